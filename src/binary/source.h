@@ -1,0 +1,24 @@
+/* source: where in the source an address comes from, by DWARF in the binary or its debug file. */
+#pragma once
+
+#include "binary/binary.h"
+
+/* Strings live as long as the binary. Unknown is NULL or 0. */
+struct source_place {
+    const char *file;
+    uint32_t line;
+};
+
+struct source_frame {
+    const char *inlined_name;       /* As linked. NULL for the real function. */
+    struct source_place definition; /* Of the inlined function. */
+    struct source_place place;      /* The line being run, or the call of the next frame. */
+};
+
+/* Replaces the contents of frames with the source_frames at addr: the real function, which is
+ * always there, and then each function inlined into the one before. */
+void source_frames_at(struct binary *binary, uint64_t addr, GArray *frames);
+/* Where the real function that begins at addr is defined. */
+struct source_place source_definition(struct binary *binary, uint64_t addr);
+/* A clause saying why the debug data that exists cannot be read, or NULL. */
+const char *source_problem(struct binary *binary);

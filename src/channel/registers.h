@@ -1,0 +1,8 @@
+/* The general registers of a sample, in DWARF's numbering. */
+#pragma once
+
+#if defined(__x86_64__)
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+#elif defined(__aarch64__)
+enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_PC = 32, REGISTER_COUNT = 33 };
+#endif

@@ -1,0 +1,64 @@
+#include "base/fail.h"
+#include "cli/commands.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name, *arguments, *purpose;
+    int (*run)(int argc, char **argv, GError **err);
+} commands[] = {
+    { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
+};
+
+static void print_help(FILE *out)
+{
+    fputs("tare says where a program's time went, on the CPU and waiting, with exact call counts.\n"
+          "\nUsage:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  tare %-6s %-27s %s\n", commands[i].name, commands[i].arguments,
+                commands[i].purpose);
+    fputs("  tare --version\n"
+          "\nExamples:\n"
+          "  tare run ./prog input.txt    profile it, print a summary and save prog.tare\n"
+          "  tare report --view tree      the call tree of the newest profile here\n"
+          "\n'tare COMMAND --help' lists a command's options.\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv, GError **err)
+{
+    if (argc == 0) {
+        print_help(stderr);
+        return EXIT_ERROR;
+    }
+    if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[0])) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("tare " TARE_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(argv[0], commands[i].name) != 0)
+            continue;
+        g_autofree char *name = g_strconcat("tare ", argv[0], NULL);
+        g_set_prgname(name);
+        return commands[i].run(argc, argv, err);
+    }
+    fail(err, "there is no command '%s'; see 'tare --help'", argv[0]);
+    return EXIT_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, ""); /* Only the character set: numbers are the same everywhere. */
+    g_autoptr(GError) err = NULL;
+    int status = dispatch(argc - 1, argv + 1, &err);
+    if (err)
+        fprintf(stderr, "tare: %s\n", err->message);
+    return status;
+}

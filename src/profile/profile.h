@@ -1,0 +1,139 @@
+/* profile: the one model. Readers and the recorder fill it; reports and writers see nothing else.
+ *
+ * It is a set of tables whose rows refer to each other by index. Strings belong to the profile
+ * (see profile_text) and are valid UTF-8. Unknown is NULL for a string, NAN for a quantity, 0 for
+ * a line and PROFILE_NONE for anything else. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PROFILE_NONE = -1 };
+
+/* One execution of the command. */
+struct run {
+    const char *command; /* Its arguments, quoted as for a shell. */
+    const char *host;
+    double started_unix_s;
+    const char *ending; /* "exit", "signal", or "unfinished" while the program was still running. */
+    int32_t exit_status; /* As a shell gives it: 128+N after signal N. */
+    double wall_s, user_s, system_s;
+    int64_t peak_bytes;
+    const char *sampler;              /* "timer" or "perf"; NULL if nothing could sample. */
+    int64_t lost_samples, cut_stacks; /* Of CPU samples. */
+    double overhead_s;                /* The estimate of what tare added to the CPU time. */
+    double count_cost_s;              /* The estimate for one counted call. */
+    bool gives_counts, gives_times;   /* Which of its figures reports should use. */
+};
+
+/* One program image: an exec starts another with the same pid. */
+struct process {
+    int32_t run, rank, pid;
+    int32_t parent; /* The process that forked it, or that it replaced. */
+    const char *name, *command;
+    const char *ending; /* As for a run, or "exec"; NULL if nobody saw it end. */
+    int32_t exit_status;
+};
+
+struct thread {
+    int32_t process, tid;
+    const char *name;
+    double start_s;                              /* From the start of the run. */
+    double wall_s, cpu_s, runnable_s, blocked_s; /* The last three add up to the first. */
+    bool counted;                                /* If not, its calls are unknown. */
+};
+
+struct module {
+    const char *path, *build_id;
+    bool is_system;          /* It lies in the system's library folders, and is not the program. */
+    bool is_stripped;        /* Only exported functions have names. */
+    const char *not_counted; /* Why none of its functions is counted, as a clause. */
+    int32_t functions, counted_functions; /* Including those that never ran. */
+};
+
+enum function_kind {
+    FUNCTION_REAL,
+    FUNCTION_INLINED,
+    FUNCTION_UNNAMED, /* No symbol covers it, and its name is module+offset. */
+    FUNCTION_MARKER,  /* No code at all: one of the names below. */
+};
+
+#define MARKER_CUT "[cut stack]"       /* The root of a stack whose outer frames are unknown. */
+#define MARKER_RECURSION "[recursion]" /* Repeated frames left out of a very deep stack. */
+#define MARKER_UNSAMPLED "[unsampled]" /* Time that the kernel accounted and no sample saw. */
+#define MARKER_TARE "[tare]"           /* Time in tare's own runtime. */
+
+/* Only functions that were seen, called or refused by the patcher have a row. */
+struct function {
+    const char *name;   /* Demangled. */
+    const char *symbol; /* As linked. */
+    int32_t module;
+    int64_t addr;
+    const char *file;
+    uint32_t line;
+    const char *group;
+    enum function_kind kind;
+    bool counted;            /* If so, a thread without a count for it made no call. */
+    const char *not_counted; /* Why not, as a clause, where its module's functions are counted. */
+};
+
+/* The call tree, shared by all threads. A parent comes before its children, and an inlined
+ * function is a child of the one that it was inlined into. */
+struct node {
+    int32_t parent, function;
+    const char *file; /* The line being run, or the call that leads on. */
+    uint32_t line;
+};
+
+#define MEASURE_CPU "cpu"
+#define MEASURE_RUNNABLE "runnable" /* Exact for a thread, but its division is inferred. */
+#define MEASURE_BLOCKED "blocked"
+
+struct measure {
+    const char *name, *unit; /* The three above are in "s". */
+};
+
+enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
+
+struct wait {
+    enum wait_kind kind;
+    const char *call; /* The system call, such as "futex". */
+};
+
+/* What a thread spent with a node on top of its stack. A thread's costs in each of the three
+ * measures above add up to its total. */
+struct cost {
+    int32_t thread, node, measure;
+    int32_t wait; /* For blocked time. */
+    double value;
+    int64_t samples;
+};
+
+struct count {
+    int32_t thread, function;
+    int64_t calls;
+};
+
+/* Something that the reader should know in order to trust the figures. */
+struct note {
+    const char *topic; /* A fixed word for scripts, such as "tick-bias". */
+    const char *text;  /* Whole sentences, with the cure if there is one. */
+};
+
+typedef struct profile {
+    GArray *runs, *processes, *threads, *modules, *functions, *nodes;
+    GArray *measures; /* The first is the default. */
+    GArray *waits, *costs, *counts, *notes;
+    GStringChunk *strings;
+} Profile;
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* The profile's one copy of text, so that equal strings are equal pointers. Accepts NULL, and
+ * replaces bytes that are not UTF-8. */
+const char *profile_text(struct profile *profile, const char *text);
+/* Appends a row to one of the tables and returns its index. */
+int32_t profile_add(GArray *table, const void *row);
