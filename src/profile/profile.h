@@ -95,6 +95,7 @@ struct measure {
 };
 
 enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
+extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
 
 struct wait {
     enum wait_kind kind;
@@ -137,3 +138,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 const char *profile_text(struct profile *profile, const char *text);
 /* Appends a row to one of the tables and returns its index. */
 int32_t profile_add(GArray *table, const void *row);
+
+/* The row at an index: PROFILE_ROW(profile->nodes, node, i)->parent. */
+#define PROFILE_ROW(table, type, index) (&g_array_index(table, struct type, index))

@@ -3,7 +3,8 @@
 
 #include "profile/profile.h"
 
-/* Writes a temporary file beside path and renames it, so a failure leaves path as it was. */
+/* Writes a temporary file beside path and renames it, so a failure leaves path as it was. A
+ * device or pipe is written to, never replaced. */
 bool store_save(const struct profile *profile, const char *path, GError **err);
 /* The file is untrusted: whatever loads keeps the promises of profile.h. */
 struct profile *store_load(const char *path, GError **err);

@@ -1,0 +1,248 @@
+#include "base/fail.h"
+#include "profile/schema.h"
+#include "profile/sql.h"
+#include "profile/store.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_ROW_BYTES = 16 << 20 };       /* Above the longest command line that Linux passes. */
+static const double MAX_QUANTITY = 1e30; /* So that no sum overflows. */
+static const double ROUNDING = 1e-6;     /* How far below 0 a difference of two times may fall. */
+
+/* https://sqlite.org/fileformat.html#the_database_header */
+enum {
+    HEADER_PAGE_SIZE = 16,
+    HEADER_PAGE_COUNT = 28,
+    HEADER_USER_VERSION = 60,
+    HEADER_APPLICATION_ID = 68,
+    HEADER_BYTES = 100,
+};
+
+struct loader {
+    struct profile *profile;
+    sqlite3 *db;
+    GArray *files; /* Of const char *. */
+};
+
+static uint32_t big_endian(const uint8_t *bytes, int count)
+{
+    uint32_t value = 0;
+    for (int i = 0; i < count; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
+static bool check_header(const char *path, const uint8_t *bytes, size_t size, GError **err)
+{
+    static const char magic[] = "SQLite format 3";
+    if (size == 0)
+        return fail(err, "%s is empty", path);
+    if (memcmp(bytes, magic, MIN(size, sizeof magic)) != 0)
+        return fail(err, "%s is not a tare profile; 'tare run PROGRAM' makes one", path);
+    if (size < HEADER_BYTES)
+        return fail(err, "%s is cut short: it has only %zu bytes", path, size);
+    if (big_endian(bytes + HEADER_APPLICATION_ID, 4) != SCHEMA_APPLICATION_ID)
+        return fail(err, "%s is another program's SQLite database, not a tare profile", path);
+    uint32_t version = big_endian(bytes + HEADER_USER_VERSION, 4);
+    if (version > SCHEMA_VERSION)
+        return fail(err, "%s needs a newer tare: its format is version %u, and this one reads %d",
+                    path, version, SCHEMA_VERSION);
+    if (version == 0)
+        return fail(err, "%s is damaged: it has no format version", path);
+    size_t page_size = big_endian(bytes + HEADER_PAGE_SIZE, 2);
+    size_t whole = (page_size == 1 ? 65536 : page_size) * big_endian(bytes + HEADER_PAGE_COUNT, 4);
+    if (size < whole)
+        return fail(err, "%s is cut short: it has %zu of its %zu bytes", path, size, whole);
+    return true;
+}
+
+static void store_unknown(const struct schema_field *field, void *to)
+{
+    if (field->type == FIELD_INT32 || field->type == FIELD_INDEX)
+        *(int32_t *)to = PROFILE_NONE;
+    else if (field->type == FIELD_INT64 || field->type == FIELD_ADDR)
+        *(int64_t *)to = PROFILE_NONE;
+    else if (field->type == FIELD_TIME || field->type == FIELD_AMOUNT)
+        *(double *)to = NAN;
+}
+
+static bool store_text(struct loader *loader, const struct schema_field *field, const char *text,
+                       void *to)
+{
+    unsigned word = 0;
+    if (field->words) {
+        while (field->words[word] && strcmp(field->words[word], text) != 0)
+            word++;
+        if (!field->words[word])
+            return false;
+    }
+    if (field->type == FIELD_ENUM)
+        *(unsigned *)to = word;
+    else if (field->type == FIELD_TEXT)
+        *(const char **)to = profile_text(loader->profile, text);
+    else
+        return false;
+    return true;
+}
+
+static bool store_real(const struct schema_field *field, double value, void *to)
+{
+    bool fits = field->type == FIELD_TIME || (field->type == FIELD_AMOUNT && value > -ROUNDING);
+    if (!fits || fabs(value) > MAX_QUANTITY)
+        return false;
+    *(double *)to = field->type == FIELD_AMOUNT ? fmax(value, 0) : value;
+    return true;
+}
+
+static bool store_integer(struct loader *loader, const struct schema_field *field, int64_t value,
+                          void *to)
+{
+    if (value < 0 && field->type != FIELD_ADDR)
+        return false;
+    switch (field->type) {
+    case FIELD_FILE:
+        if (value >= loader->files->len)
+            return false;
+        *(const char **)to = g_array_index(loader->files, const char *, value);
+        return true;
+    case FIELD_BOOL:
+        *(bool *)to = value;
+        return value <= 1;
+    case FIELD_INDEX:
+        *(int32_t *)to = (int32_t)value;
+        return value < schema_rows(loader->profile, field->target_offset)->len;
+    case FIELD_INT32:
+        *(int32_t *)to = (int32_t)value;
+        return value <= INT32_MAX;
+    case FIELD_LINE:
+        *(uint32_t *)to = (uint32_t)value;
+        return value <= UINT32_MAX;
+    case FIELD_INT64:
+    case FIELD_ADDR:
+        *(int64_t *)to = value;
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Whether the value is one that the field may have. `to` starts as zeros. */
+static bool store_field(struct loader *loader, const struct schema_field *field,
+                        sqlite3_value *value, void *to)
+{
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        return store_integer(loader, field, sqlite3_value_int64(value), to);
+    case SQLITE_FLOAT:
+        return store_real(field, sqlite3_value_double(value), to);
+    case SQLITE_TEXT:
+        return store_text(loader, field, (const char *)sqlite3_value_text(value), to);
+    case SQLITE_NULL:
+        store_unknown(field, to);
+        return !field->required;
+    default:
+        return false;
+    }
+}
+
+/* A computed column would run the file's own SQL, as would a view. */
+static bool is_plain_table(sqlite3 *db, const char *name)
+{
+    g_autoptr(sqlite3_stmt) query =
+        sql_prepare(db, "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden");
+    sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
+    return sqlite3_step(query) == SQLITE_DONE;
+}
+
+static sqlite3_stmt *select_rows(sqlite3 *db, const struct schema_table *table, GError **err)
+{
+    g_autoptr(GString) sql = g_string_new("SELECT id");
+    for (const struct schema_field *field = table->fields; field->name; field++)
+        g_string_append_printf(sql, ", [%s]", field->name);
+    g_string_append_printf(sql, " FROM %s NOT INDEXED", table->name);
+    g_autoptr(sqlite3_stmt) query = sql_prepare(db, sql->str);
+    if (!query)
+        return fail(err, "%s", sqlite3_errmsg(db));
+    if (!is_plain_table(db, table->name))
+        return fail(err, "its table of %s has computed columns", table->name);
+    return g_steal_pointer(&query);
+}
+
+static bool load_table(struct loader *loader, const struct schema_table *table, GArray *rows,
+                       GError **err)
+{
+    g_autoptr(sqlite3_stmt) query = select_rows(loader->db, table, err);
+    if (!query)
+        return false;
+    g_autofree char *row = g_malloc(table->row_size);
+    int status;
+    while ((status = sqlite3_step(query)) == SQLITE_ROW) {
+        if (sqlite3_column_int64(query, 0) != rows->len)
+            return fail(err, "row %u of its %s is missing", rows->len, table->name);
+        memset(row, 0, table->row_size);
+        int column = 1;
+        for (const struct schema_field *field = table->fields; field->name; field++)
+            if (!store_field(loader, field, sqlite3_column_value(query, column++),
+                             row + field->offset))
+                return fail(err, "row %u of its %s has an impossible '%s'", rows->len, table->name,
+                            field->name);
+        profile_add(rows, row);
+    }
+    return status == SQLITE_DONE || fail(err, "%s", sqlite3_errmsg(loader->db));
+}
+
+static void distrust(sqlite3 *db)
+{
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_drop_modules(db, NULL);
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES);
+    sqlite3_exec(db, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+}
+
+static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, GError **err)
+{
+    static const struct schema_field path[] = { { .name = "path", .type = FIELD_TEXT }, { 0 } };
+    static const struct schema_table file_table = { "files", 0, sizeof(const char *), path };
+
+    g_autoptr(sqlite3) db = sql_open();
+    if (sqlite3_deserialize(db, "main", bytes, size, size, SQLITE_DESERIALIZE_READONLY))
+        return fail(err, "%s", sqlite3_errmsg(db));
+    distrust(db);
+
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GArray) files = g_array_new(false, false, file_table.row_size);
+    struct loader loader = { profile, db, files };
+    if (!load_table(&loader, &file_table, files, err))
+        return NULL;
+    for (const struct schema_table *table = schema_tables; table->name; table++)
+        if (!load_table(&loader, table, schema_rows(profile, table->offset), err))
+            return NULL;
+    return g_steal_pointer(&profile);
+}
+
+struct profile *store_load(const char *path, GError **err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return fail_errno(err, "cannot read %s", path);
+    if (!S_ISREG(status.st_mode))
+        return fail(err, "%s is %s, not a profile", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device");
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, err);
+    if (!file)
+        return NULL;
+    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(file);
+    size_t size = g_mapped_file_get_length(file);
+    if (!check_header(path, bytes, size, err))
+        return NULL;
+    struct profile *profile = load_database(bytes, (sqlite3_int64)size, err);
+    if (!profile)
+        g_prefix_error(err, "%s is damaged: ", path);
+    return profile;
+}

@@ -1,0 +1,49 @@
+#include "profile/profile.h"
+
+#include "profile/schema.h"
+
+const char *const wait_kind_names[] = {
+    [WAIT_LOCK] = "lock",
+    [WAIT_SLEEP] = "sleep",
+    [WAIT_IO] = "io",
+    [WAIT_JOIN] = "join",
+    [WAIT_GPU] = "gpu",
+    [WAIT_OTHER] = "other",
+    NULL,
+};
+
+struct profile *profile_new(void)
+{
+    struct profile *profile = g_new0(struct profile, 1);
+    for (const struct schema_table *table = schema_tables; table->name; table++)
+        G_STRUCT_MEMBER(GArray *, profile, table->offset) =
+            g_array_new(false, true, table->row_size);
+    profile->strings = g_string_chunk_new(4096);
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (const struct schema_table *table = schema_tables; table->name; table++)
+        g_array_unref(schema_rows(profile, table->offset));
+    g_string_chunk_free(profile->strings);
+    g_free(profile);
+}
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+    if (!text)
+        return NULL;
+    if (g_utf8_validate(text, -1, NULL))
+        return g_string_chunk_insert_const(profile->strings, text);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return g_string_chunk_insert_const(profile->strings, valid);
+}
+
+int32_t profile_add(GArray *table, const void *row)
+{
+    g_array_append_vals(table, row, 1);
+    return (int32_t)table->len - 1;
+}

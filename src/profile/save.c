@@ -1,0 +1,198 @@
+#include "base/fail.h"
+#include "profile/schema.h"
+#include "profile/sql.h"
+#include "profile/store.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+struct saver {
+    const struct profile *profile;
+    sqlite3 *db;
+    GHashTable *file_ids; /* From a path to its id plus one. */
+};
+
+static bool execute(sqlite3 *db, const char *sql)
+{
+    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool insert(sqlite3_stmt *statement)
+{
+    return sqlite3_step(statement) == SQLITE_DONE && sqlite3_reset(statement) == SQLITE_OK;
+}
+
+static const char *sql_type(enum field_type type)
+{
+    if (type == FIELD_TEXT || type == FIELD_ENUM)
+        return "TEXT";
+    return type == FIELD_TIME || type == FIELD_AMOUNT ? "REAL" : "INTEGER";
+}
+
+/* Makes the table, and returns the statement that inserts a row. */
+static sqlite3_stmt *create_table(sqlite3 *db, const struct schema_table *table)
+{
+    g_autoptr(GString) create = g_string_new(NULL);
+    g_autoptr(GString) add = g_string_new(NULL);
+    g_string_printf(create, "CREATE TABLE %s (\n  id INTEGER PRIMARY KEY", table->name);
+    g_string_printf(add, "INSERT INTO %s VALUES (?", table->name);
+    for (const struct schema_field *field = table->fields; field->name; field++) {
+        g_string_append_printf(create, ",\n  \"%s\" %s", field->name, sql_type(field->type));
+        const char *target = field->type == FIELD_FILE ? "files" : field->target;
+        if (target)
+            g_string_append_printf(create, " REFERENCES %s", target);
+        g_string_append(add, ", ?");
+    }
+    g_string_append_c(create, ')');
+    g_string_append_c(add, ')');
+    return execute(db, create->str) ? sql_prepare(db, add->str) : NULL;
+}
+
+static int64_t file_id(struct saver *saver, const char *path)
+{
+    if (!path)
+        return PROFILE_NONE;
+    unsigned id = GPOINTER_TO_UINT(g_hash_table_lookup(saver->file_ids, path));
+    if (!id) {
+        id = g_hash_table_size(saver->file_ids) + 1;
+        g_hash_table_insert(saver->file_ids, (void *)path, GUINT_TO_POINTER(id));
+    }
+    return id - 1;
+}
+
+static int bind_integer(sqlite3_stmt *statement, int column, int64_t value, int64_t unknown)
+{
+    return value == unknown ? sqlite3_bind_null(statement, column)
+                            : sqlite3_bind_int64(statement, column, value);
+}
+
+static int bind_field(struct saver *saver, sqlite3_stmt *statement, int column,
+                      const struct schema_field *field, const void *value)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+        return sqlite3_bind_text(statement, column, *(const char *const *)value, -1, SQLITE_STATIC);
+    case FIELD_FILE:
+        return bind_integer(statement, column, file_id(saver, *(const char *const *)value),
+                            PROFILE_NONE);
+    case FIELD_ENUM:
+        return sqlite3_bind_text(statement, column, field->words[*(const unsigned *)value], -1,
+                                 SQLITE_STATIC);
+    case FIELD_BOOL:
+        return sqlite3_bind_int(statement, column, *(const bool *)value);
+    case FIELD_INT32:
+    case FIELD_INDEX:
+        return bind_integer(statement, column, *(const int32_t *)value, PROFILE_NONE);
+    case FIELD_INT64:
+    case FIELD_ADDR:
+        return bind_integer(statement, column, *(const int64_t *)value, PROFILE_NONE);
+    case FIELD_LINE:
+        return bind_integer(statement, column, *(const uint32_t *)value, 0);
+    case FIELD_TIME:
+    case FIELD_AMOUNT:
+        return sqlite3_bind_double(statement, column, *(const double *)value); /* NAN is NULL. */
+    }
+    g_assert_not_reached();
+}
+
+static bool save_table(struct saver *saver, const struct schema_table *table)
+{
+    g_autoptr(sqlite3_stmt) statement = create_table(saver->db, table);
+    if (!statement)
+        return false;
+    const GArray *rows = schema_rows(saver->profile, table->offset);
+    for (unsigned id = 0; id < rows->len; id++) {
+        const char *row = rows->data + id * table->row_size;
+        int column = 1;
+        sqlite3_bind_int64(statement, column++, id);
+        for (const struct schema_field *field = table->fields; field->name; field++)
+            if (bind_field(saver, statement, column++, field, row + field->offset) != SQLITE_OK)
+                return false;
+        if (!insert(statement))
+            return false;
+    }
+    return true;
+}
+
+static bool save_files(struct saver *saver)
+{
+    if (!execute(saver->db, "CREATE TABLE files (\n  id INTEGER PRIMARY KEY,\n  path TEXT)"))
+        return false;
+    g_autoptr(sqlite3_stmt) statement = sql_prepare(saver->db, "INSERT INTO files VALUES (?, ?)");
+    GHashTableIter files;
+    void *path, *id;
+    g_hash_table_iter_init(&files, saver->file_ids);
+    while (g_hash_table_iter_next(&files, &path, &id)) {
+        sqlite3_bind_int64(statement, 1, GPOINTER_TO_UINT(id) - 1);
+        sqlite3_bind_text(statement, 2, path, -1, SQLITE_STATIC);
+        if (!insert(statement))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_database(sqlite3 *db, const struct profile *profile)
+{
+    g_autoptr(GHashTable) file_ids = g_hash_table_new(NULL, NULL);
+    struct saver saver = { profile, db, file_ids };
+    g_autofree char *begin = g_strdup_printf(
+        "PRAGMA journal_mode = OFF; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
+        SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
+    if (!execute(db, begin))
+        return false;
+    for (const struct schema_table *table = schema_tables; table->name; table++)
+        if (!save_table(&saver, table))
+            return false;
+    return save_files(&saver) && execute(db, schema_views) && execute(db, "COMMIT");
+}
+
+static GBytes *serialize(const struct profile *profile, const char *path, GError **err)
+{
+    g_autoptr(sqlite3) db = sql_open();
+    if (!fill_database(db, profile))
+        return fail(err, "cannot save %s: %s", path, sqlite3_errmsg(db));
+    sqlite3_int64 size = 0;
+    void *data = sqlite3_serialize(db, "main", &size, 0);
+    if (!data)
+        return fail(err, "cannot save %s: it would take %lld MB, and the limit is 2 GB", path,
+                    size / 1000000);
+    return g_bytes_new_with_free_func(data, size, sqlite3_free, data);
+}
+
+static bool write_in_place(const char *path, const void *data, size_t size, GError **err)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return fail_errno(err, "cannot save %s", path);
+    bool written = fwrite(data, 1, size, file) == size;
+    if (fclose(file) != 0 || !written)
+        return fail_errno(err, "cannot save %s", path);
+    return true;
+}
+
+static bool replace(const char *path, const void *data, size_t size, GError **err)
+{
+    g_autofree char *target = realpath(path, NULL); /* A symbolic link stays one. */
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents_full(target ? target : path, data, (gssize)size,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 0666, &cause))
+        return true;
+    /* Before its last colon, GLib's message is about a temporary file that is already gone. */
+    const char *colon = g_strrstr(cause->message, ": ");
+    return fail(err, "cannot save %s: %s", path, colon ? colon + 2 : cause->message);
+}
+
+bool store_save(const struct profile *profile, const char *path, GError **err)
+{
+    g_autoptr(GBytes) bytes = serialize(profile, path, err);
+    if (!bytes)
+        return false;
+    size_t size;
+    const void *data = g_bytes_get_data(bytes, &size);
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_in_place(path, data, size, err);
+    return replace(path, data, size, err);
+}

@@ -1,0 +1,136 @@
+#include "profile/schema.h"
+
+#define FIELD(row, member, kind) .name = #member, offsetof(struct row, member), FIELD_##kind
+#define INDEX(row, member, table)                                                                  \
+    FIELD(row, member, INDEX), .target = #table, offsetof(struct profile, table)
+#define TABLE(table, row) #table, offsetof(struct profile, table), sizeof(struct row), row##_fields
+
+static const char *const run_endings[] = { "exit", "signal", "unfinished", NULL };
+static const char *const process_endings[] = { "exit", "signal", "unfinished", "exec", NULL };
+static const char *const function_kinds[] = {
+    [FUNCTION_REAL] = "real",
+    [FUNCTION_INLINED] = "inlined",
+    [FUNCTION_UNNAMED] = "unnamed",
+    [FUNCTION_MARKER] = "marker",
+    NULL,
+};
+
+static const struct schema_field run_fields[] = {
+    { FIELD(run, command, TEXT) },
+    { FIELD(run, host, TEXT) },
+    { FIELD(run, started_unix_s, TIME) },
+    { FIELD(run, ending, TEXT), .words = run_endings },
+    { FIELD(run, exit_status, INT32) },
+    { FIELD(run, wall_s, AMOUNT) },
+    { FIELD(run, user_s, AMOUNT) },
+    { FIELD(run, system_s, AMOUNT) },
+    { FIELD(run, peak_bytes, INT64) },
+    { FIELD(run, sampler, TEXT) },
+    { FIELD(run, lost_samples, INT64) },
+    { FIELD(run, cut_stacks, INT64) },
+    { FIELD(run, overhead_s, AMOUNT) },
+    { FIELD(run, count_cost_s, AMOUNT) },
+    { FIELD(run, gives_counts, BOOL), .required = true },
+    { FIELD(run, gives_times, BOOL), .required = true },
+    { 0 },
+};
+
+static const struct schema_field process_fields[] = {
+    { INDEX(process, run, runs), .required = true },
+    { FIELD(process, rank, INT32) },
+    { FIELD(process, pid, INT32) },
+    { INDEX(process, parent, processes) },
+    { FIELD(process, name, TEXT) },
+    { FIELD(process, command, TEXT) },
+    { FIELD(process, ending, TEXT), .words = process_endings },
+    { FIELD(process, exit_status, INT32) },
+    { 0 },
+};
+
+static const struct schema_field thread_fields[] = {
+    { INDEX(thread, process, processes), .required = true },
+    { FIELD(thread, tid, INT32) },
+    { FIELD(thread, name, TEXT) },
+    { FIELD(thread, start_s, TIME) },
+    { FIELD(thread, wall_s, AMOUNT) },
+    { FIELD(thread, cpu_s, AMOUNT) },
+    { FIELD(thread, runnable_s, AMOUNT) },
+    { FIELD(thread, blocked_s, AMOUNT) },
+    { FIELD(thread, counted, BOOL), .required = true },
+    { 0 },
+};
+
+static const struct schema_field module_fields[] = {
+    { FIELD(module, path, TEXT) },
+    { FIELD(module, build_id, TEXT) },
+    { FIELD(module, is_system, BOOL), .required = true },
+    { FIELD(module, is_stripped, BOOL), .required = true },
+    { FIELD(module, not_counted, TEXT) },
+    { FIELD(module, functions, INT32) },
+    { FIELD(module, counted_functions, INT32) },
+    { 0 },
+};
+
+static const struct schema_field function_fields[] = {
+    { FIELD(function, name, TEXT), .required = true },
+    { FIELD(function, symbol, TEXT) },
+    { INDEX(function, module, modules) },
+    { FIELD(function, addr, ADDR) },
+    { FIELD(function, file, FILE) },
+    { FIELD(function, line, LINE) },
+    { FIELD(function, group, TEXT) },
+    { FIELD(function, kind, ENUM), .required = true, .words = function_kinds },
+    { FIELD(function, counted, BOOL), .required = true },
+    { FIELD(function, not_counted, TEXT) },
+    { 0 },
+};
+
+static const struct schema_field node_fields[] = {
+    { INDEX(node, parent, nodes) },
+    { INDEX(node, function, functions), .required = true },
+    { FIELD(node, file, FILE) },
+    { FIELD(node, line, LINE) },
+    { 0 },
+};
+
+static const struct schema_field measure_fields[] = {
+    { FIELD(measure, name, TEXT), .required = true },
+    { FIELD(measure, unit, TEXT), .required = true },
+    { 0 },
+};
+
+static const struct schema_field wait_fields[] = {
+    { FIELD(wait, kind, ENUM), .required = true, .words = wait_kind_names },
+    { FIELD(wait, call, TEXT) },
+    { 0 },
+};
+
+static const struct schema_field cost_fields[] = {
+    { INDEX(cost, thread, threads), .required = true },
+    { INDEX(cost, node, nodes), .required = true },
+    { INDEX(cost, measure, measures), .required = true },
+    { INDEX(cost, wait, waits) },
+    { FIELD(cost, value, AMOUNT), .required = true },
+    { FIELD(cost, samples, INT64) },
+    { 0 },
+};
+
+static const struct schema_field count_fields[] = {
+    { INDEX(count, thread, threads), .required = true },
+    { INDEX(count, function, functions), .required = true },
+    { FIELD(count, calls, INT64), .required = true },
+    { 0 },
+};
+
+static const struct schema_field note_fields[] = {
+    { FIELD(note, topic, TEXT), .required = true },
+    { FIELD(note, text, TEXT), .required = true },
+    { 0 },
+};
+
+const struct schema_table schema_tables[] = {
+    { TABLE(runs, run) },         { TABLE(processes, process) },  { TABLE(threads, thread) },
+    { TABLE(modules, module) },   { TABLE(functions, function) }, { TABLE(nodes, node) },
+    { TABLE(measures, measure) }, { TABLE(waits, wait) },         { TABLE(costs, cost) },
+    { TABLE(counts, count) },     { TABLE(notes, note) },         { 0 },
+};

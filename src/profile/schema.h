@@ -1,0 +1,49 @@
+/* schema: the one description of the model's tables, from which they are made, saved, loaded and
+ * checked. docs/file-format.md is its manual. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum {
+    SCHEMA_APPLICATION_ID = 0x74617265, /* "tare" */
+    SCHEMA_VERSION = 1,
+};
+
+enum field_type {
+    FIELD_TEXT,   /* const char * */
+    FIELD_FILE,   /* const char *, stored once in the table of files: millions of rows share few. */
+    FIELD_ENUM,   /* An enum, stored as its word. */
+    FIELD_BOOL,   /* bool */
+    FIELD_INT32,  /* int32_t, never negative. */
+    FIELD_INT64,  /* int64_t, never negative. */
+    FIELD_ADDR,   /* int64_t */
+    FIELD_LINE,   /* uint32_t */
+    FIELD_INDEX,  /* int32_t: a row of an earlier table, or an earlier row of this one. */
+    FIELD_TIME,   /* double */
+    FIELD_AMOUNT, /* double, never negative. */
+};
+
+struct schema_field {
+    const char *name;
+    size_t offset;
+    enum field_type type;
+    bool required;            /* It is never unknown. */
+    const char *const *words; /* The values of an enum, or the only ones that a text may have. */
+    const char *target;       /* For an index: the table's name, */
+    size_t target_offset;     /* and its place in struct profile. */
+};
+
+struct schema_table {
+    const char *name;
+    size_t offset; /* In struct profile. */
+    size_t row_size;
+    const struct schema_field *fields; /* Ends at one without a name. */
+};
+
+extern const struct schema_table schema_tables[]; /* Ends at one without a name. */
+extern const char schema_views[];                 /* SQL, for people who query the file. */
+
+static inline GArray *schema_rows(const struct profile *profile, size_t offset)
+{
+    return G_STRUCT_MEMBER(GArray *, profile, offset);
+}

@@ -1,0 +1,56 @@
+/* The SQL views of a .tare file. tare never reads them: they give people with sqlite3 the figures
+ * of `tare report`, and a test holds the two equal. */
+#include "profile/schema.h"
+
+const char schema_views[] =
+    "CREATE VIEW thread_times AS\n"
+    "  SELECT t.id AS thread, run, rank, pid, p.name AS process, tid, t.name,\n"
+    "    t.wall_s AS wall, cpu_s AS cpu, runnable_s AS runnable, blocked_s AS blocked\n"
+    "  FROM threads t JOIN processes p ON p.id = t.process JOIN runs r ON r.id = run\n"
+    "  WHERE gives_times;\n"
+
+    "CREATE VIEW spent AS\n"
+    "  SELECT thread, node, m.name AS measure, wait, samples,\n"
+    "    value / (SELECT sum(gives_times) FROM runs) AS value\n"
+    "  FROM costs JOIN thread_times USING (thread) JOIN measures m ON m.id = measure;\n"
+
+    "CREATE VIEW frames AS\n"
+    "  WITH RECURSIVE up(node, depth, frame) AS (\n"
+    "    SELECT DISTINCT node, 0, node FROM costs UNION ALL\n"
+    "    SELECT node, depth + 1, parent FROM up JOIN nodes ON id = frame WHERE parent < id)\n"
+    "  SELECT node, depth, function, name, kind, module\n"
+    "  FROM up JOIN nodes n ON n.id = frame JOIN functions f ON f.id = function;\n"
+
+    "CREATE VIEW flat AS\n"
+    "  WITH cpu AS (SELECT node, sum(value) AS value FROM spent WHERE measure = 'cpu' GROUP BY "
+    "1),\n"
+    "  tops AS (SELECT node, function, min(depth) FROM frames WHERE kind != 'inlined' GROUP BY "
+    "1),\n"
+    "  parts(function, self, total, calls) AS (\n"
+    "    SELECT function, value, 0, 0 FROM cpu JOIN tops USING (node) UNION ALL\n"
+    "    SELECT function, 0, value, 0\n"
+    "    FROM cpu JOIN (SELECT DISTINCT node, function FROM frames) USING (node) UNION ALL\n"
+    "    SELECT function, 0, 0, calls FROM counts JOIN threads t ON t.id = thread\n"
+    "    JOIN processes p ON p.id = process JOIN runs r ON r.id = run WHERE gives_counts)\n"
+    "  SELECT name, path AS module, sum(self) AS self, sum(total) AS total,\n"
+    "    CASE WHEN counted THEN sum(calls) / (SELECT sum(gives_counts) FROM runs) END AS calls\n"
+    "  FROM parts JOIN functions f ON f.id = function LEFT JOIN modules m ON m.id = module\n"
+    "  WHERE kind != 'inlined' GROUP BY f.id ORDER BY 3 DESC;\n"
+
+    "CREATE VIEW wait_times AS\n"
+    "  WITH places AS (\n"
+    "    SELECT node, name, min(depth + 1e10 * ifnull(is_system, 0))\n"
+    "    FROM frames LEFT JOIN modules m ON m.id = module\n"
+    "    WHERE kind IN ('real', 'unnamed') GROUP BY node)\n"
+    "  SELECT ifnull(kind, 'other') AS kind, name AS function, sum(value) AS seconds\n"
+    "  FROM spent LEFT JOIN waits w ON w.id = wait LEFT JOIN places USING (node)\n"
+    "  WHERE measure = 'blocked' GROUP BY 1, 2 ORDER BY 3 DESC;\n"
+
+    "CREATE VIEW stacks AS\n"
+    "  WITH RECURSIVE down(node, stack) AS (\n"
+    "    SELECT n.id, name FROM nodes n JOIN functions f ON f.id = function\n"
+    "    WHERE parent IS NULL UNION ALL\n"
+    "    SELECT n.id, stack || ';' || name\n"
+    "    FROM down JOIN nodes n ON parent = node JOIN functions f ON f.id = function)\n"
+    "  SELECT stack, measure, sum(value) AS value, sum(samples) AS samples\n"
+    "  FROM spent JOIN down USING (node) GROUP BY 1, 2 ORDER BY 3 DESC;\n";
