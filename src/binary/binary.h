@@ -11,7 +11,7 @@
 typedef struct binary Binary;
 
 struct binary *binary_open(const char *path, GError **err);
-/* Keeps its own copy of fd, so the file may be deleted. The path is for finding debug files. */
+/* Maps the file, so fd may be closed and the file deleted. The path is for finding debug files. */
 struct binary *binary_open_fd(int fd, const char *path, GError **err);
 void binary_free(struct binary *binary); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
@@ -30,6 +30,10 @@ struct binary_segment {
 
 /* The loadable segments, by rising address. There is at least one. */
 const struct binary_segment *binary_segments(struct binary *binary, size_t *count);
+/* NULL if addr lies in none. */
+const struct binary_segment *binary_segment_at(struct binary *binary, uint64_t addr);
+/* How many executable bytes the file holds from addr on. */
+size_t binary_code_size_at(struct binary *binary, uint64_t addr);
 /* The file's bytes from addr to the end of its segment. NULL if the file holds none there. */
 const uint8_t *binary_bytes_at(struct binary *binary, uint64_t addr, size_t *size_bytes);
 /* The address of a dynamic symbol that the file defines, in its default version, or 0. */

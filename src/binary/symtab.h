@@ -13,7 +13,10 @@ struct symbol {
 struct symtab;
 /* Lives as long as the binary. A stripped file is no error. */
 const struct symtab *symtab_of(struct binary *binary);
-/* By rising address, without overlap. Aliases are one entry, under the name that people know. */
+/* By rising address, without overlap. Aliases are one entry, under the name that people know.
+ * Where one symbol lies inside another, what follows it is a part of the outer one. The resolver of
+ * an indirect function is named "function.resolver". A symbol whose size nothing gives is left out.
+ */
 const struct symbol *symtab_all(const struct symtab *tab, size_t *count);
 /* NULL if nothing covers addr: we never guess. */
 const struct symbol *symtab_at(const struct symtab *tab, uint64_t addr);

@@ -1,0 +1,15 @@
+#include "binary/demangle.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+
+char *demangle(const char *symbol)
+{
+    if (!g_str_has_prefix(symbol, "_Z") && !g_str_has_prefix(symbol, "_R"))
+        return g_strdup(symbol);
+    const char *suffix = strchrnul(symbol, '@'); /* As in callee@plt. */
+    g_autofree char *mangled = g_strndup(symbol, suffix - symbol);
+    /* Without DMGL_VERBOSE, Rust names lose their hashes. */
+    g_autofree char *name = cplus_demangle(mangled, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    return name ? g_strconcat(name, suffix, NULL) : g_strdup(symbol);
+}

@@ -1,0 +1,125 @@
+/* The bounds of functions from .eh_frame, which survives strip. libdw splits it into entries but
+ * leaves their addresses encoded. */
+#include "binary/internal.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+struct cursor {
+    const uint8_t *at, *end;
+    uint64_t addr; /* Of at. */
+};
+
+/* What a CIE says about the entries that refer to it. */
+struct common {
+    Dwarf_Off offset;
+    uint8_t encoding;
+    bool is_signal_frame;
+};
+
+/* Reads the encodings that linkers write: fixed sizes, absolute or relative to their own place. */
+static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *value)
+{
+    static const uint8_t sizes[8] = {
+        [DW_EH_PE_absptr] = 8, [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8
+    };
+    int size_bytes = sizes[encoding & 7];
+    int base = encoding & 0x70;
+    if (size_bytes == 0 || cursor->end - cursor->at < size_bytes || base > DW_EH_PE_pcrel)
+        return false;
+    *value = 0;
+    memcpy(value, cursor->at, size_bytes);
+    uint64_t sign = encoding & DW_EH_PE_signed ? UINT64_C(1) << (8 * size_bytes - 1) : 0;
+    *value = (*value ^ sign) - sign + (base == DW_EH_PE_pcrel ? cursor->addr : 0);
+    cursor->at += size_bytes;
+    cursor->addr += size_bytes;
+    return true;
+}
+
+static uint8_t address_encoding(const Dwarf_CIE *cie)
+{
+    if (!cie->augmentation_data)
+        return DW_EH_PE_absptr;
+    struct cursor data = { cie->augmentation_data,
+                           cie->augmentation_data + cie->augmentation_data_size, 0 };
+    for (const char *letter = cie->augmentation; *letter && data.at < data.end; letter++) {
+        uint64_t personality = 0;
+        if (*letter == 'R')
+            return *data.at;
+        if (*letter == 'L')
+            data.at++;
+        else if (*letter == 'P' && !read_encoded(&data, *data.at++, &personality))
+            return DW_EH_PE_omit;
+    }
+    return DW_EH_PE_absptr;
+}
+
+static struct common read_common(const uint8_t *ident, Elf_Data *data, Dwarf_Off offset)
+{
+    Dwarf_CFI_Entry entry;
+    Dwarf_Off next = 0;
+    if (dwarf_next_cfi(ident, data, true, offset, &next, &entry) != 0 || !dwarf_cfi_cie_p(&entry))
+        return (struct common){ offset, DW_EH_PE_omit, false };
+    return (struct common){ offset, address_encoding(&entry.cie),
+                            strchr(entry.cie.augmentation, 'S') != NULL };
+}
+
+static struct cursor cursor_at(struct binary *binary, uint64_t addr, uint64_t limit_bytes)
+{
+    size_t size_bytes = 0;
+    const uint8_t *bytes = binary_bytes_at(binary, addr, &size_bytes);
+    return (struct cursor){ bytes, bytes ? bytes + MIN(size_bytes, limit_bytes) : NULL, addr };
+}
+
+static struct cursor find_eh_frame(struct binary *binary)
+{
+    Elf64_Shdr section;
+    if (binary_section(binary, ".eh_frame", &section))
+        return cursor_at(binary, section.sh_addr, section.sh_size);
+
+    Elf64_Phdr index;
+    if (!binary_find_header(binary, PT_GNU_EH_FRAME, &index))
+        return (struct cursor){ 0 };
+    const uint8_t *encodings = binary_range(binary, index.p_vaddr, 4);
+    struct cursor pointer = cursor_at(binary, index.p_vaddr + 4, sizeof(uint64_t));
+    uint64_t addr = 0;
+    if (!encodings || !read_encoded(&pointer, encodings[1], &addr))
+        return (struct cursor){ 0 };
+    return cursor_at(binary, addr, UINT64_MAX);
+}
+
+static void add_range(GArray *ranges, struct cursor *fde, const struct common *common)
+{
+    struct code_range range;
+    if (!read_encoded(fde, common->encoding, &range.addr) ||
+        !read_encoded(fde, common->encoding & 0x0f, &range.size_bytes) || range.size_bytes == 0)
+        return;
+    /* glibc starts its signal trampoline's entry a byte early, for unwinders that subtract one. */
+    if (common->is_signal_frame && range.addr % 2 == 1) {
+        range.addr++;
+        range.size_bytes--;
+    }
+    g_array_append_val(ranges, range);
+}
+
+GArray *eh_frame_ranges(struct binary *binary)
+{
+    GArray *ranges = g_array_new(false, false, sizeof(struct code_range));
+    struct cursor all = find_eh_frame(binary);
+    if (!all.at)
+        return ranges;
+    const uint8_t *ident = (const uint8_t *)elf_getident(binary_elf(binary), NULL);
+    Elf_Data data = { .d_buf = (void *)all.at, .d_size = all.end - all.at };
+    struct common common = { .offset = DW_CIE_ID_64 };
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off at = 0; dwarf_next_cfi(ident, &data, true, at, &at, &entry) == 0;) {
+        if (dwarf_cfi_cie_p(&entry))
+            continue;
+        if (entry.fde.CIE_pointer != common.offset)
+            common = read_common(ident, &data, entry.fde.CIE_pointer);
+        struct cursor fde = { entry.fde.start, entry.fde.end,
+                              all.addr + (entry.fde.start - all.at) };
+        add_range(ranges, &fde, &common);
+    }
+    return ranges;
+}
