@@ -1,0 +1,269 @@
+/* Everything but an instruction's operand values follows from the bytes before those values, and
+ * a program repeats a few thousand such beginnings. So Zydis sees each once, and a trie remembers
+ * the answer. */
+#include "decode/insn.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+struct shape {
+    uint16_t traits;
+    uint8_t flow, size_bytes;
+    uint8_t field_offset, field_size_bytes;
+    uint8_t immediate_offset, immediate_size_bytes;
+    uint8_t modrm_offset;
+};
+
+/* A link is 0 until learnt, then a node's index, or a shape's index plus SHAPE_LINK. */
+enum { SHAPE_LINK = 0x8000 };
+
+struct node {
+    uint16_t links[256];
+};
+
+struct insn_decoder {
+    ZydisDecoder zydis;
+    GArray *nodes, *shapes;
+};
+
+struct insn_decoder *insn_decoder_new(void)
+{
+    struct insn_decoder *decoder = g_new(struct insn_decoder, 1);
+    ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    decoder->nodes = g_array_set_size(g_array_new(false, true, sizeof(struct node)), 1);
+    decoder->shapes = g_array_new(false, false, sizeof(struct shape));
+    return decoder;
+}
+
+void insn_decoder_free(struct insn_decoder *decoder)
+{
+    g_array_unref(decoder->nodes);
+    g_array_unref(decoder->shapes);
+    g_free(decoder);
+}
+
+static enum insn_flow flow_of(const ZydisDecodedInstruction *in)
+{
+    switch (in->mnemonic) {
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+        return FLOW_TRAP;
+    case ZYDIS_MNEMONIC_XABORT:
+    case ZYDIS_MNEMONIC_XEND:
+        return FLOW_NEXT;
+    default:
+        break;
+    }
+    switch (in->meta.category) {
+    case ZYDIS_CATEGORY_COND_BR:
+        return FLOW_BRANCH;
+    case ZYDIS_CATEGORY_CALL:
+        return FLOW_CALL;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        return FLOW_JUMP;
+    case ZYDIS_CATEGORY_RET:
+        return FLOW_RETURN;
+    case ZYDIS_CATEGORY_IO:
+    case ZYDIS_CATEGORY_IOSTRINGOP:
+        return FLOW_INVALID;
+    default:
+        return in->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED ? FLOW_INVALID : FLOW_NEXT;
+    }
+}
+
+static unsigned traits_of_mnemonic(const ZydisDecodedInstruction *in)
+{
+    switch (in->mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+        return INSN_FILLER | INSN_ADDRESS_ONLY;
+    case ZYDIS_MNEMONIC_INT3:
+        return INSN_FILLER;
+    case ZYDIS_MNEMONIC_LEA:
+        return INSN_ADDRESS_ONLY;
+    case ZYDIS_MNEMONIC_ENDBR64:
+        return INSN_LANDING;
+    case ZYDIS_MNEMONIC_RDGSBASE:
+    case ZYDIS_MNEMONIC_WRGSBASE:
+        return INSN_USES_GS;
+    /* The kernel tells others where these are, and a child of clone goes on from there. */
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
+    case ZYDIS_MNEMONIC_INT:
+    case ZYDIS_MNEMONIC_INT1:
+    /* These have no form with a long reach, or none that is a plain conditional jump. */
+    case ZYDIS_MNEMONIC_JECXZ:
+    case ZYDIS_MNEMONIC_JRCXZ:
+    case ZYDIS_MNEMONIC_LOOP:
+    case ZYDIS_MNEMONIC_LOOPE:
+    case ZYDIS_MNEMONIC_LOOPNE:
+    case ZYDIS_MNEMONIC_XBEGIN:
+        return INSN_PINNED;
+    default:
+        return 0;
+    }
+}
+
+static unsigned traits_of_flags(const ZydisDecodedInstruction *in)
+{
+    const ZydisAccessedFlagsMask status = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
+                                          ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    const ZydisAccessedFlags *flags = in->cpu_flags;
+    if (!flags || in->meta.category == ZYDIS_CATEGORY_SYSCALL)
+        return 0;
+    if (flags->tested & status)
+        return INSN_READS_FLAGS;
+    ZydisAccessedFlagsMask set = flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
+    /* A shift or a repetition by a count of zero leaves the flags as they were. */
+    bool by_cl = in->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && (in->opcode & 0xfe) == 0xd2;
+    bool may_skip = by_cl || in->meta.category == ZYDIS_CATEGORY_STRINGOP;
+    return (set & status) == status && !may_skip ? INSN_SETS_FLAGS : 0;
+}
+
+static unsigned traits_of_stack(const ZydisDecodedInstruction *in)
+{
+    enum { SP = 4 };
+    bool has_modrm = in->attributes & ZYDIS_ATTRIB_HAS_MODRM;
+    unsigned base = in->attributes & ZYDIS_ATTRIB_HAS_SIB ? in->raw.sib.base : in->raw.modrm.rm;
+    if (!has_modrm)
+        return in->mnemonic == ZYDIS_MNEMONIC_PUSH && !in->raw.imm[0].size ? INSN_OPENS_FRAME : 0;
+    if (base != SP || in->raw.rex.B)
+        return 0;
+    bool subtracts = in->mnemonic == ZYDIS_MNEMONIC_SUB && in->raw.modrm.mod == 3;
+    return INSN_USES_SP | (subtracts ? INSN_OPENS_FRAME : 0);
+}
+
+static struct shape shape_of(const ZydisDecodedInstruction *in)
+{
+    struct shape shape = {
+        .traits = traits_of_mnemonic(in) | traits_of_flags(in) | traits_of_stack(in),
+        .flow = flow_of(in),
+        .size_bytes = in->length,
+        .modrm_offset = in->attributes & ZYDIS_ATTRIB_HAS_MODRM ? in->raw.modrm.offset : 0,
+    };
+    if (in->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS)
+        shape.traits |= INSN_USES_GS;
+    if (shape.flow == FLOW_TRAP || in->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+        shape.traits |= INSN_PINNED;
+
+    if (in->raw.imm[0].is_relative) {
+        shape.traits |= INSN_DIRECT;
+        shape.field_offset = in->raw.imm[0].offset;
+        shape.field_size_bytes = in->raw.imm[0].size / 8;
+    } else if (in->raw.imm[0].size >= 32) {
+        shape.immediate_offset = in->raw.imm[0].offset;
+        shape.immediate_size_bytes = in->raw.imm[0].size / 8;
+    }
+    if (shape.modrm_offset && in->raw.modrm.mod == 0 && in->raw.modrm.rm == 5 &&
+        in->raw.disp.size) {
+        shape.traits |= INSN_PC_RELATIVE | (in->address_width == 64 ? 0 : INSN_PINNED);
+        shape.field_offset = in->raw.disp.offset;
+        shape.field_size_bytes = 4;
+    } else if (in->mnemonic == ZYDIS_MNEMONIC_LEA && in->raw.disp.size == 32) {
+        shape.immediate_offset = in->raw.disp.offset;
+        shape.immediate_size_bytes = 4;
+    }
+    return shape;
+}
+
+static void remember(struct insn_decoder *decoder, const uint8_t *key, size_t key_bytes,
+                     struct shape shape)
+{
+    if (decoder->nodes->len + key_bytes >= SHAPE_LINK || decoder->shapes->len >= SHAPE_LINK)
+        return;
+    unsigned node = 0;
+    for (size_t i = 0; i + 1 < key_bytes; i++) {
+        uint16_t *link = &g_array_index(decoder->nodes, struct node, node).links[key[i]];
+        if (*link) {
+            node = *link;
+        } else {
+            node = *link = decoder->nodes->len;
+            g_array_set_size(decoder->nodes, node + 1);
+        }
+    }
+    g_array_index(decoder->nodes, struct node, node).links[key[key_bytes - 1]] =
+        SHAPE_LINK + decoder->shapes->len;
+    g_array_append_val(decoder->shapes, shape);
+}
+
+static struct shape learn(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes)
+{
+    ZydisDecodedInstruction in;
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, bytes, size_bytes, &in)) ||
+        flow_of(&in) == FLOW_INVALID)
+        return (struct shape){ .flow = FLOW_INVALID, .size_bytes = 1, .traits = INSN_PINNED };
+    struct shape shape = shape_of(&in);
+    size_t key_bytes = in.raw.disp.size     ? in.raw.disp.offset
+                       : in.raw.imm[0].size ? in.raw.imm[0].offset
+                                            : in.length;
+    /* 3DNow! puts its opcode last. */
+    if (in.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+        remember(decoder, bytes, key_bytes, shape);
+    return shape;
+}
+
+static const struct shape *recall(const struct insn_decoder *decoder, const uint8_t *bytes,
+                                  size_t size_bytes)
+{
+    unsigned link = 0;
+    for (size_t i = 0; i < size_bytes; i++) {
+        link = g_array_index(decoder->nodes, struct node, link).links[bytes[i]];
+        if (link >= SHAPE_LINK) {
+            const struct shape *shape =
+                &g_array_index(decoder->shapes, struct shape, link - SHAPE_LINK);
+            return shape->size_bytes <= size_bytes ? shape : NULL;
+        }
+        if (!link)
+            break;
+    }
+    return NULL;
+}
+
+static int64_t read_signed(const uint8_t *bytes, size_t size_bytes)
+{
+    union {
+        int16_t two;
+        int32_t four;
+        int64_t eight;
+    } value;
+    switch (size_bytes) {
+    case 1:
+        return (int8_t)bytes[0];
+    case 2:
+        memcpy(&value, bytes, 2);
+        return value.two;
+    case 4:
+        memcpy(&value, bytes, 4);
+        return value.four;
+    default:
+        memcpy(&value, bytes, 8);
+        return value.eight;
+    }
+}
+
+void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
+                 uint64_t addr, struct insn *insn)
+{
+    struct shape fresh;
+    const struct shape *shape = recall(decoder, bytes, size_bytes);
+    if (!shape) {
+        fresh = learn(decoder, bytes, size_bytes);
+        shape = &fresh;
+    }
+    *insn = (struct insn){
+        .addr = addr,
+        .traits = shape->traits,
+        .flow = shape->flow,
+        .size_bytes = shape->size_bytes,
+        .field_offset = shape->field_offset,
+        .field_size_bytes = shape->field_size_bytes,
+        .modrm_offset = shape->modrm_offset,
+    };
+    if (shape->field_size_bytes)
+        insn->target =
+            insn_end(insn) + read_signed(bytes + shape->field_offset, shape->field_size_bytes);
+    if (shape->immediate_size_bytes)
+        insn->immediate = read_signed(bytes + shape->immediate_offset, shape->immediate_size_bytes);
+}

@@ -1,0 +1,56 @@
+#include "patch/hook.h"
+
+#include "patch/machine.h"
+
+#include <gelf.h>
+
+/* Sets the request's size, and limits what is available by the next symbol. */
+static void bound_by_symbols(Elf *elf, struct hook_request *request)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        for (size_t i = 0; data && i < data->d_size / sizeof(Elf64_Sym); i++) {
+            const Elf64_Sym *symbol = (const Elf64_Sym *)data->d_buf + i;
+            if (symbol->st_value == request->addr)
+                request->size_bytes = MAX(request->size_bytes, symbol->st_size);
+            else if (symbol->st_value > request->addr)
+                request->available_bytes =
+                    MIN(request->available_bytes, symbol->st_value - request->addr);
+        }
+    }
+}
+
+static uint32_t hook_one(struct plan *plan, struct binary *binary, uint64_t addr, size_t index)
+{
+    struct hook_request request = { .addr = addr, .index = index };
+    request.bytes = binary_bytes_at(binary, addr, &request.available_bytes);
+    if (!addr || addr > INT32_MAX || !request.bytes)
+        return 0;
+    bound_by_symbols(binary_elf(binary), &request);
+    request.size_bytes = MIN(request.size_bytes, request.available_bytes);
+    return request.size_bytes ? machine_hook(plan, &request) : 0;
+}
+
+struct plan *hook_plan(struct binary *binary, const uint64_t *functions, size_t count)
+{
+    struct plan *plan = draft_new();
+    for (size_t i = 0; i < count; i++) {
+        bool is_repeat = false;
+        for (size_t j = 0; j < i; j++)
+            is_repeat |= functions[j] == functions[i];
+        uint32_t original = is_repeat ? 0 : hook_one(plan, binary, functions[i], i);
+        g_array_append_val(plan->parts[PART_ORIGINALS], original);
+    }
+    draft_finish(plan);
+    return plan;
+}
+
+bool hook_original(const struct plan *plan, size_t i, uint32_t *area_offset)
+{
+    const GArray *originals = plan->parts[PART_ORIGINALS];
+    *area_offset = i < originals->len ? g_array_index(originals, uint32_t, i) : 0;
+    return *area_offset != 0;
+}

@@ -1,0 +1,92 @@
+#include "patch/machine.h"
+
+#include <string.h>
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    for (int i = 0; i < PLAN_PARTS; i++)
+        g_array_unref(plan->parts[i]);
+    g_free(plan);
+}
+
+size_t plan_code_size(const struct plan *plan)
+{
+    return draft_offset(plan);
+}
+
+const struct patch_origin *plan_origins(const struct plan *plan, size_t *count)
+{
+    *count = plan->parts[PART_ORIGINS]->len;
+    return (const struct patch_origin *)plan->parts[PART_ORIGINS]->data;
+}
+
+static void apply_fixup(enum fixup_kind kind, const struct plan_site *site, uint8_t *field)
+{
+    uint32_t counter;
+    uint64_t word;
+    switch (kind) {
+    case FIXUP_TO_MODULE:
+        machine_move_target(field, (int64_t)(site->bias - site->area));
+        break;
+    case FIXUP_COUNTER:
+        memcpy(&counter, field, sizeof counter);
+        counter += site->counters_offset;
+        memcpy(field, &counter, sizeof counter);
+        break;
+    case FIXUP_MODULE_ADDR:
+    case FIXUP_HANDLER:
+        memcpy(&word, field, sizeof word);
+        word = kind == FIXUP_HANDLER ? site->handlers[word] : site->bias + word;
+        memcpy(field, &word, sizeof word);
+        break;
+    }
+}
+
+/* Indexed by symbol. With no way to ask, any symbol may be interposed. */
+static bool *find_interposed(const struct plan *plan, const struct plan_site *site)
+{
+    const GArray *symbols = plan->parts[PART_SYMBOLS];
+    bool *interposed = g_new0(bool, symbols->len + 1);
+    for (size_t i = 0; i < symbols->len; i++) {
+        const char *name = plan->parts[PART_NAMES]->data + g_array_index(symbols, uint32_t, i);
+        interposed[i + 1] = !site->is_interposed || site->is_interposed(site->context, name);
+    }
+    return interposed;
+}
+
+static void link_code(const struct plan *plan, const struct plan_site *site, const bool *interposed,
+                      uint8_t *code)
+{
+    memcpy(code, draft_code_at(plan, 0), plan_code_size(plan));
+    const GArray *fixups = plan->parts[PART_FIXUPS], *shortcuts = plan->parts[PART_SHORTCUTS];
+    for (size_t i = 0; i < fixups->len; i++) {
+        struct fixup fixup = g_array_index(fixups, struct fixup, i);
+        apply_fixup(fixup.kind, site, code + fixup.area_offset);
+    }
+    for (size_t i = 0; i < shortcuts->len; i++) {
+        const struct shortcut *shortcut = &g_array_index(shortcuts, struct shortcut, i);
+        if (!interposed[shortcut->symbol])
+            memcpy(code + shortcut->area_offset, &shortcut->value, sizeof shortcut->value);
+    }
+}
+
+GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t *code)
+{
+    g_autofree bool *interposed = find_interposed(plan, site);
+    if (plan_code_size(plan))
+        link_code(plan, site, interposed, code);
+
+    const GArray *drafts = plan->parts[PART_EDITS];
+    GArray *edits = g_array_sized_new(false, false, sizeof(struct patch_edit), drafts->len);
+    for (size_t i = 0; i < drafts->len; i++) {
+        struct draft_edit draft = g_array_index(drafts, struct draft_edit, i);
+        if (interposed[draft.symbol])
+            continue;
+        if (draft.field != NO_FIELD)
+            machine_move_target(draft.edit.after + draft.field, (int64_t)(site->area - site->bias));
+        g_array_append_val(edits, draft.edit);
+    }
+    return edits;
+}
