@@ -1,0 +1,43 @@
+# The short ways to run CMake:
+#   make          build/tare               make deps     install what the build needs
+#   make demo     profile an example       make install  takes PREFIX and DESTDIR
+#   make test     all tests, or TESTS=RE   make clean
+#   make bench    what tare costs
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+# $(call build,ON or OFF): with or without the tests.
+define build
+	cmake -S . -B "$(BUILD)" --log-level=WARNING -DBUILD_TESTING=$(1) $(CMAKE_FLAGS)
+	cmake --build "$(BUILD)" --parallel $(JOBS)
+endef
+
+.PHONY: all deps demo test bench install clean
+
+all:
+	$(call build,OFF)
+
+deps:
+	@scripts/install-packages build
+
+demo: deps
+	$(call build,OFF)
+	@scripts/demo "$(BUILD)/tare" "$(BUILD)/demo"
+
+test:
+	@scripts/install-packages build drivers test
+	$(call build,ON)
+	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure -R '$(TESTS)' $(CTEST_FLAGS)
+
+bench:
+	@scripts/install-packages build drivers
+	$(call build,OFF)
+	python3 -m bench --tare "$(BUILD)/tare" $(BENCH_FLAGS)
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean:
+	rm -rf "$(BUILD)"
