@@ -1,0 +1,51 @@
+// What: Cancels threads at any instruction of a loop of short calls; the unwinder must get from
+//       there to the destructor.
+// Exit: 0
+// Calls: spin=40 release=40
+#include "case.h"
+
+static volatile int spinning, released;
+
+extern "C" KEEP void release()
+{
+    released++;
+}
+
+struct Guard {
+    ~Guard()
+    {
+        release();
+    }
+};
+
+extern "C" KEEP long mix(long x)
+{
+    return (x * x + 3) * x * x;
+}
+
+extern "C" KEEP void spin()
+{
+    spinning++;
+    for (long x = 0; spinning;)
+        x = mix(x);
+    pthread_testcancel(); // Keeps the compiler from deciding that nothing unwinds from here.
+}
+
+static void *worker(void *unused)
+{
+    Guard guard;
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
+    spin();
+    return unused;
+}
+
+int main()
+{
+    for (int i = 0; i < 40; i++) {
+        pthread_t thread = start_thread(worker, nullptr);
+        while (spinning == i)
+            usleep(1000);
+        CHECK(pthread_cancel(thread) == 0 && join_thread(thread) == PTHREAD_CANCELED);
+    }
+    printf("released %d\n", released);
+}
