@@ -20,5 +20,6 @@ struct source_frame {
 void source_frames_at(struct binary *binary, uint64_t addr, GArray *frames);
 /* Where the real function that begins at addr is defined. */
 struct source_place source_definition(struct binary *binary, uint64_t addr);
-/* A clause saying why the debug data that exists cannot be read, or NULL. */
+/* A clause saying why the debug data that exists cannot be read, or NULL. A missing .dwo file is
+ * noticed only once an address has led to it. */
 const char *source_problem(struct binary *binary);

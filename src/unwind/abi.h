@@ -1,0 +1,25 @@
+/* abi: what differs between processors in how calls and signals use the stack. */
+#pragma once
+
+#include "channel/registers.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct abi {
+    uint64_t callee_saved; /* A bit for each register. */
+    int return_column;     /* The register in which unwind rules give the return address. */
+    int call_bytes;        /* What a call itself pushes. */
+    /* Whether the caller's stack begins right above the saved frame pointer and return address. */
+    bool is_frame_record_on_top;
+    uint64_t address_mask; /* Strips a return address of its signature. */
+    /* The code to which signal handlers return. */
+    const char *sigreturn_code;
+    size_t sigreturn_bytes;
+};
+
+extern const struct abi abi;
+
+/* Where the kernel has put a register, from the stack pointer that the sigreturn code sees. */
+int abi_signal_slot(int reg);

@@ -1,0 +1,204 @@
+#include "unwind/rule.h"
+
+#include "unwind/abi.h"
+
+#include <dwarf.h>
+
+enum { WORD_BYTES = sizeof(uint64_t), RED_ZONE_BYTES = 128 };
+
+static struct rule *rule_new(enum rule_kind kind, int cfa_register, int cfa_offset)
+{
+    struct rule *rule = g_new0(struct rule, 1);
+    rule->kind = kind;
+    rule->cfa_register = cfa_register;
+    rule->cfa_offset = cfa_offset;
+    rule->needs_fp = cfa_register == REGISTER_FP;
+    rule->kept = abi.callee_saved | (abi.call_bytes == 0 ? register_bit(abi.return_column) : 0);
+    return rule;
+}
+
+static struct rule *with_saved(struct rule *rule, struct saved_register saved)
+{
+    rule = g_realloc(rule, sizeof *rule + (rule->count + 1) * sizeof saved);
+    rule->saved[rule->count++] = saved;
+    rule->kept &= ~register_bit(saved.reg);
+    return rule;
+}
+
+static struct rule *with_slot(struct rule *rule, int reg, int32_t offset)
+{
+    return with_saved(rule, (struct saved_register){ .reg = reg, .offset = offset });
+}
+
+void rule_free(struct rule *rule)
+{
+    if (!rule)
+        return;
+    for (int i = 0; i < rule->count; i++)
+        g_free(rule->saved[i].expression);
+    g_free(rule->cfa_expression);
+    g_free(rule);
+}
+
+struct rule *rule_new_entry(enum rule_kind kind, bool is_fp_pushed)
+{
+    int size_bytes = abi.call_bytes + (is_fp_pushed ? WORD_BYTES : 0);
+    struct rule *rule = rule_new(kind, REGISTER_SP, size_bytes);
+    if (kind == RULE_SEARCH)
+        rule->kept = 0;
+    if (is_fp_pushed)
+        rule = with_slot(rule, REGISTER_FP, -size_bytes);
+    return abi.call_bytes ? with_slot(rule, abi.return_column, -abi.call_bytes) : rule;
+}
+
+struct rule *rule_new_sigreturn(void)
+{
+    struct rule *rule = rule_new(RULE_SIGNAL, REGISTER_SP, 0);
+    for (int reg = 0; reg < REGISTER_COUNT; reg++)
+        rule = with_slot(rule, reg, abi_signal_slot(reg));
+    return rule;
+}
+
+struct rule *rule_new_frame_pointer(void)
+{
+    struct rule *rule = rule_new(RULE_FRAME_POINTER, REGISTER_FP, 2 * WORD_BYTES);
+    rule->kept = 0;
+    return with_slot(with_slot(rule, REGISTER_FP, -2 * WORD_BYTES), abi.return_column, -WORD_BYTES);
+}
+
+static bool is_small(Dwarf_Word offset)
+{
+    return (int64_t)offset == (int32_t)offset;
+}
+
+static struct rule *with_register(struct rule *rule, Dwarf_Frame *frame, int reg)
+{
+    Dwarf_Op room[3];
+    Dwarf_Op *ops = NULL;
+    size_t count = 0;
+    if (dwarf_frame_register(frame, reg, room, &ops, &count) != 0) {
+        rule->kept &= ~register_bit(reg);
+        return rule;
+    }
+    /* Other registers are left to the ABI: libdw calls rbx undefined unless a rule names it. */
+    if (count == 0 && ops && reg == abi.return_column)
+        rule->kind = RULE_ROOT;
+    if (count == 0)
+        return rule;
+    if (count == 1 && ops[0].atom == DW_OP_call_frame_cfa)
+        return with_slot(rule, reg, 0);
+    uint8_t last = ops[count - 1].atom;
+    if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa) {
+        if (last == DW_OP_plus_uconst && is_small(ops[1].number))
+            return with_slot(rule, reg, (int32_t)ops[1].number);
+        if (last == DW_OP_stack_value && reg == REGISTER_SP)
+            return rule;
+    }
+    return with_saved(rule, (struct saved_register){ .expression = expression_new(ops, count),
+                                                     .reg = reg,
+                                                     .is_value = last == DW_OP_stack_value ||
+                                                                 last == DW_OP_regx });
+}
+
+struct rule *rule_from_table(Dwarf_CFI *table, uint64_t addr)
+{
+    g_autofree Dwarf_Frame *frame = NULL;
+    Dwarf_Op *ops = NULL;
+    size_t count = 0;
+    bool is_signal = false;
+    if (dwarf_cfi_addrframe(table, addr, &frame) != 0 ||
+        dwarf_frame_info(frame, NULL, NULL, &is_signal) != abi.return_column ||
+        dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
+        return NULL;
+
+    struct rule *rule = rule_new(is_signal ? RULE_SIGNAL : RULE_FRAME, REGISTER_PC, 0);
+    if (count == 1 && ops->atom == DW_OP_bregx && ops->number < REGISTER_COUNT &&
+        is_small(ops->number2)) {
+        rule->cfa_register = ops->number;
+        rule->cfa_offset = (int32_t)ops->number2;
+    } else {
+        rule->cfa_expression = expression_new(ops, count);
+    }
+    rule->needs_fp = rule->cfa_register == REGISTER_FP || ops->atom == DW_OP_breg0 + REGISTER_FP;
+    for (int reg = 0; reg < REGISTER_COUNT; reg++)
+        rule = with_register(rule, frame, reg);
+    return rule;
+}
+
+/* Where the frame pointer does not tell the stack pointer, it still marks its own saved copy. */
+static bool find_cfa_without_sp(const struct rule *rule, const struct state *state, uint64_t *cfa)
+{
+    for (int i = 0; i < rule->count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
+        if (saved->reg == REGISTER_FP && !saved->expression && state_get(state, REGISTER_FP, cfa)) {
+            *cfa -= saved->offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_cfa(const struct rule *rule, const struct state *state, uint64_t *cfa)
+{
+    if (rule->cfa_expression)
+        return expression_evaluate(rule->cfa_expression, state, 0, cfa);
+    if (!state_get(state, rule->cfa_register, cfa))
+        return rule->cfa_register == REGISTER_SP && find_cfa_without_sp(rule, state, cfa);
+    *cfa += rule->cfa_offset;
+    return true;
+}
+
+/* In an epilogue the table still names slots that have been popped, and a sample lacks them. */
+static bool is_popped(const struct state *state, uint64_t slot)
+{
+    return state->is_exact && state->value[REGISTER_SP] - slot - 1 < RED_ZONE_BYTES;
+}
+
+static void restore_registers(const struct rule *rule, struct state *state, uint64_t cfa)
+{
+    uint64_t values[REGISTER_COUNT];
+    uint64_t kept = rule->kept;
+    uint64_t restored = 0;
+    uint64_t in_memory = 0;
+    for (int i = 0; i < rule->count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
+        uint64_t bit = register_bit(saved->reg);
+        uint64_t *value = &values[saved->reg];
+        *value = cfa + saved->offset;
+        if (saved->expression && !expression_evaluate(saved->expression, state, cfa, value))
+            continue;
+        if (!saved->is_value && bit & abi.callee_saved && is_popped(state, *value)) {
+            kept |= bit;
+            continue;
+        }
+        restored |= bit;
+        in_memory |= saved->is_value ? 0 : bit;
+    }
+    for (uint64_t left = restored; left; left &= left - 1)
+        state->value[__builtin_ctzll(left)] = values[__builtin_ctzll(left)];
+    state->known = (state->known & kept) | restored;
+    state->in_memory = (state->in_memory & kept) | in_memory;
+}
+
+bool rule_apply(const struct rule *rule, struct state *state)
+{
+    uint64_t sp = 0;
+    uint64_t pc = 0;
+    if (!find_cfa(rule, state, &sp))
+        return false;
+    restore_registers(rule, state, sp);
+    if (state->known & register_bit(REGISTER_SP) && !state_get(state, REGISTER_SP, &sp))
+        return false;
+    bool has_pc = state->known & register_bit(REGISTER_PC);
+    if (!state_get(state, has_pc ? REGISTER_PC : abi.return_column, &pc))
+        return false;
+
+    state->is_exact = rule->kind == RULE_SIGNAL;
+    if (!state->is_exact)
+        state->known &= ~register_bit(abi.return_column); /* The call has overwritten it. */
+    state_set(state, REGISTER_PC, pc & abi.address_mask);
+    state_set(state, REGISTER_SP, sp);
+    if (rule->kind == RULE_FRAME_POINTER && !abi.is_frame_record_on_top)
+        state->known &= ~register_bit(REGISTER_SP);
+    return true;
+}

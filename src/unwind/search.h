@@ -1,0 +1,8 @@
+/* search: finds a frame that the registers do not lead to, as when a blocked thread's frame pointer
+ * is unknown. */
+#pragma once
+
+#include "unwind/cursor.h"
+
+/* Fills in the register that a lost cursor lacks. */
+bool search_frame(struct cursor *cursor);

@@ -1,0 +1,46 @@
+#include "unwind/unwind.h"
+
+#include "unwind/search.h"
+
+enum { MAX_STACK_SWITCHES = 16, FIRST_ROOM = 64 };
+
+/* Hand-made coroutines end in a zero. So does much garbage, so the way there must be beyond doubt.
+ */
+static bool is_zero_root(const struct cursor *cursor, size_t count)
+{
+    return cursor->state.value[REGISTER_PC] == 0 && !cursor->state.is_exact &&
+           !cursor->has_guessed && count > 1 && cursor->rule->follows_call;
+}
+
+static bool walk(struct cursor *cursor, GArray *frames, size_t *count)
+{
+    while (*count < UNWIND_MAX_FRAMES && cursor_locate(cursor)) {
+        /* Growing the array costs as much as a step, so it is not done for each. */
+        if (*count == frames->len)
+            g_array_set_size(frames, MAX(FIRST_ROOM, 2 * *count));
+        g_array_index(frames, struct unwind_frame, (*count)++) =
+            (struct unwind_frame){ cursor->code.owner,
+                                   cursor->code.addr + cursor->rule->is_planted };
+        if (cursor->rule->kind == RULE_ROOT)
+            return true;
+        if ((cursor_is_lost(cursor) && !search_frame(cursor)) || !cursor_leave(cursor))
+            return false;
+        if (is_zero_root(cursor, *count))
+            return true;
+    }
+    return false;
+}
+
+bool unwind_stack(const struct unwind_target *target, const struct unwind_registers *registers,
+                  GArray *frames)
+{
+    struct cursor cursor = {
+        .state = { .target = target, .known = registers->known, .is_exact = true },
+        .switches_left = MAX_STACK_SWITCHES,
+    };
+    memcpy(cursor.state.value, registers->value, sizeof registers->value);
+    size_t count = 0;
+    bool is_whole = registers->known & register_bit(REGISTER_PC) && walk(&cursor, frames, &count);
+    g_array_set_size(frames, count);
+    return is_whole;
+}
