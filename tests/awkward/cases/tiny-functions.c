@@ -1,6 +1,6 @@
 // What: Calls functions of one to four bytes that -Os packs with no padding; patching one must not
 //       damage its neighbour.
-// Build: -Os -fcf-protection=none -fno-toplevel-reorder
+// Build: -Os -fcf-protection=none
 // Needs: x86_64
 // Exit: 0
 // Calls: nothing=10000 zero=20000 same=30000 forward=10000 successor=10000

@@ -1,0 +1,1 @@
+"""Measures how much profilers slow real programs down."""

@@ -1,0 +1,44 @@
+/* Windows of a run, and what is left when tare itself is killed. */
+#include "support/program.h"
+#include "support/report.h"
+
+static void test_window(void)
+{
+    g_autoptr(Scratch) scratch = program_build("phases.c", "gcc -O2");
+    g_autoptr(json_t) report = report_run(scratch, "--after 1.2 --for 0.6 ./phases");
+    for (const char **key = (const char *[]){ "samples", "calls", NULL }; *key; key++) {
+        g_assert_false(report_sum(report, "functions", "early", *key) > 0);
+        g_assert_false(report_sum(report, "functions", "late", *key) > 0);
+    }
+    g_assert_cmpfloat(report_sum(report, "functions", "middle", "samples"), >, 0);
+    /* A busy machine wakes the recorder late for either end. */
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "threads", "phases", "wall"), 0.6, 0.2);
+    double all_calls = program_figure(scratch, "middle");
+    if (TARE_COUNTING)
+        g_assert_cmpfloat_with_epsilon(
+            report_sum(report, "functions", "middle", "calls") / all_calls, 0.3, 0.2);
+}
+
+static void test_tare_is_killed(void)
+{
+    g_autoptr(Scratch) scratch = program_build("server.c", "gcc -O2 -pthread");
+    scratch_run(scratch, "\"$TARE\" run -q -o server.tare true && cp server.tare earlier");
+    scratch_run(scratch, "\"$TARE\" run -q ./server >/dev/null 2>&1 & sleep 12; kill -KILL $!; "
+                         "sleep 0.3; touch stop && " AWAIT_FILE("stopped"));
+    scratch_run(scratch, "cmp server.tare earlier");
+
+    g_autoptr(json_t) report = report_read(scratch, "server.partial.tare");
+    g_assert_cmpfloat(report_number(json_object_get(report, "run"), "wall"), >=, 12 - 10);
+    g_assert_true(json_is_null(json_object_get(json_object_get(report, "run"), "exit_status")));
+    g_assert_cmpfloat(report_sum(report, "functions", "main", "blocked"), >, 1);
+    if (TARE_COUNTING)
+        g_assert_cmpfloat(report_sum(report, "functions", "serve", "calls"), >, 5);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/long-runs/window", test_window);
+    g_test_add_func("/long-runs/tare-is-killed", test_tare_is_killed);
+    return g_test_run();
+}

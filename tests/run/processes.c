@@ -1,0 +1,72 @@
+/* Each process appears under its own name. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <string.h>
+
+static struct scratch *build_two_programs(void)
+{
+    struct scratch *scratch = program_build("shapes.cpp", "g++ -O2");
+    scratch_run(scratch, "cp shapes first && cp shapes second");
+    return scratch;
+}
+
+static void check_both_ran(const json_t *report, const char *parent)
+{
+    const json_t *first = report_row(report, "threads", "first");
+    const json_t *second = report_row(report, "threads", "second");
+    g_assert_cmpfloat(report_number(first, "pid"), !=, report_number(second, "pid"));
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "threads", "first", "cpu"), 0.3, 0.06);
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "threads", "second", "cpu"), 0.3, 0.06);
+    g_assert_cmpfloat(report_sum(report, "threads", parent, "blocked"), >, 0.25);
+    report_assert_calls(report, "shapes::compare(*", 6);
+}
+
+static void test_script(void)
+{
+    g_autoptr(Scratch) scratch = build_two_programs();
+    scratch_run(scratch,
+                "printf '#!/bin/sh\\n./first | env -i ./second\\ntrue\\n' >job && chmod +x job");
+    g_autoptr(json_t) report = report_run(scratch, "./job");
+    check_both_ran(report, "job");
+}
+
+static void test_parallel_make(void)
+{
+    g_autoptr(Scratch) scratch = build_two_programs();
+    scratch_run(scratch, "printf 'all: a b\\na: ; ./first\\nb: ; cd . && ./second\\n' >Makefile");
+    g_autoptr(json_t) report = report_run(scratch, "env -u MAKEFLAGS make -j2");
+    check_both_ran(report, "make");
+}
+
+static void test_descendants_left_running(void)
+{
+    g_autoptr(Scratch) scratch = program_build("server.c", "gcc -O2 -pthread");
+    g_autoptr(Outcome) outcome = scratch_try(
+        scratch, "mv server straggler && echo './straggler >/dev/null 2>&1 & "
+                 "until grep -q straggler /proc/$!/comm; do sleep 0.1; done; sleep 0.3' >job && "
+                 "\"$TARE\" run sh job && ! [ -e stopped ]");
+    scratch_run(scratch, "touch stop && " AWAIT_FILE("stopped"));
+    g_assert_cmpint(outcome->status, ==, 0);
+    if (!g_regex_match_simple("running.*straggler|straggler.*running", outcome->err, 0, 0))
+        g_error("the straggler is not named in:\n%s", outcome->err);
+}
+
+static void test_tare_under_tare(void)
+{
+    g_autoptr(Scratch) scratch = program_build("shapes.cpp", "g++ -O2");
+    g_autoptr(json_t) outer = report_run(scratch, "\"$TARE\" run -q -o inner.tare ./shapes");
+    g_autoptr(json_t) inner = report_read(scratch, "inner.tare");
+    g_assert_cmpfloat(report_sum(outer, "threads", "tare", "cpu"), >, 0);
+    report_assert_calls(inner, "shapes::compare(*", 3);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/processes/script", test_script);
+    g_test_add_func("/processes/parallel-make", test_parallel_make);
+    g_test_add_func("/processes/descendants-left-running", test_descendants_left_running);
+    g_test_add_func("/processes/tare-under-tare", test_tare_under_tare);
+    return g_test_run();
+}

@@ -1,0 +1,127 @@
+/* Bad input gets one clear sentence, and no failed run loses a profile. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <string.h>
+
+#define LIST_FILES "echo $(LC_ALL=C ls -A -I .cache)"
+
+static void assert_refused(const struct outcome *outcome, int status, const char *culprit)
+{
+    g_test_message("%s", outcome->err);
+    g_assert_cmpint(outcome->status, ==, status);
+    g_assert_cmpstr(outcome->out, ==, "");
+    g_assert_true(g_str_has_prefix(outcome->err, "tare: "));
+    g_assert_nonnull(strstr(outcome->err, culprit));
+    g_assert_cmpstr(strchr(outcome->err, '\n'), ==, "\n");
+}
+
+static double saved_status(const struct scratch *scratch, const char *profile)
+{
+    g_autoptr(json_t) report = report_read(scratch, profile);
+    return report_number(json_object_get(report, "run"), "exit_status");
+}
+
+static void test_refusals(void)
+{
+    static const struct {
+        const char *arguments, *culprit;
+        int status;
+    } cases[] = {
+        { "./missing", "missing", 127 },
+        { "no-such-program", "no-such-program", 127 },
+        { "./text", "text", 126 },
+        { "./folder", "folder", 126 },
+        { "-o missing/p.tare echo ran", "missing", 125 },
+        { "-o text/p.tare echo ran", "text", 125 },
+        { "-o /proc/p.tare echo ran", "/proc", 125 }, /* Closed even to root. */
+        { "--no-such-option echo ran", "--no-such-option", 125 },
+        { "--for soon echo ran", "soon", 125 },
+        { "--after -1 echo ran", "--after", 125 },
+        { "", "", 125 },
+    };
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "mkdir folder && echo words >text");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Outcome) outcome = scratch_try(scratch, "\"$TARE\" run %s", cases[i].arguments);
+        assert_refused(outcome, cases[i].status, cases[i].culprit);
+        assert_prints(scratch, LIST_FILES, "folder text\n");
+    }
+}
+
+static void test_full_disk(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    const char *on_small_disk = "unshare -rm sh -c 'mount -t tmpfs -o size=256k none disk && ";
+    g_autoptr(Outcome) probe = scratch_try(scratch, "mkdir disk && %s true'", on_small_disk);
+    if (probe->status != 0) {
+        g_test_skip("cannot mount a small disk in a namespace of its own");
+        return;
+    }
+    scratch_run(scratch, "\"$TARE\" run -q -o kept.tare true && "
+                         "echo 'cat /dev/zero >disk/filler 2>/dev/null; true' >fill");
+
+    g_autoptr(Outcome) before =
+        scratch_try(scratch, "%s sh fill && \"$TARE\" run -o disk/p.tare echo ran'", on_small_disk);
+    assert_refused(before, 125, "p.tare");
+
+    /* It fills up during the run: the new profile may or may not fit, but none may be damaged. */
+    scratch_run(scratch,
+                "%s cp kept.tare disk/p.tare && "
+                "{ \"$TARE\" run -q -o disk/p.tare sh fill || cmp kept.tare disk/p.tare; } && "
+                "\"$TARE\" report disk/p.tare'",
+                on_small_disk);
+}
+
+static void test_earlier_profiles_are_kept(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "printf '#!/bin/sh\\nexit $1\\n' >job && chmod +x job");
+    assert_prints(scratch, "for n in 1 2 3; do \"$TARE\" run -q ./job $n; echo $?; done",
+                  "1\n2\n3\n");
+    assert_prints(scratch, "chmod -x job; \"$TARE\" run -q ./job 4; echo $?", "126\n");
+    assert_prints(scratch, "rm job; \"$TARE\" run -q -o job.tare ./job 5; echo $?", "127\n");
+    assert_prints(scratch, LIST_FILES, "job.old.tare job.tare\n");
+    g_assert_cmpfloat(saved_status(scratch, "job.old.tare"), ==, 2);
+    g_assert_cmpfloat(saved_status(scratch, "job.tare"), ==, 3);
+    g_assert_cmpfloat(saved_status(scratch, ""), ==, 3);
+}
+
+static void test_ending_is_saved(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) outcome = scratch_try(scratch, "\"$TARE\" run sh -c 'kill -KILL $$'");
+    g_assert_cmpint(outcome->status, ==, 137);
+    g_assert_cmpstr(outcome->out, ==, "");
+    g_assert_nonnull(strstr(outcome->err, "sh.tare"));
+    g_assert_cmpfloat(saved_status(scratch, "sh.tare"), ==, 137);
+}
+
+static void test_damaged_profiles(void)
+{
+    static const char *const damages[] = {
+        "head -c 5000 true.tare >bad.tare",
+        "head -c 3000 /bin/sh >bad.tare",
+        ": >bad.tare",
+        "rm bad.tare && sqlite3 bad.tare 'CREATE TABLE other(x)'",
+        "cp true.tare bad.tare && sqlite3 bad.tare 'PRAGMA user_version = 999'",
+    };
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "\"$TARE\" run -q true");
+    for (size_t i = 0; i < G_N_ELEMENTS(damages); i++) {
+        scratch_run(scratch, "%s", damages[i]);
+        g_autoptr(Outcome) outcome = scratch_try(scratch, "\"$TARE\" report bad.tare");
+        assert_refused(outcome, 2, "bad.tare");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/saving/refusals", test_refusals);
+    g_test_add_func("/saving/full-disk", test_full_disk);
+    g_test_add_func("/saving/earlier-profiles-are-kept", test_earlier_profiles_are_kept);
+    g_test_add_func("/saving/ending-is-saved", test_ending_is_saved);
+    g_test_add_func("/saving/damaged-profiles", test_damaged_profiles);
+    return g_test_run();
+}

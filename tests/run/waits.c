@@ -1,0 +1,59 @@
+/* Wall time lands on the right function, whether it computes or waits, and with the right kind. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <math.h>
+
+static double waited(const json_t *report, const char *where, const char *kind)
+{
+    const json_t *rows = json_object_get(report, "waits");
+    double seconds = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (g_strcmp0(report_string(row, "where"), where) == 0 &&
+            g_str_equal(report_string(row, "kind"), kind))
+            seconds += report_number(row, "seconds");
+    }
+    return seconds;
+}
+
+static void test_wall_time(const void *command)
+{
+    static const struct {
+        const char *function, *wait_kind;
+    } steps[] = {
+        { "contend", "lock" }, { "hold", "sleep" }, { "compute", NULL },
+        { "read_pipe", "io" }, { "doze", "sleep" },
+    };
+    g_autoptr(Scratch) scratch = program_build("four-threads.c", command);
+    g_autoptr(json_t) report = report_run(scratch, "./four-threads");
+
+    double own_s = 0, explained_s = 0, reported_s = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        const char *name = steps[i].function;
+        const json_t *row = report_row(report, "functions", name);
+        double blocked = report_number(row, "blocked");
+        double reported = report_number(row, "total") + report_number(row, "runnable") + blocked;
+        double own = program_figure(scratch, name);
+        g_test_message("%s: %.3f s, %.3f s by its own clock", name, reported, own);
+        own_s += own;
+        reported_s += reported;
+        explained_s += fmin(own, reported);
+        if (steps[i].wait_kind)
+            g_assert_cmpfloat(waited(report, name, steps[i].wait_kind), >, 0.9 * blocked);
+    }
+    g_test_message("%.1f%% explained", 100 * explained_s / own_s);
+    g_assert_cmpfloat(explained_s / own_s, >=, 0.95);
+    g_assert_cmpfloat(reported_s / own_s, <=, 1.05);
+    g_assert_cmpfloat(waited(report, "main", "join"), >, 0);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/waits/gcc-O2", "gcc -O2 -g -pthread", test_wall_time);
+    /* With frame pointers, the unwinder needs a register that a blocked thread does not show. */
+    g_test_add_data_func("/waits/gcc-O0", "gcc -O0 -g -pthread", test_wall_time);
+    g_test_add_data_func("/waits/clang-O0", "clang -O0 -g -pthread", test_wall_time);
+    return g_test_run();
+}
