@@ -1,0 +1,89 @@
+#include "analysis/overview.h"
+
+#include <math.h>
+#include <string.h>
+
+int32_t overview_timed_runs(const struct profile *profile)
+{
+    int32_t count = 0;
+    for (unsigned i = 0; i < profile->runs->len; i++)
+        count += PROFILE_ROW(profile->runs, run, i)->gives_times;
+    return count;
+}
+
+static int64_t add_counts(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? PROFILE_NONE : sum;
+}
+
+struct run overview_of(const struct profile *profile)
+{
+    struct run all = { .exit_status = PROFILE_NONE, .peak_bytes = PROFILE_NONE };
+    int32_t timed = overview_timed_runs(profile);
+    for (unsigned i = 0; i < profile->runs->len; i++) {
+        const struct run *run = PROFILE_ROW(profile->runs, run, i);
+        all.command = run->command;
+        all.host = run->host;
+        all.started_unix_s = run->started_unix_s;
+        all.ending = run->ending;
+        all.exit_status = run->exit_status;
+        all.gives_counts |= run->gives_counts;
+        if (!run->gives_times)
+            continue;
+        all.gives_times = true;
+        all.sampler = run->sampler;
+        all.wall_s += run->wall_s / timed;
+        all.user_s += run->user_s / timed;
+        all.system_s += run->system_s / timed;
+        all.overhead_s += run->overhead_s / timed;
+        all.peak_bytes = MAX(all.peak_bytes, run->peak_bytes);
+        all.lost_samples = add_counts(all.lost_samples, run->lost_samples);
+        all.cut_stacks = add_counts(all.cut_stacks, run->cut_stacks);
+        if (run->gives_counts && run->count_cost_s > 0)
+            all.count_cost_s += run->count_cost_s / timed;
+    }
+    if (timed == 0)
+        all.wall_s = all.user_s = all.system_s = all.overhead_s = NAN;
+    return all;
+}
+
+static double sum_of(const struct scope *scope, const char *measure)
+{
+    double sum = 0;
+    for (struct spending s = scope_spending(scope, measure); spending_next(&s);)
+        sum += s.value;
+    return sum;
+}
+
+struct health overview_health(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    struct health health = { .runnable_s = sum_of(scope, MEASURE_RUNNABLE),
+                             .blocked_s = sum_of(scope, MEASURE_BLOCKED) };
+    for (struct spending s = scope_spending(scope, MEASURE_CPU); spending_next(&s);) {
+        const struct function *function =
+            PROFILE_ROW(profile->functions, function, scope_function(scope, s.cost->node));
+        health.samples += s.samples;
+        health.cpu_s += s.value;
+        if (function->kind == FUNCTION_MARKER && strcmp(function->name, MARKER_UNSAMPLED) == 0)
+            health.unsampled_s += s.value;
+    }
+    for (unsigned i = 0; i < profile->threads->len; i++) {
+        if (scope->count_weights[i] == 0)
+            continue;
+        bool counted = PROFILE_ROW(profile->threads, thread, i)->counted;
+        health.counted_threads += counted;
+        health.uncounted_threads += !counted;
+    }
+    return health;
+}
+
+/* Agresti and Coull's interval, which unlike the textbook one does not vanish at 0 and 100%. */
+double overview_margin(double share, double samples)
+{
+    const double z = 1.96;
+    double n = samples + z * z;
+    double p = (CLAMP(share, 0, 1) * samples + z * z / 2) / n;
+    return z * sqrt(p * (1 - p) / n);
+}

@@ -1,0 +1,23 @@
+/* overview: the run as a whole, and how far to trust its figures. */
+#pragma once
+
+#include "analysis/scope.h"
+
+/* The runs as one. Times are means over the runs that give times, the peak is their largest, lost
+ * samples and cut stacks are their sums, and the rest is the last run's. count_cost_s is 0 unless
+ * counting is part of those times. */
+struct run overview_of(const struct profile *profile);
+int32_t overview_timed_runs(const struct profile *profile);
+
+struct health {
+    int64_t samples; /* On CPU. */
+    double cpu_s, runnable_s, blocked_s;
+    double unsampled_s;        /* The part of cpu_s that no sample saw. */
+    int32_t uncounted_threads; /* Those whose calls are missing from the counts, */
+    int32_t counted_threads;   /* and the others. */
+};
+
+struct health overview_health(const struct scope *scope);
+
+/* Half the width of the 95% interval of a share that was found in so many samples. */
+double overview_margin(double share, double samples);

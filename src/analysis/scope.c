@@ -1,0 +1,149 @@
+#include "analysis/scope.h"
+
+#include "base/fail.h"
+
+#include <string.h>
+
+static bool metric_includes(const char *metric, const char *measure)
+{
+    static const char *const parts[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED, NULL };
+    return strcmp(metric, METRIC_WALL) == 0 ? g_strv_contains(parts, measure)
+                                            : strcmp(metric, measure) == 0;
+}
+
+static bool choose_metric(struct scope *scope, GError **err)
+{
+    const GArray *measures = scope->profile->measures;
+    const char **metric = &scope->selection.metric;
+    if (!*metric)
+        *metric = measures->len ? PROFILE_ROW(measures, measure, 0)->name : MEASURE_CPU;
+    /* A run that never waited need not list the measure. */
+    if (strcmp(*metric, METRIC_WALL) == 0 || metric_includes(METRIC_WALL, *metric)) {
+        scope->unit = "s";
+        return true;
+    }
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (unsigned i = 0; i < measures->len; i++) {
+        const struct measure *measure = PROFILE_ROW(measures, measure, i);
+        if (strcmp(measure->name, *metric) == 0) {
+            scope->unit = measure->unit;
+            return true;
+        }
+        g_string_append_printf(known, "%s, ", measure->name);
+    }
+    return fail(err, "the profile has no metric '%s'; it has %s" METRIC_WALL, *metric, known->str);
+}
+
+static bool is_selected(const struct selection *selection, const struct process *process,
+                        const struct thread *thread)
+{
+    if (selection->rank != PROFILE_NONE && process->rank != selection->rank)
+        return false;
+    if (!selection->thread || g_strcmp0(selection->thread, thread->name) == 0)
+        return true;
+    gint64 tid;
+    return g_ascii_string_to_signed(selection->thread, 10, 0, INT32_MAX, &tid, NULL) &&
+           tid == thread->tid;
+}
+
+/* Fills in the weights for times or for counts, and returns the mean number of threads in a run. */
+static int32_t weigh(const struct scope *scope, bool for_counts, double *weights)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
+    int32_t threads = 0, runs = 0;
+    for (unsigned i = 0; i < profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
+        const struct run *run = PROFILE_ROW(profile->runs, run, process->run);
+        weights[i] = (for_counts ? run->gives_counts : run->gives_times) &&
+                     is_selected(&scope->selection, process, thread);
+        if (weights[i] == 0)
+            continue;
+        threads++;
+        runs += !has_threads[process->run];
+        has_threads[process->run] = true;
+    }
+    if (threads == 0)
+        return 0;
+    for (unsigned i = 0; i < profile->threads->len; i++)
+        weights[i] /= scope->selection.mean ? threads : runs;
+    return (threads + runs / 2) / runs;
+}
+
+static bool choose_threads(struct scope *scope, GError **err)
+{
+    const struct selection *selection = &scope->selection;
+    scope->time_weights = g_new(double, scope->profile->threads->len);
+    scope->count_weights = g_new(double, scope->profile->threads->len);
+    scope->threads = weigh(scope, false, scope->time_weights);
+    if (weigh(scope, true, scope->count_weights) || scope->threads)
+        return true;
+    if (selection->thread)
+        return fail(err, "no thread has the id or name '%s'%s; see 'tare report --view threads'",
+                    selection->thread, selection->rank == PROFILE_NONE ? "" : " in that rank");
+    if (selection->rank != PROFILE_NONE)
+        return fail(err, "the profile has no rank %d", selection->rank);
+    return true;
+}
+
+static int32_t *find_owners(const struct profile *profile, bool inlines)
+{
+    int32_t *owners = g_new(int32_t, profile->nodes->len);
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        const struct function *function = PROFILE_ROW(profile->functions, function, node->function);
+        bool folds = !inlines && function->kind == FUNCTION_INLINED && node->parent != PROFILE_NONE;
+        owners[i] = folds ? owners[node->parent] : i;
+    }
+    return owners;
+}
+
+struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err)
+{
+    g_autoptr(Scope) scope = g_new0(struct scope, 1);
+    scope->profile = profile;
+    scope->selection = selection;
+    if (!choose_metric(scope, err) || !choose_threads(scope, err))
+        return NULL;
+    scope->owners = find_owners(profile, selection.inlines);
+    for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
+        scope->spent += s.value;
+        scope->samples += s.samples;
+    }
+    return g_steal_pointer(&scope);
+}
+
+void scope_free(struct scope *scope)
+{
+    g_free(scope->time_weights);
+    g_free(scope->count_weights);
+    g_free(scope->owners);
+    g_free(scope);
+}
+
+struct spending scope_spending(const struct scope *scope, const char *metric)
+{
+    return (struct spending){ .scope = scope, .metric = metric, .last_measure = PROFILE_NONE };
+}
+
+bool spending_next(struct spending *spending)
+{
+    const struct profile *profile = spending->scope->profile;
+    while (spending->next < profile->costs->len) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, spending->next++);
+        if (cost->measure != spending->last_measure) {
+            spending->last_measure = cost->measure;
+            spending->wants_last_measure = metric_includes(
+                spending->metric, PROFILE_ROW(profile->measures, measure, cost->measure)->name);
+        }
+        double weight = spending->scope->time_weights[cost->thread];
+        if (spending->wants_last_measure && weight > 0) {
+            spending->cost = cost;
+            spending->value = cost->value * weight;
+            spending->samples = CLAMP(cost->samples, 0, UINT32_MAX); /* No sum can overflow. */
+            return true;
+        }
+    }
+    return false;
+}

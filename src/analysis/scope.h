@@ -1,0 +1,59 @@
+/* scope: the part of a profile that a question is about. Every analysis starts from one, changes
+ * nothing, and returns rows that borrow the profile's strings. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define METRIC_WALL "wall" /* The sum of the CPU, runnable and blocked measures. */
+
+struct selection {
+    int32_t rank;       /* Or PROFILE_NONE for all. */
+    const char *thread; /* A tid or a name; NULL for all. */
+    const char *metric; /* A measure's name or METRIC_WALL; NULL for the profile's default. */
+    bool mean;          /* Divide by the number of threads. */
+    bool inlines; /* Inlined code keeps its time, instead of giving it to the real function. */
+};
+
+#define SELECTION_ALL ((struct selection){ .rank = PROFILE_NONE })
+
+typedef struct scope {
+    const struct profile *profile;
+    struct selection selection; /* With the metric filled in. */
+    const char *unit;           /* Of the metric. */
+    /* What each thread's times and counts are multiplied by: 0 outside the selection and in runs
+     * that do not give them, and less than 1 to make a mean. */
+    double *time_weights, *count_weights;
+    /* For each node, the one whose function gets its time: itself, unless it is inlined. */
+    int32_t *owners;
+    int32_t threads; /* How many give times, in the mean run. */
+    double spent;    /* In all, in the metric. */
+    int64_t samples; /* Behind that. */
+} Scope;
+
+/* Fails if the profile has no such rank, thread or metric. */
+struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err);
+void scope_free(struct scope *scope);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
+
+/* for (struct spending s = scope_spending(scope, metric); spending_next(&s);) visits the costs
+ * that the selected threads have in a metric. */
+struct spending {
+    const struct cost *cost;
+    double value; /* Weighted. */
+    int64_t samples;
+
+    const struct scope *scope;
+    const char *metric;
+    unsigned next;
+    int32_t last_measure;
+    bool wants_last_measure;
+};
+
+struct spending scope_spending(const struct scope *scope, const char *metric);
+bool spending_next(struct spending *spending);
+
+/* The function that gets a node's time. */
+static inline int32_t scope_function(const struct scope *scope, int32_t node)
+{
+    return PROFILE_ROW(scope->profile->nodes, node, scope->owners[node])->function;
+}

@@ -1,0 +1,22 @@
+/* site: a place in the program, which most answers are about. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct site {
+    int32_t function; /* May be PROFILE_NONE. */
+    uint32_t line;
+    const char *file;
+};
+
+/* Where a function is defined. Accepts PROFILE_NONE. */
+struct site site_of_function(const struct profile *profile, int32_t function);
+/* Both give NULL where there is none. */
+const struct function *site_function(const struct profile *profile, const struct site *site);
+const struct module *site_module(const struct profile *profile, const struct site *site);
+bool site_is_system(const struct profile *profile, const struct site *site);
+
+/* For each node, the one on its stack that a user would hold responsible: the innermost real
+ * function outside the system's modules, failing that the innermost real function, failing that
+ * PROFILE_NONE. The caller frees the array. */
+int32_t *site_find_responsible(const struct profile *profile);

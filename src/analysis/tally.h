@@ -1,0 +1,37 @@
+/* tally: adds up the call tree by groups of nodes, such as those of one function or one line. It
+ * takes linear time and no recursion, whatever the tree's shape. */
+#pragma once
+
+#include "analysis/scope.h"
+#include "analysis/site.h"
+
+struct tally {
+    double self;    /* With one of the group on top of the stack. */
+    double total;   /* With one anywhere on it: recursion counts once. */
+    double share;   /* self, as a fraction of the scope's whole. */
+    double samples; /* Behind self. */
+};
+
+typedef struct grouping {
+    const struct scope *scope;
+    int32_t count;
+    int32_t *groups; /* Of each node. */
+    bool *outermost; /* Whether a node has none of its group above it. */
+} Grouping;
+
+/* Takes over groups, which gives each node a number below count. */
+struct grouping *grouping_new(const struct scope *scope, int32_t *groups, int32_t count);
+struct grouping *grouping_by_function(const struct scope *scope);
+void grouping_free(struct grouping *grouping);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
+
+/* One tally for each group. The caller frees the array. */
+struct tally *grouping_tally(const struct grouping *grouping, const char *metric);
+
+/* Orders by self, then by total, largest first. */
+int tally_compare(const struct tally *a, const struct tally *b);
+
+static inline int compare_descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}

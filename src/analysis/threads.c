@@ -1,0 +1,68 @@
+#include "analysis/threads.h"
+
+#include "analysis/ids.h"
+#include "analysis/overview.h"
+#include "analysis/tally.h"
+
+#include <math.h>
+
+GArray *thread_rows(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    GArray *rows = g_array_new(false, false, sizeof(struct thread_row));
+    for (unsigned i = 0; i < profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
+        if (scope->time_weights[i] > 0)
+            profile_add(rows, &(struct thread_row){ *thread, *process });
+    }
+    return rows;
+}
+
+GArray *process_rows(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree struct process_row *all = g_new0(struct process_row, profile->processes->len);
+    for (unsigned i = 0; i < profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        if (scope->time_weights[i] > 0) {
+            all[thread->process].threads++;
+            all[thread->process].cpu_s += thread->cpu_s;
+        }
+    }
+    GArray *rows = g_array_new(false, false, sizeof(struct process_row));
+    for (unsigned i = 0; i < profile->processes->len; i++) {
+        all[i].process = *PROFILE_ROW(profile->processes, process, i);
+        if (all[i].threads > 0)
+            g_array_append_val(rows, all[i]);
+    }
+    return rows;
+}
+
+static int compare_programs(const void *first, const void *second)
+{
+    const struct program_row *a = first, *b = second;
+    return compare_descending(a->cpu_s, b->cpu_s);
+}
+
+GArray *program_rows(const struct scope *scope, int32_t *processes)
+{
+    const struct profile *profile = scope->profile;
+    g_auto(Ids) names = IDS_INIT, pids = IDS_INIT;
+    GArray *rows = g_array_new(false, true, sizeof(struct program_row));
+    for (unsigned i = 0; i < profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
+        if (scope->time_weights[i] == 0)
+            continue;
+        ids_of_pair(&pids, process->run, process->pid);
+        int32_t id = ids_get(&names, (uintptr_t)process->name);
+        g_array_set_size(rows, names.count);
+        struct program_row *row = &g_array_index(rows, struct program_row, id);
+        row->name = process->name;
+        row->cpu_s += fmax(thread->cpu_s, 0) * scope->time_weights[i];
+    }
+    *processes = pids.count / MAX(overview_timed_runs(profile), 1);
+    g_array_sort(rows, compare_programs);
+    return rows;
+}

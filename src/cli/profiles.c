@@ -1,0 +1,63 @@
+#include "cli/profiles.h"
+
+#include "base/fail.h"
+#include "profile/store.h"
+#include "report/text.h"
+
+#include <sys/stat.h>
+
+struct candidate {
+    char *name;
+    struct timespec changed;
+};
+
+static bool is_snapshot(const char *name)
+{
+    return g_str_has_suffix(name, ".partial.tare");
+}
+
+static bool is_better(const char *name, struct timespec changed, const struct candidate *best)
+{
+    if (!best->name)
+        return true;
+    if (changed.tv_sec != best->changed.tv_sec)
+        return changed.tv_sec > best->changed.tv_sec;
+    if (changed.tv_nsec != best->changed.tv_nsec)
+        return changed.tv_nsec > best->changed.tv_nsec;
+    if (is_snapshot(name) != is_snapshot(best->name))
+        return !is_snapshot(name);
+    return g_strcmp0(name, best->name) > 0;
+}
+
+static char *find_newest(GError **err)
+{
+    g_autoptr(GDir) folder = g_dir_open(".", 0, err);
+    if (!folder)
+        return NULL;
+    struct candidate best = { 0 };
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        struct stat status;
+        if (g_str_has_suffix(name, ".tare") && !g_str_has_suffix(name, ".old.tare") &&
+            stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+            is_better(name, status.st_mtim, &best)) {
+            g_free(best.name);
+            best = (struct candidate){ g_strdup(name), status.st_mtim };
+        }
+    }
+    if (!best.name)
+        return fail(err, "there is no profile in this folder; name one, or make one with "
+                         "'tare run PROGRAM'");
+    if (is_snapshot(best.name)) {
+        g_autofree char *name = text_escape(best.name);
+        fprintf(stderr, "tare: reading %s, the snapshot of a run that has not finished\n", name);
+    }
+    return best.name;
+}
+
+struct profile *profiles_load(const char *path, GError **err)
+{
+    if (path)
+        return store_load(path, err);
+    g_autofree char *newest = find_newest(err);
+    return newest ? store_load(newest, err) : NULL;
+}

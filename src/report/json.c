@@ -1,0 +1,156 @@
+#include "analysis/overview.h"
+#include "analysis/site.h"
+#include "report/formats.h"
+
+#include <jansson.h>
+#include <math.h>
+
+enum { JSON_SCHEMA = 1 };
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
+static json_t *real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *integer_or_null(int64_t value)
+{
+    return value == PROFILE_NONE ? json_null() : json_integer(value);
+}
+
+/* Takes over the value. Only ASCII is written, so that no name can steer a terminal. */
+static void print_value(FILE *out, const char *before, json_t *value)
+{
+    fputs(before, out);
+    json_dumpf(value, out,
+               JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(FORMAT_DIGITS));
+    json_decref(value);
+}
+
+static json_t *cell_value(const struct column *column, struct cell cell)
+{
+    if (cell.text)
+        return json_string(cell.text);
+    if (column->type == COLUMN_FLAG)
+        return json_boolean(cell.number != 0);
+    return format_is_whole(column, cell.number) ? json_integer((json_int_t)cell.number)
+                                                : real_or_null(cell.number);
+}
+
+/* A row at a time, since there may be millions. */
+static void print_rows(FILE *out, const struct table *table)
+{
+    fprintf(out, ",\n \"%s\": [", table->view->array);
+    for (unsigned i = 0; i < table->shown && !ferror(out); i++) {
+        json_t *row = json_object();
+        for (const struct column *column = table->view->columns; column_exists(column); column++)
+            if (column->key)
+                json_object_set_new_nocheck(
+                    row, column->key,
+                    cell_value(column, table_cell(table, table_entry(table, i), column)));
+        print_value(out, i ? ",\n  " : "\n  ", row);
+    }
+    fputc(']', out);
+}
+
+static json_t *command_words(const char *command)
+{
+    json_t *words = json_array();
+    g_auto(GStrv) argv = NULL;
+    if (command && !g_shell_parse_argv(command, NULL, &argv, NULL))
+        json_array_append_new(words, json_string(command));
+    for (char **word = argv; word && *word; word++)
+        json_array_append_new(words, json_string(*word));
+    return words;
+}
+
+static json_t *run_value(const struct profile *profile, const struct run *run)
+{
+    return json_pack("{so ss? so so so so so ss? so si}", "command", command_words(run->command),
+                     "ending", run->ending, "exit_status", integer_or_null(run->exit_status),
+                     "wall", real_or_null(run->wall_s), "user", real_or_null(run->user_s), "system",
+                     real_or_null(run->system_s), "peak_bytes", integer_or_null(run->peak_bytes),
+                     "host", run->host, "started", real_or_null(run->started_unix_s), "timed_runs",
+                     overview_timed_runs(profile));
+}
+
+static json_t *not_counted_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
+        const struct function *function = PROFILE_ROW(profile->functions, function, i);
+        const struct module *module = site_module(profile, &(struct site){ .function = i });
+        if (function->not_counted)
+            json_array_append_new(list, json_pack("{ss ss ss?}", "name", function->name, "reason",
+                                                  function->not_counted, "module",
+                                                  module ? module->path : NULL));
+    }
+    return list;
+}
+
+static json_t *modules_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < profile->modules->len; i++) {
+        const struct module *module = PROFILE_ROW(profile->modules, module, i);
+        json_array_append_new(
+            list, json_pack("{ss? ss? sb sb so so ss?}", "path", module->path, "build_id",
+                            module->build_id, "system", module->is_system, "stripped",
+                            module->is_stripped, "functions", integer_or_null(module->functions),
+                            "counted_functions", integer_or_null(module->counted_functions),
+                            "not_counted", module->not_counted));
+    }
+    return list;
+}
+
+static json_t *notes_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const struct note *note = PROFILE_ROW(profile->notes, note, i);
+        json_array_append_new(list, json_pack("{ss ss}", "topic", note->topic, "text", note->text));
+    }
+    return list;
+}
+
+static json_t *health_value(const struct scope *scope, const struct run *run)
+{
+    struct health health = overview_health(scope);
+    json_t *value = json_object();
+    json_object_set_new(value, "sampler", text_or_null(run->sampler));
+    json_object_set_new(value, "samples", json_integer(health.samples));
+    json_object_set_new(value, "lost", integer_or_null(run->lost_samples));
+    json_object_set_new(value, "cut_stacks", integer_or_null(run->cut_stacks));
+    json_object_set_new(value, "unsampled", real_or_null(health.unsampled_s));
+    json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
+    json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
+    json_object_set_new(value, "not_counted", not_counted_value(scope->profile));
+    json_object_set_new(value, "modules", modules_value(scope->profile));
+    json_object_set_new(value, "notes", notes_value(scope->profile));
+    return value;
+}
+
+void json_print(FILE *out, const struct table *table)
+{
+    const struct scope *scope = table->scope;
+    struct run run = overview_of(scope->profile);
+    print_value(out, "{\"schema\": ", json_integer(JSON_SCHEMA));
+    print_value(out, ",\n \"metric\": ", json_string(scope->selection.metric));
+    print_value(out, ",\n \"unit\": ", json_string(scope->unit));
+    print_value(out, ",\n \"run\": ", run_value(scope->profile, &run));
+    for (const struct view *view = views; view->name; view++) {
+        if (view == table->view) {
+            print_rows(out, table);
+        } else if (view->always_in_json) {
+            g_autoptr(Table) other = table_new(scope, view, ARRANGEMENT_DEFAULT, false, NULL);
+            print_rows(out, other);
+        }
+    }
+    fputs(",\n \"zones\": [],\n \"gpu\": [],\n \"probes\": [],\n \"values\": []", out);
+    print_value(out, ",\n \"health\": ", health_value(scope, &run));
+    fputs("}\n", out);
+}

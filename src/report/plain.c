@@ -1,0 +1,214 @@
+/* A table as text for people. */
+#include "analysis/overview.h"
+#include "report/branches.h"
+#include "report/formats.h"
+#include "report/grid.h"
+#include "report/trust.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { INDENTS_PER_LAP = 16, COMMAND_WIDTH = 50 };
+
+struct page {
+    const struct table *table;
+    GPtrArray *columns; /* Those that text shows. */
+    struct scale scale;
+    struct grid *grid;
+};
+
+static bool is_varied(const struct table *table, const struct column *column)
+{
+    struct cell first = table_cell(table, table_entry(table, 0), column);
+    for (unsigned i = 1; i < table->entries->len; i++) {
+        struct cell cell = table_cell(table, table_entry(table, i), column);
+        if (cell.text != first.text || islessgreater(cell.number, first.number))
+            return true;
+    }
+    return false;
+}
+
+static GPtrArray *choose_columns(const struct table *table)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    for (const struct column *column = table->view->columns; column_exists(column); column++)
+        if (column == table->sorted_by ||
+            (column->heading && (!column->if_varied || is_varied(table, column))))
+            g_ptr_array_add(columns, (void *)column);
+    return columns;
+}
+
+static struct scale choose_scale(const struct table *table, const GPtrArray *columns)
+{
+    double largest = 0;
+    for (unsigned c = 0; c < columns->len; c++) {
+        const struct column *column = columns->pdata[c];
+        for (unsigned i = 0; column->type == COLUMN_AMOUNT && i < table->shown; i++)
+            largest = fmax(largest, table_cell(table, table_entry(table, i), column).number);
+    }
+    return text_scale(table->view->metric ? "s" : table->scope->unit, largest, largest / 10000);
+}
+
+static const char *heading_of(const struct column *column)
+{
+    return column->heading ? column->heading : column->key;
+}
+
+static char *format_number(const struct page *page, const struct column *column, double number)
+{
+    if (isnan(number))
+        return g_strdup("-");
+    switch (column->type) {
+    case COLUMN_FLAG:
+        return number != 0 ? g_strdup(heading_of(column)) : NULL;
+    case COLUMN_ID:
+        return g_strdup_printf("%.0f", number);
+    case COLUMN_COUNT:
+        return text_count(number);
+    case COLUMN_AMOUNT:
+        return text_amount(page->scale, number);
+    case COLUMN_PER_CALL:
+        return strcmp(page->table->scope->unit, "s") == 0 ? text_duration(number)
+                                                          : text_count(number);
+    default:
+        return g_strdup_printf("%.1f%%", 100 * number);
+    }
+}
+
+/* A deep tree starts again at the left, after the number of levels that it dropped. */
+static char *indent_name(const struct entry *entry, const char *name)
+{
+    GString *text = g_string_new(NULL);
+    int levels = entry->indent % INDENTS_PER_LAP;
+    if (entry->indent >= INDENTS_PER_LAP)
+        g_string_printf(text, "+%d ", entry->indent - levels);
+    g_string_append_printf(text, "%*s", 2 * levels, "");
+    if (entry->skipped)
+        g_string_append_printf(text, "[%d frames] ", entry->skipped);
+    return g_string_free(g_string_append(text, name), false);
+}
+
+static char *format_cell(const struct page *page, unsigned index, const struct column *column)
+{
+    const struct table *table = page->table;
+    const struct entry *entry = table_entry(table, index);
+    const struct site *site = table_row(table, entry->row);
+    if (column->type == COLUMN_PLACE)
+        return text_site(table->scope->profile, site);
+    if (column->dittos && index > 0) {
+        const struct site *above = table_row(table, entry[-1].row);
+        if (above->function == site->function)
+            return NULL;
+    }
+    struct cell cell = table_cell(table, entry, column);
+    if (!cell.text)
+        return format_number(page, column, cell.number);
+    return column->indents ? indent_name(entry, cell.text) : g_strdup(cell.text);
+}
+
+/* A row with the sums of the entries from `first` on, divided by `divisor`. */
+static void add_sums(const struct page *page, const char *label, unsigned first, double divisor)
+{
+    const struct table *table = page->table;
+    for (unsigned c = 0; c < page->columns->len; c++) {
+        const struct column *column = page->columns->pdata[c];
+        double sum = 0;
+        for (unsigned i = first; column->adds && i < table->passed; i++)
+            sum += table_cell(table, table_entry(table, i), column).number;
+        bool is_name = g_strcmp0(column->key, "name") == 0 || g_strcmp0(column->key, "where") == 0;
+        grid_take(page->grid, column->adds ? format_number(page, column, sum / divisor)
+                                           : g_strdup(is_name ? label : NULL));
+    }
+}
+
+static void fill_grid(const struct page *page)
+{
+    const struct table *table = page->table;
+    for (unsigned c = 0; c < page->columns->len; c++) {
+        const struct column *column = page->columns->pdata[c];
+        bool is_flag = column->type == COLUMN_FLAG, is_place = column->type == COLUMN_PLACE;
+        grid_add_column(page->grid, (struct grid_column){
+                                        .heading = is_flag ? "" : heading_of(column),
+                                        .left = column->type == COLUMN_TEXT || is_place,
+                                        .spare = column->spare && column != table->sorted_by,
+                                        .attached = column->footnote,
+                                        .color = is_flag || is_place ? "2" : NULL,
+                                    });
+    }
+    for (unsigned i = 0; i < table->shown; i++)
+        for (unsigned c = 0; c < page->columns->len; c++)
+            grid_take(page->grid, format_cell(page, i, page->columns->pdata[c]));
+    if (table->shown < table->passed && !table->view->is_tree) {
+        g_autofree char *rest = text_counted(table->passed - table->shown, "other", "others");
+        add_sums(page, rest, table->shown, 1);
+    }
+    if (table->view->shows_mean && table->passed > 1) {
+        add_sums(page, "total", 0, 1);
+        add_sums(page, "mean", 0, table->passed);
+    }
+}
+
+static void print_title(FILE *out, const struct style *style, const struct table *table)
+{
+    const struct scope *scope = table->scope;
+    const char *metric = table->view->metric ? table->view->metric : scope->selection.metric;
+    const char *command = overview_of(scope->profile).command;
+    double spent = 0;
+    for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
+        spent += s.value;
+    bool is_time = table->view->metric || strcmp(scope->unit, "s") == 0;
+    g_autofree char *amount = is_time ? text_duration(spent) : text_count(spent);
+    g_autofree char *threads = text_counted(scope->threads, "thread", "threads");
+    g_autofree char *name = text_shorten(command ? command : "profile", COMMAND_WIDTH);
+    g_autoptr(GString) title = g_string_new(NULL);
+    g_string_printf(title, "%s: %s %s%s%s %s %s", name, amount, is_time ? "of " : "",
+                    strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric, is_time ? " time" : "",
+                    scope->selection.mean ? "in the mean of" : "in", threads);
+    int runs = overview_timed_runs(scope->profile);
+    if (runs > 1)
+        g_string_append_printf(title, ", in the mean of %d runs", runs);
+    text_print_wrapped(out, style, title->str);
+}
+
+static void print_footnotes(FILE *out, const struct style *style, const struct page *page)
+{
+    const struct table *table = page->table;
+    for (unsigned c = 0; c < page->columns->len; c++) {
+        const struct column *column = page->columns->pdata[c];
+        bool marked = false;
+        for (unsigned i = 0; column->footnote && i < table->shown; i++)
+            marked |= table_cell(table, table_entry(table, i), column).number != 0;
+        if (marked)
+            text_print_wrapped(out, style, column->footnote);
+    }
+    if (table->shown == table->passed)
+        return;
+    g_autofree char *shown = text_count(table->shown);
+    g_autofree char *all =
+        text_counted(table->passed, table->view->row_noun, table->view->rows_noun);
+    g_autofree char *why =
+        g_strdup_printf(table->pruned ? ", without branches under %d%% and long recursions" : "",
+                        BRANCHES_SMALL_PERCENT);
+    g_autofree char *note = g_strdup_printf("%s of %s%s; --top 0 shows all.", shown, all, why);
+    text_print_wrapped(out, style, note);
+}
+
+void plain_print(FILE *out, const struct table *table)
+{
+    struct style style = style_for(out);
+    print_title(out, &style, table);
+    if (table->passed == 0) {
+        fprintf(out, "No %s%s.\n", table->view->rows_noun, table->rows->len ? " match" : "");
+        return;
+    }
+    g_autoptr(GPtrArray) columns = choose_columns(table);
+    g_autoptr(Grid) grid = grid_new();
+    struct page page = { table, columns, choose_scale(table, columns), grid };
+    fill_grid(&page);
+    fputc('\n', out);
+    if (table->shown > 0)
+        grid_print(grid, out, &style);
+    fputc('\n', out);
+    print_footnotes(out, &style, &page);
+    trust_print_brief(out, &style, table->scope);
+}

@@ -1,0 +1,54 @@
+#include "report/report.h"
+
+#include "base/fail.h"
+#include "report/formats.h"
+
+#include <string.h>
+
+static const struct format {
+    const char *name;
+    void (*print)(FILE *out, const struct table *table);
+    bool for_people;
+} formats[] = {
+    { "text", plain_print, true },
+    { "json", json_print, false },
+    { "csv", csv_print, false },
+};
+
+static const struct format *choose_format(const char *name, GError **err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (!name || strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return fail(err, "there is no format '%s'; choose text, json or csv", name);
+}
+
+static const struct view *choose_view(const char *name, GError **err)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const struct view *view = views; view->name; view++) {
+        if (!name || strcmp(view->name, name) == 0)
+            return view;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", view->name);
+    }
+    return fail(err, "there is no view '%s'; choose one of %s", name, names->str);
+}
+
+bool report_print(FILE *out, const struct profile *profile, const struct report_request *request,
+                  GError **err)
+{
+    const struct format *format = choose_format(request->format, err);
+    const struct view *view = format ? choose_view(request->view, err) : NULL;
+    if (!view)
+        return false;
+    g_autoptr(Scope) scope = scope_new(profile, request->selection, err);
+    if (!scope)
+        return false;
+    g_autoptr(Table) table = table_new(scope, view, request->arrangement, format->for_people, err);
+    if (!table)
+        return false;
+    format->print(out, table);
+    if (fflush(out) != 0 || ferror(out))
+        return fail_errno(err, "cannot write the report");
+    return true;
+}

@@ -1,0 +1,162 @@
+#include "report/summary.h"
+
+#include "analysis/flat.h"
+#include "analysis/overview.h"
+#include "analysis/threads.h"
+#include "report/ranking.h"
+#include "report/trust.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+
+enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4 };
+static const double LEAST_WAIT_S = 0.01;
+static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
+
+struct summary {
+    FILE *out;
+    struct style style;
+    const struct scope *scope;
+    struct run run;
+    struct health health;
+};
+
+/* Frees the text. */
+static void append(GString *line, const char *before, char *text, const char *after)
+{
+    g_string_append_printf(line, "%s%s%s", before, text, after);
+    g_free(text);
+}
+
+static char *signal_name(int number)
+{
+    const char *name = sigabbrev_np(number);
+    return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
+}
+
+static void print_ending(const struct summary *summary)
+{
+    const struct run *run = &summary->run;
+    bool exited = g_strcmp0(run->ending, "exit") == 0;
+    g_autoptr(GString) line = g_string_new(NULL);
+    append(line, "tare: ", text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
+           exited ? " finished" : "");
+    if (g_strcmp0(run->ending, "signal") == 0)
+        append(line, " was killed by ", signal_name(run->exit_status - 128), "");
+    else if (!exited)
+        g_string_append(line, " was still running");
+    if (!isnan(run->wall_s))
+        append(line, exited ? " in " : " after ", text_duration(run->wall_s), "");
+    if (exited && run->exit_status != PROFILE_NONE)
+        g_string_append_printf(line, " (exit %d)", run->exit_status);
+    int runs = overview_timed_runs(summary->scope->profile);
+    if (runs > 1)
+        g_string_append_printf(line, ", in the mean of %d runs", runs);
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_resources(const struct summary *summary)
+{
+    const struct run *run = &summary->run;
+    double cpu_s = run->user_s + run->system_s;
+    g_autoptr(GString) line = g_string_new("  CPU ");
+    if (isnan(cpu_s)) {
+        cpu_s = summary->health.cpu_s;
+        append(line, "", text_duration(cpu_s), "");
+    } else {
+        struct scale scale = text_scale("s", cpu_s, fmax(cpu_s / 1000, 5e-5));
+        double steps = scale.factor * pow(10, scale.decimals); /* In a second. */
+        double system_s = (round(cpu_s * steps) - round(run->user_s * steps)) / steps;
+        append(line, "", text_amount(scale, round(cpu_s * steps) / steps), "");
+        g_string_append_printf(line, " (%.*f user, %.*f system)", scale.decimals,
+                               round(run->user_s * steps) / steps * scale.factor, scale.decimals,
+                               system_s * scale.factor);
+    }
+    if (run->wall_s > 0)
+        g_string_append_printf(line, ", %.1f cores busy", cpu_s / run->wall_s);
+    if (summary->scope->threads > 1)
+        append(line, ", ", text_counted(summary->scope->threads, "thread", "threads"), "");
+    if (run->peak_bytes > 0)
+        append(line, ", peak ", text_bytes((double)run->peak_bytes), "");
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_processes(const struct summary *summary)
+{
+    int32_t count;
+    g_autoptr(GArray) programs = program_rows(summary->scope, &count);
+    if (count < 2 && programs->len < 2)
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+    append(line, "  ", text_counted(count, "process", "processes"), "; CPU time by program:");
+    for (unsigned i = 0; i < MIN(programs->len, MAX_PROGRAMS); i++) {
+        const struct program_row *program = &g_array_index(programs, struct program_row, i);
+        g_string_append_printf(line, "%s %s", i ? "," : "", program->name ? program->name : "?");
+        append(line, " ", text_duration(program->cpu_s), "");
+    }
+    if (programs->len > MAX_PROGRAMS)
+        g_string_append_printf(line, " and %u more", programs->len - MAX_PROGRAMS);
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_runnable(const struct summary *summary)
+{
+    const struct health *health = &summary->health;
+    if (health->runnable_s < fmax(NOTABLE_RUNNABLE * health->cpu_s, LEAST_WAIT_S))
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+    append(line, "  Threads waited ", text_duration(health->runnable_s),
+           " for a free core: more were ready to run than there were cores.");
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_next_step(const struct summary *summary, const char *saved_as, const char *view)
+{
+    /* Without a name, the report takes the newest profile in this folder. */
+    bool is_found = !strchr(saved_as, '/') && g_str_has_suffix(saved_as, ".tare") &&
+                    !g_str_has_suffix(saved_as, ".old.tare");
+    bool is_plain = g_regex_match_simple("^[\\w./+,:@-]+\\z", saved_as, G_REGEX_RAW, 0);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "Saved %s. Next: tare report", saved_as);
+    if (!is_found)
+        append(line, *saved_as == '-' ? " ./" : " ",
+               is_plain ? g_strdup(saved_as) : g_shell_quote(saved_as), "");
+    if (view)
+        g_string_append_printf(line, " --view %s", view);
+    g_autofree char *safe = text_escape(line->str); /* Not wrapped, so that it can be pasted. */
+    fprintf(summary->out, "\n%s\n", safe);
+}
+
+void summary_print(FILE *out, const struct profile *profile, const char *saved_as)
+{
+    struct selection selection = SELECTION_ALL;
+    selection.metric = MEASURE_CPU;
+    g_autoptr(Scope) scope = scope_new(profile, selection, NULL);
+    g_autoptr(GArray) functions = flat_rows(scope);
+    struct summary summary = { out, style_for(out), scope, overview_of(profile),
+                               overview_health(scope) };
+    print_ending(&summary);
+    print_resources(&summary);
+    print_processes(&summary);
+    print_runnable(&summary);
+
+    const char *next_view = NULL;
+    if (scope->samples >= TRUST_ENOUGH_SAMPLES) {
+        ranking_print_cpu(out, &summary.style, scope, functions);
+        next_view = "tree";
+    } else {
+        ranking_print_calls(out, &summary.style, profile, functions);
+    }
+    if (summary.health.blocked_s >= fmax(NOTABLE_WAIT * summary.run.wall_s, LEAST_WAIT_S)) {
+        ranking_print_waits(out, &summary.style, scope);
+        if (summary.health.blocked_s > summary.health.cpu_s)
+            next_view = "tree --metric wall";
+    }
+    fputc('\n', out);
+    trust_print(out, &summary.style, scope, functions);
+    if (saved_as)
+        print_next_step(&summary, saved_as, next_view);
+    fflush(out);
+}

@@ -1,0 +1,42 @@
+/* text: names and numbers as people read them. The caller frees every result. */
+#pragma once
+
+#include "analysis/site.h"
+
+#include <stdio.h>
+
+struct style {
+    bool terminal, color;
+    int width; /* In columns. */
+};
+
+struct style style_for(FILE *out);
+
+/* With everything that could steer a terminal written as \x1b or \u202e. Accepts any bytes. */
+char *text_escape(const char *text);
+int text_width(const char *text);
+/* Within width columns: a C++ name loses its parameters first, then its template arguments, and
+ * only then its middle. */
+char *text_shorten(const char *name, int width);
+char *text_without_parameters(const char *name);
+/* Escapes a paragraph and breaks it between words. Later lines are indented as the first is. */
+void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph);
+
+const char *text_base_name(const char *path);                            /* Points into path. */
+char *text_site(const struct profile *profile, const struct site *site); /* csv.c:88, or libc. */
+char *text_counted(double count, const char *one, const char *many);     /* 1,024 threads */
+char *text_count(double count);                                          /* 38,400,112 */
+char *text_duration(double seconds);                                     /* 2.41 s, 13.0 ns */
+char *text_bytes(double bytes);                                          /* 212 MB */
+char *text_percent(double fraction);                                     /* 41%, 0.3% */
+
+/* How a column writes amounts, so that all its rows have one unit and as many decimals. */
+struct scale {
+    const char *unit;
+    double factor; /* From the profile's unit to this one. */
+    int decimals;
+};
+
+/* For amounts up to largest, to be shown in steps no finer than step. */
+struct scale text_scale(const char *unit, double largest, double step);
+char *text_amount(struct scale scale, double amount);

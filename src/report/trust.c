@@ -1,0 +1,188 @@
+#include "report/trust.h"
+
+#include "analysis/flat.h"
+#include "analysis/overview.h"
+
+#include <math.h>
+
+static const double WORTH_SAYING = 0.01; /* Of CPU time, or of samples. */
+static const double LEAST_OVERHEAD_BASIS_S = 0.1;
+enum { MAX_MODULES = 3, NAME_WIDTH = 60 };
+
+struct trust {
+    FILE *out;
+    const struct style *style;
+    const struct profile *profile;
+    struct run run;
+    struct health health;
+};
+
+static void G_GNUC_PRINTF(2, 3) say(const struct trust *trust, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, args);
+    va_end(args);
+    text_print_wrapped(trust->out, trust->style, sentence);
+}
+
+static bool has_enough_samples(const struct trust *trust)
+{
+    return trust->health.samples >= TRUST_ENOUGH_SAMPLES;
+}
+
+static void say_samples(const struct trust *trust, const char *remark)
+{
+    const struct run *run = &trust->run;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *samples = text_counted((double)trust->health.samples, "sample", "samples");
+    g_autofree char *lost = text_count((double)run->lost_samples);
+    g_string_printf(text, "%s on CPU", samples);
+    if (run->lost_samples != PROFILE_NONE)
+        g_string_append_printf(text, ", %s lost", run->lost_samples ? lost : "none");
+    g_string_append_printf(text, "%s.", remark);
+    double cpu_s = run->user_s + run->system_s;
+    if (cpu_s >= LEAST_OVERHEAD_BASIS_S && run->overhead_s > 0 && run->overhead_s < cpu_s) {
+        double added = run->overhead_s / (cpu_s - run->overhead_s);
+        g_autofree char *percent = text_percent(added);
+        g_string_append_printf(text, " tare added %s%s.", g_ascii_isdigit(*percent) ? "about " : "",
+                               percent);
+    }
+    say(trust, "%s", text->str);
+}
+
+static void say_gaps(const struct trust *trust)
+{
+    const struct health *health = &trust->health;
+    if (has_enough_samples(trust) && health->unsampled_s >= WORTH_SAYING * health->cpu_s) {
+        g_autofree char *percent = text_percent(health->unsampled_s / health->cpu_s);
+        say(trust, "No sample saw %s of the CPU time; it is listed as " MARKER_UNSAMPLED ".",
+            percent);
+    }
+    double cut = (double)trust->run.cut_stacks;
+    if (cut > 0 && cut >= WORTH_SAYING * (double)health->samples) {
+        g_autofree char *stacks = text_counted(cut, "stack", "stacks");
+        say(trust, "%s could not be followed to the root, so outer functions' totals are too low.",
+            stacks);
+    }
+    if (health->uncounted_threads > 0 && health->counted_threads > 0) {
+        g_autofree char *threads =
+            text_counted(health->uncounted_threads, "thread was", "threads were");
+        say(trust, "%s not counted; calls made there are missing from the counts.", threads);
+    }
+}
+
+static void say_notes(const struct trust *trust)
+{
+    for (unsigned i = 0; i < trust->profile->notes->len; i++)
+        say(trust, "%s", PROFILE_ROW(trust->profile->notes, note, i)->text);
+}
+
+/* A refused function matters if it is known to have run. */
+static void say_refused(const struct trust *trust, const GArray *functions)
+{
+    const struct function *first = NULL;
+    int count = 0;
+    for (unsigned i = 0; i < functions->len; i++) {
+        const struct function *function =
+            site_function(trust->profile, &g_array_index(functions, struct flat_row, i).site);
+        if (function->not_counted && g_strcmp0(function->symbol, "_start") != 0 && count++ == 0)
+            first = function;
+    }
+    if (!first)
+        return;
+    g_autofree char *name = text_shorten(first->name, NAME_WIDTH);
+    g_autofree char *others = text_counted(count - 1, "other", "others");
+    if (count == 1)
+        say(trust, "%s was not counted: %s.", name, first->not_counted);
+    else
+        say(trust, "%s was not counted: %s. 'tare report --format json' lists it and %s.", name,
+            first->not_counted, others);
+}
+
+struct module_use {
+    const struct module *module;
+    double share, unnamed_share;
+};
+
+static int compare_uses(const void *first, const void *second)
+{
+    const struct module_use *a = first, *b = second;
+    return compare_descending(a->share, b->share);
+}
+
+static GArray *module_uses(const struct profile *profile, const GArray *functions)
+{
+    GArray *uses = g_array_new(false, true, sizeof(struct module_use));
+    g_array_set_size(uses, profile->modules->len);
+    for (unsigned i = 0; i < functions->len; i++) {
+        const struct flat_row *row = &g_array_index(functions, struct flat_row, i);
+        const struct function *function = site_function(profile, &row->site);
+        if (function->module == PROFILE_NONE)
+            continue;
+        struct module_use *use = &g_array_index(uses, struct module_use, function->module);
+        use->module = site_module(profile, &row->site);
+        use->share += row->tally.share;
+        use->unnamed_share += function->kind == FUNCTION_UNNAMED ? row->tally.share : 0;
+    }
+    g_array_sort(uses, compare_uses);
+    return uses;
+}
+
+static void say_modules(const struct trust *trust, const GArray *functions)
+{
+    g_autoptr(GArray) uses = module_uses(trust->profile, functions);
+    int stripped = 0, uncounted = 0;
+    for (unsigned i = 0; i < uses->len; i++) {
+        const struct module_use *use = &g_array_index(uses, struct module_use, i);
+        const struct module *module = use->module;
+        if (!module || !module->path || use->share < WORTH_SAYING)
+            continue;
+        const char *name = text_base_name(module->path);
+        g_autofree char *percent = text_percent(use->unnamed_share);
+        if (module->is_stripped && use->unnamed_share >= WORTH_SAYING &&
+            has_enough_samples(trust) && stripped++ < MAX_MODULES)
+            say(trust, "%s lacks symbols (%s of CPU has no name): %s.", name, percent,
+                module->is_system || g_str_has_prefix(module->path, "/usr/")
+                    ? "install its debug package"
+                    : "profile it unstripped");
+        if (module->not_counted && !module->is_system && trust->run.gives_counts &&
+            uncounted++ < MAX_MODULES)
+            say(trust, "Calls in %s were not counted: %s.", name, module->not_counted);
+    }
+}
+
+static struct trust trust_of(FILE *out, const struct style *style, const struct scope *scope)
+{
+    return (struct trust){ out, style, scope->profile, overview_of(scope->profile),
+                           overview_health(scope) };
+}
+
+void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope)
+{
+    struct trust trust = trust_of(out, style, scope);
+    if (g_strcmp0(trust.run.ending, "unfinished") == 0)
+        say(&trust, "The program was still running when this profile was saved.");
+    say_samples(&trust, has_enough_samples(&trust) ? "" : ": too few to rank functions by");
+    say_gaps(&trust);
+    say_notes(&trust);
+}
+
+void trust_print(FILE *out, const struct style *style, const struct scope *scope,
+                 const GArray *functions)
+{
+    struct trust trust = trust_of(out, style, scope);
+    if (has_enough_samples(&trust)) {
+        say_samples(&trust, "; ± is a 95% interval");
+    } else if (trust.run.sampler) {
+        g_autofree char *samples = text_counted((double)trust.health.samples, "sample", "samples");
+        say(&trust, "Too little CPU time to rank functions: %s, and that takes %d.", samples,
+            TRUST_ENOUGH_SAMPLES);
+    } else {
+        say(&trust, "Nothing could sample this program, so its time is not divided by function.");
+    }
+    say_gaps(&trust);
+    say_modules(&trust, functions);
+    say_refused(&trust, functions);
+    say_notes(&trust);
+}

@@ -1,0 +1,13 @@
+/* trust: sentences on how far to trust a profile's figures. */
+#pragma once
+
+#include "analysis/scope.h"
+#include "report/text.h"
+
+enum { TRUST_ENOUGH_SAMPLES = 30 }; /* With fewer, a share's interval is wider than ± 17 points. */
+
+/* Under a table: the samples behind it, and whatever is missing from it. */
+void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope);
+/* Under the summary, whose functions (of struct flat_row) it also speaks of. */
+void trust_print(FILE *out, const struct style *style, const struct scope *scope,
+                 const GArray *functions);

@@ -1,0 +1,204 @@
+#include "report/view.h"
+
+#include "analysis/callers.h"
+#include "analysis/flat.h"
+#include "analysis/lines.h"
+#include "analysis/threads.h"
+#include "analysis/tree.h"
+#include "analysis/waits.h"
+
+#include <math.h>
+
+static struct cell read_name(const struct profile *profile, const void *site)
+{
+    const struct function *function = site_function(profile, site);
+    return (struct cell){ function ? function->name : NULL, NAN };
+}
+
+static struct cell read_module(const struct profile *profile, const void *site)
+{
+    const struct module *module = site_module(profile, site);
+    return (struct cell){ module ? module->path : NULL, NAN };
+}
+
+static struct cell read_line(G_GNUC_UNUSED const struct profile *profile, const void *site)
+{
+    uint32_t line = ((const struct site *)site)->line;
+    return (struct cell){ NULL, line ? (double)line : NAN };
+}
+
+static struct cell read_group(const struct profile *profile, const void *site)
+{
+    return (struct cell){ site_function(profile, site)->group, NAN };
+}
+
+static struct cell read_inlined(const struct profile *profile, const void *site)
+{
+    return (struct cell){ NULL, site_function(profile, site)->kind == FUNCTION_INLINED };
+}
+
+static struct cell read_wait_kind(G_GNUC_UNUSED const struct profile *profile, const void *kind)
+{
+    return (struct cell){ wait_kind_names[*(const enum wait_kind *)kind], NAN };
+}
+
+static struct cell read_int32(G_GNUC_UNUSED const struct profile *profile, const void *count)
+{
+    return (struct cell){ NULL, *(const int32_t *)count };
+}
+
+/* Within each table, ROW is the struct of the view's rows. */
+#define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)
+// clang-format off
+#define SITE_COLUMNS                                                                               \
+    { "module", NULL, AT(TEXT, site), read_module },                                               \
+    { "file", NULL, AT(TEXT, site.file) },                                                         \
+    { "line", NULL, AT(ID, site), read_line }
+#define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
+// clang-format on
+
+#define ROW flat_row
+static const struct column flat_columns[] = {
+    { "share", "share", AT(SHARE, tally.share), .adds = true },
+    { "cumulative", "cumul.", AT(CUMULATIVE, tally.share), .spare = true },
+    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "inflated", "*", AT(FLAG, inflated), .footnote = INFLATED_FOOTNOTE },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "calls", "calls", AT(COUNT, calls) },
+    { "self_per_call", "self/call", AT(PER_CALL, self_per_call), .spare = true },
+    { "total_per_call", "total/call", AT(PER_CALL, total_per_call), .spare = true },
+    { "runnable", NULL, AT(AMOUNT, runnable) },
+    { "blocked", NULL, AT(AMOUNT, blocked) },
+    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
+    { "name", "function", AT(TEXT, site), read_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    { "group", NULL, AT(TEXT, site), read_group },
+    INLINED_COLUMN,
+    { .key = "child_calls", .type = COLUMN_UNKNOWN },
+    { .key = "per_call", .type = COLUMN_UNKNOWN },
+    { 0 },
+};
+#undef ROW
+
+#define ROW tree_row
+static const struct column tree_columns[] = {
+    { "depth", NULL, AT(ID, depth) },
+    { "share", "share", AT(SHARE, tally.share) },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "self", "self", AT(AMOUNT, tally.self) },
+    { "samples", NULL, AT(COUNT, tally.samples) },
+    { "name", "function", AT(TEXT, site), read_name, .indents = true },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { "recursive", "recursive", AT(FLAG, recursive) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW caller_row
+static const struct column caller_columns[] = {
+    { "share", "share", AT(SHARE, tally.share), .adds = true },
+    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
+    { "name", "function", AT(TEXT, site), read_name, .dittos = true },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { "caller", "called from", AT(TEXT, caller), read_name },
+    { "caller_module", NULL, AT(TEXT, caller), read_module },
+    { 0 },
+};
+#undef ROW
+
+#define ROW line_row
+static const struct column line_columns[] = {
+    { "share", "share", AT(SHARE, tally.share), .adds = true },
+    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
+    { NULL, "line", AT(PLACE, site) },
+    { "name", "function", AT(TEXT, site), read_name },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { 0 },
+};
+#undef ROW
+
+#define ROW wait_row
+static const struct column wait_columns[] = {
+    { "share", "share", AT(SHARE, share), .adds = true },
+    { "seconds", "time", AT(AMOUNT, seconds), .adds = true },
+    { "threads", "threads", AT(COUNT, threads), read_int32, .spare = true },
+    { "samples", NULL, AT(COUNT, samples), .adds = true },
+    { "kind", "kind", AT(TEXT, kind), read_wait_kind },
+    { "call", "call", AT(TEXT, call), .spare = true },
+    { "where", "where", AT(TEXT, site), read_name },
+    { NULL, "source", AT(PLACE, site) },
+    SITE_COLUMNS,
+    { .key = "holder", .type = COLUMN_UNKNOWN },
+    { 0 },
+};
+#undef ROW
+
+#define ROW thread_row
+static const struct column thread_columns[] = {
+    { "run", "run", AT(ID, process.run), .if_varied = true },
+    { "rank", "rank", AT(ID, process.rank) },
+    { "pid", "pid", AT(ID, process.pid), .if_varied = true },
+    { "tid", "tid", AT(ID, thread.tid) },
+    { "start", "start", AT(AMOUNT, thread.start_s), .spare = true, .if_varied = true },
+    { "wall", "wall", AT(AMOUNT, thread.wall_s), .adds = true },
+    { "cpu", "cpu", AT(AMOUNT, thread.cpu_s), .adds = true },
+    { "runnable", "runnable", AT(AMOUNT, thread.runnable_s), .adds = true },
+    { "blocked", "blocked", AT(AMOUNT, thread.blocked_s), .adds = true },
+    { "name", "thread", AT(TEXT, thread.name) },
+    { "process", "process", AT(TEXT, process.name), .if_varied = true },
+    { "counted", NULL, AT(FLAG, thread.counted) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW process_row
+static const struct column process_columns[] = {
+    { "run", "run", AT(ID, process.run), .if_varied = true },
+    { "rank", "rank", AT(ID, process.rank) },
+    { "pid", "pid", AT(ID, process.pid) },
+    { "threads", "threads", AT(COUNT, threads), read_int32, .adds = true },
+    { "cpu", "cpu", AT(AMOUNT, cpu_s), .adds = true },
+    { "ending", "ending", AT(TEXT, process.ending) },
+    { "exit_status", "status", AT(ID, process.exit_status) },
+    { "name", "process", AT(TEXT, process.name) },
+    { "command", "command", AT(TEXT, process.command) },
+    { 0 },
+};
+#undef ROW
+
+const struct view views[] = {
+    { "flat", "each function's time and calls", "functions", "function", "functions", flat_rows,
+      flat_columns, .has_site = true, .always_in_json = true },
+    { "tree", "time by call path", "tree", "path", "paths", tree_rows, tree_columns,
+      .has_site = true, .is_tree = true },
+    { "callers", "each function's time, by who called it", "callers", "pair", "pairs", caller_rows,
+      caller_columns, .has_site = true },
+    { "lines", "time by line of source", "lines", "line", "lines", line_rows, line_columns,
+      .has_site = true },
+    { "waits", "what threads were blocked on, and where", "waits", "wait", "waits", wait_rows,
+      wait_columns, .metric = MEASURE_BLOCKED, .has_site = true, .always_in_json = true },
+    { "threads", "each thread's time: on CPU, runnable and blocked", "threads", "thread", "threads",
+      thread_rows, thread_columns, .metric = METRIC_WALL, .crowded_sort = "cpu",
+      .always_in_json = true, .shows_mean = true },
+    { "processes", "each process's command, CPU time and ending", "processes", "process",
+      "processes", process_rows, process_columns, .metric = MEASURE_CPU, .crowded_sort = "cpu",
+      .always_in_json = true },
+    { 0 },
+};
+
+const struct column *view_column(const struct view *view, const char *key)
+{
+    for (const struct column *column = view->columns; column_exists(column); column++)
+        if (g_strcmp0(column->key, key) == 0)
+            return column;
+    return NULL;
+}

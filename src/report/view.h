@@ -1,0 +1,64 @@
+/* view: one description of an analysis's rows, which serves text, JSON and CSV. */
+#pragma once
+
+#include "analysis/scope.h"
+
+enum column_type {
+    COLUMN_TEXT,       /* const char * */
+    COLUMN_FLAG,       /* bool. In text, the heading is the mark that a true row gets. */
+    COLUMN_ID,         /* int32_t, sorted upwards. */
+    COLUMN_COUNT,      /* double */
+    COLUMN_AMOUNT,     /* double, in the view's unit. */
+    COLUMN_PER_CALL,   /* The same, but of any size. */
+    COLUMN_SHARE,      /* double, a fraction. */
+    COLUMN_CUMULATIVE, /* The sum of the shares so far. */
+    COLUMN_PLACE,      /* struct site, as one short text. */
+    COLUMN_UNKNOWN,    /* Part of the interface, but nothing measures it. */
+};
+
+/* A value of any type: unknown if it has neither text nor number. */
+struct cell {
+    const char *text;
+    double number;
+};
+
+struct column {
+    const char *key;     /* In JSON and CSV; NULL for a column that only text has. */
+    const char *heading; /* In text; NULL for one that it lacks. */
+    enum column_type type;
+    size_t offset; /* In the row. */
+    /* For a field that is not of the type's own kind. */
+    struct cell (*read)(const struct profile *profile, const void *field);
+    bool adds;            /* Its sum means something. */
+    bool spare;           /* A narrow terminal can do without it. */
+    bool indents;         /* It shows a tree's depth. */
+    bool dittos;          /* It is blank where the row above has the same function. */
+    bool if_varied;       /* Text has it only if its rows differ. */
+    const char *footnote; /* For a flag's mark. */
+};
+
+struct view {
+    const char *name, *purpose;
+    const char *array; /* Its key in JSON. */
+    const char *row_noun, *rows_noun;
+    GArray *(*rows)(const struct scope *scope);
+    const struct column *columns; /* Ends at one with neither key nor heading. */
+    const char *metric;           /* If --metric does not choose it. */
+    const char *crowded_sort;     /* The order of a text that cannot show every row. */
+    bool has_site;                /* Its rows begin with a struct site. */
+    bool is_tree;                 /* Its rows are struct tree_row. */
+    bool always_in_json;
+    bool shows_mean;
+};
+
+extern const struct view views[]; /* The first is the default; ends at one without a name. */
+
+const struct column *view_column(const struct view *view, const char *key); /* NULL if none. */
+
+static inline bool column_exists(const struct column *column)
+{
+    return column->key || column->heading;
+}
+
+#define INFLATED_FOOTNOTE                                                                          \
+    "* Counting its calls is a large part of this time; 'tare run --no-counts' leaves that out."
