@@ -6,7 +6,7 @@
 namespace shapes
 {
 template <typename T> struct Circle {
-    KEEP static T area(T radius)
+    __attribute__((noinline)) static T area(T radius)
     {
         SPIN(0.05);
         return 3 * radius * radius;
