@@ -26,14 +26,24 @@ static struct binary *holder_of(struct binary *binary, const char *name, const c
     return NULL;
 }
 
+static bool is_needed(struct binary *file, Elf_Scn *section)
+{
+    static const char *const needed[] = { ".debug_info", ".debug_abbrev", ".debug_line",
+                                          ".debug_str", NULL };
+    Elf64_Shdr header;
+    const char *name = gelf_getshdr(section, &header) ? binary_section_name(file, &header) : NULL;
+    return name && g_strv_contains(needed, name);
+}
+
 /* libdw leaves compressed what it cannot expand. */
 static bool is_left_in_zstd(struct binary *file)
 {
-    Elf64_Shdr header;
     Elf64_Chdr compression;
-    Elf_Scn *section = binary_section(file, ".debug_info", &header);
-    return section && gelf_getchdr(section, &compression) &&
-           compression.ch_type == COMPRESSED_WITH_ZSTD;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(file), section));)
+        if (gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSED_WITH_ZSTD &&
+            is_needed(file, section))
+            return true;
+    return false;
 }
 
 static void attach_supplement(struct debug_data *data, struct binary *file)

@@ -2,6 +2,8 @@
 
 enum { MAX_CALL_BYTES = 8 }; /* Without prefixes, which a decoder can do without. */
 
+enum { PROBE_BYTES = 4096 }; /* Stack clash protection grows a frame by this much, in a loop. */
+
 struct reading {
     struct outline *outline;
     bool is_in_prologue;
@@ -20,7 +22,8 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
         if (outline->sets_fp)
             return;
         outline->sets_fp = reading->is_in_prologue = true;
-        outline->is_variable = false;
+        outline->is_unbounded = false;
+        outline->extra_bytes = 0;
         outline->fixed_bytes = bytes;
         outline->body_addr = next_addr;
         return;
@@ -34,12 +37,13 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
             outline->fixed_bytes += bytes;
             outline->body_addr = next_addr;
         } else {
-            outline->is_variable = true;
+            outline->extra_bytes += bytes;
         }
+        outline->is_unbounded |= bytes == PROBE_BYTES;
         reading->is_in_prologue &= is_first_save;
         return;
     case PROLOGUE_GROW_UNKNOWN:
-        outline->is_variable = true;
+        outline->is_unbounded = true;
         return;
     case PROLOGUE_CALL:
     case PROLOGUE_JUMP:
@@ -75,7 +79,7 @@ struct outline *outline_new(struct binary *binary, const struct symbol *function
     struct prologue_instruction instruction;
     for (uint64_t addr = function->addr; addr - function->addr < function->size_bytes;) {
         if (!outline_instruction_at(binary, addr, &instruction)) {
-            outline->is_variable = outline->jumps_indirectly = true; /* For all we know. */
+            outline->is_unbounded = outline->jumps_indirectly = true; /* For all we know. */
             break;
         }
         addr += instruction.size_bytes;

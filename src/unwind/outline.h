@@ -8,7 +8,8 @@ struct outline {
     bool sets_fp;
     uint64_t body_addr;   /* Where the prologue has ended. */
     uint64_t fixed_bytes; /* What it has taken by then: below the frame pointer, if it sets one. */
-    bool is_variable;     /* The body takes more: for alloca, alignment or arguments. */
+    uint64_t extra_bytes; /* The most that the body adds, for arguments. */
+    bool is_unbounded;    /* It adds more than its code tells, as with alloca. */
     bool jumps_indirectly;
     GArray *exits;         /* The addresses outside it to which it jumps. */
     uint64_t code_pointer; /* The first address of other code that it computes, or 0. */

@@ -148,10 +148,15 @@ static bool find_cfa(const struct rule *rule, const struct state *state, uint64_
     return true;
 }
 
-/* In an epilogue the table still names slots that have been popped, and a sample lacks them. */
-static bool is_popped(const struct state *state, uint64_t slot)
+/* In an epilogue the table still names slots that have been popped, and a sample lacks them. GCC
+ * even goes on finding the slots of a realigned frame by the frame pointer that it has restored. */
+static bool is_popped(const struct saved_register *saved, const struct state *state, uint64_t slot,
+                      uint64_t cfa)
 {
-    return state->is_exact && state->value[REGISTER_SP] - slot - 1 < RED_ZONE_BYTES;
+    uint64_t sp = state->value[REGISTER_SP];
+    if (!state->is_exact || saved->is_value || !(abi.callee_saved & register_bit(saved->reg)))
+        return false;
+    return saved->expression ? slot < sp || slot >= cfa : sp - slot - 1 < RED_ZONE_BYTES;
 }
 
 static void restore_registers(const struct rule *rule, struct state *state, uint64_t cfa)
@@ -167,7 +172,7 @@ static void restore_registers(const struct rule *rule, struct state *state, uint
         *value = cfa + saved->offset;
         if (saved->expression && !expression_evaluate(saved->expression, state, cfa, value))
             continue;
-        if (!saved->is_value && bit & abi.callee_saved && is_popped(state, *value)) {
+        if (rule->kind == RULE_FRAME && is_popped(saved, state, *value, cfa)) {
             kept |= bit;
             continue;
         }
