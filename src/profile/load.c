@@ -24,7 +24,10 @@ enum {
 struct loader {
     struct profile *profile;
     sqlite3 *db;
-    GArray *files; /* Of const char *. */
+    GArray *files;                    /* Of const char *. */
+    const struct schema_table *table; /* The one being read, */
+    GArray *rows;                     /* its rows so far, */
+    char *row;                        /* and room for the next. */
 };
 
 static uint32_t big_endian(const uint8_t *bytes, int count)
@@ -148,50 +151,60 @@ static bool store_field(struct loader *loader, const struct schema_field *field,
     }
 }
 
-/* A computed column would run the file's own SQL, as would a view. */
-static bool is_plain_table(sqlite3 *db, const char *name)
+/* A view or a computed column would run the file's own SQL. */
+static bool check_plain_table(sqlite3 *db, const char *name, GError **err)
 {
-    g_autoptr(sqlite3_stmt) query =
+    g_autoptr(sqlite3_stmt) computed =
         sql_prepare(db, "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden");
-    sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
-    return sqlite3_step(query) == SQLITE_DONE;
+    if (!computed)
+        return fail(err, "%s", sqlite3_errmsg(db));
+    if (sqlite3_table_column_metadata(db, "main", name, NULL, NULL, NULL, NULL, NULL, NULL))
+        return fail(err, "it has no table of %s", name);
+    sqlite3_bind_text(computed, 1, name, -1, SQLITE_STATIC);
+    if (sqlite3_step(computed) != SQLITE_DONE)
+        return fail(err, "its table of %s has computed columns", name);
+    return true;
 }
 
-static sqlite3_stmt *select_rows(sqlite3 *db, const struct schema_table *table, GError **err)
+static bool add_row(struct loader *loader, sqlite3_value **values, GError **err)
 {
-    g_autoptr(GString) sql = g_string_new("SELECT id");
+    const struct schema_table *table = loader->table;
+    unsigned id = loader->rows->len;
+    if (sqlite3_value_int64(*values++) != id)
+        return fail(err, "row %u of its %s is missing", id, table->name);
+    memset(loader->row, 0, table->row_size);
     for (const struct schema_field *field = table->fields; field->name; field++)
-        g_string_append_printf(sql, ", [%s]", field->name);
-    g_string_append_printf(sql, " FROM %s NOT INDEXED", table->name);
-    g_autoptr(sqlite3_stmt) query = sql_prepare(db, sql->str);
-    if (!query)
-        return fail(err, "%s", sqlite3_errmsg(db));
-    if (!is_plain_table(db, table->name))
-        return fail(err, "its table of %s has computed columns", table->name);
-    return g_steal_pointer(&query);
+        if (!store_field(loader, field, *values++, loader->row + field->offset))
+            return fail(err, "row %u of its %s has an impossible '%s'", id, table->name,
+                        field->name);
+    profile_add(loader->rows, loader->row);
+    return true;
+}
+
+/* Rows arrive through an aggregate function, which saves a call into SQLite for every value. */
+static void take_row(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    GError *err = NULL;
+    if (!add_row(sqlite3_user_data(context), values, &err)) {
+        sqlite3_result_error(context, err->message, -1);
+        g_error_free(err);
+    }
 }
 
 static bool load_table(struct loader *loader, const struct schema_table *table, GArray *rows,
                        GError **err)
 {
-    g_autoptr(sqlite3_stmt) query = select_rows(loader->db, table, err);
-    if (!query)
+    if (!check_plain_table(loader->db, table->name, err))
         return false;
+    g_autoptr(GString) sql = g_string_new("SELECT take_row(id");
+    for (const struct schema_field *field = table->fields; field->name; field++)
+        g_string_append_printf(sql, ", [%s]", field->name);
+    g_string_append_printf(sql, ") FROM %s NOT INDEXED", table->name);
     g_autofree char *row = g_malloc(table->row_size);
-    int status;
-    while ((status = sqlite3_step(query)) == SQLITE_ROW) {
-        if (sqlite3_column_int64(query, 0) != rows->len)
-            return fail(err, "row %u of its %s is missing", rows->len, table->name);
-        memset(row, 0, table->row_size);
-        int column = 1;
-        for (const struct schema_field *field = table->fields; field->name; field++)
-            if (!store_field(loader, field, sqlite3_column_value(query, column++),
-                             row + field->offset))
-                return fail(err, "row %u of its %s has an impossible '%s'", rows->len, table->name,
-                            field->name);
-        profile_add(rows, row);
-    }
-    return status == SQLITE_DONE || fail(err, "%s", sqlite3_errmsg(loader->db));
+    loader->table = table;
+    loader->rows = rows;
+    loader->row = row;
+    return sql_execute(loader->db, sql->str) || fail(err, "%s", sqlite3_errmsg(loader->db));
 }
 
 static void distrust(sqlite3 *db)
@@ -202,7 +215,7 @@ static void distrust(sqlite3 *db)
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(db, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES);
-    sqlite3_exec(db, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+    sql_execute(db, "PRAGMA cell_size_check = ON");
 }
 
 static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, GError **err)
@@ -217,7 +230,9 @@ static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, GError 
 
     g_autoptr(Profile) profile = profile_new();
     g_autoptr(GArray) files = g_array_new(false, false, file_table.row_size);
-    struct loader loader = { profile, db, files };
+    struct loader loader = { .profile = profile, .db = db, .files = files };
+    sqlite3_create_function(db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &loader, NULL,
+                            take_row, sqlite3_result_null);
     if (!load_table(&loader, &file_table, files, err))
         return NULL;
     for (const struct schema_table *table = schema_tables; table->name; table++)

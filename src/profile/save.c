@@ -7,16 +7,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+enum { ROWS_PER_INSERT = 64 }; /* Starting a statement costs more than a row does. */
+
 struct saver {
     const struct profile *profile;
     sqlite3 *db;
     GHashTable *file_ids; /* From a path to its id plus one. */
 };
-
-static bool execute(sqlite3 *db, const char *sql)
-{
-    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK;
-}
 
 static bool insert(sqlite3_stmt *statement)
 {
@@ -30,23 +27,30 @@ static const char *sql_type(enum field_type type)
     return type == FIELD_TIME || type == FIELD_AMOUNT ? "REAL" : "INTEGER";
 }
 
-/* Makes the table, and returns the statement that inserts a row. */
-static sqlite3_stmt *create_table(sqlite3 *db, const struct schema_table *table)
+static bool create_table(sqlite3 *db, const struct schema_table *table)
 {
-    g_autoptr(GString) create = g_string_new(NULL);
-    g_autoptr(GString) add = g_string_new(NULL);
-    g_string_printf(create, "CREATE TABLE %s (\n  id INTEGER PRIMARY KEY", table->name);
-    g_string_printf(add, "INSERT INTO %s VALUES (?", table->name);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "CREATE TABLE %s (\n  id INTEGER PRIMARY KEY", table->name);
     for (const struct schema_field *field = table->fields; field->name; field++) {
-        g_string_append_printf(create, ",\n  \"%s\" %s", field->name, sql_type(field->type));
+        g_string_append_printf(sql, ",\n  \"%s\" %s", field->name, sql_type(field->type));
         const char *target = field->type == FIELD_FILE ? "files" : field->target;
         if (target)
-            g_string_append_printf(create, " REFERENCES %s", target);
-        g_string_append(add, ", ?");
+            g_string_append_printf(sql, " REFERENCES %s", target);
     }
-    g_string_append_c(create, ')');
-    g_string_append_c(add, ')');
-    return execute(db, create->str) ? sql_prepare(db, add->str) : NULL;
+    return sql_execute(db, g_string_append_c(sql, ')')->str);
+}
+
+static sqlite3_stmt *prepare_insert(sqlite3 *db, const struct schema_table *table, unsigned rows)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT INTO %s VALUES ", table->name);
+    for (unsigned i = 0; i < rows; i++) {
+        g_string_append(sql, i ? ", (?" : "(?");
+        for (const struct schema_field *field = table->fields; field->name; field++)
+            g_string_append(sql, ", ?");
+        g_string_append_c(sql, ')');
+    }
+    return sql_prepare(db, sql->str);
 }
 
 static int64_t file_id(struct saver *saver, const char *path)
@@ -96,28 +100,39 @@ static int bind_field(struct saver *saver, sqlite3_stmt *statement, int column,
     g_assert_not_reached();
 }
 
-static bool save_table(struct saver *saver, const struct schema_table *table)
+/* Inserts rows from *id on, for as long as they fill a batch. */
+static bool save_rows(struct saver *saver, const struct schema_table *table, unsigned batch,
+                      unsigned *id)
 {
-    g_autoptr(sqlite3_stmt) statement = create_table(saver->db, table);
-    if (!statement)
-        return false;
     const GArray *rows = schema_rows(saver->profile, table->offset);
-    for (unsigned id = 0; id < rows->len; id++) {
-        const char *row = rows->data + id * table->row_size;
+    if (rows->len - *id < batch)
+        return true;
+    g_autoptr(sqlite3_stmt) statement = prepare_insert(saver->db, table, batch);
+    while (rows->len - *id >= batch) {
         int column = 1;
-        sqlite3_bind_int64(statement, column++, id);
-        for (const struct schema_field *field = table->fields; field->name; field++)
-            if (bind_field(saver, statement, column++, field, row + field->offset) != SQLITE_OK)
-                return false;
+        for (unsigned end = *id + batch; *id < end; ++*id) {
+            const char *row = rows->data + *id * table->row_size;
+            sqlite3_bind_int64(statement, column++, *id);
+            for (const struct schema_field *field = table->fields; field->name; field++)
+                if (bind_field(saver, statement, column++, field, row + field->offset) != SQLITE_OK)
+                    return false;
+        }
         if (!insert(statement))
             return false;
     }
     return true;
 }
 
+static bool save_table(struct saver *saver, const struct schema_table *table)
+{
+    unsigned id = 0;
+    return create_table(saver->db, table) && save_rows(saver, table, ROWS_PER_INSERT, &id) &&
+           save_rows(saver, table, 1, &id);
+}
+
 static bool save_files(struct saver *saver)
 {
-    if (!execute(saver->db, "CREATE TABLE files (\n  id INTEGER PRIMARY KEY,\n  path TEXT)"))
+    if (!sql_execute(saver->db, "CREATE TABLE files (\n  id INTEGER PRIMARY KEY,\n  path TEXT)"))
         return false;
     g_autoptr(sqlite3_stmt) statement = sql_prepare(saver->db, "INSERT INTO files VALUES (?, ?)");
     GHashTableIter files;
@@ -139,12 +154,12 @@ static bool fill_database(sqlite3 *db, const struct profile *profile)
     g_autofree char *begin = g_strdup_printf(
         "PRAGMA journal_mode = OFF; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
         SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
-    if (!execute(db, begin))
+    if (!sql_execute(db, begin))
         return false;
     for (const struct schema_table *table = schema_tables; table->name; table++)
         if (!save_table(&saver, table))
             return false;
-    return save_files(&saver) && execute(db, schema_views) && execute(db, "COMMIT");
+    return save_files(&saver) && sql_execute(db, schema_views) && sql_execute(db, "COMMIT");
 }
 
 static GBytes *serialize(const struct profile *profile, const char *path, GError **err)

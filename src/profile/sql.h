@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -23,4 +24,9 @@ static inline sqlite3_stmt *sql_prepare(sqlite3 *db, const char *sql)
     sqlite3_stmt *statement = NULL;
     sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
     return statement;
+}
+
+static inline bool sql_execute(sqlite3 *db, const char *sql)
+{
+    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK;
 }

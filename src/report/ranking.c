@@ -139,7 +139,7 @@ void ranking_print_cpu(FILE *out, const struct style *style, const struct scope 
         { .heading = "", .attached = true },
         { .heading = "share" },
         { .heading = "", .left = true, .attached = true, .color = "2" },
-        { .heading = "total", .spare = true },
+        { .heading = "with callees", .spare = true },
         { .heading = "calls" },
         { .heading = "", .left = true, .color = "1" },
         { .heading = "", .left = true, .color = "2" },

@@ -1,0 +1,157 @@
+/* Profiles whose answers are known. */
+#include "analysis/callers.h"
+#include "analysis/flat.h"
+#include "analysis/lines.h"
+#include "analysis/overview.h"
+#include "analysis/tree.h"
+#include "analysis/waits.h"
+#include "unit/profile/examples.h"
+
+#define assert_near(a, b) g_assert_cmpfloat_with_epsilon(a, b, 1e-9)
+
+static struct flat_row find(struct profile *profile, struct selection selection, const char *name)
+{
+    int32_t function = example_function(profile, name);
+    g_autoptr(Scope) scope = scope_new(profile, selection, NULL);
+    g_autoptr(GArray) rows = flat_rows(scope);
+    for (unsigned i = 0; i < rows->len; i++)
+        if (g_array_index(rows, struct flat_row, i).site.function == function)
+            return g_array_index(rows, struct flat_row, i);
+    return (struct flat_row){ .site.function = PROFILE_NONE };
+}
+
+static void test_flat(void)
+{
+    g_autoptr(Profile) profile = example_typical();
+    struct flat_row sort = find(profile, SELECTION_ALL, "sort");
+    assert_near(sort.tally.self, 1.6);
+    assert_near(sort.tally.total, 1.9);
+    assert_near(sort.tally.share, 0.4);
+    assert_near(sort.tally.samples, 400);
+    assert_near(sort.runnable, 0.5);
+    assert_near(sort.calls, 40);
+    assert_near(sort.total_per_call, 1.9 / 40);
+    g_assert_false(sort.inflated);
+    g_assert_true(find(profile, SELECTION_ALL, "swap").inflated);
+    assert_near(find(profile, SELECTION_ALL, "work").blocked, 4);
+    assert_near(find(profile, SELECTION_ALL, "setup").calls, 2);
+    g_assert_true(isnan(find(profile, SELECTION_ALL, "setup").self_per_call));
+    g_assert_true(isnan(find(profile, SELECTION_ALL, "_memcpy").calls));
+}
+
+static void test_selections(void)
+{
+    g_autoptr(Profile) profile = example_typical();
+    struct selection all = SELECTION_ALL, inlines = all, mean = all, named = all, tid = all,
+                     wall = all;
+    inlines.inlines = mean.mean = true;
+    named.thread = "worker";
+    tid.thread = "100";
+    wall.metric = METRIC_WALL;
+    assert_near(find(profile, all, "parse").tally.self, 1.5);
+    g_assert_cmpint(find(profile, all, "~next").site.function, ==, PROFILE_NONE);
+    assert_near(find(profile, inlines, "parse").tally.self, 1);
+    assert_near(find(profile, inlines, "~next").tally.total, 0.9);
+    assert_near(find(profile, mean, "sort").tally.self, 0.8);
+    assert_near(find(profile, mean, "sort").calls, 20);
+    assert_near(find(profile, named, "sort").calls, 10);
+    assert_near(find(profile, tid, "sort").tally.self, 0.6);
+    assert_near(find(profile, wall, "work").tally.total, 5.5);
+}
+
+static void test_uncounted_threads(void)
+{
+    g_autoptr(Profile) profile = example_typical();
+    int32_t other = example_thread(profile, example_process(profile, 0, "other"), "other");
+    PROFILE_ROW(profile->threads, thread, other)->counted = false;
+    example_cpu(profile, other, "sort;_memcpy", 1);
+    struct selection counted = SELECTION_ALL;
+    counted.thread = "worker";
+    g_assert_true(isnan(find(profile, SELECTION_ALL, "sort").calls));
+    assert_near(find(profile, SELECTION_ALL, "parse").calls, 1000);
+    assert_near(find(profile, counted, "sort").calls, 10);
+}
+
+static void test_runs(void)
+{
+    g_autoptr(Profile) profile = example_new();
+    PROFILE_ROW(profile->runs, run, 0)->gives_times = false;
+    example_cpu(profile, 0, "f", 100);
+    example_calls(profile, 0, "f", 1000000000);
+    for (int seconds = 1; seconds <= 2; seconds++) {
+        int32_t run = example_run(profile, false, true);
+        PROFILE_ROW(profile->runs, run, run)->wall_s = seconds;
+        int32_t thread = example_thread(profile, example_process(profile, run, "prog"), "prog");
+        PROFILE_ROW(profile->threads, thread, thread)->counted = false;
+        example_cpu(profile, thread, "f", seconds);
+    }
+    struct flat_row f = find(profile, SELECTION_ALL, "f");
+    assert_near(f.tally.self, 1.5);
+    assert_near(f.calls, 1e9);
+    g_assert_false(f.inflated);
+    assert_near(overview_of(profile).wall_s, 1.5);
+}
+
+static void test_waits(void)
+{
+    g_autoptr(Profile) profile = example_typical();
+    example_wait(profile, 0, MARKER_CUT ";_timer;_sleep;~spin", WAIT_SLEEP, 1);
+    example_wait(profile, 0, MARKER_UNSAMPLED, WAIT_OTHER, 0.5);
+    g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
+    g_autoptr(GArray) waits = wait_rows(scope);
+    const struct wait_row *rows = (const struct wait_row *)waits->data;
+    g_assert_cmpuint(waits->len, ==, 4);
+    g_assert_cmpint(rows[0].site.function, ==, example_function(profile, "work"));
+    g_assert_cmpint(rows[0].kind, ==, WAIT_LOCK);
+    g_assert_cmpint(rows[0].threads, ==, 2);
+    assert_near(rows[0].seconds, 4);
+    g_assert_cmpint(rows[1].site.function, ==, example_function(profile, "parse"));
+    g_assert_cmpint(rows[2].site.function, ==, example_function(profile, "_sleep"));
+    g_assert_cmpint(rows[3].site.function, ==, PROFILE_NONE);
+}
+
+static void test_a_very_deep_tree(void)
+{
+    enum { DEPTH = 500000 };
+    g_autoptr(Profile) profile = example_new();
+    int32_t functions[] = { example_function(profile, "even"), example_function(profile, "odd") };
+    int32_t node = PROFILE_NONE;
+    for (int i = 0; i < DEPTH; i++)
+        node = example_node(profile, node, functions[i % 2], false);
+    example_cost(profile, (struct cost){ 0, node, CPU, PROFILE_NONE, 2, 0 });
+    assert_near(find(profile, SELECTION_ALL, "even").tally.total, 2);
+    g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
+    g_autoptr(GArray) tree = tree_rows(scope), callers = caller_rows(scope),
+                      lines = line_rows(scope);
+    g_assert_cmpuint(tree->len, ==, DEPTH);
+    g_assert_cmpuint(callers->len, ==, 3);
+    g_assert_cmpuint(lines->len, ==, 2);
+}
+
+static void test_intervals_cover_the_truth(void)
+{
+    enum { TRIALS = 2000, SAMPLES = 200 };
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    int covered = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double truth = g_rand_double_range(rand, 0.05, 0.95), hits = 0;
+        for (int i = 0; i < SAMPLES; i++)
+            hits += g_rand_double(rand) < truth;
+        covered += fabs(hits / SAMPLES - truth) <= overview_margin(hits / SAMPLES, SAMPLES);
+    }
+    /* Four standard errors of the coverage. */
+    g_assert_cmpfloat_with_epsilon((double)covered / TRIALS, 0.95, 0.02);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/answers/flat", test_flat);
+    g_test_add_func("/answers/selections", test_selections);
+    g_test_add_func("/answers/uncounted-threads", test_uncounted_threads);
+    g_test_add_func("/answers/runs", test_runs);
+    g_test_add_func("/answers/waits", test_waits);
+    g_test_add_func("/answers/a-very-deep-tree", test_a_very_deep_tree);
+    g_test_add_func("/answers/intervals-cover-the-truth", test_intervals_cover_the_truth);
+    return g_test_run();
+}

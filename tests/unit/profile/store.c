@@ -1,0 +1,198 @@
+#include "profile/store.h"
+#include "profile/schema.h"
+#include "profile/sql.h"
+#include "support/scratch.h"
+#include "unit/profile/examples.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static char *save(const struct scratch *scratch, const struct profile *profile, const char *name)
+{
+    g_autoptr(GError) err = NULL;
+    char *path = scratch_path(scratch, name);
+    store_save(profile, path, &err);
+    g_assert_no_error(err);
+    return path;
+}
+
+static struct profile *load(const char *path)
+{
+    g_autoptr(GError) err = NULL;
+    struct profile *profile = store_load(path, &err);
+    g_assert_no_error(err);
+    return profile;
+}
+
+static void assert_refused(const char *path, const char *cause)
+{
+    g_autoptr(GError) err = NULL;
+    g_assert_null(store_load(path, &err));
+    if (!strstr(err->message, cause) || !strstr(err->message, path))
+        g_error("'%s' should name the file and say '%s'", err->message, cause);
+}
+
+static void assert_same_field(enum field_type type, const char *a, const char *b)
+{
+    if (type == FIELD_TEXT || type == FIELD_FILE) {
+        g_assert_cmpstr(*(const char *const *)a, ==, *(const char *const *)b);
+    } else if (type == FIELD_TIME || type == FIELD_AMOUNT) {
+        double x = *(const double *)a, y = *(const double *)b;
+        g_assert_true(x == y || (isnan(x) && isnan(y)));
+    } else {
+        int size = type == FIELD_BOOL ? 1 : type == FIELD_INT64 || type == FIELD_ADDR ? 8 : 4;
+        g_assert_cmpmem(a, size, b, size);
+    }
+}
+
+static void assert_same(const struct profile *a, const struct profile *b)
+{
+    for (const struct schema_table *table = schema_tables; table->name; table++) {
+        const GArray *first = schema_rows(a, table->offset),
+                     *second = schema_rows(b, table->offset);
+        g_assert_cmpuint(first->len, ==, second->len);
+        for (size_t at = 0; at < first->len * table->row_size; at += table->row_size)
+            for (const struct schema_field *field = table->fields; field->name; field++)
+                assert_same_field(field->type, first->data + at + field->offset,
+                                  second->data + at + field->offset);
+    }
+}
+
+static void test_round_trip(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    for (uint32_t seed = 0; seed < 20; seed++) {
+        g_autoptr(Profile) profile = seed ? example_random(seed) : profile_new();
+        int32_t odd = example_function(profile, "[\xff'; DROP TABLE nodes; --\n\"");
+        PROFILE_ROW(profile->functions, function, odd)->addr = INT64_MIN;
+        g_autofree char *name = g_strdup_printf("file:%u ?mode=ro#%%20\xfe.tare", seed);
+        g_autofree char *path = save(scratch, profile, name);
+        g_autoptr(Profile) loaded = load(path);
+        assert_same(profile, loaded);
+    }
+}
+
+static void test_text_is_interned_and_valid(void)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autofree char *copy = g_strdup("a\xff");
+    g_assert_true(profile_text(profile, "a\xff") == profile_text(profile, copy));
+    g_assert_cmpstr(profile_text(profile, copy), ==, "a\uFFFD");
+    g_assert_null(profile_text(profile, NULL));
+}
+
+static void test_other_files_are_refused(void)
+{
+    static const struct {
+        const char *make, *cause;
+    } cases[] = {
+        { "true", "No such file" },
+        { ": > x", "is empty" },
+        { "mkdir x", "is a folder" },
+        { "mkfifo x", "is a pipe" },
+        { "echo 'Flat profile:' > x", "is not a tare profile" },
+        { "head -c 10 good > x", "is cut short" },
+        { "head -c 5000 good > x", "is cut short" },
+        { "head -c -1 good > x", "is cut short" },
+    };
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Profile) profile = example_typical();
+    g_free(save(scratch, profile, "good"));
+    g_autofree char *path = scratch_path(scratch, "x");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        scratch_run(scratch, "rm -rf x; %s", cases[i].make);
+        assert_refused(path, cases[i].cause);
+    }
+}
+
+static void test_edited_files_are_refused(void)
+{
+    static const struct {
+        const char *sql, *cause;
+    } cases[] = {
+        { "PRAGMA application_id = 0", "another program's SQLite database" },
+        { "PRAGMA user_version = 2", "needs a newer tare" },
+        { "DROP TABLE counts", "no table of counts" },
+        { "UPDATE nodes SET parent = id WHERE id = 1",
+          "row 1 of its nodes has an impossible 'parent'" },
+        { "UPDATE nodes SET file = 1", "impossible 'file'" },
+        { "UPDATE costs SET thread = 2", "impossible 'thread'" },
+        { "UPDATE costs SET node = NULL", "impossible 'node'" },
+        { "UPDATE costs SET node = -2", "impossible 'node'" },
+        { "UPDATE costs SET value = -1", "impossible 'value'" },
+        { "UPDATE costs SET value = 1e999", "impossible 'value'" },
+        { "UPDATE counts SET calls = 'many'", "impossible 'calls'" },
+        { "UPDATE waits SET kind = 'nap'", "impossible 'kind'" },
+        { "UPDATE functions SET name = x'00'", "impossible 'name'" },
+        { "DELETE FROM functions WHERE id = 3", "row 3 of its functions is missing" },
+        { "DROP TABLE notes; CREATE VIEW notes AS WITH RECURSIVE n(id) AS "
+          "(SELECT 0 UNION ALL SELECT id + 1 FROM n) SELECT id, 'a' topic, 'b' text FROM n",
+          "no table of notes" },
+        { "DROP TABLE notes; CREATE TABLE notes (id, topic, text AS (hex(zeroblob(1e6))))",
+          "computed columns" },
+    };
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Profile) profile = example_typical();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = g_strdup_printf("%zu.tare", i);
+        g_autofree char *path = save(scratch, profile, name);
+        g_autoptr(sqlite3) db = NULL;
+        sqlite3_open(path, &db);
+        sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+        g_assert_cmpint(sqlite3_exec(db, cases[i].sql, NULL, NULL, NULL), ==, SQLITE_OK);
+        assert_refused(path, cases[i].cause);
+    }
+}
+
+static void test_failure_keeps_the_old_file(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Profile) profile = example_typical();
+    g_autofree char *path = scratch_path(scratch, "x.tare");
+    scratch_run(scratch, "echo old > x.tare");
+
+    /* A limit on file size stands in for a full disk. */
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 10000, before.rlim_max });
+    g_autoptr(GError) err = NULL;
+    bool saved = store_save(profile, path, &err);
+    setrlimit(RLIMIT_FSIZE, &before);
+
+    g_assert_false(saved);
+    g_assert_true(g_str_has_suffix(err->message, "x.tare: File too large"));
+    scratch_run(scratch, "test \"$(cat x.tare)\" = old && test \"$(ls -A)\" = x.tare");
+}
+
+static void test_links_and_pipes_stay(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Profile) profile = example_typical();
+    scratch_run(scratch, "echo old > file && ln -s file link && mkfifo pipe");
+    g_free(save(scratch, profile, "link"));
+
+    g_autofree char *pipe = scratch_path(scratch, "pipe");
+    int reader = open(pipe, O_RDONLY | O_NONBLOCK);
+    g_assert_cmpint(fcntl(reader, F_SETPIPE_SZ, 1 << 18), >, 0);
+    g_free(save(scratch, profile, "pipe"));
+    char magic[6];
+    g_assert_cmpint(read(reader, magic, sizeof magic), ==, sizeof magic);
+    g_assert_cmpmem(magic, sizeof magic, "SQLite", 6);
+    close(reader);
+    scratch_run(scratch, "test -L link && test -p pipe && grep -q SQLite file");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/store/round-trip", test_round_trip);
+    g_test_add_func("/store/text-is-interned-and-valid", test_text_is_interned_and_valid);
+    g_test_add_func("/store/other-files-are-refused", test_other_files_are_refused);
+    g_test_add_func("/store/edited-files-are-refused", test_edited_files_are_refused);
+    g_test_add_func("/store/failure-keeps-the-old-file", test_failure_keeps_the_old_file);
+    g_test_add_func("/store/links-and-pipes-stay", test_links_and_pipes_stay);
+    return g_test_run();
+}
