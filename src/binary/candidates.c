@@ -148,8 +148,12 @@ GArray *candidates_read(struct binary *binary, GStringChunk *names, bool *is_str
     struct symbol_table debug = debug_file ? symbol_table_full(debug_file) : own;
     *is_stripped = own.count == 0 && debug.count == 0;
 
-    add_symbols(&reader, debug.count > own.count ? &debug : &own);
-    add_symbols(&reader, symbol_table_dynamic(binary));
+    const struct symbol_table *full = debug.count > own.count ? &debug : &own;
+    const struct symbol_table *dynamic = symbol_table_dynamic(binary);
+    add_symbols(&reader, full);
+    /* The full table repeats the dynamic one, unless strip has left only a few of its symbols. */
+    if (full->count < dynamic->count)
+        add_symbols(&reader, dynamic);
     add_stubs(&reader);
     add_unwind_ranges(&reader);
     g_array_sort(reader.found, compare_candidates);

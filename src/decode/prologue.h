@@ -8,7 +8,7 @@
 
 enum prologue_effect {
     PROLOGUE_NOTHING,      /* Giving stack back is nothing too. */
-    PROLOGUE_SAVE,         /* Pushes the word in callee-saved register number value. */
+    PROLOGUE_SAVE,         /* Pushes the callee-saved register whose DWARF number is value. */
     PROLOGUE_GROW,         /* Lowers the stack pointer by value bytes. */
     PROLOGUE_GROW_UNKNOWN, /* Sets it to something computed. */
     PROLOGUE_SET_FP,       /* Points the frame pointer value bytes above the stack pointer. */

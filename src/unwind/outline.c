@@ -7,7 +7,6 @@ enum { PROBE_BYTES = 4096 }; /* Stack clash protection grows a frame by this muc
 struct reading {
     struct outline *outline;
     bool is_in_prologue;
-    uint64_t saved; /* A bit for each register. */
 };
 
 /* A prologue saves registers, each once, and then grows the stack, once. */
@@ -28,8 +27,8 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
         outline->body_addr = next_addr;
         return;
     case PROLOGUE_SAVE:
-        is_first_save = !(reading->saved >> instruction->value & 1);
-        reading->saved |= UINT64_C(1) << instruction->value;
+        is_first_save = !(outline->saved >> instruction->value & 1);
+        outline->saved |= UINT64_C(1) << instruction->value;
         bytes = sizeof(uint64_t);
         /* fall through */
     case PROLOGUE_GROW:

@@ -5,6 +5,7 @@
 #include "decode/prologue.h"
 
 struct outline {
+    uint64_t saved; /* A bit for each register that it pushes. */
     bool sets_fp;
     uint64_t body_addr;   /* Where the prologue has ended. */
     uint64_t fixed_bytes; /* What it has taken by then: below the frame pointer, if it sets one. */

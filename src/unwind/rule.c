@@ -22,6 +22,8 @@ static struct rule *with_saved(struct rule *rule, struct saved_register saved)
     rule = g_realloc(rule, sizeof *rule + (rule->count + 1) * sizeof saved);
     rule->saved[rule->count++] = saved;
     rule->kept &= ~register_bit(saved.reg);
+    rule->restored |= register_bit(saved.reg);
+    rule->has_expressions |= saved.expression != NULL;
     return rule;
 }
 
@@ -44,8 +46,6 @@ struct rule *rule_new_entry(enum rule_kind kind, bool is_fp_pushed)
 {
     int size_bytes = abi.call_bytes + (is_fp_pushed ? WORD_BYTES : 0);
     struct rule *rule = rule_new(kind, REGISTER_SP, size_bytes);
-    if (kind == RULE_SEARCH)
-        rule->kept = 0;
     if (is_fp_pushed)
         rule = with_slot(rule, REGISTER_FP, -size_bytes);
     return abi.call_bytes ? with_slot(rule, abi.return_column, -abi.call_bytes) : rule;
@@ -185,13 +185,25 @@ static void restore_registers(const struct rule *rule, struct state *state, uint
     state->in_memory = (state->in_memory & kept) | in_memory;
 }
 
+/* The same for nearly every frame, and quicker. */
+static void restore_from_slots(const struct rule *rule, struct state *state, uint64_t cfa)
+{
+    for (int i = 0; i < rule->count; i++)
+        state->value[rule->saved[i].reg] = cfa + rule->saved[i].offset;
+    state->known = (state->known & rule->kept) | rule->restored;
+    state->in_memory |= rule->restored;
+}
+
 bool rule_apply(const struct rule *rule, struct state *state)
 {
     uint64_t sp = 0;
     uint64_t pc = 0;
     if (!find_cfa(rule, state, &sp))
         return false;
-    restore_registers(rule, state, sp);
+    if (state->is_exact || rule->has_expressions)
+        restore_registers(rule, state, sp);
+    else
+        restore_from_slots(rule, state, sp);
     if (state->known & register_bit(REGISTER_SP) && !state_get(state, REGISTER_SP, &sp))
         return false;
     bool has_pc = state->known & register_bit(REGISTER_PC);

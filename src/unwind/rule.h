@@ -25,10 +25,12 @@ struct rule {
     uint8_t cfa_register;
     uint8_t kind;
     bool needs_fp;
-    bool follows_call; /* For a return address: a call could have pushed it. */
-    bool is_planted;   /* Or else: the kernel or libc did, and it is the start of their code. */
-    uint8_t count;     /* Of saved. */
-    uint64_t kept;     /* The registers that the caller shares with this frame. */
+    bool has_expressions; /* Among saved. */
+    bool follows_call;    /* For a return address: a call could have pushed it. */
+    bool is_planted;      /* Or else: the kernel or libc did, and it is the start of their code. */
+    uint8_t count;        /* Of saved. */
+    uint64_t kept;        /* The registers that the caller shares with this frame. */
+    uint64_t restored;    /* Those in saved. */
     struct saved_register saved[];
 };
 

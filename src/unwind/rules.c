@@ -131,8 +131,12 @@ static struct rule *read_code(struct unwind_rules *rules, uint64_t addr, bool is
     struct rule *rule = is_exact ? read_edge(rules, function, addr) : NULL;
     if (rule)
         return rule;
-    return rules_outline(rules, function)->sets_fp ? rule_new_frame_pointer()
-                                                   : rule_new_entry(RULE_SEARCH, false);
+    const struct outline *outline = rules_outline(rules, function);
+    if (outline->sets_fp)
+        return rule_new_frame_pointer();
+    rule = rule_new_entry(RULE_SEARCH, false);
+    rule->kept = abi.callee_saved & ~outline->saved;
+    return rule;
 }
 
 /* For a return address that follows no call. NULL unless it is a known trampoline. */

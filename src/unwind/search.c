@@ -49,10 +49,11 @@ static struct extent extent_of(const struct cursor *cursor)
         return any_extent;
     const struct outline *outline = rules_outline(cursor->code.rules, function);
     bool is_in_cold_part = cursor->code.addr - function->addr >= function->size_bytes;
-    if (outline->sets_fp != cursor->rule->needs_fp ||
-        (!is_in_cold_part && cursor->code.addr < outline->body_addr))
+    if (outline->sets_fp != cursor->rule->needs_fp)
         return any_extent;
     uint64_t bytes = outline->fixed_bytes;
+    if (!is_in_cold_part && cursor->code.addr < outline->body_addr)
+        return (struct extent){ 0, 0, outline->sets_fp ? bytes : UINT64_MAX };
     struct extent extent = { bytes, bytes, bytes + outline->extra_bytes };
     if (!outline->sets_fp || outline->is_unbounded || is_in_cold_part)
         extent.most_bytes = UINT64_MAX;
@@ -82,7 +83,8 @@ static bool measure(const struct cursor *cursor, uint64_t *bytes)
 static bool has_fitting_size(const struct cursor *cursor)
 {
     uint64_t bytes = 0;
-    if (!measure(cursor, &bytes))
+    /* Code without tables, such as V8's, pushes in ways that no compiler does. */
+    if (rule_is_guess(cursor->rule) || !measure(cursor, &bytes))
         return true;
     struct extent extent = extent_of(cursor);
     return bytes >= extent.least_bytes && bytes <= extent.most_bytes;

@@ -14,12 +14,13 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
 
 static struct prologue_instruction push(const ZydisDecodedOperand *operand)
 {
-    static const ZydisRegister callee_saved[] = { ZYDIS_REGISTER_RBX, ZYDIS_REGISTER_RBP,
-                                                  ZYDIS_REGISTER_R12, ZYDIS_REGISTER_R13,
-                                                  ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15 };
+    static const ZydisRegister callee_saved[] = {
+        [3] = ZYDIS_REGISTER_RBX,  [6] = ZYDIS_REGISTER_RBP,  [12] = ZYDIS_REGISTER_R12,
+        [13] = ZYDIS_REGISTER_R13, [14] = ZYDIS_REGISTER_R14, [15] = ZYDIS_REGISTER_R15,
+    };
     for (size_t i = 0; i < sizeof callee_saved / sizeof *callee_saved; i++)
         if (is_register(operand, callee_saved[i]))
-            return does(PROLOGUE_SAVE, ZydisRegisterGetId(callee_saved[i]));
+            return does(PROLOGUE_SAVE, i);
     return does(PROLOGUE_GROW, sizeof(uint64_t));
 }
 

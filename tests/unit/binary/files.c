@@ -89,7 +89,7 @@ static void test_vdso(void)
 static void test_debug_link(const void *commands)
 {
     g_autoptr(Scratch) scratch = scratch_new();
-    g_autoptr(Binary) whole = build(scratch, commands);
+    binary_free(build(scratch, commands));
     scratch_run(scratch, "mkdir .debug && objcopy --only-keep-debug program .debug/p.debug && "
                          "objcopy -S --add-gnu-debuglink=.debug/p.debug program stripped");
     g_autoptr(Binary) linked = open_built(scratch, "stripped");

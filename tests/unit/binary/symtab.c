@@ -61,6 +61,7 @@ static void test_stubs_agree_with_objdump(const void *commands)
     }
 }
 
+#ifdef __x86_64__ /* Elsewhere GCC splits nothing off. */
 static void test_cold_parts_of_namesakes(const void *commands)
 {
     if (strstr(commands, "lld") && !has_tool("ld.lld"))
@@ -80,6 +81,7 @@ static void test_cold_parts_of_namesakes(const void *commands)
     g_assert_true(owners[1] > owners[0]);
     g_assert_cmpstr(owners[1]->name, ==, "twin");
 }
+#endif
 
 static void test_stripped(void)
 {

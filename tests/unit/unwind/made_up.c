@@ -1,6 +1,8 @@
 /* Stacks that the tests make up, over this process's own code. */
 #include "process.h"
 
+#include <gelf.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { STACK = 0x10000, WORDS = 512, GENERATED = 0x2000 };
@@ -126,6 +128,47 @@ static void test_garbage_is_never_whole(void)
     }
 }
 
+/* Whatever a damaged table says, the walk ends. */
+static void test_damaged_tables(void)
+{
+    struct module *module = &self.modules[0];
+    struct module whole = *module;
+    size_t size_bytes = 0;
+    const char *image = elf_rawfile(binary_elf(whole.binary), &size_bytes);
+    GElf_Phdr index;
+    for (int i = 0; gelf_getphdr(binary_elf(whole.binary), i, &index)->p_type != PT_GNU_EH_FRAME;)
+        i++;
+    size_t tables_bytes = 0;
+    binary_bytes_at(whole.binary, index.p_vaddr, &tables_bytes);
+
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GArray) frames = frames_new();
+    int fd = memfd_create("damaged", MFD_CLOEXEC);
+    for (int round = 0; round < 50; round++) {
+        g_assert_cmpint(pwrite(fd, image, size_bytes, 0), ==, size_bytes);
+        for (int i = 0; i < 10 * round; i++)
+            g_assert_cmpint(pwrite(fd, &(uint32_t){ g_rand_int(random) }, 1,
+                                   index.p_offset + g_rand_int(random) % tables_bytes),
+                            ==, 1);
+        module->binary = binary_open_fd(fd, "damaged", NULL);
+        module->rules = unwind_rules_new(module->binary);
+        for (int i = 0; i < WORDS; i++)
+            stack[i] = random_word(random);
+        size_t count = 0;
+        const struct symbol *symbols = symtab_all(symtab_of(whole.binary), &count);
+        for (size_t i = 0; i < count; i++) {
+            struct unwind_registers registers =
+                registers_at(whole.bias + symbols[i].addr + symbols[i].size_bytes / 2, slot(8));
+            unwind_stack(&target, &registers, frames);
+            g_assert_cmpuint(frames->len, >=, 1);
+        }
+        unwind_rules_free(module->rules);
+        binary_free(module->binary);
+    }
+    close(fd);
+    *module = whole;
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -137,6 +180,7 @@ int main(int argc, char **argv)
     g_test_add_func("/made-up/adjusted-sp-and-zero-root", test_adjusted_sp_and_zero_root);
 #endif
     g_test_add_func("/made-up/garbage-is-never-whole", test_garbage_is_never_whole);
+    g_test_add_func("/made-up/damaged-tables", test_damaged_tables);
     int status = g_test_run();
     process_unload_modules(&self);
     return status;

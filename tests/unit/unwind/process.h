@@ -17,7 +17,7 @@ struct module {
 
 struct process {
     pid_t pid;
-    struct module modules[16];
+    struct module modules[64];
     size_t module_count;
 };
 
