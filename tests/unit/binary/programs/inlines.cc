@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
-namespace space {
-namespace {
+namespace space
+{
+namespace
+{
 struct Box {
     __attribute__((always_inline)) int open(int value) const
     {
