@@ -14,7 +14,7 @@ endif()
 # A layer is a folder: its C files, and those in its subfolder for this processor.
 function(layer name)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c ${name}/${TARE_ARCH}/*.c)
-    add_library(${name} STATIC ${sources} base/fail.c)
+    add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC host ${ARGN})
 endfunction()
 
@@ -29,8 +29,13 @@ layer(report analysis PkgConfig::jansson)
 layer(channel)
 layer(record channel patch unwind profile)
 
+set(TARE_RUNTIME_NAME tare-before-libasan.so)
+target_compile_definitions(record PRIVATE TARE_RUNTIME_NAME="${TARE_RUNTIME_NAME}")
+add_subdirectory(runtime)
+
 file(GLOB cli CONFIGURE_DEPENDS cli/*.c)
 add_executable(tare ${cli})
 target_link_libraries(tare record report)
 set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS tare)
+add_dependencies(tare tare-runtime)
+install(TARGETS tare DESTINATION bin)

@@ -1,0 +1,90 @@
+/* Whether the runtime can be preloaded into a program. */
+#include "channel/preload.h"
+
+#include "channel/raw.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The kernel's limits for scripts: the length of the #! line, and scripts that run scripts. */
+enum { HEAD_BYTES = 256, MAX_INTERPRETERS = 5 };
+
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden"))); // NOLINT: the linker's.
+
+union head {
+    Elf64_Ehdr elf;
+    char text[HEAD_BYTES + 1];
+};
+
+static bool names_glibc_loader(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    name = name ? name + 1 : path;
+    return strncmp(name, "ld-linux", strlen("ld-linux")) == 0 || strncmp(name, "ld.so", 6) == 0;
+}
+
+static bool gains_privilege(int fd)
+{
+    struct stat file = { 0 };
+    raw(SYS_fstat, fd, &file);
+    long uid = file.st_mode & S_ISUID ? file.st_uid : raw(SYS_geteuid);
+    long gid = file.st_mode & S_ISGID ? file.st_gid : raw(SYS_getegid);
+    return uid != raw(SYS_getuid) || gid != raw(SYS_getgid) ||
+           (uid != 0 && raw(SYS_fgetxattr, fd, "security.capability") > 0);
+}
+
+static enum preload_fit elf_fit(int fd, const Elf64_Ehdr *header, const char *path)
+{
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine)
+        return PRELOAD_FOREIGN;
+    if (gains_privilege(fd))
+        return PRELOAD_PRIVILEGED;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        Elf64_Phdr segment = { 0 };
+        raw(SYS_pread64, fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment);
+        if (segment.p_type != PT_INTERP)
+            continue;
+        char loader[HEAD_BYTES + 1] = "";
+        raw(SYS_pread64, fd, loader, HEAD_BYTES, segment.p_offset);
+        return names_glibc_loader(loader) ? PRELOAD_FITS : PRELOAD_FOREIGN;
+    }
+    return names_glibc_loader(path) ? PRELOAD_FITS : PRELOAD_STATIC;
+}
+
+static const char *interpreter_of(char *script)
+{
+    char *start = script + strlen("#!");
+    while (*start == ' ' || *start == '\t')
+        start++;
+    char *end = start;
+    while (*end && *end != ' ' && *end != '\t' && *end != '\n')
+        end++;
+    *end = '\0';
+    return start;
+}
+
+enum preload_fit preload_fit(const struct preload *preload, int dir_fd, const char *path)
+{
+    if (raw(SYS_faccessat, AT_FDCWD, preload->library, R_OK) != 0)
+        return PRELOAD_UNREADABLE;
+
+    union head heads[2]; /* One holds the path of the other. */
+    enum preload_fit fit = PRELOAD_FITS;
+    for (int depth = 0; path && depth <= MAX_INTERPRETERS; depth++) {
+        union head *head = memset(&heads[depth % 2], 0, sizeof *head);
+        int opened =
+            (int)raw(SYS_openat, dir_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        int fd = opened < 0 && !*path ? dir_fd : opened;
+        raw(SYS_pread64, fd, head, HEAD_BYTES, 0);
+        if (strncmp(head->text, ELFMAG, SELFMAG) == 0)
+            fit = elf_fit(fd, &head->elf, path);
+        path = strncmp(head->text, "#!", 2) == 0 ? interpreter_of(head->text) : NULL;
+        dir_fd = AT_FDCWD;
+        if (opened >= 0)
+            raw(SYS_close, opened);
+    }
+    return fit;
+}

@@ -1,0 +1,99 @@
+/* memory: what the runtime and the recorder share. The recorder owns it, so no ending of the
+ * program loses anything; and the program can scribble on it, so the recorder believes none of it.
+ *
+ * Each process has a sparse file: a process_page, then a slot for each thread. A slot is a
+ * thread_page, a ring of samples and the thread's counters. */
+#pragma once
+
+#include "channel/registers.h"
+
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of every machine's page. */
+    MAX_SLOTS = 8192,
+    RING_WORDS = 64 << 10,
+    COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
+};
+
+static inline uint64_t slot_offset(uint32_t slot, uint64_t counters_bytes)
+{
+    return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + counters_bytes);
+}
+
+/* One for the whole recording. */
+struct recording_page {
+    _Atomic uint32_t doorbell; /* A futex: some process has a question. */
+    /* A robust futex that the recorder holds, so the kernel marks it however tare ends. */
+    _Atomic uint32_t recorder;
+    _Atomic int32_t arrivals; /* Forks and execs that have begun, and not yet said hello. */
+};
+
+static inline bool recording_is_open(const struct recording_page *page)
+{
+    return (atomic_load_explicit(&page->recorder, memory_order_relaxed) & FUTEX_TID_MASK) != 0;
+}
+
+/* Only the recorder frees a slot, once its thread has gone: destructors count to the very end. */
+enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_RUNNING, SLOT_ENDED };
+
+enum process_ending { ENDING_NONE, ENDING_EXIT, ENDING_EXEC };
+
+enum trouble {
+    TROUBLE_LOST_THREAD = 1 << 0,
+    TROUBLE_LOST_CHILD = 1 << 1,
+    TROUBLE_LOST_MODULE = 1 << 2,
+    TROUBLE_NO_TIMER = 1 << 3,
+    TROUBLE_SANDBOX = 1 << 4,
+};
+
+struct process_page {
+    _Atomic uint32_t asked, answered; /* Requests to read the kernel's accounts before they go. */
+    _Atomic uint32_t troubles;
+    _Atomic uint32_t ending;
+    int32_t ending_slot, exit_status;
+    _Atomic uint32_t slots_used;
+    _Atomic uint8_t slot_states[MAX_SLOTS];
+};
+
+/* The inside of a huge stack frame, which unwinding does not read. */
+struct stack_gap {
+    uint64_t start, end;
+};
+
+struct thread_page {
+    int32_t tid;
+    uint64_t start_ns; /* CLOCK_MONOTONIC */
+
+    /* As the thread ends. */
+    uint64_t end_ns, cpu_ns;
+    uint32_t ever_blocked;
+    char name[16];
+
+    _Atomic uint64_t head, lost; /* The ring's positions are in words, and never wrap. */
+    _Alignas(64) _Atomic uint64_t tail;
+    struct stack_gap gap; /* The recorder's advice. */
+};
+
+enum {
+    STACK_BLOCK_WORDS = 32,
+    STACK_BLOCK_BYTES = STACK_BLOCK_WORDS * sizeof(uint64_t),
+    STACK_MAX_BYTES = 8 << 20,
+};
+
+/* The recorder keeps a copy of each stack, addressed modulo STACK_MAX_BYTES. A sample is followed
+ * by the blocks that the copy lacks, each as its address and its words. */
+struct sample {
+    uint64_t cpu_ns; /* Since the thread's last sample. */
+    uint64_t stack_start, stack_end;
+    struct stack_gap gap; /* Left out. */
+    uint32_t layout;
+    uint16_t block_count;
+    uint16_t after_system_call;
+    uint64_t registers[REGISTER_COUNT];
+};
+
+enum { SAMPLE_WORDS = sizeof(struct sample) / sizeof(uint64_t) };

@@ -1,0 +1,126 @@
+/* protocol: what the runtime and the recorder say to each other.
+ *
+ * For each conversation the runtime connects, sends a hello and checks the countersign. Then it
+ * obeys orders until ORDER_DONE, and closes the socket. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* Anyone can see an abstract socket's name, or take it once tare has gone. So each side proves
+ * itself with a secret that only the environment of our own processes has held. */
+struct ticket {
+    char address[16], password[32], countersign[32];
+};
+
+static inline socklen_t ticket_address(const struct ticket *ticket, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){ .sun_family = AF_UNIX, .sun_path = "\0tare-" };
+    __builtin_memcpy(address->sun_path + 6, ticket->address, sizeof ticket->address);
+    return sizeof address->sun_family + 6 + sizeof ticket->address;
+}
+
+/* The functions that the runtime takes over, and then those that it only calls. */
+enum hook {
+    HOOK_LOADER,
+    HOOK_PTHREAD_CREATE,
+    HOOK_FORK,
+    HOOK_CLONE,
+    HOOK_EXECVE,
+    HOOK_EXECVEAT,
+    HOOK_FEXECVE,
+    HOOK_EXIT,
+    HOOK_SIGACTION,
+    HOOK_SIGALTSTACK,
+    HOOK_PRCTL,
+    HOOK_SYSCALL,
+    HOOK_COUNT,
+    LIBC_KEY_CREATE = HOOK_COUNT,
+    LIBC_SET_SPECIFIC,
+    LIBC_FUNCTION_COUNT,
+};
+
+enum hello_kind {
+    HELLO_START,      /* A new program image. */
+    HELLO_FORK,       /* A copy of the process given. */
+    HELLO_MODULES,    /* The loader has added or removed something. */
+    HELLO_UNFOLLOWED, /* About to exec a program that cannot take the runtime. */
+};
+
+struct hello {
+    char password[32];
+    uint32_t kind;
+    int32_t pid;              /* In the process's own namespace. */
+    uint32_t process, layout; /* As the recorder last gave them. */
+    uint32_t is_late;         /* A change went unreported, so new modules may be running already. */
+    uint32_t fit;             /* Why the next program cannot take the runtime. */
+    uint64_t vdso_addr;
+    uint64_t handlers[HOOK_COUNT];
+    char name[64];
+};
+
+enum order_kind {
+    ORDER_DONE,
+    ORDER_JOIN,    /* Followed by the recording's page and the process's memory, as descriptors. */
+    ORDER_LIST,    /* Answered with a loaded_module each, the program first, and then zeros. */
+    ORDER_OPEN,    /* Answered with a descriptor. */
+    ORDER_RESERVE, /* Answered with an int64_t: an address, or minus an error number. */
+    ORDER_LIBC,    /* Followed by an address for each libc function, or 0 to leave it as it is. */
+    ORDER_PATCH,   /* Followed by code, origins and edits. Answered with an int64_t like RESERVE. */
+    ORDER_RELEASE,
+    ORDER_LAYOUT,
+};
+
+struct loaded_module {
+    uint64_t bias, dynamic_addr;
+};
+
+struct code_range {
+    uint64_t start, size_bytes; /* Whole pages. */
+    uint32_t protection;
+};
+
+enum { PATCH_MAX_RANGES = 8 };
+
+struct patch_order {
+    uint64_t area, bias;
+    uint32_t code_bytes, origin_count, edit_count, range_count;
+    struct code_range ranges[PATCH_MAX_RANGES]; /* Where the edits lie. */
+};
+
+/* In an area the origins follow the code. */
+static inline uint64_t area_origins_offset(uint64_t code_bytes)
+{
+    return (code_bytes + 63) & ~(uint64_t)63;
+}
+
+struct settings {
+    uint32_t process;
+    int32_t recorder_pid;
+    uint32_t sample_signal;
+    uint64_t sample_interval_ns; /* 0 if samples come from elsewhere. */
+    uint32_t slot_limit;
+    uint64_t counters_bytes; /* Of each thread; 0 if nothing is counted. */
+};
+
+struct order {
+    uint32_t kind;
+    union {
+        struct {
+            uint32_t id; /* Names the modules now loaded; each sample carries it. */
+            uint32_t counts_libc;
+        } layout;
+        struct settings join;
+        struct loaded_module open;
+        struct {
+            uint64_t lowest, highest; /* The bounds of the area. */
+            uint64_t below;           /* The best place for it to end. */
+            uint64_t size_bytes;
+        } reserve;
+        struct patch_order patch;
+        struct {
+            uint64_t area, size_bytes;
+        } release;
+    };
+};

@@ -1,0 +1,65 @@
+#include "channel/wire.h"
+
+#include "channel/raw.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+void wire_set_patience(int socket)
+{
+    struct timeval patience = { .tv_sec = WIRE_PATIENCE_S };
+    raw(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    raw(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+}
+
+static bool transfer(long call, int socket, const void *bytes, size_t size, struct msghdr *message)
+{
+    struct iovec rest = { (void *)bytes, size };
+    message->msg_iov = &rest;
+    message->msg_iovlen = 1;
+    while (rest.iov_len > 0) {
+        long done =
+            raw(call, socket, message, call == SYS_sendmsg ? MSG_NOSIGNAL : MSG_CMSG_CLOEXEC);
+        if (done == -EINTR)
+            continue;
+        if (done <= 0)
+            break;
+        rest.iov_base = (char *)rest.iov_base + done;
+        rest.iov_len -= (size_t)done;
+    }
+    message->msg_iov = NULL;
+    return rest.iov_len == 0;
+}
+
+bool wire_send(int socket, const void *bytes, size_t size)
+{
+    return transfer(SYS_sendmsg, socket, bytes, size, &(struct msghdr){ 0 });
+}
+
+bool wire_receive(int socket, void *bytes, size_t size)
+{
+    return transfer(SYS_recvmsg, socket, bytes, size, &(struct msghdr){ 0 });
+}
+
+/* Has room for exactly one descriptor, so the kernel closes any more that a peer sends. */
+struct rights {
+    size_t size_bytes;
+    int level, type, fd;
+};
+
+bool wire_send_fd(int socket, int fd)
+{
+    struct rights rights = { CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS, fd };
+    struct msghdr message = { .msg_control = &rights,
+                              .msg_controllen = fd < 0 ? 0 : rights.size_bytes };
+    return transfer(SYS_sendmsg, socket, "", 1, &message);
+}
+
+int wire_receive_fd(int socket)
+{
+    char carrier = 0;
+    struct rights rights = { .fd = -1 };
+    struct msghdr message = { .msg_control = &rights, .msg_controllen = CMSG_LEN(sizeof(int)) };
+    transfer(SYS_recvmsg, socket, &carrier, 1, &message);
+    return rights.fd;
+}

@@ -1,0 +1,18 @@
+file(GLOB sources CONFIGURE_DEPENDS
+     *.c ${TARE_ARCH}/*.c ${TARE_ARCH}/*.S ../channel/*.c ../channel/${TARE_ARCH}/*.c)
+add_library(tare-runtime MODULE ${sources})
+target_include_directories(tare-runtime PRIVATE ..)
+# Always optimised, since only tail calls keep its frames out of the program's backtraces.
+target_compile_options(tare-runtime PRIVATE
+    -O2 -ffreestanding -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
+    -fasynchronous-unwind-tables -ftls-model=initial-exec)
+target_link_options(tare-runtime PRIVATE
+    -nostartfiles LINKER:-z,initfirst,-z,now,-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(tare-runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# ASan refuses to start unless the first library's name contains "libasan.so", and, when it is
+# linked statically, if any mapped file's name does. A link satisfies both.
+add_custom_command(TARGET tare-runtime POST_BUILD WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink libtare-runtime.so ${TARE_RUNTIME_NAME})
+install(TARGETS tare-runtime DESTINATION lib/tare)
+install(FILES ${PROJECT_BINARY_DIR}/${TARE_RUNTIME_NAME} DESTINATION lib/tare)

@@ -1,0 +1,28 @@
+/* arch: what each processor's folder provides. */
+#pragma once
+
+#include "channel/memory.h"
+
+#include <signal.h>
+#include <ucontext.h>
+
+/* The kernel's struct sigaction, which is not libc's. */
+struct kernel_sigaction {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+extern const uint32_t arch_audit_id; /* As seccomp filters know this processor. */
+
+void arch_set_restorer(struct kernel_sigaction *action);
+void arch_read_context(const ucontext_t *context, struct sample *sample);
+/* Points this thread's counting instructions at a block of counters. */
+void arch_use_counters(void *counters);
+
+/* Returns what to install in place of the program's handler, so that it is shown the original code
+ * where the signal came in a copy. */
+sighandler_t arch_wrap_handler(int signal, sighandler_t handler);
+sighandler_t arch_wrapped_handler(int signal); /* The last one given to the above. */
+bool arch_is_wrapper(sighandler_t installed);

@@ -1,0 +1,107 @@
+#include "runtime/process.h"
+
+#include "runtime/arch.h"
+#include "runtime/conversation.h"
+#include "runtime/hooks.h"
+#include "runtime/runtime.h"
+#include "runtime/slots.h"
+#include "runtime/threads.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+/* What a child needs, noted before it exists. Signals stay blocked until it has its own counters.
+ */
+struct birth {
+    bool is_heard;
+    uint64_t mask;
+    int (*routine)(void *);
+    void *argument;
+};
+
+static bool expect_child(struct birth *birth)
+{
+    if (runtime.is_sandboxed)
+        runtime_report(TROUBLE_LOST_CHILD);
+    if (!runtime.process || runtime.is_sandboxed)
+        return false;
+    birth->is_heard = runtime_is_heard();
+    birth->mask = runtime_block_signals();
+    runtime.recording->arrivals++;
+    return true;
+}
+
+static void settle_in_child(const struct birth *birth)
+{
+    threads_forget_timers();
+    /* Patched code goes on counting whatever happens, so it needs somewhere to count. */
+    size_t spare_bytes = runtime.settings.counters_bytes;
+    void *spare = spare_bytes ? runtime_allocate(spare_bytes) : NULL;
+    if (spare_bytes && !spare) {
+        runtime_report(TROUBLE_LOST_CHILD);
+        return;
+    }
+    if (spare)
+        arch_use_counters(spare);
+
+    struct process_page *parent = slots_detach();
+    bool joined = birth->is_heard && conversation_hold(&(struct hello){ .kind = HELLO_FORK });
+    if (!joined)
+        atomic_fetch_or(&parent->troubles, TROUBLE_LOST_CHILD);
+    else if (spare)
+        raw(SYS_munmap, spare, spare_bytes);
+    slots_unmap_process(parent);
+}
+
+static long after_fork(const struct birth *birth, long pid)
+{
+    if (pid == 0)
+        settle_in_child(birth);
+    else if (pid < 0)
+        runtime.recording->arrivals--;
+    runtime_restore_signals(birth->mask);
+    return pid;
+}
+
+pid_t process_on_fork(void)
+{
+    struct birth birth;
+    if (!expect_child(&birth))
+        return ORIGINAL(HOOK_FORK, fork)();
+    return (pid_t)after_fork(&birth, ORIGINAL(HOOK_FORK, fork)());
+}
+
+long process_fork_by(long number, long a, long b, long c, long d, long e)
+{
+    struct birth birth;
+    if (!expect_child(&birth))
+        return ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e);
+    return after_fork(&birth, ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e));
+}
+
+bool process_clone_is_fork(unsigned long flags)
+{
+    if ((flags & CLONE_VM) && !(flags & CLONE_VFORK))
+        runtime_report(TROUBLE_LOST_THREAD);
+    return !(flags & (CLONE_VM | CLONE_SETTLS));
+}
+
+static int start_clone(void *value)
+{
+    const struct birth *birth = value;
+    after_fork(birth, 0);
+    return birth->routine(birth->argument);
+}
+
+int process_on_clone(int (*routine)(void *), void *stack, int flags, void *argument,
+                     pid_t *parent_tid, void *tls, pid_t *child_tid)
+{
+    __typeof__(&clone) original = ORIGINAL(HOOK_CLONE, clone);
+    /* Where clone3 is missing, pthread_create comes this way with a thread that is followed. */
+    bool is_pthread = (flags & CLONE_THREAD) && (flags & CLONE_SETTLS);
+    struct birth birth = { .routine = routine, .argument = argument };
+    if (is_pthread || !routine || !process_clone_is_fork((unsigned)flags) || !expect_child(&birth))
+        return original(routine, stack, flags, argument, parent_tid, tls, child_tid);
+    int pid = original(start_clone, stack, flags, &birth, parent_tid, tls, child_tid);
+    return (int)after_fork(&birth, pid);
+}

@@ -1,0 +1,78 @@
+#include "runtime/modules.h"
+
+#include "channel/raw.h"
+#include "channel/wire.h"
+
+#include <fcntl.h>
+#include <link.h>
+
+/* One for each dlmopen namespace. Loaders before glibc 2.35 have version 1, and no chain. */
+struct namespace
+{
+    struct r_debug debug;
+    const struct namespace *next;
+};
+
+static const struct namespace *first_namespace;
+static const char *program;
+
+void modules_init(const char *program_path)
+{
+    program = program_path;
+    first_namespace = (const void *)&_r_debug;
+    /* A program that names _r_debug itself has a stale copy, and so do we. */
+    for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
+            first_namespace = (const void *)entry->d_un.d_ptr;
+}
+
+static const struct namespace *next_namespace(const struct namespace *space)
+{
+    return space->debug.r_version >= 2 ? space->next : NULL;
+}
+
+bool modules_are_settled(void)
+{
+    for (const struct namespace *space = first_namespace; space; space = next_namespace(space))
+        if (space->debug.r_state != RT_CONSISTENT)
+            return false;
+    return true;
+}
+
+bool modules_send_list(int socket)
+{
+    struct loaded_module batch[32];
+    size_t count = 0;
+    for (const struct namespace *space = first_namespace; space; space = next_namespace(space)) {
+        for (const struct link_map *map = space->debug.r_map; map; map = map->l_next) {
+            if (map->l_ld)
+                batch[count++] = (struct loaded_module){ map->l_addr, (uint64_t)map->l_ld };
+            if (count < sizeof batch / sizeof *batch)
+                continue;
+            if (!wire_send(socket, batch, sizeof batch))
+                return false;
+            count = 0;
+        }
+    }
+    batch[count++] = (struct loaded_module){ 0 };
+    return wire_send(socket, batch, count * sizeof *batch);
+}
+
+static const char *path_of(const struct loaded_module *module)
+{
+    for (const struct namespace *space = first_namespace; space; space = next_namespace(space))
+        for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
+            if ((uint64_t)map->l_ld == module->dynamic_addr)
+                return map == first_namespace->debug.r_map ? program : map->l_name;
+    return "";
+}
+
+/* Only this process knows what the path means: it has its own folder, root and descriptors. */
+bool modules_send_file(int socket, const struct loaded_module *module)
+{
+    int fd = (int)raw(SYS_openat, AT_FDCWD, path_of(module), O_RDONLY | O_CLOEXEC);
+    bool sent = wire_send_fd(socket, fd);
+    if (fd >= 0)
+        raw(SYS_close, fd);
+    return sent;
+}

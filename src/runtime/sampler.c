@@ -1,0 +1,182 @@
+#include "runtime/sampler.h"
+
+#include "runtime/arch.h"
+#include "runtime/runtime.h"
+#include "runtime/signals.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+enum { SMALLEST_PAGE_BYTES = 4096, RED_ZONE_BYTES = 128 };
+
+static uint64_t round_down(uint64_t addr, uint64_t unit)
+{
+    return addr & -unit;
+}
+
+/* The kernel reads the mask before it finds the request senseless. */
+static bool is_readable(uint64_t addr)
+{
+    return raw(SYS_rt_sigprocmask, -1, addr, NULL, sizeof(uint64_t)) != -EFAULT;
+}
+
+static bool is_in(const struct stack_gap *gap, uint64_t addr)
+{
+    return addr >= gap->start && addr < gap->end;
+}
+
+/* Any other stack has a guard or a hole between it and the end of the thread's own. */
+static bool is_on_own_stack(const struct thread *thread, const struct sample *sample)
+{
+    if (thread->stack_end - sample->stack_start > STACK_MAX_BYTES - STACK_BLOCK_BYTES)
+        return false;
+    for (uint64_t page = round_down(sample->stack_start, SMALLEST_PAGE_BYTES);
+         page < thread->stack_end; page += SMALLEST_PAGE_BYTES) {
+        bool is_skipped =
+            is_in(&sample->gap, page) && is_in(&sample->gap, page + SMALLEST_PAGE_BYTES);
+        if (!is_skipped && !is_readable(page))
+            return false;
+    }
+    return true;
+}
+
+/* Sets the sample's range, and returns where its words can be read. */
+static const uint64_t *find_stack(struct thread *thread, struct sample *sample)
+{
+    uint64_t start = round_down(sample->registers[REGISTER_SP] - RED_ZONE_BYTES, STACK_BLOCK_BYTES);
+    sample->stack_start = start;
+    sample->gap = thread->slot.page->gap;
+    if (is_on_own_stack(thread, sample)) {
+        sample->stack_end =
+            round_down(thread->stack_end + STACK_BLOCK_BYTES - 1, STACK_BLOCK_BYTES);
+        return (const uint64_t *)start;
+    }
+    /* What lies past a coroutine's stack may be unmapped at any moment, so let the kernel read. */
+    struct iovec to = { thread->other_stack, OTHER_STACK_BYTES };
+    struct iovec from = { (void *)start, OTHER_STACK_BYTES };
+    long size = raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
+    sample->stack_end = start + (size > 0 ? round_down((uint64_t)size, STACK_BLOCK_BYTES) : 0);
+    return thread->other_stack;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ (hash >> 32);
+}
+
+/* Four lanes keep the multiplier busy. */
+static uint64_t hash_block(const uint64_t *words)
+{
+    uint64_t a = 1, b = 2, c = 3, d = 4;
+    for (int i = 0; i < STACK_BLOCK_WORDS; i += 4) {
+        a = mix(a, words[i]);
+        b = mix(b, words[i + 1]);
+        c = mix(c, words[i + 2]);
+        d = mix(d, words[i + 3]);
+    }
+    return mix(mix(mix(mix(0, a), b), c), d);
+}
+
+static uint64_t put(uint64_t *ring, uint64_t position, const void *words, size_t count)
+{
+    typedef uint64_t __attribute__((may_alias)) any_word;
+    for (size_t i = 0; i < count; i++)
+        ring[position++ % RING_WORDS] = ((const any_word *)words)[i];
+    return position;
+}
+
+/* Innermost first, so that if the ring fills, the stack is cut at its far end. */
+static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uint64_t limit)
+{
+    struct sample *sample = &thread->sample;
+    const uint64_t *stack = find_stack(thread, sample);
+    sample->block_count = 0;
+    for (uint64_t addr = sample->stack_start; addr < sample->stack_end; addr += STACK_BLOCK_BYTES) {
+        if (is_in(&sample->gap, addr) && is_in(&sample->gap, addr + STACK_BLOCK_BYTES - 1))
+            continue;
+        const uint64_t *words = stack + (addr - sample->stack_start) / sizeof *stack;
+        uint64_t *sent = &thread->sent_hashes[addr % STACK_MAX_BYTES / STACK_BLOCK_BYTES];
+        uint64_t hash = hash_block(words) ^ thread->hash_salt;
+        if (hash == *sent)
+            continue;
+        if (limit - position < 1 + STACK_BLOCK_WORDS) {
+            sample->stack_end = addr;
+            break;
+        }
+        position = put(thread->slot.ring, position, &addr, 1);
+        position = put(thread->slot.ring, position, words, STACK_BLOCK_WORDS);
+        sample->block_count++;
+        *sent = hash;
+    }
+    return position;
+}
+
+/* The one writer is this thread's handler, which runs with every signal blocked. */
+static void send_sample(struct thread *thread, uint64_t intervals, const ucontext_t *context)
+{
+    struct thread_page *page = thread->slot.page;
+    uint64_t head = atomic_load_explicit(&page->head, memory_order_relaxed);
+    uint64_t used = head - atomic_load_explicit(&page->tail, memory_order_acquire);
+    if (used > RING_WORDS - SAMPLE_WORDS) {
+        /* Waiting would slow the code that we are measuring. The report states the loss. */
+        atomic_fetch_add_explicit(&page->lost, 1, memory_order_relaxed);
+        return;
+    }
+    /* One deep stack must leave room for the samples that follow it. */
+    uint64_t block_room = (RING_WORDS - SAMPLE_WORDS - used) / 4 * 3;
+    struct sample *sample = &thread->sample;
+    sample->cpu_ns = intervals * runtime.settings.sample_interval_ns;
+    sample->layout = runtime.layout;
+    arch_read_context(context, sample);
+    uint64_t end =
+        put_changed_blocks(thread, head + SAMPLE_WORDS, head + SAMPLE_WORDS + block_room);
+    put(thread->slot.ring, head, sample, SAMPLE_WORDS);
+    atomic_store_explicit(&page->head, end, memory_order_release);
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &runtime) {
+        signals_pass_on(signal, info, context);
+        return;
+    }
+    struct thread *thread = current_thread;
+    if (!thread || !thread->timer)
+        return;
+    if (runtime_is_heard())
+        send_sample(thread, 1 + (uint64_t)info->si_overrun, context);
+    else
+        sampler_stop(thread);
+}
+
+void sampler_start(struct thread *thread)
+{
+    uint64_t interval_ns = runtime.settings.sample_interval_ns;
+    if (interval_ns == 0)
+        return;
+    signals_take(on_signal);
+    /* The recorder's copy of the stack starts empty, and a new salt makes every block differ. */
+    thread->hash_salt++;
+
+    struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+                              .sigev_signo = (int)runtime.settings.sample_signal,
+                              .sigev_value.sival_ptr = &runtime,
+                              ._sigev_un._tid = thread->tid };
+    int timer = 0;
+    if (raw(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
+        runtime_report(TROUBLE_NO_TIMER);
+        return;
+    }
+    thread->timer = timer + 1;
+    struct timespec interval = { (time_t)(interval_ns / 1000000000),
+                                 (long)(interval_ns % 1000000000) };
+    raw(SYS_timer_settime, timer, 0, &((struct itimerspec){ interval, interval }));
+}
+
+void sampler_stop(struct thread *thread)
+{
+    int timer = atomic_exchange(&thread->timer, 0);
+    if (timer)
+        raw(SYS_timer_delete, timer - 1);
+}

@@ -1,0 +1,68 @@
+#include "runtime/sandbox.h"
+
+#include "runtime/arch.h"
+#include "runtime/runtime.h"
+#include "runtime/threads.h"
+
+#include <linux/seccomp.h>
+
+static const uint16_t our_calls[] = {
+    SYS_clock_gettime,  SYS_close,        SYS_connect,          SYS_faccessat,    SYS_fgetxattr,
+    SYS_fstat,          SYS_futex,        SYS_getegid,          SYS_geteuid,      SYS_getgid,
+    SYS_getpid,         SYS_getrusage,    SYS_gettid,           SYS_getuid,       SYS_madvise,
+    SYS_mmap,           SYS_mprotect,     SYS_mremap,           SYS_munmap,       SYS_openat,
+    SYS_prctl,          SYS_pread64,      SYS_process_vm_readv, SYS_recvmsg,      SYS_rt_sigaction,
+    SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sched_yield,      SYS_sendmsg,      SYS_setsockopt,
+    SYS_sigaltstack,    SYS_socket,       SYS_timer_create,     SYS_timer_delete, SYS_timer_settime,
+#ifdef SYS_arch_prctl
+    SYS_arch_prctl,
+#endif
+};
+
+/* Runs the filter as far as the call's number decides it. */
+static bool surely_allows(const struct sock_fprog *filter, uint32_t number)
+{
+    uint32_t value = 0;
+    for (size_t next = 0; next < filter->len;) {
+        const struct sock_filter *step = &filter->filter[next++];
+        switch (step->code) {
+        case BPF_LD | BPF_W | BPF_ABS:
+            if (step->k > offsetof(struct seccomp_data, arch))
+                return false;
+            value = step->k == offsetof(struct seccomp_data, arch) ? arch_audit_id : number;
+            break;
+        case BPF_JMP | BPF_JA:
+            next += step->k;
+            break;
+        case BPF_JMP | BPF_JEQ | BPF_K:
+            next += value == step->k ? step->jt : step->jf;
+            break;
+        case BPF_JMP | BPF_JGT | BPF_K:
+            next += value > step->k ? step->jt : step->jf;
+            break;
+        case BPF_JMP | BPF_JGE | BPF_K:
+            next += value >= step->k ? step->jt : step->jf;
+            break;
+        case BPF_JMP | BPF_JSET | BPF_K:
+            next += value & step->k ? step->jt : step->jf;
+            break;
+        case BPF_RET | BPF_K:
+            return step->k == SECCOMP_RET_ALLOW || step->k == SECCOMP_RET_LOG;
+        default:
+            return false;
+        }
+    }
+    return false;
+}
+
+void sandbox_expect(const struct sock_fprog *filter)
+{
+    bool is_harmless = filter;
+    for (size_t i = 0; is_harmless && i < sizeof our_calls / sizeof *our_calls; i++)
+        is_harmless = surely_allows(filter, our_calls[i]);
+    if (is_harmless || runtime.is_sandboxed || raw(SYS_getpid) != runtime.pid)
+        return;
+    threads_stop_sampling();
+    runtime_report(TROUBLE_SANDBOX);
+    runtime.is_sandboxed = true;
+}

@@ -1,0 +1,8 @@
+/* sandbox: keeps the runtime from being killed by the program's own seccomp filter. */
+#pragma once
+
+#include <linux/filter.h>
+
+/* Call before the filter is installed; NULL stands for strict mode. Unless it surely allows all our
+ * system calls, the runtime makes no more of them. Counting goes on. */
+void sandbox_expect(const struct sock_fprog *filter);

@@ -1,0 +1,92 @@
+#include "runtime/slots.h"
+
+#include "channel/wire.h"
+#include "runtime/runtime.h"
+
+#include <sys/mman.h>
+
+static char *mappings[MAX_SLOTS];
+static uint32_t mapped_count;
+static atomic_flag lock = ATOMIC_FLAG_INIT;
+
+/* Each mapping runs one page into the next slot. From that page mremap can map the next slot, so
+ * no descriptor is needed. */
+static size_t mapping_bytes(void)
+{
+    return COUNTERS_OFFSET + runtime.settings.counters_bytes + MEMORY_PAGE_BYTES;
+}
+
+static const size_t process_bytes = (size_t)2 * MEMORY_PAGE_BYTES;
+
+static void *map_next_descriptor(int socket, size_t size_bytes)
+{
+    int fd = wire_receive_fd(socket);
+    if (fd < 0)
+        return NULL;
+    long pages = raw(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+    raw(SYS_close, fd);
+    if (raw_failed(pages))
+        return NULL;
+    raw(SYS_madvise, pages, size_bytes, MADV_DONTDUMP);
+    return (void *)pages;
+}
+
+bool slots_attach(int socket)
+{
+    runtime.recording = map_next_descriptor(socket, MEMORY_PAGE_BYTES);
+    runtime.process = runtime.recording ? map_next_descriptor(socket, process_bytes) : NULL;
+    return runtime.process;
+}
+
+struct process_page *slots_detach(void)
+{
+    while (mapped_count > 0)
+        raw(SYS_munmap, mappings[--mapped_count], mapping_bytes());
+    raw(SYS_munmap, runtime.recording, MEMORY_PAGE_BYTES);
+    struct process_page *parent = runtime.process;
+    runtime.process = NULL;
+    atomic_flag_clear(&lock);
+    return parent;
+}
+
+void slots_unmap_process(struct process_page *process)
+{
+    raw(SYS_munmap, process, process_bytes);
+}
+
+static bool map_another(void)
+{
+    if (mapped_count == runtime.settings.slot_limit)
+        return false;
+    char *end = mapped_count ? mappings[mapped_count - 1] + mapping_bytes()
+                             : (char *)runtime.process + process_bytes;
+    long pages = raw(SYS_mremap, end - MEMORY_PAGE_BYTES, 0, mapping_bytes(), MREMAP_MAYMOVE);
+    if (raw_failed(pages))
+        return false;
+    mappings[mapped_count++] = (char *)pages;
+    runtime.process->slots_used = mapped_count;
+    return true;
+}
+
+bool slots_claim(struct slot *slot)
+{
+    while (atomic_flag_test_and_set(&lock))
+        raw(SYS_sched_yield);
+    uint32_t index = 0;
+    while (index < mapped_count && runtime.process->slot_states[index] != SLOT_FREE)
+        index++;
+    bool found = index < mapped_count || map_another();
+    if (found) {
+        char *start = mappings[index];
+        *slot = (struct slot){ index, (void *)start, (void *)(start + MEMORY_PAGE_BYTES),
+                               start + COUNTERS_OFFSET };
+        slots_set_state(slot, SLOT_CLAIMED);
+    }
+    atomic_flag_clear(&lock);
+    return found;
+}
+
+void slots_set_state(const struct slot *slot, enum slot_state state)
+{
+    runtime.process->slot_states[slot->index] = state;
+}

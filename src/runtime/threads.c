@@ -1,0 +1,182 @@
+#include "runtime/threads.h"
+
+#include "runtime/arch.h"
+#include "runtime/hooks.h"
+#include "runtime/runtime.h"
+#include "runtime/sampler.h"
+#include "runtime/signals.h"
+#include "runtime/thread.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+_Thread_local struct thread *current_thread;
+
+static struct thread *threads[MAX_SLOTS]; /* By slot, and reused with it. */
+static uint64_t main_stack_end;
+static pthread_key_t end_key;
+static bool has_end_key;
+
+void threads_set_main_stack(uint64_t stack_end)
+{
+    main_stack_end = stack_end;
+}
+
+/* One mapping: a guard, the signal stack, and the thread. */
+static struct thread *allocate(void)
+{
+    char *guard = runtime_allocate(MEMORY_PAGE_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread));
+    if (!guard)
+        return NULL;
+    raw(SYS_mprotect, guard, MEMORY_PAGE_BYTES, PROT_NONE);
+    struct thread *thread = (void *)(guard + MEMORY_PAGE_BYTES + SIGNAL_STACK_BYTES);
+    thread->signal_stack = guard + MEMORY_PAGE_BYTES;
+    return thread;
+}
+
+static struct thread *claim(void)
+{
+    struct slot slot;
+    if (!slots_claim(&slot))
+        return NULL;
+    if (!threads[slot.index])
+        threads[slot.index] = allocate();
+    struct thread *thread = threads[slot.index];
+    if (!thread) {
+        slots_set_state(&slot, SLOT_FREE);
+        return NULL;
+    }
+    thread->slot = slot;
+    thread->destructor_rounds = 0;
+    slot.page->start_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+    return thread;
+}
+
+static void use_counters(const struct thread *thread)
+{
+    if (runtime.settings.counters_bytes)
+        arch_use_counters(thread->slot.counters);
+}
+
+static void begin(struct thread *thread)
+{
+    use_counters(thread);
+    current_thread = thread;
+    thread->tid = thread->slot.page->tid = (int32_t)raw(SYS_gettid);
+    slots_set_state(&thread->slot, SLOT_RUNNING);
+}
+
+static void notice_end_of(struct thread *thread)
+{
+    if (has_end_key)
+        ORIGINAL(LIBC_SET_SPECIFIC, pthread_setspecific)(end_key, thread);
+}
+
+static void on_end(void *value)
+{
+    struct thread *thread = value;
+    if (thread != current_thread || !runtime_is_home())
+        return;
+    /* Come back in each round, so that the program's own destructors are measured. */
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+        notice_end_of(thread);
+        return;
+    }
+    sampler_stop(thread);
+    struct thread_page *page = thread->slot.page;
+    struct rusage usage = { 0 };
+    raw(SYS_getrusage, RUSAGE_THREAD, &usage);
+    raw(SYS_prctl, PR_GET_NAME, page->name);
+    page->ever_blocked = usage.ru_nvcsw > 0;
+    page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    page->end_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+    slots_set_state(&thread->slot, SLOT_ENDED);
+    /* Only /proc tells blocked from runnable, and a descriptor for it could be the very number
+     * that another thread of the program expects. */
+    if (usage.ru_nvcsw > 0)
+        runtime_await_accounts();
+}
+
+bool threads_adopt_first(void)
+{
+    struct thread *forker = current_thread;
+    if (forker) { /* It keeps its signal stack, on which it may be running. */
+        threads[forker->slot.index] = threads[0];
+        threads[0] = forker;
+    }
+    struct thread *thread = claim();
+    if (!thread)
+        return false;
+    if (!forker) {
+        thread->stack_end = main_stack_end;
+        signals_lend_stack(thread);
+    }
+    begin(thread);
+    sampler_start(thread);
+    return true;
+}
+
+void threads_watch_for_ends(void)
+{
+    has_end_key = hooks_originals[LIBC_KEY_CREATE] && hooks_originals[LIBC_SET_SPECIFIC] &&
+                  ORIGINAL(LIBC_KEY_CREATE, pthread_key_create)(&end_key, on_end) == 0;
+    notice_end_of(current_thread);
+}
+
+void threads_forget_timers(void)
+{
+    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
+        if (threads[i]->timer)
+            threads[i]->timer = 0;
+}
+
+void threads_stop_sampling(void)
+{
+    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
+        sampler_stop(threads[i]);
+}
+
+static void prepare(struct thread *thread)
+{
+    begin(thread);
+    /* Thread-local data lies above the stack, in the same mapping. */
+    thread->stack_end = (uint64_t)&current_thread;
+    uint64_t libc_frames_end = (uint64_t)__builtin_frame_address(0) + 1024;
+    if (thread->stack_end > libc_frames_end)
+        thread->stack_end = libc_frames_end;
+    signals_lend_stack(thread);
+    notice_end_of(thread);
+    sampler_start(thread);
+}
+
+static void *start_thread(void *value)
+{
+    struct thread *thread = value;
+    if (!runtime.is_sandboxed)
+        prepare(thread);
+    return thread->routine(thread->argument); /* A tail call, so backtraces show nothing of us. */
+}
+
+int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
+                      void *argument)
+{
+    struct thread *thread = runtime_is_home() ? claim() : NULL;
+    if (!thread) {
+        runtime_report(TROUBLE_LOST_THREAD);
+        return ORIGINAL(HOOK_PTHREAD_CREATE, pthread_create)(id, attributes, routine, argument);
+    }
+    thread->routine = routine;
+    thread->argument = argument;
+
+    /* A new thread runs some of libc on inherited counters, where siblings would race. */
+    bool lends_counters = runtime.counts_libc && current_thread;
+    if (lends_counters)
+        use_counters(thread);
+    int error = ORIGINAL(HOOK_PTHREAD_CREATE, pthread_create)(id, attributes, start_thread, thread);
+    if (lends_counters)
+        use_counters(current_thread);
+    if (error)
+        slots_set_state(&thread->slot, SLOT_FREE);
+    return error;
+}
