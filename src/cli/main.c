@@ -9,6 +9,8 @@ static const struct command {
     const char *name, *arguments, *purpose;
     int (*run)(int argc, char **argv, GError **err);
 } commands[] = {
+    { "run", "[OPTION...] PROGRAM [ARG...]", "profile a program and its children", command_run },
+    { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
     { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
 };
 
@@ -18,7 +20,7 @@ static void print_help(FILE *out)
           "\nUsage:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  tare %-6s %-27s %s\n", commands[i].name, commands[i].arguments,
+        fprintf(out, "  tare %-6s %-28s %s\n", commands[i].name, commands[i].arguments,
                 commands[i].purpose);
     fputs("  tare --version\n"
           "\nExamples:\n"

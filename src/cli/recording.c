@@ -1,0 +1,63 @@
+#include "cli/recording.h"
+
+#include "base/fail.h"
+#include "report/summary.h"
+
+#include <signal.h>
+
+enum { MAX_RATE_HZ = 20000, MAX_WINDOW_S = 1000000000 };
+
+void recording_flags_clear(struct recording_flags *flags)
+{
+    g_free(flags->options.output);
+    g_strfreev(flags->options.count_in);
+}
+
+static bool is_time(double seconds)
+{
+    return seconds >= 0 && seconds <= MAX_WINDOW_S;
+}
+
+static bool can_sample_with(int signal)
+{
+    static const int needed[] = { SIGKILL, SIGSTOP, SIGCONT, SIGSEGV,
+                                  SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP };
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
+        if (signal == needed[i])
+            return false;
+    return signal >= 0 && signal <= SIGRTMAX;
+}
+
+bool recording_flags_parse(struct recording_flags *flags, GOptionContext *context, int *argc,
+                           char ***argv, GError **err)
+{
+    struct record_options *options = &flags->options;
+    const GOptionEntry entries[] = {
+        { "for", 0, 0, G_OPTION_ARG_DOUBLE, &options->for_s, "Record for this long", "SECONDS" },
+        { "rate", 0, 0, G_OPTION_ARG_INT, &options->rate_hz,
+          "Samples per second of CPU time; above the kernel's tick it needs the perf ring", "HZ" },
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+          "Save here rather than in PROGRAM.tare", "PATH" },
+        { "quiet", 'q', 0, G_OPTION_ARG_NONE, &flags->is_quiet, "Print no summary", NULL },
+        { 0 },
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, argc, argv, &cause))
+        return fail(err, "%s; see '%s --help'", cause->message, g_get_prgname());
+    if (!is_time(options->for_s) || !is_time(options->after_s))
+        return fail(err, "--for and --after take a positive number of seconds");
+    if (options->rate_hz < 0 || options->rate_hz > MAX_RATE_HZ)
+        return fail(err, "--rate must be from 1 to %d", MAX_RATE_HZ);
+    if (!can_sample_with(options->signal))
+        return fail(err, "signal %d cannot be used for sampling; try %d", options->signal,
+                    SIGRTMAX - 1);
+    return true;
+}
+
+void recording_print_summary(const struct profile *profile, const char *saved_as, void *context)
+{
+    const struct recording_flags *flags = context;
+    if (!flags->is_quiet)
+        summary_print(stderr, profile, saved_as);
+}

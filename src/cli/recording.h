@@ -1,0 +1,17 @@
+/* What `tare run` and `tare attach` have in common. */
+#pragma once
+
+#include "record/record.h"
+
+typedef struct recording_flags {
+    struct record_options options;
+    gboolean is_quiet;
+} RecordingFlags;
+
+void recording_flags_clear(struct recording_flags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordingFlags, recording_flags_clear)
+
+/* Adds the common options to the context, parses the arguments and checks the values. */
+bool recording_flags_parse(struct recording_flags *flags, GOptionContext *context, int *argc,
+                           char ***argv, GError **err);
+record_finished recording_print_summary; /* Its context is the flags. */

@@ -1,0 +1,46 @@
+#include "base/fail.h"
+#include "cli/commands.h"
+#include "cli/recording.h"
+#include "record/launch.h"
+
+static const char description[] =
+    "The program keeps standard input and output, and tare exits as the program did.\n"
+    "\nExamples:\n"
+    "  tare run ./prog input.txt                  save prog.tare and print a summary\n"
+    "  tare run --count-in 'libz*' ./prog         also count the calls inside zlib\n"
+    "  tare run --after 60 --for 10 ./server      record only ten seconds, once it has warmed up\n"
+    "  tare run -o build.tare -- make -j8         follow every process that make starts";
+
+int command_run(int argc, char **argv, GError **err)
+{
+    g_auto(RecordingFlags) flags = { 0 };
+    gboolean no_counts = false;
+    struct record_options *options = &flags.options;
+    const GOptionEntry entries[] = {
+        { "no-counts", 0, 0, G_OPTION_ARG_NONE, &no_counts,
+          "Only sample, and leave the program's code unpatched", NULL },
+        { "count-in", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->count_in,
+          "Also count calls in these system libraries or programs (repeatable)", "GLOB" },
+        { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s, "Leave out the start of the run",
+          "SECONDS" },
+        { "signal", 0, 0, G_OPTION_ARG_INT, &options->signal,
+          "Sample with this signal rather than 33", "NUMBER" },
+        { 0 },
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[--] PROGRAM [ARG...]");
+    g_option_context_set_summary(
+        context, "Profiles a program and its children: CPU time, waiting and exact call counts.");
+    g_option_context_set_description(context, description);
+    g_option_context_set_strict_posix(context, true);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!recording_flags_parse(&flags, context, &argc, &argv, err))
+        return EXIT_TARE_FAILED;
+    options->counts = !no_counts;
+
+    char **command = argc > 1 && g_str_equal(argv[1], "--") ? argv + 2 : argv + 1;
+    if (command == argv + argc) {
+        fail(err, "name the program to run, as in 'tare run ./prog'");
+        return EXIT_TARE_FAILED;
+    }
+    return record_run(options, command, recording_print_summary, &flags, err);
+}

@@ -1,0 +1,103 @@
+#include "record/record.h"
+
+#include "base/fail.h"
+#include "record/clock.h"
+#include "record/recorder.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+static bool is_running(pid_t pid)
+{
+    return procfs_thread_count(pid) > 1 || !task_is_gone(&(struct task){ .pid = pid, .tid = pid });
+}
+
+/* Opening the file needs the same right as reading another process's memory. */
+static bool may_read_stacks(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+static bool choose_sources(struct recording *recording, pid_t pid, GError **err)
+{
+    struct ledger *ledger = &recording->watchers.ledger;
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    g_autoptr(GError) why = NULL;
+    bool has_perf = recorder_use_perf(recording, (pid_t *)tids->data, tids->len, &why);
+    bool has_stacks = may_read_stacks(pid);
+    if (!has_perf && !has_stacks)
+        return fail(err, "tare may not read the memory of process %d, and %s", pid, why->message);
+    if (!has_perf) {
+        ledger_note(
+            ledger, "no-perf",
+            "Only the perf ring can say where an attached process spends its CPU time, but %s.",
+            why->message);
+        recording->watchers.sample_period_ns = 0;
+    }
+    if (!has_stacks)
+        ledger_note(ledger, "no-ptrace",
+                    "Where threads wait is unknown, because tare may not read the process's "
+                    "memory; see `tare doctor`.");
+    return true;
+}
+
+/* Ctrl-C ends the window early, and so does the end of the process. */
+static void wait_out(pid_t pid, double seconds, const sigset_t *interrupts)
+{
+    int64_t deadline_ns = clock_now_ns() + (int64_t)(seconds * (double)NS_PER_S);
+    for (int64_t left_ns; (left_ns = deadline_ns - clock_now_ns()) > 0 && is_running(pid);)
+        if (sigtimedwait(interrupts, NULL, &(struct timespec){ 0, MIN(left_ns, 10 * NS_PER_MS) }) >
+            0)
+            return;
+}
+
+static struct profile *record(struct recording *recording, pid_t pid, const struct output *output)
+{
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
+    sigaddset(&interrupts, SIGHUP);
+    sigprocmask(SIG_BLOCK, &interrupts, NULL);
+
+    const struct subject *subject = recording_meet(recording, pid, NULL);
+    recording_restart(recording);
+    struct recorder *recorder = recorder_start(recording, NULL, output, subject->row.command);
+    wait_out(pid, recording->options->for_s, &interrupts);
+
+    struct run run = recorder_run_so_far(recorder);
+    g_mutex_lock(&recording->lock);
+    recording_sweep(recording);
+    if (!is_running(pid))
+        ledger_note(&recording->watchers.ledger, "window",
+                    "The process ended before the time was up.");
+    g_mutex_unlock(&recording->lock);
+    return recorder_finish(recorder, run);
+}
+
+bool record_attach(const struct record_options *options, pid_t pid, record_finished *finished,
+                   void *context, GError **err)
+{
+    const char *name = task_name(&(struct task){ .pid = pid, .tid = pid });
+    if (!name || !is_running(pid))
+        return fail(err, "there is no process %d", pid);
+    g_autofree char *file_name = g_strdelimit(g_strdup(name), "/", '-');
+    g_autoptr(Output) output = output_new(options->output, file_name, err);
+    struct recording *recording = output ? recording_new(options, err) : NULL;
+    if (!recording)
+        return false;
+    procfs_allow_many_descriptors();
+    g_autoptr(Profile) profile =
+        choose_sources(recording, pid, err) ? record(recording, pid, output) : NULL;
+    recording_free(recording);
+    if (!profile)
+        return false;
+    bool is_saved = output_save(output, profile, err);
+    finished(profile, is_saved ? output->path : NULL, context);
+    return is_saved;
+}

@@ -1,0 +1,51 @@
+/* image: a file of code that some process has loaded, as it was then. The catalogue holds each
+ * once, for the whole recording. */
+#pragma once
+
+#include "patch/plan.h"
+#include "unwind/unwind.h"
+
+#include <sys/stat.h>
+
+struct image {
+    uint32_t id; /* Its place in the catalogue, from 1. */
+    char *path;
+    int fd; /* -1 for generated code. */
+    struct stat file;
+    struct binary *binary; /* NULL for generated code. */
+    uint64_t start, end;   /* Of its segments. */
+    bool is_program, is_runtime;
+    pid_t generated_by; /* For generated code, the pid that names its perf map. */
+
+    /* Plans are made outside the recording's lock, under this one. */
+    GMutex planning;
+    struct plan *hooks, *counting;
+    const char *planning_failure; /* Interned. */
+
+    bool is_counted;
+    const char *not_counted; /* Why not, the last time that it was loaded; interned. */
+    struct unwind_rules *rules;
+};
+
+struct catalogue {
+    GPtrArray *images; /* The first is NULL. */
+    GHashTable *by_file;
+    size_t copied_bytes;
+    struct image *vdso;
+};
+
+enum { IMAGE_ID_BITS = 17 };
+
+void catalogue_init(struct catalogue *catalogue);
+void catalogue_clear(struct catalogue *catalogue);
+/* Takes over fd. These return NULL if the file is of no use, or the catalogue is full. */
+struct image *catalogue_add(struct catalogue *catalogue, int fd);
+struct image *catalogue_vdso(struct catalogue *catalogue);
+struct image *catalogue_add_generated(struct catalogue *catalogue, pid_t pid);
+
+const char *image_name(const struct image *image); /* Without its folder. */
+bool image_is_in_system_folder(const struct image *image);
+struct unwind_rules *image_rules(struct image *image);
+/* Whether the file is still what was loaded. These two need no lock. */
+bool image_is_intact(const struct image *image);
+struct binary *image_open(const struct image *image); /* For another thread; NULL on failure. */

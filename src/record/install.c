@@ -1,0 +1,286 @@
+#include "record/install.h"
+
+#include "patch/counting.h"
+#include "patch/hook.h"
+#include "record/counts.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const char *const libc_names[LIBC_FUNCTION_COUNT] = {
+    [HOOK_LOADER] = "_dl_debug_state",
+    [HOOK_PTHREAD_CREATE] = "pthread_create",
+    [HOOK_FORK] = "_Fork",
+    [HOOK_CLONE] = "clone",
+    [HOOK_EXECVE] = "execve",
+    [HOOK_EXECVEAT] = "execveat",
+    [HOOK_FEXECVE] = "fexecve",
+    [HOOK_EXIT] = "_exit",
+    [HOOK_SIGACTION] = "__libc_sigaction",
+    [HOOK_SIGALTSTACK] = "sigaltstack",
+    [HOOK_PRCTL] = "prctl",
+    [HOOK_SYSCALL] = "syscall",
+    [LIBC_KEY_CREATE] = "pthread_key_create",
+    [LIBC_SET_SPECIFIC] = "pthread_setspecific",
+};
+
+bool install_is_libc(const struct image *image)
+{
+    return strcmp(image_name(image), "libc.so.6") == 0;
+}
+
+static bool find_libc_functions(const struct image *image, uint64_t *addrs)
+{
+    bool is_glibc = install_is_libc(image) || g_str_has_prefix(image_name(image), "ld-linux");
+    for (int i = 0; i < LIBC_FUNCTION_COUNT; i++)
+        addrs[i] = is_glibc ? binary_export(image->binary, libc_names[i]) : 0;
+    return is_glibc;
+}
+
+static uint64_t round_up(uint64_t addr, uint64_t unit)
+{
+    return (addr + unit - 1) / unit * unit;
+}
+
+static uint64_t area_bytes(const struct plan *plan)
+{
+    size_t count = 0;
+    plan_origins(plan, &count);
+    return area_origins_offset(plan_code_size(plan)) + count * sizeof(struct patch_origin);
+}
+
+static int64_t reserve(struct call *call, const struct region *module, const struct plan *plan)
+{
+    enum { LOWEST_MAPPING = 1 << 20 }; /* Small numbers that pass for pointers must still fault. */
+    uint64_t reach = plan_reach();
+    call_order(call, (struct order){
+                         ORDER_RESERVE,
+                         .reserve = { .lowest = MAX(module->end, reach + LOWEST_MAPPING) - reach,
+                                      .highest = module->start + reach,
+                                      .below = module->start,
+                                      .size_bytes = area_bytes(plan) },
+                     });
+    return call_answer(call);
+}
+
+void install_release(struct call *call, const struct region *area)
+{
+    call_order(call,
+               (struct order){ ORDER_RELEASE, .release = { area->start, area_bytes(area->plan) } });
+}
+
+static void find_code_ranges(const struct region *module, struct patch_order *order)
+{
+    uint64_t page_bytes = (uint64_t)getpagesize();
+    size_t count = 0;
+    const struct binary_segment *segments = binary_segments(module->image->binary, &count);
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
+        if (!(segment->flags & PF_X) || order->range_count++ >= PATCH_MAX_RANGES)
+            continue;
+        uint64_t start = (module->bias + segment->addr) / page_bytes * page_bytes;
+        uint64_t end = round_up(module->bias + segment->addr + segment->size_bytes, page_bytes);
+        uint32_t protection = PROT_EXEC | (segment->flags & PF_R ? PROT_READ : 0) |
+                              (segment->flags & PF_W ? PROT_WRITE : 0);
+        order->ranges[order->range_count - 1] =
+            (struct code_range){ start, end - start, protection };
+    }
+}
+
+static int64_t send_patch(struct call *call, const struct region *module, const struct plan *plan,
+                          const struct plan_site *site)
+{
+    size_t origin_count = 0;
+    const struct patch_origin *origins = plan_origins(plan, &origin_count);
+    struct patch_order patch = { site->area, site->bias, plan_code_size(plan),
+                                 .origin_count = origin_count };
+    find_code_ranges(module, &patch);
+    if (patch.range_count > PATCH_MAX_RANGES)
+        return -E2BIG;
+
+    g_autofree uint8_t *code = g_malloc0(area_origins_offset(patch.code_bytes));
+    g_autoptr(GArray) edits = plan_link(plan, site, code);
+    patch.edit_count = edits->len;
+    call_order(call, (struct order){ ORDER_PATCH, .patch = patch });
+    call_send(call, code, area_origins_offset(patch.code_bytes));
+    call_send(call, origins, origin_count * sizeof *origins);
+    call_send(call, edits->data, edits->len * sizeof(struct patch_edit));
+    return call_answer(call);
+}
+
+/* Returns NULL, or why it failed. The site's area is the answer of reserve(). */
+static const char *apply(struct call *call, const struct region *module, const struct plan *plan,
+                         const struct plan_site *site, GArray *regions)
+{
+    if (plan_code_size(plan) == 0)
+        return NULL;
+    if ((int64_t)site->area <= 0)
+        return "there was no room near it";
+    struct region area = { site->area,    site->area + plan_code_size(plan),
+                           module->bias,  module->dynamic_addr,
+                           module->image, plan };
+    int64_t error = send_patch(call, module, plan, site);
+    if (error == 0) {
+        g_array_append_val(regions, area);
+        return NULL;
+    }
+    install_release(call, &area);
+    if (error == -ESTALE)
+        return "its code in memory differs from its file";
+    return error == -EACCES || error == -EPERM ? "this system forbids changing code in memory"
+                                               : "the patch could not be applied";
+}
+
+static struct plan_site site_for(struct call *call, const struct region *module,
+                                 const struct plan *plan)
+{
+    return (struct plan_site){ .bias = module->bias,
+                               .area = plan_code_size(plan) ? (uint64_t)reserve(call, module, plan)
+                                                            : 0 };
+}
+
+static void send_libc_functions(struct call *call, const uint64_t *addrs, const struct plan *hooks,
+                                const struct plan_site *site)
+{
+    uint64_t originals[LIBC_FUNCTION_COUNT];
+    for (size_t i = 0; i < LIBC_FUNCTION_COUNT; i++) {
+        uint32_t offset = 0;
+        if (hooks && i < HOOK_COUNT && hook_original(hooks, i, &offset))
+            originals[i] = site->area + offset;
+        else
+            originals[i] = addrs[i] ? site->bias + addrs[i] : 0;
+    }
+    call_order(call, (struct order){ .kind = ORDER_LIBC });
+    call_send(call, originals, sizeof originals);
+}
+
+void install_hooks(struct call *call, struct region module, GArray *regions)
+{
+    struct image *image = module.image;
+    uint64_t addrs[LIBC_FUNCTION_COUNT];
+    if (!find_libc_functions(image, addrs))
+        return;
+    if (!image->hooks)
+        image->hooks = hook_plan(image->binary, addrs, HOOK_COUNT);
+    struct plan_site site = site_for(call, &module, image->hooks);
+    site.handlers = call->hello.handlers;
+    send_libc_functions(call, addrs, image->hooks, &site);
+
+    const char *failure = apply(call, &module, image->hooks, &site, regions);
+    if (failure)
+        send_libc_functions(call, addrs, NULL, &site);
+    for (size_t i = 0; i < HOOK_COUNT && !failure; i++)
+        if (addrs[i] && !hook_original(image->hooks, i, &(uint32_t){ 0 }))
+            failure = "tare does not understand its code";
+    if (!failure || call->is_broken)
+        return;
+    call->subject->has_false_counts = true;
+    ledger_note(
+        &call->recording->watchers.ledger, "no-hooks",
+        "%s could not be hooked, because %s. New threads, processes and libraries may have gone "
+        "unsampled, and calls are unknown; --rate 1000 samples them through the perf ring.",
+        image_name(image), failure);
+}
+
+bool install_glob_matches(const char *glob, const struct image *image)
+{
+    /* People know libfoo.so.1.2 as libfoo.so, and python3.11 as python3. */
+    g_autofree char *versioned = g_strconcat(glob, ".[0-9]*", NULL);
+    return fnmatch(glob, image_name(image), 0) == 0 ||
+           fnmatch(versioned, image_name(image), 0) == 0;
+}
+
+static const char *why_not_wanted(const struct recording *recording, const struct image *image)
+{
+    if (!recording->options->counts)
+        return "--no-counts was given";
+    if (!TARE_COUNTING)
+        return "counting needs x86-64";
+    if (image == recording->catalogue.vdso)
+        return "it is the kernel's";
+    for (char **glob = recording->options->count_in; glob && *glob; glob++)
+        if (install_glob_matches(*glob, image))
+            return NULL;
+    bool is_named_program = image->file.st_dev == recording->program.st_dev &&
+                            image->file.st_ino == recording->program.st_ino;
+    return image_is_in_system_folder(image) && !is_named_program
+               ? "it lies in a system folder, and --count-in does not name it"
+               : NULL;
+}
+
+/* Planning may take a second, while other processes run on. */
+static const char *plan_counting(struct recording *recording, struct image *image)
+{
+    uint64_t hooked[LIBC_FUNCTION_COUNT];
+    bool is_glibc = find_libc_functions(image, hooked);
+    g_mutex_unlock(&recording->lock);
+    g_mutex_lock(&image->planning);
+    if (!image->counting && !image->planning_failure) {
+        g_autofree char *cache_dir = g_build_filename(g_get_user_cache_dir(), "tare", NULL);
+        struct counting_options options = { hooked, is_glibc ? LIBC_FUNCTION_COUNT : 0, cache_dir };
+        g_autoptr(Binary) binary = image_open(image);
+        g_autoptr(GError) err = NULL;
+        image->counting = binary ? counting_plan(binary, &options, &err) : NULL;
+        if (!image->counting)
+            image->planning_failure = g_intern_string(err ? err->message : "its file has changed");
+    }
+    g_mutex_unlock(&image->planning);
+    g_mutex_lock(&recording->lock);
+    return image->planning_failure;
+}
+
+struct rivals {
+    const struct image *image;
+    const GArray *regions; /* NULL if more modules may yet come before this one. */
+};
+
+static bool is_interposed(void *context, const char *symbol)
+{
+    const struct rivals *rivals = context;
+    for (guint i = 0; rivals->regions && i < rivals->regions->len; i++) {
+        const struct region *region = &g_array_index(rivals->regions, struct region, i);
+        if (!region->plan && region->image != rivals->image &&
+            binary_export(region->image->binary, symbol))
+            return true;
+    }
+    return !rivals->regions;
+}
+
+static const char *count_in(struct call *call, const struct region *module, GArray *regions)
+{
+    struct image *image = module->image;
+    if (call->hello.is_late)
+        return "it was already running when tare learnt of it";
+    const char *failure = plan_counting(call->recording, image);
+    if (failure)
+        return failure;
+    uint32_t first = 0;
+    if (!counts_allot(call->subject, image, &first))
+        return "the process has too many functions";
+
+    struct rivals rivals = { image, call->hello.kind == HELLO_START ? regions : NULL };
+    struct plan_site site = site_for(call, module, image->counting);
+    site.counters_offset = first * sizeof(uint64_t);
+    site.is_interposed = is_interposed;
+    site.context = &rivals;
+    return apply(call, module, image->counting, &site, regions);
+}
+
+void install_counters(struct call *call, struct region module, GArray *regions)
+{
+    struct image *image = module.image;
+    const char *unwanted = why_not_wanted(call->recording, image);
+    const char *failure = unwanted ? unwanted : count_in(call, &module, regions);
+    if (call->is_broken) /* The process has died before running any of it. */
+        return;
+    if (failure)
+        image->not_counted = failure;
+    else
+        image->is_counted = true;
+    if (image->is_counted && image->not_counted)
+        ledger_note(&call->recording->watchers.ledger, "partly-counted",
+                    "Calls in %s are too low: once it was not counted, because %s.",
+                    image_name(image), image->not_counted);
+}

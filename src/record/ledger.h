@@ -1,0 +1,21 @@
+/* ledger: a recording's results before they have names. In its costs a node is the call tree's and
+ * a wait is from waits.h; in its counts a function is the site of the function's entry. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum { LEDGER_CPU, LEDGER_RUNNABLE, LEDGER_BLOCKED };
+
+/* Its strings are interned. */
+struct ledger {
+    GArray *threads, *costs, *counts, *notes;
+    int64_t samples, lost_samples, cut_stacks;
+    int64_t biased_cpu_ns; /* Of threads whose samples are too few or too many for their time. */
+};
+
+void ledger_init(struct ledger *ledger);
+void ledger_clear(struct ledger *ledger);
+struct ledger ledger_copy(const struct ledger *ledger);
+/* Keeps each text once, and only the first few of a topic. */
+void ledger_note(struct ledger *ledger, const char *topic, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);

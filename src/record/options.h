@@ -1,0 +1,14 @@
+/* What the user asks of a recording. */
+#pragma once
+
+#include <stdbool.h>
+
+struct record_options {
+    char *output; /* NULL for PROGRAM.tare. */
+    bool counts;
+    char **count_in; /* Globs, or NULL. */
+    int rate_hz;     /* 0 for the kernel's tick. */
+    int signal;      /* For sampling; 0 for the default. */
+    double after_s;
+    double for_s; /* 0 for as long as the program runs. */
+};

@@ -1,0 +1,121 @@
+#include "record/output.h"
+
+#include "base/fail.h"
+#include "profile/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SMALLEST_PROFILE_BYTES = 64 << 10 };
+
+static char *with_tag(const char *path, const char *tag)
+{
+    size_t stem = strlen(path) - (g_str_has_suffix(path, ".tare") ? strlen(".tare") : 0);
+    return g_strdup_printf("%.*s.%s.tare", (int)stem, path, tag);
+}
+
+/* A new, empty file whose name starts with prefix. */
+static char *create_unique(const char *prefix, const char *suffix, int *fd)
+{
+    g_autofree char *path = g_strconcat(prefix, ".XXXXXX", suffix, NULL);
+    *fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0666);
+    return *fd < 0 ? NULL : g_steal_pointer(&path);
+}
+
+static bool check_writable(const char *path, GError **err)
+{
+    struct stat file;
+    if (g_str_has_suffix(path, "/") || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
+        return fail(err, "cannot save to %s, which is not a plain file; name one with -o", path);
+    int fd = -1;
+    g_autofree char *trial = create_unique(path, NULL, &fd);
+    int error = trial ? posix_fallocate(fd, 0, SMALLEST_PROFILE_BYTES) : errno;
+    if (trial) {
+        close(fd);
+        unlink(trial);
+    }
+    if (error)
+        return fail(err, "cannot save to %s: %s; choose another place with -o", path,
+                    g_strerror(error));
+    return true;
+}
+
+struct output *output_new(const char *path, const char *program, GError **err)
+{
+    g_autoptr(Output) output = g_new0(struct output, 1);
+    if (g_strcmp0(path, "/dev/null") == 0)
+        return g_steal_pointer(&output);
+    if (path && !*path)
+        return fail(err, "-o needs the name of a file");
+    g_autofree char *name = g_path_get_basename(program);
+    output->path = path ? g_strdup(path) : g_strconcat(name, ".tare", NULL);
+    output->snapshot = with_tag(output->path, "partial");
+    output->previous = path ? NULL : with_tag(output->path, "old");
+    return check_writable(output->path, err) ? g_steal_pointer(&output) : NULL;
+}
+
+void output_free(struct output *output)
+{
+    if (!output)
+        return;
+    g_free(output->path);
+    g_free(output->snapshot);
+    g_free(output->previous);
+    g_free(output);
+}
+
+void output_snapshot(const struct output *output, const struct profile *profile)
+{
+    if (output->path)
+        store_save(profile, output->snapshot, NULL); /* The final save will say what is wrong. */
+}
+
+static char *save_unique(const struct profile *profile, const char *prefix, const char *suffix,
+                         GError **err)
+{
+    int fd = -1;
+    g_autofree char *path = create_unique(prefix, suffix, &fd);
+    if (!path)
+        return fail_errno(err, "cannot save %s", prefix);
+    close(fd);
+    if (store_save(profile, path, err))
+        return g_steal_pointer(&path);
+    unlink(path);
+    return NULL;
+}
+
+/* The one before is moved aside only when the new one is safely on disk. */
+static bool save_in_place(const struct output *output, const struct profile *profile, GError **err)
+{
+    if (!output->previous || !g_file_test(output->path, G_FILE_TEST_EXISTS))
+        return store_save(profile, output->path, err);
+    g_autofree char *saved = save_unique(profile, output->path, NULL, err);
+    if (!saved)
+        return false;
+    if ((rename(output->path, output->previous) == 0 || errno == ENOENT) &&
+        rename(saved, output->path) == 0)
+        return true;
+    fail_errno(err, "cannot replace %s", output->path);
+    unlink(saved);
+    return false;
+}
+
+bool output_save(const struct output *output, const struct profile *profile, GError **err)
+{
+    if (!output->path)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    if (save_in_place(output, profile, &cause)) {
+        unlink(output->snapshot);
+        return true;
+    }
+    g_autofree char *prefix = g_build_filename(g_get_tmp_dir(), "rescued", NULL);
+    g_autofree char *rescued = save_unique(profile, prefix, ".tare", NULL);
+    if (rescued)
+        return fail(err, "%s; the profile is in %s instead", cause->message, rescued);
+    return fail(err, "%s", cause->message);
+}

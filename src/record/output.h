@@ -1,0 +1,19 @@
+/* output: where a recording is saved, such that no earlier profile is lost to a failure. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef struct output {
+    char *path;     /* NULL if the profile is to be thrown away. */
+    char *snapshot; /* NAME.partial.tare, which only a killed tare leaves behind. */
+    char *previous; /* NAME.old.tare, if the name is ours rather than the user's. */
+} Output;
+
+/* Fails if a profile could not be saved there now. The path may be NULL. */
+struct output *output_new(const char *path, const char *program, GError **err);
+void output_free(struct output *output); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
+
+void output_snapshot(const struct output *output, const struct profile *profile);
+/* If the place has become unwritable, the error names another where the profile has been put. */
+bool output_save(const struct output *output, const struct profile *profile, GError **err);

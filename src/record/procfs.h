@@ -1,0 +1,49 @@
+/* procfs: what /proc says of processes and threads. Any of them may vanish at any moment. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The kernel's running sums for one thread. Those of a thread that is on a CPU lag by a tick. */
+struct accounts {
+    int64_t cpu_ns, runnable_ns, dispatches;
+};
+
+/* Where a thread that is not running stands. */
+struct stop {
+    int64_t call; /* The system call's number, or one of the below. */
+    uint64_t arguments[6];
+    uint64_t sp, pc; /* 0 if tare may not know. */
+};
+
+enum { STOP_PAGE_FAULT = -1, STOP_SUSPENDED = -2, STOP_UNKNOWN = -3 };
+
+enum task_state { TASK_RUNNING, TASK_BLOCKED, TASK_GONE };
+
+/* One thread's files, kept open while descriptors are plentiful. */
+struct task {
+    pid_t pid, tid;
+    int schedstat_fd, syscall_fd;
+};
+
+struct task task_of(pid_t pid, pid_t tid);
+void task_close(struct task *task);
+bool task_read_accounts(struct task *task, struct accounts *accounts);
+enum task_state task_read_stop(struct task *task, struct stop *stop);
+bool task_is_gone(const struct task *task);     /* A zombie is gone. */
+const char *task_name(const struct task *task); /* Interned, or NULL. */
+GArray *task_children(const struct task *task); /* Of pid_t. */
+
+void procfs_allow_many_descriptors(void); /* Children would inherit the raised limit. */
+bool procfs_has_accounts(void);
+GArray *procfs_threads(pid_t pid); /* Of pid_t. */
+int procfs_thread_count(pid_t pid);
+/* The thread that calls itself own_tid, in a process that has a pid namespace of its own; or 0. */
+pid_t procfs_find_thread(pid_t pid, pid_t own_tid);
+pid_t procfs_parent(pid_t pid);
+char procfs_state(pid_t pid);             /* As ps shows it, or 0. */
+uint64_t procfs_executable_id(pid_t pid); /* Differs for another file; 0 if unknown. */
+char *procfs_command(pid_t pid);          /* Quoted for a shell, or NULL. */
+char *procfs_quote_command(char *const *argv);

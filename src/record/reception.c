@@ -1,0 +1,217 @@
+#include "record/reception.h"
+
+#include "record/counts.h"
+#include "record/install.h"
+
+#include <string.h>
+
+enum { MAX_MODULES = 1 << 16 };
+
+static GArray *list_modules(struct call *call)
+{
+    GArray *modules = g_array_new(false, false, sizeof(struct loaded_module));
+    call_order(call, (struct order){ .kind = ORDER_LIST });
+    struct loaded_module module;
+    while (call_receive(call, &module, sizeof module) && module.dynamic_addr) {
+        g_array_append_val(modules, module);
+        call->is_broken = modules->len > MAX_MODULES;
+    }
+    return modules;
+}
+
+static struct region region_of(struct image *image, struct loaded_module module)
+{
+    return (struct region){ module.bias + image->start,
+                            module.bias + image->end,
+                            module.bias,
+                            module.dynamic_addr,
+                            image,
+                            NULL };
+}
+
+static bool holds(struct region region, uint64_t addr)
+{
+    return addr >= region.start && addr < region.end;
+}
+
+static struct image *open_module(struct call *call, struct loaded_module module)
+{
+    struct catalogue *catalogue = &call->recording->catalogue;
+    struct image *vdso = catalogue_vdso(catalogue);
+    if (vdso && module.bias + vdso->start == call->hello.vdso_addr)
+        return vdso;
+    call_order(call, (struct order){ ORDER_OPEN, .open = module });
+    int fd = call_receive_fd(call);
+    struct image *image = fd < 0 ? NULL : catalogue_add(catalogue, fd);
+    return image && holds(region_of(image, module), module.dynamic_addr) ? image : NULL;
+}
+
+/* Keeps the regions of modules that are still listed, and takes those out of the list. */
+static void keep_loaded(struct call *call, GArray *modules, GArray *regions)
+{
+    struct index listed = { 0 }, kept = { 0 };
+    uint32_t number = 0;
+    for (guint i = 0; i < modules->len; i++)
+        index_add(&listed, g_array_index(modules, struct loaded_module, i).dynamic_addr);
+    size_t count = 0;
+    const struct region *before =
+        layouts_regions(&call->recording->layouts, call->subject->space.layout, &count);
+    for (const struct region *region = before; count-- > 0; region++) {
+        if (index_find(&listed, region->dynamic_addr, &number)) {
+            g_array_append_val(regions, *region);
+            index_add(&kept, region->dynamic_addr);
+        } else if (region->plan) {
+            install_release(call, region);
+        }
+    }
+    guint new_count = 0;
+    for (guint i = 0; i < modules->len; i++) {
+        struct loaded_module module = g_array_index(modules, struct loaded_module, i);
+        uint32_t known = kept.count; /* The loader is listed once in each namespace. */
+        if (index_add(&kept, module.dynamic_addr) == known)
+            g_array_index(modules, struct loaded_module, new_count++) = module;
+    }
+    g_array_set_size(modules, new_count);
+    index_clear(&listed);
+    index_clear(&kept);
+}
+
+static void update_modules(struct call *call)
+{
+    bool is_start = call->hello.kind == HELLO_START;
+    g_autoptr(GArray) modules = list_modules(call);
+    g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct region));
+    keep_loaded(call, modules, regions);
+
+    guint first_new = regions->len;
+    for (guint i = 0; i < modules->len; i++) {
+        struct loaded_module module = g_array_index(modules, struct loaded_module, i);
+        struct image *image = open_module(call, module);
+        if (!image)
+            continue;
+        struct region region = region_of(image, module);
+        image->is_program |= is_start && i == 0;
+        image->is_runtime |= holds(region, call->hello.handlers[0]);
+        g_array_append_val(regions, region);
+    }
+    for (guint i = first_new, end = regions->len; i < end; i++) {
+        struct region module = g_array_index(regions, struct region, i);
+        if (is_start)
+            install_hooks(call, module, regions);
+        if (!module.image->is_runtime)
+            install_counters(call, module, regions);
+    }
+    if (call->is_broken)
+        return;
+    recording_drain_perf(call->recording); /* Its samples do not name their layout. */
+    call->subject->space.layout = layouts_add(&call->recording->layouts, regions);
+    space_clear(&call->subject->space);
+}
+
+static void join(struct call *call)
+{
+    struct recording *recording = call->recording;
+    struct subject *subject = call->subject;
+    subject->space.own_pid = call->hello.pid;
+    subject->shared = shared_new(&recording->settings);
+    if (!subject->shared) {
+        ledger_note(&recording->watchers.ledger, "no-memory",
+                    "There was no shared memory left for %s, so it was only watched from outside.",
+                    subject->row.name);
+        call->is_broken = true;
+        return;
+    }
+    struct order order = { ORDER_JOIN, .join = recording->settings };
+    order.join.process = subject->id;
+    call_order(call, order);
+    call_send_fd(call, recording->page_fd);
+    call_send_fd(call, subject->shared ? subject->shared->fd : -1);
+}
+
+static const struct subject *named_subject(const struct call *call)
+{
+    const GPtrArray *subjects = call->recording->subjects;
+    return call->hello.process < subjects->len ? subjects->pdata[call->hello.process] : NULL;
+}
+
+static void welcome_fork(struct call *call, pid_t pid)
+{
+    const struct subject *parent = named_subject(call);
+    if (!parent || call->hello.layout >= call->recording->layouts.all->len) {
+        call->is_broken = true;
+        return;
+    }
+    struct subject *child = call->subject = recording_meet(call->recording, pid, parent->row.name);
+    child->row.parent = (int32_t)parent->id;
+    child->space.layout = call->hello.layout;
+    counts_inherit(child, parent);
+}
+
+/* The process waits for us from its hello until its first orders are done. */
+static void welcome(struct call *call)
+{
+    struct subject *subject = call->subject;
+    if (subject_main_watch(subject))
+        watch_catch_up(subject_main_watch(subject));
+    subject->is_held = true;
+    join(call);
+    if (call->hello.kind == HELLO_START)
+        update_modules(call);
+    subject->is_held = false;
+    subject->has_false_counts |= call->is_broken;
+
+    int64_t held_ns = subject_main_watch(subject) ? watch_skip(subject_main_watch(subject)) : 0;
+    if (subject->id == 0)
+        call->recording->first_hold_ns = held_ns;
+    else
+        call->recording->later_holds_ns += held_ns;
+    call->recording->page->arrivals--;
+}
+
+static void expect_unfollowed(struct call *call, pid_t pid, const char *name)
+{
+    struct subject *subject = recording_subject_of(call->recording, pid);
+    if (!subject)
+        subject = recording_meet(call->recording, pid, name);
+    subject->next_is_unfollowed = true;
+    recording_note_unfit(call->recording, name, call->hello.fit);
+}
+
+static bool counts_libc(const struct subject *subject)
+{
+    for (guint i = 0; i < subject->counter_blocks->len; i++)
+        if (install_is_libc(g_array_index(subject->counter_blocks, struct counter_block, i).image))
+            return true;
+    return false;
+}
+
+void reception_handle(struct call *call, pid_t pid)
+{
+    g_autofree char *name = g_strndup(call->hello.name, sizeof call->hello.name);
+    switch (call->hello.kind) {
+    case HELLO_START:
+        call->subject = recording_meet(call->recording, pid, name);
+        break;
+    case HELLO_FORK:
+        welcome_fork(call, pid);
+        break;
+    case HELLO_MODULES:
+        call->subject = recording_subject_of(call->recording, pid);
+        break;
+    case HELLO_UNFOLLOWED:
+        expect_unfollowed(call, pid, name);
+        call_order(call, (struct order){ .kind = ORDER_DONE });
+        return;
+    default:
+        return;
+    }
+    if (!call->subject)
+        return;
+    if (call->hello.kind == HELLO_MODULES)
+        update_modules(call);
+    else
+        welcome(call);
+    call_order(call, (struct order){ ORDER_LAYOUT, .layout = { call->subject->space.layout,
+                                                               counts_libc(call->subject) } });
+    call_order(call, (struct order){ .kind = ORDER_DONE });
+}

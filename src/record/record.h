@@ -1,0 +1,17 @@
+/* record: the two ways to make a profile. Both leave signals blocked. */
+#pragma once
+
+#include "profile/profile.h"
+#include "record/options.h"
+
+#include <sys/types.h>
+
+/* Gets the profile once it is complete, which with --for is before the program has ended.
+ * saved_as is NULL if it was not saved. */
+typedef void record_finished(const struct profile *profile, const char *saved_as, void *context);
+
+/* Returns the status that tare should exit with: the program's, unless *err is set. */
+int record_run(const struct record_options *options, char **argv, record_finished *finished,
+               void *context, GError **err);
+bool record_attach(const struct record_options *options, pid_t pid, record_finished *finished,
+                   void *context, GError **err);

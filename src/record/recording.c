@@ -1,0 +1,202 @@
+#include "record/recording.h"
+
+#include "base/fail.h"
+#include "record/clock.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { SIGNAL_SETXID = 33 }; /* glibc's own, which it lets no program block, catch or wait for. */
+
+/* Without a slower rate the timer is always due, so it fires at every tick that finds the thread
+ * running, however young the thread. Its overruns then measure the CPU time between samples. */
+static void choose_timer(struct recording *recording)
+{
+    const struct record_options *options = recording->options;
+    int64_t tick_ns = clock_tick_ns(),
+            wanted_ns = options->rate_hz ? NS_PER_S / options->rate_hz : 0;
+    recording->watchers.samples_at_tick = wanted_ns <= tick_ns;
+    recording->watchers.sample_period_ns = MAX(wanted_ns, tick_ns);
+    recording->settings.sample_interval_ns =
+        (uint64_t)(wanted_ns > tick_ns ? wanted_ns : NS_PER_MS / 50);
+    recording->settings.sample_signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID;
+}
+
+struct recording *recording_new(const struct record_options *options, GError **err)
+{
+    if (!procfs_has_accounts())
+        return fail(err, "this system has no /proc/PID/schedstat, from which tare takes each "
+                         "thread's time; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
+    struct settings settings = { .recorder_pid = getpid() };
+    if (!shared_choose_size(&settings, options->counts && TARE_COUNTING, err))
+        return NULL;
+    void *page = NULL;
+    int page_fd = shared_create_file(MEMORY_PAGE_BYTES, &page);
+    if (page_fd < 0)
+        return fail_errno(err, "cannot create shared memory");
+
+    struct recording *recording = g_new(struct recording, 1);
+    *recording = (struct recording){
+        .options = options,
+        .settings = settings,
+        .page = page,
+        .page_fd = page_fd,
+        .watchers = { .start_ns = clock_now_ns(),
+                      .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
+        .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
+        .live = g_hash_table_new(NULL, NULL),
+    };
+    g_mutex_init(&recording->lock);
+    catalogue_init(&recording->catalogue);
+    layouts_init(&recording->layouts);
+    calltree_init(&recording->watchers.tree);
+    ledger_init(&recording->watchers.ledger);
+    choose_timer(recording);
+    return recording;
+}
+
+void recording_free(struct recording *recording)
+{
+    perf_close(recording->perf);
+    g_hash_table_unref(recording->live);
+    g_ptr_array_unref(recording->subjects);
+    ledger_clear(&recording->watchers.ledger);
+    calltree_clear(&recording->watchers.tree);
+    g_array_unref(recording->watchers.frames);
+    layouts_clear(&recording->layouts);
+    catalogue_clear(&recording->catalogue);
+    munmap(recording->page, MEMORY_PAGE_BYTES);
+    close(recording->page_fd);
+    g_mutex_clear(&recording->lock);
+    g_free(recording);
+}
+
+struct subject *recording_subject_of(const struct recording *recording, pid_t pid)
+{
+    return g_hash_table_lookup(recording->live, GINT_TO_POINTER(pid));
+}
+
+/* Seen from outside, a child is briefly a copy of its parent, which deserves no row of its own. */
+static bool stands_for_process_now(const struct subject *subject)
+{
+    if (subject->shared)
+        return false;
+    bool is_newborn = subject->id > 0 && clock_now_ns() - subject->start_ns < 50 * NS_PER_MS;
+    return is_newborn || subject->executable_id == procfs_executable_id(subject->space.pid);
+}
+
+struct subject *recording_meet(struct recording *recording, pid_t pid, const char *name)
+{
+    struct subject *before = recording_subject_of(recording, pid), *subject = before;
+    if (!before || !stands_for_process_now(before)) {
+        struct space space = { &recording->catalogue, &recording->layouts, pid, .own_pid = pid };
+        subject = subject_new(recording->subjects->len, &recording->watchers, space);
+        const struct subject *parent =
+            before ? before : recording_subject_of(recording, procfs_parent(pid));
+        subject->row.parent = parent ? (int32_t)parent->id : PROFILE_NONE;
+        if (before)
+            subject_end(before, subject);
+        g_ptr_array_add(recording->subjects, subject);
+        g_hash_table_insert(recording->live, GINT_TO_POINTER(pid), subject);
+    }
+    space_clear(&subject->space);
+    subject_identify(subject, name);
+    return subject;
+}
+
+void recording_note_unfit(struct recording *recording, const char *name, enum preload_fit fit)
+{
+    static const char *const causes[] = {
+        [PRELOAD_STATIC] = "is linked statically",
+        [PRELOAD_FOREIGN] = "is built for another processor or C library",
+        [PRELOAD_PRIVILEGED] = "runs with raised privileges",
+        [PRELOAD_UNREADABLE] = "may not read tare's runtime library",
+    };
+    if (fit == PRELOAD_FITS || fit >= G_N_ELEMENTS(causes))
+        return;
+    const char *cure = recording->perf || fit != PRELOAD_STATIC || recording->subjects->len == 0
+                           ? ""
+                           : " --rate 1000 samples it through the perf ring.";
+    ledger_note(&recording->watchers.ledger, "no-runtime",
+                "%s %s, so it was only watched from outside and its calls are unknown.%s", name,
+                causes[fit], cure);
+}
+
+static void take_perf_sample(void *context, struct perf_sample *sample)
+{
+    struct recording *recording = context;
+    struct subject *subject = recording_subject_of(recording, sample->pid);
+    if (!subject && !task_is_gone(&(struct task){ .pid = sample->pid, .tid = sample->tid }))
+        subject = recording_meet(recording, sample->pid, NULL);
+    if (!subject || subject->is_held || subject_is_in_exec(subject))
+        return;
+    struct watch *watch = subject_watch(subject, sample->tid);
+    struct stack_source source = { &subject->space, subject->space.layout,
+                                   stacks_registers(sample->registers), sample, perf_read_word };
+    if (watch)
+        watch_add_sample(watch, &source, recording->watchers.sample_period_ns);
+}
+
+void recording_drain_perf(struct recording *recording)
+{
+    if (recording->perf)
+        recording->watchers.ledger.lost_samples +=
+            perf_drain(recording->perf, take_perf_sample, recording);
+}
+
+void recording_answer(struct recording *recording)
+{
+    recording_drain_perf(recording);
+    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    for (const GList *link = live; link; link = link->next)
+        subject_answer(link->data);
+}
+
+/* Without the runtime, nobody tells us of them. */
+static void find_children(struct recording *recording, const struct subject *subject)
+{
+    g_autoptr(GList) watches = g_hash_table_get_values(subject->watches);
+    for (const GList *link = watches; link; link = link->next) {
+        const struct watch *watch = link->data;
+        g_autoptr(GArray) children = watch->has_run ? task_children(&watch->task) : NULL;
+        for (guint i = 0; children && i < children->len; i++) {
+            pid_t pid = g_array_index(children, pid_t, i);
+            if (pid != getpid() && !recording_subject_of(recording, pid) &&
+                !task_is_gone(&(struct task){ .pid = pid, .tid = pid }))
+                recording_meet(recording, pid, NULL);
+        }
+    }
+}
+
+void recording_sweep(struct recording *recording)
+{
+    recording_drain_perf(recording);
+    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    for (const GList *link = live; link; link = link->next) {
+        struct subject *subject = link->data;
+        enum subject_news news = subject_poll(subject);
+        if (news == SUBJECT_RAN && !subject->shared) {
+            find_children(recording, subject);
+        } else if (news == SUBJECT_REPLACED) {
+            recording_meet(recording, subject->space.pid, NULL);
+        } else if (news == SUBJECT_GONE) {
+            g_hash_table_remove(recording->live, GINT_TO_POINTER(subject->space.pid));
+            subject_end(subject, NULL);
+        }
+    }
+}
+
+void recording_restart(struct recording *recording)
+{
+    recording_sweep(recording);
+    struct ledger *ledger = &recording->watchers.ledger, before = *ledger;
+    ledger_init(ledger);
+    g_array_append_vals(ledger->notes, before.notes->data, before.notes->len);
+    ledger_clear(&before);
+
+    recording->watchers.start_ns = clock_now_ns();
+    recording->first_hold_ns = recording->later_holds_ns = 0;
+    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    for (const GList *link = live; link; link = link->next)
+        subject_restart(link->data);
+}

@@ -1,0 +1,41 @@
+/* recording: every process of one run. Several threads work on it, each holding its lock. */
+#pragma once
+
+#include "channel/preload.h"
+#include "record/options.h"
+#include "record/perf.h"
+#include "record/subject.h"
+
+struct recording {
+    GMutex lock;
+    const struct record_options *options;
+    struct settings settings;
+    struct recording_page *page;
+    int page_fd;
+    struct stat program; /* The file that the user named. */
+
+    struct catalogue catalogue;
+    struct layouts layouts;
+    struct watchers watchers;
+    GPtrArray *subjects; /* By id; the first is the program. */
+    GHashTable *live;    /* By pid. */
+    struct perf *perf;
+
+    int64_t first_hold_ns; /* Before the program began, and so left out of its time. */
+    int64_t later_holds_ns;
+};
+
+struct recording *recording_new(const struct record_options *options, GError **err);
+void recording_free(struct recording *recording);
+
+struct subject *recording_subject_of(const struct recording *recording, pid_t pid); /* Or NULL. */
+/* The subject for what the process is running now, which may mean ending the one before. */
+struct subject *recording_meet(struct recording *recording, pid_t pid, const char *name);
+/* Says what is lost by a process that cannot take the runtime. */
+void recording_note_unfit(struct recording *recording, const char *name, enum preload_fit fit);
+
+void recording_drain_perf(struct recording *recording);
+void recording_answer(struct recording *recording);
+void recording_sweep(struct recording *recording);
+/* Forgets all that came before now. */
+void recording_restart(struct recording *recording);

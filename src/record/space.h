@@ -1,0 +1,43 @@
+/* space: where code lies in one process. */
+#pragma once
+
+#include "record/image.h"
+
+struct region {
+    uint64_t start, end, bias;
+    uint64_t dynamic_addr; /* By which the loader's list knows the image. */
+    struct image *image;
+    const struct plan *plan; /* Set if this is the plan's area, rather than the image itself. */
+};
+
+/* A layout is the regions that the loader reported at some moment. Layouts never change, and a
+ * sample names its own, so it is unwound rightly however late it is read. */
+struct layouts {
+    GPtrArray *all; /* Of GBytes; the first is empty. */
+    GHashTable *ids;
+};
+
+void layouts_init(struct layouts *layouts);
+void layouts_clear(struct layouts *layouts);
+uint32_t layouts_add(struct layouts *layouts, GArray *regions);
+/* An id that was never given out has no regions. */
+const struct region *layouts_regions(const struct layouts *layouts, uint32_t id, size_t *count);
+
+struct space {
+    struct catalogue *catalogue;
+    const struct layouts *layouts;
+    pid_t pid, own_pid; /* In our namespace, and in its own. */
+    uint32_t layout;
+
+    /* Code that the loader did not report, from /proc/PID/maps. */
+    GArray *strays;
+    int64_t strays_read_ns, strays_cost_ns;
+    struct image *generated;
+};
+
+void space_clear(struct space *space);
+/* The code's owner is its image. */
+bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code);
+struct image *space_generated_code(struct space *space);
+/* For a process without the runtime, whose code is all strays. */
+void space_read_strays(struct space *space);

@@ -1,0 +1,34 @@
+#include "record/stacks.h"
+
+#include <string.h>
+
+static bool read_word(void *context, uint64_t addr, uint64_t *word)
+{
+    const struct stack_source *source = context;
+    return source->read_word(source->memory, addr, word);
+}
+
+static bool find_code(void *context, uint64_t addr, struct unwind_code *code)
+{
+    const struct stack_source *source = context;
+    if (space_find_code(source->space, source->layout, addr, code))
+        return true;
+    /* The thread was running there, and the loader never put anything there. */
+    if (addr != source->registers.value[REGISTER_PC] || source->layout == 0)
+        return false;
+    *code = (struct unwind_code){ .owner = space_generated_code(source->space), .addr = addr };
+    return code->owner;
+}
+
+bool stacks_unwind(const struct stack_source *source, GArray *frames)
+{
+    const struct unwind_target target = { (void *)source, read_word, find_code };
+    return unwind_stack(&target, &source->registers, frames);
+}
+
+struct unwind_registers stacks_registers(const uint64_t *values)
+{
+    struct unwind_registers registers = { .known = (1ULL << REGISTER_COUNT) - 1 };
+    memcpy(registers.value, values, sizeof registers.value);
+    return registers;
+}

@@ -1,0 +1,18 @@
+/* statement: a recording's figures at one moment, and the profile that they make. */
+#pragma once
+
+#include "record/names.h"
+#include "record/recording.h"
+
+struct statement {
+    struct run run; /* Its strings are the caller's. */
+    struct ledger ledger;
+    GArray *processes;
+    uint64_t *nodes; /* The call tree's keys. */
+    uint32_t node_count;
+};
+
+/* Under the recording's lock. It adds to the run what the recording knows. */
+struct statement statement_take(struct recording *recording, struct run run);
+/* Outside the lock, with names copied since the statement was taken. It uses the statement up. */
+struct profile *statement_finish(struct statement *statement, struct names *names);

@@ -1,0 +1,60 @@
+#include "record/tally.h"
+
+#include "record/clock.h"
+
+void tally_clear(struct tally *tally)
+{
+    index_clear(&tally->places);
+    g_clear_pointer(&tally->entries, g_array_unref);
+}
+
+struct tally_entry *tally_at(struct tally *tally, uint32_t node, int32_t wait)
+{
+    if (!tally->entries)
+        tally->entries = g_array_new(false, true, sizeof(struct tally_entry));
+    uint32_t place = index_add(&tally->places, index_pair(node, (uint32_t)wait));
+    if (place == tally->entries->len)
+        g_array_set_size(tally->entries, place + 1);
+    return &g_array_index(tally->entries, struct tally_entry, place);
+}
+
+struct tally_entry tally_sum(const struct tally *tally)
+{
+    struct tally_entry sum = { 0 };
+    for (uint32_t i = 0; i < tally->places.count; i++) {
+        const struct tally_entry *entry = &g_array_index(tally->entries, struct tally_entry, i);
+        sum.certain_ns += entry->certain_ns;
+        sum.likely_ns += entry->likely_ns;
+        sum.samples += entry->samples;
+    }
+    return sum;
+}
+
+static double share(int64_t part_ns, int64_t whole_ns, int64_t given_ns)
+{
+    return whole_ns > 0 ? clock_seconds(given_ns) * (double)part_ns / (double)whole_ns : 0;
+}
+
+void tally_divide(const struct tally *tally, int64_t total_ns, int64_t slack_ns, struct cost rest,
+                  GArray *costs)
+{
+    struct tally_entry sum = tally_sum(tally);
+    int64_t certain_ns = MIN(sum.certain_ns, total_ns), likely_ns = total_ns - certain_ns;
+    if (sum.likely_ns == 0 || likely_ns > sum.likely_ns + slack_ns)
+        likely_ns = sum.likely_ns;
+
+    for (uint32_t i = 0; i < tally->places.count; i++) {
+        const struct tally_entry *entry = &g_array_index(tally->entries, struct tally_entry, i);
+        struct cost cost = rest;
+        cost.node = (int32_t)(tally->places.keys[i] >> 32);
+        cost.wait = (int32_t)tally->places.keys[i];
+        cost.samples = entry->samples;
+        cost.value = share(entry->certain_ns, sum.certain_ns, certain_ns) +
+                     share(entry->likely_ns, sum.likely_ns, likely_ns);
+        if (cost.value > 0)
+            g_array_append_val(costs, cost);
+    }
+    rest.value = clock_seconds(total_ns - certain_ns - likely_ns);
+    if (rest.value > 0)
+        g_array_append_val(costs, rest);
+}

@@ -1,0 +1,66 @@
+/* watch: one thread's time. The kernel's accounts give the totals; samples on the CPU, and looks
+ * at the thread while it is blocked, divide them. */
+#pragma once
+
+#include "record/blocked.h"
+#include "record/ledger.h"
+#include "record/ring.h"
+#include "record/stacks.h"
+#include "record/tally.h"
+
+/* What all the threads of a recording share. */
+struct watchers {
+    struct calltree tree;
+    struct ledger ledger; /* Of the threads that have gone. */
+    int64_t start_ns;
+    GArray *frames;           /* Scratch. */
+    int64_t sample_period_ns; /* Of CPU time; 0 if nothing samples. */
+    bool samples_at_tick;
+};
+
+struct watch {
+    struct watchers *watchers;
+    struct space *space;
+    struct task task;
+    const char *name;
+    int64_t name_due_ns;
+
+    int64_t start_ns, polled_ns;
+    struct accounts base, last; /* At those two times. */
+    bool has_ended;             /* Its time has stopped, though the thread may linger. */
+    bool has_run;               /* Between the last two polls. */
+    bool is_gone;
+
+    struct waiting waiting; /* At the last poll. */
+    struct wait_memory wait_memory;
+    int64_t unplaced_runnable_ns;
+    struct tally tallies[3]; /* By the ledger's measures. */
+    int64_t cut_stacks, long_calls_ns;
+
+    /* If the runtime follows the thread. */
+    uint32_t slot;
+    struct thread_page *page;
+    struct ring *ring;
+    uint64_t lost_before, *counters_before;
+    size_t counters_before_count;
+};
+
+/* For a thread whose whole life so far counts. */
+struct watch *watch_new(struct watchers *watchers, struct space *space, pid_t tid);
+void watch_free(struct watch *watch);
+
+/* Reads the accounts and the ring, and sees where the thread is waiting. */
+void watch_poll(struct watch *watch);
+/* The same, for a thread that is waiting for tare, which is no wait of its own. */
+void watch_catch_up(struct watch *watch);
+void watch_drain_ring(struct watch *watch);
+/* Returns whether the stack was whole. */
+bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns);
+/* Stops the thread's time: now, or when and as its page says if it has ended by itself. */
+void watch_end(struct watch *watch, bool by_page);
+/* Leaves out the time since the last poll, during which tare held the thread up. */
+int64_t watch_skip(struct watch *watch);
+/* Forgets all that came before now. */
+void watch_restart(struct watch *watch);
+/* Appends the thread, as it stands, and its costs. */
+void watch_settle(const struct watch *watch, struct thread row, struct ledger *ledger);
