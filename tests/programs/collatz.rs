@@ -14,6 +14,7 @@ fn total_steps(first: u64) -> u64 {
 fn main() {
     let half = |from: u64| (from..from + 2000).map(|i| total_steps(i * 200 + 1)).sum::<u64>();
     let other = std::thread::spawn(move || half(2000));
+    std::panic::set_hook(Box::new(|_| ())); // Printing a backtrace would take a third of the time.
     assert!(std::panic::catch_unwind(|| panic!("expected")).is_err());
     println!("{}", half(0) + other.join().unwrap());
 }
