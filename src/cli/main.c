@@ -12,6 +12,7 @@ static const struct command {
     { "run", "[OPTION...] PROGRAM [ARG...]", "profile a program and its children", command_run },
     { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
     { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
+    { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },
 };
 
 static void print_help(FILE *out)

@@ -1,5 +1,7 @@
 #include "record/procfs.h"
 
+#include "base/fail.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,13 +143,15 @@ GArray *task_children(const struct task *task)
     return children;
 }
 
-bool procfs_has_accounts(void)
+bool procfs_check_accounts(GError **err)
 {
     struct task self = task_of(getpid(), getpid());
     struct accounts accounts = { 0 };
     task_read_accounts(&self, &accounts);
     task_close(&self);
-    return accounts.dispatches > 0;
+    return accounts.dispatches > 0 ||
+           fail(err, "this system has no /proc/PID/schedstat, from which tare takes each thread's "
+                     "time; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
 }
 
 GArray *procfs_threads(pid_t pid)

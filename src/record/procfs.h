@@ -37,7 +37,7 @@ const char *task_name(const struct task *task); /* Interned, or NULL. */
 GArray *task_children(const struct task *task); /* Of pid_t. */
 
 void procfs_allow_many_descriptors(void); /* Children would inherit the raised limit. */
-bool procfs_has_accounts(void);
+bool procfs_check_accounts(GError **err);
 GArray *procfs_threads(pid_t pid); /* Of pid_t. */
 int procfs_thread_count(pid_t pid);
 /* The thread that calls itself own_tid, in a process that has a pid namespace of its own; or 0. */

@@ -24,11 +24,9 @@ static void choose_timer(struct recording *recording)
 
 struct recording *recording_new(const struct record_options *options, GError **err)
 {
-    if (!procfs_has_accounts())
-        return fail(err, "this system has no /proc/PID/schedstat, from which tare takes each "
-                         "thread's time; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
     struct settings settings = { .recorder_pid = getpid() };
-    if (!shared_choose_size(&settings, options->counts && TARE_COUNTING, err))
+    if (!procfs_check_accounts(err) ||
+        !shared_choose_size(&settings, options->counts && TARE_COUNTING, err))
         return NULL;
     void *page = NULL;
     int page_fd = shared_create_file(MEMORY_PAGE_BYTES, &page);

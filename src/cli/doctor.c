@@ -1,0 +1,24 @@
+#include "base/fail.h"
+#include "cli/commands.h"
+#include "record/checkup.h"
+
+#include <stdio.h>
+
+int command_doctor(int argc, char **argv, GError **err)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, "Tries what tare needs of this machine, and says how to "
+                                          "get what is missing.\nIt changes nothing.");
+    if (!g_option_context_parse(context, &argc, &argv, err))
+        return EXIT_ERROR;
+    if (argc > 1) {
+        fail(err, "tare doctor takes no arguments");
+        return EXIT_ERROR;
+    }
+    g_autoptr(GArray) findings = checkup_run();
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        printf("%-12s %-4s %s\n", finding->subject, finding->is_fine ? "yes" : "NO", finding->text);
+    }
+    return 0;
+}
