@@ -23,7 +23,8 @@ static bool names_glibc_loader(const char *path)
 {
     const char *name = strrchr(path, '/');
     name = name ? name + 1 : path;
-    return strncmp(name, "ld-linux", strlen("ld-linux")) == 0 || strncmp(name, "ld.so", 6) == 0;
+    return strncmp(name, "ld-linux", strlen("ld-linux")) == 0 ||
+           strncmp(name, "ld.so", strlen("ld.so")) == 0;
 }
 
 static bool gains_privilege(int fd)

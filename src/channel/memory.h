@@ -6,6 +6,7 @@
 #pragma once
 
 #include "channel/registers.h"
+#include "channel/timing.h"
 
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -15,6 +16,7 @@
 enum {
     MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of every machine's page. */
     MAX_SLOTS = 8192,
+    MAX_COUNTERS = 1 << 20,
     RING_WORDS = 64 << 10,
     COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
 };
@@ -55,6 +57,7 @@ struct process_page {
     _Atomic uint32_t troubles;
     _Atomic uint32_t ending;
     int32_t ending_slot, exit_status;
+    struct timing_cost timing_cost;
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
 };

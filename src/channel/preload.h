@@ -4,7 +4,7 @@
 
 #include "channel/protocol.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 

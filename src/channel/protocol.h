@@ -56,6 +56,7 @@ struct hello {
     uint32_t is_late;         /* A change went unreported, so new modules may be running already. */
     uint32_t fit;             /* Why the next program cannot take the runtime. */
     uint64_t vdso_addr;
+    uint64_t timing_enter, timing_pool;
     uint64_t handlers[HOOK_COUNT];
     char name[64];
 };
@@ -100,8 +101,11 @@ struct settings {
     int32_t recorder_pid;
     uint32_t sample_signal;
     uint64_t sample_interval_ns; /* 0 if samples come from elsewhere. */
-    uint32_t slot_limit;
-    uint64_t counters_bytes; /* Of each thread; 0 if nothing is counted. */
+    uint32_t slot_limit, signal_stack_bytes;
+    /* Each thread's block is its counters, its table of arcs and its timings. */
+    uint64_t counters_bytes; /* Of the whole block; 0 if nothing is counted. */
+    uint32_t arcs_offset, timings_offset;
+    uint32_t timing_clock;
 };
 
 struct order {
@@ -109,7 +113,7 @@ struct order {
     union {
         struct {
             uint32_t id; /* Names the modules now loaded; each sample carries it. */
-            uint32_t counts_libc;
+            uint32_t counts_libc, throws_with_libunwind;
         } layout;
         struct settings join;
         struct loaded_module open;

@@ -47,8 +47,11 @@ static bool map_stack(struct ring *ring)
 {
     void *pages = mmap(NULL, STACK_MAX_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    ring->stack = pages == MAP_FAILED ? NULL : pages;
-    return ring->stack;
+    if (pages == MAP_FAILED)
+        return false;
+    madvise(pages, STACK_MAX_BYTES, MADV_NOHUGEPAGE); /* Most of it is never touched. */
+    ring->stack = pages;
+    return true;
 }
 
 static bool take_sample(struct ring *ring, uint64_t available)

@@ -11,6 +11,10 @@
  */
 enum { COUNTERS_BYTES = 8 << 20, SCARCE_COUNTERS_BYTES = 1 << 20 };
 
+/* As large as a thread's own, since the program's SA_ONSTACK handlers run there too unless it has
+ * set an alternate stack. */
+enum { SIGNAL_STACK_BYTES = 8 << 20, SCARCE_SIGNAL_STACK_BYTES = 256 << 10 };
+
 bool shared_choose_size(struct settings *settings, bool counts, GError **err)
 {
     struct rlimit address_space = { 0 }, file_size = { 0 };
@@ -18,6 +22,7 @@ bool shared_choose_size(struct settings *settings, bool counts, GError **err)
     getrlimit(RLIMIT_FSIZE, &file_size);
     bool is_scarce = address_space.rlim_cur != RLIM_INFINITY ||
                      file_size.rlim_cur < slot_offset(MAX_SLOTS + 1, COUNTERS_BYTES);
+    settings->signal_stack_bytes = is_scarce ? SCARCE_SIGNAL_STACK_BYTES : SIGNAL_STACK_BYTES;
     if (counts)
         settings->counters_bytes = is_scarce ? SCARCE_COUNTERS_BYTES : COUNTERS_BYTES;
 

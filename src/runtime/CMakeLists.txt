@@ -3,8 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS
 add_library(tare-runtime MODULE ${sources})
 target_include_directories(tare-runtime PRIVATE ..)
 # Always optimised, since only tail calls keep its frames out of the program's backtraces.
+# Timed calls pass through it with their arguments in vector registers.
 target_compile_options(tare-runtime PRIVATE
-    -O2 -ffreestanding -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
+    -O2 -ffreestanding -mgeneral-regs-only -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
     -fasynchronous-unwind-tables -ftls-model=initial-exec)
 target_link_options(tare-runtime PRIVATE
     -nostartfiles LINKER:-z,initfirst,-z,now,-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

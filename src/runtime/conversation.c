@@ -7,6 +7,7 @@
 #include "runtime/runtime.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
+#include "runtime/timing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static bool join(int socket, const struct settings *settings)
     runtime.pid = (int32_t)raw(SYS_getpid);
     /* Under Yama, only ancestors may read a blocked thread's stack, and a daemon has none. */
     raw(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
-    return slots_attach(socket) && threads_adopt_first();
+    return slots_attach(socket) && timing_start() && threads_adopt_first();
 }
 
 static bool answer(int socket, int64_t result)
@@ -72,6 +73,8 @@ static bool obey(int socket, const struct order *order)
     case ORDER_LAYOUT:
         runtime.layout = order->layout.id;
         runtime.counts_libc = order->layout.counts_libc;
+        if (order->layout.throws_with_libunwind)
+            timing_expect_libunwind();
         return true;
     default:
         return false;

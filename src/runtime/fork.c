@@ -6,6 +6,7 @@
 #include "runtime/runtime.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
+#include "runtime/timing.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -34,6 +35,7 @@ static bool expect_child(struct birth *birth)
 static void settle_in_child(const struct birth *birth)
 {
     threads_forget_timers();
+    timing_leave_parent();
     /* Patched code goes on counting whatever happens, so it needs somewhere to count. */
     size_t spare_bytes = runtime.settings.counters_bytes;
     void *spare = spare_bytes ? runtime_allocate(spare_bytes) : NULL;

@@ -52,7 +52,10 @@ void *runtime_allocate(size_t size_bytes)
 {
     long pages = raw(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    return raw_failed(pages) ? NULL : (void *)pages;
+    if (raw_failed(pages))
+        return NULL;
+    raw(SYS_madvise, pages, size_bytes, MADV_NOHUGEPAGE); /* Most of it is never touched. */
+    return (void *)pages;
 }
 
 uint64_t runtime_block_signals(void)

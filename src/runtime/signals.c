@@ -142,8 +142,8 @@ static void shield_existing_handlers(void)
 static void stand_in_for(struct thread *thread, stack_t shown)
 {
     thread->shown_signal_stack = shown;
-    raw(SYS_sigaltstack,
-        &((stack_t){ .ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_BYTES }));
+    raw(SYS_sigaltstack, &((stack_t){ .ss_sp = thread->signal_stack,
+                                      .ss_size = runtime.settings.signal_stack_bytes }));
 }
 
 void signals_lend_stack(struct thread *thread)

@@ -5,11 +5,7 @@
 
 #include <signal.h>
 
-enum {
-    /* The program's SA_ONSTACK handlers run here too, if it has no alternate stack of its own. */
-    SIGNAL_STACK_BYTES = 1 << 20,
-    OTHER_STACK_BYTES = 64 << 10, /* How much is taken of a stack whose end is unknown. */
-};
+enum { OTHER_STACK_BYTES = 64 << 10 }; /* How much is taken of a stack whose end is unknown. */
 
 struct thread {
     struct slot slot;

@@ -6,7 +6,9 @@
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
 #include "runtime/thread.h"
+#include "runtime/timing.h"
 
+#include <bits/local_lim.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -26,11 +28,12 @@ void threads_set_main_stack(uint64_t stack_end)
 /* One mapping: a guard, the signal stack, and the thread. */
 static struct thread *allocate(void)
 {
-    char *guard = runtime_allocate(MEMORY_PAGE_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread));
+    size_t stack_bytes = runtime.settings.signal_stack_bytes;
+    char *guard = runtime_allocate(MEMORY_PAGE_BYTES + stack_bytes + sizeof(struct thread));
     if (!guard)
         return NULL;
     raw(SYS_mprotect, guard, MEMORY_PAGE_BYTES, PROT_NONE);
-    struct thread *thread = (void *)(guard + MEMORY_PAGE_BYTES + SIGNAL_STACK_BYTES);
+    struct thread *thread = (void *)(guard + MEMORY_PAGE_BYTES + stack_bytes);
     thread->signal_stack = guard + MEMORY_PAGE_BYTES;
     return thread;
 }
@@ -62,6 +65,7 @@ static void use_counters(const struct thread *thread)
 static void begin(struct thread *thread)
 {
     use_counters(thread);
+    timing_begin_thread(thread->slot.index, thread->slot.counters);
     current_thread = thread;
     thread->tid = thread->slot.page->tid = (int32_t)raw(SYS_gettid);
     slots_set_state(&thread->slot, SLOT_RUNNING);

@@ -1,0 +1,26 @@
+/* Nothing is patched on this processor, so nothing is timed. */
+#include "runtime/timing.h"
+
+void timing_describe(struct hello *hello)
+{
+    hello->timing_enter = hello->timing_pool = 0;
+}
+
+bool timing_start(void)
+{
+    return true;
+}
+
+void timing_expect_libunwind(void)
+{
+}
+
+void timing_begin_thread(uint32_t slot, void *counters)
+{
+    (void)slot;
+    (void)counters;
+}
+
+void timing_leave_parent(void)
+{
+}

@@ -1,0 +1,15 @@
+/* timing: times each call of the chosen functions (see channel/timing.h). */
+#pragma once
+
+#include "channel/protocol.h"
+
+#include <stdbool.h>
+
+void timing_describe(struct hello *hello);
+/* Once the settings are known, and before any timed code runs. */
+bool timing_start(void);
+void timing_expect_libunwind(void);
+/* On a thread that has just got its slot. */
+void timing_begin_thread(uint32_t slot, void *counters);
+/* In a forked child, whose open calls were counted by its parent. */
+void timing_leave_parent(void);

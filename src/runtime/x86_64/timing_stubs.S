@@ -1,0 +1,73 @@
+/* The pool of return stubs, and a timed function that does nothing, for calibration. */
+#include "channel/timing.h"
+
+#define DW_CFA_def_cfa_expression 0x0f
+#define DW_CFA_expression 0x10
+#define DW_CFA_val_expression 0x16
+#define DW_OP_deref 0x06
+#define DW_OP_const1s 0x09
+#define DW_OP_and 0x1a
+#define DW_OP_plus 0x22
+#define DW_OP_plus_uconst 0x23
+#define DW_OP_shl 0x24
+#define DW_OP_ge 0x2a
+#define DW_OP_lit(n) (0x30 + (n))
+#define DW_OP_breg(n) (0x70 + (n))
+#define RSP 7
+#define RIP 16
+
+#define PUSHED_AT 12 /* The offset in a stub from which the return address is on the stack. */
+
+/* The caller's stack pointer, in 11 bytes. */
+#define CALLER_SP                                                                                  \
+    DW_OP_breg(RSP), 0, DW_OP_breg(RIP), 0, DW_OP_lit(TIMING_STUB_BYTES - 1), DW_OP_and,           \
+        DW_OP_lit(PUSHED_AT), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
+/* The address of this stub's struct timing_stub, in 9 bytes. */
+#define STUB_DATA                                                                                  \
+    DW_OP_breg(RIP), 0, DW_OP_const1s, 256 - TIMING_STUB_BYTES, DW_OP_and, DW_OP_lit(1),           \
+        DW_OP_lit(TIMING_POOL_BITS), DW_OP_shl, DW_OP_plus
+
+/* Filled and made executable only if something is timed, so that it takes no room in the file.
+ *
+ * A stub's frame has no size. libgcc tells frames apart by their address, and aborts when it takes
+ * the stub for a caller that catches; so the frame's address is shifted, by the stub's frame_shift,
+ * and the stack pointer is given separately. */
+    .section .bss.timing_pool, "aw", @nobits
+    .balign 4096
+    .globl timing_pool
+    .hidden timing_pool
+timing_pool:
+    .cfi_startproc simple
+    .cfi_escape DW_CFA_def_cfa_expression, 24, CALLER_SP, STUB_DATA, DW_OP_plus_uconst, 16, DW_OP_deref, DW_OP_plus
+    .cfi_escape DW_CFA_val_expression, RSP, 11, CALLER_SP
+    .cfi_escape DW_CFA_expression, RIP, 9, STUB_DATA
+    .skip TIMING_POOL_BYTES
+    .cfi_endproc
+    .skip TIMING_POOL_BYTES
+
+/* The return address is dropped and called afresh, which keeps the return predictor in step. */
+    .section .rodata
+    .globl timing_stub_model
+    .hidden timing_stub_model
+timing_stub_model:
+0:  call *0b + TIMING_POOL_BYTES + 8(%rip)
+    push 0b + TIMING_POOL_BYTES(%rip)
+    .byte 0xe9 /* jmp, whose distance to timing_leave each stub is given. */
+    .org 0b + TIMING_STUB_BYTES, 0xcc
+
+    .text
+    .globl timing_probe_timed, timing_probe_plain
+    .hidden timing_probe_timed, timing_probe_plain
+    .balign 32
+timing_probe_timed:
+    push $0
+    call timing_enter
+0:  lea 16(%rsp), %rsp
+    jmp *-16(%rsp)
+    .org 0b + TIMING_UNTIMED_OFFSET
+    lea -8(%rsp), %rsp
+    .org 0b + TIMING_BODY_OFFSET
+timing_probe_plain:
+    ret
+
+    .section .note.GNU-stack, "", @progbits
