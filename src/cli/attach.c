@@ -20,7 +20,6 @@ int command_attach(int argc, char **argv, GError **err)
         fail(err, "give one process id and a time, as in 'tare attach 1234 --for 10'");
         return EXIT_ERROR;
     }
-    return record_attach(&flags.options, (pid_t)pid, recording_print_summary, &flags, err)
-               ? 0
-               : EXIT_ERROR;
+    struct record_listener listener = recording_listener(&flags);
+    return record_attach(&flags.options, (pid_t)pid, &listener, err) ? 0 : EXIT_ERROR;
 }

@@ -4,13 +4,15 @@
 #include "report/summary.h"
 
 #include <signal.h>
+#include <unistd.h>
 
-enum { MAX_RATE_HZ = 20000, MAX_WINDOW_S = 1000000000 };
+enum { MAX_RATE_HZ = 20000, MAX_RUNS = 1000, MAX_WINDOW_S = 1000000000 };
 
 void recording_flags_clear(struct recording_flags *flags)
 {
     g_free(flags->options.output);
     g_strfreev(flags->options.count_in);
+    g_strfreev(flags->options.timed);
 }
 
 static bool is_time(double seconds)
@@ -49,15 +51,36 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
         return fail(err, "--for and --after take a positive number of seconds");
     if (options->rate_hz < 0 || options->rate_hz > MAX_RATE_HZ)
         return fail(err, "--rate must be from 1 to %d", MAX_RATE_HZ);
+    if (options->runs < 0 || options->runs > MAX_RUNS)
+        return fail(err, "--runs must be from 1 to %d", MAX_RUNS);
     if (!can_sample_with(options->signal))
         return fail(err, "signal %d cannot be used for sampling; try %d", options->signal,
                     SIGRTMAX - 1);
     return true;
 }
 
-void recording_print_summary(const struct profile *profile, const char *saved_as, void *context)
+static void print_summary(const struct profile *profile, const char *saved_as, void *context)
 {
     const struct recording_flags *flags = context;
     if (!flags->is_quiet)
         summary_print(stderr, profile, saved_as);
+}
+
+/* Where the program writes to the same terminal, each step gets a line of its own. */
+static void print_progress(int done, int total)
+{
+    enum { WIDTH = 20 };
+    bool shares_terminal = isatty(STDOUT_FILENO);
+    int filled = WIDTH * done / total;
+    if (done < total)
+        fprintf(stderr, "tare: [%.*s%*s] run %d of %d%c", filled, "####################",
+                WIDTH - filled, "", done + 1, total, shares_terminal ? '\n' : '\r');
+    else
+        fputs("\033[K", stderr);
+}
+
+struct record_listener recording_listener(struct recording_flags *flags)
+{
+    bool shows_progress = !flags->is_quiet && isatty(STDERR_FILENO);
+    return (struct record_listener){ print_summary, flags, shows_progress ? print_progress : NULL };
 }

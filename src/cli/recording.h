@@ -14,4 +14,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordingFlags, recording_flags_clear)
 /* Adds the common options to the context, parses the arguments and checks the values. */
 bool recording_flags_parse(struct recording_flags *flags, GOptionContext *context, int *argc,
                            char ***argv, GError **err);
-record_finished recording_print_summary; /* Its context is the flags. */
+/* Prints to standard error, as the flags allow. */
+struct record_listener recording_listener(struct recording_flags *flags);

@@ -8,6 +8,8 @@ static const char description[] =
     "\nExamples:\n"
     "  tare run ./prog input.txt                  save prog.tare and print a summary\n"
     "  tare run --count-in 'libz*' ./prog         also count the calls inside zlib\n"
+    "  tare run --runs 5 ./prog                   exact counts, and times that counting cannot "
+    "touch\n"
     "  tare run --after 60 --for 10 ./server      record only ten seconds, once it has warmed up\n"
     "  tare run -o build.tare -- make -j8         follow every process that make starts";
 
@@ -21,6 +23,8 @@ int command_run(int argc, char **argv, GError **err)
           "Only sample, and leave the program's code unpatched", NULL },
         { "count-in", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->count_in,
           "Also count calls in these system libraries or programs (repeatable)", "GLOB" },
+        { "runs", 0, 0, G_OPTION_ARG_INT, &options->runs,
+          "Take counts from one run, and times from N more that are not patched", "N" },
         { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s, "Leave out the start of the run",
           "SECONDS" },
         { "signal", 0, 0, G_OPTION_ARG_INT, &options->signal,
@@ -42,5 +46,6 @@ int command_run(int argc, char **argv, GError **err)
         fail(err, "name the program to run, as in 'tare run ./prog'");
         return EXIT_TARE_FAILED;
     }
-    return record_run(options, command, recording_print_summary, &flags, err);
+    struct record_listener listener = recording_listener(&flags);
+    return record_run(options, command, &listener, err);
 }

@@ -80,8 +80,8 @@ static struct profile *record(struct recording *recording, pid_t pid, const stru
     return recorder_finish(recorder, run);
 }
 
-bool record_attach(const struct record_options *options, pid_t pid, record_finished *finished,
-                   void *context, GError **err)
+bool record_attach(const struct record_options *options, pid_t pid,
+                   const struct record_listener *listener, GError **err)
 {
     const char *name = task_name(&(struct task){ .pid = pid, .tid = pid });
     if (!name || !is_running(pid))
@@ -98,6 +98,6 @@ bool record_attach(const struct record_options *options, pid_t pid, record_finis
     if (!profile)
         return false;
     bool is_saved = output_save(output, profile, err);
-    finished(profile, is_saved ? output->path : NULL, context);
+    listener->finished(profile, is_saved ? output->path : NULL, listener->context);
     return is_saved;
 }

@@ -67,6 +67,10 @@ int launch_prepare(struct launch *launch, char **argv, GError **err)
     close(spare);
 
     *launch = (struct launch){ .argv = argv };
+    sigprocmask(SIG_SETMASK, NULL, &launch->mask);
+    launch->child_action = signal(SIGCHLD, SIG_DFL); /* If it is ignored, no status is kept. */
+    getrlimit(RLIMIT_NOFILE, &launch->descriptors);
+
     launch->path = strchr(argv[0], '/') ? g_strdup(argv[0]) : g_find_program_in_path(argv[0]);
     if (!launch->path)
         return refuse(launch, ENOENT, err);
@@ -80,6 +84,9 @@ int launch_prepare(struct launch *launch, char **argv, GError **err)
 
 static G_GNUC_NORETURN void become_program(const struct launch *launch, int gate, int verdict)
 {
+    setrlimit(RLIMIT_NOFILE, &launch->descriptors);
+    signal(SIGCHLD, launch->child_action);
+    sigprocmask(SIG_SETMASK, &launch->mask, NULL);
     char **env = environ;
     if (launch->fit == PRELOAD_FITS)
         env = preload_add(&launch->preload, environ,
@@ -107,22 +114,18 @@ static void drop_inherited_descriptors(void)
     }
 }
 
-int launch_fork(struct launch *launch, GError **err)
+int launch_fork(struct launch *launch, bool is_last, GError **err)
 {
     int gate[2], verdict[2];
     if (pipe2(gate, O_CLOEXEC) != 0 || pipe2(verdict, O_CLOEXEC) != 0) {
         fail_errno(err, "cannot make a pipe");
         return EXIT_TARE_FAILED;
     }
-    sigset_t all, inherited_mask;
+    sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &inherited_mask);
-    /* If it is ignored, the kernel keeps no status for us. */
-    sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     launch->pid = fork();
     if (launch->pid == 0) {
-        signal(SIGCHLD, inherited_action);
-        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         close(gate[1]);
         become_program(launch, gate[0], verdict[1]);
     }
@@ -134,7 +137,8 @@ int launch_fork(struct launch *launch, GError **err)
     close(verdict[1]);
     launch->gate = gate[1];
     launch->verdict = verdict[0];
-    drop_inherited_descriptors();
+    if (is_last)
+        drop_inherited_descriptors();
     return 0;
 }
 

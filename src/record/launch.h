@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 enum { EXIT_TARE_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -16,15 +17,20 @@ struct launch {
     enum preload_fit fit;
     char *link_dir; /* Made where LD_PRELOAD cannot spell the library's own path. */
 
+    /* What tare changes for itself, and must give back to each child. */
+    sigset_t mask;
+    sighandler_t child_action;
+    struct rlimit descriptors;
+
     pid_t pid;
     int gate, verdict; /* Pipes to and from the child, until it has called exec. */
 };
 
 /* These return 0, or tare's exit status with *err set. */
 int launch_prepare(struct launch *launch, char **argv, GError **err);
-/* The child waits for launch_release. From here on tare's signals are blocked, and it holds none of
- * the descriptors that it inherited but standard error. No other thread may exist yet. */
-int launch_fork(struct launch *launch, GError **err);
+/* The child waits for launch_release. From here on tare's signals are blocked, and after the last
+ * run's fork it holds none of the descriptors that it inherited but standard error. */
+int launch_fork(struct launch *launch, bool is_last, GError **err);
 int launch_release(struct launch *launch, GError **err);
 void launch_clear(struct launch *launch);
 

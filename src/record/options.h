@@ -7,8 +7,12 @@ struct record_options {
     char *output; /* NULL for PROGRAM.tare. */
     bool counts;
     char **count_in; /* Globs, or NULL. */
-    int rate_hz;     /* 0 for the kernel's tick. */
-    int signal;      /* For sampling; 0 for the default. */
+    bool arcs;
+    char **timed; /* Globs, or NULL. */
+    bool avoids_cycle_counter;
+    int runs;    /* How many unpatched runs follow the patched one. */
+    int rate_hz; /* 0 for the kernel's tick. */
+    int signal;  /* For sampling; 0 for the default. */
     double after_s;
     double for_s; /* 0 for as long as the program runs. */
 };

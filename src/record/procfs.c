@@ -44,7 +44,7 @@ static bool read_line(const struct task *task, const char *file, int *kept_fd, c
         return false;
     ssize_t length = pread(fd, line, LINE_BYTES - 1, 0);
     line[MAX(length, 0)] = '\0';
-    if (was_open || (kept_fd && is_plentiful(fd)))
+    if (kept_fd && (was_open || is_plentiful(fd)))
         *kept_fd = fd;
     else
         close(fd);

@@ -36,7 +36,7 @@ bool task_is_gone(const struct task *task);     /* A zombie is gone. */
 const char *task_name(const struct task *task); /* Interned, or NULL. */
 GArray *task_children(const struct task *task); /* Of pid_t. */
 
-void procfs_allow_many_descriptors(void); /* Children would inherit the raised limit. */
+void procfs_allow_many_descriptors(void);
 bool procfs_check_accounts(GError **err);
 GArray *procfs_threads(pid_t pid); /* Of pid_t. */
 int procfs_thread_count(pid_t pid);

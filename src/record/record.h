@@ -6,12 +6,16 @@
 
 #include <sys/types.h>
 
-/* Gets the profile once it is complete, which with --for is before the program has ended.
- * saved_as is NULL if it was not saved. */
-typedef void record_finished(const struct profile *profile, const char *saved_as, void *context);
+struct record_listener {
+    /* Gets the profile once it is complete, which with --for is before the program has ended.
+     * saved_as is NULL if it was not saved. */
+    void (*finished)(const struct profile *profile, const char *saved_as, void *context);
+    void *context;
+    void (*progress)(int done, int total); /* Before each run and after the last; or NULL. */
+};
 
 /* Returns the status that tare should exit with: the program's, unless *err is set. */
-int record_run(const struct record_options *options, char **argv, record_finished *finished,
-               void *context, GError **err);
-bool record_attach(const struct record_options *options, pid_t pid, record_finished *finished,
-                   void *context, GError **err);
+int record_run(const struct record_options *options, char **argv,
+               const struct record_listener *listener, GError **err);
+bool record_attach(const struct record_options *options, pid_t pid,
+                   const struct record_listener *listener, GError **err);

@@ -55,7 +55,7 @@ static struct run run_so_far(const struct recorder *recorder)
 
 struct run recorder_run_so_far(struct recorder *recorder)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->recording->lock);
     return run_so_far(recorder);
 }
 
@@ -120,7 +120,7 @@ struct recorder *recorder_start(struct recording *recording, struct server *serv
 
 void recorder_open_window(struct recorder *recorder)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->recording->lock);
     recording_restart(recorder->recording);
     recorder->is_window_open = true;
 }

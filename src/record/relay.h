@@ -13,7 +13,7 @@ struct relay {
     bool was_interrupted; /* By Ctrl-C. */
 };
 
-/* It forks, so no other thread may exist yet. All signals must be blocked. */
+/* It forks, so no other thread may be at work. All signals must be blocked. */
 struct relay relay_start(pid_t program);
 /* Returns true once the program has ended, leaving it to be reaped; or false at the deadline. */
 bool relay_wait(struct relay *relay, int64_t deadline_ns);

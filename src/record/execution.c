@@ -1,0 +1,190 @@
+#include "record/execution.h"
+
+#include "record/clock.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+static void choose_sampler(struct execution *execution, const char *name)
+{
+    struct recording *recording = execution->recording;
+    int rate_hz = execution->options->rate_hz;
+    bool fits = execution->launch->fit == PRELOAD_FITS;
+    if (fits && (rate_hz == 0 || NS_PER_S / rate_hz >= clock_tick_ns()))
+        return;
+    g_autoptr(GError) why = NULL;
+    if (recorder_use_perf(recording, &execution->launch->pid, 1, &why))
+        return;
+    if (fits) {
+        ledger_note(&recording->watchers.ledger, "no-perf",
+                    "Samples came at the kernel's tick, %d Hz, rather than at %d Hz: %s.",
+                    (int)(NS_PER_S / clock_tick_ns()), rate_hz, why->message);
+    } else {
+        ledger_note(&recording->watchers.ledger, "no-perf",
+                    "Only the perf ring can say where %s spends its CPU time, but %s.", name,
+                    why->message);
+        recording->watchers.sample_period_ns = 0;
+    }
+}
+
+int execution_start(struct execution *execution, bool is_last, GError **err)
+{
+    struct recording *recording = execution->recording = recording_new(execution->options, err);
+    if (!recording)
+        return EXIT_TARE_FAILED;
+    struct launch *launch = execution->launch;
+    stat(launch->path, &recording->program);
+    struct server *server = server_new(recording, &launch->preload.ticket, err);
+    int status = server ? launch_fork(launch, is_last, err) : EXIT_TARE_FAILED;
+    if (status == 0) {
+        procfs_allow_many_descriptors();
+        execution->relay = relay_start(launch->pid);
+        g_autofree char *name = g_path_get_basename(launch->path);
+        choose_sampler(execution, name);
+        recording_note_unfit(recording, name, launch->fit);
+        recording->page->arrivals = launch->fit == PRELOAD_FITS;
+        recording->watchers.start_ns = clock_now_ns();
+        status = launch_release(launch, err);
+        if (status == 0)
+            recording_meet(recording, launch->pid, name);
+        else
+            relay_stop(&execution->relay);
+    }
+    if (status != 0) {
+        server_free(server);
+        recording_free(recording);
+        return status;
+    }
+    g_autofree char *command = procfs_quote_command(launch->argv);
+    execution->recorder = recorder_start(recording, server, execution->output, command);
+    return 0;
+}
+
+/* A child that was started just now has not yet said who it is. */
+static void await_arrivals(const struct recording *recording)
+{
+    int64_t deadline_ns = clock_now_ns() + 100 * NS_PER_MS;
+    while (recording->page->arrivals > 0 && clock_now_ns() < deadline_ns)
+        g_usleep(200);
+}
+
+static void note_survivors(struct recording *recording, pid_t program)
+{
+    enum { MOST_NAMED = 5 };
+    g_autoptr(GString) names = g_string_new(NULL);
+    int count = 0;
+    for (guint id = 0; id < recording->subjects->len; id++) {
+        const struct subject *subject = recording->subjects->pdata[id];
+        if (subject->watches && !subject->row.ending && subject->space.pid != program &&
+            ++count <= MOST_NAMED)
+            g_string_append_printf(names, "%s%s (pid %d)", count > 1 ? ", " : "", subject->row.name,
+                                   subject->space.pid);
+    }
+    if (count > MOST_NAMED)
+        g_string_append_printf(names, " and %d more", count - MOST_NAMED);
+    if (count)
+        ledger_note(&recording->watchers.ledger, "still-running",
+                    "Still running, and recorded only this far: %s.", names->str);
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+/* Reaps the program, and puts in the run how it ended. */
+static void reap(pid_t pid, struct run *run, bool is_whole_run)
+{
+    int status = 0;
+    struct rusage usage = { 0 };
+    wait4(pid, &status, 0, &usage);
+    run->ending = WIFSIGNALED(status) ? "signal" : "exit";
+    run->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    run->peak_bytes = usage.ru_maxrss * 1024;
+    if (is_whole_run) {
+        run->user_s = seconds_of(usage.ru_utime);
+        run->system_s = seconds_of(usage.ru_stime);
+    }
+}
+
+static void record_ending(struct execution *execution, struct run *run, bool is_whole_run)
+{
+    struct recording *recording = execution->recording;
+    pid_t pid = execution->launch->pid;
+    g_mutex_lock(&recording->lock);
+    recording_sweep(recording); /* While its accounts can still be read. */
+    reap(pid, run, is_whole_run);
+    for (guint id = recording->subjects->len; id-- > 0;) {
+        struct subject *subject = recording->subjects->pdata[id];
+        if (subject->space.pid == pid) {
+            subject->row.ending = run->ending;
+            subject->row.exit_status = run->exit_status;
+            break;
+        }
+    }
+    g_mutex_unlock(&recording->lock);
+    await_arrivals(recording);
+}
+
+static int64_t after(int64_t start_ns, double seconds)
+{
+    return start_ns + (int64_t)(seconds * (double)NS_PER_S);
+}
+
+/* Returns the run when the window closes or the program ends, whichever is first. */
+static struct run record_window(struct execution *execution)
+{
+    const struct record_options *options = execution->options;
+    struct recording *recording = execution->recording;
+    bool is_late = options->after_s > 0 &&
+                   !relay_wait(&execution->relay, after(clock_now_ns(), options->after_s));
+    if (is_late)
+        recorder_open_window(execution->recorder);
+    bool has_ended = relay_wait(
+        &execution->relay, options->for_s > 0 ? after(clock_now_ns(), options->for_s) : INT64_MAX);
+    struct run run = recorder_run_so_far(execution->recorder);
+    if (has_ended)
+        record_ending(execution, &run, !is_late);
+
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
+    recording_sweep(recording);
+    struct ledger *ledger = &recording->watchers.ledger;
+    if (has_ended)
+        note_survivors(recording, execution->launch->pid);
+    if (is_late)
+        ledger_note(ledger, "window", "The first %g s of the run are left out.", options->after_s);
+    else if (options->after_s > 0)
+        ledger_note(ledger, "window",
+                    "The program ended before %g s had passed, so this is the whole run.",
+                    options->after_s);
+    return run;
+}
+
+/* The loader has said why, and a profile of that would only displace a good one. */
+static bool never_began(const struct execution *execution, const struct run *run)
+{
+    return execution->launch->fit == PRELOAD_FITS && run->exit_status == EXIT_NOT_FOUND &&
+           execution->recording->layouts.all->len == 1;
+}
+
+struct profile *execution_record(struct execution *execution)
+{
+    struct run run = record_window(execution);
+    execution->status = run.exit_status;
+    struct profile *profile = recorder_finish(execution->recorder, run);
+    if (never_began(execution, &run))
+        g_clear_pointer(&profile, profile_free);
+    g_clear_pointer(&execution->recording, recording_free);
+    return profile;
+}
+
+void execution_wait(struct execution *execution)
+{
+    if (execution->status == PROFILE_NONE) {
+        struct run run;
+        relay_wait(&execution->relay, INT64_MAX);
+        reap(execution->launch->pid, &run, false);
+        execution->status = run.exit_status;
+    }
+    relay_stop(&execution->relay);
+}

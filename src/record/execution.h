@@ -1,0 +1,23 @@
+/* execution: one run of the program, recorded. */
+#pragma once
+
+#include "record/launch.h"
+#include "record/recorder.h"
+#include "record/relay.h"
+
+struct execution {
+    const struct record_options *options;
+    struct launch *launch;
+    const struct output *output; /* For snapshots. */
+
+    struct recording *recording;
+    struct recorder *recorder;
+    struct relay relay;
+    int status; /* As a shell gives it, once the program has ended. */
+};
+
+/* Returns 0, after which the other two must be called; or tare's exit status, with *err set. */
+int execution_start(struct execution *execution, bool is_last, GError **err);
+/* Returns when the program ends or the window closes: NULL if the loader could not start it. */
+struct profile *execution_record(struct execution *execution);
+void execution_wait(struct execution *execution);

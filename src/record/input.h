@@ -1,0 +1,14 @@
+/* input: gives each of several runs the same standard input. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct input {
+    off_t start;     /* Negative if it cannot be rewound. */
+    bool may_differ; /* It is a pipe that was open and empty. */
+};
+
+/* A pipe that is being written to is read to its end, and replaced by a file of what it held. */
+struct input input_keep(void);
+void input_rewind(const struct input *input);
