@@ -2,12 +2,65 @@
 
 #include "base/fail.h"
 #include "patch/draft.h"
+#include "patch/refusal.h"
 
+#if TARE_COUNTING
+#include "patch/x86_64/layout.h"
+
+#include <gelf.h>
+#include <string.h>
+
+static bool has_text_relocations(const uint8_t *dynamic, size_t size_bytes)
+{
+    Elf64_Dyn entry;
+    for (size_t at = 0; at + sizeof entry <= size_bytes; at += sizeof entry) {
+        memcpy(&entry, dynamic + at, sizeof entry);
+        if (entry.d_tag == DT_TEXTREL || (entry.d_tag == DT_FLAGS && entry.d_un.d_val & DF_TEXTREL))
+            return true;
+    }
+    return false;
+}
+
+static bool check_module(struct binary *binary, GError **err)
+{
+    Elf *elf = binary_elf(binary);
+    GElf_Ehdr file;
+    if (!gelf_getehdr(elf, &file) || file.e_machine != EM_X86_64)
+        return fail(err, "it is not x86-64 code");
+    Elf64_Shdr header;
+    const uint8_t *bytes = NULL;
+    for (Elf_Scn *at = NULL; (at = flow_next_section(binary, at, &header, &bytes));) {
+        const char *name = elf_strptr(elf, file.e_shstrndx, header.sh_name);
+        if (name && (strstr(name, ".gopclntab") || strcmp(name, ".go.buildinfo") == 0))
+            return fail(err, "it is Go code");
+        if (header.sh_type == SHT_DYNAMIC && has_text_relocations(bytes, header.sh_size))
+            return fail(err, "the loader changes its code (text relocations)");
+    }
+    return true;
+}
+
+struct plan *counting_plan(struct binary *binary, const struct counting_options *options,
+                           GError **err)
+{
+    g_autoptr(Flow) flow = check_module(binary, err) ? flow_read(binary, err) : NULL;
+    if (!flow)
+        return NULL;
+    if (flow->uses_gs)
+        return fail(err, "it has its own use for the GS register");
+    g_autofree struct entry *entries = g_new0(struct entry, flow->piece_count);
+    g_autoptr(GHashTable) islands = g_hash_table_new(NULL, NULL);
+    struct layout layout = { flow, entries, islands };
+    layout_screen(&layout, options);
+    layout_place(&layout);
+    return layout_emit(&layout);
+}
+#else
 struct plan *counting_plan(struct binary *binary G_GNUC_UNUSED,
                            const struct counting_options *options G_GNUC_UNUSED, GError **err)
 {
-    return fail(err, "counting needs x86-64");
+    return fail(err, "counting needs x86-64 and a tare built with TARE_COUNTING");
 }
+#endif
 
 const struct counted_function *counting_functions(const struct plan *plan, size_t *count)
 {
@@ -15,7 +68,19 @@ const struct counted_function *counting_functions(const struct plan *plan, size_
     return (const struct counted_function *)plan->parts[PART_FUNCTIONS]->data;
 }
 
-const char *counting_refusal_text(uint32_t refusal G_GNUC_UNUSED)
+const char *counting_refusal_text(uint32_t refusal)
 {
-    return "counting needs x86-64";
+    static const char *const texts[REFUSAL_KINDS] = {
+        [REFUSAL_HOOKED] = "tare hooks it to follow the program",
+        [REFUSAL_REMAPPED] = "V8 runs its built-ins from a copy",
+        [REFUSAL_NOT_CALLED] = "it is entered by the kernel or the loader, not called",
+        [REFUSAL_LIKELY_PART] = "it may be a cold part of another function",
+        [REFUSAL_CONVENTION] = "it has a calling convention of its own",
+        [REFUSAL_DATA] = "its bytes may be data",
+        [REFUSAL_INDIRECT_LOOP] = "a jump table leads back to its entry",
+        [REFUSAL_PINNED] = "one of its first instructions cannot be moved",
+        [REFUSAL_BRANCH_IN] = "a branch leads into its first bytes",
+        [REFUSAL_NO_ROOM] = "it is too short for a jump, with no spare bytes nearby",
+    };
+    return refusal < REFUSAL_KINDS ? texts[refusal] : NULL;
 }

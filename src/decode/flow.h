@@ -1,0 +1,84 @@
+/* flow: the functions of an x86-64 binary, and every way in which control gets into them. */
+#pragma once
+
+#include "binary/symtab.h"
+#include "decode/insn.h"
+
+/* What is known of one address of code. */
+enum flow_mark {
+    MARK_TARGET = 1 << 0,  /* Control comes here other than from the instruction before. */
+    MARK_FIXED = 1 << 1,   /* Some of it by a way that is not among the branches. */
+    MARK_POINTER = 1 << 2, /* Data may hold this address. */
+    MARK_READ = 1 << 3,    /* Code reads it as data. */
+};
+
+enum piece_role { ROLE_FUNCTION, ROLE_PART, ROLE_LIKELY_PART, ROLE_STUB };
+
+/* The code of one symbol. */
+struct piece {
+    const char *name;
+    const uint8_t *bytes;
+    const struct piece *whole; /* The function that it belongs to, or itself. */
+    uint32_t addr, end;
+    uint32_t padded_end; /* The bytes from end to here are never run. */
+    uint32_t slot;       /* The GOT slot that a stub jumps through. */
+    enum piece_role role;
+    bool is_irregular; /* Its bytes do not read as one sequence of instructions. */
+    bool jumps_indirectly, loops_indirectly, is_called, caller_reads_flags;
+};
+
+/* A direct branch that is certainly code, and that leaves its piece or leads near its start. */
+struct branch {
+    uint32_t addr, target;
+    uint8_t size_bytes, field_size_bytes, flow;
+    bool is_through_slot; /* The target is then a GOT slot. */
+};
+
+/* A GOT slot for a function of the same file. */
+struct own_slot {
+    const char *name;
+    uint32_t function;
+};
+
+struct flow {
+    struct binary *binary;
+    struct insn_decoder *decoder;
+    uint64_t start, end; /* Of all the code. */
+    uint8_t *marks;
+    struct piece *pieces;
+    size_t piece_count;
+    uint32_t *piece_by_block;
+    GArray *branches;      /* By rising address. */
+    GHashTable *own_slots; /* From a slot's address. */
+    bool is_fixed_address, uses_gs;
+};
+
+enum { FLOW_HEAD_BYTES = 16 };
+
+typedef struct flow Flow;
+/* Fails with a clause if the code cannot be understood as a whole. */
+struct flow *flow_read(struct binary *binary, GError **err);
+void flow_free(struct flow *flow);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
+
+struct piece *flow_piece_at(const struct flow *flow, uint64_t addr); /* Or NULL. */
+/* An instruction of the piece. */
+struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint64_t addr);
+
+static inline unsigned flow_marks(const struct flow *flow, uint64_t addr)
+{
+    return addr >= flow->start && addr < flow->end ? flow->marks[addr - flow->start] : 0;
+}
+
+static inline void flow_mark(struct flow *flow, uint64_t addr, unsigned marks)
+{
+    if (addr >= flow->start && addr < flow->end)
+        flow->marks[addr - flow->start] |= marks;
+}
+
+/* The steps of flow_read. */
+void flow_find_pointers(struct flow *flow);
+void flow_scan_code(struct flow *flow);
+/* The next section that the file loads, with its bytes. NULL after the last. */
+Elf_Scn *flow_next_section(struct binary *binary, Elf_Scn *section, Elf64_Shdr *header,
+                           const uint8_t **bytes);

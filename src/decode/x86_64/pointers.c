@@ -1,0 +1,117 @@
+/* Finds the addresses of code that are held as data. */
+#include "binary/symbol_table.h"
+#include "decode/flow.h"
+
+#include <gelf.h>
+#include <string.h>
+
+enum { SECTION_RELR = 19, WORD_BYTES = 8 };
+
+struct finder {
+    struct flow *flow;
+    uint64_t last_place, last_value;
+};
+
+static uint64_t word_in(const uint8_t *bytes)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static void note_pointer(struct finder *finder, uint64_t place, uint64_t value)
+{
+    struct piece *piece = flow_piece_at(finder->flow, value);
+    flow_mark(finder->flow, value, MARK_POINTER);
+    /* Next to a label of the same function, its entry is a label too. */
+    if (piece && place == finder->last_place + WORD_BYTES && value != finder->last_value &&
+        MIN(value, finder->last_value) == piece->addr && finder->last_value < piece->end)
+        piece->loops_indirectly = true;
+    finder->last_place = place;
+    finder->last_value = value;
+}
+
+static void note_relocation(struct finder *finder, const Elf64_Rela *rela)
+{
+    const struct symbol_table *table = symbol_table_dynamic(finder->flow->binary);
+    size_t index = ELF64_R_SYM(rela->r_info), type = ELF64_R_TYPE(rela->r_info);
+    if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE)
+        note_pointer(finder, rela->r_offset, rela->r_addend);
+    const char *name = symbol_table_name(table, index);
+    if (!name || table->entries[index].st_shndx == SHN_UNDEF)
+        return;
+    const unaligned_symbol *symbol = &table->entries[index];
+    if (type == R_X86_64_64)
+        note_pointer(finder, rela->r_offset, symbol->st_value + rela->r_addend);
+    if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+        ELF64_ST_TYPE(symbol->st_info) == STT_FUNC) {
+        struct own_slot slot = { name, symbol->st_value };
+        g_hash_table_insert(finder->flow->own_slots, GSIZE_TO_POINTER(rela->r_offset),
+                            g_memdup2(&slot, sizeof slot));
+    }
+}
+
+static void note_word_at(struct finder *finder, uint64_t place)
+{
+    size_t size_bytes = 0;
+    const uint8_t *bytes = binary_bytes_at(finder->flow->binary, place, &size_bytes);
+    if (bytes && size_bytes >= WORD_BYTES)
+        note_pointer(finder, place, word_in(bytes));
+}
+
+/* An even entry is a place, and an odd one is a bitmap of the 63 words that come next. */
+static void read_packed_relocations(struct finder *finder, const uint8_t *bytes, size_t size_bytes)
+{
+    uint64_t place = 0;
+    for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += WORD_BYTES) {
+        uint64_t entry = word_in(bytes + at);
+        if (!(entry & 1)) {
+            note_word_at(finder, entry);
+            place = entry + WORD_BYTES;
+            continue;
+        }
+        for (int bit = 1; bit < 64; bit++, place += WORD_BYTES)
+            if (entry >> bit & 1)
+                note_word_at(finder, place);
+    }
+}
+
+/* Without relocations any word may be a pointer, and a packed one may point to a function. */
+static void read_words(struct finder *finder, const Elf64_Shdr *header, const uint8_t *bytes)
+{
+    const struct flow *flow = finder->flow;
+    size_t step = header->sh_flags & SHF_EXECINSTR ? WORD_BYTES : 1;
+    for (size_t at = 0; at + WORD_BYTES <= header->sh_size; at += step) {
+        uint64_t value = word_in(bytes + at), place = header->sh_addr + at;
+        if (value - flow->start >= flow->end - flow->start)
+            continue;
+        const struct piece *piece = flow_piece_at(flow, value);
+        if (place % WORD_BYTES == 0 || (piece && piece->addr == value))
+            note_pointer(finder, place, value);
+    }
+}
+
+void flow_find_pointers(struct flow *flow)
+{
+    struct finder finder = { .flow = flow };
+    GElf_Ehdr file;
+    flow->is_fixed_address = gelf_getehdr(binary_elf(flow->binary), &file)->e_type == ET_EXEC;
+    const struct symbol_table *exports = symbol_table_dynamic(flow->binary);
+    for (size_t i = 0; i < exports->count; i++)
+        if (ELF64_ST_TYPE(exports->entries[i].st_info) != STT_TLS)
+            flow_mark(flow, exports->entries[i].st_value, MARK_POINTER);
+
+    Elf64_Shdr header;
+    const uint8_t *bytes = NULL;
+    for (Elf_Scn *at = NULL; (at = flow_next_section(flow->binary, at, &header, &bytes));) {
+        Elf64_Rela rela;
+        if (header.sh_type == SHT_RELA)
+            for (size_t i = 0; i < header.sh_size / sizeof rela; i++)
+                note_relocation(&finder, memcpy(&rela, bytes + i * sizeof rela, sizeof rela));
+        else if (header.sh_type == SECTION_RELR)
+            read_packed_relocations(&finder, bytes, header.sh_size);
+        else if (header.sh_type == SHT_DYNAMIC ||
+                 (flow->is_fixed_address && header.sh_type != SHT_DYNSYM))
+            read_words(&finder, &header, bytes);
+    }
+}

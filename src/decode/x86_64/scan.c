@@ -1,0 +1,273 @@
+/* Decodes all the code. An instruction is sure if control can be followed to it from the start of
+ * its piece. Any other may be data: it is never listed for editing, but what it names is fixed. */
+#include "decode/flow.h"
+
+#include <string.h>
+
+enum { FIXED_TARGET = MARK_TARGET | MARK_FIXED, FLAGS_HORIZON = 4 };
+
+struct scan {
+    struct flow *flow;
+    struct piece *piece;
+    struct insn *insns;
+    uint32_t *index_by_offset; /* Stale entries are told by the address of what they point to. */
+    bool *is_sure;
+    size_t count;
+    GArray *pending;
+};
+
+static struct insn *insn_at(const struct scan *scan, uint64_t addr)
+{
+    if (addr < scan->piece->addr || addr >= scan->piece->end)
+        return NULL;
+    size_t i = scan->index_by_offset[addr - scan->piece->addr];
+    return i < scan->count && scan->insns[i].addr == addr ? &scan->insns[i] : NULL;
+}
+
+static void note_references(struct flow *flow, const struct insn *insn, const struct piece *from)
+{
+    if (insn->traits & INSN_PC_RELATIVE)
+        flow_mark(flow, insn->target,
+                  FIXED_TARGET | (insn->traits & INSN_ADDRESS_ONLY ? MARK_POINTER : MARK_READ));
+    if (!flow->is_fixed_address || !insn->immediate)
+        return;
+    const struct piece *to = flow_piece_at(flow, insn->immediate);
+    if (to && (to == from || to->addr == insn->immediate))
+        flow_mark(flow, insn->immediate, FIXED_TARGET | MARK_POINTER);
+}
+
+static void note_unsure(struct flow *flow, const struct insn *insn)
+{
+    if (insn->traits & INSN_DIRECT)
+        flow_mark(flow, insn->target, FIXED_TARGET);
+    else if (insn->traits & INSN_ADDRESS_ONLY || insn->immediate)
+        note_references(flow, insn, NULL);
+}
+
+/* A branch into the middle of an instruction skips a prefix, or data that misled the sweep. */
+static void follow_misaligned(struct scan *scan, uint64_t addr)
+{
+    for (int i = 0; addr < scan->piece->end && !insn_at(scan, addr); i++) {
+        struct insn insn = flow_decode(scan->flow, scan->piece, addr);
+        note_unsure(scan->flow, &insn);
+        scan->piece->is_irregular |= i > 0 || insn.flow != FLOW_NEXT;
+        addr = insn_end(&insn);
+    }
+}
+
+static void reach(struct scan *scan, uint64_t addr)
+{
+    const struct insn *insn = insn_at(scan, addr);
+    if (insn && !scan->is_sure[insn - scan->insns])
+        g_array_append_val(scan->pending, insn);
+    else if (!insn && addr >= scan->piece->addr)
+        follow_misaligned(scan, addr);
+}
+
+static void follow(struct scan *scan)
+{
+    while (scan->pending->len) {
+        const struct insn *insn =
+            g_array_index(scan->pending, const struct insn *, scan->pending->len - 1);
+        g_array_set_size(scan->pending, scan->pending->len - 1);
+        for (size_t i = insn - scan->insns; i < scan->count && !scan->is_sure[i]; i++, insn++) {
+            scan->is_sure[i] = true;
+            note_references(scan->flow, insn, scan->piece);
+            if (insn->traits & INSN_DIRECT)
+                reach(scan, insn->target);
+            else if (insn->flow == FLOW_JUMP && !(insn->traits & INSN_PC_RELATIVE))
+                scan->piece->jumps_indirectly = true;
+            /* After a call that never returns there may be data. */
+            if (!insn_goes_on(insn) ||
+                (insn->flow == FLOW_CALL && flow_marks(scan->flow, insn_end(insn)) & MARK_FIXED))
+                break;
+        }
+    }
+}
+
+/* Reads 32-bit distances from base for as long as they lead to plausible places. */
+static void read_table(struct scan *scan, uint64_t table, uint64_t base)
+{
+    size_t size_bytes = 0;
+    const uint8_t *bytes = binary_bytes_at(scan->flow->binary, table, &size_bytes);
+    int32_t distance = 0;
+    for (size_t at = 0; bytes && at + sizeof distance <= size_bytes; at += sizeof distance) {
+        memcpy(&distance, bytes + at, sizeof distance);
+        uint64_t target = base + distance;
+        const struct piece *to = flow_piece_at(scan->flow, target);
+        bool is_label =
+            insn_at(scan, target) ||
+            (to && to != scan->piece && (to->addr == target || to->whole == scan->piece->whole));
+        if (!is_label && target != scan->piece->end && (!to || to->name || to == scan->piece))
+            break;
+        if (!is_label)
+            continue;
+        flow_mark(scan->flow, target, FIXED_TARGET);
+        scan->piece->loops_indirectly |= target == scan->piece->addr;
+        reach(scan, target);
+    }
+}
+
+static void follow_tables(struct scan *scan)
+{
+    uint64_t label = 0;
+    for (size_t i = 0; i < scan->count; i++) {
+        if (flow_marks(scan->flow, scan->insns[i].addr) & MARK_POINTER && i > 0) {
+            label = label ? label : scan->insns[i].addr;
+            reach(scan, scan->insns[i].addr);
+        }
+    }
+    for (const struct insn *insn = scan->insns; insn < scan->insns + scan->count; insn++) {
+        if (!(insn->traits & INSN_PC_RELATIVE) || !(insn->traits & INSN_ADDRESS_ONLY))
+            continue;
+        read_table(scan, insn->target, insn->target);
+        if (label && !insn_at(scan, insn->target))
+            read_table(scan, insn->target, label);
+    }
+    follow(scan);
+}
+
+static bool reads_flags_after(const struct scan *scan, const struct insn *call)
+{
+    const struct insn *end = MIN(scan->insns + scan->count, call + 1 + FLAGS_HORIZON);
+    for (const struct insn *insn = call + 1; insn < end; insn++) {
+        if (insn->traits & INSN_READS_FLAGS)
+            return true;
+        if (insn->traits & (INSN_SETS_FLAGS | INSN_FILLER) || insn->flow != FLOW_NEXT)
+            break;
+    }
+    return false;
+}
+
+static void note_transfer(struct scan *scan, const struct insn *insn)
+{
+    struct flow *flow = scan->flow;
+    struct piece *piece = scan->piece;
+    struct branch branch = { insn->addr,       insn->target,
+                             insn->size_bytes, insn->field_size_bytes,
+                             insn->flow,       insn->traits & INSN_PC_RELATIVE };
+    if (insn->flow == FLOW_CALL && insn_end(insn) < piece->end)
+        flow_mark(flow, insn_end(insn), FIXED_TARGET);
+    if (branch.is_through_slot && piece->role == ROLE_STUB)
+        piece->slot = insn->target;
+    else if (branch.is_through_slot && !piece->is_irregular)
+        g_array_append_val(flow->branches, branch);
+    if (!(insn->traits & INSN_DIRECT))
+        return;
+
+    flow_mark(flow, insn->target, piece->is_irregular ? FIXED_TARGET : MARK_TARGET);
+    struct piece *to = flow_piece_at(flow, insn->target);
+    if (to && insn->flow == FLOW_CALL && to->addr == insn->target) {
+        to->is_called = true;
+        to->caller_reads_flags |= reads_flags_after(scan, insn);
+    }
+    bool is_near_start = to && insn->target < to->addr + FLOW_HEAD_BYTES;
+    if (to != piece && !is_near_start)
+        flow_mark(flow, insn->target, MARK_FIXED);
+    if (to && (to != piece || is_near_start) && !piece->is_irregular)
+        g_array_append_val(flow->branches, branch);
+}
+
+static void note_insns(struct scan *scan)
+{
+    struct flow *flow = scan->flow;
+    for (size_t i = 0; i < scan->count; i++)
+        scan->piece->is_irregular |= scan->is_sure[i] && scan->insns[i].flow == FLOW_INVALID;
+    for (size_t i = 0; i < scan->count; i++) {
+        const struct insn *insn = &scan->insns[i];
+        if (flow_marks(flow, insn->addr) & MARK_POINTER)
+            flow_mark(flow, insn->addr, FIXED_TARGET);
+        if (scan->is_sure[i]) {
+            flow->uses_gs |= insn->traits & INSN_USES_GS && !scan->piece->is_irregular;
+            if (insn->flow != FLOW_NEXT)
+                note_transfer(scan, insn);
+        } else if (!(insn->traits & INSN_FILLER)) {
+            /* Such as a landing pad. */
+            flow_mark(flow, insn->addr, FIXED_TARGET);
+            note_unsure(flow, insn);
+        }
+    }
+}
+
+/* Returns whether control may run off its end. */
+static bool scan_piece(struct scan *scan, struct piece *piece)
+{
+    scan->piece = piece;
+    scan->count = 0;
+    for (uint64_t addr = piece->addr; addr < piece->end; scan->count++) {
+        struct insn *insn = &scan->insns[scan->count];
+        insn_decode(scan->flow->decoder, piece->bytes + (addr - piece->addr), piece->end - addr,
+                    addr, insn);
+        scan->index_by_offset[addr - piece->addr] = scan->count;
+        addr = insn_end(insn);
+    }
+    memset(scan->is_sure, 0, scan->count);
+    reach(scan, piece->addr);
+    follow(scan);
+    if (piece->jumps_indirectly)
+        follow_tables(scan);
+    note_insns(scan);
+
+    size_t last = scan->count - 1;
+    while (!scan->is_sure[last] && scan->insns[last].traits & INSN_FILLER)
+        last--;
+    return piece->is_irregular || scan->insns[last].flow <= FLOW_BRANCH;
+}
+
+/* Bytes that no symbol covers. Returns where the padding with which they begin ends. */
+static uint64_t scan_gap(struct flow *flow, uint64_t addr, uint64_t end, bool is_entered)
+{
+    size_t size_bytes = 0;
+    const uint8_t *bytes = binary_bytes_at(flow->binary, addr, &size_bytes);
+    uint64_t padded_end = addr;
+    struct insn insn;
+    for (uint64_t at = addr; at < end; at = insn_end(&insn)) {
+        insn_decode(flow->decoder, bytes + (at - addr), end - at, at, &insn);
+        if (insn.traits & INSN_FILLER && padded_end == at && !is_entered)
+            padded_end = insn_end(&insn);
+        if (!(insn.traits & INSN_FILLER)) {
+            is_entered = insn.flow <= FLOW_BRANCH;
+            note_unsure(flow, &insn);
+        }
+    }
+    if (is_entered)
+        flow_mark(flow, end, FIXED_TARGET);
+    /* Code without a symbol may itself begin with a nop. */
+    return padded_end == end ? end : addr;
+}
+
+static void scan_gaps(struct flow *flow, const Elf64_Shdr *header, const bool *runs_off)
+{
+    uint64_t addr = header->sh_addr, end = addr + header->sh_size;
+    for (size_t i = 0; i <= flow->piece_count && addr < end; i++) {
+        if (i < flow->piece_count && flow->pieces[i].end <= addr)
+            continue;
+        uint64_t gap_end = i < flow->piece_count ? CLAMP(flow->pieces[i].addr, addr, end) : end;
+        bool follows = i > 0 && flow->pieces[i - 1].end == addr;
+        uint64_t padded_end = scan_gap(flow, addr, gap_end, follows && runs_off[i - 1]);
+        if (follows)
+            flow->pieces[i - 1].padded_end = padded_end;
+        addr = i < flow->piece_count ? flow->pieces[i].end : end;
+    }
+}
+
+void flow_scan_code(struct flow *flow)
+{
+    size_t most_bytes = 1;
+    for (size_t i = 0; i < flow->piece_count; i++)
+        most_bytes = MAX(most_bytes, flow->pieces[i].end - flow->pieces[i].addr);
+    g_autofree struct insn *insns = g_new(struct insn, most_bytes);
+    g_autofree uint32_t *index_by_offset = g_new0(uint32_t, most_bytes);
+    g_autofree bool *is_sure = g_new(bool, most_bytes);
+    g_autofree bool *runs_off = g_new(bool, flow->piece_count);
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct insn *));
+    struct scan scan = { flow, NULL, insns, index_by_offset, is_sure, 0, pending };
+    for (size_t i = 0; i < flow->piece_count; i++)
+        runs_off[i] = scan_piece(&scan, &flow->pieces[i]);
+
+    Elf64_Shdr header;
+    const uint8_t *bytes = NULL;
+    for (Elf_Scn *at = NULL; (at = flow_next_section(flow->binary, at, &header, &bytes));)
+        if (header.sh_flags & SHF_EXECINSTR)
+            scan_gaps(flow, &header, runs_off);
+}

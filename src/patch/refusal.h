@@ -1,0 +1,17 @@
+/* Why a function is not counted. */
+#pragma once
+
+enum refusal {
+    REFUSAL_NONE,
+    REFUSAL_HOOKED,
+    REFUSAL_REMAPPED,
+    REFUSAL_NOT_CALLED,
+    REFUSAL_LIKELY_PART,
+    REFUSAL_CONVENTION,
+    REFUSAL_DATA,
+    REFUSAL_INDIRECT_LOOP,
+    REFUSAL_PINNED,
+    REFUSAL_BRANCH_IN,
+    REFUSAL_NO_ROOM,
+    REFUSAL_KINDS
+};
