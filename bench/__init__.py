@@ -1,1 +1,1 @@
-"""Measures how much profilers slow real programs down."""
+"""Measures what tare costs and how true it is, beside other profilers."""

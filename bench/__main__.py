@@ -1,34 +1,77 @@
-"""Prints how much tare slows each workload down. Run it on an otherwise idle machine."""
+"""Measures tare beside other profilers. Run it on an otherwise idle machine."""
 
 import argparse
+import os
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 
-from .measure import measure
-from .table import Results, format_table
-from .tools import profilers
+from . import accuracy, events, footprint, large, page, recorder, slowdown, start_up
+from .lab import Lab
+from .process import Failed
+from .table import Table, format_table
+from .tools import TOOLS
 from .workloads import WORKLOADS
+
+PARTS: dict[str, Callable[[Lab], list[Table]]] = {
+    "slowdown": slowdown.measure,
+    "accuracy": accuracy.measure,
+    "footprint": footprint.measure,
+    "events": events.measure,
+    "start-up": start_up.measure,
+    "large": large.measure,
+    "idle": recorder.measure_idle,
+    "long": recorder.measure_long,
+}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__,
+                                     epilog="--part, --workload and --tool may be repeated.")
+    parser.add_argument("--tare", type=Path, default=Path("build/tare"), help="the profiler")
+    parser.add_argument("--rounds", type=int, default=5, help="timed runs of each command")
+    parser.add_argument("--part", action="append", choices=PARTS, help="default: all but long")
+    parser.add_argument("--workload", action="append", choices=[each.name for each in WORKLOADS])
+    parser.add_argument("--tool", action="append", choices=[each.name for each in TOOLS])
+    parser.add_argument("--write-docs", action="store_true",
+                        help="put the tables and the plot into docs/benchmarks.md")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds takes 1 or more")
+    if options.tare.name != "tare" or not options.tare.is_file():
+        parser.error(f"{options.tare} is not a built tare; run make")
+    if options.write_docs and (options.workload or options.tool):
+        parser.error("--write-docs takes every workload and tool")
+    return options
+
+
+def run_part(name: str, lab: Lab, write_docs: bool) -> None:
+    print(f"Measuring {name}", file=sys.stderr)
+    start_s = time.monotonic()
+    text = "\n\n".join(map(format_table, PARTS[name](lab)))
+    print(f"\n## {name} ({time.monotonic() - start_s:.0f} s)\n\n{text}\n", flush=True)
+    if write_docs:
+        page.write_part(name, text, lab.rounds)
+        page.write_plot(lab)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("--tare", type=Path, default=Path("build/tare"), help="the profiler")
-    parser.add_argument("--rounds", type=int, default=9, help="timed runs of each command")
-    parser.add_argument("--only", action="append", choices=[each.name for each in WORKLOADS],
-                        help="run this workload; may be repeated")
-    options = parser.parse_args()
-    if options.rounds < 2:
-        parser.error("a spread takes at least 2 rounds")
-
-    tools = profilers(options.tare.resolve())
-    results: Results = {}
+    options = parse_options()
     with tempfile.TemporaryDirectory(prefix="tare-bench-") as folder:
-        for workload in WORKLOADS:
-            if not options.only or workload.name in options.only:
-                print(f"Measuring {workload.name}", file=sys.stderr)
-                results[workload.name] = measure(workload, tools, options.rounds, Path(folder))
-    print(format_table(tools, results))
+        os.environ.update(PATH=f"{options.tare.absolute().parent}:{os.environ['PATH']}",
+                          XDG_CACHE_HOME=f"{folder}/cache", PYTHONHASHSEED="0", PYTHONHOME="/usr",
+                          DEBUGINFOD_URLS="", LC_ALL="C.UTF-8")
+        lab = Lab(Path(folder), options.rounds,
+                  [each for each in TOOLS if each.name in (options.tool or [each.name])],
+                  [each for each in WORKLOADS if each.name in (options.workload or [each.name])])
+        print(page.describe_machine())
+        try:
+            for name in options.part or [name for name in PARTS if name != "long"]:
+                run_part(name, lab, options.write_docs)
+        except Failed as failure:
+            sys.exit(f"bench: {failure}")
 
 
 main()

@@ -1,35 +1,82 @@
 """The programs that are measured, and how to build them."""
 
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAMS = ROOT / "tests" / "programs"
+PROGRAMS = ROOT / "bench" / "programs"
+DRIVERS = ROOT / "tests" / "programs"
+
+
+def ask(*command: str) -> str:
+    return subprocess.check_output(command, text=True).strip()
+
+
+def just_scale(scale: int, folder: Path) -> list[str]:
+    return [str(scale)]
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    arguments: tuple[str, ...]
-    program: Path  # A C file to build, or an installed program.
+    program: Path  # A C or object file to build, or an installed program.
+    scale: int = 0  # Takes a second or more. At 0 the program only starts and ends.
+    short_scale: int = 0  # For the tools that trace every call.
+    arguments: Callable[[int, Path], list[str]] = just_scale
     flags: tuple[str, ...] = ()
+    count_in: tuple[str, ...] = ()  # Its libraries in the system's folders.
+    has_source: bool = False  # All of its code, so that it can be rebuilt for gprof.
+    is_call_dense: bool = True
 
-    def prepare(self, folder: Path, extra_flags: tuple[str, ...]) -> list[str] | None:
-        """The command to run, or None if it would take a rebuild of an installed program."""
-        if self.program.suffix != ".c":
-            return None if extra_flags else [str(self.program), *self.arguments]
+    def binary(self, folder: Path, extra_flags: tuple[str, ...] = ()) -> Path:
+        if self.program.suffix not in (".c", ".o"):
+            return self.program
         binary = folder / "".join((self.name, *extra_flags))
         if not binary.exists():
-            build = ["cc", "-O2", "-g", "-o", str(binary), str(self.program)]
-            subprocess.run([*build, *extra_flags, *self.flags], check=True)
-        return [str(binary), *self.arguments]
+            # Without PIE, an address in a profile is the address in the file.
+            subprocess.run(["cc", "-O2", "-g", "-no-pie", "-o", binary, self.program,
+                            *extra_flags, *self.flags], check=True)
+        return binary
 
 
+PYTHON_CONFIG = Path(ask("/usr/bin/python3-config", "--configdir"))
+CC1PLUS = Path(ask("g++", "-print-prog-name=cc1plus"))
+
+
+def python_arguments(scale: int, folder: Path) -> list[str]:
+    return ["-S", str(DRIVERS / "python_driver.py"), str(scale)]
+
+
+def compiler_arguments(scale: int, folder: Path) -> list[str]:
+    return ["-quiet", "-nostdinc", "-O2", f"-DSCALE={scale}", str(PROGRAMS / "templates.cpp"),
+            "-o", "-"]
+
+
+def xz_arguments(scale: int, folder: Path) -> list[str]:
+    data = folder / f"xz-input-{scale}"
+    if not data.exists():
+        with CC1PLUS.open("rb") as source:
+            data.write_bytes(source.read(scale * 100_000))
+    return ["--threads=1", "--stdout", str(data)]
+
+
+SELECT = Workload("select", ROOT / "examples" / "select" / "select.c", 10, 1, has_source=True)
+SQLITE = Workload("sqlite", DRIVERS / "sqlite-driver.c", 160, 3, flags=("-l:libsqlite3.a", "-lm"))
+COMPILER = Workload("cc1plus", CC1PLUS, 24, 1, compiler_arguments)
 WORKLOADS = (
-    Workload("select", ("8",), ROOT / "examples" / "select" / "select.c"),
-    Workload("lua", ("400",), PROGRAMS / "lua-driver.c",
-             ("-no-pie", "-I/usr/include/lua5.4", "-l:liblua5.4.a", "-lm")),
-    Workload("sqlite", ("150",), PROGRAMS / "sqlite-driver.c", ("-l:libsqlite3.a", "-lm")),
-    Workload("cpython", (str(PROGRAMS / "python_driver.py"), "500"), Path("/usr/bin/python3")),
+    SELECT,
+    Workload("lua", DRIVERS / "lua-driver.c", 500, 10,
+             flags=("-I/usr/include/lua5.4", "-l:liblua5.4.a", "-lm")),
+    SQLITE,
+    # Debian's python3 is stripped, but the archive that it was linked from is not.
+    Workload("cpython", PYTHON_CONFIG / "python.o", 500, 10, python_arguments,
+             (*map(str, PYTHON_CONFIG.glob("libpython*[0-9].a")), "-rdynamic", "-lm", "-lz",
+              "-lexpat"), count_in=("*.cpython-*",)),
+    COMPILER,
+    Workload("xz", Path("/usr/bin/xz"), 50, 2, xz_arguments, count_in=("liblzma.so",),
+             is_call_dense=False),
 )
+COSTS = Workload("costs", PROGRAMS / "costs.c", flags=("-D_GNU_SOURCE", "-pthread"),
+                 has_source=True)

@@ -1,0 +1,56 @@
+"""What a tool adds to one call, thread, fork or exec."""
+
+from collections.abc import Iterable
+from statistics import median
+
+from .lab import Lab, compare, needed
+from .table import Table, seconds
+from .tools import NO_COUNTS, PERF, PLAIN, RUNS, TARE, Tool
+from .workloads import COSTS
+
+TIMED = TARE.variant("tare --time", "--time", "callee")
+CALLS, SLOW_CALLS = 30_000_000, 1_000_000
+PROCESS_EVENTS = (("thread", "Start and join a thread", 1000), ("fork", "Fork and wait", 200),
+                  ("exec", "Spawn `true` and wait", 100))
+
+
+def each_s(lab: Lab, tools: Iterable[Tool], operation: str, count: int) -> dict[Tool, list[float] | str]:
+    def once(tool: Tool) -> float:
+        repeats = min(count, SLOW_CALLS) if tool.is_tracer or tool is TIMED else count
+        return float(lab.launch(tool, COSTS, [operation, str(repeats)]).output) / 1e9
+
+    return compare([PLAIN, *tools], lab.rounds, once)
+
+
+def added_s(results: dict[Tool, list[float] | str]) -> dict[Tool, float | str]:
+    plain_s = median(needed(results[PLAIN]))
+    return {tool: each if isinstance(each, str) else median(each) - plain_s
+            for tool, each in results.items() if tool is not PLAIN}
+
+
+def cell(added: float | str) -> str:
+    return added if isinstance(added, str) else seconds(added)
+
+
+def call_table(lab: Lab) -> Table:
+    counters = [tool for tool in lab.tools if tool.takes_count_in and tool is not RUNS
+                or tool.build_flags or tool.is_tracer]
+    added = added_s(each_s(lab, [*counters, TIMED], "call", CALLS))
+    clocks_s = median(needed(each_s(lab, [], "rdtsc", SLOW_CALLS)[PLAIN]))
+    return [["One call", "Added", f"In pairs of `rdtsc` ({seconds(clocks_s)})"],
+            *([tool.name, cell(each), "" if isinstance(each, str) else f"{each / clocks_s:.2f}"]
+              for tool, each in added.items())]
+
+
+def process_table(lab: Lab) -> Table:
+    tools = [tool for tool in (TARE, NO_COUNTS, PERF) if tool in lab.tools]
+    table = [["One event", "Without a tool", *(f"{tool.name} adds" for tool in tools)]]
+    for operation, title, count in PROCESS_EVENTS:
+        results = each_s(lab, tools, operation, count)
+        table.append([title, seconds(median(needed(results[PLAIN]))),
+                      *map(cell, added_s(results).values())])
+    return table
+
+
+def measure(lab: Lab) -> list[Table]:
+    return [call_table(lab), process_table(lab)]

@@ -1,0 +1,119 @@
+/* Times one operation from the inside, so that a profiler's start-up is left out.
+ * Usage: costs call|rdtsc|thread|fork|exec COUNT    prints the nanoseconds that one takes
+ *        costs idle THREADS                         waits in them until its input ends */
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+static void require(int holds, const char *what)
+{
+    if (!holds) {
+        fprintf(stderr, "costs: %s failed\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+/* Long enough for every tool to patch. */
+__attribute__((noinline)) void callee(void)
+{
+    static volatile long stored;
+    stored = 1;
+}
+
+static void calls(long count)
+{
+    while (count--)
+        callee();
+}
+
+static void clock_pairs(long count)
+{
+    while (count--) {
+        __rdtsc();
+        __rdtsc();
+    }
+}
+
+static void *leave(void *unused)
+{
+    return unused;
+}
+
+static void threads(long count)
+{
+    for (pthread_t thread; count--; pthread_join(thread, NULL))
+        require(!pthread_create(&thread, NULL, leave, NULL), "pthread_create");
+}
+
+static void reap(pid_t child)
+{
+    int status;
+    require(child > 0 && waitpid(child, &status, 0) == child && !status, "a child");
+}
+
+static void forks(long count)
+{
+    while (count--) {
+        pid_t child = fork();
+        if (!child)
+            _exit(0);
+        reap(child);
+    }
+}
+
+static void execs(long count)
+{
+    char *command[] = { "/bin/true", NULL };
+    for (pid_t child; count--; reap(child))
+        require(!posix_spawn(&child, command[0], NULL, NULL, command, environ), "posix_spawn");
+}
+
+static void *rest(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void idle(long count)
+{
+    for (pthread_t thread; count--;)
+        require(!pthread_create(&thread, NULL, rest, NULL), "pthread_create");
+    puts("ready");
+    fflush(stdout);
+    getchar();
+}
+
+static double now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*repeat)(long count);
+    } operations[] = {
+        { "call", calls }, { "rdtsc", clock_pairs }, { "thread", threads },
+        { "fork", forks }, { "exec", execs },        { "idle", idle },
+    };
+    for (size_t i = 0; argc == 3 && i < sizeof operations / sizeof *operations; i++) {
+        if (strcmp(argv[1], operations[i].name) != 0)
+            continue;
+        long count = strtol(argv[2], NULL, 10);
+        double start_ns = now_ns();
+        operations[i].repeat(count);
+        printf("%f\n", (now_ns() - start_ns) / (double)count);
+        return EXIT_SUCCESS;
+    }
+    fputs("Usage: costs OPERATION COUNT\n", stderr);
+    return EXIT_FAILURE;
+}

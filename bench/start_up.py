@@ -1,0 +1,34 @@
+"""How long tare takes over a program that does nothing: the smallest, and a very large one."""
+
+import shutil
+from pathlib import Path
+from statistics import median
+
+from .lab import Lab, compare, needed
+from .table import Table, seconds
+from .tools import NO_COUNTS, PERF, PLAIN, TARE, Tool
+from .workloads import Workload
+
+TRUE = Workload("true", Path("/bin/true"))
+# Debian's node is a small program around libnode; other builds are one file.
+NODE = Workload("node", Path(shutil.which("node") or "node"), count_in=("libnode.so",))
+FIRST_TIME = TARE.variant("tare, the first time")
+
+
+def row(lab: Lab, workload: Workload, arguments: list[str], rounds: int) -> list[str]:
+    def wall_s(tool: Tool) -> float:
+        if tool is FIRST_TIME:
+            shutil.rmtree(lab.folder / "cache", ignore_errors=True)
+        return lab.launch(tool, workload, arguments).wall_s
+
+    first = compare([FIRST_TIME], lab.rounds, wall_s)
+    walls = compare([PLAIN, TARE, NO_COUNTS, PERF], rounds, wall_s)
+    return [f"`{' '.join([workload.name, *arguments])}`", seconds(median(needed(walls.pop(PLAIN)))),
+            *(each if isinstance(each, str) else seconds(median(each))
+              for each in (first | walls).values())]
+
+
+def measure(lab: Lab) -> list[Table]:
+    return [[["Start to saved file", "Without a tool", FIRST_TIME.name, "tare, plans cached",
+              NO_COUNTS.name, PERF.name],
+             row(lab, TRUE, [], 3 * lab.rounds), row(lab, NODE, ["-e", "0"], lab.rounds)]]
