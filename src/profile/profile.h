@@ -24,7 +24,9 @@ struct run {
     int64_t lost_samples, cut_stacks; /* Of CPU samples. */
     double overhead_s;                /* The estimate of what tare added to the CPU time. */
     double count_cost_s;              /* The estimate for one counted call. */
-    bool gives_counts, gives_times;   /* Which of its figures reports should use. */
+    double clock_cost_s;              /* What timing one call costs, which the timings leave out. */
+    bool has_arcs;
+    bool gives_counts, gives_times; /* Which of its figures reports should use. */
 };
 
 /* One program image: an exec starts another with the same pid. */
@@ -116,6 +118,27 @@ struct count {
     int64_t calls;
 };
 
+/* The arcs into a function add up to its count. The caller may be unknown, or not counted. */
+struct arc {
+    int32_t thread, caller, callee;
+    int64_t calls;
+};
+
+/* The wall time of a function's calls that returned. Deviations are of these n calls, not an
+ * estimate for others. Self time leaves out timed callees. */
+struct timing {
+    int32_t thread, function;
+    int64_t n;
+    double mean_s, stddev_s, min_s, max_s, self_mean_s, self_stddev_s;
+};
+
+/* So many of a timing's calls took from low_s to high_s. Those of different timings may overlap. */
+struct bucket {
+    int32_t timing;
+    double low_s, high_s;
+    int64_t n;
+};
+
 /* Something that the reader should know in order to trust the figures. */
 struct note {
     const char *topic; /* A fixed word for scripts, such as "tick-bias". */
@@ -125,7 +148,7 @@ struct note {
 typedef struct profile {
     GArray *runs, *processes, *threads, *modules, *functions, *nodes;
     GArray *measures; /* The first is the default. */
-    GArray *waits, *costs, *counts, *notes;
+    GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
     GStringChunk *strings;
 } Profile;
 

@@ -30,6 +30,8 @@ static const struct schema_field run_fields[] = {
     { FIELD(run, cut_stacks, INT64) },
     { FIELD(run, overhead_s, AMOUNT) },
     { FIELD(run, count_cost_s, AMOUNT) },
+    { FIELD(run, clock_cost_s, AMOUNT) },
+    { FIELD(run, has_arcs, BOOL), .required = true },
     { FIELD(run, gives_counts, BOOL), .required = true },
     { FIELD(run, gives_times, BOOL), .required = true },
     { 0 },
@@ -122,6 +124,35 @@ static const struct schema_field count_fields[] = {
     { 0 },
 };
 
+static const struct schema_field arc_fields[] = {
+    { INDEX(arc, thread, threads), .required = true },
+    { INDEX(arc, caller, functions) },
+    { INDEX(arc, callee, functions), .required = true },
+    { FIELD(arc, calls, INT64), .required = true },
+    { 0 },
+};
+
+static const struct schema_field timing_fields[] = {
+    { INDEX(timing, thread, threads), .required = true },
+    { INDEX(timing, function, functions), .required = true },
+    { FIELD(timing, n, INT64), .required = true },
+    { FIELD(timing, mean_s, AMOUNT) },
+    { FIELD(timing, stddev_s, AMOUNT) },
+    { FIELD(timing, min_s, AMOUNT) },
+    { FIELD(timing, max_s, AMOUNT) },
+    { FIELD(timing, self_mean_s, AMOUNT) },
+    { FIELD(timing, self_stddev_s, AMOUNT) },
+    { 0 },
+};
+
+static const struct schema_field bucket_fields[] = {
+    { INDEX(bucket, timing, timings), .required = true },
+    { FIELD(bucket, low_s, AMOUNT), .required = true },
+    { FIELD(bucket, high_s, AMOUNT), .required = true },
+    { FIELD(bucket, n, INT64), .required = true },
+    { 0 },
+};
+
 static const struct schema_field note_fields[] = {
     { FIELD(note, topic, TEXT), .required = true },
     { FIELD(note, text, TEXT), .required = true },
@@ -132,5 +163,6 @@ const struct schema_table schema_tables[] = {
     { TABLE(runs, run) },         { TABLE(processes, process) },  { TABLE(threads, thread) },
     { TABLE(modules, module) },   { TABLE(functions, function) }, { TABLE(nodes, node) },
     { TABLE(measures, measure) }, { TABLE(waits, wait) },         { TABLE(costs, cost) },
-    { TABLE(counts, count) },     { TABLE(notes, note) },         { 0 },
+    { TABLE(counts, count) },     { TABLE(arcs, arc) },           { TABLE(timings, timing) },
+    { TABLE(buckets, bucket) },   { TABLE(notes, note) },         { 0 },
 };
