@@ -2,7 +2,7 @@
 
 #include "analysis/ids.h"
 
-struct arc {
+struct edge {
     int32_t caller, callee;
 };
 
@@ -13,7 +13,7 @@ static struct grouping *group_by_arc(const struct scope *scope, GArray *arcs)
     int32_t *groups = g_new(int32_t, nodes->len);
     for (int32_t i = 0; i < (int32_t)nodes->len; i++) {
         const struct node *node = PROFILE_ROW(nodes, node, scope->owners[i]);
-        struct arc arc = { PROFILE_NONE, node->function };
+        struct edge arc = { PROFILE_NONE, node->function };
         if (node->parent != PROFILE_NONE)
             arc.caller = scope_function(scope, node->parent);
         groups[i] = ids_of_pair(&ids, arc.caller, arc.callee);
@@ -35,12 +35,12 @@ static int compare_rows(const void *first, const void *second, void *by_function
 
 GArray *caller_rows(const struct scope *scope)
 {
-    g_autoptr(GArray) arcs = g_array_new(false, false, sizeof(struct arc));
+    g_autoptr(GArray) arcs = g_array_new(false, false, sizeof(struct edge));
     g_autoptr(Grouping) by_arc = group_by_arc(scope, arcs);
     g_autofree struct tally *tallies = grouping_tally(by_arc, scope->selection.metric);
     GArray *rows = g_array_new(false, false, sizeof(struct caller_row));
     for (unsigned i = 0; i < arcs->len; i++) {
-        struct arc arc = g_array_index(arcs, struct arc, i);
+        struct edge arc = g_array_index(arcs, struct edge, i);
         if (tallies[i].total > 0)
             profile_add(rows, &(struct caller_row){ site_of_function(scope->profile, arc.callee),
                                                     site_of_function(scope->profile, arc.caller),

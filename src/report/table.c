@@ -2,10 +2,10 @@
 
 #include "analysis/tally.h"
 #include "base/fail.h"
+#include "base/name.h"
 #include "report/branches.h"
 #include "report/text.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,9 +38,8 @@ struct cell table_cell(const struct table *table, const struct entry *entry,
 
 static bool matches(char *const *globs, const char *name)
 {
-    /* A name such as operator[] or [unsampled] should find itself, though it reads as a glob. */
     for (; name && *globs; globs++)
-        if (strcmp(*globs, name) == 0 || fnmatch(*globs, name, 0) == 0)
+        if (name_matches_function(*globs, name))
             return true;
     return false;
 }
@@ -55,8 +54,7 @@ static bool function_passes(const struct profile *profile, int32_t index,
         return false;
     if (!arrangement->filters)
         return true;
-    g_autofree char *bare = text_without_parameters(function->name);
-    return matches(arrangement->filters, function->name) || matches(arrangement->filters, bare) ||
+    return matches(arrangement->filters, function->name) ||
            (module && module->path && matches(arrangement->filters, text_base_name(module->path)));
 }
 

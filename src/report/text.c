@@ -119,17 +119,6 @@ char *text_shorten(const char *name, int width)
                            skip_columns(cut, excess + 3));
 }
 
-char *text_without_parameters(const char *name)
-{
-    int depth = 0;
-    for (const char *at = strrchr(name, ')'); at && at > name; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return g_strndup(name, at - name);
-    }
-    return g_strdup(name);
-}
-
 void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph)
 {
     g_autofree char *safe = text_escape(paragraph);

@@ -18,7 +18,6 @@ int text_width(const char *text);
 /* Within width columns: a C++ name loses its parameters first, then its template arguments, and
  * only then its middle. */
 char *text_shorten(const char *name, int width);
-char *text_without_parameters(const char *name);
 /* Escapes a paragraph and breaks it between words. Later lines are indented as the first is. */
 void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph);
 
