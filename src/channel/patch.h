@@ -14,6 +14,9 @@ struct patch_edit {
     uint8_t before[PATCH_EDIT_BYTES], after[PATCH_EDIT_BYTES];
 };
 
+/* What an entry trace may call in the runtime. */
+enum trace_call { TRACE_CALL_ARCS, TRACE_CALL_TIMING, TRACE_CALL_COUNT };
+
 enum patch_origin_kind {
     ORIGIN_COPY,     /* The program's instructions, byte for byte as long as those at addr. */
     ORIGIN_STAND_IN, /* Glue, or a re-encoded instruction: the state is that of being at addr. */

@@ -4,6 +4,8 @@
  * obeys orders until ORDER_DONE, and closes the socket. */
 #pragma once
 
+#include "channel/patch.h"
+
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -56,7 +58,7 @@ struct hello {
     uint32_t is_late;         /* A change went unreported, so new modules may be running already. */
     uint32_t fit;             /* Why the next program cannot take the runtime. */
     uint64_t vdso_addr;
-    uint64_t timing_enter, timing_pool;
+    uint64_t trace_calls[TRACE_CALL_COUNT], timing_pool;
     uint64_t handlers[HOOK_COUNT];
     char name[64];
 };
@@ -113,7 +115,7 @@ struct order {
     union {
         struct {
             uint32_t id; /* Names the modules now loaded; each sample carries it. */
-            uint32_t counts_libc, throws_with_libunwind;
+            uint32_t counts_libc, has_unloaded, throws_with_libunwind;
         } layout;
         struct settings join;
         struct loaded_module open;

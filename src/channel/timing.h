@@ -1,6 +1,6 @@
 /* timing: the statistics of timed calls, which each thread keeps after its counters.
  *
- * A timed function's entry trace runs, with its counter's number as N:
+ * A timed function's entry trace runs, with its counter's offset as N:
  *
  *           push $N
  *           call *timing_enter     replaces N by where to go: a stub, or `untimed`
@@ -18,6 +18,7 @@
 
 /* The pool is the stubs' code, and then a struct timing_stub for each, equally far on. */
 #define TIMING_STUB_BYTES 32
+#define TIMING_STUB_PUSHED_AT 12 /* From here on it has put the return address back. */
 #define TIMING_POOL_BITS 21
 #define TIMING_POOL_BYTES (1 << TIMING_POOL_BITS)
 

@@ -8,6 +8,7 @@ static const char description[] =
     "\nExamples:\n"
     "  tare run ./prog input.txt                  save prog.tare and print a summary\n"
     "  tare run --count-in 'libz*' ./prog         also count the calls inside zlib\n"
+    "  tare run --arcs --time 'parse_*' ./prog    also who calls whom, and how single calls vary\n"
     "  tare run --runs 5 ./prog                   exact counts, and times that counting cannot "
     "touch\n"
     "  tare run --after 60 --for 10 ./server      record only ten seconds, once it has warmed up\n"
@@ -16,13 +17,18 @@ static const char description[] =
 int command_run(int argc, char **argv, GError **err)
 {
     g_auto(RecordingFlags) flags = { 0 };
-    gboolean no_counts = false;
+    gboolean no_counts = false, arcs = false, no_tsc = false;
     struct record_options *options = &flags.options;
     const GOptionEntry entries[] = {
         { "no-counts", 0, 0, G_OPTION_ARG_NONE, &no_counts,
           "Only sample, and leave the program's code unpatched", NULL },
         { "count-in", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->count_in,
           "Also count calls in these system libraries or programs (repeatable)", "GLOB" },
+        { "arcs", 0, 0, G_OPTION_ARG_NONE, &arcs, "Also count caller-to-callee pairs", NULL },
+        { "time", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->timed,
+          "Time each call of these functions (repeatable)", "GLOB" },
+        { "no-tsc", 0, 0, G_OPTION_ARG_NONE, &no_tsc,
+          "Time calls by the kernel's clock, not the cycle counter", NULL },
         { "runs", 0, 0, G_OPTION_ARG_INT, &options->runs,
           "Take counts from one run, and times from N more that are not patched", "N" },
         { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s, "Leave out the start of the run",
@@ -40,6 +46,13 @@ int command_run(int argc, char **argv, GError **err)
     if (!recording_flags_parse(&flags, context, &argc, &argv, err))
         return EXIT_TARE_FAILED;
     options->counts = !no_counts;
+    options->arcs = arcs;
+    options->avoids_cycle_counter = no_tsc;
+    if ((arcs || options->timed) && (no_counts || !TARE_COUNTING)) {
+        fail(err, "--arcs and --time need counting, %s",
+             no_counts ? "so leave out --no-counts" : "and that needs x86-64");
+        return EXIT_TARE_FAILED;
+    }
 
     char **command = argc > 1 && g_str_equal(argv[1], "--") ? argv + 2 : argv + 1;
     if (command == argv + argc) {

@@ -52,7 +52,7 @@ struct plan *counting_plan(struct binary *binary, const struct counting_options 
     struct layout layout = { flow, entries, islands };
     layout_screen(&layout, options);
     layout_place(&layout);
-    return layout_emit(&layout);
+    return layout_emit(&layout, options);
 }
 #else
 struct plan *counting_plan(struct binary *binary G_GNUC_UNUSED,
@@ -66,6 +66,17 @@ const struct counted_function *counting_functions(const struct plan *plan, size_
 {
     *count = plan->parts[PART_FUNCTIONS]->len;
     return (const struct counted_function *)plan->parts[PART_FUNCTIONS]->data;
+}
+
+const struct counted_pair *counting_pairs(const struct plan *plan, size_t *count)
+{
+    *count = plan->parts[PART_PAIRS]->len;
+    return (const struct counted_pair *)plan->parts[PART_PAIRS]->data;
+}
+
+size_t counting_counter_count(const struct plan *plan)
+{
+    return (size_t)plan->parts[PART_FUNCTIONS]->len + plan->parts[PART_PAIRS]->len;
 }
 
 const char *counting_refusal_text(uint32_t refusal)

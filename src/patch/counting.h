@@ -8,6 +8,11 @@ struct counting_options {
     const uint64_t *hooked;
     size_t hooked_count;
     const char *cache_dir; /* Where slow plans are kept for the next run, or NULL. */
+    bool arcs;
+    /* Whether to time the function with this symbol; NULL for none. With either of these, linking
+     * needs a handler for each trace_call. */
+    bool (*is_timed)(void *context, const char *symbol);
+    void *context;
 };
 
 /* Fails, with a clause such as "it is Go code", if the binary cannot be counted at all. */
@@ -21,5 +26,15 @@ struct counted_function {
 
 /* Every function of the binary, by rising address. Function i counts in 64-bit counter i. */
 const struct counted_function *counting_functions(const struct plan *plan, size_t *count);
+
+/* With arcs, the calls that one function makes directly to another have a counter of their own
+ * instead. Those counters follow the functions'. */
+struct counted_pair {
+    uint32_t caller_addr;
+    uint32_t callee; /* Its place among the functions. */
+};
+
+const struct counted_pair *counting_pairs(const struct plan *plan, size_t *count);
+size_t counting_counter_count(const struct plan *plan);
 /* A clause for the user, such as "a branch leads into its first bytes". */
 const char *counting_refusal_text(uint32_t refusal);

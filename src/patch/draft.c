@@ -17,6 +17,7 @@ struct plan *draft_new(void)
         [PART_NAMES] = 1,
         [PART_SYMBOLS] = sizeof(uint32_t),
         [PART_FUNCTIONS] = sizeof(struct counted_function),
+        [PART_PAIRS] = sizeof(struct counted_pair),
         [PART_ORIGINALS] = sizeof(uint32_t),
     };
     struct plan *plan = g_new(struct plan, 1);

@@ -39,6 +39,7 @@ enum plan_part {
     PART_NAMES,     /* char: the symbols' names, each with its terminator. */
     PART_SYMBOLS,   /* uint32_t: where the name of symbol i + 1 begins. */
     PART_FUNCTIONS, /* struct counted_function */
+    PART_PAIRS,     /* struct counted_pair */
     PART_ORIGINALS, /* uint32_t: for each hook, an offset in the area or 0. */
     PLAN_PARTS
 };

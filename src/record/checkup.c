@@ -22,7 +22,8 @@ static char *check_runtime(GError **err)
 {
     char library[PATH_MAX];
     struct settings settings = { 0 };
-    if (!launch_find_runtime(library, err) || !shared_choose_size(&settings, true, err))
+    if (!launch_find_runtime(library, err) ||
+        !shared_choose_size(&settings, &(struct record_options){ .counts = true }, err))
         return NULL;
     return g_strdup_printf("up to %u threads at a time in each process", settings.slot_limit);
 }

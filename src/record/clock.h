@@ -18,6 +18,8 @@ static inline int64_t clock_now_ns(void)
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+uint64_t clock_cycles(void); /* The processor's own counter. */
+
 /* The kernel's tick, which is as often as a CPU timer can fire. */
 static inline int64_t clock_tick_ns(void)
 {

@@ -1,45 +1,22 @@
 #include "record/counts.h"
 
 #include "patch/counting.h"
+#include "record/arcs.h"
 #include "record/clock.h"
+#include "record/timings.h"
 
-bool counts_allot(struct subject *subject, struct image *image, uint32_t *first)
+static GArray *read_counters(const struct subject *subject, const struct watch *watch)
 {
-    for (guint i = 0; i < subject->counter_blocks->len; i++) {
-        const struct counter_block *block =
-            &g_array_index(subject->counter_blocks, struct counter_block, i);
-        *first = block->first;
-        if (block->image == image)
-            return true;
-    }
-    size_t count = 0;
-    counting_functions(image->counting, &count);
-    if (!subject->shared ||
-        (subject->counter_count + count) * sizeof(uint64_t) > subject->shared->counters_bytes)
-        return false;
-    struct counter_block block = { image, subject->counter_count };
-    g_array_append_val(subject->counter_blocks, block);
-    subject->counter_count += count;
-    *first = block.first;
-    return true;
-}
-
-void counts_inherit(struct subject *child, const struct subject *parent)
-{
-    g_array_append_vals(child->counter_blocks, parent->counter_blocks->data,
-                        parent->counter_blocks->len);
-    child->counter_count = parent->counter_count;
-    child->has_false_counts = parent->has_false_counts;
+    return shared_read(subject->shared, watch->slot, 0, sizeof(uint64_t), subject->counter_count);
 }
 
 void counts_restart(const struct subject *subject, struct watch *watch)
 {
     if (!watch->page)
         return;
-    g_free(watch->counters_before);
-    watch->counters_before_count = subject->counter_count;
-    watch->counters_before =
-        shared_read_counters(subject->shared, watch->slot, subject->counter_count);
+    watch->counters_before = read_counters(subject, watch);
+    watch->arcs_before = arcs_read(subject, watch);
+    timings_restart(subject, watch);
 }
 
 /* A thread that was started without libc's help counts into the block of the one that started it.
@@ -51,24 +28,56 @@ static void note_stranger(const struct subject *subject, const struct watch *wat
         subject->shared->page->troubles |= TROUBLE_LOST_THREAD;
 }
 
-/* Returns false for a count that no processor could have reached in the time. */
-static bool append_block(const struct subject *subject, const struct counter_block *block,
-                         const uint64_t *calls, struct ledger *ledger)
+/* Returns NULL for a count that no processor could have reached in the time. */
+static GArray *read_calls(const struct subject *subject, const struct watch *watch)
 {
     enum { MAX_CALLS_PER_NS = 16 };
     uint64_t most = MAX_CALLS_PER_NS * (uint64_t)(clock_now_ns() - subject->start_ns);
+    g_autoptr(GArray) counters = read_counters(subject, watch);
+    uint64_t *calls = (void *)counters->data;
+    for (guint i = 0; i < counters->len; i++) {
+        if (watch->counters_before && i < watch->counters_before->len)
+            calls[i] -= g_array_index(watch->counters_before, uint64_t, i);
+        if (calls[i] > most)
+            return NULL;
+    }
+    return g_steal_pointer(&counters);
+}
+
+/* With arcs, a redirected call has its pair's counter instead of its callee's. */
+static void append_pairs(struct calltree *tree, const struct image *image, uint64_t *calls,
+                         struct ledger *ledger)
+{
+    size_t function_count = 0, pair_count = 0;
+    const struct counted_function *functions = counting_functions(image->counting, &function_count);
+    const struct counted_pair *pairs = counting_pairs(image->counting, &pair_count);
+    for (size_t i = 0; i < pair_count; i++) {
+        uint64_t pair_calls = calls[function_count + i];
+        if (pair_calls == 0)
+            continue;
+        calls[pairs[i].callee] += pair_calls;
+        ledger_add_arc(ledger, (int32_t)calltree_site(tree, image, pairs[i].caller_addr),
+                       calltree_site(tree, image, functions[pairs[i].callee].addr), pair_calls);
+    }
+}
+
+/* orphans, if there are arcs, has the calls whose caller is unknown. */
+static void append_block(struct calltree *tree, const struct counter_block *block, uint64_t *calls,
+                         const uint64_t *orphans, struct ledger *ledger)
+{
+    append_pairs(tree, block->image, calls + block->first, ledger);
     size_t count = 0;
     const struct counted_function *functions = counting_functions(block->image->counting, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (calls[i] > most)
-            return false;
-        if (calls[i] == 0 || functions[i].refusal)
+    for (size_t i = 0, counter = block->first; i < count; i++, counter++) {
+        if (calls[counter] == 0 || functions[i].refusal)
             continue;
-        uint32_t site = calltree_site(&subject->watchers->tree, block->image, functions[i].addr);
-        struct count row = { (int32_t)ledger->threads->len, (int32_t)site, (int64_t)calls[i] };
+        uint32_t site = calltree_site(tree, block->image, functions[i].addr);
+        struct count row = { (int32_t)ledger->threads->len, (int32_t)site,
+                             (int64_t)calls[counter] };
         g_array_append_val(ledger->counts, row);
+        if (orphans && orphans[counter])
+            ledger_add_arc(ledger, PROFILE_NONE, site, orphans[counter]);
     }
-    return true;
 }
 
 bool counts_settle(struct subject *subject, const struct watch *watch, struct ledger *ledger)
@@ -77,20 +86,21 @@ bool counts_settle(struct subject *subject, const struct watch *watch, struct le
         note_stranger(subject, watch);
         return false;
     }
-    g_autofree uint64_t *calls =
-        shared_read_counters(subject->shared, watch->slot, subject->counter_count);
-    for (size_t i = 0; i < watch->counters_before_count; i++)
-        calls[i] -= watch->counters_before[i];
+    if (!subject->shared->settings.counters_bytes || subject->is_damaged ||
+        subject->has_false_counts)
+        return false;
+    g_autoptr(GArray) calls = read_calls(subject, watch);
+    subject->is_damaged = !calls || !timings_settle(subject, watch, ledger);
+    if (subject->is_damaged)
+        return false;
 
-    guint first_row = ledger->counts->len;
-    for (guint i = 0; i < subject->counter_blocks->len; i++) {
-        const struct counter_block *block =
-            &g_array_index(subject->counter_blocks, struct counter_block, i);
-        subject->is_damaged |= !append_block(subject, block, calls + block->first, ledger);
-    }
-    bool are_known =
-        subject->shared->counters_bytes && !subject->is_damaged && !subject->has_false_counts;
-    if (!are_known)
-        g_array_set_size(ledger->counts, first_row);
-    return are_known;
+    g_autoptr(GArray) arcs = arcs_read(subject, watch);
+    g_autoptr(GArray) orphans = arcs ? g_array_copy(calls) : NULL;
+    if (arcs)
+        arcs_settle(subject, watch, arcs, (void *)orphans->data, ledger);
+    for (guint i = 0; i < subject->counter_blocks->len; i++)
+        append_block(&subject->watchers->tree,
+                     &g_array_index(subject->counter_blocks, struct counter_block, i),
+                     (void *)calls->data, orphans ? (void *)orphans->data : NULL, ledger);
+    return true;
 }

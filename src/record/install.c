@@ -1,11 +1,12 @@
 #include "record/install.h"
 
+#include "base/name.h"
+#include "binary/demangle.h"
 #include "patch/counting.h"
 #include "patch/hook.h"
-#include "record/counts.h"
+#include "record/counters.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -188,8 +189,7 @@ bool install_glob_matches(const char *glob, const struct image *image)
 {
     /* People know libfoo.so.1.2 as libfoo.so, and python3.11 as python3. */
     g_autofree char *versioned = g_strconcat(glob, ".[0-9]*", NULL);
-    return fnmatch(glob, image_name(image), 0) == 0 ||
-           fnmatch(versioned, image_name(image), 0) == 0;
+    return name_matches(glob, image_name(image)) || name_matches(versioned, image_name(image));
 }
 
 static const char *why_not_wanted(const struct recording *recording, const struct image *image)
@@ -210,6 +210,18 @@ static const char *why_not_wanted(const struct recording *recording, const struc
                : NULL;
 }
 
+static bool is_timed(void *context, const char *symbol)
+{
+    const struct recording *recording = context;
+    g_autofree char *name = demangle(symbol);
+    bool is_wanted = false;
+    for (size_t i = 0; recording->options->timed[i]; i++) {
+        if (name_matches_function(recording->options->timed[i], name))
+            is_wanted = recording->timed_globs_used[i] = true;
+    }
+    return is_wanted;
+}
+
 /* Planning may take a second, while other processes run on. */
 static const char *plan_counting(struct recording *recording, struct image *image)
 {
@@ -219,7 +231,12 @@ static const char *plan_counting(struct recording *recording, struct image *imag
     g_mutex_lock(&image->planning);
     if (!image->counting && !image->planning_failure) {
         g_autofree char *cache_dir = g_build_filename(g_get_user_cache_dir(), "tare", NULL);
-        struct counting_options options = { hooked, is_glibc ? LIBC_FUNCTION_COUNT : 0, cache_dir };
+        struct counting_options options = { hooked,
+                                            is_glibc ? LIBC_FUNCTION_COUNT : 0,
+                                            cache_dir,
+                                            recording->options->arcs,
+                                            recording->options->timed ? is_timed : NULL,
+                                            recording };
         g_autoptr(Binary) binary = image_open(image);
         g_autoptr(GError) err = NULL;
         image->counting = binary ? counting_plan(binary, &options, &err) : NULL;
@@ -257,7 +274,7 @@ static const char *count_in(struct call *call, const struct region *module, GArr
     if (failure)
         return failure;
     uint32_t first = 0;
-    if (!counts_allot(call->subject, image, &first))
+    if (!counters_allot(call->subject, image, &first))
         return "the process has too many functions";
 
     struct rivals rivals = { image, call->hello.kind == HELLO_START ? regions : NULL };
@@ -265,6 +282,7 @@ static const char *count_in(struct call *call, const struct region *module, GArr
     site.counters_offset = first * sizeof(uint64_t);
     site.is_interposed = is_interposed;
     site.context = &rivals;
+    site.handlers = call->hello.trace_calls;
     return apply(call, module, image->counting, &site, regions);
 }
 

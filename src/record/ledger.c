@@ -8,26 +8,39 @@ void ledger_init(struct ledger *ledger)
         .threads = g_array_new(false, false, sizeof(struct thread)),
         .costs = g_array_new(false, false, sizeof(struct cost)),
         .counts = g_array_new(false, false, sizeof(struct count)),
+        .arcs = g_array_new(false, false, sizeof(struct arc)),
+        .timings = g_array_new(false, false, sizeof(struct timing)),
+        .buckets = g_array_new(false, false, sizeof(struct bucket)),
         .notes = g_array_new(false, false, sizeof(struct note)),
     };
 }
 
+#define TABLES(ledger)                                                                             \
+    {                                                                                              \
+        &(ledger)->threads, &(ledger)->costs, &(ledger)->counts, &(ledger)->arcs,                  \
+            &(ledger)->timings, &(ledger)->buckets, &(ledger)->notes, NULL                         \
+    }
+
 void ledger_clear(struct ledger *ledger)
 {
-    g_array_unref(ledger->threads);
-    g_array_unref(ledger->costs);
-    g_array_unref(ledger->counts);
-    g_array_unref(ledger->notes);
+    GArray **tables[] = TABLES(ledger);
+    for (size_t i = 0; tables[i]; i++)
+        g_array_unref(*tables[i]);
 }
 
 struct ledger ledger_copy(const struct ledger *ledger)
 {
     struct ledger copy = *ledger;
-    copy.threads = g_array_copy(ledger->threads);
-    copy.costs = g_array_copy(ledger->costs);
-    copy.counts = g_array_copy(ledger->counts);
-    copy.notes = g_array_copy(ledger->notes);
+    GArray **tables[] = TABLES(&copy);
+    for (size_t i = 0; tables[i]; i++)
+        *tables[i] = g_array_copy(*tables[i]);
     return copy;
+}
+
+void ledger_add_arc(struct ledger *ledger, int32_t caller, uint32_t callee, uint64_t calls)
+{
+    struct arc arc = { (int32_t)ledger->threads->len, caller, (int32_t)callee, (int64_t)calls };
+    g_array_append_val(ledger->arcs, arc);
 }
 
 void ledger_note(struct ledger *ledger, const char *topic, const char *format, ...)

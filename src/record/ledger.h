@@ -1,5 +1,5 @@
 /* ledger: a recording's results before they have names. In its costs a node is the call tree's and
- * a wait is from waits.h; in its counts a function is the site of the function's entry. */
+ * a wait is from waits.h; elsewhere a function is a site in that function. */
 #pragma once
 
 #include "profile/profile.h"
@@ -8,7 +8,8 @@ enum { LEDGER_CPU, LEDGER_RUNNABLE, LEDGER_BLOCKED };
 
 /* Its strings are interned. */
 struct ledger {
-    GArray *threads, *costs, *counts, *notes;
+    GArray *threads, *costs, *counts, *arcs, *timings, *buckets, *notes;
+    double clock_cost_s;
     int64_t samples, lost_samples, cut_stacks;
     int64_t biased_cpu_ns; /* Of threads whose samples are too few or too many for their time. */
 };
@@ -16,6 +17,8 @@ struct ledger {
 void ledger_init(struct ledger *ledger);
 void ledger_clear(struct ledger *ledger);
 struct ledger ledger_copy(const struct ledger *ledger);
+/* For the next thread. */
+void ledger_add_arc(struct ledger *ledger, int32_t caller, uint32_t callee, uint64_t calls);
 /* Keeps each text once, and only the first few of a topic. */
 void ledger_note(struct ledger *ledger, const char *topic, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

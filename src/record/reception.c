@@ -1,6 +1,6 @@
 #include "record/reception.h"
 
-#include "record/counts.h"
+#include "record/counters.h"
 #include "record/install.h"
 
 #include <string.h>
@@ -60,9 +60,11 @@ static void keep_loaded(struct call *call, GArray *modules, GArray *regions)
         if (index_find(&listed, region->dynamic_addr, &number)) {
             g_array_append_val(regions, *region);
             index_add(&kept, region->dynamic_addr);
-        } else if (region->plan) {
-            install_release(call, region);
+            continue;
         }
+        call->subject->has_unloaded = true;
+        if (region->plan)
+            install_release(call, region);
     }
     guint new_count = 0;
     for (guint i = 0; i < modules->len; i++) {
@@ -74,6 +76,17 @@ static void keep_loaded(struct call *call, GArray *modules, GArray *regions)
     g_array_set_size(modules, new_count);
     index_clear(&listed);
     index_clear(&kept);
+}
+
+/* Exceptions go through whichever unwinder the loader finds first. */
+static bool throws_with_libunwind(const GArray *regions)
+{
+    for (guint i = 0; i < regions->len; i++) {
+        const struct image *image = g_array_index(regions, struct region, i).image;
+        if (binary_export(image->binary, "_Unwind_RaiseException"))
+            return g_str_has_prefix(image_name(image), "libunwind");
+    }
+    return false;
 }
 
 static void update_modules(struct call *call)
@@ -94,6 +107,10 @@ static void update_modules(struct call *call)
         image->is_runtime |= holds(region, call->hello.handlers[0]);
         g_array_append_val(regions, region);
     }
+    if (is_start && call->recording->settings.timing_clock != TIMING_OFF) {
+        call->subject->space.timing_pool = call->hello.timing_pool;
+        call->subject->throws_with_libunwind = throws_with_libunwind(regions);
+    }
     for (guint i = first_new, end = regions->len; i < end; i++) {
         struct region module = g_array_index(regions, struct region, i);
         if (is_start)
@@ -105,7 +122,7 @@ static void update_modules(struct call *call)
         return;
     recording_drain_perf(call->recording); /* Its samples do not name their layout. */
     call->subject->space.layout = layouts_add(&call->recording->layouts, regions);
-    space_clear(&call->subject->space);
+    space_forget_strays(&call->subject->space);
 }
 
 static void join(struct call *call)
@@ -144,7 +161,8 @@ static void welcome_fork(struct call *call, pid_t pid)
     struct subject *child = call->subject = recording_meet(call->recording, pid, parent->row.name);
     child->row.parent = (int32_t)parent->id;
     child->space.layout = call->hello.layout;
-    counts_inherit(child, parent);
+    child->space.timing_pool = parent->space.timing_pool;
+    counters_inherit(child, parent);
 }
 
 /* The process waits for us from its hello until its first orders are done. */
@@ -211,7 +229,10 @@ void reception_handle(struct call *call, pid_t pid)
         update_modules(call);
     else
         welcome(call);
-    call_order(call, (struct order){ ORDER_LAYOUT, .layout = { call->subject->space.layout,
-                                                               counts_libc(call->subject) } });
+    call_order(call,
+               (struct order){ ORDER_LAYOUT,
+                               .layout = { call->subject->space.layout, counts_libc(call->subject),
+                                           call->subject->has_unloaded,
+                                           call->subject->throws_with_libunwind } });
     call_order(call, (struct order){ .kind = ORDER_DONE });
 }

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "record/clock.h"
+#include "record/timings.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,9 +26,10 @@ static void choose_timer(struct recording *recording)
 struct recording *recording_new(const struct record_options *options, GError **err)
 {
     struct settings settings = { .recorder_pid = getpid() };
-    if (!procfs_check_accounts(err) ||
-        !shared_choose_size(&settings, options->counts && TARE_COUNTING, err))
+    if (!procfs_check_accounts(err) || !shared_choose_size(&settings, options, err))
         return NULL;
+    if (settings.timings_offset)
+        settings.timing_clock = timings_choose_clock(!options->avoids_cycle_counter);
     void *page = NULL;
     int page_fd = shared_create_file(MEMORY_PAGE_BYTES, &page);
     if (page_fd < 0)
@@ -42,6 +44,7 @@ struct recording *recording_new(const struct record_options *options, GError **e
         .watchers = { .start_ns = clock_now_ns(),
                       .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
         .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
+        .timed_globs_used = g_new0(atomic_bool, options->timed ? g_strv_length(options->timed) : 0),
         .live = g_hash_table_new(NULL, NULL),
     };
     g_mutex_init(&recording->lock);
@@ -65,6 +68,7 @@ void recording_free(struct recording *recording)
     catalogue_clear(&recording->catalogue);
     munmap(recording->page, MEMORY_PAGE_BYTES);
     close(recording->page_fd);
+    g_free(recording->timed_globs_used);
     g_mutex_clear(&recording->lock);
     g_free(recording);
 }
@@ -97,7 +101,7 @@ struct subject *recording_meet(struct recording *recording, pid_t pid, const cha
         g_ptr_array_add(recording->subjects, subject);
         g_hash_table_insert(recording->live, GINT_TO_POINTER(pid), subject);
     }
-    space_clear(&subject->space);
+    space_forget_strays(&subject->space);
     subject_identify(subject, name);
     return subject;
 }

@@ -20,6 +20,7 @@ struct recording {
     GPtrArray *subjects; /* By id; the first is the program. */
     GHashTable *live;    /* By pid. */
     struct perf *perf;
+    atomic_bool *timed_globs_used;
 
     int64_t first_hold_ns; /* Before the program began, and so left out of its time. */
     int64_t later_holds_ns;

@@ -1,6 +1,7 @@
 #include "record/shared.h"
 
 #include "base/fail.h"
+#include "channel/arcs.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,13 +10,22 @@
 
 /* Only touched pages cost memory, but under `ulimit -v` or `-f` address space and size count too.
  */
-enum { COUNTERS_BYTES = 8 << 20, SCARCE_COUNTERS_BYTES = 1 << 20 };
+enum { COUNTERS_BYTES = MAX_COUNTERS * sizeof(uint64_t), SCARCE_COUNTERS_BYTES = 1 << 20 };
 
 /* As large as a thread's own, since the program's SA_ONSTACK handlers run there too unless it has
  * set an alternate stack. */
 enum { SIGNAL_STACK_BYTES = 8 << 20, SCARCE_SIGNAL_STACK_BYTES = 256 << 10 };
 
-bool shared_choose_size(struct settings *settings, bool counts, GError **err)
+static uint32_t append_to_block(struct settings *settings, size_t size_bytes)
+{
+    uint32_t offset = (uint32_t)settings->counters_bytes;
+    settings->counters_bytes +=
+        (size_bytes + MEMORY_PAGE_BYTES - 1) / MEMORY_PAGE_BYTES * MEMORY_PAGE_BYTES;
+    return offset;
+}
+
+bool shared_choose_size(struct settings *settings, const struct record_options *options,
+                        GError **err)
 {
     struct rlimit address_space = { 0 }, file_size = { 0 };
     getrlimit(RLIMIT_AS, &address_space);
@@ -23,8 +33,13 @@ bool shared_choose_size(struct settings *settings, bool counts, GError **err)
     bool is_scarce = address_space.rlim_cur != RLIM_INFINITY ||
                      file_size.rlim_cur < slot_offset(MAX_SLOTS + 1, COUNTERS_BYTES);
     settings->signal_stack_bytes = is_scarce ? SCARCE_SIGNAL_STACK_BYTES : SIGNAL_STACK_BYTES;
-    if (counts)
-        settings->counters_bytes = is_scarce ? SCARCE_COUNTERS_BYTES : COUNTERS_BYTES;
+    if (options->counts && TARE_COUNTING) {
+        append_to_block(settings, is_scarce ? SCARCE_COUNTERS_BYTES : COUNTERS_BYTES);
+        if (options->arcs)
+            settings->arcs_offset = append_to_block(settings, sizeof(struct arc_table));
+        if (options->timed)
+            settings->timings_offset = append_to_block(settings, TIMING_RECORDS_BYTES);
+    }
 
     /* A slot's mapping runs one page into the next. */
     uint32_t slots = MAX_SLOTS;
@@ -35,7 +50,8 @@ bool shared_choose_size(struct settings *settings, bool counts, GError **err)
     if (slots == 0)
         return fail(
             err,
-            "the limit on file size (ulimit -f) leaves no room to record; allow at least 2 MB");
+            "the limit on file size (ulimit -f) leaves no room to record; allow at least %d MB",
+            (int)(slot_offset(1, settings->counters_bytes) >> 20) + 1);
     return true;
 }
 
@@ -62,7 +78,7 @@ struct shared *shared_new(const struct settings *settings)
     if (fd < 0)
         return NULL;
     struct shared *shared = g_new(struct shared, 1);
-    *shared = (struct shared){ fd, page, settings->slot_limit, settings->counters_bytes };
+    *shared = (struct shared){ fd, page, *settings };
     return shared;
 }
 
@@ -77,7 +93,7 @@ void shared_free(struct shared *shared)
 
 static off_t offset_of(const struct shared *shared, uint32_t slot)
 {
-    return (off_t)slot_offset(slot, shared->counters_bytes);
+    return (off_t)slot_offset(slot, shared->settings.counters_bytes);
 }
 
 struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot)
@@ -99,13 +115,28 @@ void shared_free_slot(const struct shared *shared, uint32_t slot)
         shared->page->slot_states[slot] = SLOT_FREE;
 }
 
-/* Reading a hole through a mapping would fill it. */
-uint64_t *shared_read_counters(const struct shared *shared, uint32_t slot, size_t count)
+uint32_t shared_counter_limit(const struct shared *shared)
 {
-    uint64_t *counters = g_new(uint64_t, count);
-    size_t size = count * sizeof *counters;
-    if (count && pread(shared->fd, counters, size, offset_of(shared, slot) + COUNTERS_OFFSET) !=
-                     (ssize_t)size)
-        g_error("the counters are out of bounds");
-    return counters;
+    const struct settings *settings = &shared->settings;
+    uint64_t end = settings->timings_offset ? settings->timings_offset : settings->counters_bytes;
+    return (uint32_t)((settings->arcs_offset ? settings->arcs_offset : end) / sizeof(uint64_t));
+}
+
+/* Reading a hole through a mapping would fill it. */
+GArray *shared_read(const struct shared *shared, uint32_t slot, uint64_t offset, size_t row_bytes,
+                    uint32_t count)
+{
+    GArray *rows = g_array_set_size(g_array_sized_new(false, false, row_bytes, count + 1), count);
+    ssize_t size = pread(shared->fd, rows->data, count * row_bytes,
+                         offset_of(shared, slot) + COUNTERS_OFFSET + (off_t)offset);
+    g_assert(size == (ssize_t)(count * row_bytes));
+    return rows;
+}
+
+GArray *shared_read_rows(const struct shared *shared, uint32_t slot, uint64_t count_offset,
+                         uint64_t offset, size_t row_bytes, uint32_t limit)
+{
+    g_autoptr(GArray) count = shared_read(shared, slot, count_offset, sizeof(uint32_t), 1);
+    return shared_read(shared, slot, offset, row_bytes,
+                       MIN(g_array_index(count, uint32_t, 0), limit));
 }

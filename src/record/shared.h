@@ -3,18 +3,19 @@
 
 #include "channel/memory.h"
 #include "channel/protocol.h"
+#include "record/options.h"
 
 #include <glib.h>
 
 struct shared {
     int fd;
     struct process_page *page;
-    uint32_t slot_limit;
-    uint64_t counters_bytes;
+    struct settings settings;
 };
 
 /* Fills in how much each process gets, within this one's resource limits. */
-bool shared_choose_size(struct settings *settings, bool counts, GError **err);
+bool shared_choose_size(struct settings *settings, const struct record_options *options,
+                        GError **err);
 /* A sparse file that nobody can shrink under us, and its first page. Returns -1 on failure. */
 int shared_create_file(uint64_t size_bytes, void **page);
 
@@ -24,5 +25,10 @@ struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot);
 void shared_unmap_slot(struct thread_page *page);
 /* Gives the slot back, empty, for another thread. */
 void shared_free_slot(const struct shared *shared, uint32_t slot);
-/* Returns a copy of the slot's first count counters. */
-uint64_t *shared_read_counters(const struct shared *shared, uint32_t slot, size_t count);
+uint32_t shared_counter_limit(const struct shared *shared);
+/* A copy of rows in the slot's block, whose offsets count from its first counter. */
+GArray *shared_read(const struct shared *shared, uint32_t slot, uint64_t offset, size_t row_bytes,
+                    uint32_t count);
+/* The same, for as many as a 32-bit number in the block says, up to a limit. */
+GArray *shared_read_rows(const struct shared *shared, uint32_t slot, uint64_t count_offset,
+                         uint64_t offset, size_t row_bytes, uint32_t limit);

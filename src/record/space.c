@@ -1,11 +1,13 @@
 #include "record/space.h"
 
+#include "channel/timing.h"
 #include "record/clock.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* How old the strays may be when an address is among them, and when it is not. */
@@ -62,9 +64,29 @@ static const struct region *region_at(const struct region *regions, size_t count
     return count && addr >= regions->start && addr < regions->end ? regions : NULL;
 }
 
-void space_clear(struct space *space)
+void space_forget_strays(struct space *space)
 {
     g_clear_pointer(&space->strays, g_array_unref);
+}
+
+void space_clear(struct space *space)
+{
+    space_forget_strays(space);
+    g_clear_pointer(&space->stubs, g_hash_table_unref);
+}
+
+uint64_t space_skip_stub(struct space *space, uint64_t addr)
+{
+    if (!space->timing_pool || addr - space->timing_pool >= TIMING_POOL_BYTES)
+        return addr;
+    if (!space->stubs)
+        space->stubs = g_hash_table_new(NULL, NULL);
+    void *stub = (void *)((addr & -(uint64_t)TIMING_STUB_BYTES) + TIMING_POOL_BYTES);
+    void *real = g_hash_table_lookup(space->stubs, stub);
+    struct iovec to = { &real, sizeof real }, from = { stub, sizeof real };
+    if (!real && process_vm_readv(space->pid, &to, 1, &from, 1, 0) > 0)
+        g_hash_table_insert(space->stubs, stub, real);
+    return real ? (uint64_t)real : addr;
 }
 
 struct image *space_generated_code(struct space *space)
@@ -134,13 +156,13 @@ static void add_stray(struct space *space, const char *line)
         g_array_append_val(space->strays, region);
 }
 
-void space_read_strays(struct space *space)
+static void read_strays(struct space *space)
 {
     int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", space->pid);
     g_autofree char *text = NULL;
     if (g_file_get_contents(path, &text, NULL, NULL) && *text) {
-        space_clear(space);
+        space_forget_strays(space);
         space->strays = g_array_new(false, false, sizeof(struct region));
         for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
             add_stray(space, line);
@@ -160,7 +182,7 @@ static const struct region *stray_at(struct space *space, uint64_t addr)
     int64_t patience_ns = known_stray_at(space, addr) ? trusted_ns : retried_ns;
     if (clock_now_ns() - space->strays_read_ns >
         MAX(patience_ns, MIN(TIME_PER_COST * space->strays_cost_ns, trusted_ns)))
-        space_read_strays(space);
+        read_strays(space);
     return known_stray_at(space, addr);
 }
 

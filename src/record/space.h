@@ -33,11 +33,16 @@ struct space {
     GArray *strays;
     int64_t strays_read_ns, strays_cost_ns;
     struct image *generated;
+
+    /* The runtime's return stubs, and the addresses of those seen so far. */
+    uint64_t timing_pool;
+    GHashTable *stubs;
 };
 
 void space_clear(struct space *space);
+void space_forget_strays(struct space *space);
 /* The code's owner is its image. */
 bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code);
+/* Where a timed call really returns to, if addr is in a stub; and otherwise addr. */
+uint64_t space_skip_stub(struct space *space, uint64_t addr);
 struct image *space_generated_code(struct space *space);
-/* For a process without the runtime, whose code is all strays. */
-void space_read_strays(struct space *space);

@@ -1,11 +1,16 @@
 #include "record/stacks.h"
 
+#include "channel/timing.h"
+
 #include <string.h>
 
 static bool read_word(void *context, uint64_t addr, uint64_t *word)
 {
     const struct stack_source *source = context;
-    return source->read_word(source->memory, addr, word);
+    if (!source->read_word(source->memory, addr, word))
+        return false;
+    *word = space_skip_stub(source->space, *word);
+    return true;
 }
 
 static bool find_code(void *context, uint64_t addr, struct unwind_code *code)
@@ -23,7 +28,13 @@ static bool find_code(void *context, uint64_t addr, struct unwind_code *code)
 bool stacks_unwind(const struct stack_source *source, GArray *frames)
 {
     const struct unwind_target target = { (void *)source, read_word, find_code };
-    return unwind_stack(&target, &source->registers, frames);
+    /* A thread in a stub is about to call, or has just returned. */
+    struct unwind_registers registers = source->registers;
+    uint64_t *pc = &registers.value[REGISTER_PC], real_pc = space_skip_stub(source->space, *pc);
+    if (real_pc != *pc && *pc % TIMING_STUB_BYTES >= TIMING_STUB_PUSHED_AT)
+        registers.value[REGISTER_SP] += sizeof real_pc;
+    *pc = real_pc;
+    return unwind_stack(&target, &registers, frames);
 }
 
 struct unwind_registers stacks_registers(const uint64_t *values)

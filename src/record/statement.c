@@ -37,6 +37,12 @@ static void note_idle_globs(const struct recording *recording, struct ledger *le
             ledger_note(ledger, "idle-glob", "--count-in '%s' matches no file that was loaded.",
                         *glob);
     }
+    for (size_t i = 0; recording->settings.timings_offset && recording->options->timed[i]; i++)
+        if (!recording->timed_globs_used[i])
+            ledger_note(ledger, "idle-glob",
+                        "--time '%s' matches no function that is counted and can be timed; it may "
+                        "have been inlined, or need --count-in.",
+                        recording->options->timed[i]);
 }
 
 static void complete_run(const struct recording *recording, const struct ledger *ledger,
@@ -52,6 +58,12 @@ static void complete_run(const struct recording *recording, const struct ledger 
     run->cut_stacks = ledger->cut_stacks;
     run->count_cost_s = count_cost_s;
     run->overhead_s = calls * count_cost_s + (double)ledger->samples * sample_cost_s;
+    for (guint i = 0; i < ledger->timings->len; i++)
+        run->overhead_s +=
+            (double)g_array_index(ledger->timings, struct timing, i).n * ledger->clock_cost_s;
+    run->overhead_s += clock_seconds(recording->later_holds_ns);
+    run->clock_cost_s = ledger->timings->len ? ledger->clock_cost_s : NAN;
+    run->has_arcs = recording->settings.arcs_offset != 0;
     run->gives_counts = run->gives_times = true;
 }
 
@@ -195,6 +207,53 @@ static void translate_costs(struct profile *profile, const GArray *costs, const 
     index_clear(&places);
 }
 
+static int32_t function_at(struct translation *translation, int32_t site)
+{
+    if (site == PROFILE_NONE)
+        return site;
+    return functions_at(translation->functions,
+                        &g_array_index(translation->names->sites, struct named_site, site));
+}
+
+static void translate_counts(struct translation *translation, const struct ledger *ledger)
+{
+    struct profile *profile = translation->profile;
+    for (guint i = 0; i < ledger->counts->len; i++) {
+        struct count count = g_array_index(ledger->counts, struct count, i);
+        count.function = function_at(translation, count.function);
+        profile_add(profile->counts, &count);
+    }
+    for (guint i = 0; i < ledger->timings->len; i++) {
+        struct timing timing = g_array_index(ledger->timings, struct timing, i);
+        timing.function = function_at(translation, timing.function);
+        profile_add(profile->timings, &timing);
+    }
+    g_array_append_vals(profile->buckets, ledger->buckets->data, ledger->buckets->len);
+}
+
+/* Calls from several places in one function become one arc. */
+static void translate_arcs(struct translation *translation, const GArray *raw_arcs)
+{
+    GArray *arcs = translation->profile->arcs;
+    struct index pairs = { 0 };
+    guint first = 0; /* Of this thread's. */
+    for (guint i = 0; i < raw_arcs->len; i++) {
+        const struct arc *raw = &g_array_index(raw_arcs, struct arc, i);
+        if (i > 0 && raw->thread != raw[-1].thread) {
+            index_clear(&pairs);
+            first = arcs->len;
+        }
+        struct arc arc = { raw->thread, function_at(translation, raw->caller),
+                           function_at(translation, raw->callee), 0 };
+        guint row =
+            first + index_add(&pairs, index_pair((uint32_t)arc.caller, (uint32_t)arc.callee));
+        if (row == arcs->len)
+            profile_add(arcs, &arc);
+        g_array_index(arcs, struct arc, row).calls += raw->calls;
+    }
+    index_clear(&pairs);
+}
+
 static void translate(const struct statement *statement, struct names *names,
                       struct profile *profile)
 {
@@ -208,13 +267,8 @@ static void translate(const struct statement *statement, struct names *names,
     };
     g_autofree int32_t *nodes = translate_tree(&translation, statement);
     translate_costs(profile, statement->ledger.costs, nodes);
-    for (guint i = 0; i < statement->ledger.counts->len; i++) {
-        struct count count = g_array_index(statement->ledger.counts, struct count, i);
-        count.function = functions_at(
-            translation.functions, &g_array_index(names->sites, struct named_site, count.function));
-        if (g_array_index(profile->functions, struct function, count.function).counted)
-            profile_add(profile->counts, &count);
-    }
+    translate_counts(&translation, &statement->ledger);
+    translate_arcs(&translation, statement->ledger.arcs);
     functions_finish(translation.functions);
     index_clear(&translation.files);
     index_clear(&translation.lines);

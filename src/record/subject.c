@@ -132,7 +132,8 @@ static void scan_slots(struct subject *subject)
         return;
     struct process_page *page = subject->shared->page;
     uint32_t used = page->slots_used;
-    subject->is_damaged |= used > subject->shared->slot_limit || used < subject->by_slot->len;
+    subject->is_damaged |=
+        used > subject->shared->settings.slot_limit || used < subject->by_slot->len;
     if (!subject->is_damaged)
         g_ptr_array_set_size(subject->by_slot, (int)used);
     for (uint32_t slot = 0; slot < used && !subject->is_damaged; slot++) {

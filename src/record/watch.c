@@ -37,7 +37,9 @@ void watch_free(struct watch *watch)
     ring_free(watch->ring);
     if (watch->page)
         shared_unmap_slot(watch->page);
-    g_free(watch->counters_before);
+    g_clear_pointer(&watch->counters_before, g_array_unref);
+    g_clear_pointer(&watch->arcs_before, g_array_unref);
+    g_clear_pointer(&watch->timings_before, g_array_unref);
     g_free(watch);
 }
 

@@ -41,8 +41,9 @@ struct watch {
     uint32_t slot;
     struct thread_page *page;
     struct ring *ring;
-    uint64_t lost_before, *counters_before;
-    size_t counters_before_count;
+    /* At the start of the window; the arrays are NULL if that is the thread's own. */
+    uint64_t lost_before;
+    GArray *counters_before, *arcs_before, *timings_before;
 };
 
 /* For a thread whose whole life so far counts. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/memory.h"
+#include "channel/protocol.h"
 
 #include <signal.h>
 #include <ucontext.h>
@@ -16,6 +17,7 @@ struct kernel_sigaction {
 
 extern const uint32_t arch_audit_id; /* As seccomp filters know this processor. */
 
+void arch_describe(struct hello *hello); /* What entry traces may call. */
 void arch_set_restorer(struct kernel_sigaction *action);
 void arch_read_context(const ucontext_t *context, struct sample *sample);
 /* Points this thread's counting instructions at a block of counters. */

@@ -1,6 +1,7 @@
 #include "runtime/conversation.h"
 
 #include "channel/wire.h"
+#include "runtime/arch.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
 #include "runtime/patches.h"
@@ -27,6 +28,7 @@ static bool greet(int socket, struct hello *hello)
     hello->pid = (int32_t)raw(SYS_getpid);
     hello->process = runtime.settings.process;
     hello->layout = runtime.layout;
+    arch_describe(hello);
 
     struct sockaddr_un address;
     socklen_t address_bytes = ticket_address(ticket, &address);
@@ -73,6 +75,7 @@ static bool obey(int socket, const struct order *order)
     case ORDER_LAYOUT:
         runtime.layout = order->layout.id;
         runtime.counts_libc = order->layout.counts_libc;
+        runtime.has_unloaded |= order->layout.has_unloaded;
         if (order->layout.throws_with_libunwind)
             timing_expect_libunwind();
         return true;

@@ -20,6 +20,7 @@ struct runtime {
     struct process_page *process; /* NULL while this process is not being recorded. */
     _Atomic uint32_t layout;
     bool counts_libc;
+    bool has_unloaded;         /* So an address may mean different things in different layouts. */
     _Atomic bool is_sandboxed; /* A system call of ours might be fatal. */
 };
 

@@ -7,7 +7,6 @@
 #include "runtime/sandbox.h"
 #include "runtime/signals.h"
 #include "runtime/threads.h"
-#include "runtime/timing.h"
 
 #include <elf.h>
 #include <linux/sched.h>
@@ -105,7 +104,6 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     struct hello hello = { .kind = HELLO_START,
                            .vdso_addr = auxiliary_value(env, AT_SYSINFO_EHDR) };
     memcpy(hello.handlers, handlers, sizeof handlers);
-    timing_describe(&hello);
     conversation_name(&hello, (const char *)auxiliary_value(env, AT_EXECFN));
     if (conversation_hold(&hello))
         threads_watch_for_ends();

@@ -1,11 +1,9 @@
 /* timing: times each call of the chosen functions (see channel/timing.h). */
 #pragma once
 
-#include "channel/protocol.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
-void timing_describe(struct hello *hello);
 /* Once the settings are known, and before any timed code runs. */
 bool timing_start(void);
 void timing_expect_libunwind(void);

@@ -22,10 +22,9 @@ static inline bool cursor_locate(struct cursor *cursor)
         return false;
     const struct rule *rule = rules_at(cursor->code.rules, cursor->code.addr, state->is_exact);
     cursor->rule = rule;
-    if (state->is_exact) {
-        state->value[REGISTER_SP] += cursor->code.sp_adjust_bytes;
+    state->value[REGISTER_SP] += cursor->code.sp_adjust_bytes;
+    if (state->is_exact)
         return true;
-    }
     /* Tables may lead through trampolines that we do not know, but a guess may not. */
     bool is_doubtful = cursor->has_guessed || rule_is_guess(rule);
     return rule->follows_call || rule->is_planted || rule->kind == RULE_SIGNAL || !is_doubtful;

@@ -22,7 +22,10 @@ struct entry {
     /* From start, after any endbr64: the bytes overwritten, those never run again, those copied. */
     uint32_t start, patch_end, dead_end, trace_end;
     uint32_t island;
-    uint32_t area_offset, first_origin; /* Of the trace, once it is emitted. */
+    /* Of the trace, once it is emitted. */
+    uint32_t area_offset, first_origin, counter;
+    uint32_t counted_offset; /* Where it has finished counting. */
+    bool is_timed;
 };
 
 struct layout {
@@ -47,4 +50,4 @@ static inline bool layout_is_call(const struct layout *layout, const struct piec
 
 void layout_screen(struct layout *layout, const struct counting_options *options);
 void layout_place(struct layout *layout);
-struct plan *layout_emit(struct layout *layout);
+struct plan *layout_emit(struct layout *layout, const struct counting_options *options);

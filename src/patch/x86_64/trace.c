@@ -1,8 +1,10 @@
 /* Writes the traces of a layout, and the edits that lead to them. */
+#include "base/index.h"
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/layout.h"
+#include "patch/x86_64/prelude.h"
 
-enum { TRACE_ALIGNMENT_BYTES = 32 };
+enum { TRACE_ALIGNMENT_BYTES = 32, MAX_PAIR_COPY_BYTES = 96 };
 
 /* A branch of a trace, to be aimed once all traces have their places. */
 struct exit {
@@ -14,8 +16,11 @@ struct exit {
 struct writer {
     struct layout *layout;
     struct plan *plan;
+    const struct counting_options *options;
     GArray *exits;
-    GHashTable *symbols; /* From an own_slot to its symbol in the plan. */
+    struct index pairs;   /* The caller's address and the callee's counter. */
+    GArray *pair_offsets; /* Of their traces. */
+    GHashTable *symbols;  /* From an own_slot to its symbol in the plan. */
 };
 
 struct destination {
@@ -28,30 +33,10 @@ static void add_exit(struct writer *writer, struct exit exit)
     g_array_append_val(writer->exits, exit);
 }
 
-static void emit_counter(struct plan *plan, const struct entry *entry, size_t counter)
-{
-    static const uint8_t drop_return_address[] = { 0x48, 0x8d, 0x64, 0x24, 0x08 };
-    static const uint8_t inc_in_gs[] = { 0x65, 0x48, 0xff, 0x04, 0x25 };
-    if (entry->kind == ENTRY_CALL) {
-        draft_origin(plan, ORIGIN_COUNTER, entry->start, sizeof(uint64_t));
-        draft_put(plan, drop_return_address, sizeof drop_return_address);
-    }
-    uint32_t offset = counter * sizeof(uint64_t);
-    draft_origin(plan, ORIGIN_COUNTER, entry->start, 0);
-    draft_put(plan, inc_in_gs, sizeof inc_in_gs);
-    draft_fixup(plan, FIXUP_COUNTER, draft_offset(plan));
-    draft_put(plan, &offset, sizeof offset);
-}
-
-static void emit_trace(struct writer *writer, const struct piece *piece, size_t counter)
+static void emit_body(struct writer *writer, const struct piece *piece)
 {
     struct plan *plan = writer->plan;
-    struct entry *entry = layout_entry(writer->layout, piece);
-    draft_align(plan, TRACE_ALIGNMENT_BYTES, OP_TRAP);
-    entry->area_offset = draft_offset(plan);
-    emit_counter(plan, entry, counter);
-    entry->first_origin = plan->parts[PART_ORIGINS]->len;
-
+    const struct entry *entry = layout_entry(writer->layout, piece);
     struct insn insn = { .flow = FLOW_NEXT };
     for (uint64_t addr = entry->start; addr < entry->trace_end; addr = insn_end(&insn)) {
         insn = flow_decode(writer->layout->flow, piece, addr);
@@ -61,6 +46,50 @@ static void emit_trace(struct writer *writer, const struct piece *piece, size_t 
     }
     if (insn.flow <= FLOW_BRANCH)
         emit_aim_at_module(plan, emit_jump(plan, entry->trace_end, 0), entry->trace_end);
+}
+
+static void emit_trace(struct writer *writer, const struct piece *piece, size_t counter)
+{
+    struct plan *plan = writer->plan;
+    const struct counting_options *options = writer->options;
+    struct entry *entry = layout_entry(writer->layout, piece);
+    draft_align(plan, TRACE_ALIGNMENT_BYTES, OP_TRAP);
+    entry->area_offset = draft_offset(plan);
+    entry->counter = counter;
+    if (entry->kind == ENTRY_CALL)
+        prelude_drop_return_address(plan, entry->start);
+    prelude_count(plan, entry->start, counter);
+    if (options->arcs)
+        prelude_count_caller(plan, entry->start, counter);
+    entry->counted_offset = draft_offset(plan);
+    entry->is_timed = options->is_timed && piece->name && prelude_can_time(piece->name) &&
+                      options->is_timed(options->context, piece->name);
+    if (entry->is_timed)
+        prelude_time(plan, entry->start, counter);
+    entry->first_origin = plan->parts[PART_ORIGINS]->len;
+    emit_body(writer, piece);
+}
+
+/* A short trace is copied for each caller, since a jump would cost more than the count. */
+static uint32_t pair_trace(struct writer *writer, const struct piece *from, const struct piece *to)
+{
+    struct plan *plan = writer->plan;
+    const struct entry *entry = layout_entry(writer->layout, to);
+    struct counted_pair pair = { from->whole->addr, entry->counter };
+    uint32_t number = index_add(&writer->pairs, index_pair(pair.caller_addr, pair.callee));
+    if (number < writer->pair_offsets->len)
+        return g_array_index(writer->pair_offsets, uint32_t, number);
+
+    draft_align(plan, TRACE_ALIGNMENT_BYTES, OP_TRAP);
+    uint32_t offset = draft_offset(plan);
+    prelude_count(plan, entry->start, counting_counter_count(plan));
+    if (entry->is_timed || entry->trace_end - entry->start > MAX_PAIR_COPY_BYTES)
+        emit_aim_at_area(plan, emit_jump(plan, entry->start, 0), entry->counted_offset);
+    else
+        emit_body(writer, to);
+    g_array_append_val(plan->parts[PART_PAIRS], pair);
+    g_array_append_val(writer->pair_offsets, offset);
+    return offset;
 }
 
 /* Where the trace has the instruction that was at addr. */
@@ -75,19 +104,26 @@ static uint32_t copy_of(const struct plan *plan, const struct entry *entry, uint
     return origins[i].area_offset + (addr - origins[i].addr);
 }
 
-static struct destination trace_of(const struct entry *entry)
+static struct destination trace_of(struct writer *writer, const struct piece *from,
+                                   const struct piece *to)
 {
-    return (struct destination){ entry->kind && entry->kind != ENTRY_CALL, entry->area_offset, 0 };
+    const struct entry *entry = layout_entry(writer->layout, to);
+    if (!entry->kind || entry->kind == ENTRY_CALL)
+        return (struct destination){ 0 };
+    return (struct destination){
+        true, writer->options->arcs ? pair_trace(writer, from, to) : entry->area_offset, 0
+    };
 }
 
-static struct destination through_slot(struct writer *writer, uint64_t slot_addr)
+static struct destination through_slot(struct writer *writer, const struct piece *from,
+                                       uint64_t slot_addr)
 {
     const struct flow *flow = writer->layout->flow;
     struct own_slot *slot = g_hash_table_lookup(flow->own_slots, GSIZE_TO_POINTER(slot_addr));
     const struct piece *to = slot ? flow_piece_at(flow, slot->function) : NULL;
     if (!to || to->addr != slot->function)
         return (struct destination){ 0 };
-    struct destination destination = trace_of(layout_entry(writer->layout, to));
+    struct destination destination = trace_of(writer, from, to);
     destination.symbol = GPOINTER_TO_UINT(g_hash_table_lookup(writer->symbols, slot));
     if (!destination.symbol) {
         destination.symbol = draft_symbol(writer->plan, slot->name);
@@ -103,26 +139,26 @@ static struct destination resolve(struct writer *writer, const struct piece *fro
     if (!to)
         return (struct destination){ 0 };
     if (to->role == ROLE_STUB && to->addr == target)
-        return through_slot(writer, to->slot);
+        return through_slot(writer, from, to->slot);
     const struct entry *entry = layout_entry(writer->layout, to);
     if (layout_is_call(writer->layout, from, flow, to, target))
-        return trace_of(entry);
+        return trace_of(writer, from, to);
     if (target >= entry->start &&
         target < (entry->holds_loop ? entry->trace_end : entry->patch_end))
         return (struct destination){ true, copy_of(writer->plan, entry, target), 0 };
     return (struct destination){ 0 };
 }
 
-static void aim_exit(struct writer *writer, const struct exit *exit)
+static void aim_exit(struct writer *writer, struct exit exit)
 {
-    struct destination to = resolve(writer, exit->from, exit->flow, exit->target);
+    struct destination to = resolve(writer, exit.from, exit.flow, exit.target);
     if (to.is_in_area && !to.symbol) {
-        emit_aim_at_area(writer->plan, exit->field, to.area_offset);
+        emit_aim_at_area(writer->plan, exit.field, to.area_offset);
         return;
     }
-    emit_aim_at_module(writer->plan, exit->field, exit->target);
+    emit_aim_at_module(writer->plan, exit.field, exit.target);
     if (to.is_in_area) {
-        struct shortcut shortcut = { exit->field, to.area_offset - (exit->field + DISTANCE_BYTES),
+        struct shortcut shortcut = { exit.field, to.area_offset - (exit.field + DISTANCE_BYTES),
                                      to.symbol };
         g_array_append_val(writer->plan->parts[PART_SHORTCUTS], shortcut);
     }
@@ -163,7 +199,7 @@ static void edit_branch(struct writer *writer, const struct branch *branch)
     if (home->is_frozen || branch->addr < home->dead_end)
         return;
     struct destination to = branch->is_through_slot
-                                ? through_slot(writer, branch->target)
+                                ? through_slot(writer, from, branch->target)
                                 : resolve(writer, from, branch->flow, branch->target);
     if (!to.is_in_area)
         return;
@@ -182,12 +218,17 @@ static void edit_branch(struct writer *writer, const struct branch *branch)
         go_by_island(writer, end, 1, GPOINTER_TO_UINT(island), to.area_offset);
 }
 
-struct plan *layout_emit(struct layout *layout)
+struct plan *layout_emit(struct layout *layout, const struct counting_options *options)
 {
     const struct flow *flow = layout->flow;
     g_autoptr(GArray) exits = g_array_new(false, false, sizeof(struct exit));
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
-    struct writer writer = { layout, draft_new(), exits, symbols };
+    g_autoptr(GArray) pair_offsets = g_array_new(false, false, sizeof(uint32_t));
+    struct writer writer = {
+        layout, draft_new(), options, exits, .pair_offsets = pair_offsets, .symbols = symbols
+    };
+    if (options->arcs || options->is_timed)
+        prelude_put_slots(writer.plan);
     GArray *functions = writer.plan->parts[PART_FUNCTIONS];
     for (size_t i = 0; i < flow->piece_count; i++) {
         const struct piece *piece = &flow->pieces[i];
@@ -199,10 +240,12 @@ struct plan *layout_emit(struct layout *layout)
         struct counted_function function = { piece->addr, layout->entries[i].refusal };
         g_array_append_val(functions, function);
     }
-    for (size_t i = 0; i < exits->len; i++)
-        aim_exit(&writer, &g_array_index(exits, struct exit, i));
     for (size_t i = 0; i < flow->branches->len; i++)
         edit_branch(&writer, &g_array_index(flow->branches, struct branch, i));
+    /* Last, and by value, because aiming one exit may copy a trace that has more. */
+    for (size_t i = 0; i < exits->len; i++)
+        aim_exit(&writer, g_array_index(exits, struct exit, i));
+    index_clear(&writer.pairs);
     draft_finish(writer.plan);
     return writer.plan;
 }

@@ -5,6 +5,11 @@
 
 const uint32_t arch_audit_id = AUDIT_ARCH_AARCH64;
 
+void arch_describe(struct hello *hello)
+{
+    (void)hello;
+}
+
 void arch_set_restorer(struct kernel_sigaction *action)
 {
     action->restorer = NULL; /* The kernel has its own. */

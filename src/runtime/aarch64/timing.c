@@ -1,11 +1,6 @@
 /* Nothing is patched on this processor, so nothing is timed. */
 #include "runtime/timing.h"
 
-void timing_describe(struct hello *hello)
-{
-    hello->timing_enter = hello->timing_pool = 0;
-}
-
 bool timing_start(void)
 {
     return true;

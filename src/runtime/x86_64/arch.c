@@ -2,6 +2,7 @@
 
 #include "channel/raw.h"
 #include "runtime/patches.h"
+#include "runtime/x86_64/trace_calls.h"
 
 #include <asm/prctl.h>
 #include <linux/audit.h>
@@ -22,6 +23,13 @@ void signal_resume_copy(ucontext_t *context);
 const uint32_t arch_audit_id = AUDIT_ARCH_X86_64;
 
 static _Atomic(sighandler_t) handlers[NSIG];
+
+void arch_describe(struct hello *hello)
+{
+    hello->trace_calls[TRACE_CALL_ARCS] = (uint64_t)arcs_count;
+    hello->trace_calls[TRACE_CALL_TIMING] = (uint64_t)timing_enter;
+    hello->timing_pool = (uint64_t)timing_pool;
+}
 
 void arch_set_restorer(struct kernel_sigaction *action)
 {

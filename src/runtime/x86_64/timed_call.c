@@ -3,15 +3,12 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-/* A call would make these functions save every register. */
-#define INLINE static inline __attribute__((always_inline))
-
 enum { STUB_COUNT = TIMING_POOL_BYTES / TIMING_STUB_BYTES, MAX_PROBES = 32, MAX_TAIL_DEPTH = 16 };
 
 struct timed_process timed_process;
 _Thread_local struct timed_thread *timed_thread;
 
-INLINE uint64_t read_clock(void)
+TRACE_INLINE uint64_t read_clock(void)
 {
     if (__builtin_expect(timed_process.uses_cycles, true))
         return __builtin_ia32_rdtsc();
@@ -25,12 +22,12 @@ INLINE uint64_t read_clock(void)
 }
 
 /* Frames of one stack stay neighbours, and stacks 8 MB apart are scattered. */
-INLINE struct open_call *open_call_at(uint64_t sp)
+TRACE_INLINE struct open_call *open_call_at(uint64_t sp)
 {
     return &timed_process.open_calls[((sp >> 4) + (sp >> 23) * 0x9e377) % OPEN_CALL_COUNT];
 }
 
-INLINE uint64_t stub_for(uint64_t return_addr, uint64_t body)
+TRACE_INLINE uint64_t stub_for(uint64_t return_addr, uint64_t body)
 {
     struct timing_stub *stubs = (void *)(timing_pool + TIMING_POOL_BYTES);
     uint64_t first = (return_addr ^ body << 13) * 0x9e3779b97f4a7c15 >> 40;
@@ -49,7 +46,8 @@ INLINE uint64_t stub_for(uint64_t return_addr, uint64_t body)
 }
 
 /* A function that is jumped to returns through the stub of the one that jumped. */
-INLINE uint16_t set_aside(struct timed_thread *thread, const struct open_call *call, uint64_t sp)
+TRACE_INLINE uint16_t set_aside(struct timed_thread *thread, const struct open_call *call,
+                                uint64_t sp)
 {
     if (call->sp != sp || call->thread_serial != thread->serial ||
         call->tail_depth == MAX_TAIL_DEPTH)
@@ -60,18 +58,17 @@ INLINE uint16_t set_aside(struct timed_thread *thread, const struct open_call *c
 
 void timing_enter(void)
 {
-    /* Past our own frame and return address lie the counter's number and the function's. */
-    volatile uint64_t *stack = (uint64_t *)__builtin_frame_address(0) + 2;
+    volatile uint64_t *stack = TRACE_ARGUMENTS();
     uint64_t trace = (uint64_t)__builtin_return_address(0), sp = (uint64_t)&stack[1];
-    uint32_t counter = (uint32_t)stack[0];
+    uint32_t counter = (uint32_t)stack[0] / sizeof(uint64_t);
     struct timed_thread *thread = timed_thread;
     stack[0] = trace + TIMING_UNTIMED_OFFSET;
-    if (!thread)
+    if (!thread || stack[1] == 0) /* A coroutine's first function may have nowhere to return. */
         return;
 
     struct open_call *call = open_call_at(sp);
     uint16_t tail_depth = 0;
-    if (stack[1] - (uint64_t)timing_pool < TIMING_POOL_BYTES) {
+    if (timing_is_stub(stack[1])) {
         tail_depth = set_aside(thread, call, sp);
         if (tail_depth == 0)
             return;
@@ -91,7 +88,7 @@ void timing_enter(void)
     call->start_ticks = read_clock();
 }
 
-INLINE struct timing_record *record_of(struct timed_thread *thread, uint32_t counter)
+TRACE_INLINE struct timing_record *record_of(struct timed_thread *thread, uint32_t counter)
 {
     struct timing_records *all = thread->records;
     uint32_t number = thread->record_numbers[counter % MAX_COUNTERS];
@@ -106,18 +103,18 @@ INLINE struct timing_record *record_of(struct timed_thread *thread, uint32_t cou
     return &all->records[number];
 }
 
-INLINE uint64_t less(uint64_t value, uint64_t part)
+TRACE_INLINE uint64_t less(uint64_t value, uint64_t part)
 {
     return part < value ? value - part : 0;
 }
 
-INLINE uint64_t whole_ticks(uint64_t parts)
+TRACE_INLINE uint64_t whole_ticks(uint64_t parts)
 {
     return (parts + TIMING_TICK_PARTS / 2) / TIMING_TICK_PARTS;
 }
 
-INLINE void close_call(struct timed_thread *thread, const struct open_call *call,
-                       uint64_t end_ticks)
+TRACE_INLINE void close_call(struct timed_thread *thread, const struct open_call *call,
+                             uint64_t end_ticks)
 {
     uint64_t ticks = end_ticks - call->start_ticks, self_ticks = ticks;
     /* A clock that runs backward between processors gives a huge number too. */

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "channel/memory.h"
-
-/* Callers may rely on any register that their callee leaves alone. */
-#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+#include "runtime/x86_64/trace_calls.h"
 
 enum { OPEN_CALL_COUNT = 1 << 20, TAIL_CALL_COUNT = 1 << 10 };
 
@@ -41,10 +39,8 @@ extern struct timed_process timed_process;
 extern _Thread_local struct timed_thread *timed_thread;
 
 /* From timing_stubs.S. */
-extern uint8_t timing_pool[2 * TIMING_POOL_BYTES];
 extern const uint8_t timing_stub_model[TIMING_STUB_BYTES];
 void timing_probe_timed(void);
 void timing_probe_plain(void);
 
-KEEPS_REGISTERS void timing_enter(void);
 KEEPS_REGISTERS void timing_leave(void);

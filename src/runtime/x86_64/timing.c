@@ -8,12 +8,6 @@
 static struct timed_thread *threads[MAX_SLOTS];
 static _Atomic uint32_t last_serial;
 
-void timing_describe(struct hello *hello)
-{
-    hello->timing_enter = (uint64_t)timing_enter;
-    hello->timing_pool = (uint64_t)timing_pool;
-}
-
 static bool fill_pool(void)
 {
     enum { JUMP_END = 17 };

@@ -16,12 +16,10 @@
 #define RSP 7
 #define RIP 16
 
-#define PUSHED_AT 12 /* The offset in a stub from which the return address is on the stack. */
-
 /* The caller's stack pointer, in 11 bytes. */
 #define CALLER_SP                                                                                  \
     DW_OP_breg(RSP), 0, DW_OP_breg(RIP), 0, DW_OP_lit(TIMING_STUB_BYTES - 1), DW_OP_and,           \
-        DW_OP_lit(PUSHED_AT), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
+        DW_OP_lit(TIMING_STUB_PUSHED_AT), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
 /* The address of this stub's struct timing_stub, in 9 bytes. */
 #define STUB_DATA                                                                                  \
     DW_OP_breg(RIP), 0, DW_OP_const1s, 256 - TIMING_STUB_BYTES, DW_OP_and, DW_OP_lit(1),           \

@@ -1,0 +1,48 @@
+#include "runtime/x86_64/trace_calls.h"
+
+#include "channel/arcs.h"
+#include "runtime/runtime.h"
+
+TRACE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t return_addr,
+                                 uint32_t counter)
+{
+    if (table->count >= MAX_ARC_RECORDS)
+        return 0;
+    uint32_t number = 1; /* One instruction, so that a signal handler cannot take the same. */
+    __asm__("xadd %0, %1" : "+r"(number), "+m"(table->count));
+    if (number >= MAX_ARC_RECORDS)
+        return 0;
+    struct arc_record __seg_gs *record = &table->records[number];
+    record->return_addr = return_addr;
+    record->counter = counter;
+    record->layout = runtime.layout;
+    record->calls = 1;
+    return number + 1;
+}
+
+void arcs_count(void)
+{
+    const uint64_t *stack = TRACE_ARGUMENTS();
+    uint32_t counter = (uint32_t)stack[0] / sizeof(uint64_t);
+    uint64_t return_addr = stack[1];
+    if (timing_is_stub(return_addr))
+        return_addr =
+            ((const struct timing_stub *)((return_addr & -TIMING_STUB_BYTES) + TIMING_POOL_BYTES))
+                ->return_addr;
+
+    struct arc_table __seg_gs *table = (void __seg_gs *)(uint64_t)runtime.settings.arcs_offset;
+    for (uint64_t at = (return_addr + ((uint64_t)counter << 32)) * 0x9e3779b97f4a7c15 >> 40;;
+         at++) {
+        uint32_t number = table->cells[at % ARC_CELLS];
+        if (number == 0) {
+            table->cells[at % ARC_CELLS] = add_record(table, return_addr, counter);
+            return;
+        }
+        struct arc_record __seg_gs *record = &table->records[(number - 1) % MAX_ARC_RECORDS];
+        if (record->return_addr == return_addr && record->counter == counter &&
+            (!runtime.has_unloaded || record->layout == runtime.layout)) {
+            __asm__("incq %0" : "+m"(record->calls));
+            return;
+        }
+    }
+}

@@ -1,0 +1,23 @@
+/* trace_calls: what entry traces call, in the middle of the program's own calls. */
+#pragma once
+
+#include "channel/timing.h"
+
+#include <stdbool.h>
+
+/* Callers may rely on any register that their callee leaves alone. */
+#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+/* A call would make such a function save every register. */
+#define TRACE_INLINE static inline __attribute__((always_inline))
+/* What the trace has pushed, and then the function's return address. */
+#define TRACE_ARGUMENTS() ((uint64_t *)__builtin_frame_address(0) + 2)
+
+KEEPS_REGISTERS void arcs_count(void);
+KEEPS_REGISTERS void timing_enter(void);
+
+extern uint8_t timing_pool[2 * TIMING_POOL_BYTES];
+
+TRACE_INLINE bool timing_is_stub(uint64_t addr)
+{
+    return addr - (uint64_t)timing_pool < TIMING_POOL_BYTES;
+}
