@@ -1,0 +1,106 @@
+/* --time: the spread of single calls, against the program's own clock. A busy machine can only
+ * lengthen calls, so minima and medians are bounded on both sides, and the rest from below. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <math.h>
+#include <string.h>
+
+static double per_call(const json_t *report, const char *function, const char *key)
+{
+    return report_number(json_object_get(report_row(report, "functions", function), "per_call"),
+                         key);
+}
+
+static void assert_near(double value, double expected, double share)
+{
+    g_assert_cmpfloat_with_epsilon(value, expected, share * expected);
+}
+
+static void check_spread(const struct scratch *scratch, const json_t *report)
+{
+    g_assert_cmpfloat(per_call(report, "uneven", "n"), ==, 400);
+    g_assert_cmpfloat(per_call(report, "uneven", "mean"), <=, program_figure(scratch, "uneven"));
+    g_assert_cmpfloat(per_call(report, "uneven", "mean"), >=, 0.99 * (0.95 * 2e-4 + 0.05 * 2e-3));
+    assert_near(per_call(report, "uneven", "min"), 2e-4, 0.01);
+    assert_near(per_call(report, "uneven", "p50"), 2e-4, 0.04);
+    g_assert_cmpfloat(per_call(report, "uneven", "p99"), >=, 0.96 * 2e-3);
+    g_assert_cmpfloat(per_call(report, "uneven", "max"), >=, per_call(report, "uneven", "p99"));
+    g_assert_cmpfloat(per_call(report, "uneven", "stddev"), >=, 0.95 * 1.8e-3 * sqrt(0.05 * 0.95));
+
+    assert_near(per_call(report, "outer", "min"), 2e-3, 0.01);
+    assert_near(per_call(report, "outer", "self_mean") + per_call(report, "take", "mean"),
+                per_call(report, "outer", "mean"), 0.001);
+    g_assert_cmpfloat(per_call(report, "outer", "self_mean"), >=, 0.99e-3);
+
+    g_assert_cmpfloat(per_call(report, "empty", "n"), ==, 200000);
+    report_assert_calls(report, "leave_every_other", 100);
+    g_assert_cmpfloat(per_call(report, "leave_every_other", "n"), ==, 50);
+}
+
+static void test_spread(const void *command)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = program_build("durations.c", command);
+    g_autoptr(json_t) by_cycles = report_run(scratch, "--time '*' ./durations");
+    check_spread(scratch, by_cycles);
+    g_autoptr(json_t) by_kernel = report_run(scratch, "--time '*' --no-tsc --arcs ./durations");
+    check_spread(scratch, by_kernel);
+}
+
+static void test_only_the_chosen_are_timed(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = program_build("durations.c", "gcc -O2 -pthread");
+    g_autoptr(json_t) report = report_run(scratch, "--time 'out*' --time nothing ./durations");
+    g_assert_true(
+        json_is_null(json_object_get(report_row(report, "functions", "take"), "per_call")));
+    assert_near(per_call(report, "outer", "self_mean"), per_call(report, "outer", "mean"), 1e-6);
+    assert_prints(scratch, "\"$TARE\" report p.tare | grep -c \"'nothing' matches no function\"",
+                  "1\n");
+}
+
+/* The return stubs must not cut the samples' stacks. */
+static void test_stacks_stay_whole(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = program_build("split.c", "gcc -O2 -g");
+    g_autoptr(json_t) report = report_run(scratch, "--time '*' ./split");
+    g_assert_cmpfloat(report_number(json_object_get(report, "health"), "cut_stacks"), ==, 0);
+    g_assert_cmpfloat(report_sum(report, "functions", "main", "total"), >, 0.95);
+}
+
+static void test_exceptions_pass_through(const void *libraries)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) built = scratch_try(
+        scratch, "g++ -O2 \"$TESTS/awkward/cases/exceptions.cpp\" -o throws -Wl,--no-as-needed %s",
+        (const char *)libraries);
+    if (built->status != 0 && strstr(built->err, "cannot find")) {
+        g_test_skip("that unwinder is not installed");
+        return;
+    }
+    g_autoptr(json_t) report = report_run(scratch, "--time '*' ./throws");
+    g_assert_cmpfloat(per_call(report, "release", "n"), ==, 41000);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/timed-calls/spread/gcc-O2", "gcc -O2 -pthread", test_spread);
+    g_test_add_data_func("/timed-calls/spread/clang-O0", "clang -O0 -pthread", test_spread);
+    g_test_add_func("/timed-calls/only-the-chosen", test_only_the_chosen_are_timed);
+    g_test_add_func("/timed-calls/stacks-stay-whole", test_stacks_stay_whole);
+    g_test_add_data_func("/timed-calls/exceptions/static-libgcc",
+                         "-static-libgcc -static-libstdc++", test_exceptions_pass_through);
+    g_test_add_data_func("/timed-calls/exceptions/libunwind", "-l:libunwind.so.8",
+                         test_exceptions_pass_through);
+    g_test_add_data_func("/timed-calls/exceptions/llvm-libunwind", "-l:libunwind.so.1",
+                         test_exceptions_pass_through);
+    return g_test_run();
+}
