@@ -5,6 +5,7 @@
 #include "patch/refusal.h"
 
 #if TARE_COUNTING
+#include "patch/cache.h"
 #include "patch/x86_64/layout.h"
 
 #include <gelf.h>
@@ -39,8 +40,8 @@ static bool check_module(struct binary *binary, GError **err)
     return true;
 }
 
-struct plan *counting_plan(struct binary *binary, const struct counting_options *options,
-                           GError **err)
+static struct plan *make_plan(struct binary *binary, const struct counting_options *options,
+                              GError **err)
 {
     g_autoptr(Flow) flow = check_module(binary, err) ? flow_read(binary, err) : NULL;
     if (!flow)
@@ -53,6 +54,19 @@ struct plan *counting_plan(struct binary *binary, const struct counting_options 
     layout_screen(&layout, options);
     layout_place(&layout);
     return layout_emit(&layout, options);
+}
+
+struct plan *counting_plan(struct binary *binary, const struct counting_options *options,
+                           GError **err)
+{
+    g_autofree char *path = cache_path(binary, options);
+    struct plan *plan = path ? cache_load(path) : NULL;
+    if (plan)
+        return plan;
+    plan = make_plan(binary, options, err);
+    if (plan && path)
+        cache_store(path, plan);
+    return plan;
 }
 #else
 struct plan *counting_plan(struct binary *binary G_GNUC_UNUSED,

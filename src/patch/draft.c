@@ -26,16 +26,27 @@ struct plan *draft_new(void)
     return plan;
 }
 
-static int by_addr(const void *a, const void *b)
+/* One pass of a radix sort. Comparing the edits took a tenth of the time to plan. */
+static void sort_by_byte(const struct draft_edit *from, struct draft_edit *to, size_t count,
+                         int shift)
 {
-    uint32_t left = ((const struct draft_edit *)a)->edit.addr;
-    uint32_t right = ((const struct draft_edit *)b)->edit.addr;
-    return (left > right) - (left < right);
+    uint32_t starts[UINT8_MAX + 2] = { 0 };
+    for (size_t i = 0; i < count; i++)
+        starts[(uint8_t)(from[i].edit.addr >> shift) + 1]++;
+    for (size_t digit = 0; digit < UINT8_MAX; digit++)
+        starts[digit + 1] += starts[digit];
+    for (size_t i = 0; i < count; i++)
+        to[starts[(uint8_t)(from[i].edit.addr >> shift)]++] = from[i];
 }
 
 void draft_finish(struct plan *plan)
 {
-    g_array_sort(plan->parts[PART_EDITS], by_addr);
+    GArray *edits = plan->parts[PART_EDITS];
+    g_autofree struct draft_edit *spare = g_new(struct draft_edit, edits->len);
+    for (int shift = 0; shift < 32; shift += 2 * CHAR_BIT) {
+        sort_by_byte((struct draft_edit *)edits->data, spare, edits->len, shift);
+        sort_by_byte(spare, (struct draft_edit *)edits->data, edits->len, shift + CHAR_BIT);
+    }
 }
 
 static bool symbols_are_sound(const struct plan *plan)
@@ -53,9 +64,15 @@ bool draft_is_sound(const struct plan *plan)
     bool sound = symbols_are_sound(plan) && (!code_bytes || plan->parts[PART_ORIGINS]->len);
     for (size_t i = 0; i < plan->parts[PART_FIXUPS]->len; i++) {
         struct fixup fixup = g_array_index(plan->parts[PART_FIXUPS], struct fixup, i);
-        size_t size_bytes = fixup.kind == FIXUP_MODULE_ADDR ? sizeof(uint64_t) : FIELD_BYTES;
+        size_t size_bytes = fixup.kind == FIXUP_MODULE_ADDR || fixup.kind == FIXUP_HANDLER
+                                ? sizeof(uint64_t)
+                                : FIELD_BYTES;
         sound &= fixup.area_offset + size_bytes <= code_bytes;
-        sound &= fixup.kind != FIXUP_HANDLER || plan->parts[PART_ORIGINALS]->len;
+        if (sound && fixup.kind == FIXUP_HANDLER) {
+            uint64_t handler = 0;
+            memcpy(&handler, draft_code_at(plan, fixup.area_offset), sizeof handler);
+            sound = handler < MAX(plan->parts[PART_ORIGINALS]->len, TRACE_CALL_COUNT);
+        }
     }
     for (size_t i = 0; i < plan->parts[PART_EDITS]->len; i++) {
         struct draft_edit edit = g_array_index(plan->parts[PART_EDITS], struct draft_edit, i);

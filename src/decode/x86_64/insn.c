@@ -221,26 +221,13 @@ static const struct shape *recall(const struct insn_decoder *decoder, const uint
     return NULL;
 }
 
-static int64_t read_signed(const uint8_t *bytes, size_t size_bytes)
+/* Without a branch, which would often be mispredicted. No bytes read as 0. */
+static uint64_t read_signed(const uint8_t *bytes, size_t size_bytes)
 {
-    union {
-        int16_t two;
-        int32_t four;
-        int64_t eight;
-    } value;
-    switch (size_bytes) {
-    case 1:
-        return (int8_t)bytes[0];
-    case 2:
-        memcpy(&value, bytes, 2);
-        return value.two;
-    case 4:
-        memcpy(&value, bytes, 4);
-        return value.four;
-    default:
-        memcpy(&value, bytes, 8);
-        return value.eight;
-    }
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    unsigned unused_bits = -(size_bytes * CHAR_BIT) % 64;
+    return (uint64_t)((int64_t)(word << unused_bits) >> unused_bits) & -(uint64_t)(size_bytes != 0);
 }
 
 void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
@@ -252,8 +239,14 @@ void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size
         fresh = learn(decoder, bytes, size_bytes);
         shape = &fresh;
     }
+    uint8_t padded[ZYDIS_MAX_INSTRUCTION_LENGTH + sizeof(uint64_t)] = { 0 };
+    if (size_bytes < sizeof padded)
+        bytes = memcpy(padded, bytes, size_bytes);
+    uint64_t distance = read_signed(bytes + shape->field_offset, shape->field_size_bytes);
     *insn = (struct insn){
         .addr = addr,
+        .target = addr + shape->size_bytes + distance,
+        .immediate = read_signed(bytes + shape->immediate_offset, shape->immediate_size_bytes),
         .traits = shape->traits,
         .flow = shape->flow,
         .size_bytes = shape->size_bytes,
@@ -261,9 +254,4 @@ void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size
         .field_size_bytes = shape->field_size_bytes,
         .modrm_offset = shape->modrm_offset,
     };
-    if (shape->field_size_bytes)
-        insn->target =
-            insn_end(insn) + read_signed(bytes + shape->field_offset, shape->field_size_bytes);
-    if (shape->immediate_size_bytes)
-        insn->immediate = read_signed(bytes + shape->immediate_offset, shape->immediate_size_bytes);
 }

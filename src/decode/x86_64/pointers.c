@@ -81,14 +81,22 @@ static void read_words(struct finder *finder, const Elf64_Shdr *header, const ui
 {
     const struct flow *flow = finder->flow;
     size_t step = header->sh_flags & SHF_EXECINSTR ? WORD_BYTES : 1;
-    for (size_t at = 0; at + WORD_BYTES <= header->sh_size; at += step) {
-        uint64_t value = word_in(bytes + at), place = header->sh_addr + at;
-        if (value - flow->start >= flow->end - flow->start)
+    uint64_t start = flow->start, code_bytes = flow->end - start, size_bytes = header->sh_size;
+    for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += step) {
+        uint64_t value = word_in(bytes + at);
+        if (G_LIKELY(value - start >= code_bytes))
             continue;
+        uint64_t place = header->sh_addr + at;
         const struct piece *piece = flow_piece_at(flow, value);
         if (place % WORD_BYTES == 0 || (piece && piece->addr == value))
             note_pointer(finder, place, value);
     }
+}
+
+static bool may_hold_pointers(const Elf64_Shdr *header)
+{
+    return header->sh_type != SHT_DYNSYM && header->sh_type != SHT_STRTAB &&
+           header->sh_type != SHT_GNU_HASH;
 }
 
 void flow_find_pointers(struct flow *flow)
@@ -111,7 +119,7 @@ void flow_find_pointers(struct flow *flow)
         else if (header.sh_type == SECTION_RELR)
             read_packed_relocations(&finder, bytes, header.sh_size);
         else if (header.sh_type == SHT_DYNAMIC ||
-                 (flow->is_fixed_address && header.sh_type != SHT_DYNSYM))
+                 (flow->is_fixed_address && may_hold_pointers(&header)))
             read_words(&finder, &header, bytes);
     }
 }
