@@ -3,7 +3,7 @@
 // Build: -O2 -fnon-call-exceptions
 // Needs: gcc
 // Exit: 0
-// Calls: load=500 load_or_default=500 tick=500
+// Calls: load=500 load_or_default=500 tick()=500
 #include "case.h"
 
 extern "C" KEEP long load(const long *place)

@@ -1,8 +1,9 @@
 // What: Looks up faulting instructions by their address and steps over them, as virtual machines
-//       do; the handler must see the original address and may change it.
+//       do; the handler must see the original address and may change it. A trap is never
+//       moved, since handlers read it, so trap_first has no count.
 // Needs: x86_64
 // Exit: 0
-// Calls: trap_first=500 trap_later=500 tick=500
+// Calls: trap_later=500 tick=500
 #include "case.h"
 
 long trap_first(void), trap_later(void);
