@@ -186,10 +186,10 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
     g_autofree char *shown = text_count(table->shown);
     g_autofree char *all =
         text_counted(table->passed, table->view->row_noun, table->view->rows_noun);
-    g_autofree char *why =
-        g_strdup_printf(table->pruned ? ", without branches under %d%% and long recursions" : "",
-                        BRANCHES_SMALL_PERCENT);
-    g_autofree char *note = g_strdup_printf("%s of %s%s; --top 0 shows all.", shown, all, why);
+    g_autofree char *why = g_strdup_printf(", without branches under %d%% and long recursions",
+                                           BRANCHES_SMALL_PERCENT);
+    g_autofree char *note =
+        g_strdup_printf("%s of %s%s; --top 0 shows all.", shown, all, table->pruned ? why : "");
     text_print_wrapped(out, style, note);
 }
 
