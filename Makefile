@@ -2,7 +2,7 @@
 #   make          build/tare               make deps     install what the build needs
 #   make demo     profile an example       make install  takes PREFIX and DESTDIR
 #   make test     all tests, or TESTS=RE   make clean
-#   make bench    what tare costs
+#   make bench    what tare costs, beside other profilers; takes BENCH_FLAGS
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
@@ -32,7 +32,7 @@ test:
 	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure -R '$(TESTS)' $(CTEST_FLAGS)
 
 bench:
-	@scripts/install-packages build drivers
+	@scripts/install-packages build drivers bench
 	$(call build,OFF)
 	python3 -m bench --tare "$(BUILD)/tare" $(BENCH_FLAGS)
 

@@ -14,7 +14,8 @@ PROCESS_EVENTS = (("thread", "Start and join a thread", 1000), ("fork", "Fork an
                   ("exec", "Spawn `true` and wait", 100))
 
 
-def each_s(lab: Lab, tools: Iterable[Tool], operation: str, count: int) -> dict[Tool, list[float] | str]:
+def each_s(lab: Lab, tools: Iterable[Tool], operation: str,
+           count: int) -> dict[Tool, list[float] | str]:
     def once(tool: Tool) -> float:
         repeats = min(count, SLOW_CALLS) if tool.is_tracer or tool is TIMED else count
         return float(lab.launch(tool, COSTS, [operation, str(repeats)]).output) / 1e9

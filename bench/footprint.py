@@ -10,7 +10,6 @@ from .tools import PLAIN, Tool
 from .workloads import COMPILER, SELECT, Workload
 
 POLL_S = 0.005
-START_UP_ROUNDS = 3
 
 
 def disk_bytes(path: Path) -> int:
@@ -29,7 +28,9 @@ def peak_bytes(lab: Lab, tool: Tool, workload: Workload, scale: int) -> int:
 
 
 def footprint(lab: Lab, workload: Workload) -> Table:
-    start_up_s = lab.start_up_s([PLAIN, *lab.tools], workload, min(lab.rounds, START_UP_ROUNDS))
+    samplers = [PLAIN, *(tool for tool in lab.tools if not tool.is_tracer)]
+    start_up_s = (lab.start_up_s(samplers, workload, lab.rounds)
+                  | lab.start_up_s((tool for tool in lab.tools if tool.is_tracer), workload, 1))
     plain_bytes = {scale: peak_bytes(lab, PLAIN, workload, scale)
                    for scale in (workload.scale, workload.short_scale)}
 

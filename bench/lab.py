@@ -34,6 +34,8 @@ class Lab:
     def command(self, tool: Tool, workload: Workload, arguments: list[str]) -> list[str]:
         if tool.build_flags and not workload.has_source:
             raise Unable("needs a rebuild")
+        if tool.needs_symbols and not workload.has_symbols:
+            raise Unable("needs symbols")
         count_in = [f"--count-in={glob}" for glob in workload.count_in if tool.takes_count_in]
         binary = workload.binary(self.folder, tool.build_flags)
         return [*tool.prefix, *count_in, str(binary), *arguments]
@@ -80,7 +82,8 @@ class Lab:
             raise Unable("names nothing")
         return shares
 
-    def start_up_s(self, tools: Iterable[Tool], workload: Workload, rounds: int) -> dict[Tool, float]:
+    def start_up_s(self, tools: Iterable[Tool], workload: Workload,
+                   rounds: int) -> dict[Tool, float]:
         """The median time of a run that has no work to do, for each tool that manages it."""
         walls = compare(tools, rounds, lambda tool: self.record(tool, workload, 0).wall_s)
         return {tool: statistics.median(each) for tool, each in walls.items()

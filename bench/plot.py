@@ -26,7 +26,8 @@ class Panel:
     def x(self, value: float) -> float:
         """On a log scale. What lies beyond it is drawn just past the end."""
         low, high = self.ticks[0], self.ticks[-1]
-        return self.left + PANEL * min(max(math.log(max(value, 1e-9) / low, high / low), -0.02), 1.02)
+        part = math.log(max(value, 1e-9) / low, high / low)
+        return self.left + PANEL * min(max(part, -0.02), 1.02)
 
 
 PANELS = (

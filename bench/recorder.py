@@ -33,7 +33,7 @@ def measure_idle(lab: Lab) -> list[Table]:
 
 
 def measure_long(lab: Lab) -> list[Table]:
-    table = [["SQLite, after", "Recorder's memory", "Snapshot's size", "Recorder's share of a core"]]
+    table = [["SQLite, after", "Recorder's memory", "Snapshot", "Recorder's share of a core"]]
     endless = lab.command(TARE, SQLITE, [str(10**9)])
     with subprocess.Popen(endless, cwd=lab.empty_desk(), stdout=subprocess.DEVNULL) as tare:
         start_s = time.monotonic()

@@ -9,7 +9,6 @@ from .table import Table, digits, quartiles, ratio_with_spread, seconds
 from .tools import ARCS, NO_COUNTS, PLAIN, TARE, Tool
 from .workloads import Workload
 
-TRACER_ROUNDS = 2
 SELF_AWARE = (TARE, NO_COUNTS, ARCS)
 
 
@@ -53,14 +52,16 @@ def tracer_ratios(lab: Lab, workload: Workload) -> Ratios:
         return (lab.record(tool, workload, workload.short_scale).wall_s
                 - lab.record(tool, workload, 0).wall_s)
 
-    plain_s = median(work_s(PLAIN) for _ in range(5))
-    return compare((tool for tool in lab.tools if tool.is_tracer), min(lab.rounds, TRACER_ROUNDS),
+    plain_s = median(lab.record(PLAIN, workload, workload.short_scale).wall_s
+                     - lab.record(PLAIN, workload, 0).wall_s for _ in range(lab.rounds))
+    return compare((tool for tool in lab.tools if tool.is_tracer), 1,
                    lambda tool: work_s(tool) / plain_s)
 
 
 def slowdown_row(tool: Tool, ratios: dict[Workload, Ratios]) -> list[str]:
     results = {workload: each[tool] for workload, each in ratios.items()}
-    cells = [each if isinstance(each, str) else ratio_with_spread(each) for each in results.values()]
+    cells = [each if isinstance(each, str) else ratio_with_spread(each)
+             for each in results.values()]
     dense = [each for workload, each in results.items() if workload.is_call_dense]
     medians = [median(each) for each in dense if not isinstance(each, str)]
     is_complete = medians and len(medians) == len(dense)

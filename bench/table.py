@@ -38,4 +38,4 @@ def quartiles(values: Sequence[float]) -> list[float]:
 
 def ratio_with_spread(ratios: Sequence[float]) -> str:
     low, median, high = map(digits, quartiles(ratios))
-    return f"{median}x ({low}–{high})"
+    return f"{median}x ({low}–{high})" if ratios[1:] else f"{median}x"

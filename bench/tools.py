@@ -20,6 +20,7 @@ class Tool:
     file: str = PROFILE
     build_flags: tuple[str, ...] = ()
     takes_count_in: bool = False
+    needs_symbols: bool = False
     is_tracer: bool = False  # Too slow, or writes too much, for the whole input.
 
     def variant(self, name: str, *options: str) -> "Tool":
@@ -49,7 +50,7 @@ GPROF = Tool("gprof", (), ("gprof", "--brief", "--flat-profile", "{binary}"), re
              file="gmon.out", build_flags=("-pg",))
 UFTRACE = Tool("uftrace", ("uftrace", "record", "--patch", ".", "-d", PROFILE),
                ("uftrace", "report", "-d", PROFILE, "--demangle=no", "-f", "self"),
-               readers.read_uftrace, is_tracer=True)
+               readers.read_uftrace, needs_symbols=True, is_tracer=True)
 CALLGRIND = Tool("callgrind", ("valgrind", "-q", "--tool=callgrind", "--demangle=no",
                                "--separate-recs=1", f"--callgrind-out-file={PROFILE}"),
                  ("callgrind_annotate", "--auto=no", "--threshold=100", PROFILE),

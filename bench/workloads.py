@@ -28,6 +28,7 @@ class Workload:
     flags: tuple[str, ...] = ()
     count_in: tuple[str, ...] = ()  # Its libraries in the system's folders.
     has_source: bool = False  # All of its code, so that it can be rebuilt for gprof.
+    has_symbols: bool = True
     is_call_dense: bool = True
 
     def binary(self, folder: Path, extra_flags: tuple[str, ...] = ()) -> Path:
@@ -64,7 +65,7 @@ def xz_arguments(scale: int, folder: Path) -> list[str]:
 
 SELECT = Workload("select", ROOT / "examples" / "select" / "select.c", 10, 1, has_source=True)
 SQLITE = Workload("sqlite", DRIVERS / "sqlite-driver.c", 160, 3, flags=("-l:libsqlite3.a", "-lm"))
-COMPILER = Workload("cc1plus", CC1PLUS, 24, 1, compiler_arguments)
+COMPILER = Workload("cc1plus", CC1PLUS, 36, 1, compiler_arguments)
 WORKLOADS = (
     SELECT,
     Workload("lua", DRIVERS / "lua-driver.c", 500, 10,
@@ -75,8 +76,8 @@ WORKLOADS = (
              (*map(str, PYTHON_CONFIG.glob("libpython*[0-9].a")), "-rdynamic", "-lm", "-lz",
               "-lexpat"), count_in=("*.cpython-*",)),
     COMPILER,
-    Workload("xz", Path("/usr/bin/xz"), 50, 2, xz_arguments, count_in=("liblzma.so",),
-             is_call_dense=False),
+    Workload("xz", Path("/usr/bin/xz"), 25, 2, xz_arguments, count_in=("liblzma.so",),
+             has_symbols=False, is_call_dense=False),
 )
 COSTS = Workload("costs", PROGRAMS / "costs.c", flags=("-D_GNU_SOURCE", "-pthread"),
                  has_source=True)

@@ -19,17 +19,16 @@ static void require(int holds, const char *what)
     }
 }
 
-/* Long enough for every tool to patch. */
-__attribute__((noinline)) void callee(void)
+/* One store, of a form that every tool can patch. */
+__attribute__((noinline)) void callee(volatile long *place)
 {
-    static volatile long stored;
-    stored = 1;
+    *place = 1;
 }
 
 static void calls(long count)
 {
-    while (count--)
-        callee();
+    for (volatile long stored; count--;)
+        callee(&stored);
 }
 
 static void clock_pairs(long count)
