@@ -9,6 +9,7 @@
 #include "runtime/timing.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* What a child needs, noted before it exists. Signals stay blocked until it has its own counters.
@@ -32,6 +33,18 @@ static bool expect_child(struct birth *birth)
     return true;
 }
 
+/* The parent may have used up its descriptors, and no other thread is here to see the limit move.
+ */
+static bool greet_as_child(void)
+{
+    struct rlimit files = { 0 };
+    raw(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &files);
+    raw(SYS_prlimit64, 0, RLIMIT_NOFILE, &((struct rlimit){ files.rlim_max, files.rlim_max }));
+    bool joined = conversation_hold(&(struct hello){ .kind = HELLO_FORK });
+    raw(SYS_prlimit64, 0, RLIMIT_NOFILE, &files);
+    return joined;
+}
+
 static void settle_in_child(const struct birth *birth)
 {
     threads_forget_timers();
@@ -47,7 +60,7 @@ static void settle_in_child(const struct birth *birth)
         arch_use_counters(spare);
 
     struct process_page *parent = slots_detach();
-    bool joined = birth->is_heard && conversation_hold(&(struct hello){ .kind = HELLO_FORK });
+    bool joined = birth->is_heard && greet_as_child();
     if (!joined)
         atomic_fetch_or(&parent->troubles, TROUBLE_LOST_CHILD);
     else if (spare)

@@ -7,13 +7,14 @@
 #include <linux/seccomp.h>
 
 static const uint16_t our_calls[] = {
-    SYS_clock_gettime,  SYS_close,        SYS_connect,          SYS_faccessat,    SYS_fgetxattr,
-    SYS_fstat,          SYS_futex,        SYS_getegid,          SYS_geteuid,      SYS_getgid,
-    SYS_getpid,         SYS_getrusage,    SYS_gettid,           SYS_getuid,       SYS_madvise,
-    SYS_mmap,           SYS_mprotect,     SYS_mremap,           SYS_munmap,       SYS_openat,
-    SYS_prctl,          SYS_pread64,      SYS_process_vm_readv, SYS_recvmsg,      SYS_rt_sigaction,
-    SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sched_yield,      SYS_sendmsg,      SYS_setsockopt,
-    SYS_sigaltstack,    SYS_socket,       SYS_timer_create,     SYS_timer_delete, SYS_timer_settime,
+    SYS_clock_gettime, SYS_close,          SYS_connect,      SYS_faccessat,        SYS_fgetxattr,
+    SYS_fstat,         SYS_futex,          SYS_getegid,      SYS_geteuid,          SYS_getgid,
+    SYS_getpid,        SYS_getrusage,      SYS_gettid,       SYS_getuid,           SYS_madvise,
+    SYS_mmap,          SYS_mprotect,       SYS_mremap,       SYS_munmap,           SYS_openat,
+    SYS_prctl,         SYS_pread64,        SYS_prlimit64,    SYS_process_vm_readv, SYS_recvmsg,
+    SYS_rt_sigaction,  SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sched_yield,      SYS_sendmsg,
+    SYS_setsockopt,    SYS_sigaltstack,    SYS_socket,       SYS_timer_create,     SYS_timer_delete,
+    SYS_timer_settime,
 #ifdef SYS_arch_prctl
     SYS_arch_prctl,
 #endif

@@ -26,8 +26,8 @@ static _Atomic(sighandler_t) handlers[NSIG];
 
 void arch_describe(struct hello *hello)
 {
-    hello->trace_calls[TRACE_CALL_ARCS] = (uint64_t)arcs_count;
-    hello->trace_calls[TRACE_CALL_TIMING] = (uint64_t)timing_enter;
+    hello->trace_calls[TRACE_CALL_ARCS] = (uint64_t)trace_call_arcs;
+    hello->trace_calls[TRACE_CALL_TIMING] = (uint64_t)trace_call_timing;
     hello->timing_pool = (uint64_t)timing_pool;
 }
 

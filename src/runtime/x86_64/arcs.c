@@ -22,9 +22,8 @@ TRACE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t retu
 
 void arcs_count(void)
 {
-    const uint64_t *stack = TRACE_ARGUMENTS();
-    uint32_t counter = (uint32_t)stack[0] / sizeof(uint64_t);
-    uint64_t return_addr = stack[1];
+    uint32_t counter = (uint32_t)TRACE_FRAME()->argument / sizeof(uint64_t);
+    uint64_t return_addr = TRACE_FRAME()->return_addr;
     if (timing_is_stub(return_addr))
         return_addr =
             ((const struct timing_stub *)((return_addr & -TIMING_STUB_BYTES) + TIMING_POOL_BYTES))

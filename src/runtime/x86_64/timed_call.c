@@ -58,25 +58,26 @@ TRACE_INLINE uint16_t set_aside(struct timed_thread *thread, const struct open_c
 
 void timing_enter(void)
 {
-    volatile uint64_t *stack = TRACE_ARGUMENTS();
-    uint64_t trace = (uint64_t)__builtin_return_address(0), sp = (uint64_t)&stack[1];
-    uint32_t counter = (uint32_t)stack[0] / sizeof(uint64_t);
+    volatile struct trace_frame *frame = TRACE_FRAME();
+    uint64_t trace = frame->trace_addr, return_addr = frame->return_addr;
+    uint64_t sp = (uint64_t)&frame->return_addr;
+    uint32_t counter = (uint32_t)frame->argument / sizeof(uint64_t);
     struct timed_thread *thread = timed_thread;
-    stack[0] = trace + TIMING_UNTIMED_OFFSET;
-    if (!thread || stack[1] == 0) /* A coroutine's first function may have nowhere to return. */
+    frame->argument = trace + TIMING_UNTIMED_OFFSET;
+    if (!thread || return_addr == 0) /* A coroutine's first function may have nowhere to return. */
         return;
 
     struct open_call *call = open_call_at(sp);
     uint16_t tail_depth = 0;
-    if (timing_is_stub(stack[1])) {
+    if (timing_is_stub(return_addr)) {
         tail_depth = set_aside(thread, call, sp);
         if (tail_depth == 0)
             return;
     } else {
-        uint64_t stub = stub_for(stack[1], trace + TIMING_BODY_OFFSET);
+        uint64_t stub = stub_for(return_addr, trace + TIMING_BODY_OFFSET);
         if (stub == 0)
             return;
-        stack[0] = stub;
+        frame->argument = stub;
     }
     call->sp = sp;
     call->callees_before_parts = thread->callees_parts;

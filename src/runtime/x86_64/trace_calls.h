@@ -9,8 +9,18 @@
 #define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
 /* A call would make such a function save every register. */
 #define TRACE_INLINE static inline __attribute__((always_inline))
-/* What the trace has pushed, and then the function's return address. */
-#define TRACE_ARGUMENTS() ((uint64_t *)__builtin_frame_address(0) + 2)
+
+/* The stack as a trace leaves it. */
+struct trace_frame {
+    uint64_t trace_addr, argument;
+    uint64_t return_addr; /* The function's. */
+};
+
+#define TRACE_FRAME() ((volatile struct trace_frame *)((uint64_t *)__builtin_frame_address(0) + 2))
+
+/* From trace_calls.S, which leads to the two below. */
+void trace_call_arcs(void);
+void trace_call_timing(void);
 
 KEEPS_REGISTERS void arcs_count(void);
 KEEPS_REGISTERS void timing_enter(void);
