@@ -1,53 +1,13 @@
 #include "analysis/flat.h"
 
+#include "analysis/calls.h"
 #include "analysis/overview.h"
+#include "analysis/timed.h"
 
 #include <math.h>
 #include <string.h>
 
 static const double INFLATED_FROM = 0.15; /* Of self time. */
-
-/* A thread that was not counted spoils the counts of the functions that it was seen in. */
-static void forget_calls_of_uncounted_threads(const struct scope *scope, double *calls)
-{
-    const struct profile *profile = scope->profile;
-    g_autofree bool *seen = g_new0(bool, profile->nodes->len);
-    for (unsigned i = 0; i < profile->costs->len; i++) {
-        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
-        if (scope->count_weights[cost->thread] == 0 ||
-            PROFILE_ROW(profile->threads, thread, cost->thread)->counted)
-            continue;
-        for (int32_t at = cost->node; at != PROFILE_NONE && !seen[at];) {
-            const struct node *node = PROFILE_ROW(profile->nodes, node, at);
-            seen[at] = true;
-            calls[node->function] = NAN;
-            at = node->parent;
-        }
-    }
-}
-
-static double *sum_calls(const struct scope *scope)
-{
-    const struct profile *profile = scope->profile;
-    /* The selected threads share one weight. Applying it last keeps whole means whole. */
-    double weight = 0;
-    for (unsigned i = 0; i < profile->threads->len; i++)
-        if (PROFILE_ROW(profile->threads, thread, i)->counted)
-            weight = fmax(weight, scope->count_weights[i]);
-
-    double *calls = g_new0(double, profile->functions->len);
-    for (unsigned i = 0; i < profile->counts->len; i++) {
-        const struct count *count = PROFILE_ROW(profile->counts, count, i);
-        if (scope->count_weights[count->thread] > 0)
-            calls[count->function] += (double)count->calls;
-    }
-    for (unsigned i = 0; i < profile->functions->len; i++) {
-        bool known = weight > 0 && PROFILE_ROW(profile->functions, function, i)->counted;
-        calls[i] = known ? calls[i] / round(1 / weight) : NAN;
-    }
-    forget_calls_of_uncounted_threads(scope, calls);
-    return calls;
-}
 
 static double per_call(double amount, double calls)
 {
@@ -67,7 +27,9 @@ GArray *flat_rows(const struct scope *scope)
     g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
     g_autofree struct tally *runnable = grouping_tally(grouping, MEASURE_RUNNABLE);
     g_autofree struct tally *blocked = grouping_tally(grouping, MEASURE_BLOCKED);
-    g_autofree double *calls = sum_calls(scope);
+    g_autofree double *calls = calls_received(scope);
+    g_autofree double *child_calls = calls_made(scope, calls);
+    g_autofree struct spread *spreads = timed_spreads(scope);
     bool is_cpu = strcmp(scope->selection.metric, MEASURE_CPU) == 0;
     double count_cost_s = is_cpu ? overview_of(scope->profile).count_cost_s : 0;
 
@@ -79,12 +41,14 @@ GArray *flat_rows(const struct scope *scope)
             .runnable = runnable[i].total,
             .blocked = blocked[i].total,
             .calls = calls[i],
+            .child_calls = child_calls[i],
+            .per_call = spreads[i],
             .self_per_call = per_call(tallies[i].self, calls[i]),
             .total_per_call = per_call(tallies[i].total, calls[i]),
         };
         row.inflated = count_cost_s >= INFLATED_FROM * row.self_per_call;
         if (row.tally.total > 0 || row.tally.samples > 0 || row.runnable > 0 || row.blocked > 0 ||
-            row.calls > 0)
+            row.calls > 0 || row.per_call.n > 0)
             g_array_append_val(rows, row);
     }
     g_array_sort(rows, compare_rows);

@@ -1,6 +1,7 @@
 /* flat: each function's time and calls. */
 #pragma once
 
+#include "analysis/spread.h"
 #include "analysis/tally.h"
 
 struct flat_row {
@@ -8,7 +9,9 @@ struct flat_row {
     struct tally tally;
     double runnable, blocked;             /* With the function anywhere on the stack. */
     double calls;                         /* NAN if unknown. A mean need not be whole. */
+    double child_calls;                   /* Its own calls of counted functions, likewise. */
     double self_per_call, total_per_call; /* NAN without calls, or without time to divide. */
+    struct spread per_call;               /* If its calls were timed. */
     bool inflated;                        /* Counting its calls is a large part of its self time. */
 };
 

@@ -19,7 +19,9 @@ static int64_t add_counts(int64_t a, int64_t b)
 
 struct run overview_of(const struct profile *profile)
 {
-    struct run all = { .exit_status = PROFILE_NONE, .peak_bytes = PROFILE_NONE };
+    struct run all = { .exit_status = PROFILE_NONE,
+                       .peak_bytes = PROFILE_NONE,
+                       .clock_cost_s = NAN };
     int32_t timed = overview_timed_runs(profile);
     for (unsigned i = 0; i < profile->runs->len; i++) {
         const struct run *run = PROFILE_ROW(profile->runs, run, i);
@@ -29,6 +31,8 @@ struct run overview_of(const struct profile *profile)
         all.ending = run->ending;
         all.exit_status = run->exit_status;
         all.gives_counts |= run->gives_counts;
+        if (run->gives_counts)
+            all.clock_cost_s = fmax(all.clock_cost_s, run->clock_cost_s);
         if (!run->gives_times)
             continue;
         all.gives_times = true;

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <string.h>
 
 enum { JSON_SCHEMA = 1 };
 
@@ -41,6 +42,23 @@ static json_t *cell_value(const struct column *column, struct cell cell)
                                                 : real_or_null(cell.number);
 }
 
+static void set_member(json_t *row, const char *key, json_t *value)
+{
+    const char *dot = strchr(key, '.');
+    if (dot) {
+        json_t *group = json_object_getn(row, key, dot - key);
+        if (!group) {
+            group = json_is_null(value) ? json_null() : json_object();
+            json_object_setn_new_nocheck(row, key, dot - key, group);
+        }
+        if (json_is_null(group))
+            return;
+        row = group;
+        key = dot + 1;
+    }
+    json_object_set_new_nocheck(row, key, value);
+}
+
 /* A row at a time, since there may be millions. */
 static void print_rows(FILE *out, const struct table *table)
 {
@@ -49,9 +67,8 @@ static void print_rows(FILE *out, const struct table *table)
         json_t *row = json_object();
         for (const struct column *column = table->view->columns; column_exists(column); column++)
             if (column->key)
-                json_object_set_new_nocheck(
-                    row, column->key,
-                    cell_value(column, table_cell(table, table_entry(table, i), column)));
+                set_member(row, column->key,
+                           cell_value(column, table_cell(table, table_entry(table, i), column)));
         print_value(out, i ? ",\n  " : "\n  ", row);
     }
     fputc(']', out);

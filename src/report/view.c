@@ -55,6 +55,16 @@ static struct cell read_int32(G_GNUC_UNUSED const struct profile *profile, const
     { "file", NULL, AT(TEXT, site.file) },                                                         \
     { "line", NULL, AT(ID, site), read_line }
 #define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
+#define PER_CALL_COLUMNS                                                                           \
+    { "per_call.n", NULL, AT(COUNT, per_call.n) },                                                 \
+    { "per_call.mean", NULL, AT(PER_CALL, per_call.mean) },                                        \
+    { "per_call.stddev", NULL, AT(PER_CALL, per_call.stddev) },                                    \
+    { "per_call.min", NULL, AT(PER_CALL, per_call.min) },                                          \
+    { "per_call.max", NULL, AT(PER_CALL, per_call.max) },                                          \
+    { "per_call.p50", NULL, AT(PER_CALL, per_call.p50) },                                          \
+    { "per_call.p99", NULL, AT(PER_CALL, per_call.p99) },                                          \
+    { "per_call.self_mean", NULL, AT(PER_CALL, per_call.self_mean) },                              \
+    { "per_call.self_stddev", NULL, AT(PER_CALL, per_call.self_stddev) }
 // clang-format on
 
 #define ROW flat_row
@@ -65,6 +75,7 @@ static const struct column flat_columns[] = {
     { "inflated", "*", AT(FLAG, inflated), .footnote = INFLATED_FOOTNOTE },
     { "total", "total", AT(AMOUNT, tally.total) },
     { "calls", "calls", AT(COUNT, calls) },
+    { "child_calls", "child calls", AT(COUNT, child_calls), .spare = true },
     { "self_per_call", "self/call", AT(PER_CALL, self_per_call), .spare = true },
     { "total_per_call", "total/call", AT(PER_CALL, total_per_call), .spare = true },
     { "runnable", NULL, AT(AMOUNT, runnable) },
@@ -75,8 +86,7 @@ static const struct column flat_columns[] = {
     SITE_COLUMNS,
     { "group", NULL, AT(TEXT, site), read_group },
     INLINED_COLUMN,
-    { .key = "child_calls", .type = COLUMN_UNKNOWN },
-    { .key = "per_call", .type = COLUMN_UNKNOWN },
+    PER_CALL_COLUMNS,
     { 0 },
 };
 #undef ROW

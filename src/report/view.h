@@ -23,7 +23,9 @@ struct cell {
 };
 
 struct column {
-    const char *key;     /* In JSON and CSV; NULL for a column that only text has. */
+    /* In JSON and CSV; NULL for a column that only text has. JSON gathers adjacent keys such as
+     * per_call.n into an object, which is null if the first of them is unknown. */
+    const char *key;
     const char *heading; /* In text; NULL for one that it lacks. */
     enum column_type type;
     size_t offset; /* In the row. */

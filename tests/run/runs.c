@@ -17,7 +17,7 @@ static void test_only_the_first_is_patched(void)
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch,
-                "echo 'int main(void) { return printf(\"%%lx\\n\", *(long *)main) < 0; }' | "
+                "printf %%s 'int main(void) { return printf(\"%%lx\\n\", *(long *)main) < 0; }' | "
                 "gcc -include stdio.h -xc - -o own-code && ./own-code > plain && "
                 "\"$TARE\" run -q --runs 2 ./own-code > out");
     assert_prints(scratch, "grep -n -x -f plain out | cut -d: -f1", "2\n3\n");
