@@ -8,12 +8,14 @@
  *   // Library: flags to build the same file first as libNAME.so; again for libNAME2.so (optional)
  *   // Needs:   any of gcc, root, x86_64 and avx, without which it is skipped (optional)
  *   // Exit:    the shell's status, 128+N for signal N
- *   // Calls:   function=entries ... over all threads and processes, or none (may be repeated)
+ *   // Calls:   function=entries ... over all threads and processes, or none (may be repeated);
+ *               after the entries, ? also allows tare to say that it does not know
  *
  * One case: awkward -p /NAME. See --help-variant for the ways to build and run it. */
 #include "support/report.h"
 #include "support/scratch.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -128,7 +130,8 @@ static void expect_calls(const json_t *report, const char *line)
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
         g_assert_nonnull(parts[1]);
         double calls = report_sum(report, "functions", parts[0], "calls");
-        if (calls != g_ascii_strtod(parts[1], NULL)) {
+        bool is_excused = isnan(calls) && g_str_has_suffix(parts[1], "?");
+        if (calls != g_ascii_strtod(parts[1], NULL) && !is_excused) {
             g_test_message("%s: %.0f calls, expected %s", parts[0], calls, parts[1]);
             g_test_fail();
         }

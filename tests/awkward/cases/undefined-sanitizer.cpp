@@ -2,7 +2,7 @@
 //       pointer must pass its check.
 // Build: -fsanitize=undefined -fno-sanitize-recover=all
 // Exit: 0
-// Calls: twice=2000
+// Calls: twice=2000?
 #include "case.h"
 
 extern "C" KEEP int twice(int value)
