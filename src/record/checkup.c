@@ -164,7 +164,7 @@ GArray *checkup_run(void)
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         g_autoptr(GError) err = NULL;
         char *text = checks[i].check(&err);
-        struct finding finding = { checks[i].subject, text, text ? text : g_strdup(err->message) };
+        struct finding finding = { checks[i].subject, text, err ? g_strdup(err->message) : text };
         g_array_append_val(findings, finding);
     }
     return findings;

@@ -216,8 +216,10 @@ static bool is_timed(void *context, const char *symbol)
     g_autofree char *name = demangle(symbol);
     bool is_wanted = false;
     for (size_t i = 0; recording->options->timed[i]; i++) {
-        if (name_matches_function(recording->options->timed[i], name))
-            is_wanted = recording->timed_globs_used[i] = true;
+        if (name_matches_function(recording->options->timed[i], name)) {
+            recording->timed_globs_used[i] = true;
+            is_wanted = true;
+        }
     }
     return is_wanted;
 }

@@ -203,6 +203,6 @@ bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct
     const struct patch_origin *origins = plan_origins(region->plan, &count);
     const struct patch_origin *origin = patch_origin_at(origins, count, addr - region->start);
     code->addr = patch_origin_addr(origin, addr - region->start);
-    code->sp_adjust_bytes = origin->sp_adjust_bytes;
+    code->sp_adjust_bytes = (int)origin->sp_adjust_bytes;
     return true;
 }
