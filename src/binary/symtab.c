@@ -74,7 +74,8 @@ static size_t add_aliases(struct layout *layout, const struct candidate *first, 
     struct symbol symbol = { .addr = first->addr,
                              .size_bytes = named_bytes ? named_bytes : unwind_bytes,
                              .name = first->name,
-                             .is_plt = first->kind == CANDIDATE_PLT };
+                             .is_plt = first->kind == CANDIDATE_PLT,
+                             .may_be_data = first->kind == CANDIDATE_LABEL && !unwind_bytes };
     bool may_nest = first->kind < CANDIDATE_LABEL;
     if (symbol.size_bytes > 0 && (may_nest || !is_covered(layout, symbol.addr))) {
         lay_out_until(layout, symbol.addr);

@@ -8,6 +8,7 @@ struct symbol {
     const char *name;           /* As linked. NULL where only .eh_frame gives the bounds. */
     const struct symbol *owner; /* For a .cold part, the function that it belongs to. */
     bool is_plt;                /* A linker's stub, named "callee@plt". */
+    bool may_be_data;           /* It has neither a type nor unwind rules. */
 };
 
 struct symtab;

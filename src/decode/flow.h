@@ -24,6 +24,7 @@ struct piece {
     uint32_t slot;       /* The GOT slot that a stub jumps through. */
     enum piece_role role;
     bool is_irregular; /* Its bytes do not read as one sequence of instructions. */
+    bool is_read;      /* The program may copy, compare or rewrite its bytes. */
     bool jumps_indirectly, loops_indirectly, is_called, caller_reads_flags;
 };
 
@@ -43,13 +44,15 @@ struct own_slot {
 struct flow {
     struct binary *binary;
     struct insn_decoder *decoder;
-    uint64_t start, end; /* Of all the code. */
+    uint64_t start, end; /* Of all the code, and one byte more so that its end can be marked. */
     uint8_t *marks;
     struct piece *pieces;
     size_t piece_count;
     uint32_t *piece_by_block;
     GArray *branches;      /* By rising address. */
     GHashTable *own_slots; /* From a slot's address. */
+    GHashTable *imports;   /* From the address of any GOT slot to its symbol's name. */
+    GArray *takers;        /* Where instructions may put an address of code in a register. */
     bool is_fixed_address, uses_gs;
 };
 
@@ -62,6 +65,8 @@ void flow_free(struct flow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 
 struct piece *flow_piece_at(const struct flow *flow, uint64_t addr); /* Or NULL. */
+/* The first that ends after addr, which lies in the code; or else the end of the array. */
+struct piece *flow_piece_from(const struct flow *flow, uint64_t addr);
 /* An instruction of the piece. */
 struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint64_t addr);
 
@@ -76,9 +81,24 @@ static inline void flow_mark(struct flow *flow, uint64_t addr, unsigned marks)
         flow->marks[addr - flow->start] |= marks;
 }
 
+/* The address of code that the instruction takes, or 0. */
+static inline uint64_t flow_address_taken(const struct flow *flow, const struct insn *insn)
+{
+    if (!(insn->traits & INSN_PC_RELATIVE))
+        return flow->is_fixed_address && flow_marks(flow, insn->immediate) & MARK_POINTER
+                   ? insn->immediate
+                   : 0;
+    if (insn->traits & INSN_ADDRESS_ONLY)
+        return flow_marks(flow, insn->target) & MARK_POINTER ? insn->target : 0;
+    const struct own_slot *slot =
+        g_hash_table_lookup(flow->own_slots, GSIZE_TO_POINTER(insn->target));
+    return slot ? slot->function : 0;
+}
+
 /* The steps of flow_read. */
 void flow_find_pointers(struct flow *flow);
 void flow_scan_code(struct flow *flow);
+void flow_find_reads(struct flow *flow);
 /* The next section that the file loads, with its bytes. NULL after the last. */
 Elf_Scn *flow_next_section(struct binary *binary, Elf_Scn *section, Elf64_Shdr *header,
                            const uint8_t **bytes);

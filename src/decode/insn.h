@@ -27,6 +27,7 @@ enum insn_trait {
     INSN_OPENS_FRAME = 1 << 8, /* Pushes a register, or subtracts from the stack pointer. */
     INSN_READS_FLAGS = 1 << 9, /* Any status flag but carry, which `inc` leaves alone. */
     INSN_SETS_FLAGS = 1 << 10, /* All of those, whatever its operands hold. */
+    INSN_ABSOLUTE = 1 << 11,   /* The immediate is part of the memory operand. */
 };
 
 struct insn {
@@ -49,6 +50,39 @@ static inline bool insn_goes_on(const struct insn *insn)
     return insn->flow <= FLOW_CALL;
 }
 
+/* What an instruction does with the general registers, which are numbered as in its encoding. */
+enum insn_register {
+    GPR_AX,
+    GPR_CX,
+    GPR_DX,
+    GPR_BX,
+    GPR_SP,
+    GPR_BP,
+    GPR_SI,
+    GPR_DI,
+    GPR_R8,
+    GPR_R9,
+    GPR_R10,
+    GPR_R11,
+    GPR_COUNT = 16
+};
+enum { OPERAND_MEMORY = GPR_COUNT, OPERAND_OTHER };
+enum insn_operation {
+    OPERATION_OTHER,
+    OPERATION_MOVE,
+    OPERATION_ADD,
+    OPERATION_SUBTRACT,
+    OPERATION_COMPARE
+};
+
+struct insn_effect {
+    uint16_t written, addressing; /* One bit for each register. The second point to memory. */
+    uint8_t operation;            /* Here lea is a move, and rounding an addition. */
+    uint8_t first, second;        /* The operands, destination first. */
+    uint8_t base;                 /* Of the memory operand, */
+    int32_t offset;               /* and what is added to that. */
+};
+
 /* A decoder gets faster as it is used, and belongs to one thread. */
 typedef struct insn_decoder InsnDecoder;
 struct insn_decoder *insn_decoder_new(void);
@@ -58,3 +92,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(InsnDecoder, insn_decoder_free)
 /* Decodes the first of these bytes, of which there is at least one, as if they lay at addr. */
 void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
                  uint64_t addr, struct insn *insn);
+/* Much slower. The instruction must be valid. */
+struct insn_effect insn_effect_of(const uint8_t *bytes, size_t size_bytes);

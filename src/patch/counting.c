@@ -102,6 +102,7 @@ const char *counting_refusal_text(uint32_t refusal)
         [REFUSAL_LIKELY_PART] = "it may be a cold part of another function",
         [REFUSAL_CONVENTION] = "it has a calling convention of its own",
         [REFUSAL_DATA] = "its bytes may be data",
+        [REFUSAL_READ] = "the program reads or copies its code",
         [REFUSAL_INDIRECT_LOOP] = "a jump table leads back to its entry",
         [REFUSAL_PINNED] = "one of its first instructions cannot be moved",
         [REFUSAL_BRANCH_IN] = "a branch leads into its first bytes",

@@ -23,14 +23,20 @@ Elf_Scn *flow_next_section(struct binary *binary, Elf_Scn *section, Elf64_Shdr *
     return section;
 }
 
+struct piece *flow_piece_from(const struct flow *flow, uint64_t addr)
+{
+    size_t i = flow->piece_by_block[(addr - flow->start) / BLOCK_BYTES];
+    while (i < flow->piece_count && flow->pieces[i].end <= addr)
+        i++;
+    return flow->pieces + i;
+}
+
 struct piece *flow_piece_at(const struct flow *flow, uint64_t addr)
 {
     if (addr < flow->start || addr >= flow->end)
         return NULL;
-    size_t i = flow->piece_by_block[(addr - flow->start) / BLOCK_BYTES];
-    while (i < flow->piece_count && flow->pieces[i].end <= addr)
-        i++;
-    return i < flow->piece_count && flow->pieces[i].addr <= addr ? &flow->pieces[i] : NULL;
+    struct piece *piece = flow_piece_from(flow, addr);
+    return piece < flow->pieces + flow->piece_count && piece->addr <= addr ? piece : NULL;
 }
 
 struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint64_t addr)
@@ -42,22 +48,30 @@ struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint
 
 static void list_pieces(struct flow *flow)
 {
-    const struct symbol *symbols = symtab_all(symtab_of(flow->binary), &flow->piece_count);
+    size_t count = 0;
+    const struct symbol *symbols = symtab_all(symtab_of(flow->binary), &count);
+    for (; count > 0 && symbols->addr < flow->start; count--)
+        symbols++;
+    while (count > 0 && symbols[count - 1].addr + symbols[count - 1].size_bytes >= flow->end)
+        count--;
+    flow->piece_count = count;
     flow->pieces = g_new0(struct piece, flow->piece_count);
     for (size_t i = 0; i < flow->piece_count; i++) {
         const struct symbol *symbol = &symbols[i];
         size_t available_bytes = 0;
         bool is_part = symbol->owner || (symbol->name && g_str_has_suffix(symbol->name, ".cold"));
+        bool has_whole = symbol->owner >= symbols && symbol->owner < symbols + count;
         flow->pieces[i] = (struct piece){
             .name = symbol->name,
             .bytes = binary_bytes_at(flow->binary, symbol->addr, &available_bytes),
-            .whole = &flow->pieces[symbol->owner ? (size_t)(symbol->owner - symbols) : i],
+            .whole = &flow->pieces[has_whole ? (size_t)(symbol->owner - symbols) : i],
             .addr = symbol->addr,
             .end = symbol->addr + symbol->size_bytes,
             .padded_end = symbol->addr + symbol->size_bytes,
             .role = symbol->is_plt ? ROLE_STUB
                     : is_part      ? ROLE_PART
                                    : ROLE_FUNCTION,
+            .is_irregular = symbol->may_be_data,
         };
     }
     size_t block_count = (flow->end - flow->start) / BLOCK_BYTES + 1;
@@ -123,26 +137,34 @@ static void find_nameless_parts(struct flow *flow)
     }
 }
 
-static bool find_code(struct flow *flow, GError **err)
+static bool check_segments(struct binary *binary, GError **err)
 {
     size_t count = 0;
-    const struct binary_segment *segments = binary_segments(flow->binary, &count);
-    flow->start = UINT64_MAX;
+    const struct binary_segment *segments = binary_segments(binary, &count);
     for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
         if (segment->addr > INT32_MAX || segment->size_bytes > INT32_MAX - segment->addr)
             return fail(err, "it spans more than 2 GB");
-        if (!(segment->flags & PF_X))
-            continue;
-        if (segment->flags & PF_W)
+        if (segment->flags & PF_X && segment->flags & PF_W)
             return fail(err, "its code is writable");
-        flow->start = MIN(flow->start, segment->addr);
-        flow->end = MAX(flow->end, segment->addr + segment->file_size_bytes);
     }
-    if (flow->start >= flow->end)
+    return elf_nextscn(binary_elf(binary), NULL) || fail(err, "it has no section headers");
+}
+
+/* By sections, since some linkers put constants in the same segment. */
+static bool find_code(struct flow *flow, GError **err)
+{
+    flow->start = UINT64_MAX;
+    Elf64_Shdr header;
+    const uint8_t *bytes = NULL;
+    for (Elf_Scn *at = NULL; (at = flow_next_section(flow->binary, at, &header, &bytes));) {
+        if (header.sh_flags & SHF_EXECINSTR) {
+            flow->start = MIN(flow->start, header.sh_addr);
+            flow->end = MAX(flow->end, header.sh_addr + header.sh_size + 1);
+        }
+    }
+    if (!flow->end)
         return fail(err, "it holds no code");
-    if (flow->end > MAX_CODE_ADDR)
-        return fail(err, "its code lies beyond the first gigabyte");
-    return elf_nextscn(binary_elf(flow->binary), NULL) || fail(err, "it has no section headers");
+    return flow->end <= MAX_CODE_ADDR || fail(err, "its code lies beyond the first gigabyte");
 }
 
 struct flow *flow_read(struct binary *binary, GError **err)
@@ -152,12 +174,15 @@ struct flow *flow_read(struct binary *binary, GError **err)
     flow->decoder = insn_decoder_new();
     flow->branches = g_array_new(false, false, sizeof(struct branch));
     flow->own_slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (!find_code(flow, err))
+    flow->imports = g_hash_table_new(NULL, NULL);
+    flow->takers = g_array_new(false, false, sizeof(uint32_t));
+    if (!check_segments(binary, err) || !find_code(flow, err))
         return NULL;
     flow->marks = g_malloc0(flow->end - flow->start);
     list_pieces(flow);
     flow_find_pointers(flow);
     flow_scan_code(flow);
+    flow_find_reads(flow);
     find_nameless_parts(flow);
     return g_steal_pointer(&flow);
 }
@@ -167,6 +192,8 @@ void flow_free(struct flow *flow)
     insn_decoder_free(flow->decoder);
     g_array_unref(flow->branches);
     g_hash_table_unref(flow->own_slots);
+    g_hash_table_unref(flow->imports);
+    g_array_unref(flow->takers);
     g_free(flow->marks);
     g_free(flow->pieces);
     g_free(flow->piece_by_block);

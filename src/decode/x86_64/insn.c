@@ -161,9 +161,10 @@ static struct shape shape_of(const ZydisDecodedInstruction *in)
         shape.traits |= INSN_PC_RELATIVE | (in->address_width == 64 ? 0 : INSN_PINNED);
         shape.field_offset = in->raw.disp.offset;
         shape.field_size_bytes = 4;
-    } else if (in->mnemonic == ZYDIS_MNEMONIC_LEA && in->raw.disp.size == 32) {
+    } else if (in->raw.disp.size >= 32 && !shape.immediate_size_bytes) {
+        shape.traits |= INSN_ABSOLUTE;
         shape.immediate_offset = in->raw.disp.offset;
-        shape.immediate_size_bytes = 4;
+        shape.immediate_size_bytes = in->raw.disp.size / 8;
     }
     return shape;
 }

@@ -27,6 +27,10 @@ static void note_pointer(struct finder *finder, uint64_t place, uint64_t value)
     if (piece && place == finder->last_place + WORD_BYTES && value != finder->last_value &&
         MIN(value, finder->last_value) == piece->addr && finder->last_value < piece->end)
         piece->loops_indirectly = true;
+    /* A function's address and then its end describe a template to be copied. */
+    struct piece *ended = piece ? NULL : flow_piece_at(finder->flow, value - 1);
+    if (ended && place == finder->last_place + WORD_BYTES && finder->last_value == ended->addr)
+        ended->is_read = true;
     finder->last_place = place;
     finder->last_value = value;
 }
@@ -38,6 +42,8 @@ static void note_relocation(struct finder *finder, const Elf64_Rela *rela)
     if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE)
         note_pointer(finder, rela->r_offset, rela->r_addend);
     const char *name = symbol_table_name(table, index);
+    if (name && (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT))
+        g_hash_table_insert(finder->flow->imports, GSIZE_TO_POINTER(rela->r_offset), (char *)name);
     if (!name || table->entries[index].st_shndx == SHN_UNDEF)
         return;
     const unaligned_symbol *symbol = &table->entries[index];

@@ -32,15 +32,21 @@ static void note_references(struct flow *flow, const struct insn *insn, const st
     if (!flow->is_fixed_address || !insn->immediate)
         return;
     const struct piece *to = flow_piece_at(flow, insn->immediate);
-    if (to && (to == from || to->addr == insn->immediate))
-        flow_mark(flow, insn->immediate, FIXED_TARGET | MARK_POINTER);
+    const struct piece *before = to ? NULL : flow_piece_at(flow, insn->immediate - 1);
+    if (before || (to && (to == from || to->addr == insn->immediate)))
+        flow_mark(flow, insn->immediate,
+                  FIXED_TARGET |
+                      (insn->traits & INSN_ABSOLUTE && !(insn->traits & INSN_ADDRESS_ONLY)
+                           ? MARK_READ
+                           : MARK_POINTER));
 }
 
 static void note_unsure(struct flow *flow, const struct insn *insn)
 {
     if (insn->traits & INSN_DIRECT)
         flow_mark(flow, insn->target, FIXED_TARGET);
-    else if (insn->traits & INSN_ADDRESS_ONLY || insn->immediate)
+    else if (insn->traits & INSN_ADDRESS_ONLY ||
+             (insn->immediate && !(insn->traits & INSN_ABSOLUTE)))
         note_references(flow, insn, NULL);
 }
 
@@ -181,6 +187,8 @@ static void note_insns(struct scan *scan)
             flow->uses_gs |= insn->traits & INSN_USES_GS && !scan->piece->is_irregular;
             if (insn->flow != FLOW_NEXT)
                 note_transfer(scan, insn);
+            else if (flow_address_taken(flow, insn))
+                g_array_append_vals(flow->takers, &(uint32_t){ insn->addr }, 1);
         } else if (!(insn->traits & INSN_FILLER)) {
             /* Such as a landing pad. */
             flow_mark(flow, insn->addr, FIXED_TARGET);

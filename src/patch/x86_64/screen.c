@@ -50,7 +50,7 @@ static enum refusal screen(const struct flow *flow, const struct piece *piece, u
         return REFUSAL_NOT_CALLED;
     if (piece->role == ROLE_LIKELY_PART)
         return REFUSAL_LIKELY_PART;
-    if (piece->is_irregular || flow_marks(flow, piece->addr) & MARK_READ)
+    if (piece->is_irregular)
         return REFUSAL_DATA;
     if (has_own_convention(piece->name) || needs_flags(flow, piece))
         return REFUSAL_CONVENTION;
@@ -76,6 +76,8 @@ void layout_screen(struct layout *layout, const struct counting_options *options
         entry->start = first.traits & INSN_LANDING ? insn_end(&first) : piece->addr;
         entry->opens_frame = first.traits & INSN_OPENS_FRAME;
         entry->refusal = screen(flow, piece, file.e_entry);
+        if (piece->is_read)
+            freeze(entry, REFUSAL_READ);
         if (piece->name && (g_str_has_prefix(piece->name, "Builtins_") ||
                             g_str_has_prefix(piece->name, "v8_Default_embedded_blob")))
             freeze(entry, REFUSAL_REMAPPED);

@@ -1,0 +1,233 @@
+/* Finds code that the program treats as data. A copy of a patched function would jump into the
+ * void, and a checksum of it would be wrong. No analysis can find every such use. This one follows
+ * each address of code for a short way from where it is taken, and believes pairs of bounds. */
+#include "decode/flow.h"
+
+#include <gelf.h>
+#include <string.h>
+
+enum { MAX_STEPS = 48, MAX_DEPTH = 2, MAX_LOCALS = 4 };
+enum {
+    ARGUMENTS = 1 << GPR_DI | 1 << GPR_SI | 1 << GPR_DX | 1 << GPR_CX | 1 << GPR_R8 | 1 << GPR_R9,
+    SCRATCH = ARGUMENTS | 1 << GPR_AX | 1 << GPR_R10 | 1 << GPR_R11,
+};
+
+/* The addresses of code, or 0, in the registers and then in a few variables on the stack. */
+struct holdings {
+    uint32_t values[GPR_COUNT + MAX_LOCALS];
+    struct {
+        uint8_t base;
+        int32_t offset;
+    } locals[MAX_LOCALS];
+    unsigned local_count;
+};
+
+struct walk {
+    struct flow *flow;
+    const struct piece *home; /* Arithmetic on its own labels is how it dispatches. */
+    uint32_t loaded_from, bound;
+    int steps_left;
+};
+
+static void mark_range(struct flow *flow, uint64_t addr, uint64_t end)
+{
+    if (addr < flow->start || addr >= flow->end)
+        return;
+    for (struct piece *piece = flow_piece_from(flow, addr);
+         piece < flow->pieces + flow->piece_count && piece->addr < end; piece++)
+        piece->is_read = true;
+}
+
+static void note_load(struct walk *walk, uint32_t addr)
+{
+    /* Further in, it is a table of constants that assembly keeps among its instructions. */
+    const struct piece *piece = flow_piece_at(walk->flow, addr);
+    if (piece && piece->addr == addr) {
+        mark_range(walk->flow, addr, addr + 1);
+        walk->loaded_from = addr;
+    }
+}
+
+/* The registers through which a function of the C library reads or changes memory. */
+static unsigned buffers_of(const char *name)
+{
+    enum { FIRST = 1 << GPR_DI, SECOND = 1 << GPR_SI };
+    static const struct {
+        const char *name;
+        unsigned buffers;
+    } users[] = {
+        { "memcpy", FIRST | SECOND }, { "memmove", FIRST | SECOND }, { "mempcpy", FIRST | SECOND },
+        { "memcmp", FIRST | SECOND }, { "bcmp", FIRST | SECOND },    { "bcopy", FIRST | SECOND },
+        { "memchr", FIRST },          { "memmem", FIRST },           { "fwrite", FIRST },
+        { "write", SECOND },          { "pwrite", SECOND },          { "pwrite64", SECOND },
+        { "mprotect", FIRST },
+    };
+    if (!name)
+        return 0;
+    name += strspn(name, "_");
+    size_t length = strcspn(name, "_@"); /* As in __memcpy_chk and memcpy@plt. */
+    bool is_whole = name[length] != '_' || g_str_has_prefix(name + length, "_chk");
+    for (size_t i = 0; is_whole && i < G_N_ELEMENTS(users); i++)
+        if (strncmp(users[i].name, name, length) == 0 && !users[i].name[length])
+            return users[i].buffers;
+    return 0;
+}
+
+static unsigned held(const struct holdings *holdings)
+{
+    unsigned places = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(holdings->values); i++)
+        places |= (unsigned)(holdings->values[i] != 0) << i;
+    return places;
+}
+
+static void forget(struct holdings *holdings, unsigned places)
+{
+    for (; places; places &= places - 1)
+        holdings->values[__builtin_ctz(places)] = 0;
+}
+
+static void note_loads(struct walk *walk, const struct holdings *holdings, unsigned registers)
+{
+    for (; registers; registers &= registers - 1)
+        note_load(walk, holdings->values[__builtin_ctz(registers)]);
+}
+
+/* NULL for an operand that is not tracked. A variable is tracked from when it is worth it. */
+static uint32_t *place_of(struct holdings *holdings, const struct insn_effect *effect,
+                          uint8_t operand, bool may_add)
+{
+    if (operand < GPR_COUNT)
+        return &holdings->values[operand];
+    if (operand != OPERAND_MEMORY || (effect->base != GPR_SP && effect->base != GPR_BP))
+        return NULL;
+    unsigned i = 0;
+    while (i < holdings->local_count && (holdings->locals[i].base != effect->base ||
+                                         holdings->locals[i].offset != effect->offset))
+        i++;
+    if (i == holdings->local_count) {
+        if (!may_add || i == MAX_LOCALS)
+            return NULL;
+        holdings->locals[i].base = effect->base;
+        holdings->locals[holdings->local_count++].offset = effect->offset;
+    }
+    return &holdings->values[GPR_COUNT + i];
+}
+
+static void step(struct walk *walk, struct holdings *holdings, const struct insn *insn,
+                 struct insn_effect effect)
+{
+    /* A call through a C++ member pointer has a path that takes it for 1 + a vtable's offset. */
+    if (effect.offset != -1)
+        note_loads(walk, holdings, effect.addressing);
+    const uint32_t *source = place_of(holdings, &effect, effect.second, false);
+    uint32_t second = flow_address_taken(walk->flow, insn);
+    second = second || !source ? second : *source;
+    uint32_t *destination = place_of(holdings, &effect, effect.first, second != 0);
+    uint32_t first = destination ? *destination : 0;
+
+    if (effect.operation == OPERATION_SUBTRACT && second && second < first &&
+        flow_piece_at(walk->flow, second) != walk->home)
+        mark_range(walk->flow, second, first);
+    if (effect.operation == OPERATION_COMPARE && first && second)
+        walk->bound = MAX(first, second);
+    forget(holdings, effect.written);
+    if (destination && effect.operation == OPERATION_MOVE)
+        *destination = second;
+    else if (destination && effect.operation == OPERATION_ADD)
+        *destination = first ? first : second;
+}
+
+static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, int depth);
+
+static void enter_callee(struct walk *walk, struct holdings holdings, const struct insn *insn,
+                         int depth)
+{
+    const struct flow *flow = walk->flow;
+    const struct piece *callee =
+        insn->traits & INSN_DIRECT ? flow_piece_at(flow, insn->target) : NULL;
+    unsigned buffers = buffers_of(
+        callee ? callee->name : g_hash_table_lookup(flow->imports, GSIZE_TO_POINTER(insn->target)));
+    note_loads(walk, &holdings, buffers);
+    forget(&holdings, held(&holdings) & ~ARGUMENTS);
+    holdings.local_count = 0;
+    if (!buffers && callee && insn->flow == FLOW_CALL && depth < MAX_DEPTH && held(&holdings))
+        follow(walk, holdings, insn->target, depth + 1);
+}
+
+/* Takes one path: past every branch forward, and once round a loop. */
+static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, int depth)
+{
+    bool has_looped = false;
+    for (const struct piece *piece = NULL;
+         walk->steps_left-- > 0 && (piece = flow_piece_at(walk->flow, addr));) {
+        struct insn insn = flow_decode(walk->flow, piece, addr);
+        bool is_direct = insn.traits & INSN_DIRECT;
+        if (insn.flow == FLOW_NEXT)
+            step(walk, &holdings, &insn,
+                 insn_effect_of(piece->bytes + (addr - piece->addr), insn.size_bytes));
+        if (insn.flow == FLOW_CALL || insn.flow == FLOW_JUMP)
+            enter_callee(walk, holdings, &insn, depth);
+        if (insn.flow == FLOW_CALL)
+            forget(&holdings, SCRATCH);
+        if (!held(&holdings) || !(insn_goes_on(&insn) || is_direct))
+            return;
+        bool loops = insn.flow == FLOW_BRANCH && insn.target < addr && !has_looped;
+        has_looped |= loops;
+        addr = insn.flow == FLOW_JUMP || loops ? insn.target : insn_end(&insn);
+    }
+}
+
+static void follow_takers(struct flow *flow)
+{
+    for (size_t i = 0; i < flow->takers->len; i++) {
+        uint32_t addr = g_array_index(flow->takers, uint32_t, i);
+        struct walk walk = { flow, flow_piece_at(flow, addr), .steps_left = MAX_STEPS };
+        follow(&walk, (struct holdings){ 0 }, addr, 0);
+        if (walk.loaded_from)
+            mark_range(flow, walk.loaded_from, walk.bound);
+    }
+}
+
+static bool is_known_address(const struct flow *flow, uint64_t addr)
+{
+    return flow_marks(flow, addr) & (MARK_POINTER | MARK_READ);
+}
+
+/* Code that branches out of its bounds would not work as a copy. Allocators use such bounds to
+ * know their own frames. */
+static bool is_self_contained(const struct flow *flow, uint64_t addr, uint64_t end)
+{
+    for (size_t i = 0; i < flow->branches->len; i++) {
+        const struct branch *branch = &g_array_index(flow->branches, struct branch, i);
+        if (branch->addr - addr < end - addr && branch->target - addr >= end - addr)
+            return false;
+    }
+    return true;
+}
+
+/* Linkers define __start_NAME and __stop_NAME for a section whose name could be a variable's. */
+static void find_bounded_sections(struct flow *flow)
+{
+    Elf *elf = binary_elf(flow->binary);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    Elf64_Shdr header;
+    const uint8_t *bytes = NULL;
+    for (Elf_Scn *at = NULL; (at = flow_next_section(flow->binary, at, &header, &bytes));) {
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        uint64_t end = header.sh_addr + header.sh_size;
+        if (header.sh_flags & SHF_EXECINSTR && name && !strchr(name, '.') &&
+            is_known_address(flow, header.sh_addr) && is_known_address(flow, end) &&
+            is_self_contained(flow, header.sh_addr, end))
+            mark_range(flow, header.sh_addr, end);
+    }
+}
+
+void flow_find_reads(struct flow *flow)
+{
+    follow_takers(flow);
+    find_bounded_sections(flow);
+    for (struct piece *piece = flow->pieces; piece < flow->pieces + flow->piece_count; piece++)
+        piece->is_read |= (flow_marks(flow, piece->addr) & MARK_READ) != 0;
+}
