@@ -1,26 +1,104 @@
 #include "analysis/callers.h"
 
+#include "analysis/calls.h"
 #include "analysis/ids.h"
 
-struct edge {
+#include <math.h>
+
+struct pair {
     int32_t caller, callee;
+    double calls; /* The sum over the chosen threads. */
+    bool recursive;
 };
 
-static struct grouping *group_by_arc(const struct scope *scope, GArray *arcs)
+static int32_t pair_of(GArray *pairs, struct ids *ids, int32_t caller, int32_t callee)
 {
-    const GArray *nodes = scope->profile->nodes;
+    int32_t id = ids_of_pair(ids, caller, callee);
+    if (id == (int32_t)pairs->len)
+        profile_add(pairs, &(struct pair){ caller, callee, .recursive = caller == callee });
+    return id;
+}
+
+static struct grouping *group_by_pair(const struct grouping *by_function, GArray *pairs)
+{
+    const struct scope *scope = by_function->scope;
+    const struct profile *profile = scope->profile;
     g_auto(Ids) ids = IDS_INIT;
-    int32_t *groups = g_new(int32_t, nodes->len);
-    for (int32_t i = 0; i < (int32_t)nodes->len; i++) {
-        const struct node *node = PROFILE_ROW(nodes, node, scope->owners[i]);
-        struct edge arc = { PROFILE_NONE, node->function };
-        if (node->parent != PROFILE_NONE)
-            arc.caller = scope_function(scope, node->parent);
-        groups[i] = ids_of_pair(&ids, arc.caller, arc.callee);
-        if (groups[i] == (int32_t)arcs->len)
-            g_array_append_val(arcs, arc);
+    int32_t *groups = g_new(int32_t, profile->nodes->len);
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
+        int32_t owner = scope->owners[i], parent = PROFILE_ROW(profile->nodes, node, owner)->parent;
+        int32_t caller = parent == PROFILE_NONE ? PROFILE_NONE : by_function->groups[parent];
+        groups[i] = pair_of(pairs, &ids, caller, by_function->groups[i]);
+        if (!by_function->outermost[owner])
+            g_array_index(pairs, struct pair, groups[i]).recursive = true;
     }
-    return grouping_new(scope, groups, ids.count);
+    for (unsigned i = 0; i < profile->arcs->len; i++) {
+        const struct arc *arc = PROFILE_ROW(profile->arcs, arc, i);
+        if (scope->count_weights[arc->thread] == 0)
+            continue;
+        int32_t id = pair_of(pairs, &ids, arc->caller, arc->callee);
+        g_array_index(pairs, struct pair, id).calls += (double)arc->calls;
+    }
+    ids_clear(&ids);
+    return grouping_new(scope, groups, (int32_t)pairs->len);
+}
+
+static bool can_make_calls(const struct profile *profile, int32_t function)
+{
+    if (function == PROFILE_NONE)
+        return false;
+    enum function_kind kind = PROFILE_ROW(profile->functions, function, function)->kind;
+    return kind == FUNCTION_REAL || kind == FUNCTION_UNNAMED;
+}
+
+/* A pair without a count made no call only if all its callee's callers are known. */
+static void settle_calls(const struct scope *scope, GArray *pairs, const double *received)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree bool *has_unknown_caller = g_new0(bool, profile->functions->len);
+    for (unsigned i = 0; i < pairs->len; i++) {
+        const struct pair *pair = &g_array_index(pairs, struct pair, i);
+        has_unknown_caller[pair->callee] |= pair->caller == PROFILE_NONE && pair->calls > 0;
+    }
+    double divisor = calls_have_arcs(scope) ? calls_divisor(scope) : NAN;
+    for (unsigned i = 0; i < pairs->len; i++) {
+        struct pair *pair = &g_array_index(pairs, struct pair, i);
+        bool is_known = !isnan(received[pair->callee]) &&
+                        (pair->calls > 0 || (!has_unknown_caller[pair->callee] &&
+                                             can_make_calls(profile, pair->caller)));
+        pair->calls = is_known ? pair->calls / divisor : NAN;
+    }
+}
+
+static GArray *find_pairs(const struct grouping *by_function)
+{
+    const struct scope *scope = by_function->scope;
+    g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct pair));
+    g_autoptr(Grouping) by_pair = group_by_pair(by_function, pairs);
+    g_autofree struct tally *tallies = grouping_tally(by_pair, scope->selection.metric);
+    g_autofree double *received = calls_received(scope);
+    settle_calls(scope, pairs, received);
+
+    GArray *rows = g_array_new(false, false, sizeof(struct caller_row));
+    for (unsigned i = 0; i < pairs->len; i++) {
+        struct pair pair = g_array_index(pairs, struct pair, i);
+        if (tallies[i].total > 0 || pair.calls > 0)
+            profile_add(rows, &(struct caller_row){
+                                  .site = site_of_function(scope->profile, pair.callee),
+                                  .caller = site_of_function(scope->profile, pair.caller),
+                                  .tally = tallies[i],
+                                  .calls = pair.calls,
+                                  .recursive = pair.recursive,
+                                  .tail_call = pair.calls == 0 && received[pair.callee] > 0,
+                              });
+    }
+    return rows;
+}
+
+GArray *caller_pairs(const struct scope *scope)
+{
+    g_autoptr(Grouping) by_function = grouping_by_function(scope);
+    return find_pairs(by_function);
 }
 
 static int compare_rows(const void *first, const void *second, void *by_function)
@@ -28,25 +106,15 @@ static int compare_rows(const void *first, const void *second, void *by_function
     const struct caller_row *a = first, *b = second;
     const struct tally *functions = by_function;
     if (a->site.function == b->site.function)
-        return compare_descending(a->tally.total, b->tally.total);
+        return compare_heaviest(a->tally.total, a->calls, b->tally.total, b->calls);
     int order = tally_compare(&functions[a->site.function], &functions[b->site.function]);
     return order ? order : a->site.function - b->site.function;
 }
 
 GArray *caller_rows(const struct scope *scope)
 {
-    g_autoptr(GArray) arcs = g_array_new(false, false, sizeof(struct edge));
-    g_autoptr(Grouping) by_arc = group_by_arc(scope, arcs);
-    g_autofree struct tally *tallies = grouping_tally(by_arc, scope->selection.metric);
-    GArray *rows = g_array_new(false, false, sizeof(struct caller_row));
-    for (unsigned i = 0; i < arcs->len; i++) {
-        struct edge arc = g_array_index(arcs, struct edge, i);
-        if (tallies[i].total > 0)
-            profile_add(rows, &(struct caller_row){ site_of_function(scope->profile, arc.callee),
-                                                    site_of_function(scope->profile, arc.caller),
-                                                    tallies[i] });
-    }
     g_autoptr(Grouping) by_function = grouping_by_function(scope);
+    GArray *rows = find_pairs(by_function);
     g_autofree struct tally *functions = grouping_tally(by_function, scope->selection.metric);
     g_array_sort_with_data(rows, compare_rows, functions);
     return rows;

@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/overview.h"
+#include "analysis/runs.h"
 #include "analysis/timed.h"
 
 #include <math.h>
@@ -30,8 +31,9 @@ GArray *flat_rows(const struct scope *scope)
     g_autofree double *calls = calls_received(scope);
     g_autofree double *child_calls = calls_made(scope, calls);
     g_autofree struct spread *spreads = timed_spreads(scope);
-    bool is_cpu = strcmp(scope->selection.metric, MEASURE_CPU) == 0;
-    double count_cost_s = is_cpu ? overview_of(scope->profile).count_cost_s : 0;
+    struct run run = overview_of(scope->profile);
+    bool may_be_inflated =
+        strcmp(scope->selection.metric, MEASURE_CPU) == 0 && !runs_counted_apart(scope->profile);
 
     GArray *rows = g_array_new(false, false, sizeof(struct flat_row));
     for (int32_t i = 0; i < grouping->count; i++) {
@@ -46,7 +48,9 @@ GArray *flat_rows(const struct scope *scope)
             .self_per_call = per_call(tallies[i].self, calls[i]),
             .total_per_call = per_call(tallies[i].total, calls[i]),
         };
-        row.inflated = count_cost_s >= INFLATED_FROM * row.self_per_call;
+        double call_cost_s =
+            run.count_cost_s + (row.per_call.n > 0 ? fmax(run.clock_cost_s, 0) : 0);
+        row.inflated = may_be_inflated && call_cost_s >= INFLATED_FROM * row.self_per_call;
         if (row.tally.total > 0 || row.tally.samples > 0 || row.runnable > 0 || row.blocked > 0 ||
             row.calls > 0 || row.per_call.n > 0)
             g_array_append_val(rows, row);

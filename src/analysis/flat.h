@@ -12,7 +12,7 @@ struct flat_row {
     double child_calls;                   /* Its own calls of counted functions, likewise. */
     double self_per_call, total_per_call; /* NAN without calls, or without time to divide. */
     struct spread per_call;               /* If its calls were timed. */
-    bool inflated;                        /* Counting its calls is a large part of its self time. */
+    bool inflated;                        /* Measuring its calls is much of its self time. */
 };
 
 /* Of flat_row: every function that was on a stack or was called, by self time. */

@@ -23,6 +23,7 @@ struct run overview_of(const struct profile *profile)
                        .peak_bytes = PROFILE_NONE,
                        .clock_cost_s = NAN };
     int32_t timed = overview_timed_runs(profile);
+    int64_t any_peak_bytes = PROFILE_NONE;
     for (unsigned i = 0; i < profile->runs->len; i++) {
         const struct run *run = PROFILE_ROW(profile->runs, run, i);
         all.command = run->command;
@@ -30,6 +31,7 @@ struct run overview_of(const struct profile *profile)
         all.started_unix_s = run->started_unix_s;
         all.ending = run->ending;
         all.exit_status = run->exit_status;
+        any_peak_bytes = MAX(any_peak_bytes, run->peak_bytes);
         all.gives_counts |= run->gives_counts;
         if (run->gives_counts)
             all.clock_cost_s = fmax(all.clock_cost_s, run->clock_cost_s);
@@ -47,6 +49,8 @@ struct run overview_of(const struct profile *profile)
         if (run->gives_counts && run->count_cost_s > 0)
             all.count_cost_s += run->count_cost_s / timed;
     }
+    if (all.peak_bytes == PROFILE_NONE)
+        all.peak_bytes = any_peak_bytes;
     if (timed == 0)
         all.wall_s = all.user_s = all.system_s = all.overhead_s = NAN;
     return all;
@@ -70,8 +74,12 @@ struct health overview_health(const struct scope *scope)
             PROFILE_ROW(profile->functions, function, scope_function(scope, s.cost->node));
         health.samples += s.samples;
         health.cpu_s += s.value;
-        if (function->kind == FUNCTION_MARKER && strcmp(function->name, MARKER_UNSAMPLED) == 0)
+        if (function->kind != FUNCTION_MARKER)
+            continue;
+        if (strcmp(function->name, MARKER_UNSAMPLED) == 0)
             health.unsampled_s += s.value;
+        else if (strcmp(function->name, MARKER_TARE) == 0)
+            health.tare_s += s.value;
     }
     for (unsigned i = 0; i < profile->threads->len; i++) {
         if (scope->count_weights[i] == 0)

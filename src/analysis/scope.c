@@ -46,8 +46,12 @@ static bool is_selected(const struct selection *selection, const struct process 
            tid == thread->tid;
 }
 
-/* Fills in the weights for times or for counts, and returns the mean number of threads in a run. */
-static int32_t weigh(const struct scope *scope, bool for_counts, double *weights)
+struct census {
+    int32_t runs, threads; /* The threads are those of the mean run. */
+};
+
+/* Fills in the weights for times or for counts. */
+static struct census weigh(const struct scope *scope, bool for_counts, double *weights)
 {
     const struct profile *profile = scope->profile;
     g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
@@ -65,10 +69,10 @@ static int32_t weigh(const struct scope *scope, bool for_counts, double *weights
         has_threads[process->run] = true;
     }
     if (threads == 0)
-        return 0;
+        return (struct census){ 0 };
     for (unsigned i = 0; i < profile->threads->len; i++)
         weights[i] /= scope->selection.mean ? threads : runs;
-    return (threads + runs / 2) / runs;
+    return (struct census){ runs, (threads + runs / 2) / runs };
 }
 
 static bool choose_threads(struct scope *scope, GError **err)
@@ -76,8 +80,10 @@ static bool choose_threads(struct scope *scope, GError **err)
     const struct selection *selection = &scope->selection;
     scope->time_weights = g_new(double, scope->profile->threads->len);
     scope->count_weights = g_new(double, scope->profile->threads->len);
-    scope->threads = weigh(scope, false, scope->time_weights);
-    if (weigh(scope, true, scope->count_weights) || scope->threads)
+    struct census timed = weigh(scope, false, scope->time_weights);
+    scope->runs = timed.runs;
+    scope->threads = timed.threads;
+    if (weigh(scope, true, scope->count_weights).threads || scope->threads)
         return true;
     if (selection->thread)
         return fail(err, "no thread has the id or name '%s'%s; see 'tare report --view threads'",

@@ -25,6 +25,7 @@ typedef struct scope {
     double *time_weights, *count_weights;
     /* For each node, the one whose function gets its time: itself, unless it is inlined. */
     int32_t *owners;
+    int32_t runs;    /* How many give times for the chosen threads. */
     int32_t threads; /* How many give times, in the mean run. */
     double spent;    /* In all, in the metric. */
     int64_t samples; /* Behind that. */

@@ -35,3 +35,10 @@ static inline int compare_descending(double a, double b)
 {
     return (a < b) - (a > b);
 }
+
+/* Orders by time, and then by calls, which may be unknown. */
+static inline int compare_heaviest(double a_time, double a_calls, double b_time, double b_calls)
+{
+    int order = compare_descending(a_time, b_time);
+    return order ? order : compare_descending(a_calls > 0 ? a_calls : 0, b_calls > 0 ? b_calls : 0);
+}

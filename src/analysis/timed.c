@@ -45,9 +45,10 @@ GArray *timed_rows(const struct scope *scope)
             continue;
         double untimed = round(calls[i] * divisor) - spreads[i].n;
         /* A call that began before a window and ended in it is timed, but not counted. */
-        profile_add(rows, &(struct timed_row){ site_of_function(scope->profile, i), spreads[i],
-                                               untimed < 0 ? 0 : untimed,
-                                               spreads[i].p50 < clock_cost_s });
+        profile_add(rows,
+                    &(struct timed_row){ site_of_function(scope->profile, i), spreads[i],
+                                         untimed < 0 ? 0 : untimed,
+                                         fmin(spreads[i].mean, spreads[i].p99) < clock_cost_s });
     }
     g_array_sort(rows, compare_rows);
     return rows;

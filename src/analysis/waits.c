@@ -52,6 +52,7 @@ GArray *wait_rows(const struct scope *scope)
     }
     for (unsigned i = 0; i < rows->len; i++) {
         struct wait_row *row = &g_array_index(rows, struct wait_row, i);
+        row->threads = (row->threads + scope->runs - 1) / scope->runs;
         row->share = row->seconds / blocked_s;
     }
     g_array_sort(rows, compare_rows);

@@ -10,7 +10,7 @@ struct wait_row {
     const char *call;
     double seconds, samples;
     double share;    /* Of all blocked time. */
-    int32_t threads; /* How many waited there, over all runs. */
+    int32_t threads; /* How many waited there, in the mean run. */
 };
 
 GArray *wait_rows(const struct scope *scope); /* Of wait_row, longest first. */

@@ -32,6 +32,8 @@ static char *describe_views_and_examples(void)
               "  tare report                                   functions, by their own CPU time\n"
               "  tare report --sort calls --top 10             the ten most called\n"
               "  tare report --view callers --filter 'mem*'    who calls memcpy and its kin\n"
+              "  tare report --view graph --filter parse       its callers and its callees\n"
+              "  tare report --view timed --sort p99           the slowest single calls\n"
               "  tare report --view tree --metric blocked      the call paths that wait\n"
               "  tare report prog.old.tare --format json       the run before, for a script\n");
     return g_string_free(text, false);

@@ -94,7 +94,8 @@ unsigned branches_skip_recursion(const GArray *rows, struct entry *entries, unsi
         int32_t skipped = stretch >= LONG_STRETCH ? stretch : 0;
         i += skipped;
         indents[entries[i].indent + 1] = indent + 1;
-        entries[kept++] = (struct entry){ .row = entries[i].row, indent, skipped };
+        entries[kept++] =
+            (struct entry){ .row = entries[i].row, .indent = indent, .skipped = skipped };
     }
     return kept;
 }

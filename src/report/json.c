@@ -1,4 +1,5 @@
 #include "analysis/overview.h"
+#include "analysis/runs.h"
 #include "analysis/site.h"
 #include "report/formats.h"
 
@@ -87,12 +88,22 @@ static json_t *command_words(const char *command)
 
 static json_t *run_value(const struct profile *profile, const struct run *run)
 {
-    return json_pack("{so ss? so so so so so ss? so si}", "command", command_words(run->command),
-                     "ending", run->ending, "exit_status", integer_or_null(run->exit_status),
-                     "wall", real_or_null(run->wall_s), "user", real_or_null(run->user_s), "system",
-                     real_or_null(run->system_s), "peak_bytes", integer_or_null(run->peak_bytes),
-                     "host", run->host, "started", real_or_null(run->started_unix_s), "timed_runs",
-                     overview_timed_runs(profile));
+    struct run_walls walls = runs_walls(profile);
+    json_t *value = json_object();
+    json_object_set_new(value, "command", command_words(run->command));
+    json_object_set_new(value, "ending", text_or_null(run->ending));
+    json_object_set_new(value, "exit_status", integer_or_null(run->exit_status));
+    json_object_set_new(value, "wall", real_or_null(run->wall_s));
+    json_object_set_new(value, "wall_stddev", real_or_null(walls.stddev_s));
+    json_object_set_new(value, "wall_min", real_or_null(walls.min_s));
+    json_object_set_new(value, "wall_max", real_or_null(walls.max_s));
+    json_object_set_new(value, "user", real_or_null(run->user_s));
+    json_object_set_new(value, "system", real_or_null(run->system_s));
+    json_object_set_new(value, "peak_bytes", integer_or_null(run->peak_bytes));
+    json_object_set_new(value, "host", text_or_null(run->host));
+    json_object_set_new(value, "started", real_or_null(run->started_unix_s));
+    json_object_set_new(value, "timed_runs", json_integer(overview_timed_runs(profile)));
+    return value;
 }
 
 static json_t *not_counted_value(const struct profile *profile)
@@ -144,6 +155,7 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
     json_object_set_new(value, "cut_stacks", integer_or_null(run->cut_stacks));
     json_object_set_new(value, "unsampled", real_or_null(health.unsampled_s));
     json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
+    json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
     json_object_set_new(value, "not_counted", not_counted_value(scope->profile));
     json_object_set_new(value, "modules", modules_value(scope->profile));

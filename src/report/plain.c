@@ -93,6 +93,8 @@ static char *format_cell(const struct page *page, unsigned index, const struct c
     const struct table *table = page->table;
     const struct entry *entry = table_entry(table, index);
     const struct site *site = table_row(table, entry->row);
+    if (column->show)
+        return column->show(table->scope->profile, site);
     if (column->type == COLUMN_PLACE)
         return text_site(table->scope->profile, site);
     if (column->dittos && index > 0) {
@@ -135,39 +137,50 @@ static void fill_grid(const struct page *page)
                                         .color = is_flag || is_place ? "2" : NULL,
                                     });
     }
-    for (unsigned i = 0; i < table->shown; i++)
+    for (unsigned i = 0; i < table->shown; i++) {
+        for (unsigned c = 0; table_entry(table, i)->starts_block && c < page->columns->len; c++)
+            grid_take(page->grid, NULL);
         for (unsigned c = 0; c < page->columns->len; c++)
             grid_take(page->grid, format_cell(page, i, page->columns->pdata[c]));
-    if (table->shown < table->passed && !table->view->is_tree) {
+    }
+    if (table->shown < table->passed && !table->view->is_tree && !table->view->is_graph) {
         g_autofree char *rest = text_counted(table->passed - table->shown, "other", "others");
         add_sums(page, rest, table->shown, 1);
     }
     if (table->view->shows_mean && table->passed > 1) {
-        add_sums(page, "total", 0, 1);
+        int32_t runs = table->scope->runs;
+        add_sums(page, runs > 1 ? "total per run" : "total", 0, runs);
         add_sums(page, "mean", 0, table->passed);
     }
 }
 
-static void print_title(FILE *out, const struct style *style, const struct table *table)
+static char *describe_spending(const struct table *table)
 {
     const struct scope *scope = table->scope;
     const char *metric = table->view->metric ? table->view->metric : scope->selection.metric;
-    const char *command = overview_of(scope->profile).command;
     double spent = 0;
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         spent += s.value;
     bool is_time = table->view->metric || strcmp(scope->unit, "s") == 0;
     g_autofree char *amount = is_time ? text_duration(spent) : text_count(spent);
     g_autofree char *threads = text_counted(scope->threads, "thread", "threads");
-    g_autofree char *name = text_shorten(command ? command : "profile", COMMAND_WIDTH);
-    g_autoptr(GString) title = g_string_new(NULL);
-    g_string_printf(title, "%s: %s %s%s%s %s %s", name, amount, is_time ? "of " : "",
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s%s%s %s %s", amount, is_time ? "of " : "",
                     strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric, is_time ? " time" : "",
                     scope->selection.mean ? "in the mean of" : "in", threads);
-    int runs = overview_timed_runs(scope->profile);
-    if (runs > 1)
-        g_string_append_printf(title, ", in the mean of %d runs", runs);
-    text_print_wrapped(out, style, title->str);
+    if (scope->runs > 1)
+        g_string_append_printf(text, ", in the mean of %d runs", scope->runs);
+    return g_string_free(text, false);
+}
+
+static void print_title(FILE *out, const struct style *style, const struct table *table)
+{
+    const char *command = overview_of(table->scope->profile).command;
+    g_autofree char *name = text_shorten(command ? command : "profile", COMMAND_WIDTH);
+    g_autofree char *subject =
+        table->view->title ? g_strdup(table->view->title) : describe_spending(table);
+    g_autofree char *title = g_strconcat(name, ": ", subject, NULL);
+    text_print_wrapped(out, style, title);
 }
 
 static void print_footnotes(FILE *out, const struct style *style, const struct page *page)
@@ -181,9 +194,9 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
         if (marked)
             text_print_wrapped(out, style, column->footnote);
     }
-    if (table->shown == table->passed)
+    if (table->chosen == table->passed)
         return;
-    g_autofree char *shown = text_count(table->shown);
+    g_autofree char *shown = text_count(table->chosen);
     g_autofree char *all =
         text_counted(table->passed, table->view->row_noun, table->view->rows_noun);
     g_autofree char *why = g_strdup_printf(", without branches under %d%% and long recursions",
@@ -193,22 +206,30 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
     text_print_wrapped(out, style, note);
 }
 
-void plain_print(FILE *out, const struct table *table)
+static void print_table(FILE *out, const struct style *style, const struct table *table)
 {
-    struct style style = style_for(out);
-    print_title(out, &style, table);
-    if (table->passed == 0) {
-        fprintf(out, "No %s%s.\n", table->view->rows_noun, table->rows->len ? " match" : "");
-        return;
-    }
     g_autoptr(GPtrArray) columns = choose_columns(table);
     g_autoptr(Grid) grid = grid_new();
     struct page page = { table, columns, choose_scale(table, columns), grid };
     fill_grid(&page);
     fputc('\n', out);
     if (table->shown > 0)
-        grid_print(grid, out, &style);
+        grid_print(grid, out, style);
     fputc('\n', out);
-    print_footnotes(out, &style, &page);
-    trust_print_brief(out, &style, table->scope);
+    print_footnotes(out, style, &page);
+}
+
+void plain_print(FILE *out, const struct table *table)
+{
+    const struct view *view = table->view;
+    struct style style = style_for(out);
+    print_title(out, &style, table);
+    if (table->passed > 0)
+        print_table(out, &style, table);
+    else
+        fprintf(out, "No %s%s.\n", view->rows_noun, table->is_filtered ? " match" : "");
+    if (view->print_remarks && (table->passed > 0 || !table->is_filtered))
+        view->print_remarks(out, &style, table->scope);
+    if (table->passed > 0)
+        trust_print_brief(out, &style, table->scope, !view->title);
 }

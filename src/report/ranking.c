@@ -225,10 +225,9 @@ static char *describe_wait(const struct profile *profile, const struct wait_row 
 static char *describe_waiters(const struct profile *profile, const struct wait_row *row)
 {
     g_autofree char *place = text_site(profile, &row->site);
-    int threads = row->threads / MAX(overview_timed_runs(profile), 1);
-    if (threads < 2)
+    if (row->threads < 2)
         return g_steal_pointer(&place);
-    g_autofree char *count = text_count(threads);
+    g_autofree char *count = text_count(row->threads);
     return g_strdup_printf("%s%s%s threads", place, *place ? ", " : "", count);
 }
 

@@ -1,16 +1,19 @@
 #include "report/summary.h"
 
+#include "analysis/calls.h"
 #include "analysis/flat.h"
 #include "analysis/overview.h"
+#include "analysis/runs.h"
 #include "analysis/threads.h"
 #include "report/ranking.h"
+#include "report/timings.h"
 #include "report/trust.h"
 
 #include <math.h>
 #include <signal.h>
 #include <string.h>
 
-enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4 };
+enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6 };
 static const double LEAST_WAIT_S = 0.01;
 static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
@@ -54,6 +57,43 @@ static void print_ending(const struct summary *summary)
     int runs = overview_timed_runs(summary->scope->profile);
     if (runs > 1)
         g_string_append_printf(line, ", in the mean of %d runs", runs);
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void append_walls(GString *line, const struct profile *profile, struct scale scale)
+{
+    const char *before = "";
+    for (unsigned i = 0; i < profile->runs->len; i++) {
+        const struct run *run = PROFILE_ROW(profile->runs, run, i);
+        if (run->gives_times) {
+            g_string_append_printf(line, "%s%.*f", before, scale.decimals,
+                                   run->wall_s * scale.factor);
+            before = ", ";
+        }
+    }
+    g_string_append_printf(line, " %s", scale.unit);
+}
+
+static void print_runs(const struct summary *summary)
+{
+    const struct profile *profile = summary->scope->profile;
+    struct run_walls walls = runs_walls(profile);
+    if (profile->runs->len < 2 || isnan(walls.max_s))
+        return;
+    struct scale scale = text_scale("s", walls.max_s, walls.max_s / 1000);
+    int32_t count = overview_timed_runs(profile);
+    g_autoptr(GString) line = g_string_new(count == 1 ? "  The run took " : "  The runs took ");
+    if (count <= MAX_RUNS) {
+        append_walls(line, profile, scale);
+    } else {
+        g_string_append_printf(line, "%.*f", scale.decimals, walls.min_s * scale.factor);
+        append(line, " to ", text_amount(scale, walls.max_s), "");
+    }
+    if (walls.stddev_s > 0)
+        append(line, " (deviation ", text_percent(walls.stddev_s / summary->run.wall_s), ")");
+    const struct run *counted = runs_counted_apart(profile);
+    if (counted && !isnan(counted->wall_s))
+        append(line, "; one more, to count calls, took ", text_amount(scale, counted->wall_s), "");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
@@ -139,6 +179,7 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
                                overview_health(scope) };
     print_ending(&summary);
     print_resources(&summary);
+    print_runs(&summary);
     print_processes(&summary);
     print_runnable(&summary);
 
@@ -154,6 +195,10 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
         if (summary.health.blocked_s > summary.health.cpu_s)
             next_view = "tree --metric wall";
     }
+    if (calls_have_arcs(scope))
+        next_view = "graph";
+    if (timings_print_section(out, &summary.style, scope))
+        next_view = "timed";
     fputc('\n', out);
     trust_print(out, &summary.style, scope, functions);
     if (saved_as)

@@ -1,6 +1,6 @@
 #include "report/table.h"
 
-#include "analysis/tally.h"
+#include "analysis/graph.h"
 #include "base/fail.h"
 #include "base/name.h"
 #include "report/branches.h"
@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROWS_FOR_PEOPLE = 40 };
+enum { ROWS_FOR_PEOPLE = 40, BLOCKS_FOR_PEOPLE = 10, ARCS_FOR_PEOPLE = 8 };
 
 struct cell table_cell(const struct table *table, const struct entry *entry,
                        const struct column *column)
@@ -120,6 +120,7 @@ static void arrange_list(struct table *table, const bool *passes, int top, bool 
     if (top == PROFILE_NONE)
         top = for_people ? ROWS_FOR_PEOPLE : 0;
     table->shown = top ? MIN((unsigned)top, table->passed) : table->passed;
+    table->chosen = table->shown;
     if (!table->sorted_by && table->view->crowded_sort && table->shown < table->passed)
         table->sorted_by = view_column(table->view, table->view->crowded_sort);
     sort(table, table->passed, table->sorted_by);
@@ -145,6 +146,37 @@ static void arrange_tree(struct table *table, const bool *passes, int top, bool 
     branches_lay_out(table->rows, table_entry(table, 0), table->shown);
     if (table->pruned)
         table->shown = branches_skip_recursion(table->rows, table_entry(table, 0), table->shown);
+    table->chosen = table->shown;
+}
+
+/* Such as the frames below main, which would otherwise head every graph. */
+static bool only_leads_on(const struct profile *profile, const struct graph_row *row)
+{
+    return row->tally.self == 0 && isnan(row->calls) &&
+           (site_is_system(profile, &row->site) || site_function(profile, &row->site)->not_counted);
+}
+
+static void arrange_graph(struct table *table, const bool *passes, int top, bool for_people)
+{
+    bool is_brief = for_people && top == PROFILE_NONE;
+    arrange_list(table, passes, is_brief ? 0 : top, for_people);
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(struct graph_row));
+    for (unsigned i = 0; i < table->shown && !(is_brief && functions->len == BLOCKS_FOR_PEOPLE);
+         i++) {
+        const struct graph_row *row = table_row(table, table_entry(table, i)->row);
+        if (!is_brief || passes || !only_leads_on(table->scope->profile, row))
+            profile_add(functions, row);
+    }
+    g_array_unref(table->rows);
+    table->rows = graph_blocks(table->scope, functions, is_brief && !passes ? ARCS_FOR_PEOPLE : 0);
+    table->chosen = functions->len;
+    table->shown = table->rows->len;
+    g_array_set_size(table->entries, 0);
+    const struct graph_row *rows = (const struct graph_row *)table->rows->data;
+    for (int32_t i = 0; i < (int32_t)table->shown; i++) {
+        bool is_new = i > 0 && rows[i].block.function != rows[i - 1].block.function;
+        profile_add(table->entries, &(struct entry){ .row = i, .starts_block = is_new });
+    }
 }
 
 static bool can_sort_by(const struct column *column)
@@ -177,7 +209,10 @@ struct table *table_new(const struct scope *scope, const struct view *view,
                              .rows = view->rows(scope),
                              .entries = g_array_sized_new(false, false, sizeof(struct entry), 1) };
     g_autofree bool *passes = filter(table, &arrangement);
-    (view->is_tree ? arrange_tree : arrange_list)(table, passes, arrangement.top, for_people);
+    table->is_filtered = passes;
+    (view->is_tree    ? arrange_tree
+     : view->is_graph ? arrange_graph
+                      : arrange_list)(table, passes, arrangement.top, for_people);
     return table;
 }
 

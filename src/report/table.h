@@ -14,8 +14,9 @@ struct arrangement {
 
 struct entry {
     int32_t row;
-    int32_t indent;  /* In a tree. */
-    int32_t skipped; /* How many frames of recursion were left out just above it. */
+    int32_t indent;    /* In a tree. */
+    int32_t skipped;   /* How many frames of recursion were left out just above it. */
+    bool starts_block; /* In a graph. */
     double cumulative;
 };
 
@@ -24,11 +25,12 @@ typedef struct table {
     const struct view *view;
     const struct column *sorted_by; /* NULL in the view's own order. */
     GArray *rows;
-    GArray
-        *entries; /* The rows to print, in order; then, except in a tree, the rest that passed. */
+    GArray *entries; /* The rows to print, in order; then, in a list, the rest that passed. */
     unsigned passed; /* How many rows passed the filters, */
-    unsigned shown;  /* and how many of those to print. */
-    bool pruned;     /* The rest were left out for being small. */
+    unsigned chosen; /* and how many of those to print. */
+    unsigned shown;  /* The entries to print, which in a graph include the chosen rows' arcs. */
+    bool is_filtered;
+    bool pruned; /* The rest were left out for being small. */
 } Table;
 
 /* For people, a long table is cut short unless the arrangement says how long it should be. */

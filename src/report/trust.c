@@ -2,11 +2,16 @@
 
 #include "analysis/flat.h"
 #include "analysis/overview.h"
+#include "analysis/runs.h"
+#include "report/timings.h"
 
 #include <math.h>
 
 static const double WORTH_SAYING = 0.01; /* Of CPU time, or of samples. */
+static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
 static const double LEAST_OVERHEAD_BASIS_S = 0.1;
+/* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
+static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
 enum { MAX_MODULES = 3, NAME_WIDTH = 60 };
 
 struct trust {
@@ -31,6 +36,25 @@ static bool has_enough_samples(const struct trust *trust)
     return trust->health.samples >= TRUST_ENOUGH_SAMPLES;
 }
 
+/* The samples are few because they missed the time, not because there was little of it. */
+static bool was_missed(const struct trust *trust)
+{
+    const struct health *health = &trust->health;
+    return health->unsampled_s >= fmax(ENOUGH_CPU_S, health->cpu_s / 2);
+}
+
+static void say_too_few(const struct trust *trust)
+{
+    g_autofree char *samples = text_counted((double)trust->health.samples, "sample", "samples");
+    g_autofree char *cpu = text_duration(trust->health.cpu_s);
+    if (trust->health.cpu_s < ENOUGH_CPU_S)
+        say(trust, "Too little CPU time to rank functions: %s, and that takes %d.", samples,
+            TRUST_ENOUGH_SAMPLES);
+    else
+        say(trust, "Too few samples to rank functions: %s of CPU time gave %s, and that takes %d.",
+            cpu, samples, TRUST_ENOUGH_SAMPLES);
+}
+
 static void say_samples(const struct trust *trust, const char *remark)
 {
     const struct run *run = &trust->run;
@@ -45,8 +69,11 @@ static void say_samples(const struct trust *trust, const char *remark)
     if (cpu_s >= LEAST_OVERHEAD_BASIS_S && run->overhead_s > 0 && run->overhead_s < cpu_s) {
         double added = run->overhead_s / (cpu_s - run->overhead_s);
         g_autofree char *percent = text_percent(added);
-        g_string_append_printf(text, " tare added %s%s.", g_ascii_isdigit(*percent) ? "about " : "",
-                               percent);
+        g_string_append_printf(text, " tare added %s%s%s.",
+                               g_ascii_isdigit(*percent) ? "about " : "", percent,
+                               runs_counted_apart(trust->profile)
+                                   ? " to these times, which are from runs without counting"
+                                   : "");
     }
     say(trust, "%s", text->str);
 }
@@ -54,9 +81,18 @@ static void say_samples(const struct trust *trust, const char *remark)
 static void say_gaps(const struct trust *trust)
 {
     const struct health *health = &trust->health;
-    if (has_enough_samples(trust) && health->unsampled_s >= WORTH_SAYING * health->cpu_s) {
+    if (has_enough_samples(trust) ? health->unsampled_s >= WORTH_SAYING * health->cpu_s
+                                  : trust->run.sampler && was_missed(trust)) {
         g_autofree char *percent = text_percent(health->unsampled_s / health->cpu_s);
         say(trust, "No sample saw %s of the CPU time; it is listed as " MARKER_UNSAMPLED ".",
+            percent);
+    }
+    if (has_enough_samples(trust) && health->tare_s >= NOTABLE_TARE * health->cpu_s &&
+        trust->run.count_cost_s > 0 && health->counted_threads > 0) {
+        g_autofree char *percent = text_percent(health->tare_s / health->cpu_s);
+        say(trust,
+            "%s of the CPU time is tare's own, listed as " MARKER_TARE
+            " and part of its callers' totals; 'tare run --runs 3' leaves it out.",
             percent);
     }
     double cut = (double)trust->run.cut_stacks;
@@ -158,13 +194,16 @@ static struct trust trust_of(FILE *out, const struct style *style, const struct 
                            overview_health(scope) };
 }
 
-void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope)
+void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope,
+                       bool is_sampled)
 {
     struct trust trust = trust_of(out, style, scope);
     if (g_strcmp0(trust.run.ending, "unfinished") == 0)
         say(&trust, "The program was still running when this profile was saved.");
-    say_samples(&trust, has_enough_samples(&trust) ? "" : ": too few to rank functions by");
-    say_gaps(&trust);
+    if (is_sampled) {
+        say_samples(&trust, has_enough_samples(&trust) ? "" : ": too few to rank functions by");
+        say_gaps(&trust);
+    }
     say_notes(&trust);
 }
 
@@ -175,13 +214,12 @@ void trust_print(FILE *out, const struct style *style, const struct scope *scope
     if (has_enough_samples(&trust)) {
         say_samples(&trust, "; ± is a 95% interval");
     } else if (trust.run.sampler) {
-        g_autofree char *samples = text_counted((double)trust.health.samples, "sample", "samples");
-        say(&trust, "Too little CPU time to rank functions: %s, and that takes %d.", samples,
-            TRUST_ENOUGH_SAMPLES);
+        say_too_few(&trust);
     } else {
         say(&trust, "Nothing could sample this program, so its time is not divided by function.");
     }
     say_gaps(&trust);
+    timings_print_remarks(out, style, scope);
     say_modules(&trust, functions);
     say_refused(&trust, functions);
     say_notes(&trust);

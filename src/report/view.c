@@ -1,11 +1,16 @@
 #include "report/view.h"
 
 #include "analysis/callers.h"
+#include "analysis/calls.h"
 #include "analysis/flat.h"
+#include "analysis/graph.h"
 #include "analysis/lines.h"
+#include "analysis/runs.h"
 #include "analysis/threads.h"
+#include "analysis/timed.h"
 #include "analysis/tree.h"
 #include "analysis/waits.h"
+#include "report/timings.h"
 
 #include <math.h>
 
@@ -34,7 +39,8 @@ static struct cell read_group(const struct profile *profile, const void *site)
 
 static struct cell read_inlined(const struct profile *profile, const void *site)
 {
-    return (struct cell){ NULL, site_function(profile, site)->kind == FUNCTION_INLINED };
+    const struct function *function = site_function(profile, site);
+    return (struct cell){ NULL, function && function->kind == FUNCTION_INLINED };
 }
 
 static struct cell read_wait_kind(G_GNUC_UNUSED const struct profile *profile, const void *kind)
@@ -47,6 +53,83 @@ static struct cell read_int32(G_GNUC_UNUSED const struct profile *profile, const
     return (struct cell){ NULL, *(const int32_t *)count };
 }
 
+static struct cell read_int64(G_GNUC_UNUSED const struct profile *profile, const void *field)
+{
+    int64_t count = *(const int64_t *)field;
+    return (struct cell){ NULL, count == PROFILE_NONE ? NAN : (double)count };
+}
+
+static struct cell read_relation(G_GNUC_UNUSED const struct profile *profile, const void *relation)
+{
+    static const char *const names[] = {
+        [GRAPH_CALLER] = "caller", [GRAPH_FUNCTION] = "function", [GRAPH_CALLEE] = "callee"
+    };
+    return (struct cell){ names[*(const enum graph_relation *)relation], NAN };
+}
+
+static char *show_graph_share(G_GNUC_UNUSED const struct profile *profile, const void *graph_row)
+{
+    const struct graph_row *row = graph_row;
+    return row->relation == GRAPH_FUNCTION ? g_strdup_printf("%.1f%%", 100 * row->tally.share)
+                                           : NULL;
+}
+
+static char *show_graph_name(const struct profile *profile, const void *graph_row)
+{
+    static const char *const arrows[] = {
+        [GRAPH_CALLER] = "  ← ", [GRAPH_FUNCTION] = "", [GRAPH_CALLEE] = "  → "
+    };
+    const struct graph_row *row = graph_row;
+    const struct function *function = site_function(profile, &row->site);
+    g_autofree char *nameless =
+        row->others ? text_counted(row->others, "other", "others") : g_strdup("[unknown]");
+    return g_strconcat(arrows[row->relation], function ? function->name : nameless, NULL);
+}
+
+static char *show_untimed(G_GNUC_UNUSED const struct profile *profile, const void *timed_row)
+{
+    const struct timed_row *row = timed_row;
+    return row->untimed > 0 ? text_count(row->untimed) : NULL;
+}
+
+static char *show_peak(G_GNUC_UNUSED const struct profile *profile, const void *run_row)
+{
+    int64_t bytes = ((const struct run_row *)run_row)->run.peak_bytes;
+    return bytes == PROFILE_NONE ? g_strdup("-") : text_bytes((double)bytes);
+}
+
+static char *show_gives(G_GNUC_UNUSED const struct profile *profile, const void *run_row)
+{
+    static const char *const words[2][2] = { { "nothing", "times" }, { "counts", "both" } };
+    const struct run *run = &((const struct run_row *)run_row)->run;
+    return g_strdup(words[run->gives_counts][run->gives_times]);
+}
+
+static void remark_on_arcs(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (!calls_have_arcs(scope))
+        text_print_wrapped(out, style,
+                           "Calls from each caller are unknown; 'tare run --arcs' counts them.");
+}
+
+static void remark_on_graph(FILE *out, const struct style *style, const struct scope *scope)
+{
+    text_print_wrapped(out, style,
+                       "← is a caller and → a callee, with the time of the stacks that show that "
+                       "call. In a recursion, those times overlap.");
+    remark_on_arcs(out, style, scope);
+}
+
+static void remark_on_timings(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (scope->profile->timings->len == 0)
+        text_print_wrapped(out, style, "'tare run --time GLOB' times each call of a function.");
+    timings_print_remarks(out, style, scope);
+}
+
+#define TAIL_CALL_FOOTNOTE                                                                         \
+    "† Seen on stacks, but never called from there: a tail call takes its caller's place."
+
 /* Within each table, ROW is the struct of the view's rows. */
 #define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)
 // clang-format off
@@ -55,6 +138,9 @@ static struct cell read_int32(G_GNUC_UNUSED const struct profile *profile, const
     { "file", NULL, AT(TEXT, site.file) },                                                         \
     { "line", NULL, AT(ID, site), read_line }
 #define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
+#define ARC_COLUMNS                                                                                \
+    { "calls", "calls", AT(COUNT, calls) },                                                        \
+    { "tail_call", "†", AT(FLAG, tail_call), .footnote = TAIL_CALL_FOOTNOTE }
 #define PER_CALL_COLUMNS                                                                           \
     { "per_call.n", NULL, AT(COUNT, per_call.n) },                                                 \
     { "per_call.mean", NULL, AT(PER_CALL, per_call.mean) },                                        \
@@ -112,12 +198,53 @@ static const struct column caller_columns[] = {
     { "share", "share", AT(SHARE, tally.share), .adds = true },
     { "self", "self", AT(AMOUNT, tally.self), .adds = true },
     { "total", "total", AT(AMOUNT, tally.total) },
+    ARC_COLUMNS,
     { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
     { "name", "function", AT(TEXT, site), read_name, .dittos = true },
     SITE_COLUMNS,
     INLINED_COLUMN,
     { "caller", "called from", AT(TEXT, caller), read_name },
     { "caller_module", NULL, AT(TEXT, caller), read_module },
+    { "recursive", "recursive", AT(FLAG, recursive) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW graph_row
+static const struct column graph_columns[] = {
+    { "function", NULL, AT(TEXT, block), read_name },
+    { "function_module", NULL, AT(TEXT, block), read_module },
+    { "relation", NULL, AT(TEXT, relation), read_relation },
+    { "share", "share", AT(SHARE, tally.share), .show = show_graph_share },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "self", "self", AT(AMOUNT, tally.self) },
+    ARC_COLUMNS,
+    { "samples", NULL, AT(COUNT, tally.samples) },
+    { "name", "function", AT(TEXT, site), read_name, show_graph_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { "recursive", "recursive", AT(FLAG, recursive) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW timed_row
+static const struct column timed_columns[] = {
+    { "n", "calls", AT(COUNT, per_call.n), .adds = true },
+    { "untimed", "untimed", AT(COUNT, untimed), .show = show_untimed },
+    { "mean", "mean", AT(PER_CALL, per_call.mean) },
+    { "too_short", TOO_SHORT_MARK, AT(FLAG, too_short), .footnote = TOO_SHORT_FOOTNOTE },
+    { "stddev", "stddev", AT(PER_CALL, per_call.stddev), .spare = true },
+    { "min", "min", AT(PER_CALL, per_call.min), .spare = true },
+    { "p50", "median", AT(PER_CALL, per_call.p50) },
+    { "p99", "p99", AT(PER_CALL, per_call.p99) },
+    { "max", "max", AT(PER_CALL, per_call.max) },
+    { "self_mean", "self mean", AT(PER_CALL, per_call.self_mean), .spare = true },
+    { "self_stddev", "self stddev", AT(PER_CALL, per_call.self_stddev), .spare = true },
+    { "name", "function", AT(TEXT, site), read_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
     { 0 },
 };
 #undef ROW
@@ -185,13 +312,36 @@ static const struct column process_columns[] = {
 };
 #undef ROW
 
+#define ROW run_row
+static const struct column run_columns[] = {
+    { "run", "run", AT(ID, number) },
+    { "wall", "wall", AT(AMOUNT, run.wall_s) },
+    { "user", "user", AT(AMOUNT, run.user_s) },
+    { "system", "system", AT(AMOUNT, run.system_s) },
+    { "overhead", "tare added", AT(AMOUNT, run.overhead_s), .spare = true },
+    { "peak_bytes", "peak", AT(COUNT, run.peak_bytes), read_int64, show_peak },
+    { "ending", NULL, AT(TEXT, run.ending) },
+    { "exit_status", "status", AT(ID, run.exit_status) },
+    { NULL, "gives", AT(TEXT, run.ending), .show = show_gives },
+    { "gives_counts", NULL, AT(FLAG, run.gives_counts) },
+    { "gives_times", NULL, AT(FLAG, run.gives_times) },
+    { 0 },
+};
+#undef ROW
+
 const struct view views[] = {
     { "flat", "each function's time and calls", "functions", "function", "functions", flat_rows,
       flat_columns, .has_site = true, .always_in_json = true },
     { "tree", "time by call path", "tree", "path", "paths", tree_rows, tree_columns,
       .has_site = true, .is_tree = true },
-    { "callers", "each function's time, by who called it", "callers", "pair", "pairs", caller_rows,
-      caller_columns, .has_site = true },
+    { "callers", "each function's time and calls, by who called it", "callers", "pair", "pairs",
+      caller_rows, caller_columns, .has_site = true, .print_remarks = remark_on_arcs },
+    { "graph", "each function between its callers and its callees", "graph", "function",
+      "functions", graph_functions, graph_columns, .has_site = true, .is_graph = true,
+      .print_remarks = remark_on_graph },
+    { "timed", "the spread of single calls, from 'tare run --time'", "timed", "timed function",
+      "timed functions", timed_rows, timed_columns, .has_site = true,
+      .title = "the time of single calls", .print_remarks = remark_on_timings },
     { "lines", "time by line of source", "lines", "line", "lines", line_rows, line_columns,
       .has_site = true },
     { "waits", "what threads were blocked on, and where", "waits", "wait", "waits", wait_rows,
@@ -202,6 +352,8 @@ const struct view views[] = {
     { "processes", "each process's command, CPU time and ending", "processes", "process",
       "processes", process_rows, process_columns, .metric = MEASURE_CPU, .crowded_sort = "cpu",
       .always_in_json = true },
+    { "runs", "each run's times, from 'tare run --runs'", "runs", "run", "runs", run_rows,
+      run_columns, .metric = METRIC_WALL, .title = "each run", .always_in_json = true },
     { 0 },
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/scope.h"
+#include "report/text.h"
 
 enum column_type {
     COLUMN_TEXT,       /* const char * */
@@ -31,6 +32,8 @@ struct column {
     size_t offset; /* In the row. */
     /* For a field that is not of the type's own kind. */
     struct cell (*read)(const struct profile *profile, const void *field);
+    /* For a text that is more than the value. It takes the whole row, and may return NULL. */
+    char *(*show)(const struct profile *profile, const void *row);
     bool adds;            /* Its sum means something. */
     bool spare;           /* A narrow terminal can do without it. */
     bool indents;         /* It shows a tree's depth. */
@@ -49,6 +52,9 @@ struct view {
     const char *crowded_sort;     /* The order of a text that cannot show every row. */
     bool has_site;                /* Its rows begin with a struct site. */
     bool is_tree;                 /* Its rows are struct tree_row. */
+    bool is_graph;     /* Its rows are struct graph_row, and the options choose whole blocks. */
+    const char *title; /* If it does not divide the metric, and so owes nothing to samples. */
+    void (*print_remarks)(FILE *out, const struct style *style, const struct scope *scope);
     bool always_in_json;
     bool shows_mean;
 };
@@ -63,4 +69,5 @@ static inline bool column_exists(const struct column *column)
 }
 
 #define INFLATED_FOOTNOTE                                                                          \
-    "* Counting its calls is a large part of this time; 'tare run --no-counts' leaves that out."
+    "* Counting or timing its calls is a large part of this time; 'tare run --runs 3' takes "      \
+    "times from untouched runs."
