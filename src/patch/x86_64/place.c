@@ -127,7 +127,7 @@ static void hold_loop(const struct placer *placer, struct trial *trial)
 {
     const struct piece *piece = trial->piece;
     struct entry *entry = &trial->entry;
-    uint64_t end = entry->patch_end, obstacle = piece->end;
+    uint64_t end = MIN(entry->patch_end, piece->end), obstacle = piece->end;
     struct insn insn;
     for (uint64_t addr = entry->start; addr < piece->end; addr = insn_end(&insn)) {
         insn = flow_decode(placer->flow, piece, addr);
@@ -135,7 +135,7 @@ static void hold_loop(const struct placer *placer, struct trial *trial)
             obstacle = MIN(obstacle, addr);
         if (addr < end || (insn.traits & INSN_DIRECT && insn.flow != FLOW_CALL &&
                            insn.target >= entry->start && insn.target < end))
-            end = insn_end(&insn);
+            end = MAX(end, insn_end(&insn));
     }
     for (size_t i = 0; i < trial->inward->len; i++) {
         const struct branch *branch = trial->inward->pdata[i];
