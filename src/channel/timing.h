@@ -65,7 +65,7 @@ static inline uint64_t timing_bucket_start(uint32_t bucket)
 struct timing_record {
     unsigned __int128 squares, self_squares;
     uint64_t sum, self_sum, min, max;
-    uint64_t counter;
+    uint32_t key; /* Its function's counter, plus one. */
     uint64_t buckets[TIMING_BUCKETS];
 };
 

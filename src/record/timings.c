@@ -116,7 +116,7 @@ static bool append_record(const struct subject *subject, const struct timing_rec
     if (n == 0 || record->min > record->max)
         return true;
     uint32_t site = 0;
-    if (n >> TIMING_TICKS_BITS || !counters_site_of(subject, record->counter, &site))
+    if (n >> TIMING_TICKS_BITS || !counters_site_of(subject, record->key - 1, &site))
         return false;
     append_buckets(record, scale, ledger);
     struct timing timing = {

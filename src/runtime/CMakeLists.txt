@@ -6,7 +6,7 @@ target_include_directories(tare-runtime PRIVATE ..)
 # Timed calls pass through it with their arguments in vector registers.
 target_compile_options(tare-runtime PRIVATE
     -O2 -ffreestanding -mgeneral-regs-only -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
-    -fasynchronous-unwind-tables -ftls-model=initial-exec)
+    -fasynchronous-unwind-tables $<$<STREQUAL:${TARE_ARCH},x86_64>:-mno-red-zone> -ftls-model=initial-exec)
 target_link_options(tare-runtime PRIVATE
     -nostartfiles LINKER:-z,initfirst,-z,now,-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(tare-runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#define LIKELY(condition) __builtin_expect(condition, true)
+
 enum { STUB_COUNT = TIMING_POOL_BYTES / TIMING_STUB_BYTES, MAX_PROBES = 32, MAX_TAIL_DEPTH = 16 };
 
 struct timed_process timed_process;
@@ -10,7 +12,7 @@ _Thread_local struct timed_thread *timed_thread;
 
 TRACE_INLINE uint64_t read_clock(void)
 {
-    if (__builtin_expect(timed_process.uses_cycles, true))
+    if (LIKELY(timed_process.uses_cycles))
         return __builtin_ia32_rdtsc();
     struct timespec now = { 0 };
     long call = SYS_clock_gettime;
@@ -27,81 +29,122 @@ TRACE_INLINE struct open_call *open_call_at(uint64_t sp)
     return &timed_process.open_calls[((sp >> 4) + (sp >> 23) * 0x9e377) % OPEN_CALL_COUNT];
 }
 
-TRACE_INLINE uint64_t stub_for(uint64_t return_addr, uint64_t body)
+TRACE_INLINE struct timing_stub *stub_at(uint64_t return_addr, uint64_t body, uint32_t probe)
 {
     struct timing_stub *stubs = (void *)(timing_pool + TIMING_POOL_BYTES);
-    uint64_t first = (return_addr ^ body << 13) * 0x9e3779b97f4a7c15 >> 40;
-    for (uint64_t probe = first; probe < first + MAX_PROBES; probe++) {
-        struct timing_stub *stub = &stubs[probe % STUB_COUNT];
+    uint32_t hash = (uint32_t)(return_addr + body * 9) * 0x9e3779b1;
+    return &stubs[(hash / (UINT32_MAX / STUB_COUNT + 1) + probe) % STUB_COUNT];
+}
+
+TRACE_INLINE uint64_t code_of(const struct timing_stub *stub)
+{
+    return (uint64_t)stub - TIMING_POOL_BYTES;
+}
+
+TRACE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
+{
+    for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
+        struct timing_stub *stub = stub_at(return_addr, body, probe);
         uint64_t found = stub->return_addr;
         if (found == 0 && atomic_compare_exchange_strong(&stub->return_addr, &found, return_addr)) {
             stub->frame_shift = timed_process.frame_shift;
             stub->body = body;
-        } else if (found != return_addr || stub->body != body) {
-            continue;
+            return stub;
         }
-        return (uint64_t)stub - TIMING_POOL_BYTES;
+        if (found == return_addr && stub->body == body)
+            return stub;
     }
-    return 0;
+    return NULL;
 }
 
 /* A function that is jumped to returns through the stub of the one that jumped. */
-TRACE_INLINE uint16_t set_aside(struct timed_thread *thread, const struct open_call *call,
-                                uint64_t sp)
+TRACE_INLINE uint16_t set_aside(struct timed_thread *thread, uint64_t sp)
 {
-    if (call->sp != sp || call->thread_serial != thread->serial ||
-        call->tail_depth == MAX_TAIL_DEPTH)
+    const struct open_call *call = open_call_at(sp);
+    if (call->sp != sp || call->before.thread_serial != thread->now.thread_serial ||
+        call->before.tail_depth == MAX_TAIL_DEPTH)
         return 0;
-    thread->tail_calls[thread->tail_call_count++ % TAIL_CALL_COUNT] = *call;
-    return call->tail_depth + 1;
+    thread->tail_calls[thread->now.tail_call_count++ % TAIL_CALL_COUNT] = *call;
+    return call->before.tail_depth + 1;
 }
 
-void timing_enter(void)
+TRACE_INLINE struct open_call *open_call(const struct timed_thread *thread,
+                                         volatile struct trace_frame *frame, uint64_t next_addr)
 {
-    volatile struct trace_frame *frame = TRACE_FRAME();
-    uint64_t trace = frame->trace_addr, return_addr = frame->return_addr;
-    uint64_t sp = (uint64_t)&frame->return_addr;
-    uint32_t counter = (uint32_t)frame->argument / sizeof(uint64_t);
-    struct timed_thread *thread = timed_thread;
-    frame->argument = trace + TIMING_UNTIMED_OFFSET;
-    if (!thread || return_addr == 0) /* A coroutine's first function may have nowhere to return. */
-        return;
+    struct open_call *call = open_call_at((uint64_t)&frame->return_addr);
+    call->sp = (uint64_t)&frame->return_addr;
+    call->before = thread->now;
+    call->key = (uint32_t)frame->argument / sizeof(uint64_t) + 1;
+    frame->argument = next_addr;
+    return call;
+}
 
-    struct open_call *call = open_call_at(sp);
+void timing_enter_any(volatile struct trace_frame *frame)
+{
+    struct timed_thread *thread = timed_thread;
+    uint64_t return_addr = frame->return_addr;
+    uint64_t untimed = frame->trace_addr + TIMING_UNTIMED_OFFSET;
     uint16_t tail_depth = 0;
-    if (timing_is_stub(return_addr)) {
-        tail_depth = set_aside(thread, call, sp);
-        if (tail_depth == 0)
-            return;
-    } else {
-        uint64_t stub = stub_for(return_addr, trace + TIMING_BODY_OFFSET);
-        if (stub == 0)
-            return;
-        frame->argument = stub;
+    const struct timing_stub *stub = NULL;
+    if (thread && timing_is_stub(return_addr))
+        tail_depth = set_aside(thread, (uint64_t)&frame->return_addr);
+    else if (thread && return_addr) /* A coroutine's first function may have nowhere to return. */
+        stub = stub_for(return_addr, frame->trace_addr + TIMING_BODY_OFFSET);
+    if (!stub && !tail_depth) {
+        frame->argument = untimed;
+        return;
     }
-    call->sp = sp;
-    call->callees_before_parts = thread->callees_parts;
-    call->cost_before_parts = thread->cost_parts;
-    call->counter = counter;
-    call->thread_serial = thread->serial;
-    call->tail_calls_before = thread->tail_call_count;
-    call->tail_depth = tail_depth;
+    struct open_call *call = open_call(thread, frame, stub ? code_of(stub) : untimed);
+    call->before.tail_depth = tail_depth;
     call->start_ticks = read_clock();
 }
 
-TRACE_INLINE struct timing_record *record_of(struct timed_thread *thread, uint32_t counter)
+/* The usual call has its stub already, in the first place that we look. */
+void timing_enter(void)
+{
+    volatile struct trace_frame *frame = TRACE_FRAME();
+    uint64_t return_addr = frame->return_addr, body = frame->trace_addr + TIMING_BODY_OFFSET;
+    const struct timing_stub *stub = stub_at(return_addr, body, 0);
+    if (LIKELY(stub->return_addr == return_addr && stub->body == body && timed_thread)) {
+        struct open_call *call = open_call(timed_thread, frame, code_of(stub));
+        call->start_ticks = read_clock();
+    } else {
+        CALL_KEEPING_REGISTERS(timing_enter_any, "D"(frame));
+    }
+}
+
+TRACE_INLINE struct timing_record *hinted_record(const struct timed_thread *thread,
+                                                 const struct open_call *call)
+{
+    return (void *)((char *)thread->records->records + thread->record_offsets[call->key]);
+}
+
+TRACE_INLINE struct timing_record *record_of(struct timed_thread *thread,
+                                             const struct open_call *call)
 {
     struct timing_records *all = thread->records;
-    uint32_t number = thread->record_numbers[counter % MAX_COUNTERS];
-    if (number < all->count && all->records[number].counter == counter)
-        return &all->records[number];
+    if (hinted_record(thread, call)->key == call->key)
+        return hinted_record(thread, call);
     if (all->count >= TIMING_MAX_RECORDS)
         return NULL;
-    number = atomic_fetch_add(&all->count, 1) % TIMING_MAX_RECORDS;
-    thread->record_numbers[counter % MAX_COUNTERS] = (uint16_t)number;
-    all->records[number].counter = counter;
+    uint32_t number = atomic_fetch_add(&all->count, 1) % TIMING_MAX_RECORDS;
+    all->records[number].key = call->key;
     all->records[number].min = UINT64_MAX;
+    thread->record_offsets[call->key] = number * sizeof(struct timing_record);
     return &all->records[number];
+}
+
+TRACE_INLINE void add_call(struct timing_record *record, uint64_t ticks, uint64_t self_ticks)
+{
+    record->buckets[timing_bucket(ticks)]++;
+    record->sum += ticks;
+    record->self_sum += self_ticks;
+    if (ticks < record->min)
+        record->min = ticks;
+    if (ticks > record->max)
+        record->max = ticks;
+    record->squares += (unsigned __int128)ticks * ticks;
+    record->self_squares += (unsigned __int128)self_ticks * self_ticks;
 }
 
 TRACE_INLINE uint64_t less(uint64_t value, uint64_t part)
@@ -114,54 +157,72 @@ TRACE_INLINE uint64_t whole_ticks(uint64_t parts)
     return (parts + TIMING_TICK_PARTS / 2) / TIMING_TICK_PARTS;
 }
 
-TRACE_INLINE void close_call(struct timed_thread *thread, const struct open_call *call,
-                             uint64_t end_ticks)
+/* Takes off what the timed calls inside it have cost, and from its self time what they took. */
+TRACE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks,
+                               const struct standing *before, struct standing *now)
 {
-    uint64_t ticks = end_ticks - call->start_ticks, self_ticks = ticks;
-    /* A clock that runs backward between processors gives a huge number too. */
-    if (ticks >> TIMING_TICKS_BITS || call->thread_serial < timed_process.first_serial)
-        return;
-    if (call->thread_serial == thread->serial) {
-        ticks = less(ticks, whole_ticks(thread->cost_parts - call->cost_before_parts));
-        /* Noise can make callees take less than no time, and cutting that off would bias the mean.
-         */
-        int64_t callees_parts = (int64_t)(thread->callees_parts - call->callees_before_parts);
+    uint64_t self_ticks = ticks;
+    if (!LIKELY(now->cost_parts == before->cost_parts)) {
+        ticks = less(ticks, whole_ticks(now->cost_parts - before->cost_parts));
+        /* Noise can make callees take less than no time; cutting that off would bias the mean. */
+        int64_t callees_parts = (int64_t)(now->callees_parts - before->callees_parts);
         int64_t self_parts = (int64_t)ticks * TIMING_TICK_PARTS - callees_parts;
         self_ticks = self_parts > 0 ? whole_ticks((uint64_t)self_parts) : 0;
-        thread->callees_parts =
-            call->callees_before_parts + ticks * TIMING_TICK_PARTS - timed_process.cost.inner_parts;
     }
-    struct timing_record *record = record_of(thread, call->counter);
-    if (!record)
-        return;
-    record->buckets[timing_bucket(ticks)]++;
-    record->sum += ticks;
-    record->squares += (unsigned __int128)ticks * ticks;
-    record->self_sum += self_ticks;
-    record->self_squares += (unsigned __int128)self_ticks * self_ticks;
-    if (ticks < record->min)
-        record->min = ticks;
-    if (ticks > record->max)
-        record->max = ticks;
+    now->callees_parts =
+        before->callees_parts + ticks * TIMING_TICK_PARTS - timed_process.cost.inner_parts;
+    add_call(record, ticks, self_ticks);
 }
 
-void timing_leave(void)
+/* A clock that runs backward between processors gives a huge number. */
+TRACE_INLINE bool is_plausible(uint64_t ticks)
 {
-    uint64_t end_ticks = read_clock(), sp = (uint64_t)__builtin_frame_address(0) + sizeof sp;
+    return ticks >> TIMING_TICKS_BITS == 0;
+}
+
+TRACE_INLINE void close_call(struct timed_thread *thread, struct open_call *call, uint64_t ticks)
+{
+    bool counts = is_plausible(ticks) && call->before.thread_serial >= timed_process.first_serial;
+    struct timing_record *record = counts ? record_of(thread, call) : NULL;
+    if (record && call->before.thread_serial == thread->now.thread_serial)
+        add_own_call(record, ticks, &call->before, &thread->now);
+    else if (record)
+        add_call(record, ticks, ticks);
+    call->sp = 0;
+}
+
+void timing_leave_any(uint64_t sp, uint64_t end_ticks)
+{
     struct timed_thread *thread = timed_thread;
     struct open_call *call = open_call_at(sp);
     while (thread && call->sp == sp) {
-        close_call(thread, call, end_ticks);
-        call->sp = 0;
-        if (call->thread_serial != thread->serial)
+        close_call(thread, call, end_ticks - call->start_ticks);
+        if (call->before.thread_serial != thread->now.thread_serial)
             return;
-        thread->tail_call_count = call->tail_calls_before;
-        if (call->tail_depth == 0) {
-            thread->cost_parts += timed_process.cost.outer_parts;
+        thread->now.tail_call_count = call->before.tail_call_count;
+        if (call->before.tail_depth == 0) {
+            thread->now.cost_parts += timed_process.cost.outer_parts;
             return;
         }
         /* Of a tail call's cost, its caller has seen only the way in. */
-        thread->cost_parts += timed_process.cost.outer_parts / 2;
-        call = &thread->tail_calls[--thread->tail_call_count % TAIL_CALL_COUNT];
+        thread->now.cost_parts += timed_process.cost.outer_parts / 2;
+        call = &thread->tail_calls[--thread->now.tail_call_count % TAIL_CALL_COUNT];
+    }
+}
+
+/* The usual call is not its function's first, ends on its own thread, and is no tail call. */
+void timing_leave(void)
+{
+    uint64_t end_ticks = read_clock(), sp = (uint64_t)__builtin_dwarf_cfa() - sizeof sp;
+    struct timed_thread *thread = timed_thread;
+    struct open_call *call = open_call_at(sp);
+    uint64_t ticks = end_ticks - call->start_ticks;
+    if (LIKELY(thread && call->sp == sp && call->before.lineage == thread->now.lineage &&
+               is_plausible(ticks) && hinted_record(thread, call)->key == call->key)) {
+        add_own_call(hinted_record(thread, call), ticks, &call->before, &thread->now);
+        call->sp = 0;
+        thread->now.cost_parts += timed_process.cost.outer_parts;
+    } else {
+        CALL_KEEPING_REGISTERS(timing_leave_any, "D"(sp), "S"(end_ticks));
     }
 }

@@ -6,24 +6,35 @@
 
 enum { OPEN_CALL_COUNT = 1 << 20, TAIL_CALL_COUNT = 1 << 10 };
 
+/* Where a thread stands. A call takes the difference of these running sums: so it needs no link to
+ * its callees, and one that never returns leaves nothing to clean up. */
+struct standing {
+    uint64_t callees_parts, cost_parts;
+    union {
+        struct {
+            uint32_t thread_serial;
+            uint16_t tail_call_count;
+            /* 0, except in a call with which this many others end, since each jumped to the next.
+             */
+            uint16_t tail_depth;
+        };
+        uint64_t lineage; /* All three at once. */
+    };
+};
+
 struct open_call {
     uint64_t sp; /* Where its return address lies; 0 once it has returned. */
     uint64_t start_ticks;
-    uint64_t callees_before_parts, cost_before_parts;
-    uint32_t counter, thread_serial;
-    uint16_t tail_calls_before;
-    uint16_t tail_depth; /* How many calls end with it, because each jumped to the next. */
+    struct standing before;
+    uint32_t key; /* Of its record. */
 };
 
 struct timed_thread {
-    uint32_t serial;
+    struct standing now;
     struct timing_records *records;
-    /* Running sums, of which a call takes the difference: so it needs no link to its callees, and
-     * one that never returns leaves nothing to clean up. */
-    uint64_t callees_parts, cost_parts;
-    uint16_t tail_call_count;
     struct open_call tail_calls[TAIL_CALL_COUNT];
-    uint16_t record_numbers[MAX_COUNTERS]; /* Only hints, so they outlast the thread harmlessly. */
+    /* By key. Only hints, so they outlast the thread harmlessly. */
+    uint32_t record_offsets[MAX_COUNTERS + 1];
 };
 
 struct timed_process {
@@ -44,3 +55,6 @@ void timing_probe_timed(void);
 void timing_probe_plain(void);
 
 KEEPS_REGISTERS void timing_leave(void);
+/* Those two do only the usual case themselves, and so have few registers to save. */
+KEEPS_REGISTERS void timing_enter_any(volatile struct trace_frame *frame);
+KEEPS_REGISTERS void timing_leave_any(uint64_t sp, uint64_t end_ticks);

@@ -64,7 +64,7 @@ static void use_records(uint32_t slot, struct timing_records *records)
     if (!threads[slot])
         threads[slot] = runtime_allocate(sizeof(struct timed_thread));
     if (threads[slot]) {
-        threads[slot]->serial = ++last_serial;
+        threads[slot]->now.thread_serial = ++last_serial;
         threads[slot]->records = records;
     }
     timed_thread = threads[slot];

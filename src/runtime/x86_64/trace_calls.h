@@ -9,6 +9,9 @@
 #define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
 /* A call would make such a function save every register. */
 #define TRACE_INLINE static inline __attribute__((always_inline))
+/* So a call to another such function is hidden from the compiler. */
+#define CALL_KEEPING_REGISTERS(function, ...)                                                      \
+    __asm__ volatile("call " #function ::__VA_ARGS__ : "memory")
 
 /* The stack as a trace leaves it. */
 struct trace_frame {
@@ -16,7 +19,7 @@ struct trace_frame {
     uint64_t return_addr; /* The function's. */
 };
 
-#define TRACE_FRAME() ((volatile struct trace_frame *)((uint64_t *)__builtin_frame_address(0) + 2))
+#define TRACE_FRAME() ((volatile struct trace_frame *)__builtin_dwarf_cfa())
 
 /* From trace_calls.S, which leads to the two below. */
 void trace_call_arcs(void);
