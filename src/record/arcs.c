@@ -3,6 +3,9 @@
 #include "channel/arcs.h"
 #include "decode/prologue.h"
 #include "record/counters.h"
+#include "record/jumpers.h"
+
+#include <string.h>
 
 GArray *arcs_read(const struct subject *subject, const struct watch *watch)
 {
@@ -14,8 +17,13 @@ GArray *arcs_read(const struct subject *subject, const struct watch *watch)
                             MAX_ARC_RECORDS);
 }
 
-/* The function of this binary that the call before return_addr names, or 0. */
-static uint64_t directly_called(struct binary *binary, uint64_t return_addr)
+struct place {
+    const struct image *image;
+    const struct symbol *symbol; /* May be NULL. */
+};
+
+/* The function or stub that the call before return_addr names, or NULL. */
+static const struct symbol *directly_called(struct binary *binary, uint64_t return_addr)
 {
     enum { CALL_BYTES = 5 };
     size_t size_bytes = 0;
@@ -24,24 +32,70 @@ static uint64_t directly_called(struct binary *binary, uint64_t return_addr)
     struct prologue_instruction call;
     if (!code || !prologue_decode(code, size_bytes, addr, &call) || call.effect != PROLOGUE_CALL ||
         call.size_bytes != CALL_BYTES)
-        return 0;
+        return NULL;
     const struct symbol *symbol = symtab_at(symtab_of(binary), call.value);
-    return symbol && symbol->addr == call.value && !symbol->is_plt ? call.value : 0;
+    return symbol && symbol->addr == call.value ? symbol : NULL;
 }
 
+static struct place exported_by(const struct image *image, const char *name)
+{
+    uint64_t addr = binary_export(image->binary, name);
+    return (struct place){ image, addr ? symtab_at(symtab_of(image->binary), addr) : NULL };
+}
+
+/* The callee's own module comes first, since most calls through a stub are just what they seem. */
+static struct place behind_stub(const struct subject *subject, const struct symbol *stub,
+                                const struct image *callee_image)
+{
+    g_autofree char *name = g_strndup(stub->name, strcspn(stub->name, "@"));
+    struct place place = exported_by(callee_image, name);
+    for (guint i = 0; !place.symbol && i < subject->counter_blocks->len; i++)
+        place = exported_by(g_array_index(subject->counter_blocks, struct counter_block, i).image,
+                            name);
+    return place;
+}
+
+static const struct image *image_of(const struct subject *subject, uint64_t site_key)
+{
+    for (guint i = 0;; i++) {
+        const struct image *image =
+            g_array_index(subject->counter_blocks, struct counter_block, i).image;
+        if (image->id == calltree_site_image(site_key))
+            return image;
+    }
+}
+
+/* A tail call leaves the return address of an earlier call, so the function that this one named
+ * tells whether there was one. A call through a pointer names none, and is taken at its word. */
 static int32_t caller_of(struct subject *subject, const struct arc_record *record, uint32_t callee)
 {
     struct calltree *tree = &subject->watchers->tree;
     struct unwind_code code;
     if (!space_find_code(&subject->space, record->layout, record->return_addr - 1, &code))
         return PROFILE_NONE;
-    const struct image *image = code.owner;
+    const struct image *image = code.owner,
+                       *callee_image = image_of(subject, tree->sites.keys[callee]);
     if (image->is_runtime)
         return PROFILE_NONE;
-    /* If the call was to another function, that one has jumped here. */
-    uint64_t called = image->binary ? directly_called(image->binary, code.addr + 1) : 0;
-    uint32_t jumper = called ? calltree_site(tree, image, called) : callee;
-    return (int32_t)(jumper != callee ? jumper : calltree_site(tree, image, code.addr));
+    int32_t apparent = (int32_t)calltree_site(tree, image, code.addr);
+    struct place called = { image,
+                            image->binary ? directly_called(image->binary, code.addr + 1) : NULL };
+    if (!called.symbol || (called.symbol->is_plt && !called.symbol->name))
+        return apparent;
+    if (called.symbol->is_plt)
+        called = behind_stub(subject, called.symbol, callee_image);
+    if (!called.symbol)
+        return PROFILE_NONE;
+
+    uint64_t callee_addr =
+        called.image == callee_image ? calltree_site_addr(tree->sites.keys[callee]) : 0;
+    struct jumpers jumpers = jumpers_find(called.image->binary, called.symbol, callee_addr);
+    /* With none, the call was to the callee itself, or to an indirect function that chose it. */
+    if (jumpers.count == 0)
+        return apparent;
+    if (jumpers.count > 1 || called.symbol->addr == callee_addr)
+        return PROFILE_NONE;
+    return (int32_t)calltree_site(tree, called.image, jumpers.addr);
 }
 
 void arcs_settle(struct subject *subject, const struct watch *watch, const GArray *records,
