@@ -14,10 +14,11 @@ from .workloads import COSTS
 
 STACKS = (1_000_000, 10_000_000)
 FUNCTIONS = 20_000
-VIEWS = ("flat", "tree", "callers")
+VIEWS = ("flat", "tree", "callers", "graph")
 
 # A node's parent is some way before it, which gives stacks about 30 to 40 frames. Functions are
-# scattered over the nodes, and siblings never share one, so that every stack is distinct.
+# scattered over the nodes, so that nearly every pair of caller and callee is a new one, and
+# siblings never share one, so that every stack is distinct.
 FILL = """
     DELETE FROM costs; DELETE FROM counts; DELETE FROM nodes; DELETE FROM functions;
     WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {functions})
@@ -25,7 +26,8 @@ FILL = """
         SELECT i, 'function_' || i, 0, 'real', 0 FROM n;
     WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {stacks})
         INSERT INTO nodes (id, parent, function)
-        SELECT i, iif(i, i * 2 / 3, NULL), i * 7919 % {functions} FROM n;
+        SELECT i, iif(i, i * 2 / 3, NULL),
+            (i + i * 2 / 3 * (i * 2 / 3) % 1000003) * 7919 % {functions} FROM n;
     INSERT INTO costs (id, thread, node, measure, value, samples)
         SELECT id, 0, id, 0, 0.004, 1 FROM nodes;
     UPDATE threads SET cpu_s = {stacks} * 0.004, wall_s = {stacks} * 0.004, runnable_s = 0,

@@ -70,52 +70,80 @@ static void settle_calls(const struct scope *scope, GArray *pairs, const double 
     }
 }
 
-static GArray *find_pairs(const struct grouping *by_function)
+static bool is_empty(const struct pair *pair, const struct tally *tally)
 {
-    const struct scope *scope = by_function->scope;
+    return !(tally->total > 0 || pair->calls > 0);
+}
+
+static int compare_functions(const void *a, const void *b, void *tallies)
+{
+    const struct tally *functions = tallies;
+    return tally_compare(&functions[*(const int32_t *)a], &functions[*(const int32_t *)b]);
+}
+
+/* Where each function's rows start. Putting them there is much faster than sorting a million. */
+static unsigned *plan_rows(const struct grouping *by_function, const GArray *pairs,
+                           const struct tally *tallies, unsigned *row_count)
+{
+    unsigned *starts = g_new0(unsigned, by_function->count);
+    for (unsigned i = 0; i < pairs->len; i++) {
+        const struct pair *pair = &g_array_index(pairs, struct pair, i);
+        starts[pair->callee] += !is_empty(pair, &tallies[i]);
+    }
+    g_autofree struct tally *functions =
+        grouping_tally(by_function, by_function->scope->selection.metric);
+    g_autofree int32_t *order = g_new(int32_t, by_function->count);
+    for (int32_t i = 0; i < by_function->count; i++)
+        order[i] = i;
+    g_qsort_with_data(order, by_function->count, sizeof *order, compare_functions, functions);
+    *row_count = 0;
+    for (int32_t i = 0; i < by_function->count; i++) {
+        unsigned count = starts[order[i]];
+        starts[order[i]] = *row_count;
+        *row_count += count;
+    }
+    return starts;
+}
+
+static int compare_callers(const void *first, const void *second, G_GNUC_UNUSED void *data)
+{
+    const struct caller_row *a = first, *b = second;
+    return compare_heaviest(a->tally.total, a->calls, b->tally.total, b->calls);
+}
+
+static void sort_callers(struct caller_row *rows, unsigned count)
+{
+    for (unsigned first = 0, end = 0; first < count; first = end) {
+        while (end < count && rows[end].site.function == rows[first].site.function)
+            end++;
+        g_qsort_with_data(&rows[first], (int)(end - first), sizeof *rows, compare_callers, NULL);
+    }
+}
+
+GArray *caller_rows(const struct scope *scope)
+{
     g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct pair));
+    g_autoptr(Grouping) by_function = grouping_by_function(scope);
     g_autoptr(Grouping) by_pair = group_by_pair(by_function, pairs);
     g_autofree struct tally *tallies = grouping_tally(by_pair, scope->selection.metric);
     g_autofree double *received = calls_received(scope);
     settle_calls(scope, pairs, received);
 
-    GArray *rows = g_array_new(false, false, sizeof(struct caller_row));
+    unsigned count;
+    g_autofree unsigned *next = plan_rows(by_function, pairs, tallies, &count);
+    GArray *rows = g_array_set_size(g_array_new(false, false, sizeof(struct caller_row)), count);
     for (unsigned i = 0; i < pairs->len; i++) {
-        struct pair pair = g_array_index(pairs, struct pair, i);
-        if (tallies[i].total > 0 || pair.calls > 0)
-            profile_add(rows, &(struct caller_row){
-                                  .site = site_of_function(scope->profile, pair.callee),
-                                  .caller = site_of_function(scope->profile, pair.caller),
-                                  .tally = tallies[i],
-                                  .calls = pair.calls,
-                                  .recursive = pair.recursive,
-                                  .tail_call = pair.calls == 0 && received[pair.callee] > 0,
-                              });
+        const struct pair *pair = &g_array_index(pairs, struct pair, i);
+        if (!is_empty(pair, &tallies[i]))
+            g_array_index(rows, struct caller_row, next[pair->callee]++) = (struct caller_row){
+                .site = site_of_function(scope->profile, pair->callee),
+                .caller = site_of_function(scope->profile, pair->caller),
+                .tally = tallies[i],
+                .calls = pair->calls,
+                .recursive = pair->recursive,
+                .tail_call = pair->calls == 0 && received[pair->callee] > 0,
+            };
     }
-    return rows;
-}
-
-GArray *caller_pairs(const struct scope *scope)
-{
-    g_autoptr(Grouping) by_function = grouping_by_function(scope);
-    return find_pairs(by_function);
-}
-
-static int compare_rows(const void *first, const void *second, void *by_function)
-{
-    const struct caller_row *a = first, *b = second;
-    const struct tally *functions = by_function;
-    if (a->site.function == b->site.function)
-        return compare_heaviest(a->tally.total, a->calls, b->tally.total, b->calls);
-    int order = tally_compare(&functions[a->site.function], &functions[b->site.function]);
-    return order ? order : a->site.function - b->site.function;
-}
-
-GArray *caller_rows(const struct scope *scope)
-{
-    g_autoptr(Grouping) by_function = grouping_by_function(scope);
-    GArray *rows = find_pairs(by_function);
-    g_autofree struct tally *functions = grouping_tally(by_function, scope->selection.metric);
-    g_array_sort_with_data(rows, compare_rows, functions);
+    sort_callers((struct caller_row *)rows->data, count);
     return rows;
 }

@@ -13,7 +13,6 @@ struct caller_row {
     bool tail_call; /* Stacks show it, yet all the function's calls came from elsewhere. */
 };
 
-/* Of caller_row: every pair with time or calls, in no order. */
-GArray *caller_pairs(const struct scope *scope);
-/* The same in order: functions by their self time, and the callers of each heaviest first. */
+/* Of caller_row, for every pair with time or calls: functions by their self time, and the callers
+ * of each heaviest first. */
 GArray *caller_rows(const struct scope *scope);

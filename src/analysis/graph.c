@@ -97,7 +97,7 @@ GArray *graph_blocks(const struct scope *scope, const GArray *functions, unsigne
     for (unsigned i = 0; i < functions->len; i++)
         sides[heads[i].site.function] = (struct sides){ g_ptr_array_new(), g_ptr_array_new() };
 
-    g_autoptr(GArray) pairs = caller_pairs(scope);
+    g_autoptr(GArray) pairs = caller_rows(scope);
     for (unsigned i = 0; i < pairs->len; i++) {
         struct caller_row *pair = &g_array_index(pairs, struct caller_row, i);
         bool has_caller = pair->caller.function != PROFILE_NONE;

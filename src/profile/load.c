@@ -151,15 +151,19 @@ static bool store_field(struct loader *loader, const struct schema_field *field,
     }
 }
 
-/* A view or a computed column would run the file's own SQL. */
+/* Without a column, whether there is such a table. A view is none. */
+static bool has_column(sqlite3 *db, const char *table, const char *column)
+{
+    return !sqlite3_table_column_metadata(db, "main", table, column, NULL, NULL, NULL, NULL, NULL);
+}
+
+/* A computed column would run the file's own SQL. */
 static bool check_plain_table(sqlite3 *db, const char *name, GError **err)
 {
     g_autoptr(sqlite3_stmt) computed =
         sql_prepare(db, "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden");
     if (!computed)
         return fail(err, "%s", sqlite3_errmsg(db));
-    if (sqlite3_table_column_metadata(db, "main", name, NULL, NULL, NULL, NULL, NULL, NULL))
-        return fail(err, "it has no table of %s", name);
     sqlite3_bind_text(computed, 1, name, -1, SQLITE_STATIC);
     if (sqlite3_step(computed) != SQLITE_DONE)
         return fail(err, "its table of %s has computed columns", name);
@@ -194,11 +198,19 @@ static void take_row(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_
 static bool load_table(struct loader *loader, const struct schema_table *table, GArray *rows,
                        GError **err)
 {
+    if (!has_column(loader->db, table->name, NULL))
+        return !table->required || fail(err, "it has no table of %s", table->name);
     if (!check_plain_table(loader->db, table->name, err))
         return false;
     g_autoptr(GString) sql = g_string_new("SELECT take_row(id");
-    for (const struct schema_field *field = table->fields; field->name; field++)
-        g_string_append_printf(sql, ", [%s]", field->name);
+    for (const struct schema_field *field = table->fields; field->name; field++) {
+        if (has_column(loader->db, table->name, field->name))
+            g_string_append_printf(sql, ", [%s]", field->name);
+        else if (field->required)
+            return fail(err, "its table of %s has no column '%s'", table->name, field->name);
+        else
+            g_string_append(sql, ", NULL");
+    }
     g_string_append_printf(sql, ") FROM %s NOT INDEXED", table->name);
     g_autofree char *row = g_malloc(table->row_size);
     loader->table = table;
@@ -221,12 +233,15 @@ static void distrust(sqlite3 *db)
 static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, GError **err)
 {
     static const struct schema_field path[] = { { .name = "path", .type = FIELD_TEXT }, { 0 } };
-    static const struct schema_table file_table = { "files", 0, sizeof(const char *), path };
+    static const struct schema_table file_table = { "files", 0, sizeof(const char *), path, true };
 
     g_autoptr(sqlite3) db = sql_open();
     if (sqlite3_deserialize(db, "main", bytes, size, size, SQLITE_DESERIALIZE_READONLY))
         return fail(err, "%s", sqlite3_errmsg(db));
     distrust(db);
+    /* Reads the schema, so that a damaged one is not taken for a missing table. */
+    if (!sql_execute(db, "SELECT 1 FROM sqlite_schema LIMIT 0"))
+        return fail(err, "%s", sqlite3_errmsg(db));
 
     g_autoptr(Profile) profile = profile_new();
     g_autoptr(GArray) files = g_array_new(false, false, file_table.row_size);

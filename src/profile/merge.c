@@ -27,13 +27,23 @@ static bool is_text(const struct schema_field *field)
     return field->type == FIELD_TEXT || field->type == FIELD_FILE;
 }
 
+/* Only inlined functions lack an address. The others need not have a place in every run. */
+static bool is_identifying(const struct schema_table *table, const char *const *identity,
+                           const struct schema_field *field, const char *row)
+{
+    bool is_place = field->type == FIELD_FILE || field->type == FIELD_LINE;
+    if (is_place && table->offset == offsetof(struct profile, functions))
+        return ((const struct function *)row)->addr == PROFILE_NONE;
+    return g_strv_contains(identity, field->name);
+}
+
 /* Equal strings of one profile are equal pointers. */
 static GBytes *key_of(const struct schema_table *table, const char *const *identity,
                       const char *row)
 {
     GByteArray *key = g_byte_array_new();
     for (const struct schema_field *field = table->fields; field->name; field++)
-        if (g_strv_contains(identity, field->name))
+        if (is_identifying(table, identity, field, row))
             g_byte_array_append(key, (const guint8 *)row + field->offset,
                                 is_text(field) || field->type == FIELD_ADDR ? sizeof(int64_t)
                                                                             : sizeof(int32_t));
@@ -66,6 +76,14 @@ static void adopt(struct profile *profile, const struct schema_table *table, cha
     }
 }
 
+static void fill_in_place(struct function *function, const struct function *other)
+{
+    if (!function->file) {
+        function->file = other->file;
+        function->line = other->line;
+    }
+}
+
 static void append_table(struct profile *profile, const struct profile *other,
                          const struct schema_table *table, GHashTable *moved)
 {
@@ -87,6 +105,8 @@ static void append_table(struct profile *profile, const struct profile *other,
                              : (int32_t)rows->len;
         if (places[i] == (int32_t)rows->len)
             profile_add(rows, row);
+        else if (rows == profile->functions)
+            fill_in_place(PROFILE_ROW(rows, function, places[i]), (const struct function *)row);
     }
 }
 

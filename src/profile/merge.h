@@ -4,5 +4,5 @@
 #include "profile/profile.h"
 
 /* Adds the other's runs, with all that they hold. Where both describe the same module or function,
- * the first description stays. */
+ * the first description stays, but a function gains the place in the source that it lacked. */
 void profile_append(struct profile *profile, const struct profile *other);

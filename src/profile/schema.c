@@ -3,7 +3,8 @@
 #define FIELD(row, member, kind) .name = #member, offsetof(struct row, member), FIELD_##kind
 #define INDEX(row, member, table)                                                                  \
     FIELD(row, member, INDEX), .target = #table, offsetof(struct profile, table)
-#define TABLE(table, row) #table, offsetof(struct profile, table), sizeof(struct row), row##_fields
+#define TABLE(table, row)                                                                          \
+    .name = #table, offsetof(struct profile, table), sizeof(struct row), row##_fields
 
 static const char *const run_endings[] = { "exit", "signal", "unfinished", NULL };
 static const char *const process_endings[] = { "exit", "signal", "unfinished", "exec", NULL };
@@ -160,9 +161,19 @@ static const struct schema_field note_fields[] = {
 };
 
 const struct schema_table schema_tables[] = {
-    { TABLE(runs, run) },         { TABLE(processes, process) },  { TABLE(threads, thread) },
-    { TABLE(modules, module) },   { TABLE(functions, function) }, { TABLE(nodes, node) },
-    { TABLE(measures, measure) }, { TABLE(waits, wait) },         { TABLE(costs, cost) },
-    { TABLE(counts, count) },     { TABLE(arcs, arc) },           { TABLE(timings, timing) },
-    { TABLE(buckets, bucket) },   { TABLE(notes, note) },         { 0 },
+    { TABLE(runs, run), .required = true },
+    { TABLE(processes, process), .required = true },
+    { TABLE(threads, thread), .required = true },
+    { TABLE(modules, module), .required = true },
+    { TABLE(functions, function), .required = true },
+    { TABLE(nodes, node), .required = true },
+    { TABLE(measures, measure), .required = true },
+    { TABLE(waits, wait), .required = true },
+    { TABLE(costs, cost), .required = true },
+    { TABLE(counts, count), .required = true },
+    { TABLE(arcs, arc), .required = true },
+    { TABLE(timings, timing) },
+    { TABLE(buckets, bucket) },
+    { TABLE(notes, note) },
+    { 0 },
 };

@@ -38,6 +38,7 @@ struct schema_table {
     size_t offset; /* In struct profile. */
     size_t row_size;
     const struct schema_field *fields; /* Ends at one without a name. */
+    bool required; /* Without it, other figures would be false. Otherwise a file may lack it. */
 };
 
 extern const struct schema_table schema_tables[]; /* Ends at one without a name. */

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-static void print_text(FILE *out, const char *text, bool terminal)
+enum { USUAL_LINE_BYTES = 500 };
+
+static void append_text(GString *line, const char *text, bool terminal)
 {
     g_autofree char *escaped = terminal ? text_escape(text) : NULL;
     if (escaped)
@@ -14,43 +16,37 @@ static void print_text(FILE *out, const char *text, bool terminal)
     bool is_formula = first && strchr("=+-@\t\r\n", first);
     /* Some spreadsheets also split at semicolons and tabs. */
     bool quoted = is_formula || strpbrk(text, ",\"\r\n;\t");
-    fputs(is_formula ? "\"'" : quoted ? "\"" : "", out);
+    if (!quoted) {
+        g_string_append(line, text);
+        return;
+    }
+    g_string_append(line, is_formula ? "\"'" : "\"");
     for (; *text; text++) {
         if (*text == '"')
-            fputc('"', out);
-        fputc(*text, out);
+            g_string_append_c(line, '"');
+        g_string_append_c(line, *text);
     }
-    fputs(quoted ? "\"" : "", out);
-}
-
-static void print_cell(FILE *out, const struct column *column, struct cell cell, bool terminal)
-{
-    if (cell.text)
-        print_text(out, cell.text, terminal);
-    else if (column->type == COLUMN_FLAG)
-        fputs(cell.number != 0 ? "true" : "false", out);
-    else if (format_is_whole(column, cell.number))
-        fprintf(out, "%.0f", cell.number);
-    else if (!isnan(cell.number))
-        fprintf(out, "%.*g", FORMAT_DIGITS, cell.number);
+    g_string_append_c(line, '"');
 }
 
 /* Without an entry, the header. */
 static void print_record(FILE *out, const struct table *table, const struct entry *entry,
                          bool terminal)
 {
-    const char *separator = "";
+    g_autoptr(GString) line = g_string_sized_new(USUAL_LINE_BYTES);
     for (const struct column *column = table->view->columns; column_exists(column); column++) {
         if (!column->key)
             continue;
-        fputs(separator, out);
-        separator = ",";
-        if (entry)
-            print_cell(out, column, table_cell(table, entry, column), terminal);
+        struct cell cell =
+            entry ? table_cell(table, entry, column) : (struct cell){ column->key, NAN };
+        if (cell.text)
+            append_text(line, cell.text, terminal);
         else
-            fputs(column->key, out);
+            format_append_number(line, column, cell.number);
+        g_string_append_c(line, ',');
     }
-    fputs("\r\n", out);
+    g_string_append(g_string_truncate(line, line->len - 1), "\r\n");
+    fwrite(line->str, 1, line->len, out);
 }
 
 void csv_print(FILE *out, const struct table *table)

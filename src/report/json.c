@@ -33,44 +33,81 @@ static void print_value(FILE *out, const char *before, json_t *value)
     json_decref(value);
 }
 
-static json_t *cell_value(const struct column *column, struct cell cell)
-{
-    if (cell.text)
-        return json_string(cell.text);
-    if (column->type == COLUMN_FLAG)
-        return json_boolean(cell.number != 0);
-    return format_is_whole(column, cell.number) ? json_integer((json_int_t)cell.number)
-                                                : real_or_null(cell.number);
-}
+/* Rows are written by hand, since there may be millions; Jansson encodes each text once. */
+struct row_writer {
+    GString *line;
+    GHashTable *encoded; /* By the text's address. */
+};
 
-static void set_member(json_t *row, const char *key, json_t *value)
+static void append_cell(struct row_writer *writer, const struct column *column, struct cell cell)
 {
-    const char *dot = strchr(key, '.');
-    if (dot) {
-        json_t *group = json_object_getn(row, key, dot - key);
-        if (!group) {
-            group = json_is_null(value) ? json_null() : json_object();
-            json_object_setn_new_nocheck(row, key, dot - key, group);
+    if (cell.text) {
+        char *encoded = g_hash_table_lookup(writer->encoded, cell.text);
+        if (!encoded) {
+            json_t *text = json_string(cell.text);
+            encoded = json_dumps(text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+            json_decref(text);
+            g_hash_table_insert(writer->encoded, (void *)cell.text, encoded);
         }
-        if (json_is_null(group))
-            return;
-        row = group;
-        key = dot + 1;
+        g_string_append(writer->line, encoded);
+    } else if (!format_append_number(writer->line, column, cell.number)) {
+        g_string_append(writer->line, "null");
     }
-    json_object_set_new_nocheck(row, key, value);
 }
 
-/* A row at a time, since there may be millions. */
+static void append_key(GString *line, const char *key, size_t length)
+{
+    g_string_append(line, line->str[line->len - 1] == '{' ? "\"" : ", \"");
+    g_string_append(g_string_append_len(line, key, (gssize)length), "\": ");
+}
+
+/* Writes the columns that share the first one's prefix as an object, and returns the last. */
+static const struct column *append_group(struct row_writer *writer, const struct table *table,
+                                         const struct entry *entry, const struct column *first,
+                                         size_t prefix_length)
+{
+    const struct column *last = first;
+    while (last[1].key && strncmp(last[1].key, first->key, prefix_length) == 0)
+        last++;
+    if (isnan(table_cell(table, entry, first).number)) {
+        g_string_append(writer->line, "null");
+        return last;
+    }
+    g_string_append_c(writer->line, '{');
+    for (const struct column *column = first; column <= last; column++) {
+        append_key(writer->line, column->key + prefix_length, strlen(column->key) - prefix_length);
+        append_cell(writer, column, table_cell(table, entry, column));
+    }
+    g_string_append_c(writer->line, '}');
+    return last;
+}
+
+static void append_row(struct row_writer *writer, const struct table *table,
+                       const struct entry *entry)
+{
+    g_string_append_c(writer->line, '{');
+    for (const struct column *column = table->view->columns; column_exists(column); column++) {
+        if (!column->key)
+            continue;
+        size_t length = strchrnul(column->key, '.') - column->key;
+        append_key(writer->line, column->key, length);
+        if (column->key[length] == '.')
+            column = append_group(writer, table, entry, column, length + 1);
+        else
+            append_cell(writer, column, table_cell(table, entry, column));
+    }
+    g_string_append_c(writer->line, '}');
+}
+
 static void print_rows(FILE *out, const struct table *table)
 {
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GHashTable) encoded = g_hash_table_new_full(NULL, NULL, NULL, free);
     fprintf(out, ",\n \"%s\": [", table->view->array);
     for (unsigned i = 0; i < table->shown && !ferror(out); i++) {
-        json_t *row = json_object();
-        for (const struct column *column = table->view->columns; column_exists(column); column++)
-            if (column->key)
-                set_member(row, column->key,
-                           cell_value(column, table_cell(table, table_entry(table, i), column)));
-        print_value(out, i ? ",\n  " : "\n  ", row);
+        g_string_assign(line, i ? ",\n  " : "\n  ");
+        append_row(&(struct row_writer){ line, encoded }, table, table_entry(table, i));
+        fwrite(line->str, 1, line->len, out);
     }
     fputc(']', out);
 }

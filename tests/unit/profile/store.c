@@ -127,9 +127,10 @@ static void test_edited_files_are_refused(void)
         { "UPDATE waits SET kind = 'nap'", "impossible 'kind'" },
         { "UPDATE functions SET name = x'00'", "impossible 'name'" },
         { "DELETE FROM functions WHERE id = 3", "row 3 of its functions is missing" },
-        { "DROP TABLE notes; CREATE VIEW notes AS WITH RECURSIVE n(id) AS "
-          "(SELECT 0 UNION ALL SELECT id + 1 FROM n) SELECT id, 'a' topic, 'b' text FROM n",
-          "no table of notes" },
+        { "DROP TABLE waits; CREATE VIEW waits AS WITH RECURSIVE n(id) AS "
+          "(SELECT 0 UNION ALL SELECT id + 1 FROM n) SELECT id, 'io' kind, 'b' call FROM n",
+          "no table of waits" },
+        { "ALTER TABLE notes DROP COLUMN topic", "its table of notes has no column 'topic'" },
         { "DROP TABLE notes; CREATE TABLE notes (id, topic, text AS (hex(zeroblob(1e6))))",
           "computed columns" },
     };
