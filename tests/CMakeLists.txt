@@ -1,5 +1,8 @@
 # Each tests/unit/LAYER/NAME.c is one GLib test program, linked with that layer.
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*/*.c)
+if(NOT TARE_COUNTING)
+    list(FILTER unit_tests EXCLUDE REGEX "^(decode|patch)/")
+endif()
 foreach(source ${unit_tests})
     get_filename_component(layer ${source} DIRECTORY)
     get_filename_component(name ${source} NAME_WE)

@@ -1,9 +1,7 @@
 /* Programs of random assembly, full of what compilers seldom write, give the same answer under tare
  * and the counts that follow from how they were made. */
-#include "support/program.h"
-
-#if TARE_COUNTING
 #include "patch/x86_64/layout.h"
+#include "support/program.h"
 
 #include <stdio.h>
 
@@ -195,27 +193,11 @@ static void test_every_kind_of_entry_occurs(void)
     g_assert_cmpuint(g_hash_table_size(islands), >=, 10);
 }
 
-static void add_tests(void)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
-        g_test_add_data_func(ways[i].name, &ways[i], test_counts);
-    g_test_add_func("/generated/every-kind-of-entry", test_every_kind_of_entry_occurs);
-}
-#else
-static void test_nothing_to_count(void)
-{
-    g_assert_true(skipped_without_counting());
-}
-
-static void add_tests(void)
-{
-    g_test_add_func("/generated/counts", test_nothing_to_count);
-}
-#endif
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_tests();
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+        g_test_add_data_func(ways[i].name, &ways[i], test_counts);
+    g_test_add_func("/generated/every-kind-of-entry", test_every_kind_of_entry_occurs);
     return g_test_run();
 }

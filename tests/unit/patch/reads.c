@@ -13,8 +13,7 @@ static const char *const builds[] = {
 
 static void test_reads(const void *build)
 {
-    if (skipped_without_counting() ||
-        (g_str_has_prefix(build, "clang") && skipped_without("clang")))
+    if (g_str_has_prefix(build, "clang") && skipped_without("clang"))
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch, "%s \"$TESTS\"/unit/patch/programs/reads.c -o reads && ./reads >expected",
