@@ -4,6 +4,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
+#include <libdeflate.h>
 
 enum { COMPRESSED_WITH_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack. */
 
@@ -46,6 +47,60 @@ static bool is_left_in_zstd(struct binary *file)
     return false;
 }
 
+/* Hands libelf the section's expanded bytes, and returns them. What fails is left for libdw. */
+static void *expand(struct libdeflate_decompressor *expander, Elf_Scn *section, Elf64_Shdr header)
+{
+    enum { MAX_DEFLATE_RATIO = 1032 };
+    Elf64_Chdr compression;
+    Elf_Data *data = gelf_getchdr(section, &compression) ? elf_getdata(section, NULL) : NULL;
+    if (!data || compression.ch_type != ELFCOMPRESS_ZLIB ||
+        compression.ch_size / MAX_DEFLATE_RATIO > data->d_size)
+        return NULL;
+    g_autofree void *bytes = g_try_malloc(compression.ch_size);
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    if (!bytes ||
+        libdeflate_zlib_decompress(expander, (char *)data->d_buf + sizeof compression,
+                                   data->d_size - sizeof compression, bytes, compression.ch_size,
+                                   NULL) != LIBDEFLATE_SUCCESS ||
+        !gelf_update_shdr(section, &header))
+        return NULL;
+    data->d_type = ELF_T_BYTE;
+    data->d_size = compression.ch_size;
+    return data->d_buf = g_steal_pointer(&bytes);
+}
+
+/* libdw expands every section as it begins, with zlib. For libc that took three times as long as
+ * this does, and was most of what tare added to a short run. */
+static void *expand_sections(struct binary *file)
+{
+    static const char *const unused[] = { ".debug_loc", ".debug_loclists", ".debug_macro",
+                                          ".debug_aranges", NULL };
+    GPtrArray *buffers = g_ptr_array_new_with_free_func(g_free);
+    struct libdeflate_decompressor *expander = libdeflate_alloc_decompressor();
+    Elf64_Shdr header;
+    for (Elf_Scn *section = NULL; expander && (section = elf_nextscn(binary_elf(file), section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? binary_section_name(file, &header) : NULL;
+        if (!name || !g_str_has_prefix(name, ".debug_") || !(header.sh_flags & SHF_COMPRESSED))
+            continue;
+        if (g_strv_contains(unused, name)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        } else {
+            g_ptr_array_add(buffers, expand(expander, section, header));
+        }
+    }
+    libdeflate_free_decompressor(expander);
+    return buffers;
+}
+
+static Dwarf *begin_dwarf(struct binary *file)
+{
+    static const struct binary_part part = { expand_sections, (GDestroyNotify)g_ptr_array_unref };
+    binary_part(file, &part);
+    return dwarf_begin_elf(binary_elf(file), DWARF_C_READ, NULL);
+}
+
 static void attach_supplement(struct debug_data *data, struct binary *file)
 {
     const char *name = NULL;
@@ -55,7 +110,7 @@ static void attach_supplement(struct debug_data *data, struct binary *file)
         return;
     data->supplement_file = binary_open_supplement(file, name, id, id_bytes);
     if (data->supplement_file)
-        data->supplement = dwarf_begin_elf(binary_elf(data->supplement_file), DWARF_C_READ, NULL);
+        data->supplement = begin_dwarf(data->supplement_file);
     if (data->supplement) {
         dwarf_setalt(data->dwarf, data->supplement);
         return;
@@ -71,7 +126,7 @@ static void *read_debug_data(struct binary *binary)
     struct binary *file = holder_of(binary, ".debug_info", ".zdebug_info");
     if (!file)
         return data;
-    data->dwarf = dwarf_begin_elf(binary_elf(file), DWARF_C_READ, NULL);
+    data->dwarf = begin_dwarf(file);
     if (is_left_in_zstd(file)) {
         g_clear_pointer(&data->dwarf, dwarf_end);
         data->problem = g_strdup("its debug data is compressed with zstd, which this libdw cannot "
@@ -110,7 +165,7 @@ const char *debug_data_problem(struct binary *binary)
 
 Dwarf_CFI *debug_data_frames(struct binary *binary)
 {
-    /* Opening DWARF expands all its sections, which takes libc's a tenth of a second. */
+    /* Opening DWARF expands all its sections, which is slow. */
     if (!holder_of(binary, ".debug_frame", ".zdebug_frame"))
         return NULL;
     return dwarf_getcfi(debug_data_of(binary));

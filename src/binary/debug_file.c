@@ -2,8 +2,8 @@
 #include "binary/internal.h"
 
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -32,7 +32,7 @@ static uint32_t crc_of(struct binary *binary)
 {
     size_t size_bytes = 0;
     const char *image = elf_rawfile(binary_elf(binary), &size_bytes);
-    return crc32_z(0, (const Bytef *)image, size_bytes);
+    return libdeflate_crc32(0, image, size_bytes);
 }
 
 /* A debug file left from another build would give wrong names. The CRC counts only without an id.

@@ -12,6 +12,7 @@ struct patch_edit {
     uint32_t addr;
     uint8_t size_bytes;
     uint8_t before[PATCH_EDIT_BYTES], after[PATCH_EDIT_BYTES];
+    uint8_t unused; /* Instead of padding, whose contents would reach the cache and the program. */
 };
 
 /* What an entry trace may call in the runtime. */
@@ -28,6 +29,7 @@ struct patch_origin {
     uint32_t area_offset, addr;
     uint8_t kind;
     int8_t sp_adjust_bytes; /* Added to the stack pointer, gives what the code at addr expects. */
+    uint16_t unused;
 };
 
 /* Origins are sorted, and the first is at offset 0. Async-signal-safe. */

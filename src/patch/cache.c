@@ -1,13 +1,14 @@
 #include "patch/cache.h"
 
+#include "binary/symbol_table.h"
 #include "patch/draft.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define SUFFIX ".plan"
 
@@ -45,6 +46,19 @@ static void add_number(GChecksum *key, uint64_t number)
     g_checksum_update(key, (const uint8_t *)&number, sizeof number);
 }
 
+static void add_bytes(GChecksum *key, const void *bytes, size_t size_bytes)
+{
+    add_number(key, size_bytes);
+    add_number(key, bytes ? libdeflate_crc32(0, bytes, size_bytes) : 0);
+}
+
+static void add_symbols(GChecksum *key, struct binary *binary)
+{
+    struct symbol_table table = binary ? symbol_table_full(binary) : (struct symbol_table){ 0 };
+    add_bytes(key, table.entries, table.count * sizeof *table.entries);
+    add_bytes(key, table.strings, table.strings_bytes);
+}
+
 /* A build id is not enough: it may be absent, and it survives strip and patching in place. */
 static void add_file(GChecksum *key, struct binary *binary)
 {
@@ -56,7 +70,7 @@ static void add_file(GChecksum *key, struct binary *binary)
     const struct binary_segment *segments = binary_segments(binary, &count);
     for (size_t i = 0; i < count; i++) {
         const uint8_t *bytes = binary_bytes_at(binary, segments[i].addr, &size_bytes);
-        add_number(key, bytes ? crc32_z(0, bytes, size_bytes) : 0);
+        add_bytes(key, bytes, size_bytes);
     }
 }
 
@@ -79,7 +93,8 @@ char *cache_path(struct binary *binary, const struct counting_options *options)
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA1);
     add_file(key, planner);
     add_file(key, binary);
-    add_number(key, binary_debug_file(binary) != NULL);
+    add_symbols(key, binary);
+    add_symbols(key, binary_debug_file(binary));
     add_number(key, options->arcs);
     for (size_t i = 0; i < options->hooked_count; i++)
         add_number(key, options->hooked[i]);
@@ -98,9 +113,9 @@ static struct header header_of(const struct plan *plan)
         GArray *part = plan->parts[i];
         header.lengths[i] = part->len;
         if (part->len)
-            header.crc = crc32_z(header.crc, (const Bytef *)part->data, bytes_of(part, part->len));
+            header.crc = libdeflate_crc32(header.crc, part->data, bytes_of(part, part->len));
     }
-    header.crc = crc32_z(header.crc, (const Bytef *)header.lengths, sizeof header.lengths);
+    header.crc = libdeflate_crc32(header.crc, header.lengths, sizeof header.lengths);
     return header;
 }
 
