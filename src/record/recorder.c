@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* Names are looked up while the program runs, so that little is left to do when it ends. */
-static const int64_t naming_period_ns = 50 * NS_PER_MS;
+/* Names are looked up while the program runs, so that little is left to do when it ends;
+ * and at first often, since the first name in a large file is the slow one. */
+static const int64_t first_naming_ns = 2 * NS_PER_MS, naming_period_ns = 50 * NS_PER_MS;
 static const int64_t first_snapshot_ns = NS_PER_S, snapshot_period_ns = 5 * NS_PER_S;
 enum { DEFAULT_PERF_RATE_HZ = 1000 };
 
@@ -83,11 +84,12 @@ static void *scribe(void *context)
 {
     struct recorder *recorder = context;
     GMutex *lock = &recorder->recording->lock;
-    int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns;
+    int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns, pause_ns = first_naming_ns;
     g_mutex_lock(lock);
     while (!recorder->is_stopping) {
-        if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + naming_period_ns) / 1000))
+        if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + pause_ns) / 1000))
             continue;
+        pause_ns = MIN(pause_ns * 5 / 4, naming_period_ns);
         if (!recorder->is_window_open || clock_now_ns() < snapshot_due_ns) {
             look_up_names(recorder);
             continue;
