@@ -196,7 +196,9 @@ static void *refuse_sort(const struct view *view, const char *key, GError **err)
 struct table *table_new(const struct scope *scope, const struct view *view,
                         struct arrangement arrangement, bool for_people, GError **err)
 {
-    const struct column *column = arrangement.sort ? view_column(view, arrangement.sort) : NULL;
+    const char *key =
+        g_strcmp0(arrangement.sort, "per_call") == 0 ? "per_call.mean" : arrangement.sort;
+    const struct column *column = key ? view_column(view, key) : NULL;
     if (arrangement.sort && !can_sort_by(column))
         return refuse_sort(view, arrangement.sort, err);
     if (arrangement.group && !view->has_site)

@@ -108,10 +108,17 @@ static void say_gaps(const struct trust *trust)
     }
 }
 
+/* Each run may note its own bias, in figures that differ a little. */
 static void say_notes(const struct trust *trust)
 {
-    for (unsigned i = 0; i < trust->profile->notes->len; i++)
-        say(trust, "%s", PROFILE_ROW(trust->profile->notes, note, i)->text);
+    bool has_said_bias = false;
+    for (unsigned i = 0; i < trust->profile->notes->len; i++) {
+        const struct note *note = PROFILE_ROW(trust->profile->notes, note, i);
+        bool is_bias = g_str_equal(note->topic, "tick-bias");
+        if (!is_bias || !has_said_bias)
+            say(trust, "%s", note->text);
+        has_said_bias |= is_bias;
+    }
 }
 
 /* A refused function matters if it is known to have run. */

@@ -34,6 +34,18 @@ KEEP void by_tail_call(void)
     leaf();
 }
 
+KEEP void jump_by_pointer(void)
+{
+    sink++;
+    pointer();
+}
+
+KEEP void by_two_tail_calls(void)
+{
+    sink++;
+    jump_by_pointer();
+}
+
 KEEP void recurse(int depth)
 {
     if (depth)
@@ -52,6 +64,7 @@ KEEP void *work(void *unused)
         directly();
         by_pointer();
         by_tail_call();
+        by_two_tail_calls();
     }
     recurse(7);
     return unused;

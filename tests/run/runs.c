@@ -9,6 +9,16 @@ static void test_counts_once_and_times_apart(void)
     report_assert_calls(report, "heavy", 1);
     g_assert_cmpfloat(report_number(json_object_get(report, "run"), "timed_runs"), ==, 2);
     g_assert_cmpfloat_with_epsilon(report_sum(report, "functions", "main", "total"), 1, 0.1);
+
+    const json_t *run = json_object_get(report, "run"), *runs = json_object_get(report, "runs");
+    g_assert_cmpuint(json_array_size(runs), ==, 2 + TARE_COUNTING);
+    g_assert_cmpfloat_with_epsilon(
+        report_number(json_array_get(runs, TARE_COUNTING), "wall") +
+            report_number(json_array_get(runs, TARE_COUNTING + 1), "wall"),
+        2 * report_number(run, "wall"), 1e-9);
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "functions", "*", "self"),
+                                   report_sum(report, "threads", "*", "cpu") / 2, 1e-6);
+    g_assert_cmpfloat(report_number(run, "peak_bytes"), >, 0);
 }
 
 static void test_only_the_first_is_patched(void)
@@ -16,8 +26,10 @@ static void test_only_the_first_is_patched(void)
     if (skipped_without_counting())
         return;
     g_autoptr(Scratch) scratch = scratch_new();
+    /* By the return address, since code that a program reads by name is left alone. */
     scratch_run(scratch,
-                "printf %%s 'int main(void) { return printf(\"%%lx\\n\", *(long *)main) < 0; }' | "
+                "echo 'void peek(void) { printf(\"%%x\", ((int *)__builtin_return_address(0))[-1]); }"
+                "int main(void) { peek(); return puts(\"\") < 0; }' | "
                 "gcc -include stdio.h -xc - -o own-code && ./own-code > plain && "
                 "\"$TARE\" run -q --runs 2 ./own-code > out");
     assert_prints(scratch, "grep -n -x -f plain out | cut -d: -f1", "2\n3\n");

@@ -43,10 +43,31 @@ static void test_spread(const void *command)
     if (skipped_without_counting())
         return;
     g_autoptr(Scratch) scratch = program_build("durations.c", command);
-    g_autoptr(json_t) by_cycles = report_run(scratch, "--time '*' ./durations");
+    /* Not clock_s: the cost of timing it would be taken off loops that run until a deadline. */
+    g_autoptr(json_t) by_cycles = report_run(scratch, "--time '[!c]*' ./durations");
     check_spread(scratch, by_cycles);
-    g_autoptr(json_t) by_kernel = report_run(scratch, "--time '*' --no-tsc --arcs ./durations");
+    g_autoptr(json_t) by_kernel = report_run(scratch, "--time '[!c]*' --no-tsc --arcs ./durations");
     check_spread(scratch, by_kernel);
+}
+
+static void test_by_thread_and_with_runs(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = program_build("durations.c", "gcc -O2 -pthread");
+    g_autoptr(json_t) once = report_run(scratch, "--time uneven ./durations");
+    g_autofree char *arguments =
+        g_strdup_printf("p.tare --thread %.0f",
+                        report_number(json_array_get(json_object_get(once, "threads"), 1), "tid"));
+    g_autoptr(json_t) thread = report_read(scratch, arguments);
+    g_assert_cmpfloat(per_call(thread, "uneven", "n"), ==, 200);
+
+    g_autoptr(json_t) repeated = report_run(scratch, "--time '[!c]*' --runs 2 ./durations");
+    g_assert_cmpfloat(per_call(repeated, "uneven", "n"), ==, 400);
+    assert_prints(scratch,
+                  "\"$TARE\" report --view timed p.tare | grep -c -e '~ .* empty ' "
+                  "-e '^50 calls of leave_every_other were counted but not timed'",
+                  "2\n");
 }
 
 static void test_only_the_chosen_are_timed(void)
@@ -94,13 +115,14 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/timed-calls/spread/gcc-O2", "gcc -O2 -pthread", test_spread);
     g_test_add_data_func("/timed-calls/spread/clang-O0", "clang -O0 -pthread", test_spread);
+    g_test_add_func("/timed-calls/by-thread-and-with-runs", test_by_thread_and_with_runs);
     g_test_add_func("/timed-calls/only-the-chosen", test_only_the_chosen_are_timed);
     g_test_add_func("/timed-calls/stacks-stay-whole", test_stacks_stay_whole);
     g_test_add_data_func("/timed-calls/exceptions/static-libgcc",
                          "-static-libgcc -static-libstdc++", test_exceptions_pass_through);
-    g_test_add_data_func("/timed-calls/exceptions/libunwind", "-l:libunwind.so.8",
-                         test_exceptions_pass_through);
     g_test_add_data_func("/timed-calls/exceptions/llvm-libunwind", "-l:libunwind.so.1",
+                         test_exceptions_pass_through);
+    g_test_add_data_func("/timed-calls/exceptions/libunwind", "-l:libunwind.so.8",
                          test_exceptions_pass_through);
     return g_test_run();
 }

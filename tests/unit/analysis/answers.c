@@ -3,6 +3,8 @@
 #include "analysis/flat.h"
 #include "analysis/lines.h"
 #include "analysis/overview.h"
+#include "analysis/runs.h"
+#include "analysis/timed.h"
 #include "analysis/tree.h"
 #include "analysis/waits.h"
 #include "unit/profile/examples.h"
@@ -90,6 +92,100 @@ static void test_runs(void)
     assert_near(f.calls, 1e9);
     g_assert_false(f.inflated);
     assert_near(overview_of(profile).wall_s, 1.5);
+    struct run_walls walls = runs_walls(profile);
+    assert_near(walls.min_s, 1);
+    assert_near(walls.max_s, 2);
+    assert_near(walls.stddev_s, sqrt(0.5));
+
+    struct run *runs = PROFILE_ROW(profile->runs, run, 0);
+    runs[1].peak_bytes = 1000;
+    runs[2].peak_bytes = PROFILE_NONE;
+    g_assert_cmpint(overview_of(profile).peak_bytes, ==, 1000);
+    runs[1].peak_bytes = PROFILE_NONE;
+    g_assert_cmpint(overview_of(profile).peak_bytes, ==, runs[0].peak_bytes);
+}
+
+static struct caller_row find_pair(struct profile *profile, const char *caller, const char *callee)
+{
+    int32_t from = caller ? example_function(profile, caller) : PROFILE_NONE;
+    int32_t to = example_function(profile, callee);
+    g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
+    g_autoptr(GArray) rows = caller_rows(scope);
+    for (unsigned i = 0; i < rows->len; i++) {
+        struct caller_row row = g_array_index(rows, struct caller_row, i);
+        if (row.caller.function == from && row.site.function == to)
+            return row;
+    }
+    g_error("%s does not call %s", caller, callee);
+}
+
+static void test_arcs(void)
+{
+    g_autoptr(Profile) profile = example_in_detail();
+    /* Sharing time out by calls would give these the other way round. */
+    assert_near(find_pair(profile, "cheap", "step").calls, 90);
+    assert_near(find_pair(profile, "cheap", "step").tally.total, 0.1);
+    assert_near(find_pair(profile, "costly", "step").calls, 9);
+    assert_near(find_pair(profile, "costly", "step").tally.total, 0.9);
+    g_assert_true(isnan(find_pair(profile, "costly", "_memcpy").calls));
+
+    g_assert_true(find_pair(profile, "walk", "walk").recursive);
+    g_assert_false(find_pair(profile, "main", "walk").recursive);
+    assert_near(find_pair(profile, "walk", "walk").tally.total, 0.4);
+
+    assert_near(find_pair(profile, "wrap", "leaf").calls, 5);
+    assert_near(find_pair(profile, "main", "leaf").calls, 0);
+    g_assert_true(find_pair(profile, "main", "leaf").tail_call);
+
+    assert_near(find_pair(profile, NULL, "work").calls, 1);
+    g_assert_true(isnan(find_pair(profile, "_clone", "work").calls));
+    g_assert_false(find_pair(profile, "_clone", "work").tail_call);
+
+    assert_near(find(profile, SELECTION_ALL, "main").child_calls, 8);
+    assert_near(find(profile, SELECTION_ALL, "step").child_calls, 0);
+    g_assert_true(isnan(find(profile, SELECTION_ALL, "_memcpy").child_calls));
+    PROFILE_ROW(profile->runs, run, 0)->has_arcs = false;
+    g_assert_true(isnan(find(profile, SELECTION_ALL, "main").child_calls));
+    g_assert_true(isnan(find_pair(profile, "cheap", "step").calls));
+}
+
+static void test_timed_calls(void)
+{
+    g_autoptr(Profile) profile = example_in_detail();
+    struct selection worker = SELECTION_ALL, mean = SELECTION_ALL;
+    worker.thread = "worker";
+    mean.mean = true;
+    struct spread step = find(profile, SELECTION_ALL, "step").per_call;
+    assert_near(step.n, 100);
+    assert_near(step.mean, 0.011);
+    assert_near(step.stddev, 0.1 * sqrt(0.99 * 0.01));
+    assert_near(step.p99, 0.01);
+    assert_near(step.max, 0.11);
+    assert_near(step.self_mean, 0.0055);
+    assert_near(find(profile, worker, "step").per_call.p50, 0.11);
+    g_assert_true(isnan(find(profile, SELECTION_ALL, "main").per_call.n));
+
+    g_autoptr(Scope) scope = scope_new(profile, mean, NULL);
+    g_autoptr(GArray) timed = timed_rows(scope);
+    const struct timed_row *rows = (const struct timed_row *)timed->data;
+    g_assert_cmpuint(timed->len, ==, 2);
+    g_assert_true(rows[0].per_call.n == 100 && rows[0].untimed == 0 && !rows[0].too_short);
+    g_assert_true(rows[1].per_call.n == 3 && rows[1].untimed == 2 && rows[1].too_short);
+}
+
+static void test_timing_inflates_only_its_own_run(void)
+{
+    g_autoptr(Profile) profile = example_new();
+    example_cpu(profile, 0, "f", 1);
+    example_calls(profile, 0, "f", 10000000);
+    g_assert_false(find(profile, SELECTION_ALL, "f").inflated);
+    example_timing(profile, 0, "f", 10000000, 1e-7);
+    g_assert_true(find(profile, SELECTION_ALL, "f").inflated);
+    PROFILE_ROW(profile->runs, run, 0)->gives_times = false;
+    int32_t process = example_process(profile, example_run(profile, false, true), "prog");
+    example_cpu(profile, example_thread(profile, process, "prog"), "f", 1);
+    g_assert_false(find(profile, SELECTION_ALL, "f").inflated);
+    assert_near(find(profile, SELECTION_ALL, "f").per_call.n, 1e7);
 }
 
 static void test_waits(void)
@@ -150,6 +246,10 @@ int main(int argc, char **argv)
     g_test_add_func("/answers/selections", test_selections);
     g_test_add_func("/answers/uncounted-threads", test_uncounted_threads);
     g_test_add_func("/answers/runs", test_runs);
+    g_test_add_func("/answers/arcs", test_arcs);
+    g_test_add_func("/answers/timed-calls", test_timed_calls);
+    g_test_add_func("/answers/timing-inflates-only-its-own-run",
+                    test_timing_inflates_only_its_own_run);
     g_test_add_func("/answers/waits", test_waits);
     g_test_add_func("/answers/a-very-deep-tree", test_a_very_deep_tree);
     g_test_add_func("/answers/intervals-cover-the-truth", test_intervals_cover_the_truth);

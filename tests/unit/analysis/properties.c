@@ -1,6 +1,7 @@
 /* Random profiles, against a naive walk of every stack and against the file's SQL views. */
 #include "analysis/callers.h"
 #include "analysis/flat.h"
+#include "analysis/graph.h"
 #include "analysis/lines.h"
 #include "analysis/tree.h"
 #include "analysis/waits.h"
@@ -100,6 +101,38 @@ static void check_tree(const struct scope *scope, double cpu_s)
     }
 }
 
+/* In each block the callers divide the function's self time and calls, and the callees its child
+ * calls. */
+static void check_graph(const struct scope *scope, unsigned max_side)
+{
+    g_autoptr(GArray) flat = flat_rows(scope), functions = graph_functions(scope);
+    g_autoptr(GArray) graph = graph_blocks(scope, functions, max_side);
+    g_autoptr(GArray) callers = caller_rows(scope);
+    for (unsigned i = 0; i < flat->len; i++) {
+        const struct flat_row *function = &g_array_index(flat, struct flat_row, i);
+        double self[GRAPH_CALLEE + 1] = { 0 }, calls[GRAPH_CALLEE + 1] = { 0 };
+        for (unsigned j = 0; j < graph->len; j++) {
+            const struct graph_row *row = &g_array_index(graph, struct graph_row, j);
+            if (row->block.function == function->site.function) {
+                self[row->relation] += row->tally.self;
+                calls[row->relation] += fmax(row->calls, 0);
+            }
+        }
+        for (unsigned j = 0; j < callers->len; j++) {
+            const struct caller_row *row = &g_array_index(callers, struct caller_row, j);
+            if (row->site.function == function->site.function &&
+                row->caller.function == PROFILE_NONE && isnan(row->calls))
+                self[GRAPH_CALLER] += row->tally.self; /* A root has no caller's row. */
+        }
+        assert_near(self[GRAPH_FUNCTION], function->tally.self);
+        assert_near(self[GRAPH_CALLER], function->tally.self);
+        if (function->calls > 0 && !max_side) {
+            assert_near(calls[GRAPH_CALLER], function->calls);
+            assert_near(calls[GRAPH_CALLEE], function->child_calls);
+        }
+    }
+}
+
 static void test_against_a_naive_walk(void)
 {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
@@ -112,6 +145,7 @@ static void test_against_a_naive_walk(void)
             cpu_s += PROFILE_ROW(profile->threads, thread, i)->cpu_s;
         check_lists(scope, cpu_s);
         check_tree(scope, cpu_s);
+        check_graph(scope, seed % 3);
     }
 }
 
@@ -128,6 +162,17 @@ static double ask(sqlite3 *db, const char *format, ...)
     return sqlite3_column_type(query, 0) == SQLITE_NULL ? NAN : sqlite3_column_double(query, 0);
 }
 
+static void check_call_times(sqlite3 *db, const char *name, const struct spread *spread)
+{
+    const char *const columns[] = { "n", "mean", "variance", "min", "max", "self_mean" };
+    const double values[] = { spread->n,   spread->mean, spread->stddev * spread->stddev,
+                              spread->min, spread->max,  spread->self_mean };
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        assert_near(ask(db, "SELECT %s FROM call_times WHERE name = %Q", columns[i], name),
+                    values[i]);
+    assert_near(ask(db, "SELECT sum(n) FROM call_histograms WHERE name = %Q", name), spread->n);
+}
+
 static void check_views(sqlite3 *db, const struct scope *scope)
 {
     g_autoptr(GArray) flat = flat_rows(scope), waits = wait_rows(scope);
@@ -139,6 +184,11 @@ static void check_views(sqlite3 *db, const struct scope *scope)
                     row->tally.total);
         double calls = ask(db, "SELECT sum(calls) FROM flat WHERE name = %Q", name);
         g_assert_true(calls == row->calls || (isnan(calls) && isnan(row->calls)));
+        if (row->calls > 0)
+            assert_near(ask(db, "SELECT total(calls) FROM call_counts WHERE caller = %Q", name),
+                        row->child_calls);
+        if (row->per_call.n > 0)
+            check_call_times(db, name, &row->per_call);
     }
     for (unsigned i = 0; i < waits->len; i++) {
         const struct wait_row *row = &g_array_index(waits, struct wait_row, i);

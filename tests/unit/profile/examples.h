@@ -130,6 +130,27 @@ static inline void example_calls(struct profile *p, int32_t thread, const char *
     profile_add(p->counts, &(struct count){ thread, example_function(p, name), calls });
 }
 
+/* Counts the calls too. The caller may be NULL. */
+static inline void example_arc(struct profile *p, int32_t thread, const char *caller,
+                               const char *callee, int64_t calls)
+{
+    int32_t from = caller ? example_function(p, caller) : PROFILE_NONE;
+    profile_add(p->arcs, &(struct arc){ thread, from, example_function(p, callee), calls });
+    example_calls(p, thread, callee, calls);
+    PROFILE_ROW(p->runs, run, 0)->has_arcs = true;
+}
+
+/* n calls of one length, half of it their own. */
+static inline void example_timing(struct profile *p, int32_t thread, const char *name, int64_t n,
+                                  double seconds)
+{
+    int32_t timing =
+        profile_add(p->timings, &(struct timing){ thread, example_function(p, name), n, seconds, 0,
+                                                  seconds, seconds, seconds / 2, 0 });
+    profile_add(p->buckets, &(struct bucket){ timing, seconds, seconds, n });
+    PROFILE_ROW(p->runs, run, 0)->clock_cost_s = 30e-9;
+}
+
 /* Two threads with 4 s of CPU time and 5.5 s of waiting. */
 static inline struct profile *example_typical(void)
 {
@@ -156,6 +177,35 @@ static inline struct profile *example_typical(void)
     return p;
 }
 
+/* As from --arcs and --time. wrap reaches leaf by a tail call, and the worker's caller is unknown.
+ */
+static inline struct profile *example_in_detail(void)
+{
+    struct profile *p = example_new();
+    int32_t worker = example_thread(p, 0, "worker");
+    example_cpu(p, 0, "main;cheap;step", 0.1);
+    example_cpu(p, 0, "main;costly;step", 0.9);
+    example_cpu(p, 0, "main;costly;_memcpy", 0.2);
+    example_cpu(p, 0, "main;leaf", 0.3);
+    example_cpu(p, 0, "main;walk;walk;walk", 0.4);
+    example_cpu(p, worker, "_clone;work;step", 0.1);
+    example_arc(p, 0, "_start", "main", 1);
+    example_arc(p, 0, "main", "cheap", 1);
+    example_arc(p, 0, "main", "costly", 1);
+    example_arc(p, 0, "cheap", "step", 90);
+    example_arc(p, 0, "costly", "step", 9);
+    example_arc(p, 0, "main", "wrap", 5);
+    example_arc(p, 0, "wrap", "leaf", 5);
+    example_arc(p, 0, "main", "walk", 1);
+    example_arc(p, 0, "walk", "walk", 20);
+    example_arc(p, worker, NULL, "work", 1);
+    example_arc(p, worker, "work", "step", 1);
+    example_timing(p, 0, "step", 99, 0.01);
+    example_timing(p, worker, "step", 1, 0.11);
+    example_timing(p, 0, "wrap", 3, 2e-9);
+    return p;
+}
+
 static inline struct profile *example_random(uint32_t seed)
 {
     static const char *const names[] = { "a", "b", "c", "d", "~i", "~j", "_x", "_y", MARKER_CUT };
@@ -178,7 +228,10 @@ static inline struct profile *example_random(uint32_t seed)
         if (cost.measure == BLOCKED)
             cost.wait = g_rand_int_range(rand, PROFILE_NONE, WAIT_OTHER + 1);
         example_cost(p, cost);
-        example_calls(p, cost.thread, names[left % 4], g_rand_int(rand));
+        const char *caller = left % 7 ? names[g_rand_int_range(rand, 0, 4)] : NULL;
+        example_arc(p, cost.thread, caller, names[left % 4], g_rand_int(rand));
+        if (left % 10 == 0)
+            example_timing(p, cost.thread, names[left % 4], left, cost.value);
     }
     return p;
 }

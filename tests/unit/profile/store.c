@@ -107,6 +107,34 @@ static void test_other_files_are_refused(void)
     }
 }
 
+static void edit(const char *path, const char *sql)
+{
+    g_autoptr(sqlite3) db = NULL;
+    sqlite3_open(path, &db);
+    sql_execute(db, "PRAGMA synchronous = OFF");
+    g_assert_true(sql_execute(db, sql));
+}
+
+/* As in a file from before they were added. */
+static void test_what_a_file_lacks_is_unknown(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Profile) profile = example_in_detail();
+    g_autofree char *path = save(scratch, profile, "x.tare");
+    edit(path,
+         "DROP VIEW call_times; DROP VIEW call_histograms; DROP TABLE buckets; DROP TABLE timings;"
+         "ALTER TABLE runs DROP COLUMN clock_cost_s; ALTER TABLE runs DROP COLUMN sampler;"
+         "ALTER TABLE runs DROP COLUMN peak_bytes");
+    g_autoptr(Profile) loaded = load(path);
+    g_array_set_size(profile->buckets, 0);
+    g_array_set_size(profile->timings, 0);
+    struct run *run = PROFILE_ROW(profile->runs, run, 0);
+    run->clock_cost_s = NAN;
+    run->sampler = NULL;
+    run->peak_bytes = PROFILE_NONE;
+    assert_same(profile, loaded);
+}
+
 static void test_edited_files_are_refused(void)
 {
     static const struct {
@@ -139,10 +167,7 @@ static void test_edited_files_are_refused(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = g_strdup_printf("%zu.tare", i);
         g_autofree char *path = save(scratch, profile, name);
-        g_autoptr(sqlite3) db = NULL;
-        sqlite3_open(path, &db);
-        sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
-        g_assert_cmpint(sqlite3_exec(db, cases[i].sql, NULL, NULL, NULL), ==, SQLITE_OK);
+        edit(path, cases[i].sql);
         assert_refused(path, cases[i].cause);
     }
 }
@@ -192,6 +217,7 @@ int main(int argc, char **argv)
     g_test_add_func("/store/round-trip", test_round_trip);
     g_test_add_func("/store/text-is-interned-and-valid", test_text_is_interned_and_valid);
     g_test_add_func("/store/other-files-are-refused", test_other_files_are_refused);
+    g_test_add_func("/store/what-a-file-lacks-is-unknown", test_what_a_file_lacks_is_unknown);
     g_test_add_func("/store/edited-files-are-refused", test_edited_files_are_refused);
     g_test_add_func("/store/failure-keeps-the-old-file", test_failure_keeps_the_old_file);
     g_test_add_func("/store/links-and-pipes-stay", test_links_and_pipes_stay);

@@ -119,6 +119,65 @@ static void test_arrangements(void)
     assert_names(profile, tree, "tree", "_clone work _lock main parse _read work _lock");
 }
 
+static void test_graph(void)
+{
+    g_autoptr(Profile) profile = example_in_detail(), without_arcs = example_typical();
+    struct report_request request = ask("graph", "json");
+    request.arrangement = (struct arrangement){ .filters = (char *[]){ "costly", NULL } };
+    assert_names(profile, request, "graph", "main costly step _memcpy");
+    request.arrangement = (struct arrangement){ .sort = "calls", .top = 1 };
+    assert_names(profile, request, "graph", "costly cheap work step");
+
+    g_autofree char *text = report(profile, ask("graph", NULL));
+    assert_has(text, "^\n +1.100 s +0.000 s +1 +← main .*\n55.0% +1.100 s +0.000 s +1 +costly .*\n"
+                     " +0.900 s +0.900 s +9 +→ step .*\n +0.200 s +0.200 s +- +→ _memcpy .*\n\n");
+    assert_has(text, " 0† +→ leaf ");
+    assert_has(text, " 20 +→ walk .* recursive$");
+    assert_lacks(text, "--arcs|% .* _clone");
+    g_autofree char *csv = report(profile, ask("graph", "csv"));
+    assert_has(csv, "^step,/home/me/prog,caller,0.45,0.9,0.9,9,false,225,costly,");
+    g_autofree char *sampled = report(without_arcs, ask("graph", NULL));
+    assert_has(sampled, " 0.300 s +- +→ swap ");
+    assert_has(sampled, "'tare run --arcs'");
+}
+
+static void test_a_crowded_block_is_summed(void)
+{
+    g_autoptr(Profile) profile = example_new();
+    for (int i = 1; i <= 20; i++) {
+        g_autofree char *name = g_strdup_printf("f%d", i);
+        example_arc(profile, 0, name, "hub", i);
+    }
+    g_autofree char *text = report(profile, ask("graph", NULL));
+    assert_has(text, " 14 +← f14 .*\n.* 91 +← 13 others\n.* 210 +hub ");
+}
+
+static void test_timed_calls(void)
+{
+    g_autoptr(Profile) profile = example_in_detail(), untimed = example_typical();
+    g_autofree char *json = report(profile, ask(NULL, "json"));
+    assert_has(json,
+               "\"step\".*\"per_call\": {\"n\": 100, \"mean\": 0.011, \"stddev\": 0.00994\\d+, "
+               "\"min\": 0.01, \"max\": 0.11, \"p50\": 0.01, \"p99\": 0.01, "
+               "\"self_mean\": 0.0055, \"self_stddev\": 0.00497\\d+}");
+    assert_has(json, "\"main\".*\"per_call\": null");
+    struct report_request slowest = ask(NULL, "json");
+    slowest.arrangement = (struct arrangement){ .sort = "per_call", .top = 2 };
+    assert_names(profile, slowest, "functions", "step wrap");
+
+    g_autofree char *view = report(profile, ask("timed", NULL)), *brief = summary(profile, NULL);
+    const char *const texts[] = { view, brief };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        assert_has(texts[i], " 100 +11.0 ms +9.95 ms +10.0 ms +10.0 ms +10.0 ms +110 ms .* step ");
+        assert_has(texts[i], " 2.00 ns~ .* wrap ");
+        assert_has(texts[i], "~ Too short to time");
+        assert_has(texts[i], "less the 30.0 ns");
+        assert_has(texts[i], "^2 calls of wrap were counted but not timed");
+    }
+    g_autofree char *none = report(untimed, ask("timed", NULL));
+    assert_has(none, "^No timed functions.\n'tare run --time GLOB'");
+}
+
 static void test_hostile_names(void)
 {
     g_autoptr(Profile) profile = example_new();
@@ -229,6 +288,47 @@ static void test_summary_with_few_samples(void)
     assert_lacks(text, "±|Waiting|Saved");
 }
 
+static void test_summary_of_unsampled_time(void)
+{
+    g_autoptr(Profile) profile = example_new();
+    example_cpu(profile, 0, MARKER_UNSAMPLED, 0.8);
+    g_autofree char *text = summary(profile, NULL);
+    assert_has(text, "800 ms of CPU time gave 0 samples");
+    assert_has(text, "No sample saw 100% of the CPU time");
+    assert_lacks(text, "Too little");
+}
+
+static void test_summary_of_several_runs(void)
+{
+    g_autoptr(Profile) profile = example_typical();
+    g_autofree char *single = summary(profile, NULL);
+    assert_has(single, "\\* Counting.*--runs");
+    PROFILE_ROW(profile->runs, run, 0)->gives_times = false;
+    for (int seconds = 3; seconds <= 5; seconds++) {
+        int32_t run = example_run(profile, false, true);
+        PROFILE_ROW(profile->runs, run, run)->wall_s = seconds;
+        PROFILE_ROW(profile->runs, run, run)->overhead_s = 0.008;
+        int32_t thread = example_thread(profile, example_process(profile, run, "prog"), "prog");
+        example_cpu(profile, thread, "main;swap", 0.1 * seconds);
+        g_autofree char *note = g_strdup_printf("%d%% kept step.", seconds);
+        profile_add(profile->notes, &(struct note){ profile_text(profile, "tick-bias"),
+                                                    profile_text(profile, note) });
+    }
+    g_autofree char *text = summary(profile, NULL);
+    assert_has(text, "finished in 4.00 s \\(exit 0\\), in the mean of 3 runs");
+    assert_has(
+        text, "took 3.00, 4.00, 5.00 s \\(deviation 25%\\); one more, to count calls, took 5.00 s");
+    assert_has(text, " 0.40 s +100% .* 100,000,000 +swap ");
+    assert_has(text, "tare added about 0.2% to these times");
+    assert_lacks(text, "\\*|kept step.\n.*kept step");
+    g_autofree char *threads = report(profile, ask("threads", NULL));
+    assert_has(threads, "400 ms of wall time(.|\n)* 400.0 ms .* total per run");
+    g_autofree char *json = report(profile, ask(NULL, "json"));
+    assert_has(json, "\"wall\": 4.0, \"wall_stddev\": 1.0, \"wall_min\": 3.0, \"wall_max\": 5.0");
+    assert_has(json,
+               "{\"run\": 1, \"wall\": 3.0,.*\"gives_counts\": false, \"gives_times\": true}");
+}
+
 static void test_summary_rows_add_up(void)
 {
     g_autoptr(GRegex) row =
@@ -305,6 +405,8 @@ static void test_whatever_loads_prints(void)
 {
     g_autoptr(Profile) empty = profile_new(), profile = example_typical();
     print_everything(empty);
+    example_arc(profile, 0, "parse", "sort", 3);
+    example_timing(profile, 0, "sort", 3, 0.1);
 
     g_autoptr(Scratch) scratch = scratch_new();
     g_autofree char *path = scratch_path(scratch, "x.tare"), *bytes = NULL;
@@ -339,6 +441,9 @@ int main(int argc, char **argv)
     g_unsetenv("TERM");
     g_test_add_func("/report/json-has-the-interface", test_json_has_the_interface);
     g_test_add_func("/report/arrangements", test_arrangements);
+    g_test_add_func("/report/graph", test_graph);
+    g_test_add_func("/report/a-crowded-block-is-summed", test_a_crowded_block_is_summed);
+    g_test_add_func("/report/timed-calls", test_timed_calls);
     g_test_add_func("/report/hostile-names", test_hostile_names);
     g_test_add_func("/report/long-names", test_long_names);
     g_test_add_func("/report/crowded-views-stay-short", test_crowded_views_stay_short);
@@ -347,6 +452,8 @@ int main(int argc, char **argv)
     g_test_add_func("/summary/typical", test_summary);
     g_test_add_func("/summary/troubled-run", test_summary_of_a_troubled_run);
     g_test_add_func("/summary/few-samples", test_summary_with_few_samples);
+    g_test_add_func("/summary/unsampled-time", test_summary_of_unsampled_time);
+    g_test_add_func("/summary/several-runs", test_summary_of_several_runs);
     g_test_add_func("/summary/rows-add-up", test_summary_rows_add_up);
     g_test_add_func("/summary/on-a-terminal", test_summary_on_a_terminal);
     return g_test_run();
