@@ -27,6 +27,12 @@ struct spread *timed_spreads(const struct scope *scope)
     return spreads_finish(spreads);
 }
 
+/* Unless enough of its calls are long, as in a recursion, for their time to dwarf the error. */
+static bool is_too_short(const struct spread *call, double clock_cost_s)
+{
+    return call->p50 < clock_cost_s && fmin(call->mean, call->p99) < 10 * clock_cost_s;
+}
+
 static int compare_rows(const void *first, const void *second)
 {
     const struct spread *a = &((const struct timed_row *)first)->per_call;
@@ -45,10 +51,9 @@ GArray *timed_rows(const struct scope *scope)
             continue;
         double untimed = round(calls[i] * divisor) - spreads[i].n;
         /* A call that began before a window and ended in it is timed, but not counted. */
-        profile_add(rows,
-                    &(struct timed_row){ site_of_function(scope->profile, i), spreads[i],
-                                         untimed < 0 ? 0 : untimed,
-                                         fmin(spreads[i].mean, spreads[i].p99) < clock_cost_s });
+        profile_add(rows, &(struct timed_row){ site_of_function(scope->profile, i), spreads[i],
+                                               untimed < 0 ? 0 : untimed,
+                                               is_too_short(&spreads[i], clock_cost_s) });
     }
     g_array_sort(rows, compare_rows);
     return rows;

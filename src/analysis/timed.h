@@ -11,7 +11,7 @@ struct timed_row {
     struct site site;
     struct spread per_call;
     double untimed; /* Calls that were counted, and are not among the n. */
-    bool too_short; /* Its mean, or nearly every call, is below the cost of timing one. */
+    bool too_short; /* Most of its calls take less than timing one does. */
 };
 
 struct spread *timed_spreads(const struct scope *scope); /* For each function; the caller frees. */

@@ -77,7 +77,9 @@ static int32_t caller_of(struct subject *subject, const struct arc_record *recor
                        *callee_image = image_of(subject, tree->sites.keys[callee]);
     if (image->is_runtime)
         return PROFILE_NONE;
-    int32_t apparent = (int32_t)calltree_site(tree, image, code.addr);
+    /* A signal handler or a coroutine returns to a function's first byte, which follows no call. */
+    bool follows_call = !image->binary || symtab_at(symtab_of(image->binary), code.addr);
+    int32_t apparent = (int32_t)calltree_site(tree, image, code.addr + !follows_call);
     struct place called = { image,
                             image->binary ? directly_called(image->binary, code.addr + 1) : NULL };
     if (!called.symbol || (called.symbol->is_plt && !called.symbol->name))

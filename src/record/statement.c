@@ -43,6 +43,9 @@ static void note_idle_globs(const struct recording *recording, struct ledger *le
                         "--time '%s' matches no function that is counted and can be timed; it may "
                         "have been inlined, or need --count-in.",
                         recording->options->timed[i]);
+        else if (ledger->timings->len == 0)
+            ledger_note(ledger, "idle-glob", "--time '%s' timed nothing: no such call returned.",
+                        recording->options->timed[i]);
 }
 
 static void complete_run(const struct recording *recording, const struct ledger *ledger,

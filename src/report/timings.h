@@ -6,8 +6,8 @@
 
 #define TOO_SHORT_MARK "~"
 #define TOO_SHORT_FOOTNOTE                                                                         \
-    TOO_SHORT_MARK " Too short to time: its calls take less than the timing itself, so these "     \
-                   "figures are rough, and blur those of timed functions that call it."
+    TOO_SHORT_MARK " Too short to time: most of its calls take less than the timing itself, so "   \
+                   "these figures are rough, and blur those of timed functions that call it."
 
 /* An empty line and a table, or nothing if no call was timed. Returns whether rows were left out.
  */

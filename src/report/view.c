@@ -127,8 +127,9 @@ static void remark_on_timings(FILE *out, const struct style *style, const struct
     timings_print_remarks(out, style, scope);
 }
 
-#define TAIL_CALL_FOOTNOTE                                                                         \
-    "† Seen on stacks, but never called from there: a tail call takes its caller's place."
+#define TAIL_CALL_FOOTNOTE                                                                          \
+    "† Never called from there: a tail call takes its caller's place on the stack, so this time " \
+    "belongs to one of the function's other callers."
 
 /* Within each table, ROW is the struct of the view's rows. */
 #define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)

@@ -81,6 +81,10 @@ static void test_only_the_chosen_are_timed(void)
     assert_near(per_call(report, "outer", "self_mean"), per_call(report, "outer", "mean"), 1e-6);
     assert_prints(scratch, "\"$TARE\" report p.tare | grep -c \"'nothing' matches no function\"",
                   "1\n");
+    assert_prints(scratch,
+                  "echo 'void exit(int); int main(void) { exit(0); }' | gcc -xc - -o quit && "
+                  "\"$TARE\" run --time main ./quit 2>&1 | grep -c 'no such call returned'",
+                  "1\n");
 }
 
 /* The return stubs must not cut the samples' stacks. */
