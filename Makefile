@@ -5,6 +5,7 @@
 #   make bench    what tare costs, beside other profilers; takes BENCH_FLAGS
 BUILD ?= build
 PREFIX ?= /usr/local
+TESTS ?= .
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -29,7 +30,8 @@ demo: deps
 test:
 	@scripts/install-packages build drivers test
 	$(call build,ON)
-	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure -R '$(TESTS)' $(CTEST_FLAGS)
+	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error \
+		-R '$(TESTS)' $(CTEST_FLAGS)
 
 bench:
 	@scripts/install-packages build drivers bench

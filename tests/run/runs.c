@@ -27,11 +27,12 @@ static void test_only_the_first_is_patched(void)
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     /* By the return address, since code that a program reads by name is left alone. */
-    scratch_run(scratch,
-                "echo 'void peek(void) { printf(\"%%x\", ((int *)__builtin_return_address(0))[-1]); }"
-                "int main(void) { peek(); return puts(\"\") < 0; }' | "
-                "gcc -include stdio.h -xc - -o own-code && ./own-code > plain && "
-                "\"$TARE\" run -q --runs 2 ./own-code > out");
+    scratch_run(
+        scratch,
+        "echo 'void peek(void) { printf(\"%%x\", ((int *)__builtin_return_address(0))[-1]); }"
+        "int main(void) { peek(); return puts(\"\") < 0; }' | "
+        "gcc -include stdio.h -xc - -o own-code && ./own-code > plain && "
+        "\"$TARE\" run -q --runs 2 ./own-code > out");
     assert_prints(scratch, "grep -n -x -f plain out | cut -d: -f1", "2\n3\n");
 }
 
