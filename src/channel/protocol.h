@@ -5,6 +5,7 @@
 #pragma once
 
 #include "channel/patch.h"
+#include "channel/timing.h"
 
 #include <stdint.h>
 #include <sys/socket.h>
@@ -115,7 +116,8 @@ struct order {
     union {
         struct {
             uint32_t id; /* Names the modules now loaded; each sample carries it. */
-            uint32_t counts_libc, has_unloaded, throws_with_libunwind;
+            uint32_t counts_libc, has_unloaded;
+            enum unwinder unwinder;
         } layout;
         struct settings join;
         struct loaded_module open;

@@ -34,6 +34,13 @@ struct timing_stub {
 
 enum timing_clock { TIMING_OFF, TIMING_BY_CYCLES, TIMING_BY_KERNEL /* Its ticks are ns. */ };
 
+/* What carries a process's exceptions, which must pass through the stubs. */
+enum unwinder {
+    UNWINDER_LIBGCC,
+    UNWINDER_LLVM,   /* Takes a frame's address for the stack pointer, so there is no shift. */
+    UNWINDER_NONGNU, /* Writes a handler's address over the return address, which stubs share. */
+};
+
 enum { TIMING_TICK_PARTS = 64 };
 
 /* The clock's own cost, in parts of a tick. */

@@ -79,14 +79,17 @@ static void keep_loaded(struct call *call, GArray *modules, GArray *regions)
 }
 
 /* Exceptions go through whichever unwinder the loader finds first. */
-static bool throws_with_libunwind(const GArray *regions)
+static enum unwinder unwinder_among(const GArray *regions)
 {
     for (guint i = 0; i < regions->len; i++) {
         const struct image *image = g_array_index(regions, struct region, i).image;
-        if (binary_export(image->binary, "_Unwind_RaiseException"))
-            return g_str_has_prefix(image_name(image), "libunwind");
+        if (!binary_export(image->binary, "_Unwind_RaiseException"))
+            continue;
+        if (binary_export(image->binary, "_ULx86_64_step"))
+            return UNWINDER_NONGNU;
+        return binary_export(image->binary, "unw_step") ? UNWINDER_LLVM : UNWINDER_LIBGCC;
     }
-    return false;
+    return UNWINDER_LIBGCC;
 }
 
 static void update_modules(struct call *call)
@@ -107,9 +110,10 @@ static void update_modules(struct call *call)
         image->is_runtime |= holds(region, call->hello.handlers[0]);
         g_array_append_val(regions, region);
     }
-    if (is_start && call->recording->settings.timing_clock != TIMING_OFF) {
-        call->subject->space.timing_pool = call->hello.timing_pool;
-        call->subject->throws_with_libunwind = throws_with_libunwind(regions);
+    if (call->recording->settings.timing_clock != TIMING_OFF) {
+        if (is_start)
+            call->subject->space.timing_pool = call->hello.timing_pool;
+        call->subject->unwinder = unwinder_among(regions);
     }
     for (guint i = first_new, end = regions->len; i < end; i++) {
         struct region module = g_array_index(regions, struct region, i);
@@ -229,10 +233,9 @@ void reception_handle(struct call *call, pid_t pid)
         update_modules(call);
     else
         welcome(call);
-    call_order(call,
-               (struct order){ ORDER_LAYOUT,
-                               .layout = { call->subject->space.layout, counts_libc(call->subject),
-                                           call->subject->has_unloaded,
-                                           call->subject->throws_with_libunwind } });
+    call_order(
+        call, (struct order){ ORDER_LAYOUT,
+                              .layout = { call->subject->space.layout, counts_libc(call->subject),
+                                          call->subject->has_unloaded, call->subject->unwinder } });
     call_order(call, (struct order){ .kind = ORDER_DONE });
 }

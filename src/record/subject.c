@@ -293,6 +293,11 @@ static void note_troubles(const struct subject *subject, struct ledger *ledger)
             subject->row.name);
         return;
     }
+    if (subject->unwinder == UNWINDER_NONGNU)
+        ledger_note(ledger, "unwinder",
+                    "%s throws with libunwind, which cannot pass a timed call, so its calls are "
+                    "only counted. To time them, run with LD_PRELOAD=libgcc_s.so.1.",
+                    subject->row.name);
     for (size_t i = 0; subject->shared && i < G_N_ELEMENTS(troubles); i++)
         if (subject->shared->page->troubles & troubles[i].trouble)
             ledger_note(ledger, troubles[i].topic, "%s %s.", subject->row.name, troubles[i].text);

@@ -24,7 +24,8 @@ struct subject {
     GPtrArray *by_slot;
     GArray *counter_blocks;
     uint32_t counter_count;
-    bool has_false_counts, has_unloaded, throws_with_libunwind;
+    bool has_false_counts, has_unloaded;
+    enum unwinder unwinder;
     bool is_damaged; /* The program has written over our memory. */
     bool is_held;    /* Waiting for its first orders. */
     bool next_is_unfollowed;

@@ -76,8 +76,7 @@ static bool obey(int socket, const struct order *order)
         runtime.layout = order->layout.id;
         runtime.counts_libc = order->layout.counts_libc;
         runtime.has_unloaded |= order->layout.has_unloaded;
-        if (order->layout.throws_with_libunwind)
-            timing_expect_libunwind();
+        timing_expect(order->layout.unwinder);
         return true;
     default:
         return false;

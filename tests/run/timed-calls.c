@@ -98,19 +98,42 @@ static void test_stacks_stay_whole(void)
     g_assert_cmpfloat(report_sum(report, "functions", "main", "total"), >, 0.95);
 }
 
-static void test_exceptions_pass_through(const void *libraries)
+/* NULL, and the test is skipped, if the libraries are missing. */
+static Scratch *build_thrower(const char *libraries)
 {
     if (skipped_without_counting())
-        return;
+        return NULL;
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Outcome) built = scratch_try(
         scratch, "g++ -O2 \"$TESTS/awkward/cases/exceptions.cpp\" -o throws -Wl,--no-as-needed %s",
-        (const char *)libraries);
+        libraries);
     if (built->status != 0 && strstr(built->err, "cannot find")) {
         g_test_skip("that unwinder is not installed");
-        return;
+        return NULL;
     }
+    return g_steal_pointer(&scratch);
+}
+
+static void test_exceptions_pass_through(const void *libraries)
+{
+    g_autoptr(Scratch) scratch = build_thrower(libraries);
+    if (!scratch)
+        return;
     g_autoptr(json_t) report = report_run(scratch, "--time '*' ./throws");
+    g_assert_cmpfloat(per_call(report, "release", "n"), ==, 41000);
+}
+
+static void test_libunwind_prevents_timing(void)
+{
+    g_autoptr(Scratch) scratch = build_thrower("-l:libunwind.so.8");
+    if (!scratch)
+        return;
+    g_autoptr(Outcome) ran = scratch_try(scratch, "tare run --time '*' ./throws");
+    g_assert_cmpint(ran->status, ==, 0);
+    g_assert_nonnull(strstr(ran->err, "LD_PRELOAD=libgcc_s.so.1"));
+
+    g_autoptr(json_t) report =
+        report_run(scratch, "--time '*' env LD_PRELOAD=libgcc_s.so.1 ./throws");
     g_assert_cmpfloat(per_call(report, "release", "n"), ==, 41000);
 }
 
@@ -126,7 +149,6 @@ int main(int argc, char **argv)
                          "-static-libgcc -static-libstdc++", test_exceptions_pass_through);
     g_test_add_data_func("/timed-calls/exceptions/llvm-libunwind", "-l:libunwind.so.1",
                          test_exceptions_pass_through);
-    g_test_add_data_func("/timed-calls/exceptions/libunwind", "-l:libunwind.so.8",
-                         test_exceptions_pass_through);
+    g_test_add_func("/timed-calls/exceptions/libunwind", test_libunwind_prevents_timing);
     return g_test_run();
 }

@@ -6,8 +6,9 @@ bool timing_start(void)
     return true;
 }
 
-void timing_expect_libunwind(void)
+void timing_expect(enum unwinder unwinder)
 {
+    (void)unwinder;
 }
 
 void timing_begin_thread(uint32_t slot, void *counters)

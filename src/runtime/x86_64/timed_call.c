@@ -43,11 +43,13 @@ TRACE_INLINE uint64_t code_of(const struct timing_stub *stub)
 
 TRACE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
 {
+    if (timed_process.unwinder == UNWINDER_NONGNU)
+        return NULL;
     for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
         struct timing_stub *stub = stub_at(return_addr, body, probe);
         uint64_t found = stub->return_addr;
         if (found == 0 && atomic_compare_exchange_strong(&stub->return_addr, &found, return_addr)) {
-            stub->frame_shift = timed_process.frame_shift;
+            stub->frame_shift = timed_process.unwinder == UNWINDER_LIBGCC;
             stub->body = body;
             return stub;
         }

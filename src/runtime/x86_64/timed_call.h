@@ -42,7 +42,8 @@ struct timed_process {
      * loses a measurement and nothing else. */
     struct open_call *open_calls;
     struct timing_cost cost;
-    uint32_t first_serial, frame_shift;
+    uint32_t first_serial;
+    enum unwinder unwinder;
     bool uses_cycles;
 };
 

@@ -75,7 +75,6 @@ static bool set_up(void)
     size_t scratch_bytes = sizeof(struct timing_records) + sizeof(struct timing_record);
     struct timing_records *scratch = runtime_allocate(scratch_bytes);
     timed_process.uses_cycles = runtime.settings.timing_clock == TIMING_BY_CYCLES;
-    timed_process.frame_shift = 1;
     timed_process.open_calls = runtime_allocate(OPEN_CALL_COUNT * sizeof(struct open_call));
     if (!scratch || !timed_process.open_calls || !fill_pool())
         return false;
@@ -94,10 +93,9 @@ bool timing_start(void)
     return true;
 }
 
-/* It takes a frame's address for the stack pointer, and has no need of the shift. */
-void timing_expect_libunwind(void)
+void timing_expect(enum unwinder unwinder)
 {
-    timed_process.frame_shift = 0;
+    timed_process.unwinder = unwinder;
 }
 
 void timing_begin_thread(uint32_t slot, void *counters)
