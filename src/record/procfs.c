@@ -33,18 +33,21 @@ static bool is_plentiful(int fd)
     return (rlim_t)fd < limit.rlim_cur / 2;
 }
 
-/* Keeps the file open in *kept_fd, if that is given. */
+enum { NOT_KEPT = -2 };
+
+/* Keeps the file open in *kept_fd, unless that is NOT_KEPT. */
 static bool read_line(const struct task *task, const char *file, int *kept_fd, char *line)
 {
     char path[PATH_BYTES];
-    bool was_open = kept_fd && *kept_fd >= 0;
-    int fd = was_open ? *kept_fd
-                      : open(task_path(path, task->pid, task->tid, file), O_RDONLY | O_CLOEXEC);
+    int fd = *kept_fd;
+    bool was_open = fd >= 0;
+    if (!was_open)
+        fd = open(task_path(path, task->pid, task->tid, file), O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     ssize_t length = pread(fd, line, LINE_BYTES - 1, 0);
     line[MAX(length, 0)] = '\0';
-    if (kept_fd && (was_open || is_plentiful(fd)))
+    if (*kept_fd != NOT_KEPT && (was_open || is_plentiful(fd)))
         *kept_fd = fd;
     else
         close(fd);
@@ -86,7 +89,8 @@ bool task_read_accounts(struct task *task, struct accounts *accounts)
 /* The fields after the name, which may itself hold spaces and parentheses. */
 static const char *read_stat(const struct task *task, char *line)
 {
-    const char *name_end = read_line(task, "stat", NULL, line) ? strrchr(line, ')') : NULL;
+    const char *name_end =
+        read_line(task, "stat", &(int){ NOT_KEPT }, line) ? strrchr(line, ')') : NULL;
     return name_end && name_end[1] ? name_end + 2 : "";
 }
 
@@ -127,7 +131,7 @@ enum task_state task_read_stop(struct task *task, struct stop *stop)
 const char *task_name(const struct task *task)
 {
     char line[LINE_BYTES];
-    if (!read_line(task, "comm", NULL, line))
+    if (!read_line(task, "comm", &(int){ NOT_KEPT }, line))
         return NULL;
     line[strlen(line) - 1] = '\0';
     return g_intern_string(line);

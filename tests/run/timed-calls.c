@@ -128,7 +128,7 @@ static void test_libunwind_prevents_timing(void)
     g_autoptr(Scratch) scratch = build_thrower("-l:libunwind.so.8");
     if (!scratch)
         return;
-    g_autoptr(Outcome) ran = scratch_try(scratch, "tare run --time '*' ./throws");
+    g_autoptr(Outcome) ran = scratch_try(scratch, "\"$TARE\" run --time '*' ./throws");
     g_assert_cmpint(ran->status, ==, 0);
     g_assert_nonnull(strstr(ran->err, "LD_PRELOAD=libgcc_s.so.1"));
 

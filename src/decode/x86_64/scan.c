@@ -264,10 +264,10 @@ void flow_scan_code(struct flow *flow)
     size_t most_bytes = 1;
     for (size_t i = 0; i < flow->piece_count; i++)
         most_bytes = MAX(most_bytes, flow->pieces[i].end - flow->pieces[i].addr);
-    g_autofree struct insn *insns = g_new(struct insn, most_bytes);
+    g_autofree struct insn *insns = g_new0(struct insn, most_bytes);
     g_autofree uint32_t *index_by_offset = g_new0(uint32_t, most_bytes);
-    g_autofree bool *is_sure = g_new(bool, most_bytes);
-    g_autofree bool *runs_off = g_new(bool, flow->piece_count);
+    g_autofree bool *is_sure = g_new0(bool, most_bytes);
+    g_autofree bool *runs_off = g_new0(bool, flow->piece_count);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct insn *));
     struct scan scan = { flow, NULL, insns, index_by_offset, is_sure, 0, pending };
     for (size_t i = 0; i < flow->piece_count; i++)

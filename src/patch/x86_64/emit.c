@@ -61,7 +61,7 @@ static uint32_t emit_call(struct plan *plan, const struct insn *insn, const uint
     if (insn->traits & INSN_DIRECT) {
         field = emit_jump(plan, insn->addr, sizeof(uint64_t));
     } else {
-        enum { CALL_TO_JUMP = (2 ^ 4) << 3 }; /* They are ff /2 and ff /4. */
+        enum { CALL_TO_JUMP = (0x2 ^ 0x4) << 3 }; /* They are ff /2 and ff /4. */
         draft_origin(plan, ORIGIN_STAND_IN, insn->addr, sizeof(uint64_t));
         *draft_code_at(plan, put_copy(plan, insn, bytes) + insn->modrm_offset) ^= CALL_TO_JUMP;
     }
