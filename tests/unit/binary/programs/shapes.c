@@ -58,6 +58,6 @@ __asm__(".text\n"
 
 int main(int argc, char **argv)
 {
-    return chosen(argc) + second(atoi(argv[0]));
+    return chosen(argc) + second((int)strtol(argv[0], NULL, 10));
 }
 #endif

@@ -107,7 +107,7 @@ SHAPE tail_call(int depth, int growths, int blocks)
 
 int main(int argc, char **argv)
 {
-    int growths = atoi(argv[argc - 1]);
+    int growths = (int)strtol(argv[argc - 1], NULL, 10);
     int (*all[])(int, int, int) = { plain,      with_buffer, with_arguments, with_alloca,
                                     with_array, realigned,   tail_call };
     for (int i = 0; i < 7; i++)
