@@ -57,6 +57,8 @@ static struct image *add(struct catalogue *catalogue, const char *path, int fd)
     image->id = catalogue->images->len;
     image->path = g_strdup(path);
     image->fd = fd;
+    /* By name, since a thread may be sampled before the runtime has introduced itself. */
+    image->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so");
     g_mutex_init(&image->planning);
     if (fd >= 0 && fstat(fd, &image->file) == 0)
         image->binary = image_open(image);
