@@ -29,12 +29,13 @@ static bool is_restorer(const struct piece *piece)
 static bool needs_flags(const struct flow *flow, const struct piece *piece)
 {
     uint64_t addr = piece->addr;
+    bool caller_reads_flags = piece->caller_reads_flags;
     for (int i = 0; i < FLAGS_HORIZON && piece && addr < piece->end; i++) {
         struct insn insn = flow_decode(flow, piece, addr);
         if (insn.traits & (INSN_READS_FLAGS | INSN_SETS_FLAGS))
             return insn.traits & INSN_READS_FLAGS;
         if (insn.flow == FLOW_RETURN)
-            return piece->caller_reads_flags;
+            return caller_reads_flags || piece->caller_reads_flags;
         bool jumps = insn.flow == FLOW_JUMP && insn.traits & INSN_DIRECT;
         if (insn.flow > FLOW_BRANCH && !jumps)
             break;
