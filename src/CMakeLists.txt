@@ -1,6 +1,6 @@
 # What everything in the tare process is built with. The runtime has rules of its own.
 add_library(host INTERFACE)
-target_include_directories(host INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(host INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(host INTERFACE PkgConfig::glib Threads::Threads m)
 target_compile_definitions(host INTERFACE
     GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
@@ -23,9 +23,10 @@ layer(binary base PkgConfig::elfutils PkgConfig::deflate ${IBERTY_LIBRARY})
 layer(decode binary ${ZYDIS_LIBRARY})
 layer(patch decode)
 layer(unwind decode)
-layer(profile base PkgConfig::sqlite)
+layer(profile base PkgConfig::sqlite PkgConfig::zstd)
 layer(analysis profile)
 layer(report analysis PkgConfig::jansson)
+layer(formats analysis PkgConfig::jansson)
 layer(channel)
 layer(record channel patch unwind profile)
 
@@ -35,7 +36,8 @@ add_subdirectory(runtime)
 
 file(GLOB cli CONFIGURE_DEPENDS cli/*.c)
 add_executable(tare ${cli})
-target_link_libraries(tare record report)
+target_link_libraries(tare formats record report)
 set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(tare tare-runtime)
 install(TARGETS tare DESTINATION bin)
+install(FILES ${PROJECT_SOURCE_DIR}/include/tare.h DESTINATION include)

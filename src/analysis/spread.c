@@ -95,3 +95,9 @@ struct spread *spreads_finish(struct spreads *spreads)
     }
     return all;
 }
+
+/* Unless enough of its calls are long, as in a recursion, for their time to dwarf the error. */
+bool spread_is_too_short(const struct spread *call, double clock_cost_s)
+{
+    return call->p50 < clock_cost_s && fmin(call->mean, call->p99) < 10 * clock_cost_s;
+}

@@ -15,6 +15,11 @@ struct spread {
 
 #define SPREAD_UNKNOWN ((struct spread){ NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN })
 
+/* From a row of the profile that describes timed calls. */
+#define SPREAD_OF(row)                                                                             \
+    ((struct spread){ (double)(row)->n, (row)->mean_s, (row)->stddev_s, (row)->min_s,              \
+                      (row)->max_s, NAN, NAN, (row)->self_mean_s, (row)->self_stddev_s })
+
 struct spreads;
 
 struct spreads *spreads_new(int32_t count);
@@ -26,3 +31,6 @@ void spreads_add_bucket(struct spreads *spreads, int32_t number, double low, dou
  * A percentile is the observation of the nearest rank, to half a bucket's width; it is unknown
  * unless the buckets hold all n. */
 struct spread *spreads_finish(struct spreads *spreads);
+
+/* Whether most of these calls take less than timing one does. */
+bool spread_is_too_short(const struct spread *call, double clock_cost_s);

@@ -11,11 +11,7 @@ struct spread *timed_spreads(const struct scope *scope)
     for (unsigned i = 0; i < profile->timings->len; i++) {
         const struct timing *timing = PROFILE_ROW(profile->timings, timing, i);
         if (scope->count_weights[timing->thread] > 0)
-            spreads_add(spreads, timing->function,
-                        (struct spread){ (double)timing->n, timing->mean_s, timing->stddev_s,
-                                         timing->min_s, timing->max_s,
-                                         .self_mean = timing->self_mean_s,
-                                         .self_stddev = timing->self_stddev_s });
+            spreads_add(spreads, timing->function, SPREAD_OF(timing));
     }
     for (unsigned i = 0; i < profile->buckets->len; i++) {
         const struct bucket *bucket = PROFILE_ROW(profile->buckets, bucket, i);
@@ -25,12 +21,6 @@ struct spread *timed_spreads(const struct scope *scope)
                                (double)bucket->n);
     }
     return spreads_finish(spreads);
-}
-
-/* Unless enough of its calls are long, as in a recursion, for their time to dwarf the error. */
-static bool is_too_short(const struct spread *call, double clock_cost_s)
-{
-    return call->p50 < clock_cost_s && fmin(call->mean, call->p99) < 10 * clock_cost_s;
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -53,7 +43,7 @@ GArray *timed_rows(const struct scope *scope)
         /* A call that began before a window and ended in it is timed, but not counted. */
         profile_add(rows, &(struct timed_row){ site_of_function(scope->profile, i), spreads[i],
                                                untimed < 0 ? 0 : untimed,
-                                               is_too_short(&spreads[i], clock_cost_s) });
+                                               spread_is_too_short(&spreads[i], clock_cost_s) });
     }
     g_array_sort(rows, compare_rows);
     return rows;

@@ -2,11 +2,11 @@
  * program loses anything; and the program can scribble on it, so the recorder believes none of it.
  *
  * Each process has a sparse file: a process_page, then a slot for each thread. A slot is a
- * thread_page, a ring of samples and the thread's counters. */
+ * thread_page, a ring of samples, the thread's counters and, for a timeline, its ring of events. */
 #pragma once
 
+#include "channel/book.h"
 #include "channel/registers.h"
-#include "channel/timing.h"
 
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -21,9 +21,9 @@ enum {
     COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
 };
 
-static inline uint64_t slot_offset(uint32_t slot, uint64_t counters_bytes)
+static inline uint64_t slot_offset(uint32_t slot, uint64_t block_bytes)
 {
-    return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + counters_bytes);
+    return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + block_bytes);
 }
 
 /* One for the whole recording. */
@@ -50,6 +50,7 @@ enum trouble {
     TROUBLE_LOST_MODULE = 1 << 2,
     TROUBLE_NO_TIMER = 1 << 3,
     TROUBLE_SANDBOX = 1 << 4,
+    TROUBLE_LOST_MARK = 1 << 5,
 };
 
 struct process_page {
@@ -57,7 +58,7 @@ struct process_page {
     _Atomic uint32_t troubles;
     _Atomic uint32_t ending;
     int32_t ending_slot, exit_status;
-    struct timing_cost timing_cost;
+    struct timing_cost timing_cost, zone_cost;
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
 };
@@ -69,7 +70,8 @@ struct stack_gap {
 
 struct thread_page {
     int32_t tid;
-    uint64_t start_ns; /* CLOCK_MONOTONIC */
+    uint64_t start_ns;                /* CLOCK_MONOTONIC */
+    uint32_t books[BOOKS_PER_THREAD]; /* Each one's number plus one, or 0. */
 
     /* As the thread ends. */
     uint64_t end_ns, cpu_ns;
@@ -90,7 +92,8 @@ enum {
 /* The recorder keeps a copy of each stack, addressed modulo STACK_MAX_BYTES. A sample is followed
  * by the blocks that the copy lacks, each as its address and its words. */
 struct sample {
-    uint64_t cpu_ns; /* Since the thread's last sample. */
+    uint64_t cpu_ns;  /* Since the thread's last sample. */
+    uint64_t time_ns; /* CLOCK_MONOTONIC, for a timeline only. */
     uint64_t stack_start, stack_end;
     struct stack_gap gap; /* Left out. */
     uint32_t layout;

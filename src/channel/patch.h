@@ -16,7 +16,7 @@ struct patch_edit {
 };
 
 /* What an entry trace may call in the runtime. */
-enum trace_call { TRACE_CALL_ARCS, TRACE_CALL_TIMING, TRACE_CALL_COUNT };
+enum trace_call { TRACE_CALL_ARCS, TRACE_CALL_TIMING, TRACE_CALL_DETOUR, TRACE_CALL_COUNT };
 
 enum patch_origin_kind {
     ORIGIN_COPY,     /* The program's instructions, byte for byte as long as those at addr. */
@@ -27,9 +27,8 @@ enum patch_origin_kind {
 /* What the area's code stands for, from area_offset up to the next origin. */
 struct patch_origin {
     uint32_t area_offset, addr;
-    uint8_t kind;
-    int8_t sp_adjust_bytes; /* Added to the stack pointer, gives what the code at addr expects. */
-    uint16_t unused;
+    uint16_t kind;
+    int16_t sp_adjust_bytes; /* Added to the stack pointer, gives what the code at addr expects. */
 };
 
 /* Origins are sorted, and the first is at offset 0. Async-signal-safe. */

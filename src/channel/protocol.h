@@ -4,6 +4,7 @@
  * obeys orders until ORDER_DONE, and closes the socket. */
 #pragma once
 
+#include "channel/memory.h"
 #include "channel/patch.h"
 #include "channel/timing.h"
 
@@ -74,6 +75,9 @@ enum order_kind {
     ORDER_PATCH,   /* Followed by code, origins and edits. Answered with an int64_t like RESERVE. */
     ORDER_RELEASE,
     ORDER_LAYOUT,
+    ORDER_BOOKS, /* Followed by their file's descriptor. Answered with 0 or minus an error number.
+                  */
+    ORDER_ARM,
 };
 
 struct loaded_module {
@@ -109,7 +113,14 @@ struct settings {
     uint64_t counters_bytes; /* Of the whole block; 0 if nothing is counted. */
     uint32_t arcs_offset, timings_offset;
     uint32_t timing_clock;
+    uint32_t may_detour;
+    uint64_t events_bytes; /* They follow the block; 0 without a timeline. */
 };
+
+static inline uint64_t settings_slot_offset(const struct settings *settings, uint32_t slot)
+{
+    return slot_offset(slot, settings->counters_bytes + settings->events_bytes);
+}
 
 struct order {
     uint32_t kind;
@@ -123,12 +134,17 @@ struct order {
         struct loaded_module open;
         struct {
             uint64_t lowest, highest; /* The bounds of the area. */
-            uint64_t below;           /* The best place for it to end. */
+            uint64_t below; /* The best place for it to end; 0 if the bounds leave no choice. */
             uint64_t size_bytes;
         } reserve;
         struct patch_order patch;
         struct {
             uint64_t area, size_bytes;
         } release;
+        struct book_settings books;
+        struct {
+            uint64_t addr; /* Of a module's pointer to the hooks, or of a probe's semaphore. */
+            uint32_t is_semaphore;
+        } arm;
     };
 };

@@ -76,6 +76,20 @@ struct timing_record {
     uint64_t buckets[TIMING_BUCKETS];
 };
 
+static inline __attribute__((always_inline)) void timing_add(struct timing_record *record,
+                                                             uint64_t ticks, uint64_t self_ticks)
+{
+    record->buckets[timing_bucket(ticks)]++;
+    record->sum += ticks;
+    record->squares += (unsigned __int128)ticks * ticks;
+    record->self_sum += self_ticks;
+    record->self_squares += (unsigned __int128)self_ticks * self_ticks;
+    if (ticks < record->min)
+        record->min = ticks;
+    if (ticks > record->max)
+        record->max = ticks;
+}
+
 struct timing_records {
     _Atomic uint32_t count;
     struct timing_record records[];

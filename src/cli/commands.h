@@ -3,10 +3,17 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 enum { EXIT_ERROR = 2 };
 
 int command_run(int argc, char **argv, GError **err);
 int command_attach(int argc, char **argv, GError **err);
 int command_report(int argc, char **argv, GError **err);
+int command_export(int argc, char **argv, GError **err);
+int command_probes(int argc, char **argv, GError **err);
 int command_doctor(int argc, char **argv, GError **err);
+
+/* Parses a command's arguments, for which the entries must leave nothing over. */
+bool command_parse(const char *summary, const char *description, const GOptionEntry *entries,
+                   int argc, char **argv, GError **err);

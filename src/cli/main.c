@@ -1,5 +1,6 @@
 #include "base/fail.h"
 #include "cli/commands.h"
+#include "report/text.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@ static const struct command {
     { "run", "[OPTION...] PROGRAM [ARG...]", "profile a program and its children", command_run },
     { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
     { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
+    { "export", "--to FORMAT -o PATH [PROFILE]", "a profile for another viewer", command_export },
+    { "probes", "BINARY", "the static probes of a program or library", command_probes },
     { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },
 };
 
@@ -21,7 +24,7 @@ static void print_help(FILE *out)
           "\nUsage:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  tare %-6s %-28s %s\n", commands[i].name, commands[i].arguments,
+        fprintf(out, "  tare %-6s %-29s %s\n", commands[i].name, commands[i].arguments,
                 commands[i].purpose);
     fputs("  tare --version\n"
           "\nExamples:\n"
@@ -61,7 +64,9 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, ""); /* Only the character set: numbers are the same everywhere. */
     g_autoptr(GError) err = NULL;
     int status = dispatch(argc - 1, argv + 1, &err);
-    if (err)
-        fprintf(stderr, "tare: %s\n", err->message);
+    if (err) {
+        g_autofree char *safe = text_escape(err->message); /* It may quote a profile. */
+        fprintf(stderr, "tare: %s\n", safe);
+    }
     return status;
 }

@@ -3,16 +3,20 @@
 #include "base/fail.h"
 #include "report/summary.h"
 
+#include <math.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MAX_RATE_HZ = 20000, MAX_RUNS = 1000, MAX_WINDOW_S = 1000000000 };
+#define DEFAULT_TIMELINE_LIMIT "16M"
 
 void recording_flags_clear(struct recording_flags *flags)
 {
     g_free(flags->options.output);
     g_strfreev(flags->options.count_in);
     g_strfreev(flags->options.timed);
+    g_strfreev(flags->options.probes);
 }
 
 static bool is_time(double seconds)
@@ -30,11 +34,33 @@ static bool can_sample_with(int signal)
     return signal >= 0 && signal <= SIGRTMAX;
 }
 
+static bool parse_limit(const char *text, int64_t *size_bytes, GError **err)
+{
+    static const char units[] = "KMG";
+    char *end = NULL;
+    double size = g_ascii_strtod(text, &end);
+    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : NULL;
+    if (unit)
+        size = ldexp(size, 10 * (int)(unit - units + 1));
+    if (!g_regex_match_simple("^([KMG]i?B?)?$", end, G_REGEX_CASELESS, 0) ||
+        !(size >= 0x1p16 && size <= 0x1p30))
+        return fail(err, "--timeline-limit takes a size from 64K to 1G, such as 100M, not '%s'",
+                    text);
+    *size_bytes = (int64_t)size;
+    return true;
+}
+
 bool recording_flags_parse(struct recording_flags *flags, GOptionContext *context, int *argc,
                            char ***argv, GError **err)
 {
     struct record_options *options = &flags->options;
+    gboolean timeline = false;
+    g_autofree char *timeline_limit = NULL;
     const GOptionEntry entries[] = {
+        { "timeline", 0, 0, G_OPTION_ARG_NONE, &timeline,
+          "Also keep when things happened, for 'tare export --to perfetto'", NULL },
+        { "timeline-limit", 0, 0, G_OPTION_ARG_STRING, &timeline_limit,
+          "The same, within this size (default: " DEFAULT_TIMELINE_LIMIT ")", "SIZE" },
         { "for", 0, 0, G_OPTION_ARG_DOUBLE, &options->for_s, "Record for this long", "SECONDS" },
         { "rate", 0, 0, G_OPTION_ARG_INT, &options->rate_hz,
           "Samples per second of CPU time; above the kernel's tick it needs the perf ring", "HZ" },
@@ -56,7 +82,10 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
     if (!can_sample_with(options->signal))
         return fail(err, "signal %d cannot be used for sampling; try %d", options->signal,
                     SIGRTMAX - 1);
-    return true;
+    if (!timeline && !timeline_limit)
+        return true;
+    return parse_limit(timeline_limit ? timeline_limit : DEFAULT_TIMELINE_LIMIT,
+                       &options->timeline_bytes, err);
 }
 
 static void print_summary(const struct profile *profile, const char *saved_as, void *context)

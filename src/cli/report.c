@@ -2,7 +2,6 @@
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/profiles.h"
-#include "report/text.h"
 
 /* Text is taken as file names are, so that its bytes arrive unchanged in any locale. */
 typedef struct options {
@@ -34,6 +33,7 @@ static char *describe_views_and_examples(void)
               "  tare report --view callers --filter 'mem*'    who calls memcpy and its kin\n"
               "  tare report --view graph --filter parse       its callers and its callees\n"
               "  tare report --view timed --sort p99           the slowest single calls\n"
+              "  tare report --view zones --group io           one group of the program's zones\n"
               "  tare report --view tree --metric blocked      the call paths that wait\n"
               "  tare report prog.old.tare --format json       the run before, for a script\n");
     return g_string_free(text, false);
@@ -49,7 +49,7 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "top", 0, 0, text, &o->top, "Only the first N rows; 0 for all", "N" },
         { "filter", 0, 0, list, &o->filters, "Only these functions or modules; may be repeated",
           "GLOB" },
-        { "group", 0, 0, text, &o->group, "Only the functions of this group", "NAME" },
+        { "group", 0, 0, text, &o->group, "Only the zones or functions of this group", "NAME" },
         { "rank", 0, 0, text, &o->rank, "Only this rank", "N" },
         { "thread", 0, 0, text, &o->thread, "Only threads with this id or name", "THREAD" },
         { "mean", 0, 0, G_OPTION_ARG_NONE, &o->mean, "Divide by the number of threads", NULL },
@@ -60,15 +60,11 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { G_OPTION_REMAINING, 0, 0, list, &o->paths, NULL, "[PROFILE]" },
         { 0 },
     };
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_autofree char *description = describe_views_and_examples();
-    g_option_context_set_summary(
-        context, "Prints a table from a profile: by default, the newest .tare in this folder.");
-    g_option_context_set_description(context, description);
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &cause))
-        return fail(err, "%s; see 'tare report --help'", cause->message);
+    if (!command_parse(
+            "Prints a table from a profile: by default, the newest .tare in this folder.",
+            description, entries, argc, argv, err))
+        return false;
     if (o->paths && o->paths[1])
         return fail(err, "a report reads one profile, and %u were given", g_strv_length(o->paths));
     return true;
@@ -107,10 +103,5 @@ static bool report(int argc, char **argv, GError **err)
 
 int command_report(int argc, char **argv, GError **err)
 {
-    g_autoptr(GError) cause = NULL;
-    if (report(argc, argv, &cause))
-        return 0;
-    g_autofree char *safe = text_escape(cause->message); /* It may quote the profile. */
-    fail(err, "%s", safe);
-    return EXIT_ERROR;
+    return report(argc, argv, err) ? 0 : EXIT_ERROR;
 }

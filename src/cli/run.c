@@ -9,6 +9,7 @@ static const char description[] =
     "  tare run ./prog input.txt                  save prog.tare and print a summary\n"
     "  tare run --count-in 'libz*' ./prog         also count the calls inside zlib\n"
     "  tare run --arcs --time 'parse_*' ./prog    also who calls whom, and how single calls vary\n"
+    "  tare run --probe 'libstdcxx:*' ./prog      also count exceptions, by libstdc++'s probes\n"
     "  tare run --runs 5 ./prog                   exact counts, and times that counting cannot "
     "touch\n"
     "  tare run --after 60 --for 10 ./server      record only ten seconds, once it has warmed up\n"
@@ -27,8 +28,10 @@ int command_run(int argc, char **argv, GError **err)
         { "arcs", 0, 0, G_OPTION_ARG_NONE, &arcs, "Also count caller-to-callee pairs", NULL },
         { "time", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->timed,
           "Time each call of these functions (repeatable)", "GLOB" },
+        { "probe", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->probes,
+          "Record these static probes, named as PROVIDER:NAME (repeatable)", "GLOB" },
         { "no-tsc", 0, 0, G_OPTION_ARG_NONE, &no_tsc,
-          "Time calls by the kernel's clock, not the cycle counter", NULL },
+          "Time calls and zones by the kernel's clock, not the cycle counter", NULL },
         { "runs", 0, 0, G_OPTION_ARG_INT, &options->runs,
           "Take counts from one run, and times from N more that are not patched", "N" },
         { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s, "Leave out the start of the run",

@@ -85,7 +85,8 @@ static size_t code_bytes_of(struct binary *binary)
 
 char *cache_path(struct binary *binary, const struct counting_options *options)
 {
-    if (!options->cache_dir || options->is_timed || code_bytes_of(binary) < CACHE_MIN_CODE_BYTES)
+    if (!options->cache_dir || options->is_timed || options->kept ||
+        code_bytes_of(binary) < CACHE_MIN_CODE_BYTES)
         return NULL;
     g_autoptr(Binary) planner = binary_open("/proc/self/exe", NULL);
     if (!planner || !claim_folder(options->cache_dir))

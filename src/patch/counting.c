@@ -107,6 +107,7 @@ const char *counting_refusal_text(uint32_t refusal)
         [REFUSAL_PINNED] = "one of its first instructions cannot be moved",
         [REFUSAL_BRANCH_IN] = "a branch leads into its first bytes",
         [REFUSAL_NO_ROOM] = "it is too short for a jump, with no spare bytes nearby",
+        [REFUSAL_PROBED] = "a probe that --probe names has taken its first bytes",
     };
     return refusal < REFUSAL_KINDS ? texts[refusal] : NULL;
 }

@@ -1,7 +1,7 @@
 /* counting: plans a counter at the entry of each function. */
 #pragma once
 
-#include "patch/plan.h"
+#include "patch/detour.h"
 
 struct counting_options {
     /* Functions that are hooked: their first bytes and the calls to them must stay as they are. */
@@ -13,6 +13,7 @@ struct counting_options {
      * needs a handler for each trace_call. */
     bool (*is_timed)(void *context, const char *symbol);
     void *context;
+    const GArray *kept; /* Of kept_code, or NULL. */
 };
 
 /* Fails, with a clause such as "it is Go code", if the binary cannot be counted at all. */

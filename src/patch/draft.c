@@ -120,7 +120,7 @@ void draft_origin(struct plan *plan, enum patch_origin_kind kind, uint64_t addr,
         if (last->kind == ORIGIN_COPY && patch_origin_addr(last, draft_offset(plan)) == addr)
             return;
     }
-    struct patch_origin origin = { draft_offset(plan), addr, kind, (int8_t)sp_adjust_bytes, 0 };
+    struct patch_origin origin = { draft_offset(plan), addr, kind, (int16_t)sp_adjust_bytes };
     g_array_append_val(origins, origin);
 }
 

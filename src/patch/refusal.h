@@ -14,5 +14,6 @@ enum refusal {
     REFUSAL_PINNED,
     REFUSAL_BRANCH_IN,
     REFUSAL_NO_ROOM,
+    REFUSAL_PROBED,
     REFUSAL_KINDS
 };

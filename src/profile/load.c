@@ -68,7 +68,7 @@ static void store_unknown(const struct schema_field *field, void *to)
         *(int32_t *)to = PROFILE_NONE;
     else if (field->type == FIELD_INT64 || field->type == FIELD_ADDR)
         *(int64_t *)to = PROFILE_NONE;
-    else if (field->type == FIELD_TIME || field->type == FIELD_AMOUNT)
+    else if (schema_is_real(field->type))
         *(double *)to = NAN;
 }
 
@@ -94,7 +94,7 @@ static bool store_text(struct loader *loader, const struct schema_field *field, 
 static bool store_real(const struct schema_field *field, double value, void *to)
 {
     bool fits = field->type == FIELD_TIME || (field->type == FIELD_AMOUNT && value > -ROUNDING);
-    if (!fits || fabs(value) > MAX_QUANTITY)
+    if (field->type == FIELD_NUMBER ? !isfinite(value) : !fits || fabs(value) > MAX_QUANTITY)
         return false;
     *(double *)to = field->type == FIELD_AMOUNT ? fmax(value, 0) : value;
     return true;
@@ -132,6 +132,16 @@ static bool store_integer(struct loader *loader, const struct schema_field *fiel
     }
 }
 
+static bool store_blob(struct loader *loader, const struct schema_field *field,
+                       sqlite3_value *value, struct blob *to)
+{
+    struct blob blob = { sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value) };
+    if (field->type != FIELD_BLOB || !blob.bytes)
+        return false;
+    *to = profile_blob(loader->profile, blob);
+    return true;
+}
+
 /* Whether the value is one that the field may have. `to` starts as zeros. */
 static bool store_field(struct loader *loader, const struct schema_field *field,
                         sqlite3_value *value, void *to)
@@ -143,11 +153,11 @@ static bool store_field(struct loader *loader, const struct schema_field *field,
         return store_real(field, sqlite3_value_double(value), to);
     case SQLITE_TEXT:
         return store_text(loader, field, (const char *)sqlite3_value_text(value), to);
-    case SQLITE_NULL:
+    case SQLITE_BLOB:
+        return store_blob(loader, field, value, to);
+    default:
         store_unknown(field, to);
         return !field->required;
-    default:
-        return false;
     }
 }
 

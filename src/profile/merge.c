@@ -11,6 +11,10 @@ static const char *const identities[][8] = {
     { "nodes", "parent", "function", "file", "line" },
     { "measures", "name", "unit" },
     { "waits", "kind", "call" },
+    { "zones", "name", "group" },
+    { "zone_paths", "parent", "zone" },
+    { "probes", "name" },
+    { "quantities", "name", "argument" },
     { "notes", "topic", "text" },
 };
 
@@ -70,6 +74,8 @@ static void adopt(struct profile *profile, const struct schema_table *table, cha
         void *value = row + field->offset;
         if (is_text(field))
             *(const char **)value = profile_text(profile, *(const char **)value);
+        else if (field->type == FIELD_BLOB)
+            *(struct blob *)value = profile_blob(profile, *(struct blob *)value);
         else if (field->type == FIELD_INDEX && *(int32_t *)value != PROFILE_NONE)
             *(int32_t *)value =
                 ((int32_t *)g_hash_table_lookup(moved, field->target))[*(int32_t *)value];

@@ -42,6 +42,12 @@ const char *profile_text(struct profile *profile, const char *text)
     return g_string_chunk_insert_const(profile->strings, valid);
 }
 
+struct blob profile_blob(struct profile *profile, struct blob blob)
+{
+    blob.bytes = g_string_chunk_insert_len(profile->strings, blob.bytes, (gssize)blob.size_bytes);
+    return blob;
+}
+
 int32_t profile_add(GArray *table, const void *row)
 {
     g_array_append_vals(table, row, 1);

@@ -139,6 +139,98 @@ struct bucket {
     int64_t n;
 };
 
+/* A stretch of code that the program has named with tare.h. Its place is that of its first use. */
+struct zone {
+    const char *name, *group, *file;
+    uint32_t line;
+};
+
+/* The tree of zones, shared by all threads. A parent comes before its children. A zone inside
+ * itself has no path of its own, so none is on a path twice. */
+struct zone_path {
+    int32_t parent, zone;
+};
+
+/* Wall time, in which recursion counts once. Self time leaves out the zones inside. */
+struct zone_cost {
+    int32_t thread, path;
+    int64_t calls;
+    double self_s, total_s;
+};
+
+/* The same over all its paths; a thread may have several rows for one zone. Calls count where they
+ * begin, and the n of the spread (as of a timing) where they end. */
+struct zone_time {
+    int32_t thread, zone;
+    int64_t calls;
+    int64_t
+        displaced; /* Ended on another thread or out of order, so all their time is self time. */
+    double self_s, total_s;
+    double clock_cost_s; /* Of one call, which these times leave out. */
+    int64_t n;
+    double mean_s, stddev_s, min_s, max_s, self_mean_s, self_stddev_s;
+};
+
+/* A static probe that was asked for. */
+struct probe {
+    const char *name;   /* PROVIDER:NAME */
+    bool is_recorded;   /* At one of its sites at least. If not, its hits are unknown. */
+    const char *missed; /* Why a site was not, as a clause. */
+};
+
+struct probe_hits {
+    int32_t thread, probe;
+    int64_t hits;
+};
+
+/* A value that the program reports, or an argument of the probe of this name. */
+struct quantity {
+    const char *name;
+    int32_t argument; /* From 0; none for a value. */
+    bool is_address;
+    const char *file;
+    uint32_t line;
+};
+
+struct observation {
+    int32_t thread, quantity;
+    int64_t n;
+    int64_t left_out; /* Not among the n: infinite, not a number, or unreadable. */
+    double mean, stddev, min, max;
+};
+
+enum track_kind {
+    TRACK_SAMPLES, /* Each event is the CPU time that a sample stands for, ending as it was taken.
+                    */
+    TRACK_WAITS,   /* Their ends are right to a few milliseconds. */
+    TRACK_CALLS,
+    TRACK_ZONES,
+    TRACK_VALUES,
+    TRACK_PROBES,
+};
+
+/* The timeline: a thread's events of one kind and about one thing. Its chunks hold them. */
+struct track {
+    int32_t thread;
+    enum track_kind kind;
+    int32_t node, wait, function, zone, quantity, probe; /* Those that its kind has. */
+    bool is_unfinished;    /* Its events were still going on when the thread was last seen. */
+    double tick_s;         /* Tick 0 is the start of the run. */
+    int64_t dropped;       /* The events that came after it had reached its share of the limit, */
+    double dropped_from_s; /* and when the first of those ended. */
+};
+
+struct blob {
+    const char *bytes;
+    size_t size_bytes;
+};
+
+struct chunk {
+    int32_t track;
+    int64_t n;
+    struct blob events; /* See profile/events.h. */
+};
+
 /* Something that the reader should know in order to trust the figures. */
 struct note {
     const char *topic; /* A fixed word for scripts, such as "tick-bias". */
@@ -149,6 +241,10 @@ typedef struct profile {
     GArray *runs, *processes, *threads, *modules, *functions, *nodes;
     GArray *measures; /* The first is the default. */
     GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
+    GArray *zones, *zone_paths, *zone_costs, *zone_times;
+    GArray *zone_buckets; /* Of struct bucket, whose timing is a zone_time. */
+    GArray *probes, *probe_hits, *quantities, *observations;
+    GArray *tracks, *chunks;
     GStringChunk *strings;
 } Profile;
 
@@ -159,6 +255,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 /* The profile's one copy of text, so that equal strings are equal pointers. Accepts NULL, and
  * replaces bytes that are not UTF-8. */
 const char *profile_text(struct profile *profile, const char *text);
+struct blob profile_blob(struct profile *profile, struct blob blob); /* Its own copy. */
 /* Appends a row to one of the tables and returns its index. */
 int32_t profile_add(GArray *table, const void *row);
 

@@ -1,11 +1,8 @@
 #include "base/fail.h"
+#include "base/replacement.h"
 #include "profile/schema.h"
 #include "profile/sql.h"
 #include "profile/store.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 enum { ROWS_PER_INSERT = 64 }; /* Starting a statement costs more than a row does. */
 
@@ -24,7 +21,9 @@ static const char *sql_type(enum field_type type)
 {
     if (type == FIELD_TEXT || type == FIELD_ENUM)
         return "TEXT";
-    return type == FIELD_TIME || type == FIELD_AMOUNT ? "REAL" : "INTEGER";
+    if (type == FIELD_BLOB)
+        return "BLOB";
+    return schema_is_real(type) ? "REAL" : "INTEGER";
 }
 
 static bool create_table(sqlite3 *db, const struct schema_table *table)
@@ -95,7 +94,11 @@ static int bind_field(struct saver *saver, sqlite3_stmt *statement, int column,
         return bind_integer(statement, column, *(const uint32_t *)value, 0);
     case FIELD_TIME:
     case FIELD_AMOUNT:
+    case FIELD_NUMBER:
         return sqlite3_bind_double(statement, column, *(const double *)value); /* NAN is NULL. */
+    case FIELD_BLOB:
+        return sqlite3_bind_blob64(statement, column, ((const struct blob *)value)->bytes,
+                                   ((const struct blob *)value)->size_bytes, SQLITE_STATIC);
     }
     g_assert_not_reached();
 }
@@ -175,39 +178,12 @@ static GBytes *serialize(const struct profile *profile, const char *path, GError
     return g_bytes_new_with_free_func(data, size, sqlite3_free, data);
 }
 
-static bool write_in_place(const char *path, const void *data, size_t size, GError **err)
-{
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return fail_errno(err, "cannot save %s", path);
-    bool written = fwrite(data, 1, size, file) == size;
-    if (fclose(file) != 0 || !written)
-        return fail_errno(err, "cannot save %s", path);
-    return true;
-}
-
-static bool replace(const char *path, const void *data, size_t size, GError **err)
-{
-    g_autofree char *target = realpath(path, NULL); /* A symbolic link stays one. */
-    g_autoptr(GError) cause = NULL;
-    if (g_file_set_contents_full(target ? target : path, data, (gssize)size,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                 0666, &cause))
-        return true;
-    /* Before its last colon, GLib's message is about a temporary file that is already gone. */
-    const char *colon = g_strrstr(cause->message, ": ");
-    return fail(err, "cannot save %s: %s", path, colon ? colon + 2 : cause->message);
-}
-
 bool store_save(const struct profile *profile, const char *path, GError **err)
 {
     g_autoptr(GBytes) bytes = serialize(profile, path, err);
-    if (!bytes)
+    g_auto(Replacement) output = { 0 };
+    if (!bytes || !replacement_open(&output, path, err))
         return false;
-    size_t size;
-    const void *data = g_bytes_get_data(bytes, &size);
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_in_place(path, data, size, err);
-    return replace(path, data, size, err);
+    fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), output.file);
+    return replacement_commit(&output, err);
 }

@@ -15,6 +15,15 @@ static const char *const function_kinds[] = {
     [FUNCTION_MARKER] = "marker",
     NULL,
 };
+static const char *const track_kinds[] = {
+    [TRACK_SAMPLES] = "samples",
+    [TRACK_WAITS] = "waits",
+    [TRACK_CALLS] = "calls",
+    [TRACK_ZONES] = "zones",
+    [TRACK_VALUES] = "values",
+    [TRACK_PROBES] = "probes",
+    NULL,
+};
 
 static const struct schema_field run_fields[] = {
     { FIELD(run, command, TEXT) },
@@ -154,6 +163,113 @@ static const struct schema_field bucket_fields[] = {
     { 0 },
 };
 
+static const struct schema_field zone_fields[] = {
+    { FIELD(zone, name, TEXT), .required = true },
+    { FIELD(zone, group, TEXT) },
+    { FIELD(zone, file, FILE) },
+    { FIELD(zone, line, LINE) },
+    { 0 },
+};
+
+static const struct schema_field zone_path_fields[] = {
+    { INDEX(zone_path, parent, zone_paths) },
+    { INDEX(zone_path, zone, zones), .required = true },
+    { 0 },
+};
+
+static const struct schema_field zone_cost_fields[] = {
+    { INDEX(zone_cost, thread, threads), .required = true },
+    { INDEX(zone_cost, path, zone_paths), .required = true },
+    { FIELD(zone_cost, calls, INT64), .required = true },
+    { FIELD(zone_cost, self_s, AMOUNT), .required = true },
+    { FIELD(zone_cost, total_s, AMOUNT), .required = true },
+    { 0 },
+};
+
+static const struct schema_field zone_time_fields[] = {
+    { INDEX(zone_time, thread, threads), .required = true },
+    { INDEX(zone_time, zone, zones), .required = true },
+    { FIELD(zone_time, calls, INT64), .required = true },
+    { FIELD(zone_time, displaced, INT64), .required = true },
+    { FIELD(zone_time, self_s, AMOUNT), .required = true },
+    { FIELD(zone_time, total_s, AMOUNT), .required = true },
+    { FIELD(zone_time, clock_cost_s, AMOUNT) },
+    { FIELD(zone_time, n, INT64), .required = true },
+    { FIELD(zone_time, mean_s, AMOUNT) },
+    { FIELD(zone_time, stddev_s, AMOUNT) },
+    { FIELD(zone_time, min_s, AMOUNT) },
+    { FIELD(zone_time, max_s, AMOUNT) },
+    { FIELD(zone_time, self_mean_s, AMOUNT) },
+    { FIELD(zone_time, self_stddev_s, AMOUNT) },
+    { 0 },
+};
+
+static const struct schema_field zone_bucket_fields[] = {
+    { INDEX(bucket, timing, zone_times), .required = true },
+    { FIELD(bucket, low_s, AMOUNT), .required = true },
+    { FIELD(bucket, high_s, AMOUNT), .required = true },
+    { FIELD(bucket, n, INT64), .required = true },
+    { 0 },
+};
+
+static const struct schema_field probe_fields[] = {
+    { FIELD(probe, name, TEXT), .required = true },
+    { FIELD(probe, is_recorded, BOOL), .required = true },
+    { FIELD(probe, missed, TEXT) },
+    { 0 },
+};
+
+static const struct schema_field probe_hits_fields[] = {
+    { INDEX(probe_hits, thread, threads), .required = true },
+    { INDEX(probe_hits, probe, probes), .required = true },
+    { FIELD(probe_hits, hits, INT64), .required = true },
+    { 0 },
+};
+
+static const struct schema_field quantity_fields[] = {
+    { FIELD(quantity, name, TEXT), .required = true },
+    { FIELD(quantity, argument, INT32) },
+    { FIELD(quantity, is_address, BOOL), .required = true },
+    { FIELD(quantity, file, FILE) },
+    { FIELD(quantity, line, LINE) },
+    { 0 },
+};
+
+static const struct schema_field observation_fields[] = {
+    { INDEX(observation, thread, threads), .required = true },
+    { INDEX(observation, quantity, quantities), .required = true },
+    { FIELD(observation, n, INT64), .required = true },
+    { FIELD(observation, left_out, INT64), .required = true },
+    { FIELD(observation, mean, NUMBER) },
+    { FIELD(observation, stddev, NUMBER) },
+    { FIELD(observation, min, NUMBER) },
+    { FIELD(observation, max, NUMBER) },
+    { 0 },
+};
+
+static const struct schema_field track_fields[] = {
+    { INDEX(track, thread, threads), .required = true },
+    { FIELD(track, kind, ENUM), .required = true, .words = track_kinds },
+    { INDEX(track, node, nodes) },
+    { INDEX(track, wait, waits) },
+    { INDEX(track, function, functions) },
+    { INDEX(track, zone, zones) },
+    { INDEX(track, quantity, quantities) },
+    { INDEX(track, probe, probes) },
+    { FIELD(track, is_unfinished, BOOL), .required = true },
+    { FIELD(track, tick_s, AMOUNT), .required = true },
+    { FIELD(track, dropped, INT64), .required = true },
+    { FIELD(track, dropped_from_s, TIME) },
+    { 0 },
+};
+
+static const struct schema_field chunk_fields[] = {
+    { INDEX(chunk, track, tracks), .required = true },
+    { FIELD(chunk, n, INT64), .required = true },
+    { FIELD(chunk, events, BLOB), .required = true },
+    { 0 },
+};
+
 static const struct schema_field note_fields[] = {
     { FIELD(note, topic, TEXT), .required = true },
     { FIELD(note, text, TEXT), .required = true },
@@ -174,6 +290,20 @@ const struct schema_table schema_tables[] = {
     { TABLE(arcs, arc), .required = true },
     { TABLE(timings, timing) },
     { TABLE(buckets, bucket) },
+    { TABLE(zones, zone) },
+    { TABLE(zone_paths, zone_path) },
+    { TABLE(zone_costs, zone_cost) },
+    { TABLE(zone_times, zone_time) },
+    { .name = "zone_buckets",
+      offsetof(struct profile, zone_buckets),
+      sizeof(struct bucket),
+      zone_bucket_fields },
+    { TABLE(probes, probe) },
+    { TABLE(probe_hits, probe_hits) },
+    { TABLE(quantities, quantity) },
+    { TABLE(observations, observation) },
+    { TABLE(tracks, track) },
+    { TABLE(chunks, chunk) },
     { TABLE(notes, note) },
     { 0 },
 };

@@ -21,6 +21,8 @@ enum field_type {
     FIELD_INDEX,  /* int32_t: a row of an earlier table, or an earlier row of this one. */
     FIELD_TIME,   /* double */
     FIELD_AMOUNT, /* double, never negative. */
+    FIELD_NUMBER, /* double, of any finite size: it is never summed. */
+    FIELD_BLOB,   /* struct blob, never empty. */
 };
 
 struct schema_field {
@@ -43,6 +45,11 @@ struct schema_table {
 
 extern const struct schema_table schema_tables[]; /* Ends at one without a name. */
 extern const char schema_views[];                 /* SQL, for people who query the file. */
+
+static inline bool schema_is_real(enum field_type type)
+{
+    return type == FIELD_TIME || type == FIELD_AMOUNT || type == FIELD_NUMBER;
+}
 
 static inline GArray *schema_rows(const struct profile *profile, size_t offset)
 {

@@ -66,6 +66,23 @@ const char schema_views[] =
     "  JOIN functions f ON f.id = function LEFT JOIN modules m ON m.id = module\n"
     "  ORDER BY f.id, low_s;\n"
 
+    "CREATE VIEW zone_totals AS\n"
+    "  SELECT z.name, \"group\", sum(calls) / runs AS calls, sum(self_s) / runs AS self,\n"
+    "    sum(total_s) / runs AS total\n"
+    "  FROM zone_times JOIN thread_times t USING (thread) JOIN zones z ON z.id = zone,\n"
+    "    (SELECT total(gives_times) AS runs FROM runs)\n"
+    "  GROUP BY z.id ORDER BY 5 DESC;\n"
+
+    "CREATE VIEW value_totals AS\n"
+    "  WITH parts AS (\n"
+    "    SELECT *, sum(n * mean) OVER whole / sum(n) OVER whole AS pooled\n"
+    "    FROM observations JOIN thread_times USING (thread) WINDOW whole AS (PARTITION BY "
+    "quantity))\n"
+    "  SELECT q.name, argument, sum(n) AS n, pooled AS mean,\n"
+    "    sum(n * (stddev * stddev + (mean - pooled) * (mean - pooled))) / sum(n) AS variance,\n"
+    "    min(min) AS min, max(max) AS max\n"
+    "  FROM parts JOIN quantities q ON q.id = quantity WHERE NOT is_address GROUP BY q.id;\n"
+
     "CREATE VIEW wait_times AS\n"
     "  WITH places AS (\n"
     "    SELECT node, name, min(depth + 1e10 * ifnull(is_system, 0))\n"

@@ -17,6 +17,8 @@ static void image_free(void *data)
     unwind_rules_free(image->rules);
     plan_free(image->hooks);
     plan_free(image->counting);
+    detours_free(image->detours);
+    g_clear_pointer(&image->probes, g_array_unref);
     binary_free(image->binary);
     if (image->fd >= 0)
         close(image->fd);

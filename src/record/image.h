@@ -2,10 +2,18 @@
  * once, for the whole recording. */
 #pragma once
 
-#include "patch/plan.h"
+#include "patch/detour.h"
 #include "unwind/unwind.h"
 
 #include <sys/stat.h>
+
+/* One site of a probe that the user has asked for. Its strings are interned. */
+struct wanted_probe {
+    const char *name;
+    uint64_t semaphore_addr;
+    bool calls_hooks, was_on;
+    const char *failure; /* Why it was not on, in some process. */
+};
 
 struct image {
     uint32_t id; /* Its place in the catalogue, from 1. */
@@ -21,8 +29,10 @@ struct image {
     GMutex planning;
     struct plan *hooks, *counting;
     const char *planning_failure; /* Interned. */
+    struct detours *detours;
+    GArray *probes; /* Of wanted_probe. */
 
-    bool is_counted;
+    bool is_armed, is_counted;
     const char *not_counted; /* Why not, the last time that it was loaded; interned. */
     struct unwind_rules *rules;
 };

@@ -53,9 +53,10 @@ static uint64_t area_bytes(const struct plan *plan)
     return area_origins_offset(plan_code_size(plan)) + count * sizeof(struct patch_origin);
 }
 
+enum { LOWEST_MAPPING = 1 << 20 }; /* Small numbers that pass for pointers must still fault. */
+
 static int64_t reserve(struct call *call, const struct region *module, const struct plan *plan)
 {
-    enum { LOWEST_MAPPING = 1 << 20 }; /* Small numbers that pass for pointers must still fault. */
     uint64_t reach = plan_reach();
     call_order(call, (struct order){
                          ORDER_RESERVE,
@@ -185,6 +186,28 @@ void install_hooks(struct call *call, struct region module, GArray *regions)
         image_name(image), failure);
 }
 
+static uint64_t reserve_exactly(struct call *call, uint64_t addr, const struct plan *plan)
+{
+    if ((int64_t)addr < LOWEST_MAPPING)
+        return 0;
+    call_order(call,
+               (struct order){ ORDER_RESERVE, .reserve = { addr, addr + area_bytes(plan),
+                                                           .size_bytes = area_bytes(plan) } });
+    return (uint64_t)call_answer(call);
+}
+
+const char *install_detour(struct call *call, const struct region *module,
+                           const struct detour_plan *detour, GArray *regions)
+{
+    struct plan_site site = { .bias = module->bias, .handlers = call->hello.trace_calls };
+    site.area = detour->area_addr
+                    ? reserve_exactly(call, module->bias + detour->area_addr, detour->plan)
+                    : (uint64_t)reserve(call, module, detour->plan);
+    if (detour->area_addr && (int64_t)site.area <= 0)
+        return DETOUR_NO_ROOM;
+    return apply(call, module, detour->plan, &site, regions);
+}
+
 bool install_glob_matches(const char *glob, const struct image *image)
 {
     /* People know libfoo.so.1.2 as libfoo.so, and python3.11 as python3. */
@@ -238,7 +261,8 @@ static const char *plan_counting(struct recording *recording, struct image *imag
                                             cache_dir,
                                             recording->options->arcs,
                                             recording->options->timed ? is_timed : NULL,
-                                            recording };
+                                            recording,
+                                            image->detours ? image->detours->kept : NULL };
         g_autoptr(Binary) binary = image_open(image);
         g_autoptr(GError) err = NULL;
         image->counting = binary ? counting_plan(binary, &options, &err) : NULL;

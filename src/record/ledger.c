@@ -2,38 +2,53 @@
 
 enum { MAX_NOTES_PER_TOPIC = 3 };
 
-void ledger_init(struct ledger *ledger)
+#define TABLE(table, row) offsetof(struct ledger, table), sizeof(struct row)
+static const struct {
+    size_t offset, row_size;
+} tables[] = {
+    { TABLE(threads, thread) },
+    { TABLE(costs, cost) },
+    { TABLE(counts, count) },
+    { TABLE(arcs, arc) },
+    { TABLE(timings, timing) },
+    { TABLE(buckets, bucket) },
+    { TABLE(notes, note) },
+    { TABLE(zone_costs, zone_cost) },
+    { TABLE(zone_times, zone_time) },
+    { TABLE(zone_buckets, bucket) },
+    { TABLE(probe_hits, probe_hits) },
+    { TABLE(observations, observation) },
+    { TABLE(tracks, track) },
+    { TABLE(chunks, chunk) },
+};
+
+enum { BLOB_BLOCK_BYTES = 4096 };
+
+static GArray **table_at(struct ledger *ledger, size_t i)
 {
-    *ledger = (struct ledger){
-        .threads = g_array_new(false, false, sizeof(struct thread)),
-        .costs = g_array_new(false, false, sizeof(struct cost)),
-        .counts = g_array_new(false, false, sizeof(struct count)),
-        .arcs = g_array_new(false, false, sizeof(struct arc)),
-        .timings = g_array_new(false, false, sizeof(struct timing)),
-        .buckets = g_array_new(false, false, sizeof(struct bucket)),
-        .notes = g_array_new(false, false, sizeof(struct note)),
-    };
+    return G_STRUCT_MEMBER_P(ledger, tables[i].offset);
 }
 
-#define TABLES(ledger)                                                                             \
-    {                                                                                              \
-        &(ledger)->threads, &(ledger)->costs, &(ledger)->counts, &(ledger)->arcs,                  \
-            &(ledger)->timings, &(ledger)->buckets, &(ledger)->notes, NULL                         \
-    }
+void ledger_init(struct ledger *ledger)
+{
+    *ledger = (struct ledger){ .blobs = g_string_chunk_new(BLOB_BLOCK_BYTES) };
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        *table_at(ledger, i) = g_array_new(false, false, tables[i].row_size);
+}
 
 void ledger_clear(struct ledger *ledger)
 {
-    GArray **tables[] = TABLES(ledger);
-    for (size_t i = 0; tables[i]; i++)
-        g_array_unref(*tables[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_array_unref(*table_at(ledger, i));
+    g_string_chunk_free(ledger->blobs);
 }
 
 struct ledger ledger_copy(const struct ledger *ledger)
 {
     struct ledger copy = *ledger;
-    GArray **tables[] = TABLES(&copy);
-    for (size_t i = 0; tables[i]; i++)
-        *tables[i] = g_array_copy(*tables[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        *table_at(&copy, i) = g_array_copy(*table_at(&copy, i));
+    copy.blobs = g_string_chunk_new(BLOB_BLOCK_BYTES);
     return copy;
 }
 

@@ -9,8 +9,13 @@ enum { LEDGER_CPU, LEDGER_RUNNABLE, LEDGER_BLOCKED };
 /* Its strings are interned. */
 struct ledger {
     GArray *threads, *costs, *counts, *arcs, *timings, *buckets, *notes;
-    double clock_cost_s;
+    /* What these are of is numbered as in the glossary. */
+    GArray *zone_costs, *zone_times, *zone_buckets, *probe_hits, *observations;
+    GArray *tracks, *chunks;
+    GStringChunk *blobs; /* A copy borrows those of its original. */
+    double clock_cost_s, marks_cost_s;
     int64_t samples, lost_samples, cut_stacks;
+    int64_t trackless_events, lost_events; /* Past the timeline's limit, and too fast to take. */
     int64_t biased_cpu_ns; /* Of threads whose samples are too few or too many for their time. */
 };
 

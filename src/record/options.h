@@ -2,13 +2,16 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct record_options {
     char *output; /* NULL for PROGRAM.tare. */
     bool counts;
     char **count_in; /* Globs, or NULL. */
     bool arcs;
-    char **timed; /* Globs, or NULL. */
+    char **timed;           /* Globs, or NULL. */
+    char **probes;          /* Globs, or NULL. */
+    int64_t timeline_bytes; /* Its limit; 0 for none at all. */
     bool avoids_cycle_counter;
     int runs;    /* How many unpatched runs follow the patched one. */
     int rate_hz; /* 0 for the kernel's tick. */

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -126,12 +127,15 @@ struct perf *perf_open(const pid_t *tids, size_t count, int64_t period_ns, GErro
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = (uint64_t)period_ns,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_type =
+            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = perf_register_mask,
         .sample_stack_user = STACK_BYTES,
         .inherit = 1,
         .exclude_hv = 1,
         .watermark = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
     };
     int error = 0;
     while ((error = open_events(perf, tids, count))) {
@@ -174,6 +178,7 @@ static void copy_out(const struct perf *perf, const struct perf_event_mmap_page 
 struct sample_head {
     struct perf_event_header header;
     pid_t pid, tid;
+    int64_t time_ns;
     uint64_t abi, registers[REGISTER_COUNT], stack_room_bytes;
 };
 
@@ -185,7 +190,7 @@ static bool read_sample(struct perf *perf, const struct perf_event_mmap_page *ri
     copy_out(perf, ring, position, &head, sizeof head);
     if (head.header.size < sizeof head || head.abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    *sample = (struct perf_sample){ head.pid, head.tid, .stack = perf->record };
+    *sample = (struct perf_sample){ head.pid, head.tid, head.time_ns, .stack = perf->record };
     for (int i = 0; i < REGISTER_COUNT; i++)
         sample->registers[perf_register_order[i]] = head.registers[i];
     position += sizeof head;

@@ -20,6 +20,7 @@ void perf_wait(struct perf *perf, int timeout_ms);
 
 struct perf_sample {
     pid_t pid, tid;
+    int64_t time_ns; /* CLOCK_MONOTONIC */
     uint64_t registers[REGISTER_COUNT];
     const char *stack; /* From the stack pointer upward. */
     uint64_t stack_bytes;

@@ -1,5 +1,6 @@
 #include "record/reception.h"
 
+#include "record/arming.h"
 #include "record/counters.h"
 #include "record/install.h"
 
@@ -119,8 +120,10 @@ static void update_modules(struct call *call)
         struct region module = g_array_index(regions, struct region, i);
         if (is_start)
             install_hooks(call, module, regions);
-        if (!module.image->is_runtime)
-            install_counters(call, module, regions);
+        if (module.image->is_runtime)
+            continue;
+        arming_install(call, module, regions);
+        install_counters(call, module, regions);
     }
     if (call->is_broken)
         return;
@@ -179,6 +182,8 @@ static void welcome(struct call *call)
     join(call);
     if (call->hello.kind == HELLO_START)
         update_modules(call);
+    else
+        arming_inherit(call, named_subject(call));
     subject->is_held = false;
     subject->has_false_counts |= call->is_broken;
 

@@ -23,13 +23,19 @@ static void choose_timer(struct recording *recording)
     recording->settings.sample_signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID;
 }
 
+static void open_timeline(struct recording *recording)
+{
+    recording->watchers.timeline = (struct timeline){ recording->options->timeline_bytes,
+                                                      .blobs = recording->watchers.ledger.blobs };
+}
+
 struct recording *recording_new(const struct record_options *options, GError **err)
 {
-    struct settings settings = { .recorder_pid = getpid() };
+    struct settings settings = { .recorder_pid = getpid(), .may_detour = options->probes != NULL };
     if (!procfs_check_accounts(err) || !shared_choose_size(&settings, options, err))
         return NULL;
-    if (settings.timings_offset)
-        settings.timing_clock = timings_choose_clock(!options->avoids_cycle_counter);
+    enum timing_clock clock = timings_choose_clock(!options->avoids_cycle_counter);
+    settings.timing_clock = settings.timings_offset ? clock : TIMING_OFF;
     void *page = NULL;
     int page_fd = shared_create_file(MEMORY_PAGE_BYTES, &page);
     if (page_fd < 0)
@@ -41,7 +47,8 @@ struct recording *recording_new(const struct record_options *options, GError **e
         .settings = settings,
         .page = page,
         .page_fd = page_fd,
-        .watchers = { .start_ns = clock_now_ns(),
+        .watchers = { .glossary = glossary_new(),
+                      .start_ns = clock_now_ns(),
                       .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
         .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
         .timed_globs_used = g_new0(atomic_bool, options->timed ? g_strv_length(options->timed) : 0),
@@ -52,6 +59,9 @@ struct recording *recording_new(const struct record_options *options, GError **e
     layouts_init(&recording->layouts);
     calltree_init(&recording->watchers.tree);
     ledger_init(&recording->watchers.ledger);
+    recording->watchers.clock = clock;
+    if (options->after_s == 0)
+        open_timeline(recording);
     choose_timer(recording);
     return recording;
 }
@@ -62,6 +72,7 @@ void recording_free(struct recording *recording)
     g_hash_table_unref(recording->live);
     g_ptr_array_unref(recording->subjects);
     ledger_clear(&recording->watchers.ledger);
+    glossary_free(recording->watchers.glossary);
     calltree_clear(&recording->watchers.tree);
     g_array_unref(recording->watchers.frames);
     layouts_clear(&recording->layouts);
@@ -136,7 +147,7 @@ static void take_perf_sample(void *context, struct perf_sample *sample)
     struct stack_source source = { &subject->space, subject->space.layout,
                                    stacks_registers(sample->registers), sample, perf_read_word };
     if (watch)
-        watch_add_sample(watch, &source, recording->watchers.sample_period_ns);
+        watch_add_sample(watch, &source, recording->watchers.sample_period_ns, sample->time_ns);
 }
 
 void recording_drain_perf(struct recording *recording)
@@ -144,6 +155,13 @@ void recording_drain_perf(struct recording *recording)
     if (recording->perf)
         recording->watchers.ledger.lost_samples +=
             perf_drain(recording->perf, take_perf_sample, recording);
+}
+
+void recording_drain_events(struct recording *recording)
+{
+    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    for (const GList *link = live; link; link = link->next)
+        subject_drain_events(link->data);
 }
 
 void recording_answer(struct recording *recording)
@@ -201,4 +219,5 @@ void recording_restart(struct recording *recording)
     g_autoptr(GList) live = g_hash_table_get_values(recording->live);
     for (const GList *link = live; link; link = link->next)
         subject_restart(link->data);
+    open_timeline(recording);
 }

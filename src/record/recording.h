@@ -36,6 +36,7 @@ struct subject *recording_meet(struct recording *recording, pid_t pid, const cha
 void recording_note_unfit(struct recording *recording, const char *name, enum preload_fit fit);
 
 void recording_drain_perf(struct recording *recording);
+void recording_drain_events(struct recording *recording);
 void recording_answer(struct recording *recording);
 void recording_sweep(struct recording *recording);
 /* Forgets all that came before now. */

@@ -41,6 +41,8 @@ static struct profile *repeat(struct series *series, bool counts, bool is_last, 
 {
     struct record_options options = *series->options;
     options.counts = counts;
+    if (series->profile) /* The limit is for the whole file. */
+        options.timeline_bytes = 0;
     struct execution execution = { &options, &series->launch, series->output, .status = 0 };
     *status = execution_start(&execution, is_last, err);
     if (*status != 0)

@@ -16,11 +16,15 @@ enum { COUNTERS_BYTES = MAX_COUNTERS * sizeof(uint64_t), SCARCE_COUNTERS_BYTES =
  * set an alternate stack. */
 enum { SIGNAL_STACK_BYTES = 8 << 20, SCARCE_SIGNAL_STACK_BYTES = 256 << 10 };
 
+static uint64_t in_whole_pages(uint64_t size_bytes)
+{
+    return size_bytes + -size_bytes % MEMORY_PAGE_BYTES;
+}
+
 static uint32_t append_to_block(struct settings *settings, size_t size_bytes)
 {
     uint32_t offset = (uint32_t)settings->counters_bytes;
-    settings->counters_bytes +=
-        (size_bytes + MEMORY_PAGE_BYTES - 1) / MEMORY_PAGE_BYTES * MEMORY_PAGE_BYTES;
+    settings->counters_bytes += in_whole_pages(size_bytes);
     return offset;
 }
 
@@ -41,17 +45,19 @@ bool shared_choose_size(struct settings *settings, const struct record_options *
             settings->timings_offset = append_to_block(settings, TIMING_RECORDS_BYTES);
     }
 
+    if (options->timeline_bytes)
+        settings->events_bytes = in_whole_pages(sizeof(struct event_ring));
+
     /* A slot's mapping runs one page into the next. */
     uint32_t slots = MAX_SLOTS;
-    while (slots &&
-           slot_offset(slots, settings->counters_bytes) + MEMORY_PAGE_BYTES > file_size.rlim_cur)
+    while (slots && settings_slot_offset(settings, slots) + MEMORY_PAGE_BYTES > file_size.rlim_cur)
         slots--;
     settings->slot_limit = slots;
     if (slots == 0)
         return fail(
             err,
             "the limit on file size (ulimit -f) leaves no room to record; allow at least %d MB",
-            (int)(slot_offset(1, settings->counters_bytes) >> 20) + 1);
+            (int)(settings_slot_offset(settings, 1) >> 20) + 1);
     return true;
 }
 
@@ -73,12 +79,12 @@ int shared_create_file(uint64_t size_bytes, void **page)
 struct shared *shared_new(const struct settings *settings)
 {
     void *page = NULL;
-    uint64_t size = slot_offset(settings->slot_limit, settings->counters_bytes) + MEMORY_PAGE_BYTES;
+    uint64_t size = settings_slot_offset(settings, settings->slot_limit) + MEMORY_PAGE_BYTES;
     int fd = shared_create_file(size, &page);
     if (fd < 0)
         return NULL;
     struct shared *shared = g_new(struct shared, 1);
-    *shared = (struct shared){ fd, page, *settings };
+    *shared = (struct shared){ fd, page, *settings, .books_fd = -1 };
     return shared;
 }
 
@@ -88,12 +94,14 @@ void shared_free(struct shared *shared)
         return;
     munmap(shared->page, MEMORY_PAGE_BYTES);
     close(shared->fd);
+    if (shared->books_fd >= 0)
+        close(shared->books_fd);
     g_free(shared);
 }
 
 static off_t offset_of(const struct shared *shared, uint32_t slot)
 {
-    return (off_t)slot_offset(slot, shared->settings.counters_bytes);
+    return (off_t)settings_slot_offset(&shared->settings, slot);
 }
 
 struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot)
@@ -106,6 +114,21 @@ struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot)
 void shared_unmap_slot(struct thread_page *page)
 {
     munmap(page, COUNTERS_OFFSET);
+}
+
+struct event_ring *shared_map_events(const struct shared *shared, uint32_t slot)
+{
+    if (!shared->settings.events_bytes)
+        return NULL;
+    void *ring =
+        mmap(NULL, sizeof(struct event_ring), PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd,
+             offset_of(shared, slot + 1) - (off_t)shared->settings.events_bytes);
+    return ring == MAP_FAILED ? NULL : ring;
+}
+
+void shared_unmap_events(struct event_ring *ring)
+{
+    munmap(ring, sizeof *ring);
 }
 
 void shared_free_slot(const struct shared *shared, uint32_t slot)

@@ -1,7 +1,7 @@
 /* shared: the recorder's side of one process's memory (see channel/memory.h). */
 #pragma once
 
-#include "channel/memory.h"
+#include "channel/events.h"
 #include "channel/protocol.h"
 #include "record/options.h"
 
@@ -11,6 +11,8 @@ struct shared {
     int fd;
     struct process_page *page;
     struct settings settings;
+    struct book_settings books; /* All zeros unless it has any. */
+    int books_fd;
 };
 
 /* Fills in how much each process gets, within this one's resource limits. */
@@ -23,6 +25,8 @@ struct shared *shared_new(const struct settings *settings); /* NULL on failure. 
 void shared_free(struct shared *shared);                    /* Accepts NULL. */
 struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot); /* Or NULL. */
 void shared_unmap_slot(struct thread_page *page);
+struct event_ring *shared_map_events(const struct shared *shared, uint32_t slot); /* Or NULL. */
+void shared_unmap_events(struct event_ring *ring);
 /* Gives the slot back, empty, for another thread. */
 void shared_free_slot(const struct shared *shared, uint32_t slot);
 uint32_t shared_counter_limit(const struct shared *shared);

@@ -1,10 +1,11 @@
 #include "record/statement.h"
 
+#include "record/arming.h"
 #include "record/clock.h"
-#include "record/functions.h"
 #include "record/install.h"
-#include "record/waits.h"
+#include "record/translation.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* What one counted call and one sample add, as `make bench` measures them. */
@@ -24,6 +25,20 @@ static void note_bias(const struct recording *recording, struct ledger *ledger)
     if (recording->perf && !perf_sees_kernel(recording->perf))
         ledger_note(ledger, "no-kernel-time",
                     "The perf ring may not sample the kernel, so system time is unsampled.");
+}
+
+static void note_timeline(struct ledger *ledger)
+{
+    if (ledger->trackless_events)
+        ledger_note(ledger, "timeline-limit",
+                    "The timeline lacks %" PRId64 " events that came when it was full. Totals are "
+                    "still exact; --timeline-limit gives it more room.",
+                    ledger->trackless_events);
+    if (ledger->lost_events)
+        ledger_note(ledger, "timeline-lost",
+                    "The timeline lacks %" PRId64 " events that came faster than tare could take "
+                    "them. Totals are still exact.",
+                    ledger->lost_events);
 }
 
 static void note_idle_globs(const struct recording *recording, struct ledger *ledger)
@@ -64,7 +79,7 @@ static void complete_run(const struct recording *recording, const struct ledger 
     for (guint i = 0; i < ledger->timings->len; i++)
         run->overhead_s +=
             (double)g_array_index(ledger->timings, struct timing, i).n * ledger->clock_cost_s;
-    run->overhead_s += clock_seconds(recording->later_holds_ns);
+    run->overhead_s += clock_seconds(recording->later_holds_ns) + ledger->marks_cost_s;
     run->clock_cost_s = ledger->timings->len ? ledger->clock_cost_s : NAN;
     run->has_arcs = recording->settings.arcs_offset != 0;
     run->gives_counts = run->gives_times = true;
@@ -82,204 +97,16 @@ struct statement statement_take(struct recording *recording, struct run run)
         g_array_append_val(statement.processes, subject->row);
     }
     note_bias(recording, &statement.ledger);
+    note_timeline(&statement.ledger);
     note_idle_globs(recording, &statement.ledger);
+    arming_settle(recording, &statement.ledger);
+    statement.glossary = glossary_copy(recording->watchers.glossary);
     complete_run(recording, &statement.ledger, &statement.run);
 
     const struct calltree *tree = &recording->watchers.tree;
     statement.node_count = tree->nodes.count;
     statement.nodes = g_memdup2(tree->nodes.keys, tree->nodes.count * sizeof *statement.nodes);
     return statement;
-}
-
-/* Turns the tree of addresses into one of functions and lines. */
-struct translation {
-    struct profile *profile;
-    struct names *names;
-    struct functions *functions;
-    struct index files, lines; /* A file's text; a file and a line. */
-    struct index steps;        /* A function and a line. */
-    struct index nodes;        /* A parent and a step, numbered as the profile's nodes. */
-    GArray *step_rows;         /* Of nodes without their parent. */
-    GArray *site_steps;
-    uint32_t *first_steps; /* By site: where its steps begin in site_steps, plus one. */
-};
-
-static void add_step(struct translation *translation, int32_t function, struct source_place place)
-{
-    struct node row = { PROFILE_NONE, function, profile_text(translation->profile, place.file),
-                        place.line };
-    uint32_t file = index_add(&translation->files, (uintptr_t)row.file);
-    uint32_t line = index_add(&translation->lines, index_pair(file, row.line));
-    uint32_t step = index_add(&translation->steps, index_pair((uint32_t)function, line));
-    if (step == translation->step_rows->len)
-        g_array_append_val(translation->step_rows, row);
-    g_array_append_val(translation->site_steps, step);
-}
-
-/* The site's function and those inlined there, ending in NO_NODE. */
-static const uint32_t *steps_of(struct translation *translation, uint32_t number)
-{
-    uint32_t *first = &translation->first_steps[number];
-    if (*first == 0) {
-        *first = translation->site_steps->len + 1;
-        struct names *names = translation->names;
-        const struct named_site *site = &g_array_index(names->sites, struct named_site, number);
-        uint32_t count = names_binary(names, site->image) ? site->frame_count : 0;
-        const struct source_frame *frames =
-            count ? &g_array_index(names->frames, struct source_frame, site->first_frame) : NULL;
-        add_step(translation, functions_at(translation->functions, site),
-                 frames ? frames[0].place : (struct source_place){ 0 });
-        for (uint32_t i = 1; i < count; i++)
-            add_step(translation,
-                     functions_inlined(translation->functions, site->image, &frames[i]),
-                     frames[i].place);
-        g_array_append_val(translation->site_steps, (uint32_t){ NO_NODE });
-    }
-    return &g_array_index(translation->site_steps, uint32_t, *first - 1);
-}
-
-static int32_t translate_node(struct translation *translation, int32_t parent, uint32_t site)
-{
-    GArray *nodes = translation->profile->nodes;
-    for (const uint32_t *step = steps_of(translation, site); *step != NO_NODE; step++) {
-        struct node row = g_array_index(translation->step_rows, struct node, *step);
-        row.parent = parent;
-        parent = (int32_t)index_add(&translation->nodes, index_pair((uint32_t)parent, *step));
-        if ((guint)parent == nodes->len)
-            profile_add(nodes, &row);
-    }
-    return parent;
-}
-
-/* Returns the profile's node for each of the statement's that has a cost at or under it. */
-static int32_t *translate_tree(struct translation *translation, const struct statement *statement)
-{
-    int32_t *translated = g_new0(int32_t, statement->node_count);
-    for (guint i = 0; i < statement->ledger.costs->len; i++) {
-        uint32_t node = (uint32_t)g_array_index(statement->ledger.costs, struct cost, i).node;
-        for (; node != NO_NODE && !translated[node]; node = statement->nodes[node] >> 32)
-            translated[node] = true;
-    }
-    for (uint32_t node = 0; node < statement->node_count; node++) {
-        uint32_t parent = statement->nodes[node] >> 32, site = (uint32_t)statement->nodes[node];
-        if (translated[node])
-            translated[node] = translate_node(
-                translation, parent == NO_NODE ? PROFILE_NONE : translated[parent], site);
-    }
-    return translated;
-}
-
-static int32_t translate_wait(struct profile *profile, struct index *waits, int32_t wait)
-{
-    if (wait == PROFILE_NONE)
-        return wait;
-    uint32_t number = index_add(waits, (uint64_t)wait);
-    if (number == profile->waits->len) {
-        struct wait row = waits_describe(wait);
-        row.call = profile_text(profile, row.call);
-        profile_add(profile->waits, &row);
-    }
-    return (int32_t)number;
-}
-
-/* Addresses on one line become one node, so their costs are merged. */
-static void translate_costs(struct profile *profile, const GArray *costs, const int32_t *nodes)
-{
-    struct index waits = { 0 }, places = { 0 };
-    guint first = 0; /* Of the costs with this thread and measure, which are adjacent. */
-    for (guint i = 0; i < costs->len; i++) {
-        const struct cost *raw = &g_array_index(costs, struct cost, i);
-        if (i > 0 && (raw->thread != raw[-1].thread || raw->measure != raw[-1].measure)) {
-            index_clear(&places);
-            first = profile->costs->len;
-        }
-        struct cost cost = { raw->thread,
-                             nodes[raw->node],
-                             raw->measure,
-                             translate_wait(profile, &waits, raw->wait),
-                             0,
-                             0 };
-        guint row =
-            first + index_add(&places, index_pair((uint32_t)cost.node, (uint32_t)cost.wait));
-        if (row == profile->costs->len)
-            profile_add(profile->costs, &cost);
-        g_array_index(profile->costs, struct cost, row).value += raw->value;
-        g_array_index(profile->costs, struct cost, row).samples += raw->samples;
-    }
-    index_clear(&waits);
-    index_clear(&places);
-}
-
-static int32_t function_at(struct translation *translation, int32_t site)
-{
-    if (site == PROFILE_NONE)
-        return site;
-    return functions_at(translation->functions,
-                        &g_array_index(translation->names->sites, struct named_site, site));
-}
-
-static void translate_counts(struct translation *translation, const struct ledger *ledger)
-{
-    struct profile *profile = translation->profile;
-    for (guint i = 0; i < ledger->counts->len; i++) {
-        struct count count = g_array_index(ledger->counts, struct count, i);
-        count.function = function_at(translation, count.function);
-        profile_add(profile->counts, &count);
-    }
-    for (guint i = 0; i < ledger->timings->len; i++) {
-        struct timing timing = g_array_index(ledger->timings, struct timing, i);
-        timing.function = function_at(translation, timing.function);
-        profile_add(profile->timings, &timing);
-    }
-    g_array_append_vals(profile->buckets, ledger->buckets->data, ledger->buckets->len);
-}
-
-/* Calls from several places in one function become one arc. */
-static void translate_arcs(struct translation *translation, const GArray *raw_arcs)
-{
-    GArray *arcs = translation->profile->arcs;
-    struct index pairs = { 0 };
-    guint first = 0; /* Of this thread's. */
-    for (guint i = 0; i < raw_arcs->len; i++) {
-        const struct arc *raw = &g_array_index(raw_arcs, struct arc, i);
-        if (i > 0 && raw->thread != raw[-1].thread) {
-            index_clear(&pairs);
-            first = arcs->len;
-        }
-        struct arc arc = { raw->thread, function_at(translation, raw->caller),
-                           function_at(translation, raw->callee), 0 };
-        guint row =
-            first + index_add(&pairs, index_pair((uint32_t)arc.caller, (uint32_t)arc.callee));
-        if (row == arcs->len)
-            profile_add(arcs, &arc);
-        g_array_index(arcs, struct arc, row).calls += raw->calls;
-    }
-    index_clear(&pairs);
-}
-
-static void translate(const struct statement *statement, struct names *names,
-                      struct profile *profile)
-{
-    struct translation translation = {
-        profile,
-        names,
-        functions_new(profile, names, (time_t)statement->run.started_unix_s - 1),
-        .step_rows = g_array_new(false, false, sizeof(struct node)),
-        .site_steps = g_array_new(false, false, sizeof(uint32_t)),
-        .first_steps = g_new0(uint32_t, names->sites->len),
-    };
-    g_autofree int32_t *nodes = translate_tree(&translation, statement);
-    translate_costs(profile, statement->ledger.costs, nodes);
-    translate_counts(&translation, &statement->ledger);
-    translate_arcs(&translation, statement->ledger.arcs);
-    functions_finish(translation.functions);
-    index_clear(&translation.files);
-    index_clear(&translation.lines);
-    index_clear(&translation.steps);
-    index_clear(&translation.nodes);
-    g_array_unref(translation.step_rows);
-    g_array_unref(translation.site_steps);
-    g_free(translation.first_steps);
 }
 
 static void copy_rows(const struct statement *statement, struct profile *profile)
@@ -315,12 +142,26 @@ static void copy_rows(const struct statement *statement, struct profile *profile
     }
 }
 
+static void copy_marks(const struct ledger *ledger, struct profile *profile)
+{
+    GArray *const tables[][2] = {
+        { profile->zone_costs, ledger->zone_costs },
+        { profile->zone_times, ledger->zone_times },
+        { profile->zone_buckets, ledger->zone_buckets },
+        { profile->probe_hits, ledger->probe_hits },
+        { profile->observations, ledger->observations },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_array_append_vals(tables[i][0], tables[i][1]->data, tables[i][1]->len);
+}
+
 struct profile *statement_finish(struct statement *statement, struct names *names)
 {
-    struct profile *profile = profile_new();
+    struct profile *profile = statement->glossary;
     names_resolve(names);
+    copy_marks(&statement->ledger, profile);
     copy_rows(statement, profile);
-    translate(statement, names, profile);
+    translation_run(statement, names, profile);
     ledger_clear(&statement->ledger);
     g_array_unref(statement->processes);
     g_free(statement->nodes);

@@ -8,7 +8,8 @@ struct statement {
     struct run run; /* Its strings are the caller's. */
     struct ledger ledger;
     GArray *processes;
-    uint64_t *nodes; /* The call tree's keys. */
+    struct profile *glossary; /* It becomes the profile. */
+    uint64_t *nodes;          /* The call tree's keys. */
     uint32_t node_count;
 };
 

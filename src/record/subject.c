@@ -1,7 +1,9 @@
 #include "record/subject.h"
 
+#include "record/books.h"
 #include "record/clock.h"
 #include "record/counts.h"
+#include "record/timeline.h"
 
 #include <limits.h>
 #include <sys/syscall.h>
@@ -80,6 +82,10 @@ static void settle_watch(struct subject *subject, struct watch *watch, struct le
     watch_drain_ring(watch);
     subject->is_damaged |= watch->ring && ring_is_damaged(watch->ring);
     struct thread row = { .process = (int32_t)subject->id, .name = subject->row.name };
+    timeline_drain(watch);
+    g_auto(Legend) legend = legend_new();
+    marks_settle(subject, watch, &legend, ledger);
+    timeline_settle(subject, watch, &legend, ledger);
     row.counted = counts_settle(subject, watch, ledger);
     watch_settle(watch, row, ledger);
 }
@@ -90,6 +96,7 @@ static void finish_watch(struct subject *subject, struct watch *watch)
     settle_watch(subject, watch, &subject->watchers->ledger);
     if (watch->page) {
         subject->by_slot->pdata[watch->slot] = NULL;
+        books_release(subject->shared, watch->page);
         shared_free_slot(subject->shared, watch->slot);
     }
 }
@@ -123,6 +130,7 @@ static void adopt_slot(struct subject *subject, uint32_t slot)
     watch->slot = slot;
     watch->page = page;
     watch->ring = ring_new(page);
+    watch->events = shared_map_events(subject->shared, slot);
     subject->by_slot->pdata[slot] = watch;
 }
 
@@ -256,6 +264,15 @@ void subject_answer(struct subject *subject)
     syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
+void subject_drain_events(struct subject *subject)
+{
+    if (subject->is_held || subject_is_in_exec(subject))
+        return;
+    scan_slots(subject);
+    FOR_EACH_WATCH (watch, subject)
+        timeline_drain(watch);
+}
+
 void subject_restart(struct subject *subject)
 {
     scan_slots(subject);
@@ -263,6 +280,8 @@ void subject_restart(struct subject *subject)
     FOR_EACH_WATCH (watch, subject) {
         watch_restart(watch);
         counts_restart(subject, watch);
+        marks_restart(subject, watch);
+        timeline_restart(watch);
     }
 }
 
@@ -285,12 +304,15 @@ static void note_troubles(const struct subject *subject, struct ledger *ledger)
           "loaded a library when it could not reach tare, so calls in that library are missing" },
         { TROUBLE_NO_TIMER, "no-timer",
           "has a thread that got no timer, and so no samples: raise `ulimit -i`" },
+        { TROUBLE_LOST_MARK, "lost-zones",
+          "has zones, values or probe hits that are missing: they came on a thread that tare could "
+          "not follow or give memory, or in signal handlers nested three deep" },
     };
     if (subject->is_damaged) {
-        ledger_note(
-            ledger, "damaged",
-            "%s wrote over tare's memory, so its calls are unknown and samples are missing.",
-            subject->row.name);
+        ledger_note(ledger, "damaged",
+                    "%s wrote over tare's memory, so its calls are unknown, and samples and zones "
+                    "are missing.",
+                    subject->row.name);
         return;
     }
     if (subject->unwinder == UNWINDER_NONGNU)

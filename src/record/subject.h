@@ -24,7 +24,7 @@ struct subject {
     GPtrArray *by_slot;
     GArray *counter_blocks;
     uint32_t counter_count;
-    bool has_false_counts, has_unloaded;
+    bool has_books, has_false_counts, has_unloaded;
     enum unwinder unwinder;
     bool is_damaged; /* The program has written over our memory. */
     bool is_held;    /* Waiting for its first orders. */
@@ -43,6 +43,7 @@ enum subject_news { SUBJECT_IDLE, SUBJECT_RAN, SUBJECT_REPLACED, SUBJECT_GONE };
 enum subject_news subject_poll(struct subject *subject);
 void subject_answer(struct subject *subject); /* If the runtime has asked for the accounts. */
 bool subject_is_in_exec(const struct subject *subject);
+void subject_drain_events(struct subject *subject);
 void subject_restart(struct subject *subject);
 
 /* Appends its threads, as they stand, to a ledger. */

@@ -12,7 +12,7 @@ enum { PERIOD_PER_COST = 33 };
 
 struct sweeper {
     struct recording *recording;
-    GThread *thread, *perf_thread;
+    GThread *thread, *perf_thread, *events_thread;
     atomic_bool is_stopping;
     struct robust_list_head robust_head;
     struct robust_list robust_entry;
@@ -87,6 +87,20 @@ static void *drain_perf(void *context)
     return NULL;
 }
 
+/* A thread that does nothing but zones fills its ring in about ten milliseconds. */
+static void *drain_events(void *context)
+{
+    enum { PERIOD_US = 1000 };
+    struct sweeper *sweeper = context;
+    while (!sweeper->is_stopping) {
+        g_usleep(PERIOD_US);
+        g_mutex_lock(&sweeper->recording->lock);
+        recording_drain_events(sweeper->recording);
+        g_mutex_unlock(&sweeper->recording->lock);
+    }
+    return NULL;
+}
+
 struct sweeper *sweeper_start(struct recording *recording)
 {
     struct sweeper *sweeper = g_new0(struct sweeper, 1);
@@ -95,6 +109,8 @@ struct sweeper *sweeper_start(struct recording *recording)
     sweeper->thread = g_thread_new("sweep", sweep, sweeper);
     if (recording->perf)
         sweeper->perf_thread = g_thread_new("perf", drain_perf, sweeper);
+    if (recording->settings.events_bytes)
+        sweeper->events_thread = g_thread_new("events", drain_events, sweeper);
     return sweeper;
 }
 
@@ -108,5 +124,7 @@ void sweeper_stop(struct sweeper *sweeper)
     g_thread_join(sweeper->thread);
     if (sweeper->perf_thread)
         g_thread_join(sweeper->perf_thread);
+    if (sweeper->events_thread)
+        g_thread_join(sweeper->events_thread);
     g_free(sweeper);
 }

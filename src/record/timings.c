@@ -30,18 +30,34 @@ enum timing_clock timings_choose_clock(bool may_use_cycles)
     g_autofree char *source = NULL;
     g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
                         NULL, NULL);
-    if (!may_use_cycles || g_strcmp0(source, "tsc\n") != 0)
+    if (!may_use_cycles || !source ||
+        !g_strv_contains((const char *[]){ "tsc\n", "arch_sys_counter\n", NULL }, source))
         return TIMING_BY_KERNEL;
-    first_reading = read_clocks();
+    if (!first_reading.cycles)
+        first_reading = read_clocks();
     return TIMING_BY_CYCLES;
 }
 
-static double seconds_per_tick(const struct shared *shared)
+double timings_tick_s(enum timing_clock clock)
 {
-    if (shared->settings.timing_clock == TIMING_BY_KERNEL)
+    if (clock == TIMING_BY_KERNEL)
         return clock_seconds(1);
     struct reading now = read_clocks();
     return clock_seconds(now.ns - first_reading.ns) / (double)(now.cycles - first_reading.cycles);
+}
+
+uint64_t timings_ticks_at(enum timing_clock clock, int64_t ns)
+{
+    if (clock == TIMING_BY_KERNEL)
+        return (uint64_t)ns;
+    struct reading now = read_clocks();
+    return now.cycles - (uint64_t)(int64_t)(clock_seconds(now.ns - ns) / timings_tick_s(clock));
+}
+
+struct timing_scale timings_scale(enum timing_clock clock, struct timing_cost cost)
+{
+    return (struct timing_scale){ timings_tick_s(clock),
+                                  (double)cost.inner_parts / TIMING_TICK_PARTS };
 }
 
 static GArray *read_records(const struct subject *subject, const struct watch *watch)
@@ -59,7 +75,7 @@ void timings_restart(const struct subject *subject, struct watch *watch)
 }
 
 /* Extremes cannot be taken off, so those of a window are known only to their buckets. */
-static void take_off(struct timing_record *record, const struct timing_record *before)
+void timings_take_off(struct timing_record *record, const struct timing_record *before)
 {
     record->sum -= before->sum;
     record->squares -= before->squares;
@@ -77,11 +93,7 @@ static void take_off(struct timing_record *record, const struct timing_record *b
     record->max = MIN(record->max, max);
 }
 
-struct scale {
-    double tick_s, inner_ticks;
-};
-
-static double to_seconds(struct scale scale, double ticks)
+static double to_seconds(struct timing_scale scale, double ticks)
 {
     return MAX(ticks - scale.inner_ticks, 0) * scale.tick_s;
 }
@@ -92,8 +104,8 @@ static double deviation_ticks(uint64_t sum, unsigned __int128 squares, uint64_t 
     return sqrt((double)MAX((long double)squares / n - mean * mean, 0));
 }
 
-static void append_buckets(const struct timing_record *record, struct scale scale,
-                           struct ledger *ledger)
+static void append_buckets(const struct timing_record *record, struct timing_scale scale,
+                           int32_t number, GArray *buckets)
 {
     for (uint32_t i = 0; i < TIMING_BUCKETS; i++) {
         if (record->buckets[i] == 0)
@@ -101,27 +113,25 @@ static void append_buckets(const struct timing_record *record, struct scale scal
         /* A running thread may have filled a bucket, and not yet moved its extremes. */
         uint64_t low = CLAMP(timing_bucket_start(i), record->min, record->max);
         uint64_t high = CLAMP(timing_bucket_start(i + 1) - 1, record->min, record->max);
-        struct bucket bucket = { (int32_t)ledger->timings->len, to_seconds(scale, (double)low),
+        struct bucket bucket = { number, to_seconds(scale, (double)low),
                                  to_seconds(scale, (double)high), (int64_t)record->buckets[i] };
-        g_array_append_val(ledger->buckets, bucket);
+        g_array_append_val(buckets, bucket);
     }
 }
 
-static bool append_record(const struct subject *subject, const struct timing_record *record,
-                          struct scale scale, struct ledger *ledger)
+bool timings_describe(const struct timing_record *record, struct timing_scale scale, int32_t number,
+                      GArray *buckets, struct timing *timing)
 {
     uint64_t n = 0;
     for (uint32_t i = 0; i < TIMING_BUCKETS; i++)
         n += MIN(record->buckets[i], 1ULL << TIMING_TICKS_BITS);
+    *timing = (struct timing){ 0, 0, 0, NAN, NAN, NAN, NAN, NAN, NAN };
     if (n == 0 || record->min > record->max)
         return true;
-    uint32_t site = 0;
-    if (n >> TIMING_TICKS_BITS || !counters_site_of(subject, record->key - 1, &site))
+    if (n >> TIMING_TICKS_BITS)
         return false;
-    append_buckets(record, scale, ledger);
-    struct timing timing = {
-        .thread = (int32_t)ledger->threads->len,
-        .function = (int32_t)site,
+    append_buckets(record, scale, number, buckets);
+    *timing = (struct timing){
         .n = (int64_t)n,
         .mean_s = to_seconds(scale, (double)record->sum / (double)n),
         .stddev_s = deviation_ticks(record->sum, record->squares, n) * scale.tick_s,
@@ -130,8 +140,25 @@ static bool append_record(const struct subject *subject, const struct timing_rec
         .self_mean_s = to_seconds(scale, (double)record->self_sum / (double)n),
         .self_stddev_s = deviation_ticks(record->self_sum, record->self_squares, n) * scale.tick_s,
     };
-    timing.self_mean_s = MIN(timing.self_mean_s, timing.mean_s);
-    g_array_append_val(ledger->timings, timing);
+    timing->self_mean_s = MIN(timing->self_mean_s, timing->mean_s);
+    return true;
+}
+
+static bool append_record(const struct subject *subject, const struct timing_record *record,
+                          struct timing_scale scale, struct ledger *ledger)
+{
+    uint32_t site = 0;
+    struct timing timing;
+    /* A running thread may have taken a record, and not yet named its counter. */
+    if (record->max == 0 && record->sum == 0)
+        return true;
+    if (!counters_site_of(subject, record->key - 1, &site) ||
+        !timings_describe(record, scale, (int32_t)ledger->timings->len, ledger->buckets, &timing))
+        return false;
+    timing.thread = (int32_t)ledger->threads->len;
+    timing.function = (int32_t)site;
+    if (timing.n)
+        g_array_append_val(ledger->timings, timing);
     return true;
 }
 
@@ -140,15 +167,15 @@ bool timings_settle(const struct subject *subject, const struct watch *watch, st
     if (subject->shared->settings.timing_clock == TIMING_OFF)
         return true;
     struct timing_cost cost = subject->shared->page->timing_cost;
-    struct scale scale = { seconds_per_tick(subject->shared),
-                           (double)cost.inner_parts / TIMING_TICK_PARTS };
+    struct timing_scale scale = timings_scale(subject->shared->settings.timing_clock, cost);
     ledger->clock_cost_s = scale.tick_s * cost.outer_parts / TIMING_TICK_PARTS;
 
     g_autoptr(GArray) records = read_records(subject, watch);
     for (guint i = 0; i < records->len; i++) {
         struct timing_record *record = &g_array_index(records, struct timing_record, i);
         if (watch->timings_before && i < watch->timings_before->len)
-            take_off(record, &g_array_index(watch->timings_before, struct timing_record, i));
+            timings_take_off(record,
+                             &g_array_index(watch->timings_before, struct timing_record, i));
         if (!append_record(subject, record, scale, ledger))
             return false;
     }

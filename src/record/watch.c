@@ -1,5 +1,6 @@
 #include "record/watch.h"
 
+#include "record/books.h"
 #include "record/clock.h"
 #include "record/shared.h"
 #include "record/waits.h"
@@ -37,9 +38,13 @@ void watch_free(struct watch *watch)
     ring_free(watch->ring);
     if (watch->page)
         shared_unmap_slot(watch->page);
+    g_clear_pointer(&watch->events, shared_unmap_events);
+    tracks_clear(&watch->tracks);
     g_clear_pointer(&watch->counters_before, g_array_unref);
     g_clear_pointer(&watch->arcs_before, g_array_unref);
     g_clear_pointer(&watch->timings_before, g_array_unref);
+    for (size_t i = 0; i < BOOKS_PER_THREAD; i++)
+        book_copy_free(watch->books_before[i]);
     g_free(watch);
 }
 
@@ -51,7 +56,13 @@ static void place_runnable(struct watch *watch, uint32_t node, int64_t runnable_
     watch->unplaced_runnable_ns -= runnable_ns;
 }
 
-bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns)
+static int64_t to_us(int64_t ns)
+{
+    return ns / TRACKS_STACK_TICK_NS;
+}
+
+bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
+                      int64_t time_ns)
 {
     struct watchers *watchers = watch->watchers;
     bool is_whole = stacks_unwind(source, watchers->frames);
@@ -60,6 +71,9 @@ bool watch_add_sample(struct watch *watch, const struct stack_source *source, in
     entry->likely_ns += cpu_ns;
     entry->samples++;
     watch->cut_stacks += !is_whole;
+    tracks_add(&watch->tracks, &watchers->timeline,
+               (struct topic){ node, PROFILE_NONE, TRACK_SAMPLES },
+               (struct event){ to_us(time_ns - watchers->start_ns), (uint64_t)to_us(cpu_ns) });
     /* A thread is mostly preempted at a tick, and takes that tick's sample as it resumes. */
     place_runnable(watch, node, watch->unplaced_runnable_ns);
     return is_whole;
@@ -79,7 +93,8 @@ void watch_drain_ring(struct watch *watch)
         struct stack_source source = { watch->space, sample->layout,
                                        stacks_registers(sample->registers), watch->ring,
                                        ring_read_word };
-        ring_advise(watch->ring, watch_add_sample(watch, &source, cpu_ns));
+        ring_advise(watch->ring, watch_add_sample(watch, &source, cpu_ns,
+                                                  (int64_t)MIN(sample->time_ns, INT64_MAX)));
     }
 }
 
@@ -94,11 +109,23 @@ static int64_t half_interval_ns(int64_t elapsed_ns)
     return MIN(elapsed_ns / 2, 250 * NS_PER_MS);
 }
 
+void watch_track_wait(const struct watch *watch, int64_t end_ns, struct tracks *tracks,
+                      struct timeline *timeline)
+{
+    if (watch->waiting.node != NO_NODE && end_ns > watch->waiting_since_ns)
+        tracks_add(tracks, timeline,
+                   (struct topic){ watch->waiting.node, (int16_t)watch->waiting.wait, TRACK_WAITS },
+                   (struct event){ to_us(end_ns - watch->watchers->start_ns),
+                                   (uint64_t)to_us(end_ns - watch->waiting_since_ns) });
+}
+
 /* The thread has woken at some time since the last poll. */
-static void leave_wait(struct watch *watch, const struct accounts *now, int64_t elapsed_ns)
+static void leave_wait(struct watch *watch, const struct accounts *now, int64_t elapsed_ns,
+                       int64_t awake_ns)
 {
     int64_t runnable_ns = now->runnable_ns - watch->last.runnable_ns;
-    int64_t awake_ns = runnable_ns + now->cpu_ns - watch->last.cpu_ns;
+    watch_track_wait(watch, watch->polled_ns - awake_ns, &watch->tracks,
+                     &watch->watchers->timeline);
     struct tally_entry *entry = wait_entry(watch);
     /* The kernel books time in the run queue only at its end, so until then it looked blocked. */
     if (awake_ns > elapsed_ns)
@@ -149,9 +176,12 @@ static int64_t advance(struct watch *watch)
             wait_entry(watch)->certain_ns += elapsed_ns;
         return 0;
     }
-    watch->unplaced_runnable_ns += now.runnable_ns - watch->last.runnable_ns;
+    int64_t runnable_ns = now.runnable_ns - watch->last.runnable_ns;
+    int64_t awake_ns = runnable_ns + now.cpu_ns - watch->last.cpu_ns;
+    watch->unplaced_runnable_ns += runnable_ns;
     if (was_waiting)
-        leave_wait(watch, &now, elapsed_ns);
+        leave_wait(watch, &now, elapsed_ns, awake_ns);
+    watch->waiting_since_ns = now_ns - (was_waiting ? 0 : MAX(elapsed_ns - awake_ns, 0));
     watch->last = now;
     return elapsed_ns;
 }
@@ -226,7 +256,7 @@ void watch_restart(struct watch *watch)
     watch_drain_ring(watch);
     clear_tallies(watch);
     watch->base = watch->last;
-    watch->start_ns = watch->polled_ns;
+    watch->start_ns = watch->waiting_since_ns = watch->polled_ns;
     watch->unplaced_runnable_ns = watch->cut_stacks = watch->long_calls_ns = 0;
     watch->lost_before = watch->page ? watch->page->lost : 0;
 }

@@ -3,15 +3,20 @@
 #pragma once
 
 #include "record/blocked.h"
+#include "record/glossary.h"
 #include "record/ledger.h"
 #include "record/ring.h"
 #include "record/stacks.h"
 #include "record/tally.h"
+#include "record/tracks.h"
 
 /* What all the threads of a recording share. */
 struct watchers {
     struct calltree tree;
+    struct glossary *glossary;
     struct ledger ledger; /* Of the threads that have gone. */
+    struct timeline timeline;
+    enum timing_clock clock; /* Of timed calls, zones and their events. */
     int64_t start_ns;
     GArray *frames;           /* Scratch. */
     int64_t sample_period_ns; /* Of CPU time; 0 if nothing samples. */
@@ -31,19 +36,24 @@ struct watch {
     bool has_run;               /* Between the last two polls. */
     bool is_gone;
 
-    struct waiting waiting; /* At the last poll. */
+    struct waiting waiting;   /* At the last poll. */
+    int64_t waiting_since_ns; /* An estimate, for the timeline. */
     struct wait_memory wait_memory;
     int64_t unplaced_runnable_ns;
     struct tally tallies[3]; /* By the ledger's measures. */
     int64_t cut_stacks, long_calls_ns;
+    struct tracks tracks;
 
     /* If the runtime follows the thread. */
     uint32_t slot;
     struct thread_page *page;
     struct ring *ring;
+    struct event_ring *events; /* NULL without a timeline. */
+    uint64_t events_taken;
     /* At the start of the window; the arrays are NULL if that is the thread's own. */
     uint64_t lost_before;
     GArray *counters_before, *arcs_before, *timings_before;
+    struct book_copy *books_before[BOOKS_PER_THREAD];
 };
 
 /* For a thread whose whole life so far counts. */
@@ -56,7 +66,11 @@ void watch_poll(struct watch *watch);
 void watch_catch_up(struct watch *watch);
 void watch_drain_ring(struct watch *watch);
 /* Returns whether the stack was whole. */
-bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns);
+bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
+                      int64_t time_ns);
+/* Adds the wait that it is in, if any, as ending at this time. */
+void watch_track_wait(const struct watch *watch, int64_t end_ns, struct tracks *tracks,
+                      struct timeline *timeline);
 /* Stops the thread's time: now, or when and as its page says if it has ended by itself. */
 void watch_end(struct watch *watch, bool by_page);
 /* Leaves out the time since the last poll, during which tare held the thread up. */

@@ -6,7 +6,7 @@ enum { LONG_STRETCH = 8 };
 
 static const struct tree_row *row_at(const GArray *rows, int32_t index)
 {
-    return &g_array_index(rows, struct tree_row, index);
+    return (const void *)(rows->data + (size_t)index * g_array_get_element_size((GArray *)rows));
 }
 
 unsigned branches_choose(const GArray *rows, const bool *passes, bool prune, GArray *entries)

@@ -1,4 +1,5 @@
-/* branches: which rows of a call tree to show, and in what order. rows are of struct tree_row. */
+/* branches: which rows of a call tree to show, and in what order. Each row begins with a
+ * struct tree_row. */
 #pragma once
 
 #include "report/table.h"

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 void plain_print(FILE *out, const struct table *table);
+/* An empty line and the table as the summary has it, or nothing if it has no rows. */
+void plain_print_section(FILE *out, const struct style *style, const struct table *table);
 void json_print(FILE *out, const struct table *table); /* Within the rest of the document. */
 void csv_print(FILE *out, const struct table *table);
 

@@ -1,6 +1,7 @@
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/site.h"
+#include "analysis/timeline.h"
 #include "report/formats.h"
 
 #include <jansson.h>
@@ -182,6 +183,22 @@ static json_t *notes_value(const struct profile *profile)
     return list;
 }
 
+static json_t *timeline_value(const struct profile *profile)
+{
+    if (profile->tracks->len == 0)
+        return json_null();
+    json_t *cut = json_array();
+    g_autoptr(GArray) gaps = timeline_gaps(profile);
+    for (unsigned i = 0; i < gaps->len; i++) {
+        const struct timeline_gap *gap = &g_array_index(gaps, struct timeline_gap, i);
+        json_array_append_new(cut, json_pack("{ss so so}", "name", gap->name, "events",
+                                             real_or_null(gap->events), "from",
+                                             real_or_null(gap->from_s)));
+    }
+    return json_pack("{so so}", "events", real_or_null(timeline_event_count(profile)), "dropped",
+                     cut);
+}
+
 static json_t *health_value(const struct scope *scope, const struct run *run)
 {
     struct health health = overview_health(scope);
@@ -194,6 +211,7 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
     json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
     json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
+    json_object_set_new(value, "timeline", timeline_value(scope->profile));
     json_object_set_new(value, "not_counted", not_counted_value(scope->profile));
     json_object_set_new(value, "modules", modules_value(scope->profile));
     json_object_set_new(value, "notes", notes_value(scope->profile));
@@ -216,7 +234,7 @@ void json_print(FILE *out, const struct table *table)
             print_rows(out, other);
         }
     }
-    fputs(",\n \"zones\": [],\n \"gpu\": [],\n \"probes\": [],\n \"values\": []", out);
+    fputs(",\n \"gpu\": []", out);
     print_value(out, ",\n \"health\": ", health_value(scope, &run));
     fputs("}\n", out);
 }

@@ -15,7 +15,13 @@ struct page {
     GPtrArray *columns; /* Those that text shows. */
     struct scale scale;
     struct grid *grid;
+    bool is_section; /* Of the summary. */
 };
+
+static bool is_time(const struct table *table)
+{
+    return table->view->metric || strcmp(table->scope->unit, "s") == 0;
+}
 
 static bool is_varied(const struct table *table, const struct column *column)
 {
@@ -28,12 +34,12 @@ static bool is_varied(const struct table *table, const struct column *column)
     return false;
 }
 
-static GPtrArray *choose_columns(const struct table *table)
+static GPtrArray *choose_columns(const struct table *table, bool is_section)
 {
     GPtrArray *columns = g_ptr_array_new();
     for (const struct column *column = table->view->columns; column_exists(column); column++)
-        if (column == table->sorted_by ||
-            (column->heading && (!column->if_varied || is_varied(table, column))))
+        if (column == table->sorted_by || (column->heading && !(is_section && column->is_detail) &&
+                                           (!column->if_varied || is_varied(table, column))))
             g_ptr_array_add(columns, (void *)column);
     return columns;
 }
@@ -58,7 +64,11 @@ static char *format_number(const struct page *page, const struct column *column,
 {
     if (isnan(number))
         return g_strdup("-");
+    if (number == 0 && column->if_any)
+        return NULL;
     switch (column->type) {
+    case COLUMN_NUMBER:
+        return text_number(number);
     case COLUMN_FLAG:
         return number != 0 ? g_strdup(heading_of(column)) : NULL;
     case COLUMN_ID:
@@ -68,8 +78,7 @@ static char *format_number(const struct page *page, const struct column *column,
     case COLUMN_AMOUNT:
         return text_amount(page->scale, number);
     case COLUMN_PER_CALL:
-        return strcmp(page->table->scope->unit, "s") == 0 ? text_duration(number)
-                                                          : text_count(number);
+        return is_time(page->table) ? text_duration(number) : text_count(number);
     default:
         return g_strdup_printf("%.1f%%", 100 * number);
     }
@@ -129,13 +138,19 @@ static void fill_grid(const struct page *page)
     for (unsigned c = 0; c < page->columns->len; c++) {
         const struct column *column = page->columns->pdata[c];
         bool is_flag = column->type == COLUMN_FLAG, is_place = column->type == COLUMN_PLACE;
-        grid_add_column(page->grid, (struct grid_column){
-                                        .heading = is_flag ? "" : heading_of(column),
-                                        .left = column->type == COLUMN_TEXT || is_place,
-                                        .spare = column->spare && column != table->sorted_by,
-                                        .attached = column->footnote,
-                                        .color = is_flag || is_place ? "2" : NULL,
-                                    });
+        bool is_title = page->is_section && g_strcmp0(column->key, "name") == 0;
+        const char *heading =
+            is_flag || is_title || (page->is_section && is_place) ? "" : heading_of(column);
+        grid_add_column(page->grid,
+                        (struct grid_column){
+                            .heading = page->is_section && c == 0 ? table->view->section : heading,
+                            .left = column->type == COLUMN_TEXT || is_place,
+                            .spare = column->spare && column != table->sorted_by,
+                            .attached = column->footnote,
+                            .color = is_title              ? "1"
+                                     : is_flag || is_place ? "2"
+                                                           : NULL,
+                        });
     }
     for (unsigned i = 0; i < table->shown; i++) {
         for (unsigned c = 0; table_entry(table, i)->starts_block && c < page->columns->len; c++)
@@ -161,13 +176,13 @@ static char *describe_spending(const struct table *table)
     double spent = 0;
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         spent += s.value;
-    bool is_time = table->view->metric || strcmp(scope->unit, "s") == 0;
-    g_autofree char *amount = is_time ? text_duration(spent) : text_count(spent);
+    g_autofree char *amount = is_time(table) ? text_duration(spent) : text_count(spent);
     g_autofree char *threads = text_counted(scope->threads, "thread", "threads");
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s %s%s%s %s %s", amount, is_time ? "of " : "",
-                    strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric, is_time ? " time" : "",
-                    scope->selection.mean ? "in the mean of" : "in", threads);
+    g_string_printf(text, "%s %s%s%s %s %s", amount, is_time(table) ? "of " : "",
+                    strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric,
+                    is_time(table) ? " time" : "", scope->selection.mean ? "in the mean of" : "in",
+                    threads);
     if (scope->runs > 1)
         g_string_append_printf(text, ", in the mean of %d runs", scope->runs);
     return g_string_free(text, false);
@@ -194,7 +209,7 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
         if (marked)
             text_print_wrapped(out, style, column->footnote);
     }
-    if (table->chosen == table->passed)
+    if (table->chosen == table->passed || page->is_section)
         return;
     g_autofree char *shown = text_count(table->chosen);
     g_autofree char *all =
@@ -206,16 +221,18 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
     text_print_wrapped(out, style, note);
 }
 
-static void print_table(FILE *out, const struct style *style, const struct table *table)
+static void print_table(FILE *out, const struct style *style, const struct table *table,
+                        bool is_section)
 {
-    g_autoptr(GPtrArray) columns = choose_columns(table);
+    g_autoptr(GPtrArray) columns = choose_columns(table, is_section);
     g_autoptr(Grid) grid = grid_new();
-    struct page page = { table, columns, choose_scale(table, columns), grid };
+    struct page page = { table, columns, choose_scale(table, columns), grid, is_section };
     fill_grid(&page);
     fputc('\n', out);
     if (table->shown > 0)
         grid_print(grid, out, style);
-    fputc('\n', out);
+    if (!is_section && !(table->companion && table->companion->passed > 0))
+        fputc('\n', out);
     print_footnotes(out, style, &page);
 }
 
@@ -225,11 +242,19 @@ void plain_print(FILE *out, const struct table *table)
     struct style style = style_for(out);
     print_title(out, &style, table);
     if (table->passed > 0)
-        print_table(out, &style, table);
+        print_table(out, &style, table, false);
     else
         fprintf(out, "No %s%s.\n", view->rows_noun, table->is_filtered ? " match" : "");
+    if (table->companion && table->companion->passed > 0)
+        print_table(out, &style, table->companion, false);
     if (view->print_remarks && (table->passed > 0 || !table->is_filtered))
         view->print_remarks(out, &style, table->scope);
     if (table->passed > 0)
         trust_print_brief(out, &style, table->scope, !view->title);
+}
+
+void plain_print_section(FILE *out, const struct style *style, const struct table *table)
+{
+    if (table->passed > 0)
+        print_table(out, style, table, true);
 }

@@ -25,12 +25,12 @@ static const struct format *choose_format(const char *name, GError **err)
 
 static const struct view *choose_view(const char *name, GError **err)
 {
+    const struct view *chosen = name ? view_named(name) : views;
+    if (chosen)
+        return chosen;
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const struct view *view = views; view->name; view++) {
-        if (!name || strcmp(view->name, name) == 0)
-            return view;
+    for (const struct view *view = views; view->name; view++)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", view->name);
-    }
     return fail(err, "there is no view '%s'; choose one of %s", name, names->str);
 }
 

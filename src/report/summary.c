@@ -5,15 +5,15 @@
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
+#include "report/formats.h"
 #include "report/ranking.h"
-#include "report/timings.h"
 #include "report/trust.h"
 
 #include <math.h>
 #include <signal.h>
 #include <string.h>
 
-enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6 };
+enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
 static const double LEAST_WAIT_S = 0.01;
 static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
@@ -152,6 +152,21 @@ static void print_runnable(const struct summary *summary)
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
+/* Returns the view that has more rows than were shown, if any has, or else next_view. */
+static const char *print_sections(const struct summary *summary, const char *next_view)
+{
+    for (const struct view *view = views; view->name; view++) {
+        if (!view->section)
+            continue;
+        g_autoptr(Table) table = table_new(
+            summary->scope, view, (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
+        plain_print_section(summary->out, &summary->style, table);
+        if (table->shown < table->passed || (table->companion && table->companion->passed > 0))
+            next_view = view->name;
+    }
+    return next_view;
+}
+
 static void print_next_step(const struct summary *summary, const char *saved_as, const char *view)
 {
     /* Without a name, the report takes the newest profile in this folder. */
@@ -159,11 +174,14 @@ static void print_next_step(const struct summary *summary, const char *saved_as,
                     !g_str_has_suffix(saved_as, ".old.tare");
     bool is_plain = g_regex_match_simple("^[\\w./+,:@-]+\\z", saved_as, G_REGEX_RAW, 0);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "Saved %s. Next: tare report", saved_as);
+    bool has_timeline = summary->scope->profile->tracks->len > 0;
+    g_string_printf(line, "Saved %s. Next: tare %s", saved_as, has_timeline ? "export" : "report");
     if (!is_found)
         append(line, *saved_as == '-' ? " ./" : " ",
                is_plain ? g_strdup(saved_as) : g_shell_quote(saved_as), "");
-    if (view)
+    if (has_timeline)
+        g_string_append(line, " --to perfetto -o timeline.json");
+    else if (view)
         g_string_append_printf(line, " --view %s", view);
     g_autofree char *safe = text_escape(line->str); /* Not wrapped, so that it can be pasted. */
     fprintf(summary->out, "\n%s\n", safe);
@@ -197,8 +215,7 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
     }
     if (calls_have_arcs(scope))
         next_view = "graph";
-    if (timings_print_section(out, &summary.style, scope))
-        next_view = "timed";
+    next_view = print_sections(&summary, next_view);
     fputc('\n', out);
     trust_print(out, &summary.style, scope, functions);
     if (saved_as)

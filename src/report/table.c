@@ -58,10 +58,19 @@ static bool function_passes(const struct profile *profile, int32_t index,
            (module && module->path && matches(arrangement->filters, text_base_name(module->path)));
 }
 
-static bool any_text_matches(const struct table *table, int32_t row, char *const *globs)
+/* A row that is about no function may match by any of its texts. */
+static bool row_passes(const struct table *table, int32_t row,
+                       const struct arrangement *arrangement)
 {
+    const struct entry entry = { .row = row };
+    if (arrangement->group &&
+        g_strcmp0(arrangement->group,
+                  table_cell(table, &entry, view_column(table->view, "group")).text) != 0)
+        return false;
+    if (!arrangement->filters)
+        return true;
     for (const struct column *column = table->view->columns; column_exists(column); column++)
-        if (matches(globs, table_cell(table, &(struct entry){ .row = row }, column).text))
+        if (matches(arrangement->filters, table_cell(table, &entry, column).text))
             return true;
     return false;
 }
@@ -80,7 +89,7 @@ static bool *filter(const struct table *table, const struct arrangement *arrange
         const struct site *site = table_row(table, i);
         passes[i] = table->view->has_site
                         ? site->function != PROFILE_NONE && functions[site->function]
-                        : any_text_matches(table, i, arrangement->filters);
+                        : row_passes(table, i, arrangement);
     }
     return passes;
 }
@@ -135,7 +144,8 @@ static void arrange_list(struct table *table, const bool *passes, int top, bool 
 
 static void arrange_tree(struct table *table, const bool *passes, int top, bool for_people)
 {
-    table->pruned = for_people && top == PROFILE_NONE;
+    table->pruned = for_people && top == PROFILE_NONE &&
+                    (table->view->has_site || table->rows->len > ROWS_FOR_PEOPLE);
     table->passed = branches_choose(table->rows, passes, table->pruned, table->entries);
     table->shown = table->entries->len;
     /* No row is heavier than its parent, so the heaviest rows are a tree too. */
@@ -144,7 +154,7 @@ static void arrange_tree(struct table *table, const bool *passes, int top, bool 
         table->shown = MIN(table->shown, (unsigned)top);
     sort(table, table->shown, table->sorted_by);
     branches_lay_out(table->rows, table_entry(table, 0), table->shown);
-    if (table->pruned)
+    if (table->pruned && table->view->has_site)
         table->shown = branches_skip_recursion(table->rows, table_entry(table, 0), table->shown);
     table->chosen = table->shown;
 }
@@ -201,8 +211,9 @@ struct table *table_new(const struct scope *scope, const struct view *view,
     const struct column *column = key ? view_column(view, key) : NULL;
     if (arrangement.sort && !can_sort_by(column))
         return refuse_sort(view, arrangement.sort, err);
-    if (arrangement.group && !view->has_site)
-        return fail(err, "--group chooses functions, and the %s view has none", view->name);
+    if (arrangement.group && !view->has_site && !view_column(view, "group"))
+        return fail(err, "--group chooses functions and zones, and the %s view has none",
+                    view->name);
 
     struct table *table = g_new(struct table, 1);
     *table = (struct table){ .scope = scope,
@@ -215,6 +226,10 @@ struct table *table_new(const struct scope *scope, const struct view *view,
     (view->is_tree    ? arrange_tree
      : view->is_graph ? arrange_graph
                       : arrange_list)(table, passes, arrangement.top, for_people);
+    if (for_people && view->companion) {
+        arrangement.sort = NULL;
+        table->companion = table_new(scope, view_named(view->companion), arrangement, true, NULL);
+    }
     return table;
 }
 
@@ -222,5 +237,6 @@ void table_free(struct table *table)
 {
     g_array_unref(table->rows);
     g_array_unref(table->entries);
+    g_clear_pointer(&table->companion, table_free);
     g_free(table);
 }

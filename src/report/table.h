@@ -30,7 +30,8 @@ typedef struct table {
     unsigned chosen; /* and how many of those to print. */
     unsigned shown;  /* The entries to print, which in a graph include the chosen rows' arcs. */
     bool is_filtered;
-    bool pruned; /* The rest were left out for being small. */
+    bool pruned;             /* The rest were left out for being small. */
+    struct table *companion; /* Or NULL. */
 } Table;
 
 /* For people, a long table is cut short unless the arrangement says how long it should be. */

@@ -163,6 +163,15 @@ char *text_count(double count)
     return g_string_free(text, false);
 }
 
+char *text_number(double number)
+{
+    double size = fabs(number);
+    if (size >= 1e15 || (size < 1e4 && size != floor(size)))
+        return g_strdup_printf("%.5g", number);
+    g_autofree char *digits = text_count(size);
+    return g_strconcat(number < 0 ? "-" : "", digits, NULL);
+}
+
 char *text_counted(double count, const char *one, const char *many)
 {
     g_autofree char *number = text_count(count);

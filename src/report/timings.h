@@ -1,4 +1,4 @@
-/* timings: timed calls in the summary, and what to know when reading them anywhere. */
+/* timings: what to know when reading timed calls. */
 #pragma once
 
 #include "analysis/scope.h"
@@ -7,10 +7,7 @@
 #define TOO_SHORT_MARK "~"
 #define TOO_SHORT_FOOTNOTE                                                                         \
     TOO_SHORT_MARK " Too short to time: most of its calls take less than the timing itself, so "   \
-                   "these figures are rough, and blur those of timed functions that call it."
+                   "these figures are rough, and blur those of the timed calls around it."
 
-/* An empty line and a table, or nothing if no call was timed. Returns whether rows were left out.
- */
-bool timings_print_section(FILE *out, const struct style *style, const struct scope *scope);
 /* The clock's cost and the calls that it missed; nothing if no call was timed. */
 void timings_print_remarks(FILE *out, const struct style *style, const struct scope *scope);

@@ -3,6 +3,8 @@
 #include "analysis/flat.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
+#include "analysis/timeline.h"
+#include "report/marks.h"
 #include "report/timings.h"
 
 #include <math.h>
@@ -12,7 +14,7 @@ static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
 static const double LEAST_OVERHEAD_BASIS_S = 0.1;
 /* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
 static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
-enum { MAX_MODULES = 3, NAME_WIDTH = 60 };
+enum { MAX_MODULES = 3, MAX_GAPS = 3, NAME_WIDTH = 60 };
 
 struct trust {
     FILE *out;
@@ -108,6 +110,26 @@ static void say_gaps(const struct trust *trust)
     }
 }
 
+static void say_timeline(const struct trust *trust)
+{
+    g_autoptr(GArray) gaps = timeline_gaps(trust->profile);
+    if (gaps->len == 0)
+        return;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(gaps->len, MAX_GAPS); i++) {
+        const struct timeline_gap *gap = &g_array_index(gaps, struct timeline_gap, i);
+        g_autofree char *events = text_counted(gap->events, "event", "events");
+        g_autofree char *name = text_shorten(gap->name, NAME_WIDTH);
+        g_autofree char *from = text_duration(gap->from_s);
+        g_string_append_printf(list, "%s%s of %s from %s on", i ? "; " : "", events, name, from);
+    }
+    if (gaps->len > MAX_GAPS)
+        g_string_append_printf(list, "; and some of %u more", gaps->len - MAX_GAPS);
+    say(trust,
+        "To stay within --timeline-limit, the timeline leaves out %s. Totals are still exact.",
+        list->str);
+}
+
 /* Each run may note its own bias, in figures that differ a little. */
 static void say_notes(const struct trust *trust)
 {
@@ -119,6 +141,7 @@ static void say_notes(const struct trust *trust)
             say(trust, "%s", note->text);
         has_said_bias |= is_bias;
     }
+    say_timeline(trust);
 }
 
 /* A refused function matters if it is known to have run. */
@@ -227,7 +250,18 @@ void trust_print(FILE *out, const struct style *style, const struct scope *scope
     }
     say_gaps(&trust);
     timings_print_remarks(out, style, scope);
+    marks_print_caveats(out, style, scope);
     say_modules(&trust, functions);
     say_refused(&trust, functions);
     say_notes(&trust);
+}
+
+void trust_print_timeline(FILE *out, const struct profile *profile)
+{
+    struct style style = style_for(out);
+    struct trust trust = { out, &style, .profile = profile };
+    for (unsigned i = 0; i < profile->notes->len; i++)
+        if (g_str_has_prefix(PROFILE_ROW(profile->notes, note, i)->topic, "timeline-"))
+            say(&trust, "%s", PROFILE_ROW(profile->notes, note, i)->text);
+    say_timeline(&trust);
 }

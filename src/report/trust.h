@@ -12,3 +12,5 @@ void trust_print_brief(FILE *out, const struct style *style, const struct scope 
 /* Under the summary, whose functions (of struct flat_row) it also speaks of. */
 void trust_print(FILE *out, const struct style *style, const struct scope *scope,
                  const GArray *functions);
+/* Whatever is missing from the timeline. */
+void trust_print_timeline(FILE *out, const struct profile *profile);

@@ -5,11 +5,15 @@
 #include "analysis/flat.h"
 #include "analysis/graph.h"
 #include "analysis/lines.h"
+#include "analysis/numbers.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
 #include "analysis/timed.h"
 #include "analysis/tree.h"
 #include "analysis/waits.h"
+#include "analysis/zones.h"
+#include "report/columns.h"
+#include "report/marks.h"
 #include "report/timings.h"
 
 #include <math.h>
@@ -24,12 +28,6 @@ static struct cell read_module(const struct profile *profile, const void *site)
 {
     const struct module *module = site_module(profile, site);
     return (struct cell){ module ? module->path : NULL, NAN };
-}
-
-static struct cell read_line(G_GNUC_UNUSED const struct profile *profile, const void *site)
-{
-    uint32_t line = ((const struct site *)site)->line;
-    return (struct cell){ NULL, line ? (double)line : NAN };
 }
 
 static struct cell read_group(const struct profile *profile, const void *site)
@@ -86,12 +84,6 @@ static char *show_graph_name(const struct profile *profile, const void *graph_ro
     return g_strconcat(arrows[row->relation], function ? function->name : nameless, NULL);
 }
 
-static char *show_untimed(G_GNUC_UNUSED const struct profile *profile, const void *timed_row)
-{
-    const struct timed_row *row = timed_row;
-    return row->untimed > 0 ? text_count(row->untimed) : NULL;
-}
-
 static char *show_peak(G_GNUC_UNUSED const struct profile *profile, const void *run_row)
 {
     int64_t bytes = ((const struct run_row *)run_row)->run.peak_bytes;
@@ -131,27 +123,14 @@ static void remark_on_timings(FILE *out, const struct style *style, const struct
     "† Never called from there: a tail call takes its caller's place on the stack, so this time " \
     "belongs to one of the function's other callers."
 
-/* Within each table, ROW is the struct of the view's rows. */
-#define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)
 // clang-format off
 #define SITE_COLUMNS                                                                               \
     { "module", NULL, AT(TEXT, site), read_module },                                               \
-    { "file", NULL, AT(TEXT, site.file) },                                                         \
-    { "line", NULL, AT(ID, site), read_line }
+    PLACE_COLUMNS(site)
 #define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
 #define ARC_COLUMNS                                                                                \
     { "calls", "calls", AT(COUNT, calls) },                                                        \
     { "tail_call", "†", AT(FLAG, tail_call), .footnote = TAIL_CALL_FOOTNOTE }
-#define PER_CALL_COLUMNS                                                                           \
-    { "per_call.n", NULL, AT(COUNT, per_call.n) },                                                 \
-    { "per_call.mean", NULL, AT(PER_CALL, per_call.mean) },                                        \
-    { "per_call.stddev", NULL, AT(PER_CALL, per_call.stddev) },                                    \
-    { "per_call.min", NULL, AT(PER_CALL, per_call.min) },                                          \
-    { "per_call.max", NULL, AT(PER_CALL, per_call.max) },                                          \
-    { "per_call.p50", NULL, AT(PER_CALL, per_call.p50) },                                          \
-    { "per_call.p99", NULL, AT(PER_CALL, per_call.p99) },                                          \
-    { "per_call.self_mean", NULL, AT(PER_CALL, per_call.self_mean) },                              \
-    { "per_call.self_stddev", NULL, AT(PER_CALL, per_call.self_stddev) }
 // clang-format on
 
 #define ROW flat_row
@@ -233,7 +212,7 @@ static const struct column graph_columns[] = {
 #define ROW timed_row
 static const struct column timed_columns[] = {
     { "n", "calls", AT(COUNT, per_call.n), .adds = true },
-    { "untimed", "untimed", AT(COUNT, untimed), .show = show_untimed },
+    { "untimed", "untimed", AT(COUNT, untimed), .if_any = true, .is_detail = true },
     { "mean", "mean", AT(PER_CALL, per_call.mean) },
     { "too_short", TOO_SHORT_MARK, AT(FLAG, too_short), .footnote = TOO_SHORT_FOOTNOTE },
     { "stddev", "stddev", AT(PER_CALL, per_call.stddev), .spare = true },
@@ -241,8 +220,10 @@ static const struct column timed_columns[] = {
     { "p50", "median", AT(PER_CALL, per_call.p50) },
     { "p99", "p99", AT(PER_CALL, per_call.p99) },
     { "max", "max", AT(PER_CALL, per_call.max) },
-    { "self_mean", "self mean", AT(PER_CALL, per_call.self_mean), .spare = true },
-    { "self_stddev", "self stddev", AT(PER_CALL, per_call.self_stddev), .spare = true },
+    { "self_mean", "self mean", AT(PER_CALL, per_call.self_mean), .spare = true,
+      .is_detail = true },
+    { "self_stddev", "self stddev", AT(PER_CALL, per_call.self_stddev), .spare = true,
+      .is_detail = true },
     { "name", "function", AT(TEXT, site), read_name },
     { NULL, "source", AT(PLACE, site), .spare = true },
     SITE_COLUMNS,
@@ -342,7 +323,8 @@ const struct view views[] = {
       .print_remarks = remark_on_graph },
     { "timed", "the spread of single calls, from 'tare run --time'", "timed", "timed function",
       "timed functions", timed_rows, timed_columns, .has_site = true,
-      .title = "the time of single calls", .print_remarks = remark_on_timings },
+      .title = "the time of single calls", .print_remarks = remark_on_timings,
+      .section = "Timed calls" },
     { "lines", "time by line of source", "lines", "line", "lines", line_rows, line_columns,
       .has_site = true },
     { "waits", "what threads were blocked on, and where", "waits", "wait", "waits", wait_rows,
@@ -355,6 +337,23 @@ const struct view views[] = {
       .always_in_json = true },
     { "runs", "each run's times, from 'tare run --runs'", "runs", "run", "runs", run_rows,
       run_columns, .metric = METRIC_WALL, .title = "each run", .always_in_json = true },
+    { "zones", "the calls and wall time of each TARE_ZONE", "zones", "zone", "zones", zone_rows,
+      zone_columns, .metric = METRIC_WALL, .title = "wall time in zones",
+      .print_remarks = marks_remark_on_zones, .always_in_json = true, .section = "Zone calls" },
+    { "zone-tree", "zones inside zones", "zone_tree", "path", "paths of zones", zone_tree_rows,
+      zone_tree_columns, .metric = METRIC_WALL, .is_tree = true, .title = "wall time in zones",
+      .print_remarks = marks_remark_on_zones },
+    { "values", "the spread of each TARE_VALUE", "values", "value", "values", value_rows,
+      value_columns, .metric = METRIC_WALL, .title = "values",
+      .print_remarks = marks_remark_on_values, .always_in_json = true, .section = "Values" },
+    { "probes", "the hits of static probes, from 'tare run --probe'", "probes", "probe", "probes",
+      probe_rows, probe_columns, .metric = METRIC_WALL, .title = "static probes",
+      .print_remarks = marks_remark_on_probes, .always_in_json = true, .section = "Probe hits",
+      .companion = "arguments" },
+    { "arguments", "the spread of those probes' arguments", "arguments", "argument",
+      "arguments of probes", argument_rows, argument_columns, .metric = METRIC_WALL,
+      .title = "the arguments of static probes", .print_remarks = marks_remark_on_probes,
+      .always_in_json = true },
     { 0 },
 };
 
@@ -363,5 +362,13 @@ const struct column *view_column(const struct view *view, const char *key)
     for (const struct column *column = view->columns; column_exists(column); column++)
         if (g_strcmp0(column->key, key) == 0)
             return column;
+    return NULL;
+}
+
+const struct view *view_named(const char *name)
+{
+    for (const struct view *view = views; view->name; view++)
+        if (g_str_equal(view->name, name))
+            return view;
     return NULL;
 }

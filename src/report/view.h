@@ -11,6 +11,7 @@ enum column_type {
     COLUMN_COUNT,      /* double */
     COLUMN_AMOUNT,     /* double, in the view's unit. */
     COLUMN_PER_CALL,   /* The same, but of any size. */
+    COLUMN_NUMBER,     /* double, without a unit. */
     COLUMN_SHARE,      /* double, a fraction. */
     COLUMN_CUMULATIVE, /* The sum of the shares so far. */
     COLUMN_PLACE,      /* struct site, as one short text. */
@@ -39,6 +40,8 @@ struct column {
     bool indents;         /* It shows a tree's depth. */
     bool dittos;          /* It is blank where the row above has the same function. */
     bool if_varied;       /* Text has it only if its rows differ. */
+    bool if_any;          /* Text leaves out a 0, and the column if all are. */
+    bool is_detail;       /* The summary does without it. */
     const char *footnote; /* For a flag's mark. */
 };
 
@@ -50,18 +53,22 @@ struct view {
     const struct column *columns; /* Ends at one with neither key nor heading. */
     const char *metric;           /* If --metric does not choose it. */
     const char *crowded_sort;     /* The order of a text that cannot show every row. */
-    bool has_site;                /* Its rows begin with a struct site. */
-    bool is_tree;                 /* Its rows are struct tree_row. */
+    bool has_site;                /* Its rows are about functions, and begin with a struct site. */
+    bool is_tree;                 /* Its rows begin with a struct tree_row. */
     bool is_graph;     /* Its rows are struct graph_row, and the options choose whole blocks. */
     const char *title; /* If it does not divide the metric, and so owes nothing to samples. */
     void (*print_remarks)(FILE *out, const struct style *style, const struct scope *scope);
+    const char *section; /* If the summary has its first rows: the first column's heading there. */
+    const char *companion; /* A view whose table follows this one's in text. */
     bool always_in_json;
     bool shows_mean;
 };
 
 extern const struct view views[]; /* The first is the default; ends at one without a name. */
 
-const struct column *view_column(const struct view *view, const char *key); /* NULL if none. */
+/* Both give NULL if there is none. */
+const struct view *view_named(const char *name);
+const struct column *view_column(const struct view *view, const char *key);
 
 static inline bool column_exists(const struct column *column)
 {

@@ -1,12 +1,14 @@
 file(GLOB sources CONFIGURE_DEPENDS
      *.c ${TARE_ARCH}/*.c ${TARE_ARCH}/*.S ../channel/*.c ../channel/${TARE_ARCH}/*.c)
 add_library(tare-runtime MODULE ${sources})
-target_include_directories(tare-runtime PRIVATE ..)
+target_include_directories(tare-runtime PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 # Always optimised, since only tail calls keep its frames out of the program's backtraces.
-# Timed calls pass through it with their arguments in vector registers.
 target_compile_options(tare-runtime PRIVATE
-    -O2 -ffreestanding -mgeneral-regs-only -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
+    -O2 -ffreestanding -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
     -fasynchronous-unwind-tables $<$<STREQUAL:${TARE_ARCH},x86_64>:-mno-red-zone> -ftls-model=initial-exec)
+# Timed calls pass through it with their arguments in vector registers.
+list(FILTER sources EXCLUDE REGEX "/numbers.c$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 target_link_options(tare-runtime PRIVATE
     -nostartfiles LINKER:-z,initfirst,-z,now,-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(tare-runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include "channel/wire.h"
 #include "runtime/arch.h"
 #include "runtime/hooks.h"
+#include "runtime/marks.h"
 #include "runtime/modules.h"
 #include "runtime/patches.h"
 #include "runtime/runtime.h"
@@ -77,6 +78,11 @@ static bool obey(int socket, const struct order *order)
         runtime.counts_libc = order->layout.counts_libc;
         runtime.has_unloaded |= order->layout.has_unloaded;
         timing_expect(order->layout.unwinder);
+        return true;
+    case ORDER_BOOKS:
+        return answer(socket, marks_start(socket, &order->books));
+    case ORDER_ARM:
+        marks_arm(order->arm.addr, order->arm.is_semaphore);
         return true;
     default:
         return false;

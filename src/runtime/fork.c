@@ -2,7 +2,9 @@
 
 #include "runtime/arch.h"
 #include "runtime/conversation.h"
+#include "runtime/events.h"
 #include "runtime/hooks.h"
+#include "runtime/marks.h"
 #include "runtime/runtime.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
@@ -49,6 +51,8 @@ static void settle_in_child(const struct birth *birth)
 {
     threads_forget_timers();
     timing_leave_parent();
+    marks_leave_parent();
+    thread_events = NULL;
     /* Patched code goes on counting whatever happens, so it needs somewhere to count. */
     size_t spare_bytes = runtime.settings.counters_bytes;
     void *spare = spare_bytes ? runtime_allocate(spare_bytes) : NULL;

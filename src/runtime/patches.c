@@ -3,6 +3,7 @@
 #include "channel/patch.h"
 #include "channel/wire.h"
 #include "runtime/runtime.h"
+#include "runtime/threads.h"
 
 #include <errno.h>
 #include <string.h>
@@ -21,8 +22,7 @@ static _Atomic size_t areas_used;
 static int64_t reserve_at(uint64_t hint, const struct order *order)
 {
     uint64_t size = order->reserve.size_bytes;
-    long area = raw(SYS_mmap, hint & -(uint64_t)MEMORY_PAGE_BYTES, size, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    long area = raw(SYS_mmap, hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (raw_failed(area))
         return 0;
     if ((uint64_t)area >= order->reserve.lowest && area + size <= order->reserve.highest)
@@ -31,18 +31,29 @@ static int64_t reserve_at(uint64_t hint, const struct order *order)
     return 0;
 }
 
+/* The main thread's stack must be able to grow. */
+static int64_t reserve_exactly(const struct order *order)
+{
+    enum { STACK_ROOM_BYTES = 128 << 20 }; /* The least that the kernel leaves it. */
+    bool is_near_stack = threads_main_stack() - order->reserve.lowest < STACK_ROOM_BYTES;
+    int64_t area = is_near_stack ? 0 : reserve_at(order->reserve.lowest, order);
+    return area ? area : -ENOMEM;
+}
+
 int64_t patches_reserve(const struct order *order)
 {
+    if (!order->reserve.below)
+        return reserve_exactly(order);
     uint64_t size = order->reserve.size_bytes, lowest = order->reserve.lowest;
     uint64_t step = size + (2 << 20);
     int64_t area = 0;
     for (uint64_t end = order->reserve.below; !area && end >= lowest + size && end > size;
          end = end > step ? end - step : 0)
-        area = reserve_at(end - size, order);
+        area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, order);
     /* The heap grows upward from the program, so above it stay as far away as a jump allows. */
     for (uint64_t end = order->reserve.highest; !area && end > order->reserve.below + step;
          end -= step)
-        area = reserve_at(end - size, order);
+        area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, order);
     return area ? area : -ENOMEM;
 }
 

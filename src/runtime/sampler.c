@@ -1,6 +1,7 @@
 #include "runtime/sampler.h"
 
 #include "runtime/arch.h"
+#include "runtime/events.h"
 #include "runtime/runtime.h"
 #include "runtime/signals.h"
 
@@ -127,6 +128,7 @@ static void send_sample(struct thread *thread, uint64_t intervals, const ucontex
     uint64_t block_room = (RING_WORDS - SAMPLE_WORDS - used) / 4 * 3;
     struct sample *sample = &thread->sample;
     sample->cpu_ns = intervals * runtime.settings.sample_interval_ns;
+    sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
     sample->layout = runtime.layout;
     arch_read_context(context, sample);
     uint64_t end =

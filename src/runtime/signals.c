@@ -109,7 +109,7 @@ int signals_on_sigaction(int signal, const struct sigaction *action, struct siga
     struct sigaction changed;
     if (action && is_function(action->sa_handler) && owns_actions()) {
         changed = *action;
-        if (runtime.settings.counters_bytes)
+        if (runtime.settings.counters_bytes || runtime.settings.may_detour)
             changed.sa_handler = arch_wrap_handler(signal, action->sa_handler);
         shielded &= ~bit(signal);
         changed.sa_mask.__val[0] =

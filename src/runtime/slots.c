@@ -13,12 +13,12 @@ static atomic_flag lock = ATOMIC_FLAG_INIT;
  * no descriptor is needed. */
 static size_t mapping_bytes(void)
 {
-    return COUNTERS_OFFSET + runtime.settings.counters_bytes + MEMORY_PAGE_BYTES;
+    return settings_slot_offset(&runtime.settings, 1);
 }
 
 static const size_t process_bytes = (size_t)2 * MEMORY_PAGE_BYTES;
 
-static void *map_next_descriptor(int socket, size_t size_bytes)
+void *slots_map_next_descriptor(int socket, size_t size_bytes)
 {
     int fd = wire_receive_fd(socket);
     if (fd < 0)
@@ -33,8 +33,8 @@ static void *map_next_descriptor(int socket, size_t size_bytes)
 
 bool slots_attach(int socket)
 {
-    runtime.recording = map_next_descriptor(socket, MEMORY_PAGE_BYTES);
-    runtime.process = runtime.recording ? map_next_descriptor(socket, process_bytes) : NULL;
+    runtime.recording = slots_map_next_descriptor(socket, MEMORY_PAGE_BYTES);
+    runtime.process = runtime.recording ? slots_map_next_descriptor(socket, process_bytes) : NULL;
     return runtime.process;
 }
 

@@ -10,6 +10,7 @@ struct slot {
     void *counters;
 };
 
+void *slots_map_next_descriptor(int socket, size_t size_bytes); /* NULL on failure. */
 /* Maps the memory whose descriptors come next, and sets runtime.recording and runtime.process. */
 bool slots_attach(int socket);
 /* For a forked child, which must leave its parent's memory alone. Only the parent's process_page

@@ -1,6 +1,7 @@
 #include "runtime/threads.h"
 
 #include "runtime/arch.h"
+#include "runtime/events.h"
 #include "runtime/hooks.h"
 #include "runtime/runtime.h"
 #include "runtime/sampler.h"
@@ -23,6 +24,11 @@ static bool has_end_key;
 void threads_set_main_stack(uint64_t stack_end)
 {
     main_stack_end = stack_end;
+}
+
+uint64_t threads_main_stack(void)
+{
+    return main_stack_end;
 }
 
 /* One mapping: a guard, the signal stack, and the thread. */
@@ -66,6 +72,7 @@ static void begin(struct thread *thread)
 {
     use_counters(thread);
     timing_begin_thread(thread->slot.index, thread->slot.counters);
+    events_begin_thread(thread->slot.counters);
     current_thread = thread;
     thread->tid = thread->slot.page->tid = (int32_t)raw(SYS_gettid);
     slots_set_state(&thread->slot, SLOT_RUNNING);

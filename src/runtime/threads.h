@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 void threads_set_main_stack(uint64_t stack_end);
+uint64_t threads_main_stack(void);
 /* Follows the only thread of a new or forked process. */
 bool threads_adopt_first(void);
 void threads_watch_for_ends(void); /* Once libc's functions are known. */

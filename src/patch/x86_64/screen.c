@@ -1,4 +1,5 @@
 /* Refuses the functions that no kind of patch could count safely. */
+#include "patch/x86_64/emit.h"
 #include "patch/x86_64/layout.h"
 
 #include <gelf.h>
@@ -65,6 +66,30 @@ static void freeze(struct entry *entry, enum refusal refusal)
     entry->refusal = refusal;
 }
 
+/* No trace goes into code that is fixed, and no branch that is not listed is edited. */
+static void keep_clear_of(struct layout *layout, const GArray *kept)
+{
+    struct flow *flow = layout->flow;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < kept->len; i++) {
+        const struct kept_code *code = &g_array_index(kept, struct kept_code, i);
+        for (uint32_t addr = code->addr; addr < code->end; addr++) {
+            const struct piece *piece = flow_piece_at(flow, addr);
+            if (piece && addr < layout_entry(layout, piece)->start + JUMP_BYTES)
+                freeze(layout_entry(layout, piece), REFUSAL_PROBED);
+            flow_mark(flow, addr, MARK_TARGET | MARK_FIXED);
+            g_hash_table_add(taken, GUINT_TO_POINTER(addr));
+        }
+    }
+    for (guint i = flow->branches->len; i-- > 0;) {
+        const struct branch *branch = &g_array_index(flow->branches, struct branch, i);
+        if (!g_hash_table_contains(taken, GUINT_TO_POINTER(branch->addr)))
+            continue;
+        flow_mark(flow, branch->target, MARK_FIXED);
+        g_array_remove_index(flow->branches, i);
+    }
+}
+
 void layout_screen(struct layout *layout, const struct counting_options *options)
 {
     const struct flow *flow = layout->flow;
@@ -83,6 +108,8 @@ void layout_screen(struct layout *layout, const struct counting_options *options
                             g_str_has_prefix(piece->name, "v8_Default_embedded_blob")))
             freeze(entry, REFUSAL_REMAPPED);
     }
+    if (options->kept)
+        keep_clear_of(layout, options->kept);
     for (size_t i = 0; i < options->hooked_count; i++) {
         const struct piece *piece = flow_piece_at(flow, options->hooked[i]);
         if (piece)

@@ -28,6 +28,7 @@ void arch_describe(struct hello *hello)
 {
     hello->trace_calls[TRACE_CALL_ARCS] = (uint64_t)trace_call_arcs;
     hello->trace_calls[TRACE_CALL_TIMING] = (uint64_t)trace_call_timing;
+    hello->trace_calls[TRACE_CALL_DETOUR] = (uint64_t)trace_call_detour;
     hello->timing_pool = (uint64_t)timing_pool;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/x86_64/timed_call.h"
 
+#include "runtime/events.h"
+
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -136,19 +138,6 @@ TRACE_INLINE struct timing_record *record_of(struct timed_thread *thread,
     return &all->records[number];
 }
 
-TRACE_INLINE void add_call(struct timing_record *record, uint64_t ticks, uint64_t self_ticks)
-{
-    record->buckets[timing_bucket(ticks)]++;
-    record->sum += ticks;
-    record->self_sum += self_ticks;
-    if (ticks < record->min)
-        record->min = ticks;
-    if (ticks > record->max)
-        record->max = ticks;
-    record->squares += (unsigned __int128)ticks * ticks;
-    record->self_squares += (unsigned __int128)self_ticks * self_ticks;
-}
-
 TRACE_INLINE uint64_t less(uint64_t value, uint64_t part)
 {
     return part < value ? value - part : 0;
@@ -173,7 +162,7 @@ TRACE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks,
     }
     now->callees_parts =
         before->callees_parts + ticks * TIMING_TICK_PARTS - timed_process.cost.inner_parts;
-    add_call(record, ticks, self_ticks);
+    timing_add(record, ticks, self_ticks);
 }
 
 /* A clock that runs backward between processors gives a huge number. */
@@ -189,7 +178,9 @@ TRACE_INLINE void close_call(struct timed_thread *thread, struct open_call *call
     if (record && call->before.thread_serial == thread->now.thread_serial)
         add_own_call(record, ticks, &call->before, &thread->now);
     else if (record)
-        add_call(record, ticks, ticks);
+        timing_add(record, ticks, ticks);
+    if (record && thread_events)
+        events_push(LABEL_NONE, MAX_LABELS + call->key - 1, call->start_ticks + ticks, ticks);
     call->sp = 0;
 }
 
@@ -212,7 +203,8 @@ void timing_leave_any(uint64_t sp, uint64_t end_ticks)
     }
 }
 
-/* The usual call is not its function's first, ends on its own thread, and is no tail call. */
+/* The usual call is not its function's first, ends on its own thread, is no tail call, and
+ * goes on no timeline. */
 void timing_leave(void)
 {
     uint64_t end_ticks = read_clock(), sp = (uint64_t)__builtin_dwarf_cfa() - sizeof sp;
@@ -220,7 +212,8 @@ void timing_leave(void)
     struct open_call *call = open_call_at(sp);
     uint64_t ticks = end_ticks - call->start_ticks;
     if (LIKELY(thread && call->sp == sp && call->before.lineage == thread->now.lineage &&
-               is_plausible(ticks) && hinted_record(thread, call)->key == call->key)) {
+               is_plausible(ticks) && hinted_record(thread, call)->key == call->key &&
+               !thread_events)) {
         add_own_call(hinted_record(thread, call), ticks, &call->before, &thread->now);
         call->sp = 0;
         thread->now.cost_parts += timed_process.cost.outer_parts;

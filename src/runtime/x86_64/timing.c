@@ -1,6 +1,8 @@
 #include "runtime/timing.h"
 
+#include "runtime/events.h"
 #include "runtime/runtime.h"
+#include "runtime/ticks.h"
 #include "runtime/x86_64/timed_call.h"
 
 #include <sys/mman.h>
@@ -18,45 +20,6 @@ static bool fill_pool(void)
         __builtin_memcpy(stub + JUMP_END - sizeof distance, &distance, sizeof distance);
     }
     return raw(SYS_mprotect, timing_pool, TIMING_POOL_BYTES, PROT_READ | PROT_EXEC) == 0;
-}
-
-enum { CALLS_PER_BATCH = 256, BATCHES = 31 };
-
-static uint64_t batch_ticks(void (*function)(void))
-{
-    uint64_t start =
-        timed_process.uses_cycles ? __builtin_ia32_rdtsc() : runtime_clock_ns(CLOCK_MONOTONIC);
-    for (int i = 0; i < CALLS_PER_BATCH; i++)
-        function();
-    return (timed_process.uses_cycles ? __builtin_ia32_rdtsc()
-                                      : runtime_clock_ns(CLOCK_MONOTONIC)) -
-           start;
-}
-
-static void insert_in_order(uint64_t *values, int count, uint64_t value)
-{
-    for (; count > 0 && values[count - 1] > value; count--)
-        values[count] = values[count - 1];
-    values[count] = value;
-}
-
-static uint32_t median_parts(const uint64_t *batches)
-{
-    return (uint32_t)(batches[BATCHES / 2] * TIMING_TICK_PARTS / CALLS_PER_BATCH);
-}
-
-/* Means, because a cycle counter may move in steps longer than a call; and the median of those,
- * because an interrupt spoils a batch. */
-static struct timing_cost calibrate(struct timing_records *scratch)
-{
-    uint64_t inner[BATCHES], timed[BATCHES], plain[BATCHES];
-    for (int i = 0; i < BATCHES; i++) {
-        scratch->records[0].sum = 0;
-        insert_in_order(timed, i, batch_ticks(timing_probe_timed));
-        insert_in_order(plain, i, batch_ticks(timing_probe_plain));
-        insert_in_order(inner, i, scratch->records[0].sum);
-    }
-    return (struct timing_cost){ median_parts(inner), median_parts(timed) - median_parts(plain) };
 }
 
 static void use_records(uint32_t slot, struct timing_records *records)
@@ -79,7 +42,10 @@ static bool set_up(void)
     if (!scratch || !timed_process.open_calls || !fill_pool())
         return false;
     use_records(0, scratch);
-    timed_process.cost = calibrate(scratch);
+    struct event_ring *events = events_pause();
+    timed_process.cost = ticks_calibrate(timed_process.uses_cycles, timing_probe_timed,
+                                         timing_probe_plain, &scratch->records[0]);
+    events_resume(events);
     timed_thread = NULL;
     raw(SYS_munmap, scratch, scratch_bytes);
     return true;

@@ -25,6 +25,8 @@ struct trace_frame {
 void trace_call_arcs(void);
 void trace_call_timing(void);
 
+void trace_call_detour(void); /* From detour_entry.S. */
+
 KEEPS_REGISTERS void arcs_count(void);
 KEEPS_REGISTERS void timing_enter(void);
 

@@ -206,6 +206,38 @@ static inline struct profile *example_in_detail(void)
     return p;
 }
 
+/* A zone inside the one before, a value and a probe, and a piece of the timeline. */
+static inline void example_marks(struct profile *p, int32_t thread, const char *name, double number)
+{
+    int32_t zone = profile_add(p->zones, &(struct zone){ .name = profile_text(p, name) });
+    int32_t path = profile_add(p->zone_paths, &(struct zone_path){ zone - 1, zone });
+    profile_add(p->zone_costs, &(struct zone_cost){ thread, path, 1, number, number });
+    int32_t time =
+        profile_add(p->zone_times, &(struct zone_time){ thread, zone, 1, 0, number, number, NAN, 1,
+                                                        number, 0, number, number, number, 0 });
+    profile_add(p->zone_buckets, &(struct bucket){ time, number, number, 1 });
+    int32_t probe = profile_add(
+        p->probes, &(struct probe){ .name = profile_text(p, name), .is_recorded = true });
+    profile_add(p->probe_hits, &(struct probe_hits){ thread, probe, 3 });
+    int32_t quantity = profile_add(p->quantities, &(struct quantity){ .name = profile_text(p, name),
+                                                                      .argument = PROFILE_NONE });
+    profile_add(p->observations,
+                &(struct observation){ thread, quantity, 2, 1, -number, number, -2 * number, 0 });
+    int32_t track = profile_add(p->tracks, &(struct track){ .thread = thread,
+                                                            .kind = TRACK_ZONES,
+                                                            .node = PROFILE_NONE,
+                                                            .wait = PROFILE_NONE,
+                                                            .function = PROFILE_NONE,
+                                                            .zone = zone,
+                                                            .quantity = PROFILE_NONE,
+                                                            .probe = PROFILE_NONE,
+                                                            .tick_s = 1e-9,
+                                                            .dropped_from_s = NAN });
+    profile_add(p->chunks, &(struct chunk){ track, 1,
+                                            profile_blob(p, (struct blob){ (const void *)&number,
+                                                                           sizeof number }) });
+}
+
 static inline struct profile *example_random(uint32_t seed)
 {
     static const char *const names[] = { "a", "b", "c", "d", "~i", "~j", "_x", "_y", MARKER_CUT };
@@ -232,6 +264,8 @@ static inline struct profile *example_random(uint32_t seed)
         example_arc(p, cost.thread, caller, names[left % 4], g_rand_int(rand));
         if (left % 10 == 0)
             example_timing(p, cost.thread, names[left % 4], left, cost.value);
+        if (left % 50 == 0)
+            example_marks(p, cost.thread, names[left % 4], cost.value);
     }
     return p;
 }

@@ -38,9 +38,12 @@ static void assert_same_field(enum field_type type, const char *a, const char *b
 {
     if (type == FIELD_TEXT || type == FIELD_FILE) {
         g_assert_cmpstr(*(const char *const *)a, ==, *(const char *const *)b);
-    } else if (type == FIELD_TIME || type == FIELD_AMOUNT) {
+    } else if (type == FIELD_TIME || type == FIELD_AMOUNT || type == FIELD_NUMBER) {
         double x = *(const double *)a, y = *(const double *)b;
         g_assert_true(x == y || (isnan(x) && isnan(y)));
+    } else if (type == FIELD_BLOB) {
+        const struct blob *x = (const void *)a, *y = (const void *)b;
+        g_assert_cmpmem(x->bytes, x->size_bytes, y->bytes, y->size_bytes);
     } else {
         int size = type == FIELD_BOOL ? 1 : type == FIELD_INT64 || type == FIELD_ADDR ? 8 : 4;
         g_assert_cmpmem(a, size, b, size);

@@ -1,0 +1,33 @@
+/* timeline: a thread's events in the order of time, in lanes that a viewer can draw. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* A probe's hits lie among the zones. */
+enum lane { LANE_STACKS, LANE_ZONES, LANE_CALLS, LANE_VALUES, LANE_COUNT };
+
+struct span {
+    int64_t start_ns, end_ns; /* From the start of the run. */
+    double value;             /* In the lane of values. */
+    int32_t track;
+    bool is_wait;
+    bool is_astray; /* It overlaps an earlier span of its lane without lying inside it. */
+};
+
+/* Visits each lane of each thread that has any events. Its spans come by rising start, and outer
+ * ones first. Those of stacks, which are samples and waits, never overlap. */
+typedef void lane_visitor(void *context, int32_t thread, enum lane lane, const GArray *spans);
+bool timeline_visit(const struct profile *profile, lane_visitor *visit, void *context,
+                    GError **err);
+
+/* Of its zone, value, probe or function; or else [samples] or [waits]. */
+const char *timeline_name(const struct profile *profile, const struct track *track);
+
+/* What the size limit has cut off the tracks of one name. */
+struct timeline_gap {
+    const char *name;
+    double events, from_s;
+};
+
+GArray *timeline_gaps(const struct profile *profile); /* Of timeline_gap, the largest first. */
+double timeline_event_count(const struct profile *profile);

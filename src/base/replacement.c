@@ -1,0 +1,47 @@
+#include "base/replacement.h"
+
+#include "base/fail.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool replacement_open(struct replacement *replacement, const char *path, GError **err)
+{
+    *replacement = (struct replacement){ .path = path };
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        replacement->file = fopen(path, "we");
+    } else {
+        char *resolved = realpath(path, NULL);
+        replacement->target = resolved ? resolved : g_strdup(path);
+        g_autofree char *temporary = g_strconcat(replacement->target, ".XXXXXX", NULL);
+        int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+        if (fd >= 0) {
+            replacement->file = fdopen(fd, "w");
+            replacement->temporary = g_steal_pointer(&temporary);
+        }
+    }
+    return replacement->file || fail_errno(err, "cannot save %s", path);
+}
+
+bool replacement_commit(struct replacement *replacement, GError **err)
+{
+    /* Without the sync, a crash could leave neither the old contents nor the new. */
+    bool displaces = replacement->target && g_file_test(replacement->target, G_FILE_TEST_EXISTS);
+    if (fflush(replacement->file) != 0 || ferror(replacement->file) ||
+        (displaces && fsync(fileno(replacement->file)) != 0) ||
+        fclose(g_steal_pointer(&replacement->file)) != 0 ||
+        (replacement->temporary && rename(replacement->temporary, replacement->target) != 0))
+        return fail_errno(err, "cannot save %s", replacement->path);
+    g_clear_pointer(&replacement->temporary, g_free);
+    return true;
+}
+
+void replacement_clear(struct replacement *replacement)
+{
+    g_clear_pointer(&replacement->file, fclose);
+    if (replacement->temporary)
+        unlink(replacement->temporary);
+    g_free(replacement->temporary);
+    g_free(replacement->target);
+}

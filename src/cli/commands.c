@@ -1,0 +1,16 @@
+#include "cli/commands.h"
+
+#include "base/fail.h"
+
+bool command_parse(const char *summary, const char *description, const GOptionEntry *entries,
+                   int argc, char **argv, GError **err)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, description);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return fail(err, "%s; see '%s --help'", cause->message, g_get_prgname());
+    return true;
+}

@@ -1,0 +1,135 @@
+/* The timeline as Chrome's trace events, which Perfetto reads. Slices on one tid must nest, so each
+ * of a thread's lanes gets a tid of its own. */
+#include "analysis/flame_chart.h"
+#include "base/fail.h"
+#include "formats/formats.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+enum { LANE_TID_STEP = 10000000 }; /* Above the kernel's largest. */
+
+struct writer {
+    FILE *out;
+    const struct profile *profile;
+    GHashTable *encoded; /* Each text as JSON, by its address. */
+    int32_t pid, tid;
+    int64_t events;
+};
+
+static const char *encode(struct writer *writer, const char *text)
+{
+    char *encoded = g_hash_table_lookup(writer->encoded, text);
+    if (!encoded) {
+        json_t *value = json_string(text ? text : "?");
+        encoded = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+        json_decref(value);
+        g_hash_table_insert(writer->encoded, (void *)text, encoded);
+    }
+    return encoded;
+}
+
+static void begin_event(struct writer *writer, char phase, const char *name)
+{
+    fprintf(writer->out, "%s\n{\"ph\":\"%c\",\"name\":%s,\"pid\":%d,\"tid\":%d",
+            writer->events++ ? "," : "", phase, encode(writer, name), writer->pid, writer->tid);
+}
+
+static void put_time(struct writer *writer, const char *key, int64_t ns)
+{
+    fprintf(writer->out, ",\"%s\":%" PRId64 ".%03d", key, ns / 1000, (int)(ns % 1000));
+}
+
+static void put_name(struct writer *writer, const char *kind, const char *name, const char *suffix)
+{
+    const char *encoded = encode(writer, name);
+    begin_event(writer, 'M', kind);
+    fprintf(writer->out, ",\"args\":{\"name\":%.*s%s\"}}", (int)strlen(encoded) - 1, encoded,
+            suffix);
+}
+
+static void end_slice(struct writer *writer, const char *category, bool is_unfinished)
+{
+    fprintf(writer->out, ",\"cat\":%s%s}", encode(writer, category),
+            is_unfinished ? ",\"args\":{\"unfinished\":true}" : "");
+}
+
+static void put_slice(struct writer *writer, const char *name, const char *category,
+                      const struct span *span, bool is_unfinished)
+{
+    if (!span->is_astray) {
+        begin_event(writer, 'X', name);
+        put_time(writer, "ts", span->start_ns);
+        put_time(writer, "dur", span->end_ns - span->start_ns);
+        end_slice(writer, category, is_unfinished);
+        return;
+    }
+    int64_t id = writer->events;
+    for (const char *phase = "be"; *phase; phase++) {
+        begin_event(writer, *phase, name);
+        put_time(writer, "ts", *phase == 'b' ? span->start_ns : span->end_ns);
+        fprintf(writer->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", id);
+        end_slice(writer, category, is_unfinished);
+    }
+}
+
+static void put_span(struct writer *writer, const struct span *span)
+{
+    const struct track *track = PROFILE_ROW(writer->profile->tracks, track, span->track);
+    const char *name = timeline_name(writer->profile, track);
+    if (track->kind == TRACK_PROBES) {
+        begin_event(writer, 'i', name);
+        put_time(writer, "ts", span->end_ns);
+        fputs(",\"s\":\"t\",\"cat\":\"probe\"}", writer->out);
+    } else if (track->kind != TRACK_VALUES) {
+        const char *group = track->zone == PROFILE_NONE
+                                ? "call"
+                                : PROFILE_ROW(writer->profile->zones, zone, track->zone)->group;
+        put_slice(writer, name, group ? group : "zone", span, track->is_unfinished);
+    } else if (isfinite(span->value)) {
+        begin_event(writer, 'C', name);
+        put_time(writer, "ts", span->end_ns);
+        fprintf(writer->out, ",\"args\":{\"value\":%.17g}}", span->value);
+    }
+}
+
+static void put_frame(void *context, const char *name, const struct span *span)
+{
+    put_slice(context, name, span->is_wait ? "wait" : "sample", span, false);
+}
+
+static void put_lane(void *context, int32_t number, enum lane lane, const GArray *spans)
+{
+    static const char *const suffixes[LANE_COUNT] = {
+        [LANE_STACKS] = "", [LANE_ZONES] = " (zones)", [LANE_CALLS] = " (timed calls)"
+    };
+    struct writer *writer = context;
+    const struct thread *thread = PROFILE_ROW(writer->profile->threads, thread, number);
+    const struct process *process =
+        PROFILE_ROW(writer->profile->processes, process, thread->process);
+    writer->pid = process->pid;
+    writer->tid =
+        thread->tid % LANE_TID_STEP + (suffixes[lane] ? (int32_t)lane * LANE_TID_STEP : 0);
+    put_name(writer, "process_name", process->name, "");
+    if (suffixes[lane])
+        put_name(writer, "thread_name", thread->name, suffixes[lane]);
+    if (lane == LANE_STACKS)
+        flame_chart(writer->profile, spans, put_frame, writer);
+    for (guint i = 0; lane != LANE_STACKS && i < spans->len && !ferror(writer->out); i++)
+        put_span(writer, &g_array_index(spans, struct span, i));
+}
+
+bool perfetto_write(FILE *out, const struct profile *profile, GError **err)
+{
+    if (profile->tracks->len == 0)
+        return fail(err, "it has no timeline; record one with 'tare run --timeline'");
+    g_autoptr(GHashTable) encoded = g_hash_table_new_full(NULL, NULL, NULL, free);
+    struct writer writer = { out, profile, .encoded = encoded };
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+    if (!timeline_visit(profile, put_lane, &writer, err))
+        return false;
+    fputs("]}\n", out);
+    return true;
+}

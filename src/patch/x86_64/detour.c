@@ -1,0 +1,212 @@
+/* A jump takes five bytes and a probe has one. So its neighbours move with it, where nothing leads
+ * between them; and failing that they stay, and serve as the jump's distance, wherever that goes.
+ */
+#include "patch/detour.h"
+
+#include "decode/flow.h"
+#include "decode/operand.h"
+#include "patch/x86_64/emit.h"
+#include "patch/x86_64/prelude.h"
+
+#include <string.h>
+
+enum { OP_NOP = 0x90, PAGE_BYTES = 4096, WORD_BYTES = sizeof(uint64_t) };
+
+struct planner {
+    struct detours *detours;
+    struct binary *binary;
+    const struct probe_site *sites;
+    size_t count;
+    size_t next;        /* The first site that is not yet dealt with. */
+    uint64_t free_addr; /* Earlier code may have been taken. */
+    struct flow *flow;  /* NULL if the code cannot be understood. */
+    const struct piece *piece;
+    GArray *insns; /* The piece's. */
+};
+
+static struct detour_plan begin_plan(void)
+{
+    struct detour_plan plan = { draft_new(), 0, g_array_new(false, false, sizeof(uint32_t)) };
+    prelude_put_slots(plan.plan);
+    return plan;
+}
+
+static uint32_t put_description(struct plan *plan, struct binary *binary,
+                                const struct probe_site *site)
+{
+    g_autoptr(GArray) arguments = probes_split_arguments(site->arguments);
+    struct detour detour = { .argument_count = MIN(arguments->len, MAX_PROBE_ARGUMENTS) };
+    g_snprintf(detour.name, sizeof detour.name, "%s:%s", site->provider, site->name);
+    uint32_t start = draft_offset(plan);
+    for (size_t i = 0; i < detour.argument_count; i++) {
+        bool is_in_module = false;
+        detour.arguments[i] = operand_parse(
+            binary, &g_array_index(arguments, struct probe_argument, i), &is_in_module);
+        if (is_in_module)
+            draft_fixup(plan, FIXUP_MODULE_ADDR,
+                        start + offsetof(struct detour, arguments) + i * sizeof(struct operand));
+    }
+    draft_put(plan, &detour, sizeof detour);
+    return start;
+}
+
+static void emit_hit(struct plan *plan, uint64_t addr, uint32_t description)
+{
+    static const uint8_t skip_red_zone[] = { 0x48, 0x8d, 0x64, 0x24, 0x80 };
+    static const uint8_t call_through[2 + DISTANCE_BYTES] = { 0xff, 0x15 };
+    static const uint8_t restore_sp[] = { 0x48, 0x8d, 0xa4, 0x24, 0x88, 0, 0, 0 };
+    uint8_t push[1 + sizeof(uint32_t)] = { 0x68 };
+    draft_origin(plan, ORIGIN_COUNTER, addr, 0);
+    draft_put(plan, skip_red_zone, sizeof skip_red_zone);
+    uint32_t distance = draft_offset(plan) + sizeof push + sizeof call_through - description;
+    memcpy(push + 1, &distance, sizeof distance);
+    draft_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES);
+    draft_put(plan, push, sizeof push);
+    draft_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES + WORD_BYTES);
+    draft_put(plan, call_through, sizeof call_through);
+    emit_aim_at_area(plan, draft_offset(plan) - DISTANCE_BYTES, TRACE_CALL_DETOUR * WORD_BYTES);
+    draft_put(plan, restore_sp, sizeof restore_sp);
+}
+
+/* Copies instructions, with a hit for each site among them. Returns the offset of the copy. */
+static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const struct insn *first,
+                          const struct insn *last)
+{
+    struct plan *plan = to->plan;
+    draft_align(plan, WORD_BYTES, OP_TRAP);
+    uint32_t description = draft_offset(plan);
+    for (size_t i = planner->next; i < planner->count && planner->sites[i].addr <= last->addr; i++)
+        put_description(plan, planner->binary, &planner->sites[i]);
+
+    uint32_t start = draft_offset(plan);
+    for (const struct insn *insn = first; insn <= last; insn++) {
+        for (; planner->next < planner->count && planner->sites[planner->next].addr <= insn->addr;
+             planner->next++, description += sizeof(struct detour)) {
+            emit_hit(plan, insn->addr, description);
+            g_array_append_vals(to->sites, &(uint32_t){ planner->next }, 1);
+        }
+        size_t size_bytes = 0;
+        uint32_t field =
+            emit_moved(plan, insn, binary_bytes_at(planner->binary, insn->addr, &size_bytes));
+        if (insn->traits & INSN_DIRECT)
+            emit_aim_at_module(plan, field, insn->target);
+    }
+    if (last->flow <= FLOW_BRANCH)
+        emit_aim_at_module(plan, emit_jump(plan, insn_end(last), 0), insn_end(last));
+    return start;
+}
+
+static struct change keep(struct planner *planner, uint64_t addr, uint64_t end)
+{
+    size_t size_bytes = 0;
+    planner->free_addr = MAX(end, addr + JUMP_BYTES);
+    g_array_append_vals(planner->detours->kept, &(struct kept_code){ addr, planner->free_addr }, 1);
+    return (struct change){ addr, binary_bytes_at(planner->binary, addr, &size_bytes),
+                            .size_bytes = JUMP_BYTES };
+}
+
+static const struct insn *insn_at(struct planner *planner, uint64_t addr)
+{
+    const struct piece *piece = planner->flow ? flow_piece_at(planner->flow, addr) : NULL;
+    if (!piece || piece->is_irregular || piece->is_read)
+        return NULL;
+    if (piece != planner->piece) {
+        planner->piece = piece;
+        g_array_set_size(planner->insns, 0);
+        for (struct insn insn = { .addr = piece->addr }; insn_end(&insn) < piece->end;) {
+            insn = flow_decode(planner->flow, piece, insn_end(&insn));
+            g_array_append_val(planner->insns, insn);
+        }
+    }
+    for (guint i = 0; i < planner->insns->len; i++)
+        if (g_array_index(planner->insns, struct insn, i).addr == addr)
+            return &g_array_index(planner->insns, struct insn, i);
+    return NULL;
+}
+
+/* The last instruction that must move if the jump begins at first; NULL if it cannot. */
+static const struct insn *last_to_move(const struct planner *planner, const struct insn *first,
+                                       const struct insn *nop)
+{
+    uint64_t end = MAX(first->addr + JUMP_BYTES, insn_end(nop));
+    if (first->addr < planner->free_addr || end > planner->piece->padded_end)
+        return NULL;
+    for (uint64_t addr = first->addr + 1; addr < end; addr++)
+        if (flow_marks(planner->flow, addr) & (MARK_TARGET | MARK_READ))
+            return NULL;
+    for (const struct insn *insn = first;; insn++) {
+        bool is_last = insn_end(insn) >= MIN(end, planner->piece->end);
+        /* A moved call would unbalance the return predictor, but is no fault. */
+        bool may_end = insn_end(insn) >= end || !insn_goes_on(insn);
+        if (!emit_can_move(insn) || insn->traits & INSN_LANDING ||
+            (is_last ? !may_end : insn->flow > FLOW_BRANCH))
+            return NULL;
+        if (is_last)
+            return insn;
+    }
+}
+
+static bool move_neighbours(struct planner *planner, struct detour_plan *to)
+{
+    const struct insn *nop = insn_at(planner, planner->sites[planner->next].addr);
+    size_t most =
+        nop ? MIN((size_t)(nop - (const struct insn *)planner->insns->data), JUMP_BYTES) : 0;
+    for (size_t back = 0; nop && back <= most; back++) {
+        const struct insn *first = nop - back, *last = last_to_move(planner, first, nop);
+        if (!last)
+            continue;
+        struct change change = keep(planner, first->addr, insn_end(last));
+        emit_transfer(to->plan, change, OP_JUMP, emit_copy(planner, to, first, last));
+        return true;
+    }
+    return false;
+}
+
+/* Nothing but the nop changes. Whether the place is free shows only in the process. */
+static bool leave_neighbours(struct planner *planner)
+{
+    enum { FARTHEST = INT32_MAX - (1 << 20) }; /* The way back must be in reach too. */
+    uint64_t addr = planner->sites[planner->next].addr;
+    size_t size_bytes = 0;
+    const uint8_t *bytes = binary_bytes_at(planner->binary, addr, &size_bytes);
+    int32_t distance = 0;
+    if (size_bytes < JUMP_BYTES || addr < planner->free_addr)
+        return false;
+    memcpy(&distance, bytes + 1, sizeof distance);
+    if (distance > FARTHEST || distance < -FARTHEST)
+        return false;
+
+    struct detour_plan to = begin_plan();
+    const struct insn nop = { .addr = addr, .flow = FLOW_NEXT, .size_bytes = 1 };
+    uint32_t copy = emit_copy(planner, &to, &nop, &nop);
+    uint64_t target = addr + JUMP_BYTES + (uint64_t)(int64_t)distance;
+    while (draft_offset(to.plan) % PAGE_BYTES != target % PAGE_BYTES)
+        draft_put(to.plan, &(uint8_t){ OP_TRAP }, 1);
+    to.area_addr = target - draft_offset(to.plan);
+    uint32_t landing = draft_offset(to.plan);
+    emit_aim_at_area(to.plan, emit_jump(to.plan, addr, 0), copy);
+    emit_transfer(to.plan, keep(planner, addr, addr), OP_JUMP, landing);
+    draft_finish(to.plan);
+    g_array_append_val(planner->detours->plans, to);
+    return true;
+}
+
+void machine_detour(struct detours *detours, struct binary *binary, const struct probe_site *sites,
+                    size_t count)
+{
+    g_autoptr(Flow) flow = flow_read(binary, NULL);
+    g_autoptr(GArray) insns = g_array_new(false, false, sizeof(struct insn));
+    struct planner planner = { detours, binary, sites, count, .flow = flow, .insns = insns };
+    struct detour_plan common = begin_plan();
+    while (planner.next < count) {
+        size_t size_bytes = 0;
+        uint64_t addr = sites[planner.next].addr;
+        const uint8_t *bytes = binary_bytes_at(binary, addr, &size_bytes);
+        if (!bytes || *bytes != OP_NOP || addr > INT32_MAX)
+            detours->refusals[planner.next++] = "its site is not a nop";
+        else if (!move_neighbours(&planner, &common) && !leave_neighbours(&planner))
+            detours->refusals[planner.next++] = DETOUR_NO_ROOM;
+    }
+    draft_finish(common.plan);
+    g_array_prepend_val(detours->plans, common);
+}

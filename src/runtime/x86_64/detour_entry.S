@@ -1,0 +1,53 @@
+/* The way from a detour (see channel/detour.h) to C, and back with nothing changed. */
+
+#define SAVED_BYTES (16 * 8 + 16 * 16)
+
+    .text
+    .globl trace_call_detour
+    .hidden trace_call_detour
+    .type trace_call_detour, @function
+trace_call_detour:
+    .cfi_startproc
+    endbr64
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    cld
+    sub $SAVED_BYTES, %rsp
+    .cfi_adjust_cfa_offset SAVED_BYTES
+    .set place, 0
+    .irp name, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    mov %\name, place(%rsp)
+    .set place, place + 8
+    .endr
+    .cfi_rel_offset rbx, 24
+    /* Without a VEX prefix, these leave the registers' upper halves alone. */
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movups %xmm\number, 128 + 16 * \number(%rsp)
+    .endr
+
+    mov %rsp, %rbx
+    .cfi_def_cfa_register rbx
+    mov %rsp, %rdi
+    and $-16, %rsp
+    call detour_hit
+    mov %rbx, %rsp
+    .cfi_def_cfa_register rsp
+
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movups 128 + 16 * \number(%rsp), %xmm\number
+    .endr
+    .set place, 0
+    .irp name, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11
+    mov place(%rsp), %\name
+    .set place, place + 8
+    .endr
+    .cfi_restore rbx
+    add $SAVED_BYTES, %rsp
+    .cfi_adjust_cfa_offset -SAVED_BYTES
+    popfq
+    .cfi_adjust_cfa_offset -8
+    ret
+    .cfi_endproc
+    .size trace_call_detour, . - trace_call_detour
+
+    .section .note.GNU-stack, "", @progbits
