@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import accuracy, events, footprint, large, page, recorder, slowdown, start_up
+from . import accuracy, events, footprint, header, large, page, recorder, slowdown, start_up
 from .lab import Lab
 from .process import Failed
 from .table import Table, format_table
@@ -20,6 +20,8 @@ PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "accuracy": accuracy.measure,
     "footprint": footprint.measure,
     "events": events.measure,
+    "idle-header": header.measure_idle,
+    "live-header": header.measure_live,
     "start-up": start_up.measure,
     "large": large.measure,
     "idle": recorder.measure_idle,
