@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -111,12 +112,38 @@ static void stop_like_program(const struct relay *relay, int signal)
     pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 
+static bool has_running_child(pid_t program)
+{
+    g_autoptr(GArray) tids = procfs_threads(program);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autoptr(GArray) children =
+            task_children(&(struct task){ .pid = program, .tid = g_array_index(tids, pid_t, i) });
+        for (guint j = 0; j < children->len; j++)
+            if (!strchr("TtZX", procfs_state(g_array_index(children, pid_t, j))))
+                return true;
+    }
+    return false;
+}
+
+/* SIGSTOP stops the program alone, and its children need tare to answer them. Returns whether the
+ * stop has been put off for that. */
+static bool follow_stop(const struct relay *relay)
+{
+    siginfo_t info = { 0 };
+    if (waitid(P_PID, (id_t)relay->program, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+        !info.si_pid)
+        return false;
+    if (info.si_status == SIGSTOP && has_running_child(relay->program))
+        return true;
+    info.si_pid = 0;
+    if (waitid(P_PID, (id_t)relay->program, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid)
+        stop_like_program(relay, info.si_status);
+    return false;
+}
+
 static bool has_ended(const struct relay *relay)
 {
     siginfo_t info = { 0 };
-    if (waitid(P_PID, (id_t)relay->program, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid)
-        stop_like_program(relay, info.si_status);
-    info.si_pid = 0;
     return waitid(P_PID, (id_t)relay->program, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
            info.si_pid;
 }
@@ -129,6 +156,8 @@ bool relay_wait(struct relay *relay, int64_t deadline_ns)
         int64_t left_ns = deadline_ns - clock_now_ns();
         if (left_ns <= 0)
             return false;
+        if (follow_stop(relay))
+            left_ns = MIN(left_ns, 20 * NS_PER_MS);
         siginfo_t info;
         int signal =
             sigtimedwait(&all, &info, &(struct timespec){ left_ns / NS_PER_S, left_ns % NS_PER_S });
