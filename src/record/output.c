@@ -26,11 +26,25 @@ static char *create_unique(const char *prefix, const char *suffix, int *fd)
     return *fd < 0 ? NULL : g_steal_pointer(&path);
 }
 
+static bool holds_something_else(const char *path)
+{
+    static const char sqlite[] = "SQLite format 3";
+    char start[sizeof sqlite];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = read(fd, start, sizeof start);
+    close(fd);
+    return !g_str_has_suffix(path, ".tare") && size > 0 &&
+           (size < (ssize_t)sizeof start || memcmp(start, sqlite, sizeof start) != 0);
+}
+
 static bool check_writable(const char *path, GError **err)
 {
     struct stat file;
     if (g_str_has_suffix(path, "/") || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
         return fail(err, "cannot save to %s, which is not a plain file; name one with -o", path);
+    if (holds_something_else(path))
+        return fail(err, "%s is not a profile, so tare will not replace it; name another with -o",
+                    path);
     int fd = -1;
     g_autofree char *trial = create_unique(path, NULL, &fd);
     int error = trial ? posix_fallocate(fd, 0, SMALLEST_PROFILE_BYTES) : errno;

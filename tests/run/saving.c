@@ -115,6 +115,15 @@ static void test_damaged_profiles(void)
     }
 }
 
+static void test_other_files_are_not_replaced(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) outcome = scratch_try(scratch, "echo code >a.c; \"$TARE\" run -o a.c true");
+    assert_refused(outcome, 125, "a.c is not a profile");
+    assert_prints(scratch, "\"$TARE\" run -qo b true && \"$TARE\" run -qo b true && cat a.c",
+                  "code\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -123,5 +132,6 @@ int main(int argc, char **argv)
     g_test_add_func("/saving/earlier-profiles-are-kept", test_earlier_profiles_are_kept);
     g_test_add_func("/saving/ending-is-saved", test_ending_is_saved);
     g_test_add_func("/saving/damaged-profiles", test_damaged_profiles);
+    g_test_add_func("/saving/other-files", test_other_files_are_not_replaced);
     return g_test_run();
 }
