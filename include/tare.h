@@ -193,11 +193,12 @@ struct tare_hooks_v1_ {
 #define TARE_ZONE_BEGIN(...) TARE_ZONE_BEGIN_(0, __VA_ARGS__, "", 0)
 #define TARE_VALUE(name, ...) TARE_VALUE_(name, (__VA_ARGS__))
 #define TARE_PROBE(provider, ...)                                                                  \
-    TARE_PROBE_(#provider, TARE_FIRST_TEXT_(__VA_ARGS__, 0),                                       \
+    TARE_PROBE_(TARE_TEXT_(provider), TARE_FIRST_TEXT_(__VA_ARGS__, 0),                            \
                 TARE_PICK_(__VA_ARGS__, TARE_12_, TARE_11_, TARE_10_, TARE_9_, TARE_8_, TARE_7_,   \
                            TARE_6_, TARE_5_, TARE_4_, TARE_3_, TARE_2_, TARE_1_, TARE_0_, 0),      \
                 __VA_ARGS__)
-#define TARE_PROBE_ENABLED(provider, name) TARE_PROBE_ENABLED_(#provider, TARE_TEXT_(name))
+#define TARE_PROBE_ENABLED(provider, name)                                                         \
+    TARE_PROBE_ENABLED_(TARE_TEXT_(provider), TARE_TEXT_(name))
 
 #define TARE_TEXT_(x) TARE_FIRST_TEXT_(x, 0)
 #define TARE_FIRST_TEXT_(x, ...) #x
@@ -227,9 +228,10 @@ struct tare_hooks_v1_ {
 #if !defined __GNUC__
 #define TARE_INLINE_ static inline
 #elif defined __cplusplus
-#define TARE_INLINE_ inline __attribute__((__always_inline__))
+#define TARE_INLINE_ inline __attribute__((__always_inline__, __no_instrument_function__))
 #else
-#define TARE_INLINE_ extern inline __attribute__((__always_inline__, __gnu_inline__))
+#define TARE_INLINE_                                                                               \
+    extern inline __attribute__((__always_inline__, __no_instrument_function__, __gnu_inline__))
 #endif
 
 TARE_INLINE_ struct tare_zone tare_no_zone_(unsigned zero)
@@ -293,7 +295,7 @@ TARE_INLINE_ struct tare_zone tare_no_zone_(unsigned zero)
 
 #define TARE_SEMAPHORE_(provider, name) "tare_semaphore_" provider "_0_" name
 
-/* SystemTap's note, version 3. It goes wherever the linker puts or drops its function. */
+/* SystemTap's note, version 3. It belongs to its function's group, if that has one. */
 #define TARE_SDT_(provider, name, arguments)                                                       \
     TARE_DEFINE_(TARE_SEMAPHORE_(provider, name), ".probes", "2", "2")                             \
     ".ifndef _.stapsdt.base\n"                                                                     \
@@ -384,6 +386,7 @@ TARE_INLINE_ auto tare_name_of_(const T &text) -> decltype(tare_name_{ text.data
     return tare_name_{ text.data(), text.size() };
 }
 
+/* Integers go by value, since a class's constant may have no address. An atomic cannot. */
 template <class T> TARE_INLINE_ double tare_double_(const T &number)
 {
     return static_cast<double>(number);
@@ -396,9 +399,16 @@ template <int Type> struct tare_argument_ { enum { type = Type }; uint64_t bits;
 template <class T> TARE_TAKES_(const T &x, TARE_SIGNED_, static_cast<uint64_t>(x))
 template <class T> TARE_TAKES_(T *x, TARE_POINTER_, reinterpret_cast<uintptr_t>(x))
 TARE_TAKES_(decltype(nullptr), TARE_POINTER_, 0)
-TARE_TAKES_(unsigned x, TARE_UNSIGNED_, x)
-TARE_TAKES_(unsigned long x, TARE_UNSIGNED_, x)
-TARE_TAKES_(unsigned long long x, TARE_UNSIGNED_, x)
+#define TARE_TAKES_INTEGER_(T, type, bits) \
+    TARE_TAKES_(T x, type, bits) \
+    TARE_INLINE_ double tare_double_(T x) { return static_cast<double>(x); }
+TARE_TAKES_INTEGER_(int, TARE_SIGNED_, static_cast<uint64_t>(x))
+TARE_TAKES_INTEGER_(long, TARE_SIGNED_, static_cast<uint64_t>(x))
+TARE_TAKES_INTEGER_(long long, TARE_SIGNED_, static_cast<uint64_t>(x))
+TARE_TAKES_INTEGER_(unsigned, TARE_UNSIGNED_, x)
+TARE_TAKES_INTEGER_(unsigned long, TARE_UNSIGNED_, x)
+TARE_TAKES_INTEGER_(unsigned long long, TARE_UNSIGNED_, x)
+TARE_INLINE_ double tare_double_(double x) { return x; }
 TARE_TAKES_(float x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
 TARE_TAKES_(double x, TARE_DOUBLE_, tare_bits_of_(x))
 TARE_TAKES_(long double x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
@@ -431,9 +441,20 @@ TARE_TAKES_(long double x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
     (TARE_IS_RECORDED_()                                                                           \
          ? tare_begin_(TARE_SITE_(group), tare_name_of_(name), TARE_FLAGS_(name) | (flags))        \
          : tare_no_zone_(0))
+/* A jump past the start of a zone would end one that never began. Only gcc's C allows that, and not
+ * past a type of variable size. */
+#if defined __cplusplus || defined __clang__
+#define TARE_NO_JUMPS_
+#else
+#define TARE_NO_JUMPS_                                                                             \
+    _Pragma("GCC diagnostic push")                                                                 \
+        _Pragma("GCC diagnostic ignored \"-Wvla\"") __extension__ typedef char TARE_JOIN_(         \
+            tare_zone_begins_here_, __COUNTER__)[(int){ 1 }] __attribute__((__unused__));          \
+    _Pragma("GCC diagnostic pop")
+#endif
 #define TARE_ZONE_(name, group, ...)                                                               \
-    __attribute__((__cleanup__(tare_end_), __unused__)) const struct tare_zone TARE_JOIN_(         \
-        tare_zone_, __COUNTER__) = TARE_ZONE_BEGIN_(TARE_SCOPED_, name, group, 0)
+    TARE_NO_JUMPS_ __attribute__((__cleanup__(tare_end_), __unused__)) const struct tare_zone      \
+    TARE_JOIN_(tare_zone_, __COUNTER__) = TARE_ZONE_BEGIN_(TARE_SCOPED_, name, group, 0)
 #define tare_zone_end(zone) tare_end_once_(zone)
 
 #define TARE_VALUE_(name, number)                                                                  \

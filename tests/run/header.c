@@ -51,6 +51,23 @@ static void test_first_header(void)
     check_everything(scratch);
 }
 
+static void test_jump_past_a_zone_is_refused(const void *compiler)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) built =
+        scratch_try(scratch,
+                    "echo 'void f(void) { goto end; TARE_ZONE(\"z\"); end:; }' | %s " CURRENT
+                    " -include tare.h -c -xc -",
+                    (const char *)compiler);
+    g_assert_cmpint(built->status, !=, 0);
+    g_assert_nonnull(strstr(built->err, "jump"));
+}
+
+static void test_constants_need_no_address(void)
+{
+    scratch_free(build("clang++ -O0 -pthread", "edges.cpp", CURRENT));
+}
+
 static void test_compiled_out(const void *command)
 {
     g_autoptr(Scratch) scratch = build(command, "everything.c", CURRENT " -DTARE_DISABLE " STRICT);
@@ -146,9 +163,12 @@ int main(int argc, char **argv)
                                              "clang++ -xc++ -std=c++20 -O3 -Wold-style-cast",
                                              NULL };
     static const char *const links[] = {
-        "gcc -O2 -no-pie -fno-pie -s", "gcc -O3 -flto",
+        "gcc -O2 -no-pie -fno-pie -s",
+        "gcc -O3 -flto -Wvla",
+        "clang -O1 -finstrument-functions",
         "clang -Os -ffunction-sections -fdata-sections -Wl,--gc-sections",
-        "g++ -xc++ -O2 -fuse-ld=gold", NULL
+        "g++ -xc++ -O2 -fuse-ld=gold",
+        NULL
     };
     static const char *const compilers[] = { "gcc", "clang", NULL };
     g_test_init(&argc, &argv, NULL);
@@ -157,8 +177,10 @@ int main(int argc, char **argv)
     add_each("compiled-out", languages, test_compiled_out);
     add_each("timers", languages, test_timers);
     add_each("idle-path", compilers, test_idle_path);
+    add_each("jump", compilers, test_jump_past_a_zone_is_refused);
     add_each("gdb", languages, test_gdb_reads_arguments);
     g_test_add_func("/header/first-version", test_first_header);
+    g_test_add_func("/header/constants", test_constants_need_no_address);
     g_test_add_func("/header/windows", test_compiles_for_windows);
     g_test_add_func("/header/readelf", test_readelf_agrees);
     return g_test_run();

@@ -16,6 +16,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <thread>
+#include <ucontext.h>
 #include <unistd.h>
 #include <vector>
 
@@ -197,8 +198,14 @@ static void name_many()
     TARE_ZONE("\x1b[31m\xff=1+1");
 }
 
+struct limits {
+    static const int most = 3; // It has no address.
+};
+
 static void give_values()
 {
+    TARE_VALUE("most", limits::most);
+    TARE_PROBE(edges, most, limits::most, handled);
     for (int i = 0; i < 1000; i++)
         TARE_VALUE("large", 1e15 + i % 2 * 2);
     for (double number : { 1.0, double(NAN), 3.0, -HUGE_VAL })
@@ -207,6 +214,17 @@ static void give_values()
     for (double number : { 0.1, 1e300, -1e300 })
         TARE_VALUE("inexact", number);
     std::printf("flags %d\n", std::fetestexcept(FE_ALL_EXCEPT));
+}
+
+static void switch_stacks()
+{
+    static char stack[1 << 16];
+    static ucontext_t home, away;
+    getcontext(&away);
+    away.uc_stack = { stack, 0, sizeof stack };
+    away.uc_link = &home;
+    makecontext(&away, nest, 0);
+    swapcontext(&home, &away);
 }
 
 static void flood()
@@ -239,6 +257,7 @@ int main(int argc, char **argv)
         { "names", name_many },
         { "values", give_values },
         { "flood", flood },
+        { "coroutine", switch_stacks },
     };
     tare_timer timer;
     tare_timer_start(&timer);
