@@ -51,6 +51,7 @@ enum trouble {
     TROUBLE_NO_TIMER = 1 << 3,
     TROUBLE_SANDBOX = 1 << 4,
     TROUBLE_LOST_MARK = 1 << 5,
+    TROUBLE_ZONE_ON_OTHER_STACK = 1 << 6,
 };
 
 struct process_page {

@@ -69,9 +69,9 @@ static struct module describe_module(struct functions *functions, uint32_t id)
     if (named->counting)
         module.functions = (int32_t)count;
     else
-        module.not_counted =
-            profile_text(profile, named->not_counted ? named->not_counted
-                                                     : "tare's runtime did not see it loaded");
+        module.not_counted = profile_text(
+            profile, named->not_counted ? named->not_counted
+                                        : "it was generated, or only watched from outside");
     return module;
 }
 

@@ -1,6 +1,7 @@
 #include "record/reception.h"
 
 #include "record/arming.h"
+#include "record/clock.h"
 #include "record/counters.h"
 #include "record/install.h"
 
@@ -234,10 +235,13 @@ void reception_handle(struct call *call, pid_t pid)
     }
     if (!call->subject)
         return;
-    if (call->hello.kind == HELLO_MODULES)
+    if (call->hello.kind == HELLO_MODULES) {
+        int64_t start_ns = clock_now_ns();
         update_modules(call);
-    else
+        call->recording->later_holds_ns += clock_now_ns() - start_ns;
+    } else {
         welcome(call);
+    }
     call_order(
         call, (struct order){ ORDER_LAYOUT,
                               .layout = { call->subject->space.layout, counts_libc(call->subject),

@@ -27,6 +27,38 @@ static void note_bias(const struct recording *recording, struct ledger *ledger)
                     "The perf ring may not sample the kernel, so system time is unsampled.");
 }
 
+/* The kernel's total is that of the program and the children that were waited for. */
+static void note_unmatched_time(const struct recording *recording, const struct run *run,
+                                struct ledger *ledger)
+{
+    double threads_s = 0, kernel_s = run->user_s + run->system_s;
+    for (guint i = 0; i < ledger->threads->len; i++)
+        threads_s += g_array_index(ledger->threads, struct thread, i).cpu_s;
+    /* No thread's account has its first moments, or the freeing of its memory. */
+    double slack_s = 0.02 + kernel_s / 10 + 0.002 * recording->subjects->len +
+                     0.0001 * ledger->threads->len + (double)MAX(run->peak_bytes, 0) * 2e-10 +
+                     clock_seconds(recording->first_hold_ns + recording->later_holds_ns);
+    if (threads_s > kernel_s + slack_s)
+        ledger_note(ledger, "unreaped",
+                    "User and system time leave out %.2f s of CPU time in children that nobody "
+                    "waited for. The tables have it.",
+                    threads_s - kernel_s);
+    else if (kernel_s > threads_s + slack_s)
+        ledger_note(ledger, "unfollowed",
+                    "The tables lack %.2f s of CPU time, spent where tare could not follow, such "
+                    "as in a child of vfork before its exec.",
+                    kernel_s - threads_s);
+}
+
+static void note_clocks(struct ledger *ledger)
+{
+    if (ledger->timings->len && ledger->zone_times->len)
+        ledger_note(
+            ledger, "two-clocks",
+            "A zone's time includes what the timed calls inside it cost, and a timed call's "
+            "what the zones inside it cost. For true times, use one at a time.");
+}
+
 static void note_timeline(struct ledger *ledger)
 {
     if (ledger->trackless_events)
@@ -97,6 +129,8 @@ struct statement statement_take(struct recording *recording, struct run run)
         g_array_append_val(statement.processes, subject->row);
     }
     note_bias(recording, &statement.ledger);
+    note_unmatched_time(recording, &run, &statement.ledger);
+    note_clocks(&statement.ledger);
     note_timeline(&statement.ledger);
     note_idle_globs(recording, &statement.ledger);
     arming_settle(recording, &statement.ledger);

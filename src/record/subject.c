@@ -307,6 +307,9 @@ static void note_troubles(const struct subject *subject, struct ledger *ledger)
         { TROUBLE_LOST_MARK, "lost-zones",
           "has zones, values or probe hits that are missing: they came on a thread that tare could "
           "not follow or give memory, or in signal handlers nested three deep" },
+        { TROUBLE_ZONE_ON_OTHER_STACK, "zones-on-coroutines",
+          "has zones on a coroutine's stack. Their calls and spread are right, but while one is "
+          "suspended, the zones that run are taken to lie inside it" },
     };
     if (subject->is_damaged) {
         ledger_note(ledger, "damaged",

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-enum { UNKNOWN, JOIN, CONDITION, BARRIER, TIMEOUT };
+enum { UNKNOWN, JOIN, CONDITION, BARRIER, TIMEOUT, TARE };
 
 #define CALL(name, kind)                                                                           \
     {                                                                                              \
@@ -26,6 +26,7 @@ static const struct {
     [CONDITION] = { STOP_UNKNOWN, { WAIT_OTHER, "pthread_cond_wait" } },
     [BARRIER] = { STOP_UNKNOWN, { WAIT_OTHER, "pthread_barrier_wait" } },
     [TIMEOUT] = { STOP_UNKNOWN, { WAIT_SLEEP, "poll" } },
+    [TARE] = { STOP_UNKNOWN, { WAIT_OTHER, "tare" } },
     { STOP_PAGE_FAULT, { WAIT_IO, "page fault" } },
     { STOP_SUSPENDED, { WAIT_OTHER, "stopped" } },
     // clang-format off
@@ -105,8 +106,18 @@ static bool watches_no_descriptor(const struct stop *stop)
     return call && strstr(call, "select") && (uint32_t)stop->arguments[0] == 0;
 }
 
+static bool is_in_runtime(const GArray *frames)
+{
+    return frames && frames->len &&
+           ((const struct image *)g_array_index(frames, struct unwind_frame, 0).owner)->is_runtime;
+}
+
 int32_t waits_classify(const struct stop *stop, pid_t pid, const GArray *frames)
 {
+    enum wait_kind kind = table[row_of(stop->call)].wait.kind;
+    /* The runtime also makes an exec or a fork for the program. */
+    if (is_in_runtime(frames) && (kind == WAIT_IO || kind == WAIT_LOCK))
+        return TARE;
     if (stop->call == SYS_futex)
         return classify_futex(stop, pid, frames);
     return watches_no_descriptor(stop) ? TIMEOUT : row_of(stop->call);

@@ -68,8 +68,9 @@ static void say_samples(const struct trust *trust, const char *remark)
         g_string_append_printf(text, ", %s lost", run->lost_samples ? lost : "none");
     g_string_append_printf(text, "%s.", remark);
     double cpu_s = run->user_s + run->system_s;
-    if (cpu_s >= LEAST_OVERHEAD_BASIS_S && run->overhead_s > 0 && run->overhead_s < cpu_s) {
-        double added = run->overhead_s / (cpu_s - run->overhead_s);
+    double overhead_s = fmax(run->overhead_s, trust->health.tare_s);
+    if (cpu_s >= LEAST_OVERHEAD_BASIS_S && overhead_s > 0 && overhead_s < cpu_s) {
+        double added = overhead_s / (cpu_s - overhead_s);
         g_autofree char *percent = text_percent(added);
         g_string_append_printf(text, " tare added %s%s%s.",
                                g_ascii_isdigit(*percent) ? "about " : "", percent,

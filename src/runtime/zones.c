@@ -97,6 +97,9 @@ NEVER_INLINE struct tare_zone begin_slowly(const char *site, const char *name, s
         return (struct tare_zone){ 0 };
     struct book *book = scribe->book;
     uint64_t chore_ticks = scribe_begin_chore(scribe);
+    if (current_thread && current_thread->stack_end - sp > STACK_MAX_BYTES &&
+        scribe == first_scribe)
+        runtime_report(TROUBLE_ZONE_ON_OTHER_STACK);
     tidy(book, sp, pc);
     struct open_zone *top = top_of(book);
     uint64_t id = scribe_find(scribe, LABEL_ZONE, zone_path(top->id),

@@ -61,6 +61,23 @@ static void test_tare_under_tare(void)
     report_assert_calls(inner, "shapes::compare(*", 3);
 }
 
+static void test_children_of_a_stopped_program(void)
+{
+    g_autoptr(Scratch) scratch = build_two_programs();
+    g_autoptr(json_t) report =
+        report_run(scratch, "sh -c '(sleep 0.2; ./first; kill -CONT $$) & kill -STOP $$; wait'");
+    report_assert_calls(report, "shapes::compare(*", 3);
+}
+
+static void test_child_that_nobody_waits_for(void)
+{
+    g_autoptr(Scratch) scratch = build_two_programs();
+    assert_prints(scratch,
+                  "\"$TARE\" run sh -c '(./first &) | cat' 2>&1 | grep -c 'nobody waited for'; "
+                  "\"$TARE\" run sh -c './first | cat' 2>&1 | grep -c 'nobody waited for' || true",
+                  "1\n0\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -68,5 +85,7 @@ int main(int argc, char **argv)
     g_test_add_func("/processes/parallel-make", test_parallel_make);
     g_test_add_func("/processes/descendants-left-running", test_descendants_left_running);
     g_test_add_func("/processes/tare-under-tare", test_tare_under_tare);
+    g_test_add_func("/processes/children-of-stopped", test_children_of_a_stopped_program);
+    g_test_add_func("/processes/not-waited-for", test_child_that_nobody_waits_for);
     return g_test_run();
 }

@@ -179,6 +179,17 @@ static void test_values(void)
                   "2|2.0|1.0\n");
 }
 
+static void test_doubts_are_stated(void)
+{
+    assert_prints(scratch,
+                  "for arguments in './edges nest' './edges coroutine' '--time main ./edges nest'; "
+                  "do \"$TARE\" run -q -o p.tare $arguments >out; sqlite3 p.tare \"SELECT "
+                  "group_concat(topic) FROM notes WHERE topic IN ('two-clocks', "
+                  "'zones-on-coroutines')\"; done",
+                  TARE_COUNTING ? "\nzones-on-coroutines\ntwo-clocks\n"
+                                : "\nzones-on-coroutines\n\n");
+}
+
 static void test_static_program_is_told(void)
 {
     scratch_run(scratch, "gcc -static -I\"$TESTS/../include\" -o fixed "
@@ -209,6 +220,7 @@ int main(int argc, char **argv)
     g_test_add_func("/zones/threads", test_threads);
     g_test_add_func("/zones/names", test_names);
     g_test_add_func("/zones/values", test_values);
+    g_test_add_func("/zones/doubts", test_doubts_are_stated);
     g_test_add_func("/zones/static", test_static_program_is_told);
     int status = g_test_run();
     json_decref(report);
