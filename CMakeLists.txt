@@ -4,6 +4,7 @@ project(tare VERSION 0.1.0 LANGUAGES C ASM)
 include(GNUInstallDirs)
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/gpu.cmake)
 
 add_subdirectory(src)
 

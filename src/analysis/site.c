@@ -1,5 +1,7 @@
 #include "analysis/site.h"
 
+#include <string.h>
+
 struct site site_of_function(const struct profile *profile, int32_t function)
 {
     if (function == PROFILE_NONE)
@@ -31,6 +33,16 @@ bool site_is_system(const struct profile *profile, const struct site *site)
 
 enum standing { NOT_A_FUNCTION, SYSTEM_FUNCTION, OWN_FUNCTION };
 
+/* nvcc links these into the program. */
+static bool is_cuda_runtime(const char *name)
+{
+    if (g_str_has_prefix(name, "cudaError "))
+        name += strlen("cudaError ");
+    return (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[strlen("cuda")])) ||
+           g_str_has_prefix(name, "__cuda") || g_str_has_prefix(name, "libcudart_static_") ||
+           strstr(name, "__device_stub_");
+}
+
 static enum standing standing_of(const struct profile *profile, int32_t node)
 {
     if (node == PROFILE_NONE)
@@ -39,6 +51,8 @@ static enum standing standing_of(const struct profile *profile, int32_t node)
     enum function_kind kind = site_function(profile, &site)->kind;
     if (kind == FUNCTION_INLINED || kind == FUNCTION_MARKER)
         return NOT_A_FUNCTION;
+    if (profile->gpu_activities->len && is_cuda_runtime(site_function(profile, &site)->name))
+        return SYSTEM_FUNCTION;
     return site_is_system(profile, &site) ? SYSTEM_FUNCTION : OWN_FUNCTION;
 }
 

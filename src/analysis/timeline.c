@@ -7,20 +7,35 @@
 
 #include <math.h>
 
-enum { MAX_LANE_EVENTS = 100000000 };
+enum { MAX_LANE_EVENTS = 100000000, LANE_SHIFT = 56 };
 static const double LATEST_NS = 1e18;
 
-static enum lane lane_of(const struct track *track)
+static const struct gpu_activity *activity_of(const struct profile *profile,
+                                              const struct track *track)
 {
+    return track->activity == PROFILE_NONE
+               ? NULL
+               : PROFILE_ROW(profile->gpu_activities, gpu_activity, track->activity);
+}
+
+static enum lane lane_of(const struct profile *profile, const struct track *track)
+{
+    const struct gpu_activity *activity = activity_of(profile, track);
+    if (activity && activity->device != PROFILE_NONE)
+        return track->kind == TRACK_LAUNCHES ? LANE_LAUNCHES : LANE_STREAM;
     static const enum lane lanes[] = {
-        [TRACK_SAMPLES] = LANE_STACKS, [TRACK_WAITS] = LANE_STACKS,  [TRACK_CALLS] = LANE_CALLS,
-        [TRACK_ZONES] = LANE_ZONES,    [TRACK_VALUES] = LANE_VALUES, [TRACK_PROBES] = LANE_ZONES,
+        [TRACK_SAMPLES] = LANE_STACKS, [TRACK_WAITS] = LANE_STACKS,
+        [TRACK_CALLS] = LANE_CALLS,    [TRACK_ZONES] = LANE_ZONES,
+        [TRACK_VALUES] = LANE_VALUES,  [TRACK_PROBES] = LANE_ZONES,
+        [TRACK_GPU] = LANE_GPU_CALLS,  [TRACK_LAUNCHES] = LANE_GPU_CALLS,
     };
     return lanes[track->kind];
 }
 
 const char *timeline_name(const struct profile *profile, const struct track *track)
 {
+    if (activity_of(profile, track))
+        return activity_of(profile, track)->name;
     if (track->function != PROFILE_NONE)
         return PROFILE_ROW(profile->functions, function, track->function)->name;
     if (track->zone != PROFILE_NONE)
@@ -152,7 +167,12 @@ static void nest(GArray *spans)
 static int64_t place_of(const struct profile *profile, const struct chunk *chunk)
 {
     const struct track *track = PROFILE_ROW(profile->tracks, track, chunk->track);
-    return (int64_t)track->thread * LANE_COUNT + lane_of(track);
+    enum lane lane = lane_of(profile, track);
+    const struct gpu_activity *work = activity_of(profile, track);
+    int64_t owner = lane == LANE_STREAM ? (int64_t)((uint32_t)work->device % (1 << 24)) << 32 |
+                                              (uint32_t)work->stream
+                                        : track->thread;
+    return (int64_t)lane << LANE_SHIFT | owner;
 }
 
 static int by_place(const void *a, const void *b, void *profile)
@@ -172,12 +192,12 @@ bool timeline_visit(const struct profile *profile, lane_visitor *visit, void *co
         int64_t place = place_of(profile, chunk);
         if (i + 1 < chunks->len && place_of(profile, chunk + 1) == place)
             continue;
-        enum lane lane = place % LANE_COUNT;
+        enum lane lane = (enum lane)(place >> LANE_SHIFT);
         if (lane == LANE_STACKS)
             lay_end_to_end(spans);
         else
             nest(spans);
-        visit(context, (int32_t)(place / LANE_COUNT), lane, spans);
+        visit(context, PROFILE_ROW(profile->tracks, track, chunk->track)->thread, lane, spans);
         g_array_set_size(spans, 0);
     }
     return true;

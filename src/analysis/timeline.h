@@ -3,8 +3,16 @@
 
 #include "profile/profile.h"
 
-/* A probe's hits lie among the zones. */
-enum lane { LANE_STACKS, LANE_ZONES, LANE_CALLS, LANE_VALUES, LANE_COUNT };
+enum lane {
+    LANE_STACKS,
+    LANE_ZONES, /* And probes' hits. */
+    LANE_CALLS,
+    LANE_VALUES,
+    LANE_GPU_CALLS,
+    LANE_STREAM, /* Of a device, and so shared by threads. */
+    LANE_LAUNCHES,
+    LANE_COUNT
+};
 
 struct span {
     int64_t start_ns, end_ns; /* From the start of the run. */
@@ -14,7 +22,7 @@ struct span {
     bool is_astray; /* It overlaps an earlier span of its lane without lying inside it. */
 };
 
-/* Visits each lane of each thread that has any events. Its spans come by rising start, and outer
+/* Visits each lane that has events, in the order above. Its spans come by rising start, and outer
  * ones first. Those of stacks, which are samples and waits, never overlap. */
 typedef void lane_visitor(void *context, int32_t thread, enum lane lane, const GArray *spans);
 bool timeline_visit(const struct profile *profile, lane_visitor *visit, void *context,

@@ -214,3 +214,8 @@ Elf_Scn *binary_section(struct binary *binary, const char *name, Elf64_Shdr *hea
             return section;
     return NULL;
 }
+
+bool binary_has_section(struct binary *binary, const char *name)
+{
+    return binary_section(binary, name, &(Elf64_Shdr){ 0 });
+}

@@ -19,6 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 const char *binary_path(const struct binary *binary);
 Elf *binary_elf(struct binary *binary);
 const char *binary_build_id(struct binary *binary); /* In hex, or NULL. */
+bool binary_has_section(struct binary *binary, const char *name);
 /* The separate debug file, found by build id or debug link. NULL if there is none. */
 struct binary *binary_debug_file(struct binary *binary);
 

@@ -52,6 +52,9 @@ enum trouble {
     TROUBLE_SANDBOX = 1 << 4,
     TROUBLE_LOST_MARK = 1 << 5,
     TROUBLE_ZONE_ON_OTHER_STACK = 1 << 6,
+    TROUBLE_NO_CUDA = 1 << 7,
+    TROUBLE_NO_OPENCL = 1 << 8,
+    TROUBLE_OTHER_INJECTION = 1 << 9,
 };
 
 struct process_page {
@@ -73,6 +76,8 @@ struct thread_page {
     int32_t tid;
     uint64_t start_ns;                /* CLOCK_MONOTONIC */
     uint32_t books[BOOKS_PER_THREAD]; /* Each one's number plus one, or 0. */
+    volatile uint32_t waits_for_gpu;
+    _Atomic uint32_t has_question;
 
     /* As the thread ends. */
     uint64_t end_ns, cpu_ns;
@@ -93,8 +98,9 @@ enum {
 /* The recorder keeps a copy of each stack, addressed modulo STACK_MAX_BYTES. A sample is followed
  * by the blocks that the copy lacks, each as its address and its words. */
 struct sample {
-    uint64_t cpu_ns;  /* Since the thread's last sample. */
-    uint64_t time_ns; /* CLOCK_MONOTONIC, for a timeline only. */
+    uint64_t cpu_ns;   /* Since the thread's last sample. */
+    uint64_t time_ns;  /* CLOCK_MONOTONIC, for a timeline only. */
+    uint64_t question; /* Unless it is 0, this only asks for its place (see place.h). */
     uint64_t stack_start, stack_end;
     struct stack_gap gap; /* Left out. */
     uint32_t layout;

@@ -39,6 +39,7 @@ enum hook {
     HOOK_SIGALTSTACK,
     HOOK_PRCTL,
     HOOK_SYSCALL,
+    HOOK_GETENV,
     HOOK_COUNT,
     LIBC_KEY_CREATE = HOOK_COUNT,
     LIBC_SET_SPECIFIC,
@@ -50,6 +51,8 @@ enum hello_kind {
     HELLO_FORK,       /* A copy of the process given. */
     HELLO_MODULES,    /* The loader has added or removed something. */
     HELLO_UNFOLLOWED, /* About to exec a program that cannot take the runtime. */
+    HELLO_GPU,        /* The collector wants its ring, */
+    HELLO_ZONES,      /* or books for NVTX. */
 };
 
 struct hello {
@@ -78,6 +81,7 @@ enum order_kind {
     ORDER_BOOKS, /* Followed by their file's descriptor. Answered with 0 or minus an error number.
                   */
     ORDER_ARM,
+    ORDER_GPU, /* As for books. */
 };
 
 struct loaded_module {
@@ -113,7 +117,7 @@ struct settings {
     uint64_t counters_bytes; /* Of the whole block; 0 if nothing is counted. */
     uint32_t arcs_offset, timings_offset;
     uint32_t timing_clock;
-    uint32_t may_detour;
+    uint32_t may_detour, traces_gpu;
     uint64_t events_bytes; /* They follow the block; 0 without a timeline. */
 };
 

@@ -20,7 +20,8 @@ static const struct command {
 
 static void print_help(FILE *out)
 {
-    fputs("tare says where a program's time went, on the CPU and waiting, with exact call counts.\n"
+    fputs("tare says where a program's time went, on the CPU, waiting and on the GPU, with exact "
+          "call counts.\n"
           "\nUsage:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -18,7 +18,7 @@ static const char description[] =
 int command_run(int argc, char **argv, GError **err)
 {
     g_auto(RecordingFlags) flags = { 0 };
-    gboolean no_counts = false, arcs = false, no_tsc = false;
+    gboolean no_counts = false, arcs = false, no_tsc = false, no_gpu = false;
     struct record_options *options = &flags.options;
     const GOptionEntry entries[] = {
         { "no-counts", 0, 0, G_OPTION_ARG_NONE, &no_counts,
@@ -32,6 +32,7 @@ int command_run(int argc, char **argv, GError **err)
           "Record these static probes, named as PROVIDER:NAME (repeatable)", "GLOB" },
         { "no-tsc", 0, 0, G_OPTION_ARG_NONE, &no_tsc,
           "Time calls and zones by the kernel's clock, not the cycle counter", NULL },
+        { "no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Leave CUDA, NVTX and OpenCL alone", NULL },
         { "runs", 0, 0, G_OPTION_ARG_INT, &options->runs,
           "Take counts from one run, and times from N more that are not patched", "N" },
         { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s, "Leave out the start of the run",
@@ -51,6 +52,7 @@ int command_run(int argc, char **argv, GError **err)
     options->counts = !no_counts;
     options->arcs = arcs;
     options->avoids_cycle_counter = no_tsc;
+    options->ignores_gpu = no_gpu;
     if ((arcs || options->timed) && (no_counts || !TARE_COUNTING)) {
         fail(err, "--arcs and --time need counting, %s",
              no_counts ? "so leave out --no-counts" : "and that needs x86-64");

@@ -75,6 +75,41 @@ static void put_slice(struct writer *writer, const char *name, const char *categ
     }
 }
 
+static const struct gpu_activity *activity_of(const struct writer *writer, const struct span *span)
+{
+    const struct track *track = PROFILE_ROW(writer->profile->tracks, track, span->track);
+    return PROFILE_ROW(writer->profile->gpu_activities, gpu_activity, track->activity);
+}
+
+static int32_t stream_tid(const struct gpu_activity *work)
+{
+    enum { DEVICES = 10000, STREAMS = 100000 };
+    return LANE_STREAM * LANE_TID_STEP + work->device % DEVICES * STREAMS +
+           (int32_t)(((uint32_t)work->stream + 1) % STREAMS);
+}
+
+static void name_stream(struct writer *writer, const struct gpu_activity *work)
+{
+    const struct gpu_device *device =
+        PROFILE_ROW(writer->profile->gpu_devices, gpu_device, work->device);
+    g_autofree char *suffix =
+        g_strdup_printf(" device %d, stream %d", device->number, work->stream);
+    writer->tid = stream_tid(work);
+    put_name(writer, "thread_name", device->interface, suffix);
+}
+
+/* Each end binds to the slice that is open there, which has been written already. */
+static void put_arrow(struct writer *writer, const struct span *span, int32_t launcher_tid)
+{
+    int64_t id = writer->events;
+    for (const char *phase = "sf"; *phase; phase++) {
+        writer->tid = *phase == 's' ? launcher_tid : stream_tid(activity_of(writer, span));
+        begin_event(writer, *phase, "launch");
+        put_time(writer, "ts", *phase == 's' ? span->start_ns : span->end_ns);
+        fprintf(writer->out, ",\"cat\":\"gpu\",\"bp\":\"e\",\"id\":%" PRId64 "}", id);
+    }
+}
+
 static void put_span(struct writer *writer, const struct span *span)
 {
     const struct track *track = PROFILE_ROW(writer->profile->tracks, track, span->track);
@@ -87,6 +122,8 @@ static void put_span(struct writer *writer, const struct span *span)
         const char *group = track->zone == PROFILE_NONE
                                 ? "call"
                                 : PROFILE_ROW(writer->profile->zones, zone, track->zone)->group;
+        if (track->activity != PROFILE_NONE)
+            group = gpu_kind_names[activity_of(writer, span)->kind];
         put_slice(writer, name, group ? group : "zone", span, track->is_unfinished);
     } else if (isfinite(span->value)) {
         begin_event(writer, 'C', name);
@@ -102,9 +139,10 @@ static void put_frame(void *context, const char *name, const struct span *span)
 
 static void put_lane(void *context, int32_t number, enum lane lane, const GArray *spans)
 {
-    static const char *const suffixes[LANE_COUNT] = {
-        [LANE_STACKS] = "", [LANE_ZONES] = " (zones)", [LANE_CALLS] = " (timed calls)"
-    };
+    static const char *const suffixes[LANE_COUNT] = { [LANE_STACKS] = "",
+                                                      [LANE_ZONES] = " (zones)",
+                                                      [LANE_CALLS] = " (timed calls)",
+                                                      [LANE_GPU_CALLS] = " (GPU calls)" };
     struct writer *writer = context;
     const struct thread *thread = PROFILE_ROW(writer->profile->threads, thread, number);
     const struct process *process =
@@ -115,10 +153,17 @@ static void put_lane(void *context, int32_t number, enum lane lane, const GArray
     put_name(writer, "process_name", process->name, "");
     if (suffixes[lane])
         put_name(writer, "thread_name", thread->name, suffixes[lane]);
+    if (lane == LANE_STREAM && spans->len)
+        name_stream(writer, activity_of(writer, &g_array_index(spans, struct span, 0)));
     if (lane == LANE_STACKS)
         flame_chart(writer->profile, spans, put_frame, writer);
-    for (guint i = 0; lane != LANE_STACKS && i < spans->len && !ferror(writer->out); i++)
-        put_span(writer, &g_array_index(spans, struct span, i));
+    for (guint i = 0; lane != LANE_STACKS && i < spans->len && !ferror(writer->out); i++) {
+        const struct span *span = &g_array_index(spans, struct span, i);
+        if (lane == LANE_LAUNCHES)
+            put_arrow(writer, span, thread->tid % LANE_TID_STEP + LANE_GPU_CALLS * LANE_TID_STEP);
+        else
+            put_span(writer, span);
+    }
 }
 
 bool perfetto_write(FILE *out, const struct profile *profile, GError **err)

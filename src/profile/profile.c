@@ -12,6 +12,17 @@ const char *const wait_kind_names[] = {
     NULL,
 };
 
+const char *const gpu_kind_names[] = {
+    [GPU_KIND_KERNEL] = "kernel",
+    [GPU_KIND_COPY] = "copy",
+    [GPU_KIND_FILL] = "fill",
+    [GPU_KIND_START_UP] = "start-up",
+    [GPU_KIND_ALLOCATION] = "allocation",
+    [GPU_KIND_LAUNCH] = "launch",
+    [GPU_KIND_WAIT] = "wait",
+    NULL,
+};
+
 struct profile *profile_new(void)
 {
     struct profile *profile = g_new0(struct profile, 1);

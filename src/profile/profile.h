@@ -58,7 +58,7 @@ enum function_kind {
     FUNCTION_REAL,
     FUNCTION_INLINED,
     FUNCTION_UNNAMED, /* No symbol covers it, and its name is module+offset. */
-    FUNCTION_MARKER,  /* No code at all: one of the names below. */
+    FUNCTION_MARKER,  /* No code of the host: one of the names below, or work on a GPU. */
 };
 
 #define MARKER_CUT "[cut stack]"       /* The root of a stack whose outer frames are unknown. */
@@ -199,6 +199,41 @@ struct observation {
     double mean, stddev, min, max;
 };
 
+/* A device, as one process knows it. */
+struct gpu_device {
+    int32_t process;
+    const char *interface; /* "CUDA" or "OpenCL" */
+    int32_t number;
+    const char *name;
+    double busy_s; /* With any of the process's work in progress. */
+};
+
+/* Work on a device, then calls on the host. */
+enum gpu_kind {
+    GPU_KIND_KERNEL,
+    GPU_KIND_COPY,
+    GPU_KIND_FILL,
+    GPU_KIND_START_UP,
+    GPU_KIND_ALLOCATION,
+    GPU_KIND_LAUNCH,
+    GPU_KIND_WAIT,
+};
+extern const char *const gpu_kind_names[]; /* "kernel" and so on, then NULL. */
+
+#define MEASURE_GPU "gpu" /* A device's time, under the stack that launched the work. */
+
+/* Work of one name and shape that a thread has launched from one stack, or its calls from there. */
+struct gpu_activity {
+    int32_t thread, node;
+    enum gpu_kind kind;
+    const char *name;
+    int32_t device, stream;   /* A call has neither. */
+    const char *grid, *block; /* Such as "64x64". */
+    int64_t calls, untimed, bytes;
+    int64_t n; /* Timed records, of which one may stand for a batch of copies. */
+    double mean_s, stddev_s, min_s, max_s;
+};
+
 enum track_kind {
     TRACK_SAMPLES, /* Each event is the CPU time that a sample stands for, ending as it was taken.
                     */
@@ -207,13 +242,15 @@ enum track_kind {
     TRACK_ZONES,
     TRACK_VALUES,
     TRACK_PROBES,
+    TRACK_GPU,
+    TRACK_LAUNCHES, /* Each event lasts from a launch until its work starts. */
 };
 
 /* The timeline: a thread's events of one kind and about one thing. Its chunks hold them. */
 struct track {
     int32_t thread;
     enum track_kind kind;
-    int32_t node, wait, function, zone, quantity, probe; /* Those that its kind has. */
+    int32_t node, wait, function, zone, quantity, probe, activity; /* Those that its kind has. */
     bool is_unfinished;    /* Its events were still going on when the thread was last seen. */
     double tick_s;         /* Tick 0 is the start of the run. */
     int64_t dropped;       /* The events that came after it had reached its share of the limit, */
@@ -244,6 +281,8 @@ typedef struct profile {
     GArray *zones, *zone_paths, *zone_costs, *zone_times;
     GArray *zone_buckets; /* Of struct bucket, whose timing is a zone_time. */
     GArray *probes, *probe_hits, *quantities, *observations;
+    GArray *gpu_devices, *gpu_activities;
+    GArray *gpu_buckets; /* Of struct bucket, whose timing is a gpu_activity. */
     GArray *tracks, *chunks;
     GStringChunk *strings;
 } Profile;

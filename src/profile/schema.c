@@ -16,13 +16,9 @@ static const char *const function_kinds[] = {
     NULL,
 };
 static const char *const track_kinds[] = {
-    [TRACK_SAMPLES] = "samples",
-    [TRACK_WAITS] = "waits",
-    [TRACK_CALLS] = "calls",
-    [TRACK_ZONES] = "zones",
-    [TRACK_VALUES] = "values",
-    [TRACK_PROBES] = "probes",
-    NULL,
+    [TRACK_SAMPLES] = "samples", [TRACK_WAITS] = "waits",       [TRACK_CALLS] = "calls",
+    [TRACK_ZONES] = "zones",     [TRACK_VALUES] = "values",     [TRACK_PROBES] = "probes",
+    [TRACK_GPU] = "gpu",         [TRACK_LAUNCHES] = "launches", NULL,
 };
 
 static const struct schema_field run_fields[] = {
@@ -247,6 +243,43 @@ static const struct schema_field observation_fields[] = {
     { 0 },
 };
 
+static const struct schema_field gpu_device_fields[] = {
+    { INDEX(gpu_device, process, processes), .required = true },
+    { FIELD(gpu_device, interface, TEXT), .required = true },
+    { FIELD(gpu_device, number, INT32), .required = true },
+    { FIELD(gpu_device, name, TEXT) },
+    { FIELD(gpu_device, busy_s, AMOUNT) },
+    { 0 },
+};
+
+static const struct schema_field gpu_activity_fields[] = {
+    { INDEX(gpu_activity, thread, threads), .required = true },
+    { INDEX(gpu_activity, node, nodes) },
+    { FIELD(gpu_activity, kind, ENUM), .required = true, .words = gpu_kind_names },
+    { FIELD(gpu_activity, name, TEXT), .required = true },
+    { INDEX(gpu_activity, device, gpu_devices) },
+    { FIELD(gpu_activity, stream, INT32) },
+    { FIELD(gpu_activity, grid, TEXT) },
+    { FIELD(gpu_activity, block, TEXT) },
+    { FIELD(gpu_activity, calls, INT64), .required = true },
+    { FIELD(gpu_activity, untimed, INT64), .required = true },
+    { FIELD(gpu_activity, bytes, INT64) },
+    { FIELD(gpu_activity, n, INT64), .required = true },
+    { FIELD(gpu_activity, mean_s, AMOUNT) },
+    { FIELD(gpu_activity, stddev_s, AMOUNT) },
+    { FIELD(gpu_activity, min_s, AMOUNT) },
+    { FIELD(gpu_activity, max_s, AMOUNT) },
+    { 0 },
+};
+
+static const struct schema_field gpu_bucket_fields[] = {
+    { INDEX(bucket, timing, gpu_activities), .required = true },
+    { FIELD(bucket, low_s, AMOUNT), .required = true },
+    { FIELD(bucket, high_s, AMOUNT), .required = true },
+    { FIELD(bucket, n, INT64), .required = true },
+    { 0 },
+};
+
 static const struct schema_field track_fields[] = {
     { INDEX(track, thread, threads), .required = true },
     { FIELD(track, kind, ENUM), .required = true, .words = track_kinds },
@@ -256,6 +289,7 @@ static const struct schema_field track_fields[] = {
     { INDEX(track, zone, zones) },
     { INDEX(track, quantity, quantities) },
     { INDEX(track, probe, probes) },
+    { INDEX(track, activity, gpu_activities) },
     { FIELD(track, is_unfinished, BOOL), .required = true },
     { FIELD(track, tick_s, AMOUNT), .required = true },
     { FIELD(track, dropped, INT64), .required = true },
@@ -302,6 +336,12 @@ const struct schema_table schema_tables[] = {
     { TABLE(probe_hits, probe_hits) },
     { TABLE(quantities, quantity) },
     { TABLE(observations, observation) },
+    { TABLE(gpu_devices, gpu_device) },
+    { TABLE(gpu_activities, gpu_activity) },
+    { .name = "gpu_buckets",
+      offsetof(struct profile, gpu_buckets),
+      sizeof(struct bucket),
+      gpu_bucket_fields },
     { TABLE(tracks, track) },
     { TABLE(chunks, chunk) },
     { TABLE(notes, note) },

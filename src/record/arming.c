@@ -4,7 +4,7 @@
 #include "record/books.h"
 #include "record/install.h"
 
-static bool open_books(struct call *call)
+bool arming_open_books(struct call *call)
 {
     struct subject *subject = call->subject;
     if (subject->has_books || !subject->shared)
@@ -112,7 +112,7 @@ void arming_install(struct call *call, struct region module, GArray *regions)
         plan_probes(call->recording, image);
     uint64_t hooks_addr = probes_hooks_addr(image->binary);
     guint probe_count = image->probes ? image->probes->len : 0;
-    if ((!hooks_addr && !probe_count) || !open_books(call))
+    if ((!hooks_addr && !probe_count) || !arming_open_books(call))
         return;
     image->is_armed = true;
     if (hooks_addr)
@@ -128,7 +128,7 @@ void arming_install(struct call *call, struct region module, GArray *regions)
 void arming_inherit(struct call *call, const struct subject *parent)
 {
     if (parent->has_books)
-        open_books(call);
+        arming_open_books(call);
 }
 
 static void list_probes(struct recording *recording, const struct image *image, bool *globs_used,

@@ -52,7 +52,7 @@ static struct module describe_module(struct functions *functions, uint32_t id)
     struct module module = {
         .path = profile_text(profile, named->image->path),
         .build_id = profile_text(profile, binary ? binary_build_id(binary) : NULL),
-        .is_system = image_is_in_system_folder(named->image) && !named->is_program,
+        .is_system = image_is_of_system(named->image) && !named->is_program,
         .is_stripped = binary && symtab_is_stripped(symtab_of(binary)),
         .functions = PROFILE_NONE,
     };
@@ -233,7 +233,7 @@ void functions_finish(struct functions *functions)
     for (uint32_t image = 0; image < functions->names->images->len; image++) {
         const struct named_image *named = named_image(functions, image);
         if (named->image &&
-            (named->counting || (named->is_program && !image_is_in_system_folder(named->image))))
+            (named->counting || (named->is_program && !image_is_of_system(named->image))))
             module_of(functions, image);
         if (named->counting)
             add_refused(functions, image, named->counting);

@@ -60,7 +60,8 @@ static struct image *add(struct catalogue *catalogue, const char *path, int fd)
     image->path = g_strdup(path);
     image->fd = fd;
     /* By name, since a thread may be sampled before the runtime has introduced itself. */
-    image->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so");
+    image->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
+                        g_str_has_suffix(path, "/" TARE_COLLECTOR_NAME);
     g_mutex_init(&image->planning);
     if (fd >= 0 && fstat(fd, &image->file) == 0)
         image->binary = image_open(image);
@@ -151,9 +152,22 @@ const char *image_name(const struct image *image)
     return slash ? slash + 1 : image->path;
 }
 
-bool image_is_in_system_folder(const struct image *image)
+bool image_is_gpu_library(const struct image *image)
 {
-    return is_system_path(image->path) || strcmp(image->path, "[vdso]") == 0;
+    static const char *const starts[] = { "libcuda.",    "libcudart", "libcupti",   "libcublas",
+                                          "libcudnn",    "libcufft",  "libcurand",  "libcusolver",
+                                          "libcusparse", "libnccl",   "libnvidia-", "libnvrtc",
+                                          "libnvJit",    "libnvperf", "libOpenCL.", "libpocl" };
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(image_name(image), starts[i]))
+            return true;
+    return false;
+}
+
+bool image_is_of_system(const struct image *image)
+{
+    return is_system_path(image->path) || image_is_gpu_library(image) ||
+           strcmp(image->path, "[vdso]") == 0;
 }
 
 struct unwind_rules *image_rules(struct image *image)

@@ -53,8 +53,9 @@ struct image *catalogue_add(struct catalogue *catalogue, int fd);
 struct image *catalogue_vdso(struct catalogue *catalogue);
 struct image *catalogue_add_generated(struct catalogue *catalogue, pid_t pid);
 
-const char *image_name(const struct image *image); /* Without its folder. */
-bool image_is_in_system_folder(const struct image *image);
+const char *image_name(const struct image *image);    /* Without its folder. */
+bool image_is_gpu_library(const struct image *image); /* Wherever it is installed. */
+bool image_is_of_system(const struct image *image);
 struct unwind_rules *image_rules(struct image *image);
 /* Whether the file is still what was loaded. These two need no lock. */
 bool image_is_intact(const struct image *image);

@@ -24,6 +24,7 @@ static const char *const libc_names[LIBC_FUNCTION_COUNT] = {
     [HOOK_SIGALTSTACK] = "sigaltstack",
     [HOOK_PRCTL] = "prctl",
     [HOOK_SYSCALL] = "syscall",
+    [HOOK_GETENV] = "getenv",
     [LIBC_KEY_CREATE] = "pthread_key_create",
     [LIBC_SET_SPECIFIC] = "pthread_setspecific",
 };
@@ -228,8 +229,8 @@ static const char *why_not_wanted(const struct recording *recording, const struc
             return NULL;
     bool is_named_program = image->file.st_dev == recording->program.st_dev &&
                             image->file.st_ino == recording->program.st_ino;
-    return image_is_in_system_folder(image) && !is_named_program
-               ? "it lies in a system folder, and --count-in does not name it"
+    return image_is_of_system(image) && !is_named_program
+               ? "it is the system's or a GPU vendor's, and --count-in does not name it"
                : NULL;
 }
 

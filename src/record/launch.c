@@ -33,10 +33,11 @@ static bool make_spellable(struct launch *launch, GError **err)
     if (!g_mkdtemp_full(launch->link_dir, 0755))
         return fail_errno(err,
                           "tare's path has a space or a colon, and a link in /tmp cannot be made");
-    g_autofree char *link = g_build_filename(launch->link_dir, TARE_RUNTIME_NAME, NULL);
-    if (symlink(library, link) != 0)
+    g_autofree char *link = g_build_filename(launch->link_dir, "lib", NULL);
+    g_autofree char *dir = g_path_get_dirname(library); /* The GPU collector lies there too. */
+    if (symlink(dir, link) != 0)
         return fail_errno(err, "cannot make %s", link);
-    g_strlcpy(library, link, PATH_MAX);
+    g_snprintf(library, PATH_MAX, "%s/" TARE_RUNTIME_NAME, link);
     return true;
 }
 
@@ -158,7 +159,8 @@ int launch_release(struct launch *launch, GError **err)
 void launch_clear(struct launch *launch)
 {
     if (launch->link_dir && g_str_has_prefix(launch->preload.library, launch->link_dir)) {
-        unlink(launch->preload.library);
+        g_autofree char *link = g_path_get_dirname(launch->preload.library);
+        unlink(link);
         rmdir(launch->link_dir);
     }
     g_free(launch->link_dir);

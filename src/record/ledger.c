@@ -18,6 +18,9 @@ static const struct {
     { TABLE(zone_buckets, bucket) },
     { TABLE(probe_hits, probe_hits) },
     { TABLE(observations, observation) },
+    { TABLE(gpu_devices, gpu_device) },
+    { TABLE(gpu_activities, gpu_activity) },
+    { TABLE(gpu_buckets, bucket) },
     { TABLE(tracks, track) },
     { TABLE(chunks, chunk) },
 };

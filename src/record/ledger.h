@@ -11,6 +11,7 @@ struct ledger {
     GArray *threads, *costs, *counts, *arcs, *timings, *buckets, *notes;
     /* What these are of is numbered as in the glossary. */
     GArray *zone_costs, *zone_times, *zone_buckets, *probe_hits, *observations;
+    GArray *gpu_devices, *gpu_activities, *gpu_buckets;
     GArray *tracks, *chunks;
     GStringChunk *blobs; /* A copy borrows those of its original. */
     double clock_cost_s, marks_cost_s;

@@ -12,7 +12,7 @@ struct record_options {
     char **timed;           /* Globs, or NULL. */
     char **probes;          /* Globs, or NULL. */
     int64_t timeline_bytes; /* Its limit; 0 for none at all. */
-    bool avoids_cycle_counter;
+    bool avoids_cycle_counter, ignores_gpu;
     int runs;    /* How many unpatched runs follow the patched one. */
     int rate_hz; /* 0 for the kernel's tick. */
     int signal;  /* For sampling; 0 for the default. */

@@ -3,9 +3,11 @@
 #include "record/arming.h"
 #include "record/clock.h"
 #include "record/counters.h"
+#include "record/inbox.h"
 #include "record/install.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_MODULES = 1 << 16 };
 
@@ -205,6 +207,24 @@ static void expect_unfollowed(struct call *call, pid_t pid, const char *name)
     recording_note_unfit(call->recording, name, call->hello.fit);
 }
 
+static void open_inbox(struct call *call)
+{
+    struct subject *subject = call->subject;
+    int fd = -1;
+    if (subject->inbox || !subject->shared)
+        return;
+    subject->inbox = inbox_new(subject->watchers, subject->row.name, &fd);
+    if (subject->inbox) {
+        call_order(call, (struct order){ .kind = ORDER_GPU });
+        call_send_fd(call, fd);
+        close(fd);
+    }
+    if (!subject->inbox || call_answer(call) != 0)
+        ledger_note(&subject->watchers->ledger, "no-memory",
+                    "There was no memory for the GPU work of %s; raise `ulimit -v` and `-f`.",
+                    subject->row.name);
+}
+
 static bool counts_libc(const struct subject *subject)
 {
     for (guint i = 0; i < subject->counter_blocks->len; i++)
@@ -224,6 +244,8 @@ void reception_handle(struct call *call, pid_t pid)
         welcome_fork(call, pid);
         break;
     case HELLO_MODULES:
+    case HELLO_GPU:
+    case HELLO_ZONES:
         call->subject = recording_subject_of(call->recording, pid);
         break;
     case HELLO_UNFOLLOWED:
@@ -239,6 +261,10 @@ void reception_handle(struct call *call, pid_t pid)
         int64_t start_ns = clock_now_ns();
         update_modules(call);
         call->recording->later_holds_ns += clock_now_ns() - start_ns;
+    } else if (call->hello.kind == HELLO_GPU) {
+        open_inbox(call);
+    } else if (call->hello.kind == HELLO_ZONES) {
+        arming_open_books(call);
     } else {
         welcome(call);
     }

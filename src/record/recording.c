@@ -31,7 +31,9 @@ static void open_timeline(struct recording *recording)
 
 struct recording *recording_new(const struct record_options *options, GError **err)
 {
-    struct settings settings = { .recorder_pid = getpid(), .may_detour = options->probes != NULL };
+    struct settings settings = { .recorder_pid = getpid(),
+                                 .may_detour = options->probes != NULL,
+                                 .traces_gpu = !options->ignores_gpu };
     if (!procfs_check_accounts(err) || !shared_choose_size(&settings, options, err))
         return NULL;
     enum timing_clock clock = timings_choose_clock(!options->avoids_cycle_counter);
@@ -74,6 +76,7 @@ void recording_free(struct recording *recording)
     ledger_clear(&recording->watchers.ledger);
     glossary_free(recording->watchers.glossary);
     calltree_clear(&recording->watchers.tree);
+    index_clear(&recording->watchers.places);
     g_array_unref(recording->watchers.frames);
     layouts_clear(&recording->layouts);
     catalogue_clear(&recording->catalogue);

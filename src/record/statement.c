@@ -59,6 +59,25 @@ static void note_clocks(struct ledger *ledger)
             "what the zones inside it cost. For true times, use one at a time.");
 }
 
+static void note_missing_driver(const struct recording *recording, struct ledger *ledger)
+{
+    const struct image *user = NULL;
+    for (guint id = 1; id < recording->catalogue.images->len; id++) {
+        const struct image *image = recording->catalogue.images->pdata[id];
+        if (g_str_has_prefix(image_name(image), "libcuda."))
+            return;
+        if (!user && image->binary && image_is_intact(image) &&
+            (g_str_has_prefix(image_name(image), "libcudart") ||
+             (image->is_program && binary_has_section(image->binary, ".nv_fatbin"))))
+            user = image;
+    }
+    if (user && recording->settings.traces_gpu)
+        ledger_note(ledger, "gpu-no-driver",
+                    "%s has CUDA code, but NVIDIA's driver (libcuda.so.1) was missing or never "
+                    "asked for, so nothing ran on a GPU.",
+                    image_name(user));
+}
+
 static void note_timeline(struct ledger *ledger)
 {
     if (ledger->trackless_events)
@@ -131,6 +150,7 @@ struct statement statement_take(struct recording *recording, struct run run)
     note_bias(recording, &statement.ledger);
     note_unmatched_time(recording, &run, &statement.ledger);
     note_clocks(&statement.ledger);
+    note_missing_driver(recording, &statement.ledger);
     note_timeline(&statement.ledger);
     note_idle_globs(recording, &statement.ledger);
     arming_settle(recording, &statement.ledger);
@@ -184,6 +204,7 @@ static void copy_marks(const struct ledger *ledger, struct profile *profile)
         { profile->zone_buckets, ledger->zone_buckets },
         { profile->probe_hits, ledger->probe_hits },
         { profile->observations, ledger->observations },
+        { profile->gpu_buckets, ledger->gpu_buckets },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_append_vals(tables[i][0], tables[i][1]->data, tables[i][1]->len);

@@ -3,6 +3,7 @@
 #include "record/books.h"
 #include "record/clock.h"
 #include "record/counts.h"
+#include "record/inbox.h"
 #include "record/timeline.h"
 
 #include <limits.h>
@@ -51,6 +52,7 @@ static void release(struct subject *subject)
     g_clear_pointer(&subject->watches, g_hash_table_unref);
     g_clear_pointer(&subject->by_slot, g_ptr_array_unref);
     g_clear_pointer(&subject->shared, shared_free);
+    g_clear_pointer(&subject->inbox, inbox_free);
     space_clear(&subject->space);
 }
 
@@ -220,6 +222,7 @@ enum subject_news subject_poll(struct subject *subject)
     if (subject->is_held)
         return SUBJECT_IDLE;
     subject_answer(subject);
+    inbox_drain(subject->inbox);
     if (subject_is_in_exec(subject))
         return await_exec(subject);
     scan_slots(subject);
@@ -250,6 +253,14 @@ static void note_ending(struct subject *subject, enum process_ending ending)
     }
 }
 
+static void answer_collector(struct subject *subject)
+{
+    FOR_EACH_WATCH (watch, subject)
+        if (watch->page && atomic_exchange(&watch->page->has_question, false))
+            watch_drain_ring(watch);
+    inbox_drain(subject->inbox);
+}
+
 void subject_answer(struct subject *subject)
 {
     struct process_page *page = subject->shared ? subject->shared->page : NULL;
@@ -257,6 +268,7 @@ void subject_answer(struct subject *subject)
     if (!page || asked == page->answered)
         return;
     scan_slots(subject);
+    answer_collector(subject);
     enum process_ending ending = ending_of(subject);
     if (ending != ENDING_NONE)
         note_ending(subject, ending);
@@ -283,6 +295,7 @@ void subject_restart(struct subject *subject)
         marks_restart(subject, watch);
         timeline_restart(watch);
     }
+    inbox_restart(subject->inbox);
 }
 
 static void note_troubles(const struct subject *subject, struct ledger *ledger)
@@ -310,6 +323,14 @@ static void note_troubles(const struct subject *subject, struct ledger *ledger)
         { TROUBLE_ZONE_ON_OTHER_STACK, "zones-on-coroutines",
           "has zones on a coroutine's stack. Their calls and spread are right, but while one is "
           "suspended, the zones that run are taken to lie inside it" },
+        { TROUBLE_NO_CUDA, "gpu-not-built",
+          "uses CUDA, and this tare was built without CUDA 13's CUPTI, so its GPU work is "
+          "missing" },
+        { TROUBLE_NO_OPENCL, "gpu-not-built",
+          "uses OpenCL, and this tare was built without its headers, so its GPU work is missing" },
+        { TROUBLE_OTHER_INJECTION, "gpu-other-tool",
+          "has CUDA_INJECTION64_PATH or NVTX_INJECTION64_PATH set for another tool, which gets its "
+          "GPU work or ranges in tare's place" },
     };
     if (subject->is_damaged) {
         ledger_note(ledger, "damaged",
@@ -332,6 +353,7 @@ void subject_settle(struct subject *subject, struct ledger *ledger)
 {
     FOR_EACH_WATCH (watch, subject)
         settle_watch(subject, watch, ledger);
+    inbox_settle(subject->inbox, (int32_t)subject->id, ledger);
     note_troubles(subject, ledger);
 }
 

@@ -21,6 +21,7 @@ struct subject {
     GHashTable *watches; /* By tid. NULL once the subject has ended. */
 
     struct shared *shared;
+    struct inbox *inbox; /* NULL until it uses a GPU. */
     GPtrArray *by_slot;
     GArray *counter_blocks;
     uint32_t counter_count;

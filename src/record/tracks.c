@@ -84,6 +84,7 @@ void tracks_settle(const struct tracks *tracks, topic_describer *describe, const
                              .zone = PROFILE_NONE,
                              .quantity = PROFILE_NONE,
                              .probe = PROFILE_NONE,
+                             .activity = PROFILE_NONE,
                              .dropped = track->dropped };
         if (!describe(context, track->topic, &row))
             continue;

@@ -80,6 +80,9 @@ static int32_t *translate_tree(struct translation *translation, const struct sta
         want_stack(statement, PROFILE_ROW(ledger->costs, cost, i)->node, translated);
     for (guint i = 0; i < ledger->tracks->len; i++)
         want_stack(statement, PROFILE_ROW(ledger->tracks, track, i)->node, translated);
+    for (guint i = 0; i < ledger->gpu_activities->len; i++)
+        want_stack(statement, PROFILE_ROW(ledger->gpu_activities, gpu_activity, i)->node,
+                   translated);
     for (uint32_t node = 0; node < statement->node_count; node++) {
         uint32_t parent = statement->nodes[node] >> 32, site = (uint32_t)statement->nodes[node];
         if (translated[node])
@@ -197,6 +200,58 @@ static void translate_tracks(struct translation *translation, const struct ledge
     }
 }
 
+/* A device's work is also a leaf of the stack that launched it, in a measure of its own. */
+static void add_gpu_costs(struct profile *profile)
+{
+    struct index names = { 0 }, leaves = { 0 };
+    guint first_function = profile->functions->len, first_node = profile->nodes->len;
+    int32_t measure = PROFILE_NONE;
+    for (guint i = 0; i < profile->gpu_activities->len; i++) {
+        const struct gpu_activity *work = PROFILE_ROW(profile->gpu_activities, gpu_activity, i);
+        if (work->device == PROFILE_NONE || work->n == 0)
+            continue;
+        if (measure == PROFILE_NONE)
+            measure = profile_add(profile->measures,
+                                  &(struct measure){ profile_text(profile, MEASURE_GPU),
+                                                     profile_text(profile, "s") });
+        guint function = first_function + index_add(&names, (uintptr_t)work->name);
+        if (function == profile->functions->len)
+            profile_add(profile->functions,
+                        &(struct function){
+                            work->name, .module = PROFILE_NONE, .addr = PROFILE_NONE,
+                            .group = profile_text(profile, "gpu"), .kind = FUNCTION_MARKER });
+        guint node = first_node + index_add(&leaves, index_pair((uint32_t)work->node, function));
+        if (node == profile->nodes->len)
+            profile_add(profile->nodes,
+                        &(struct node){ work->node, .function = (int32_t)function });
+        profile_add(profile->costs,
+                    &(struct cost){ work->thread, (int32_t)node, measure, PROFILE_NONE,
+                                    (double)work->n * work->mean_s, work->n });
+    }
+    index_clear(&names);
+    index_clear(&leaves);
+}
+
+static void translate_gpu(struct profile *profile, const struct ledger *ledger,
+                          const int32_t *nodes)
+{
+    for (guint i = 0; i < ledger->gpu_devices->len; i++) {
+        struct gpu_device device = *PROFILE_ROW(ledger->gpu_devices, gpu_device, i);
+        device.interface = profile_text(profile, device.interface);
+        device.name = profile_text(profile, device.name);
+        profile_add(profile->gpu_devices, &device);
+    }
+    for (guint i = 0; i < ledger->gpu_activities->len; i++) {
+        struct gpu_activity activity = *PROFILE_ROW(ledger->gpu_activities, gpu_activity, i);
+        activity.node = nodes[activity.node];
+        activity.name = profile_text(profile, activity.name);
+        activity.grid = profile_text(profile, activity.grid);
+        activity.block = profile_text(profile, activity.block);
+        profile_add(profile->gpu_activities, &activity);
+    }
+    add_gpu_costs(profile);
+}
+
 void translation_run(const struct statement *statement, struct names *names,
                      struct profile *profile)
 {
@@ -214,6 +269,7 @@ void translation_run(const struct statement *statement, struct names *names,
     translate_arcs(&translation, statement->ledger.arcs);
     translate_tracks(&translation, &statement->ledger, nodes);
     functions_finish(translation.functions);
+    translate_gpu(profile, &statement->ledger, nodes);
     index_clear(&translation.files);
     index_clear(&translation.lines);
     index_clear(&translation.steps);

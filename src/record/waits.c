@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-enum { UNKNOWN, JOIN, CONDITION, BARRIER, TIMEOUT, TARE };
+enum { UNKNOWN, JOIN, CONDITION, BARRIER, TIMEOUT, TARE, GPU };
 
 #define CALL(name, kind)                                                                           \
     {                                                                                              \
@@ -27,6 +27,7 @@ static const struct {
     [BARRIER] = { STOP_UNKNOWN, { WAIT_OTHER, "pthread_barrier_wait" } },
     [TIMEOUT] = { STOP_UNKNOWN, { WAIT_SLEEP, "poll" } },
     [TARE] = { STOP_UNKNOWN, { WAIT_OTHER, "tare" } },
+    [GPU] = { STOP_UNKNOWN, { WAIT_GPU, NULL } },
     { STOP_PAGE_FAULT, { WAIT_IO, "page fault" } },
     { STOP_SUSPENDED, { WAIT_OTHER, "stopped" } },
     // clang-format off
@@ -126,6 +127,11 @@ int32_t waits_classify(const struct stop *stop, pid_t pid, const GArray *frames)
 int32_t waits_unknown(void)
 {
     return UNKNOWN;
+}
+
+int32_t waits_for_gpu(void)
+{
+    return GPU;
 }
 
 struct wait waits_describe(int32_t wait)

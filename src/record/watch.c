@@ -2,6 +2,7 @@
 
 #include "record/books.h"
 #include "record/clock.h"
+#include "record/places.h"
 #include "record/shared.h"
 #include "record/waits.h"
 
@@ -85,6 +86,10 @@ void watch_drain_ring(struct watch *watch)
     const struct sample *sample = NULL;
     for (int i = 0;
          watch->ring && i < RING_WORDS / SAMPLE_WORDS && (sample = ring_next(watch->ring)); i++) {
+        if (sample->question) {
+            places_answer(watch, sample);
+            continue;
+        }
         int64_t cpu_ns = (int64_t)sample->cpu_ns;
         if (sample->after_system_call)
             watch->long_calls_ns += MAX(cpu_ns - period_ns, 0);
@@ -146,6 +151,8 @@ static void look_for_wait(struct watch *watch, int64_t elapsed_ns)
         return;
     struct blocked_thread thread = { &watch->task, &watch->last, &stop, &watch->wait_memory };
     watch->waiting = blocked_locate(&thread, watch->space, &watch->watchers->tree);
+    if (watch->page && watch->page->waits_for_gpu)
+        watch->waiting.wait = waits_for_gpu();
     wait_entry(watch)->likely_ns += half_interval_ns(elapsed_ns);
     wait_entry(watch)->samples++;
 }

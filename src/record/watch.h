@@ -13,6 +13,7 @@
 /* What all the threads of a recording share. */
 struct watchers {
     struct calltree tree;
+    struct index places; /* A tid and a node, where the GPU collector has asked. */
     struct glossary *glossary;
     struct ledger ledger; /* Of the threads that have gone. */
     struct timeline timeline;

@@ -83,6 +83,17 @@ static const struct column *append_group(struct row_writer *writer, const struct
     return last;
 }
 
+static void append_list(struct row_writer *writer, const struct column *column, const void *row)
+{
+    const char *const *texts = (const void *)((const char *)row + column->offset);
+    g_string_append_c(writer->line, '[');
+    for (size_t i = 0; texts[i]; i++) {
+        g_string_append(writer->line, i ? ", " : "");
+        append_cell(writer, column, (struct cell){ texts[i], NAN });
+    }
+    g_string_append_c(writer->line, ']');
+}
+
 static void append_row(struct row_writer *writer, const struct table *table,
                        const struct entry *entry)
 {
@@ -94,6 +105,8 @@ static void append_row(struct row_writer *writer, const struct table *table,
         append_key(writer->line, column->key, length);
         if (column->key[length] == '.')
             column = append_group(writer, table, entry, column, length + 1);
+        else if (column->type == COLUMN_LIST)
+            append_list(writer, column, table_row(table, entry->row));
         else
             append_cell(writer, column, table_cell(table, entry, column));
     }
@@ -234,7 +247,6 @@ void json_print(FILE *out, const struct table *table)
             print_rows(out, other);
         }
     }
-    fputs(",\n \"gpu\": []", out);
     print_value(out, ",\n \"health\": ", health_value(scope, &run));
     fputs("}\n", out);
 }

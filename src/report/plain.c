@@ -144,7 +144,7 @@ static void fill_grid(const struct page *page)
         grid_add_column(page->grid,
                         (struct grid_column){
                             .heading = page->is_section && c == 0 ? table->view->section : heading,
-                            .left = column->type == COLUMN_TEXT || is_place,
+                            .left = column->type <= COLUMN_LIST || is_place,
                             .spare = column->spare && column != table->sorted_by,
                             .attached = column->footnote,
                             .color = is_title              ? "1"

@@ -231,9 +231,27 @@ static char *describe_waiters(const struct profile *profile, const struct wait_r
     return g_strdup_printf("%s%s%s threads", place, *place ? ", " : "", count);
 }
 
+/* A driver's threads wait from start to end, with nothing of the program's on their stacks. */
+static void drop_idle_drivers(const struct profile *profile, GArray *waits)
+{
+    double blocked_s = 0;
+    for (guint i = waits->len; i-- > 0;) {
+        const struct wait_row *row = PROFILE_ROW(waits, wait_row, i);
+        if (site_is_system(profile, &row->site))
+            g_array_remove_index(waits, i);
+        else
+            blocked_s += row->seconds;
+    }
+    for (guint i = 0; i < waits->len; i++)
+        PROFILE_ROW(waits, wait_row, i)->share =
+            PROFILE_ROW(waits, wait_row, i)->seconds / blocked_s;
+}
+
 void ranking_print_waits(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) waits = wait_rows(scope);
+    if (scope->profile->gpu_activities->len)
+        drop_idle_drivers(scope->profile, waits);
     const struct wait_row *rows = (const struct wait_row *)waits->data;
     if (waits->len == 0)
         return;

@@ -6,6 +6,7 @@
 #include "analysis/runs.h"
 #include "analysis/threads.h"
 #include "report/formats.h"
+#include "report/gpu.h"
 #include "report/ranking.h"
 #include "report/trust.h"
 
@@ -200,6 +201,7 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
     print_runs(&summary);
     print_processes(&summary);
     print_runnable(&summary);
+    gpu_print_overview(out, &summary.style, scope, "  ");
 
     const char *next_view = NULL;
     if (scope->samples >= TRUST_ENOUGH_SAMPLES) {

@@ -19,6 +19,7 @@ struct cell table_cell(const struct table *table, const struct entry *entry,
         return column->read(table->scope->profile, field);
     switch (column->type) {
     case COLUMN_TEXT:
+    case COLUMN_LIST:
         return (struct cell){ *(const char *const *)field, NAN };
     case COLUMN_FLAG:
         return (struct cell){ NULL, *(const bool *)field };

@@ -3,6 +3,7 @@
 #include "analysis/callers.h"
 #include "analysis/calls.h"
 #include "analysis/flat.h"
+#include "analysis/gpu.h"
 #include "analysis/graph.h"
 #include "analysis/lines.h"
 #include "analysis/numbers.h"
@@ -13,6 +14,7 @@
 #include "analysis/waits.h"
 #include "analysis/zones.h"
 #include "report/columns.h"
+#include "report/gpu.h"
 #include "report/marks.h"
 #include "report/timings.h"
 
@@ -337,6 +339,20 @@ const struct view views[] = {
       .always_in_json = true },
     { "runs", "each run's times, from 'tare run --runs'", "runs", "run", "runs", run_rows,
       run_columns, .metric = METRIC_WALL, .title = "each run", .always_in_json = true },
+    { "gpu", "each kernel, copy and fill, and the host's calls", "gpu", "kind of GPU work",
+      "kinds of GPU work", gpu_rows, gpu_columns, .metric = METRIC_WALL, .title = "time on the GPU",
+      .print_remarks = gpu_remark, .always_in_json = true, .section = "GPU time",
+      .companion = "gpu-host" },
+    { "gpu-launches", "the same work, apart by line, stream and shape", "gpu_launches", "launch",
+      "launches", gpu_launch_rows, gpu_columns, .metric = METRIC_WALL, .title = "time on the GPU",
+      .print_remarks = gpu_remark },
+    { "gpu-host", "the host's time in calls of CUDA and OpenCL", "gpu_host", "call",
+      "calls of CUDA or OpenCL", gpu_host_rows, gpu_host_columns, .metric = METRIC_WALL,
+      .title = "wall time in calls of CUDA and OpenCL", .print_remarks = gpu_remark,
+      .always_in_json = true },
+    { "gpu-devices", "how busy each device was", "gpu_devices", "device", "devices",
+      gpu_device_rows, gpu_device_columns, .metric = METRIC_WALL, .title = "each device",
+      .always_in_json = true },
     { "zones", "the calls and wall time of each TARE_ZONE", "zones", "zone", "zones", zone_rows,
       zone_columns, .metric = METRIC_WALL, .title = "wall time in zones",
       .print_remarks = marks_remark_on_zones, .always_in_json = true, .section = "Zone calls" },

@@ -2,6 +2,7 @@
 
 #include "channel/wire.h"
 #include "runtime/arch.h"
+#include "runtime/collectors.h"
 #include "runtime/hooks.h"
 #include "runtime/marks.h"
 #include "runtime/modules.h"
@@ -81,6 +82,8 @@ static bool obey(int socket, const struct order *order)
         return true;
     case ORDER_BOOKS:
         return answer(socket, marks_start(socket, &order->books));
+    case ORDER_GPU:
+        return answer(socket, collectors_attach(socket));
     case ORDER_ARM:
         marks_arm(order->arm.addr, order->arm.is_semaphore);
         return true;

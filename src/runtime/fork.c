@@ -1,6 +1,7 @@
 #include "runtime/process.h"
 
 #include "runtime/arch.h"
+#include "runtime/collectors.h"
 #include "runtime/conversation.h"
 #include "runtime/events.h"
 #include "runtime/hooks.h"
@@ -52,6 +53,7 @@ static void settle_in_child(const struct birth *birth)
     threads_forget_timers();
     timing_leave_parent();
     marks_leave_parent();
+    collectors_leave_parent();
     thread_events = NULL;
     /* Patched code goes on counting whatever happens, so it needs somewhere to count. */
     size_t spare_bytes = runtime.settings.counters_bytes;

@@ -9,6 +9,8 @@
 static const struct tare_hooks_v1_ hooks_v1 = { zones_begin, zones_end, numbers_on_value,
                                                 numbers_on_probe };
 
+static bool has_started;
+
 int64_t marks_start(int socket, const struct book_settings *settings)
 {
     if (!scribes_attach(socket, settings) || !zones_start())
@@ -17,7 +19,13 @@ int64_t marks_start(int socket, const struct book_settings *settings)
     struct scribe *scribe = scribe_take((uint64_t)__builtin_frame_address(0));
     if (scribe)
         scribe_release(scribe);
+    has_started = true;
     return 0;
+}
+
+const struct tare_hooks_v1_ *marks_hooks(void)
+{
+    return has_started ? &hooks_v1 : NULL;
 }
 
 void marks_arm(uint64_t addr, bool is_semaphore)

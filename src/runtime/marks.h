@@ -8,6 +8,7 @@
 
 /* Maps the books, whose descriptor comes next. Returns 0 or minus an error number. */
 int64_t marks_start(int socket, const struct book_settings *settings);
+const struct tare_hooks_v1_ *marks_hooks(void); /* NULL until it has started. */
 void marks_arm(uint64_t addr, bool is_semaphore);
 /* In a forked child, whose open zones were counted by its parent. */
 void marks_leave_parent(void);

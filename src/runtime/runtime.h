@@ -1,7 +1,7 @@
 /* runtime: the state of this process's part in the recording.
  *
- * The runtime is a guest. It exports nothing, and reaches the kernel directly, so that errno stays
- * as it was and neither sanitizers nor counters see it at work. Everything in this folder is
+ * The runtime is a guest. It exports no function, and reaches the kernel directly, so that errno
+ * stays as it was and neither sanitizers nor counters see it at work. Everything in this folder is
  * async-signal-safe unless the function that it stands in for is not. */
 #pragma once
 

@@ -113,21 +113,17 @@ static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uin
     return position;
 }
 
-/* The one writer is this thread's handler, which runs with every signal blocked. */
-static void send_sample(struct thread *thread, uint64_t intervals, const ucontext_t *context)
+/* The one writer is this thread, with every signal blocked. */
+static bool send_sample(struct thread *thread, const ucontext_t *context)
 {
     struct thread_page *page = thread->slot.page;
     uint64_t head = atomic_load_explicit(&page->head, memory_order_relaxed);
     uint64_t used = head - atomic_load_explicit(&page->tail, memory_order_acquire);
-    if (used > RING_WORDS - SAMPLE_WORDS) {
-        /* Waiting would slow the code that we are measuring. The report states the loss. */
-        atomic_fetch_add_explicit(&page->lost, 1, memory_order_relaxed);
-        return;
-    }
+    if (used > RING_WORDS - SAMPLE_WORDS)
+        return false;
     /* One deep stack must leave room for the samples that follow it. */
     uint64_t block_room = (RING_WORDS - SAMPLE_WORDS - used) / 4 * 3;
     struct sample *sample = &thread->sample;
-    sample->cpu_ns = intervals * runtime.settings.sample_interval_ns;
     sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
     sample->layout = runtime.layout;
     arch_read_context(context, sample);
@@ -135,6 +131,18 @@ static void send_sample(struct thread *thread, uint64_t intervals, const ucontex
         put_changed_blocks(thread, head + SAMPLE_WORDS, head + SAMPLE_WORDS + block_room);
     put(thread->slot.ring, head, sample, SAMPLE_WORDS);
     atomic_store_explicit(&page->head, end, memory_order_release);
+    return true;
+}
+
+bool sampler_ask(struct thread *thread, const ucontext_t *context, uint64_t question)
+{
+    uint64_t mask = runtime_block_signals();
+    thread->sample.cpu_ns = 0;
+    thread->sample.question = question;
+    bool is_sent = send_sample(thread, context);
+    thread->slot.page->has_question = true;
+    runtime_restore_signals(mask);
+    return is_sent;
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)
@@ -146,20 +154,22 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     struct thread *thread = current_thread;
     if (!thread || !thread->timer)
         return;
-    if (runtime_is_heard())
-        send_sample(thread, 1 + (uint64_t)info->si_overrun, context);
-    else
+    thread->sample.cpu_ns = (1 + (uint64_t)info->si_overrun) * runtime.settings.sample_interval_ns;
+    thread->sample.question = 0;
+    if (!runtime_is_heard())
         sampler_stop(thread);
+    else if (!send_sample(thread, context)) /* Waiting would slow the code that we are measuring. */
+        atomic_fetch_add_explicit(&thread->slot.page->lost, 1, memory_order_relaxed);
 }
 
 void sampler_start(struct thread *thread)
 {
     uint64_t interval_ns = runtime.settings.sample_interval_ns;
+    /* The recorder's copy of the stack starts empty, and a new salt makes every block differ. */
+    thread->hash_salt++;
     if (interval_ns == 0)
         return;
     signals_take(on_signal);
-    /* The recorder's copy of the stack starts empty, and a new salt makes every block differ. */
-    thread->hash_salt++;
 
     struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
                               .sigev_signo = (int)runtime.settings.sample_signal,

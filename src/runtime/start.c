@@ -1,4 +1,5 @@
 /* The runtime's ways in: its constructor, and the table of what it takes over. */
+#include "runtime/collectors.h"
 #include "runtime/conversation.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
@@ -80,6 +81,7 @@ static const void *const handlers[HOOK_COUNT] = {
     [HOOK_SIGALTSTACK] = signals_on_sigaltstack,
     [HOOK_PRCTL] = on_prctl,
     [HOOK_SYSCALL] = on_syscall,
+    [HOOK_GETENV] = collectors_on_getenv,
 };
 
 static uint64_t auxiliary_value(char **env, uint64_t type)

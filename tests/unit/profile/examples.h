@@ -231,6 +231,7 @@ static inline void example_marks(struct profile *p, int32_t thread, const char *
                                                             .zone = zone,
                                                             .quantity = PROFILE_NONE,
                                                             .probe = PROFILE_NONE,
+                                                            .activity = PROFILE_NONE,
                                                             .tick_s = 1e-9,
                                                             .dropped_from_s = NAN });
     profile_add(p->chunks, &(struct chunk){ track, 1,

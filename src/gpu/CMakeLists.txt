@@ -1,0 +1,17 @@
+# The collector is a guest too. It finds the runtime, and the vendors' libraries, when it is loaded.
+add_library(tare-gpu MODULE nvtx.c outbox.c places.c)
+target_include_directories(tare-gpu PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(tare-gpu PRIVATE -fvisibility=hidden)
+target_link_options(tare-gpu PRIVATE LINKER:-z,nodelete)
+set_target_properties(tare-gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS tare-gpu DESTINATION lib/tare)
+
+if(TARE_OPENCL)
+    target_sources(tare-gpu PRIVATE opencl_layer.c opencl_queues.c)
+    target_include_directories(tare-gpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+endif()
+if(TARE_CUDA)
+    target_sources(tare-gpu PRIVATE cuda_calls.c cuda_records.c cuda_session.c)
+    target_include_directories(tare-gpu SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
+    target_compile_definitions(tare-gpu PRIVATE CUPTI_PATH="${CUPTI_LIBRARY}")
+endif()

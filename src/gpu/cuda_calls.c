@@ -1,0 +1,172 @@
+#include "gpu/cuda_parts.h"
+#include "gpu/places.h"
+
+#include <fnmatch.h>
+
+/* CUPTI numbers every call, followed or not, and a record comes at most a flush after its launch.
+ */
+enum { MAX_CALLBACK_ID = 2048, REMEMBERED_CALLS = 1 << 18 };
+
+enum effect { NO_EFFECT, STARTS_A_KERNEL, BEGINS_CAPTURE, ENDS_CAPTURE, DESTROYS_RECORDS };
+
+/* The first that matches counts. Names end in such as _v7000 or _ptsz. */
+static const struct rule {
+    const char *glob;
+    enum gpu_subject subject;
+    enum effect effect;
+} rules[] = {
+    { "cu*LaunchKernel*", GPU_LAUNCH, STARTS_A_KERNEL },
+    { "cu*LaunchCooperativeKernel*", GPU_LAUNCH, STARTS_A_KERNEL },
+    { "cu*GraphLaunch*", GPU_LAUNCH, NO_EFFECT },
+    { "cu*StreamBeginCapture*", GPU_LAUNCH, BEGINS_CAPTURE },
+    { "cu*StreamEndCapture*", GPU_LAUNCH, ENDS_CAPTURE },
+    { "cuMemcpy*Async*", GPU_LAUNCH, NO_EFFECT },
+    { "cudaMemcpy*Async*", GPU_LAUNCH, NO_EFFECT },
+    { "cuMemset*", GPU_LAUNCH, NO_EFFECT },
+    { "cudaMemset*", GPU_LAUNCH, NO_EFFECT },
+    { "cuMemcpy*", GPU_WAIT, NO_EFFECT },
+    { "cudaMemcpy*", GPU_WAIT, NO_EFFECT },
+    { "cu*Synchronize*", GPU_WAIT, NO_EFFECT },
+    { "cudaMalloc*", GPU_ALLOCATION, NO_EFFECT },
+    { "cudaFree*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemAlloc*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemFree*", GPU_ALLOCATION, NO_EFFECT },
+    { "cu*HostAlloc*", GPU_ALLOCATION, NO_EFFECT },
+    { "cu*HostRegister*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemCreate*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuInit", GPU_START_UP, NO_EFFECT },
+    { "cuDevicePrimaryCtxRetain*", GPU_START_UP, NO_EFFECT },
+    { "cuCtxCreate*", GPU_START_UP, NO_EFFECT },
+    { "cuModuleLoad*", GPU_START_UP, NO_EFFECT },
+    { "cuLibraryLoad*", GPU_START_UP, NO_EFFECT },
+    { "cu*GraphInstantiate*", GPU_START_UP, NO_EFFECT },
+    { "cudaDeviceReset*", GPU_START_UP, DESTROYS_RECORDS },
+    { "cuCtxDestroy*", GPU_START_UP, DESTROYS_RECORDS },
+    { "cuDevicePrimaryCtxReset*", GPU_START_UP, DESTROYS_RECORDS },
+};
+
+static const struct rule *driver_rules[MAX_CALLBACK_ID], *runtime_rules[MAX_CALLBACK_ID];
+static _Atomic int captures;
+
+static struct launch {
+    _Atomic uint32_t correlation;
+    uint32_t place;
+    uint64_t ns;
+    _Atomic bool is_unreported;
+} launches[REMEMBERED_CALLS];
+
+/* The runtime's calls make calls of the driver. Only the outermost is reported, except that the
+ * start-up which the first call does on the way is taken out of it. */
+static _Thread_local struct {
+    int depth, start_up_depth;
+    struct gpu_message call;
+    uint64_t start_up_ns; /* When a start-up inside it began. */
+} current;
+
+static void follow_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
+                          const struct rule **by_id)
+{
+    for (uint32_t id = 1; id < MAX_CALLBACK_ID; id++) {
+        const char *name = NULL;
+        if (cupti.GetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name)
+            continue;
+        for (size_t i = 0; i < sizeof rules / sizeof *rules && !by_id[id]; i++)
+            by_id[id] = fnmatch(rules[i].glob, name, 0) == 0 ? &rules[i] : NULL;
+        if (by_id[id])
+            cupti.EnableCallback(true, subscriber, domain, id);
+    }
+}
+
+void cuda_calls_follow(CUpti_SubscriberHandle subscriber)
+{
+    follow_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_rules);
+    follow_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules);
+    current.start_up_ns = outbox_now_ns();
+}
+
+static void enter(const struct rule *rule, uint32_t correlation)
+{
+    if (current.depth++ == 0) {
+        current.call = (struct gpu_message){ rule->subject, GPU_CUDA, .place = places_here() };
+        tare_services.set_waiting_for_gpu(rule->subject == GPU_WAIT);
+        if (rule->effect == DESTROYS_RECORDS)
+            cupti.ActivityFlushAll(0);
+        current.call.start_ns = outbox_now_ns();
+    } else if (rule->subject == GPU_START_UP && current.call.subject != GPU_START_UP &&
+               !current.start_up_depth) {
+        current.start_up_depth = current.depth;
+        current.start_up_ns = outbox_now_ns();
+    }
+    struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
+    if (launch->correlation == correlation)
+        return;
+    launch->correlation = 0;
+    launch->place = current.call.place;
+    launch->ns = current.call.start_ns;
+    /* A launch during a capture runs nothing, and we do not know which streams are captured. */
+    launch->is_unreported = current.depth == 1 && rule->effect == STARTS_A_KERNEL && !captures;
+    launch->correlation = correlation;
+    if (launch->is_unreported)
+        outbox_add_unreported(1);
+}
+
+static void send_start_up(const char *function, uint32_t place)
+{
+    struct gpu_message start_up = { GPU_START_UP, GPU_CUDA, .place = place,
+                                    .start_ns = current.start_up_ns, .end_ns = outbox_now_ns() };
+    outbox_send(start_up, function);
+    current.call.size_bytes += start_up.end_ns - start_up.start_ns;
+    current.start_up_depth = 0;
+    current.start_up_ns = 0;
+}
+
+static void leave(const struct rule *rule, const CUpti_CallbackData *data)
+{
+    /* It began before the driver loaded us. */
+    if (current.depth == 0) {
+        if (rule->subject == GPU_START_UP && current.start_up_ns)
+            send_start_up(data->functionName, places_here());
+        return;
+    }
+    if (current.depth == current.start_up_depth)
+        send_start_up(data->functionName, current.call.place);
+    if (--current.depth > 0)
+        return;
+    current.call.end_ns = outbox_now_ns();
+    tare_services.set_waiting_for_gpu(false);
+    outbox_send(current.call, data->functionName);
+
+    bool has_failed = *(const int *)data->functionReturnValue != 0;
+    if (has_failed && cuda_calls_find_launch(data->correlationId, &(struct gpu_message){ 0 }))
+        outbox_add_unreported(-1);
+    if (rule->effect == BEGINS_CAPTURE && !has_failed)
+        captures++;
+    else if (rule->effect == ENDS_CAPTURE && captures > 0)
+        captures--;
+}
+
+void cuda_calls_on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                        const void *data)
+{
+    (void)unused;
+    const CUpti_CallbackData *call = data;
+    const struct rule *rule = id >= MAX_CALLBACK_ID                   ? NULL
+                              : domain == CUPTI_CB_DOMAIN_DRIVER_API  ? driver_rules[id]
+                              : domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_rules[id]
+                                                                      : NULL;
+    if (rule && call->callbackSite == CUPTI_API_ENTER)
+        enter(rule, call->correlationId);
+    else if (rule)
+        leave(rule, call);
+}
+
+/* The entry stays, because all the nodes of a graph share their launch's id. */
+bool cuda_calls_find_launch(uint32_t correlation, struct gpu_message *work)
+{
+    struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
+    if (correlation == 0 || launch->correlation != correlation)
+        return false;
+    work->place = launch->place;
+    work->launched_ns = launch->ns;
+    return atomic_exchange(&launch->is_unreported, false);
+}

@@ -1,0 +1,232 @@
+/* NVTX ranges as zones, whose group is their domain. NVTX is all in its header, and finds this by
+ * itself, so it needs no GPU. The few parts of its stable ABI that are used are declared here. */
+#include "gpu/outbox.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+enum { TABLE_OF_CALLBACKS = 1, MODULE_CORE = 1, MODULE_DOMAINS = 5 };
+enum { MESSAGE_BYTES = 1, MESSAGE_WIDE = 2, MESSAGE_REGISTERED = 3 };
+enum { DEPTH_NOT_TRACKED = -2 }; /* What a push or pop gives without a tool. */
+
+typedef void (*function)(void);
+
+struct callbacks {
+    size_t size_bytes;
+    int (*get_table)(int module, function ***table, unsigned *count);
+};
+
+struct attributes {
+    uint16_t version, size_bytes;
+    uint32_t category, color_type, color, payload_type, reserved;
+    uint64_t payload;
+    int32_t message_type;
+    const void *message;
+};
+
+enum { MAX_DEPTH = 1024, MAX_OPEN_RANGES = 1 << 14, NAME_BYTES = 256, GROUP_BYTES = 64 };
+
+/* Its handle is a site, as in tare.h. */
+struct domain {
+    char site[2 + GROUP_BYTES];
+    struct domain *next;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const struct tare_hooks_v1_ *hooks;
+static struct domain default_domain = { .site = "\0\0nvtx" }, *domains;
+
+static const char *narrow(const wchar_t *wide, char *bytes)
+{
+    size_t length = 0;
+    for (; wide && wide[length] && length < NAME_BYTES - 1; length++)
+        bytes[length] = wide[length] < 0x80 ? (char)wide[length] : '?';
+    bytes[length] = '\0';
+    return bytes;
+}
+
+static struct tare_zone begin(const struct domain *domain, const struct attributes *event)
+{
+    char bytes[NAME_BYTES];
+    int32_t type = event ? event->message_type : 0;
+    const char *name = type == MESSAGE_WIDE ? narrow(event->message, bytes)
+                       : type == MESSAGE_BYTES || type == MESSAGE_REGISTERED ? event->message
+                                                                             : "[unnamed]";
+    return hooks->begin((domain ? domain : &default_domain)->site, name, SIZE_MAX, 0);
+}
+
+static void end(struct tare_zone zone)
+{
+    if (zone.id_)
+        hooks->end(zone.id_, zone.start_);
+}
+
+/* Each domain has a stack of its own on each thread. They are interleaved here. */
+static _Thread_local struct {
+    uint32_t depth;
+    struct {
+        const struct domain *domain;
+        struct tare_zone zone;
+    } ranges[MAX_DEPTH];
+} pushed;
+
+static int push_in(const struct domain *domain, const struct attributes *event)
+{
+    struct tare_zone zone = begin(domain, event);
+    uint32_t depth = pushed.depth++;
+    if (depth < MAX_DEPTH) {
+        pushed.ranges[depth].domain = domain;
+        pushed.ranges[depth].zone = zone;
+    }
+    return DEPTH_NOT_TRACKED;
+}
+
+static int pop_in(const struct domain *domain)
+{
+    if (pushed.depth > MAX_DEPTH) {
+        pushed.depth--;
+        return DEPTH_NOT_TRACKED;
+    }
+    for (uint32_t i = pushed.depth; i-- > 0;) {
+        if (pushed.ranges[i].domain != domain)
+            continue;
+        end(pushed.ranges[i].zone);
+        memmove(&pushed.ranges[i], &pushed.ranges[i + 1],
+                (--pushed.depth - i) * sizeof *pushed.ranges);
+        break;
+    }
+    return DEPTH_NOT_TRACKED;
+}
+
+/* Ranges that may end on any thread. A free place has the id 0. */
+static struct {
+    _Atomic uint64_t id;
+    struct tare_zone zone;
+} started[MAX_OPEN_RANGES];
+
+static uint64_t start_in(const struct domain *domain, const struct attributes *event)
+{
+    enum { MAX_TRIES = 256 };
+    static _Atomic uint64_t last_id;
+    struct tare_zone zone = begin(domain, event);
+    for (int i = 0; i < MAX_TRIES; i++) {
+        uint64_t id = ++last_id;
+        if (atomic_compare_exchange_strong(&started[id % MAX_OPEN_RANGES].id, &(uint64_t){ 0 },
+                                           id)) {
+            started[id % MAX_OPEN_RANGES].zone = zone;
+            return id;
+        }
+    }
+    return 0;
+}
+
+static void finish(uint64_t id)
+{
+    struct tare_zone zone = started[id % MAX_OPEN_RANGES].zone;
+    if (id && atomic_compare_exchange_strong(&started[id % MAX_OPEN_RANGES].id, &id, 0))
+        end(zone);
+}
+
+static void finish_in(const struct domain *domain, uint64_t id)
+{
+    (void)domain;
+    finish(id);
+}
+
+static int pop(void)
+{
+    return pop_in(NULL);
+}
+
+/* The three ways to name a range outside any domain. */
+#define WITHOUT_DOMAIN(result, verb)                                                               \
+    static result verb##_event(const struct attributes *event)                                     \
+    {                                                                                              \
+        return verb##_in(NULL, event);                                                             \
+    }                                                                                              \
+    static result verb##_bytes(const char *name)                                                   \
+    {                                                                                              \
+        return verb##_event(&(struct attributes){ .message_type = MESSAGE_BYTES, name });          \
+    }                                                                                              \
+    static result verb##_wide(const wchar_t *name)                                                 \
+    {                                                                                              \
+        return verb##_event(&(struct attributes){ .message_type = MESSAGE_WIDE, name });           \
+    }
+
+WITHOUT_DOMAIN(int, push)
+WITHOUT_DOMAIN(uint64_t, start)
+
+static const char *register_bytes(const struct domain *domain, const char *text)
+{
+    (void)domain;
+    return text ? strndup(text, NAME_BYTES) : NULL;
+}
+
+static const char *register_wide(const struct domain *domain, const wchar_t *text)
+{
+    return register_bytes(domain, narrow(text, (char[NAME_BYTES]){ 0 }));
+}
+
+static struct domain *create_domain(const char *name)
+{
+    struct domain wanted = { 0 };
+    snprintf(wanted.site + 2, GROUP_BYTES, "%s", name ? name : "");
+    pthread_mutex_lock(&lock);
+    struct domain *domain = domains;
+    while (domain && memcmp(domain->site, wanted.site, sizeof wanted.site) != 0)
+        domain = domain->next;
+    if (!domain && (domain = malloc(sizeof *domain))) {
+        wanted.next = domains;
+        *(domains = domain) = wanted;
+    }
+    pthread_mutex_unlock(&lock);
+    return domain;
+}
+
+static struct domain *create_wide_domain(const wchar_t *name)
+{
+    return create_domain(narrow(name, (char[NAME_BYTES]){ 0 }));
+}
+
+static void fill(const struct callbacks *callbacks, int module, const function *ours, size_t count)
+{
+    function **table = NULL;
+    unsigned size = 0;
+    callbacks->get_table(module, &table, &size);
+    for (size_t i = 0; i < count && i <= size && table; i++)
+        if (ours[i] && table[i])
+            *table[i] = ours[i];
+}
+
+EXPORTED int InitializeInjectionNvtx2(const void *(*get_export)(uint32_t id));
+
+/* Each module that uses NVTX calls this once. */
+int InitializeInjectionNvtx2(const void *(*get_export)(uint32_t id))
+{
+    static const function core[] = {
+        [4] = (function)start_event, (function)start_bytes, (function)start_wide, (function)finish,
+        (function)push_event,        (function)push_bytes,  (function)push_wide,  (function)pop,
+    };
+    static const function in_domains[] = {
+        [2] = (function)start_in,
+        (function)finish_in,
+        (function)push_in,
+        (function)pop_in,
+        [10] = (function)register_bytes,
+        (function)register_wide,
+        (function)create_domain,
+        (function)create_wide_domain,
+    };
+    pthread_mutex_lock(&lock);
+    hooks = hooks ? hooks : tare_services.open_zones();
+    pthread_mutex_unlock(&lock);
+    const struct callbacks *callbacks = get_export(TABLE_OF_CALLBACKS);
+    if (!hooks || !callbacks)
+        return 0;
+    fill(callbacks, MODULE_CORE, core, sizeof core / sizeof *core);
+    fill(callbacks, MODULE_DOMAINS, in_domains, sizeof in_domains / sizeof *in_domains);
+    return 1;
+}

@@ -1,0 +1,328 @@
+/* A layer for OpenCL's loader, which times the program's calls and has its commands timed. */
+#include "gpu/opencl_queues.h"
+#include "gpu/places.h"
+
+#include <string.h>
+
+#define EACH(...) __VA_ARGS__
+
+cl_icd_dispatch opencl;
+
+static struct gpu_message begin_call(enum gpu_subject subject)
+{
+    struct gpu_message call = { subject, GPU_OPENCL, .place = places_here() };
+    tare_services.set_waiting_for_gpu(subject == GPU_WAIT);
+    call.start_ns = outbox_now_ns();
+    return call;
+}
+
+static uint64_t end_call(struct gpu_message call, const char *function)
+{
+    call.end_ns = outbox_now_ns();
+    tare_services.set_waiting_for_gpu(false);
+    outbox_send(call, function);
+    return call.end_ns;
+}
+
+/* ---- Calls that give the device no work ---- */
+
+#define TIMED(subject, type, function, parameters, arguments)                                      \
+    static type on_##function parameters                                                           \
+    {                                                                                              \
+        struct gpu_message call = begin_call(subject);                                             \
+        type result = opencl.function arguments;                                                   \
+        end_call(call, #function);                                                                 \
+        if ((subject) == GPU_WAIT)                                                                 \
+            queues_collect();                                                                      \
+        return result;                                                                             \
+    }
+
+typedef void context_callback(const char *, const void *, size_t, void *);
+typedef void program_callback(cl_program, void *);
+
+// clang-format off
+TIMED(GPU_START_UP, cl_int, clGetDeviceIDs,
+      (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e), (a, b, c, d, e))
+TIMED(GPU_START_UP, cl_context, clCreateContext,
+      (const cl_context_properties *a, cl_uint b, const cl_device_id *c, context_callback *d,
+       void *e, cl_int *f), (a, b, c, d, e, f))
+TIMED(GPU_START_UP, cl_context, clCreateContextFromType,
+      (const cl_context_properties *a, cl_device_type b, context_callback *c, void *d, cl_int *e),
+      (a, b, c, d, e))
+TIMED(GPU_START_UP, cl_int, clBuildProgram,
+      (cl_program a, cl_uint b, const cl_device_id *c, const char *d, program_callback *e, void *f),
+      (a, b, c, d, e, f))
+TIMED(GPU_START_UP, cl_int, clCompileProgram,
+      (cl_program a, cl_uint b, const cl_device_id *c, const char *d, cl_uint e,
+       const cl_program *f, const char **g, program_callback *h, void *i),
+      (a, b, c, d, e, f, g, h, i))
+TIMED(GPU_START_UP, cl_program, clLinkProgram,
+      (cl_context a, cl_uint b, const cl_device_id *c, const char *d, cl_uint e,
+       const cl_program *f, program_callback *g, void *h, cl_int *i), (a, b, c, d, e, f, g, h, i))
+TIMED(GPU_START_UP, cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *c), (a, b, c))
+TIMED(GPU_ALLOCATION, cl_mem, clCreateBuffer,
+      (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *e), (a, b, c, d, e))
+TIMED(GPU_ALLOCATION, cl_mem, clCreateImage,
+      (cl_context a, cl_mem_flags b, const cl_image_format *c, const cl_image_desc *d, void *e,
+       cl_int *f), (a, b, c, d, e, f))
+TIMED(GPU_ALLOCATION, void *, clSVMAlloc,
+      (cl_context a, cl_svm_mem_flags b, size_t c, unsigned d), (a, b, c, d))
+TIMED(GPU_ALLOCATION, cl_int, clReleaseMemObject, (cl_mem a), (a))
+TIMED(GPU_WAIT, cl_int, clFinish, (cl_command_queue a), (a))
+TIMED(GPU_WAIT, cl_int, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
+// clang-format on
+
+/* ---- Commands ---- */
+
+struct launch {
+    struct gpu_message call, work;
+    char name[256];
+    cl_event own_event;
+};
+
+static void describe(struct launch *launch, enum gpu_subject subject, const char *name,
+                     uint64_t size_bytes)
+{
+    launch->work =
+        (struct gpu_message){ subject, GPU_OPENCL, .count = 1, .size_bytes = size_bytes };
+    memcpy(launch->name, name, strlen(name) + 1);
+}
+
+static void describe_kernel(struct launch *launch, cl_kernel kernel, cl_uint dimensions,
+                            const size_t *global, const size_t *local)
+{
+    describe(launch, GPU_KERNEL, "[unnamed]", 0);
+    opencl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof launch->name, launch->name,
+                           NULL);
+    for (cl_uint i = 0; i < dimensions && i < 3 && global; i++) {
+        size_t block = local ? local[i] : 0;
+        launch->work.block[i] = (uint32_t)block;
+        launch->work.grid[i] = (uint32_t)(block ? (global[i] + block - 1) / block : global[i]);
+    }
+}
+
+static uint64_t volume(const size_t *region)
+{
+    return region ? region[0] * region[1] * region[2] : 0;
+}
+
+static uint64_t image_bytes(cl_mem image, const size_t *region)
+{
+    size_t pixel_bytes = 0;
+    opencl.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_bytes, &pixel_bytes, NULL);
+    return pixel_bytes * volume(region);
+}
+
+static void expect(struct launch *launch, cl_command_queue queue, cl_event *given_event,
+                   uint64_t returned_ns)
+{
+    if (given_event)
+        opencl.clRetainEvent(*given_event);
+    launch->work.place = launch->call.place;
+    launch->work.launched_ns = launch->call.start_ns;
+    queues_expect(queue, given_event ? *given_event : launch->own_event, launch->work, launch->name,
+                  returned_ns);
+}
+
+/* The description comes after the call, when its arguments are known to be sound. */
+#define COMMAND(function, blocks, description, parameters, arguments)                              \
+    static cl_int on_##function(cl_command_queue queue, EACH parameters, cl_uint wait_count,       \
+                                const cl_event *waits, cl_event *event)                            \
+    {                                                                                              \
+        struct launch launch = { .call = begin_call((blocks) ? GPU_WAIT : GPU_LAUNCH) };           \
+        cl_int status = opencl.function(queue, EACH arguments, wait_count, waits,                  \
+                                        event ? event : &launch.own_event);                        \
+        uint64_t returned_ns = end_call(launch.call, #function);                                   \
+        if (status == CL_SUCCESS) {                                                                \
+            description;                                                                           \
+            expect(&launch, queue, event, returned_ns);                                            \
+        }                                                                                          \
+        return status;                                                                             \
+    }
+#define COPY(name, size_bytes) describe(&launch, GPU_COPY, name, size_bytes)
+#define FILL(size_bytes) describe(&launch, GPU_FILL, "fill", size_bytes)
+#define TO_HOST "device to host"
+#define TO_DEVICE "host to device"
+#define WITHIN "device to device"
+
+typedef const size_t *triple;
+
+// clang-format off
+COMMAND(clEnqueueNDRangeKernel, false, describe_kernel(&launch, kernel, n, global, local),
+        (cl_kernel kernel, cl_uint n, triple a, triple global, triple local),
+        (kernel, n, a, global, local))
+COMMAND(clEnqueueTask, false, describe_kernel(&launch, kernel, 0, NULL, NULL),
+        (cl_kernel kernel), (kernel))
+COMMAND(clEnqueueReadBuffer, blocks, COPY(TO_HOST, size),
+        (cl_mem a, cl_bool blocks, size_t b, size_t size, void *c), (a, blocks, b, size, c))
+COMMAND(clEnqueueWriteBuffer, blocks, COPY(TO_DEVICE, size),
+        (cl_mem a, cl_bool blocks, size_t b, size_t size, const void *c), (a, blocks, b, size, c))
+COMMAND(clEnqueueCopyBuffer, false, COPY(WITHIN, size),
+        (cl_mem a, cl_mem b, size_t c, size_t d, size_t size), (a, b, c, d, size))
+COMMAND(clEnqueueFillBuffer, false, FILL(size),
+        (cl_mem a, const void *b, size_t c, size_t d, size_t size), (a, b, c, d, size))
+COMMAND(clEnqueueReadBufferRect, blocks, COPY(TO_HOST, volume(region)),
+        (cl_mem a, cl_bool blocks, triple b, triple c, triple region, size_t d, size_t e, size_t f,
+         size_t g, void *h), (a, blocks, b, c, region, d, e, f, g, h))
+COMMAND(clEnqueueWriteBufferRect, blocks, COPY(TO_DEVICE, volume(region)),
+        (cl_mem a, cl_bool blocks, triple b, triple c, triple region, size_t d, size_t e, size_t f,
+         size_t g, const void *h), (a, blocks, b, c, region, d, e, f, g, h))
+COMMAND(clEnqueueCopyBufferRect, false, COPY(WITHIN, volume(region)),
+        (cl_mem a, cl_mem b, triple c, triple d, triple region, size_t e, size_t f, size_t g,
+         size_t h), (a, b, c, d, region, e, f, g, h))
+COMMAND(clEnqueueReadImage, blocks, COPY(TO_HOST, image_bytes(image, region)),
+        (cl_mem image, cl_bool blocks, triple a, triple region, size_t b, size_t c, void *d),
+        (image, blocks, a, region, b, c, d))
+COMMAND(clEnqueueWriteImage, blocks, COPY(TO_DEVICE, image_bytes(image, region)),
+        (cl_mem image, cl_bool blocks, triple a, triple region, size_t b, size_t c, const void *d),
+        (image, blocks, a, region, b, c, d))
+COMMAND(clEnqueueCopyImage, false, COPY(WITHIN, image_bytes(image, region)),
+        (cl_mem image, cl_mem a, triple b, triple c, triple region), (image, a, b, c, region))
+COMMAND(clEnqueueCopyImageToBuffer, false, COPY(WITHIN, image_bytes(image, region)),
+        (cl_mem image, cl_mem a, triple b, triple region, size_t c), (image, a, b, region, c))
+COMMAND(clEnqueueCopyBufferToImage, false, COPY(WITHIN, image_bytes(image, region)),
+        (cl_mem a, cl_mem image, size_t b, triple c, triple region), (a, image, b, c, region))
+COMMAND(clEnqueueFillImage, false, FILL(image_bytes(image, region)),
+        (cl_mem image, const void *a, triple b, triple region), (image, a, b, region))
+COMMAND(clEnqueueSVMMemcpy, blocks, COPY("shared memory", size),
+        (cl_bool blocks, void *a, const void *b, size_t size), (blocks, a, b, size))
+COMMAND(clEnqueueSVMMemFill, false, FILL(size),
+        (void *a, const void *b, size_t c, size_t size), (a, b, c, size))
+/* How much these move is the driver's secret. */
+COMMAND(clEnqueueUnmapMemObject, false, COPY("unmap", 0), (cl_mem a, void *b), (a, b))
+COMMAND(clEnqueueSVMMap, blocks, COPY("map", 0),
+        (cl_bool blocks, cl_map_flags a, void *b, size_t c), (blocks, a, b, c))
+COMMAND(clEnqueueSVMUnmap, false, COPY("unmap", 0), (void *a), (a))
+COMMAND(clEnqueueMigrateMemObjects, false, COPY("migrate", 0),
+        (cl_uint a, const cl_mem *b, cl_mem_migration_flags c), (a, b, c))
+// clang-format on
+
+#define MAPPING(function, parameters, arguments)                                                   \
+    static void *on_##function(cl_command_queue queue, cl_mem memory, cl_bool blocks,              \
+                               cl_map_flags flags, EACH parameters, cl_uint wait_count,            \
+                               const cl_event *waits, cl_event *event, cl_int *status)             \
+    {                                                                                              \
+        struct launch launch = { .call = begin_call(blocks ? GPU_WAIT : GPU_LAUNCH) };             \
+        void *mapped = opencl.function(queue, memory, blocks, flags, EACH arguments, wait_count,   \
+                                       waits, event ? event : &launch.own_event, status);          \
+        uint64_t returned_ns = end_call(launch.call, #function);                                   \
+        if (mapped) {                                                                              \
+            COPY("map", 0);                                                                        \
+            expect(&launch, queue, event, returned_ns);                                            \
+        }                                                                                          \
+        return mapped;                                                                             \
+    }
+
+MAPPING(clEnqueueMapBuffer, (size_t a, size_t b), (a, b))
+MAPPING(clEnqueueMapImage, (triple a, triple b, size_t *c, size_t *d), (a, b, c, d))
+
+/* ---- Queues, whose commands are timed whether the program asks for that or not ---- */
+
+static cl_command_queue adopt(cl_command_queue queue, cl_command_queue_properties asked)
+{
+    if (queue)
+        queues_add(queue, !(asked & CL_QUEUE_PROFILING_ENABLE));
+    return queue;
+}
+
+static cl_command_queue on_clCreateCommandQueue(cl_context context, cl_device_id device,
+                                                cl_command_queue_properties flags, cl_int *status)
+{
+    return adopt(
+        opencl.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status),
+        flags);
+}
+
+static cl_command_queue on_clCreateCommandQueueWithProperties(cl_context context,
+                                                              cl_device_id device,
+                                                              const cl_queue_properties *asked,
+                                                              cl_int *status)
+{
+    enum { MAX_WORDS = 64 };
+    cl_queue_properties list[MAX_WORDS + 3] = { CL_QUEUE_PROPERTIES }, flags = 0;
+    for (size_t count = 2; asked && *asked && count <= MAX_WORDS; asked += 2) {
+        if (*asked == CL_QUEUE_PROPERTIES) {
+            flags = asked[1];
+        } else {
+            list[count++] = asked[0];
+            list[count++] = asked[1];
+        }
+    }
+    list[1] = flags | CL_QUEUE_PROFILING_ENABLE;
+    return adopt(opencl.clCreateCommandQueueWithProperties(context, device, list, status), flags);
+}
+
+static cl_int on_clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
+                                       size_t room, void *value, size_t *size)
+{
+    cl_int status = opencl.clGetCommandQueueInfo(queue, name, room, value, size);
+    bool has_flags = name == CL_QUEUE_PROPERTIES ||
+                     (name == CL_QUEUE_PROPERTIES_ARRAY && room > sizeof(cl_queue_properties));
+    if (status == CL_SUCCESS && value && has_flags && queues_hide_profiling(queue))
+        ((cl_bitfield *)value)[name == CL_QUEUE_PROPERTIES_ARRAY] &= ~CL_QUEUE_PROFILING_ENABLE;
+    return status;
+}
+
+static cl_int on_clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room,
+                                         void *value, size_t *size)
+{
+    cl_command_queue queue = NULL;
+    opencl.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
+    return queues_hide_profiling(queue)
+               ? CL_PROFILING_INFO_NOT_AVAILABLE
+               : opencl.clGetEventProfilingInfo(event, name, room, value, size);
+}
+
+/* Our references to its events would keep it, and its context's memory, from being freed. */
+static cl_int on_clReleaseCommandQueue(cl_command_queue queue)
+{
+    queues_collect();
+    return opencl.clReleaseCommandQueue(queue);
+}
+
+/* ---- What the loader calls ---- */
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
+{
+    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
+        return CL_INVALID_VALUE;
+    if (param_value)
+        memcpy(param_value, &version, sizeof version);
+    if (param_value_size_ret)
+        *param_value_size_ret = sizeof version;
+    return CL_SUCCESS;
+}
+
+#define ON(function) .function = on_##function
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    // clang-format off
+    static const cl_icd_dispatch layer = {
+        ON(clGetDeviceIDs), ON(clCreateContext), ON(clCreateContextFromType), ON(clBuildProgram),
+        ON(clCompileProgram), ON(clLinkProgram), ON(clCreateKernel), ON(clCreateBuffer),
+        ON(clCreateImage), ON(clSVMAlloc), ON(clReleaseMemObject), ON(clFinish),
+        ON(clWaitForEvents), ON(clEnqueueNDRangeKernel), ON(clEnqueueTask), ON(clEnqueueReadBuffer),
+        ON(clEnqueueWriteBuffer), ON(clEnqueueCopyBuffer), ON(clEnqueueFillBuffer),
+        ON(clEnqueueReadBufferRect), ON(clEnqueueWriteBufferRect), ON(clEnqueueCopyBufferRect),
+        ON(clEnqueueReadImage), ON(clEnqueueWriteImage), ON(clEnqueueCopyImage),
+        ON(clEnqueueCopyImageToBuffer), ON(clEnqueueCopyBufferToImage), ON(clEnqueueFillImage),
+        ON(clEnqueueSVMMemcpy), ON(clEnqueueSVMMemFill), ON(clEnqueueUnmapMemObject),
+        ON(clEnqueueSVMMap), ON(clEnqueueSVMUnmap), ON(clEnqueueMigrateMemObjects),
+        ON(clEnqueueMapBuffer), ON(clEnqueueMapImage), ON(clCreateCommandQueue),
+        ON(clCreateCommandQueueWithProperties), ON(clGetCommandQueueInfo),
+        ON(clGetEventProfilingInfo), ON(clReleaseCommandQueue),
+    };
+    // clang-format on
+    const cl_uint known = sizeof layer / sizeof(void *);
+    if (opencl
+            .clFinish) /* A second loader in the process would be led to the first one's drivers. */
+        return CL_INVALID_VALUE;
+    *num_entries_ret = num_entries < known ? num_entries : known;
+    memcpy(&opencl, target_dispatch, *num_entries_ret * sizeof(void *));
+    *layer_dispatch_ret = &layer;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,112 @@
+#include "record/inbox.h"
+
+#include "record/activities.h"
+#include "record/shared.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct inbox {
+    struct watchers *watchers;
+    const char *name; /* Of the process. */
+    struct gpu_ring *ring;
+    uint64_t tail;
+    bool is_damaged;
+    struct activities *activities;
+};
+
+struct inbox *inbox_new(struct watchers *watchers, const char *process_name, int *fd)
+{
+    void *page = NULL;
+    if ((*fd = shared_create_file(sizeof(struct gpu_ring), &page)) < 0)
+        return NULL;
+    void *ring = mremap(page, MEMORY_PAGE_BYTES, sizeof(struct gpu_ring), MREMAP_MAYMOVE);
+    if (ring == MAP_FAILED) {
+        munmap(page, MEMORY_PAGE_BYTES);
+        close(*fd);
+        return NULL;
+    }
+    struct inbox *inbox = g_new(struct inbox, 1);
+    *inbox = (struct inbox){ watchers, process_name, ring, .activities = activities_new(watchers) };
+    return inbox;
+}
+
+void inbox_free(struct inbox *inbox)
+{
+    if (!inbox)
+        return;
+    munmap(inbox->ring, sizeof *inbox->ring);
+    activities_free(inbox->activities);
+    g_free(inbox);
+}
+
+static bool take_message(struct inbox *inbox, uint64_t available_bytes)
+{
+    const char *bytes = inbox->ring->bytes + inbox->tail % GPU_RING_BYTES;
+    struct gpu_message message;
+    char text[GPU_MAX_TEXT_BYTES + 1];
+    memcpy(&message, bytes, sizeof message);
+    if (available_bytes > GPU_RING_BYTES || message.text_bytes > GPU_MAX_TEXT_BYTES ||
+        gpu_message_bytes(message.text_bytes) > available_bytes ||
+        message.subject >= GPU_SUBJECTS || message.interface >= GPU_INTERFACES)
+        return false;
+    *(char *)mempcpy(text, bytes + sizeof message, message.text_bytes) = '\0';
+    inbox->tail += gpu_message_bytes(message.text_bytes);
+    if (message.subject == GPU_NOTE)
+        ledger_note(&inbox->watchers->ledger, "gpu-collector", "%s %s.", inbox->name, text);
+    else
+        activities_add(inbox->activities, &message, text);
+    return true;
+}
+
+void inbox_drain(struct inbox *inbox)
+{
+    if (!inbox)
+        return;
+    uint64_t head = atomic_load_explicit(&inbox->ring->head, memory_order_acquire);
+    while (!inbox->is_damaged && inbox->tail != head)
+        inbox->is_damaged = !take_message(inbox, head - inbox->tail);
+    atomic_store_explicit(&inbox->ring->tail, head, memory_order_release);
+}
+
+void inbox_restart(struct inbox *inbox)
+{
+    inbox_drain(inbox);
+    if (inbox)
+        activities_restart(inbox->activities);
+}
+
+static void note_gaps(const struct inbox *inbox, struct ledger *ledger)
+{
+    uint64_t lost = inbox->ring->lost;
+    int64_t unreported = inbox->ring->unreported;
+    if (inbox->is_damaged)
+        ledger_note(ledger, "damaged", "%s wrote over tare's memory, so GPU work is missing.",
+                    inbox->name);
+    if (lost)
+        ledger_note(ledger, "gpu-dropped",
+                    "%" PRIu64 " GPU records of %s were dropped, so its counts and times are too "
+                    "low.",
+                    lost, inbox->name);
+    if (unreported > 0)
+        ledger_note(ledger, "gpu-unreported",
+                    "%" PRId64 " launches by %s have no record, and are in no count: the recording "
+                    "ended first, or another profiler in the process took them.",
+                    unreported, inbox->name);
+    if (inbox->ring->is_buffering)
+        ledger_note(ledger, "gpu-unflushed",
+                    "%s had not run its exit handlers, so the GPU work of its last quarter second "
+                    "may be missing.",
+                    inbox->name);
+}
+
+void inbox_settle(struct inbox *inbox, int32_t process, struct ledger *ledger)
+{
+    if (!inbox)
+        return;
+    inbox_drain(inbox);
+    activities_settle(inbox->activities, process, inbox->name, ledger);
+    note_gaps(inbox, ledger);
+}
