@@ -3,6 +3,7 @@
 #   make demo     profile an example       make install  takes PREFIX and DESTDIR
 #   make test     all tests, or TESTS=RE   make clean
 #   make bench    what tare costs, beside other profilers; takes BENCH_FLAGS
+#   make test-gpu checks on a real NVIDIA GPU, from the kit that `make gpu-kit` has built
 BUILD ?= build
 PREFIX ?= /usr/local
 TESTS ?= .
@@ -15,7 +16,7 @@ define build
 	cmake --build "$(BUILD)" --parallel $(JOBS)
 endef
 
-.PHONY: all deps demo test bench install clean
+.PHONY: all deps demo test gpu-kit test-gpu bench install clean
 
 all:
 	$(call build,OFF)
@@ -32,6 +33,13 @@ test:
 	$(call build,ON)
 	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error \
 		-R '$(TESTS)' $(CTEST_FLAGS)
+
+gpu-kit: all
+	scripts/gpu-kit "$(BUILD)" "$(BUILD)/gpu-kit"
+
+test-gpu:
+	@test -d "$(BUILD)/gpu-kit" || $(MAKE) gpu-kit
+	python3 tests/gpu/check.py "$(BUILD)/gpu-kit"
 
 bench:
 	@scripts/install-packages build drivers bench

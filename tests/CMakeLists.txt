@@ -28,6 +28,10 @@ foreach(source ${run_tests})
     set_tests_properties(run/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+if(TARE_CUDA)
+    add_subdirectory(gpu)
+endif()
+
 # Every awkward case runs in each of these ways. The label marks all but the first.
 add_executable(awkward awkward/awkward.c)
 target_link_libraries(awkward test-support)

@@ -1,0 +1,13 @@
+# These need CUDA's headers, but no GPU. tests/run/cuda.c runs them.
+add_library(cupti-stand-in SHARED stand-in.c)
+set_target_properties(cupti-stand-in PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+target_compile_definitions(cupti-stand-in PRIVATE CUPTI_PATH="${CUPTI_LIBRARY}")
+target_include_directories(cupti-stand-in SYSTEM PUBLIC ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
+
+add_executable(cuda-user cuda-user.c)
+target_include_directories(cuda-user PRIVATE ..)
+target_compile_options(cuda-user PRIVATE -Wno-missing-prototypes)
+target_link_libraries(cuda-user cupti-stand-in)
+
+add_executable(nvtx-user nvtx-user.c)
+target_include_directories(nvtx-user SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})

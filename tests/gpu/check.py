@@ -1,0 +1,107 @@
+"""Checks tare on a real NVIDIA GPU. Usage: check.py KIT, a folder made by scripts/gpu-kit."""
+
+import importlib.util
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+KIT = Path(sys.argv.pop(1)).absolute()
+TARE, DEVICE = str(KIT / "bin" / "tare"), str(KIT / "device")
+PROFILED = [TARE, "run", "-q", "-o", "p.tare"]
+TORCH = "import torch; a = torch.ones(999, 999).cuda(); [a.sin() for _ in range(37)][-1].cpu()"
+
+
+def run(*command: str) -> str:
+    return subprocess.check_output(command, text=True)
+
+
+def figure(output: str) -> float:
+    return float(output.split()[-1])
+
+
+def report(view: str = "gpu") -> Any:
+    return json.loads(run(TARE, "report", "p.tare", "--view", view, "--format", "json"))
+
+
+class OnDevice(unittest.TestCase):
+    def profile(self, *command: str) -> dict[str, Any]:
+        """The rows of GPU work by name, of a run in which nothing went missing."""
+        self.output = run(*PROFILED, *command)
+        self.report = report()
+        notes = self.report["health"]["notes"]
+        self.assertEqual([note for note in notes if note["topic"].startswith("gpu")], [])
+        return {row["name"]: row for row in self.report["gpu"]}
+
+    def test_counts(self) -> None:
+        work = self.profile(DEVICE, "counts")
+        self.assertEqual({name: (row["calls"], row["bytes"]) for name, row in work.items()},
+                         {"nothing": (20000, None), "fill": (1, 1 << 20),
+                          "host to device": (3, 3 << 20), "device to host": (1, 1 << 20)})
+        self.assertEqual((work["nothing"]["grid"], work["nothing"]["block"]), ("4x2", "64"))
+        for row in work.values():
+            self.assertEqual(row["launched_from"], ["counts"])
+        self.assertEqual({row["kind"] for row in self.report["gpu_host"]},
+                         {"start-up", "allocation", "launch", "wait"})
+        self.assertEqual([zone["name"] for zone in self.report["zones"]], ["all"])
+
+    def test_times_agree_with_events(self) -> None:
+        total = self.profile(DEVICE, "timing")["spin"]["total"]
+        self.assertAlmostEqual(total / figure(self.output), 1, delta=0.02)
+
+    def test_graph(self) -> None:
+        spin = self.profile(DEVICE, "graph")["spin"]
+        self.assertEqual((spin["calls"], spin["launched_from"]), (100, ["graph"]))
+
+    def test_streams_stay_concurrent(self) -> None:
+        spin = self.profile(DEVICE, "streams")["spin"]
+        self.assertEqual((spin["calls"], spin["launched_from"]), (40, ["one_stream"]))
+        self.assertLess(self.report["gpu_devices"][0]["busy"], spin["total"] / 2)
+        launches = report("gpu-launches")["gpu_launches"]
+        self.assertEqual(len({row["stream"] for row in launches if row["name"] == "spin"}), 4)
+
+    def test_driver_interface(self) -> None:
+        nothing = self.profile(DEVICE, "driver")["nothing"]
+        self.assertEqual((nothing["calls"], nothing["launched_from"]), (7, ["driver"]))
+
+    def test_rasteriser(self) -> None:
+        work = self.profile(str(KIT / "raster-cuda"), "-n", "25", "-o", "cuda.png")
+        self.assertIn(25, [row["calls"] for name, row in work.items() if "rasterise" in name])
+        run(str(KIT / "raster-cpu"), "-n", "25", "-o", "cpu.png")
+        self.assertEqual(Path("cuda.png").read_bytes(), Path("cpu.png").read_bytes())
+
+    @unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch is not installed")
+    def test_pytorch(self) -> None:
+        work = self.profile("--no-counts", sys.executable, "-c", TORCH)
+        self.assertEqual([row["calls"] for name, row in work.items() if "sin_kernel" in name], [37])
+
+
+def print_cost() -> None:
+    """A benchmark, so it passes no judgement."""
+    for scenario, target in (("cost-long", "1.03x"), ("cost-short", "5 µs")):
+        pairs = [(figure(run(DEVICE, scenario)), figure(run(*PROFILED, DEVICE, scenario)))
+                 for _ in range(5)]
+        plain_s = statistics.median(plain for plain, _ in pairs)
+        traced_s = statistics.median(traced for _, traced in pairs)
+        print(f"{scenario}: {plain_s * 1e6:.2f} µs a launch; under tare {traced_s / plain_s:.3f}x, "
+              f"{(traced_s - plain_s) * 1e6:+.2f} µs (target: {target})")
+
+
+def main() -> None:
+    os.environ["LD_LIBRARY_PATH"] = ":".join(
+        filter(None, [os.environ.get("LD_LIBRARY_PATH"), str(KIT / "libraries")]))
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        if subprocess.run([DEVICE, "driver"]).returncode:
+            sys.exit("These checks need an NVIDIA GPU, and a driver for CUDA 13.")
+        passed = unittest.main(exit=False, verbosity=2).result.wasSuccessful()
+        print_cost()
+    sys.exit(not passed)
+
+
+main()

@@ -1,0 +1,148 @@
+/* What a CUDA program and its runtime would make CUPTI say, with durations that are known.
+ * Usage: cuda-user work|flaws|killed|flood */
+#include "programs/clocks.h"
+#include "stand-in.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RECORD(type, ...) stand_in_record(&(type){ __VA_ARGS__ }, sizeof(type))
+#define CALL(name, inside)                                                                         \
+    do {                                                                                           \
+        uint32_t id = stand_in_enter(name);                                                        \
+        inside;                                                                                    \
+        stand_in_leave(name, id, 0);                                                               \
+    } while (0)
+
+static const uint64_t us = 1000;
+
+static void record_kernel(const char *name, uint32_t id, uint32_t stream, uint64_t start_ns,
+                          uint64_t length_ns)
+{
+    RECORD(CUpti_ActivityKernel10, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = name,
+           .correlationId = id, .streamId = stream, .start = start_ns, .end = start_ns + length_ns,
+           .gridX = 64, .gridY = 2, .gridZ = 1, .blockX = 256, .blockY = 1, .blockZ = 1);
+}
+
+/* These two are in the program, as nvcc leaves them. */
+KEEP void cudaLaunchKernelStandIn(const char *name, uint32_t stream, uint64_t length_ns)
+{
+    CALL("cudaLaunchKernel_v7000", record_kernel(name, id, stream, stand_in_now_ns(), length_ns));
+}
+
+KEEP void tiny(void)
+{
+    cudaLaunchKernelStandIn("tiny", 7, 1);
+    __asm__ volatile("");
+}
+
+KEEP void forward(void)
+{
+    for (int i = 0; i < 10; i++) {
+        cudaLaunchKernelStandIn("_Z5saxpyifPfS_", 7, 100 * us);
+        usleep(200);
+    }
+    tiny();
+    __asm__ volatile("");
+}
+
+KEEP void *backward(void *unused)
+{
+    for (int i = 0; i < 5; i++) {
+        CALL("cuLaunchKernel", record_kernel("_Z5saxpyifPfS_", id, 8, stand_in_now_ns(), 400 * us));
+        usleep(500);
+    }
+    return unused;
+}
+
+/* Its two nodes overlap by half. */
+KEEP void replay(void)
+{
+    CALL("cudaStreamBeginCapture_v10000", (void)0);
+    CALL("cudaLaunchKernel_v7000", (void)0);
+    CALL("cudaStreamEndCapture_v10000", (void)0);
+    for (int i = 0; i < 3; i++) {
+        CALL("cudaGraphLaunch_v10000", {
+            uint64_t now_ns = stand_in_now_ns();
+            record_kernel("node", id, 9, now_ns, 200 * us);
+            record_kernel("node", id, 10, now_ns + 100 * us, 200 * us);
+        });
+        usleep(400);
+    }
+}
+
+KEEP void transfer(void)
+{
+    uint64_t now_ns = 0;
+    CALL("cudaMemcpy_v3020", {
+        now_ns = stand_in_now_ns();
+        RECORD(CUpti_ActivityMemcpy6, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+               .bytes = 1000000, .start = now_ns, .end = now_ns + 1000 * us, .correlationId = id);
+        usleep(50000);
+    });
+    CALL("cudaMemsetAsync_v3020", {
+        now_ns = stand_in_now_ns();
+        RECORD(CUpti_ActivityMemset4, CUPTI_ACTIVITY_KIND_MEMSET, .bytes = 4096, .start = now_ns,
+               .end = now_ns + 10 * us, .correlationId = id);
+        RECORD(CUpti_ActivityMemcpyPtoP4, CUPTI_ACTIVITY_KIND_MEMCPY2, .bytes = 8, .start = now_ns,
+               .end = now_ns + 5 * us, .deviceId = 1, .correlationId = id);
+    });
+}
+
+KEEP void set_up(void)
+{
+    RECORD(CUpti_ActivityDevice5, CUPTI_ACTIVITY_KIND_DEVICE, .name = "Stand-in");
+    uint32_t outer = stand_in_enter("cudaMalloc_v3020");
+    CALL("cuDevicePrimaryCtxRetain", usleep(100000));
+    CALL("cuMemAlloc_v2", (void)0);
+    stand_in_leave("cudaMalloc_v3020", outer, 0);
+}
+
+KEEP void spin_for_device(void)
+{
+    CALL("cudaDeviceSynchronize_v3020", SPIN(0.05));
+}
+
+static void work(void)
+{
+    pthread_t thread;
+    set_up();
+    forward();
+    pthread_create(&thread, NULL, backward, NULL);
+    pthread_join(thread, NULL);
+    replay();
+    transfer();
+    spin_for_device();
+    stand_in_leave("cudaLaunchKernel_v7000", stand_in_enter("cudaLaunchKernel_v7000"), 9);
+}
+
+static void flaws(void)
+{
+    CALL("cuLaunchKernel", record_kernel("flawed", id, 7, stand_in_now_ns(), 50 * us));
+    CALL("cuLaunchKernel", record_kernel("flawed", id, 7, 0, 0));
+    CALL("cuLaunchKernel", record_kernel("flawed", id, 7, stand_in_now_ns(), -us));
+    CALL("cuLaunchKernel", record_kernel("never timed", id, 7, 0, 0));
+    CALL("cuLaunchKernel", stand_in_drop(1));
+}
+
+int main(int argc, char **argv)
+{
+    const char *scenario = argv[argc - 1];
+    stand_in_inject();
+    if (strcmp(scenario, "flaws") == 0) {
+        flaws();
+    } else if (strcmp(scenario, "flood") == 0) {
+        for (int i = 0; i < 300000; i++)
+            tiny();
+    } else {
+        work();
+    }
+    if (strcmp(scenario, "killed") == 0) {
+        cuptiActivityFlushAll(0);
+        tiny();
+        raise(SIGKILL);
+    }
+}

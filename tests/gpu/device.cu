@@ -1,0 +1,140 @@
+// Real CUDA work whose counts are known, for check.py. It prints its own figures as "KEY NUMBER".
+// Usage: device counts|timing|graph|streams|driver|cost-long|cost-short
+#include <tare_cuda.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cuda.h>
+#include <map>
+#include <nvtx3/nvToolsExt.h>
+#include <string>
+#include <thread>
+#include <vector>
+
+#define KEEP extern "C" __attribute__((noinline))
+
+static void require(cudaError_t error)
+{
+    if (error != cudaSuccess) {
+        std::fprintf(stderr, "device: %s\n", cudaGetErrorString(error));
+        std::exit(EXIT_FAILURE);
+    }
+}
+
+extern "C" __global__ void spin(long long ns)
+{
+    long long start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    while (now - start < ns);
+}
+
+extern "C" __global__ void nothing()
+{
+}
+
+KEEP void counts()
+{
+    enum { BYTES = 1 << 20 };
+    std::vector<char> host(BYTES);
+    char *device = nullptr;
+    nvtxRangePushA("all");
+    require(cudaMalloc(&device, BYTES));
+    require(cudaMemset(device, 1, BYTES));
+    for (int i = 0; i < 3; i++)
+        require(cudaMemcpy(device, host.data(), BYTES, cudaMemcpyHostToDevice));
+    for (int i = 0; i < 20000; i++)
+        nothing<<<dim3(4, 2), 64>>>();
+    require(cudaMemcpy(host.data(), device, BYTES, cudaMemcpyDeviceToHost));
+    nvtxRangePop();
+}
+
+KEEP void timing()
+{
+    tare_cuda_timer timer;
+    require(tare_cuda_timer_init(&timer));
+    nothing<<<1, 1>>>();
+    cudaFuncAttributes loaded; // Or else it would be loaded between the events.
+    require(cudaFuncGetAttributes(&loaded, spin));
+    require(tare_cuda_timer_start(&timer, 0));
+    for (int i = 0; i < 50; i++)
+        spin<<<1, 32>>>(2000000);
+    require(tare_cuda_timer_stop(&timer, 0));
+    std::printf("events %.9f\n", tare_cuda_timer_s(&timer));
+    require(timer.error);
+    require(tare_cuda_timer_destroy(&timer));
+}
+
+KEEP void graph()
+{
+    cudaStream_t stream;
+    cudaGraph_t captured;
+    cudaGraphExec_t ready;
+    require(cudaStreamCreate(&stream));
+    require(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < 4; i++)
+        spin<<<1, 32, 0, stream>>>(10000);
+    require(cudaStreamEndCapture(stream, &captured));
+    require(cudaGraphInstantiate(&ready, captured, 0));
+    for (int i = 0; i < 25; i++)
+        require(cudaGraphLaunch(ready, stream));
+}
+
+KEEP void one_stream()
+{
+    cudaStream_t stream;
+    require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    for (int i = 0; i < 10; i++)
+        spin<<<1, 32, 0, stream>>>(20000000);
+    require(cudaStreamSynchronize(stream));
+}
+
+KEEP void streams()
+{
+    nothing<<<1, 1>>>();
+    std::vector<std::thread> threads(4);
+    for (auto &thread : threads)
+        thread = std::thread(one_stream);
+    for (auto &thread : threads)
+        thread.join();
+}
+
+KEEP void driver()
+{
+    cudaFunction_t function;
+    decltype(&cuLaunchKernel) launch;
+    require(cudaGetFuncBySymbol(&function, reinterpret_cast<const void *>(nothing)));
+    require(cudaGetDriverEntryPointByVersion("cuLaunchKernel", reinterpret_cast<void **>(&launch),
+                                             CUDA_VERSION, cudaEnableDefault));
+    for (int i = 0; i < 7; i++)
+        launch(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
+}
+
+static void cost(int launches, long long ns)
+{
+    tare_timer timer;
+    spin<<<1, 32>>>(ns);
+    require(cudaDeviceSynchronize());
+    tare_timer_start(&timer);
+    for (int i = 0; i < launches; i++)
+        spin<<<1, 32>>>(ns);
+    require(tare_timer_stop_cuda(&timer));
+    std::printf("each %.12f\n", tare_timer_s(&timer) / launches);
+}
+
+int main(int argc, char **argv)
+{
+    const std::map<std::string, void (*)()> scenarios = {
+        { "counts", counts },
+        { "timing", timing },
+        { "graph", graph },
+        { "streams", streams },
+        { "driver", driver },
+        { "cost-long", [] { cost(5000, 100000); } },
+        { "cost-short", [] { cost(100000, 0); } },
+    };
+    scenarios.at(argv[argc - 1])();
+    require(cudaGetLastError());
+    require(cudaDeviceSynchronize());
+}

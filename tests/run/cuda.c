@@ -1,0 +1,160 @@
+/* All of CUDA that runs without a GPU: the real collector, driven by tests/gpu/stand-in.c. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BUILT "\"${TARE%/*}/tests/gpu/\""
+#define NOTES "sqlite3 p.tare \"SELECT topic FROM notes WHERE topic GLOB 'gpu*' ORDER BY 1\""
+
+static struct scratch *scratch_with_cuda(void)
+{
+    if (!TARE_CUDA) {
+        g_test_skip("this build lacks CUDA");
+        return NULL;
+    }
+    struct scratch *scratch = scratch_new();
+    scratch_run(scratch, "cp %scuda-user %snvtx-user .", BUILT, BUILT);
+    return scratch;
+}
+
+static void test_work(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    g_autoptr(json_t) report = report_run(scratch, "./cuda-user work");
+    assert_prints(
+        scratch,
+        "\"$TARE\" report --format json p.tare | jq -c '.gpu[] | [.name, .kind, .device, .stream, "
+        ".calls, (.total * 1e6 | round), .bytes, .grid, .launched_from]'",
+        "[\"saxpy(int, float, float*, float*)\",\"kernel\",0,null,15,3000,null,\"64x2\","
+        "[\"backward\",\"forward\"]]\n"
+        "[\"node\",\"kernel\",0,null,6,1200,null,\"64x2\",[\"replay\"]]\n"
+        "[\"host to device\",\"copy\",0,0,1,1000,1000000,null,[\"transfer\"]]\n"
+        "[\"fill\",\"fill\",0,0,1,10,4096,null,[\"transfer\"]]\n"
+        "[\"device to peer\",\"copy\",1,0,1,5,8,null,[\"transfer\"]]\n"
+        "[\"tiny\",\"kernel\",0,7,1,0,null,\"64x2\",[\"forward\"]]\n");
+    const json_t *saxpy = json_array_get(json_object_get(report, "gpu"), 0);
+    const json_t *spread = json_object_get(saxpy, "per_call");
+    g_assert_cmpfloat_with_epsilon(report_number(spread, "stddev"), sqrt(2) * 1e-4, 1e-9);
+    g_assert_cmpfloat_with_epsilon(report_number(spread, "p50"), 1e-4, 1e-9);
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "gpu", "host to*", "bandwidth"), 1e9, 1);
+    /* The nodes' overlap counts once. */
+    g_assert_cmpfloat_with_epsilon(
+        report_number(report_row(report, "gpu_devices", "Stand-in"), "busy"), 4910e-6, 1e-8);
+
+    g_assert_cmpfloat(report_sum(report, "gpu_host", "cuDevicePrimaryCtxRetain", "total"), >, 0.1);
+    g_assert_cmpfloat(report_sum(report, "gpu_host", "cudaMalloc", "total"), <,
+                      report_sum(report, "gpu_host", "cuDevicePrimaryCtxRetain", "total"));
+    const json_t *spinning = report_row(report, "gpu_host", "cudaDeviceSynchronize");
+    g_assert_cmpstr(report_string(spinning, "kind"), ==, "wait");
+    g_assert_cmpstr(report_string(spinning, "where"), ==, "spin_for_device");
+    g_assert_cmpfloat(report_number(spinning, "total"), >=, 0.05);
+    assert_prints(scratch, NOTES, "");
+}
+
+static void test_flawed_records(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    g_autoptr(json_t) report = report_run(scratch, "./cuda-user flaws");
+    g_assert_cmpfloat(report_sum(report, "gpu", "flawed", "calls"), ==, 3);
+    g_assert_cmpfloat(report_sum(report, "gpu", "flawed", "untimed"), ==, 2);
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "gpu", "flawed", "total"), 50e-6, 1e-12);
+    g_assert_true(isnan(report_sum(report, "gpu", "never timed", "total")));
+    assert_prints(scratch, NOTES, "gpu-dropped\ngpu-unreported\ngpu-untimed\n");
+}
+
+static void test_killed(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    assert_prints(scratch,
+                  "\"$TARE\" run -q -o p.tare ./cuda-user killed; " NOTES " | grep unflushed",
+                  "gpu-unflushed\n");
+    g_autoptr(json_t) report = report_read(scratch, "p.tare");
+    g_assert_cmpfloat(report_sum(report, "gpu", "saxpy*", "calls"), ==, 15);
+}
+
+static void test_flood_loses_nothing(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    g_autoptr(json_t) report = report_run(scratch, "./cuda-user flood");
+    g_assert_cmpfloat(report_sum(report, "gpu", "tiny", "calls"), ==, 300000);
+    assert_prints(scratch, NOTES, "");
+}
+
+static void test_refusals(void)
+{
+    static const char *const cases[][2] = {
+        { "STAND_IN=old", "has CUPTI version 26" },
+        { "STAND_IN=taken", "another profiler" },
+        { "STAND_IN=driverless", "needs a driver" },
+        { "CUDA_INJECTION64_PATH=/none", "set for another tool" },
+    };
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    for (size_t i = 0; scratch && i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Outcome) ran = scratch_try(
+            scratch, "COLUMNS=999 %s \"$TARE\" run -o p.tare ./cuda-user work", cases[i][0]);
+        g_assert_cmpint(ran->status, ==, 0);
+        g_assert_nonnull(strstr(ran->err, cases[i][1]));
+        g_autoptr(json_t) report = report_read(scratch, "p.tare");
+        report_assert_calls(report, "forward", 1);
+        g_assert_cmpuint(json_array_size(json_object_get(report, "gpu")), ==, 0);
+    }
+}
+
+static void test_nvtx(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    g_autoptr(json_t) report = report_run(scratch, "./nvtx-user");
+    assert_prints(
+        scratch,
+        "./nvtx-user | cmp - out && \"$TARE\" report --view zone-tree --format json p.tare "
+        "| jq -c '[.zone_tree[] | [.name, .group, .depth, .calls]] | sort[]'",
+        "[\"epoch\",\"nvtx\",0,1]\n[\"request\",\"nvtx\",0,1]\n"
+        "[\"step\",\"solver\",1,3]\n[\"wide\",\"nvtx\",2,3]\n");
+    g_assert_cmpfloat(report_sum(report, "zones", "wide", "total"), >=, 0.0299);
+    g_assert_cmpfloat(report_sum(report, "zones", "*", "unfinished"), ==, 0);
+    g_assert_cmpfloat(report_sum(report, "zones", "request", "displaced"), ==, 1);
+}
+
+/* The kit has the rasteriser and the timers, compiled by nvcc. */
+static void test_kit_and_missing_driver(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch || skipped_without("nvcc"))
+        return;
+    scratch_run(scratch,
+                "\"$TESTS/../scripts/gpu-kit\" \"${TARE%%/*}\" kit && nvcc -x c -c -Xcompiler "
+                "-Wall,-Wextra,-Werror,-std=c11 -o c.o \"$TESTS/../include/tare_cuda.h\"");
+    g_autoptr(Outcome) alone = scratch_try(scratch, "ldconfig -p | grep -q libcuda.so.1");
+    if (alone->status == 0) {
+        g_test_skip("this machine has NVIDIA's driver");
+        return;
+    }
+    g_autoptr(Outcome) ran = scratch_try(scratch, "COLUMNS=999 \"$TARE\" run kit/raster-cuda");
+    g_assert_cmpint(ran->status, ==, 1);
+    g_assert_nonnull(strstr(ran->err, "driver (libcuda.so.1) was missing"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/cuda/work", test_work);
+    g_test_add_func("/cuda/flawed-records", test_flawed_records);
+    g_test_add_func("/cuda/killed", test_killed);
+    g_test_add_func("/cuda/flood", test_flood_loses_nothing);
+    g_test_add_func("/cuda/refusals", test_refusals);
+    g_test_add_func("/cuda/nvtx", test_nvtx);
+    g_test_add_func("/cuda/kit-and-missing-driver", test_kit_and_missing_driver);
+    return g_test_run();
+}
