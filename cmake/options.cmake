@@ -12,6 +12,7 @@ cmake_dependent_option(TARE_COUNTING "Build the patcher that counts calls" ON
                        "TARE_ARCH STREQUAL x86_64" OFF)
 option(TARE_WERROR "Treat compiler warnings as errors" OFF)
 option(TARE_SANITIZE "Build the tare process, not its runtime, with ASan and UBSan" OFF)
+option(TARE_FUZZ "With clang and TARE_SANITIZE, build the fuzzer of the readers" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

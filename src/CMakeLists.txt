@@ -7,7 +7,7 @@ target_compile_definitions(host INTERFACE
     TARE_VERSION="${PROJECT_VERSION}" TARE_COUNTING=$<BOOL:${TARE_COUNTING}>)
 if(TARE_SANITIZE)
     set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
-    target_compile_options(host INTERFACE ${sanitize})
+    target_compile_options(host INTERFACE ${sanitize} $<$<BOOL:${TARE_FUZZ}>:-fsanitize=fuzzer-no-link>)
     target_link_options(host INTERFACE ${sanitize})
 endif()
 
@@ -26,7 +26,7 @@ layer(unwind decode)
 layer(profile base PkgConfig::sqlite PkgConfig::zstd)
 layer(analysis profile)
 layer(report analysis PkgConfig::jansson)
-layer(formats analysis PkgConfig::jansson)
+layer(formats analysis binary PkgConfig::jansson PkgConfig::zlib)
 layer(channel)
 layer(record channel patch unwind profile)
 

@@ -2,13 +2,16 @@
 
 #include "analysis/calls.h"
 #include "analysis/ids.h"
+#include "analysis/overview.h"
+#include "analysis/stated.h"
 
 #include <math.h>
 
 struct pair {
     int32_t caller, callee;
     double calls; /* The sum over the chosen threads. */
-    bool recursive;
+    bool recursive, is_stated;
+    double self, total; /* As stated. */
 };
 
 static int32_t pair_of(GArray *pairs, struct ids *ids, int32_t caller, int32_t callee)
@@ -19,7 +22,8 @@ static int32_t pair_of(GArray *pairs, struct ids *ids, int32_t caller, int32_t c
     return id;
 }
 
-static struct grouping *group_by_pair(const struct grouping *by_function, GArray *pairs)
+static struct grouping *group_by_pair(const struct grouping *by_function, const GArray *stated,
+                                      GArray *pairs)
 {
     const struct scope *scope = by_function->scope;
     const struct profile *profile = scope->profile;
@@ -38,6 +42,16 @@ static struct grouping *group_by_pair(const struct grouping *by_function, GArray
             continue;
         int32_t id = pair_of(pairs, &ids, arc->caller, arc->callee);
         g_array_index(pairs, struct pair, id).calls += (double)arc->calls;
+    }
+    for (unsigned i = 0; i < stated->len; i++) {
+        const struct stated *arc = PROFILE_ROW(stated, stated, i);
+        if (arc->caller == PROFILE_NONE)
+            continue;
+        int32_t id = pair_of(pairs, &ids, arc->caller, arc->function);
+        struct pair *pair = PROFILE_ROW(pairs, pair, id);
+        pair->self += arc->self;
+        pair->total += arc->total;
+        pair->is_stated = true;
     }
     ids_clear(&ids);
     return grouping_new(scope, groups, (int32_t)pairs->len);
@@ -67,6 +81,17 @@ static void settle_calls(const struct scope *scope, GArray *pairs, const double 
                         (pair->calls > 0 || (!has_unknown_caller[pair->callee] &&
                                              can_make_calls(profile, pair->caller)));
         pair->calls = is_known ? pair->calls / divisor : NAN;
+    }
+}
+
+/* Its roots are not those of stacks. */
+static void take_stated(const GArray *pairs, struct tally *tallies, double spent)
+{
+    for (unsigned i = 0; i < pairs->len; i++) {
+        const struct pair *pair = PROFILE_ROW(pairs, pair, i);
+        tallies[i] = pair->is_stated
+                         ? (struct tally){ pair->self, pair->total, pair->self / spent, NAN }
+                         : (struct tally){ NAN, NAN, NAN, NAN };
     }
 }
 
@@ -124,10 +149,14 @@ GArray *caller_rows(const struct scope *scope)
 {
     g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct pair));
     g_autoptr(Grouping) by_function = grouping_by_function(scope);
-    g_autoptr(Grouping) by_pair = group_by_pair(by_function, pairs);
+    g_autoptr(GArray) stated = stated_rows(scope);
+    g_autoptr(Grouping) by_pair = group_by_pair(by_function, stated, pairs);
     g_autofree struct tally *tallies = grouping_tally(by_pair, scope->selection.metric);
     g_autofree double *received = calls_received(scope);
     settle_calls(scope, pairs, received);
+    bool is_flat = overview_of(scope->profile).is_flat;
+    if (is_flat)
+        take_stated(pairs, tallies, scope->spent);
 
     unsigned count;
     g_autofree unsigned *next = plan_rows(by_function, pairs, tallies, &count);
@@ -141,7 +170,7 @@ GArray *caller_rows(const struct scope *scope)
                 .tally = tallies[i],
                 .calls = pair->calls,
                 .recursive = pair->recursive,
-                .tail_call = pair->calls == 0 && received[pair->callee] > 0,
+                .tail_call = !is_flat && pair->calls == 0 && received[pair->callee] > 0,
             };
     }
     sort_callers((struct caller_row *)rows->data, count);

@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
+#include "analysis/stated.h"
 #include "analysis/timed.h"
 
 #include <math.h>
@@ -22,6 +23,28 @@ static int compare_rows(const void *first, const void *second)
     return order ? order : compare_descending(fmax(a->calls, 0), fmax(b->calls, 0));
 }
 
+/* Returns whether the file has a row for each function. */
+static bool *take_stated(const struct scope *scope, struct tally *tallies, double *child_calls)
+{
+    guint count = scope->profile->functions->len;
+    bool *is_stated = g_new0(bool, count);
+    g_autofree double *from_arcs = g_memdup2(child_calls, count * sizeof *child_calls);
+    g_autoptr(GArray) rows = stated_rows(scope);
+    for (guint i = 0; i < rows->len; i++) {
+        const struct stated *row = PROFILE_ROW(rows, stated, i);
+        if (row->caller != PROFILE_NONE)
+            continue;
+        stated_add(&tallies[row->function].total, is_stated[row->function], row->total);
+        stated_add(&child_calls[row->function], is_stated[row->function], row->child_calls);
+        is_stated[row->function] = true;
+    }
+    for (guint i = 0; i < count; i++) {
+        tallies[i].total = is_stated[i] ? tallies[i].total : NAN;
+        child_calls[i] = isnan(child_calls[i]) ? from_arcs[i] : child_calls[i];
+    }
+    return is_stated;
+}
+
 GArray *flat_rows(const struct scope *scope)
 {
     g_autoptr(Grouping) grouping = grouping_by_function(scope);
@@ -34,6 +57,7 @@ GArray *flat_rows(const struct scope *scope)
     struct run run = overview_of(scope->profile);
     bool may_be_inflated =
         strcmp(scope->selection.metric, MEASURE_CPU) == 0 && !runs_counted_apart(scope->profile);
+    g_autofree bool *is_stated = run.is_flat ? take_stated(scope, tallies, child_calls) : NULL;
 
     GArray *rows = g_array_new(false, false, sizeof(struct flat_row));
     for (int32_t i = 0; i < grouping->count; i++) {
@@ -51,8 +75,13 @@ GArray *flat_rows(const struct scope *scope)
         double call_cost_s =
             run.count_cost_s + (row.per_call.n > 0 ? fmax(run.clock_cost_s, 0) : 0);
         row.inflated = may_be_inflated && call_cost_s >= INFLATED_FROM * row.self_per_call;
-        if (row.tally.total > 0 || row.tally.samples > 0 || row.runnable > 0 || row.blocked > 0 ||
-            row.calls > 0 || row.per_call.n > 0)
+        if (run.origin) {
+            row.runnable = row.blocked = NAN;
+            row.tally.samples = scope->samples ? row.tally.samples : NAN;
+        }
+        if ((is_stated && is_stated[i]) || row.tally.self > 0 || row.tally.total > 0 ||
+            row.tally.samples > 0 || row.runnable > 0 || row.blocked > 0 || row.calls > 0 ||
+            row.per_call.n > 0)
             g_array_append_val(rows, row);
     }
     g_array_sort(rows, compare_rows);

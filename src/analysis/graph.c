@@ -1,7 +1,7 @@
 #include "analysis/graph.h"
 
 #include "analysis/callers.h"
-#include "analysis/calls.h"
+#include "analysis/flat.h"
 
 static struct tally with_share_of_total(const struct scope *scope, struct tally tally)
 {
@@ -22,25 +22,30 @@ static bool *find_recursive(const struct grouping *by_function)
     return recursive;
 }
 
+static double least_total(const struct graph_row *row)
+{
+    return fmax(fmax(row->tally.total, row->tally.self), 0);
+}
+
 static int compare_weights(const void *first, const void *second)
 {
     const struct graph_row *a = first, *b = second;
-    return compare_heaviest(a->tally.total, a->calls, b->tally.total, b->calls);
+    return compare_heaviest(least_total(a), a->calls, least_total(b), b->calls);
 }
 
 GArray *graph_functions(const struct scope *scope)
 {
     g_autoptr(Grouping) grouping = grouping_by_function(scope);
-    g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
     g_autofree bool *recursive = find_recursive(grouping);
-    g_autofree double *calls = calls_received(scope);
+    g_autoptr(GArray) functions = flat_rows(scope);
     GArray *rows = g_array_new(false, false, sizeof(struct graph_row));
-    for (int32_t i = 0; i < grouping->count; i++) {
-        struct site site = site_of_function(scope->profile, i);
-        if (tallies[i].total > 0 || calls[i] > 0)
-            profile_add(rows, &(struct graph_row){ site, site, GRAPH_FUNCTION,
-                                                   .tally = with_share_of_total(scope, tallies[i]),
-                                                   .calls = calls[i], .recursive = recursive[i] });
+    for (guint i = 0; i < functions->len; i++) {
+        const struct flat_row *row = PROFILE_ROW(functions, flat_row, i);
+        if (row->tally.total != 0 || row->calls > 0)
+            profile_add(rows, &(struct graph_row){ row->site, row->site, GRAPH_FUNCTION,
+                                                   .tally = with_share_of_total(scope, row->tally),
+                                                   .calls = row->calls,
+                                                   .recursive = recursive[row->site.function] });
     }
     g_array_sort(rows, compare_weights);
     return rows;

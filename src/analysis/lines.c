@@ -1,6 +1,9 @@
 #include "analysis/lines.h"
 
 #include "analysis/ids.h"
+#include "analysis/overview.h"
+
+#include <math.h>
 
 static struct grouping *group_by_line(const struct scope *scope, GArray *sites)
 {
@@ -29,11 +32,14 @@ GArray *line_rows(const struct scope *scope)
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
     g_autoptr(Grouping) grouping = group_by_line(scope, sites);
     g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
+    bool is_flat = overview_of(scope->profile).is_flat;
     GArray *rows = g_array_new(false, false, sizeof(struct line_row));
     for (unsigned i = 0; i < sites->len; i++)
         if (tallies[i].total > 0)
             profile_add(rows,
                         &(struct line_row){ g_array_index(sites, struct site, i), tallies[i] });
+    for (unsigned i = 0; is_flat && i < rows->len; i++)
+        PROFILE_ROW(rows, line_row, i)->tally.total = NAN;
     g_array_sort(rows, compare_rows);
     return rows;
 }

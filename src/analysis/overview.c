@@ -28,6 +28,8 @@ struct run overview_of(const struct profile *profile)
         const struct run *run = PROFILE_ROW(profile->runs, run, i);
         all.command = run->command;
         all.host = run->host;
+        all.origin = run->origin;
+        all.is_flat |= run->is_flat;
         all.started_unix_s = run->started_unix_s;
         all.ending = run->ending;
         all.exit_status = run->exit_status;

@@ -7,8 +7,8 @@
 static bool metric_includes(const char *metric, const char *measure)
 {
     static const char *const parts[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED, NULL };
-    return strcmp(metric, METRIC_WALL) == 0 ? g_strv_contains(parts, measure)
-                                            : strcmp(metric, measure) == 0;
+    return strcmp(metric, measure) == 0 ||
+           (strcmp(metric, METRIC_WALL) == 0 && g_strv_contains(parts, measure));
 }
 
 static bool choose_metric(struct scope *scope, GError **err)
@@ -18,7 +18,9 @@ static bool choose_metric(struct scope *scope, GError **err)
     if (!*metric)
         *metric = measures->len ? PROFILE_ROW(measures, measure, 0)->name : MEASURE_CPU;
     /* A run that never waited need not list the measure. */
-    if (strcmp(*metric, METRIC_WALL) == 0 || metric_includes(METRIC_WALL, *metric)) {
+    bool is_foreign =
+        scope->profile->runs->len && PROFILE_ROW(scope->profile->runs, run, 0)->origin;
+    if ((!is_foreign || measures->len == 0) && metric_includes(METRIC_WALL, *metric)) {
         scope->unit = "s";
         return true;
     }
@@ -29,9 +31,10 @@ static bool choose_metric(struct scope *scope, GError **err)
             scope->unit = measure->unit;
             return true;
         }
-        g_string_append_printf(known, "%s, ", measure->name);
+        g_string_append_printf(known, "%s%s", i ? ", " : "", measure->name);
     }
-    return fail(err, "the profile has no metric '%s'; it has %s" METRIC_WALL, *metric, known->str);
+    return fail(err, "the profile has no metric '%s'; it has %s%s", *metric, known->str,
+                is_foreign ? "" : ", " METRIC_WALL);
 }
 
 static bool is_selected(const struct selection *selection, const struct process *process,
@@ -105,6 +108,27 @@ static int32_t *find_owners(const struct profile *profile, bool inlines)
     return owners;
 }
 
+static struct scope *add_up(struct scope *scope)
+{
+    scope->owners = find_owners(scope->profile, scope->selection.inlines);
+    for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
+        scope->spent += s.value;
+        scope->samples += s.samples;
+    }
+    return scope;
+}
+
+struct scope *scope_of_thread(const struct scope *scope, int32_t thread)
+{
+    guint count = scope->profile->threads->len;
+    struct scope own = { scope->profile,        scope->selection,      scope->unit,
+                         g_new0(double, count), g_new0(double, count), .runs = 1,
+                         .threads = 1 };
+    own.time_weights[thread] = 1;
+    own.count_weights[thread] = scope->count_weights[thread] > 0;
+    return add_up(g_memdup2(&own, sizeof own));
+}
+
 struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err)
 {
     g_autoptr(Scope) scope = g_new0(struct scope, 1);
@@ -112,12 +136,7 @@ struct scope *scope_new(const struct profile *profile, struct selection selectio
     scope->selection = selection;
     if (!choose_metric(scope, err) || !choose_threads(scope, err))
         return NULL;
-    scope->owners = find_owners(profile, selection.inlines);
-    for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
-        scope->spent += s.value;
-        scope->samples += s.samples;
-    }
-    return g_steal_pointer(&scope);
+    return add_up(g_steal_pointer(&scope));
 }
 
 void scope_free(struct scope *scope)

@@ -33,6 +33,7 @@ typedef struct scope {
 
 /* Fails if the profile has no such rank, thread or metric. */
 struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err);
+struct scope *scope_of_thread(const struct scope *scope, int32_t thread); /* One of its threads. */
 void scope_free(struct scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 

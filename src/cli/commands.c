@@ -2,6 +2,8 @@
 
 #include "base/fail.h"
 
+#include "base/fail.h"
+
 bool command_parse(const char *summary, const char *description, const GOptionEntry *entries,
                    int argc, char **argv, GError **err)
 {
@@ -12,5 +14,15 @@ bool command_parse(const char *summary, const char *description, const GOptionEn
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return fail(err, "%s; see '%s --help'", cause->message, g_get_prgname());
+    return true;
+}
+
+bool command_parse_number(const char *option, const char *text, int least, int *number,
+                          GError **err)
+{
+    gint64 value = -1;
+    if (text && !g_ascii_string_to_signed(text, 10, least, INT_MAX, &value, NULL))
+        return fail(err, "%s takes a whole number from %d up, not '%s'", option, least, text);
+    *number = (int)value;
     return true;
 }

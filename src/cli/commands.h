@@ -17,3 +17,6 @@ int command_doctor(int argc, char **argv, GError **err);
 /* Parses a command's arguments, for which the entries must leave nothing over. */
 bool command_parse(const char *summary, const char *description, const GOptionEntry *entries,
                    int argc, char **argv, GError **err);
+/* Gives -1 if the text is NULL. */
+bool command_parse_number(const char *option, const char *text, int least, int *number,
+                          GError **err);

@@ -5,58 +5,112 @@
 #include "formats/formats.h"
 #include "report/trust.h"
 
+#include <glib/gstdio.h>
+
 static char *describe_formats_and_examples(void)
 {
-    GString *text = g_string_new("Formats:\n");
+    GString *text = g_string_new(PROFILES_HELP "\nFormats:\n");
     for (const struct format *format = formats; format->name; format++)
-        g_string_append_printf(text, "  %-11s %s\n", format->name, format->purpose);
-    g_string_append(text, "\nExample:\n"
-                          "  tare run --timeline ./prog\n"
-                          "  tare export prog.tare --to perfetto -o prog.json\n");
+        if (format->purpose)
+            g_string_append_printf(text, "  %-11s %s\n", format->name, format->purpose);
+    g_string_append(text,
+                    "\nExamples:\n"
+                    "  tare export --to pprof -o prog.pb.gz && go tool pprof -top prog.pb.gz\n"
+                    "  tare export --to folded --metric wall -o - | flamegraph.pl >prog.svg\n"
+                    "  tare run --timeline ./prog && tare export --to perfetto -o prog.json\n");
     return g_string_free(text, false);
 }
 
-static bool write_file(const struct format *format, const struct profile *profile, const char *path,
+static bool write_file(const struct format *format, const struct scope *scope, const char *path,
                        GError **err)
 {
-    if (g_str_has_suffix(path, ".tare"))
-        return fail(err, "%s is named like a profile, so tare will not export to it", path);
     g_auto(Replacement) output = { 0 };
     if (g_str_equal(path, "-"))
         output = (struct replacement){ stdout, .path = "the standard output" };
     else if (!replacement_open(&output, path, err))
         return false;
-    if (!format->write(output.file, profile, err)) {
+    if (!format->write(output.file, scope, err)) {
         g_prefix_error(err, "cannot export the profile: ");
         return false;
     }
-    trust_print_timeline(stderr, profile);
     return replacement_commit(&output, err);
+}
+
+static void remove_folder(const char *folder)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_remove(path);
+    }
+    g_remove(folder);
+}
+
+/* Files of an earlier export would pass for more threads, so only an empty folder is replaced. */
+static bool write_folder(const struct format *format, const struct scope *scope, const char *path,
+                         GError **err)
+{
+    if (g_str_equal(path, "-"))
+        return fail(err, "%s is a folder of files; name one with -o", format->name);
+    g_autofree char *target = g_canonicalize_filename(path, NULL);
+    g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
+    if (!g_mkdtemp_full(temporary, 0777))
+        return fail_errno(err, "cannot make %s", path);
+    if (format->write_folder(temporary, scope, err)) {
+        if (rename(temporary, target) == 0)
+            return true;
+        fail_errno(err, "cannot export to %s, which must be a new or empty folder", path);
+    }
+    remove_folder(temporary);
+    return false;
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+    GStatBuf a, b;
+    return g_stat(first, &a) == 0 && g_stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 static bool export(int argc, char **argv, GError **err)
 {
     g_autofree char *name = NULL, *output = NULL;
-    g_auto(GStrv) paths = NULL;
+    g_auto(Choice) choice = { 0 };
     const GOptionEntry entries[] = {
         { "to", 0, 0, G_OPTION_ARG_FILENAME, &name, "One of the formats below", "FORMAT" },
-        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write, or -", "PATH" },
-        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL, "[PROFILE]" },
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file or folder to write, or -",
+          "PATH" },
+        CHOICE_ENTRIES(choice),
         { 0 },
     };
     g_autofree char *description = describe_formats_and_examples();
     if (!command_parse("Writes a profile for another tool: by default, the newest .tare here.",
                        description, entries, argc, argv, err))
         return false;
-    if (paths && paths[1])
-        return fail(err, "an export reads one profile, and %u were given", g_strv_length(paths));
     const struct format *format = formats_find(name, err);
     if (!format)
         return false;
     if (!output || !*output)
         return fail(err, "name the file to write with -o, or give -o - for standard output");
-    g_autoptr(Profile) profile = profiles_load(paths ? paths[0] : NULL, err);
-    return profile && write_file(format, profile, output, err);
+    if (g_str_has_suffix(output, ".tare") ||
+        (choice.paths && is_same_file(output, choice.paths[0])))
+        return fail(err, "%s is a profile or named like one, so tare will not export to it",
+                    output);
+    struct selection selection;
+    g_autoptr(Profile) profile = profiles_load(&choice, &selection, err);
+    g_autoptr(Scope) scope = profile ? scope_new(profile, selection, err) : NULL;
+    if (!scope)
+        return false;
+    if (format->needs_seconds && !g_str_equal(scope->unit, "s"))
+        return fail(err, "%s has only seconds, and this profile is in %s", format->name,
+                    scope->unit);
+    if (!(format->write ? write_file : write_folder)(format, scope, output, err))
+        return false;
+    if (format->write == perfetto_write)
+        trust_print_timeline(stderr, profile);
+    else
+        fprintf(stderr, "tare: wrote %s with one metric. %s\n", format->name, format->drops);
+    return true;
 }
 
 int command_export(int argc, char **argv, GError **err)

@@ -1,7 +1,8 @@
 #include "cli/profiles.h"
 
 #include "base/fail.h"
-#include "profile/store.h"
+#include "cli/commands.h"
+#include "formats/formats.h"
 #include "report/text.h"
 
 #include <sys/stat.h>
@@ -54,10 +55,28 @@ static char *find_newest(GError **err)
     return best.name;
 }
 
-struct profile *profiles_load(const char *path, GError **err)
+void choice_clear(struct choice *choice)
 {
-    if (path)
-        return store_load(path, err);
-    g_autofree char *newest = find_newest(err);
-    return newest ? store_load(newest, err) : NULL;
+    char *texts[] = { choice->rank, choice->thread, choice->metric, choice->part, choice->binary };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(choice->paths);
+}
+
+struct profile *profiles_load(const struct choice *choice, struct selection *selection,
+                              GError **err)
+{
+    struct read_options options = { .binary = choice->binary };
+    *selection =
+        (struct selection){ .thread = choice->thread, choice->metric, .inlines = choice->inlines };
+    if (!command_parse_number("--rank", choice->rank, 0, &selection->rank, err) ||
+        !command_parse_number("--part", choice->part, 1, &options.part, err))
+        return NULL;
+    options.part = MAX(options.part, 0);
+    if (choice->paths && choice->paths[1])
+        return fail(err, "this command reads one profile, and %u were given",
+                    g_strv_length(choice->paths));
+    g_autofree char *newest = choice->paths ? NULL : find_newest(err);
+    const char *path = choice->paths ? choice->paths[0] : newest;
+    return path ? formats_load(path, options, err) : NULL;
 }

@@ -1,7 +1,40 @@
-/* profiles: finds and loads the profile that a command was given. */
+/* profiles: the options by which a command chooses a profile, and the part of it to use. */
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/scope.h"
 
-/* Without a path, the newest profile in the current folder. */
-struct profile *profiles_load(const char *path, GError **err);
+#define PROFILES_HELP                                                                              \
+    "A PROFILE is a .tare file, or a file of gprof, TAU (also a folder), perf script, "            \
+    "callgrind,\n"                                                                                 \
+    "pprof or folded stacks. It may be gzipped, and - is standard input.\n"
+
+/* Text is taken as file names are, so that its bytes arrive unchanged in any locale. */
+typedef struct choice {
+    char *rank, *thread, *metric, *part, *binary;
+    char **paths;
+    gboolean inlines;
+} Choice;
+
+// clang-format off
+#define CHOICE_ENTRIES(choice)                                                                     \
+    { "metric", 0, 0, G_OPTION_ARG_FILENAME, &(choice).metric,                                     \
+      "cpu (default), runnable, blocked, wall, gpu, or one of a foreign file's", "NAME" },         \
+    { "rank", 0, 0, G_OPTION_ARG_FILENAME, &(choice).rank, "Only this rank", "N" },                \
+    { "thread", 0, 0, G_OPTION_ARG_FILENAME, &(choice).thread,                                     \
+      "Only threads with this id or name", "THREAD" },                                             \
+    { "inlines", 0, 0, G_OPTION_ARG_NONE, &(choice).inlines,                                       \
+      "Give inlined code rows of its own", NULL },                                                 \
+    { "part", 0, 0, G_OPTION_ARG_FILENAME, &(choice).part,                                         \
+      "This profile, from 1, of a text that holds several", "N" },                                 \
+    { "binary", 0, 0, G_OPTION_ARG_FILENAME, &(choice).binary,                                     \
+      "The program that a gmon.out belongs to", "FILE" },                                          \
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(choice).paths, NULL, "[PROFILE]" }
+// clang-format on
+
+void choice_clear(struct choice *choice);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
+
+/* Without a path, loads the newest .tare file in the current folder. The selection borrows the
+ * choice's texts. */
+struct profile *profiles_load(const struct choice *choice, struct selection *selection,
+                              GError **err);

@@ -1,31 +1,29 @@
 #include "report/report.h"
-#include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/profiles.h"
 
-/* Text is taken as file names are, so that its bytes arrive unchanged in any locale. */
 typedef struct options {
-    char *view, *format, *sort, *top, *group, *rank, *thread, *metric;
-    char **filters, **paths;
-    gboolean mean, inlines;
+    char *view, *format, *sort, *top, *group;
+    char **filters;
+    gboolean mean;
+    struct choice choice;
 } Options;
 
 static void options_clear(struct options *options)
 {
-    char *texts[] = { options->view,  options->format, options->sort,   options->top,
-                      options->group, options->rank,   options->thread, options->metric };
+    char *texts[] = { options->view, options->format, options->sort, options->top, options->group };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->filters);
-    g_strfreev(options->paths);
+    choice_clear(&options->choice);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 static char *describe_views_and_examples(void)
 {
-    GString *text = g_string_new("Views:\n");
+    GString *text = g_string_new(PROFILES_HELP "\nViews:\n");
     for (const struct view *view = views; view->name; view++)
-        g_string_append_printf(text, "  %-11s %s\n", view->name, view->purpose);
+        g_string_append_printf(text, "  %-13s %s\n", view->name, view->purpose);
     g_string_append(
         text, "\nExamples:\n"
               "  tare report                                   functions, by their own CPU time\n"
@@ -35,7 +33,8 @@ static char *describe_views_and_examples(void)
               "  tare report --view timed --sort p99           the slowest single calls\n"
               "  tare report --view zones --group io           one group of the program's zones\n"
               "  tare report --view tree --metric blocked      the call paths that wait\n"
-              "  tare report prog.old.tare --format json       the run before, for a script\n");
+              "  tare report prog.old.tare --format json       the run before, for a script\n"
+              "  perf script | tare report - --view tree       another profiler's samples\n");
     return g_string_free(text, false);
 }
 
@@ -50,34 +49,14 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "filter", 0, 0, list, &o->filters, "Only these functions or modules; may be repeated",
           "GLOB" },
         { "group", 0, 0, text, &o->group, "Only the zones or functions of this group", "NAME" },
-        { "rank", 0, 0, text, &o->rank, "Only this rank", "N" },
-        { "thread", 0, 0, text, &o->thread, "Only threads with this id or name", "THREAD" },
         { "mean", 0, 0, G_OPTION_ARG_NONE, &o->mean, "Divide by the number of threads", NULL },
-        { "metric", 0, 0, text, &o->metric, "cpu (default), runnable, blocked, or wall: their sum",
-          "NAME" },
-        { "inlines", 0, 0, G_OPTION_ARG_NONE, &o->inlines, "Give inlined code rows of its own",
-          NULL },
-        { G_OPTION_REMAINING, 0, 0, list, &o->paths, NULL, "[PROFILE]" },
+        CHOICE_ENTRIES(o->choice),
         { 0 },
     };
     g_autofree char *description = describe_views_and_examples();
-    if (!command_parse(
-            "Prints a table from a profile: by default, the newest .tare in this folder.",
-            description, entries, argc, argv, err))
-        return false;
-    if (o->paths && o->paths[1])
-        return fail(err, "a report reads one profile, and %u were given", g_strv_length(o->paths));
-    return true;
-}
-
-/* PROFILE_NONE if the option was not given. */
-static bool parse_number(const char *option, const char *text, int *number, GError **err)
-{
-    gint64 value = PROFILE_NONE;
-    if (text && !g_ascii_string_to_signed(text, 10, 0, INT_MAX, &value, NULL))
-        return fail(err, "%s takes a whole number from 0 up, not '%s'", option, text);
-    *number = (int)value;
-    return true;
+    return command_parse(
+        "Prints a table from a profile: by default, the newest .tare in this folder.", description,
+        entries, argc, argv, err);
 }
 
 static bool report(int argc, char **argv, GError **err)
@@ -88,16 +67,12 @@ static bool report(int argc, char **argv, GError **err)
     struct report_request request = {
         .view = o.view,
         .format = o.format,
-        .selection = { .thread = o.thread,
-                       .metric = o.metric,
-                       .mean = o.mean,
-                       .inlines = o.inlines },
         .arrangement = { .sort = o.sort, .filters = o.filters, .group = o.group },
     };
-    if (!parse_number("--top", o.top, &request.arrangement.top, err) ||
-        !parse_number("--rank", o.rank, &request.selection.rank, err))
+    if (!command_parse_number("--top", o.top, 0, &request.arrangement.top, err))
         return false;
-    g_autoptr(Profile) profile = profiles_load(o.paths ? o.paths[0] : NULL, err);
+    g_autoptr(Profile) profile = profiles_load(&o.choice, &request.selection, err);
+    request.selection.mean = o.mean;
     return profile && report_print(stdout, profile, &request, err);
 }
 

@@ -1,9 +1,38 @@
 #include "formats/formats.h"
 
 #include "base/fail.h"
+#include "profile/store.h"
 
+#include <string.h>
+#include <unistd.h>
+
+#define ONLY_TIME "It drops zones, per-call spreads and the timeline"
+
+/* In the order of sniffing. */
 const struct format formats[] = {
-    { "perfetto", "the timeline, as trace events for ui.perfetto.dev", perfetto_write },
+    { "perfetto", .purpose = "the timeline, as trace events for ui.perfetto.dev",
+      .write = perfetto_write },
+    { "gmon", "gmon.out", gmon_sniff, .read = gmon_read },
+    { "pprof", "a pprof file", pprof_sniff, pprof_read, "stacks with lines, for 'go tool pprof'",
+      ONLY_TIME ", and call counts.", .write = pprof_write },
+    { "tau-dump", "TAU's pprof -d", tau_dump_sniff, tau_dump_read, "as from TAU's 'pprof -d'",
+      ONLY_TIME ", stacks and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
+      .write = tau_dump_write },
+    { "tau", "TAU", tau_sniff, tau_read, "a folder of profile.N.C.T files, for ParaProf",
+      ONLY_TIME ", stacks and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
+      .write_folder = tau_write_folder },
+    { "tau-table", "TAU's pprof", tau_table_sniff, .read = tau_table_read },
+    { "gprof", "gprof", gprof_sniff, gprof_read, "gprof's flat profile and call graph",
+      ONLY_TIME ", stacks, lines and threads. An arc's unknown calls are 0/0.", gprof_write,
+      .needs_seconds = true },
+    { "callgrind", "callgrind", callgrind_sniff, callgrind_read,
+      "lines and arcs, for KCachegrind and callgrind_annotate",
+      ONLY_TIME ", stacks and threads. An arc's unknown calls are 1.", .write = callgrind_write },
+    { "perf", "perf script", perf_script_sniff, .read = perf_script_read },
+    /* Last, because almost any text passes for folded stacks. */
+    { "folded", "folded stacks", folded_sniff, folded_read, "folded stacks, for flame graphs",
+      ONLY_TIME ", call counts, lines and threads. Times are in microseconds.",
+      .write = folded_write },
     { 0 },
 };
 
@@ -11,6 +40,8 @@ const struct format *formats_find(const char *name, GError **err)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (const struct format *format = formats; format->name; format++) {
+        if (!format->purpose)
+            continue;
         if (g_strcmp0(format->name, name) == 0)
             return format;
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", format->name);
@@ -18,4 +49,85 @@ const struct format *formats_find(const char *name, GError **err)
     if (!name)
         return fail(err, "choose a format with --to: %s", names->str);
     return fail(err, "there is no format '%s' to export to; choose %s", name, names->str);
+}
+
+static const char *shown(const char *path)
+{
+    return g_str_equal(path, "-") ? "the standard input" : path;
+}
+
+static struct profile *read_as(const struct format *format, const char *path, struct source *source,
+                               struct read_options options, GError **err)
+{
+    g_autoptr(Intake) intake = intake_new(format->title);
+    struct reading reading = { path, options, source, intake, .part_count = 1 };
+    g_autoptr(GError) cause = NULL;
+    bool is_read = format->read(&reading, &cause);
+    g_autoptr(GError) source_failure = NULL;
+    if (source_check(source, &source_failure) && is_read) {
+        reading.has_ended = true;
+        struct profile *profile =
+            options.part > reading.part_count
+                ? fail(&cause, "it holds one profile, so there is no --part %d", options.part)
+                : intake_finish(intake, &cause);
+        if (profile)
+            return profile;
+    }
+    int64_t line = reading.has_ended && !source_failure ? 0 : source_line_number(source);
+    g_autofree char *place =
+        line ? g_strdup_printf(", line %" G_GINT64_FORMAT, line) : g_strdup("");
+    return fail(err, "%s%s, read as %s: %s", shown(path), place, format->title,
+                (source_failure ? source_failure : cause)->message);
+}
+
+struct profile *formats_read(const struct format *format, const char *path,
+                             struct read_options options, GError **err)
+{
+    g_autoptr(Source) source = source_open(path, err);
+    return source ? read_as(format, path, source, options, err) : NULL;
+}
+
+/* SQLite reads only a plain file. */
+static struct profile *load_by_copy(const char *path, struct source *source, GError **err)
+{
+    size_t size_bytes = 0;
+    const char *bytes = (const char *)source_whole(source, &size_bytes);
+    g_autofree char *copy = NULL;
+    int fd = source_check(source, err) ? g_file_open_tmp("XXXXXX.tare", &copy, err) : -1;
+    struct profile *profile = NULL;
+    if (fd >= 0) {
+        if (g_file_set_contents_full(copy, bytes, (gssize)size_bytes, G_FILE_SET_CONTENTS_NONE,
+                                     0600, err))
+            profile = store_load(copy, err);
+        close(fd);
+        unlink(copy);
+    }
+    if (!profile)
+        g_prefix_error(err, "cannot read %s: ", shown(path));
+    return profile;
+}
+
+struct profile *formats_load(const char *path, struct read_options options, GError **err)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return tau_read_folder(path, err);
+    g_autoptr(Source) source = source_open(path, err);
+    if (!source)
+        return NULL;
+    size_t size_bytes = 0;
+    const char *head = source_head(source, &size_bytes);
+    bool is_plain = !source_is_compressed(source) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+                    !g_str_equal(path, "-");
+    if (strcmp(head, "SQLite format 3") == 0)
+        return is_plain ? store_load(path, err) : load_by_copy(path, source, err);
+    for (const struct format *format = formats; format->name; format++)
+        if (format->sniff && format->sniff(head, size_bytes))
+            return read_as(format, path, source, options, err);
+    if (strspn(head, " \t\r\n") >= size_bytes)
+        return fail(err, "%s is empty", shown(path));
+    if (g_str_has_prefix(head, "PERFILE"))
+        return fail(err, "%s is perf's own file; read it with: perf script -i FILE | tare report -",
+                    shown(path));
+    return fail(err, "%s is not a profile that tare can read; 'tare report --help' lists them",
+                shown(path));
 }

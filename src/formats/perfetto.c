@@ -166,8 +166,11 @@ static void put_lane(void *context, int32_t number, enum lane lane, const GArray
     }
 }
 
-bool perfetto_write(FILE *out, const struct profile *profile, GError **err)
+bool perfetto_write(FILE *out, const struct scope *scope, GError **err)
 {
+    const struct profile *profile = scope->profile;
+    if (scope->selection.thread || scope->selection.rank != PROFILE_NONE)
+        return fail(err, "a timeline has every thread; choose among them in the viewer");
     if (profile->tracks->len == 0)
         return fail(err, "it has no timeline; record one with 'tare run --timeline'");
     g_autoptr(GHashTable) encoded = g_hash_table_new_full(NULL, NULL, NULL, free);

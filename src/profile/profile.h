@@ -27,6 +27,8 @@ struct run {
     double clock_cost_s;              /* What timing one call costs, which the timings leave out. */
     bool has_arcs;
     bool gives_counts, gives_times; /* Which of its figures reports should use. */
+    const char *origin;             /* The other tool whose file this is; NULL for tare. */
+    bool is_flat; /* It has no stacks: every node is a root, and totals are stated. */
 };
 
 /* One program image: an exec starts another with the same pid. */
@@ -122,6 +124,13 @@ struct count {
 struct arc {
     int32_t thread, caller, callee;
     int64_t calls;
+};
+
+/* What a file without stacks says of a function in a thread, or with a caller, of one arc. Rows
+ * of the same subject add up. A function's self amount is in the costs too. */
+struct stated {
+    int32_t thread, measure, function, caller;
+    double self, total, child_calls;
 };
 
 /* The wall time of a function's calls that returned. Deviations are of these n calls, not an
@@ -278,6 +287,7 @@ typedef struct profile {
     GArray *runs, *processes, *threads, *modules, *functions, *nodes;
     GArray *measures; /* The first is the default. */
     GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
+    GArray *stated;
     GArray *zones, *zone_paths, *zone_costs, *zone_times;
     GArray *zone_buckets; /* Of struct bucket, whose timing is a zone_time. */
     GArray *probes, *probe_hits, *quantities, *observations;

@@ -40,6 +40,8 @@ static const struct schema_field run_fields[] = {
     { FIELD(run, has_arcs, BOOL), .required = true },
     { FIELD(run, gives_counts, BOOL), .required = true },
     { FIELD(run, gives_times, BOOL), .required = true },
+    { FIELD(run, origin, TEXT) },
+    { FIELD(run, is_flat, BOOL) },
     { 0 },
 };
 
@@ -156,6 +158,17 @@ static const struct schema_field bucket_fields[] = {
     { FIELD(bucket, low_s, AMOUNT), .required = true },
     { FIELD(bucket, high_s, AMOUNT), .required = true },
     { FIELD(bucket, n, INT64), .required = true },
+    { 0 },
+};
+
+static const struct schema_field stated_fields[] = {
+    { INDEX(stated, thread, threads), .required = true },
+    { INDEX(stated, measure, measures), .required = true },
+    { INDEX(stated, function, functions), .required = true },
+    { INDEX(stated, caller, functions) },
+    { FIELD(stated, self, AMOUNT) },
+    { FIELD(stated, total, AMOUNT) },
+    { FIELD(stated, child_calls, AMOUNT) },
     { 0 },
 };
 
@@ -324,6 +337,7 @@ const struct schema_table schema_tables[] = {
     { TABLE(arcs, arc), .required = true },
     { TABLE(timings, timing) },
     { TABLE(buckets, bucket) },
+    { TABLE(stated, stated) },
     { TABLE(zones, zone) },
     { TABLE(zone_paths, zone_path) },
     { TABLE(zone_costs, zone_cost) },

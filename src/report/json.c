@@ -151,6 +151,7 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     json_object_set_new(value, "user", real_or_null(run->user_s));
     json_object_set_new(value, "system", real_or_null(run->system_s));
     json_object_set_new(value, "peak_bytes", integer_or_null(run->peak_bytes));
+    json_object_set_new(value, "origin", text_or_null(run->origin));
     json_object_set_new(value, "host", text_or_null(run->host));
     json_object_set_new(value, "started", real_or_null(run->started_unix_s));
     json_object_set_new(value, "timed_runs", json_integer(overview_timed_runs(profile)));
@@ -217,10 +218,13 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
     struct health health = overview_health(scope);
     json_t *value = json_object();
     json_object_set_new(value, "sampler", text_or_null(run->sampler));
-    json_object_set_new(value, "samples", json_integer(health.samples));
+    json_object_set_new(value, "samples",
+                        integer_or_null(!run->origin     ? health.samples
+                                        : scope->samples ? scope->samples
+                                                         : PROFILE_NONE));
     json_object_set_new(value, "lost", integer_or_null(run->lost_samples));
     json_object_set_new(value, "cut_stacks", integer_or_null(run->cut_stacks));
-    json_object_set_new(value, "unsampled", real_or_null(health.unsampled_s));
+    json_object_set_new(value, "unsampled", real_or_null(run->origin ? NAN : health.unsampled_s));
     json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
     json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));

@@ -179,10 +179,17 @@ static char *describe_spending(const struct table *table)
     g_autofree char *amount = is_time(table) ? text_duration(spent) : text_count(spent);
     g_autofree char *threads = text_counted(scope->threads, "thread", "threads");
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s %s%s%s %s %s", amount, is_time(table) ? "of " : "",
-                    strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric,
-                    is_time(table) ? " time" : "", scope->selection.mean ? "in the mean of" : "in",
-                    threads);
+    if (!is_time(table))
+        g_string_printf(text, "%s %s", amount, scope->unit);
+    if (!is_time(table) && !g_str_has_suffix(scope->unit, metric))
+        g_string_append_printf(text, " of %s", metric);
+    if (is_time(table) && g_ascii_strcasecmp(metric, "time") == 0)
+        g_string_assign(text, amount);
+    else if (is_time(table))
+        g_string_printf(text, "%s of %s time", amount,
+                        strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
+    g_string_append_printf(text, " %s %s", scope->selection.mean ? "in the mean of" : "in",
+                           threads);
     if (scope->runs > 1)
         g_string_append_printf(text, ", in the mean of %d runs", scope->runs);
     return g_string_free(text, false);
@@ -249,7 +256,7 @@ void plain_print(FILE *out, const struct table *table)
         print_table(out, &style, table->companion, false);
     if (view->print_remarks && (table->passed > 0 || !table->is_filtered))
         view->print_remarks(out, &style, table->scope);
-    if (table->passed > 0)
+    if (table->passed > 0 || overview_of(table->scope->profile).origin)
         trust_print_brief(out, &style, table->scope, !view->title);
 }
 

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "analysis/overview.h"
 #include "base/fail.h"
 #include "report/formats.h"
 
@@ -41,6 +42,9 @@ bool report_print(FILE *out, const struct profile *profile, const struct report_
     const struct view *view = format ? choose_view(request->view, err) : NULL;
     if (!view)
         return false;
+    if (view->is_tree && view->has_site && overview_of(profile).is_flat)
+        return fail(err, "a profile from %s has no stacks to make a tree of; try --view graph",
+                    overview_of(profile).origin);
     g_autoptr(Scope) scope = scope_new(profile, request->selection, err);
     if (!scope)
         return false;

@@ -217,5 +217,7 @@ struct scale text_scale(const char *unit, double largest, double step)
 
 char *text_amount(struct scale scale, double amount)
 {
+    if (strcmp(scale.unit, "s") != 0 && strcmp(scale.unit, "ms") != 0)
+        return text_count(amount); /* The title names the unit. */
     return g_strdup_printf("%.*f %s", scale.decimals, amount * scale.factor, scale.unit);
 }

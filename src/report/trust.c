@@ -225,13 +225,31 @@ static struct trust trust_of(FILE *out, const struct style *style, const struct 
                            overview_health(scope) };
 }
 
+static void say_origin(const struct trust *trust, const struct scope *scope)
+{
+    const struct run *run = &trust->run;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *samples = text_counted((double)scope->samples, "sample", "samples");
+    g_string_printf(text, "Read from %s", run->origin);
+    if (scope->samples)
+        g_string_append_printf(
+            text, ": %s%s", samples,
+            scope->samples < TRUST_ENOUGH_SAMPLES ? ", too few to rank functions by" : "");
+    if (!isnan(run->wall_s + run->user_s + run->system_s))
+        g_string_append_printf(text, ". The run took %.3f s real, %.3f user and %.3f sys",
+                               run->wall_s, run->user_s, run->system_s);
+    say(trust, "%s.%s", text->str, trust->profile->counts->len ? "" : " Calls are unknown.");
+}
+
 void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope,
                        bool is_sampled)
 {
     struct trust trust = trust_of(out, style, scope);
     if (g_strcmp0(trust.run.ending, "unfinished") == 0)
         say(&trust, "The program was still running when this profile was saved.");
-    if (is_sampled) {
+    if (trust.run.origin) {
+        say_origin(&trust, scope);
+    } else if (is_sampled) {
         say_samples(&trust, has_enough_samples(&trust) ? "" : ": too few to rank functions by");
         say_gaps(&trust);
     }

@@ -7,6 +7,7 @@
 #include "analysis/graph.h"
 #include "analysis/lines.h"
 #include "analysis/numbers.h"
+#include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
 #include "analysis/timed.h"
@@ -101,7 +102,7 @@ static char *show_gives(G_GNUC_UNUSED const struct profile *profile, const void 
 
 static void remark_on_arcs(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (!calls_have_arcs(scope))
+    if (!calls_have_arcs(scope) && !overview_of(scope->profile).origin)
         text_print_wrapped(out, style,
                            "Calls from each caller are unknown; 'tare run --arcs' counts them.");
 }
@@ -109,8 +110,8 @@ static void remark_on_arcs(FILE *out, const struct style *style, const struct sc
 static void remark_on_graph(FILE *out, const struct style *style, const struct scope *scope)
 {
     text_print_wrapped(out, style,
-                       "← is a caller and → a callee, with the time of the stacks that show that "
-                       "call. In a recursion, those times overlap.");
+                       "← is a caller and → a callee, with the time spent in that call. "
+                       "In a recursion, those times overlap.");
     remark_on_arcs(out, style, scope);
 }
 

@@ -1,0 +1,241 @@
+/* Callgrind's format: costs by line, and for each call its count and inclusive cost. */
+#include "base/fail.h"
+#include "formats/formats.h"
+#include "formats/inclusive.h"
+#include "formats/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { OBJECTS, FILES, FUNCTIONS, NAME_KINDS };
+
+struct reader {
+    struct intake *intake;
+    GHashTable *names[NAME_KINDS]; /* By their number, as text. */
+    const char *object, *file, *own_file, *callee_object, *callee_name;
+    int32_t function;
+    int event_count, position_count, line_position;
+    int64_t positions[3];
+    int32_t measures[INTAKE_MAX_MEASURES];
+    double sums[INTAKE_MAX_MEASURES], totals[INTAKE_MAX_MEASURES];
+    double calls; /* Of the call whose cost comes next; negative if none does. */
+    bool calls_are_unknown, has_totals, must_have_totals;
+    GHashTable *uncounted;
+};
+
+bool callgrind_sniff(const char *head, size_t size_bytes)
+{
+    return words_match("^# callgrind format|^events: ", head, size_bytes);
+}
+
+/* "(3) name" gives a name its number, and "(3)" uses it. */
+static const char *take_name(struct reader *reader, int kind, char *text, GError **err)
+{
+    struct profile *profile = intake_profile(reader->intake);
+    text = words_skip_blanks(text);
+    size_t digits = *text == '(' ? strspn(text + 1, "0123456789") : 0;
+    if (!digits || text[1 + digits] != ')')
+        return profile_text(profile, text);
+    text[1 + digits] = '\0';
+    const char *name = words_skip_blanks(text + digits + 2);
+    if (*name)
+        g_hash_table_insert(reader->names[kind], g_strdup(text),
+                            (void *)profile_text(profile, name));
+    name = g_hash_table_lookup(reader->names[kind], text);
+    if (!name && kind == OBJECTS) /* Old versions never spell out the unknown one. */
+        return "???";
+    return name ? name : fail(err, "the name %s) has not been given", text);
+}
+
+static const char *known(const char *name)
+{
+    return g_strcmp0(name, "???") == 0 ? NULL : name;
+}
+
+static bool take_specification(struct reader *reader, const char *key, char *text, GError **err)
+{
+    if (g_str_equal(key, "calls"))
+        return words_take_amounts(&text, &reader->calls, 1) || fail(err, "a call lacks its count");
+    if (g_str_equal(key, "jump") || g_str_equal(key, "jcnd"))
+        return true;
+    int kind = g_str_has_suffix(key, "ob")   ? OBJECTS
+               : g_str_has_suffix(key, "fn") ? FUNCTIONS
+                                             : FILES;
+    const char *name = take_name(reader, kind, text, err);
+    if (!name)
+        return false;
+    if (g_str_equal(key, "ob")) {
+        reader->object = known(name);
+    } else if (g_str_equal(key, "cob")) {
+        reader->callee_object = name;
+    } else if (g_str_equal(key, "cfn")) {
+        reader->callee_name = name;
+    } else if (g_str_equal(key, "fn")) {
+        reader->function = intake_function(reader->intake, name, reader->object);
+        reader->file = reader->own_file;
+    } else if (*key == 'f') {
+        reader->file = known(name);
+        reader->own_file = g_str_equal(key, "fl") ? reader->file : reader->own_file;
+    }
+    return true;
+}
+
+static bool take_header(struct reader *reader, const char *key, char *text, GError **err)
+{
+    struct intake *intake = reader->intake;
+    g_auto(GStrv) words = g_regex_split_simple("[ \t]+", words_skip_blanks(text), G_REGEX_RAW, 0);
+    guint count = g_strv_length(words);
+    if (g_str_equal(key, "events")) {
+        if (count == 0 || count > INTAKE_MAX_MEASURES)
+            return fail(err, "it must name from 1 to %d events", INTAKE_MAX_MEASURES);
+        reader->event_count = (int)count;
+        for (guint i = 0; i < count; i++) {
+            bool is_time = g_str_has_suffix(words[i], "_ns");
+            g_autofree char *name =
+                g_strndup(words[i], strlen(words[i]) - (is_time ? strlen("_ns") : 0));
+            reader->measures[i] = intake_measure(intake, name, is_time ? "s" : name);
+        }
+    } else if (g_str_equal(key, "positions")) {
+        reader->position_count = (int)CLAMP(count, 1, G_N_ELEMENTS(reader->positions));
+        reader->line_position =
+            count && g_str_equal(words[count - 1], "line") ? reader->position_count - 1 : -1;
+    } else if (g_str_equal(key, "totals")) {
+        double amounts[INTAKE_MAX_MEASURES];
+        for (int i = words_take_amounts(&text, amounts, INTAKE_MAX_MEASURES); i-- > 0;)
+            reader->totals[i] += amounts[i];
+        reader->has_totals = true;
+    } else if (g_str_equal(key, "cmd")) {
+        intake_run(intake)->command = profile_text(intake_profile(intake), words_skip_blanks(text));
+    } else if (g_str_equal(key, "creator") && count) {
+        reader->must_have_totals =
+            g_str_has_prefix(words[0], "callgrind") || g_str_has_prefix(words[0], "tare");
+    }
+    return true;
+}
+
+static bool take_position(char **at, int64_t *position)
+{
+    char *start = words_skip_blanks(*at), *digits = start + (*start == '+' || *start == '-');
+    if (*start == '*') {
+        *at = start + 1;
+        return true;
+    }
+    if (!g_ascii_isdigit(*digits))
+        return false;
+    uint64_t number = strtoull(digits, at, g_str_has_prefix(digits, "0x") ? 16 : 10);
+    *position =
+        (int64_t)(digits == start ? number
+                                  : (uint64_t)*position + (*start == '-' ? -number : number));
+    return true;
+}
+
+static double in_unit(const struct reader *reader, int event, double amount)
+{
+    const GArray *measures = intake_profile(reader->intake)->measures;
+    return g_str_equal(PROFILE_ROW(measures, measure, reader->measures[event])->unit, "s")
+               ? amount / 1e9
+               : amount;
+}
+
+static void add_call(struct reader *reader, const double *amounts)
+{
+    int32_t callee =
+        intake_function(reader->intake, reader->callee_name,
+                        reader->callee_object ? known(reader->callee_object) : reader->object);
+    if (reader->calls_are_unknown) {
+        g_hash_table_add(reader->uncounted, GINT_TO_POINTER(callee));
+    } else {
+        intake_calls(reader->intake, 0, callee, reader->calls);
+        intake_arc(reader->intake, 0, reader->function, callee, reader->calls);
+    }
+    for (int i = 0; i < reader->event_count; i++)
+        intake_state(reader->intake,
+                     (struct stated){ 0, reader->measures[i], callee, reader->function, NAN,
+                                      in_unit(reader, i, amounts[i]), NAN });
+    reader->calls = -1;
+    reader->calls_are_unknown = false;
+    reader->callee_object = NULL;
+}
+
+static bool take_costs(struct reader *reader, char *line, GError **err)
+{
+    double amounts[INTAKE_MAX_MEASURES] = { 0 };
+    bool is_sound = reader->event_count > 0;
+    for (int i = 0; i < reader->position_count; i++)
+        is_sound &= take_position(&line, &reader->positions[i]);
+    words_take_amounts(&line, amounts, reader->event_count);
+    if (!is_sound || *line)
+        return fail(err, "these are not the positions and costs that its header promises");
+    if (reader->function == PROFILE_NONE || (reader->calls >= 0 && !reader->callee_name))
+        return fail(err, "a cost or call comes before its function has been named");
+    if (reader->calls >= 0) {
+        add_call(reader, amounts);
+        return true;
+    }
+    int64_t number = reader->line_position < 0 ? 0 : reader->positions[reader->line_position];
+    if (reader->file == reader->own_file)
+        intake_locate(reader->intake, reader->function, reader->file,
+                      (uint32_t)CLAMP(number, 0, INT32_MAX));
+    int32_t node = intake_node(reader->intake, PROFILE_NONE, reader->function, reader->file,
+                               (uint32_t)CLAMP(number, 0, INT32_MAX));
+    for (int i = 0; i < reader->event_count; i++) {
+        reader->sums[i] += amounts[i];
+        if (amounts[i] > 0)
+            intake_cost(reader->intake, (struct cost){ 0, node, reader->measures[i],
+                                                       .value = in_unit(reader, i, amounts[i]) });
+    }
+    return true;
+}
+
+static bool take_line(struct reader *reader, char *line, GError **err)
+{
+    reader->calls_are_unknown |= g_str_equal(line, "# count unknown");
+    if (*line == '\0' || *line == '#' || g_str_has_prefix(line, "```"))
+        return true;
+    size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz");
+    char separator = length ? line[length] : '\0';
+    if (separator == ':' || separator == '=') {
+        line[length] = '\0';
+        return (separator == ':' ? take_header : take_specification)(reader, line,
+                                                                     line + length + 1, err);
+    }
+    /* Before its events, it is a title or the shell's prompt. */
+    return reader->event_count == 0 || g_str_has_suffix(line, "$") || take_costs(reader, line, err);
+}
+
+static bool read_lines(struct reader *reader, struct reading *reading, GError **err)
+{
+    for (char *line; !intake_is_full(reader->intake) && (line = source_line(reading->source));)
+        if (!take_line(reader, words_skip_blanks(line), err))
+            return false;
+    if (reader->calls >= 0 || reader->event_count == 0 ||
+        (reader->must_have_totals && !reader->has_totals))
+        return fail(
+            err, "it ends here, without its events, totals or a call's cost, so it is cut short");
+    /* Valgrind leaves out the functions that have a tiny share of its total. */
+    if (reader->has_totals && fabs(reader->sums[0] - reader->totals[0]) > reader->totals[0] / 1000)
+        return fail(
+            err, "its costs add up to %.0f, but its total is %.0f, so some are missing or damaged",
+            reader->sums[0], reader->totals[0]);
+    return true;
+}
+
+bool callgrind_read(struct reading *reading, GError **err)
+{
+    g_autoptr(GHashTable) uncounted = g_hash_table_new(NULL, NULL);
+    struct reader reader = { reading->intake, .function = PROFILE_NONE, .position_count = 1,
+                             .calls = -1, .uncounted = uncounted };
+    for (int i = 0; i < NAME_KINDS; i++)
+        reader.names[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    intake_only_thread(reading->intake);
+    bool is_read = read_lines(&reader, reading, err);
+    for (int i = 0; i < NAME_KINDS; i++)
+        g_hash_table_unref(reader.names[i]);
+    GArray *functions = intake_profile(reading->intake)->functions;
+    for (guint i = 0; i < functions->len; i++)
+        PROFILE_ROW(functions, function, i)->counted &=
+            !g_hash_table_contains(uncounted, GUINT_TO_POINTER(i));
+    if (is_read && !intake_is_full(reading->intake))
+        inclusive_state(reading->intake);
+    return is_read;
+}

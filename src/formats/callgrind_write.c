@@ -1,0 +1,83 @@
+#include "analysis/callers.h"
+#include "analysis/lines.h"
+#include "analysis/overview.h"
+#include "formats/sheet.h"
+
+/* A name in full could begin as a number in brackets does, so each is given a number. */
+static void put_name(FILE *out, GHashTable *numbers, const char *key, const char *name)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
+    g_autofree char *text = number ? NULL : sheet_text(name);
+    if (!number)
+        g_hash_table_insert(numbers, (void *)name,
+                            GUINT_TO_POINTER(number = g_hash_table_size(numbers) + 1));
+    fprintf(out, "%s=(%u)%s%s\n", key, number, text ? " " : "", text ? text : "");
+}
+
+struct writer {
+    FILE *out;
+    const struct profile *profile;
+    GHashTable *objects, *files, *functions;
+    int32_t function;
+};
+
+static void put_function(const struct writer *writer, int32_t index, bool is_callee)
+{
+    struct site site = site_of_function(writer->profile, index);
+    const struct module *module = site_module(writer->profile, &site);
+    put_name(writer->out, writer->objects, is_callee ? "cob" : "ob", module ? module->path : NULL);
+    put_name(writer->out, writer->files, is_callee ? "cfi" : "fl", site.file);
+    put_name(writer->out, writer->functions, is_callee ? "cfn" : "fn",
+             site_function(writer->profile, &site)->name);
+}
+
+static void enter(struct writer *writer, int32_t function)
+{
+    if (function != writer->function) {
+        fputc('\n', writer->out);
+        put_function(writer, writer->function = function, false);
+    }
+}
+
+bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
+{
+    const struct profile *profile = scope->profile;
+    double scale = sheet_is_time(scope) ? 1e9 : 1, total = 0;
+    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL),
+                          files = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    struct writer writer = { out, profile, objects, files, functions, PROFILE_NONE };
+    g_autofree char *command = sheet_text(overview_of(profile).command);
+    g_autofree char *event = g_strdelimit(sheet_text(scope->selection.metric), " ", '_');
+    fprintf(out,
+            "# callgrind format\nversion: 1\ncreator: tare " TARE_VERSION "\ncmd: %s\n"
+            "positions: line\nevents: %s%s\n",
+            command, event, sheet_is_time(scope) ? "_ns" : "");
+
+    g_autoptr(GArray) lines = line_rows(scope);
+    for (guint i = 0; i < lines->len; i++) {
+        const struct line_row *row = PROFILE_ROW(lines, line_row, i);
+        double amount = round(row->tally.self * scale);
+        if (amount == 0)
+            continue;
+        enter(&writer, row->site.function);
+        /* callgrind_annotate would make another function of lines in another file. */
+        bool is_own = row->site.file == site_of_function(profile, row->site.function).file;
+        fprintf(out, "%u %.0f\n", is_own ? row->site.line : 0, amount);
+        total += amount;
+    }
+    g_autoptr(GArray) arcs = caller_rows(scope);
+    for (guint i = 0; i < arcs->len; i++) {
+        const struct caller_row *arc = PROFILE_ROW(arcs, caller_row, i);
+        if (arc->caller.function == PROFILE_NONE)
+            continue;
+        enter(&writer, arc->caller.function);
+        put_function(&writer, arc->site.function, true);
+        /* Viewers take the cost of no calls for the caller's own. */
+        fprintf(out, "%scalls=%.0f %u\n%u %.0f\n", arc->calls >= 1 ? "" : "# count unknown\n",
+                fmax(arc->calls, 1), arc->site.line, arc->caller.line,
+                fmax(arc->tally.total, 0) * scale);
+    }
+    fprintf(out, "\ntotals: %.0f\n", total);
+    return true;
+}

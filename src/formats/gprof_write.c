@@ -1,0 +1,180 @@
+#include "analysis/cycles.h"
+#include "analysis/graph.h"
+#include "formats/sheet.h"
+
+#define RULE "-----------------------------------------------\n"
+
+static double per_call(double amount, double calls)
+{
+    return calls >= 1 ? amount / calls : 0;
+}
+
+static void put_flat(FILE *out, const struct scope *scope, const GArray *rows)
+{
+    double largest_s = 0, scale = 1, cumulative_s = 0;
+    for (guint i = 0; i < rows->len; i++)
+        largest_s = fmax(largest_s, per_call(PROFILE_ROW(rows, flat_row, i)->tally.total,
+                                             PROFILE_ROW(rows, flat_row, i)->calls));
+    const char *prefix = " mun";
+    for (; prefix[1] && largest_s > 0 && largest_s * scale < 1; prefix++)
+        scale *= 1000;
+    fputs("Flat profile:\n\n", out);
+    if (scope->samples > 0)
+        fprintf(out, "Each sample counts as %g seconds.\n", scope->spent / (double)scope->samples);
+    fprintf(out,
+            "  %%   cumulative   self              self     total           \n"
+            " time   seconds   seconds    calls  %cs/call  %cs/call  name    \n",
+            *prefix, *prefix);
+    for (guint i = 0; i < rows->len; i++) {
+        const struct flat_row *row = PROFILE_ROW(rows, flat_row, i);
+        g_autofree char *name = sheet_name(scope->profile, row->site.function);
+        if (row->tally.self == 0 && !(row->calls >= 1))
+            continue;
+        fprintf(out, "%6.2f %9.2f %8.2f", 100 * row->tally.share, cumulative_s += row->tally.self,
+                row->tally.self);
+        if (row->calls >= 1)
+            fprintf(out, " %8.0f %8.2f %8.2f  %s\n", row->calls,
+                    scale * row->tally.self / row->calls, scale * row->tally.total / row->calls,
+                    name);
+        else
+            fprintf(out, "%29s%s\n", "", name);
+    }
+}
+
+struct graph {
+    FILE *out;
+    const struct scope *scope;
+    int32_t *numbers, *cycles; /* By function, */
+    double *calls;             /* and 0 where unknown. */
+};
+
+static void put_name(const struct graph *graph, int32_t function)
+{
+    g_autofree char *name = sheet_name(graph->scope->profile, function);
+    fputs(name, graph->out);
+    if (graph->cycles[function])
+        fprintf(graph->out, " <cycle %d>", graph->cycles[function]);
+    fprintf(graph->out, " [%d]\n", graph->numbers[function]);
+}
+
+static void begin_primary(const struct graph *graph, int32_t number, struct tally tally)
+{
+    g_autofree char *index = g_strdup_printf("[%d]", number);
+    double total = fmax(tally.total, tally.self);
+    fprintf(graph->out, "%-6s %5.1f %7.2f %7.2f ", index,
+            graph->scope->spent > 0 ? 100 * total / graph->scope->spent : 0, tally.self,
+            total - tally.self);
+}
+
+static void put_row(const struct graph *graph, const struct graph_row *row)
+{
+    double self = fmax(row->tally.self, 0);
+    int32_t callee = row->relation == GRAPH_CALLER ? row->block.function : row->site.function;
+    if (row->relation == GRAPH_FUNCTION) {
+        begin_primary(graph, graph->numbers[callee], row->tally);
+        fprintf(graph->out, "%7.0" G_GINT64_FORMAT "         ",
+                (int64_t)fmin(graph->calls[callee], 0x1p62));
+    } else {
+        fprintf(graph->out, "%12s %7.2f %7.2f %7.0f/%-7.0f     ", "", self,
+                fmax(row->tally.total - self, 0), fmax(row->calls, 0),
+                isnan(row->calls) ? 0 : graph->calls[callee]);
+    }
+    put_name(graph, row->site.function);
+}
+
+static bool is_arc(const struct graph *graph, const struct graph_row *row)
+{
+    return row->relation != GRAPH_FUNCTION && row->site.function != PROFILE_NONE &&
+           graph->numbers[row->site.function];
+}
+
+static void put_blocks(const struct graph *graph, const GArray *rows)
+{
+    bool has_caller = false;
+    for (guint i = 0; i < rows->len && !ferror(graph->out); i++) {
+        const struct graph_row *row = PROFILE_ROW(rows, graph_row, i);
+        if (row->relation == GRAPH_FUNCTION && !has_caller)
+            fprintf(graph->out, "%49s<spontaneous>\n", "");
+        if (row->relation == GRAPH_FUNCTION || is_arc(graph, row))
+            put_row(graph, row);
+        has_caller |= is_arc(graph, row);
+        if (i + 1 == rows->len || row[1].block.function != row->block.function) {
+            fputs(RULE, graph->out);
+            has_caller = false;
+        }
+    }
+}
+
+struct cycle {
+    struct tally tally;
+    double calls_from[2]; /* Outside, and inside. */
+    GSList *members;
+};
+
+/* Readers of this format go round for ever unless it names the cycles. */
+static void put_cycles(const struct graph *graph, const GArray *rows, int32_t count,
+                       int32_t first_number)
+{
+    g_autofree struct cycle *cycles = g_new0(struct cycle, count + 1);
+    for (guint i = rows->len; i-- > 0;) {
+        struct graph_row *row = PROFILE_ROW(rows, graph_row, i);
+        struct cycle *cycle = &cycles[graph->cycles[row->block.function]];
+        if (row->relation == GRAPH_FUNCTION && cycle != cycles) {
+            cycle->tally.self += row->tally.self;
+            cycle->members = g_slist_prepend(cycle->members, row);
+        } else if (row->relation == GRAPH_CALLER) {
+            bool is_inside =
+                is_arc(graph, row) && &cycles[graph->cycles[row->site.function]] == cycle;
+            cycle->calls_from[is_inside] += fmax(row->calls, 0);
+            cycle->tally.total += is_inside ? 0 : fmax(row->tally.total, 0);
+        }
+    }
+    for (int32_t i = 1; i <= count; i++) {
+        begin_primary(graph, first_number + i, cycles[i].tally);
+        fprintf(graph->out, "%7.0f+%-7.0f <cycle %d as a whole> [%d]\n", cycles[i].calls_from[0],
+                cycles[i].calls_from[1], i, first_number + i);
+        for (const GSList *link = cycles[i].members; link; link = link->next) {
+            const struct graph_row *row = link->data;
+            fprintf(graph->out, "%12s %7.2f %7.2f %7.0f             ", "", row->tally.self,
+                    fmax(row->tally.total - row->tally.self, 0), fmax(row->calls, 0));
+            put_name(graph, row->site.function);
+        }
+        fputs(RULE, graph->out);
+        g_slist_free(cycles[i].members);
+    }
+}
+
+static void put_graph(FILE *out, const struct scope *scope)
+{
+    guint count = scope->profile->functions->len;
+    g_autoptr(GArray) functions = graph_functions(scope);
+    g_autoptr(GArray) rows = graph_blocks(scope, functions, 0);
+    g_autofree int32_t *numbers = g_new0(int32_t, count + 1);
+    g_autofree double *calls = g_new0(double, count + 1);
+    struct graph graph = { out, scope, numbers, .calls = calls };
+    for (guint i = 0; i < functions->len; i++) {
+        const struct graph_row *row = PROFILE_ROW(functions, graph_row, i);
+        numbers[row->site.function] = (int32_t)i + 1;
+        calls[row->site.function] = round(fmax(row->calls, 0));
+    }
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
+    for (guint i = 0; i < rows->len; i++) {
+        const struct graph_row *row = PROFILE_ROW(rows, graph_row, i);
+        if (row->relation == GRAPH_CALLEE && is_arc(&graph, row))
+            profile_add(edges, &(struct edge){ row->block.function, row->site.function });
+    }
+    int32_t cycle_count = 0;
+    g_autofree int32_t *cycles = graph.cycles = cycles_find(edges, count, &cycle_count);
+    fputs("\f\n\t\t\tCall graph\n\n\nindex % time    self  children    called     name\n", out);
+    put_blocks(&graph, rows);
+    put_cycles(&graph, rows, cycle_count, (int32_t)functions->len);
+    fputs("\f\n", out);
+}
+
+bool gprof_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
+{
+    g_autoptr(GArray) rows = sheet_functions(scope);
+    put_flat(out, scope, rows);
+    put_graph(out, scope);
+    return true;
+}

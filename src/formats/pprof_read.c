@@ -1,0 +1,248 @@
+#include "base/fail.h"
+#include "base/index.h"
+#include "formats/formats.h"
+#include "formats/pprof.h"
+#include "formats/protobuf.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct frame {
+    int32_t function;
+    uint32_t line;
+    const char *file;
+};
+
+/* Rows that are referred to by an id, which is their first field. */
+struct table {
+    struct index ids;
+    GArray *messages;
+};
+
+struct reader {
+    struct intake *intake;
+    GPtrArray *texts;
+    struct table mappings, functions;
+    struct index locations;
+    GArray *frames, *first_frames; /* Innermost first; and where each location's begin. */
+    int32_t measures[INTAKE_MAX_MEASURES];
+    double scales[INTAKE_MAX_MEASURES];
+    guint type_count;
+    int sample_counts; /* Which of the values counts samples, or -1. */
+    bool has_dangled;
+};
+
+/* Its first fields must be pprof's, and some byte must be no text's. */
+bool pprof_sniff(const char *head, size_t size_bytes)
+{
+    struct message message = { (const uint8_t *)head, (const uint8_t *)head + size_bytes };
+    int count = 0;
+    for (struct field field; count < 8 && protobuf_next(&message, &field); count++)
+        if (field.number >= PPROF_FIELDS ||
+            field.has_bytes != (field.number <= PPROF_TEXT || field.number == 11))
+            return field.number == 13 && count > 0;
+    bool is_binary = false;
+    for (size_t i = 0; i < MIN(size_bytes, 64); i++)
+        is_binary |= (uint8_t)head[i] < '\t';
+    return is_binary && count > 0;
+}
+
+static const char *text_at(struct reader *reader, uint64_t index)
+{
+    reader->has_dangled |= index >= reader->texts->len;
+    return index < reader->texts->len ? reader->texts->pdata[index] : "";
+}
+
+static bool add_row(struct table *table, struct message message)
+{
+    uint64_t numbers[2];
+    if (!protobuf_take_numbers(message, numbers, 2))
+        return false;
+    if (index_add(&table->ids, numbers[1]) == table->messages->len)
+        g_array_append_val(table->messages, message);
+    return true;
+}
+
+static void look_up(struct reader *reader, const struct table *table, uint64_t id,
+                    uint64_t *numbers, size_t count)
+{
+    uint32_t row = 0;
+    bool is_found = index_find(&table->ids, id, &row);
+    reader->has_dangled |= !is_found && id != 0;
+    protobuf_take_numbers(is_found ? g_array_index(table->messages, struct message, row)
+                                   : (struct message){ 0 },
+                          numbers, count);
+}
+
+static bool add_type(struct reader *reader, struct message message, const char *default_name)
+{
+    static const struct {
+        const char *unit;
+        double seconds;
+    } times[] = { { "nanoseconds", 1e-9 },
+                  { "microseconds", 1e-6 },
+                  { "milliseconds", 1e-3 },
+                  { "seconds", 1 } };
+    uint64_t type[TYPE_FIELDS];
+    if (!protobuf_take_numbers(message, type, TYPE_FIELDS) ||
+        reader->type_count == INTAKE_MAX_MEASURES)
+        return false;
+    const char *name = text_at(reader, type[TYPE_NAME]), *unit = text_at(reader, type[TYPE_UNIT]);
+    guint index = reader->type_count++;
+    reader->scales[index] = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        if (g_str_equal(unit, times[i].unit)) {
+            reader->scales[index] = times[i].seconds;
+            unit = "s";
+        }
+    }
+    if (g_str_equal(name, "samples"))
+        reader->sample_counts = (int)index;
+    reader->measures[index] =
+        intake_measure(reader->intake, name, g_str_equal(unit, "count") ? name : unit);
+    if (*name && g_str_equal(name, default_name))
+        intake_prefer(reader->intake, reader->measures[index]);
+    return true;
+}
+
+static bool add_location(struct reader *reader, struct message message)
+{
+    uint64_t location[LOCATION_FIELDS], mapping[MAPPING_FIELDS], line[LINE_FIELDS],
+        function[FUNCTION_FIELDS];
+    if (!protobuf_take_numbers(message, location, LOCATION_FIELDS) ||
+        index_add(&reader->locations, location[LOCATION_ID]) + 1 != reader->first_frames->len)
+        return false;
+    look_up(reader, &reader->mappings, location[LOCATION_MAPPING], mapping, MAPPING_FIELDS);
+    const char *module = text_at(reader, mapping[MAPPING_FILE]);
+    guint first = reader->frames->len;
+    for (struct field field; protobuf_next(&message, &field);) {
+        if (field.number != LOCATION_LINE)
+            continue;
+        if (!protobuf_take_numbers(field.bytes, line, LINE_FIELDS))
+            return false;
+        look_up(reader, &reader->functions, line[LINE_FUNCTION], function, FUNCTION_FIELDS);
+        const char *name = text_at(reader, function[FUNCTION_NAME]);
+        name = *name ? name : text_at(reader, function[FUNCTION_SYMBOL]);
+        struct frame frame = { intake_function(reader->intake, *name ? name : "[unknown]", module),
+                               (uint32_t)line[LINE_NUMBER],
+                               text_at(reader, function[FUNCTION_FILE]) };
+        intake_locate(reader->intake, frame.function, frame.file,
+                      (uint32_t)function[FUNCTION_LINE]);
+        g_array_append_val(reader->frames, frame);
+    }
+    if (reader->frames->len == first) {
+        g_autofree char *name = g_strdup_printf("0x%" PRIx64, location[LOCATION_ADDR]);
+        profile_add(reader->frames,
+                    &(struct frame){ .function = intake_function(reader->intake, name, module) });
+    }
+    g_array_append_val(reader->first_frames, reader->frames->len);
+    return true;
+}
+
+static int32_t node_of(struct reader *reader, const GArray *ids)
+{
+    int32_t node = PROFILE_NONE;
+    for (guint i = ids->len, depth = 0; i-- > 0;) {
+        uint32_t location = 0;
+        if (!index_find(&reader->locations, g_array_index(ids, uint64_t, i), &location)) {
+            reader->has_dangled = true;
+            continue;
+        }
+        const guint *first = &g_array_index(reader->first_frames, guint, location);
+        if ((depth += first[1] - first[0]) > INTAKE_MAX_DEPTH)
+            return PROFILE_NONE;
+        for (guint j = first[1]; j-- > first[0];) {
+            const struct frame *frame = PROFILE_ROW(reader->frames, frame, j);
+            node = intake_node(reader->intake, node, frame->function, frame->file, frame->line);
+        }
+    }
+    return node != PROFILE_NONE
+               ? node
+               : intake_node(reader->intake, node,
+                             intake_function(reader->intake, "[unknown]", NULL), NULL, 0);
+}
+
+static bool add_sample(struct reader *reader, struct message message, GError **err)
+{
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(int64_t));
+    bool is_sound = true;
+    for (struct field field; is_sound && protobuf_next(&message, &field);)
+        if (field.number <= SAMPLE_VALUES)
+            is_sound = protobuf_take_repeated(&field, field.number == SAMPLE_VALUES ? values : ids);
+    if (!is_sound || message.at != message.end || values->len != reader->type_count)
+        return fail(err, "a sample is damaged, or lacks a value for one of the types");
+    int32_t node = node_of(reader, ids);
+    if (node == PROFILE_NONE)
+        return fail(err, "a stack is deeper than %d frames", INTAKE_MAX_DEPTH);
+    int64_t samples =
+        reader->sample_counts < 0 ? 0 : g_array_index(values, int64_t, reader->sample_counts);
+    for (guint i = 0; i < values->len; i++) {
+        int64_t value = g_array_index(values, int64_t, i);
+        if (value < 0)
+            return fail(err, "a value is negative, as in a difference of two profiles");
+        if (value > 0)
+            intake_cost(reader->intake,
+                        (struct cost){ 0, node, reader->measures[i],
+                                       .value = (double)value * reader->scales[i], samples });
+    }
+    return true;
+}
+
+/* Fields come in any order, so each pass takes those that the next refers to. */
+static bool read_passes(struct reader *reader, struct message whole, GError **err)
+{
+    uint64_t numbers[PPROF_FIELDS];
+    if (!protobuf_take_numbers(whole, numbers, PPROF_FIELDS))
+        return fail(err, "it is cut short or damaged");
+    bool is_sound = true;
+    struct field field;
+    for (struct message rest = whole; is_sound && protobuf_next(&rest, &field);) {
+        if (field.number == PPROF_TEXT)
+            g_ptr_array_add(reader->texts, g_strndup((const char *)field.bytes.at,
+                                                     (size_t)(field.bytes.end - field.bytes.at)));
+        else if (field.number == PPROF_MAPPING || field.number == PPROF_FUNCTION)
+            is_sound =
+                add_row(field.number == PPROF_MAPPING ? &reader->mappings : &reader->functions,
+                        field.bytes);
+    }
+    for (struct message rest = whole; is_sound && protobuf_next(&rest, &field);) {
+        if (field.number == PPROF_TYPE)
+            is_sound = add_type(reader, field.bytes, text_at(reader, numbers[PPROF_DEFAULT_TYPE]));
+        else if (field.number == PPROF_LOCATION)
+            is_sound = add_location(reader, field.bytes);
+    }
+    if (!is_sound)
+        return fail(err, "a type, mapping, function or location is damaged, or one too many");
+    for (struct message rest = whole;
+         !intake_is_full(reader->intake) && protobuf_next(&rest, &field);)
+        if (field.number == PPROF_SAMPLE && !add_sample(reader, field.bytes, err))
+            return false;
+    if (numbers[PPROF_DURATION_NS])
+        intake_run(reader->intake)->wall_s = (double)numbers[PPROF_DURATION_NS] / 1e9;
+    return (reader->texts->len && reader->type_count && !reader->has_dangled) ||
+           fail(err,
+                "it lacks types, texts or rows that it refers to, so it is cut short or damaged");
+}
+
+bool pprof_read(struct reading *reading, GError **err)
+{
+    size_t size_bytes = 0;
+    const uint8_t *bytes = source_whole(reading->source, &size_bytes);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(struct message));
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(struct message));
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
+    g_autoptr(GArray) first_frames = g_array_set_size(g_array_new(false, true, sizeof(guint)), 1);
+    struct reader reader = { reading->intake,          texts,
+                             { .messages = mappings }, { .messages = functions },
+                             .frames = frames,         first_frames,
+                             .sample_counts = -1 };
+    intake_only_thread(reading->intake);
+    bool is_read =
+        bytes && read_passes(&reader, (struct message){ bytes, bytes + size_bytes }, err);
+    index_clear(&reader.mappings.ids);
+    index_clear(&reader.functions.ids);
+    index_clear(&reader.locations);
+    return is_read;
+}

@@ -1,0 +1,60 @@
+#include "formats/words.h"
+
+#include <math.h>
+
+#define FLAGS (G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF)
+
+bool words_take_number(char **at, double *number)
+{
+    char *start = words_skip_blanks(*at), *end = NULL, copy[64];
+    size_t length = strspn(start, "0123456789.,eE+-");
+    if (length == 0 || length >= sizeof copy || (start[length] && !g_ascii_isspace(start[length])))
+        return false;
+    *(char *)mempcpy(copy, start, length) = '\0';
+    double value = g_ascii_strtod(g_strdelimit(copy, ",", '.'), &end);
+    if (*end || !(fabs(value) <= 1e30))
+        return false;
+    *number = value;
+    *at = start + length;
+    return true;
+}
+
+int words_take_amounts(char **at, double *amounts, int limit)
+{
+    int count = 0;
+    while (count < limit && *words_skip_blanks(*at) != '-' &&
+           words_take_number(at, &amounts[count]))
+        count++;
+    return count;
+}
+
+bool words_take(char **at, const char *word)
+{
+    char *start = words_skip_blanks(*at);
+    if (!g_str_has_prefix(start, word))
+        return false;
+    *at = start + strlen(word);
+    return true;
+}
+
+bool words_match(const char *pattern, const char *text, size_t size_bytes)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, FLAGS, 0, NULL);
+    return g_regex_match_full(regex, text, (gssize)size_bytes, 0, 0, NULL, NULL);
+}
+
+char **words_groups(GRegex **compiled, const char *pattern, const char *line)
+{
+    if (!*compiled)
+        *compiled = g_regex_new(pattern, FLAGS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(*compiled, line, 0, &match))
+        return NULL;
+    int count = g_regex_get_capture_count(*compiled) + 1;
+    char **groups = g_new0(char *, count + 1);
+    for (int i = 0; i < count; i++) {
+        groups[i] = g_match_info_fetch(match, i);
+        groups[i] = groups[i] ? groups[i] : g_strdup("");
+    }
+    return groups;
+}
