@@ -3,10 +3,12 @@
 #   make demo     profile an example       make install  takes PREFIX and DESTDIR
 #   make test     all tests, or TESTS=RE   make clean
 #   make bench    what tare costs, beside other profilers; takes BENCH_FLAGS
+#   make fuzz     fuzz each reader for FUZZ_SECONDS
 #   make test-gpu checks on a real NVIDIA GPU, from the kit that `make gpu-kit` has built
 BUILD ?= build
 PREFIX ?= /usr/local
 TESTS ?= .
+FUZZ_SECONDS ?= 120
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -16,7 +18,7 @@ define build
 	cmake --build "$(BUILD)" --parallel $(JOBS)
 endef
 
-.PHONY: all deps demo test gpu-kit test-gpu bench install clean
+.PHONY: all deps demo test gpu-kit test-gpu fuzz bench install clean
 
 all:
 	$(call build,OFF)
@@ -40,6 +42,9 @@ gpu-kit: all
 test-gpu:
 	@test -d "$(BUILD)/gpu-kit" || $(MAKE) gpu-kit
 	python3 tests/gpu/check.py "$(BUILD)/gpu-kit"
+
+fuzz: all
+	scripts/fuzz "$(BUILD)" $(FUZZ_SECONDS)
 
 bench:
 	@scripts/install-packages build drivers bench

@@ -28,6 +28,13 @@ foreach(source ${run_tests})
     set_tests_properties(run/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+add_library(fuzz-readers OBJECT fuzz/readers.c)
+target_link_libraries(fuzz-readers formats report)
+if(TARE_FUZZ)
+    add_executable(fuzz $<TARGET_OBJECTS:fuzz-readers>)
+    target_link_libraries(fuzz formats report -fsanitize=fuzzer)
+endif()
+
 if(TARE_CUDA)
     add_subdirectory(gpu)
 endif()
