@@ -2,11 +2,11 @@
 
 import json
 from dataclasses import dataclass
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from .lab import Lab, compare, needed
-from .table import Table, digits, quartiles, ratio_with_spread, seconds
-from .tools import ARCS, NO_COUNTS, PLAIN, TARE, Tool
+from .table import Table, digits, quartiles, seconds
+from .tools import ARCS, NO_COUNTS, PLAIN, RUNS, TARE, Tool
 from .workloads import Workload
 
 SELF_AWARE = (TARE, NO_COUNTS, ARCS)
@@ -20,8 +20,20 @@ class Trial:
     calls: float = 0
 
 
+@dataclass(frozen=True)
+class Slowdown:
+    fastest: float  # Run against fastest run: a noisy neighbour only ever adds time.
+    by_round: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.by_round[1:]:
+            return f"{digits(self.fastest)}x"
+        low, _, high = map(digits, quartiles(self.by_round))
+        return f"{digits(self.fastest)}x ({low}–{high})"
+
+
 Trials = dict[Tool, list[Trial] | str]
-Ratios = dict[Tool, list[float] | str]
+Ratios = dict[Tool, Slowdown | str]
 
 
 def try_whole(lab: Lab, workload: Workload) -> Trials:
@@ -34,55 +46,52 @@ def try_whole(lab: Lab, workload: Workload) -> Trials:
                      report["health"]["overhead"],
                      sum(row["calls"] or 0 for row in report["functions"]))
 
-    tools = [PLAIN, *(tool for tool in lab.tools if not tool.is_tracer)]
+    tools = [PLAIN, *(tool for tool in lab.tools if not tool.is_tracer and tool != RUNS)]
     lab.start_up_s(tools, workload, 1)  # Warms the page cache and tare's cache of plans.
-    return compare(tools, lab.rounds, trial)
+    return compare(tools, 2 * lab.rounds, trial)
 
 
 def whole_ratios(trials: Trials) -> Ratios:
-    plain = needed(trials[PLAIN])
+    plain = [trial.wall_s for trial in needed(trials[PLAIN])]
     return {tool: each if isinstance(each, str)
-            else [under.wall_s / alone.wall_s for under, alone in zip(each, plain)]
-            for tool, each in trials.items()}
+            else Slowdown(min(trial.wall_s for trial in each) / min(plain),
+                          tuple(trial.wall_s / alone for trial, alone in zip(each, plain)))
+            for tool, each in trials.items() if tool != PLAIN}
 
 
 def tracer_ratios(lab: Lab, workload: Workload) -> Ratios:
     """On the short input, where start-up would swamp the ratio if it were not taken off."""
-    def work_s(tool: Tool) -> float:
-        return (lab.record(tool, workload, workload.short_scale).wall_s
-                - lab.record(tool, workload, 0).wall_s)
+    def work_s(tool: Tool, rounds: int) -> float:
+        return (min(lab.record(tool, workload, workload.short_scale).wall_s for _ in range(rounds))
+                - min(lab.record(tool, workload, 0).wall_s for _ in range(rounds)))
 
-    plain_s = median(lab.record(PLAIN, workload, workload.short_scale).wall_s
-                     - lab.record(PLAIN, workload, 0).wall_s for _ in range(lab.rounds))
-    return compare((tool for tool in lab.tools if tool.is_tracer), 1,
-                   lambda tool: work_s(tool) / plain_s)
+    plain_s = work_s(PLAIN, lab.rounds)
+    ratios = compare((tool for tool in lab.tools if tool.is_tracer), 1,
+                     lambda tool: Slowdown(work_s(tool, 1) / plain_s))
+    return {tool: each if isinstance(each, str) else each[0] for tool, each in ratios.items()}
 
 
 def slowdown_row(tool: Tool, ratios: dict[Workload, Ratios]) -> list[str]:
-    results = {workload: each[tool] for workload, each in ratios.items()}
-    cells = [each if isinstance(each, str) else ratio_with_spread(each)
-             for each in results.values()]
-    dense = [each for workload, each in results.items() if workload.is_call_dense]
-    medians = [median(each) for each in dense if not isinstance(each, str)]
-    is_complete = medians and len(medians) == len(dense)
-    return [tool.name, f"**{digits(geometric_mean(medians))}x**" if is_complete else "", *cells]
+    dense = [each[tool] for workload, each in ratios.items() if workload.is_call_dense]
+    known = [each.fastest for each in dense if not isinstance(each, str)]
+    is_complete = known and len(known) == len(dense)
+    return [tool.name, f"**{digits(geometric_mean(known))}x**" if is_complete else "",
+            *(str(each[tool]) for each in ratios.values())]
 
 
 def estimate_row(workload: Workload, trials: Trials) -> list[str]:
-    plain = needed(trials[PLAIN])
-    plain_s = median(each.program_cpu_s for each in plain)
+    plain_s = min(each.program_cpu_s for each in needed(trials[PLAIN]))
     cells = [workload.name]
     for tool in SELF_AWARE:
         if isinstance(under := trials.get(tool, "not run"), str):
             cells += [under] * (4 if tool is TARE else 2)
             continue
-        low, added, high = quartiles([each.program_cpu_s / alone.program_cpu_s - 1
-                                      for each, alone in zip(under, plain)])
+        best = min(under, key=lambda each: each.program_cpu_s)
+        added_s = best.program_cpu_s - plain_s
         if tool is TARE:
-            calls = under[0].calls
-            cells += [f"{digits(calls / 1e6)} M", seconds(added * plain_s / calls) if calls else ""]
-        estimate = median(each.estimate_s for each in under) / plain_s
-        cells += [f"{estimate:.1%}", f"{added:.1%} ({low:.0%} to {high:.0%})"]
+            cells += [f"{digits(best.calls / 1e6)} M",
+                      seconds(added_s / best.calls) if best.calls else ""]
+        cells += [f"{best.estimate_s / plain_s:.1%}", f"{added_s / plain_s:.1%}"]
     return cells
 
 
@@ -91,15 +100,15 @@ def measure(lab: Lab) -> list[Table]:
     ratios = {workload: whole_ratios(each) | tracer_ratios(lab, workload)
               for workload, each in trials.items()}
     lab.points["slowdown"] = {
-        tool.name: {workload.name: median(each) for workload in ratios
-                    if not isinstance(each := ratios[workload][tool], str)}
+        tool.name: {workload.name: each.fastest for workload in ratios
+                    if not isinstance(each := ratios[workload].get(tool, ""), str)}
         for tool in lab.tools}
-    plain = [seconds(median(trial.wall_s for trial in needed(each[PLAIN])))
+    plain = [seconds(min(trial.wall_s for trial in needed(each[PLAIN])))
              for each in trials.values()]
     return [
         [["Slowdown", "Call-dense mean", *(workload.name for workload in trials)],
          ["without a tool", "", *plain],
-         *(slowdown_row(tool, ratios) for tool in lab.tools)],
+         *(slowdown_row(tool, ratios) for tool in lab.tools if tool != RUNS)],
         [["CPU time added", "Calls", "For each call",
           *(cell for tool in SELF_AWARE for cell in (f"{tool.name}: estimate", "measured"))],
          *(estimate_row(workload, each) for workload, each in trials.items())],

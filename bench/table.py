@@ -34,8 +34,3 @@ def size(value: float) -> str:
 
 def quartiles(values: Sequence[float]) -> list[float]:
     return statistics.quantiles(values, method="inclusive") if values[1:] else [values[0]] * 3
-
-
-def ratio_with_spread(ratios: Sequence[float]) -> str:
-    low, median, high = map(digits, quartiles(ratios))
-    return f"{median}x ({low}–{high})" if ratios[1:] else f"{median}x"

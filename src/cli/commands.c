@@ -2,8 +2,6 @@
 
 #include "base/fail.h"
 
-#include "base/fail.h"
-
 bool command_parse(const char *summary, const char *description, const GOptionEntry *entries,
                    int argc, char **argv, GError **err)
 {

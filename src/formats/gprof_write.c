@@ -164,7 +164,8 @@ static void put_graph(FILE *out, const struct scope *scope)
             profile_add(edges, &(struct edge){ row->block.function, row->site.function });
     }
     int32_t cycle_count = 0;
-    g_autofree int32_t *cycles = graph.cycles = cycles_find(edges, count, &cycle_count);
+    g_autofree int32_t *cycles = cycles_find(edges, count, &cycle_count);
+    graph.cycles = cycles;
     fputs("\f\n\t\t\tCall graph\n\n\nindex % time    self  children    called     name\n", out);
     put_blocks(&graph, rows);
     put_cycles(&graph, rows, cycle_count, (int32_t)functions->len);

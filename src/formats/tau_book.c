@@ -11,7 +11,7 @@ static const char *keep(struct tau_book *book, char *text)
     /* Either would make a call path of it, or end it early for TAU's own readers. */
     for (char *arrow = text; (arrow = strstr(arrow, " => "));)
         arrow[1] = '-';
-    return g_string_chunk_insert_const(book->names, g_strdelimit(text, "\"", '\''));
+    return g_string_chunk_insert_const(book->names, g_strdelimit(owned, "\"", '\''));
 }
 
 static void add_rows(struct tau_book *book, const struct scope *scope, GArray *rows)

@@ -114,6 +114,7 @@ void arcs_settle(struct subject *subject, const struct watch *watch, const GArra
         /* A running thread has moved on between the two readings. */
         calls = MIN(calls, entries[record->counter]);
         entries[record->counter] -= calls;
+        ledger->looked_up_calls += (int64_t)calls;
         if (calls)
             ledger_add_arc(ledger, caller_of(subject, record, callee), callee, calls);
     }

@@ -15,6 +15,7 @@ struct ledger {
     GArray *tracks, *chunks;
     GStringChunk *blobs; /* A copy borrows those of its original. */
     double clock_cost_s, marks_cost_s;
+    int64_t looked_up_calls; /* Counted with --arcs, but not by a counter of their call site. */
     int64_t samples, lost_samples, cut_stacks;
     int64_t trackless_events, lost_events; /* Past the timeline's limit, and too fast to take. */
     int64_t biased_cpu_ns; /* Of threads whose samples are too few or too many for their time. */

@@ -157,7 +157,7 @@ static void append_moments(const struct settlement *settlement, int32_t quantity
 static void append_hits(const struct settlement *settlement, const struct label_row *row,
                         int32_t subject)
 {
-    static const double hit_cost_s = 8e-9; /* As `make bench` measures it. */
+    static const double hit_cost_s = 20e-9; /* As `make bench` measures it. */
     struct glossary *glossary = settlement->glossary;
     if (row->hits == 0)
         return;

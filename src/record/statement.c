@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* What one counted call and one sample add, as `make bench` measures them. */
-static const double count_cost_s = 0.3e-9, sample_cost_s = 6e-6;
+/* What each of these adds, as `make bench` measures it. */
+static const double count_cost_s = 0.3e-9, arc_lookup_cost_s = 4e-9, sample_cost_s = 6e-6;
 
 static void note_bias(const struct recording *recording, struct ledger *ledger)
 {
@@ -126,7 +126,8 @@ static void complete_run(const struct recording *recording, const struct ledger 
     run->lost_samples = ledger->lost_samples;
     run->cut_stacks = ledger->cut_stacks;
     run->count_cost_s = count_cost_s;
-    run->overhead_s = calls * count_cost_s + (double)ledger->samples * sample_cost_s;
+    run->overhead_s = calls * count_cost_s + (double)ledger->looked_up_calls * arc_lookup_cost_s +
+                      (double)ledger->samples * sample_cost_s;
     for (guint i = 0; i < ledger->timings->len; i++)
         run->overhead_s +=
             (double)g_array_index(ledger->timings, struct timing, i).n * ledger->clock_cost_s;

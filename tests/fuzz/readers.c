@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);
 static struct profile *load(const char *name, const char *path, GError **err)
 {
     for (const struct format *format = formats; format->name; format++)
-        if (g_str_equal(format->name, name))
+        if (g_strcmp0(format->name, name) == 0)
             return formats_read(format, path,
                                 (struct read_options){ .binary = getenv("TARE_FUZZ_BINARY") }, err);
     return formats_load(path, (struct read_options){ 0 }, err);
