@@ -10,6 +10,14 @@ struct site site_of_function(const struct profile *profile, int32_t function)
     return (struct site){ function, row->line, row->file };
 }
 
+struct site site_of_node(const struct profile *profile, int32_t node)
+{
+    if (node == PROFILE_NONE)
+        return (struct site){ .function = PROFILE_NONE };
+    const struct node *row = PROFILE_ROW(profile->nodes, node, node);
+    return (struct site){ row->function, row->line, row->file };
+}
+
 const struct function *site_function(const struct profile *profile, const struct site *site)
 {
     if (site->function == PROFILE_NONE)
@@ -31,7 +39,7 @@ bool site_is_system(const struct profile *profile, const struct site *site)
     return module && module->is_system;
 }
 
-enum standing { NOT_A_FUNCTION, SYSTEM_FUNCTION, OWN_FUNCTION };
+enum standing { NOT_A_FUNCTION, SYSTEM_FUNCTION, TEMPLATE, OWN_FUNCTION };
 
 /* nvcc links these into the program. */
 static bool is_cuda_runtime(const char *name)
@@ -43,28 +51,57 @@ static bool is_cuda_runtime(const char *name)
            strstr(name, "__device_stub_");
 }
 
-static enum standing standing_of(const struct profile *profile, int32_t node)
+/* The compiler puts these into the program, as it does std::mutex::lock at -O0. */
+static bool is_of_cpp_library(const struct function *function)
 {
-    if (node == PROFILE_NONE)
+    static const char *const starts[] = { "_ZSt",       "_ZNSt",      "_ZNKSt", "_ZN9__gnu_cxx",
+                                          "__gthread_", "__glibcxx_", "std::" };
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(function->name, starts[i]) ||
+            (function->symbol && g_str_has_prefix(function->symbol, starts[i])))
+            return true;
+    return false;
+}
+
+static enum standing standing_of(const struct profile *profile, int32_t index)
+{
+    struct site site = { .function = index };
+    const struct function *function = site_function(profile, &site);
+    if (function->kind == FUNCTION_MARKER)
         return NOT_A_FUNCTION;
-    struct site site = { .function = PROFILE_ROW(profile->nodes, node, node)->function };
-    enum function_kind kind = site_function(profile, &site)->kind;
-    if (kind == FUNCTION_INLINED || kind == FUNCTION_MARKER)
-        return NOT_A_FUNCTION;
-    if (profile->gpu_activities->len && is_cuda_runtime(site_function(profile, &site)->name))
+    if (site_is_system(profile, &site) ||
+        (profile->gpu_activities->len && is_cuda_runtime(function->name)))
         return SYSTEM_FUNCTION;
-    return site_is_system(profile, &site) ? SYSTEM_FUNCTION : OWN_FUNCTION;
+    return is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
 }
 
 int32_t *site_find_responsible(const struct profile *profile)
 {
+    g_autofree uint8_t *standings = g_new(uint8_t, profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++)
+        standings[i] = standing_of(profile, i);
+    g_autofree struct finding {
+        int32_t real; /* The node that it was inlined into, or itself. */
+        enum standing best;
+    } *findings = g_new(struct finding, profile->nodes->len);
     int32_t *responsible = g_new(int32_t, profile->nodes->len);
     for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
-        int32_t parent = PROFILE_ROW(profile->nodes, node, i)->parent;
-        int32_t above = parent == PROFILE_NONE ? PROFILE_NONE : responsible[parent];
-        enum standing standing = standing_of(profile, i);
-        bool takes_over = standing != NOT_A_FUNCTION && standing >= standing_of(profile, above);
-        responsible[i] = takes_over ? i : above;
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        bool is_root = node->parent == PROFILE_NONE;
+        struct finding above =
+            is_root ? (struct finding){ .real = PROFILE_NONE } : findings[node->parent];
+        bool is_inlined =
+            PROFILE_ROW(profile->functions, function, node->function)->kind == FUNCTION_INLINED;
+        int32_t real = is_inlined ? above.real : i;
+        enum standing standing = standings[node->function];
+        /* Inlined code can only speak for a template that holds it. */
+        if (is_inlined &&
+            (real == PROFILE_NONE ||
+             standings[PROFILE_ROW(profile->nodes, node, real)->function] != TEMPLATE))
+            standing = NOT_A_FUNCTION;
+        bool takes_over = standing != NOT_A_FUNCTION && standing >= above.best;
+        findings[i] = (struct finding){ real, takes_over ? standing : above.best };
+        responsible[i] = takes_over ? real : is_root ? PROFILE_NONE : responsible[node->parent];
     }
     return responsible;
 }

@@ -11,6 +11,8 @@ struct site {
 
 /* Where a function is defined. Accepts PROFILE_NONE. */
 struct site site_of_function(const struct profile *profile, int32_t function);
+/* The line that a node stands at. Accepts PROFILE_NONE. */
+struct site site_of_node(const struct profile *profile, int32_t node);
 /* Both give NULL where there is none. */
 const struct function *site_function(const struct profile *profile, const struct site *site);
 const struct module *site_module(const struct profile *profile, const struct site *site);
@@ -18,5 +20,6 @@ bool site_is_system(const struct profile *profile, const struct site *site);
 
 /* For each node, the one on its stack that a user would hold responsible: the innermost real
  * function outside the system's modules, failing that the innermost real function, failing that
- * PROFILE_NONE. The caller frees the array. */
+ * PROFILE_NONE. The C++ library's templates are passed over, unless the program's own code was
+ * inlined into them. The caller frees the array. */
 int32_t *site_find_responsible(const struct profile *profile);

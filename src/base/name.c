@@ -10,7 +10,7 @@ bool name_matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-static char *without_parameters(const char *name)
+char *name_without_parameters(const char *name)
 {
     int depth = 0;
     for (const char *at = strrchr(name, ')'); at && at > name; at--) {
@@ -25,6 +25,6 @@ bool name_matches_function(const char *glob, const char *name)
 {
     if (name_matches(glob, name))
         return true;
-    g_autofree char *bare = without_parameters(name);
+    g_autofree char *bare = name_without_parameters(name);
     return bare && name_matches(glob, bare);
 }

@@ -16,6 +16,7 @@
 enum {
     MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of every machine's page. */
     MAX_SLOTS = 8192,
+    MAX_CONTENDED_LOCKS = 8,
     MAX_COUNTERS = 1 << 20,
     RING_WORDS = 64 << 10,
     COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
@@ -63,6 +64,8 @@ struct process_page {
     _Atomic uint32_t ending;
     int32_t ending_slot, exit_status;
     struct timing_cost timing_cost, zone_cost;
+    /* Where the locks that threads are waiting for keep their owners' ids; 0 for none. */
+    _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
 };
@@ -105,7 +108,8 @@ struct sample {
     struct stack_gap gap; /* Left out. */
     uint32_t layout;
     uint16_t block_count;
-    uint16_t after_system_call;
+    uint8_t after_system_call;
+    uint8_t held_locks; /* A bit for each of owner_addrs that had this thread's id. */
     uint64_t registers[REGISTER_COUNT];
 };
 

@@ -13,6 +13,7 @@ static const struct command {
     { "run", "[OPTION...] PROGRAM [ARG...]", "profile a program and its children", command_run },
     { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
     { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
+    { "show", "FUNCTION [PROFILE]", "its callers, callees, waits and source", command_show },
     { "export", "--to FORMAT -o PATH [PROFILE]", "a profile for another viewer", command_export },
     { "probes", "BINARY", "the static probes of a program or library", command_probes },
     { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },

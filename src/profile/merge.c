@@ -10,11 +10,12 @@ static const char *const identities[][8] = {
     { "functions", "name", "module", "addr", "file", "line", "kind" },
     { "nodes", "parent", "function", "file", "line" },
     { "measures", "name", "unit" },
-    { "waits", "kind", "call" },
+    { "waits", "kind", "call", "object", "holder", "holder_node", "holder_wait" },
     { "zones", "name", "group" },
     { "zone_paths", "parent", "zone" },
     { "probes", "name" },
     { "quantities", "name", "argument" },
+    { "sources", "file", "digest" },
     { "notes", "topic", "text" },
 };
 

@@ -64,3 +64,18 @@ int32_t profile_add(GArray *table, const void *row)
     g_array_append_vals(table, row, 1);
     return (int32_t)table->len - 1;
 }
+
+const char *profile_thread_name(const struct profile *profile, int32_t thread)
+{
+    const struct thread *row = PROFILE_ROW(profile->threads, thread, thread);
+    const char *inherited = PROFILE_ROW(profile->processes, process, row->process)->name;
+    /* The kernel cuts a thread's name short. */
+    return row->name && inherited && g_str_has_prefix(inherited, row->name) ? NULL : row->name;
+}
+
+char *profile_thread_label(const struct profile *profile, int32_t thread)
+{
+    const char *name = profile_thread_name(profile, thread);
+    return name ? g_strconcat("thread ", name, NULL)
+                : g_strdup_printf("thread %d", PROFILE_ROW(profile->threads, thread, thread)->tid);
+}

@@ -103,8 +103,15 @@ extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
 
 struct wait {
     enum wait_kind kind;
-    const char *call; /* The system call, such as "futex". */
+    const char *call;   /* The system call, or what a futex is used as, such as "mutex". */
+    const char *object; /* A variable, a path, "pipe 3", "thread 1234" and the like. */
+    /* For a lock: the thread that held it meanwhile, that thread's stack, and its own wait, which
+     * is an earlier row, or none while it was running. */
+    int32_t holder, holder_node, holder_wait;
 };
+
+#define WAIT_WITHOUT_HOLDER(kind, call, object)                                                    \
+    ((struct wait){ kind, call, object, PROFILE_NONE, PROFILE_NONE, PROFILE_NONE })
 
 /* What a thread spent with a node on top of its stack. A thread's costs in each of the three
  * measures above add up to its total. */
@@ -277,6 +284,13 @@ struct chunk {
     struct blob events; /* See profile/events.h. */
 };
 
+/* A source file, as it was during the run. */
+struct source_file {
+    const char *file;
+    const char *digest; /* See base/source_text.h. */
+    bool is_newer;      /* Than the binary, so its lines may already have moved. */
+};
+
 /* Something that the reader should know in order to trust the figures. */
 struct note {
     const char *topic; /* A fixed word for scripts, such as "tick-bias". */
@@ -294,6 +308,7 @@ typedef struct profile {
     GArray *gpu_devices, *gpu_activities;
     GArray *gpu_buckets; /* Of struct bucket, whose timing is a gpu_activity. */
     GArray *tracks, *chunks;
+    GArray *sources;
     GStringChunk *strings;
 } Profile;
 
@@ -305,6 +320,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
  * replaces bytes that are not UTF-8. */
 const char *profile_text(struct profile *profile, const char *text);
 struct blob profile_blob(struct profile *profile, struct blob blob); /* Its own copy. */
+/* NULL unless it has a name of its own, rather than its process's. */
+const char *profile_thread_name(const struct profile *profile, int32_t thread);
+/* "thread NAME", or failing that "thread TID". The caller frees it. */
+char *profile_thread_label(const struct profile *profile, int32_t thread);
 /* Appends a row to one of the tables and returns its index. */
 int32_t profile_add(GArray *table, const void *row);
 

@@ -112,6 +112,10 @@ static const struct schema_field measure_fields[] = {
 static const struct schema_field wait_fields[] = {
     { FIELD(wait, kind, ENUM), .required = true, .words = wait_kind_names },
     { FIELD(wait, call, TEXT) },
+    { FIELD(wait, object, TEXT) },
+    { INDEX(wait, holder, threads) },
+    { INDEX(wait, holder_node, nodes) },
+    { INDEX(wait, holder_wait, waits) },
     { 0 },
 };
 
@@ -317,6 +321,13 @@ static const struct schema_field chunk_fields[] = {
     { 0 },
 };
 
+static const struct schema_field source_file_fields[] = {
+    { FIELD(source_file, file, FILE), .required = true },
+    { FIELD(source_file, digest, TEXT), .required = true },
+    { FIELD(source_file, is_newer, BOOL), .required = true },
+    { 0 },
+};
+
 static const struct schema_field note_fields[] = {
     { FIELD(note, topic, TEXT), .required = true },
     { FIELD(note, text, TEXT), .required = true },
@@ -358,6 +369,7 @@ const struct schema_table schema_tables[] = {
       gpu_bucket_fields },
     { TABLE(tracks, track) },
     { TABLE(chunks, chunk) },
+    { TABLE(sources, source_file) },
     { TABLE(notes, note) },
     { 0 },
 };

@@ -4,7 +4,6 @@
 #include "record/waits.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 enum { WINDOW_BYTES = 16 << 10, RED_ZONE_BYTES = 128, MAX_REMEMBERED_STOPS = 4096 };
 
@@ -24,10 +23,8 @@ void wait_memory_clear(struct wait_memory *memory)
 
 static void load(struct window *window, uint64_t start)
 {
-    struct iovec to = { window->bytes, WINDOW_BYTES }, from = { (void *)start, WINDOW_BYTES };
-    ssize_t size = process_vm_readv(window->thread->task->tid, &to, 1, &from, 1, 0);
     window->start = start;
-    window->size_bytes = (uint64_t)MAX(size, 0);
+    window->size_bytes = task_read_memory(window->thread->task, start, window->bytes, WINDOW_BYTES);
 
     struct accounts now;
     if (!task_read_accounts(window->thread->task, &now) ||

@@ -1,5 +1,5 @@
 /* ledger: a recording's results before they have names. In its costs a node is the call tree's and
- * a wait is from waits.h; elsewhere a function is a site in that function. */
+ * a wait is from causes.h; elsewhere a function is a site in that function. */
 #pragma once
 
 #include "profile/profile.h"

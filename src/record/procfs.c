@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { PATH_BYTES = 64, LINE_BYTES = 256 };
@@ -137,10 +138,22 @@ const char *task_name(const struct task *task)
     return g_intern_string(line);
 }
 
+char *task_read_file(const struct task *task, const char *file)
+{
+    return read_whole(task->pid, task->tid, file, NULL);
+}
+
+size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, size_t size_bytes)
+{
+    struct iovec to = { bytes, size_bytes }, from = { (void *)addr, size_bytes };
+    ssize_t size = process_vm_readv(task->tid, &to, 1, &from, 1, 0);
+    return (size_t)MAX(size, 0);
+}
+
 GArray *task_children(const struct task *task)
 {
     GArray *children = g_array_new(false, false, sizeof(pid_t));
-    g_autofree char *text = read_whole(task->pid, task->tid, "children", NULL);
+    g_autofree char *text = task_read_file(task, "children");
     char *next = text;
     for (pid_t pid; next && (pid = (pid_t)strtol(next, &next, 10)) > 0;)
         g_array_append_val(children, pid);

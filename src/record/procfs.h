@@ -32,9 +32,12 @@ struct task task_of(pid_t pid, pid_t tid);
 void task_close(struct task *task);
 bool task_read_accounts(struct task *task, struct accounts *accounts);
 enum task_state task_read_stop(struct task *task, struct stop *stop);
-bool task_is_gone(const struct task *task);     /* A zombie is gone. */
-const char *task_name(const struct task *task); /* Interned, or NULL. */
-GArray *task_children(const struct task *task); /* Of pid_t. */
+bool task_is_gone(const struct task *task);                      /* A zombie is gone. */
+const char *task_name(const struct task *task);                  /* Interned, or NULL. */
+GArray *task_children(const struct task *task);                  /* Of pid_t. */
+char *task_read_file(const struct task *task, const char *file); /* Of its folder; or NULL. */
+/* Returns how many of the bytes could be read. */
+size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, size_t size_bytes);
 
 void procfs_allow_many_descriptors(void);
 bool procfs_check_accounts(GError **err);

@@ -60,6 +60,7 @@ struct recording *recording_new(const struct record_options *options, GError **e
     catalogue_init(&recording->catalogue);
     layouts_init(&recording->layouts);
     calltree_init(&recording->watchers.tree);
+    causes_init(&recording->watchers.causes);
     ledger_init(&recording->watchers.ledger);
     recording->watchers.clock = clock;
     if (options->after_s == 0)
@@ -76,6 +77,7 @@ void recording_free(struct recording *recording)
     ledger_clear(&recording->watchers.ledger);
     glossary_free(recording->watchers.glossary);
     calltree_clear(&recording->watchers.tree);
+    causes_clear(&recording->watchers.causes);
     index_clear(&recording->watchers.places);
     g_array_unref(recording->watchers.frames);
     layouts_clear(&recording->layouts);
@@ -150,7 +152,8 @@ static void take_perf_sample(void *context, struct perf_sample *sample)
     struct stack_source source = { &subject->space, subject->space.layout,
                                    stacks_registers(sample->registers), sample, perf_read_word };
     if (watch)
-        watch_add_sample(watch, &source, recording->watchers.sample_period_ns, sample->time_ns);
+        watch_add_sample(watch, &source, recording->watchers.sample_period_ns, sample->time_ns,
+                         &(bool){ false });
 }
 
 void recording_drain_perf(struct recording *recording)

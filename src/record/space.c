@@ -73,6 +73,7 @@ void space_clear(struct space *space)
 {
     space_forget_strays(space);
     g_clear_pointer(&space->stubs, g_hash_table_unref);
+    sockets_clear(&space->sockets);
 }
 
 uint64_t space_skip_stub(struct space *space, uint64_t addr)
@@ -205,4 +206,21 @@ bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct
     code->addr = patch_origin_addr(origin, addr - region->start);
     code->sp_adjust_bytes = (int)origin->sp_adjust_bytes;
     return true;
+}
+
+const struct image *space_find_data(const struct space *space, uint64_t *addr)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, space->layout, &count);
+    const struct region *region = region_at(regions, count, *addr);
+    /* A stray is only its image's code. */
+    for (guint i = 0; !region && space->strays && i < space->strays->len; i++) {
+        const struct region *stray = &g_array_index(space->strays, struct region, i);
+        if (stray->image->binary && binary_segment_at(stray->image->binary, *addr - stray->bias))
+            region = stray;
+    }
+    if (!region || region->plan)
+        return NULL;
+    *addr -= region->bias;
+    return region->image;
 }

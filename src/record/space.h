@@ -1,6 +1,7 @@
-/* space: where code lies in one process. */
+/* space: where code and static data lie in one process. */
 #pragma once
 
+#include "record/descriptors.h"
 #include "record/image.h"
 
 struct region {
@@ -37,12 +38,16 @@ struct space {
     /* The runtime's return stubs, and the addresses of those seen so far. */
     uint64_t timing_pool;
     GHashTable *stubs;
+
+    struct sockets sockets;
 };
 
 void space_clear(struct space *space);
 void space_forget_strays(struct space *space);
 /* The code's owner is its image. */
 bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code);
+/* The image whose segments hold an address, which then becomes that image's own; or NULL. */
+const struct image *space_find_data(const struct space *space, uint64_t *addr);
 /* Where a timed call really returns to, if addr is in a stub; and otherwise addr. */
 uint64_t space_skip_stub(struct space *space, uint64_t addr);
 struct image *space_generated_code(struct space *space);

@@ -3,6 +3,7 @@
 #include "record/arming.h"
 #include "record/clock.h"
 #include "record/install.h"
+#include "record/sources.h"
 #include "record/translation.h"
 
 #include <inttypes.h>
@@ -154,6 +155,11 @@ struct statement statement_take(struct recording *recording, struct run run)
     note_missing_driver(recording, &statement.ledger);
     note_timeline(&statement.ledger);
     note_idle_globs(recording, &statement.ledger);
+    if (causes_are_full(&recording->watchers.causes))
+        ledger_note(&statement.ledger, "many-waits",
+                    "Threads waited for more different things than tare keeps apart, so later "
+                    "waits do not say for what, or who held the lock.");
+    statement.causes = g_array_copy(recording->watchers.causes.rows);
     arming_settle(recording, &statement.ledger);
     statement.glossary = glossary_copy(recording->watchers.glossary);
     complete_run(recording, &statement.ledger, &statement.run);
@@ -218,6 +224,8 @@ struct profile *statement_finish(struct statement *statement, struct names *name
     copy_marks(&statement->ledger, profile);
     copy_rows(statement, profile);
     translation_run(statement, names, profile);
+    sources_record(profile);
+    g_array_unref(statement->causes);
     ledger_clear(&statement->ledger);
     g_array_unref(statement->processes);
     g_free(statement->nodes);

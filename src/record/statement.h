@@ -7,7 +7,7 @@
 struct statement {
     struct run run; /* Its strings are the caller's. */
     struct ledger ledger;
-    GArray *processes;
+    GArray *processes, *causes;
     struct profile *glossary; /* It becomes the profile. */
     uint64_t *nodes;          /* The call tree's keys. */
     uint32_t node_count;

@@ -17,7 +17,7 @@
 
 static struct watch *add_watch(struct subject *subject, pid_t tid)
 {
-    struct watch *watch = watch_new(subject->watchers, &subject->space, tid);
+    struct watch *watch = watch_new(subject->watchers, &subject->space, &subject->locks, tid);
     g_hash_table_insert(subject->watches, GINT_TO_POINTER(tid), watch);
     return watch;
 }
@@ -43,6 +43,7 @@ struct subject *subject_new(uint32_t id, struct watchers *watchers, struct space
         .by_slot = g_ptr_array_new(),
         .counter_blocks = g_array_new(false, false, sizeof(struct counter_block)),
     };
+    subject->locks.watches = subject->watches;
     add_watch(subject, space.pid);
     return subject;
 }
@@ -203,6 +204,8 @@ static enum subject_news await_exec(struct subject *subject)
 static bool poll_watches(struct subject *subject)
 {
     bool has_run = false;
+    subject->locks.page = subject->shared ? subject->shared->page : NULL;
+    locks_forget_quiet(&subject->locks);
     FOR_EACH_WATCH (watch, subject) {
         watch_poll(watch);
         has_run |= watch->has_run || watch->is_gone;

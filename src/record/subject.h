@@ -19,6 +19,7 @@ struct subject {
     uint64_t executable_id;
     int64_t start_ns;
     GHashTable *watches; /* By tid. NULL once the subject has ended. */
+    struct locks locks;
 
     struct shared *shared;
     struct inbox *inbox; /* NULL until it uses a GPU. */

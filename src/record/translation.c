@@ -1,7 +1,7 @@
 #include "record/translation.h"
 
+#include "record/cause_names.h"
 #include "record/functions.h"
-#include "record/waits.h"
 
 struct translation {
     struct profile *profile;
@@ -10,7 +10,7 @@ struct translation {
     struct index files, lines; /* A file's text; a file and a line. */
     struct index steps;        /* A function and a line. */
     struct index nodes;        /* A parent and a step, numbered as the profile's nodes. */
-    struct index waits;
+    struct cause_names *waits;
     GArray *step_rows; /* Of nodes without their parent. */
     GArray *site_steps;
     uint32_t *first_steps; /* By site: where its steps begin in site_steps, plus one. */
@@ -70,8 +70,7 @@ static void want_stack(const struct statement *statement, int32_t top, int32_t *
         wanted[node] = true;
 }
 
-/* Returns the profile's node for each of the statement's that has a cost or track at or under it.
- */
+/* Returns the profile's node for each of the statement's that something is at or under. */
 static int32_t *translate_tree(struct translation *translation, const struct statement *statement)
 {
     int32_t *translated = g_new0(int32_t, statement->node_count);
@@ -83,6 +82,8 @@ static int32_t *translate_tree(struct translation *translation, const struct sta
     for (guint i = 0; i < ledger->gpu_activities->len; i++)
         want_stack(statement, PROFILE_ROW(ledger->gpu_activities, gpu_activity, i)->node,
                    translated);
+    for (guint i = 0; i < statement->causes->len; i++)
+        want_stack(statement, PROFILE_ROW(statement->causes, cause, i)->holder.node, translated);
     for (uint32_t node = 0; node < statement->node_count; node++) {
         uint32_t parent = statement->nodes[node] >> 32, site = (uint32_t)statement->nodes[node];
         if (translated[node])
@@ -90,20 +91,6 @@ static int32_t *translate_tree(struct translation *translation, const struct sta
                 translation, parent == NO_NODE ? PROFILE_NONE : translated[parent], site);
     }
     return translated;
-}
-
-static int32_t translate_wait(struct translation *translation, int32_t wait)
-{
-    struct profile *profile = translation->profile;
-    if (wait == PROFILE_NONE)
-        return wait;
-    uint32_t number = index_add(&translation->waits, (uint64_t)wait);
-    if (number == profile->waits->len) {
-        struct wait row = waits_describe(wait);
-        row.call = profile_text(profile, row.call);
-        profile_add(profile->waits, &row);
-    }
-    return (int32_t)number;
 }
 
 /* Addresses on one line become one node, so their costs are merged. */
@@ -122,7 +109,7 @@ static void translate_costs(struct translation *translation, const GArray *costs
         struct cost cost = { raw->thread,
                              nodes[raw->node],
                              raw->measure,
-                             translate_wait(translation, raw->wait),
+                             cause_names_wait(translation->waits, raw->thread, raw->wait),
                              0,
                              0 };
         guint row =
@@ -189,7 +176,7 @@ static void translate_tracks(struct translation *translation, const struct ledge
     for (guint i = 0; i < ledger->tracks->len; i++) {
         struct track track = g_array_index(ledger->tracks, struct track, i);
         track.node = track.node == PROFILE_NONE ? PROFILE_NONE : nodes[track.node];
-        track.wait = translate_wait(translation, track.wait);
+        track.wait = cause_names_wait(translation->waits, track.thread, track.wait);
         track.function = function_at(translation, track.function);
         profile_add(profile->tracks, &track);
     }
@@ -264,6 +251,7 @@ void translation_run(const struct statement *statement, struct names *names,
         .first_steps = g_new0(uint32_t, names->sites->len),
     };
     g_autofree int32_t *nodes = translate_tree(&translation, statement);
+    translation.waits = cause_names_new(statement, names, profile, nodes);
     translate_costs(&translation, statement->ledger.costs, nodes);
     translate_counts(&translation, &statement->ledger);
     translate_arcs(&translation, statement->ledger.arcs);
@@ -274,7 +262,7 @@ void translation_run(const struct statement *statement, struct names *names,
     index_clear(&translation.lines);
     index_clear(&translation.steps);
     index_clear(&translation.nodes);
-    index_clear(&translation.waits);
+    cause_names_free(translation.waits);
     g_array_unref(translation.step_rows);
     g_array_unref(translation.site_steps);
     g_free(translation.first_steps);

@@ -4,59 +4,66 @@
 #include "record/image.h"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/syscall.h>
 
-enum { UNKNOWN, JOIN, CONDITION, BARRIER, TIMEOUT, TARE, GPU };
+enum { UNKNOWN, JOIN, MUTEX, RWLOCK, SEMAPHORE, CONDITION, BARRIER, TIMEOUT, TARE, GPU, CORE };
 
-#define CALL(name, kind)                                                                           \
-    {                                                                                              \
-        SYS_##name,                                                                                \
-        {                                                                                          \
-            WAIT_##kind, #name                                                                     \
-        }                                                                                          \
-    }
+// clang-format off
+#define CALL(name, kind, argument) { SYS_##name, WAIT_##kind, #name, ARGUMENT_##argument }
+#define BARE(name, kind) CALL(name, kind, NONE)
+#define FD(name) CALL(name, IO, DESCRIPTOR)
+// clang-format on
 
 static const struct {
     int64_t call;
-    struct wait wait;
+    enum wait_kind kind;
+    const char *name;
+    enum wait_argument argument;
 } table[] = {
-    [UNKNOWN] = { STOP_UNKNOWN, { WAIT_OTHER, NULL } },
-    [JOIN] = { STOP_UNKNOWN, { WAIT_JOIN, "futex" } },
-    [CONDITION] = { STOP_UNKNOWN, { WAIT_OTHER, "pthread_cond_wait" } },
-    [BARRIER] = { STOP_UNKNOWN, { WAIT_OTHER, "pthread_barrier_wait" } },
-    [TIMEOUT] = { STOP_UNKNOWN, { WAIT_SLEEP, "poll" } },
-    [TARE] = { STOP_UNKNOWN, { WAIT_OTHER, "tare" } },
-    [GPU] = { STOP_UNKNOWN, { WAIT_GPU, NULL } },
-    { STOP_PAGE_FAULT, { WAIT_IO, "page fault" } },
-    { STOP_SUSPENDED, { WAIT_OTHER, "stopped" } },
+    [UNKNOWN] = { STOP_UNKNOWN, WAIT_OTHER, NULL, ARGUMENT_NONE },
+    [JOIN] = { STOP_UNKNOWN, WAIT_JOIN, "futex", ARGUMENT_THREAD },
+    [MUTEX] = { STOP_UNKNOWN, WAIT_LOCK, "mutex", ARGUMENT_VARIABLE },
+    [RWLOCK] = { STOP_UNKNOWN, WAIT_LOCK, "rwlock", ARGUMENT_VARIABLE },
+    [SEMAPHORE] = { STOP_UNKNOWN, WAIT_LOCK, "sem_wait", ARGUMENT_VARIABLE },
+    [CONDITION] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_cond_wait", ARGUMENT_VARIABLE },
+    [BARRIER] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_barrier_wait", ARGUMENT_VARIABLE },
+    [TIMEOUT] = { STOP_UNKNOWN, WAIT_SLEEP, "poll", ARGUMENT_NONE },
+    [TARE] = { STOP_UNKNOWN, WAIT_OTHER, "tare", ARGUMENT_NONE },
+    [GPU] = { STOP_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
+    [CORE] = { STOP_UNKNOWN, WAIT_OTHER, "a core", ARGUMENT_NONE },
+    { STOP_PAGE_FAULT, WAIT_IO, "page fault", ARGUMENT_NONE },
+    { STOP_SUSPENDED, WAIT_OTHER, "stopped", ARGUMENT_NONE },
     // clang-format off
-    CALL(futex, LOCK), CALL(flock, LOCK), CALL(fcntl, LOCK), CALL(semop, LOCK),
-    CALL(semtimedop, LOCK),
+    CALL(futex, LOCK, VARIABLE), CALL(flock, LOCK, DESCRIPTOR), CALL(fcntl, LOCK, DESCRIPTOR),
+    BARE(semop, LOCK), BARE(semtimedop, LOCK),
 
-    CALL(nanosleep, SLEEP), CALL(clock_nanosleep, SLEEP), CALL(rt_sigsuspend, SLEEP),
+    BARE(nanosleep, SLEEP), BARE(clock_nanosleep, SLEEP), BARE(rt_sigsuspend, SLEEP),
 
-    CALL(wait4, JOIN), CALL(waitid, JOIN), CALL(clone, JOIN), CALL(clone3, JOIN),
+    CALL(wait4, JOIN, CHILD), CALL(waitid, JOIN, CHILD_ID), BARE(clone, JOIN), BARE(clone3, JOIN),
 
-    CALL(read, IO), CALL(readv, IO), CALL(pread64, IO), CALL(preadv, IO), CALL(preadv2, IO),
-    CALL(write, IO), CALL(writev, IO), CALL(pwrite64, IO), CALL(pwritev, IO), CALL(pwritev2, IO),
-    CALL(recvfrom, IO), CALL(recvmsg, IO), CALL(recvmmsg, IO), CALL(sendto, IO), CALL(sendmsg, IO),
-    CALL(sendmmsg, IO), CALL(accept, IO), CALL(accept4, IO), CALL(connect, IO), CALL(ppoll, IO),
-    CALL(pselect6, IO), CALL(epoll_pwait, IO), CALL(epoll_pwait2, IO), CALL(io_uring_enter, IO),
-    CALL(io_getevents, IO), CALL(io_pgetevents, IO), CALL(io_submit, IO), CALL(sendfile, IO),
-    CALL(splice, IO), CALL(tee, IO), CALL(vmsplice, IO), CALL(copy_file_range, IO), CALL(fsync, IO),
-    CALL(fdatasync, IO), CALL(sync, IO), CALL(syncfs, IO), CALL(sync_file_range, IO),
-    CALL(msync, IO), CALL(openat, IO), CALL(close, IO), CALL(newfstatat, IO), CALL(statx, IO),
-    CALL(getdents64, IO), CALL(unlinkat, IO), CALL(mkdirat, IO), CALL(renameat2, IO),
-    CALL(ftruncate, IO), CALL(fallocate, IO), CALL(ioctl, IO), CALL(msgrcv, IO), CALL(msgsnd, IO),
-    CALL(mq_timedreceive, IO), CALL(mq_timedsend, IO),
+    FD(read), FD(readv), FD(pread64), FD(preadv), FD(preadv2), FD(write), FD(writev), FD(pwrite64),
+    FD(pwritev), FD(pwritev2), FD(recvfrom), FD(recvmsg), FD(recvmmsg), FD(sendto), FD(sendmsg),
+    FD(sendmmsg), FD(accept), FD(accept4), FD(connect), FD(vmsplice), FD(fsync), FD(fdatasync),
+    FD(syncfs), FD(sync_file_range), FD(getdents64), FD(ftruncate), FD(fallocate), FD(ioctl),
+    FD(mq_timedreceive), FD(mq_timedsend),
+    CALL(openat, IO, PATH_AT), CALL(newfstatat, IO, PATH_AT), CALL(statx, IO, PATH_AT),
+    CALL(unlinkat, IO, PATH_AT), CALL(mkdirat, IO, PATH_AT), CALL(renameat2, IO, PATH_AT),
+    CALL(ppoll, IO, POLLED),
+    /* These may be waiting for any of several descriptors, or have none. */
+    BARE(pselect6, IO), BARE(epoll_pwait, IO), BARE(epoll_pwait2, IO), BARE(io_uring_enter, IO),
+    BARE(io_getevents, IO), BARE(io_pgetevents, IO), BARE(io_submit, IO), BARE(sendfile, IO),
+    BARE(splice, IO), BARE(tee, IO), BARE(copy_file_range, IO), BARE(sync, IO), BARE(msync, IO),
+    BARE(close, IO), BARE(msgrcv, IO), BARE(msgsnd, IO),
 
-    CALL(rt_sigtimedwait, OTHER), CALL(restart_syscall, OTHER), CALL(mmap, OTHER),
-    CALL(munmap, OTHER), CALL(mprotect, OTHER), CALL(madvise, OTHER), CALL(brk, OTHER),
-    CALL(execve, OTHER),
+    BARE(rt_sigtimedwait, OTHER), BARE(restart_syscall, OTHER), BARE(mmap, OTHER),
+    BARE(munmap, OTHER), BARE(mprotect, OTHER), BARE(madvise, OTHER), BARE(brk, OTHER),
+    BARE(execve, OTHER),
 #ifdef SYS_poll /* Newer processors have only the forms above. */
-    CALL(poll, IO), CALL(select, IO), CALL(epoll_wait, IO), CALL(open, IO), CALL(stat, IO),
-    CALL(unlink, IO), CALL(rename, IO), CALL(mkdir, IO), CALL(pause, SLEEP), CALL(vfork, JOIN),
+    CALL(poll, IO, POLLED), BARE(select, IO), BARE(epoll_wait, IO), CALL(open, IO, PATH),
+    CALL(stat, IO, PATH), CALL(unlink, IO, PATH), CALL(rename, IO, PATH), CALL(mkdir, IO, PATH),
+    BARE(pause, SLEEP), BARE(vfork, JOIN),
 #endif
     // clang-format on
 };
@@ -69,39 +76,64 @@ static int32_t row_of(int64_t call)
     return UNKNOWN;
 }
 
+static const char *name_at(const GArray *frames, guint depth)
+{
+    const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, depth);
+    const struct image *image = frame->owner;
+    const struct symbol *symbol =
+        image->binary ? symtab_at(symtab_of(image->binary), frame->addr) : NULL;
+    return symbol && symbol->name ? symbol->name : "";
+}
+
 static bool is_inside(const GArray *frames, const char *name_part)
 {
     enum { LIBC_DEPTH = 5 };
-    for (guint i = 0; frames && i < MIN(frames->len, LIBC_DEPTH); i++) {
-        const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, i);
-        const struct image *image = frame->owner;
-        const struct symbol *symbol =
-            image->binary ? symtab_at(symtab_of(image->binary), frame->addr) : NULL;
-        if (symbol && symbol->name && strstr(symbol->name, name_part))
+    for (guint i = 0; frames && i < MIN(frames->len, LIBC_DEPTH); i++)
+        if (strstr(name_at(frames, i), name_part))
             return true;
-    }
     return false;
+}
+
+/* The functions that make the call have no names in a stripped C library. */
+static bool is_futex_of_libc(const GArray *frames)
+{
+    if (!frames || frames->len == 0)
+        return false;
+    const char *name = name_at(frames, 0);
+    if (g_str_has_prefix(image_name(g_array_index(frames, struct unwind_frame, 0).owner), "libc."))
+        return !g_str_equal(name, "syscall");
+    return strstr(name, "__lll_") || strstr(name, "__futex_");
 }
 
 static int32_t classify_futex(const struct stop *stop, pid_t pid, const GArray *frames)
 {
-    uint64_t operation = stop->arguments[1];
+    enum { LOCKED_WITH_WAITERS = 2 };
+    uint64_t operation = stop->arguments[1], command = operation & FUTEX_CMD_MASK;
     pid_t value = (pid_t)stop->arguments[2];
     /* pthread_join waits for the kernel to clear the other thread's id. */
-    if (!(operation & FUTEX_PRIVATE_FLAG) && value > 2 &&
+    if (!(operation & FUTEX_PRIVATE_FLAG) && value > LOCKED_WITH_WAITERS &&
         !task_is_gone(&(struct task){ .pid = pid, .tid = value }))
         return JOIN;
     if (is_inside(frames, "pthread_barrier_wait"))
         return BARRIER;
     /* A condition's wait also takes its mutex again, but that is a plain FUTEX_WAIT. */
-    if ((operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET && is_inside(frames, "pthread_cond_"))
+    if (command == FUTEX_WAIT_BITSET && is_inside(frames, "pthread_cond_"))
         return CONDITION;
-    return row_of(SYS_futex);
+    if (is_inside(frames, "pthread_rwlock_"))
+        return RWLOCK;
+    if (command == FUTEX_LOCK_PI || is_inside(frames, "lock_contended") ||
+        is_inside(frames, "GOMP_critical"))
+        return MUTEX;
+    if (!is_futex_of_libc(frames))
+        return row_of(SYS_futex);
+    if (value == LOCKED_WITH_WAITERS || (uint32_t)value & FUTEX_WAITERS)
+        return MUTEX;
+    return value == 0 ? SEMAPHORE : row_of(SYS_futex);
 }
 
 static bool watches_no_descriptor(const struct stop *stop)
 {
-    const char *call = table[row_of(stop->call)].wait.call;
+    const char *call = table[row_of(stop->call)].name;
     if (call && g_str_has_suffix(call, "poll"))
         return (uint32_t)stop->arguments[1] == 0;
     return call && strstr(call, "select") && (uint32_t)stop->arguments[0] == 0;
@@ -115,7 +147,7 @@ static bool is_in_runtime(const GArray *frames)
 
 int32_t waits_classify(const struct stop *stop, pid_t pid, const GArray *frames)
 {
-    enum wait_kind kind = table[row_of(stop->call)].wait.kind;
+    enum wait_kind kind = table[row_of(stop->call)].kind;
     /* The runtime also makes an exec or a fork for the program. */
     if (is_in_runtime(frames) && (kind == WAIT_IO || kind == WAIT_LOCK))
         return TARE;
@@ -134,7 +166,45 @@ int32_t waits_for_gpu(void)
     return GPU;
 }
 
+int32_t waits_for_core(void)
+{
+    return CORE;
+}
+
 struct wait waits_describe(int32_t wait)
 {
-    return table[wait].wait;
+    return WAIT_WITHOUT_HOLDER(table[wait].kind, table[wait].name, NULL);
+}
+
+int32_t waits_count(void)
+{
+    return G_N_ELEMENTS(table);
+}
+
+enum wait_argument waits_argument(int32_t wait)
+{
+    return table[wait].argument;
+}
+
+/* Other locks wait as a mutex does. What follows them is unlikely to pass for the rest of one, and
+ * also to have a thread's id in the owner's place. */
+static bool is_pthread_mutex(const struct task *task, uint64_t addr)
+{
+    enum { KIND_LIMIT = 1 << 10, USERS_LIMIT = 1 << 22 };
+    pthread_mutex_t mutex;
+    return addr % _Alignof(pthread_mutex_t) == 0 &&
+           task_read_memory(task, addr, &mutex, sizeof mutex) == sizeof mutex &&
+           (unsigned)mutex.__data.__kind < KIND_LIMIT && mutex.__data.__nusers < USERS_LIMIT;
+}
+
+uint64_t waits_owner_addr(const struct task *task, const struct stop *stop, int32_t wait)
+{
+    uint64_t futex = stop->arguments[0];
+    /* Readers and writers sleep on the two halves of one word. */
+    if (wait == RWLOCK)
+        return (futex & -sizeof futex) - offsetof(pthread_rwlock_t, __data.__wrphase_futex) +
+               offsetof(pthread_rwlock_t, __data.__cur_writer);
+    if (wait == MUTEX && is_pthread_mutex(task, futex))
+        return futex + offsetof(pthread_mutex_t, __data.__owner);
+    return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "record/books.h"
 #include "record/clock.h"
+#include "record/objects.h"
 #include "record/places.h"
 #include "record/shared.h"
 #include "record/waits.h"
@@ -15,10 +16,12 @@ enum { MAX_PERIODS_PER_SAMPLE = 8 };
 
 static const struct waiting not_waiting = { NO_NODE, PROFILE_NONE };
 
-struct watch *watch_new(struct watchers *watchers, struct space *space, pid_t tid)
+struct watch *watch_new(struct watchers *watchers, struct space *space, struct locks *locks,
+                        pid_t tid)
 {
     struct watch *watch = g_new(struct watch, 1);
-    *watch = (struct watch){ watchers, space, task_of(space->pid, tid), .waiting = not_waiting };
+    *watch =
+        (struct watch){ watchers, space, locks, task_of(space->pid, tid), .waiting = not_waiting };
     struct accounts so_far = { 0 };
     task_read_accounts(&watch->task, &so_far);
     watch->start_ns = watch->polled_ns = clock_now_ns() - so_far.cpu_ns - so_far.runnable_ns;
@@ -62,22 +65,22 @@ static int64_t to_us(int64_t ns)
     return ns / TRACKS_STACK_TICK_NS;
 }
 
-bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
-                      int64_t time_ns)
+uint32_t watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
+                          int64_t time_ns, bool *is_whole)
 {
     struct watchers *watchers = watch->watchers;
-    bool is_whole = stacks_unwind(source, watchers->frames);
-    uint32_t node = calltree_add(&watchers->tree, watchers->frames, is_whole);
+    *is_whole = stacks_unwind(source, watchers->frames);
+    uint32_t node = calltree_add(&watchers->tree, watchers->frames, *is_whole);
     struct tally_entry *entry = tally_at(&watch->tallies[LEDGER_CPU], node, PROFILE_NONE);
     entry->likely_ns += cpu_ns;
     entry->samples++;
-    watch->cut_stacks += !is_whole;
+    watch->cut_stacks += !*is_whole;
     tracks_add(&watch->tracks, &watchers->timeline,
                (struct topic){ node, PROFILE_NONE, TRACK_SAMPLES },
                (struct event){ to_us(time_ns - watchers->start_ns), (uint64_t)to_us(cpu_ns) });
     /* A thread is mostly preempted at a tick, and takes that tick's sample as it resumes. */
     place_runnable(watch, node, watch->unplaced_runnable_ns);
-    return is_whole;
+    return node;
 }
 
 void watch_drain_ring(struct watch *watch)
@@ -98,14 +101,17 @@ void watch_drain_ring(struct watch *watch)
         struct stack_source source = { watch->space, sample->layout,
                                        stacks_registers(sample->registers), watch->ring,
                                        ring_read_word };
-        ring_advise(watch->ring, watch_add_sample(watch, &source, cpu_ns,
-                                                  (int64_t)MIN(sample->time_ns, INT64_MAX)));
+        bool is_whole = false;
+        uint32_t node = watch_add_sample(watch, &source, cpu_ns,
+                                         (int64_t)MIN(sample->time_ns, INT64_MAX), &is_whole);
+        ring_advise(watch->ring, is_whole);
+        locks_note_sample(&watch->held, sample, node);
     }
 }
 
 static struct tally_entry *wait_entry(struct watch *watch)
 {
-    return tally_at(&watch->tallies[LEDGER_BLOCKED], watch->waiting.node, watch->waiting.wait);
+    return tally_at(&watch->tallies[LEDGER_BLOCKED], watch->waiting.node, watch->held_wait);
 }
 
 /* A wait seen at one end of an interval gets half of it, unless tare itself was stopped. */
@@ -142,6 +148,53 @@ static void leave_wait(struct watch *watch, const struct accounts *now, int64_t 
     watch->waiting = not_waiting;
 }
 
+static struct waiting locate(struct watch *watch, const struct accounts *accounts,
+                             const struct stop *stop, uint64_t *owner_addr)
+{
+    struct watchers *watchers = watch->watchers;
+    struct blocked_thread thread = { &watch->task, accounts, stop, &watch->wait_memory };
+    struct waiting waiting = blocked_locate(&thread, watch->space, &watchers->tree);
+    if (watch->page && watch->page->waits_for_gpu)
+        waiting.wait = waits_for_gpu();
+    *owner_addr = waits_owner_addr(&watch->task, stop, waiting.wait);
+    if (!causes_are_full(&watchers->causes))
+        waiting.wait =
+            causes_with_object(&watchers->causes, waiting.wait,
+                               objects_find(&watch->task, stop, waiting.wait, watch->space));
+    return waiting;
+}
+
+struct waiting watch_peek(struct watch *watch)
+{
+    struct accounts now;
+    struct stop stop;
+    if (!task_read_accounts(&watch->task, &now))
+        return not_waiting;
+    bool is_blocked = task_read_stop(&watch->task, &stop) == TASK_BLOCKED;
+    if (watch->waiting.node != NO_NODE && now.dispatches == watch->last.dispatches)
+        return (struct waiting){ watch->waiting.node,
+                                 is_blocked ? watch->waiting.wait : waits_for_core() };
+    return is_blocked ? locate(watch, &now, &stop, &(uint64_t){ 0 }) : not_waiting;
+}
+
+static int32_t wait_with_holder(struct watch *watch)
+{
+    if (!watch->owner_addr)
+        return watch->waiting.wait;
+    return causes_with_holder(&watch->watchers->causes, watch->waiting.wait,
+                              locks_find_holder(watch->locks, watch));
+}
+
+/* A thread that has been woken and has no core yet keeps its wait, which will give that time back.
+ */
+static void follow_holder(struct watch *watch)
+{
+    int32_t held_wait = wait_with_holder(watch);
+    if (held_wait != watch->held_wait &&
+        task_read_stop(&watch->task, &(struct stop){ 0 }) == TASK_BLOCKED)
+        watch->held_wait = held_wait;
+}
+
 static void look_for_wait(struct watch *watch, int64_t elapsed_ns)
 {
     struct stop stop;
@@ -149,10 +202,8 @@ static void look_for_wait(struct watch *watch, int64_t elapsed_ns)
     watch->is_gone = state == TASK_GONE;
     if (state != TASK_BLOCKED)
         return;
-    struct blocked_thread thread = { &watch->task, &watch->last, &stop, &watch->wait_memory };
-    watch->waiting = blocked_locate(&thread, watch->space, &watch->watchers->tree);
-    if (watch->page && watch->page->waits_for_gpu)
-        watch->waiting.wait = waits_for_gpu();
+    watch->waiting = locate(watch, &watch->last, &stop, &watch->owner_addr);
+    watch->held_wait = wait_with_holder(watch);
     wait_entry(watch)->likely_ns += half_interval_ns(elapsed_ns);
     wait_entry(watch)->samples++;
 }
@@ -199,8 +250,11 @@ void watch_poll(struct watch *watch)
         watch->is_gone = task_is_gone(&watch->task);
     int64_t elapsed_ns = watch->has_ended ? 0 : advance(watch);
     watch->has_run = elapsed_ns > 0;
-    if (!watch->has_run)
+    if (!watch->has_run) {
+        if (watch->waiting.node != NO_NODE && !watch->has_ended)
+            follow_holder(watch);
         return;
+    }
     look_for_wait(watch, elapsed_ns);
     watch_drain_ring(watch);
     refresh_name(watch, false);

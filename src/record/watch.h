@@ -5,6 +5,7 @@
 #include "record/blocked.h"
 #include "record/glossary.h"
 #include "record/ledger.h"
+#include "record/locks.h"
 #include "record/ring.h"
 #include "record/stacks.h"
 #include "record/tally.h"
@@ -13,6 +14,7 @@
 /* What all the threads of a recording share. */
 struct watchers {
     struct calltree tree;
+    struct causes causes;
     struct index places; /* A tid and a node, where the GPU collector has asked. */
     struct glossary *glossary;
     struct ledger ledger; /* Of the threads that have gone. */
@@ -27,6 +29,7 @@ struct watchers {
 struct watch {
     struct watchers *watchers;
     struct space *space;
+    struct locks *locks;
     struct task task;
     const char *name;
     int64_t name_due_ns;
@@ -37,9 +40,12 @@ struct watch {
     bool has_run;               /* Between the last two polls. */
     bool is_gone;
 
-    struct waiting waiting;   /* At the last poll. */
+    struct waiting waiting;   /* At the last poll. Its wait is a cause without a holder, */
+    int32_t held_wait;        /* and this is the same with one. */
+    uint64_t owner_addr;      /* Of the lock that it is waiting for, or 0. */
     int64_t waiting_since_ns; /* An estimate, for the timeline. */
     struct wait_memory wait_memory;
+    struct held_samples held;
     int64_t unplaced_runnable_ns;
     struct tally tallies[3]; /* By the ledger's measures. */
     int64_t cut_stacks, long_calls_ns;
@@ -58,17 +64,20 @@ struct watch {
 };
 
 /* For a thread whose whole life so far counts. */
-struct watch *watch_new(struct watchers *watchers, struct space *space, pid_t tid);
+struct watch *watch_new(struct watchers *watchers, struct space *space, struct locks *locks,
+                        pid_t tid);
 void watch_free(struct watch *watch);
 
 /* Reads the accounts and the ring, and sees where the thread is waiting. */
 void watch_poll(struct watch *watch);
 /* The same, for a thread that is waiting for tare, which is no wait of its own. */
 void watch_catch_up(struct watch *watch);
+/* Where it is waiting now, if it is. This books nothing, since the moment is not a random one. */
+struct waiting watch_peek(struct watch *watch);
 void watch_drain_ring(struct watch *watch);
-/* Returns whether the stack was whole. */
-bool watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
-                      int64_t time_ns);
+/* Returns the stack's node, and says if it was whole. */
+uint32_t watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
+                          int64_t time_ns, bool *is_whole);
 /* Adds the wait that it is in, if any, as ending at this time. */
 void watch_track_wait(const struct watch *watch, int64_t end_ns, struct tracks *tracks,
                       struct timeline *timeline);

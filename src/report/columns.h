@@ -13,11 +13,32 @@ static inline struct cell columns_read_line(G_GNUC_UNUSED const struct profile *
     return (struct cell){ NULL, line ? (double)line : NAN };
 }
 
+static inline struct cell columns_read_name(const struct profile *profile, const void *site)
+{
+    const struct function *function = site_function(profile, site);
+    return (struct cell){ function ? function->name : NULL, NAN };
+}
+
+static inline struct cell columns_read_module(const struct profile *profile, const void *site)
+{
+    const struct module *module = site_module(profile, site);
+    return (struct cell){ module ? module->path : NULL, NAN };
+}
+
+static inline struct cell columns_read_int32(G_GNUC_UNUSED const struct profile *profile,
+                                             const void *count)
+{
+    return (struct cell){ NULL, *(const int32_t *)count };
+}
+
 #define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)
 // clang-format off
 #define PLACE_COLUMNS(site)                                                                        \
     { "file", NULL, AT(TEXT, site.file) }, /* NOLINT(bugprone-macro-parentheses) */                                                     \
     { "line", NULL, AT(ID, site), columns_read_line }
+#define SITE_COLUMNS                                                                               \
+    { "module", NULL, AT(TEXT, site), columns_read_module },                                               \
+    PLACE_COLUMNS(site)
 #define PER_CALL_COLUMNS                                                                            \
     { "per_call.n", NULL, AT(COUNT, per_call.n) },                                                 \
     { "per_call.mean", NULL, AT(PER_CALL, per_call.mean) },                                        \

@@ -79,7 +79,7 @@ static void fit(struct grid *grid, int width)
     while (limit > NARROWEST_TEXT && width_with(grid, limit) > width)
         limit--;
     for (unsigned i = 0; i < grid->lanes->len; i++)
-        if (lane_at(grid, i)->column.left)
+        if (lane_at(grid, i)->column.left && !lane_at(grid, i)->column.is_verbatim)
             lane_at(grid, i)->width = MIN(lane_at(grid, i)->width, limit);
 }
 

@@ -9,6 +9,7 @@ struct grid_column {
     bool spare;        /* May be left out to make room for text; the last goes first. */
     bool attached;     /* No gap before it. */
     const char *color; /* SGR parameters, such as "2" for faint. */
+    bool is_verbatim;  /* Text that is never shortened, whatever the width. */
 };
 
 typedef struct grid Grid;

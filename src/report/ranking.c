@@ -2,9 +2,8 @@
 
 #include "analysis/flat.h"
 #include "analysis/overview.h"
-#include "analysis/waits.h"
 #include "report/grid.h"
-#include "report/view.h"
+#include "report/waits.h"
 
 #include <math.h>
 
@@ -204,24 +203,6 @@ void ranking_print_calls(FILE *out, const struct style *style, const struct prof
     grid_print(grid, out, style);
 }
 
-static char *describe_wait(const struct profile *profile, const struct wait_row *row)
-{
-    static const char *const phrases[] = {
-        [WAIT_LOCK] = "for a lock", [WAIT_SLEEP] = "sleeping",
-        [WAIT_IO] = "for I/O",      [WAIT_JOIN] = "for a thread or child",
-        [WAIT_GPU] = "for the GPU", [WAIT_OTHER] = "blocked",
-    };
-    GString *text = g_string_new(phrases[row->kind]);
-    if (row->call && (row->kind == WAIT_IO || row->kind == WAIT_OTHER))
-        g_string_append_printf(text, " on %s", row->call);
-    const struct function *function = site_function(profile, &row->site);
-    if (function)
-        g_string_append_printf(text, " in %s", function->name);
-    else
-        g_string_append(text, " where no sample saw it");
-    return g_string_free(text, false);
-}
-
 static char *describe_waiters(const struct profile *profile, const struct wait_row *row)
 {
     g_autofree char *place = text_site(profile, &row->site);
@@ -247,11 +228,20 @@ static void drop_idle_drivers(const struct profile *profile, GArray *waits)
             PROFILE_ROW(waits, wait_row, i)->seconds / blocked_s;
 }
 
+/* Idle threads may well wait longest, and matter least. */
+static int compare_concern(const void *first, const void *second)
+{
+    const struct wait_row *a = first, *b = second;
+    int order = (a->share < LEAST_SHARE) - (b->share < LEAST_SHARE);
+    return order ? order : a->idle - b->idle;
+}
+
 void ranking_print_waits(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) waits = wait_rows(scope);
     if (scope->profile->gpu_activities->len)
         drop_idle_drivers(scope->profile, waits);
+    g_array_sort(waits, compare_concern);
     const struct wait_row *rows = (const struct wait_row *)waits->data;
     if (waits->len == 0)
         return;
@@ -261,7 +251,10 @@ void ranking_print_waits(FILE *out, const struct style *style, const struct scop
     double seconds[MAX_WAITS + 1] = { 0 };
     for (unsigned i = 0; i < waits->len; i++)
         seconds[MIN(i, shown)] += rows[i].seconds;
-    struct scale scale = scale_for(seconds[0], 0);
+    double longest_s = 0;
+    for (unsigned i = 0; i < shown; i++)
+        longest_s = fmax(longest_s, seconds[i]);
+    struct scale scale = scale_for(longest_s, 0);
     round_together(seconds, shown + 1, step_of(scale));
 
     g_autoptr(Grid) grid = start_section(out, "Waiting", "36");
@@ -270,10 +263,11 @@ void ranking_print_waits(FILE *out, const struct style *style, const struct scop
     grid_add_column(grid, (struct grid_column){ "", .left = true, .color = "2" });
     for (unsigned i = 0; i < shown + (seconds[shown] > 0); i++) {
         bool is_rest = i == shown;
-        grid_take(grid, bar(style, is_rest ? 0 : rows[i].seconds / rows[0].seconds));
+        grid_take(grid,
+                  bar(style, is_rest || rows[i].idle ? 0 : rows[i].seconds / rows[0].seconds));
         grid_take(grid, text_amount(scale, seconds[i]));
         grid_take(grid, is_rest ? text_counted(waits->len - shown, "other wait", "other waits")
-                                : describe_wait(scope->profile, &rows[i]));
+                                : waits_describe_row(scope->profile, &rows[i]));
         grid_take(grid, is_rest ? NULL : describe_waiters(scope->profile, &rows[i]));
     }
     grid_print(grid, out, style);

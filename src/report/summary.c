@@ -5,10 +5,12 @@
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
+#include "base/name.h"
 #include "report/formats.h"
 #include "report/gpu.h"
 #include "report/ranking.h"
 #include "report/trust.h"
+#include "report/waits.h"
 
 #include <math.h>
 #include <signal.h>
@@ -27,13 +29,6 @@ struct summary {
     struct health health;
 };
 
-/* Frees the text. */
-static void append(GString *line, const char *before, char *text, const char *after)
-{
-    g_string_append_printf(line, "%s%s%s", before, text, after);
-    g_free(text);
-}
-
 static char *signal_name(int number)
 {
     const char *name = sigabbrev_np(number);
@@ -45,14 +40,15 @@ static void print_ending(const struct summary *summary)
     const struct run *run = &summary->run;
     bool exited = g_strcmp0(run->ending, "exit") == 0;
     g_autoptr(GString) line = g_string_new(NULL);
-    append(line, "tare: ", text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
-           exited ? " finished" : "");
+    text_append(line,
+                "tare: ", text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
+                exited ? " finished" : "");
     if (g_strcmp0(run->ending, "signal") == 0)
-        append(line, " was killed by ", signal_name(run->exit_status - 128), "");
+        text_append(line, " was killed by ", signal_name(run->exit_status - 128), "");
     else if (!exited)
         g_string_append(line, " was still running");
     if (!isnan(run->wall_s))
-        append(line, exited ? " in " : " after ", text_duration(run->wall_s), "");
+        text_append(line, exited ? " in " : " after ", text_duration(run->wall_s), "");
     if (exited && run->exit_status != PROFILE_NONE)
         g_string_append_printf(line, " (exit %d)", run->exit_status);
     int runs = overview_timed_runs(summary->scope->profile);
@@ -88,13 +84,14 @@ static void print_runs(const struct summary *summary)
         append_walls(line, profile, scale);
     } else {
         g_string_append_printf(line, "%.*f", scale.decimals, walls.min_s * scale.factor);
-        append(line, " to ", text_amount(scale, walls.max_s), "");
+        text_append(line, " to ", text_amount(scale, walls.max_s), "");
     }
     if (walls.stddev_s > 0)
-        append(line, " (deviation ", text_percent(walls.stddev_s / summary->run.wall_s), ")");
+        text_append(line, " (deviation ", text_percent(walls.stddev_s / summary->run.wall_s), ")");
     const struct run *counted = runs_counted_apart(profile);
     if (counted && !isnan(counted->wall_s))
-        append(line, "; one more, to count calls, took ", text_amount(scale, counted->wall_s), "");
+        text_append(line, "; one more, to count calls, took ", text_amount(scale, counted->wall_s),
+                    "");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
@@ -105,12 +102,12 @@ static void print_resources(const struct summary *summary)
     g_autoptr(GString) line = g_string_new("  CPU ");
     if (isnan(cpu_s)) {
         cpu_s = summary->health.cpu_s;
-        append(line, "", text_duration(cpu_s), "");
+        text_append(line, "", text_duration(cpu_s), "");
     } else {
         struct scale scale = text_scale("s", cpu_s, fmax(cpu_s / 1000, 5e-5));
         double steps = scale.factor * pow(10, scale.decimals); /* In a second. */
         double system_s = (round(cpu_s * steps) - round(run->user_s * steps)) / steps;
-        append(line, "", text_amount(scale, round(cpu_s * steps) / steps), "");
+        text_append(line, "", text_amount(scale, round(cpu_s * steps) / steps), "");
         g_string_append_printf(line, " (%.*f user, %.*f system)", scale.decimals,
                                round(run->user_s * steps) / steps * scale.factor, scale.decimals,
                                system_s * scale.factor);
@@ -118,9 +115,9 @@ static void print_resources(const struct summary *summary)
     if (run->wall_s > 0)
         g_string_append_printf(line, ", %.1f cores busy", cpu_s / run->wall_s);
     if (summary->scope->threads > 1)
-        append(line, ", ", text_counted(summary->scope->threads, "thread", "threads"), "");
+        text_append(line, ", ", text_counted(summary->scope->threads, "thread", "threads"), "");
     if (run->peak_bytes > 0)
-        append(line, ", peak ", text_bytes((double)run->peak_bytes), "");
+        text_append(line, ", peak ", text_bytes((double)run->peak_bytes), "");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
@@ -131,11 +128,11 @@ static void print_processes(const struct summary *summary)
     if (count < 2 && programs->len < 2)
         return;
     g_autoptr(GString) line = g_string_new(NULL);
-    append(line, "  ", text_counted(count, "process", "processes"), "; CPU time by program:");
+    text_append(line, "  ", text_counted(count, "process", "processes"), "; CPU time by program:");
     for (unsigned i = 0; i < MIN(programs->len, MAX_PROGRAMS); i++) {
         const struct program_row *program = &g_array_index(programs, struct program_row, i);
         g_string_append_printf(line, "%s %s", i ? "," : "", program->name ? program->name : "?");
-        append(line, " ", text_duration(program->cpu_s), "");
+        text_append(line, " ", text_duration(program->cpu_s), "");
     }
     if (programs->len > MAX_PROGRAMS)
         g_string_append_printf(line, " and %u more", programs->len - MAX_PROGRAMS);
@@ -148,8 +145,8 @@ static void print_runnable(const struct summary *summary)
     if (health->runnable_s < fmax(NOTABLE_RUNNABLE * health->cpu_s, LEAST_WAIT_S))
         return;
     g_autoptr(GString) line = g_string_new(NULL);
-    append(line, "  Threads waited ", text_duration(health->runnable_s),
-           " for a free core: more were ready to run than there were cores.");
+    text_append(line, "  Threads waited ", text_duration(health->runnable_s),
+                " for a free core: more were ready to run than there were cores.");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
@@ -168,18 +165,72 @@ static const char *print_sections(const struct summary *summary, const char *nex
     return next_view;
 }
 
-static void print_next_step(const struct summary *summary, const char *saved_as, const char *view)
+/* The program's own function behind the first row. */
+static int32_t heaviest_function(const struct summary *summary, const GArray *functions)
 {
-    /* Without a name, the report takes the newest profile in this folder. */
+    const struct flat_row *row = PROFILE_ROW(functions, flat_row, 0);
+    if (site_function(summary->scope->profile, &row->site)->kind == FUNCTION_MARKER)
+        return PROFILE_NONE;
+    int32_t user = site_is_system(summary->scope->profile, &row->site)
+                       ? flat_main_user(summary->scope, row, &(double){ 0 })
+                       : PROFILE_NONE;
+    return user == PROFILE_NONE ? row->site.function : user;
+}
+
+/* Whatever limits the run comes first. Returns the function to look at next, or none. */
+static int32_t print_rankings(const struct summary *summary, const GArray *functions,
+                              const GArray *limits)
+{
+    const struct scope *scope = summary->scope;
+    const struct limit_row *limit = limits->len ? PROFILE_ROW(limits, limit_row, 0) : NULL;
+    bool waits_lead = limit && limit->site.function != PROFILE_NONE;
+    bool has_samples = scope->samples >= TRUST_ENOUGH_SAMPLES;
+    if (waits_lead)
+        ranking_print_waits(summary->out, &summary->style, scope);
+    if (has_samples)
+        ranking_print_cpu(summary->out, &summary->style, scope, functions);
+    else
+        ranking_print_calls(summary->out, &summary->style, scope->profile, functions);
+    if (waits_lead)
+        return limit->hold.site.function != PROFILE_NONE ? limit->hold.site.function
+                                                         : limit->site.function;
+    if (summary->health.blocked_s >= fmax(NOTABLE_WAIT * summary->run.wall_s, LEAST_WAIT_S))
+        ranking_print_waits(summary->out, &summary->style, scope);
+    return has_samples ? heaviest_function(summary, functions) : PROFILE_NONE;
+}
+
+static char *as_argument(const char *text)
+{
+    bool is_plain = g_regex_match_simple("^[\\w./+,:@-]+\\z", text, G_REGEX_RAW, 0);
+    return is_plain ? g_strdup(text) : g_shell_quote(text);
+}
+
+/* NULL if the name is too long to paste. */
+static char *show_command(const struct profile *profile, int32_t function)
+{
+    const char *name = PROFILE_ROW(profile->functions, function, function)->name;
+    g_autofree char *bare = name_without_parameters(name);
+    g_autofree char *argument = as_argument(bare ? bare : name);
+    return strlen(argument) > COMMAND_WIDTH || *name == '-' ? NULL
+                                                            : g_strconcat("show ", argument, NULL);
+}
+
+static void print_next_step(const struct summary *summary, const char *saved_as, const char *view,
+                            int32_t suspect)
+{
+    const struct profile *profile = summary->scope->profile;
+    /* Without a name, a command takes the newest profile in this folder. */
     bool is_found = !strchr(saved_as, '/') && g_str_has_suffix(saved_as, ".tare") &&
                     !g_str_has_suffix(saved_as, ".old.tare");
-    bool is_plain = g_regex_match_simple("^[\\w./+,:@-]+\\z", saved_as, G_REGEX_RAW, 0);
+    bool has_timeline = profile->tracks->len > 0;
+    g_autofree char *show = view || suspect == PROFILE_NONE ? NULL : show_command(profile, suspect);
     g_autoptr(GString) line = g_string_new(NULL);
-    bool has_timeline = summary->scope->profile->tracks->len > 0;
-    g_string_printf(line, "Saved %s. Next: tare %s", saved_as, has_timeline ? "export" : "report");
+    g_string_printf(line, "Saved %s. Next: tare %s", saved_as,
+                    has_timeline ? "export"
+                    : show       ? show
+                                 : "report");
     if (!is_found)
-        append(line, *saved_as == '-' ? " ./" : " ",
-               is_plain ? g_strdup(saved_as) : g_shell_quote(saved_as), "");
+        text_append(line, *saved_as == '-' ? " ./" : " ", as_argument(saved_as), "");
     if (has_timeline)
         g_string_append(line, " --to perfetto -o timeline.json");
     else if (view)
@@ -203,24 +254,14 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
     print_runnable(&summary);
     gpu_print_overview(out, &summary.style, scope, "  ");
 
-    const char *next_view = NULL;
-    if (scope->samples >= TRUST_ENOUGH_SAMPLES) {
-        ranking_print_cpu(out, &summary.style, scope, functions);
-        next_view = "tree";
-    } else {
-        ranking_print_calls(out, &summary.style, profile, functions);
-    }
-    if (summary.health.blocked_s >= fmax(NOTABLE_WAIT * summary.run.wall_s, LEAST_WAIT_S)) {
-        ranking_print_waits(out, &summary.style, scope);
-        if (summary.health.blocked_s > summary.health.cpu_s)
-            next_view = "tree --metric wall";
-    }
-    if (calls_have_arcs(scope))
-        next_view = "graph";
-    next_view = print_sections(&summary, next_view);
+    g_autoptr(GArray) limits = limit_rows(scope);
+    waits_print_limits(out, &summary.style, profile, limits);
+
+    int32_t suspect = print_rankings(&summary, functions, limits);
+    const char *next_view = print_sections(&summary, calls_have_arcs(scope) ? "graph" : NULL);
     fputc('\n', out);
     trust_print(out, &summary.style, scope, functions);
     if (saved_as)
-        print_next_step(&summary, saved_as, next_view);
+        print_next_step(&summary, saved_as, next_view, suspect);
     fflush(out);
 }

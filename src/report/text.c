@@ -137,6 +137,12 @@ void text_print_wrapped(FILE *out, const struct style *style, const char *paragr
     fputc('\n', out);
 }
 
+void text_append(GString *line, const char *before, char *text, const char *after)
+{
+    g_string_append_printf(line, "%s%s%s", before, text, after);
+    g_free(text);
+}
+
 const char *text_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -20,6 +20,8 @@ int text_width(const char *text);
 char *text_shorten(const char *name, int width);
 /* Escapes a paragraph and breaks it between words. Later lines are indented as the first is. */
 void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph);
+/* Appends all three, and frees the text. */
+void text_append(GString *line, const char *before, char *text, const char *after);
 
 const char *text_base_name(const char *path);                            /* Points into path. */
 char *text_site(const struct profile *profile, const struct site *site); /* csv.c:88, or libc. */

@@ -12,26 +12,14 @@
 #include "analysis/threads.h"
 #include "analysis/timed.h"
 #include "analysis/tree.h"
-#include "analysis/waits.h"
 #include "analysis/zones.h"
 #include "report/columns.h"
 #include "report/gpu.h"
 #include "report/marks.h"
 #include "report/timings.h"
+#include "report/waits.h"
 
 #include <math.h>
-
-static struct cell read_name(const struct profile *profile, const void *site)
-{
-    const struct function *function = site_function(profile, site);
-    return (struct cell){ function ? function->name : NULL, NAN };
-}
-
-static struct cell read_module(const struct profile *profile, const void *site)
-{
-    const struct module *module = site_module(profile, site);
-    return (struct cell){ module ? module->path : NULL, NAN };
-}
 
 static struct cell read_group(const struct profile *profile, const void *site)
 {
@@ -42,16 +30,6 @@ static struct cell read_inlined(const struct profile *profile, const void *site)
 {
     const struct function *function = site_function(profile, site);
     return (struct cell){ NULL, function && function->kind == FUNCTION_INLINED };
-}
-
-static struct cell read_wait_kind(G_GNUC_UNUSED const struct profile *profile, const void *kind)
-{
-    return (struct cell){ wait_kind_names[*(const enum wait_kind *)kind], NAN };
-}
-
-static struct cell read_int32(G_GNUC_UNUSED const struct profile *profile, const void *count)
-{
-    return (struct cell){ NULL, *(const int32_t *)count };
 }
 
 static struct cell read_int64(G_GNUC_UNUSED const struct profile *profile, const void *field)
@@ -127,9 +105,6 @@ static void remark_on_timings(FILE *out, const struct style *style, const struct
     "belongs to one of the function's other callers."
 
 // clang-format off
-#define SITE_COLUMNS                                                                               \
-    { "module", NULL, AT(TEXT, site), read_module },                                               \
-    PLACE_COLUMNS(site)
 #define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
 #define ARC_COLUMNS                                                                                \
     { "calls", "calls", AT(COUNT, calls) },                                                        \
@@ -150,7 +125,7 @@ static const struct column flat_columns[] = {
     { "runnable", NULL, AT(AMOUNT, runnable) },
     { "blocked", NULL, AT(AMOUNT, blocked) },
     { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
-    { "name", "function", AT(TEXT, site), read_name },
+    { "name", "function", AT(TEXT, site), columns_read_name },
     { NULL, "source", AT(PLACE, site), .spare = true },
     SITE_COLUMNS,
     { "group", NULL, AT(TEXT, site), read_group },
@@ -167,7 +142,7 @@ static const struct column tree_columns[] = {
     { "total", "total", AT(AMOUNT, tally.total) },
     { "self", "self", AT(AMOUNT, tally.self) },
     { "samples", NULL, AT(COUNT, tally.samples) },
-    { "name", "function", AT(TEXT, site), read_name, .indents = true },
+    { "name", "function", AT(TEXT, site), columns_read_name, .indents = true },
     { NULL, "source", AT(PLACE, site), .spare = true },
     SITE_COLUMNS,
     INLINED_COLUMN,
@@ -183,11 +158,11 @@ static const struct column caller_columns[] = {
     { "total", "total", AT(AMOUNT, tally.total) },
     ARC_COLUMNS,
     { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
-    { "name", "function", AT(TEXT, site), read_name, .dittos = true },
+    { "name", "function", AT(TEXT, site), columns_read_name, .dittos = true },
     SITE_COLUMNS,
     INLINED_COLUMN,
-    { "caller", "called from", AT(TEXT, caller), read_name },
-    { "caller_module", NULL, AT(TEXT, caller), read_module },
+    { "caller", "called from", AT(TEXT, caller), columns_read_name },
+    { "caller_module", NULL, AT(TEXT, caller), columns_read_module },
     { "recursive", "recursive", AT(FLAG, recursive) },
     { 0 },
 };
@@ -195,15 +170,15 @@ static const struct column caller_columns[] = {
 
 #define ROW graph_row
 static const struct column graph_columns[] = {
-    { "function", NULL, AT(TEXT, block), read_name },
-    { "function_module", NULL, AT(TEXT, block), read_module },
+    { "function", NULL, AT(TEXT, block), columns_read_name },
+    { "function_module", NULL, AT(TEXT, block), columns_read_module },
     { "relation", NULL, AT(TEXT, relation), read_relation },
     { "share", "share", AT(SHARE, tally.share), .show = show_graph_share },
     { "total", "total", AT(AMOUNT, tally.total) },
     { "self", "self", AT(AMOUNT, tally.self) },
     ARC_COLUMNS,
     { "samples", NULL, AT(COUNT, tally.samples) },
-    { "name", "function", AT(TEXT, site), read_name, show_graph_name },
+    { "name", "function", AT(TEXT, site), columns_read_name, show_graph_name },
     { NULL, "source", AT(PLACE, site), .spare = true },
     SITE_COLUMNS,
     INLINED_COLUMN,
@@ -227,7 +202,7 @@ static const struct column timed_columns[] = {
       .is_detail = true },
     { "self_stddev", "self stddev", AT(PER_CALL, per_call.self_stddev), .spare = true,
       .is_detail = true },
-    { "name", "function", AT(TEXT, site), read_name },
+    { "name", "function", AT(TEXT, site), columns_read_name },
     { NULL, "source", AT(PLACE, site), .spare = true },
     SITE_COLUMNS,
     { 0 },
@@ -241,25 +216,9 @@ static const struct column line_columns[] = {
     { "total", "total", AT(AMOUNT, tally.total) },
     { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
     { NULL, "line", AT(PLACE, site) },
-    { "name", "function", AT(TEXT, site), read_name },
+    { "name", "function", AT(TEXT, site), columns_read_name },
     SITE_COLUMNS,
     INLINED_COLUMN,
-    { 0 },
-};
-#undef ROW
-
-#define ROW wait_row
-static const struct column wait_columns[] = {
-    { "share", "share", AT(SHARE, share), .adds = true },
-    { "seconds", "time", AT(AMOUNT, seconds), .adds = true },
-    { "threads", "threads", AT(COUNT, threads), read_int32, .spare = true },
-    { "samples", NULL, AT(COUNT, samples), .adds = true },
-    { "kind", "kind", AT(TEXT, kind), read_wait_kind },
-    { "call", "call", AT(TEXT, call), .spare = true },
-    { "where", "where", AT(TEXT, site), read_name },
-    { NULL, "source", AT(PLACE, site) },
-    SITE_COLUMNS,
-    { .key = "holder", .type = COLUMN_UNKNOWN },
     { 0 },
 };
 #undef ROW
@@ -287,7 +246,7 @@ static const struct column process_columns[] = {
     { "run", "run", AT(ID, process.run), .if_varied = true },
     { "rank", "rank", AT(ID, process.rank) },
     { "pid", "pid", AT(ID, process.pid) },
-    { "threads", "threads", AT(COUNT, threads), read_int32, .adds = true },
+    { "threads", "threads", AT(COUNT, threads), columns_read_int32, .adds = true },
     { "cpu", "cpu", AT(AMOUNT, cpu_s), .adds = true },
     { "ending", "ending", AT(TEXT, process.ending) },
     { "exit_status", "status", AT(ID, process.exit_status) },
@@ -331,7 +290,14 @@ const struct view views[] = {
     { "lines", "time by line of source", "lines", "line", "lines", line_rows, line_columns,
       .has_site = true },
     { "waits", "what threads were blocked on, and where", "waits", "wait", "waits", wait_rows,
-      wait_columns, .metric = MEASURE_BLOCKED, .has_site = true, .always_in_json = true },
+      wait_columns, .metric = MEASURE_BLOCKED, .has_site = true, .always_in_json = true,
+      .companion = "holders" },
+    { "holders", "who held the locks that were waited for, doing what", "holders",
+      "holder of a lock", "holders of locks", hold_rows, hold_columns, .metric = MEASURE_BLOCKED,
+      .has_site = true, .always_in_json = true },
+    { "limits", "what the wall time depended on", "limits", "limit", "limits", limit_rows,
+      limit_columns, .metric = METRIC_WALL, .has_site = true, .title = "what limits wall time",
+      .always_in_json = true },
     { "threads", "each thread's time: on CPU, runnable and blocked", "threads", "thread", "threads",
       thread_rows, thread_columns, .metric = METRIC_WALL, .crowded_sort = "cpu",
       .always_in_json = true, .shows_mean = true },

@@ -113,6 +113,22 @@ static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uin
     return position;
 }
 
+/* A lock may have been freed and unmapped, so the kernel reads it. */
+static uint8_t find_held_locks(const struct thread *thread)
+{
+    const struct process_page *process = runtime.process;
+    uint8_t held = 0;
+    for (int i = 0; process && i < MAX_CONTENDED_LOCKS; i++) {
+        int32_t owner = 0;
+        struct iovec to = { &owner, sizeof owner };
+        struct iovec from = { (void *)process->owner_addrs[i], sizeof owner };
+        if (from.iov_base)
+            raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
+        held |= (owner == thread->tid) << i;
+    }
+    return held;
+}
+
 /* The one writer is this thread, with every signal blocked. */
 static bool send_sample(struct thread *thread, const ucontext_t *context)
 {
@@ -126,6 +142,7 @@ static bool send_sample(struct thread *thread, const ucontext_t *context)
     struct sample *sample = &thread->sample;
     sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
     sample->layout = runtime.layout;
+    sample->held_locks = find_held_locks(thread);
     arch_read_context(context, sample);
     uint64_t end =
         put_changed_blocks(thread, head + SAMPLE_WORDS, head + SAMPLE_WORDS + block_room);

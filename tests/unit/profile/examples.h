@@ -52,7 +52,8 @@ static inline struct profile *example_new(void)
         profile_add(p->measures,
                     &(struct measure){ profile_text(p, measures[i]), profile_text(p, "s") });
     for (enum wait_kind kind = 0; wait_kind_names[kind]; kind++)
-        profile_add(p->waits, &(struct wait){ kind, profile_text(p, kind ? "read" : "futex") });
+        profile_add(p->waits,
+                    &WAIT_WITHOUT_HOLDER(kind, profile_text(p, kind ? "read" : "mutex"), NULL));
     profile_add(p->modules, &(struct module){ .path = profile_text(p, "/home/me/prog") });
     profile_add(p->modules,
                 &(struct module){ .path = profile_text(p, "/lib/libc.so.6"), .is_system = true });

@@ -1,0 +1,21 @@
+/* limits: what the run's wall time was spent on, by the threads that it depended on. Idle waits
+ * (see idleness.h) are never a limit, and beside a thread that computes from start to end, nor is
+ * any wait but for a lock that it holds, or for the GPU. */
+#pragma once
+
+#include "analysis/holds.h"
+
+struct limit_row {
+    struct site site; /* Of the longest wait. */
+    const char *kind; /* "cpu", or the kind of wait. */
+    double share;     /* Of the run's wall time, for the mean of these threads. */
+    int32_t threads;
+
+    int32_t thread;        /* For the CPU, if this one thread stands for it; else none. */
+    double runnable_share; /* The part of that time in which they had no core. */
+
+    struct wait_row wait; /* The longest, with its share of this limit. */
+    struct hold_row hold; /* Likewise, for a lock. Its state is NULL if there is none. */
+};
+
+GArray *limit_rows(const struct scope *scope); /* Of limit_row, the largest first. */

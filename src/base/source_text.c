@@ -1,0 +1,28 @@
+#include "base/source_text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+char *source_text_read(const char *path)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    struct stat file;
+    char *text = NULL;
+    size_t size = 0;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0 ||
+        file.st_size > SOURCE_TEXT_MAX_BYTES || !g_file_get_contents(path, &text, &size, NULL))
+        return NULL;
+    char *to = text;
+    for (size_t i = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0; i < size;
+         i++)
+        if (text[i] != '\r' && text[i] != '\0')
+            *to++ = text[i];
+    *to = '\0';
+    return text;
+}
+
+/* It tells an edit from none, and need resist nobody. */
+char *source_text_digest(const char *text)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
+}

@@ -1,0 +1,121 @@
+#include "report/show.h"
+
+#include "analysis/calls.h"
+#include "analysis/overview.h"
+#include "analysis/search.h"
+#include "base/fail.h"
+#include "report/portrait.h"
+#include "report/trust.h"
+
+#include <math.h>
+
+enum { MAX_OTHERS = 8, NAME_WIDTH = 40 };
+
+struct match {
+    struct angle *angle;
+    const struct flat_row *row;
+};
+
+static double weight_of(const struct match *match)
+{
+    return fmax(match->row->tally.total, match->row->tally.self) + match->row->blocked;
+}
+
+static int compare_matches(const void *first, const void *second)
+{
+    const struct match *a = first, *b = second;
+    return compare_heaviest(weight_of(a), a->row->calls, weight_of(b), b->row->calls);
+}
+
+static void add_matches(GArray *matches, struct angle *angle, const bool *is_wanted)
+{
+    for (guint i = 0; i < angle->functions->len; i++) {
+        const struct flat_row *row = PROFILE_ROW(angle->functions, flat_row, i);
+        if (is_wanted[row->site.function])
+            profile_add(matches, &(struct match){ angle, row });
+    }
+}
+
+static void print_others(FILE *out, const struct style *style, const struct profile *profile,
+                         const GArray *matches, guint first)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append(line, "", text_counted(matches->len - first, "more matches:", "more match:"), "");
+    for (guint i = first; i < MIN(matches->len, first + MAX_OTHERS); i++) {
+        const struct site *site = &PROFILE_ROW(matches, match, i)->row->site;
+        text_append(line, i > first ? ", " : " ",
+                    text_shorten(site_function(profile, site)->name, NAME_WIDTH), "");
+    }
+    g_string_append(line, matches->len > first + MAX_OTHERS ? "… " : ". ");
+    g_string_append(line, "--top 0 shows all.");
+    text_print_wrapped(out, style, line->str);
+}
+
+static void print_hints(FILE *out, const struct style *style, const struct match *match)
+{
+    const struct scope *scope = match->angle->scope;
+    if (overview_of(scope->profile).origin || !(match->row->calls > 1))
+        return;
+    if (!calls_have_arcs(scope))
+        text_print_wrapped(out, style, "'tare run --arcs' counts the calls from each caller.");
+    if (isnan(match->row->per_call.n))
+        text_print_wrapped(out, style,
+                           "'tare run --time FUNCTION' gives the spread of single calls.");
+}
+
+static bool refuse(const struct profile *profile, const GArray *found, const char *pattern,
+                   GError **err)
+{
+    if (found->len == 0)
+        return fail(err,
+                    "no function that was called or seen matches '%s'; 'tare report' lists them",
+                    pattern);
+    const struct function *function =
+        PROFILE_ROW(profile->functions, function, g_array_index(found, int32_t, 0));
+    return fail(err, "%s has neither time nor counted calls in the chosen threads", function->name);
+}
+
+bool show_print(FILE *out, const struct profile *profile, const struct show_request *request,
+                GError **err)
+{
+    g_autoptr(GArray) found = search_functions(profile, request->pattern);
+    g_autoptr(GArray) matches = g_array_new(false, false, sizeof(struct match));
+    /* An inlined function has figures of its own only from the second angle. */
+    g_autoptr(GPtrArray) angles = g_ptr_array_new_with_free_func((GDestroyNotify)angle_free);
+    for (int inlines = 0; inlines <= 1; inlines++) {
+        g_autofree bool *is_wanted = g_new0(bool, profile->functions->len);
+        bool wants_any = false;
+        for (guint i = 0; i < found->len; i++) {
+            int32_t index = g_array_index(found, int32_t, i);
+            bool is_inlined =
+                PROFILE_ROW(profile->functions, function, index)->kind == FUNCTION_INLINED;
+            is_wanted[index] = (is_inlined || request->selection.inlines) == inlines;
+            wants_any |= is_wanted[index];
+        }
+        if (!wants_any)
+            continue;
+        struct selection selection = request->selection;
+        selection.inlines = inlines;
+        struct angle *angle = angle_new(profile, selection, request->source_folders, err);
+        if (!angle)
+            return false;
+        g_ptr_array_add(angles, angle);
+        add_matches(matches, angle, is_wanted);
+    }
+    if (matches->len == 0)
+        return refuse(profile, found, request->pattern, err);
+    g_array_sort(matches, compare_matches);
+
+    struct style style = style_for(out);
+    guint shown = request->top ? MIN(matches->len, (guint)request->top) : matches->len;
+    for (guint i = 0; i < shown; i++) {
+        const struct match *match = PROFILE_ROW(matches, match, i);
+        portrait_print(out, &style, match->angle, match->row, request->is_complete);
+        fputc('\n', out);
+    }
+    if (shown < matches->len)
+        print_others(out, &style, profile, matches, shown);
+    print_hints(out, &style, PROFILE_ROW(matches, match, 0));
+    trust_print_brief(out, &style, PROFILE_ROW(matches, match, 0)->angle->scope, true);
+    return (fflush(out) == 0 && !ferror(out)) || fail_errno(err, "cannot write the report");
+}

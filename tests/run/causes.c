@@ -1,0 +1,98 @@
+/* A wait says what it was for and who held the lock, and the summary what limits the run. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <string.h>
+
+/* Rows come longest first. */
+static const json_t *longest(const json_t *report, const char *table, const char *key,
+                             const char *value)
+{
+    const json_t *rows = json_object_get(report, table);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (g_strcmp0(report_string(json_array_get(rows, i), key), value) == 0)
+            return json_array_get(rows, i);
+    g_error("no row of %s has the %s %s", table, key, value);
+}
+
+static void test_objects(const void *command)
+{
+    g_autoptr(Scratch) scratch = program_build("waiters.cpp", command);
+    g_autoptr(json_t) report = report_run(scratch, "./waiters");
+    g_autofree char *file = scratch_path(scratch, "ledger");
+    g_autofree char *peer = g_strdup_printf("TCP 127.0.0.1:%.0f", program_figure(scratch, "port"));
+    bool has_types = strstr(command, " -g");
+    const struct {
+        const char *where, *kind, *object, *holder;
+    } expected[] = {
+        { "take_plain", "lock", "plain_lock", "doze" },
+        { "take_member", "lock", has_types ? "shop::ledger.guard" : "shop::ledger", "doze" },
+        { "take_shared", "lock", has_types ? "shop::buckets[].lock" : "shop::buckets", "doze" },
+        { "take_heap", "lock", NULL, "doze" },
+        { "read_pipe", "io", "pipe 50", NULL },
+        { "lock_file", "lock", file, NULL },
+        { "poll_server", "io", peer, NULL },
+        { "join_thread", "join", "thread helper", NULL },
+        { "await_child", "join", "process sleep", NULL },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+        const json_t *row = longest(report, "waits", "where", expected[i].where);
+        g_test_message("%s", expected[i].where);
+        g_assert_cmpstr(report_string(row, "kind"), ==, expected[i].kind);
+        g_assert_cmpstr(report_string(row, "object"), ==, expected[i].object);
+        g_assert_cmpstr(report_string(row, "holder"), ==, expected[i].holder);
+    }
+    const json_t *hold = longest(report, "holders", "lock", "plain_lock");
+    g_assert_cmpstr(report_string(hold, "thread"), ==, "holder");
+    g_assert_cmpstr(report_string(hold, "state"), ==, "blocked");
+    g_assert_cmpstr(report_string(hold, "call"), ==, "clock_nanosleep");
+}
+
+static void test_running_holder(void)
+{
+    g_autoptr(Scratch) scratch = program_build("waiters.cpp", "g++ -O2 -g -pthread");
+    g_autoptr(json_t) report = report_run(scratch, "./waiters turns");
+    g_assert_cmpfloat(report_sum(report, "functions", "outside_lock", "samples"), >, 0);
+    g_assert_cmpfloat(report_sum(report, "holders", "inside_lock", "seconds"), >, 0);
+    g_assert_false(report_sum(report, "holders", "outside_lock", "seconds") > 0);
+}
+
+static void test_idlers_are_no_limit(void)
+{
+    g_autoptr(Scratch) scratch = program_build("waiters.cpp", "g++ -O2 -g -pthread");
+    g_autoptr(json_t) report = report_run(scratch, "./waiters idlers");
+    const json_t *limits = json_object_get(report, "limits");
+    g_assert_cmpuint(json_array_size(limits), ==, 1);
+    g_assert_cmpstr(report_string(json_array_get(limits, 0), "kind"), ==, "cpu");
+    const char *calls[] = { "pthread_cond_wait", "clock_nanosleep", "futex" };
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        g_assert_true(
+            json_is_true(json_object_get(longest(report, "waits", "call", calls[i]), "idle")));
+}
+
+static void test_example_leads_to_the_lock(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "cp \"$TESTS\"/../examples/logger/*.[ch] . && "
+                         "make -s -f \"$TESTS/../examples/logger/Makefile\" shop");
+    g_autoptr(Outcome) run = scratch_try(scratch, "\"$TARE\" run ./shop");
+    g_test_message("%s", run->err);
+    g_assert_true(g_regex_match_simple(
+        "(?i)limited by a lock: 4 threads .* the lock log_lock in "
+        "log_order .shop.c:28.(?s).*\nWaiting +time\n.*held (partly )?by sync_log",
+        run->err, 0, 0));
+    assert_prints(scratch,
+                  "\"$TARE\" show log_order | grep -c ' 28 .*pthread_mutex_lock.&log_lock'", "1\n");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/causes/gcc-O2", "g++ -O2 -g -pthread", test_objects);
+    g_test_add_data_func("/causes/gcc-O0-without-debug-data", "g++ -O0 -pthread", test_objects);
+    g_test_add_data_func("/causes/clang-O0", "clang++ -std=c++17 -O0 -g -pthread", test_objects);
+    g_test_add_func("/causes/running-holder", test_running_holder);
+    g_test_add_func("/causes/idlers-are-no-limit", test_idlers_are_no_limit);
+    g_test_add_func("/causes/example-leads-to-the-lock", test_example_leads_to_the_lock);
+    return g_test_run();
+}
