@@ -7,14 +7,25 @@
 static const double HARDLY = 0.05; /* Of the busiest thread's CPU time. */
 static const double COVERED = 0.8; /* Of a thread's life. */
 
-/* A bare futex is how OpenMP, Go, futures and most pools wait for work. */
 static bool is_for_others(const struct wait *wait)
 {
-    static const char *const calls[] = {
-        "pthread_cond_wait", "pthread_barrier_wait", "sem_wait",      "futex", "semop",
-        "semtimedop",        "rt_sigtimedwait",      "rt_sigsuspend", "pause", NULL
-    };
+    static const char *const calls[] = { "pthread_cond_wait",
+                                         "pthread_barrier_wait",
+                                         "sem_wait",
+                                         "semop",
+                                         "semtimedop",
+                                         "OpenMP",
+                                         "std::future",
+                                         "rt_sigtimedwait",
+                                         "rt_sigsuspend",
+                                         "pause",
+                                         NULL };
     return wait->kind == WAIT_JOIN || (wait->call && g_strv_contains(calls, wait->call));
+}
+
+bool idleness_is_in_doubt(const struct wait *wait)
+{
+    return !wait->call || (wait->kind == WAIT_LOCK && g_str_equal(wait->call, "futex"));
 }
 
 bool idleness_is_idle(const struct profile *profile, const uint8_t *threads,
@@ -23,10 +34,11 @@ bool idleness_is_idle(const struct profile *profile, const uint8_t *threads,
     if (cost->wait == PROFILE_NONE)
         return false;
     const struct wait *wait = PROFILE_ROW(profile->waits, wait, cost->wait);
-    uint8_t flag = wait->kind == WAIT_SLEEP ? IDLE_IN_SLEEP
-                   : wait->kind == WAIT_IO  ? IDLE_IN_IO
-                                            : 0;
-    return threads[cost->thread] & flag || is_for_others(wait);
+    if (wait->kind == WAIT_SLEEP && threads[cost->thread] & IDLE_IN_SLEEP)
+        return true;
+    if (wait->kind == WAIT_IO || idleness_is_in_doubt(wait))
+        return threads[cost->thread] & IDLE_IN_IO;
+    return is_for_others(wait);
 }
 
 uint8_t *idleness_of_threads(const struct scope *scope)

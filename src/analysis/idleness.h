@@ -12,3 +12,5 @@ uint8_t *idleness_of_threads(const struct scope *scope);
  * on the side. */
 bool idleness_is_idle(const struct profile *profile, const uint8_t *threads,
                       const struct cost *cost);
+/* A bare futex may be a library's own lock, or how its pool waits for work. */
+bool idleness_is_in_doubt(const struct wait *wait);

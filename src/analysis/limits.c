@@ -9,8 +9,8 @@
 #include <math.h>
 
 static const double LEAST_RUN_S = 0.05; /* A shorter one has too few looks at its waits. */
-static const double LEAST_SHARE = 0.2;  /* Of the run. */
-static const double FROM_START_TO_END = 0.9;
+static const double LEAST_FIRST_SHARE = 1.0 / 3, LEAST_SHARE = 0.2; /* Of the run. */
+static const double THROUGHOUT = 0.9;                               /* Of the waiters' lives. */
 static const double LEAST_HOLDING = 0.1; /* Of the time that others waited for the lock. */
 static const double STANDS_OUT = 1.5;    /* Over the mean thread. */
 
@@ -36,7 +36,7 @@ static void group_costs(struct survey *survey)
         uint64_t lock = wait.object
                             ? (uintptr_t)wait.object
                             : (uint32_t)site_of_node(profile, responsible[s.cost->node]).function;
-        if (!wait.call || idleness_is_idle(profile, survey->idleness, s.cost))
+        if (idleness_is_in_doubt(&wait) || idleness_is_idle(profile, survey->idleness, s.cost))
             *group = PROFILE_NONE;
         else
             *group =
@@ -165,15 +165,26 @@ static struct limit_row limit_of_group(const struct survey *survey, int32_t grou
     return row;
 }
 
+static bool computes_throughout(const struct survey *survey, const struct crowd *busy,
+                                const struct crowd *waiters)
+{
+    const struct thread *thread =
+        PROFILE_ROW(survey->scope->profile->threads, thread, busy->longest);
+    double beside_s = fmin(thread->start_s + thread->wall_s, waiters->last_s) -
+                      fmax(thread->start_s, waiters->first_s);
+    return beside_s * busy->longest_s / thread->wall_s >=
+           THROUGHOUT * (waiters->last_s - waiters->first_s);
+}
+
 static void add_waits(GArray *rows, const struct survey *survey, const struct crowd *busy)
 {
     enum { MAX_LOCKS = 8 };
     g_autofree struct group *groups = sum_groups(survey, busy->longest);
-    bool is_busy_throughout = busy->longest_s >= FROM_START_TO_END * survey->wall_s;
     for (int32_t i = 0; i < survey->count && rows->len < MAX_LOCKS; i++) {
         const struct crowd *crowd = &groups[i].crowd;
         if (crowd_reach_s(crowd) < LEAST_SHARE * survey->wall_s ||
-            (is_busy_throughout && groups[i].held_s < LEAST_HOLDING * crowd->seconds))
+            (computes_throughout(survey, busy, crowd) &&
+             groups[i].held_s < LEAST_HOLDING * crowd->seconds))
             continue;
         struct limit_row row = limit_of_group(survey, i, crowd);
         profile_add(rows, &row);
@@ -206,5 +217,7 @@ GArray *limit_rows(const struct scope *scope)
     add_waits(rows, &survey, &busy);
     g_free(survey.groups);
     g_array_sort(rows, compare_rows);
+    if (rows->len && PROFILE_ROW(rows, limit_row, 0)->share < LEAST_FIRST_SHARE)
+        g_array_set_size(rows, 0);
     return rows;
 }

@@ -1,5 +1,5 @@
 /* limits: what the run's wall time was spent on, by the threads that it depended on. Idle waits
- * (see idleness.h) are never a limit, and beside a thread that computes from start to end, nor is
+ * (see idleness.h) are never a limit, and beside a thread that computes all the while, nor is
  * any wait but for a lock that it holds, or for the GPU. */
 #pragma once
 

@@ -51,8 +51,7 @@ static bool is_cuda_runtime(const char *name)
            strstr(name, "__device_stub_");
 }
 
-/* The compiler puts these into the program, as it does std::mutex::lock at -O0. */
-static bool is_of_cpp_library(const struct function *function)
+bool site_is_of_cpp_library(const struct function *function)
 {
     static const char *const starts[] = { "_ZSt",       "_ZNSt",      "_ZNKSt", "_ZN9__gnu_cxx",
                                           "__gthread_", "__glibcxx_", "std::" };
@@ -72,7 +71,7 @@ static enum standing standing_of(const struct profile *profile, int32_t index)
     if (site_is_system(profile, &site) ||
         (profile->gpu_activities->len && is_cuda_runtime(function->name)))
         return SYSTEM_FUNCTION;
-    return is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
+    return site_is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
 }
 
 int32_t *site_find_responsible(const struct profile *profile)

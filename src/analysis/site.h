@@ -17,6 +17,8 @@ struct site site_of_node(const struct profile *profile, int32_t node);
 const struct function *site_function(const struct profile *profile, const struct site *site);
 const struct module *site_module(const struct profile *profile, const struct site *site);
 bool site_is_system(const struct profile *profile, const struct site *site);
+/* The compiler puts these into the program, as it does std::mutex::lock at -O0. */
+bool site_is_of_cpp_library(const struct function *function);
 
 /* For each node, the one on its stack that a user would hold responsible: the innermost real
  * function outside the system's modules, failing that the innermost real function, failing that

@@ -76,6 +76,11 @@ const char *profile_thread_name(const struct profile *profile, int32_t thread)
 char *profile_thread_label(const struct profile *profile, int32_t thread)
 {
     const char *name = profile_thread_name(profile, thread);
-    return name ? g_strconcat("thread ", name, NULL)
-                : g_strdup_printf("thread %d", PROFILE_ROW(profile->threads, thread, thread)->tid);
+    const struct thread *row = PROFILE_ROW(profile->threads, thread, thread);
+    const struct process *process = PROFILE_ROW(profile->processes, process, row->process);
+    if (name)
+        return g_strconcat("thread ", name, NULL);
+    if (row->tid == process->pid && process->name)
+        return g_strconcat("the main thread of ", process->name, NULL);
+    return g_strdup_printf("thread %d", row->tid);
 }

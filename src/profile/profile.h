@@ -322,7 +322,7 @@ const char *profile_text(struct profile *profile, const char *text);
 struct blob profile_blob(struct profile *profile, struct blob blob); /* Its own copy. */
 /* NULL unless it has a name of its own, rather than its process's. */
 const char *profile_thread_name(const struct profile *profile, int32_t thread);
-/* "thread NAME", or failing that "thread TID". The caller frees it. */
+/* "thread NAME", "the main thread of NAME" or "thread TID". The caller frees it. */
 char *profile_thread_label(const struct profile *profile, int32_t thread);
 /* Appends a row to one of the tables and returns its index. */
 int32_t profile_add(GArray *table, const void *row);

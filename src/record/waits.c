@@ -8,7 +8,21 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-enum { UNKNOWN, JOIN, MUTEX, RWLOCK, SEMAPHORE, CONDITION, BARRIER, TIMEOUT, TARE, GPU, CORE };
+enum {
+    UNKNOWN,
+    JOIN,
+    MUTEX,
+    RWLOCK,
+    SEMAPHORE,
+    CONDITION,
+    BARRIER,
+    TEAM,
+    FUTURE,
+    TIMEOUT,
+    TARE,
+    GPU,
+    CORE
+};
 
 // clang-format off
 #define CALL(name, kind, argument) { SYS_##name, WAIT_##kind, #name, ARGUMENT_##argument }
@@ -29,6 +43,8 @@ static const struct {
     [SEMAPHORE] = { STOP_UNKNOWN, WAIT_LOCK, "sem_wait", ARGUMENT_VARIABLE },
     [CONDITION] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_cond_wait", ARGUMENT_VARIABLE },
     [BARRIER] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_barrier_wait", ARGUMENT_VARIABLE },
+    [TEAM] = { STOP_UNKNOWN, WAIT_OTHER, "OpenMP", ARGUMENT_NONE },
+    [FUTURE] = { STOP_UNKNOWN, WAIT_OTHER, "std::future", ARGUMENT_NONE },
     [TIMEOUT] = { STOP_UNKNOWN, WAIT_SLEEP, "poll", ARGUMENT_NONE },
     [TARE] = { STOP_UNKNOWN, WAIT_OTHER, "tare", ARGUMENT_NONE },
     [GPU] = { STOP_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
@@ -94,15 +110,18 @@ static bool is_inside(const GArray *frames, const char *name_part)
     return false;
 }
 
+static bool is_in_library(const GArray *frames, const char *start)
+{
+    return frames && frames->len &&
+           g_str_has_prefix(image_name(g_array_index(frames, struct unwind_frame, 0).owner), start);
+}
+
 /* The functions that make the call have no names in a stripped C library. */
 static bool is_futex_of_libc(const GArray *frames)
 {
-    if (!frames || frames->len == 0)
-        return false;
-    const char *name = name_at(frames, 0);
-    if (g_str_has_prefix(image_name(g_array_index(frames, struct unwind_frame, 0).owner), "libc."))
-        return !g_str_equal(name, "syscall");
-    return strstr(name, "__lll_") || strstr(name, "__futex_");
+    if (is_in_library(frames, "libc."))
+        return !g_str_equal(name_at(frames, 0), "syscall");
+    return is_inside(frames, "__lll_") || is_inside(frames, "__futex_abstimed");
 }
 
 static int32_t classify_futex(const struct stop *stop, pid_t pid, const GArray *frames)
@@ -122,8 +141,12 @@ static int32_t classify_futex(const struct stop *stop, pid_t pid, const GArray *
     if (is_inside(frames, "pthread_rwlock_"))
         return RWLOCK;
     if (command == FUTEX_LOCK_PI || is_inside(frames, "lock_contended") ||
-        is_inside(frames, "GOMP_critical"))
+        is_inside(frames, "GOMP_critical") || is_inside(frames, "omp_set_"))
         return MUTEX;
+    if (is_in_library(frames, "libgomp."))
+        return TEAM;
+    if (is_inside(frames, "__atomic_futex_unsigned"))
+        return FUTURE;
     if (!is_futex_of_libc(frames))
         return row_of(SYS_futex);
     if (value == LOCKED_WITH_WAITERS || (uint32_t)value & FUTEX_WAITERS)

@@ -86,19 +86,23 @@ void annotated_print(FILE *out, const struct style *style, const struct scope *s
         left_out += (guint)all[i].left_out;
         if (!all[i].file)
             continue;
-        if (!format.is_complete && printed == MAX_LISTINGS) {
+        bool is_inlined = all[i].function != all->function;
+        bool is_library = is_inlined && site_is_of_cpp_library(PROFILE_ROW(
+                                            scope->profile->functions, function, all[i].function));
+        if (!format.is_complete && (printed == MAX_LISTINGS || is_library)) {
             left_out++;
             continue;
         }
         printed++;
-        print_title(out, style, scope->profile, &all[i], all[i].function != all->function);
+        print_title(out, style, scope->profile, &all[i], is_inlined);
         g_autofree char *warning = source_files_warning(all[i].source, all[i].file);
         if (warning && g_hash_table_add(warned, (void *)all[i].file))
             text_print_wrapped(out, style, warning);
         print_lines(out, style, &all[i], &format);
     }
     if (printed && left_out)
-        text_print_wrapped(out, style, "Lines with little time are left out; --all shows them.");
+        text_print_wrapped(out, style,
+                           "--all adds the lines with little time, and all that was inlined.");
     if (listings->len && !printed)
         fputs("\nThe profile has no lines for it: build with -g, or install its debug package.\n",
               out);

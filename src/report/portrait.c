@@ -287,11 +287,14 @@ static void print_holds(const struct portrait *portrait, const struct presence *
     struct scale scale = text_scale("s", rows->seconds, fmax(rows->seconds / 1000, 0.001));
     guint i = 0;
     for (; i < holds->len && is_shown(portrait, i, i ? rows[i].share : 1); i++) {
-        g_autofree char *doing = waits_describe_hold(presence->profile, &rows[i]);
-        add_wait(
-            grid, presence->profile, text_amount(scale, rows[i].seconds),
-            g_strconcat("holding ", rows[i].lock ? rows[i].lock : "a lock", " while ", doing, NULL),
-            &rows[i].site);
+        GString *text = g_string_new("holding ");
+        g_string_append(text, rows[i].lock ? rows[i].lock : "a lock");
+        const struct function *holder = site_function(presence->profile, &rows[i].site);
+        if (holder && rows[i].site.function != portrait->row->site.function)
+            g_string_append_printf(text, " in %s", holder->name);
+        text_append(text, " while ", waits_describe_hold(presence->profile, &rows[i]), "");
+        add_wait(grid, presence->profile, text_amount(scale, rows[i].seconds),
+                 g_string_free(text, false), &rows[i].site);
     }
     finish_table(portrait, grid, holds->len - i);
 }

@@ -40,7 +40,10 @@ static void print_others(FILE *out, const struct style *style, const struct prof
                          const GArray *matches, guint first)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    text_append(line, "", text_counted(matches->len - first, "more matches:", "more match:"), "");
+    text_append(
+        line, "",
+        text_counted(matches->len - first, "other function matches:", "other functions match:"),
+        "");
     for (guint i = first; i < MIN(matches->len, first + MAX_OTHERS); i++) {
         const struct site *site = &PROFILE_ROW(matches, match, i)->row->site;
         text_append(line, i > first ? ", " : " ",

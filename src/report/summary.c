@@ -205,14 +205,16 @@ static char *as_argument(const char *text)
     return is_plain ? g_strdup(text) : g_shell_quote(text);
 }
 
-/* NULL if the name is too long to paste. */
+/* NULL if it has no name that is fit to paste. */
 static char *show_command(const struct profile *profile, int32_t function)
 {
-    const char *name = PROFILE_ROW(profile->functions, function, function)->name;
+    const struct function *row = PROFILE_ROW(profile->functions, function, function);
+    const char *name = row->name;
     g_autofree char *bare = name_without_parameters(name);
     g_autofree char *argument = as_argument(bare ? bare : name);
-    return strlen(argument) > COMMAND_WIDTH || *name == '-' ? NULL
-                                                            : g_strconcat("show ", argument, NULL);
+    if (strlen(argument) > COMMAND_WIDTH || *name == '-' || row->kind != FUNCTION_REAL)
+        return NULL;
+    return g_strconcat("show ", argument, NULL);
 }
 
 static void print_next_step(const struct summary *summary, const char *saved_as, const char *view,

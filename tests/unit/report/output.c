@@ -245,7 +245,7 @@ static void test_summary(void)
     assert_has(text, "0.30 s\\*.* swap");
     assert_has(text, "4.00 s +for a lock in work +prog.c:92, 2 threads$");
     assert_has(text, "950 samples on CPU, none lost.* about 1%");
-    assert_has(text, "^Saved prog.tare. Next: tare show work$");
+    assert_has(text, "^Saved prog.tare. Next: tare show sort$");
     assert_lacks(text, "█|\\x1b");
 }
 
@@ -274,7 +274,7 @@ static void test_summary_of_a_troubled_run(void)
     assert_has(text, "libc.so.6 lacks symbols \\(20%");
     assert_has(text, "parse was not counted: it is too short");
     assert_has(text, "kept step with the tick");
-    assert_has(text, "tare report 'my dir/p.tare'");
+    assert_has(text, "tare show sort 'my dir/p.tare'");
 }
 
 static void test_summary_with_few_samples(void)
