@@ -76,13 +76,13 @@ static enum standing standing_of(const struct profile *profile, int32_t index)
 
 int32_t *site_find_responsible(const struct profile *profile)
 {
-    g_autofree uint8_t *standings = g_new(uint8_t, profile->functions->len);
+    g_autofree uint8_t *standings = g_new0(uint8_t, profile->functions->len);
     for (int32_t i = 0; i < (int32_t)profile->functions->len; i++)
         standings[i] = standing_of(profile, i);
     g_autofree struct finding {
         int32_t real; /* The node that it was inlined into, or itself. */
         enum standing best;
-    } *findings = g_new(struct finding, profile->nodes->len);
+    } *findings = g_new0(struct finding, profile->nodes->len);
     int32_t *responsible = g_new(int32_t, profile->nodes->len);
     for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
         const struct node *node = PROFILE_ROW(profile->nodes, node, i);

@@ -29,5 +29,5 @@ void listings_free(struct listings *listings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listings, listings_free)
 
 /* Of listing: the function's own, and then what was inlined into it, heaviest first. It lives no
- * longer than listings. Lines with less than least_share of the function's time are left out. */
-GArray *listings_of(struct listings *listings, int32_t function, double least_share);
+ * longer than all. Lines with less than least_share of the function's time are left out. */
+GArray *listings_of(struct listings *all, int32_t function, double least_share);

@@ -28,7 +28,7 @@ struct Ledger {
 } ledger;
 struct Bucket {
     long count;
-    std::shared_mutex lock;
+    std::shared_timed_mutex lock;
 } buckets[8];
 } // namespace shop
 
@@ -78,7 +78,7 @@ STEP void take_member()
 
 STEP void take_shared()
 {
-    const std::shared_lock<std::shared_mutex> held(shop::buckets[5].lock);
+    const std::shared_lock<std::shared_timed_mutex> held(shop::buckets[5].lock);
     sink = 2;
 }
 

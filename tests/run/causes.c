@@ -90,7 +90,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/causes/gcc-O2", "g++ -O2 -g -pthread", test_objects);
     g_test_add_data_func("/causes/gcc-O0-without-debug-data", "g++ -O0 -pthread", test_objects);
-    g_test_add_data_func("/causes/clang-O0", "clang++ -std=c++17 -O0 -g -pthread", test_objects);
+    g_test_add_data_func("/causes/clang-O0", "clang++ -O0 -g -pthread", test_objects);
     g_test_add_func("/causes/running-holder", test_running_holder);
     g_test_add_func("/causes/idlers-are-no-limit", test_idlers_are_no_limit);
     g_test_add_func("/causes/example-leads-to-the-lock", test_example_leads_to_the_lock);
