@@ -246,7 +246,8 @@ struct gpu_activity {
     int32_t device, stream;   /* A call has neither. */
     const char *grid, *block; /* Such as "64x64". */
     int64_t calls, untimed, bytes;
-    int64_t n; /* Timed records, of which one may stand for a batch of copies. */
+    bool is_partial; /* The recording began or ended during each, and has only its part. */
+    int64_t n;       /* Timed records, of which one may stand for a batch of copies. */
     double mean_s, stddev_s, min_s, max_s;
 };
 

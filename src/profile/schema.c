@@ -281,6 +281,7 @@ static const struct schema_field gpu_activity_fields[] = {
     { FIELD(gpu_activity, calls, INT64), .required = true },
     { FIELD(gpu_activity, untimed, INT64), .required = true },
     { FIELD(gpu_activity, bytes, INT64) },
+    { FIELD(gpu_activity, is_partial, BOOL) },
     { FIELD(gpu_activity, n, INT64), .required = true },
     { FIELD(gpu_activity, mean_s, AMOUNT) },
     { FIELD(gpu_activity, stddev_s, AMOUNT) },

@@ -50,7 +50,8 @@ static bool take_message(struct inbox *inbox, uint64_t available_bytes)
     memcpy(&message, bytes, sizeof message);
     if (available_bytes > GPU_RING_BYTES || message.text_bytes > GPU_MAX_TEXT_BYTES ||
         gpu_message_bytes(message.text_bytes) > available_bytes ||
-        message.subject >= GPU_SUBJECTS || message.interface >= GPU_INTERFACES)
+        message.subject >= GPU_SUBJECTS || message.interface >= GPU_INTERFACES ||
+        message.stage >= GPU_STAGES)
         return false;
     *(char *)mempcpy(text, bytes + sizeof message, message.text_bytes) = '\0';
     inbox->tail += gpu_message_bytes(message.text_bytes);
@@ -80,8 +81,12 @@ void inbox_restart(struct inbox *inbox)
 
 static void note_gaps(const struct inbox *inbox, struct ledger *ledger)
 {
+    static const char *const causes[] = {
+        [GPU_CUDA] = "the recording ended first, a CUPTI client that started later (such as "
+                     "torch.profiler) took the records, or the copy or graph was empty",
+        [GPU_OPENCL] = "the recording ended first",
+    };
     uint64_t lost = inbox->ring->lost;
-    int64_t unreported = inbox->ring->unreported;
     if (inbox->is_damaged)
         ledger_note(ledger, "damaged", "%s wrote over tare's memory, so GPU work is missing.",
                     inbox->name);
@@ -90,15 +95,19 @@ static void note_gaps(const struct inbox *inbox, struct ledger *ledger)
                     "%" PRIu64 " GPU records of %s were dropped, so its counts and times are too "
                     "low.",
                     lost, inbox->name);
-    if (unreported > 0)
-        ledger_note(ledger, "gpu-unreported",
-                    "%" PRId64 " launches by %s have no record, and are in no count: the recording "
-                    "ended first, or another profiler in the process took them.",
-                    unreported, inbox->name);
+    for (int interface = 0; interface < GPU_INTERFACES; interface++) {
+        int64_t count = inbox->ring->unreported[interface];
+        if (count > 0)
+            ledger_note(ledger, "gpu-unreported",
+                        "%" PRId64 " %s by %s %s no record, and %s in no count: %s.", count,
+                        count == 1 ? "launch" : "launches", inbox->name,
+                        count == 1 ? "has" : "have", count == 1 ? "is" : "are", causes[interface]);
+    }
     if (inbox->ring->is_buffering)
         ledger_note(ledger, "gpu-unflushed",
-                    "%s had not run its exit handlers, so the GPU work of its last quarter second "
-                    "may be missing.",
+                    "The recording ended before %s ran its exit handlers, so CUPTI may still have "
+                    "held its latest GPU work: a quarter second of it, and on a busy device some "
+                    "300 more records for each thread.",
                     inbox->name);
 }
 

@@ -256,8 +256,9 @@ void plain_print(FILE *out, const struct table *table)
         print_table(out, &style, table->companion, false);
     if (view->print_remarks && (table->passed > 0 || !table->is_filtered))
         view->print_remarks(out, &style, table->scope);
-    if (table->passed > 0 || overview_of(table->scope->profile).origin)
-        trust_print_brief(out, &style, table->scope, !view->title);
+    /* A note may say why there are no rows. */
+    bool is_foreign = overview_of(table->scope->profile).origin;
+    trust_print_brief(out, &style, table->scope, !view->title && (table->passed > 0 || is_foreign));
 }
 
 void plain_print_section(FILE *out, const struct style *style, const struct table *table)

@@ -201,6 +201,8 @@ char *text_duration(double seconds)
 
 char *text_bytes(double bytes)
 {
+    if (bytes < 999.5)
+        return g_strdup_printf("%.0f B", bytes);
     return three_digits(bytes / 1000, (const char *[]){ "kB", "MB", "GB", "TB", NULL });
 }
 
