@@ -29,6 +29,16 @@ double gpu_seconds(const struct scope *scope, enum gpu_kind kind)
     return seconds;
 }
 
+bool gpu_is_incomplete(const struct profile *profile)
+{
+    static const char *const topics[] = { "gpu-unreported", "gpu-unflushed", "gpu-dropped",
+                                          "gpu-untimed",    "gpu-collector", NULL };
+    for (guint i = 0; i < profile->notes->len; i++)
+        if (g_strv_contains(topics, PROFILE_ROW(profile->notes, note, i)->topic))
+            return true;
+    return false;
+}
+
 static const struct gpu_device *device_of(const struct profile *profile,
                                           const struct gpu_activity *activity)
 {
@@ -89,6 +99,8 @@ static struct gpu_row describe(const struct scope *scope, const int32_t *respons
         .calls = weight * (double)activity->calls,
         .untimed = weight * (double)activity->untimed,
         .total = seconds_of(scope, activity),
+        .partial = activity->is_partial ? weight * (double)activity->calls : 0,
+        .partial_total = activity->is_partial ? seconds_of(scope, activity) : 0,
         .bytes = activity->bytes == PROFILE_NONE ? NAN : weight * (double)activity->bytes,
     };
 }
@@ -101,7 +113,10 @@ static void add_part(struct gpu_row *row, const struct gpu_row *part)
     row->calls += part->calls;
     row->untimed += part->untimed;
     row->total += part->total;
-    row->bytes += part->bytes;
+    row->partial += part->partial;
+    row->partial_total += part->partial_total;
+    if (!isnan(part->bytes))
+        row->bytes = part->bytes + (isnan(row->bytes) ? 0 : row->bytes);
 }
 
 struct launcher {
@@ -147,7 +162,7 @@ static void name_launchers(const struct profile *profile, GArray *launchers, GAr
     }
 }
 
-/* groups has each activity's row, or PROFILE_NONE. */
+/* groups has the row of each activity whose calls are whole, and otherwise PROFILE_NONE. */
 static void add_spreads(const struct scope *scope, const int32_t *groups, GArray *rows)
 {
     const struct profile *profile = scope->profile;
@@ -185,9 +200,10 @@ static void finish(GArray *rows)
         whole += PROFILE_ROW(rows, gpu_row, i)->total;
     for (guint i = 0; i < rows->len; i++) {
         struct gpu_row *row = PROFILE_ROW(rows, gpu_row, i);
-        row->total = row->per_call.n > 0 ? row->total : NAN;
+        row->total = row->per_call.n > 0 || row->partial > 0 ? row->total : NAN;
         row->share = row->total / whole;
-        row->bandwidth = row->untimed == 0 && row->total > 0 ? row->bytes / row->total : NAN;
+        double moving_s = row->total - row->partial_total;
+        row->bandwidth = row->untimed == 0 && moving_s > 0 ? row->bytes / moving_s : NAN;
     }
 }
 
@@ -215,6 +231,8 @@ static GArray *rows_by(const struct scope *scope, enum detail detail)
         else
             add_part(PROFILE_ROW(rows, gpu_row, groups[i]), &part);
         add_launcher(launchers, &launcher_ids, groups[i], &part);
+        if (activity->is_partial)
+            groups[i] = PROFILE_NONE;
     }
     ids_clear(&steps[0]);
     ids_clear(&steps[1]);
@@ -243,7 +261,7 @@ GArray *gpu_device_rows(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     GArray *rows = g_array_new(false, false, sizeof(struct gpu_device_row));
-    g_auto(Ids) interfaces = IDS_INIT, ids = IDS_INIT;
+    g_auto(Ids) texts = IDS_INIT, models = IDS_INIT, ids = IDS_INIT;
     g_autofree bool *is_added = g_new0(bool, profile->gpu_devices->len);
     double wall_s = overview_of(profile).wall_s;
     for (guint i = 0; i < profile->gpu_activities->len; i++) {
@@ -252,16 +270,23 @@ GArray *gpu_device_rows(const struct scope *scope)
         double weight = scope->time_weights[activity->thread];
         if (!device || weight == 0)
             continue;
-        int32_t id = ids_of_pair(&ids, (uint32_t)ids_get(&interfaces, (uintptr_t)device->interface),
-                                 (uint32_t)device->number);
+        /* Each process numbers the devices for itself. */
+        int32_t model =
+            ids_of_pair(&models, (uint32_t)ids_get(&texts, (uintptr_t)device->interface),
+                        (uint32_t)ids_get(&texts, (uintptr_t)device->name));
+        int32_t id = ids_of_pair(&ids, (uint32_t)model, (uint32_t)device->number);
         if (id == (int32_t)rows->len)
-            profile_add(rows, &(struct gpu_device_row){ device->number, device->interface,
-                                                        .name = device->name });
+            profile_add(rows, &(struct gpu_device_row){
+                                  device->number, device->interface, .name = device->name,
+                                  .is_incomplete = gpu_is_incomplete(profile) });
         struct gpu_device_row *row = PROFILE_ROW(rows, gpu_device_row, id);
-        if (!is_added[activity->device])
+        if (!is_added[activity->device]) {
             row->busy += scope->selection.thread ? NAN : weight * device->busy_s;
+            row->processes += weight;
+        }
         is_added[activity->device] = true;
-        row->share = row->busy / wall_s;
+        /* The weights of several runs add up to 1, but for rounding. */
+        row->share = row->processes < 1 + 1e-6 ? row->busy / wall_s : NAN;
         *(activity->kind == GPU_KIND_KERNEL ? &row->kernels
           : activity->kind == GPU_KIND_COPY ? &row->copies
                                             : &row->fills) += seconds_of(scope, activity);

@@ -14,6 +14,8 @@ struct gpu_row {
     int32_t device, stream;                           /* The stream, grid and block are unknown */
     const char *grid, *block;                         /* unless all its launches have the same. */
     double calls, untimed, total, share, bytes, bandwidth;
+    /* Calls that the recording saw only a part of, and that part. They are in calls and total. */
+    double partial, partial_total;
     struct spread per_call;
 };
 
@@ -28,9 +30,13 @@ struct gpu_device_row {
     int32_t device;
     const char *interface, *name;
     /* With any work in progress, summed over processes. Unknown for some of a process's threads. */
-    double busy, share;
+    double busy, processes;
+    double share; /* Unknown for several processes, whose work may overlap. */
+    bool is_incomplete;
     double kernels, copies, fills, copied_bytes;
 };
 
 GArray *gpu_device_rows(const struct scope *scope);
+/* Whether the recording missed some work or its time, so that sums are lower bounds. */
+bool gpu_is_incomplete(const struct profile *profile);
 double gpu_seconds(const struct scope *scope, enum gpu_kind kind);

@@ -21,9 +21,16 @@ enum gpu_subject {
     GPU_SUBJECTS
 };
 
+enum gpu_stage {
+    GPU_DONE,
+    GPU_BEGUN,  /* A call that may outlast the recording. The next call from its place ends it. */
+    GPU_FAILED, /* Work that the device gave up, or never started. */
+    GPU_STAGES
+};
+
 /* Its text follows it, padded to whole words. Times are CLOCK_MONOTONIC. */
 struct gpu_message {
-    uint16_t subject, interface;
+    uint8_t subject, interface, stage;
     uint32_t text_bytes;
     uint32_t place; /* Of the call, or of the launch. */
     uint32_t device, stream;
@@ -40,9 +47,9 @@ static inline uint64_t gpu_message_bytes(uint32_t text_bytes)
 }
 
 struct gpu_ring {
-    _Atomic uint64_t head, lost; /* Positions are in bytes, and never wrap. */
-    _Atomic int64_t unreported;  /* Launched, and not yet in the ring. */
-    _Atomic bool is_buffering;   /* The vendor's library holds records until the process exits. */
+    _Atomic uint64_t head, lost;                /* Positions are in bytes, and never wrap. */
+    _Atomic int64_t unreported[GPU_INTERFACES]; /* Launched, and not yet in the ring. */
+    _Atomic bool is_buffering; /* The vendor's library holds records until the process exits. */
     _Alignas(64) _Atomic uint64_t tail;
     /* A message that reaches the end runs on into the spare room. */
     char bytes[GPU_RING_BYTES + sizeof(struct gpu_message) + GPU_MAX_TEXT_BYTES];

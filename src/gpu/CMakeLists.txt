@@ -7,7 +7,7 @@ set_target_properties(tare-gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BIN
 install(TARGETS tare-gpu DESTINATION lib/tare)
 
 if(TARE_OPENCL)
-    target_sources(tare-gpu PRIVATE opencl_layer.c opencl_queues.c)
+    target_sources(tare-gpu PRIVATE opencl_layer.c opencl_profiling.c opencl_queues.c)
     target_include_directories(tare-gpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 endif()
 if(TARE_CUDA)

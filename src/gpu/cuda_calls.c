@@ -3,11 +3,9 @@
 
 #include <fnmatch.h>
 
-/* CUPTI numbers every call, followed or not, and a record comes at most a flush after its launch.
- */
 enum { MAX_CALLBACK_ID = 2048, REMEMBERED_CALLS = 1 << 18 };
 
-enum effect { NO_EFFECT, STARTS_A_KERNEL, BEGINS_CAPTURE, ENDS_CAPTURE, DESTROYS_RECORDS };
+enum effect { NO_EFFECT, STARTS_WORK, BEGINS_CAPTURE, ENDS_CAPTURE, DESTROYS_RECORDS };
 
 /* The first that matches counts. Names end in such as _v7000 or _ptsz. */
 static const struct rule {
@@ -15,17 +13,18 @@ static const struct rule {
     enum gpu_subject subject;
     enum effect effect;
 } rules[] = {
-    { "cu*LaunchKernel*", GPU_LAUNCH, STARTS_A_KERNEL },
-    { "cu*LaunchCooperativeKernel*", GPU_LAUNCH, STARTS_A_KERNEL },
-    { "cu*GraphLaunch*", GPU_LAUNCH, NO_EFFECT },
+    { "*LaunchKernel*", GPU_LAUNCH, STARTS_WORK },
+    { "cu*LaunchCooperativeKernel*", GPU_LAUNCH, STARTS_WORK },
+    { "cu*GraphLaunch*", GPU_LAUNCH, STARTS_WORK },
     { "cu*StreamBeginCapture*", GPU_LAUNCH, BEGINS_CAPTURE },
     { "cu*StreamEndCapture*", GPU_LAUNCH, ENDS_CAPTURE },
-    { "cuMemcpy*Async*", GPU_LAUNCH, NO_EFFECT },
-    { "cudaMemcpy*Async*", GPU_LAUNCH, NO_EFFECT },
-    { "cuMemset*", GPU_LAUNCH, NO_EFFECT },
-    { "cudaMemset*", GPU_LAUNCH, NO_EFFECT },
-    { "cuMemcpy*", GPU_WAIT, NO_EFFECT },
-    { "cudaMemcpy*", GPU_WAIT, NO_EFFECT },
+    { "cu*Mem*Prefetch*", GPU_LAUNCH, NO_EFFECT },
+    { "cuMemcpy*Async*", GPU_LAUNCH, STARTS_WORK },
+    { "cudaMemcpy*Async*", GPU_LAUNCH, STARTS_WORK },
+    { "cuMemset*", GPU_LAUNCH, STARTS_WORK },
+    { "cudaMemset*", GPU_LAUNCH, STARTS_WORK },
+    { "cuMemcpy*", GPU_WAIT, STARTS_WORK },
+    { "cudaMemcpy*", GPU_WAIT, STARTS_WORK },
     { "cu*Synchronize*", GPU_WAIT, NO_EFFECT },
     { "cudaMalloc*", GPU_ALLOCATION, NO_EFFECT },
     { "cudaFree*", GPU_ALLOCATION, NO_EFFECT },
@@ -33,26 +32,42 @@ static const struct rule {
     { "cuMemFree*", GPU_ALLOCATION, NO_EFFECT },
     { "cu*HostAlloc*", GPU_ALLOCATION, NO_EFFECT },
     { "cu*HostRegister*", GPU_ALLOCATION, NO_EFFECT },
+    { "cu*HostUnregister*", GPU_ALLOCATION, NO_EFFECT },
     { "cuMemCreate*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemRelease*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemMap*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemUnmap*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemSetAccess*", GPU_ALLOCATION, NO_EFFECT },
+    { "cuMemAddress*", GPU_ALLOCATION, NO_EFFECT },
+    { "cu*Array*Create*", GPU_ALLOCATION, NO_EFFECT },
+    { "cu*ArrayDestroy*", GPU_ALLOCATION, NO_EFFECT },
     { "cuInit", GPU_START_UP, NO_EFFECT },
     { "cuDevicePrimaryCtxRetain*", GPU_START_UP, NO_EFFECT },
     { "cuCtxCreate*", GPU_START_UP, NO_EFFECT },
     { "cuModuleLoad*", GPU_START_UP, NO_EFFECT },
     { "cuLibraryLoad*", GPU_START_UP, NO_EFFECT },
+    { "cudaLibraryLoad*", GPU_START_UP, NO_EFFECT },
+    { "cuLinkAdd*", GPU_START_UP, NO_EFFECT },
+    { "cuLinkComplete*", GPU_START_UP, NO_EFFECT },
     { "cu*GraphInstantiate*", GPU_START_UP, NO_EFFECT },
     { "cudaDeviceReset*", GPU_START_UP, DESTROYS_RECORDS },
     { "cuCtxDestroy*", GPU_START_UP, DESTROYS_RECORDS },
+    { "cuDevicePrimaryCtxRelease*", GPU_START_UP, DESTROYS_RECORDS },
     { "cuDevicePrimaryCtxReset*", GPU_START_UP, DESTROYS_RECORDS },
 };
 
 static const struct rule *driver_rules[MAX_CALLBACK_ID], *runtime_rules[MAX_CALLBACK_ID];
 static _Atomic int captures;
 
+/* CUPTI numbers every call, followed or not, so a later one may take the place of a launch whose
+ * record is still to come. That record then lacks its stack. */
 static struct launch {
     _Atomic uint32_t correlation;
-    uint32_t place;
+    uint32_t outermost; /* The id of the call that it is part of, or its own. */
     uint64_t ns;
+    uint32_t place;
     _Atomic bool is_unreported;
+    _Atomic uint16_t displaced; /* Unreported launches that were here before. */
 } launches[REMEMBERED_CALLS];
 
 /* The runtime's calls make calls of the driver. Only the outermost is reported, except that the
@@ -60,6 +75,8 @@ static struct launch {
 static _Thread_local struct {
     int depth, start_up_depth;
     struct gpu_message call;
+    const char *function;
+    uint32_t correlation;
     uint64_t start_up_ns; /* When a start-up inside it began. */
 } current;
 
@@ -84,30 +101,51 @@ void cuda_calls_follow(CUpti_SubscriberHandle subscriber)
     current.start_up_ns = outbox_now_ns();
 }
 
-static void enter(const struct rule *rule, uint32_t correlation)
+static void remember(uint32_t correlation, bool expects_record)
+{
+    struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
+    if (launch->correlation == correlation)
+        return;
+    launch->correlation = 0;
+    if (atomic_exchange(&launch->is_unreported, expects_record))
+        launch->displaced++;
+    launch->outermost = current.correlation;
+    launch->place = current.call.place;
+    launch->ns = current.call.start_ns;
+    launch->correlation = correlation;
+    if (expects_record)
+        outbox_add_unreported(GPU_CUDA, 1);
+}
+
+static void expect_no_more(uint32_t correlation)
+{
+    struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
+    uint16_t displaced = launch->displaced;
+    if (launch->correlation == correlation
+            ? atomic_exchange(&launch->is_unreported, false)
+            : displaced &&
+                  atomic_compare_exchange_strong(&launch->displaced, &displaced, displaced - 1))
+        outbox_add_unreported(GPU_CUDA, -1);
+}
+
+static void enter(const struct rule *rule, const CUpti_CallbackData *data)
 {
     if (current.depth++ == 0) {
         current.call = (struct gpu_message){ rule->subject, GPU_CUDA, .place = places_here() };
+        current.function = data->functionName;
+        current.correlation = data->correlationId;
         tare_services.set_waiting_for_gpu(rule->subject == GPU_WAIT);
         if (rule->effect == DESTROYS_RECORDS)
-            cupti.ActivityFlushAll(0);
+            cuda_session_flush();
         current.call.start_ns = outbox_now_ns();
+        outbox_begin(current.call, current.function);
     } else if (rule->subject == GPU_START_UP && current.call.subject != GPU_START_UP &&
                !current.start_up_depth) {
         current.start_up_depth = current.depth;
         current.start_up_ns = outbox_now_ns();
     }
-    struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
-    if (launch->correlation == correlation)
-        return;
-    launch->correlation = 0;
-    launch->place = current.call.place;
-    launch->ns = current.call.start_ns;
     /* A launch during a capture runs nothing, and we do not know which streams are captured. */
-    launch->is_unreported = current.depth == 1 && rule->effect == STARTS_A_KERNEL && !captures;
-    launch->correlation = correlation;
-    if (launch->is_unreported)
-        outbox_add_unreported(1);
+    remember(data->correlationId, current.depth == 1 && rule->effect == STARTS_WORK && !captures);
 }
 
 static void send_start_up(const char *function, uint32_t place)
@@ -128,8 +166,10 @@ static void leave(const struct rule *rule, const CUpti_CallbackData *data)
             send_start_up(data->functionName, places_here());
         return;
     }
-    if (current.depth == current.start_up_depth)
+    if (current.depth == current.start_up_depth) {
         send_start_up(data->functionName, current.call.place);
+        outbox_begin(current.call, current.function);
+    }
     if (--current.depth > 0)
         return;
     current.call.end_ns = outbox_now_ns();
@@ -137,8 +177,12 @@ static void leave(const struct rule *rule, const CUpti_CallbackData *data)
     outbox_send(current.call, data->functionName);
 
     bool has_failed = *(const int *)data->functionReturnValue != 0;
-    if (has_failed && cuda_calls_find_launch(data->correlationId, &(struct gpu_message){ 0 }))
-        outbox_add_unreported(-1);
+    if (has_failed)
+        expect_no_more(data->correlationId);
+    /* What was in flight as the call began has ended by now. A forced flush would take the times
+     * from other contexts' work. */
+    if (rule->effect == DESTROYS_RECORDS)
+        cuda_session_flush();
     if (rule->effect == BEGINS_CAPTURE && !has_failed)
         captures++;
     else if (rule->effect == ENDS_CAPTURE && captures > 0)
@@ -155,18 +199,21 @@ void cuda_calls_on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
                               : domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_rules[id]
                                                                       : NULL;
     if (rule && call->callbackSite == CUPTI_API_ENTER)
-        enter(rule, call->correlationId);
+        enter(rule, call);
     else if (rule)
         leave(rule, call);
 }
 
 /* The entry stays, because all the nodes of a graph share their launch's id. */
-bool cuda_calls_find_launch(uint32_t correlation, struct gpu_message *work)
+void cuda_calls_match(uint32_t correlation, struct gpu_message *work)
 {
-    struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
-    if (correlation == 0 || launch->correlation != correlation)
-        return false;
-    work->place = launch->place;
-    work->launched_ns = launch->ns;
-    return atomic_exchange(&launch->is_unreported, false);
+    const struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
+    if (correlation == 0)
+        return;
+    if (launch->correlation == correlation) {
+        work->place = launch->place;
+        work->launched_ns = launch->ns;
+        correlation = launch->outermost;
+    }
+    expect_no_more(correlation);
 }

@@ -18,13 +18,16 @@ extern struct cupti {
 #undef DECLARE
 } cupti;
 
+/* cuda_session: fetches the buffers whose work has all finished. */
+void cuda_session_flush(void);
+
 /* cuda_calls: the program's calls, on its own threads. */
 void cuda_calls_follow(CUpti_SubscriberHandle subscriber);
 void cuda_calls_on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                         const void *data);
-/* Fills in the place and time of the call that has this id, if they are known. Returns whether the
- * call was counted as unreported. */
-bool cuda_calls_find_launch(uint32_t correlation, struct gpu_message *work);
+/* Fills in the place and time of the call that has this id, if they are known, and takes it as
+ * reported. */
+void cuda_calls_match(uint32_t correlation, struct gpu_message *work);
 
 /* cuda_records: what the device has done, on whichever thread CUPTI chooses. */
 void cuda_records_lend(uint8_t **buffer, size_t *size_bytes, size_t *max_records);

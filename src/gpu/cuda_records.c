@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { BUFFER_BYTES = 1 << 20 };
+/* One unfinished record holds back its whole buffer, so on a busy device only full ones come back.
+ * This is about 300 kernels. */
+enum { BUFFER_BYTES = 64 << 10 };
 
 /* Every kind of record has these fields, each at an offset of its own. */
 #define WORK_OF(record, kind)                                                                      \
@@ -26,8 +28,7 @@ static void send_kernel(const CUpti_ActivityKernel10 *kernel)
         work.grid[i] = (uint32_t)grid[i];
         work.block[i] = (uint32_t)block[i];
     }
-    if (cuda_calls_find_launch(kernel->correlationId, &work))
-        outbox_add_unreported(-1);
+    cuda_calls_match(kernel->correlationId, &work);
     outbox_send(work, kernel->name ? kernel->name : "[unnamed]");
 }
 
@@ -55,7 +56,7 @@ static void send_transfer(struct gpu_message work, uint64_t size_bytes, uint32_t
                           const char *name)
 {
     work.size_bytes = size_bytes;
-    cuda_calls_find_launch(correlation, &work);
+    cuda_calls_match(correlation, &work);
     outbox_send(work, name);
 }
 

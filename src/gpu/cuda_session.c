@@ -15,7 +15,7 @@ struct cupti cupti;
 
 /* The buffers' callbacks never take it, since a flush calls them. */
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
-static bool has_ended;
+static _Atomic bool has_ended;
 static pid_t owner;
 
 /* Records carry no version, and their layout changes with the major one. */
@@ -56,16 +56,21 @@ static bool succeeds(CUptiResult result)
     return result == CUPTI_SUCCESS;
 }
 
+void cuda_session_flush(void)
+{
+    /* CUDA's runtime releases its contexts in an exit handler, which may come after ours. */
+    if (!has_ended && getpid() == owner)
+        cupti.ActivityFlushAll(0);
+}
+
 /* CUPTI's own period hands over only full buffers, so a killed process would lose too much. */
 static void *flush_often(void *unused)
 {
     pthread_setname_np(pthread_self(), "tare-cupti");
-    for (bool goes_on = true; goes_on;) {
+    while (!has_ended) {
         usleep(FLUSH_PERIOD_US);
         pthread_mutex_lock(&flushing);
-        goes_on = !has_ended;
-        if (goes_on)
-            cupti.ActivityFlushAll(0);
+        cuda_session_flush();
         pthread_mutex_unlock(&flushing);
     }
     return unused;

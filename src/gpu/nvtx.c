@@ -39,11 +39,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct tare_hooks_v1_ *hooks;
 static struct domain default_domain = { .site = "\0\0nvtx" }, *domains;
 
+/* To UTF-8, whatever the program's locale. */
 static const char *narrow(const wchar_t *wide, char *bytes)
 {
+    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
     size_t length = 0;
-    for (; wide && wide[length] && length < NAME_BYTES - 1; length++)
-        bytes[length] = wide[length] < 0x80 ? (char)wide[length] : '?';
+    for (; wide && *wide; wide++) {
+        uint32_t code = (uint32_t)*wide;
+        if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+            code = 0xfffd;
+        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        if (length + (size_t)more + 1 >= NAME_BYTES)
+            break;
+        bytes[length++] = (char)(leads[more] | code >> 6 * more);
+        while (more-- > 0)
+            bytes[length++] = (char)(0x80 | (code >> 6 * more & 0x3f));
+    }
     bytes[length] = '\0';
     return bytes;
 }

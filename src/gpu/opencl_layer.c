@@ -1,18 +1,20 @@
 /* A layer for OpenCL's loader, which times the program's calls and has its commands timed. */
-#include "gpu/opencl_queues.h"
+#include "gpu/opencl_profiling.h"
 #include "gpu/places.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 #define EACH(...) __VA_ARGS__
 
 cl_icd_dispatch opencl;
 
-static struct gpu_message begin_call(enum gpu_subject subject)
+static struct gpu_message begin_call(enum gpu_subject subject, const char *function)
 {
     struct gpu_message call = { subject, GPU_OPENCL, .place = places_here() };
     tare_services.set_waiting_for_gpu(subject == GPU_WAIT);
     call.start_ns = outbox_now_ns();
+    outbox_begin(call, function);
     return call;
 }
 
@@ -29,7 +31,7 @@ static uint64_t end_call(struct gpu_message call, const char *function)
 #define TIMED(subject, type, function, parameters, arguments)                                      \
     static type on_##function parameters                                                           \
     {                                                                                              \
-        struct gpu_message call = begin_call(subject);                                             \
+        struct gpu_message call = begin_call(subject, #function);                                  \
         type result = opencl.function arguments;                                                   \
         end_call(call, #function);                                                                 \
         if ((subject) == GPU_WAIT)                                                                 \
@@ -65,6 +67,12 @@ TIMED(GPU_ALLOCATION, cl_mem, clCreateBuffer,
 TIMED(GPU_ALLOCATION, cl_mem, clCreateImage,
       (cl_context a, cl_mem_flags b, const cl_image_format *c, const cl_image_desc *d, void *e,
        cl_int *f), (a, b, c, d, e, f))
+TIMED(GPU_ALLOCATION, cl_mem, clCreateBufferWithProperties,
+      (cl_context a, const cl_mem_properties *b, cl_mem_flags c, size_t d, void *e, cl_int *f),
+      (a, b, c, d, e, f))
+TIMED(GPU_ALLOCATION, cl_mem, clCreateImageWithProperties,
+      (cl_context a, const cl_mem_properties *b, cl_mem_flags c, const cl_image_format *d,
+       const cl_image_desc *e, void *f, cl_int *g), (a, b, c, d, e, f, g))
 TIMED(GPU_ALLOCATION, void *, clSVMAlloc,
       (cl_context a, cl_svm_mem_flags b, size_t c, unsigned d), (a, b, c, d))
 TIMED(GPU_ALLOCATION, cl_int, clReleaseMemObject, (cl_mem a), (a))
@@ -76,7 +84,8 @@ TIMED(GPU_WAIT, cl_int, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 
 struct launch {
     struct gpu_message call, work;
-    char name[256];
+    const char *name;
+    cl_kernel kernel; /* If it may have a better name. */
     cl_event own_event;
 };
 
@@ -85,15 +94,14 @@ static void describe(struct launch *launch, enum gpu_subject subject, const char
 {
     launch->work =
         (struct gpu_message){ subject, GPU_OPENCL, .count = 1, .size_bytes = size_bytes };
-    memcpy(launch->name, name, strlen(name) + 1);
+    launch->name = name;
 }
 
 static void describe_kernel(struct launch *launch, cl_kernel kernel, cl_uint dimensions,
                             const size_t *global, const size_t *local)
 {
     describe(launch, GPU_KERNEL, "[unnamed]", 0);
-    opencl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof launch->name, launch->name,
-                           NULL);
+    launch->kernel = kernel;
     for (cl_uint i = 0; i < dimensions && i < 3 && global; i++) {
         size_t block = local ? local[i] : 0;
         launch->work.block[i] = (uint32_t)block;
@@ -116,12 +124,18 @@ static uint64_t image_bytes(cl_mem image, const size_t *region)
 static void expect(struct launch *launch, cl_command_queue queue, cl_event *given_event,
                    uint64_t returned_ns)
 {
+    char name[4096]; /* Those that C++ compilers make are long. */
+    if (launch->kernel && opencl.clGetKernelInfo(launch->kernel, CL_KERNEL_FUNCTION_NAME,
+                                                 sizeof name, name, NULL) != CL_SUCCESS)
+        launch->kernel = NULL;
     if (given_event)
         opencl.clRetainEvent(*given_event);
     launch->work.place = launch->call.place;
     launch->work.launched_ns = launch->call.start_ns;
-    queues_expect(queue, given_event ? *given_event : launch->own_event, launch->work, launch->name,
-                  returned_ns);
+    queues_expect(queue, given_event ? *given_event : launch->own_event, launch->work,
+                  launch->kernel ? name : launch->name, returned_ns);
+    if (launch->call.subject == GPU_WAIT)
+        queues_collect();
 }
 
 /* The description comes after the call, when its arguments are known to be sound. */
@@ -129,7 +143,8 @@ static void expect(struct launch *launch, cl_command_queue queue, cl_event *give
     static cl_int on_##function(cl_command_queue queue, EACH parameters, cl_uint wait_count,       \
                                 const cl_event *waits, cl_event *event)                            \
     {                                                                                              \
-        struct launch launch = { .call = begin_call((blocks) ? GPU_WAIT : GPU_LAUNCH) };           \
+        struct launch launch = { .call =                                                           \
+                                     begin_call((blocks) ? GPU_WAIT : GPU_LAUNCH, #function) };    \
         cl_int status = opencl.function(queue, EACH arguments, wait_count, waits,                  \
                                         event ? event : &launch.own_event);                        \
         uint64_t returned_ns = end_call(launch.call, #function);                                   \
@@ -146,6 +161,7 @@ static void expect(struct launch *launch, cl_command_queue queue, cl_event *give
 #define WITHIN "device to device"
 
 typedef const size_t *triple;
+typedef void native_kernel(void *);
 
 // clang-format off
 COMMAND(clEnqueueNDRangeKernel, false, describe_kernel(&launch, kernel, n, global, local),
@@ -153,6 +169,9 @@ COMMAND(clEnqueueNDRangeKernel, false, describe_kernel(&launch, kernel, n, globa
         (kernel, n, a, global, local))
 COMMAND(clEnqueueTask, false, describe_kernel(&launch, kernel, 0, NULL, NULL),
         (cl_kernel kernel), (kernel))
+COMMAND(clEnqueueNativeKernel, false, describe(&launch, GPU_KERNEL, "[native kernel]", 0),
+        (native_kernel *a, void *b, size_t c, cl_uint d, const cl_mem *e, const void **f),
+        (a, b, c, d, e, f))
 COMMAND(clEnqueueReadBuffer, blocks, COPY(TO_HOST, size),
         (cl_mem a, cl_bool blocks, size_t b, size_t size, void *c), (a, blocks, b, size, c))
 COMMAND(clEnqueueWriteBuffer, blocks, COPY(TO_DEVICE, size),
@@ -195,6 +214,8 @@ COMMAND(clEnqueueSVMMap, blocks, COPY("map", 0),
 COMMAND(clEnqueueSVMUnmap, false, COPY("unmap", 0), (void *a), (a))
 COMMAND(clEnqueueMigrateMemObjects, false, COPY("migrate", 0),
         (cl_uint a, const cl_mem *b, cl_mem_migration_flags c), (a, b, c))
+COMMAND(clEnqueueSVMMigrateMem, false, COPY("migrate", 0),
+        (cl_uint a, const void **b, const size_t *c, cl_mem_migration_flags d), (a, b, c, d))
 // clang-format on
 
 #define MAPPING(function, parameters, arguments)                                                   \
@@ -202,7 +223,7 @@ COMMAND(clEnqueueMigrateMemObjects, false, COPY("migrate", 0),
                                cl_map_flags flags, EACH parameters, cl_uint wait_count,            \
                                const cl_event *waits, cl_event *event, cl_int *status)             \
     {                                                                                              \
-        struct launch launch = { .call = begin_call(blocks ? GPU_WAIT : GPU_LAUNCH) };             \
+        struct launch launch = { .call = begin_call(blocks ? GPU_WAIT : GPU_LAUNCH, #function) };  \
         void *mapped = opencl.function(queue, memory, blocks, flags, EACH arguments, wait_count,   \
                                        waits, event ? event : &launch.own_event, status);          \
         uint64_t returned_ns = end_call(launch.call, #function);                                   \
@@ -216,68 +237,18 @@ COMMAND(clEnqueueMigrateMemObjects, false, COPY("migrate", 0),
 MAPPING(clEnqueueMapBuffer, (size_t a, size_t b), (a, b))
 MAPPING(clEnqueueMapImage, (triple a, triple b, size_t *c, size_t *d), (a, b, c, d))
 
-/* ---- Queues, whose commands are timed whether the program asks for that or not ---- */
+/* ---- Our references to events must not keep their context alive ---- */
 
-static cl_command_queue adopt(cl_command_queue queue, cl_command_queue_properties asked)
-{
-    if (queue)
-        queues_add(queue, !(asked & CL_QUEUE_PROFILING_ENABLE));
-    return queue;
-}
-
-static cl_command_queue on_clCreateCommandQueue(cl_context context, cl_device_id device,
-                                                cl_command_queue_properties flags, cl_int *status)
-{
-    return adopt(
-        opencl.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status),
-        flags);
-}
-
-static cl_command_queue on_clCreateCommandQueueWithProperties(cl_context context,
-                                                              cl_device_id device,
-                                                              const cl_queue_properties *asked,
-                                                              cl_int *status)
-{
-    enum { MAX_WORDS = 64 };
-    cl_queue_properties list[MAX_WORDS + 3] = { CL_QUEUE_PROPERTIES }, flags = 0;
-    for (size_t count = 2; asked && *asked && count <= MAX_WORDS; asked += 2) {
-        if (*asked == CL_QUEUE_PROPERTIES) {
-            flags = asked[1];
-        } else {
-            list[count++] = asked[0];
-            list[count++] = asked[1];
-        }
-    }
-    list[1] = flags | CL_QUEUE_PROFILING_ENABLE;
-    return adopt(opencl.clCreateCommandQueueWithProperties(context, device, list, status), flags);
-}
-
-static cl_int on_clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
-                                       size_t room, void *value, size_t *size)
-{
-    cl_int status = opencl.clGetCommandQueueInfo(queue, name, room, value, size);
-    bool has_flags = name == CL_QUEUE_PROPERTIES ||
-                     (name == CL_QUEUE_PROPERTIES_ARRAY && room > sizeof(cl_queue_properties));
-    if (status == CL_SUCCESS && value && has_flags && queues_hide_profiling(queue))
-        ((cl_bitfield *)value)[name == CL_QUEUE_PROPERTIES_ARRAY] &= ~CL_QUEUE_PROFILING_ENABLE;
-    return status;
-}
-
-static cl_int on_clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room,
-                                         void *value, size_t *size)
-{
-    cl_command_queue queue = NULL;
-    opencl.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
-    return queues_hide_profiling(queue)
-               ? CL_PROFILING_INFO_NOT_AVAILABLE
-               : opencl.clGetEventProfilingInfo(event, name, room, value, size);
-}
-
-/* Our references to its events would keep it, and its context's memory, from being freed. */
 static cl_int on_clReleaseCommandQueue(cl_command_queue queue)
 {
     queues_collect();
     return opencl.clReleaseCommandQueue(queue);
+}
+
+static cl_int on_clReleaseContext(cl_context context)
+{
+    queues_collect();
+    return opencl.clReleaseContext(context);
 }
 
 /* ---- What the loader calls ---- */
@@ -293,6 +264,15 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size
     if (param_value_size_ret)
         *param_value_size_ret = sizeof version;
     return CL_SUCCESS;
+}
+
+/* The driver's callbacks, and our exit handler, call through the loader even after a dlclose. */
+static void keep_loaded(const void *loader_code)
+{
+    Dl_info loader;
+    if (dladdr(loader_code, &loader) &&
+        !dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror(); /* It is part of the program. */
 }
 
 #define ON(function) .function = on_##function
@@ -314,13 +294,18 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
         ON(clEnqueueSVMMap), ON(clEnqueueSVMUnmap), ON(clEnqueueMigrateMemObjects),
         ON(clEnqueueMapBuffer), ON(clEnqueueMapImage), ON(clCreateCommandQueue),
         ON(clCreateCommandQueueWithProperties), ON(clGetCommandQueueInfo),
-        ON(clGetEventProfilingInfo), ON(clReleaseCommandQueue),
+        ON(clGetEventProfilingInfo), ON(clReleaseCommandQueue), ON(clReleaseContext),
+        ON(clEnqueueNativeKernel), ON(clEnqueueSVMMigrateMem), ON(clCreateBufferWithProperties),
+        ON(clCreateImageWithProperties),
     };
     // clang-format on
     const cl_uint known = sizeof layer / sizeof(void *);
-    if (opencl
-            .clFinish) /* A second loader in the process would be led to the first one's drivers. */
+    /* A second loader's calls would be led to the first one's drivers. */
+    if (opencl.clFinish) {
+        outbox_note("has two OpenCL loaders, so the work that goes through the second is missing");
         return CL_INVALID_VALUE;
+    }
+    keep_loaded(__builtin_return_address(0));
     *num_entries_ret = num_entries < known ? num_entries : known;
     memcpy(&opencl, target_dispatch, *num_entries_ret * sizeof(void *));
     *layer_dispatch_ret = &layer;

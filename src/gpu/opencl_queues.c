@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 struct device {
@@ -14,8 +15,13 @@ struct device {
 };
 
 struct command {
-    struct command *next;
+    TAILQ_ENTRY(command) links;
+    struct queue *queue; /* NULL once it is reported. */
+    struct device *device;
+    /* The event keeps the program's context alive, so it goes as soon as the queue, the launch
+     * and any collection are done with it. The rest stays for the callback. */
     cl_event event;
+    _Atomic int event_users, users;
     struct gpu_message work;
     uint64_t returned_ns;
     char name[];
@@ -27,14 +33,14 @@ struct queue {
     cl_command_queue handle;
     struct device *device;
     uint32_t number;
-    bool hides_profiling;
-    struct command *first, **end;
+    TAILQ_HEAD(, command) commands;
 };
 
 /* It is never held during a call of OpenCL, whose own locks the program's callbacks may hold. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct device *devices;
 static struct queue *queues;
+static uint32_t queue_count;
 static pid_t owner;
 
 static struct queue *find_queue(cl_command_queue handle)
@@ -70,94 +76,106 @@ static int64_t learn_offset(struct device *device, const struct command *command
 {
     int64_t least_ns = (int64_t)(command->work.launched_ns - queued_ns);
     int64_t most_ns = (int64_t)(command->returned_ns - queued_ns);
-    pthread_mutex_lock(&lock);
-    if (!device->has_offset || (queued_ns && device->offset_ns < least_ns))
+    if (!device->has_offset || device->offset_ns < least_ns)
         device->offset_ns = least_ns;
-    else if (queued_ns && device->offset_ns > most_ns)
+    else if (device->offset_ns > most_ns)
         device->offset_ns = most_ns;
     device->has_offset = true;
-    int64_t offset_ns = device->offset_ns;
-    pthread_mutex_unlock(&lock);
-    return offset_ns;
+    return device->offset_ns;
 }
 
-static void report(struct device *device, struct command *command)
+static void let_go(struct command *command)
+{
+    if (--command->users == 0)
+        free(command);
+}
+
+static void let_go_of_event(struct command *command)
+{
+    if (--command->event_users > 0)
+        return;
+    opencl.clReleaseEvent(command->event);
+    let_go(command);
+}
+
+/* Of those who race here, each returns only when the command is in the ring. Returns whether this
+ * was the first, which must let go of the event for the queue. */
+static bool report(struct command *command, cl_int status)
 {
     uint64_t queued_ns = device_time(command->event, CL_PROFILING_COMMAND_QUEUED);
     uint64_t start_ns = device_time(command->event, CL_PROFILING_COMMAND_START);
     uint64_t end_ns = device_time(command->event, CL_PROFILING_COMMAND_END);
-    if (start_ns && end_ns) {
-        int64_t offset_ns = learn_offset(device, command, queued_ns ? queued_ns : start_ns);
-        command->work.start_ns = start_ns + (uint64_t)offset_ns;
-        command->work.end_ns = end_ns + (uint64_t)offset_ns;
-    }
-    outbox_send(command->work, command->name);
-    outbox_add_unreported(-1);
-    opencl.clReleaseEvent(command->event);
-    free(command);
-}
-
-static bool has_ended(const struct command *command)
-{
-    cl_int status = CL_COMPLETE;
-    opencl.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                          NULL);
-    return status <= CL_COMPLETE; /* Below it lie the errors. */
-}
-
-static struct command *take_first(struct queue *queue)
-{
     pthread_mutex_lock(&lock);
-    struct command *command = queue->first;
-    if (command && !(queue->first = command->next))
-        queue->end = &queue->first;
-    pthread_mutex_unlock(&lock);
-    return command;
-}
-
-static void put_back(struct queue *queue, struct command *command)
-{
-    pthread_mutex_lock(&lock);
-    if (!(command->next = queue->first))
-        queue->end = &command->next;
-    queue->first = command;
-    pthread_mutex_unlock(&lock);
-}
-
-/* In a queue that runs out of order, those behind an unfinished command wait for it here. */
-static void collect(struct queue *queue, bool is_last_chance)
-{
-    for (struct command *command; (command = take_first(queue));) {
-        if (has_ended(command)) {
-            report(queue->device, command);
-        } else if (!is_last_chance) {
-            put_back(queue, command);
-            return;
+    struct queue *queue = command->queue;
+    if (queue) {
+        TAILQ_REMOVE(&queue->commands, command, links);
+        command->queue = NULL;
+        if (status != CL_COMPLETE) {
+            command->work.stage = GPU_FAILED;
+        } else if (start_ns && end_ns) {
+            int64_t offset_ns =
+                learn_offset(command->device, command, queued_ns ? queued_ns : start_ns);
+            command->work.start_ns = start_ns + (uint64_t)offset_ns;
+            command->work.end_ns = end_ns + (uint64_t)offset_ns;
         }
+        outbox_send(command->work, command->name);
+        outbox_add_unreported(GPU_OPENCL, -1);
     }
+    pthread_mutex_unlock(&lock);
+    return queue;
 }
 
-static void collect_all(bool is_last_chance)
+/* The driver keeps the event alive until this returns. */
+static void on_completion(cl_event event, cl_int status, void *command)
+{
+    (void)event;
+    if (report(command, status))
+        let_go_of_event(command);
+    let_go(command);
+}
+
+/* Looks at the oldest few, since a queue may run out of order. Returns whether to go on. */
+static bool collect_oldest(struct queue *queue)
+{
+    enum { FEW = 16 };
+    struct command *oldest[FEW], *command;
+    int count = 0, ended = 0;
+    pthread_mutex_lock(&lock);
+    for (command = TAILQ_FIRST(&queue->commands); command && count < FEW;
+         command = TAILQ_NEXT(command, links)) {
+        command->event_users++;
+        oldest[count++] = command;
+    }
+    pthread_mutex_unlock(&lock);
+    for (int i = 0; i < count; i++) {
+        cl_int status = CL_COMPLETE; /* Below it lie the errors. */
+        opencl.clGetEventInfo(oldest[i]->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                              &status, NULL);
+        ended += status <= CL_COMPLETE;
+        if (status <= CL_COMPLETE && report(oldest[i], status))
+            oldest[i]->event_users--;
+        let_go_of_event(oldest[i]);
+    }
+    return command && ended > 0;
+}
+
+void queues_collect(void)
 {
     pthread_mutex_lock(&lock);
     struct queue *queue = queues;
     pthread_mutex_unlock(&lock);
     for (; queue; queue = queue->next)
-        collect(queue, is_last_chance);
-}
-
-void queues_collect(void)
-{
-    collect_all(false);
+        while (collect_oldest(queue))
+            continue;
 }
 
 static void collect_at_exit(void)
 {
     if (getpid() == owner) /* A forked child lacks the driver's threads. */
-        collect_all(true);
+        queues_collect();
 }
 
-void queues_add(cl_command_queue handle, bool hides_profiling)
+void queues_add(cl_command_queue handle)
 {
     cl_device_id device_handle = NULL;
     char name[256] = "";
@@ -172,30 +190,21 @@ void queues_add(cl_command_queue handle, bool hides_profiling)
     struct device *device = find_device(device_handle, name);
     struct queue *queue = find_queue(handle);
     if (device && !queue && (queue = malloc(sizeof *queue))) {
-        *queue = (struct queue){ queues, handle, .number = queues ? queues->number + 1 : 0,
-                                 .end = &queue->first };
+        *queue = (struct queue){ queues, .handle = handle };
+        TAILQ_INIT(&queue->commands);
         queues = queue;
     }
     if (device && queue) {
         queue->device = device;
-        queue->hides_profiling = hides_profiling;
+        queue->number = queue_count++;
     }
     pthread_mutex_unlock(&lock);
-}
-
-bool queues_hide_profiling(cl_command_queue handle)
-{
-    pthread_mutex_lock(&lock);
-    const struct queue *queue = find_queue(handle);
-    bool hides = queue && queue->hides_profiling;
-    pthread_mutex_unlock(&lock);
-    return hides;
 }
 
 void queues_expect(cl_command_queue handle, cl_event event, struct gpu_message work,
                    const char *name, uint64_t returned_ns)
 {
-    outbox_add_unreported(1);
+    outbox_add_unreported(GPU_OPENCL, 1);
     size_t name_bytes = strlen(name) + 1;
     pthread_mutex_lock(&lock);
     struct queue *queue = find_queue(handle);
@@ -203,14 +212,22 @@ void queues_expect(cl_command_queue handle, cl_event event, struct gpu_message w
     if (command) {
         work.device = queue->device->number;
         work.stream = queue->number;
-        *command = (struct command){ NULL, event, work, returned_ns };
+        *command = (struct command){ .queue = queue,
+                                     .device = queue->device,
+                                     .event = event,
+                                     .event_users = 2,
+                                     .users = 2,
+                                     .work = work,
+                                     .returned_ns = returned_ns };
         memcpy(command->name, name, name_bytes);
-        *queue->end = command;
-        queue->end = &command->next;
+        TAILQ_INSERT_TAIL(&queue->commands, command, links);
     }
     pthread_mutex_unlock(&lock);
-    if (command)
-        collect(queue, false);
-    else
+    if (!command) {
         opencl.clReleaseEvent(event);
+        return;
+    }
+    if (opencl.clSetEventCallback(event, CL_COMPLETE, on_completion, command) != CL_SUCCESS)
+        command->users--;
+    let_go_of_event(command);
 }

@@ -61,6 +61,13 @@ void outbox_send(struct gpu_message message, const char *text)
     pthread_mutex_unlock(&lock);
 }
 
+void outbox_begin(struct gpu_message call, const char *function)
+{
+    call.stage = GPU_BEGUN;
+    if (call.subject != GPU_LAUNCH)
+        outbox_send(call, function);
+}
+
 void outbox_note(const char *format, ...)
 {
     char text[512];
@@ -79,11 +86,11 @@ static struct gpu_ring *open_ring(void)
     return ring;
 }
 
-void outbox_add_unreported(int64_t launches)
+void outbox_add_unreported(enum gpu_interface interface, int64_t launches)
 {
     struct gpu_ring *ring = open_ring();
     if (ring)
-        ring->unreported += launches;
+        ring->unreported[interface] += launches;
 }
 
 void outbox_set_buffering(bool is_buffering)

@@ -13,7 +13,7 @@ enum { MAX_DEVICES = 64, MAX_DETAILED_ROWS = 1 << 17, MAX_ROWS = 1 << 18 };
 
 struct identity {
     const char *name;
-    uint32_t subject, interface, place, device, stream, grid[3], block[3], unused;
+    uint32_t subject, interface, place, device, stream, grid[3], block[3], is_partial;
 };
 
 struct row {
@@ -29,6 +29,11 @@ struct device {
     int32_t row; /* While settling. */
 };
 
+struct open_call {
+    struct gpu_message message;
+    const char *name;
+};
+
 struct activities {
     struct watchers *watchers;
     GHashTable *by_identity;
@@ -37,6 +42,8 @@ struct activities {
     GArray *bucket_counts;
     struct device devices[GPU_INTERFACES][MAX_DEVICES];
     struct tracks tracks;
+    GHashTable *open_calls; /* By place. */
+    int64_t failed;
 };
 
 enum { NUMBERS_BYTES = sizeof(struct identity) - offsetof(struct identity, subject) };
@@ -65,6 +72,7 @@ struct activities *activities_new(struct watchers *watchers)
     activities->by_identity = g_hash_table_new(hash_identity, is_same_identity);
     activities->rows = g_ptr_array_new_with_free_func(g_free);
     activities->bucket_counts = g_array_new(false, true, sizeof(int64_t));
+    activities->open_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return activities;
 }
 
@@ -77,6 +85,7 @@ void activities_restart(struct activities *activities)
     for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
         coverage_clear(&activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].busy);
     tracks_clear(&activities->tracks);
+    activities->failed = 0;
 }
 
 void activities_free(struct activities *activities)
@@ -85,6 +94,7 @@ void activities_free(struct activities *activities)
     g_hash_table_unref(activities->by_identity);
     g_ptr_array_unref(activities->rows);
     g_array_unref(activities->bucket_counts);
+    g_hash_table_unref(activities->open_calls);
     g_free(activities);
 }
 
@@ -94,21 +104,25 @@ static bool is_on_device(uint32_t subject)
 }
 
 static struct row *row_of(struct activities *activities, const struct gpu_message *message,
-                          const char *name)
+                          const char *name, bool is_partial)
 {
     struct identity identity = { name,
                                  message->subject,
                                  message->interface,
                                  message->place,
                                  message->device % MAX_DEVICES,
-                                 .stream = message->stream };
+                                 .stream = message->stream,
+                                 .is_partial = is_partial };
     memcpy(identity.grid, message->grid, sizeof identity.grid);
     memcpy(identity.block, message->block, sizeof identity.block);
     struct row *row = g_hash_table_lookup(activities->by_identity, &identity);
     if (!row && activities->rows->len >= MAX_DETAILED_ROWS) {
         identity = (struct identity){ activities->rows->len < MAX_ROWS ? name : GLOSSARY_REST,
-                                      identity.subject, identity.interface,
-                                      .device = identity.device, .stream = UINT32_MAX };
+                                      identity.subject,
+                                      identity.interface,
+                                      .device = identity.device,
+                                      .stream = UINT32_MAX,
+                                      .is_partial = is_partial };
         row = g_hash_table_lookup(activities->by_identity, &identity);
     }
     if (row)
@@ -144,6 +158,18 @@ static void add_span(struct activities *activities, const struct row *row, enum 
                (struct event){ (int64_t)end_ns - watchers->start_ns, end_ns - start_ns });
 }
 
+static void follow_call(struct activities *activities, const struct gpu_message *message,
+                        const char *name)
+{
+    void *place = GUINT_TO_POINTER(message->place);
+    if (message->stage != GPU_BEGUN)
+        g_hash_table_remove(activities->open_calls, place);
+    else if (place && message->place <= activities->watchers->places.count)
+        g_hash_table_insert(activities->open_calls, place,
+                            g_memdup2(&(struct open_call){ *message, g_intern_string(name) },
+                                      sizeof(struct open_call)));
+}
+
 void activities_add(struct activities *activities, const struct gpu_message *message,
                     const char *name)
 {
@@ -152,19 +178,25 @@ void activities_add(struct activities *activities, const struct gpu_message *mes
         device->name = device->name ? device->name : g_intern_string(name);
         return;
     }
+    if (!is_on_device(message->subject))
+        follow_call(activities, message, name);
+    activities->failed += message->stage == GPU_FAILED;
+    if (message->stage != GPU_DONE)
+        return;
     uint64_t start_ns = message->start_ns, end_ns = message->end_ns;
     bool is_timed = start_ns && start_ns <= end_ns && end_ns < (uint64_t)clock_now_ns() + NS_PER_S;
     if (is_timed && end_ns < (uint64_t)activities->watchers->start_ns &&
         message->launched_ns < (uint64_t)activities->watchers->start_ns)
         return; /* It was over before the window opened. */
     is_timed &= end_ns >= (uint64_t)activities->watchers->start_ns;
+    bool is_partial = is_timed && start_ns < (uint64_t)activities->watchers->start_ns;
     start_ns = MAX(start_ns, (uint64_t)activities->watchers->start_ns);
 
-    struct row *row = row_of(activities, message, name);
+    struct row *row = row_of(activities, message, name, is_partial);
     uint32_t count = is_on_device(message->subject) ? message->count : 1;
     row->calls += count;
     row->untimed += is_timed ? 0 : count;
-    if (is_on_device(message->subject))
+    if (is_on_device(message->subject) && !is_partial)
         row->size_bytes +=
             (int64_t)MIN(message->size_bytes, (uint64_t)(INT64_MAX - row->size_bytes));
     if (!is_timed)
@@ -219,6 +251,7 @@ static struct gpu_activity describe(const struct row *row)
         .calls = row->calls,
         .untimed = row->untimed,
         .bytes = row->size_bytes ? row->size_bytes : PROFILE_NONE,
+        .is_partial = identity->is_partial,
         .n = row->n,
         .mean_s = second * (double)row->total_ns / (double)row->n,
         .stddev_s = second * sqrt(fmax(row->squares, 0) / (double)row->n),
@@ -276,6 +309,40 @@ static GHashTable *find_threads(const struct ledger *ledger, int32_t process)
     return threads;
 }
 
+static struct gpu_activity locate(struct activities *activities, GHashTable *threads,
+                                  const struct row *row)
+{
+    struct known_place place = places_at(activities->watchers, row->identity.place);
+    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(place.tid));
+    struct gpu_activity activity = describe(row);
+    activity.thread = GPOINTER_TO_INT(thread ? thread : g_hash_table_lookup(threads, NULL)) - 1;
+    activity.node = (int32_t)place.node;
+    return activity;
+}
+
+/* Each has lasted as long as its thread was watched. */
+static void settle_open_calls(struct activities *activities, GHashTable *threads,
+                              struct ledger *ledger)
+{
+    GHashTableIter calls;
+    g_hash_table_iter_init(&calls, activities->open_calls);
+    for (struct open_call *call; g_hash_table_iter_next(&calls, NULL, (void **)&call);) {
+        const struct gpu_message *message = &call->message;
+        struct row row = { { call->name, message->subject, .place = message->place,
+                             .is_partial = true },
+                           .calls = 1,
+                           .n = 1 };
+        struct gpu_activity activity = locate(activities, threads, &row);
+        const struct thread *thread = PROFILE_ROW(ledger->threads, thread, activity.thread);
+        double start_ns = (double)message->start_ns - (double)activities->watchers->start_ns;
+        activity.mean_s = activity.min_s = activity.max_s =
+            thread->start_s + thread->wall_s -
+            fmax(start_ns + (double)message->size_bytes, 0) / NS_PER_S;
+        if (activity.mean_s > 0)
+            profile_add(ledger->gpu_activities, &activity);
+    }
+}
+
 void activities_settle(struct activities *activities, int32_t process, const char *process_name,
                        struct ledger *ledger)
 {
@@ -288,18 +355,19 @@ void activities_settle(struct activities *activities, int32_t process, const cha
     int64_t untimed = 0;
     for (guint i = 0; i < activities->rows->len; i++) {
         const struct row *row = activities->rows->pdata[i];
-        struct known_place place = places_at(activities->watchers, row->identity.place);
-        void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(place.tid));
-        struct gpu_activity activity = describe(row);
-        activity.thread = GPOINTER_TO_INT(thread ? thread : g_hash_table_lookup(threads, NULL)) - 1;
-        activity.node = (int32_t)place.node;
+        struct gpu_activity activity = locate(activities, threads, row);
         if (is_on_device(row->identity.subject))
             activity.device = device_row(activities, &row->identity, process, ledger);
         profile_add(ledger->gpu_activities, &activity);
         untimed += row->untimed;
     }
+    settle_open_calls(activities, threads, ledger);
     settle_buckets(activities, first, ledger);
     tracks_settle(&activities->tracks, describe_track, &(struct settled){ ledger, first }, ledger);
+    if (activities->failed)
+        ledger_note(ledger, "gpu-failed",
+                    "%" PRId64 " of the OpenCL commands of %s failed. Their work is in no count.",
+                    activities->failed, process_name);
     if (untimed)
         ledger_note(ledger, "gpu-untimed",
                     "%" PRId64 " of the GPU's records for %s have no times, or impossible ones. "

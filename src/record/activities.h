@@ -6,7 +6,8 @@
 
 struct activities *activities_new(struct watchers *watchers);
 void activities_free(struct activities *activities);
-/* Takes any message but a note. Work whose times cannot be true is only counted. */
+/* Takes any message but a note. Work whose times cannot be true is only counted, and what the
+ * recording saw only a part of is kept apart. */
 void activities_add(struct activities *activities, const struct gpu_message *message,
                     const char *name);
 /* Forgets all that came before now. */

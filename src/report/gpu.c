@@ -28,6 +28,7 @@ const struct column gpu_columns[] = {
     { "share", "share", AT(SHARE, share), .adds = true },
     { "calls", "calls", AT(COUNT, calls), .adds = true },
     { "untimed", "untimed", AT(COUNT, untimed), .if_any = true },
+    { "partial", "partial", AT(COUNT, partial), .if_any = true },
     { NULL, "mean", AT(PER_CALL, per_call.mean) },
     { NULL, "p99", AT(PER_CALL, per_call.p99), .spare = true, .is_detail = true },
     { "bytes", "bytes", AT(COUNT, bytes), .show = show_bytes, .spare = true },
@@ -48,6 +49,7 @@ const struct column gpu_columns[] = {
 const struct column gpu_host_columns[] = {
     { "total", "on the host", AT(AMOUNT, total), .adds = true },
     { "calls", "calls", AT(COUNT, calls), .adds = true },
+    { "partial", "partial", AT(COUNT, partial), .if_any = true },
     { NULL, "mean", AT(PER_CALL, per_call.mean) },
     { NULL, "max", AT(PER_CALL, per_call.max), .spare = true },
     { "kind", "kind", AT(TEXT, kind) },
@@ -64,7 +66,10 @@ const struct column gpu_host_columns[] = {
 const struct column gpu_device_columns[] = {
     { "device", "device", AT(ID, device) },
     { "busy", "busy", AT(AMOUNT, busy) },
+    { "incomplete", "+", AT(FLAG, is_incomplete),
+      .footnote = "+ At least: some work has no record, or no times." },
     { "share", "of the run", AT(SHARE, share) },
+    { "processes", "processes", AT(COUNT, processes) },
     { "kernels", "kernels", AT(AMOUNT, kernels) },
     { "copies", "copies", AT(AMOUNT, copies) },
     { "fills", "fills", AT(AMOUNT, fills) },
@@ -98,9 +103,14 @@ static void describe_device(GString *line, const struct gpu_device_row *device)
     g_string_append_printf(line, "%s device %d", device->interface, device->device);
     if (device->name)
         g_string_append_printf(line, " (%s)", device->name);
-    if (!isnan(device->share)) {
-        g_autofree char *busy = text_duration(device->busy), *share = text_percent(device->share);
-        g_string_append_printf(line, " was busy for %s, %s of the run", busy, share);
+    if (!isnan(device->busy)) {
+        bool is_sum = isnan(device->share);
+        g_autofree char *busy = text_duration(device->busy);
+        g_autofree char *part =
+            is_sum ? text_count(device->processes) : text_percent(device->share);
+        g_string_append_printf(line, " was busy for %s%s, ",
+                               device->is_incomplete ? "at least " : "", busy);
+        g_string_append_printf(line, is_sum ? "summed over %s processes" : "%s of the run", part);
     }
     g_string_append(line, device->kernels + device->copies + device->fills > 0 ? ": " : "");
     g_autofree char *bytes = text_bytes(device->copied_bytes);
@@ -127,7 +137,8 @@ void gpu_print_overview(FILE *out, const struct style *style, const struct scope
         { gpu_seconds(scope, GPU_KIND_ALLOCATION), "allocating" },
         { gpu_seconds(scope, GPU_KIND_LAUNCH), "launching" },
     };
-    g_string_printf(line, "%sThe host spent ", indent);
+    g_string_printf(line, "%sThe host spent %s", indent,
+                    gpu_is_incomplete(scope->profile) ? "at least " : "");
     size_t length = line->len;
     append_parts(line, parts, G_N_ELEMENTS(parts));
     if (line->len > length)

@@ -1,11 +1,12 @@
 /* What a CUDA program and its runtime would make CUPTI say, with durations that are known.
- * Usage: cuda-user work|flaws|killed|flood */
+ * Usage: cuda-user SCENARIO, a name from the table at the end */
 #include "programs/clocks.h"
 #include "stand-in.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -126,23 +127,122 @@ static void flaws(void)
     CALL("cuLaunchKernel", record_kernel("flawed", id, 7, stand_in_now_ns(), -us));
     CALL("cuLaunchKernel", record_kernel("never timed", id, 7, 0, 0));
     CALL("cuLaunchKernel", stand_in_drop(1));
+    usleep(100);
+}
+
+static void flood(void)
+{
+    for (int i = 0; i < 300000; i++)
+        tiny();
+}
+
+static void in_flight(void)
+{
+    for (int i = 0; i < 1000; i++)
+        tiny();
+    cudaLaunchKernelStandIn("endless", 7, us * us * us * 1000);
+}
+
+static void killed(void)
+{
+    in_flight();
+    cuptiActivityFlushAll(0);
+    raise(SIGKILL);
+}
+
+static void killed_in_a_wait(void)
+{
+    stand_in_enter("cudaMemcpy_v3020");
+    CALL("cuDevicePrimaryCtxRetain", usleep(1000));
+    usleep(300000);
+    raise(SIGKILL);
+}
+
+/* The work ends during the call, and nothing flushes afterwards. */
+static void destroy_by(const char *call)
+{
+    cudaLaunchKernelStandIn("last", 7, 5000 * us);
+    CALL(call, usleep(6000));
+    _exit(0);
+}
+
+static void reset(void)
+{
+    destroy_by("cudaDeviceReset_v3020");
+}
+
+static void release(void)
+{
+    destroy_by("cuDevicePrimaryCtxRelease_v2");
+}
+
+static void lend_elsewhere(uint8_t **buffer, size_t *size_bytes, size_t *max_records)
+{
+    *buffer = malloc(*size_bytes = 4096);
+    *max_records = 0;
+}
+
+static void take_elsewhere(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size_bytes,
+                           size_t used_bytes)
+{
+    (void)context, (void)stream, (void)size_bytes, (void)used_bytes;
+    free(buffer);
+}
+
+static void later_client(void)
+{
+    cuptiActivityRegisterCallbacks(lend_elsewhere, take_elsewhere);
+    tiny();
+    replay();
+    transfer();
+}
+
+static void wrap(void)
+{
+    uint32_t early = stand_in_enter("cuLaunchKernel");
+    stand_in_leave("cuLaunchKernel", early, 0);
+    stand_in_skip_calls((1 << 20) - 1);
+    tiny();
+    record_kernel("tiny", early, 7, stand_in_now_ns(), 1);
+}
+
+static void other_calls(void)
+{
+    static const char *const names[] = { "cuMemMap",
+                                         "cuMemRelease",
+                                         "cudaHostUnregister_v4000",
+                                         "cuMemHostUnregister",
+                                         "cuLinkComplete",
+                                         "cuMemPrefetchAsync_v2",
+                                         "cudaMemPrefetchAsync_v8000" };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        CALL(names[i], (void)0);
+    /* The record may have the id of the driver's call inside. */
+    uint32_t outer = stand_in_enter("cudaLaunchKernel_v7000");
+    CALL("cuLaunchKernel", record_kernel("inner", id, 7, stand_in_now_ns(), 1));
+    stand_in_leave("cudaLaunchKernel_v7000", outer, 0);
 }
 
 int main(int argc, char **argv)
 {
-    const char *scenario = argv[argc - 1];
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {
+        { "work", work },
+        { "flaws", flaws },
+        { "flood", flood },
+        { "in-flight", in_flight },
+        { "killed", killed },
+        { "killed-in-a-wait", killed_in_a_wait },
+        { "reset", reset },
+        { "release", release },
+        { "later-client", later_client },
+        { "wrap", wrap },
+        { "other-calls", other_calls },
+    };
     stand_in_inject();
-    if (strcmp(scenario, "flaws") == 0) {
-        flaws();
-    } else if (strcmp(scenario, "flood") == 0) {
-        for (int i = 0; i < 300000; i++)
-            tiny();
-    } else {
-        work();
-    }
-    if (strcmp(scenario, "killed") == 0) {
-        cuptiActivityFlushAll(0);
-        tiny();
-        raise(SIGKILL);
-    }
+    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
+        if (strcmp(scenarios[i].name, argv[argc - 1]) == 0)
+            scenarios[i].run();
 }

@@ -20,7 +20,7 @@ int main(void)
     printf("%d\n", nvtxRangePushA("epoch"));
     for (int i = 0; i < 3; i++) {
         nvtxDomainRangePushEx(domain, &event);
-        nvtxRangePushW(L"wide");
+        nvtxRangePushW(L"wide é日𝄞");
         usleep(10000);
         nvtxRangePop();
         nvtxDomainRangePop(domain);

@@ -11,7 +11,7 @@
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(dlopen(CUPTI_PATH, RTLD_NOW), #function))
 
-enum { MAX_ENABLED = 1024 };
+enum { MAX_ENABLED = 1024, MAX_BUFFERS = 1024 };
 
 static CUpti_CallbackFunc on_call;
 static CUpti_TimestampCallbackFunc now_ns;
@@ -22,10 +22,16 @@ static struct callback {
     CUpti_CallbackDomain domain;
     CUpti_CallbackId id;
     const char *name;
+    char function[64]; /* The same, without its version. */
 } enabled[MAX_ENABLED];
-static size_t enabled_count, size_bytes, used_bytes;
+static size_t enabled_count, buffer_count;
 static _Atomic size_t drops;
-static uint8_t *lent;
+static _Atomic uint32_t last_correlation;
+static struct buffer {
+    uint8_t *bytes;
+    size_t size_bytes, used_bytes;
+    uint64_t finished_ns;
+} buffers[MAX_BUFFERS]; /* All but the last are full. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool plays(const char *part)
@@ -93,8 +99,11 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 {
     (void)subscriber;
     require(enable && enabled_count < MAX_ENABLED);
-    enabled[enabled_count] = (struct callback){ domain, cbid, NULL };
-    return cuptiGetCallbackName(domain, cbid, &enabled[enabled_count++].name);
+    struct callback *callback = &enabled[enabled_count++];
+    *callback = (struct callback){ domain, .id = cbid };
+    require(cuptiGetCallbackName(domain, cbid, &callback->name) == CUPTI_SUCCESS);
+    memcpy(callback->function, callback->name, 2 + strcspn(callback->name + 2, "_"));
+    return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
@@ -112,19 +121,48 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     return CUPTI_SUCCESS;
 }
 
-static void flush_while_locked(void)
+/* Its start and then its end, which lie alike in all records of work. NULL for others. */
+static uint8_t *times_of(CUpti_Activity *record)
 {
-    if (lent)
-        give_back(NULL, 0, lent, size_bytes, used_bytes);
-    lent = NULL;
-    used_bytes = 0;
+    return record->kind == CUPTI_ACTIVITY_KIND_DEVICE
+               ? NULL
+               : (uint8_t *)record + offsetof(CUpti_ActivityKernel10, start);
+}
+
+static uint64_t end_ns_of(CUpti_Activity *record)
+{
+    uint64_t times[2] = { 0 };
+    if (times_of(record))
+        memcpy(times, times_of(record), sizeof times);
+    return times[1];
+}
+
+static void erase_unfinished_times(const struct buffer *buffer)
+{
+    CUpti_Activity *record = NULL;
+    while (cuptiActivityGetNextRecord(buffer->bytes, buffer->used_bytes, &record) == CUPTI_SUCCESS)
+        if (end_ns_of(record) > now_ns())
+            memset(times_of(record), 0, 2 * sizeof(uint64_t));
+}
+
+static void flush_while_locked(bool is_forced)
+{
+    size_t kept = 0;
+    for (const struct buffer *buffer = buffers; buffer < buffers + buffer_count; buffer++) {
+        if (is_forced)
+            erase_unfinished_times(buffer);
+        if (is_forced || buffer->finished_ns <= now_ns())
+            give_back(NULL, 0, buffer->bytes, buffer->size_bytes, buffer->used_bytes);
+        else
+            buffers[kept++] = *buffer;
+    }
+    buffer_count = kept;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
-    (void)flag;
     pthread_mutex_lock(&lock);
-    flush_while_locked();
+    flush_while_locked(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }
@@ -150,17 +188,14 @@ static void call_back(const char *name, CUpti_CallbackData data)
          callback++) {
         if (strcmp(callback->name, name) != 0)
             continue;
-        char function[64] = "";
-        memcpy(function, name, strcspn(name, "_"));
-        data.functionName = function;
+        data.functionName = callback->function;
         on_call(NULL, callback->domain, callback->id, &data);
     }
 }
 
 uint32_t stand_in_enter(const char *name)
 {
-    static _Atomic uint32_t last;
-    uint32_t correlation = ++last;
+    uint32_t correlation = ++last_correlation;
     call_back(name, (CUpti_CallbackData){ CUPTI_API_ENTER, .correlationId = correlation });
     return correlation;
 }
@@ -181,13 +216,23 @@ void stand_in_record(const void *record, size_t record_bytes)
     if (!kinds[((const CUpti_Activity *)record)->kind])
         return;
     pthread_mutex_lock(&lock);
-    if (lent && used_bytes + record_bytes > size_bytes)
-        flush_while_locked();
-    if (!lent)
-        lend(&lent, &size_bytes, &(size_t){ 0 });
-    memcpy(lent + used_bytes, record, record_bytes);
-    used_bytes += record_bytes;
+    struct buffer *last = buffer_count ? &buffers[buffer_count - 1] : NULL;
+    if (!last || last->used_bytes + record_bytes > last->size_bytes) {
+        flush_while_locked(false);
+        require(buffer_count < MAX_BUFFERS);
+        last = &buffers[buffer_count++];
+        *last = (struct buffer){ 0 };
+        lend(&last->bytes, &last->size_bytes, &(size_t){ 0 });
+    }
+    uint64_t end_ns = end_ns_of(memcpy(last->bytes + last->used_bytes, record, record_bytes));
+    last->finished_ns = end_ns > last->finished_ns ? end_ns : last->finished_ns;
+    last->used_bytes += record_bytes;
     pthread_mutex_unlock(&lock);
+}
+
+void stand_in_skip_calls(uint32_t count)
+{
+    last_correlation += count;
 }
 
 void stand_in_drop(size_t records)

@@ -7,6 +7,7 @@
 
 #define BUILT "\"${TARE%/*}/tests/gpu/\""
 #define NOTES "sqlite3 p.tare \"SELECT topic FROM notes WHERE topic GLOB 'gpu*' ORDER BY 1\""
+#define UNREPORTED "sqlite3 p.tare \"SELECT text + 0 FROM notes WHERE topic = 'gpu-unreported'\""
 
 static struct scratch *scratch_with_cuda(void)
 {
@@ -73,11 +74,67 @@ static void test_killed(void)
     g_autoptr(Scratch) scratch = scratch_with_cuda();
     if (!scratch)
         return;
-    assert_prints(scratch,
-                  "\"$TARE\" run -q -o p.tare ./cuda-user killed; " NOTES " | grep unflushed",
-                  "gpu-unflushed\n");
+    assert_prints(scratch, "\"$TARE\" run -q -o p.tare ./cuda-user killed; " NOTES,
+                  "gpu-unflushed\ngpu-unreported\n");
     g_autoptr(json_t) report = report_read(scratch, "p.tare");
-    g_assert_cmpfloat(report_sum(report, "gpu", "saxpy*", "calls"), ==, 15);
+    /* An unfinished kernel holds back one buffer, and the note counts what was in it. */
+    double lost = 1001 - report_sum(report, "gpu", "*", "calls");
+    g_assert_cmpfloat(lost, <=, 304);
+    g_autofree char *count = g_strdup_printf("%.0f\n", lost);
+    assert_prints(scratch, UNREPORTED, count);
+
+    scratch_run(scratch, "! \"$TARE\" run -q -o p.tare ./cuda-user killed-in-a-wait");
+    g_autoptr(json_t) waiting = report_read(scratch, "p.tare");
+    g_assert_cmpfloat(report_sum(waiting, "gpu_host", "cudaMemcpy", "partial"), ==, 1);
+    g_assert_cmpfloat(report_sum(waiting, "gpu_host", "cudaMemcpy", "total"), >, 0);
+}
+
+static void test_work_in_flight(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    g_autoptr(json_t) report = report_run(scratch, "./cuda-user in-flight");
+    g_assert_cmpfloat(report_sum(report, "gpu", "tiny", "calls"), ==, 1000);
+    g_assert_cmpfloat(report_sum(report, "gpu", "endless", "untimed"), ==, 1);
+    assert_prints(scratch, NOTES, "gpu-untimed\n");
+    g_autoptr(json_t) reset = report_run(scratch, "./cuda-user reset");
+    g_assert_cmpfloat_with_epsilon(report_sum(reset, "gpu", "last", "total"), 0.005, 1e-9);
+    g_autoptr(json_t) released = report_run(scratch, "./cuda-user release");
+    g_assert_cmpfloat_with_epsilon(report_sum(released, "gpu", "last", "total"), 0.005, 1e-9);
+}
+
+static void test_launches_meet_their_records(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    /* A kernel, three graphs, a copy and a fill. */
+    g_autoptr(json_t) taken = report_run(scratch, "./cuda-user later-client");
+    g_assert_cmpuint(json_array_size(json_object_get(taken, "gpu")), ==, 0);
+    assert_prints(scratch, UNREPORTED, "6\n");
+    scratch_run(
+        scratch,
+        "COLUMNS=999 \"$TARE\" report --view gpu p.tare | grep 'client that started later'");
+    g_autoptr(json_t) wrapped = report_run(scratch, "./cuda-user wrap");
+    g_assert_cmpfloat(report_sum(wrapped, "gpu", "tiny", "calls"), ==, 2);
+    assert_prints(scratch, NOTES, "");
+}
+
+static void test_other_calls(void)
+{
+    g_autoptr(Scratch) scratch = scratch_with_cuda();
+    if (!scratch)
+        return;
+    g_autoptr(json_t) report = report_run(scratch, "./cuda-user other-calls");
+    g_assert_cmpfloat(report_sum(report, "gpu", "inner", "calls"), ==, 1);
+    assert_prints(
+        scratch,
+        "sqlite3 p.tare 'SELECT name, kind FROM gpu_activities WHERE device IS NULL'; " NOTES,
+        "cuMemMap|allocation\ncuMemRelease|allocation\ncudaHostUnregister|allocation\n"
+        "cuMemHostUnregister|allocation\ncuLinkComplete|start-up\n"
+        "cuMemPrefetchAsync|launch\ncudaMemPrefetchAsync|launch\n"
+        "cudaLaunchKernel|launch\n");
 }
 
 static void test_flood_loses_nothing(void)
@@ -121,8 +178,8 @@ static void test_nvtx(void)
         "./nvtx-user | cmp - out && \"$TARE\" report --view zone-tree --format json p.tare "
         "| jq -c '[.zone_tree[] | [.name, .group, .depth, .calls]] | sort[]'",
         "[\"epoch\",\"nvtx\",0,1]\n[\"request\",\"nvtx\",0,1]\n"
-        "[\"step\",\"solver\",1,3]\n[\"wide\",\"nvtx\",2,3]\n");
-    g_assert_cmpfloat(report_sum(report, "zones", "wide", "total"), >=, 0.0299);
+        "[\"step\",\"solver\",1,3]\n[\"wide é日𝄞\",\"nvtx\",2,3]\n");
+    g_assert_cmpfloat(report_sum(report, "zones", "wide*", "total"), >=, 0.0299);
     g_assert_cmpfloat(report_sum(report, "zones", "*", "unfinished"), ==, 0);
     g_assert_cmpfloat(report_sum(report, "zones", "request", "displaced"), ==, 1);
 }
@@ -152,6 +209,9 @@ int main(int argc, char **argv)
     g_test_add_func("/cuda/work", test_work);
     g_test_add_func("/cuda/flawed-records", test_flawed_records);
     g_test_add_func("/cuda/killed", test_killed);
+    g_test_add_func("/cuda/work-in-flight", test_work_in_flight);
+    g_test_add_func("/cuda/launches-meet-their-records", test_launches_meet_their_records);
+    g_test_add_func("/cuda/other-calls", test_other_calls);
     g_test_add_func("/cuda/flood", test_flood_loses_nothing);
     g_test_add_func("/cuda/refusals", test_refusals);
     g_test_add_func("/cuda/nvtx", test_nvtx);

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#define NOTES "sqlite3 p.tare \"SELECT topic FROM notes WHERE topic GLOB 'gpu*' ORDER BY 1\""
+#define EDGES "gcc -O2 -g \"$TESTS/programs/opencl-edges.c\" "
+
 static struct scratch *scratch;
 
 static bool skipped_without_device(void)
@@ -16,6 +19,7 @@ static bool skipped_without_device(void)
     }
     scratch_run(scratch, "[ -e user ] || gcc -O2 -g -pthread \"$TESTS/programs/opencl-user.c\" "
                          "-o user -lOpenCL");
+    scratch_run(scratch, "[ -e edges ] || " EDGES "-o edges -lOpenCL");
     return false;
 }
 
@@ -72,9 +76,151 @@ static void test_unfinished_work(void)
     if (skipped_without_device())
         return;
     g_autoptr(Outcome) ran = scratch_try(scratch, "\"$TARE\" run -o p.tare ./user abandon");
-    g_assert_nonnull(strstr(ran->err, "1 launches by user have no record"));
+    g_assert_nonnull(strstr(ran->err, "1 launch by user has no record"));
     g_autoptr(json_t) report = report_read(scratch, "p.tare");
     g_assert_cmpfloat(report_sum(report, "gpu", "quick", "calls"), ==, 1);
+}
+
+/* However the program ends. */
+static json_t *record(const char *arguments)
+{
+    scratch_run(scratch, "rm -f p.tare; \"$TARE\" run -q -o p.tare %s 2>out; test -e p.tare",
+                arguments);
+    return report_read(scratch, "p.tare");
+}
+
+static void assert_view_says(const char *view, const char *words)
+{
+    g_autoptr(Outcome) shown =
+        scratch_try(scratch, "COLUMNS=999 \"$TARE\" report --view %s p.tare", view);
+    if (!strstr(shown->out, words))
+        g_error("'%s' is not in:\n%s", words, shown->out);
+}
+
+static bool skipped_for_slow_start(void)
+{
+    bool is_slow = program_figure(scratch, "start-up") > 0.8;
+    if (is_slow)
+        g_test_skip("the driver took so long to start that the window missed its work");
+    return is_slow;
+}
+
+static void test_finished_work_is_kept(void)
+{
+    static const char *const cases[][2] = {
+        { "./edges killed", "" },
+        { "./edges exec", "" },
+        { "./edges out-of-order", "gpu-unreported\n" },
+        { "./edges failure", "gpu-failed\n" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases) && !skipped_without_device(); i++) {
+        g_autoptr(json_t) report = record(cases[i][0]);
+        g_assert_cmpfloat(report_sum(report, "gpu", "fill", "calls"), ==, 5);
+        g_assert_cmpfloat(report_sum(report, "gpu", "fill", "bytes"), ==, 5 * 64);
+        assert_prints(scratch, NOTES, cases[i][1]);
+    }
+}
+
+static void test_open_wait(const void *arguments)
+{
+    if (skipped_without_device())
+        return;
+    g_autoptr(json_t) report = record(arguments);
+    if (skipped_for_slow_start())
+        return;
+    g_assert_cmpfloat(report_sum(report, "gpu", "fill", "calls"), ==, 5);
+    const json_t *wait = report_row(report, "gpu_host", "clFinish");
+    g_assert_cmpfloat(report_number(wait, "partial"), ==, 1);
+    g_assert_cmpfloat(report_number(wait, "total"), >, 0.3);
+    g_assert_cmpfloat(report_number(wait, "total"), <,
+                      report_number(json_array_get(json_object_get(report, "runs"), 0), "wall"));
+    g_assert_true(json_is_null(json_object_get(wait, "per_call")));
+    assert_view_says("gpu", "was busy for at least");
+    assert_view_says("gpu", "The host spent at least");
+    assert_view_says("gpu-devices", "+ At least");
+}
+
+static void test_clipped_call(void)
+{
+    if (skipped_without_device())
+        return;
+    g_autoptr(json_t) report = record("--after 1.5 ./edges long-then-short");
+    if (skipped_for_slow_start())
+        return;
+    const json_t *rows[] = { report_row(report, "gpu", "[native kernel]"),
+                             report_row(report, "gpu_host", "clFinish") };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const json_t *per_call = json_object_get(rows[i], "per_call");
+        g_assert_cmpfloat(report_number(rows[i], "calls"), ==, 2);
+        g_assert_cmpfloat(report_number(rows[i], "partial"), ==, 1);
+        g_assert_cmpfloat(report_number(per_call, "n"), ==, 1);
+        g_assert_cmpfloat(report_number(rows[i], "total"), >, report_number(per_call, "max"));
+    }
+}
+
+static void test_note_without_rows(void)
+{
+    if (skipped_without_device())
+        return;
+    g_autoptr(json_t) report = record("--after 1.5 ./edges stuck");
+    if (skipped_for_slow_start())
+        return;
+    g_assert_cmpuint(json_array_size(json_object_get(report, "gpu")), ==, 0);
+    assert_view_says("gpu", "1 launch by edges has no record");
+}
+
+static void test_shared_device(void)
+{
+    if (skipped_without_device())
+        return;
+    g_autoptr(json_t) report = record("sh -c './edges poll & ./edges poll; wait'");
+    g_assert_cmpfloat(report_sum(report, "gpu_devices", "*", "processes"), ==, 2);
+    g_assert_true(isnan(report_sum(report, "gpu_devices", "*", "share")));
+    assert_view_says("gpu", "summed over 2 processes");
+    g_autoptr(json_t) repeated = record("--runs 3 ./edges poll");
+    g_assert_cmpfloat(report_sum(repeated, "gpu_devices", "*", "share"), >, 0);
+}
+
+static void test_streams_are_new(void)
+{
+    if (skipped_without_device())
+        return;
+    g_autoptr(json_t) report = record("./edges new-queues");
+    g_assert_cmpfloat(report_sum(report, "gpu", "fill", "calls"), ==, 8);
+    assert_prints(scratch, "sqlite3 p.tare 'SELECT count(DISTINCT stream) FROM gpu_activities'",
+                  "8\n");
+    assert_view_says("gpu", " 512 B ");
+}
+
+static void test_program_sees_no_change(void)
+{
+    if (skipped_without_device())
+        return;
+    scratch_run(scratch, "for way in properties destruction; do ./edges $way >alone && "
+                         "\"$TARE\" run -q -o p.tare ./edges $way >under && diff alone under >&2 "
+                         "|| exit; done 2>&1");
+    assert_prints(scratch, "cat under", "destroyed 1\n");
+}
+
+static void test_loaders(void)
+{
+    if (skipped_without_device())
+        return;
+    scratch_run(scratch, "gcc \"$TESTS/programs/opencl-host.c\" -o host && " EDGES
+                         "-shared -fPIC -o first.so -lOpenCL");
+    g_autoptr(json_t) report = record("./host ./first.so ./first.so");
+    g_assert_cmpfloat(report_sum(report, "gpu", "fill", "calls"), ==, 10);
+    assert_prints(scratch, NOTES, "");
+
+    /* Python's wheels bring such a copy, under another name. */
+    scratch_run(
+        scratch,
+        "LC_ALL=C sed 's/libOpenCL\\.so/libOtherL.so/g' \"$(gcc -print-file-name=libOpenCL.so)\" "
+        ">libOtherL.so.1 && " EDGES
+        "-shared -fPIC -o second.so libOtherL.so.1 -Wl,-rpath,\"$PWD\"");
+    g_autoptr(json_t) of_two = record("./host ./first.so ./second.so");
+    g_assert_cmpfloat(report_sum(of_two, "gpu", "fill", "calls"), ==, 5);
+    assert_view_says("gpu", "has two OpenCL loaders");
 }
 
 static void test_rasteriser(void)
@@ -104,6 +250,15 @@ int main(int argc, char **argv)
     g_test_add_func("/opencl/work", test_work);
     g_test_add_func("/opencl/many-launches", test_many_launches);
     g_test_add_func("/opencl/unfinished", test_unfinished_work);
+    g_test_add_func("/opencl/finished-work-is-kept", test_finished_work_is_kept);
+    g_test_add_data_func("/opencl/open-wait/signal", "./edges stuck", test_open_wait);
+    g_test_add_data_func("/opencl/open-wait/window", "--for 1.5 ./edges stuck", test_open_wait);
+    g_test_add_func("/opencl/clipped-call", test_clipped_call);
+    g_test_add_func("/opencl/note-without-rows", test_note_without_rows);
+    g_test_add_func("/opencl/shared-device", test_shared_device);
+    g_test_add_func("/opencl/streams-are-new", test_streams_are_new);
+    g_test_add_func("/opencl/program-sees-no-change", test_program_sees_no_change);
+    g_test_add_func("/opencl/loaders", test_loaders);
     g_test_add_func("/opencl/rasteriser", test_rasteriser);
     int status = g_test_run();
     scratch_free(scratch);
