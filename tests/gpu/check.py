@@ -1,6 +1,5 @@
 """Checks tare on a real NVIDIA GPU. Usage: check.py KIT, a folder made by scripts/gpu-kit."""
 
-import importlib.util
 import json
 import os
 import statistics
@@ -16,6 +15,8 @@ TARE, DEVICE = str(KIT / "bin" / "tare"), str(KIT / "device")
 PROFILED = [TARE, "run", "-q", "-o", "p.tare"]
 TORCH = "import torch; a = torch.ones(999, 999).cuda(); [a.sin() for _ in range(37)][-1].cpu()"
 
+TORCH_FITS = "import torch; assert torch.cuda.is_available() and torch.version.cuda[:3] == '13.'"
+
 
 def run(*command: str) -> str:
     return subprocess.check_output(command, text=True)
@@ -29,14 +30,40 @@ def report(view: str = "gpu") -> Any:
     return json.loads(run(TARE, "report", "p.tare", "--view", view, "--format", "json"))
 
 
+def cost_s(scenario: str) -> tuple[float, float]:
+    """The median time of a launch, alone and under tare."""
+    pairs = [(figure(run(DEVICE, scenario)), figure(run(*PROFILED, DEVICE, scenario)))
+             for _ in range(5)]
+    plain_s = statistics.median(plain for plain, _ in pairs)
+    traced_s = statistics.median(traced for _, traced in pairs)
+    print(f"{plain_s * 1e6:.2f} µs a launch; under tare {traced_s / plain_s:.3f}x, "
+          f"{(traced_s - plain_s) * 1e6:+.2f} µs", end=" ... ", file=sys.stderr)
+    return plain_s, traced_s
+
+
 class OnDevice(unittest.TestCase):
-    def profile(self, *command: str) -> dict[str, Any]:
-        """The rows of GPU work by name, of a run in which nothing went missing."""
+    def record(self, *command: str) -> dict[str, Any]:
+        """The rows of GPU work by name."""
         self.output = run(*PROFILED, *command)
         self.report = report()
-        notes = self.report["health"]["notes"]
-        self.assertEqual([note for note in notes if note["topic"].startswith("gpu")], [])
+        self.notes = {note["topic"]: note["text"] for note in self.report["health"]["notes"]
+                      if note["topic"].startswith("gpu")}
         return {row["name"]: row for row in self.report["gpu"]}
+
+    def profile(self, *command: str) -> dict[str, Any]:
+        """The same, of a run in which nothing may go missing."""
+        work = self.record(*command)
+        self.assertEqual(self.notes, {})
+        return work
+
+    def assert_ten_spins_accounted_for(self, work: dict[str, Any]) -> None:
+        """Each is timed, or marked as untimed, or counted in a note."""
+        spin = work.get("spin", {"calls": 0, "untimed": 0, "total": None})
+        missing = int(self.notes.get("gpu-unreported", "0").split()[0])
+        self.assertEqual(spin["calls"] + missing, 10)
+        self.assertEqual(spin["untimed"] > 0, "gpu-untimed" in self.notes)
+        self.assertAlmostEqual(spin["total"] or 0, 0.02 * (spin["calls"] - spin["untimed"]),
+                               delta=0.004)
 
     def test_counts(self) -> None:
         work = self.profile(DEVICE, "counts")
@@ -75,21 +102,29 @@ class OnDevice(unittest.TestCase):
         run(str(KIT / "raster-cpu"), "-n", "25", "-o", "cpu.png")
         self.assertEqual(Path("cuda.png").read_bytes(), Path("cpu.png").read_bytes())
 
-    @unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch is not installed")
+    def test_device_reset(self) -> None:
+        work = self.profile(DEVICE, "reset")
+        self.assertEqual((work["spin"]["calls"], work["nothing"]["calls"]), (10, 1))
+
+    def test_exit_with_work_in_flight(self) -> None:
+        self.assert_ten_spins_accounted_for(self.record(DEVICE, "in-flight"))
+
+    def test_second_cupti_client(self) -> None:
+        self.assert_ten_spins_accounted_for(self.record(DEVICE, "second-client"))
+
+    def test_cost_of_long_kernels(self) -> None:
+        plain_s, traced_s = cost_s("cost-long")
+        self.assertLessEqual(traced_s / plain_s, 1.03)
+
+    def test_cost_of_a_launch(self) -> None:
+        plain_s, traced_s = cost_s("cost-short")
+        self.assertLessEqual(traced_s - plain_s, 5e-6)
+
     def test_pytorch(self) -> None:
+        if subprocess.run([sys.executable, "-c", TORCH_FITS], capture_output=True).returncode:
+            self.skipTest("there is no PyTorch for CUDA 13; an older one brings its own CUPTI")
         work = self.profile("--no-counts", sys.executable, "-c", TORCH)
         self.assertEqual([row["calls"] for name, row in work.items() if "sin_kernel" in name], [37])
-
-
-def print_cost() -> None:
-    """A benchmark, so it passes no judgement."""
-    for scenario, target in (("cost-long", "1.03x"), ("cost-short", "5 µs")):
-        pairs = [(figure(run(DEVICE, scenario)), figure(run(*PROFILED, DEVICE, scenario)))
-                 for _ in range(5)]
-        plain_s = statistics.median(plain for plain, _ in pairs)
-        traced_s = statistics.median(traced for _, traced in pairs)
-        print(f"{scenario}: {plain_s * 1e6:.2f} µs a launch; under tare {traced_s / plain_s:.3f}x, "
-              f"{(traced_s - plain_s) * 1e6:+.2f} µs (target: {target})")
 
 
 def main() -> None:
@@ -100,7 +135,6 @@ def main() -> None:
         if subprocess.run([DEVICE, "driver"]).returncode:
             sys.exit("These checks need an NVIDIA GPU, and a driver for CUDA 13.")
         passed = unittest.main(exit=False, verbosity=2).result.wasSuccessful()
-        print_cost()
     sys.exit(not passed)
 
 

@@ -1,10 +1,11 @@
 // Real CUDA work whose counts are known, for check.py. It prints its own figures as "KEY NUMBER".
-// Usage: device counts|timing|graph|streams|driver|cost-long|cost-short
+// Usage: device SCENARIO, a name from the table at the end
 #include <tare_cuda.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cuda.h>
+#include <dlfcn.h>
 #include <map>
 #include <nvtx3/nvToolsExt.h>
 #include <string>
@@ -111,6 +112,49 @@ KEEP void driver()
         launch(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
 }
 
+static void start_long_work()
+{
+    for (int i = 0; i < 10; i++)
+        spin<<<1, 32>>>(20000000);
+    require(cudaGetLastError());
+}
+
+KEEP void reset()
+{
+    start_long_work();
+    require(cudaDeviceReset());
+    nothing<<<1, 1>>>();
+}
+
+KEEP void in_flight()
+{
+    start_long_work();
+    std::exit(EXIT_SUCCESS);
+}
+
+static void lend(uint8_t **buffer, size_t *size_bytes, size_t *max_records)
+{
+    *buffer = static_cast<uint8_t *>(std::malloc(*size_bytes = 1 << 20));
+    *max_records = 0;
+}
+
+static void discard(CUcontext, uint32_t, uint8_t *buffer, size_t, size_t)
+{
+    std::free(buffer);
+}
+
+// It takes CUPTI's records for itself, as torch.profiler does.
+KEEP void second_client()
+{
+    require(cudaFree(nullptr));
+    void *cupti = dlopen("libcupti.so.13", RTLD_NOW);
+    auto take_records = reinterpret_cast<int (*)(decltype(&lend), decltype(&discard))>(
+        cupti ? dlsym(cupti, "cuptiActivityRegisterCallbacks") : nullptr);
+    require(take_records ? cudaSuccess : cudaErrorSharedObjectSymbolNotFound);
+    take_records(lend, discard);
+    start_long_work();
+}
+
 static void cost(int launches, long long ns)
 {
     tare_timer timer;
@@ -131,6 +175,9 @@ int main(int argc, char **argv)
         { "graph", graph },
         { "streams", streams },
         { "driver", driver },
+        { "reset", reset },
+        { "in-flight", in_flight },
+        { "second-client", second_client },
         { "cost-long", [] { cost(5000, 100000); } },
         { "cost-short", [] { cost(100000, 0); } },
     };
