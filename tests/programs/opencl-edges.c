@@ -101,15 +101,15 @@ static void failure(void)
     require(clFinish(queue));
 }
 
+/* Each is freed at once, so its handle is likely to come again. */
 static void new_queues(void)
 {
-    for (int i = 0; i < 8; i++) {
+    for (int i = 0; i < 100; i++) {
         require(clReleaseCommandQueue(queue));
         queue = clCreateCommandQueue(context, device, 0, NULL);
-        fill(1, NULL, NULL);
-        require(clFinish(queue));
-        usleep(5000); /* For the driver to let go of it. */
     }
+    fill(8, NULL, NULL);
+    require(clFinish(queue));
 }
 
 static void on_destruction(cl_context gone, void *is_destroyed)
