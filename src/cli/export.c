@@ -1,3 +1,5 @@
+#include "analysis/flat.h"
+#include "analysis/overview.h"
 #include "base/fail.h"
 #include "base/replacement.h"
 #include "cli/commands.h"
@@ -6,6 +8,7 @@
 #include "report/trust.h"
 
 #include <glib/gstdio.h>
+#include <math.h>
 
 static char *describe_formats_and_examples(void)
 {
@@ -65,11 +68,31 @@ static bool write_folder(const struct format *format, const struct scope *scope,
     return false;
 }
 
-static bool is_same_file(const char *first, const char *second)
+static bool is_among(const char *path, char *const *others)
 {
     GStatBuf a, b;
-    return g_stat(first, &a) == 0 && g_stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    for (; others && *others && g_stat(path, &a) == 0; others++)
+        if (g_stat(*others, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+            return true;
+    return false;
+}
+
+/* What becomes of the totals of a profile without stacks, as a sentence to append. */
+static const char *describe_lost_totals(const struct format *format, const struct scope *scope)
+{
+    struct run run = overview_of(scope->profile);
+    if (!run.is_flat)
+        return "";
+    if (format->totals == TOTALS_BY_STACKS)
+        return " This profile has no stacks, so its totals and arcs are lost too: each total will "
+               "show as the self amount.";
+    if (format->totals == TOTALS_BY_ARCS)
+        return " This profile has no stacks, so totals will be only what its arcs, if any, give.";
+    g_autoptr(GArray) rows = flat_rows(scope);
+    for (guint i = 0; i < rows->len; i++)
+        if (isnan(PROFILE_ROW(rows, flat_row, i)->tally.total))
+            return " An unknown total is the self amount.";
+    return "";
 }
 
 static bool export(int argc, char **argv, GError **err)
@@ -92,8 +115,7 @@ static bool export(int argc, char **argv, GError **err)
         return false;
     if (!output || !*output)
         return fail(err, "name the file to write with -o, or give -o - for standard output");
-    if (g_str_has_suffix(output, ".tare") ||
-        (choice.paths && is_same_file(output, choice.paths[0])))
+    if (g_str_has_suffix(output, ".tare") || is_among(output, choice.paths))
         return fail(err, "%s is a profile or named like one, so tare will not export to it",
                     output);
     struct selection selection;
@@ -109,7 +131,8 @@ static bool export(int argc, char **argv, GError **err)
     if (format->write == perfetto_write)
         trust_print_timeline(stderr, profile);
     else
-        fprintf(stderr, "tare: wrote %s with one metric. %s\n", format->name, format->drops);
+        fprintf(stderr, "tare: wrote %s with one metric. %s%s\n", format->name, format->drops,
+                describe_lost_totals(format, scope));
     return true;
 }
 

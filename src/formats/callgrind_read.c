@@ -8,24 +8,52 @@
 #include <stdlib.h>
 
 enum { OBJECTS, FILES, FUNCTIONS, NAME_KINDS };
+enum { LONGEST_CHAIN_BYTES = 256 << 10 };
 
 struct reader {
     struct intake *intake;
     GHashTable *names[NAME_KINDS]; /* By their number, as text. */
     const char *object, *file, *own_file, *callee_object, *callee_name;
-    int32_t function;
+    const char *name, *own_object;
+    int32_t function; /* None until it has a cost, since a name may be given only for later use. */
     int event_count, position_count, line_position;
     int64_t positions[3];
     int32_t measures[INTAKE_MAX_MEASURES];
     double sums[INTAKE_MAX_MEASURES], totals[INTAKE_MAX_MEASURES];
     double calls; /* Of the call whose cost comes next; negative if none does. */
-    bool calls_are_unknown, has_totals, must_have_totals;
+    double summary[INTAKE_MAX_MEASURES];
+    bool calls_are_unknown, has_totals, must_have_totals, has_summary;
+    bool is_of_callgrind, has_command, is_newer_than_cachegrind;
     GHashTable *uncounted;
 };
 
 bool callgrind_sniff(const char *head, size_t size_bytes)
 {
-    return words_match("^# callgrind format|^events: ", head, size_bytes);
+    return words_match("^[ \\t]*(# callgrind format|events: )", head, size_bytes);
+}
+
+static size_t number_length(const char *text)
+{
+    size_t digits = *text == '(' ? strspn(text + 1, "0123456789") : 0;
+    return digits && text[1 + digits] == ')' ? digits + 2 : 0;
+}
+
+/* With --compress-mangled, a function and its callers are such as (7)'2'(3). */
+static const char *expand_chain(struct reader *reader, char *chain, GError **err)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (char *link; (link = strsep(&chain, "'"));) {
+        bool is_number = number_length(link) && !link[number_length(link)];
+        if (is_number)
+            link[strlen(link) - 1] = '\0';
+        const char *text = is_number ? g_hash_table_lookup(reader->names[FUNCTIONS], link) : link;
+        if (!text)
+            return fail(err, "the name %s) has not been given", link);
+        g_string_append(g_string_append(name, text), chain ? "'" : "");
+        if (name->len > LONGEST_CHAIN_BYTES)
+            return fail(err, "a name is longer than %d KB", LONGEST_CHAIN_BYTES >> 10);
+    }
+    return profile_text(intake_profile(reader->intake), name->str);
 }
 
 /* "(3) name" gives a name its number, and "(3)" uses it. */
@@ -33,14 +61,19 @@ static const char *take_name(struct reader *reader, int kind, char *text, GError
 {
     struct profile *profile = intake_profile(reader->intake);
     text = words_skip_blanks(text);
-    size_t digits = *text == '(' ? strspn(text + 1, "0123456789") : 0;
-    if (!digits || text[1 + digits] != ')')
+    size_t length = number_length(text);
+    if (!length)
         return profile_text(profile, text);
-    text[1 + digits] = '\0';
-    const char *name = words_skip_blanks(text + digits + 2);
-    if (*name)
-        g_hash_table_insert(reader->names[kind], g_strdup(text),
-                            (void *)profile_text(profile, name));
+    text[length - 1] = '\0';
+    char *given = words_skip_blanks(text + length);
+    const char *name = NULL;
+    if (*given) {
+        name = kind == FUNCTIONS && number_length(given) ? expand_chain(reader, given, err)
+                                                         : profile_text(profile, given);
+        if (name)
+            g_hash_table_insert(reader->names[kind], g_strdup(text), (void *)name);
+        return name;
+    }
     name = g_hash_table_lookup(reader->names[kind], text);
     if (!name && kind == OBJECTS) /* Old versions never spell out the unknown one. */
         return "???";
@@ -71,7 +104,9 @@ static bool take_specification(struct reader *reader, const char *key, char *tex
     } else if (g_str_equal(key, "cfn")) {
         reader->callee_name = name;
     } else if (g_str_equal(key, "fn")) {
-        reader->function = intake_function(reader->intake, name, reader->object);
+        reader->name = name;
+        reader->own_object = reader->object;
+        reader->function = PROFILE_NONE;
         reader->file = reader->own_file;
     } else if (*key == 'f') {
         reader->file = known(name);
@@ -85,6 +120,8 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
     struct intake *intake = reader->intake;
     g_auto(GStrv) words = g_regex_split_simple("[ \t]+", words_skip_blanks(text), G_REGEX_RAW, 0);
     guint count = g_strv_length(words);
+    reader->is_newer_than_cachegrind |= g_strv_contains(
+        (const char *const[]){ "version", "creator", "positions", "totals", NULL }, key);
     if (g_str_equal(key, "events")) {
         if (count == 0 || count > INTAKE_MAX_MEASURES)
             return fail(err, "it must name from 1 to %d events", INTAKE_MAX_MEASURES);
@@ -104,11 +141,15 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
         for (int i = words_take_amounts(&text, amounts, INTAKE_MAX_MEASURES); i-- > 0;)
             reader->totals[i] += amounts[i];
         reader->has_totals = true;
+    } else if (g_str_equal(key, "summary")) {
+        reader->has_summary = words_take_amounts(&text, reader->summary, INTAKE_MAX_MEASURES);
     } else if (g_str_equal(key, "cmd")) {
+        reader->has_command = true;
         intake_run(intake)->command = profile_text(intake_profile(intake), words_skip_blanks(text));
     } else if (g_str_equal(key, "creator") && count) {
-        reader->must_have_totals =
-            g_str_has_prefix(words[0], "callgrind") || g_str_has_prefix(words[0], "tare");
+        reader->is_of_callgrind = g_str_has_prefix(words[0], "callgrind");
+        reader->must_have_totals = reader->is_of_callgrind || g_str_has_prefix(words[0], "xtree") ||
+                                   g_str_has_prefix(words[0], "tare");
     }
     return true;
 }
@@ -142,9 +183,10 @@ static void add_call(struct reader *reader, const double *amounts)
     int32_t callee =
         intake_function(reader->intake, reader->callee_name,
                         reader->callee_object ? known(reader->callee_object) : reader->object);
-    if (reader->calls_are_unknown) {
+    /* Tools that do not count write 0. So does callgrind, for a call begun before it measured. */
+    if (reader->calls_are_unknown || (reader->calls == 0 && !reader->is_of_callgrind)) {
         g_hash_table_add(reader->uncounted, GINT_TO_POINTER(callee));
-    } else {
+    } else if (reader->calls > 0) {
         intake_calls(reader->intake, 0, callee, reader->calls);
         intake_arc(reader->intake, 0, reader->function, callee, reader->calls);
     }
@@ -152,6 +194,7 @@ static void add_call(struct reader *reader, const double *amounts)
         intake_state(reader->intake,
                      (struct stated){ 0, reader->measures[i], callee, reader->function, NAN,
                                       in_unit(reader, i, amounts[i]), NAN });
+    reader->is_newer_than_cachegrind = true;
     reader->calls = -1;
     reader->calls_are_unknown = false;
     reader->callee_object = NULL;
@@ -166,8 +209,10 @@ static bool take_costs(struct reader *reader, char *line, GError **err)
     words_take_amounts(&line, amounts, reader->event_count);
     if (!is_sound || *line)
         return fail(err, "these are not the positions and costs that its header promises");
-    if (reader->function == PROFILE_NONE || (reader->calls >= 0 && !reader->callee_name))
+    if (!reader->name || (reader->calls >= 0 && !reader->callee_name))
         return fail(err, "a cost or call comes before its function has been named");
+    if (reader->function == PROFILE_NONE)
+        reader->function = intake_function(reader->intake, reader->name, reader->own_object);
     if (reader->calls >= 0) {
         add_call(reader, amounts);
         return true;
@@ -208,15 +253,19 @@ static bool read_lines(struct reader *reader, struct reading *reading, GError **
     for (char *line; !intake_is_full(reader->intake) && (line = source_line(reading->source));)
         if (!take_line(reader, words_skip_blanks(line), err))
             return false;
+    /* Cachegrind ends with a summary, which is what others call totals. */
+    bool is_of_cachegrind = reader->has_command && !reader->is_newer_than_cachegrind;
+    bool has_totals = is_of_cachegrind ? reader->has_summary : reader->has_totals;
+    const double *totals = is_of_cachegrind ? reader->summary : reader->totals;
     if (reader->calls >= 0 || reader->event_count == 0 ||
-        (reader->must_have_totals && !reader->has_totals))
+        ((reader->must_have_totals || is_of_cachegrind) && !has_totals))
         return fail(
             err, "it ends here, without its events, totals or a call's cost, so it is cut short");
     /* Valgrind leaves out the functions that have a tiny share of its total. */
-    if (reader->has_totals && fabs(reader->sums[0] - reader->totals[0]) > reader->totals[0] / 1000)
+    if (has_totals && fabs(reader->sums[0] - totals[0]) > totals[0] / 1000)
         return fail(
             err, "its costs add up to %.0f, but its total is %.0f, so some are missing or damaged",
-            reader->sums[0], reader->totals[0]);
+            reader->sums[0], totals[0]);
     return true;
 }
 

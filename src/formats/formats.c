@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "base/fail.h"
+#include "formats/words.h"
 #include "profile/store.h"
 
 #include <string.h>
@@ -12,14 +13,15 @@
 const struct format formats[] = {
     { "perfetto", .purpose = "the timeline, as trace events for ui.perfetto.dev",
       .write = perfetto_write },
-    { "gmon", "gmon.out", gmon_sniff, .read = gmon_read },
+    { "gmon", "gmon.out", gmon_sniff, .read = gmon_read, .is_binary = true },
     { "pprof", "a pprof file", pprof_sniff, pprof_read, "stacks with lines, for 'go tool pprof'",
-      ONLY_TIME ", and call counts.", .write = pprof_write },
+      ONLY_TIME ", and call counts.", .write = pprof_write, .totals = TOTALS_BY_STACKS,
+      .is_binary = true },
     { "tau-dump", "TAU's pprof -d", tau_dump_sniff, tau_dump_read, "as from TAU's 'pprof -d'",
-      ONLY_TIME ", stacks and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
+      ONLY_TIME ", stacks, arcs and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
       .write = tau_dump_write },
     { "tau", "TAU", tau_sniff, tau_read, "a folder of profile.N.C.T files, for ParaProf",
-      ONLY_TIME ", stacks and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
+      ONLY_TIME ", stacks, arcs and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
       .write_folder = tau_write_folder },
     { "tau-table", "TAU's pprof", tau_table_sniff, .read = tau_table_read },
     { "gprof", "gprof", gprof_sniff, gprof_read, "gprof's flat profile and call graph",
@@ -27,12 +29,13 @@ const struct format formats[] = {
       .needs_seconds = true },
     { "callgrind", "callgrind", callgrind_sniff, callgrind_read,
       "lines and arcs, for KCachegrind and callgrind_annotate",
-      ONLY_TIME ", stacks and threads. An arc's unknown calls are 1.", .write = callgrind_write },
+      ONLY_TIME ", stacks and threads. An arc's unknown calls are 1.", .write = callgrind_write,
+      .totals = TOTALS_BY_ARCS },
     { "perf", "perf script", perf_script_sniff, .read = perf_script_read },
     /* Last, because almost any text passes for folded stacks. */
     { "folded", "folded stacks", folded_sniff, folded_read, "folded stacks, for flame graphs",
       ONLY_TIME ", call counts, lines and threads. Times are in microseconds.",
-      .write = folded_write },
+      .write = folded_write, .totals = TOTALS_BY_STACKS },
     { 0 },
 };
 
@@ -74,6 +77,7 @@ static struct profile *read_as(const struct format *format, const char *path, st
             return profile;
     }
     int64_t line = reading.has_ended && !source_failure ? 0 : source_line_number(source);
+    line = reading.faulty_line && !source_failure ? reading.faulty_line : line;
     g_autofree char *place =
         line ? g_strdup_printf(", line %" G_GINT64_FORMAT, line) : g_strdup("");
     return fail(err, "%s%s, read as %s: %s", shown(path), place, format->title,
@@ -107,6 +111,18 @@ static struct profile *load_by_copy(const char *path, struct source *source, GEr
     return profile;
 }
 
+static const struct format *recognize(const char *head, size_t size_bytes)
+{
+    g_autofree char *text = g_memdup2(head, size_bytes + 1);
+    size_t text_bytes = words_plain_spaces(text, size_bytes);
+    text[text_bytes] = '\0';
+    for (const struct format *format = formats; format->name; format++)
+        if (format->sniff &&
+            (format->is_binary ? format->sniff(head, size_bytes) : format->sniff(text, text_bytes)))
+            return format;
+    return NULL;
+}
+
 struct profile *formats_load(const char *path, struct read_options options, GError **err)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -120,9 +136,9 @@ struct profile *formats_load(const char *path, struct read_options options, GErr
                     !g_str_equal(path, "-");
     if (strcmp(head, "SQLite format 3") == 0)
         return is_plain ? store_load(path, err) : load_by_copy(path, source, err);
-    for (const struct format *format = formats; format->name; format++)
-        if (format->sniff && format->sniff(head, size_bytes))
-            return read_as(format, path, source, options, err);
+    const struct format *format = recognize(head, size_bytes);
+    if (format)
+        return read_as(format, path, source, options, err);
     if (strspn(head, " \t\r\n") >= size_bytes)
         return fail(err, "%s is empty", shown(path));
     if (g_str_has_prefix(head, "PERFILE"))

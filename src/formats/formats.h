@@ -18,13 +18,17 @@ struct reading {
     struct source *source;
     struct intake *intake;
     int part_count;
-    bool has_ended; /* So a failure is about no line. */
+    int64_t faulty_line; /* If a failure is not about the last line that was read. */
+    bool has_ended;      /* So a failure is about no line. */
 };
 
 typedef bool format_sniffer(const char *head, size_t size_bytes);
 typedef bool format_reader(struct reading *reading, GError **err);
 /* Write errors are left in the stream. */
 typedef bool format_writer(FILE *out, const struct scope *scope, GError **err);
+
+/* How a written file tells what a function takes with its callees. */
+enum format_totals { TOTALS_STATED, TOTALS_BY_ARCS, TOTALS_BY_STACKS };
 
 struct format {
     const char *name;
@@ -34,7 +38,8 @@ struct format {
     const char *purpose, *drops; /* Of what it writes. */
     format_writer *write;
     bool (*write_folder)(const char *folder, const struct scope *scope, GError **err);
-    bool needs_seconds;
+    enum format_totals totals;
+    bool needs_seconds, is_binary;
 };
 
 extern const struct format formats[]; /* Ends at one without a name. */
@@ -54,6 +59,9 @@ format_reader callgrind_read, folded_read, gmon_read, gprof_read, perf_script_re
 format_writer callgrind_write, folded_write, gprof_write, perfetto_write, pprof_write,
     tau_dump_write;
 struct profile *tau_read_folder(const char *folder, GError **err);
+/* Whether these are profile.N.C.T files of one folder, which can be read as one profile. */
+bool tau_are_files_of_one_run(char *const *paths);
+struct profile *tau_read_files(char *const *paths, GError **err);
 bool tau_write_folder(const char *folder, const struct scope *scope, GError **err);
 
 #define GPROF_SCOPE "gprof sees only the program's own code: no libraries, and no waiting."

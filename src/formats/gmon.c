@@ -144,6 +144,8 @@ bool gmon_read(struct reading *reading, GError **err)
     intake_run(reading->intake)->is_flat = true;
     intake_note(reading->intake, "gprof-scope", GPROF_SCOPE);
     bool is_sound = take(&reader, (char[HEADER_BYTES]){ 0 }, HEADER_BYTES, err);
+    if (is_sound && reader.at == reader.end) /* Even an idle program writes a histogram. */
+        return fail(err, "it ends after its header, so it is cut short");
     while (is_sound && reader.at < reader.end) {
         uint8_t tag = *reader.at++;
         is_sound = tag == TAG_HISTOGRAM ? take_histogram(&reader, err)

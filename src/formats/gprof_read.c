@@ -1,5 +1,6 @@
 /* gprof's text: a flat profile, a call graph or both, in GNU's layout or BSD's. */
 #include "base/fail.h"
+#include "formats/gprof.h"
 #include "formats/paste.h"
 #include "formats/words.h"
 
@@ -8,28 +9,17 @@
 #define FLAT_HEADING                                                                               \
     "^.*?\\s([TGMKmunpfa]?)(s?)/(?:call|Aufruf|appel|llamada)\\b.*\\s(?i:name|nom|nombre)\\s*$"
 #define GRAPH_HEADING "^\\s*(?i:index)\\s+%.*\\s(children|descend[ae]nts|Kinder)\\s"
-
-enum table { NO_TABLE, FLAT, GRAPH };
-
-/* By function. What the flat profile says is preferred, since BSD's graph may differ from it. */
-struct figures {
-    double self[2], calls[2], total[2];
-    bool is_in[2], is_in_cycle;
-};
-
-struct caller {
-    int32_t function;
-    double self, children, calls;
-};
+#define DECIMAL "\\d+[.,]\\d\\d"
+/* Of either table, whatever has become of its first word. */
+#define ROW "^\\S+\\s+(\\d+[.,]\\d\\s+)?" DECIMAL "\\s+" DECIMAL "\\s+\\S"
 
 struct reader {
     struct paste *paste;
-    struct intake *intake; /* Of the part; NULL before the first. */
-    GArray *figures, *callers;
-    enum table table;
-    bool has[3], is_in_entry, has_primary;
-    int rows;
-    double next_sample_s, sample_s, per_call_s, percents;
+    struct gprof_table *table; /* The last one. */
+    struct gprof_table *alone; /* The one before, if it still lacks the other half of its run. */
+    int part;                  /* The last one's. */
+    int64_t end_line;          /* The first after its rows; 0 while they go on. */
+    double sample_s, whole_s;  /* For the next table. */
 };
 
 bool gprof_sniff(const char *head, size_t size_bytes)
@@ -38,70 +28,32 @@ bool gprof_sniff(const char *head, size_t size_bytes)
            words_match(GRAPH_HEADING, head, size_bytes);
 }
 
-static bool is_profiling_code(const char *name)
+static void add_alone(struct reader *reader, int part)
 {
-    return strstr(name, "mcount") || strstr(name, "moncount");
+    g_autoptr(GprofTable) table = g_steal_pointer(&reader->alone);
+    if (table)
+        gprof_add_run(paste_intake(reader->paste, part), table->kind == GPROF_FLAT ? table : NULL,
+                      table->kind == GPROF_GRAPH ? table : NULL);
 }
 
-static void add_function(struct reader *reader, int32_t function, const struct figures *figures)
+static void end_table(struct reader *reader)
 {
-    int best = figures->is_in[0] ? 0 : 1;
-    double self = figures->self[best], total = figures->total[figures->is_in[1] ? 1 : 0];
-    intake_self(reader->intake,
-                (struct stated){ 0, 0, function, PROFILE_NONE, self,
-                                 figures->is_in_cycle || isnan(total) ? NAN : fmax(total, self),
-                                 NAN },
-                reader->sample_s > 0 ? llround(fmin(self / reader->sample_s, UINT32_MAX)) : 0);
-    if (figures->calls[best] > 0)
-        intake_calls(reader->intake, 0, function, figures->calls[best]);
-    if (total > self)
-        intake_note(reader->intake, "gprof-totals",
-                    "Totals are gprof's guess that all the calls of a function take equally long.");
-}
-
-static void end_part(struct reader *reader)
-{
-    struct intake *intake = reader->intake;
-    double whole = 0, overhead = 0;
-    for (guint i = 0; intake && i < reader->figures->len; i++) {
-        const struct figures *figures = PROFILE_ROW(reader->figures, figures, i);
-        if (figures->is_in[0] || figures->is_in[1])
-            add_function(reader, (int32_t)i, figures);
-        whole += figures->self[0];
-        if (is_profiling_code(PROFILE_ROW(intake_profile(intake)->functions, function, i)->name))
-            overhead += figures->self[0];
+    struct gprof_table *halves[2] = { NULL, NULL };
+    if (!reader->table)
+        return;
+    if (reader->alone)
+        halves[reader->alone->kind] = reader->alone;
+    halves[reader->table->kind] = reader->table;
+    struct gprof_table *flat = halves[GPROF_FLAT], *graph = halves[GPROF_GRAPH];
+    if (flat && graph && gprof_are_of_one_run(flat, graph)) {
+        paste_unmark_part(reader->paste);
+        gprof_add_run(paste_intake(reader->paste, --reader->part), flat, graph);
+        g_clear_pointer(&reader->alone, gprof_table_free);
+        g_clear_pointer(&reader->table, gprof_table_free);
+    } else {
+        add_alone(reader, reader->part - 1);
+        reader->alone = g_steal_pointer(&reader->table);
     }
-    if (whole > 0 && reader->percents < 97)
-        intake_note(intake, "partial",
-                    "The rows add up to only %.0f%% of the time: the rest of the "
-                    "table is missing, and shares are of what is here.",
-                    reader->percents);
-    if (overhead > whole / 4)
-        intake_note(intake, "foreign-overhead", "%.0f%% of the time is gprof's own, in mcount.",
-                    100 * overhead / whole);
-    if (intake)
-        intake_note(intake, "gprof-scope", GPROF_SCOPE);
-    g_array_set_size(reader->figures, 0);
-}
-
-static void begin_table(struct reader *reader, enum table table, const char *unit)
-{
-    if (!reader->intake || reader->has[table]) {
-        end_part(reader);
-        reader->intake = paste_begin_part(reader->paste);
-        reader->has[FLAT] = reader->has[GRAPH] = false;
-        reader->sample_s = reader->percents = 0;
-        intake_only_thread(reader->intake);
-        intake_measure(reader->intake, g_str_equal(unit, "s") ? "time" : unit, unit);
-        intake_run(reader->intake)->is_flat = true;
-    }
-    if (table == FLAT) {
-        reader->sample_s = reader->next_sample_s;
-        reader->next_sample_s = 0;
-    }
-    reader->table = table;
-    reader->has[table] = true;
-    reader->rows = 0;
 }
 
 static bool take_heading(struct reader *reader, const char *line)
@@ -110,185 +62,104 @@ static bool take_heading(struct reader *reader, const char *line)
     static const char prefixes[] = "afpnum KMGT";
     g_auto(GStrv) flat = strchr(line, '/') ? words_groups(&flat_regex, FLAT_HEADING, line) : NULL;
     g_auto(GStrv) graph = words_groups(&graph_regex, GRAPH_HEADING, line);
-    if (flat) {
-        begin_table(reader, FLAT, *flat[2] ? "s" : "cycles");
-        reader->per_call_s = pow(
+    if (!flat && !graph)
+        return false;
+    end_table(reader);
+    reader->part = paste_mark_part(reader->paste);
+    struct gprof_table *table = reader->table =
+        gprof_table_new(flat ? GPROF_FLAT : GPROF_GRAPH, flat && !*flat[2] ? "cycles" : "s");
+    if (flat)
+        table->per_call_s = pow(
             1000, (double)(strchr(prefixes, *flat[1] ? *flat[1] : ' ') - strchr(prefixes, ' ')));
-    } else if (graph) {
-        begin_table(reader, GRAPH, "s");
-    }
-    return flat || graph;
-}
-
-/* Cuts off an end such as " [12]" or " <cycle 1>". */
-static bool cut_suffix(char *name, const char *opening, char closing)
-{
-    char *start = g_strrstr(name, opening), *digits = start ? start + strlen(opening) : NULL;
-    size_t count = digits ? strspn(digits, "0123456789") : 0;
-    if (!count || digits[count] != closing || digits[count + 1])
-        return false;
-    *start = '\0';
-    g_strchomp(name);
+    table->sample_s = reader->sample_s;
+    table->whole_s = reader->whole_s;
+    reader->sample_s = reader->whole_s = 0;
+    reader->end_line = 0;
     return true;
 }
 
-static struct figures *figures_of(struct reader *reader, char *name, int32_t *function)
+/* "... for 5.26% of 0.19 seconds". A small share has too few digits to tell a sample's length. */
+static void take_granularity(struct reader *reader, const char *line)
 {
-    name = words_skip_blanks(name);
-    if (!cut_suffix(name, " [", ']'))
-        cut_suffix(name, " (", ')');
-    bool is_in_cycle = cut_suffix(name, " <cycle ", '>');
-    *function = intake_function(reader->intake, name, NULL);
-    g_array_set_size(reader->figures, MAX(reader->figures->len, (guint)*function + 1));
-    struct figures *figures = PROFILE_ROW(reader->figures, figures, *function);
-    figures->is_in_cycle |= is_in_cycle;
-    return figures;
-}
-
-static bool take_flat_row(struct reader *reader, char *line)
-{
-    enum { PERCENT, CUMULATIVE, SELF, CALLS, SELF_PER_CALL, TOTAL_PER_CALL, COLUMNS };
-    double row[COLUMNS] = { 0 };
-    int count = words_take_amounts(&line, row, COLUMNS);
-    if (count < CALLS || count == SELF_PER_CALL || !*line)
-        return false;
-    struct figures *figures = figures_of(reader, line, &(int32_t){ 0 });
-    /* Two decimals tell the total only where they are a small part of it. */
-    double step = 0.01 * row[CALLS] * reader->per_call_s;
-    double total = row[SELF] + 100 * step * (row[TOTAL_PER_CALL] - row[SELF_PER_CALL]);
-    figures->total[0] += count == COLUMNS && step <= total / 20 ? total : NAN;
-    figures->self[0] += row[SELF];
-    figures->calls[0] += row[CALLS];
-    figures->is_in[0] = true;
-    reader->percents += row[PERCENT];
-    return true;
-}
-
-/* Such as 12, 12+3 or 12/40. */
-static bool take_calls(char **at, double *calls, double *second)
-{
-    char *start = words_skip_blanks(*at), *end = start + strspn(start, "0123456789+/");
-    if (!g_ascii_isdigit(*start) || end - start > 40 || (*end != ' ' && *end != '\t'))
-        return false;
-    char *sign = NULL;
-    *calls = g_ascii_strtod(start, &sign);
-    *second = sign < end ? g_ascii_strtod(sign + 1, NULL) : NAN;
-    *at = end;
-    return true;
-}
-
-static bool take_primary(struct reader *reader, char *line)
-{
-    double row[3], calls = 0;
-    line += strcspn(line, " \t");
-    if (words_take_amounts(&line, row, 3) != 3)
-        return false;
-    take_calls(&line, &calls, &(double){ 0 });
-    if (!*line)
-        return false;
-    reader->has_primary = true;
-    if (*words_skip_blanks(line) == '<' && strstr(line, " as a whole>"))
-        return true;
-    int32_t function = 0;
-    struct figures *figures = figures_of(reader, line, &function);
-    figures->self[1] += row[1];
-    figures->total[1] += row[1] + row[2];
-    figures->calls[1] += calls;
-    figures->is_in[1] = true;
-    for (guint i = 0; i < reader->callers->len; i++) {
-        const struct caller *caller = PROFILE_ROW(reader->callers, caller, i);
-        if (caller->function == function)
-            intake_note(reader->intake, "gprof-recursion",
-                        "gprof leaves a function's calls of itself out of its count; --view "
-                        "callers has them.");
-        if (!isnan(caller->calls))
-            intake_arc(reader->intake, 0, caller->function, function, caller->calls);
-        /* A call into a cycle is given the whole cycle's time. */
-        intake_state(reader->intake, (struct stated){ 0, 0, function, caller->function,
-                                                      figures->is_in_cycle ? NAN : caller->self,
-                                                      caller->self + caller->children, NAN });
-    }
-    return true;
-}
-
-static bool take_relative(struct reader *reader, char *line)
-{
-    double times[2] = { NAN, NAN }, of_all = 0;
-    struct caller caller = { 0 };
-    if (strcspn(line, ".,") < strcspn(line, " \t") && words_take_amounts(&line, times, 2) != 2)
-        return false;
-    if (!take_calls(&line, &caller.calls, &of_all))
-        return false;
-    if (reader->has_primary) /* Each arc comes again above its callee. */
-        return true;
-    figures_of(reader, line, &caller.function);
-    caller.self = times[0];
-    caller.children = times[1];
-    caller.calls = of_all == 0 ? NAN : caller.calls;
-    g_array_append_val(reader->callers, caller);
-    return true;
-}
-
-static bool take_graph_row(struct reader *reader, char *line)
-{
-    if (g_str_has_prefix(line, "---")) {
-        g_array_set_size(reader->callers, 0);
-        reader->is_in_entry = reader->has_primary = false;
-        return true;
-    }
-    bool is_row = *line == '<' || (*line == '[' ? take_primary : take_relative)(reader, line);
-    reader->is_in_entry |= is_row;
-    return is_row;
+    static const double USUAL_SAMPLE_S = 0.01;
+    static GRegex *regex;
+    g_auto(GStrv) found = words_groups(&regex, "(" DECIMAL ")% of (" DECIMAL ") seconds", line);
+    double percent = 0;
+    if (!found || !words_take_number(&(char *){ found[1] }, &percent) ||
+        !words_take_number(&(char *){ found[2] }, &reader->whole_s) || percent < 0.1)
+        return;
+    double sample_s = reader->whole_s * percent / 100;
+    reader->sample_s = fabs(sample_s / USUAL_SAMPLE_S - 1) < 0.06 ? USUAL_SAMPLE_S : sample_s;
 }
 
 static void take_prose(struct reader *reader, char *line)
 {
     char *rest = line;
     if (words_take(&rest, "Each sample counts as"))
-        words_take_amounts(&rest, &reader->next_sample_s, 1);
-    else if (!strstr(line, "cumulative") && !g_str_has_prefix(line, "Flat profile") &&
-             !g_str_has_prefix(line, "no time acc") && !g_str_has_prefix(line, "granularity"))
+        words_take_amounts(&rest, &reader->sample_s, 1);
+    else if (words_take(&rest, "granularity"))
+        take_granularity(reader, rest);
+    else if (!strstr(line, "cumulative") && !strstr(line, "called/total") &&
+             !words_take(&rest, "Flat profile") && !words_take(&rest, "Call graph") &&
+             !words_take(&rest, "no time acc"))
         paste_prose(reader->paste, line);
+}
+
+static bool take_in_table(struct reader *reader, char *line)
+{
+    struct gprof_table *table = reader->table;
+    if (paste_is_ellipsis(line)) {
+        table->gap_line = paste_line_number(reader->paste);
+        return true;
+    }
+    if (table->rows > 0 || (*line != '(' && !strstr(line, "called/total")))
+        return gprof_take_row(table, line);
+    /* Some vendors' headings end with their units. */
+    if (table->kind == GPROF_FLAT && strstr(line, "(K)"))
+        table->unit = "K cycles";
+    return true;
 }
 
 static bool take_line(struct reader *reader, char *line, GError **err)
 {
-    if (!*line)
+    static GRegex *row_regex, *start_regex;
+    bool is_in_table = reader->table && !reader->end_line;
+    if (!*line || (is_in_table && take_in_table(reader, line)))
         return true;
-    if (reader->table != NO_TABLE &&
-        (reader->table == FLAT ? take_flat_row : take_graph_row)(reader, line)) {
-        reader->rows++;
-        return true;
-    }
-    if (reader->table != NO_TABLE && reader->rows == 0 &&
-        (*line == '(' || strstr(line, "called/total"))) {
-        /* Some vendors' headings end with their units. */
-        struct profile *profile = intake_profile(reader->intake);
-        if (reader->table == FLAT && strstr(line, "(K)"))
-            PROFILE_ROW(profile->measures, measure, 0)->unit = profile_text(profile, "K cycles");
-        return true;
-    }
-    bool looks_like_row = g_ascii_isdigit(*line) && line[strspn(line, "0123456789")] == '.' &&
-                          g_ascii_isdigit(line[strspn(line, "0123456789") + 1]);
-    if (reader->is_in_entry || (reader->table != NO_TABLE && looks_like_row))
-        return fail(err, "this row is cut short or damaged");
-    reader->table = NO_TABLE;
+    g_auto(GStrv) row = reader->table ? words_groups(&row_regex, ROW, line) : NULL;
+    g_auto(GStrv) start = is_in_table ? words_groups(&start_regex, "^\\d+\\.\\d", line) : NULL;
+    if (is_in_table && (row || start || reader->table->is_in_entry))
+        return fail(err, "this row is cut short, damaged or wrapped");
+    if (row && (g_ascii_isdigit(*line) || *line == '['))
+        return paste_refuse_break(reader->paste, reader->end_line, err);
+    if (is_in_table)
+        reader->end_line = paste_line_number(reader->paste);
     if (!take_heading(reader, line))
         take_prose(reader, line);
     return true;
 }
 
+static bool read_lines(struct reader *reader, GError **err)
+{
+    for (char *line; (line = paste_line(reader->paste));) {
+        if (!take_line(reader, line, err))
+            return false;
+        if (reader->table && reader->table->rows > INTAKE_MAX_ROWS)
+            return fail(err, "a table has more than %d million rows", INTAKE_MAX_ROWS / 1000000);
+    }
+    if (reader->table && reader->table->is_in_entry)
+        return fail(err, "it ends inside an entry of the call graph, so it is cut short");
+    end_table(reader);
+    add_alone(reader, reader->part);
+    return paste_finish(reader->paste, err);
+}
+
 bool gprof_read(struct reading *reading, GError **err)
 {
     g_autoptr(Paste) paste = paste_new(reading);
-    g_autoptr(GArray) figures = g_array_new(false, true, sizeof(struct figures));
-    g_autoptr(GArray) callers = g_array_new(false, false, sizeof(struct caller));
-    struct reader reader = { paste, NULL, figures, .callers = callers };
-    for (char *line; !intake_is_full(reading->intake) && (line = paste_line(paste));)
-        if (!take_line(&reader, line, err))
-            return false;
-    if (reader.is_in_entry)
-        return fail(err, "it ends inside an entry of the call graph, so it is cut short");
-    end_part(&reader);
-    return paste_finish(paste, err);
+    struct reader reader = { .paste = paste };
+    bool is_read = read_lines(&reader, err);
+    gprof_table_free(reader.table);
+    gprof_table_free(reader.alone);
+    return is_read;
 }

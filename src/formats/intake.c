@@ -61,17 +61,22 @@ struct run *intake_run(struct intake *intake)
     return PROFILE_ROW(intake->profile->runs, run, 0);
 }
 
+static int32_t find_row(struct intake *intake, char letter, const char *first, const char *second)
+{
+    GString *key = g_string_append_c(g_string_truncate(intake->key, 0), letter);
+    g_string_append(g_string_append_c(g_string_append(key, first), '\n'), second ? second : "");
+    return GPOINTER_TO_INT(g_hash_table_lookup(intake->rows, key->str)) - 1;
+}
+
 /* The row that has these texts. If it is new, the caller appends it. */
 static bool is_new(struct intake *intake, char letter, const char *first, const char *second,
                    const GArray *table, int32_t *row)
 {
-    GString *key = g_string_append_c(g_string_truncate(intake->key, 0), letter);
-    g_string_append(g_string_append_c(g_string_append(key, first), '\n'), second ? second : "");
-    *row = GPOINTER_TO_INT(g_hash_table_lookup(intake->rows, key->str)) - 1;
+    *row = find_row(intake, letter, first, second);
     if (*row != PROFILE_NONE)
         return false;
     *row = (int32_t)table->len;
-    return g_hash_table_insert(intake->rows, g_strdup(key->str), GINT_TO_POINTER(*row + 1));
+    return g_hash_table_insert(intake->rows, g_strdup(intake->key->str), GINT_TO_POINTER(*row + 1));
 }
 
 void intake_note(struct intake *intake, const char *topic, const char *format, ...)
@@ -85,6 +90,12 @@ void intake_note(struct intake *intake, const char *topic, const char *format, .
     va_end(arguments);
     profile_add(profile->notes,
                 &(struct note){ profile_text(profile, topic), profile_text(profile, text) });
+}
+
+void intake_note_gap(struct intake *intake, int64_t line)
+{
+    intake_note(intake, "gap", "Rows were left out of the text at line %" G_GINT64_FORMAT ".",
+                line);
 }
 
 int32_t intake_measure(struct intake *intake, const char *name, const char *unit)
@@ -138,6 +149,24 @@ int32_t intake_function(struct intake *intake, const char *name, const char *mod
     return profile_add(profile->functions,
                        &(struct function){ profile_text(profile, name), .module = module_row,
                                            .addr = PROFILE_NONE });
+}
+
+bool intake_has_function(struct intake *intake, const char *name)
+{
+    return find_row(intake, 'f', name, NULL) != PROFILE_NONE;
+}
+
+int32_t intake_inlined(struct intake *intake, const char *name, int32_t host)
+{
+    struct profile *profile = intake->profile;
+    int32_t row = 0, module = PROFILE_ROW(profile->functions, function, host)->module;
+    const char *path =
+        module == PROFILE_NONE ? NULL : PROFILE_ROW(profile->modules, module, module)->path;
+    if (is_new(intake, 'i', name, path, profile->functions, &row))
+        profile_add(profile->functions,
+                    &(struct function){ profile_text(profile, name), .module = module,
+                                        .addr = PROFILE_NONE, .kind = FUNCTION_INLINED });
+    return row;
 }
 
 int32_t intake_value(struct intake *intake, const char *name)

@@ -20,6 +20,7 @@ struct run *intake_run(struct intake *intake);
 /* Keeps the first of each topic. */
 void intake_note(struct intake *intake, const char *topic, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+void intake_note_gap(struct intake *intake, int64_t line);
 
 int32_t intake_measure(struct intake *intake, const char *name, const char *unit);
 /* Makes it the default. Otherwise that is the first in seconds, or else the first. */
@@ -29,6 +30,8 @@ int32_t intake_thread(struct intake *intake, int32_t rank, int32_t pid, int32_t 
                       const char *name);
 int32_t intake_only_thread(struct intake *intake);
 int32_t intake_function(struct intake *intake, const char *name, const char *module);
+bool intake_has_function(struct intake *intake, const char *name); /* Without a module. */
+int32_t intake_inlined(struct intake *intake, const char *name, int32_t host); /* A function. */
 int32_t intake_value(struct intake *intake, const char *name);
 void intake_locate(struct intake *intake, int32_t function, const char *file, uint32_t line);
 int32_t intake_node(struct intake *intake, int32_t parent, int32_t function, const char *file,

@@ -56,19 +56,50 @@ void paste_free(struct paste *paste)
 char *paste_line(struct paste *paste)
 {
     char *line = source_line(paste->reading->source);
-    for (char *space = line; space && (space = strstr(space, "\xc2\xa0"));)
-        memset(space, ' ', 2);
     return line ? g_strstrip(line) : NULL;
+}
+
+int64_t paste_line_number(const struct paste *paste)
+{
+    return source_line_number(paste->reading->source);
+}
+
+/* A class may end in $ too, but not the first frame of a stack. */
+bool paste_is_prompt(const char *line)
+{
+    line = words_skip_blanks(line);
+    if (*line && strchr("$%>", *line) && (line[1] == ' ' || !line[1]))
+        return true;
+    for (const char *at = line; *(at += strcspn(at, ";$#%")) && *at != ';'; at++)
+        if ((at[1] == ' ' || !at[1]) &&
+            (*at == '$' ? !g_ascii_isdigit(*words_skip_blanks(at + 1))
+                        : memchr(line, '@', (size_t)MIN(at - line, MAX_HEADING_BYTES)) != NULL))
+            return true;
+    return false;
+}
+
+bool paste_is_ellipsis(const char *line)
+{
+    return (strstr(line, "..") || strstr(line, "…")) && !line[strspn(line, ". []()…")];
+}
+
+bool paste_refuse_break(struct paste *paste, int64_t line, GError **err)
+{
+    paste->reading->faulty_line = line;
+    return fail(err,
+                "this is no row, but rows go on at line %" G_GINT64_FORMAT
+                ": it is damaged, or the rest of a long line that was wrapped",
+                paste_line_number(paste));
 }
 
 static void add_item(struct paste *paste, GArray *items)
 {
-    struct item item = { g_strdup(paste->heading ? paste->heading : ""),
-                         source_line_number(paste->reading->source), NAN, NAN, NAN };
+    struct item item = { g_strdup(paste->heading ? paste->heading : ""), paste_line_number(paste),
+                         NAN, NAN, NAN };
     g_array_append_val(items, item);
 }
 
-static bool take_time(struct paste *paste, const char *line)
+bool paste_take_time(struct paste *paste, const char *line)
 {
     static GRegex *regex;
     g_auto(GStrv) time =
@@ -90,7 +121,7 @@ static bool take_time(struct paste *paste, const char *line)
 void paste_prose(struct paste *paste, const char *line)
 {
     static const char decoration[] = " =-#*/_~:";
-    if (take_time(paste, line))
+    if (paste_take_time(paste, line))
         return;
     line += strspn(line, decoration);
     size_t length = strlen(line);
@@ -102,14 +133,30 @@ void paste_prose(struct paste *paste, const char *line)
     }
 }
 
-struct intake *paste_begin_part(struct paste *paste)
+int paste_mark_part(struct paste *paste)
 {
     add_item(paste, paste->parts);
     g_clear_pointer(&paste->heading, g_free);
+    return (int)paste->parts->len;
+}
+
+void paste_unmark_part(struct paste *paste)
+{
+    g_free(item_at(paste->parts, paste->parts->len - 1)->heading);
+    g_array_set_size(paste->parts, paste->parts->len - 1);
+}
+
+struct intake *paste_intake(struct paste *paste, int part)
+{
     g_clear_pointer(&paste->unwanted, intake_free);
-    if ((int)paste->parts->len == MAX(paste->reading->options.part, 1))
+    if (part == MAX(paste->reading->options.part, 1))
         return paste->reading->intake;
     return paste->unwanted = intake_new(NULL);
+}
+
+struct intake *paste_begin_part(struct paste *paste)
+{
+    return paste_intake(paste, paste_mark_part(paste));
 }
 
 static int shared_words(const char *first, const char *second)

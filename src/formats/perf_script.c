@@ -1,198 +1,338 @@
-/* The text of `perf script`. A sample is a line, and under -g its frames, leaf first:
- *
- *     comm [pid/]tid [[cpu]] [time:] [period] event: [address symbol[+0xoffset] (dso)]
- *         address symbol[+0xoffset] (dso) */
+/* The text of `perf script`, as a stream of samples. */
 #include "base/fail.h"
-#include "formats/formats.h"
+#include "formats/paste.h"
+#include "formats/perf_lines.h"
 #include "formats/words.h"
 
-#include <stdlib.h>
+#include <math.h>
 
-struct sample {
+#define TIMED_HEADING                                                                              \
+    "^[^;\\r\\n]{0,99}\\b\\d+\\.\\d{6,9}:([ \\t]+\\d+)?"                                           \
+    "([ \\t]+[a-z]\\S*:(\\s|\\z)|[ \\t]+PERF_RECORD_|\\s+[0-9a-f]*\\d[0-9a-f]*[ \\t]+\\S)"
+#define UNTIMED_HEADING "^[^;\\r\\n]{0,99}\\d +[a-z]\\S*:\\s+[0-9a-f]{3,16} \\S+\\+0x"
+/* These two are so that a text with too few fields is refused for that. */
+#define FRAME "(^|[ \\t])[0-9a-f]{3,16} \\S.{0,999} \\([/[].*\\)[ \\t]*$"
+#define ADDRESS "^\\t[ 0-9a-f]{15}[0-9a-f]( |$)|\\d:? +[0-9a-f]{12,16}( [a-zA-Z_]|$)"
+
+struct frame {
+    int32_t function; /* None until its module is known. */
+    const char *symbol, *file;
+    uint32_t line;
+    uint64_t addr;
+    bool is_inlined;
+    int64_t text_line;
+};
+
+/* All lines of a kind have a field, or none has. */
+struct field {
+    const char *name;
+    bool is_seen;
+    int64_t missing_line; /* The first. */
+};
+
+struct reader {
+    struct reading *reading;
+    struct intake *intake;
+    struct paste *paste;
+    /* The open sample, or the last. */
     struct cost cost;
-    GArray *functions;    /* Leaf first. */
-    int32_t own_function; /* From its first line, for want of frames. */
-    bool is_open;
+    GArray *frames; /* Leaf first. */
+    bool is_open, has_own_frame, is_tracepoint;
+    bool has_gap, has_prose; /* After it. */
+    GString *command, *event;
+    int32_t pid, tid;
+    bool has_period;
+    double scale, time_s;
+    /* The text so far. */
+    int64_t samples;
+    struct field dso, event_name;
+    double first_time_s;
+    bool has_times, has_frames;
 };
 
 bool perf_script_sniff(const char *head, size_t size_bytes)
 {
-    return words_match(
-               "^[^#;\\r\\n]{1,64} \\d+(/\\d+)? +(\\[\\d+\\] +)?(\\d+\\.\\d+: +(\\d+ +)?\\S+:( |$)|"
-               "(\\d+ +)?[\\w:/=,.-]+: *\\R\\s+[0-9a-f]+ .*\\(.*\\) *$)",
-               head, size_bytes) ||
-           words_match("^# captured on", head, size_bytes);
+    return words_match("^# captured on|" TIMED_HEADING, head, size_bytes) ||
+           (!folded_sniff(head, size_bytes) &&
+            words_match(UNTIMED_HEADING "|" FRAME "|" ADDRESS, head, size_bytes));
 }
 
-/* The dso may hold parentheses too, as in "(/tmp/a (deleted))". */
-static char *find_dso(char *start, char *end)
+static int64_t line_number(const struct reader *reader)
 {
-    int depth = 0;
-    for (char *at = end - 1; at >= start && end[-1] == ')'; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return at == start || at[-1] == ' ' ? at : NULL;
+    return source_line_number(reader->reading->source);
+}
+
+static void see_field(struct field *field, bool is_there, int64_t line)
+{
+    field->is_seen |= is_there;
+    if (!is_there && !field->missing_line)
+        field->missing_line = line;
+}
+
+static bool check_field(const struct reader *reader, const struct field *field, GError **err)
+{
+    if (!field->is_seen || !field->missing_line)
+        return true;
+    reader->reading->faulty_line = field->missing_line;
+    return fail(err, "it lacks the %s that other lines have, so it is cut short or damaged",
+                field->name);
+}
+
+/* The length of a name such as cycles:u without its modifiers. */
+static size_t plain_length(const char *event)
+{
+    const char *colon = strrchr(event, ':');
+    return colon && !colon[1 + strspn(colon + 1, "ukhpPGHSDIWe")] ? (size_t)(colon - event)
+                                                                  : strlen(event);
+}
+
+/* Modifiers stay in the names only where they tell two events apart. */
+static void shorten_events(struct profile *profile)
+{
+    struct measure *measures = (struct measure *)profile->measures->data;
+    for (guint i = 0; i < MIN(profile->measures->len, INTAKE_MAX_MEASURES); i++) {
+        g_autofree char *plain = g_strndup(measures[i].name, plain_length(measures[i].name));
+        int alike = 0;
+        for (guint j = 0; j < profile->measures->len; j++)
+            alike += plain_length(measures[j].name) == strlen(plain) &&
+                     g_str_has_prefix(measures[j].name, plain);
+        if (alike == 1)
+            measures[i].name = profile_text(profile, plain);
     }
-    return NULL;
 }
 
-static int32_t take_frame(struct intake *intake, char *line)
+static void choose_measure(struct reader *reader, const char *event, bool has_period)
 {
-    char *symbol = line = words_skip_blanks(line);
-    while (g_ascii_isxdigit(*symbol))
-        symbol++;
-    if (symbol == line || (*symbol != ' ' && *symbol != '\t'))
-        return PROFILE_NONE;
-    symbol = words_skip_blanks(symbol);
-    char *end = symbol + strlen(symbol), *dso = find_dso(symbol, end), *symbol_end = dso;
-    if (!dso)
-        return PROFILE_NONE;
-    end[-1] = '\0';
-    while (symbol_end > symbol && symbol_end[-1] == ' ')
-        symbol_end--;
-    char *offset = symbol_end;
-    while (offset > symbol && g_ascii_isxdigit(offset[-1]))
-        offset--;
-    *(offset - symbol > 3 && memcmp(offset - 3, "+0x", 3) == 0 ? offset - 3 : symbol_end) = '\0';
-    return intake_function(intake, *symbol ? symbol : "[unknown]",
-                           strcmp(dso + 1, "[unknown]") == 0 ? NULL : dso + 1);
+    if (reader->samples && has_period == reader->has_period &&
+        g_str_equal(event, reader->event->str))
+        return;
+    g_string_assign(reader->event, event);
+    g_autofree char *plain = g_strndup(event, plain_length(event));
+    bool is_clock = g_str_has_prefix(event, "cpu-clock") || g_str_has_prefix(event, "task-clock");
+    const char *unit = !has_period ? "samples" : is_clock ? "s" : *event ? plain : "events";
+    reader->has_period = has_period;
+    reader->is_tracepoint = strchr(plain, ':');
+    reader->scale = is_clock ? 1e-9 : 1;
+    reader->cost.measure = intake_measure(reader->intake, *event ? event : unit, unit);
+    if (!*event)
+        intake_note(reader->intake, "no-event",
+                    "The text names no event, so if several were recorded they are added up: give "
+                    "perf script -F the field event.");
 }
 
-static bool take_id(char **at, int32_t *id)
+static void choose_thread(struct reader *reader, const struct perf_heading *heading)
 {
-    char *end = *at + (**at == '-');
-    if (!g_ascii_isdigit(*end))
-        return false;
-    long long number = strtoll(*at, at, 10);
-    *id = number < 0 || number > INT32_MAX ? PROFILE_NONE : (int32_t)number;
+    const char *command = heading->command ? heading->command : "";
+    if (reader->samples && heading->pid == reader->pid && heading->tid == reader->tid &&
+        g_str_equal(command, reader->command->str))
+        return;
+    g_string_assign(reader->command, command);
+    reader->pid = heading->pid;
+    reader->tid = heading->tid;
+    reader->cost.thread =
+        intake_thread(reader->intake, PROFILE_NONE, heading->pid, heading->tid, heading->command);
+}
+
+static void add_frame(struct reader *reader, const struct perf_frame *text)
+{
+    struct frame frame = { PROFILE_NONE, .addr = text->addr, text->is_inlined,
+                           line_number(reader) };
+    if (text->dso)
+        frame.function = intake_function(reader->intake, text->symbol,
+                                         strcmp(text->dso, "[unknown]") == 0 ? NULL : text->dso);
+    else
+        frame.symbol = profile_text(intake_profile(reader->intake), text->symbol);
+    reader->has_frames = true;
+    g_array_append_val(reader->frames, frame);
+}
+
+/* An inlined frame has the address of the one around it. Without such a one, perf has only found
+ * another name for a real function in the debugging data. */
+static int32_t function_of(struct reader *reader, const struct frame *frame,
+                           const struct frame *caller)
+{
+    if (!frame->is_inlined)
+        see_field(&reader->dso, frame->function != PROFILE_NONE, frame->text_line);
+    if (frame->function != PROFILE_NONE)
+        return frame->function;
+    if (frame->is_inlined && caller && caller->addr == frame->addr)
+        return intake_inlined(reader->intake, frame->symbol, caller->function);
+    return intake_function(reader->intake, frame->symbol, NULL);
+}
+
+static bool end_sample(struct reader *reader, GError **err)
+{
+    struct intake *intake = reader->intake;
+    if (!reader->is_open)
+        return true;
+    reader->cost.node = PROFILE_NONE;
+    const struct frame *caller = NULL;
+    for (guint i = reader->frames->len; i-- > 0;) {
+        struct frame *frame = PROFILE_ROW(reader->frames, frame, i);
+        frame->function = function_of(reader, frame, caller);
+        reader->cost.node =
+            intake_node(intake, reader->cost.node, frame->function, frame->file, frame->line);
+        caller = frame;
+    }
+    if (reader->frames->len == 0) {
+        reader->cost.node =
+            intake_node(intake, PROFILE_NONE, intake_function(intake, "[unknown]", NULL), NULL, 0);
+        intake_note(intake, "no-frames", "Some samples name no function, and are under [unknown].");
+    } else if (reader->has_own_frame) {
+        intake_note(
+            intake, "no-stacks",
+            "Some samples have no stack, so totals are too low: record with perf record -g.");
+    }
+    intake_cost(intake, reader->cost);
+    g_array_set_size(reader->frames, 0);
+    reader->is_open = false;
+    return check_field(reader, &reader->event_name, err) && check_field(reader, &reader->dso, err);
+}
+
+/* perf sorts a run's samples, or nearly. */
+static void notice_other_runs(struct reader *reader, double time_s)
+{
+    bool goes_back =
+        time_s < reader->time_s - 1 || (time_s == reader->first_time_s && time_s < reader->time_s);
+    if (reader->samples == 0)
+        reader->first_time_s = time_s;
+    else if (reader->has_prose || goes_back)
+        intake_note(reader->intake, "several-runs",
+                    "Another run seems to begin before line %" G_GINT64_FORMAT
+                    ", where %s. All the samples are added up.",
+                    line_number(reader),
+                    goes_back ? "the time goes back" : "other text comes between the samples");
+    reader->time_s = time_s;
+    reader->has_prose = false;
+}
+
+static bool refuse_line(GError **err)
+{
+    return fail(err, "this is neither a sample nor a frame with its symbol, so the file is cut "
+                     "short or damaged, or was made with too few fields: leave out -F");
+}
+
+static bool begin_sample(struct reader *reader, const struct perf_heading *heading, GError **err)
+{
+    if (g_str_has_prefix(heading->event ? heading->event : heading->rest, "PERF_RECORD_")) {
+        if (g_str_has_prefix(heading->rest, "PERF_RECORD_LOST"))
+            intake_note(reader->intake, "lost-samples", "perf lost some samples.");
+        return true;
+    }
+    notice_other_runs(reader, heading->time_s);
+    see_field(&reader->event_name, heading->event, line_number(reader));
+    choose_thread(reader, heading);
+    choose_measure(reader, heading->event ? heading->event : "", !isnan(heading->period));
+    reader->cost.value = reader->has_period ? heading->period * reader->scale : 1;
+    reader->samples++;
+    reader->is_open = true;
+    reader->has_gap = false;
+    /* With a stack, the heading may have a lone data address. */
+    bool may_be_frameless =
+        reader->is_tracepoint || !heading->rest[strspn(heading->rest, "0123456789abcdef")];
+    struct perf_frame frame;
+    reader->has_own_frame =
+        perf_take_own_frame(heading->rest, &frame) && (frame.dso || !reader->is_tracepoint);
+    if (reader->has_own_frame)
+        add_frame(reader, &frame);
+    return reader->has_own_frame || may_be_frameless || refuse_line(err);
+}
+
+static bool take_frame(struct reader *reader, const struct perf_frame *frame, GError **err)
+{
+    if (reader->has_own_frame) /* It was a data address. */
+        g_array_set_size(reader->frames, 0);
+    reader->has_own_frame = false;
+    if (reader->frames->len == INTAKE_MAX_DEPTH)
+        return fail(err, "its stack is deeper than %d frames", INTAKE_MAX_DEPTH);
+    add_frame(reader, frame);
     return true;
 }
 
-struct header {
-    int32_t pid, tid;
-    double period; /* Negative if there is none. */
-    char *event, *event_end;
-};
-
-static bool take_fields(char *at, struct header *header)
+/* What -F +srcline, +srccode, +insn and the registers put below a frame. */
+static bool take_detail(struct reader *reader, char *line)
 {
-    header->pid = PROFILE_NONE;
-    header->period = -1;
-    if (!take_id(&at, &header->tid))
+    if (reader->frames->len == 0)
         return false;
-    if (*at == '/') {
-        header->pid = header->tid;
-        at++;
-        if (!take_id(&at, &header->tid))
-            return false;
-    }
-    if (*at != ' ')
-        return false;
-    at = words_skip_blanks(at);
-    size_t length = *at == '[' ? strspn(at + 1, "-0123456789") : 0;
-    if (length && at[1 + length] == ']')
-        at = words_skip_blanks(at + length + 2);
-    length = strspn(at, "0123456789.");
-    if (length && at[length] == ':')
-        at += length + 1;
-    words_take_amounts(&at, &header->period, 1);
-    header->event = words_skip_blanks(at);
-    header->event_end = header->event + strcspn(header->event, " \t") - 1;
-    return header->event_end > header->event && *header->event_end == ':' &&
-           (g_ascii_isalpha(*header->event) || *header->event == '_');
+    struct frame *frame = PROFILE_ROW(reader->frames, frame, reader->frames->len - 1);
+    const char *file = NULL;
+    bool is_inlined = false;
+    if (!perf_take_source(line, &file, &frame->line, &is_inlined))
+        return words_take(&line, "|") || words_take(&line, "insn:") || words_take(&line, "ilen:") ||
+               words_take(&line, "ABI:");
+    frame->file = profile_text(intake_profile(reader->intake), file);
+    frame->is_inlined |= is_inlined;
+    return true;
 }
 
-static int32_t measure_of(struct intake *intake, char *event, bool has_period, double *scale)
+static bool is_piece_of_sample(const struct reader *reader, const char *line)
 {
-    char *modifiers = strrchr(event, ':');
-    if (modifiers && !modifiers[1 + strspn(modifiers + 1, "ukhpPGHSDIWe")])
-        *modifiers = '\0';
-    bool is_clock =
-        has_period && (g_str_equal(event, "cpu-clock") || g_str_equal(event, "task-clock"));
-    *scale = is_clock ? 1e-9 : 1;
-    return intake_measure(intake, event, is_clock ? "s" : has_period ? event : "samples");
+    static GRegex *regex;
+    const char *text = words_skip_blanks(line);
+    size_t length = reader->command->len;
+    g_auto(GStrv) piece = words_groups(
+        &regex, "\\+0x|\\d\\.\\d{6}|\\s\\([/[]|^\\s+[0-9a-f]+(\\s|$)|\\s[0-9a-f]{12}", line);
+    return piece || g_str_has_prefix(reader->command->str, text) ||
+           (length && g_str_has_prefix(text, reader->command->str) && text[length] == ' ');
 }
 
-/* The command may hold blanks and digits, so each word is tried as the thread's id. */
-static char *find_fields(char *line, struct header *header)
+static bool take_prose(struct reader *reader, char *line, GError **err)
 {
-    enum { LONGEST_COMMAND_BYTES = 64 };
-    for (char *at = line; (at = strchr(at, ' ')) && at - line <= LONGEST_COMMAND_BYTES;
-         at = words_skip_blanks(at))
-        if (take_fields(words_skip_blanks(at), header))
-            return at;
-    return NULL;
+    bool is_comment = *line == '#';
+    if (!is_comment && !paste_is_prompt(line) && is_piece_of_sample(reader, line))
+        return reader->samples ? refuse_line(err)
+                               : (bool)fail(err, "this is no sample with a time or an event, so it "
+                                                 "is damaged, or was made with too few fields: "
+                                                 "leave out perf script's -F");
+    reader->has_prose |= !is_comment || g_str_has_prefix(line, "# captured on");
+    paste_prose(reader->paste, words_skip_blanks(line));
+    return end_sample(reader, err);
 }
 
-static bool begin_sample(struct intake *intake, char *line, struct sample *sample)
+/* Frames are indented by a tab, and a command by spaces; but a paste may have changed either. */
+static bool take_line(struct reader *reader, char *line, GError **err)
 {
-    struct header header = { 0 };
-    char *command = words_skip_blanks(line), *command_end = find_fields(command, &header);
-    if (!command_end)
-        return false;
-    *command_end = *header.event_end = '\0';
-    double scale = 1;
-    sample->cost.thread = intake_thread(intake, PROFILE_NONE, header.pid, header.tid, command);
-    sample->cost.measure = measure_of(intake, header.event, header.period >= 0, &scale);
-    sample->cost.value = header.period >= 0 ? header.period * scale : 1;
-    sample->own_function = take_frame(intake, header.event_end + 1);
-    return sample->is_open = true;
-}
-
-static void end_sample(struct intake *intake, struct sample *sample)
-{
-    if (!sample->is_open)
-        return;
-    if (sample->functions->len == 0) {
-        int32_t function = sample->own_function != PROFILE_NONE
-                               ? sample->own_function
-                               : intake_function(intake, "[unknown]", NULL);
-        g_array_append_val(sample->functions, function);
-        if (sample->own_function != PROFILE_NONE)
-            intake_note(
-                intake, "no-stacks",
-                "Some samples have no stack, so totals are too low: record with perf record -g.");
-    }
-    sample->cost.node = PROFILE_NONE;
-    for (guint i = sample->functions->len; i-- > 0;)
-        sample->cost.node = intake_node(intake, sample->cost.node,
-                                        g_array_index(sample->functions, int32_t, i), NULL, 0);
-    intake_cost(intake, sample->cost);
-    g_array_set_size(sample->functions, 0);
-    sample->is_open = false;
-}
-
-/* Frames are indented by a tab, and a command by spaces; but a paste may have lost either. */
-static bool take_line(struct intake *intake, char *line, struct sample *sample)
-{
-    struct header header;
-    if (sample->is_open && (*line == '\t' || !find_fields(words_skip_blanks(line), &header))) {
-        int32_t function = take_frame(intake, line);
-        if (function != PROFILE_NONE)
-            g_array_append_val(sample->functions, function);
-        return function != PROFILE_NONE;
-    }
-    end_sample(intake, sample);
-    return begin_sample(intake, line, sample);
+    struct perf_heading heading;
+    struct perf_frame frame;
+    if (!*line)
+        return reader->has_gap = true;
+    if (g_str_has_prefix(line, "PERF_RECORD_"))
+        return true;
+    bool expects_frame = reader->is_open && !reader->has_own_frame && *line == '\t';
+    bool needs_time = reader->has_times || expects_frame;
+    if (!(line[0] == '#' && line[1] == ' ') && perf_take_heading(line, needs_time, &heading))
+        return end_sample(reader, err) && begin_sample(reader, &heading, err);
+    if (reader->is_open && perf_take_frame(line, &frame))
+        return take_frame(reader, &frame, err);
+    return take_detail(reader, line) || take_prose(reader, line, err);
 }
 
 bool perf_script_read(struct reading *reading, GError **err)
 {
-    struct intake *intake = reading->intake;
-    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(int32_t));
-    struct sample sample = { .cost.samples = 1, functions };
-    bool has_begun = false;
-    for (char *line; !intake_is_full(intake) && (line = source_line(reading->source));) {
-        if (*line == '\0' || *line == '#')
-            continue;
-        if (functions->len == INTAKE_MAX_DEPTH)
-            return fail(err, "its stack is deeper than %d frames", INTAKE_MAX_DEPTH);
-        if (take_line(intake, line, &sample))
-            has_begun = true;
-        else if (has_begun && !g_str_has_suffix(line, "$") && !g_str_has_prefix(line, "```"))
-            return fail(
-                err, "this is neither a sample nor a frame, so the file is cut short or damaged");
-    }
-    end_sample(intake, &sample);
-    return true;
+    g_autoptr(Paste) paste = paste_new(reading);
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
+    g_autoptr(GString) command = g_string_new(NULL), event = g_string_new(NULL);
+    size_t size_bytes = 0;
+    const char *head = source_head(reading->source, &size_bytes);
+    struct reader reader = { reading,
+                             reading->intake,
+                             paste,
+                             .cost.samples = 1,
+                             frames,
+                             .command = command,
+                             event,
+                             .dso.name = "(dso)",
+                             .event_name.name = "event",
+                             .has_times = words_match("\\d\\.\\d+:\\s", head, size_bytes) };
+    paste_mark_part(paste);
+    for (char *line; !intake_is_full(reading->intake) && (line = source_line(reading->source));)
+        if (!take_line(&reader, line, err))
+            return false;
+    if (reader.is_open && frames->len == 0 && reader.has_frames && !reader.has_gap &&
+        !reader.is_tracepoint)
+        return fail(err, "its last sample has no frame, so it is cut short");
+    if (!end_sample(&reader, err))
+        return false;
+    shorten_events(intake_profile(reading->intake));
+    return paste_finish(paste, err);
 }

@@ -1,6 +1,7 @@
 #include "formats/source.h"
 
 #include "base/fail.h"
+#include "formats/words.h"
 
 #include <errno.h>
 #include <string.h>
@@ -119,6 +120,7 @@ char *source_line(struct source *source)
     source->line_number++;
     if (!source->failure && memchr(line, '\0', (size_t)(end - line)))
         fail(&source->failure, "it holds a null byte, so the file is damaged");
+    end = line + words_plain_spaces(line, (size_t)(end - line));
     while (end > line && g_ascii_isspace(end[-1]))
         end--;
     *end = '\0';

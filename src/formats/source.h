@@ -1,5 +1,5 @@
 /* source: the bytes or lines of a profile, plain or gzipped, from a file or standard input. Lines
- * come without their ends or a byte-order mark, and UTF-16 comes as UTF-8. */
+ * come without their ends or a byte-order mark, with plain spaces, and UTF-16 comes as UTF-8. */
 #pragma once
 
 #include <glib.h>

@@ -27,7 +27,9 @@ struct tau_event {
 int32_t tau_measure(struct intake *intake, const char *kind);
 int32_t tau_thread(struct intake *intake, const char *node, const char *context,
                    const char *thread);
-/* Rows that repeat the time of others become arcs, or are left out. */
+/* Whether a row of this name repeats the time of others. Such rows become arcs or another measure,
+ * or are left out. */
+bool tau_is_repeat(const char *name);
 void tau_add_row(struct tau_place place, struct tau_row row);
 void tau_add_event(struct tau_place place, struct tau_event event);
 /* A row of pprof: its percentage, two amounts, calls, child calls, an amount per call and perhaps a

@@ -17,7 +17,20 @@
 struct dump {
     struct tau_place place;
     bool has_stddev, has_totals;
-    GHashTable *waiting; /* The amounts of excl records, by thread and name. */
+    GHashTable *waiting; /* Of struct half: the excl records, by thread and name. */
+    int offset;          /* Of the record in hand, or of the one at fault. */
+};
+
+struct half {
+    double amount;
+    int offset;
+};
+
+/* One dump, with blanks for its line breaks. */
+struct text {
+    GString *bytes;
+    GArray *line_ends; /* Of int. */
+    int64_t first_line;
 };
 
 bool tau_dump_sniff(const char *head, size_t size_bytes)
@@ -53,12 +66,13 @@ static bool take_function(struct dump *dump, const GMatchInfo *match, const char
         !tau_take_table_row(dump->place, &rest, dump->has_stddev, &row) || !*rest)
         return false;
     if (*half == 'e')
-        return g_hash_table_insert(dump->waiting, g_steal_pointer(&key),
-                                   g_memdup2(&amount, sizeof amount));
-    const double *self = g_hash_table_lookup(dump->waiting, key);
+        return g_hash_table_insert(
+            dump->waiting, g_steal_pointer(&key),
+            g_memdup2(&(struct half){ amount, dump->offset }, sizeof(struct half)));
+    const struct half *self = g_hash_table_lookup(dump->waiting, key);
     if (!self)
         return false;
-    row.self = *self;
+    row.self = self->amount;
     row.total = amount;
     tau_add_row(dump->place, row);
     return g_hash_table_remove(dump->waiting, key);
@@ -84,14 +98,20 @@ static bool take_records(struct dump *dump, char *text, size_t size_bytes, GErro
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match_full(regex, text, (gssize)size_bytes, 0, 0, &match, NULL);
          g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        int start = 0, end = 0;
-        g_match_info_fetch_pos(match, 0, &start, &end);
+        int end = 0;
+        g_match_info_fetch_pos(match, 0, &dump->offset, &end);
         if (!take_record(dump, match, text + end))
             return fail(err, "the record '%.*s' is damaged, or its other half is",
-                        MIN(end - start, 80), text + start);
+                        MIN(end - dump->offset, 80), text + dump->offset);
     }
+    GHashTableIter waiting;
+    g_hash_table_iter_init(&waiting, dump->waiting);
+    for (void *half; g_hash_table_iter_next(&waiting, NULL, &half);)
+        dump->offset = MIN(dump->offset, ((const struct half *)half)->offset);
     if (g_hash_table_size(dump->waiting))
-        return fail(err, "%u functions lack their incl record, so it is cut short",
+        return fail(err,
+                    "functions lack their incl record, %u from this one on, so it is cut short or "
+                    "damaged",
                     g_hash_table_size(dump->waiting));
     if (!dump->has_totals)
         intake_note(dump->place.intake, "partial",
@@ -103,38 +123,57 @@ static bool take_records(struct dump *dump, char *text, size_t size_bytes, GErro
     return true;
 }
 
-static bool end_dump(struct intake *intake, GString *text, GError **err)
+static int64_t line_at(const struct text *text, int offset)
+{
+    guint index = 0;
+    while (index < text->line_ends->len && g_array_index(text->line_ends, int, index) <= offset)
+        index++;
+    return text->first_line + index;
+}
+
+static bool end_dump(struct reading *reading, struct intake *intake, const struct text *text,
+                     GError **err)
 {
     static GRegex *regex;
     if (!intake)
         return true;
-    g_auto(GStrv) heading = words_groups(&regex, HEADING, text->str);
-    if (!heading)
-        return fail(err, "a dump lacks its heading");
+    g_auto(GStrv) heading = words_groups(&regex, HEADING, text->bytes->str);
+    if (!heading) {
+        reading->faulty_line = text->first_line;
+        return fail(err, "this dump's heading is damaged");
+    }
     g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct dump dump = { { intake, .measure = tau_measure(intake, heading[1]) },
                          *heading[2],
                          .waiting = waiting };
-    return take_records(&dump, text->str, text->len, err);
+    if (take_records(&dump, text->bytes->str, text->bytes->len, err))
+        return true;
+    reading->faulty_line = line_at(text, dump.offset);
+    return false;
 }
 
 bool tau_dump_read(struct reading *reading, GError **err)
 {
     g_autoptr(Paste) paste = paste_new(reading);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    g_autoptr(GArray) line_ends = g_array_new(false, false, sizeof(int));
+    struct text text = { bytes, line_ends, 1 };
     struct intake *intake = NULL;
     for (char *line; (line = paste_line(paste));) {
         if (strstr(line, " templated_functions") || strstr(line, "\ttemplated_functions")) {
-            if (!end_dump(intake, text, err))
+            if (!end_dump(reading, intake, &text, err))
                 return false;
-            g_string_truncate(text, 0);
+            g_string_truncate(bytes, 0);
+            g_array_set_size(line_ends, 0);
+            text.first_line = paste_line_number(paste);
             intake = paste_begin_part(paste);
         } else if (!g_ascii_isdigit(*line) && !strchr(line, '"') &&
                    !g_str_equal(line, "default.dep") && *line != '%') {
             paste_prose(paste, line);
         }
-        if (g_string_append_c(g_string_append(text, line), ' ')->len > SOURCE_MAX_WHOLE_BYTES)
+        if (g_string_append_c(g_string_append(bytes, line), ' ')->len > SOURCE_MAX_WHOLE_BYTES)
             return fail(err, "it is larger than 1 GB, the limit for its kind");
+        profile_add(line_ends, &(int){ (int)bytes->len });
     }
-    return end_dump(intake, text, err) && paste_finish(paste, err);
+    return end_dump(reading, intake, &text, err) && paste_finish(paste, err);
 }

@@ -42,15 +42,25 @@ static bool is_derived(const char *name)
            strstr(name, "[SUMMARY]");
 }
 
-static int32_t function_named(struct intake *intake, const char *start, const char *end)
+bool tau_is_repeat(const char *name)
+{
+    return is_derived(name) || strstr(name, " => ");
+}
+
+/* The file and line of a name such as "f [{a.c} {12}]", as groups; or NULL. */
+static char **place_in(const char *name)
 {
     static GRegex *regex;
+    return strstr(name, "[{") ? words_groups(&regex, "\\[\\{([^{}]*)\\} *\\{(\\d{1,9})", name)
+                              : NULL;
+}
+
+static int32_t function_named(struct intake *intake, const char *start, const char *end)
+{
     g_autofree char *name = g_strstrip(g_strndup(start, (size_t)(end - start)));
     guint known = intake_profile(intake)->functions->len;
     int32_t function = intake_function(intake, name, NULL);
-    g_auto(GStrv) place = (guint)function == known && strstr(name, "[{")
-                              ? words_groups(&regex, "\\[\\{([^{}]*)\\} *\\{(\\d{1,9})", name)
-                              : NULL;
+    g_auto(GStrv) place = (guint)function == known ? place_in(name) : NULL;
     if (place)
         intake_locate(intake, function, place[1], (uint32_t)small_number(place[2]));
     return function;
@@ -68,28 +78,65 @@ static void add_path(struct tau_place place, struct tau_row row, const char *arr
         intake_arc(place.intake, place.thread, caller, callee, row.calls);
 }
 
+/* Its time is in a timer's too, so samples are a measure apart. Its calls are its samples. */
+static void add_sample(struct tau_place place, struct tau_row row, const char *text)
+{
+    struct intake *intake = place.intake;
+    struct measure timed = *PROFILE_ROW(intake_profile(intake)->measures, measure, place.measure);
+    g_autofree char *metric = g_str_equal(timed.name, "TIME")
+                                  ? g_strdup("sampled")
+                                  : g_strconcat("sampled-", timed.name, NULL);
+    int32_t measure = intake_measure(intake, metric, timed.unit);
+    g_auto(GStrv) source = place_in(text);
+    g_autofree char *name =
+        g_strstrip(g_strndup(text, source ? (size_t)(strstr(text, "[{") - text) : strlen(text)));
+    int32_t function = intake_function(intake, *name ? name : "[unknown]", NULL);
+    uint32_t line = source ? (uint32_t)small_number(source[2]) : 0;
+    const char *file = source ? source[1] : NULL;
+    intake_locate(intake, function, file, 0);
+    intake_cost(intake, (struct cost){
+                            place.thread, intake_node(intake, PROFILE_NONE, function, file, line),
+                            measure, .value = row.self, llround(fmin(row.calls, UINT32_MAX)) });
+    intake_state(intake, (struct stated){ place.thread, measure, function, PROFILE_NONE, row.self,
+                                          NAN, NAN });
+    intake_note(intake, "tau-samples",
+                "TAU's samples divide its timers' amounts in another way, and are --metric %s.",
+                metric);
+}
+
+/* Only a mean has fractions of calls. */
+static bool are_calls_known(struct tau_place place, struct tau_row row)
+{
+    if (row.calls != floor(row.calls))
+        intake_note(place.intake, "mean-calls",
+                    "Calls are means over threads. They are rounded to whole numbers, and unknown "
+                    "where the mean is less than 1.");
+    return g_strcmp0(row.group, TAU_CALLS_UNKNOWN) != 0 && (row.calls == 0 || row.calls >= 1);
+}
+
 void tau_add_row(struct tau_place place, struct tau_row row)
 {
     struct intake *intake = place.intake;
     struct profile *profile = intake_profile(intake);
     double scale = is_time(place) ? 1e-6 : 1;
-    if (is_derived(row.name)) {
-        intake_note(intake, "tau-samples",
-                    "TAU's sampled rows are left out, since its timers have their time too.");
-        return;
-    }
     if (row.self < 0 || row.total < 0)
         intake_note(intake, "tau-negative",
                     "Some of the file's amounts are negative, and are taken as 0.");
     row.self = fmax(row.self, 0) * scale;
     row.total = fmax(row.total, 0) * scale;
     const char *arrow = g_strrstr(row.name, " => ");
+    if (is_derived(row.name)) {
+        char *text = (char *)row.name;
+        if (!arrow && words_take(&text, "[SAMPLE]"))
+            add_sample(place, row, text);
+        return;
+    }
     if (arrow) {
         add_path(place, row, arrow);
         return;
     }
     int32_t function = function_named(intake, row.name, strchr(row.name, '\0'));
-    bool has_calls = g_strcmp0(row.group, TAU_CALLS_UNKNOWN) != 0;
+    bool has_calls = are_calls_known(place, row);
     if (row.group && *row.group && has_calls)
         PROFILE_ROW(profile->functions, function, function)->group =
             profile_text(profile, row.group);
@@ -157,11 +204,36 @@ bool tau_take_table_row(struct tau_place place, char **at, bool has_stddev, stru
     return true;
 }
 
+/* TAU numbers nodes, and the threads of each, from 0. One thread alone was chosen on purpose. */
+static void notice_missing_threads(struct intake *intake)
+{
+    const struct profile *profile = intake_profile(intake);
+    g_autoptr(GHashTable) present = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        int32_t rank = PROFILE_ROW(profile->processes, process, thread->process)->rank;
+        g_hash_table_add(present, g_strdup_printf("rank %d", rank));
+        g_hash_table_add(present, g_strdup_printf("thread %d of rank %d", thread->tid, rank));
+        if (rank > 0)
+            g_ptr_array_add(expected, g_strdup_printf("rank %d", rank - 1));
+        if (thread->tid > 0)
+            g_ptr_array_add(expected,
+                            g_strdup_printf("thread %d of rank %d", thread->tid - 1, rank));
+    }
+    for (guint i = 0; i < expected->len && profile->threads->len > 1; i++)
+        if (!g_hash_table_contains(present, expected->pdata[i]))
+            intake_note(intake, "missing-threads",
+                        "There is nothing from %s, so the figures are of only part of the run.",
+                        (char *)expected->pdata[i]);
+}
+
 void tau_finish(struct intake *intake)
 {
     const struct profile *profile = intake_profile(intake);
     double calls = 0, seconds[INTAKE_MAX_MEASURES] = { 0 }, most_s = 0;
     intake_run(intake)->is_flat = true;
+    notice_missing_threads(intake);
     for (guint i = 0; i < profile->counts->len; i++)
         calls += (double)PROFILE_ROW(profile->counts, count, i)->calls;
     for (guint i = 0; i < profile->costs->len; i++) {

@@ -6,6 +6,8 @@
 
 #define HEADING "^\\s*%Time\\s+Exclusive\\s+Inclusive\\s"
 #define THREAD "NODE (\\d+)[;,] ?CONTEXT (\\d+)[;,] ?THREAD (\\d+)"
+/* Of either table, whatever has become of its first word. */
+#define ROW "^\\S+(\\s+-?\\d[-+\\d.,:E]*){4,6}\\s+[^\\d\\s]"
 
 enum table { NO_TABLE, FUNCTIONS, EVENTS };
 
@@ -17,7 +19,10 @@ struct reader {
     char summary;        /* Or 't' or 'm', if that comes next. */
     GHashTable *threads; /* That have had a table in this part. */
     bool has_stddev, is_repeat, is_new_part;
-    double self, largest; /* Of this table. */
+    struct sums {
+        double self, cut_off, largest, calls, child_calls;
+    } sums;           /* Of this table. */
+    int64_t end_line; /* The first after its rows; 0 while they go on. */
 };
 
 bool tau_table_sniff(const char *head, size_t size_bytes)
@@ -25,15 +30,18 @@ bool tau_table_sniff(const char *head, size_t size_bytes)
     return words_match(HEADING, head, size_bytes);
 }
 
-/* Times are cut to whole milliseconds, so a small table says little. */
+/* In a whole table, the self times make up the largest total, and each child call is some row's. */
 static void end_table(struct reader *reader)
 {
-    if (reader->largest > 1e6 && reader->self < 0.9 * reader->largest)
+    struct sums sums = reader->sums;
+    if (sums.self + sums.cut_off < 0.99 * sums.largest)
         intake_note(reader->place.intake, "partial",
                     "A table's rows add up to only %.0f%% of its time: the rest of it is missing.",
-                    100 * reader->self / reader->largest);
-    reader->table = NO_TABLE;
-    reader->self = reader->largest = 0;
+                    100 * sums.self / sums.largest);
+    else if (sums.calls < 0.999 * sums.child_calls)
+        intake_note(reader->place.intake, "partial",
+                    "A table's functions make more calls than its rows receive: some are missing.");
+    reader->sums = (struct sums){ 0 };
 }
 
 static int32_t thread_named(const struct reader *reader)
@@ -68,6 +76,7 @@ static void begin_functions(struct reader *reader, const char *heading)
                     "pprof has cut times of a millisecond or more to whole ones.");
     reader->has_stddev = strstr(heading, "Standard");
     reader->table = FUNCTIONS;
+    reader->end_line = 0;
     reader->is_new_part = false;
     reader->summary = '\0';
     g_clear_pointer(&reader->ids, g_strfreev);
@@ -82,8 +91,13 @@ static bool take_function(struct reader *reader, char *line)
     if (reader->is_repeat)
         return true;
     tau_add_row(reader->place, row);
-    reader->self += row.self;
-    reader->largest = fmax(reader->largest, row.total);
+    if (tau_is_repeat(row.name))
+        return true;
+    reader->sums.self += row.self;
+    reader->sums.cut_off += row.self >= 1000 ? 1000 : 0; /* Of times, to whole milliseconds. */
+    reader->sums.largest = fmax(reader->sums.largest, row.total);
+    reader->sums.calls += row.calls;
+    reader->sums.child_calls += row.child_calls;
     return true;
 }
 
@@ -112,6 +126,7 @@ static void take_other(struct reader *reader, const char *line)
     } else if (g_str_has_prefix(line, "NumSamples") && reader->place.intake) {
         reader->place.thread = thread_named(reader);
         reader->table = EVENTS;
+        reader->end_line = 0;
     } else if (g_str_has_prefix(line, "FUNCTION SUMMARY")) {
         reader->summary = strstr(line, "total") ? 't' : 'm';
         g_clear_pointer(&reader->ids, g_strfreev);
@@ -122,26 +137,43 @@ static void take_other(struct reader *reader, const char *line)
     }
 }
 
+static bool take_line(struct reader *reader, char *line, GError **err)
+{
+    static GRegex *regex;
+    bool is_in_table = reader->table != NO_TABLE && !reader->end_line;
+    if (!*line || g_str_has_prefix(line, "---") || g_str_has_prefix(line, "msec") ||
+        g_str_has_prefix(line, "counts"))
+        return true;
+    if (is_in_table && paste_is_ellipsis(line)) {
+        intake_note_gap(reader->place.intake, paste_line_number(reader->paste));
+        return true;
+    }
+    if (is_in_table && g_ascii_isdigit(*line))
+        return (reader->table == FUNCTIONS ? take_function(reader, line)
+                                           : take_event(reader, line)) ||
+               fail(err, "this row is cut short or damaged");
+    g_auto(GStrv) row = reader->table != NO_TABLE ? words_groups(&regex, ROW, line) : NULL;
+    if (row && is_in_table)
+        return fail(err, "this row is damaged");
+    if (row && g_ascii_isdigit(*line))
+        return paste_refuse_break(reader->paste, reader->end_line, err);
+    if (is_in_table)
+        reader->end_line = paste_line_number(reader->paste);
+    take_other(reader, line);
+    return true;
+}
+
 bool tau_table_read(struct reading *reading, GError **err)
 {
     g_autoptr(Paste) paste = paste_new(reading);
     g_autoptr(GHashTable) threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct reader reader = { paste, .threads = threads };
     bool is_sound = true;
-    for (char *line; is_sound && !intake_is_full(reading->intake) && (line = paste_line(paste));) {
-        if (!*line || g_str_has_prefix(line, "---") || g_str_has_prefix(line, "msec") ||
-            g_str_has_prefix(line, "counts"))
-            continue;
-        if (reader.table == NO_TABLE || !g_ascii_isdigit(*line))
-            take_other(&reader, line);
-        else
-            is_sound = reader.table == FUNCTIONS ? take_function(&reader, line)
-                                                 : take_event(&reader, line);
-    }
+    for (char *line; is_sound && !intake_is_full(reading->intake) && (line = paste_line(paste));)
+        is_sound = take_line(&reader, line, err);
     end_table(&reader);
     g_strfreev(reader.ids);
     if (reader.place.intake)
         tau_finish(reader.place.intake);
-    return is_sound ? paste_finish(paste, err)
-                    : (bool)fail(err, "this row is cut short or damaged");
+    return is_sound && paste_finish(paste, err);
 }

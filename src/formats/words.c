@@ -4,6 +4,13 @@
 
 #define FLAGS (G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF)
 
+static bool may_have_thousands(const char *number)
+{
+    size_t digits = strspn(number, "0123456789");
+    return number[digits] == ',' && digits >= 1 && digits <= 3 && *number != '0' &&
+           strspn(number + digits + 1, "0123456789") == 3 && !number[digits + 4];
+}
+
 bool words_take_number(char **at, double *number)
 {
     char *start = words_skip_blanks(*at), *end = NULL, copy[64];
@@ -11,6 +18,8 @@ bool words_take_number(char **at, double *number)
     if (length == 0 || length >= sizeof copy || (start[length] && !g_ascii_isspace(start[length])))
         return false;
     *(char *)mempcpy(copy, start, length) = '\0';
+    if (may_have_thousands(copy))
+        return false;
     double value = g_ascii_strtod(g_strdelimit(copy, ",", '.'), &end);
     if (*end || !(fabs(value) <= 1e30))
         return false;
@@ -35,6 +44,19 @@ bool words_take(char **at, const char *word)
         return false;
     *at = start + strlen(word);
     return true;
+}
+
+size_t words_plain_spaces(char *text, size_t size_bytes)
+{
+    char *to = memchr(text, '\xc2', size_bytes), *end = text + size_bytes;
+    if (!to)
+        return size_bytes;
+    for (const char *from = to; from < end; from++) {
+        bool is_space = from + 1 < end && memcmp(from, "\xc2\xa0", 2) == 0;
+        *to++ = *(is_space ? " " : from);
+        from += is_space;
+    }
+    return (size_t)(to - text);
 }
 
 bool words_match(const char *pattern, const char *text, size_t size_bytes)

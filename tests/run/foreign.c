@@ -49,6 +49,14 @@ static void test_tau_in_detail(void)
     g_assert_cmpfloat(report_sum(report, "values", "depth", "stddev"), ==, 1);
     g_autoptr(json_t) counted = report_read(scratch, ". --metric A --mean");
     g_assert_cmpfloat(report_sum(counted, "functions", "spend", "self"), ==, 70000);
+    g_autoptr(json_t) sampled = report_read(scratch, ". --metric sampled --view lines");
+    g_assert_cmpfloat_with_epsilon(report_sum(sampled, "functions", "*", "self"), 0.14, 1e-12);
+    g_assert_cmpfloat(report_sum(sampled, "functions", "spend", "samples"), ==, 14);
+    g_assert_cmpfloat(report_sum(sampled, "lines", "spend", "line"), ==, 6);
+    assert_prints(scratch,
+                  "cp MULTI__A/profile.0.0.0 MULTI__A/profile.3.0.0 && for folder in MULTI__*; do "
+                  "\"$TARE\" report $folder | grep -c 'nothing from rank 2'; done; true",
+                  "1\n0\n");
     g_autoptr(json_t) one = report_read(scratch, "MULTI__TIME/profile.1.0.0");
     const json_t *spread = json_object_get(report_row(one, "functions", "spend"), "per_call");
     g_assert_cmpfloat_with_epsilon(report_number(spread, "self_stddev"), 10e-6, 1e-12);
@@ -65,6 +73,8 @@ static void test_saved_differently(const void *file)
         "{ echo 'My results'; echo 'me@box:~$ tool ./cycle'; cat; echo 'me@box:~$'; }",
         "sed 's/[ \\t][ \\t]*/ /g; s/^ //'",
         "sed G",
+        "sed 's/^/\\t/'",
+        "sed 's/ /\\xc2\\xa0/g'",
         "head -c -1",
     };
     g_autoptr(Scratch) scratch = scratch_new();
@@ -154,6 +164,10 @@ static void test_gmon(void)
                   "for binary in '' --binary=/bin/sh; do \"$TARE\" report gmon.out $binary 2>&1 | "
                   "grep -c -e 'with --binary' -e 'is not of'; done",
                   "1\n1\n");
+    assert_prints(
+        scratch,
+        "head -c 20 gmon.out | \"$TARE\" report - --binary cycle 2>&1 | grep -c 'cut short'",
+        "1\n");
 }
 
 static void test_consumer(const void *line)
@@ -178,11 +192,27 @@ static void test_export_loses_nothing(void)
                   "./in\n./tau/profile.0.0.0\n");
 }
 
+static void test_export_tells_of_totals(void)
+{
+    static const char *const cases[][2] = {
+        { "gnu.gprof --to pprof", "totals and arcs are lost" },
+        { "layout.tau --to folded", "totals and arcs are lost" },
+        { "layout.tau-table --to callgrind", "only what its arcs" },
+        { "gnu.gprof --to tau-dump", "unknown total is the self" },
+        { "stacks.perf --to pprof", "and call counts.$" },
+    };
+    g_autoptr(Scratch) scratch = scratch_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        scratch_run(scratch, "\"$TARE\" export -o out " FIXTURES "/%s 2>&1 | grep -q '%s'",
+                    cases[i][0], cases[i][1]);
+}
+
 int main(int argc, char **argv)
 {
-    static const char *const texts[] = { "gnu.gprof",      "bsd.gprof",  "main.callgrind",
-                                         "stacks.perf",    "lines.perf", "cycle.folded",
-                                         "cycle.tau-dump", "layout.tau", "layout.tau-table" };
+    static const char *const texts[] = { "gnu.gprof",       "bsd.gprof",      "main.callgrind",
+                                         "stacks.perf",     "lines.perf",     "fields.perf",
+                                         "cycle.folded",    "cycle.tau-dump", "layout.tau",
+                                         "layout.tau-table" };
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/foreign/known-figures", test_known_figures);
     g_test_add_func("/foreign/tau", test_tau_in_detail);
@@ -205,5 +235,6 @@ int main(int argc, char **argv)
         "gprof2dot e.gprof | grep -q spend && gprof2dot -f callgrind e.callgrind | grep -q spend",
         test_consumer);
     g_test_add_func("/foreign/export-loses-nothing", test_export_loses_nothing);
+    g_test_add_func("/foreign/export-tells-of-totals", test_export_tells_of_totals);
     return g_test_run();
 }

@@ -1,7 +1,6 @@
 /* TAU's profile.NODE.CONTEXT.THREAD files, alone or in a folder. With several metrics, each has a
  * folder MULTI__NAME of its own. */
 #include "base/fail.h"
-#include "base/replacement.h"
 #include "formats/tau.h"
 #include "formats/words.h"
 
@@ -73,13 +72,21 @@ static bool take_count(char *line, const char *word, int64_t *count)
     return true;
 }
 
-static bool take_events(struct tau_place place, struct source *source, GError **err)
+static bool is_heading(char *line)
+{
+    return take_count(line, "templated_functions", &(int64_t){ 0 });
+}
+
+/* Stops at the end, or at the heading of another file, which it gives. */
+static bool take_events(struct tau_place place, struct source *source, char **heading, GError **err)
 {
     int64_t left = 0;
-    for (char *line; (line = source_line(source));) {
+    for (char *line; (line = *heading = source_line(source)) && !is_heading(line);) {
         struct tau_event event = { 0 };
         double numbers[5];
         line = words_skip_blanks(line);
+        if (left == 0 && *line == '"')
+            return fail(err, "this row comes after all those that the headings promise");
         if (left == 0 || *line == '#' || !*line) {
             take_count(line, "userevents", &left);
             continue;
@@ -110,36 +117,91 @@ static char **ids_in(const char *path)
     return words_groups(&regex, "(?:^|/)profile\\.(\\d+)\\.(\\d+)\\.(\\d+)(?:\\.gz)?\\z", path);
 }
 
-static bool read_file(struct tau_place place, const char *path, struct source *source, GError **err)
+static bool take_rows(struct tau_place place, struct source *source, char *heading, GError **err)
 {
-    g_auto(GStrv) ids = ids_in(path);
     int64_t left = 0;
     char *line = NULL;
-    while ((line = next_line(source, err)) && !take_count(line, "templated_functions", &left))
-        continue;
-    if (!line)
-        return false;
-    place.thread = ids ? tau_thread(place.intake, ids[1], ids[2], ids[3])
-                       : tau_thread(place.intake, "0", "0", "0");
-    place.measure = tau_measure(place.intake, line);
+    take_count(heading, "templated_functions", &left);
     while ((line = next_line(source, err)) && (left > 0 || *line == '#')) {
         if (*line == '#')
             take_command(place.intake, line);
         else if (left--, !take_row(place, source, line, err))
             return false;
     }
-    if (line && !take_count(line, "aggregates", &left))
-        return fail(err, "its rows should have ended here, with the number of aggregates");
-    return line && take_events(place, source, err);
+    return line && (take_count(line, "aggregates", &left) ||
+                    fail(err, "its rows should have ended here, with the number of aggregates"));
+}
+
+/* Several files may have been joined, as by cat. Each is then the next thread of its metric. */
+static bool read_file(struct intake *intake, const char *path, struct source *source, GError **err)
+{
+    g_auto(GStrv) ids = ids_in(path);
+    int files[INTAKE_MAX_MEASURES] = { 0 };
+    char *heading = NULL;
+    while (!heading || !is_heading(heading))
+        if (!(heading = next_line(source, err)))
+            return false;
+    while (heading && !intake_is_full(intake)) {
+        int32_t measure = tau_measure(intake, heading);
+        int earlier = files[measure % INTAKE_MAX_MEASURES]++;
+        g_autofree char *thread =
+            ids && !earlier ? g_strdup(ids[3]) : g_strdup_printf("%d", earlier);
+        struct tau_place place = {
+            intake, tau_thread(intake, ids ? ids[1] : "0", ids ? ids[2] : "0", thread), measure,
+            .repeats_counts = measure > 0
+        };
+        if (earlier)
+            intake_note(
+                intake, "joined-files",
+                "The text is several of TAU's files, which are taken for the threads of one "
+                "rank, in their order. Give their folder to keep their own numbers.");
+        if (!take_rows(place, source, heading, err) || !take_events(place, source, &heading, err))
+            return false;
+    }
+    return true;
 }
 
 bool tau_read(struct reading *reading, GError **err)
 {
-    if (!read_file((struct tau_place){ .intake = reading->intake }, reading->path, reading->source,
-                   err))
+    if (!read_file(reading->intake, reading->path, reading->source, err))
         return false;
     tau_finish(reading->intake);
     return true;
+}
+
+static bool read_path(struct intake *intake, const char *path, GError **err)
+{
+    g_autoptr(Source) source = source_open(path, err);
+    if (!source)
+        return false;
+    g_autoptr(GError) cause = NULL, source_failure = NULL;
+    bool is_read = read_file(intake, path, source, &cause);
+    return (source_check(source, &source_failure) && is_read) ||
+           fail(err, "%s, line %" G_GINT64_FORMAT ", read as TAU: %s", path,
+                source_line_number(source), (source_failure ? source_failure : cause)->message);
+}
+
+bool tau_are_files_of_one_run(char *const *paths)
+{
+    g_autofree char *first_folder = g_path_get_dirname(paths[0]);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *paths; paths++) {
+        g_autofree char *folder = g_path_get_dirname(*paths);
+        g_auto(GStrv) ids = ids_in(*paths);
+        if (!ids || !g_str_equal(folder, first_folder) || !g_hash_table_add(seen, *paths))
+            return false;
+    }
+    return true;
+}
+
+struct profile *tau_read_files(char *const *paths, GError **err)
+{
+    g_autoptr(Intake) intake = intake_new("TAU");
+    for (; *paths; paths++)
+        if (!read_path(intake, *paths, err))
+            return NULL;
+    tau_finish(intake);
+    return intake_finish(intake, err);
 }
 
 static int by_version(const void *a, const void *b)
@@ -160,24 +222,14 @@ static GPtrArray *list(const char *folder, const char *prefix, GError **err)
     return paths;
 }
 
-static bool read_metric(struct tau_place place, const char *folder, int *file_count, GError **err)
+static bool read_metric(struct intake *intake, const char *folder, int *file_count, GError **err)
 {
     g_autoptr(GPtrArray) paths = list(folder, "profile.", err);
     for (guint i = 0; paths && i < paths->len; i++) {
-        const char *path = paths->pdata[i];
-        g_auto(GStrv) ids = ids_in(path);
-        if (!ids)
-            continue;
-        g_autoptr(Source) source = source_open(path, err);
-        if (!source)
+        g_auto(GStrv) ids = ids_in(paths->pdata[i]);
+        if (ids && !read_path(intake, paths->pdata[i], err))
             return false;
-        g_autoptr(GError) cause = NULL, source_failure = NULL;
-        bool is_read = read_file(place, path, source, &cause);
-        if (!source_check(source, &source_failure) || !is_read)
-            return fail(err, "%s, line %" G_GINT64_FORMAT ", read as TAU: %s", path,
-                        source_line_number(source),
-                        (source_failure ? source_failure : cause)->message);
-        ++*file_count;
+        *file_count += ids != NULL;
     }
     return paths;
 }
@@ -193,8 +245,7 @@ struct profile *tau_read_folder(const char *folder, GError **err)
     int first_count = 0;
     for (guint i = 0; i < metrics->len; i++) {
         int count = 0;
-        if (!read_metric((struct tau_place){ intake, .repeats_counts = i > 0 }, metrics->pdata[i],
-                         &count, err))
+        if (!read_metric(intake, metrics->pdata[i], &count, err))
             return NULL;
         first_count = i ? first_count : count;
         if (count == 0 || count != first_count)
@@ -204,40 +255,4 @@ struct profile *tau_read_folder(const char *folder, GError **err)
     }
     tau_finish(intake);
     return intake_finish(intake, err);
-}
-
-static void put_sheet(FILE *out, const struct tau_sheet *sheet, const char *kind)
-{
-    fprintf(out, "%u %s\n# Name Calls Subrs Excl Incl ProfileCalls\n", sheet->rows->len, kind);
-    for (guint i = 0; i < sheet->rows->len; i++) {
-        const struct tau_row *row = PROFILE_ROW(sheet->rows, tau_row, i);
-        fprintf(out, "\"%s\" %.0f %.0f %.16G %.16G 0 GROUP=\"%s\" \n", row->name, row->calls,
-                row->child_calls, row->self, row->total, row->group);
-    }
-    fputs("0 aggregates\n", out);
-    if (sheet->events->len)
-        fprintf(out, "%u userevents\n# eventname numevents max min mean sumsqr\n",
-                sheet->events->len);
-    for (guint i = 0; i < sheet->events->len; i++) {
-        const struct tau_event *event = PROFILE_ROW(sheet->events, tau_event, i);
-        fprintf(out, "\"%s\" %.0f %.16G %.16G %.16G %.16G\n", event->name, event->n, event->max,
-                event->min, event->mean, event->n * (pow(event->stddev, 2) + pow(event->mean, 2)));
-    }
-}
-
-bool tau_write_folder(const char *folder, const struct scope *scope, GError **err)
-{
-    g_auto(TauBook) book = tau_book_new(scope);
-    for (guint i = 0; i < book.sheets->len; i++) {
-        const struct tau_sheet *sheet = PROFILE_ROW(book.sheets, tau_sheet, i);
-        g_autofree char *path =
-            g_strdup_printf("%s/profile.%d.0.%d", folder, sheet->node, sheet->thread);
-        g_auto(Replacement) file = { 0 };
-        if (!replacement_open(&file, path, err))
-            return false;
-        put_sheet(file.file, sheet, book.kind);
-        if (!replacement_commit(&file, err))
-            return false;
-    }
-    return true;
 }
