@@ -1,5 +1,6 @@
 /* The text of `perf script`, as a stream of samples. */
 #include "base/fail.h"
+#include "formats/memo.h"
 #include "formats/paste.h"
 #include "formats/perf_lines.h"
 #include "formats/words.h"
@@ -34,6 +35,7 @@ struct reader {
     struct reading *reading;
     struct intake *intake;
     struct paste *paste;
+    struct memo *memo; /* Of frames that have a dso. Most come again and again. */
     /* The open sample, or the last. */
     struct cost cost;
     GArray *frames; /* Leaf first. */
@@ -133,17 +135,37 @@ static void choose_thread(struct reader *reader, const struct perf_heading *head
         intake_thread(reader->intake, PROFILE_NONE, heading->pid, heading->tid, heading->command);
 }
 
-static void add_frame(struct reader *reader, const struct perf_frame *text)
+static bool recall_frame(struct reader *reader, const char *text, struct frame *frame)
 {
-    struct frame frame = { PROFILE_NONE, .addr = text->addr, text->is_inlined,
-                           line_number(reader) };
-    if (text->dso)
-        frame.function = intake_function(reader->intake, text->symbol,
-                                         strcmp(text->dso, "[unknown]") == 0 ? NULL : text->dso);
-    else
-        frame.symbol = profile_text(intake_profile(reader->intake), text->symbol);
+    const struct memo_value *known = memo_find(reader->memo, text);
+    if (known)
+        *frame = (struct frame){ known->function, .addr = known->addr };
+    return known;
+}
+
+/* Of the text that was last not recalled. */
+static struct frame learn_frame(struct reader *reader, const struct perf_frame *text)
+{
+    if (!text->dso)
+        return (struct frame){ PROFILE_NONE,
+                               profile_text(intake_profile(reader->intake), text->symbol),
+                               .addr = text->addr, text->is_inlined, line_number(reader) };
+    int32_t function = intake_function(reader->intake, text->symbol,
+                                       strcmp(text->dso, "[unknown]") == 0 ? NULL : text->dso);
+    memo_keep(reader->memo, (struct memo_value){ function, text->addr });
+    return (struct frame){ function, .addr = text->addr };
+}
+
+static bool add_frame(struct reader *reader, struct frame frame, bool is_own, GError **err)
+{
+    if (reader->has_own_frame) /* It was a data address. */
+        g_array_set_size(reader->frames, 0);
+    if (reader->frames->len == INTAKE_MAX_DEPTH)
+        return fail(err, "its stack is deeper than %d frames", INTAKE_MAX_DEPTH);
+    reader->has_own_frame = is_own;
     reader->has_frames = true;
     g_array_append_val(reader->frames, frame);
+    return true;
 }
 
 /* An inlined frame has the address of the one around it. Without such a one, perf has only found
@@ -212,10 +234,25 @@ static bool refuse_line(GError **err)
                      "short or damaged, or was made with too few fields: leave out -F");
 }
 
+static bool take_own_frame(struct reader *reader, char *rest, GError **err)
+{
+    struct frame frame;
+    struct perf_frame text;
+    if (recall_frame(reader, rest, &frame))
+        return add_frame(reader, frame, true, err);
+    /* Above a stack there may be nothing, or a lone data address. */
+    if (!rest[strspn(rest, "0123456789abcdef")])
+        return true;
+    if (perf_take_own_frame(rest, &text) && (text.dso || !reader->is_tracepoint))
+        return add_frame(reader, learn_frame(reader, &text), true, err);
+    return reader->is_tracepoint || refuse_line(err);
+}
+
 static bool begin_sample(struct reader *reader, const struct perf_heading *heading, GError **err)
 {
-    if (g_str_has_prefix(heading->event ? heading->event : heading->rest, "PERF_RECORD_")) {
-        if (g_str_has_prefix(heading->rest, "PERF_RECORD_LOST"))
+    const char *kind = heading->event ? heading->event : heading->rest;
+    if (*kind == 'P' && g_str_has_prefix(kind, "PERF_RECORD_")) {
+        if (g_str_has_prefix(kind, "PERF_RECORD_LOST"))
             intake_note(reader->intake, "lost-samples", "perf lost some samples.");
         return true;
     }
@@ -226,27 +263,8 @@ static bool begin_sample(struct reader *reader, const struct perf_heading *headi
     reader->cost.value = reader->has_period ? heading->period * reader->scale : 1;
     reader->samples++;
     reader->is_open = true;
-    reader->has_gap = false;
-    /* With a stack, the heading may have a lone data address. */
-    bool may_be_frameless =
-        reader->is_tracepoint || !heading->rest[strspn(heading->rest, "0123456789abcdef")];
-    struct perf_frame frame;
-    reader->has_own_frame =
-        perf_take_own_frame(heading->rest, &frame) && (frame.dso || !reader->is_tracepoint);
-    if (reader->has_own_frame)
-        add_frame(reader, &frame);
-    return reader->has_own_frame || may_be_frameless || refuse_line(err);
-}
-
-static bool take_frame(struct reader *reader, const struct perf_frame *frame, GError **err)
-{
-    if (reader->has_own_frame) /* It was a data address. */
-        g_array_set_size(reader->frames, 0);
-    reader->has_own_frame = false;
-    if (reader->frames->len == INTAKE_MAX_DEPTH)
-        return fail(err, "its stack is deeper than %d frames", INTAKE_MAX_DEPTH);
-    add_frame(reader, frame);
-    return true;
+    reader->has_gap = reader->has_own_frame = false;
+    return take_own_frame(reader, heading->rest, err);
 }
 
 /* What -F +srcline, +srccode, +insn and the registers put below a frame. */
@@ -293,23 +311,26 @@ static bool take_prose(struct reader *reader, char *line, GError **err)
 static bool take_line(struct reader *reader, char *line, GError **err)
 {
     struct perf_heading heading;
-    struct perf_frame frame;
+    struct perf_frame text;
+    struct frame frame;
     if (!*line)
         return reader->has_gap = true;
-    if (g_str_has_prefix(line, "PERF_RECORD_"))
-        return true;
+    if (reader->is_open && recall_frame(reader, line, &frame))
+        return add_frame(reader, frame, false, err);
     bool expects_frame = reader->is_open && !reader->has_own_frame && *line == '\t';
     bool needs_time = reader->has_times || expects_frame;
     if (!(line[0] == '#' && line[1] == ' ') && perf_take_heading(line, needs_time, &heading))
         return end_sample(reader, err) && begin_sample(reader, &heading, err);
-    if (reader->is_open && perf_take_frame(line, &frame))
-        return take_frame(reader, &frame, err);
-    return take_detail(reader, line) || take_prose(reader, line, err);
+    if (reader->is_open && perf_take_frame(line, &text))
+        return add_frame(reader, learn_frame(reader, &text), false, err);
+    return g_str_has_prefix(line, "PERF_RECORD_") || take_detail(reader, line) ||
+           take_prose(reader, line, err);
 }
 
 bool perf_script_read(struct reading *reading, GError **err)
 {
     g_autoptr(Paste) paste = paste_new(reading);
+    g_autoptr(Memo) memo = memo_new();
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     g_autoptr(GString) command = g_string_new(NULL), event = g_string_new(NULL);
     size_t size_bytes = 0;
@@ -317,6 +338,7 @@ bool perf_script_read(struct reading *reading, GError **err)
     struct reader reader = { reading,
                              reading->intake,
                              paste,
+                             memo,
                              .cost.samples = 1,
                              frames,
                              .command = command,
