@@ -174,11 +174,15 @@ static bool read_path(struct intake *intake, const char *path, GError **err)
     g_autoptr(Source) source = source_open(path, err);
     if (!source)
         return false;
-    g_autoptr(GError) cause = NULL, source_failure = NULL;
-    bool is_read = read_file(intake, path, source, &cause);
-    return (source_check(source, &source_failure) && is_read) ||
-           fail(err, "%s, line %" G_GINT64_FORMAT ", read as TAU: %s", path,
-                source_line_number(source), (source_failure ? source_failure : cause)->message);
+    g_autoptr(GError) cause = NULL;
+    bool is_read = read_file(intake, path, source, &cause), is_whole = source_check(source, err);
+    if (is_read && is_whole)
+        return true;
+    if (is_whole)
+        g_propagate_error(err, g_steal_pointer(&cause));
+    g_prefix_error(err, "%s, line %" G_GINT64_FORMAT ", read as TAU: ", path,
+                   source_line_number(source));
+    return false;
 }
 
 bool tau_are_files_of_one_run(char *const *paths)

@@ -21,7 +21,8 @@ struct reader {
     bool has_stddev, is_repeat, is_new_part;
     struct sums {
         double self, cut_off, largest, calls, child_calls;
-    } sums;           /* Of this table. */
+    } sums; /* Of this table. */
+    int64_t rows;
     int64_t end_line; /* The first after its rows; 0 while they go on. */
 };
 
@@ -76,7 +77,7 @@ static void begin_functions(struct reader *reader, const char *heading)
                     "pprof has cut times of a millisecond or more to whole ones.");
     reader->has_stddev = strstr(heading, "Standard");
     reader->table = FUNCTIONS;
-    reader->end_line = 0;
+    reader->rows = reader->end_line = 0;
     reader->is_new_part = false;
     reader->summary = '\0';
     g_clear_pointer(&reader->ids, g_strfreev);
@@ -126,7 +127,7 @@ static void take_other(struct reader *reader, const char *line)
     } else if (g_str_has_prefix(line, "NumSamples") && reader->place.intake) {
         reader->place.thread = thread_named(reader);
         reader->table = EVENTS;
-        reader->end_line = 0;
+        reader->rows = reader->end_line = 0;
     } else if (g_str_has_prefix(line, "FUNCTION SUMMARY")) {
         reader->summary = strstr(line, "total") ? 't' : 'm';
         g_clear_pointer(&reader->ids, g_strfreev);
@@ -148,10 +149,12 @@ static bool take_line(struct reader *reader, char *line, GError **err)
         intake_note_gap(reader->place.intake, paste_line_number(reader->paste));
         return true;
     }
-    if (is_in_table && g_ascii_isdigit(*line))
+    if (is_in_table && g_ascii_isdigit(*line)) {
+        reader->rows++;
         return (reader->table == FUNCTIONS ? take_function(reader, line)
                                            : take_event(reader, line)) ||
                fail(err, "this row is cut short or damaged");
+    }
     g_auto(GStrv) row = reader->table != NO_TABLE ? words_groups(&regex, ROW, line) : NULL;
     if (row && is_in_table)
         return fail(err, "this row is damaged");
@@ -172,6 +175,9 @@ bool tau_table_read(struct reading *reading, GError **err)
     for (char *line; is_sound && !intake_is_full(reading->intake) && (line = paste_line(paste));)
         is_sound = take_line(&reader, line, err);
     end_table(&reader);
+    if (reader.table != NO_TABLE && reader.rows == 0)
+        intake_note(reader.place.intake, "partial",
+                    "The last table has no rows: it may be cut short.");
     g_strfreev(reader.ids);
     if (reader.place.intake)
         tau_finish(reader.place.intake);

@@ -113,6 +113,7 @@ static const struct edge gprof[] = {
 
 static const struct edge tau[] = {
     { "cat layout.tau-table", "", NOTES, "[]" },
+    { "head -n 15 layout.tau-table", "", NOTES, "[\"partial\"]" },
     { SHORT_TABLE, "", NOTES, "[]" },
     { SHORT_TABLE " | sed 9d", "", NOTES, "[\"partial\"]" },
     { TABLE " | sed '8s/1000/2000/'", "", NOTES, "[\"partial\"]" },
