@@ -6,16 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct memo Memo;
-
 struct memo_value {
     int32_t function;
     uint64_t addr;
 };
 
-struct memo *memo_new(void);
-void memo_free(struct memo *memo);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Memo, memo_free)
+struct memo *memo_new(void); /* For g_free. */
 
 /* Texts should differ in their length or in their first bytes. NULL if it is not remembered. */
 const struct memo_value *memo_find(struct memo *memo, const char *text);

@@ -12,7 +12,7 @@
     "([ \\t]+[a-z]\\S*:(\\s|\\z)|[ \\t]+PERF_RECORD_|\\s+[0-9a-f]*\\d[0-9a-f]*[ \\t]+\\S)"
 #define UNTIMED_HEADING "^[^;\\r\\n]{0,99}\\d +[a-z]\\S*:\\s+[0-9a-f]{3,16} \\S+\\+0x"
 /* These two are so that a text with too few fields is refused for that. */
-#define FRAME "(^|[ \\t])[0-9a-f]{3,16} \\S.{0,999} \\([/[].*\\)[ \\t]*$"
+#define FRAME "^(?=.*\\)[ \\t]*$)(?=.* \\([/[])(.{0,200}[ \\t])?[0-9a-f]{3,16} \\S"
 #define ADDRESS "^\\t[ 0-9a-f]{15}[0-9a-f]( |$)|\\d:? +[0-9a-f]{12,16}( [a-zA-Z_]|$)"
 
 struct frame {
@@ -330,7 +330,7 @@ static bool take_line(struct reader *reader, char *line, GError **err)
 bool perf_script_read(struct reading *reading, GError **err)
 {
     g_autoptr(Paste) paste = paste_new(reading);
-    g_autoptr(Memo) memo = memo_new();
+    g_autofree struct memo *memo = memo_new();
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     g_autoptr(GString) command = g_string_new(NULL), event = g_string_new(NULL);
     size_t size_bytes = 0;
