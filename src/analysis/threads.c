@@ -10,11 +10,18 @@ GArray *thread_rows(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     GArray *rows = g_array_new(false, false, sizeof(struct thread_row));
+    g_autofree struct tally *spent = g_new0(struct tally, profile->threads->len);
+    for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
+        spent[s.cost->thread].self += s.value;
+        spent[s.cost->thread].samples += (double)s.samples;
+    }
     for (unsigned i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
         if (scope->time_weights[i] > 0)
-            profile_add(rows, &(struct thread_row){ *thread, *process });
+            profile_add(rows, &(struct thread_row){ *thread, *process, spent[i].self,
+                                                    spent[i].self / scope->spent,
+                                                    scope->samples ? spent[i].samples : NAN });
     }
     return rows;
 }

@@ -73,9 +73,12 @@ struct profile *profiles_load(const struct choice *choice, struct selection *sel
         !command_parse_number("--part", choice->part, 1, &options.part, err))
         return NULL;
     options.part = MAX(options.part, 0);
+    if (choice->paths && choice->paths[1] && tau_are_files_of_one_run(choice->paths))
+        return tau_read_files(choice->paths, err);
     if (choice->paths && choice->paths[1])
-        return fail(err, "this command reads one profile, and %u were given",
-                    g_strv_length(choice->paths));
+        return fail(
+            err, "this command reads one profile, and %u were given; for TAU's, name their folder",
+            g_strv_length(choice->paths));
     g_autofree char *newest = choice->paths ? NULL : find_newest(err);
     const char *path = choice->paths ? choice->paths[0] : newest;
     return path ? formats_load(path, options, err) : NULL;

@@ -244,7 +244,7 @@ void json_print(FILE *out, const struct table *table)
     print_value(out, ",\n \"unit\": ", json_string(scope->unit));
     print_value(out, ",\n \"run\": ", run_value(scope->profile, &run));
     for (const struct view *view = views; view->name; view++) {
-        if (view == table->view) {
+        if (view_for(view, scope->profile) == table->view) {
             print_rows(out, table);
         } else if (view->always_in_json) {
             g_autoptr(Table) other = table_new(scope, view, ARRANGEMENT_DEFAULT, false, NULL);

@@ -173,6 +173,9 @@ static char *describe_spending(const struct table *table)
 {
     const struct scope *scope = table->scope;
     const char *metric = table->view->metric ? table->view->metric : scope->selection.metric;
+    if (table->view->metric && overview_of(scope->profile).origin)
+        return g_strdup_printf("%s time is unknown",
+                               strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
     double spent = 0;
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         spent += s.value;

@@ -239,6 +239,25 @@ static const struct column thread_columns[] = {
     { "counted", NULL, AT(FLAG, thread.counted) },
     { 0 },
 };
+
+static const struct column foreign_thread_columns[] = {
+    { "run", NULL, AT(ID, process.run) },
+    { "rank", "rank", AT(ID, process.rank), .if_varied = true },
+    { "pid", "pid", AT(ID, process.pid), .if_varied = true },
+    { "tid", "tid", AT(ID, thread.tid) },
+    { "start", .type = COLUMN_UNKNOWN },
+    { "wall", .type = COLUMN_UNKNOWN },
+    { "cpu", .type = COLUMN_UNKNOWN },
+    { "runnable", .type = COLUMN_UNKNOWN },
+    { "blocked", .type = COLUMN_UNKNOWN },
+    { "self", "self", AT(AMOUNT, self), .adds = true },
+    { "share", "share", AT(SHARE, share), .adds = true },
+    { "samples", "samples", AT(COUNT, samples), .adds = true, .spare = true },
+    { "name", "thread", AT(TEXT, thread.name) },
+    { "process", NULL, AT(TEXT, process.name) },
+    { "counted", NULL, AT(FLAG, thread.counted) },
+    { 0 },
+};
 #undef ROW
 
 #define ROW process_row
@@ -339,6 +358,20 @@ const struct view views[] = {
       .always_in_json = true },
     { 0 },
 };
+
+const struct view *view_for(const struct view *view, const struct profile *profile)
+{
+    static const struct view foreign_threads = { "threads",
+                                                 NULL,
+                                                 "threads",
+                                                 "thread",
+                                                 "threads",
+                                                 thread_rows,
+                                                 foreign_thread_columns,
+                                                 .crowded_sort = "self",
+                                                 .shows_mean = true };
+    return view->rows == thread_rows && overview_of(profile).origin ? &foreign_threads : view;
+}
 
 const struct column *view_column(const struct view *view, const char *key)
 {

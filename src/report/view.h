@@ -66,6 +66,9 @@ struct view {
 
 extern const struct view views[]; /* The first is the default; ends at one without a name. */
 
+/* Another tool's file has its own metric for each thread, and none of the kernel's times. */
+const struct view *view_for(const struct view *view, const struct profile *profile);
+
 /* Both give NULL if there is none. */
 const struct view *view_named(const char *name);
 const struct column *view_column(const struct view *view, const char *key);

@@ -62,6 +62,24 @@ static void test_tau_in_detail(void)
     g_assert_cmpfloat_with_epsilon(report_number(spread, "self_stddev"), 10e-6, 1e-12);
 }
 
+static void test_threads(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch,
+                "sed '1,2s/22669/7/' " FIXTURES "/lines.perf >in && for n in 0 1; do cp " FIXTURES
+                "/layout.tau profile.$n.0.0; done");
+    assert_prints(
+        scratch,
+        "\"$TARE\" report in --format json | jq -c '[.threads[] | [.tid, .samples, .wall]]'",
+        "[[7,2,null],[22669,4,null]]\n");
+    scratch_run(scratch, "\"$TARE\" report in --view threads >out && grep -q '120 ms of cpu-clock' "
+                         "out && grep -q '80.00 ms  *66.7%%' out && \"$TARE\" report in --view "
+                         "processes | grep -q 'CPU time is unknown'");
+    g_autoptr(json_t) both = report_read(scratch, "profile.0.0.0 profile.1.0.0");
+    g_assert_cmpfloat(report_sum(both, "functions", "spend", "calls"), ==, 2000);
+    scratch_run(scratch, "\"$TARE\" report profile.0.0.0 in 2>&1 | grep -q 'name their folder'");
+}
+
 static void test_saved_differently(const void *file)
 {
     static const char *const changes[] = {
@@ -220,6 +238,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/foreign/saved-differently/", texts[i], NULL);
         g_test_add_data_func(path, texts[i], test_saved_differently);
     }
+    g_test_add_func("/foreign/threads", test_threads);
     g_test_add_func("/foreign/damage", test_damage);
     g_test_add_func("/foreign/lab-report", test_lab_report);
     g_test_add_func("/foreign/gmon", test_gmon);
