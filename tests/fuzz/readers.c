@@ -46,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
         g_snprintf(path, sizeof path, "input-%d", getpid());
         g_log_set_always_fatal(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
     }
+    unlink(path); /* GLib would leave the end of a longer input. */
     g_file_set_contents_full(path, bytes ? (const char *)bytes : "", (gssize)size_bytes,
                              G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     g_autoptr(GError) err = NULL;
