@@ -30,6 +30,7 @@ struct cell table_cell(const struct table *table, const struct entry *entry,
     case COLUMN_CUMULATIVE:
         return (struct cell){ NULL, entry->cumulative };
     case COLUMN_PLACE:
+    case COLUMN_UNKNOWN:
         return (struct cell){ NULL, NAN };
     default:
         return (struct cell){ NULL, *(const double *)field };
@@ -198,7 +199,7 @@ static void *refuse_sort(const struct view *view, const char *key, GError **err)
 {
     g_autoptr(GString) keys = g_string_new(NULL);
     for (const struct column *column = view->columns; column_exists(column); column++)
-        if (can_sort_by(column))
+        if (can_sort_by(column) && column->type != COLUMN_UNKNOWN)
             g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", column->key);
     return fail(err, "the %s view cannot be sorted by '%s'; it has %s", view->name, key, keys->str);
 }

@@ -16,6 +16,7 @@ enum column_type {
     COLUMN_SHARE,      /* double, a fraction. */
     COLUMN_CUMULATIVE, /* The sum of the shares so far. */
     COLUMN_PLACE,      /* struct site, as one short text. */
+    COLUMN_UNKNOWN,    /* Part of the interface, but this view has nothing for it. */
 };
 
 /* A value of any type: unknown if it has neither text nor number. */
