@@ -17,6 +17,7 @@ struct side {
     double gpu_s; /* Unknown if it gave no device any work. */
     double peak_bytes;
     double spent; /* By all its functions, in the comparison's unit. */
+    struct scope *scope;
 };
 
 enum verdict { VERDICT_TOO_FEW_RUNS, VERDICT_NO_DIFFERENCE, VERDICT_FASTER, VERDICT_SLOWER };

@@ -188,3 +188,11 @@ void execution_wait(struct execution *execution)
     }
     relay_stop(&execution->relay);
 }
+
+void execution_forget_inherited_peak(struct run *run)
+{
+    struct rusage own = { 0 };
+    getrusage(RUSAGE_SELF, &own);
+    if (run->peak_bytes <= own.ru_maxrss * 1024)
+        run->peak_bytes = PROFILE_NONE;
+}

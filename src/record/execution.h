@@ -21,3 +21,6 @@ int execution_start(struct execution *execution, bool is_last, GError **err);
 /* Returns when the program ends or the window closes: NULL if the loader could not start it. */
 struct profile *execution_record(struct execution *execution);
 void execution_wait(struct execution *execution);
+
+/* The kernel's peak includes the moment when the child was a copy of tare, which may have grown. */
+void execution_forget_inherited_peak(struct run *run);

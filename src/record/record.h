@@ -19,3 +19,6 @@ int record_run(const struct record_options *options, char **argv,
                const struct record_listener *listener, GError **err);
 bool record_attach(const struct record_options *options, pid_t pid,
                    const struct record_listener *listener, GError **err);
+
+/* A shell ends a loop or a script on Ctrl-C only if its child has died of the signal. */
+void record_die_of(int number);

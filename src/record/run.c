@@ -66,15 +66,6 @@ static void add_note(struct profile *profile, const char *text)
                 &(struct note){ profile_text(profile, "runs"), profile_text(profile, text) });
 }
 
-/* The kernel's peak includes the moment when the child was a copy of tare, which has grown. */
-static void forget_inherited_peak(struct run *run)
-{
-    struct rusage own = { 0 };
-    getrusage(RUSAGE_SELF, &own);
-    if (run->peak_bytes <= own.ru_maxrss * 1024)
-        run->peak_bytes = PROFILE_NONE;
-}
-
 /* A run that ends otherwise than the first has not done the same work, so it ends the series. */
 static int run_repeatedly(struct series *series, GError **err)
 {
@@ -93,7 +84,7 @@ static int run_repeatedly(struct series *series, GError **err)
             series->profile = g_steal_pointer(&profile);
             first_status = status;
         } else {
-            forget_inherited_peak(PROFILE_ROW(profile->runs, run, 0));
+            execution_forget_inherited_peak(PROFILE_ROW(profile->runs, run, 0));
             profile_append(series->profile, profile);
             PROFILE_ROW(series->profile->runs, run, 0)->gives_times = !counts;
         }
@@ -114,13 +105,12 @@ static int run_repeatedly(struct series *series, GError **err)
     return status;
 }
 
-/* A shell ends a loop or a script on Ctrl-C only if its child has died of the signal. */
-static void die_of_interrupt(void)
+void record_die_of(int number)
 {
     sigset_t none;
     sigemptyset(&none);
-    signal(SIGINT, SIG_DFL);
-    raise(SIGINT);
+    signal(number, SIG_DFL);
+    raise(number);
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
@@ -141,6 +131,6 @@ int record_run(const struct record_options *options, char **argv,
     output_free(series.output);
     launch_clear(&series.launch);
     if (status == 128 + SIGINT && series.was_interrupted)
-        die_of_interrupt();
+        record_die_of(SIGINT);
     return status;
 }

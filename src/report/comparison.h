@@ -1,9 +1,24 @@
 /* comparison: a comparison as text, Markdown or JSON. Write errors are left in the stream. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/gates.h"
 
 #include <jansson.h>
+#include <stdio.h>
+
+enum comparison_format { COMPARISON_TEXT, COMPARISON_MARKDOWN, COMPARISON_JSON };
+
+struct comparison_request {
+    enum comparison_format format;
+    int top;               /* Rows in a table: 0 for all, PROFILE_NONE for those that matter. */
+    char *const *filters;  /* Globs for the rows' names; NULL for all. */
+    const GArray *rulings; /* Of struct ruling. */
+};
+
+void comparison_print(FILE *out, const struct comparison *comparison,
+                      const struct comparison_request *request);
 
 /* The document of `tare compare --format json`, with every row. The caller owns the reference. */
 json_t *comparison_json(const struct comparison *comparison);
+json_t *comparison_json_for(const struct comparison *comparison,
+                            const struct comparison_request *request);

@@ -1,0 +1,84 @@
+#include "analysis/gates.h"
+
+#include "analysis/tally.h"
+#include "base/name.h"
+
+#include <math.h>
+
+const char *const gate_names[] = { "fail-if-slower", "fail-if-more-calls" };
+
+bool gates_filter_passes(char *const *filters, const struct change *change)
+{
+    for (char *const *glob = filters; glob && *glob; glob++)
+        if (name_matches_function(*glob, change->name))
+            return true;
+    return !filters;
+}
+
+static void judge_time(struct ruling *ruling)
+{
+    const struct contrast *contrast = ruling->contrast;
+    if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
+        ruling->outcome = RULING_UNKNOWN;
+    else if (contrast->verdict == VERDICT_SLOWER && contrast->ratio > 1 + ruling->limit)
+        ruling->outcome = RULING_FAILED;
+}
+
+/* 110 calls are not more than 10% above 100, however 0.1 is rounded. */
+static bool exceeds(double before, double after, double limit)
+{
+    return after - before > before * limit * (1 + 1e-12);
+}
+
+static int compare_added_calls(const void *first, const void *second)
+{
+    const struct change *a = *(struct change *const *)first, *b = *(struct change *const *)second;
+    return compare_descending(a->calls_after - a->calls_before, b->calls_after - b->calls_before);
+}
+
+/* Any new function has infinitely more calls than before, so those count only in the sum. */
+static void judge_calls(struct ruling *ruling, char *const *filters)
+{
+    const GArray *changes = ruling->contrast->changes[TOPIC_FUNCTIONS];
+    for (guint i = 0; i < changes->len; i++) {
+        struct change *change = PROFILE_ROW(changes, change, i);
+        if (isnan(change->calls_before + change->calls_after) ||
+            !gates_filter_passes(filters, change))
+            continue;
+        ruling->calls_before += change->calls_before;
+        ruling->calls_after += change->calls_after;
+        if (change->calls_before > 0 &&
+            exceeds(change->calls_before, change->calls_after, ruling->limit))
+            g_ptr_array_add(ruling->offenders, change);
+    }
+    g_ptr_array_sort(ruling->offenders, compare_added_calls);
+    if (ruling->calls_before + ruling->calls_after == 0)
+        ruling->outcome = RULING_UNKNOWN;
+    else if (ruling->offenders->len ||
+             exceeds(ruling->calls_before, ruling->calls_after, ruling->limit))
+        ruling->outcome = RULING_FAILED;
+}
+
+static void ruling_clear(void *ruling)
+{
+    g_ptr_array_unref(((struct ruling *)ruling)->offenders);
+}
+
+GArray *gates_judge(const struct comparison *comparison, const struct limits *limits)
+{
+    GArray *rulings = g_array_new(false, false, sizeof(struct ruling));
+    g_array_set_clear_func(rulings, ruling_clear);
+    for (enum gate gate = 0; gate < GATE_COUNT; gate++) {
+        for (guint i = 0; !isnan(limits->growth[gate]) && i + 1 < comparison->sides->len; i++) {
+            struct ruling ruling = { gate, limits->growth[gate],
+                                     PROFILE_ROW(comparison->contrasts, contrast, i),
+                                     .offenders = g_ptr_array_new() };
+            if (gate == GATE_TIME)
+                judge_time(&ruling);
+            else
+                judge_calls(&ruling, limits->filters);
+            g_array_append_val(rulings, ruling);
+        }
+    }
+    return rulings;
+}

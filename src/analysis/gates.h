@@ -1,0 +1,27 @@
+/* gates: whether each later side of a comparison stays within limits, set by the first. */
+#pragma once
+
+#include "analysis/comparison.h"
+
+enum gate { GATE_TIME, GATE_CALLS, GATE_COUNT };
+extern const char *const gate_names[]; /* Their options, without the dashes. */
+
+struct limits {
+    double growth[GATE_COUNT]; /* A fraction, or NAN for no such gate. */
+    char *const *filters;      /* Globs for the functions whose calls matter; NULL for all. */
+};
+
+struct ruling {
+    enum gate gate;
+    double limit;
+    const struct contrast *contrast;
+    enum { RULING_PASSED, RULING_FAILED, RULING_UNKNOWN } outcome;
+    /* For calls: the sums over functions that both sides know, and those past the limit. */
+    double calls_before, calls_after;
+    GPtrArray *offenders; /* Of struct change, the most added calls first. */
+};
+
+GArray *gates_judge(const struct comparison *comparison, const struct limits *limits);
+
+/* Whether one of the globs, which may be NULL for any, matches a row's name. */
+bool gates_filter_passes(char *const *filters, const struct change *change);

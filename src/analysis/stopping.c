@@ -1,0 +1,138 @@
+#include "analysis/stopping.h"
+
+#include <math.h>
+
+static const double RISK = 0.05;
+
+/* The rounds after which the times are looked at. They share half of the risk, and the other half
+ * is kept for the last look, which comes when time runs out, whatever the times say. */
+static const int32_t looks[] = { STOPPING_LEAST_ROUNDS, 8, 12, 16, 24, 36, 54, 80, 160, 400 };
+
+struct rounds {
+    int32_t sides, count;
+    double gate;
+    GRand *random;
+    int32_t *order;
+    double (*walls_s)[STOPPING_MOST_ROUNDS]; /* By side. */
+};
+
+static double risk_of(enum stop stop)
+{
+    const size_t look_count = G_N_ELEMENTS(looks);
+    if (stop == STOP_SETTLED)
+        return RISK / 2 / (double)look_count;
+    return stop == STOP_AS_PLANNED ? RISK : RISK / 2;
+}
+
+/* Details get one look, but at a moment that the wall times chose. An early stop is itself an
+ * accident with half of the risk, so the other half is theirs. */
+double stopping_risk_of_details(enum stop stop)
+{
+    return stop == STOP_AS_PLANNED ? RISK : RISK / 2;
+}
+
+/* NULL unless all the times are known. */
+static double *logarithms(struct measurements times)
+{
+    g_autofree double *values = g_new(double, times.count);
+    for (int32_t i = 0; i < times.count; i++) {
+        values[i] = log(times.values[i]);
+        if (!isfinite(values[i]))
+            return NULL;
+    }
+    return g_steal_pointer(&values);
+}
+
+struct ratio stopping_ratio(struct measurements before_s, struct measurements after_s,
+                            bool is_paired, int32_t sides, enum stop stop)
+{
+    g_autofree double *before = logarithms(before_s), *after = logarithms(after_s);
+    if (!before || !after)
+        return (struct ratio){ NAN, NAN, NAN };
+    struct estimate change =
+        estimate_difference((struct measurements){ before, before_s.count },
+                            (struct measurements){ after, after_s.count }, is_paired, 0);
+    double margin = estimate_margin(change, risk_of(stop) / (sides * (sides - 1) / 2.0));
+    return (struct ratio){ exp(change.value), exp(change.value - margin),
+                           exp(change.value + margin) };
+}
+
+struct rounds *rounds_new(int32_t sides, double gate, guint32 seed)
+{
+    struct rounds *rounds = g_new(struct rounds, 1);
+    *rounds = (struct rounds){ sides, .gate = gate, g_rand_new_with_seed(seed),
+                               g_new(int32_t, sides), g_malloc_n(sides, sizeof *rounds->walls_s) };
+    for (int32_t i = 0; i < sides; i++)
+        rounds->order[i] = i;
+    return rounds;
+}
+
+void rounds_free(struct rounds *rounds)
+{
+    g_rand_free(rounds->random);
+    g_free(rounds->order);
+    g_free(rounds->walls_s);
+    g_free(rounds);
+}
+
+static void swap(int32_t *order, int32_t i, int32_t j)
+{
+    int32_t side = order[i];
+    order[i] = order[j];
+    order[j] = side;
+}
+
+/* A random order keeps out of step with any rhythm of the machine, and its mirror image in the next
+ * round cancels a steady drift. */
+const int32_t *rounds_begin(struct rounds *rounds)
+{
+    int32_t last = rounds->sides - 1;
+    if (rounds->count % 2 == 0)
+        for (int32_t i = last; i > 0; i--)
+            swap(rounds->order, i, g_rand_int_range(rounds->random, 0, i + 1));
+    else
+        for (int32_t i = 0; i < last - i; i++)
+            swap(rounds->order, i, last - i);
+    return rounds->order;
+}
+
+static bool excludes(struct ratio ratio, double value)
+{
+    return ratio.low > value || ratio.high < value;
+}
+
+static bool is_settled(const struct rounds *rounds, int32_t before, int32_t after)
+{
+    struct ratio ratio =
+        stopping_ratio((struct measurements){ rounds->walls_s[before], rounds->count },
+                       (struct measurements){ rounds->walls_s[after], rounds->count }, true,
+                       rounds->sides, STOP_SETTLED);
+    if (ratio.low >= 1 - STOPPING_NARROW && ratio.high <= 1 + STOPPING_NARROW)
+        return true;
+    bool is_gated = before == 0 && !isnan(rounds->gate);
+    return excludes(ratio, 1) && (!is_gated || excludes(ratio, rounds->gate));
+}
+
+static bool are_all_settled(const struct rounds *rounds)
+{
+    for (int32_t before = 0; before < rounds->sides; before++)
+        for (int32_t after = before + 1; after < rounds->sides; after++)
+            if (!is_settled(rounds, before, after))
+                return false;
+    return true;
+}
+
+enum stop rounds_end(struct rounds *rounds, const double *walls_s, bool is_out_of_time)
+{
+    g_assert(rounds->count < STOPPING_MOST_ROUNDS);
+    for (int32_t side = 0; side < rounds->sides; side++)
+        rounds->walls_s[side][rounds->count] = walls_s[side];
+    rounds->count++;
+    if ((is_out_of_time && rounds->count >= STOPPING_LEAST_ROUNDS) ||
+        rounds->count == STOPPING_MOST_ROUNDS)
+        return STOP_AT_LIMIT;
+    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++)
+        if (rounds->count == looks[i] && are_all_settled(rounds))
+            return STOP_SETTLED;
+    return STOP_NOT_YET;
+}

@@ -1,0 +1,295 @@
+#include "base/fail.h"
+#include "cli/commands.h"
+#include "cli/contest.h"
+#include "cli/profiles.h"
+#include "record/output.h"
+#include "record/record.h"
+#include "report/comparison.h"
+#include "report/verdict.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_GATE_FAILED = 1, DEFAULT_MAX_TIME_S = 30 };
+
+static const char description[] = PROFILES_HELP
+    "Each later side is set against the first, A. The exit status is 1 if a gate fails.\n"
+    "\nExamples:\n"
+    "  tare compare                                        the previous run and the last\n"
+    "  tare compare old.tare new.tare                      two profiles, best made with --runs\n"
+    "  tare compare -c './old in.txt' -c './new in.txt'    run both until the answer is clear\n"
+    "  tare compare -c ./old -c ./new --fail-if-slower 5% --format markdown\n"
+    "  tare compare main.tare branch.tare --fail-if-more-calls 1%\n";
+
+typedef struct options {
+    char *format, *top, *runs, *warmup, *max_time, *folder, *gates[GATE_COUNT];
+    char **filters, **parts, **binaries;
+    gboolean no_counts, is_quiet;
+    struct choice choice;
+    struct contest contest;
+    struct limits limits;
+    struct comparison_request request;
+} Options;
+
+static void options_clear(struct options *o)
+{
+    char *texts[] = { o->format,
+                      o->top,
+                      o->runs,
+                      o->warmup,
+                      o->max_time,
+                      o->folder,
+                      o->gates[GATE_TIME],
+                      o->gates[GATE_CALLS] };
+    char **lists[] = { o->filters, o->parts, o->binaries, o->contest.commands,
+                       o->contest.options.count_in };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+    choice_clear(&o->choice);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool parse(struct options *o, int argc, char **argv, GError **err)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionArg flag = G_OPTION_ARG_NONE;
+    const GOptionEntry entries[] = {
+        { "command", 'c', 0, list, &o->contest.commands, "Run this; give two or more", "COMMAND" },
+        { "max-time", 0, 0, text, &o->max_time,
+          "Stop after this long, given six rounds (default: 30)", "SECONDS" },
+        { "runs", 0, 0, text, &o->runs, "Instead, time each command exactly N times", "N" },
+        { "warmup", 0, 0, text, &o->warmup, "First run each N times unmeasured (default: 1)", "N" },
+        { "no-counts", 0, 0, flag, &o->no_counts, "Leave out the run that counts calls", NULL },
+        { "count-in", 0, 0, list, &o->contest.options.count_in,
+          "Also count calls in these modules (repeatable)", "GLOB" },
+        { "output", 'o', 0, text, &o->folder, "Save the runs here, as A.tare, B.tare...",
+          "FOLDER" },
+        { "quiet", 'q', 0, flag, &o->is_quiet, "Show no progress", NULL },
+        { gate_names[GATE_TIME], 0, 0, text, &o->gates[GATE_TIME],
+          "Fail if a side is clearly slower than A, by more than this", "PERCENT" },
+        { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
+          "Fail if a function's calls, or all together, grow by more than this", "PERCENT" },
+        { "format", 0, 0, text, &o->format, "text (default), markdown or json", "FORMAT" },
+        { "top", 0, 0, text, &o->top, "The N largest changes, however small; 0 for all", "N" },
+        { "filter", 0, 0, list, &o->filters,
+          "Only these functions, also for the gate on calls (repeatable)", "GLOB" },
+        { "metric", 0, 0, text, &o->choice.metric, "What to compare functions by (default: cpu)",
+          "NAME" },
+        { "rank", 0, 0, text, &o->choice.rank, "Only this rank's rows", "N" },
+        { "thread", 0, 0, text, &o->choice.thread, "Only the rows of threads of this name",
+          "NAME" },
+        { "inlines", 0, 0, flag, &o->choice.inlines, "Give inlined code rows of its own", NULL },
+        { "part", 0, 0, list, &o->parts, "Of a text with several profiles; may be given per side",
+          "N" },
+        { "binary", 0, 0, list, &o->binaries, "The program of a gmon.out; may be given per side",
+          "FILE" },
+        { G_OPTION_REMAINING, 0, 0, list, &o->choice.paths, NULL, "[A B...]" },
+        { 0 },
+    };
+    return command_parse("Says whether one program or profile is faster than another, and why.",
+                         description, entries, argc, argv, err);
+}
+
+/* A number from 0 up, and then perhaps its unit. NAN if it is not. */
+static double parse_amount(const char *text, const char *unit)
+{
+    char *end = NULL;
+    double amount = g_ascii_strtod(text, &end);
+    bool is_whole = end > text && (!*end || g_str_equal(end + (*end == ' '), unit));
+    return is_whole && amount >= 0 && isfinite(amount) ? amount : NAN;
+}
+
+static bool check_output(struct options *o, GError **err)
+{
+    static const char *const formats[] = { "text", "markdown", "json", NULL };
+    if (o->format && !g_strv_contains(formats, o->format))
+        return fail(err, "there is no format '%s'; choose text, markdown or json", o->format);
+    while (o->format && !g_str_equal(formats[o->request.format], o->format))
+        o->request.format++;
+    o->request.filters = o->limits.filters = o->filters;
+    for (enum gate gate = 0; gate < GATE_COUNT; gate++) {
+        const char *text = o->gates[gate];
+        double percent = text ? parse_amount(text, "%") : NAN;
+        /* Without its sign, 0.05 could as well be a fraction and 1.05 a ratio. */
+        if (text && (isnan(percent) || (percent != floor(percent) && !strchr(text, '%'))))
+            return fail(err, "--%s takes a percentage, such as 5%%, not '%s'", gate_names[gate],
+                        text);
+        o->limits.growth[gate] = percent / 100;
+    }
+    return command_parse_number("--top", o->top, 0, &o->request.top, err);
+}
+
+static bool check_contest(struct options *o, GError **err)
+{
+    struct contest *contest = &o->contest;
+    if (!contest->commands && (o->max_time || o->runs || o->warmup || o->no_counts || o->folder ||
+                               contest->options.count_in))
+        return fail(err, "--max-time, --runs, --warmup, --no-counts, --count-in and -o are for "
+                         "commands, which -c names");
+    if (contest->commands && o->choice.paths)
+        return fail(err,
+                    "'%s' follows the commands; put each command in quotes with its "
+                    "arguments, as in -c './prog in.txt'",
+                    o->choice.paths[0]);
+    if (o->runs && o->max_time)
+        return fail(err, "--runs fixes the number of runs, so leave out --max-time");
+    contest->max_time_s = o->max_time ? parse_amount(o->max_time, "s") : DEFAULT_MAX_TIME_S;
+    if (isnan(contest->max_time_s))
+        return fail(err, "--max-time takes a number of seconds, not '%s'", o->max_time);
+    if (!command_parse_number("--runs", o->runs ? o->runs : "0", !!o->runs, &contest->options.runs,
+                              err) ||
+        !command_parse_number("--warmup", o->warmup ? o->warmup : "1", 0, &contest->warmups, err))
+        return false;
+    if (MAX(contest->options.runs, contest->warmups) > STOPPING_MOST_ROUNDS)
+        return fail(err, "--runs and --warmup go up to %d", STOPPING_MOST_ROUNDS);
+    contest->options.counts = !o->no_counts && TARE_COUNTING;
+    if (contest->commands && o->gates[GATE_CALLS] && !contest->options.counts)
+        return fail(err, "--%s needs counting, %s", gate_names[GATE_CALLS],
+                    o->no_counts ? "so leave out --no-counts" : "and that needs x86-64");
+    contest->gate = 1 + o->limits.growth[GATE_TIME];
+    contest->shows_progress =
+        !o->is_quiet && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return true;
+}
+
+/* The last run, and the one that it has displaced; or where -o has named both, the one before. */
+static char **find_last_two(GError **err)
+{
+    g_autofree char *last = profiles_find_newest(NULL, err);
+    if (!last)
+        return NULL;
+    g_autofree char *previous =
+        g_strdup_printf("%.*s.old.tare", (int)(strlen(last) - strlen(".tare")), last);
+    if (!g_file_test(previous, G_FILE_TEST_EXISTS)) {
+        g_free(previous);
+        previous = profiles_find_newest(last, NULL);
+    }
+    if (!previous)
+        return fail(err,
+                    "there is no run before %s to compare it with; run the program again, or "
+                    "name two profiles",
+                    last);
+    return g_strdupv((char *[]){ previous, last, NULL });
+}
+
+/* Of an option that is given once for all sides, or once for each. */
+static char *value_for(char **values, guint side)
+{
+    return values ? values[MIN(side, g_strv_length(values) - 1)] : NULL;
+}
+
+static GPtrArray *load(const struct options *o, GError **err)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+    for (guint side = 0; o->choice.paths[side]; side++) {
+        struct choice one = { .part = value_for(o->parts, side),
+                              .binary = value_for(o->binaries, side),
+                              .paths = (char *[]){ o->choice.paths[side], NULL } };
+        g_ptr_array_add(profiles, profiles_load(&one, &(struct selection){ 0 }, err));
+        if (!profiles->pdata[side])
+            return NULL;
+    }
+    return g_steal_pointer(&profiles);
+}
+
+/* Whether they can be saved is found out before anything is run. */
+static GPtrArray *prepare_outputs(const char *folder, guint count, GError **err)
+{
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
+    if (folder && g_mkdir_with_parents(folder, 0777) != 0)
+        return fail_errno(err, "cannot make the folder %s", folder);
+    for (guint side = 0; folder && side < count; side++) {
+        g_autofree char *path = g_strdup_printf("%s/%c.tare", folder, (char)('A' + side));
+        g_ptr_array_add(outputs, output_new(path, path, err));
+        if (!outputs->pdata[side])
+            return NULL;
+    }
+    return g_steal_pointer(&outputs);
+}
+
+/* An undecided gate is an error, or it could never fail. */
+static int conclude(const struct comparison *comparison, const GArray *rulings, GError **err)
+{
+    const struct ruling *worst = NULL;
+    for (guint i = 0; i < rulings->len; i++) {
+        const struct ruling *ruling = PROFILE_ROW(rulings, ruling, i);
+        if (ruling->outcome == RULING_FAILED || (ruling->outcome == RULING_UNKNOWN && !worst))
+            worst = ruling;
+    }
+    if (!worst)
+        return 0;
+    g_autofree char *text = verdict_of_gate(comparison, worst);
+    fail(err, "%s", text);
+    return worst->outcome == RULING_FAILED ? EXIT_GATE_FAILED : EXIT_ERROR;
+}
+
+static int present(struct options *o, char **labels, const GPtrArray *profiles,
+                   struct selection selection, GError **err)
+{
+    struct contender contenders[COMPARISON_MAX_SIDES];
+    for (guint side = 0; side < profiles->len; side++)
+        contenders[side] = (struct contender){ labels[side], profiles->pdata[side] };
+    g_autoptr(Comparison) comparison =
+        comparison_new(contenders, (int32_t)profiles->len, selection, o->contest.design, err);
+    if (!comparison)
+        return EXIT_ERROR;
+    g_autoptr(GArray) rulings = gates_judge(comparison, &o->limits);
+    o->request.rulings = rulings;
+    comparison_print(stdout, comparison, &o->request);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fail_errno(err, "cannot write the comparison");
+        return EXIT_ERROR;
+    }
+    return conclude(comparison, rulings, err);
+}
+
+static char **find_labels(struct options *o, GError **err)
+{
+    if (!o->contest.commands && !o->choice.paths)
+        o->choice.paths = find_last_two(err);
+    char **labels = o->contest.commands ? o->contest.commands : o->choice.paths;
+    if (labels && (!labels[1] || g_strv_length(labels) > COMPARISON_MAX_SIDES))
+        return fail(err, "a comparison takes from 2 to %d %s, not %u; see 'tare compare --help'",
+                    COMPARISON_MAX_SIDES, o->contest.commands ? "commands" : "profiles",
+                    g_strv_length(labels));
+    return labels;
+}
+
+static int compare(struct options *o, GError **err)
+{
+    struct selection selection = { .thread = o->choice.thread,
+                                   o->choice.metric,
+                                   .inlines = o->choice.inlines };
+    if (!check_output(o, err) || !check_contest(o, err) ||
+        !command_parse_number("--rank", o->choice.rank, 0, &selection.rank, err))
+        return EXIT_ERROR;
+    char **labels = find_labels(o, err);
+    g_autoptr(GPtrArray) outputs =
+        labels ? prepare_outputs(o->folder, g_strv_length(labels), err) : NULL;
+    if (!outputs)
+        return EXIT_ERROR;
+    g_autoptr(GPtrArray) profiles =
+        o->contest.commands ? contest_hold(&o->contest, err) : load(o, err);
+    if (!profiles)
+        return EXIT_ERROR;
+    g_autoptr(GError) unsaved = NULL;
+    for (guint side = 0; side < outputs->len; side++)
+        output_save(outputs->pdata[side], profiles->pdata[side], unsaved ? NULL : &unsaved);
+    int status = present(o, labels, profiles, selection, unsaved ? NULL : err);
+    if (!unsaved)
+        return status;
+    g_propagate_error(err, g_steal_pointer(&unsaved));
+    return EXIT_ERROR;
+}
+
+int command_compare(int argc, char **argv, GError **err)
+{
+    g_auto(Options) o = { 0 };
+    int status = parse(&o, argc, argv, err) ? compare(&o, err) : EXIT_ERROR;
+    if (o.contest.stop_signal)
+        record_die_of(o.contest.stop_signal);
+    return status;
+}

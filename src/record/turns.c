@@ -1,0 +1,164 @@
+#include "record/turns.h"
+
+#include "base/fail.h"
+#include "record/execution.h"
+#include "record/input.h"
+#include "record/tail.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+struct turns {
+    char *const *lines;
+    const struct record_options *options;
+    GArray *launches;
+    struct input input;
+    struct tail *tail;
+    char **last_output;
+    int stop_signal;
+};
+
+static bool needs_shell(const char *line)
+{
+    /* What is left of a line without its plain quotations; and what a shell alone can start. */
+    g_autoptr(GRegex) quoted =
+        g_regex_new("\\\\.|'[^']*'|\"[^\"$`\\\\]*\"", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(quoted, line, -1, 0, "-", 0, NULL);
+    return strpbrk(bare, "|&;<>()$`*?[~\n") ||
+           g_regex_match_simple("^\\s*(\\w+=|(exit|exec|eval|\\.|:|!)(\\s|$))", bare, G_REGEX_RAW,
+                                0);
+}
+
+static char **parse(const char *line, bool uses_shell, GError **err)
+{
+    char **argv = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!line[strspn(line, " \t\n")])
+        return fail(err, "-c needs a command");
+    if (uses_shell)
+        return g_strdupv((char *[]){ "/bin/sh", "-c", (char *)line, NULL });
+    if (!g_shell_parse_argv(line, NULL, &argv, &cause))
+        return fail(err, "cannot read the command %s: %s", line, cause->message);
+    return argv;
+}
+
+static void launch_free_all(void *launch)
+{
+    g_strfreev(((struct launch *)launch)->argv);
+    launch_clear(launch);
+}
+
+/* A shell takes time to start, so either all have one or none. */
+static bool prepare_launches(struct turns *turns, GError **err)
+{
+    bool uses_shell = false;
+    for (char *const *line = turns->lines; *line; line++)
+        uses_shell |= needs_shell(*line);
+    for (char *const *line = turns->lines; *line; line++) {
+        char **argv = parse(*line, uses_shell, err);
+        if (!argv)
+            return false;
+        struct launch launch;
+        int status = launch_prepare(&launch, argv, err);
+        if (turns->launches->len) /* Only the first has seen it as tare got it. */
+            launch.child_action = PROFILE_ROW(turns->launches, launch, 0)->child_action;
+        g_array_append_val(turns->launches, launch);
+        if (status != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Input that cannot be repeated, such as a terminal's, would go to whichever command ran first. */
+static struct input keep_input(void)
+{
+    struct input input = input_keep();
+    if (input.start < 0 || isatty(STDIN_FILENO)) {
+        int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        dup2(null, STDIN_FILENO);
+        close(null);
+    }
+    return input;
+}
+
+struct turns *turns_new(char *const *lines, const struct record_options *options, GError **err)
+{
+    g_autoptr(Turns) turns = g_new(struct turns, 1);
+    *turns = (struct turns){ lines, options,
+                             .launches = g_array_new(false, false, sizeof(struct launch)) };
+    g_array_set_clear_func(turns->launches, launch_free_all);
+    if (!prepare_launches(turns, err))
+        return NULL;
+    turns->input = keep_input();
+    turns->tail = tail_new(err);
+    return turns->tail ? g_steal_pointer(&turns) : NULL;
+}
+
+void turns_free(struct turns *turns)
+{
+    tail_free(turns->tail);
+    g_array_unref(turns->launches);
+    g_strfreev(turns->last_output);
+    g_free(turns);
+}
+
+/* The child inherits tare's own output and error, so for that moment they are the tail. */
+static int start_into_tail(struct execution *execution, const struct tail *tail, GError **err)
+{
+    int own[STDERR_FILENO + 1];
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        own[fd] = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        dup2(tail_descriptor(tail), fd);
+    }
+    int status = execution_start(execution, false, err);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        dup2(own[fd], fd);
+        close(own[fd]);
+    }
+    return status;
+}
+
+static void *fail_as_ended(const char *line, const struct profile *profile, int status,
+                           GError **err)
+{
+    if (!profile || !g_str_equal(PROFILE_ROW(profile->runs, run, 0)->ending, "signal"))
+        return fail(err, "%s failed with exit status %d, so nothing was compared", line, status);
+    return fail(err, "%s was killed by signal %d (%s), so nothing was compared", line, status - 128,
+                g_strsignal(status - 128));
+}
+
+struct profile *turns_run(struct turns *turns, int32_t command, bool counts, GError **err)
+{
+    struct record_options options = *turns->options;
+    options.counts = counts;
+    struct execution execution = { &options, PROFILE_ROW(turns->launches, launch, command),
+                                   &(struct output){ NULL }, .status = 0 };
+    input_rewind(&turns->input);
+    g_clear_pointer(&turns->last_output, g_strfreev);
+    if (start_into_tail(&execution, turns->tail, err) != 0)
+        return NULL;
+    g_autoptr(Profile) profile = execution_record(&execution);
+    execution_wait(&execution);
+    turns->last_output = tail_take(turns->tail);
+    turns->stop_signal = execution.relay.stop_signal;
+    if (turns->stop_signal)
+        return NULL;
+    if (execution.status != 0)
+        return fail_as_ended(turns->lines[command], profile, execution.status, err);
+    struct run *run = PROFILE_ROW(profile->runs, run, 0);
+    run->gives_counts = counts;
+    run->gives_times = !counts;
+    execution_forget_inherited_peak(run);
+    return g_steal_pointer(&profile);
+}
+
+char *const *turns_last_output(const struct turns *turns)
+{
+    return turns->last_output;
+}
+
+int turns_stop_signal(const struct turns *turns)
+{
+    return turns->stop_signal;
+}

@@ -1,0 +1,20 @@
+/* turns: runs commands one at a time, each under the same conditions, and records them. Their
+ * output is not shown. Once one has run, tare's signals are blocked. */
+#pragma once
+
+#include "profile/profile.h"
+#include "record/options.h"
+
+typedef struct turns Turns;
+
+/* Takes lines as for a shell, which it uses only if one of them needs it. Borrows both arguments.
+ */
+struct turns *turns_new(char *const *lines, const struct record_options *options, GError **err);
+void turns_free(struct turns *turns);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Turns, turns_free)
+
+/* One run, which gives counts or times. NULL if the command fails, which is an error, or if tare is
+ * told to stop, which is not. */
+struct profile *turns_run(struct turns *turns, int32_t command, bool counts, GError **err);
+char *const *turns_last_output(const struct turns *turns); /* Of the last run; may be NULL. */
+int turns_stop_signal(const struct turns *turns);          /* What told tare to stop, or 0. */

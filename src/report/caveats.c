@@ -1,0 +1,140 @@
+#include "report/caveats.h"
+
+#include "analysis/overview.h"
+#include "report/text.h"
+#include "report/verdict.h"
+
+#include <math.h>
+
+static const double BRIEF_S = 0.02;         /* Below it, tare's start-up is felt. */
+static const double NOTABLE_RUNNABLE = 0.2; /* Of CPU time. */
+static const double NOTABLE_OVERHEAD = 0.01;
+static const double NOTABLE_OUTLIERS = 0.05; /* How far they move the ratio of the means. */
+
+struct advisor {
+    const struct comparison *comparison;
+    GPtrArray *sentences;
+};
+
+static G_GNUC_PRINTF(2, 3) void say(struct advisor *advisor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(advisor->sentences, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static bool any_verdict(const struct comparison *comparison, enum verdict verdict)
+{
+    for (guint i = 0; i < comparison->contrasts->len; i++)
+        if (PROFILE_ROW(comparison->contrasts, contrast, i)->verdict == verdict)
+            return true;
+    return false;
+}
+
+static void describe_rounds(struct advisor *advisor)
+{
+    const struct comparison *comparison = advisor->comparison;
+    bool is_tied = any_verdict(comparison, VERDICT_NO_DIFFERENCE);
+    const char *const endings[] = {
+        [STOP_AS_PLANNED] = "",
+        [STOP_NOT_YET] = "",
+        [STOP_SETTLED] = is_tied ? ", until each ratio was clear or within 2% of 1"
+                                 : ", until the answer was clear",
+        [STOP_AT_LIMIT] = is_tied ? ", until the limit; a longer --max-time narrows the intervals"
+                                  : ", until the limit",
+        [STOP_INTERRUPTED] = ", until they were interrupted",
+    };
+    g_autofree char *rounds =
+        text_counted(PROFILE_ROW(comparison->sides, side, 0)->runs, "round", "rounds");
+    say(advisor, "The commands took turns for %s%s.", rounds, endings[comparison->design.stop]);
+}
+
+static void describe_design(struct advisor *advisor)
+{
+    const struct comparison *comparison = advisor->comparison;
+    if (comparison->design.is_paired)
+        describe_rounds(advisor);
+    else if (any_verdict(comparison, VERDICT_TOO_FEW_RUNS))
+        say(advisor, "For a verdict, use 'tare compare -c COMMAND -c COMMAND', or record each side "
+                     "with 'tare run --runs 5'.");
+    else if (any_verdict(comparison, VERDICT_FASTER) || any_verdict(comparison, VERDICT_SLOWER))
+        say(advisor, "If the machine's speed changed between the recordings, that would look the "
+                     "same. With -c, the commands take turns to rule it out.");
+}
+
+static void doubt_side(struct advisor *advisor, const struct side *side)
+{
+    char letter = verdict_letter(advisor->comparison, side);
+    struct run run = overview_of(side->profile);
+    if (run.origin && isnan(run.wall_s))
+        say(advisor, "%c was read from %s, which gives no wall time.", letter, run.origin);
+    else if (g_strcmp0(run.ending, "unfinished") == 0)
+        say(advisor, "%c was still running when its recording ended.", letter);
+    else if (run.exit_status > 0)
+        say(advisor, "%c ended with status %d, so it may not have done all its work.", letter,
+            run.exit_status);
+    if (run.count_cost_s > 0 && run.overhead_s > NOTABLE_OVERHEAD * run.wall_s) {
+        g_autofree char *cost = text_duration(run.overhead_s);
+        say(advisor, "%c's times include about %s of tare's counting and sampling.", letter, cost);
+    }
+}
+
+static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
+{
+    const struct side *before = contrast->before, *after = contrast->after;
+    char letter = verdict_letter(advisor->comparison, after);
+    struct run first = overview_of(before->profile), later = overview_of(after->profile);
+    if (first.host && later.host && !g_str_equal(first.host, later.host))
+        say(advisor, "A ran on %s, and %c on %s.", first.host, letter, later.host);
+    if (g_strcmp0(first.origin, later.origin) != 0)
+        say(advisor, "A is from %s and %c from %s, which may see and name things differently.",
+            first.origin ? first.origin : "tare", letter, later.origin ? later.origin : "tare");
+    else if (!g_str_equal(before->metric, after->metric))
+        say(advisor, "A measures '%s' and %c '%s'; --metric chooses one for both.", before->metric,
+            letter, after->metric);
+
+    double of_means = after->wall_s / before->wall_s;
+    if (!isnan(contrast->low) && fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
+        say(advisor,
+            "A few unusual runs put %c's mean at %.3g times A's. The ratio is that of "
+            "typical runs.",
+            letter, of_means);
+    if (contrast->verdict >= VERDICT_FASTER && fabs(contrast->ratio - 1) < STOPPING_NARROW)
+        say(advisor, "A change as small as %c's can come from where code and data happen to lie.",
+            letter);
+}
+
+static void doubt_machine(struct advisor *advisor)
+{
+    const GArray *sides = advisor->comparison->sides;
+    double briefest_s = INFINITY, cpu_s = 0, runnable_s = 0;
+    for (guint i = 0; i < sides->len; i++) {
+        const struct side *side = PROFILE_ROW(sides, side, i);
+        struct health health = overview_health(side->scope);
+        if (!overview_of(side->profile).origin)
+            briefest_s = fmin(briefest_s, side->wall_s);
+        cpu_s += health.cpu_s;
+        runnable_s += health.runnable_s;
+    }
+    if (runnable_s > NOTABLE_RUNNABLE * cpu_s && cpu_s > BRIEF_S)
+        say(advisor,
+            "Threads waited for a free core %.0f%% as long as they ran, so real times "
+            "depend on the load.",
+            100 * runnable_s / cpu_s);
+    if (briefest_s < BRIEF_S)
+        say(advisor, "tare adds a few milliseconds to each run, which brings the ratio of such "
+                     "short ones nearer to 1.");
+}
+
+GPtrArray *caveats_of(const struct comparison *comparison)
+{
+    struct advisor advisor = { comparison, g_ptr_array_new_with_free_func(g_free) };
+    describe_design(&advisor);
+    for (guint i = 0; i < comparison->sides->len; i++)
+        doubt_side(&advisor, PROFILE_ROW(comparison->sides, side, i));
+    for (guint i = 0; i + 1 < comparison->sides->len; i++)
+        doubt_pair(&advisor, PROFILE_ROW(comparison->contrasts, contrast, i));
+    doubt_machine(&advisor);
+    return advisor.sentences;
+}

@@ -1,0 +1,174 @@
+#include "report/verdict.h"
+
+#include "report/text.h"
+
+#include <math.h>
+
+char verdict_letter(const struct comparison *comparison, const struct side *side)
+{
+    return (char)('A' + (side - PROFILE_ROW(comparison->sides, side, 0)));
+}
+
+/* So that the last digit shows a step of this size. */
+static int decimals_for(double step)
+{
+    return (int)fmin(fmax(-floor(log10(step)), 0), 6);
+}
+
+static int ratio_decimals(const struct contrast *contrast)
+{
+    double ratio = contrast->ratio, step = fmax((ratio - contrast->low) / 3, ratio / 500);
+    return decimals_for(isnan(contrast->low) ? ratio / 50 : fmin(step, ratio / 15));
+}
+
+char *verdict_ratio(const struct contrast *contrast)
+{
+    if (isnan(contrast->ratio))
+        return NULL;
+    return g_strdup_printf("%.*f", ratio_decimals(contrast), contrast->ratio);
+}
+
+/* Rounded outwards, unless that would take in 1 against the verdict. */
+char *verdict_interval(const struct contrast *contrast)
+{
+    if (isnan(contrast->low))
+        return NULL;
+    for (int decimals = ratio_decimals(contrast);; decimals++) {
+        double steps = pow(10, decimals);
+        double low = floor(contrast->low * steps) / steps;
+        double high = ceil(contrast->high * steps) / steps;
+        if (contrast->verdict == VERDICT_NO_DIFFERENCE || low > 1 || high < 1 || decimals >= 6)
+            return g_strdup_printf("%.*f to %.*f", decimals, low, decimals, high);
+    }
+}
+
+static char *percent(double fraction)
+{
+    double size = 100 * fabs(fraction);
+    return g_strdup_printf("%.*f%%", size < 9.95 ? 1 + (size < 0.095) : 0, size);
+}
+
+/* Large changes are factors, since "97% less" and "3,500% more" hide their size. */
+static char *describe_ratio(double ratio)
+{
+    g_autofree char *share = percent(ratio - 1);
+    double factor = fmax(ratio, 1 / ratio);
+    if (factor < 1.5)
+        return g_strdup_printf("%s %s time", share, ratio < 1 ? "less" : "more");
+    g_autofree char *times = g_strdup_printf("%.*f", factor < 9.95, factor);
+    if (ratio > 1)
+        return g_strdup_printf("%s times as long", times);
+    if (factor > 100)
+        return g_strdup_printf("1/%s of the time", times);
+    return g_strdup_printf("%s less time, a %s-fold speed-up", share, times);
+}
+
+static char *describe_no_verdict(const struct comparison *comparison,
+                                 const struct contrast *contrast, char a, char b)
+{
+    const char *start = "There are too few runs for a verdict";
+    if (!isnan(contrast->ratio)) {
+        g_autofree char *change = describe_ratio(contrast->ratio);
+        return g_strdup_printf("%s. Against %c, %c took %s, but a single run cannot show how much "
+                               "runs vary.",
+                               start, a, b, change);
+    }
+    double ratio = contrast->after->spent / contrast->before->spent;
+    if (!isnormal(ratio) || ratio < 0)
+        return g_strdup_printf("%s, and wall time is unknown.", start);
+    return g_strdup_printf("%s, and wall time is unknown. In %s, %c's total is %.3g times %c's.",
+                           start, g_str_equal(comparison->unit, "s") ? "seconds" : comparison->unit,
+                           b, ratio, a);
+}
+
+char *verdict_of_pair(const struct comparison *comparison, const struct contrast *contrast)
+{
+    char a = verdict_letter(comparison, contrast->before);
+    char b = verdict_letter(comparison, contrast->after);
+    if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
+        return describe_no_verdict(comparison, contrast, a, b);
+    if (contrast->verdict == VERDICT_NO_DIFFERENCE) {
+        g_autofree char *less = percent(contrast->low - 1);
+        g_autofree char *more = describe_ratio(contrast->high);
+        return g_strdup_printf("%c shows no difference from %c: it may take from %s less to %s.", b,
+                               a, less, more);
+    }
+    g_autofree char *change = describe_ratio(contrast->ratio);
+    return g_strdup_printf("%c is %s than %c: it takes %s.", b, verdict_names[contrast->verdict], a,
+                           change);
+}
+
+/* The sides that no other has beaten. */
+static GString *find_unbeaten(const struct comparison *comparison)
+{
+    bool is_beaten[COMPARISON_MAX_SIDES] = { false };
+    for (guint i = 0; i < comparison->contrasts->len; i++) {
+        const struct contrast *pair = PROFILE_ROW(comparison->contrasts, contrast, i);
+        is_beaten[verdict_letter(comparison, pair->before) - 'A'] |=
+            pair->verdict == VERDICT_FASTER;
+        is_beaten[verdict_letter(comparison, pair->after) - 'A'] |= pair->verdict == VERDICT_SLOWER;
+    }
+    GString *letters = g_string_new(NULL);
+    for (guint i = 0; i < comparison->sides->len; i++)
+        if (!is_beaten[i])
+            g_string_append_c(letters, (char)('A' + i));
+    return letters;
+}
+
+char *verdict_of_all(const struct comparison *comparison)
+{
+    guint count = comparison->sides->len;
+    if (count == 2)
+        return verdict_of_pair(comparison, PROFILE_ROW(comparison->contrasts, contrast, 0));
+    for (guint i = 0; i < comparison->contrasts->len; i++)
+        if (PROFILE_ROW(comparison->contrasts, contrast, i)->verdict == VERDICT_TOO_FEW_RUNS)
+            return g_strdup("There are too few runs to say which is the fastest.");
+    g_autoptr(GString) best = find_unbeaten(comparison);
+    if (best->len == count || best->len == 0)
+        return g_strdup_printf("The %u show no difference that ranks them.", count);
+    if (best->len == 1)
+        return g_strdup_printf("%s is the fastest of the %u.", best->str, count);
+    for (gssize at = (gssize)best->len - 1, last = at; at > 0; at--)
+        g_string_insert(best, at, at == last ? " and " : ", ");
+    return g_strdup_printf("%s are the fastest of the %u, and show no difference from each other.",
+                           best->str, count);
+}
+
+static char *explain_time_gate(const struct ruling *ruling, char b)
+{
+    const struct contrast *contrast = ruling->contrast;
+    if (ruling->outcome == RULING_UNKNOWN)
+        return g_strdup("it needs the wall times of two runs or more on each side; use -c, or "
+                        "'tare run --runs 5'");
+    g_autofree char *change = describe_ratio(contrast->ratio);
+    g_autofree char *worst = describe_ratio(contrast->high);
+    if (ruling->outcome == RULING_FAILED)
+        return g_strdup_printf("%c takes %s", b, change);
+    if (contrast->high > 1 + ruling->limit)
+        return g_strdup_printf("%c is not shown to be so slow, but it may take up to %s", b, worst);
+    return g_strdup_printf("%c is within the limit", b);
+}
+
+static char *explain_calls_gate(const struct ruling *ruling, char b)
+{
+    if (ruling->outcome == RULING_UNKNOWN)
+        return g_strdup("no function that it covers has its calls counted on both sides");
+    g_autofree char *before = text_count(ruling->calls_before);
+    g_autofree char *after = text_counted(ruling->calls_after, "counted call", "counted calls");
+    g_autofree char *offenders =
+        text_counted(ruling->offenders->len, "function is", "functions are");
+    return g_strdup_printf("%c makes %s in all, against %s%s%s%s", b, after, before,
+                           ruling->offenders->len ? ", and " : "",
+                           ruling->offenders->len ? offenders : "",
+                           ruling->offenders->len ? " past the limit" : "");
+}
+
+char *verdict_of_gate(const struct comparison *comparison, const struct ruling *ruling)
+{
+    static const char *const outcomes[] = { "passed", "failed", "cannot be decided" };
+    char b = verdict_letter(comparison, ruling->contrast->after);
+    g_autofree char *reason =
+        ruling->gate == GATE_TIME ? explain_time_gate(ruling, b) : explain_calls_gate(ruling, b);
+    return g_strdup_printf("--%s %g%% %s: %s", gate_names[ruling->gate], 100 * ruling->limit,
+                           outcomes[ruling->outcome], reason);
+}
