@@ -95,9 +95,17 @@ static void join(struct joiner *joiner, const struct series *before, const struc
     bool is_later = has_run(after) || after->was_seen;
     const struct series *model = is_later ? after : before;
     struct change change = {
-        model->name,   model->kind,  (is_later ? joiner->after : joiner->before)->side->profile,
-        model->site,   before->mean, after->mean,
-        before->calls, after->calls, .presence = presence_of(joiner, before, after),
+        model->name,
+        model->kind,
+        (is_later ? joiner->after : joiner->before)->side->profile,
+        model->site,
+        before->mean,
+        after->mean,
+        before->calls,
+        after->calls,
+        .presence = presence_of(joiner, before, after),
+        model->wait,
+        before->idle + after->idle > (before->mean + after->mean) / 2,
     };
     double chance = chance_of(joiner, before, after);
     g_array_append_val(joiner->changes, change);
@@ -166,7 +174,8 @@ void changes_find(const struct dossier *before, const struct dossier *after, boo
         overview_of(before->side->profile).origin || overview_of(after->side->profile).origin;
     for (joiner.topic = 0; joiner.topic < TOPIC_COUNT; joiner.topic++) {
         joiner.changes = changes[joiner.topic] = g_array_new(false, false, sizeof(struct change));
-        if (joiner.topic == TOPIC_FUNCTIONS || !is_foreign)
+        if (!isnan(before->side->spent + after->side->spent) &&
+            (joiner.topic == TOPIC_FUNCTIONS || !is_foreign))
             join_topic(&joiner);
     }
     double threshold = threshold_of(chances, risk);

@@ -41,7 +41,7 @@ static bool add_side(struct comparison *comparison, const struct contender *cont
         .system_s = run.system_s,
         .gpu_s = device_seconds(scope),
         .peak_bytes = run.peak_bytes > 0 ? (double)run.peak_bytes : NAN,
-        .spent = scope->spent,
+        .spent = scope->threads ? scope->spent : NAN,
         .scope = scope,
     };
     if (profile_add(comparison->sides, &side) == 0)

@@ -16,7 +16,7 @@ struct side {
     double user_s, system_s;
     double gpu_s; /* Unknown if it gave no device any work. */
     double peak_bytes;
-    double spent; /* By all its functions, in the comparison's unit. */
+    double spent; /* By all its functions, in the comparison's unit. If unknown, it has no rows. */
     struct scope *scope;
 };
 
@@ -44,6 +44,8 @@ struct change {
     double calls_before, calls_after;
     bool is_significant;
     enum presence presence;
+    struct wait wait; /* For a wait: its kind, and its call and object if they never vary. */
+    bool is_idle;     /* For most of its time: see idleness.h. */
 };
 
 /* A later side against an earlier. */

@@ -1,5 +1,6 @@
 #include "analysis/matching.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* GCC's and LLVM's suffixes, as they are linked and as they are demangled. */
@@ -79,6 +80,7 @@ static void count_builds(struct matcher *matcher, const struct profile *profile)
 
 struct description {
     const char *name, *home, *file;
+    const char *place; /* Of nameless code in a build that all contenders have. */
     bool is_inlined;
     bool is_gpu_work; /* A kernel often has the name of the function that it replaces. */
 };
@@ -90,18 +92,27 @@ static struct description describe(struct matcher *matcher, const struct profile
     const struct function *function = site_function(profile, &site);
     const struct module *module = site_module(profile, &site);
     const char *home = intern(matcher, matching_home(module));
+    struct description one = {
+        .home = home,
+        .file = site.file ? intern(matcher, g_strdup(base_name(site.file))) : NULL,
+        .is_inlined = function->kind == FUNCTION_INLINED,
+        .is_gpu_work = function->kind == FUNCTION_MARKER && *function->name != '[',
+    };
     /* An offset means nothing in another build, so there all nameless code is one row. */
-    bool is_lost =
-        function->kind == FUNCTION_UNNAMED && module && module->build_id &&
-        GPOINTER_TO_INT(g_hash_table_lookup(matcher->builds, module->build_id)) < contenders;
-    char *name = is_lost ? g_strdup_printf("[unnamed in %s]", *home ? home : "the program")
-                 : function->kind == FUNCTION_UNNAMED && !*home && strrchr(function->name, '+')
-                     ? g_strconcat("program", strrchr(function->name, '+'), NULL)
-                     : comparison_key(function->name);
-    return (struct description){ intern(matcher, name), home,
-                                 site.file ? intern(matcher, g_strdup(base_name(site.file))) : NULL,
-                                 function->kind == FUNCTION_INLINED,
-                                 function->kind == FUNCTION_MARKER && *function->name != '[' };
+    if (function->kind != FUNCTION_UNNAMED || !module || !module->build_id) {
+        one.name = intern(matcher, comparison_key(function->name));
+    } else if (GPOINTER_TO_INT(g_hash_table_lookup(matcher->builds, module->build_id)) ==
+               contenders) {
+        one.name = intern(matcher, g_strdup(function->name));
+        one.place =
+            intern(matcher, g_strdup_printf("%s+%" PRIx64, module->build_id, function->addr));
+    } else {
+        const char *owner = *home                               ? home
+                            : module->is_system && module->path ? base_name(module->path)
+                                                                : "the program";
+        one.name = intern(matcher, g_strdup_printf("[unnamed in %s]", owner));
+    }
+    return one;
 }
 
 static void meet(struct matcher *matcher, const struct profile *profile, struct description one)
@@ -123,6 +134,8 @@ static void meet(struct matcher *matcher, const struct profile *profile, struct 
 
 static struct match match_of(struct matcher *matcher, struct description one, const char *full_name)
 {
+    if (one.place)
+        return (struct match){ one.place, one.name, false };
     const struct namesakes *all = g_hash_table_lookup(matcher->namesakes, one.name);
     char *key = g_strjoin(
         "/", one.is_gpu_work ? MEASURE_GPU : "", all->homes_differ ? one.home : "",

@@ -1,7 +1,9 @@
 #include "analysis/series.h"
 
 #include "analysis/calls.h"
+#include "analysis/idleness.h"
 #include "analysis/overview.h"
+#include "analysis/waits.h"
 
 #include <math.h>
 
@@ -98,24 +100,32 @@ static void gather_functions(struct gatherer *gatherer)
             s.cost->value, (double)s.samples);
 }
 
+static struct series *series_of_wait(struct gatherer *gatherer, struct wait wait, int32_t node)
+{
+    struct series first = { MARKER_UNSAMPLED, wait_kind_names[wait.kind],
+                            site_of_node(gatherer->profile, node), .calls = NAN, .wait = wait };
+    const char *where = first.name;
+    if (first.site.function != PROFILE_NONE) {
+        first.name = gatherer->matches[first.site.function].name;
+        where = gatherer->matches[first.site.function].key;
+        first.site = site_of_function(gatherer->profile, first.site.function);
+    }
+    return series_of(gatherer, TOPIC_WAITS, key_of(gatherer, first.kind, where), first);
+}
+
 static void gather_waits(struct gatherer *gatherer)
 {
     const struct profile *profile = gatherer->profile;
     g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree uint8_t *idleness = idleness_of_threads(gatherer->scope);
     for (struct spending s = scope_spending(gatherer->scope, MEASURE_BLOCKED); spending_next(&s);) {
-        struct series wait = { MARKER_UNSAMPLED, wait_kind_names[WAIT_OTHER],
-                               .site.function = PROFILE_NONE, .calls = NAN };
-        const char *where = wait.name;
-        if (s.cost->wait != PROFILE_NONE)
-            wait.kind = wait_kind_names[PROFILE_ROW(profile->waits, wait, s.cost->wait)->kind];
-        if (responsible[s.cost->node] != PROFILE_NONE) {
-            const struct node *node = PROFILE_ROW(profile->nodes, node, responsible[s.cost->node]);
-            wait.site = site_of_function(profile, node->function);
-            wait.name = gatherer->matches[node->function].name;
-            where = gatherer->matches[node->function].key;
-        }
-        add(gatherer, series_of(gatherer, TOPIC_WAITS, key_of(gatherer, wait.kind, where), wait),
-            s.cost->thread, s.cost->value, (double)s.samples);
+        struct wait wait = wait_of(profile, s.cost);
+        struct series *series = series_of_wait(gatherer, wait, responsible[s.cost->node]);
+        add(gatherer, series, s.cost->thread, s.cost->value, (double)s.samples);
+        series->wait.call = series->wait.call == wait.call ? wait.call : NULL;
+        series->wait.object = series->wait.object == wait.object ? wait.object : NULL;
+        if (idleness_is_idle(profile, idleness, s.cost))
+            series->idle += s.cost->value / gatherer->dossier->side->runs;
     }
 }
 

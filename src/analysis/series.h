@@ -12,6 +12,8 @@ struct series {
     bool is_exact;    /* Its amounts do not come from samples. */
     bool was_seen;    /* On a stack, if not on top. */
     bool was_inlined; /* Code of this name ran inside another function. */
+    struct wait wait;
+    double idle; /* The part of the mean. */
 };
 
 /* Tables of struct series, whose keys agree between sides. */

@@ -25,7 +25,7 @@ static const char description[] = PROFILES_HELP
 typedef struct options {
     char *format, *top, *runs, *warmup, *max_time, *folder, *gates[GATE_COUNT];
     char **filters, **parts, **binaries;
-    gboolean no_counts, is_quiet;
+    gboolean no_counts, is_bare, is_quiet;
     struct choice choice;
     struct contest contest;
     struct limits limits;
@@ -63,6 +63,7 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "runs", 0, 0, text, &o->runs, "Instead, time each command exactly N times", "N" },
         { "warmup", 0, 0, text, &o->warmup, "First run each N times unmeasured (default: 1)", "N" },
         { "no-counts", 0, 0, flag, &o->no_counts, "Leave out the run that counts calls", NULL },
+        { "bare", 0, 0, flag, &o->is_bare, "Only time them, with nothing of tare's inside", NULL },
         { "count-in", 0, 0, list, &o->contest.options.count_in,
           "Also count calls in these modules (repeatable)", "GLOB" },
         { "output", 'o', 0, text, &o->folder, "Save the runs here, as A.tare, B.tare...",
@@ -125,10 +126,10 @@ static bool check_output(struct options *o, GError **err)
 static bool check_contest(struct options *o, GError **err)
 {
     struct contest *contest = &o->contest;
-    if (!contest->commands && (o->max_time || o->runs || o->warmup || o->no_counts || o->folder ||
-                               contest->options.count_in))
-        return fail(err, "--max-time, --runs, --warmup, --no-counts, --count-in and -o are for "
-                         "commands, which -c names");
+    if (!contest->commands && (o->max_time || o->runs || o->warmup || o->no_counts || o->is_bare ||
+                               o->folder || contest->options.count_in))
+        return fail(err, "--max-time, --runs, --warmup, --no-counts, --bare, --count-in and -o "
+                         "are for commands, which -c names");
     if (contest->commands && o->choice.paths)
         return fail(err,
                     "'%s' follows the commands; put each command in quotes with its "
@@ -145,10 +146,17 @@ static bool check_contest(struct options *o, GError **err)
         return false;
     if (MAX(contest->options.runs, contest->warmups) > STOPPING_MOST_ROUNDS)
         return fail(err, "--runs and --warmup go up to %d", STOPPING_MOST_ROUNDS);
-    contest->options.counts = !o->no_counts && TARE_COUNTING;
+    static const char *const metrics[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED,
+                                           METRIC_WALL, MEASURE_GPU,      NULL };
+    if (contest->commands && o->choice.metric && !g_strv_contains(metrics, o->choice.metric))
+        return fail(err, "commands have no metric '%s'; choose cpu, runnable, blocked, wall or gpu",
+                    o->choice.metric);
+    contest->is_bare = o->is_bare;
+    contest->options.counts = !o->no_counts && !o->is_bare && TARE_COUNTING;
     if (contest->commands && o->gates[GATE_CALLS] && !contest->options.counts)
         return fail(err, "--%s needs counting, %s", gate_names[GATE_CALLS],
-                    o->no_counts ? "so leave out --no-counts" : "and that needs x86-64");
+                    TARE_COUNTING ? "so leave out --no-counts and --bare"
+                                  : "and that needs x86-64");
     contest->gate = 1 + o->limits.growth[GATE_TIME];
     contest->shows_progress =
         !o->is_quiet && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;

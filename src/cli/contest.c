@@ -48,7 +48,8 @@ static struct profile *run(struct umpire *umpire, const char *stage, int32_t sid
 {
     show_progress(umpire, stage, side);
     umpire->runs_done++;
-    return turns_run(umpire->turns, side, counts, err);
+    enum turn timed = umpire->contest->is_bare ? TURN_BARE : TURN_SAMPLED;
+    return turns_run(umpire->turns, side, counts ? TURN_COUNTED : timed, err);
 }
 
 static void keep(struct umpire *umpire, int32_t side, const struct profile *profile)

@@ -9,7 +9,8 @@ typedef struct contest {
     struct record_options options; /* Its `runs` fixes the number of rounds, unless it is 0. */
     int warmups;
     double max_time_s;
-    double gate; /* See rounds_new. */
+    double gate;  /* See rounds_new. */
+    bool is_bare; /* Nothing is sampled or counted. */
     bool shows_progress;
 
     struct design design;

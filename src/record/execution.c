@@ -2,6 +2,7 @@
 
 #include "record/clock.h"
 
+#include <math.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -33,7 +34,8 @@ int execution_start(struct execution *execution, bool is_last, GError **err)
     if (!recording)
         return EXIT_TARE_FAILED;
     struct launch *launch = execution->launch;
-    stat(launch->path, &recording->program);
+    if (!execution->is_our_shell)
+        stat(launch->path, &recording->program);
     struct server *server = server_new(recording, &launch->preload.ticket, err);
     int status = server ? launch_fork(launch, is_last, err) : EXIT_TARE_FAILED;
     if (status == 0) {
@@ -187,6 +189,36 @@ void execution_wait(struct execution *execution)
         execution->status = run.exit_status;
     }
     relay_stop(&execution->relay);
+}
+
+struct profile *execution_time_bare(struct execution *execution, GError **err)
+{
+    struct launch *launch = execution->launch;
+    launch->fit = PRELOAD_STATIC; /* So that it gets neither the library nor a ticket. */
+    if (launch_fork(launch, false, err) != 0)
+        return NULL;
+    execution->relay = relay_start(launch->pid);
+    struct run run = { .started_unix_s = clock_seconds(clock_ns(CLOCK_REALTIME)),
+                       .count_cost_s = NAN,
+                       .clock_cost_s = NAN };
+    int64_t start_ns = clock_now_ns();
+    bool has_started = launch_release(launch, err) == 0;
+    if (has_started) {
+        relay_wait(&execution->relay, INT64_MAX);
+        run.wall_s = clock_seconds(clock_now_ns() - start_ns);
+        reap(launch->pid, &run, true);
+        execution->status = run.exit_status;
+    }
+    relay_stop(&execution->relay);
+    if (!has_started)
+        return NULL;
+    struct profile *profile = profile_new();
+    g_autofree char *command = procfs_quote_command(launch->argv);
+    run.command = profile_text(profile, command);
+    run.host = profile_text(profile, g_get_host_name());
+    run.ending = profile_text(profile, run.ending);
+    profile_add(profile->runs, &run);
+    return profile;
 }
 
 void execution_forget_inherited_peak(struct run *run)

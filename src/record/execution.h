@@ -9,6 +9,7 @@ struct execution {
     const struct record_options *options;
     struct launch *launch;
     const struct output *output; /* For snapshots. */
+    bool is_our_shell; /* The user did not name the program, so its calls are not counted. */
 
     struct recording *recording;
     struct recorder *recorder;
@@ -21,6 +22,10 @@ int execution_start(struct execution *execution, bool is_last, GError **err);
 /* Returns when the program ends or the window closes: NULL if the loader could not start it. */
 struct profile *execution_record(struct execution *execution);
 void execution_wait(struct execution *execution);
+
+/* In place of those three: a run with nothing of tare's inside it, and nothing watching. The
+ * profile has only what `time` would say. */
+struct profile *execution_time_bare(struct execution *execution, GError **err);
 
 /* The kernel's peak includes the moment when the child was a copy of tare, which may have grown. */
 void execution_forget_inherited_peak(struct run *run);

@@ -13,6 +13,7 @@ struct turns {
     char *const *lines;
     const struct record_options *options;
     GArray *launches;
+    bool uses_shell;
     struct input input;
     struct tail *tail;
     char **last_output;
@@ -52,11 +53,10 @@ static void launch_free_all(void *launch)
 /* A shell takes time to start, so either all have one or none. */
 static bool prepare_launches(struct turns *turns, GError **err)
 {
-    bool uses_shell = false;
     for (char *const *line = turns->lines; *line; line++)
-        uses_shell |= needs_shell(*line);
+        turns->uses_shell |= needs_shell(*line);
     for (char *const *line = turns->lines; *line; line++) {
-        char **argv = parse(*line, uses_shell, err);
+        char **argv = parse(*line, turns->uses_shell, err);
         if (!argv)
             return false;
         struct launch launch;
@@ -92,7 +92,11 @@ struct turns *turns_new(char *const *lines, const struct record_options *options
         return NULL;
     turns->input = keep_input();
     turns->tail = tail_new(err);
-    return turns->tail ? g_steal_pointer(&turns) : NULL;
+    if (!turns->tail)
+        return NULL;
+    for (guint i = 0; i < turns->launches->len; i++)
+        PROFILE_ROW(turns->launches, launch, i)->output = tail_descriptor(turns->tail);
+    return g_steal_pointer(&turns);
 }
 
 void turns_free(struct turns *turns)
@@ -103,20 +107,15 @@ void turns_free(struct turns *turns)
     g_free(turns);
 }
 
-/* The child inherits tare's own output and error, so for that moment they are the tail. */
-static int start_into_tail(struct execution *execution, const struct tail *tail, GError **err)
+static struct profile *execute(struct execution *execution, enum turn turn, GError **err)
 {
-    int own[STDERR_FILENO + 1];
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        own[fd] = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        dup2(tail_descriptor(tail), fd);
-    }
-    int status = execution_start(execution, false, err);
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        dup2(own[fd], fd);
-        close(own[fd]);
-    }
-    return status;
+    if (turn == TURN_BARE)
+        return execution_time_bare(execution, err);
+    if (execution_start(execution, false, err) != 0)
+        return NULL;
+    struct profile *profile = execution_record(execution);
+    execution_wait(execution);
+    return profile;
 }
 
 static void *fail_as_ended(const char *line, const struct profile *profile, int status,
@@ -128,27 +127,24 @@ static void *fail_as_ended(const char *line, const struct profile *profile, int 
                 g_strsignal(status - 128));
 }
 
-struct profile *turns_run(struct turns *turns, int32_t command, bool counts, GError **err)
+struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err)
 {
     struct record_options options = *turns->options;
-    options.counts = counts;
+    options.counts = turn == TURN_COUNTED;
     struct execution execution = { &options, PROFILE_ROW(turns->launches, launch, command),
-                                   &(struct output){ NULL }, .status = 0 };
+                                   &(struct output){ NULL }, .is_our_shell = turns->uses_shell };
     input_rewind(&turns->input);
-    g_clear_pointer(&turns->last_output, g_strfreev);
-    if (start_into_tail(&execution, turns->tail, err) != 0)
-        return NULL;
-    g_autoptr(Profile) profile = execution_record(&execution);
-    execution_wait(&execution);
+    g_autoptr(Profile) profile = execute(&execution, turn, err);
+    g_strfreev(turns->last_output);
     turns->last_output = tail_take(turns->tail);
     turns->stop_signal = execution.relay.stop_signal;
-    if (turns->stop_signal)
+    if (*err || turns->stop_signal)
         return NULL;
     if (execution.status != 0)
         return fail_as_ended(turns->lines[command], profile, execution.status, err);
     struct run *run = PROFILE_ROW(profile->runs, run, 0);
-    run->gives_counts = counts;
-    run->gives_times = !counts;
+    run->gives_counts = options.counts;
+    run->gives_times = !options.counts;
     execution_forget_inherited_peak(run);
     return g_steal_pointer(&profile);
 }

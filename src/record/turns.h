@@ -13,8 +13,10 @@ struct turns *turns_new(char *const *lines, const struct record_options *options
 void turns_free(struct turns *turns);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Turns, turns_free)
 
-/* One run, which gives counts or times. NULL if the command fails, which is an error, or if tare is
+enum turn { TURN_COUNTED, TURN_SAMPLED, TURN_BARE }; /* The first gives counts, the others times. */
+
+/* One run. NULL if the command fails, which is an error, or if tare is
  * told to stop, which is not. */
-struct profile *turns_run(struct turns *turns, int32_t command, bool counts, GError **err);
+struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err);
 char *const *turns_last_output(const struct turns *turns); /* Of the last run; may be NULL. */
 int turns_stop_signal(const struct turns *turns);          /* What told tare to stop, or 0. */

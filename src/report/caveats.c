@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-static const double BRIEF_S = 0.02;         /* Below it, tare's start-up is felt. */
+static const double BRIEF_S = 0.05;         /* Below it, tare's start-up is felt. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of CPU time. */
-static const double NOTABLE_OVERHEAD = 0.01;
+static const double NOTABLE_OVERHEAD = 0.02;
 static const double NOTABLE_OUTLIERS = 0.05; /* How far they move the ratio of the means. */
 
 struct advisor {
@@ -63,21 +63,36 @@ static void describe_design(struct advisor *advisor)
                      "same. With -c, the commands take turns to rule it out.");
 }
 
+/* One of each topic, since every run may have left its own. */
+static void repeat_notes(struct advisor *advisor, const struct side *side)
+{
+    static const char *const topics[] = { "still-running", "window", "runs", "idle-glob" };
+    const GArray *notes = side->profile->notes;
+    for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
+        guint at = 0;
+        while (at < notes->len && g_strcmp0(PROFILE_ROW(notes, note, at)->topic, topics[i]) != 0)
+            at++;
+        if (at < notes->len)
+            say(advisor, "%c: %s", verdict_letter(advisor->comparison, side),
+                PROFILE_ROW(notes, note, at)->text);
+    }
+}
+
 static void doubt_side(struct advisor *advisor, const struct side *side)
 {
     char letter = verdict_letter(advisor->comparison, side);
     struct run run = overview_of(side->profile);
-    if (run.origin && isnan(run.wall_s))
-        say(advisor, "%c was read from %s, which gives no wall time.", letter, run.origin);
-    else if (g_strcmp0(run.ending, "unfinished") == 0)
+    if (!run.origin && g_strcmp0(run.ending, "unfinished") == 0)
         say(advisor, "%c was still running when its recording ended.", letter);
     else if (run.exit_status > 0)
         say(advisor, "%c ended with status %d, so it may not have done all its work.", letter,
             run.exit_status);
-    if (run.count_cost_s > 0 && run.overhead_s > NOTABLE_OVERHEAD * run.wall_s) {
+    if (run.wall_s >= BRIEF_S && run.overhead_s > NOTABLE_OVERHEAD * run.wall_s) {
         g_autofree char *cost = text_duration(run.overhead_s);
-        say(advisor, "%c's times include about %s of tare's counting and sampling.", letter, cost);
+        say(advisor, "%c's times include about %s of tare's own work%s.", letter, cost,
+            advisor->comparison->design.is_paired ? ", which --bare leaves out" : "");
     }
+    repeat_notes(advisor, side);
 }
 
 static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
@@ -97,7 +112,7 @@ static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
     double of_means = after->wall_s / before->wall_s;
     if (!isnan(contrast->low) && fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
         say(advisor,
-            "A few unusual runs put %c's mean at %.3g times A's. The ratio is that of "
+            "Uneven runs put %c's mean at %.3g times A's. The ratio is that of "
             "typical runs.",
             letter, of_means);
     if (contrast->verdict >= VERDICT_FASTER && fabs(contrast->ratio - 1) < STOPPING_NARROW)
@@ -112,7 +127,7 @@ static void doubt_machine(struct advisor *advisor)
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = PROFILE_ROW(sides, side, i);
         struct health health = overview_health(side->scope);
-        if (!overview_of(side->profile).origin)
+        if (!overview_of(side->profile).origin && !isnan(side->spent))
             briefest_s = fmin(briefest_s, side->wall_s);
         cpu_s += health.cpu_s;
         runnable_s += health.runnable_s;
@@ -124,7 +139,7 @@ static void doubt_machine(struct advisor *advisor)
             100 * runnable_s / cpu_s);
     if (briefest_s < BRIEF_S)
         say(advisor, "tare adds a few milliseconds to each run, which brings the ratio of such "
-                     "short ones nearer to 1.");
+                     "short ones nearer to 1. With -c, --bare adds nothing.");
 }
 
 GPtrArray *caveats_of(const struct comparison *comparison)

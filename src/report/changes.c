@@ -2,6 +2,7 @@
 
 #include "analysis/flat.h"
 #include "report/verdict.h"
+#include "report/waits.h"
 
 #include <math.h>
 
@@ -42,13 +43,6 @@ static double added_calls(const struct change *change)
     return change->calls_after - change->calls_before;
 }
 
-/* A driver's threads wait from start to end, with nothing of the program's on their stacks. */
-static bool is_idle_driver(const struct section *section, const struct change *change)
-{
-    return section->topic == TOPIC_WAITS && change->profile->gpu_activities->len &&
-           site_is_system(change->profile, &change->site);
-}
-
 /* Where the whole has not changed, rows that may be noise would only suggest that it has. */
 static bool explains(const struct section *section, const struct change *change)
 {
@@ -57,8 +51,10 @@ static bool explains(const struct section *section, const struct change *change)
         section->topic == TOPIC_FUNCTIONS ? fmax(a->spent, b->spent) : fmax(a->wall_s, b->wall_s);
     if (change->is_significant)
         return size_of(change) >= LEAST_CHANGE * fmin(whole, fmax(a->wall_s, b->wall_s));
+    bool is_exact = !g_str_equal(section->comparison->unit, "s") && !a->scope->samples &&
+                    !b->scope->samples; /* Such as instructions. */
     return section->contrast->verdict != VERDICT_NO_DIFFERENCE && size_of(change) > 0 &&
-           size_of(change) >= LEAST_DOUBTFUL * whole;
+           (is_exact || size_of(change) >= LEAST_DOUBTFUL * whole);
 }
 
 static int compare_added_calls(const void *first, const void *second)
@@ -77,8 +73,7 @@ static void choose(struct section *section, const struct comparison_request *req
     g_autoptr(GPtrArray) recounted = g_ptr_array_new(), left = g_ptr_array_new();
     for (guint i = 0; i < changes->len; i++) {
         struct change *change = PROFILE_ROW(changes, change, i);
-        if (!gates_filter_passes(request->filters, change) ||
-            (!takes_any && is_idle_driver(section, change)))
+        if (!gates_filter_passes(request->filters, change) || (!takes_any && change->is_idle))
             continue;
         if (section->shown->len < most && (takes_any || explains(section, change)))
             g_ptr_array_add(section->shown, change);
@@ -139,9 +134,13 @@ static char *describe_name(const struct section *section, const struct change *c
 {
     if (section->topic != TOPIC_WAITS)
         return g_strdup(change->name);
-    if (change->site.function == PROFILE_NONE)
-        return g_strdup("where no sample saw it");
-    return g_strdup_printf("%s in %s", change->kind, change->name);
+    struct wait_row row = {
+        change->site,        change->wait.kind,       change->wait.call,
+        change->wait.object, .idle = change->is_idle, .holder.function = PROFILE_NONE
+    };
+    if (!row.call && row.kind != WAIT_JOIN && row.kind != WAIT_OTHER)
+        row.call = row.kind == WAIT_LOCK ? "mutex" : "I/O";
+    return waits_describe_row(change->profile, &row);
 }
 
 static char *calls_text(double calls)
@@ -220,7 +219,8 @@ static void print_section(struct writeup *writeup, struct section *section)
     section->scale = scale_of(section);
     for (guint i = 0; i < section->shown->len; i++)
         add_row(section, section->shown->pdata[i]);
-    if (section->others) {
+    double least_shown = 0.5 / section->scale.factor / pow(10, section->scale.decimals);
+    if (fmax(section->rest.before, section->rest.after) >= least_shown) {
         g_ptr_array_add(section->cells, text_counted(section->others, topics[section->topic].one,
                                                      topics[section->topic].many));
         add_amounts(section, &section->rest);
@@ -245,7 +245,7 @@ bool changes_print(struct writeup *writeup, const struct comparison *comparison,
         for (guint i = 0; i < shown->len; i++)
             has_doubts |= is_doubtful(&section, shown->pdata[i]);
     }
-    if (!has_rows)
+    if (!has_rows && !isnan(contrast->before->spent + contrast->after->spent))
         writeup_paragraph(writeup,
                           g_strdup(request->filters
                                        ? "No row matches the filter."

@@ -55,9 +55,9 @@ static void print_sides(struct writeup *writeup, const struct comparison *compar
             amount_or_dash(scale, side->user_s),
             amount_or_dash(scale, side->system_s),
             amount_or_dash(scale, side->gpu_s),
-            !lacks_wall  ? NULL
-            : in_seconds ? text_amount(scale, side->spent)
-                         : text_count(side->spent),
+            !lacks_wall || isnan(side->spent) ? NULL
+            : in_seconds                      ? text_amount(scale, side->spent)
+                                              : text_count(side->spent),
             isnan(side->peak_bytes) ? g_strdup("-") : text_bytes(side->peak_bytes),
         };
         for (size_t j = 0; j < G_N_ELEMENTS(row); j++)

@@ -57,8 +57,9 @@ static json_t *change_json(enum topic topic, const struct change *change)
 {
     const struct module *module = site_module(change->profile, &change->site);
     json_t *row = topic == TOPIC_WAITS
-                      ? json_pack("{ss ss?}", "kind", change->kind, "where",
-                                  change->site.function == PROFILE_NONE ? NULL : change->name)
+                      ? json_pack("{ss ss? ss? sb}", "kind", change->kind, "where",
+                                  change->site.function == PROFILE_NONE ? NULL : change->name,
+                                  "object", change->wait.object, "idle", change->is_idle)
                       : json_pack("{ss ss*}", "name", change->name, "kind", change->kind);
     // clang-format off
     json_object_update_new(row, json_pack("{so so sb so so ss? ss? ss? so}",

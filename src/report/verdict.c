@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Large changes are factors, since "97% less" and "3,500% more" hide their size. */
+static const double FACTOR_FROM = 1.5;
+
 char verdict_letter(const struct comparison *comparison, const struct side *side)
 {
     return (char)('A' + (side - PROFILE_ROW(comparison->sides, side, 0)));
@@ -48,12 +51,11 @@ static char *percent(double fraction)
     return g_strdup_printf("%.*f%%", size < 9.95 ? 1 + (size < 0.095) : 0, size);
 }
 
-/* Large changes are factors, since "97% less" and "3,500% more" hide their size. */
 static char *describe_ratio(double ratio)
 {
     g_autofree char *share = percent(ratio - 1);
     double factor = fmax(ratio, 1 / ratio);
-    if (factor < 1.5)
+    if (factor < FACTOR_FROM)
         return g_strdup_printf("%s %s time", share, ratio < 1 ? "less" : "more");
     g_autofree char *times = g_strdup_printf("%.*f", factor < 9.95, factor);
     if (ratio > 1)
@@ -76,9 +78,14 @@ static char *describe_no_verdict(const struct comparison *comparison,
     double ratio = contrast->after->spent / contrast->before->spent;
     if (!isnormal(ratio) || ratio < 0)
         return g_strdup_printf("%s, and wall time is unknown.", start);
-    return g_strdup_printf("%s, and wall time is unknown. In %s, %c's total is %.3g times %c's.",
-                           start, g_str_equal(comparison->unit, "s") ? "seconds" : comparison->unit,
-                           b, ratio, a);
+    g_autofree char *total =
+        fabs(ratio - 1) < 1e-9 ? g_strdup("the same as")
+        : fabs(ratio - 1) < 0.5
+            ? g_strdup_printf("%.3g%% %s", 100 * fabs(ratio - 1), ratio < 1 ? "below" : "above")
+            : g_strdup_printf("%.3g times", ratio);
+    return g_strdup_printf("%s, and wall time is unknown. In %s, %c's total is %s %c's.", start,
+                           g_str_equal(comparison->unit, "s") ? "seconds" : comparison->unit, b,
+                           total, a);
 }
 
 char *verdict_of_pair(const struct comparison *comparison, const struct contrast *contrast)
@@ -90,8 +97,8 @@ char *verdict_of_pair(const struct comparison *comparison, const struct contrast
     if (contrast->verdict == VERDICT_NO_DIFFERENCE) {
         g_autofree char *less = percent(contrast->low - 1);
         g_autofree char *more = describe_ratio(contrast->high);
-        return g_strdup_printf("%c shows no difference from %c: it may take from %s less to %s.", b,
-                               a, less, more);
+        return g_strdup_printf("%c shows no difference from %c: it may take from %s less%s to %s.",
+                               b, a, less, contrast->high < FACTOR_FROM ? "" : " time", more);
     }
     g_autofree char *change = describe_ratio(contrast->ratio);
     return g_strdup_printf("%c is %s than %c: it takes %s.", b, verdict_names[contrast->verdict], a,

@@ -99,6 +99,7 @@ static void test_refusals(void)
         { "a b > /dev/full", "cannot write" },
         { "-c true -c sleep 1", "'1' follows the commands" },
         { "-c true -c true --max-time soon", "takes a number of seconds" },
+        { "-c true -c true --metric heat", "no metric 'heat'" },
         { "-c true -c true --runs 0", "from 1 up" },
         { "-c true -c true -o a", "cannot make the folder a" },
     };

@@ -57,7 +57,7 @@ static void test_change_is_found_and_explained(void)
         scratch_try(scratch, COMPARE "kept/B.tare kept/A.tare --fail-if-slower 5%%");
     g_assert_cmpint(gated->status, ==, 1);
     assert_holds(gated->out, "B is slower than A");
-    assert_holds(gated->out, "sleep in rest");
+    assert_holds(gated->out, "asleep in rest");
     assert_holds(gated->err, "--fail-if-slower 5% failed");
     scratch_run(scratch, COMPARE "kept/A.tare kept/B.tare --fail-if-slower 5%%");
 }
@@ -87,6 +87,22 @@ static void test_only_one_run_is_patched(void)
     assert_prints(scratch, "grep -n -x -f plain out | cut -d: -f1 | xargs", "1 3 4 5\n");
 }
 
+static void test_bare_runs_have_nothing_inside(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    const char *commands =
+        "--runs 2 -c 'grep -c libtare-runtime /proc/self/maps >> log; true' -c 'sleep 0.1'";
+    g_autofree char *arguments = g_strconcat("--bare -o kept ", commands, NULL);
+    g_autoptr(json_t) json = read_json(scratch, arguments);
+    const json_t *sleeper = json_array_get(json_object_get(json, "sides"), 1);
+    g_assert_cmpfloat(report_number(sleeper, "wall"), >=, 0.1);
+    g_assert_true(json_is_null(json_object_get(sleeper, "total")));
+    g_assert_cmpuint(json_array_size(json_object_get(json, "functions")), ==, 0);
+    assert_prints(scratch, "xargs < log; rm log", "0 0 0\n");
+    scratch_run(scratch, "\"$TARE\" report kept/B.tare && " COMPARE "kept/A.tare kept/B.tare");
+    scratch_run(scratch, COMPARE "%s && ! grep -x 0 log", commands);
+}
+
 static void test_input_and_output(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -95,6 +111,10 @@ static void test_input_and_output(void)
                   "-c 'seq 1000000; echo noise >&2' < five 2>&1 | grep -c -x -e noise -e 999; "
                   "xargs < log",
                   "0\n5 5 5\n");
+    assert_prints(scratch,
+                  COMPARE "--runs 1 -c ': ; :' -c ':' --format json | jq "
+                          "'[.functions[].calls_before | values] | length'",
+                  "0\n");
     /* Quoted, a shell's signs are plain text, and no shell is started. */
     scratch_run(scratch, COMPARE "--runs 1 -o kept -c \"touch 'a|b'\" -c 'touch \"c;d\"' && "
                                  "ls 'a|b' 'c;d' && ! \"$TARE\" report kept/A.tare | grep /sh");
@@ -177,6 +197,7 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/change-is-found-and-explained", test_change_is_found_and_explained);
     g_test_add_func("/compare/order-of-runs", test_order_of_runs);
     g_test_add_func("/compare/only-one-run-is-patched", test_only_one_run_is_patched);
+    g_test_add_func("/compare/bare-runs-have-nothing-inside", test_bare_runs_have_nothing_inside);
     g_test_add_func("/compare/input-and-output", test_input_and_output);
     g_test_add_func("/compare/failure-stops-it", test_failure_stops_it);
     g_test_add_func("/compare/a-signal-ends-it-with-whole-rounds",

@@ -141,8 +141,8 @@ static void test_offsets_match_only_in_one_build(void)
     g_autoptr(Profile) a = stripped("aa", "prog+0x10"), copy = stripped("aa", "copy+0x10"),
                        rebuilt = stripped("bb", "prog+0x20");
     g_autoptr(Comparison) same = compare(a, copy), other = compare(a, rebuilt);
-    assert_near(row(same, TOPIC_FUNCTIONS, "program+0x10")->after, 1);
-    assert_near(row(same, TOPIC_FUNCTIONS, "program+0x10")->before, 1);
+    assert_near(row(same, TOPIC_FUNCTIONS, "copy+0x10")->after, 1);
+    assert_near(row(same, TOPIC_FUNCTIONS, "copy+0x10")->before, 1);
     assert_near(row(other, TOPIC_FUNCTIONS, "[unnamed in the program]")->after, 1);
     assert_near(row(other, TOPIC_FUNCTIONS, "[unnamed in the program]")->before, 1);
 }
