@@ -11,6 +11,7 @@ int command_run(int argc, char **argv, GError **err);
 int command_attach(int argc, char **argv, GError **err);
 int command_report(int argc, char **argv, GError **err);
 int command_show(int argc, char **argv, GError **err);
+int command_compare(int argc, char **argv, GError **err);
 int command_export(int argc, char **argv, GError **err);
 int command_probes(int argc, char **argv, GError **err);
 int command_doctor(int argc, char **argv, GError **err);

@@ -14,6 +14,7 @@ static const struct command {
     { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
     { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
     { "show", "FUNCTION [PROFILE]", "its callers, callees, waits and source", command_show },
+    { "compare", "[A B...] | -c CMD -c CMD...", "which is faster, and why", command_compare },
     { "export", "--to FORMAT -o PATH [PROFILE]", "a profile for another viewer", command_export },
     { "probes", "BINARY", "the static probes of a program or library", command_probes },
     { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },
@@ -26,7 +27,7 @@ static void print_help(FILE *out)
           "\nUsage:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  tare %-6s %-29s %s\n", commands[i].name, commands[i].arguments,
+        fprintf(out, "  tare %-7s %-29s %s\n", commands[i].name, commands[i].arguments,
                 commands[i].purpose);
     fputs("  tare --version\n"
           "\nExamples:\n"

@@ -30,7 +30,7 @@ static bool is_better(const char *name, struct timespec changed, const struct ca
     return g_strcmp0(name, best->name) > 0;
 }
 
-static char *find_newest(GError **err)
+char *profiles_find_newest(const char *except, GError **err)
 {
     g_autoptr(GDir) folder = g_dir_open(".", 0, err);
     if (!folder)
@@ -39,7 +39,7 @@ static char *find_newest(GError **err)
     for (const char *name; (name = g_dir_read_name(folder));) {
         struct stat status;
         if (g_str_has_suffix(name, ".tare") && !g_str_has_suffix(name, ".old.tare") &&
-            stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+            g_strcmp0(name, except) != 0 && stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
             is_better(name, status.st_mtim, &best)) {
             g_free(best.name);
             best = (struct candidate){ g_strdup(name), status.st_mtim };
@@ -79,7 +79,7 @@ struct profile *profiles_load(const struct choice *choice, struct selection *sel
         return fail(
             err, "this command reads one profile, and %u were given; for TAU's, name their folder",
             g_strv_length(choice->paths));
-    g_autofree char *newest = choice->paths ? NULL : find_newest(err);
+    g_autofree char *newest = choice->paths ? NULL : profiles_find_newest(NULL, err);
     const char *path = choice->paths ? choice->paths[0] : newest;
     return path ? formats_load(path, options, err) : NULL;
 }

@@ -34,6 +34,8 @@ typedef struct choice {
 void choice_clear(struct choice *choice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 
+/* The name of the newest .tare file in the current folder, but for one, which may be NULL. */
+char *profiles_find_newest(const char *except, GError **err);
 /* Without a path, loads the newest .tare file in the current folder. The selection borrows the
  * choice's texts. */
 struct profile *profiles_load(const struct choice *choice, struct selection *selection,

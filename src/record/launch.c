@@ -88,6 +88,8 @@ static G_GNUC_NORETURN void become_program(const struct launch *launch, int gate
     setrlimit(RLIMIT_NOFILE, &launch->descriptors);
     signal(SIGCHLD, launch->child_action);
     sigprocmask(SIG_SETMASK, &launch->mask, NULL);
+    for (int fd = STDOUT_FILENO; launch->output && fd <= STDERR_FILENO; fd++)
+        dup2(launch->output, fd);
     char **env = environ;
     if (launch->fit == PRELOAD_FITS)
         env = preload_add(&launch->preload, environ,

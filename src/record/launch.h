@@ -22,6 +22,8 @@ struct launch {
     sighandler_t child_action;
     struct rlimit descriptors;
 
+    int output; /* Unless 0, it takes the place of the child's standard output and error. */
+
     pid_t pid;
     int gate, verdict; /* Pipes to and from the child, until it has called exec. */
 };

@@ -84,11 +84,21 @@ static bool went_to_group(const struct relay *relay, int signal)
     return tell_witness(relay, signal) && recv(relay->witness_socket, &has_it, 1, 0) == 1 && has_it;
 }
 
+static void note_ending(struct relay *relay, const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    relay->was_interrupted |= signal == SIGINT && info->si_code == SI_KERNEL;
+    struct sigaction action; /* As under nohup. */
+    if ((signal == SIGINT || signal == SIGTERM || signal == SIGHUP) &&
+        sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        relay->stop_signal = signal;
+}
+
 static void pass_on(struct relay *relay, const siginfo_t *info)
 {
     int signal = info->si_signo;
     bool is_to_group = went_to_group(relay, signal);
-    relay->was_interrupted |= signal == SIGINT && info->si_code == SI_KERNEL;
+    note_ending(relay, info);
     if (is_to_group && getpgid(relay->program) == getpgrp())
         return;
     pid_t sender = info->si_code <= 0 ? info->si_pid : 0;
@@ -167,6 +177,6 @@ bool relay_wait(struct relay *relay, int64_t deadline_ns)
     sigset_t interrupt = set_of(SIGINT);
     siginfo_t info;
     if (sigtimedwait(&interrupt, &info, &(struct timespec){ 0 }) > 0)
-        relay->was_interrupted |= info.si_code == SI_KERNEL;
+        note_ending(relay, &info);
     return true;
 }

@@ -11,6 +11,7 @@ struct relay {
     pid_t witness;
     int witness_socket;
     bool was_interrupted; /* By Ctrl-C. */
+    int stop_signal;      /* The last that asked tare to end, or 0. */
 };
 
 /* It forks, so no other thread may be at work. All signals must be blocked. */
