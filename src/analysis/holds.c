@@ -12,11 +12,9 @@ static struct hold_row describe(const struct scope *scope, const int32_t *respon
                                 const struct wait *wait)
 {
     const struct profile *profile = scope->profile;
-    struct hold_row row = { site_of_node(profile, PROFILE_NONE), wait->object,
-                            .top.function = PROFILE_NONE,
+    struct hold_row row = { site_of_responsible(profile, responsible, wait->holder_node),
+                            wait->object, .top.function = PROFILE_NONE,
                             .wait = WAIT_WITHOUT_HOLDER(WAIT_OTHER, NULL, NULL) };
-    if (wait->holder_node != PROFILE_NONE)
-        row.site = site_of_node(profile, responsible[wait->holder_node]);
     if (wait->holder != PROFILE_NONE) {
         row.thread = profile_thread_name(profile, wait->holder);
         row.state = "running";

@@ -5,6 +5,7 @@
 #include <math.h>
 
 static const double HARDLY = 0.05; /* Of the busiest thread's CPU time. */
+static const double LOCKED = 0.2;  /* Of its life: a thread that contends is at work. */
 static const double COVERED = 0.8; /* Of a thread's life. */
 
 static bool is_for_others(const struct wait *wait)
@@ -41,37 +42,68 @@ bool idleness_is_idle(const struct profile *profile, const uint8_t *threads,
     return is_for_others(wait);
 }
 
-uint8_t *idleness_of_threads(const struct scope *scope)
+struct habits {
+    double idle_s;
+    double locked_s; /* Its own waits for locks, and those of others for its locks. */
+};
+
+static struct habits *find_habits(const struct scope *scope, const uint8_t *flags)
 {
     const struct profile *profile = scope->profile;
-    const struct thread *threads = (const struct thread *)profile->threads->data;
-    int32_t count = (int32_t)profile->threads->len;
-    uint8_t *flags = g_new0(uint8_t, count);
-    g_autofree double *idle_s = g_new0(double, count);
-    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);)
-        idle_s[s.cost->thread] += idleness_is_idle(profile, flags, s.cost) ? s.cost->value : 0;
+    struct habits *habits = g_new0(struct habits, profile->threads->len);
+    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
+        if (idleness_is_idle(profile, flags, s.cost))
+            habits[s.cost->thread].idle_s += s.cost->value;
+        int32_t holder = s.cost->wait == PROFILE_NONE
+                             ? PROFILE_NONE
+                             : PROFILE_ROW(profile->waits, wait, s.cost->wait)->holder;
+        if (holder != PROFILE_NONE) {
+            habits[s.cost->thread].locked_s += s.cost->value;
+            habits[holder].locked_s += s.cost->value;
+        }
+    }
+    return habits;
+}
+
+/* Where threads contend for a lock, even the busiest may have hardly any CPU time. */
+static struct crowd find_workers(const struct scope *scope, uint8_t *flags)
+{
+    const struct thread *threads = (const struct thread *)scope->profile->threads->data;
+    int32_t count = (int32_t)scope->profile->threads->len;
+    g_autofree struct habits *habits = find_habits(scope, flags);
     double busiest_s = 0;
     for (int32_t i = 0; i < count; i++)
-        busiest_s = scope->time_weights[i] > 0 ? fmax(busiest_s, threads[i].cpu_s) : busiest_s;
-
+        if (scope->time_weights[i] > 0)
+            busiest_s =
+                fmax(busiest_s, habits[i].locked_s > LOCKED * threads[i].wall_s ? threads[i].wall_s
+                                                                                : threads[i].cpu_s);
     struct crowd workers = { 0 };
     for (int32_t i = 0; i < count; i++)
-        if (threads[i].cpu_s < HARDLY * busiest_s)
+        if (threads[i].cpu_s < HARDLY * busiest_s &&
+            habits[i].locked_s <= LOCKED * threads[i].wall_s)
             flags[i] = IDLE_HARDLY_COMPUTES;
         else
-            crowd_add(&workers, scope, i, threads[i].wall_s - idle_s[i]);
+            crowd_add(&workers, scope, i, threads[i].wall_s - habits[i].idle_s);
+    return workers;
+}
 
-    /* A reader may be what the workers are short of, so it is idle only if they surely are not. */
-    for (int32_t i = 0; i < count; i++) {
-        double enough_s = COVERED * threads[i].wall_s, start_s = fmax(threads[i].start_s, 0);
-        double beside_s =
-            fmin(start_s + threads[i].wall_s, workers.last_s) - fmax(start_s, workers.first_s);
-        if (!flags[i] || beside_s < enough_s)
+uint8_t *idleness_of_threads(const struct scope *scope)
+{
+    uint8_t *flags = g_new0(uint8_t, scope->profile->threads->len);
+    struct crowd workers = find_workers(scope, flags);
+    for (guint i = 0; i < scope->profile->threads->len; i++) {
+        if (!flags[i])
             continue;
-        double span_s = workers.last_s - workers.first_s;
-        if (crowd_utmost_s(&workers) >= COVERED * span_s)
+        /* At worst, all of the workers' slack falls within this thread's life. */
+        const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, i);
+        double start_s = fmax(thread->start_s, 0);
+        double beside_s =
+            fmin(start_s + thread->wall_s, workers.last_s) - fmax(start_s, workers.first_s);
+        double needed_s = workers.last_s - workers.first_s - beside_s + COVERED * thread->wall_s;
+        if (crowd_utmost_s(&workers) >= needed_s)
             flags[i] |= IDLE_IN_SLEEP;
-        if (fmax(crowd_reach_s(&workers), workers.longest_s) >= COVERED * span_s)
+        /* A reader may be what the workers are short of, so it takes the lower estimate. */
+        if (fmax(crowd_reach_s(&workers), workers.longest_s) >= needed_s)
             flags[i] |= IDLE_IN_IO;
     }
     return flags;

@@ -17,6 +17,7 @@ static const double STANDS_OUT = 1.5;    /* Over the mean thread. */
 struct survey {
     const struct scope *scope;
     double wall_s;
+    bool assumes_turns;
     uint8_t *idleness;
     int32_t *groups;  /* For each cost: its kind of wait, or its lock; none if it is no limit. */
     int32_t count;    /* Of those. */
@@ -61,18 +62,27 @@ static bool is_in_group(const void *context, const struct cost *cost)
     return group_of(chosen->survey, cost) == chosen->group;
 }
 
+static double share_of(const struct survey *survey, const struct crowd *crowd)
+{
+    double covered_s = survey->assumes_turns ? crowd_utmost_s(crowd) : crowd_reach_s(crowd);
+    return fmin(covered_s / survey->wall_s, 1);
+}
+
 static struct limit_row row_for(const struct survey *survey, const char *kind,
                                 const struct crowd *crowd)
 {
     const struct site none = { .function = PROFILE_NONE };
-    return (struct limit_row){ none,
-                               kind,
-                               fmin(crowd_reach_s(crowd) / survey->wall_s, 1),
-                               (int32_t)ceil(crowd->threads - 1e-6),
-                               PROFILE_NONE,
-                               NAN,
-                               { none, .holder = none, .holder_share = NAN },
-                               { none, .top = none } };
+    return (struct limit_row){ .site = none,
+                               .kind = kind,
+                               .share = share_of(survey, crowd),
+                               .threads = (int32_t)ceil(crowd->threads - 1e-6),
+                               .own_share = crowd->seconds / crowd->lives_s,
+                               .seconds = crowd->seconds,
+                               .is_utmost = survey->assumes_turns,
+                               .thread = PROFILE_NONE,
+                               .runnable_share = NAN,
+                               .wait = { none, .holder = none, .holder_share = NAN },
+                               .hold = { none, .top = none } };
 }
 
 static struct limit_row limit_of_cpu(const struct survey *survey, struct crowd *crowd)
@@ -89,7 +99,8 @@ static struct limit_row limit_of_cpu(const struct survey *survey, struct crowd *
     }
     struct limit_row row = row_for(survey, MEASURE_CPU, crowd);
     row.runnable_share = fmin(queued.seconds / crowd->seconds, 1);
-    if (row.threads > 1 && crowd->longest_s > STANDS_OUT * crowd_reach_s(crowd)) {
+    if (row.threads > 1 && !survey->assumes_turns &&
+        crowd->longest_s > STANDS_OUT * crowd_reach_s(crowd)) {
         const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, crowd->longest);
         row.share = fmin(crowd->longest_s / survey->wall_s, 1);
         row.threads = 1;
@@ -99,14 +110,20 @@ static struct limit_row limit_of_cpu(const struct survey *survey, struct crowd *
     return row;
 }
 
-static struct limit_row limit_of_gpu(struct survey *survey)
+static double *time_on_gpu(const struct profile *profile)
 {
-    const struct profile *profile = survey->scope->profile;
+    double *seconds = g_new0(double, profile->threads->len);
     for (guint i = 0; i < profile->gpu_activities->len; i++) {
         const struct gpu_activity *call = PROFILE_ROW(profile->gpu_activities, gpu_activity, i);
         if (call->kind == GPU_KIND_WAIT && call->n > 0)
-            survey->on_gpu_s[call->thread] += (double)call->n * call->mean_s;
+            seconds[call->thread] += (double)call->n * call->mean_s;
     }
+    return seconds;
+}
+
+static struct limit_row limit_of_gpu(const struct survey *survey)
+{
+    const struct profile *profile = survey->scope->profile;
     struct crowd crowd = { 0 };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
         crowd_add(&crowd, survey->scope, i, survey->on_gpu_s[i]);
@@ -182,7 +199,7 @@ static void add_waits(GArray *rows, const struct survey *survey, const struct cr
     g_autofree struct group *groups = sum_groups(survey, busy->longest);
     for (int32_t i = 0; i < survey->count && rows->len < MAX_LOCKS; i++) {
         const struct crowd *crowd = &groups[i].crowd;
-        if (crowd_reach_s(crowd) < LEAST_SHARE * survey->wall_s ||
+        if (share_of(survey, crowd) < LEAST_SHARE ||
             (computes_throughout(survey, busy, crowd) &&
              groups[i].held_s < LEAST_HOLDING * crowd->seconds))
             continue;
@@ -197,6 +214,21 @@ static int compare_rows(const void *first, const void *second)
     return compare_descending(a->share, b->share);
 }
 
+static void add_limits(GArray *rows, const struct survey *survey, double least_first_share)
+{
+    struct crowd busy = { 0 };
+    struct limit_row gpu = limit_of_gpu(survey), cpu = limit_of_cpu(survey, &busy);
+    if (gpu.share >= LEAST_SHARE)
+        profile_add(rows, &gpu);
+    /* A device that is really this CPU has threads of its own, which say the same again. */
+    if (cpu.share >= LEAST_SHARE && gpu.share + cpu.share < 1 + LEAST_SHARE)
+        profile_add(rows, &cpu);
+    add_waits(rows, survey, &busy);
+    g_array_sort(rows, compare_rows);
+    if (rows->len && PROFILE_ROW(rows, limit_row, 0)->share < least_first_share)
+        g_array_set_size(rows, 0);
+}
+
 GArray *limit_rows(const struct scope *scope)
 {
     GArray *rows = g_array_new(false, false, sizeof(struct limit_row));
@@ -204,20 +236,13 @@ GArray *limit_rows(const struct scope *scope)
     if (run.origin || !(run.wall_s >= LEAST_RUN_S))
         return rows;
     g_autofree uint8_t *idleness = idleness_of_threads(scope);
-    g_autofree double *on_gpu_s = g_new0(double, scope->profile->threads->len);
-    struct survey survey = { scope, run.wall_s, idleness, .on_gpu_s = on_gpu_s };
+    g_autofree double *on_gpu_s = time_on_gpu(scope->profile);
+    struct survey survey = { scope, run.wall_s, false, idleness, .on_gpu_s = on_gpu_s };
     group_costs(&survey);
-    struct crowd busy = { 0 };
-    struct limit_row gpu = limit_of_gpu(&survey), cpu = limit_of_cpu(&survey, &busy);
-    if (gpu.share >= LEAST_SHARE)
-        profile_add(rows, &gpu);
-    /* A device that is really this CPU has threads of its own, which say the same again. */
-    if (cpu.share >= LEAST_SHARE && gpu.share + cpu.share < 1 + LEAST_SHARE)
-        profile_add(rows, &cpu);
-    add_waits(rows, &survey, &busy);
+    add_limits(rows, &survey, LEAST_FIRST_SHARE);
+    survey.assumes_turns = true;
+    if (rows->len == 0)
+        add_limits(rows, &survey, 2 * LEAST_FIRST_SHARE);
     g_free(survey.groups);
-    g_array_sort(rows, compare_rows);
-    if (rows->len && PROFILE_ROW(rows, limit_row, 0)->share < LEAST_FIRST_SHARE)
-        g_array_set_size(rows, 0);
     return rows;
 }

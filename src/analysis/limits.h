@@ -8,8 +8,11 @@
 struct limit_row {
     struct site site; /* Of the longest wait. */
     const char *kind; /* "cpu", or the kind of wait. */
-    double share;     /* Of the run's wall time, for the mean of these threads. */
+    double share;     /* Of the run's wall time that it covers: see crowd.h. */
     int32_t threads;
+    double own_share; /* Of those threads' lives. */
+    double seconds;   /* In all of them. */
+    bool is_utmost;   /* The share holds only if they took turns, as a pool with one job does. */
 
     int32_t thread;        /* For the CPU, if this one thread stands for it; else none. */
     double runnable_share; /* The part of that time in which they had no core. */

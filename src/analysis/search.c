@@ -10,13 +10,22 @@ static bool is_whole(const char *pattern, const struct function *function)
            g_strcmp0(pattern, function->symbol) == 0;
 }
 
-/* As parse is of csv::parse(int), and of the compiler's clone parse.isra.0. */
+/* As parse is of int csv::parse[abi:cxx11]<char>(int), and of the compiler's parse.isra.0. */
 static bool is_own_name(const char *pattern, const struct function *function)
 {
-    g_autofree char *member = g_strconcat("*::", pattern, NULL);
-    g_autofree char *clone = g_strconcat(pattern, ".*", NULL);
-    return is_whole(pattern, function) || name_matches_function(member, function->name) ||
-           name_matches(clone, function->name);
+    if (is_whole(pattern, function))
+        return true;
+    g_autofree char *bare = name_without_parameters(function->name);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    int depth = 0;
+    for (const char *at = bare ? bare : function->name; *at && (depth || *at != '.'); at++) {
+        depth += *at == '<' || *at == '[';
+        if (!depth)
+            g_string_append_c(plain, *at);
+        depth -= depth && (*at == '>' || *at == ']');
+    }
+    g_autofree char *qualified = g_strconcat("*[: ]", pattern, NULL);
+    return name_matches(pattern, plain->str) || name_matches(qualified, plain->str);
 }
 
 static bool is_part(const char *pattern, const struct function *function)

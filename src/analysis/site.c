@@ -74,11 +74,28 @@ static enum standing standing_of(const struct profile *profile, int32_t index)
     return site_is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
 }
 
+/* In a program that has the C library linked in, only debug data tells its own code from that. */
+static uint8_t *find_standings(const struct profile *profile)
+{
+    enum { HAS_LIBC = 1, HAS_LINES = 2 };
+    const struct function *functions = (const struct function *)profile->functions->data;
+    g_autofree uint8_t *modules = g_new0(uint8_t, profile->modules->len + 1);
+    for (guint i = 0; i < profile->functions->len; i++)
+        modules[functions[i].module + 1] |=
+            (g_str_has_prefix(functions[i].name, "__libc_start_") ? HAS_LIBC : 0) |
+            (functions[i].file ? HAS_LINES : 0);
+    uint8_t *standings = g_new0(uint8_t, profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
+        standings[i] = standing_of(profile, i);
+        if (!functions[i].file && modules[functions[i].module + 1] == (HAS_LIBC | HAS_LINES))
+            standings[i] = MIN(standings[i], SYSTEM_FUNCTION);
+    }
+    return standings;
+}
+
 int32_t *site_find_responsible(const struct profile *profile)
 {
-    g_autofree uint8_t *standings = g_new0(uint8_t, profile->functions->len);
-    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++)
-        standings[i] = standing_of(profile, i);
+    g_autofree uint8_t *standings = find_standings(profile);
     g_autofree struct finding {
         int32_t real; /* The node that it was inlined into, or itself. */
         enum standing best;
@@ -103,4 +120,22 @@ int32_t *site_find_responsible(const struct profile *profile)
         responsible[i] = takes_over ? real : is_root ? PROFILE_NONE : responsible[node->parent];
     }
     return responsible;
+}
+
+struct site site_of_responsible(const struct profile *profile, const int32_t *responsible,
+                                int32_t top)
+{
+    struct site site = site_of_node(profile, top == PROFILE_NONE ? top : responsible[top]);
+    if (site.function == PROFILE_NONE || !site_is_of_cpp_library(site_function(profile, &site)))
+        return site;
+    /* As for a lambda that has become part of std::thread's code. */
+    for (int32_t at = top; at != responsible[top];
+         at = PROFILE_ROW(profile->nodes, node, at)->parent) {
+        struct site inner = site_of_node(profile, at);
+        const struct function *function = site_function(profile, &inner);
+        if (function->kind == FUNCTION_INLINED &&
+            standing_of(profile, inner.function) == OWN_FUNCTION)
+            return (struct site){ site.function, inner.line, inner.file };
+    }
+    return site;
 }

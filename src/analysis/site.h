@@ -25,3 +25,6 @@ bool site_is_of_cpp_library(const struct function *function);
  * PROFILE_NONE. The C++ library's templates are passed over, unless the program's own code was
  * inlined into them. The caller frees the array. */
 int32_t *site_find_responsible(const struct profile *profile);
+/* That function for a stack, at the line that a user wrote. Accepts PROFILE_NONE. */
+struct site site_of_responsible(const struct profile *profile, const int32_t *responsible,
+                                int32_t top);

@@ -59,7 +59,7 @@ struct part {
 static struct part add_part(const struct gathering *all, const struct cost *cost, double seconds)
 {
     struct part part = { wait_of(all->profile, cost),
-                         .site = site_of_node(all->profile, all->responsible[cost->node]) };
+                         .site = site_of_responsible(all->profile, all->responsible, cost->node) };
     part.place = sums_add(all->places, part.wait.kind, part.site.function, seconds);
     part.object = sums_add(all->objects, part.place,
                            ids_get(all->names, (uintptr_t)part.wait.object), seconds);
@@ -139,8 +139,7 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
         growing->idle_s += idleness_is_idle(profile, idleness, s.cost) ? s.value : 0;
         blocked_s += s.value;
 
-        int32_t node = part.wait.holder_node;
-        struct site holder = site_of_node(profile, node == PROFILE_NONE ? node : responsible[node]);
+        struct site holder = site_of_responsible(profile, responsible, part.wait.holder_node);
         double held_s = sums_at(&holders, sums_add(&holders, id, holder.function, s.value));
         if (holder.function != PROFILE_NONE && held_s > growing->held_s) {
             growing->held_s = held_s;

@@ -9,8 +9,11 @@ char *source_text_read(const char *path)
     struct stat file;
     char *text = NULL;
     size_t size = 0;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0 ||
-        file.st_size > SOURCE_TEXT_MAX_BYTES || !g_file_get_contents(path, &text, &size, NULL))
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > SOURCE_TEXT_MAX_BYTES)
+        return NULL;
+    if (file.st_size == 0) /* As the files of /proc claim to be, which are not to be read. */
+        return g_strdup("");
+    if (!g_file_get_contents(path, &text, &size, NULL))
         return NULL;
     char *to = text;
     for (size_t i = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0; i < size;

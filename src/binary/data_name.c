@@ -99,40 +99,47 @@ static bool own_type_of(Dwarf_Die *die, Dwarf_Die *type)
            dwarf_peel_type(type, type) == 0 && dwarf_tag(type) != DW_TAG_union_type;
 }
 
-static bool enter_element(Dwarf_Die *array, uint64_t *offset, GString *name)
+static Dwarf_Word size_of(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die element;
+    Dwarf_Die type;
     Dwarf_Word size = 0;
-    if (!dwarf_formref_die(dwarf_attr(array, DW_AT_type, &attribute), &element) ||
-        dwarf_aggregate_size(&element, &size) != 0 || size == 0)
-        return false;
-    *offset %= size;
-    g_string_append(name, "[]");
-    return true;
+    bool is_known = dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), &type) &&
+                    dwarf_aggregate_size(&type, &size) == 0;
+    return is_known ? size : 0;
 }
 
-/* Libraries name their members as _M_mutex or __m_, and those are passed over. */
+static bool enter_element(Dwarf_Die *array, uint64_t *offset, GString *name)
+{
+    Dwarf_Word size = size_of(array);
+    Dwarf_Die range;
+    for (int end = !size || dwarf_child(array, &range); !end; end = dwarf_siblingof(&range, &range))
+        g_string_append(name, "[]");
+    *offset %= MAX(size, 1);
+    return size > 0;
+}
+
+/* An empty member may share its place with another. Libraries name theirs as _M_mutex or __m_, and
+ * those names are passed over. */
 static bool enter_member(Dwarf_Die *type, uint64_t *offset, GString *name, Dwarf_Die *found)
 {
     Dwarf_Die die;
-    Dwarf_Word start = 0;
-    bool is_found = false;
+    Dwarf_Word start = 0, size = 0;
     for (int end = dwarf_child(type, &die); !end; end = dwarf_siblingof(&die, &die)) {
         Dwarf_Attribute attribute;
         Dwarf_Word at = 0;
         if (dwarf_formudata(dwarf_attr(&die, DW_AT_data_member_location, &attribute), &at) == 0 &&
-            at <= *offset && at >= start) {
+            *offset - at < size_of(&die) && size_of(&die) > size) {
             *found = die;
             start = at;
-            is_found = true;
+            size = size_of(&die);
         }
     }
-    const char *member = is_found ? dwarf_diename(found) : NULL;
+    const char *member = size ? dwarf_diename(found) : NULL;
     if (member && !(member[0] == '_' && (member[1] == '_' || g_ascii_isupper(member[1]))))
         g_string_append_printf(name, ".%s", member);
     *offset -= start;
-    return is_found;
+    return size > 0;
 }
 
 static void append_way(GString *name, Dwarf_Die die, uint64_t offset)

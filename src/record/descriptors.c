@@ -8,11 +8,17 @@
 #include <string.h>
 #include <sys/xattr.h>
 
-enum { MAX_REMEMBERED_SOCKETS = 1 << 16, TIME_PER_COST = 50, TCP_LISTENING = 10 };
+enum {
+    MAX_REMEMBERED_SOCKETS = 1 << 16,
+    FREE_READINGS = 16,
+    TIME_PER_COST = 50,
+    TCP_LISTENING = 10
+};
 
 void sockets_clear(struct sockets *sockets)
 {
     g_clear_pointer(&sockets->names, g_hash_table_unref);
+    index_clear(&sockets->served_ports);
 }
 
 /* The kernel prints each four bytes of an address as a number of this machine's. */
@@ -31,9 +37,8 @@ static char *describe_peer(const char *protocol, const char *hex, unsigned port)
 
 /* A client goes by its peer, and a server by its own port: the other end's is a matter of chance.
  * The kernel lists the listening sockets first. */
-static void name_internet_sockets(GHashTable *names, char *table, const char *protocol)
+static void name_internet_sockets(struct sockets *sockets, char *table, const char *protocol)
 {
-    g_autoptr(GHashTable) served = g_hash_table_new(NULL, NULL);
     for (char *line; (line = strsep(&table, "\n"));) {
         char peer[33];
         unsigned port = 0, peer_port = 0, state = 0, inode = 0;
@@ -42,9 +47,9 @@ static void name_internet_sockets(GHashTable *names, char *table, const char *pr
                    &peer_port, &state, &inode) != 5)
             continue;
         if (state == TCP_LISTENING)
-            g_hash_table_add(served, GUINT_TO_POINTER(port));
-        g_hash_table_insert(names, GUINT_TO_POINTER(inode),
-                            peer_port && !g_hash_table_contains(served, GUINT_TO_POINTER(port))
+            index_add(&sockets->served_ports, port);
+        g_hash_table_insert(sockets->names, GUINT_TO_POINTER(inode),
+                            peer_port && !index_find(&sockets->served_ports, port, &(uint32_t){ 0 })
                                 ? describe_peer(protocol, peer, peer_port)
                                 : g_strdup_printf("%s port %u", protocol, port));
     }
@@ -63,7 +68,7 @@ static void name_unix_sockets(GHashTable *names, char *table)
     }
 }
 
-static void read_sockets(GHashTable *names, const struct task *task, const char *protocol)
+static void read_sockets(struct sockets *sockets, const struct task *task, const char *protocol)
 {
     static const struct {
         const char *protocol, *table, *shown_as;
@@ -77,9 +82,9 @@ static void read_sockets(GHashTable *names, const struct task *task, const char 
             continue;
         g_autofree char *table = task_read_file(task, tables[i].table);
         if (tables[i].shown_as)
-            name_internet_sockets(names, table, tables[i].shown_as);
+            name_internet_sockets(sockets, table, tables[i].shown_as);
         else
-            name_unix_sockets(names, table);
+            name_unix_sockets(sockets->names, table);
     }
 }
 
@@ -93,11 +98,13 @@ static const char *socket_name(struct sockets *sockets, const struct task *task,
         sockets->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     void *key = GUINT_TO_POINTER(inode);
     char protocol[32] = "";
-    if (!g_hash_table_contains(sockets->names, key) && clock_now_ns() >= sockets->next_reading_ns &&
+    if (!g_hash_table_contains(sockets->names, key) &&
+        (sockets->readings < FREE_READINGS || clock_now_ns() >= sockets->next_reading_ns) &&
         getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1) > 0) {
+        sockets->readings++;
         int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         g_hash_table_insert(sockets->names, key, NULL);
-        read_sockets(sockets->names, task, protocol);
+        read_sockets(sockets, task, protocol);
         sockets->next_reading_ns =
             clock_now_ns() + TIME_PER_COST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
     }

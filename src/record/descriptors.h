@@ -2,12 +2,14 @@
  * run. The descriptor is never opened, which a pipe or a device would notice. */
 #pragma once
 
+#include "base/index.h"
 #include "record/procfs.h"
 
 /* One process's sockets, as the kernel last listed them. All zeros to begin with. */
 struct sockets {
     GHashTable *names; /* By inode. */
-    int64_t next_reading_ns;
+    struct index served_ports;
+    int64_t readings, next_reading_ns;
 };
 
 void sockets_clear(struct sockets *sockets);

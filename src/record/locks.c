@@ -61,6 +61,8 @@ static struct holder observe(struct locks *locks, struct watch *owner,
 {
     struct waiting waiting = watch_peek(owner);
     struct holder holder = { owner->task.tid, (int32_t)waiting.node, waiting.wait };
+    if (waiting.node == NO_NODE && (owner->has_ended || owner->is_gone))
+        return HOLDER_UNKNOWN;
     if (waiting.node != NO_NODE || !contention)
         return holder;
     size_t i = (size_t)(contention - locks->contended);
@@ -81,8 +83,7 @@ struct holder locks_find_holder(struct locks *locks, const struct watch *waiter)
     struct watch *owner = tid > 0 ? watch_of(locks, waiter, tid) : NULL;
     if (owner && !contention && (contention = contention_of(locks, 0)))
         publish(locks, contention, (struct contention){ owner_addr, .since_ns = now_ns });
-    struct holder holder =
-        owner && owner != waiter ? observe(locks, owner, contention) : HOLDER_UNKNOWN;
+    struct holder holder = owner ? observe(locks, owner, contention) : HOLDER_UNKNOWN;
     /* It may have let go, and then begun to wait. */
     if (holder.wait != PROFILE_NONE && read_owner(waiter) != tid)
         holder = HOLDER_UNKNOWN;

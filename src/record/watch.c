@@ -168,9 +168,13 @@ struct waiting watch_peek(struct watch *watch)
 {
     struct accounts now;
     struct stop stop;
-    if (!task_read_accounts(&watch->task, &now))
+    enum task_state state = watch->has_ended || !task_read_accounts(&watch->task, &now)
+                                ? TASK_GONE
+                                : task_read_stop(&watch->task, &stop);
+    watch->is_gone |= state == TASK_GONE && !watch->has_ended;
+    if (state == TASK_GONE)
         return not_waiting;
-    bool is_blocked = task_read_stop(&watch->task, &stop) == TASK_BLOCKED;
+    bool is_blocked = state == TASK_BLOCKED;
     if (watch->waiting.node != NO_NODE && now.dispatches == watch->last.dispatches)
         return (struct waiting){ watch->waiting.node,
                                  is_blocked ? watch->waiting.wait : waits_for_core() };

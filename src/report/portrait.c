@@ -213,7 +213,7 @@ static void print_neighbours(const struct portrait *portrait, bool are_callers,
                   isnan(row->total) ? g_strdup("-") : text_amount(portrait->scale, row->total));
         grid_take(grid,
                   row->blocked > 0 ? text_amount(portrait->waiting_scale, row->blocked) : NULL);
-        grid_take(grid, isnan(calls) ? g_strdup("-") : text_count(calls));
+        grid_take(grid, isnan(calls) || row->tail_call ? g_strdup("-") : text_count(calls));
         grid_take(grid, g_strconcat(function ? function->name : "[unknown]",
                                     row->tail_call ? " [through a tail call]" : "", NULL));
         grid_take(grid, text_site(profile, &row->site));

@@ -24,7 +24,11 @@ static double weight_of(const struct match *match)
 static int compare_matches(const void *first, const void *second)
 {
     const struct match *a = first, *b = second;
-    return compare_heaviest(weight_of(a), a->row->calls, weight_of(b), b->row->calls);
+    const struct profile *profile = a->angle->scope->profile;
+    int order = site_is_of_cpp_library(site_function(profile, &a->row->site)) -
+                site_is_of_cpp_library(site_function(profile, &b->row->site));
+    return order ? order
+                 : compare_heaviest(weight_of(a), a->row->calls, weight_of(b), b->row->calls);
 }
 
 static void add_matches(GArray *matches, struct angle *angle, const bool *is_wanted)

@@ -83,15 +83,26 @@ static void append_subject(GString *text, const struct profile *profile,
         g_string_append(text, profile->threads->len > profile->runs->len ? "one thread" : "it");
 }
 
+static void append_spending(GString *text, const struct profile *profile,
+                            const struct limit_row *row)
+{
+    append_subject(text, profile, row);
+    if (row->threads == 1)
+        text_append(text, " spent ", text_percent(row->share), " of the run ");
+    else if (row->is_utmost)
+        text_append(text, " between them spent ", text_duration(row->seconds), " ");
+    else
+        text_append(text, " spent ", text_percent(row->own_share), " of their time ");
+}
+
 static void append_computing(GString *text, const struct profile *profile,
                              const struct limit_row *row)
 {
     g_string_append(text, row->thread == PROFILE_NONE ? "CPU time: " : "");
-    append_subject(text, profile, row);
-    text_append(text,
-                row->runnable_share < NOTABLE_RUNNABLE ? " computed for "
-                                                       : " computed, or queued for a core, for ",
-                text_percent(row->share), " of the run.");
+    append_spending(text, profile, row);
+    g_string_append(text, row->runnable_share < NOTABLE_RUNNABLE
+                              ? "computing."
+                              : "computing, or queued for a core.");
 }
 
 static void append_holder(GString *text, const struct profile *profile, const struct hold_row *hold)
@@ -114,8 +125,7 @@ static void append_waiting(GString *text, const struct profile *profile,
     const struct wait_row *wait = &row->wait;
     bool is_gpu = row->kind == wait_kind_names[WAIT_GPU];
     g_string_append(text, is_gpu ? "the GPU: " : titles[wait->kind] ? titles[wait->kind] : "");
-    append_subject(text, profile, row);
-    text_append(text, " spent ", text_percent(row->share), " of the run ");
+    append_spending(text, profile, row);
     if (is_gpu) {
         g_string_append(text, "waiting for it.");
         return;
@@ -139,9 +149,10 @@ void waits_print_limits(FILE *out, const struct style *style, const struct profi
 {
     for (guint i = 0; i < MIN(limits->len, MAX_LIMITS); i++) {
         const struct limit_row *row = PROFILE_ROW(limits, limit_row, i);
-        g_autoptr(GString) text = g_string_new(i                  ? "Also by "
-                                               : row->share < 0.5 ? "Partly limited by "
-                                                                  : "Limited by ");
+        const char *opening = row->share < 0.5 ? "Partly limited by " : "Limited by ";
+        g_autoptr(GString) text = g_string_new(i                ? "Also by "
+                                               : row->is_utmost ? "Probably limited by "
+                                                                : opening);
         (g_str_equal(row->kind, MEASURE_CPU) ? append_computing : append_waiting)(text, profile,
                                                                                   row);
         fputs(i ? "" : "\n", out);
@@ -199,6 +210,7 @@ const struct column hold_columns[] = {
 const struct column limit_columns[] = {
     { "share", "of the run", AT(SHARE, share) },
     { "threads", "threads", AT(COUNT, threads), columns_read_int32 },
+    { "at_most", "at most", AT(FLAG, is_utmost) },
     { "kind", "kind", AT(TEXT, kind) },
     { "object", "for", AT(TEXT, wait.object) },
     { "where", "where", AT(TEXT, site), columns_read_name },

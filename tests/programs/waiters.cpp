@@ -23,13 +23,15 @@ static pthread_mutex_t plain_lock = PTHREAD_MUTEX_INITIALIZER;
 namespace shop
 {
 struct Ledger {
-    long entries[20];
     std::mutex guard;
+    [[no_unique_address]] struct {
+    } tag;
+    long entries[20];
 } ledger;
 struct Bucket {
     long count;
     std::shared_timed_mutex lock;
-} buckets[8];
+} buckets[8][2];
 } // namespace shop
 
 STEP void doze()
@@ -78,7 +80,7 @@ STEP void take_member()
 
 STEP void take_shared()
 {
-    const std::shared_lock<std::shared_timed_mutex> held(shop::buckets[5].lock);
+    const std::shared_lock<std::shared_timed_mutex> held(shop::buckets[5][1].lock);
     sink = 2;
 }
 
@@ -140,6 +142,14 @@ STEP void join_thread()
     sink = 4;
 }
 
+STEP void sleep_in_lambda()
+{
+    std::thread([] {
+        poll(nullptr, 0, 200); // The lambda's line.
+        sink = 5;
+    }).join();
+}
+
 STEP void await_child()
 {
     if (fork() == 0)
@@ -152,7 +162,7 @@ static void wait_for_each()
     contend([] { pthread_mutex_lock(&plain_lock); }, [] { pthread_mutex_unlock(&plain_lock); },
             take_plain);
     contend([] { shop::ledger.guard.lock(); }, [] { shop::ledger.guard.unlock(); }, take_member);
-    contend([] { shop::buckets[5].lock.lock(); }, [] { shop::buckets[5].lock.unlock(); },
+    contend([] { shop::buckets[5][1].lock.lock(); }, [] { shop::buckets[5][1].lock.unlock(); },
             take_shared);
     heap_lock = new std::mutex;
     contend([] { heap_lock->lock(); }, [] { heap_lock->unlock(); }, take_heap);
@@ -160,6 +170,7 @@ static void wait_for_each()
     lock_file();
     poll_server();
     join_thread();
+    sleep_in_lambda();
     await_child();
 }
 

@@ -27,7 +27,7 @@ static void test_objects(const void *command)
     } expected[] = {
         { "take_plain", "lock", "plain_lock", "doze" },
         { "take_member", "lock", has_types ? "shop::ledger.guard" : "shop::ledger", "doze" },
-        { "take_shared", "lock", has_types ? "shop::buckets[].lock" : "shop::buckets", "doze" },
+        { "take_shared", "lock", has_types ? "shop::buckets[][].lock" : "shop::buckets", "doze" },
         { "take_heap", "lock", NULL, "doze" },
         { "read_pipe", "io", "pipe 50", NULL },
         { "lock_file", "lock", file, NULL },
@@ -42,10 +42,25 @@ static void test_objects(const void *command)
         g_assert_cmpstr(report_string(row, "object"), ==, expected[i].object);
         g_assert_cmpstr(report_string(row, "holder"), ==, expected[i].holder);
     }
+    if (has_types)
+        assert_prints(scratch,
+                      "sed -n \"$(\"$TARE\" report --format json | jq '.waits[] | select(.call == "
+                      "\"poll\" and .kind == \"sleep\") | .line')p\" "
+                      "\"$TESTS/programs/waiters.cpp\" | grep -c lambda",
+                      "1\n");
     const json_t *hold = longest(report, "holders", "lock", "plain_lock");
     g_assert_cmpstr(report_string(hold, "thread"), ==, "holder");
     g_assert_cmpstr(report_string(hold, "state"), ==, "blocked");
     g_assert_cmpstr(report_string(hold, "call"), ==, "clock_nanosleep");
+}
+
+static void test_static_program(void)
+{
+    g_autoptr(Scratch) scratch = program_build("waiters.cpp", "g++ -O2 -g -pthread -static");
+    g_autoptr(json_t) report = report_run(scratch, "./waiters");
+    const json_t *row = longest(report, "waits", "object", "plain_lock");
+    g_assert_cmpstr(report_string(row, "where"), ==, "take_plain");
+    g_assert_cmpstr(report_string(row, "holder"), ==, "doze");
 }
 
 static void test_running_holder(void)
@@ -91,6 +106,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/causes/gcc-O2", "g++ -O2 -g -pthread", test_objects);
     g_test_add_data_func("/causes/gcc-O0-without-debug-data", "g++ -O0 -pthread", test_objects);
     g_test_add_data_func("/causes/clang-O0", "clang++ -O0 -g -pthread", test_objects);
+    g_test_add_func("/causes/static-program", test_static_program);
     g_test_add_func("/causes/running-holder", test_running_holder);
     g_test_add_func("/causes/idlers-are-no-limit", test_idlers_are_no_limit);
     g_test_add_func("/causes/example-leads-to-the-lock", test_example_leads_to_the_lock);

@@ -82,6 +82,9 @@ static void test_foreign_profile(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch, "printf 'main;parse;next 30\\nmain;parse 10\\nmain 60\\n' >stacks");
+    scratch_run(scratch, "echo 'named 1\nint csv::name[abi:cxx11]<a::b>(int) 1' >tagged");
+    assert_shows(scratch, "name tagged", "csv::name", true);
+    assert_shows(scratch, "name tagged", "named", false);
     assert_shows(scratch, "parse stacks", "10 samples self .10%., 40 samples with callees", true);
     assert_shows(scratch, "parse stacks", "^Calls to.*\n +30 +next$", true);
 }

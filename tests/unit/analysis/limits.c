@@ -47,7 +47,16 @@ static const struct scene {
       { { 4, 1.5, WAIT_IO, "read", 0, 1.5 }, { 1, 0, WAIT_SLEEP, "nanosleep", 1.5, 3.5 } },
       0,
       "sleep 70, cpu 30" },
-    { "unknown-futex", { { 4, 1.25, WAIT_LOCK, "futex", 0, 5 } }, 0, "" },
+    { "unknown-futex", { { 4, 0.5, WAIT_LOCK, "futex", 0, 5 } }, 0, "" },
+    { "taking-turns", { { 5, 0.9, WAIT_OTHER, "pthread_cond_wait", 0, 5 } }, 0, "cpu 90" },
+    { "tickers-beside-a-lock",
+      { { 4, 0.002, WAIT_LOCK, "mutex", 0, 5 }, { 4, 0.002, WAIT_SLEEP, "nanosleep", 0, 5 } },
+      0,
+      "lock 100" },
+    { "joined-sleeper",
+      { { 1, 4, WAIT_JOIN, "futex", 0, 5 }, { 1, 0, WAIT_SLEEP, "nanosleep", 4, 1 } },
+      0,
+      "cpu 80, sleep 20" },
 };
 
 static void add_thread(struct profile *profile, const struct role *role, int holder)
