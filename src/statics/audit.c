@@ -1,0 +1,157 @@
+#include "statics/audit.h"
+
+#include <string.h>
+
+static void free_entry(void *data)
+{
+    struct audit_entry *entry = data;
+    g_array_unref(entry->writers);
+    g_free(entry);
+}
+
+struct audit *audit_new(void)
+{
+    struct audit *audit = g_new(struct audit, 1);
+    *audit = (struct audit){
+        .entries = g_ptr_array_new_with_free_func(free_entry),
+        .notes = g_ptr_array_new(),
+        .strings = g_string_chunk_new(1 << 16),
+    };
+    return audit;
+}
+
+void audit_free(struct audit *audit)
+{
+    if (!audit)
+        return;
+    g_ptr_array_unref(audit->entries);
+    g_ptr_array_unref(audit->notes);
+    g_string_chunk_free(audit->strings);
+    g_free(audit);
+}
+
+const char *audit_string(struct audit *audit, const char *text)
+{
+    if (!text)
+        return NULL;
+    g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+    return g_string_chunk_insert_const(audit->strings, mended ? mended : text);
+}
+
+struct audit_entry *audit_add(struct audit *audit, const struct audit_entry *entry)
+{
+    struct audit_entry *copy = g_memdup2(entry, sizeof *entry);
+    copy->name = audit_string(audit, entry->name);
+    copy->file = audit_string(audit, entry->file);
+    copy->type = audit_string(audit, entry->type);
+    copy->origin = audit_string(audit, entry->origin);
+    copy->remark = audit_string(audit, entry->remark);
+    copy->writers = g_array_new(false, false, sizeof(struct audit_writer));
+    copy->threads = AUDIT_UNKNOWN;
+    copy->is_suspect = false;
+    g_ptr_array_add(audit->entries, copy);
+    return copy;
+}
+
+void audit_add_writer(struct audit *audit, struct audit_entry *entry,
+                      const struct audit_writer *writer)
+{
+    struct audit_writer copy = *writer;
+    copy.name = audit_string(audit, writer->name);
+    copy.host = audit_string(audit, writer->host);
+    copy.file = audit_string(audit, writer->file);
+    copy.threads = AUDIT_UNKNOWN;
+    g_array_append_val(entry->writers, copy);
+}
+
+void audit_note(struct audit *audit, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const char *note = audit_string(audit, text);
+    if (!g_ptr_array_find(audit->notes, note, NULL))
+        g_ptr_array_add(audit->notes, (char *)note);
+}
+
+const char *audit_class_name(enum audit_class class)
+{
+    static const char *const names[AUDIT_CLASSES] = {
+        [AUDIT_MUTABLE] = "mutable",
+        [AUDIT_REFERENCE] = "reference",
+        [AUDIT_ATOMIC] = "atomic",
+        [AUDIT_LOCK] = "lock",
+        [AUDIT_THREAD_LOCAL] = "thread-local",
+        [AUDIT_CONSTANT] = "constant",
+    };
+    return names[class];
+}
+
+bool audit_is_written(const struct audit_entry *entry)
+{
+    for (guint i = 0; i < entry->writers->len; i++) {
+        const struct audit_writer *writer = &g_array_index(entry->writers, struct audit_writer, i);
+        if (!writer->is_startup && !writer->only_takes_address)
+            return true;
+    }
+    return false;
+}
+
+/* Returns from a comparison at the first difference. */
+#define ORDER_BY(difference)                                                                       \
+    do {                                                                                           \
+        int order = (difference);                                                                  \
+        if (order)                                                                                 \
+            return order;                                                                          \
+    } while (0)
+
+static int compare_places(const char *file_a, uint32_t line_a, const char *file_b, uint32_t line_b)
+{
+    ORDER_BY(!file_a - !file_b);
+    ORDER_BY(g_strcmp0(file_a, file_b));
+    return (line_a > line_b) - (line_a < line_b);
+}
+
+static int compare_writers(const void *left, const void *right)
+{
+    const struct audit_writer *a = left, *b = right;
+    ORDER_BY(a->only_takes_address - b->only_takes_address);
+    ORDER_BY(a->is_startup - b->is_startup);
+    ORDER_BY(a->locks - b->locks);
+    ORDER_BY(a->is_atomic - b->is_atomic);
+    ORDER_BY(b->threads - a->threads);
+    ORDER_BY(strcmp(a->name, b->name));
+    ORDER_BY(g_strcmp0(a->host, b->host));
+    return compare_places(a->file, a->line, b->file, b->line);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct audit_entry *a = *(void *const *)left, *b = *(void *const *)right;
+    ORDER_BY(b->is_suspect - a->is_suspect);
+    ORDER_BY(a->is_suspect ? b->threads - a->threads : 0);
+    ORDER_BY((int)a->class - (int)b->class);
+    ORDER_BY(audit_is_written(b) - audit_is_written(a));
+    ORDER_BY(compare_places(a->file, a->line, b->file, b->line));
+    ORDER_BY(g_strcmp0(a->origin, b->origin));
+    return strcmp(a->name, b->name);
+}
+
+static void sort_writers(GArray *writers)
+{
+    g_array_sort(writers, compare_writers);
+    struct audit_writer *all = (struct audit_writer *)writers->data;
+    guint kept = 0;
+    for (guint i = 0; i < writers->len; i++)
+        if (kept == 0 || compare_writers(&all[kept - 1], &all[i]) != 0)
+            all[kept++] = all[i];
+    g_array_set_size(writers, kept);
+}
+
+void audit_sort(struct audit *audit)
+{
+    for (guint i = 0; i < audit->entries->len; i++)
+        sort_writers(((struct audit_entry *)audit->entries->pdata[i])->writers);
+    g_ptr_array_sort(audit->entries, compare_entries);
+}
