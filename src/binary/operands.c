@@ -265,3 +265,19 @@ struct sources operands_first(const struct operands *operands,
     return instruction->pops ? operands_at(operands, instruction, instruction->pops - 1)
                              : (struct sources){ 0 };
 }
+
+/* The stack is empty between statements, but also where an arm of `a ? b : c` begins. The arms give
+ * themselves away by a goto that carries a value. */
+unsigned operands_statement(const struct operands *operands, const struct instruction *instruction)
+{
+    const struct instruction *all = operands->code->instructions;
+    unsigned number = instruction - all;
+    for (bool has_arms = false; number > 0; number--) {
+        const struct instruction *before = &all[number - 1];
+        has_arms |= before->opcode == OP_GOTO && operands->stacks[number - 1] != NOTHING;
+        if (before->opcode == OP_PUTSTATIC || before->opcode == OP_PUTFIELD ||
+            (operands->stacks[number] == NOTHING && !(has_arms && before->target_count)))
+            break;
+    }
+    return number;
+}

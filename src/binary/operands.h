@@ -18,6 +18,9 @@ struct operands *operands_trace(const struct bytecode *code);
 void operands_free(struct operands *operands);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operands, operands_free)
 
+/* The number of the instruction that begins the statement which an instruction is part of. It looks
+ * back no further than the last store to a field. */
+unsigned operands_statement(const struct operands *operands, const struct instruction *instruction);
 /* Of the slot that lies this deep before the instruction runs. The top one is 0. */
 struct sources operands_at(const struct operands *operands, const struct instruction *instruction,
                            unsigned depth);

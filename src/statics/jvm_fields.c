@@ -46,11 +46,6 @@ static G_GNUC_PRINTF(2, 3) void remark(struct auditor *auditor, const char *form
     va_end(arguments);
 }
 
-static unsigned line_of(const struct jvm_site *site)
-{
-    return class_file_line_at(site->method->declared, site->pc);
-}
-
 static struct habits habits_of(struct auditor *auditor, const struct jvm_use *use)
 {
     struct habits habits = { .guard = GUARD_SHARED };
@@ -87,8 +82,8 @@ static bool remark_on_changes(struct auditor *auditor, const struct jvm_member *
     g_autofree char *name = jvm_member_name(weakest->method);
     const char *source = weakest->method->class->file->source;
     remark(auditor, "contents changed%s by %s", guard == GUARD_SHARED ? " under a lock" : "", name);
-    if (source && line_of(weakest))
-        g_string_append_printf(auditor->remark, " (%s:%u)", source, line_of(weakest));
+    if (source && weakest->line)
+        g_string_append_printf(auditor->remark, " (%s:%u)", source, weakest->line);
     if (count > 1)
         g_string_append_printf(auditor->remark, " and in %u more place%s", count - 1,
                                count > 2 ? "s" : "");
@@ -190,7 +185,7 @@ static void add_writers(struct auditor *auditor, const struct jvm_member *field,
         struct audit_writer writer = {
             .name = name,
             .file = file,
-            .line = line_of(site),
+            .line = site->line,
             .is_startup = context.is_startup,
             .locks = context.guard == GUARD_SHARED,
             .is_atomic = field->declared->flags & ACCESS_VOLATILE && !site->follows_read,
@@ -199,14 +194,13 @@ static void add_writers(struct auditor *auditor, const struct jvm_member *field,
     }
 }
 
-/* A class file gives no line for a field, but it does for the code that initialises it. */
 static unsigned first_line(const struct auditor *auditor, const struct jvm_member *field)
 {
     unsigned line = 0;
     for (const struct jvm_site *site = jvm_uses_of(auditor->uses, field)->initialisers; site;
          site = site->next)
         if (site->method->class == field->class)
-            line = line_of(site);
+            line = site->line;
     return line;
 }
 

@@ -43,6 +43,7 @@ static struct jvm_site site_of(const struct scan *scan, const struct instruction
 {
     return (struct jvm_site){ .method = scan->method,
                               .pc = instruction->pc,
+                              .line = class_file_line_at(scan->code->method, instruction->pc),
                               .guard = scan->guards[instruction - scan->code->instructions] };
 }
 
@@ -118,21 +119,38 @@ static bool initialises(const struct jvm_member *method, const struct jvm_member
            g_str_equal(method->class->file->name, field->class->file->name);
 }
 
+/* A class file gives no line for a field, so the top of its initialiser must stand in. */
+static unsigned top_line(const struct scan *scan, const struct instruction *store)
+{
+    unsigned line = UINT_MAX;
+    for (const struct instruction *at =
+             &scan->code->instructions[operands_statement(scan->operands, store)];
+         at <= store; at++)
+        line = MIN(line, class_file_line_at(scan->code->method, at->pc));
+    return line;
+}
+
 static void see_store(struct scan *scan, const struct instruction *store,
                       const struct jvm_member *field)
 {
     struct jvm_use *use = jvm_uses_of(scan->uses, field);
     struct jvm_site site = site_of(scan, store);
     const struct reading *reading = g_hash_table_lookup(scan->readings, field);
+    unsigned here = store - scan->code->instructions;
     if (reading) {
-        unsigned here = store - scan->code->instructions;
         struct sources value = operands_at(scan->operands, store, 0);
         site.follows_read = true;
         site.is_lazy = here >= reading->null_start && here < reading->null_end &&
                        !is_only(value, OP_ACONST_NULL) && !is_only(value, OP_PARAMETER);
         site.is_double_checked = site.is_lazy && site.guard && reading->is_tested_unguarded;
     }
-    add_site(initialises(scan->method, field) ? &use->initialisers : &use->writes, site);
+    if (!initialises(scan->method, field)) {
+        add_site(&use->writes, site);
+        return;
+    }
+    if (store->opcode == OP_PUTSTATIC)
+        site.line = top_line(scan, store);
+    add_site(&use->initialisers, site);
 }
 
 static void see_change(struct scan *scan, const struct instruction *change, unsigned depth)

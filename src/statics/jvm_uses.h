@@ -8,7 +8,7 @@
 struct jvm_site {
     struct jvm_site *next; /* The one that was found before it. */
     const struct jvm_member *method;
-    uint16_t pc;
+    uint16_t pc, line;
     uint8_t guard;          /* A jvm_guard. */
     bool follows_read;      /* The method has read the field before. */
     bool is_lazy;           /* It has found the field null, and now fills it. */
