@@ -30,7 +30,8 @@ static enum jvm_guard guard_of(const struct finder *finder, const struct instruc
         sources = operands_first(finder->operands, sources.all[0]);
     for (unsigned i = 0; i < sources.count; i++) {
         uint8_t opcode = sources.all[i]->opcode;
-        if (opcode == OP_THIS || opcode == OP_GETFIELD || opcode == OP_NEW)
+        if (opcode == OP_THIS || opcode == OP_PARAMETER || opcode == OP_GETFIELD ||
+            opcode == OP_NEW)
             return GUARD_INSTANCE;
     }
     return GUARD_SHARED;

@@ -11,7 +11,7 @@ struct row {
 
 static const struct row classes[] = {
     { "java/lang/",
-      " String Boolean Byte Character Short Integer Long Float Double Void Class Enum Module "
+      " String Boolean Byte Character Short Integer Long Float Double Void Class Module "
       "Package StackTraceElement Runtime$Version ",
       NATURE_IMMUTABLE },
     { "java/lang/", " ThreadLocal InheritableThreadLocal ScopedValue ", NATURE_THREAD_LOCAL },

@@ -93,10 +93,10 @@ class Finals {
         return Collections.unmodifiableList(list);
     }
 
-    static void change(Colour colour) {
-        assert colour != null;
-        switch (colour) {
-        case RED:
+    static void change(TimeUnit unit) {
+        assert unit != null;
+        switch (unit) {
+        case DAYS:
             GRID[1][2] = 3;
         }
         CACHE.put("today", DAY.format(new Date()));

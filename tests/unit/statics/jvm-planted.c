@@ -134,6 +134,8 @@ static void test_java_17(void)
         return;
     g_autoptr(Audit) audit = audit_of(scratch, ".");
     check_marks(audit, sources);
+    g_assert_cmpuint(audit->notes->len, ==, 1);
+    assert_matches(audit->notes->pdata[0], "What native methods assign*planted.Modern$Device*");
     g_assert_true(entry_named(audit, "planted.Finals$Colour.$VALUES")->is_toolchains);
     g_assert_true(entry_named(audit, "planted.Finals.$assertionsDisabled")->is_toolchains);
     g_assert_true(entry_named(audit, "*.$SwitchMap$*")->is_toolchains);
