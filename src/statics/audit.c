@@ -42,12 +42,13 @@ struct audit_entry *audit_add(struct audit *audit, const struct audit_entry *ent
 {
     struct audit_entry *copy = g_memdup2(entry, sizeof *entry);
     copy->name = audit_string(audit, entry->name);
+    copy->symbol = audit_string(audit, entry->symbol);
     copy->file = audit_string(audit, entry->file);
     copy->type = audit_string(audit, entry->type);
     copy->origin = audit_string(audit, entry->origin);
     copy->remark = audit_string(audit, entry->remark);
     copy->writers = g_array_new(false, false, sizeof(struct audit_writer));
-    copy->threads = AUDIT_UNKNOWN;
+    copy->threads = copy->unprotected_threads = (struct audit_threads){ .count = AUDIT_UNKNOWN };
     copy->is_suspect = false;
     g_ptr_array_add(audit->entries, copy);
     return copy;
@@ -60,8 +61,26 @@ void audit_add_writer(struct audit *audit, struct audit_entry *entry,
     copy.name = audit_string(audit, writer->name);
     copy.host = audit_string(audit, writer->host);
     copy.file = audit_string(audit, writer->file);
-    copy.threads = AUDIT_UNKNOWN;
+    copy.callee = audit_string(audit, writer->callee);
+    copy.symbol = audit_string(audit, writer->symbol);
+    copy.origin = audit_string(audit, writer->origin);
+    copy.threads.count = AUDIT_UNKNOWN;
     g_array_append_val(entry->writers, copy);
+}
+
+void audit_drop(struct audit *audit, bool (*is_unwanted)(const struct audit_entry *, void *),
+                void *data)
+{
+    void **entries = audit->entries->pdata;
+    guint kept = 0;
+    for (guint i = 0; i < audit->entries->len; i++) {
+        void *entry = entries[i];
+        if (is_unwanted(entry, data))
+            continue;
+        entries[i] = entries[kept];
+        entries[kept++] = entry;
+    }
+    g_ptr_array_set_size(audit->entries, (gint)kept);
 }
 
 void audit_note(struct audit *audit, const char *format, ...)
@@ -88,14 +107,24 @@ const char *audit_class_name(enum audit_class class)
     return names[class];
 }
 
-bool audit_is_written(const struct audit_entry *entry)
+bool audit_is_unprotected(const struct audit_writer *writer)
 {
+    return !writer->only_takes_address && !writer->is_startup && !writer->locks &&
+           !writer->is_atomic;
+}
+
+enum audit_concern audit_concern(const struct audit_entry *entry)
+{
+    enum audit_concern concern = CONCERN_NO_WRITER;
     for (guint i = 0; i < entry->writers->len; i++) {
-        const struct audit_writer *writer = &g_array_index(entry->writers, struct audit_writer, i);
-        if (!writer->is_startup && !writer->only_takes_address)
-            return true;
+        const struct audit_writer *writer = audit_writer(entry, i);
+        enum audit_concern own = audit_is_unprotected(writer) ? CONCERN_UNPROTECTED
+                                 : writer->is_startup         ? CONCERN_STARTUP
+                                 : writer->only_takes_address ? CONCERN_ADDRESS_TAKEN
+                                                              : CONCERN_PROTECTED;
+        concern = MAX(concern, own);
     }
-    return false;
+    return concern;
 }
 
 /* Returns from a comparison at the first difference. */
@@ -120,19 +149,23 @@ static int compare_writers(const void *left, const void *right)
     ORDER_BY(a->is_startup - b->is_startup);
     ORDER_BY(a->locks - b->locks);
     ORDER_BY(a->is_atomic - b->is_atomic);
-    ORDER_BY(b->threads - a->threads);
+    ORDER_BY(b->threads.count - a->threads.count);
     ORDER_BY(strcmp(a->name, b->name));
     ORDER_BY(g_strcmp0(a->host, b->host));
-    return compare_places(a->file, a->line, b->file, b->line);
+    ORDER_BY(compare_places(a->file, a->line, b->file, b->line));
+    ORDER_BY(g_strcmp0(a->origin, b->origin));
+    ORDER_BY((a->addr > b->addr) - (a->addr < b->addr));
+    return g_strcmp0(a->callee, b->callee);
 }
 
 static int compare_entries(const void *left, const void *right)
 {
     const struct audit_entry *a = *(void *const *)left, *b = *(void *const *)right;
     ORDER_BY(b->is_suspect - a->is_suspect);
-    ORDER_BY(a->is_suspect ? b->threads - a->threads : 0);
+    ORDER_BY(a->is_suspect ? b->unprotected_threads.count - a->unprotected_threads.count : 0);
+    ORDER_BY(a->is_in_libc - b->is_in_libc);
     ORDER_BY((int)a->class - (int)b->class);
-    ORDER_BY(audit_is_written(b) - audit_is_written(a));
+    ORDER_BY((int)audit_concern(b) - (int)audit_concern(a));
     ORDER_BY(compare_places(a->file, a->line, b->file, b->line));
     ORDER_BY(g_strcmp0(a->origin, b->origin));
     return strcmp(a->name, b->name);

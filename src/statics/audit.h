@@ -19,21 +19,31 @@ enum audit_class {
     AUDIT_CLASSES
 };
 
+/* How many threads of one process ran some code. Left to suspects_find. */
+struct audit_threads {
+    int count;
+    bool may_be_more; /* Only samples tell. */
+};
+
 /* One place in the code that writes an entry, or takes its address. A function may have several. */
 struct audit_writer {
-    const char *name; /* The function or method, which is never NULL. */
-    const char *host; /* The real function, if that one was inlined into it. */
+    const char *name;            /* The function or method, which is never NULL. */
+    const char *host;            /* The real function, if that one was inlined into it. */
+    const char *callee;          /* The function that it passes the address to, if it does. */
+    const char *symbol, *origin; /* Of the real function, as are those of an entry, */
+    uint64_t addr;               /* and its address. */
     const char *file;
     uint32_t line;
     bool only_takes_address;
     bool is_startup; /* It runs only before main, or once under a guard. */
-    bool locks;      /* Its function takes a lock, or is called only by those that do. */
+    bool locks;      /* Its function has taken a lock, or is called only by those that have. */
     bool is_atomic;  /* The write itself is. */
-    int threads;     /* Left to suspects_find. */
+    struct audit_threads threads;
 };
 
 struct audit_entry {
     const char *name; /* "function::name" or "package.Class.field"; never NULL. */
+    const char *symbol;
     const char *file;
     uint32_t line;
     const char *type;
@@ -43,15 +53,19 @@ struct audit_entry {
     enum audit_class class;
     bool is_toolchains; /* A compiler or linker made it, so it is listed only on request. */
     bool is_in_libc;    /* The hidden state of a function, which is named, and its callers. */
+    bool has_unknown_writers;
     /* Left to the functions of the audit: */
     GArray *writers; /* Of audit_writer. */
-    int threads;
+    struct audit_threads threads, unprotected_threads;
     bool is_suspect;
+    bool is_new;         /* To the baseline, */
+    const char *comment; /* or else what that says of it. */
 };
 
 typedef struct audit {
     GPtrArray *entries;
     GPtrArray *notes; /* Sentences on what could not be found out. */
+    bool has_profile, has_baseline;
     GStringChunk *strings;
 } Audit;
 
@@ -64,6 +78,8 @@ struct audit_entry *audit_add(struct audit *audit, const struct audit_entry *ent
 /* In any order. Repeats are dropped by audit_sort. */
 void audit_add_writer(struct audit *audit, struct audit_entry *entry,
                       const struct audit_writer *writer);
+void audit_drop(struct audit *audit, bool (*is_unwanted)(const struct audit_entry *, void *),
+                void *data);
 /* A note that has been made before is dropped. */
 void audit_note(struct audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* A copy that lives as long as the audit, in valid UTF-8. Equal texts share one. Accepts NULL. */
@@ -73,5 +89,20 @@ const char *audit_string(struct audit *audit, const char *text);
 void audit_sort(struct audit *audit);
 
 const char *audit_class_name(enum audit_class class);
-/* Whether code other than start-up code is seen to write it. */
-bool audit_is_written(const struct audit_entry *entry);
+
+/* The most worrying thing that is seen to be done to an entry. */
+enum audit_concern {
+    CONCERN_NO_WRITER,
+    CONCERN_STARTUP,
+    CONCERN_ADDRESS_TAKEN,
+    CONCERN_PROTECTED, /* Written under a lock, or atomically. */
+    CONCERN_UNPROTECTED,
+};
+
+enum audit_concern audit_concern(const struct audit_entry *entry);
+bool audit_is_unprotected(const struct audit_writer *writer); /* And a write. */
+
+static inline struct audit_writer *audit_writer(const struct audit_entry *entry, guint index)
+{
+    return &g_array_index(entry->writers, struct audit_writer, index);
+}

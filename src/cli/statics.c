@@ -1,0 +1,182 @@
+#include "report/statics.h"
+#include "base/fail.h"
+#include "binary/object.h"
+#include "cli/commands.h"
+#include "cli/profiles.h"
+#include "statics/baseline.h"
+#include "statics/jvm.h"
+#include "statics/native.h"
+#include "statics/suspects.h"
+
+static const char description[] =
+    "A FILE is a program, shared library, object or archive; or a class file, jar or folder of\n"
+    "classes. The classes are mutable, reference, atomic, lock, thread-local and constant.\n"
+    "\nExamples:\n"
+    "  tare statics ./prog                                 its state, and who writes it\n"
+    "  tare statics ./prog --profile prog.tare             first, what several threads write\n"
+    "  tare statics ./prog --write-baseline statics.txt    a list to review and comment\n"
+    "  tare statics ./prog --fail-on-new statics.txt       in CI: exit 1 if there is more\n"
+    "\nThis is an audit, not a race detector: writes through pointers are missed.\n";
+
+static const struct output {
+    const char *name;
+    void (*print)(FILE *out, const struct audit *audit, struct statics_view view);
+} outputs[] = {
+    { "text", statics_print_text },
+    { "json", statics_print_json },
+    { "csv", statics_print_csv },
+};
+
+typedef struct options {
+    char *format, *profile, *baseline, *gate, *written;
+    char **classes, **paths;
+    gboolean all;
+    const struct output *output;
+    struct statics_view view;
+} Options;
+
+static void options_clear(struct options *options)
+{
+    char *texts[] = { options->format, options->profile, options->baseline, options->gate,
+                      options->written };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(options->classes);
+    g_strfreev(options->paths);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool choose_view(struct options *o, GError **err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
+        if (g_str_equal(o->format ? o->format : "text", outputs[i].name))
+            o->output = &outputs[i];
+    if (!o->output)
+        return fail(err, "there is no format '%s'; choose text, json or csv", o->format);
+    for (char **name = o->classes; name && *name; name++) {
+        enum audit_class class = 0;
+        while (class < AUDIT_CLASSES && !g_str_equal(*name, audit_class_name(class)))
+            class ++;
+        if (class == AUDIT_CLASSES)
+            return fail(err, "there is no class '%s'; see 'tare statics --help'", *name);
+        o->view.classes |= 1U << class;
+    }
+    bool is_brief = o->output == outputs && !o->all;
+    if (!o->classes)
+        o->view.classes = is_brief ? ~(1U << AUDIT_CONSTANT) : ~0U;
+    o->view.only_new = is_brief && o->gate;
+    o->view.is_whole = o->all;
+    return true;
+}
+
+static bool parse(struct options *o, int argc, char **argv, GError **err)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionEntry entries[] = {
+        { "profile", 0, 0, text, &o->profile, "Count the threads that ran each writer", "FILE" },
+        { "format", 0, 0, text, &o->format, "text (default), json or csv", "FORMAT" },
+        { "class", 0, 0, list, &o->classes, "Only this class; may be repeated", "CLASS" },
+        { "all", 0, 0, G_OPTION_ARG_NONE, &o->all,
+          "Also constants, the toolchain's objects and every write", NULL },
+        { "baseline", 0, 0, text, &o->baseline, "Show its comments, and mark what is new", "FILE" },
+        { "fail-on-new", 0, 0, text, &o->gate, "Exit 1 if there is state that it lacks",
+          "BASELINE" },
+        { "write-baseline", 0, 0, text, &o->written, "Start or update one, keeping comments",
+          "FILE" },
+        { G_OPTION_REMAINING, 0, 0, list, &o->paths, NULL, "FILE..." },
+        { 0 },
+    };
+    if (!command_parse("Lists the static state of a program, and the code that writes it.",
+                       description, entries, argc, argv, err))
+        return false;
+    if (!o->paths)
+        return fail(err, "name a program, library or jar, as in 'tare statics ./prog'");
+    if (o->baseline && o->gate)
+        return fail(err, "give either --baseline or --fail-on-new, which does the same and more");
+    return choose_view(o, err);
+}
+
+static bool audit_linked(const char *path, struct audit *audit, GArray *modules, GError **err)
+{
+    g_autoptr(Linkage) linkage = linkage_open(path, err);
+    if (!linkage)
+        return false;
+    native_audit(linkage, audit);
+    struct audited_module module = {
+        audit_string(audit, path), audit_string(audit, binary_build_id(linkage->binaries->pdata[0]))
+    };
+    g_array_append_val(modules, module);
+    return true;
+}
+
+/* Objects and archives are audited together, as they would be linked. */
+static bool audit_files(char **paths, struct audit *audit, GArray *modules, GError **err)
+{
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
+    for (; *paths; paths++) {
+        g_autofree char *found =
+            g_file_test(*paths, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(*paths);
+        const char *path = found ? found : *paths;
+        if (objects_recognise(path))
+            g_ptr_array_add(objects, g_strdup(path));
+        else if (jvm_recognises(path) ? !jvm_audit(path, audit, err)
+                                      : !audit_linked(path, audit, modules, err))
+            return false;
+    }
+    g_ptr_array_add(objects, NULL);
+    g_autoptr(Linkage) linkage = linkage_join((const char *const *)objects->pdata, err);
+    if (linkage)
+        native_audit(linkage, audit);
+    return linkage;
+}
+
+static bool add_profile(char *path, struct audit *audit, const GArray *modules, GError **err)
+{
+    struct selection selection;
+    g_autoptr(Profile) profile =
+        profiles_load(&(struct choice){ .paths = (char *[]){ path, NULL } }, &selection, err);
+    return profile && suspects_find(audit, profile, modules, err);
+}
+
+static bool update_baseline(const char *path, const struct audit *audit, GError **err)
+{
+    g_autoptr(Baseline) baseline =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? baseline_read(path, err) : baseline_new();
+    return baseline && baseline_write(baseline, audit, path, err);
+}
+
+static bool is_toolchains(const struct audit_entry *entry, G_GNUC_UNUSED void *data)
+{
+    return entry->is_toolchains;
+}
+
+static bool run(struct options *o, guint *new_count, GError **err)
+{
+    const char *reviewed = o->gate ? o->gate : o->baseline;
+    g_autoptr(Baseline) baseline = reviewed ? baseline_read(reviewed, err) : NULL;
+    g_autoptr(Audit) audit = audit_new();
+    g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct audited_module));
+    if ((reviewed && !baseline) || !audit_files(o->paths, audit, modules, err))
+        return false;
+    if (!o->all)
+        audit_drop(audit, is_toolchains, NULL);
+    if (o->profile && !add_profile(o->profile, audit, modules, err))
+        return false;
+    audit_sort(audit);
+    *new_count = baseline ? baseline_apply(baseline, audit) : 0;
+    if (o->written && !update_baseline(o->written, audit, err))
+        return false;
+    if (o->written)
+        audit_note(audit, "Saved %s. Review it, and add a # comment to each entry.", o->written);
+    o->output->print(stdout, audit, o->view);
+    return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(err, "cannot write the audit");
+}
+
+int command_statics(int argc, char **argv, GError **err)
+{
+    g_auto(Options) o = { 0 };
+    guint new_count = 0;
+    if (!parse(&o, argc, argv, err) || !run(&o, &new_count, err))
+        return EXIT_ERROR;
+    return o.gate && new_count > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

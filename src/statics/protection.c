@@ -1,0 +1,233 @@
+#include "statics/protection.h"
+
+enum { MAX_NESTING = 7, MAX_WRAPPERS = 3, MAX_CALL_DEPTH = 500, TEST_HORIZON = 5 };
+
+/* A stretch of code, which steps open and close. */
+struct region {
+    enum protection protection;
+    enum duty opens, closes;
+};
+
+/* The branch that tests what a step has left, or none. */
+static uint32_t find_test(const struct body *body, uint32_t index)
+{
+    for (uint32_t i = index + 1; i < body->count && i <= index + TEST_HORIZON; i++)
+        if (body->steps[i].flow != FLOW_NEXT)
+            return body->steps[i].flow == FLOW_BRANCH ? i : BODY_NO_STEP;
+    return BODY_NO_STEP;
+}
+
+static bool is_tested_exchange(struct body *body, uint32_t index)
+{
+    return body->steps[index].is_atomic && body_transfer(body, index)->memory.is_exchanged &&
+           find_test(body, index) != BODY_NO_STEP;
+}
+
+static bool writes_same_place(struct body *body, uint32_t exchange, uint32_t other)
+{
+    if (body->steps[exchange].target != body->steps[other].target)
+        return false;
+    const struct access *a = &body_transfer(body, exchange)->memory;
+    const struct access *b = &body_transfer(body, other)->memory;
+    return b->is_written && !b->is_read == !b->is_exchanged &&
+           (body->steps[other].target ||
+            (a->registers == b->registers && a->displacement == b->displacement));
+}
+
+/* A spin lock is an exchange that is tested, and elsewhere a store to the same place. */
+static void find_spin_locks(struct body *body, uint8_t *duties)
+{
+    enum { MAX_EXCHANGES = 16 };
+    for (uint32_t i = 0, seen = 0; i < body->count && seen < MAX_EXCHANGES; i++) {
+        if (!is_tested_exchange(body, i))
+            continue;
+        seen++;
+        for (uint32_t j = 0; j < body->count; j++) {
+            if (j == i || !writes_same_place(body, i, j) || is_tested_exchange(body, j))
+                continue;
+            duties[i] = DUTY_ACQUIRE;
+            duties[j] = DUTY_RELEASE;
+        }
+    }
+}
+
+struct visit {
+    uint32_t index;
+    uint8_t nesting;
+};
+
+/* Only the side on which the guard has said yes runs once. */
+static uint32_t guarded_side(const struct body *body, uint32_t index)
+{
+    uint32_t test = find_test(body, index);
+    if (test == BODY_NO_STEP)
+        return test;
+    return body->steps[test].is_taken_if_zero ? test + 1
+                                              : body_find(body, body->steps[test].target);
+}
+
+/* Goes on from a step with so many regions open, or one more if the step opens one. */
+static void leave(struct body *body, const uint8_t *duties, struct region region, struct visit from,
+                  GArray *visits)
+{
+    bool opens = duties[from.index] == region.opens;
+    struct visit next = { 0, MIN(from.nesting + opens, MAX_NESTING) };
+    if (opens && region.protection == PROTECTION_ONCE) {
+        next.index = guarded_side(body, from.index);
+        if (next.index < body->count)
+            g_array_append_val(visits, next);
+        next.nesting = from.nesting;
+    }
+    struct successors successors = body_successors(body, from.index);
+    for (uint32_t i = 0; next.nesting > 0 && i < successors.count; i++) {
+        next.index = successor(&successors, i);
+        g_array_append_val(visits, next);
+    }
+}
+
+/* Each step is visited once, or the retries of a lock would look like nesting. */
+static void mark_regions(struct body *body, const uint8_t *duties, struct region region)
+{
+    g_autoptr(GArray) visits = g_array_new(false, false, sizeof(struct visit));
+    g_autofree bool *is_seen = g_new0(bool, body->count);
+    for (uint32_t i = 0; i < body->count; i++) {
+        if (duties[i] != region.opens || is_seen[i])
+            continue;
+        is_seen[i] = true;
+        leave(body, duties, region, (struct visit){ i, 0 }, visits);
+        while (visits->len > 0) {
+            struct visit visit = g_array_index(visits, struct visit, visits->len - 1);
+            g_array_set_size(visits, visits->len - 1);
+            if (is_seen[visit.index])
+                continue;
+            is_seen[visit.index] = true;
+            body->protections[visit.index] |= region.protection;
+            if (duties[visit.index] == region.opens && body->steps[visit.index].is_atomic)
+                visit.nesting--; /* Compilers repeat a spin lock's exchange. */
+            visit.nesting -= duties[visit.index] == region.closes;
+            leave(body, duties, region, visit, visits);
+        }
+    }
+}
+
+static bool may_protect(const struct code *code, const struct routine *routine)
+{
+    for (uint32_t i = 0; i < routine->call_count; i++) {
+        enum duty duty = code_call(code, routine->first_call + i)->callee->duty;
+        if (duty == DUTY_ACQUIRE || duty == DUTY_BEGIN_ONCE)
+            return true;
+    }
+    return routine->has_atomics;
+}
+
+unsigned protection_at(struct body *body, uint32_t index)
+{
+    if (body->protections)
+        return body->protections[index];
+    body->protections = g_malloc0(body->count);
+    if (!may_protect(body->code, body->routine))
+        return 0;
+    g_autofree uint8_t *duties = g_malloc0(body->count);
+    for (uint32_t i = 0; i < body->count; i++) {
+        const struct routine *callee = code_callee(body->code, body->routine, &body->steps[i]);
+        duties[i] = callee ? callee->duty : DUTY_NONE;
+    }
+    find_spin_locks(body, duties);
+    mark_regions(body, duties, (struct region){ PROTECTION_LOCK, DUTY_ACQUIRE, DUTY_RELEASE });
+    mark_regions(body, duties, (struct region){ PROTECTION_ONCE, DUTY_BEGIN_ONCE, DUTY_END_ONCE });
+    return body->protections[index];
+}
+
+/* A routine that takes a lock and gives none back takes it for its caller, as the constructor of
+ * std::lock_guard does, and the other way round. Levels count such wrappers, from 1. */
+static void find_wrapper(const struct code *code, struct routine *routine, uint8_t *levels,
+                         int depth)
+{
+    if (levels[routine->number] || depth == MAX_CALL_DEPTH)
+        return;
+    levels[routine->number] = 1;
+    if (routine->duty != DUTY_NONE)
+        return;
+    bool acquires = false, releases = false;
+    uint8_t level = 0;
+    for (uint32_t i = 0; i < routine->call_count; i++) {
+        struct routine *callee = code_call(code, routine->first_call + i)->callee;
+        find_wrapper(code, callee, levels, depth + 1);
+        acquires |= callee->duty == DUTY_ACQUIRE;
+        releases |= callee->duty == DUTY_RELEASE;
+        if (callee->duty == DUTY_ACQUIRE || callee->duty == DUTY_RELEASE)
+            level = MAX(level, levels[callee->number]);
+    }
+    if (acquires != releases && level <= MAX_WRAPPERS) {
+        routine->duty = acquires ? DUTY_ACQUIRE : DUTY_RELEASE;
+        levels[routine->number] = level + 1;
+    }
+}
+
+static void protect_calls(const struct code *code, const struct routine *routine)
+{
+    g_autoptr(Body) body = body_new(code, routine);
+    for (uint32_t i = 0; i < routine->call_count; i++) {
+        struct call *call = code_call(code, routine->first_call + i);
+        call->protection = protection_at(body, body_find(body, call->addr));
+    }
+}
+
+/* In how many ways a routine is seen to run. Each includes those before it. */
+enum exposure { UNSEEN, RUNS_ONCE, RUNS_LOCKED, RUNS_FREELY };
+
+static enum exposure exposure_of_entry(const struct routine *routine)
+{
+    /* The last two are the destructors that GCC and Clang write for a C++ static. */
+    if (routine->runs_once || (routine->name && (g_str_has_prefix(routine->name, "__tcf_") ||
+                                                 g_str_has_prefix(routine->name, "__cxx_global_"))))
+        return RUNS_ONCE;
+    return routine->is_exported || routine->is_pointed_to || !routine->last_caller ? RUNS_FREELY
+                                                                                   : UNSEEN;
+}
+
+static void expose(const struct code *code, uint8_t *exposures, struct routine *first,
+                   enum exposure exposure)
+{
+    if (exposure <= exposures[first->number])
+        return;
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    exposures[first->number] = exposure;
+    g_ptr_array_add(changed, first);
+    while (changed->len > 0) {
+        const struct routine *routine = g_ptr_array_steal_index(changed, changed->len - 1);
+        for (uint32_t i = 0; i < routine->call_count; i++) {
+            const struct call *call = code_call(code, routine->first_call + i);
+            enum exposure most = call->protection & PROTECTION_ONCE   ? RUNS_ONCE
+                                 : call->protection & PROTECTION_LOCK ? RUNS_LOCKED
+                                                                      : RUNS_FREELY;
+            enum exposure passed = MIN(most, exposures[routine->number]);
+            if (passed > exposures[call->callee->number]) {
+                exposures[call->callee->number] = passed;
+                g_ptr_array_add(changed, call->callee);
+            }
+        }
+    }
+}
+
+void protection_spread(struct code *code)
+{
+    struct routine **routines = (struct routine **)code->routines->pdata;
+    guint count = code->routines->len;
+    g_autofree uint8_t *levels = g_malloc0(count);
+    g_autofree uint8_t *exposures = g_malloc0(count);
+    for (guint i = 0; i < count; i++)
+        find_wrapper(code, routines[i], levels, 0);
+    for (guint i = 0; i < count; i++)
+        if (routines[i]->call_count > 0 && may_protect(code, routines[i]))
+            protect_calls(code, routines[i]);
+    for (guint i = 0; i < count; i++)
+        expose(code, exposures, routines[i], exposure_of_entry(routines[i]));
+    for (guint i = 0; i < count; i++) /* Those that only call each other. */
+        if (exposures[i] == UNSEEN)
+            expose(code, exposures, routines[i], RUNS_FREELY);
+    for (guint i = 0; i < count; i++)
+        routines[i]->protection = exposures[i] == RUNS_ONCE     ? PROTECTION_ONCE
+                                  : exposures[i] == RUNS_LOCKED ? PROTECTION_LOCK
+                                                                : 0;
+}
