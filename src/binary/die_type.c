@@ -146,7 +146,9 @@ static char *spell(struct spelling *spelling, Dwarf_Die die)
             if (!strstr(text->str, qualifier_of(tag)))
                 g_string_append(text, qualifier_of(tag));
         } else if (operator_of(tag) && !dwarf_diename(&die)) {
-            g_string_prepend(g_string_prepend(declarator, text->str), operator_of(tag));
+            g_string_prepend(declarator,
+                             declarator->str[0] == '[' ? g_strchomp(text->str) : text->str);
+            g_string_prepend(declarator, operator_of(tag));
             g_string_truncate(text, 0);
         } else if (tag == DW_TAG_array_type || tag == DW_TAG_subroutine_type) {
             g_string_truncate(declarator, strlen(g_strchomp(declarator->str)));

@@ -4,6 +4,7 @@
 #include "binary/addresses.h"
 #include "binary/debug_data.h"
 #include "binary/die_name.h"
+#include "binary/internal.h"
 
 #include <dwarf.h>
 
@@ -14,6 +15,7 @@ struct match {
 
 struct walk {
     struct variables *variables;
+    struct binary *binary;
     GArray *matches;
     QualifiedNames *qualified;
     GStringChunk *strings; /* For those. */
@@ -65,6 +67,15 @@ static void match_at(struct walk *walk, uint64_t addr, Dwarf_Die *die, const cha
     }
 }
 
+/* With -gsplit-dwarf, GCC gives a thread-local variable's address in the file, not its offset. */
+static uint64_t tls_addr_of(const struct walk *walk, uint64_t number)
+{
+    Elf64_Phdr tls;
+    bool is_address = binary_find_header(walk->binary, PT_TLS, &tls) &&
+                      tls.p_vaddr >= tls.p_memsz && number >= tls.p_vaddr;
+    return LINKAGE_TLS_ADDR + number - (is_address ? tls.p_vaddr : 0);
+}
+
 static bool number_of(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *number)
 {
     Dwarf_Attribute indexed;
@@ -96,7 +107,7 @@ static void match_variable(struct walk *walk, Dwarf_Die *die, const char *functi
         if (next == DW_OP_stack_value || !number_of(&location, &ops[i], &addr))
             continue;
         bool is_tls = next == DW_OP_form_tls_address || next == DW_OP_GNU_push_tls_address;
-        match_at(walk, addr + (is_tls ? LINKAGE_TLS_ADDR : 0), die, function);
+        match_at(walk, is_tls ? tls_addr_of(walk, addr) : addr, die, function);
     }
 }
 
@@ -164,8 +175,8 @@ static void describe_unit(struct variables *variables, struct binary *binary, Dw
     g_autoptr(GHashTable) qualified = g_hash_table_new(NULL, NULL);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autoptr(GString) scope = g_string_new(NULL);
-    walk_children(&(struct walk){ variables, matches, qualified, strings, scope }, contents, NULL,
-                  0);
+    walk_children(&(struct walk){ variables, binary, matches, qualified, strings, scope }, contents,
+                  NULL, 0);
     for (guint i = 0; i < matches->len; i++) {
         struct match *match = &g_array_index(matches, struct match, i);
         struct variable *variable = match->variable;

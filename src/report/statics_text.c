@@ -2,7 +2,7 @@
 
 #include "report/text.h"
 
-enum { USUAL_WRITERS = 5, NAME_WIDTH = 100 };
+enum { USUAL_WRITERS = 5, NAME_WIDTH = 72 };
 
 struct printer {
     FILE *out;
@@ -52,9 +52,11 @@ static void print_writer(const struct printer *printer, const struct audit_entry
                 : writer->only_takes_address ? "address taken by "
                                              : "written by ",
                 writer->name);
-    append_name(printer, text, ", inlined in ", writer->host);
-    append_name(printer, text, writer->only_takes_address ? ", for " : ", through ",
-                writer->callee);
+    if (!writer->is_startup || printer->view.is_whole) {
+        append_name(printer, text, ", inlined in ", writer->host);
+        append_name(printer, text, writer->only_takes_address ? ", for " : ", through ",
+                    writer->callee);
+    }
     g_string_append(text, writer->is_startup                                 ? ", at start-up"
                           : writer->is_atomic                                ? ", atomically"
                           : writer->locks                                    ? ", under a lock"

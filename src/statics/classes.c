@@ -44,8 +44,11 @@ static const char *const locks[] = {
     "QMutex",
 };
 
-static const char *const atomics[] = { "atomic<*",    "atomic_flag", "Atomic<*",  "AtomicBool",
-                                       "AtomicUsize", "AtomicU??",   "AtomicI??", "AtomicPtr<*" };
+static const char *const atomics[] = { "atomic<*",     "atomic_flag",   "atomic_bool",
+                                       "atomic_*char", "atomic_*short", "atomic_*int",
+                                       "atomic_*long", "atomic_size_t", "atomic_*int*_t",
+                                       "Atomic<*",     "AtomicBool",    "AtomicUsize",
+                                       "AtomicU??",    "AtomicI??",     "AtomicPtr<*" };
 static const char *const owners[] = { "unique_ptr<*", "shared_ptr<*" };
 static const char *const owners_of_constants[] = { "*_ptr<const *", "*_ptr<* const*" };
 

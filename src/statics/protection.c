@@ -17,21 +17,49 @@ static uint32_t find_test(const struct body *body, uint32_t index)
     return BODY_NO_STEP;
 }
 
+/* An exchange whose result nobody looks at is how an atomic store is done. */
 static bool is_tested_exchange(struct body *body, uint32_t index)
 {
-    return body->steps[index].is_atomic && body_transfer(body, index)->memory.is_exchanged &&
-           find_test(body, index) != BODY_NO_STEP;
+    if (!body->steps[index].is_atomic || !body_transfer(body, index)->memory.is_exchanged)
+        return false;
+    uint32_t test = find_test(body, index);
+    bool is_tested = test == index + 1;
+    for (uint32_t i = index + 1; test != BODY_NO_STEP && i < test; i++) {
+        if (body_transfer(body, i)->inspected & body_transfer(body, index)->clobbered)
+            is_tested = true;
+        if (body_transfer(body, i)->clobbered & body_transfer(body, index)->clobbered &&
+            body_transfer(body, i)->takes_word)
+            break;
+    }
+    return is_tested;
 }
 
-static bool writes_same_place(struct body *body, uint32_t exchange, uint32_t other)
+/* A number that is equal for steps whose operands are the same place, as far as is easy to see. */
+static uint64_t place_of(struct body *body, uint32_t index)
 {
-    if (body->steps[exchange].target != body->steps[other].target)
-        return false;
-    const struct access *a = &body_transfer(body, exchange)->memory;
-    const struct access *b = &body_transfer(body, other)->memory;
-    return b->is_written && !b->is_read == !b->is_exchanged &&
-           (body->steps[other].target ||
-            (a->registers == b->registers && a->displacement == b->displacement));
+    enum { HORIZON = 16 };
+    const struct access *memory = &body_transfer(body, index)->memory;
+    if (body->steps[index].target)
+        return body->steps[index].target;
+    for (uint32_t i = index; i > 0 && index - i < HORIZON;) {
+        const struct transfer *transfer = body_transfer(body, --i);
+        uint64_t target = body->steps[i].target;
+        if (!(transfer->clobbered & memory->registers))
+            continue;
+        if (target && transfer->takes_word)
+            target = linkage_fixed_pointer(body->code->linkage, target);
+        if (target)
+            return target + memory->displacement;
+        break;
+    }
+    return index_pair(memory->registers, memory->displacement);
+}
+
+static bool is_store(struct body *body, uint32_t index)
+{
+    const struct access *memory = &body_transfer(body, index)->memory;
+    return memory->is_written && memory->is_read == memory->is_exchanged &&
+           !is_tested_exchange(body, index);
 }
 
 /* A spin lock is an exchange that is tested, and elsewhere a store to the same place. */
@@ -42,8 +70,9 @@ static void find_spin_locks(struct body *body, uint8_t *duties)
         if (!is_tested_exchange(body, i))
             continue;
         seen++;
+        uint64_t place = place_of(body, i);
         for (uint32_t j = 0; j < body->count; j++) {
-            if (j == i || !writes_same_place(body, i, j) || is_tested_exchange(body, j))
+            if (!is_store(body, j) || place_of(body, j) != place)
                 continue;
             duties[i] = DUTY_ACQUIRE;
             duties[j] = DUTY_RELEASE;

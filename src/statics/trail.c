@@ -246,7 +246,7 @@ static void pass_as_argument(struct trail *trail, struct fact fact, const struct
         use.size_bytes = summary.lock_bytes;
         add_use(trail, fact.index, use);
     }
-    if (summary.keeps && !fact.pointer.is_spent) {
+    if (summary.keeps && !summary.writes && !fact.pointer.is_spent) {
         use.kind = USE_ESCAPE;
         add_use(trail, fact.index, use);
     }

@@ -68,6 +68,27 @@ static void mark_thread_offset(struct step *user, const struct step *first)
             step->is_thread_relative = true;
 }
 
+/* With -fno-plt, Clang loads a function's address from the GOT and calls the register. */
+static void find_called_slot(struct step *call, const struct step *first)
+{
+    enum { HORIZON = 4, CALL_REGISTER = 0xd0 };
+    unsigned modrm = call->bytes[call->size_bytes - 1];
+    if (call->size_bytes > 3 || (modrm & ~7) != CALL_REGISTER ||
+        call->bytes[call->size_bytes - 2] != 0xff)
+        return;
+    unsigned called = (modrm & 7) + (call->bytes[0] == 0x41 ? 8 : 0);
+    const struct step *load = call;
+    while (load > first && call - load < HORIZON && load[-1].flow == FLOW_NEXT && !(--load)->target)
+        continue;
+    if (load == call || !load->target || step_transfer(load).destination != called)
+        return;
+    for (const struct step *step = load + 1; step < call; step++)
+        if (step_transfer(step).clobbered >> called & 1)
+            return;
+    call->target = load->target;
+    call->is_direct = step_transfer(load).takes_address; /* As a linker may have made it. */
+}
+
 void steps_decode(struct steps *steps, const uint8_t *bytes, size_t size_bytes, uint64_t addr,
                   GArray *decoded)
 {
@@ -92,9 +113,11 @@ void steps_decode(struct steps *steps, const uint8_t *bytes, size_t size_bytes, 
         read_prefixes(&insn, &step);
         has_frame |= insn.size_bytes == 3 && memcmp(own, "\x48\x89\xe5", 3) == 0;
         g_array_append_val(decoded, step);
+        struct step *first = (struct step *)decoded->data, *last = first + decoded->len - 1;
         if (step.is_thread_relative && step.displacement == 0)
-            mark_thread_offset(&g_array_index(decoded, struct step, decoded->len - 1),
-                               (const struct step *)decoded->data);
+            mark_thread_offset(last, first);
+        if (step.flow == FLOW_CALL && !step.target)
+            find_called_slot(last, first);
     }
 }
 
