@@ -103,9 +103,7 @@ static enum audit_class class_variable(struct auditor *auditor, const struct jvm
     if (is_volatile)
         remark(auditor, "volatile%s",
                habits.is_updated_unguarded ? ", but read and then assigned without a lock" : "");
-    if (!use->writes)
-        remark(auditor, "not final, but no code here assigns it again");
-    else if (habits.is_written && habits.guard == GUARD_SHARED)
+    if (habits.is_written && habits.guard == GUARD_SHARED)
         remark(auditor, "assigned only under a lock");
     else if (habits.is_written && habits.guard == GUARD_INSTANCE)
         remark(auditor, "assigned under the lock of an instance, which others do not share");

@@ -10,8 +10,8 @@ class Writers {
     static double inherited; //= mutable
     static long hidden; //= mutable
     private static int secret; //= mutable
-    static String untouched = "a"; //= mutable: not final, but no code here assigns it again
-    static ThreadLocal<String> loose = new ThreadLocal<>(); //= mutable: not final, but no code here assigns it again; holds a ThreadLocal
+    static String untouched = "a"; //= mutable
+    static ThreadLocal<String> loose = new ThreadLocal<>(); //= mutable: holds a ThreadLocal
     static int early; //= mutable
     static int größe𝒳; //= mutable
 
@@ -118,7 +118,7 @@ class Guards {
     static final ReadWriteLock LOCK = new ReentrantReadWriteLock(); //= lock
     static volatile boolean stop; //= atomic: volatile
     static volatile int count; //= mutable: volatile, but read and then assigned without a lock
-    static volatile List<String> names = new ArrayList<>(); //= mutable: volatile; not final, but no code here assigns it again; contents changed by planted.Guards.flags (Writers.java:*)
+    static volatile List<String> names = new ArrayList<>(); //= mutable: volatile; contents changed by planted.Guards.flags (Writers.java:*)
     static int partly; //= mutable
     static int helped; //= mutable: assigned only under a lock
     static int escaped; //= mutable
