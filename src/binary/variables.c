@@ -18,7 +18,7 @@ static void drop_numbers(char *symbol)
 
 char *variable_name(const char *symbol)
 {
-    g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
+    g_autofree char *bare = g_strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, "@") : 0);
     drop_numbers(bare);
     g_autofree char *demangled = demangle(bare);
     GString *name = g_string_new(demangled);

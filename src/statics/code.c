@@ -66,7 +66,8 @@ static void add_routines(struct code *code, struct binary *binary)
 {
     size_t count = 0;
     const struct symbol *symbols = symtab_all(symtab_of(binary), &count);
-    for (const struct symbol *each = symbols; each < symbols + count; each++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct symbol *each = &symbols[i];
         /* In an object, code without a name is a second copy of an inline function. */
         if (each->is_plt || each->owner || (!each->name && !code->linkage->is_linked))
             continue;
@@ -74,7 +75,8 @@ static void add_routines(struct code *code, struct binary *binary)
         routine->binary = binary;
         routine->symbol = each;
     }
-    for (const struct symbol *each = symbols + count; each-- > symbols;) {
+    for (size_t i = count; i-- > 0;) {
+        const struct symbol *each = &symbols[i];
         struct routine *routine = routine_at(code, (each->owner ? each->owner : each)->addr);
         if (each->is_plt)
             add_stub(code, binary, each);

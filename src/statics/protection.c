@@ -1,6 +1,6 @@
 #include "statics/protection.h"
 
-enum { MAX_NESTING = 7, MAX_WRAPPERS = 3, MAX_CALL_DEPTH = 500, TEST_HORIZON = 5 };
+enum { MAX_NESTING = 7, MAX_WRAPPERS = 3, MAX_CALL_DEPTH = 500, TEST_HORIZON = 8 };
 
 /* A stretch of code, which steps open and close. */
 struct region {
@@ -41,16 +41,22 @@ static uint64_t place_of(struct body *body, uint32_t index)
     const struct access *memory = &body_transfer(body, index)->memory;
     if (body->steps[index].target)
         return body->steps[index].target;
+    uint32_t registers = memory->registers;
+    const struct access *slot = NULL; /* Unoptimised code passes the address through its frame. */
     for (uint32_t i = index; i > 0 && index - i < HORIZON;) {
         const struct transfer *transfer = body_transfer(body, --i);
-        uint64_t target = body->steps[i].target;
-        if (!(transfer->clobbered & memory->registers))
+        const struct access *operand = &transfer->memory;
+        if (slot ? !operand->is_written || operand->displacement != slot->displacement
+                 : !(transfer->clobbered & registers))
             continue;
-        if (target && transfer->takes_word)
-            target = linkage_fixed_pointer(body->code->linkage, target);
-        if (target)
-            return target + memory->displacement;
-        break;
+        uint64_t addr =
+            transfer->takes_immediate ? (uint64_t)body->steps[i].immediate : body->steps[i].target;
+        if (addr && transfer->takes_word)
+            addr = linkage_fixed_pointer(body->code->linkage, addr);
+        if (addr)
+            return addr + memory->displacement;
+        registers = transfer->sources;
+        slot = transfer->takes_word && operand->is_local ? operand : NULL;
     }
     return index_pair(memory->registers, memory->displacement);
 }

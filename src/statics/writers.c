@@ -126,6 +126,8 @@ static void record_uses(struct search *search, const struct routine *routine, co
         }
         if (use->kind == USE_RETURN)
             return_to_callers(search, routine, target, use->pointer);
+        if (use->kind != USE_WRITE && entry->class == AUDIT_LOCK)
+            continue; /* Every use of one takes its address. */
         bool is_tls_wrapper = routine->name && g_str_has_prefix(routine->name, "_ZTW");
         if (use->kind != USE_RETURN || (!use->pointer.is_spent && !is_tls_wrapper))
             add_writer(search->audit, entry, routine, use);

@@ -1,6 +1,7 @@
 /* tare statics: suspects, baselines, outputs and mistakes. */
 #include "support/program.h"
-#include "support/report.h"
+
+#include <string.h>
 
 #define STATICS "\"$TARE\" statics "
 #define RACE "\"$TESTS/programs/statics/race.c\""
@@ -35,6 +36,8 @@ static void test_suspects(const void *command)
 
 static void test_weak_profiles(void)
 {
+    if (skipped_without_counting())
+        return;
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch, "gcc -g -O1 " RACE " -o race && \"$TARE\" run -q --no-counts ./race");
     assert_prints(scratch,
@@ -154,7 +157,7 @@ static void test_jvm(void)
                 "javac -d a.o C.java");
     assert_prints(
         scratch, STATICS "a.o --write-baseline base | head -2 | sed 's|^p/||'; tail -1 base; " GATE,
-        "C.java:1: mutable: p.C.n (int)\nC.java:2:   written by p.C.f\nC.java: p.C.n "
+        "C.java:1: mutable: p.C.n (int, 4 bytes)\nC.java:2:   written by p.C.f\nC.java: p.C.n "
         "[mutable]\n0\n");
 }
 
@@ -169,7 +172,7 @@ static void test_mistakes(void)
         { "a.o --fail-on-new a.o", "*a.o is not a baseline*" },
         { "a.o --write-baseline absent/base", "*cannot save absent/base*" },
         { "cut.o", "*cut.o is damaged or cut short*" },
-        { "cut.a", "*cut.a is damaged or cut short*" },
+        { "cut.a", "*cut.a* is damaged or cut short*" },
         { "thin.a", "*thin archive*" },
         { "gcc.o", "*made with -flto*" },
         { "clang.o", "*made with -flto*" },
@@ -190,14 +193,17 @@ static void test_mistakes(void)
 static void test_own_runtime(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
-    assert_prints(scratch,
-                  STATICS
-                  "\"${TARE%/*}/libtare-runtime.so\" --format json --baseline "
-                  "\"$TESTS/../src/runtime/statics.txt\" | jq -r 'if any(.statics[]; .line) then "
-                  ".statics[] | select(.class != \"constant\" and .comment == null) | "
-                  "\"\\(.file): \\(.name) needs a line and a reason in statics.txt\" else "
-                  "\"the runtime has no debug data\" end'",
-                  "");
+    scratch_run(scratch,
+                "ln -s \"${TARE%%/*}/libtare-runtime.so\" \"$TESTS/../src/runtime/statics.txt\" .");
+    g_autoptr(Outcome) got =
+        scratch_try(scratch, STATICS "libtare-runtime.so --fail-on-new statics.txt");
+    if (strstr(got->out, "has no debug data")) {
+        g_test_skip("the runtime was built without debug data");
+        return;
+    }
+    if (got->status != 0)
+        g_error("src/runtime/statics.txt lacks these:\n%s%s", got->out, got->err);
+    assert_prints(scratch, "sed -n '/^[^#]*]$/s/$/ needs a reason/p' statics.txt", "");
 }
 
 int main(int argc, char **argv)

@@ -72,8 +72,8 @@ extern const std::string title = "title"; //= title constant
 extern Config *const spare = new Config;  //= spare reference
 std::string banner = "banner";            //= banner mutable
 // NOLINTEND(cert-err58-cpp)
-thread_local int nesting; //= nesting thread-local nest()
-inline int shared_flag;   //= shared_flag mutable raise_flag()
+thread_local int nesting;            //= nesting thread-local nest()
+template <typename T> T shared_flag; //= shared_flag<int> mutable raise_flag()
 
 APART void join()
 {
@@ -112,7 +112,7 @@ APART void nest()
 
 APART void raise_flag()
 {
-    shared_flag = 1;
+    shared_flag<int> = 1;
 }
 
 APART long started()
