@@ -35,11 +35,12 @@ void linkage_free(struct linkage *linkage)
     g_array_unref(linkage->pointers);
     g_hash_table_unref(linkage->import_numbers);
     g_ptr_array_unref(linkage->imports);
+    index_clear(&linkage->thread_local_imports);
     index_clear(&linkage->copies);
     g_free(linkage);
 }
 
-uint64_t linkage_import(struct linkage *linkage, const char *name)
+uint64_t linkage_import(struct linkage *linkage, const char *name, int type)
 {
     void *number = NULL;
     if (!g_hash_table_lookup_extended(linkage->import_numbers, name, NULL, &number)) {
@@ -48,7 +49,10 @@ uint64_t linkage_import(struct linkage *linkage, const char *name)
         g_hash_table_insert(linkage->import_numbers, copy, number);
         g_ptr_array_add(linkage->imports, copy);
     }
-    return linkage->imports_addr + GPOINTER_TO_SIZE(number) * LINKAGE_IMPORT_BYTES;
+    uint64_t addr = linkage->imports_addr + GPOINTER_TO_SIZE(number) * LINKAGE_IMPORT_BYTES;
+    if (type == STT_TLS)
+        index_add(&linkage->thread_local_imports, addr);
+    return addr;
 }
 
 void linkage_add_pointer(struct linkage *linkage, uint64_t addr, uint64_t target)
@@ -133,7 +137,7 @@ static void read_relocation(struct linkage *linkage, struct binary *binary, cons
     const char *name = symbol_table_name(symbols, index);
     uint64_t target = entry->r_addend + (value == RELOCATION_ADDRESS ? 0 : LINKAGE_TLS_ADDR);
     if (name && symbols->entries[index].st_shndx == SHN_UNDEF)
-        target = linkage_import(linkage, name);
+        target = linkage_import(linkage, name, ELF64_ST_TYPE(symbols->entries[index].st_info));
     else if (name)
         target += symbols->entries[index].st_value;
     else if (value == RELOCATION_TLS_MODULE)

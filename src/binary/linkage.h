@@ -32,6 +32,7 @@ typedef struct linkage {
     GArray *sections, *pointers; /* By rising address. */
     GPtrArray *imports;          /* Their names, by address. */
     GHashTable *import_numbers;
+    struct index thread_local_imports; /* Their addresses. */
     struct index copies; /* Where a program has made room for its libraries' variables. */
     uint64_t imports_addr, thread_pointer;
     bool is_linked;           /* Not objects and archives. */
@@ -50,6 +51,7 @@ uint64_t linkage_fixed_pointer(const struct linkage *linkage, uint64_t addr);
 
 /* For those who fill one in. */
 struct linkage *linkage_new(void);
-uint64_t linkage_import(struct linkage *linkage, const char *name); /* Its address. */
+/* Returns its address. The type is that of its symbol. */
+uint64_t linkage_import(struct linkage *linkage, const char *name, int type);
 void linkage_add_pointer(struct linkage *linkage, uint64_t addr, uint64_t target);
 void linkage_finish(struct linkage *linkage); /* Once it has all its binaries and pointers. */

@@ -163,9 +163,10 @@ static uint64_t value_of(struct linker *linker, const struct symbols *symbols,
 {
     const unaligned_symbol *symbol = &symbols->entries[ELF64_R_SYM(entry->r_info)];
     const char *name = name_of(symbols, symbol);
+    int type = ELF64_ST_TYPE(symbol->st_info);
     if (symbol->st_shndx == SHN_UNDEF)
         symbol = g_hash_table_lookup(linker->globals, name);
-    uint64_t addr = symbol ? symbol->st_value : linkage_import(linker->linkage, name);
+    uint64_t addr = symbol ? symbol->st_value : linkage_import(linker->linkage, name, type);
     if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
         addr += LINKAGE_TLS_ADDR;
     /* An import's size is unknown, so every reference is kept within its few bytes. */

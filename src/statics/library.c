@@ -91,7 +91,7 @@ static const struct library_function functions[] = {
 static const struct library_function acquires = { .duty = DUTY_ACQUIRE },
                                      releases = { .duty = DUTY_RELEASE },
                                      throws = { .duty = DUTY_NO_RETURN },
-                                     changes_string = { .written = FIRST },
+                                     changes_container = { .written = FIRST },
                                      reads_string = { .written = 0 },
                                      changes_tree = { .written = FOURTH },
                                      prunes_tree = { .written = SECOND };
@@ -142,6 +142,20 @@ static bool is_string_changer(const char *symbol)
     return false;
 }
 
+/* Unoptimised, these pass their container's address on inside other objects, where it is lost. */
+static bool is_map_changer(const char *symbol)
+{
+    static const char *const maps[] = { "_ZNSt3mapI", "_ZNSt3setI", "_ZNSt13unordered_mapI",
+                                        "_ZNSt13unordered_setI" };
+    static const char *const methods[] = { "EixE", "E6insert", "E7emplace", "E11try_emplace",
+                                           "E5erase" };
+    for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(methods) && g_str_has_prefix(symbol, maps[i]); j++)
+            if (strstr(symbol, methods[j]))
+                return true;
+    return false;
+}
+
 static const struct library_function *find_in_families(const char *symbol)
 {
     for (const struct family *each = families; each < families + G_N_ELEMENTS(families); each++)
@@ -150,7 +164,7 @@ static const struct library_function *find_in_families(const char *symbol)
             return each->function;
     if (g_str_has_prefix(symbol, "_ZSt") && strstr(symbol, "__throw_"))
         return &throws;
-    return is_string_changer(symbol) ? &changes_string : NULL;
+    return is_string_changer(symbol) || is_map_changer(symbol) ? &changes_container : NULL;
 }
 
 char *library_plain_name(const char *symbol)

@@ -87,11 +87,16 @@ static void add_imports(struct survey *survey)
     for (guint i = 0; i < linkage->imports->len; i++) {
         const char *symbol = linkage->imports->pdata[i];
         g_autofree char *name = variable_name(symbol);
-        struct audit_entry *entry = audit_add(
-            survey->audit,
-            &(struct audit_entry){ .name = name, .symbol = symbol, .size_bytes = AUDIT_UNKNOWN });
-        struct target target = { linkage->imports_addr + (uint64_t)i * LINKAGE_IMPORT_BYTES,
-                                 LINKAGE_IMPORT_BYTES, entry };
+        uint64_t addr = linkage->imports_addr + (uint64_t)i * LINKAGE_IMPORT_BYTES;
+        bool is_tls = index_find(&linkage->thread_local_imports, addr, &(uint32_t){ 0 });
+        struct audit_entry import = {
+            .name = name,
+            .symbol = symbol,
+            .size_bytes = AUDIT_UNKNOWN,
+            .class = is_tls ? AUDIT_THREAD_LOCAL : AUDIT_MUTABLE,
+        };
+        struct audit_entry *entry = audit_add(survey->audit, &import);
+        struct target target = { addr, LINKAGE_IMPORT_BYTES, entry };
         g_array_append_val(survey->targets, target);
         g_ptr_array_add(survey->foreign, entry);
     }
@@ -112,7 +117,7 @@ static void settle_foreign(struct survey *survey)
         for (guint j = 0; j < entry->writers->len; j++) {
             if (audit_writer(entry, j)->only_takes_address)
                 continue;
-            entry->is_toolchains = false;
+            entry->is_toolchains = g_str_has_prefix(entry->name, "std::");
             entry->origin = audit_writer(entry, j)->origin;
         }
     }

@@ -201,7 +201,7 @@ static struct summary summary_of(struct trails *trails, const struct routine *ro
 {
     const struct library_function *library = routine ? routine->library : NULL;
     /* A lock that the program defines is better read than believed. */
-    if (library && (library->names || !routine->parts))
+    if (library && (library->names || library->written || !routine->parts))
         return (struct summary){ .writes = library->written >> argument & 1,
                                  .returns = argument == 0 && library->returns_first,
                                  .lock_bytes = argument == 0 ? library->lock_bytes : 0 };

@@ -41,6 +41,13 @@ static const char *mark_of(const json_t *site)
                                                                : "";
 }
 
+/* A function that writes may also take the address, as inlined containers do. */
+static bool is_implied(const char *writer, const char *earlier)
+{
+    g_autofree char *taker = g_strconcat(earlier, "&", NULL);
+    return g_str_equal(writer, earlier) || g_str_equal(writer, taker);
+}
+
 /* As the comments write it. What a compiler calls its own initialisers is left out. */
 static char *describe(const json_t *row, bool with_writers)
 {
@@ -56,7 +63,7 @@ static char *describe(const json_t *row, bool with_writers)
     GString *text = g_string_new(report_string(row, "name"));
     g_string_append_printf(text, " %s%s", report_string(row, "class"), with_writers ? "" : " *");
     for (guint i = 0; i < writers->len; i++)
-        if (i == 0 || !g_str_equal(writers->pdata[i], writers->pdata[i - 1]))
+        if (i == 0 || !is_implied(writers->pdata[i], writers->pdata[i - 1]))
             g_string_append_printf(text, " %s", (char *)writers->pdata[i]);
     return g_string_free(text, false);
 }

@@ -80,6 +80,19 @@ static void test_other_modules(void)
                   "3\n");
 }
 
+static void test_imported_thread_locals(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "echo 'extern __thread int own; void f(void) { own++; }' >a.c && "
+                         "gcc -fpic -ftls-model=initial-exec -c a.c && gcc -shared a.o -o a.so");
+    assert_prints(scratch,
+                  "for f in a.o a.so; do " STATICS
+                  "$f --format json | jq -c '.statics[] | [.class, .writers]'; done",
+                  "[\"thread-local\",[\"f\"]]\n[\"thread-local\",[\"f\"]]\n");
+}
+
 #define REBUILD(source) "printf '" source "' >a.c && gcc -g -c a.c && "
 #define GATE STATICS "a.o --fail-on-new base >out; echo $?; "
 
@@ -213,6 +226,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/statics/suspects/clang-O0", "clang -g -O0", test_suspects);
     g_test_add_func("/statics/weak-profiles", test_weak_profiles);
     g_test_add_func("/statics/other-modules", test_other_modules);
+    g_test_add_func("/statics/imported-thread-locals", test_imported_thread_locals);
     g_test_add_func("/statics/baseline", test_baseline);
     g_test_add_func("/statics/namesakes", test_namesakes);
     g_test_add_func("/statics/names-stay-text", test_names_stay_text);

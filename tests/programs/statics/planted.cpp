@@ -39,6 +39,12 @@ static std::mutex mutex;     //= shop::mutex lock
 long takings;                //= shop::takings mutable shop::pay(long)#
 std::atomic<long> customers; //= shop::customers atomic shop::enter()!
 std::vector<int> orders;     //= shop::orders mutable shop::order(int)
+std::map<int, int> prices;   //= shop::prices mutable shop::price(int)
+
+APART void price(int item)
+{
+    prices[item] = 1;
+}
 
 APART void sell()
 {
