@@ -242,6 +242,18 @@ struct source_place source_definition(struct binary *binary, uint64_t addr)
     return place.file ? place : line_at(source, unit, addr);
 }
 
+struct source_place source_declaration(struct binary *binary, Dwarf_Die *unit, Dwarf_Die *die)
+{
+    struct source *source = source_of(binary);
+    if (die->cu != unit->cu && !g_hash_table_contains(source->skeletons, die->cu)) {
+        struct scope *skeleton = g_new0(struct scope, 1);
+        skeleton->die = *unit;
+        g_ptr_array_add(source->scopes, skeleton);
+        g_hash_table_insert(source->skeletons, die->cu, &skeleton->die);
+    }
+    return place_of(source, die, DW_AT_decl_file, DW_AT_decl_line);
+}
+
 const char *source_problem(struct binary *binary)
 {
     const char *problem = debug_data_problem(binary);

@@ -3,6 +3,8 @@
 
 #include "binary/binary.h"
 
+#include <elfutils/libdw.h>
+
 /* Strings live as long as the binary. Unknown is NULL or 0. */
 struct source_place {
     const char *file;
@@ -20,6 +22,8 @@ struct source_frame {
 void source_frames_at(struct binary *binary, uint64_t addr, GArray *frames);
 /* Where the real function that begins at addr is defined. */
 struct source_place source_definition(struct binary *binary, uint64_t addr);
+/* Where an entry is declared. The unit is the one in the binary, even if the entry is in a .dwo. */
+struct source_place source_declaration(struct binary *binary, Dwarf_Die *unit, Dwarf_Die *die);
 /* A clause saying why the debug data that exists cannot be read, or NULL. A missing .dwo file is
  * noticed only once an address has led to it. */
 const char *source_problem(struct binary *binary);

@@ -17,6 +17,8 @@ static const struct command {
     { "compare", "[A B...] | -c CMD -c CMD...", "which is faster, and why", command_compare },
     { "export", "--to FORMAT -o PATH [PROFILE]", "a profile for another viewer", command_export },
     { "probes", "BINARY", "the static probes of a program or library", command_probes },
+    { "statics", "BINARY|JAR [--profile FILE]", "its static state, and which threads write it",
+      command_statics },
     { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },
 };
 

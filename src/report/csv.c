@@ -6,7 +6,7 @@
 
 enum { USUAL_LINE_BYTES = 500 };
 
-static void append_text(GString *line, const char *text, bool terminal)
+void csv_append_text(GString *line, const char *text, bool terminal)
 {
     g_autofree char *escaped = terminal ? text_escape(text) : NULL;
     if (escaped)
@@ -40,7 +40,7 @@ static void print_record(FILE *out, const struct table *table, const struct entr
         struct cell cell =
             entry ? table_cell(table, entry, column) : (struct cell){ column->key, NAN };
         if (cell.text)
-            append_text(line, cell.text, terminal);
+            csv_append_text(line, cell.text, terminal);
         else
             format_append_number(line, column, cell.number);
         g_string_append_c(line, ',');

@@ -10,6 +10,8 @@ void plain_print(FILE *out, const struct table *table);
 void plain_print_section(FILE *out, const struct style *style, const struct table *table);
 void json_print(FILE *out, const struct table *table); /* Within the rest of the document. */
 void csv_print(FILE *out, const struct table *table);
+/* One cell, which stays text in a spreadsheet. */
+void csv_append_text(GString *line, const char *text, bool terminal);
 
 #define FORMAT_DIGITS 12 /* Of a real number in JSON and CSV: enough to hide rounding noise. */
 
