@@ -1,0 +1,46 @@
+# Included, it embeds web/ in the layer `page`. Run as a script, it links the modules into one,
+# which a page can hold and its security policy can name by a digest.
+set(web ${CMAKE_CURRENT_LIST_DIR}/../web)
+
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/page.js)
+    file(GLOB modules CONFIGURE_DEPENDS ${web}/*.js)
+    add_custom_command(OUTPUT ${script} DEPENDS ${modules} ${CMAKE_CURRENT_LIST_FILE} VERBATIM
+        COMMAND ${CMAKE_COMMAND} -DOUTPUT=${script} -P ${CMAKE_CURRENT_LIST_FILE})
+    set_source_files_properties(page/document.c PROPERTIES
+        OBJECT_DEPENDS "${script};${web}/page.html;${web}/page.css")
+    target_compile_definitions(page PRIVATE
+        WEB_SCRIPT="${script}" WEB_FRAME="${web}/page.html" WEB_STYLE="${web}/page.css")
+    return()
+endif()
+
+# Appends a module, after those that it imports, as a function that returns its exports. So modules
+# use only `import { a, b } from './name.js'`, and `export` before a function, class or constant.
+function(link name)
+    get_property(linked GLOBAL PROPERTY linked)
+    if(";${linked};" MATCHES ";${name};")
+        return()
+    endif()
+    set_property(GLOBAL APPEND PROPERTY linked ${name})
+    file(READ ${web}/${name}.js text)
+
+    set(import "\nimport ({[^}]*}) from '\\./([a-z_]+)\\.js'")
+    string(REGEX MATCHALL "${import}" imports "${text}")
+    foreach(statement ${imports})
+        string(REGEX REPLACE "${import}" "\\2" imported "${statement}")
+        link(${imported})
+    endforeach()
+    string(REGEX REPLACE "${import}" "\nconst \\1 = modules.\\2" text "${text}")
+
+    set(export "\nexport (async function|function|class|const) ([A-Za-z_]+)")
+    string(REGEX MATCHALL "${export}" exports "${text}")
+    string(REGEX REPLACE "${export}" "\\2" exports "${exports}")
+    string(REPLACE ";" ", " exports "${exports}")
+    string(REPLACE "\nexport " "\n" text "${text}")
+    file(APPEND ${OUTPUT}.new
+        "modules.${name} = await (async () => {\n${text}return { ${exports} };\n})();\n")
+endfunction()
+
+file(WRITE ${OUTPUT}.new "const modules = {};\n")
+link(main)
+file(RENAME ${OUTPUT}.new ${OUTPUT})

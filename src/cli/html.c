@@ -1,0 +1,67 @@
+#include "base/fail.h"
+#include "cli/commands.h"
+#include "cli/pages.h"
+#include "cli/profiles.h"
+#include "page/page.h"
+
+static char *default_path(const struct profile *profile)
+{
+    const char *name =
+        profile->processes->len ? PROFILE_ROW(profile->processes, process, 0)->name : NULL;
+    g_autofree char *safe = g_strdup(name && g_ascii_isalnum(*name) ? name : "profile");
+    return g_strconcat(
+        g_strcanon(safe, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_'), ".html", NULL);
+}
+
+static bool write_page(const struct profile *profile, const struct page_options *options,
+                       const char *chosen, GError **err)
+{
+    g_autofree char *path = chosen ? g_strdup(chosen) : default_path(profile);
+    g_auto(Replacement) output = { 0 };
+    if (!pages_open(&output, path, chosen, err) || !page_write(output.file, profile, options, err) ||
+        !replacement_commit(&output, err))
+        return false;
+    if (!chosen)
+        fprintf(stderr, "tare: wrote %s; open it in a browser\n", path);
+    return true;
+}
+
+static bool html(int argc, char **argv, GError **err)
+{
+    g_autofree char *path = NULL;
+    g_auto(GStrv) folders = NULL;
+    gboolean without_source = false, without_timeline = false;
+    g_auto(Choice) choice = { 0 };
+    const GOptionEntry entries[] = {
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The page to write, or - (default: PROGRAM.html)", "PAGE" },
+        { "no-source", 0, 0, G_OPTION_ARG_NONE, &without_source,
+          "Leave out the text of the source", NULL },
+        { "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
+          "Where the source is now; may be repeated", "FOLDER" },
+        { "no-timeline", 0, 0, G_OPTION_ARG_NONE, &without_timeline,
+          "Leave out the timeline, for a smaller page", NULL },
+        CHOICE_ENTRIES(choice),
+        { 0 },
+    };
+    if (!command_parse(
+            "Writes a profile as one offline page: by default, the newest .tare in this folder.",
+            PROFILES_HELP
+            "--metric, --rank and --thread choose what the page opens with; it has the rest too.\n"
+            "\nExamples:\n"
+            "  tare html                                 prog.tare as prog.html\n"
+            "  tare html --no-source -o prog.html        for readers who may not see the code\n"
+            "  perf script | tare html - -o perf.html    another profiler's samples\n",
+            entries, argc, argv, err))
+        return false;
+    for (char **folder = folders; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return fail(err, "--source-dir takes a folder, which %s is not", *folder);
+    struct page_options options = { .without_source = without_source, without_timeline, folders };
+    g_autoptr(Profile) profile = profiles_load(&choice, &options.opening, err);
+    return profile && write_page(profile, &options, path, err);
+}
+
+int command_html(int argc, char **argv, GError **err)
+{
+    return html(argc, argv, err) ? 0 : EXIT_ERROR;
+}

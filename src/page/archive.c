@@ -1,0 +1,149 @@
+#include "page/archive.h"
+
+#include <math.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { MAX_FIELDS = 8, DIGIT_BITS = 7, MORE = 1 << DIGIT_BITS };
+
+struct records {
+    const char *key;
+    const struct field *fields;
+    json_int_t count;
+    GString *columns[MAX_FIELDS];
+    int64_t last[MAX_FIELDS];
+};
+
+struct archive {
+    json_t *root;
+    GPtrArray *tables;
+};
+
+static void records_free(void *data)
+{
+    struct records *records = data;
+    for (int i = 0; records->fields[i].name; i++)
+        g_string_free(records->columns[i], true);
+    g_free(records);
+}
+
+struct archive *archive_new(void)
+{
+    struct archive archive = { json_object(), g_ptr_array_new_with_free_func(records_free) };
+    return g_memdup2(&archive, sizeof archive);
+}
+
+void archive_free(struct archive *archive)
+{
+    json_decref(archive->root);
+    g_ptr_array_unref(archive->tables);
+    g_free(archive);
+}
+
+void archive_set(struct archive *archive, const char *key, json_t *value)
+{
+    g_assert(value);
+    json_object_set_new(archive->root, key, value);
+}
+
+json_t *archive_get(const struct archive *archive, const char *key)
+{
+    return json_object_get(archive->root, key);
+}
+
+struct records *archive_records(struct archive *archive, const char *key,
+                                const struct field *fields)
+{
+    struct records *records = g_new0(struct records, 1);
+    records->key = key;
+    records->fields = fields;
+    for (int i = 0; fields[i].name; i++) {
+        g_assert(i < MAX_FIELDS);
+        records->columns[i] = g_string_new(NULL);
+    }
+    g_ptr_array_add(archive->tables, records);
+    return records;
+}
+
+static void append_whole(GString *bytes, int64_t number)
+{
+    uint64_t rest = (uint64_t)number << 1 ^ -(uint64_t)(number < 0);
+    for (; rest >= MORE; rest >>= DIGIT_BITS)
+        g_string_append_c(bytes, (char)(rest | MORE));
+    g_string_append_c(bytes, (char)rest);
+}
+
+void records_add(struct records *records, const double *row)
+{
+    for (int i = 0; records->fields[i].name; i++) {
+        enum coding coding = records->fields[i].coding;
+        if (coding == CODING_REAL) {
+            g_string_append_len(records->columns[i], (const char *)&row[i], sizeof row[i]);
+            continue;
+        }
+        int64_t whole = (int64_t)CLAMP(row[i], -0x1p61, 0x1p61);
+        append_whole(records->columns[i], whole - records->last[i]);
+        records->last[i] = coding == CODING_RISING ? whole : 0;
+    }
+    records->count++;
+}
+
+static json_t *describe(const struct records *records)
+{
+    static const char *const codings[] = {
+        [CODING_WHOLE] = "whole", [CODING_RISING] = "rising", [CODING_REAL] = "real"
+    };
+    json_t *fields = json_array();
+    for (const struct field *field = records->fields; field->name; field++)
+        json_array_append_new(fields, json_pack("[ss]", field->name, codings[field->coding]));
+    return json_pack("{ss sI so}", "key", records->key, "count", records->count, "fields", fields);
+}
+
+/* The JSON ends at a zero byte. */
+static GString *join(const struct archive *archive)
+{
+    json_auto_t *tables = json_array();
+    for (guint i = 0; i < archive->tables->len; i++)
+        json_array_append_new(tables, describe(archive->tables->pdata[i]));
+    json_auto_t *head = json_pack("{sO sO}", "root", archive->root, "tables", tables);
+    g_autofree char *text = json_dumps(head, JSON_COMPACT);
+    GString *bytes = g_string_new_len(text, (gssize)strlen(text) + 1);
+    for (guint i = 0; i < archive->tables->len; i++) {
+        const struct records *records = archive->tables->pdata[i];
+        for (int c = 0; records->fields[c].name; c++)
+            g_string_append_len(bytes, records->columns[c]->str, (gssize)records->columns[c]->len);
+    }
+    return bytes;
+}
+
+char *archive_encode(const struct archive *archive)
+{
+    g_autoptr(GString) bytes = join(archive);
+    uLongf size_bytes = compressBound(bytes->len);
+    g_autofree Bytef *packed = g_malloc(size_bytes);
+    if (compress(packed, &size_bytes, (const Bytef *)bytes->str, bytes->len) != Z_OK)
+        g_error("no memory to compress the page");
+    return g_base64_encode(packed, size_bytes);
+}
+
+json_t *archive_text(const char *text)
+{
+    g_autofree char *safe = text ? text_escape(text) : NULL;
+    return safe ? json_string(safe) : json_null();
+}
+
+json_t *archive_take_text(char *text)
+{
+    g_autofree char *taken = text;
+    return archive_text(taken);
+}
+
+json_t *archive_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *archive_id(int32_t id)
+{
+    return id == PROFILE_NONE ? json_null() : json_integer(id);
+}

@@ -1,0 +1,172 @@
+/* What a comparison adds to the page of its later side: the earlier side's stacks, in terms of the
+ * later one's functions, and the verdict. */
+#include "analysis/matching.h"
+#include "page/parts.h"
+#include "report/caveats.h"
+#include "report/changes.h"
+#include "report/verdict.h"
+
+struct matching {
+    const struct contrast *contrast;
+    const struct match *earlier, *later; /* For each function of that side. */
+    json_t *functions;
+    GHashTable *by_key; /* The number in functions, plus 1. */
+};
+
+static int32_t find(const struct matching *matching, const char *key)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(matching->by_key, key)) - 1;
+}
+
+static void enter(struct matching *matching, const char *key, int32_t number)
+{
+    g_hash_table_insert(matching->by_key, (void *)key, GINT_TO_POINTER(number + 1));
+}
+
+/* The first of a function's copies stands for them all. */
+static json_t *match_later(struct matching *matching)
+{
+    json_t *same = json_array();
+    for (int32_t i = 0; i < (int32_t)json_array_size(matching->functions); i++) {
+        const char *key = matching->later[i].key;
+        bool is_shown =
+            json_string_length(json_object_get(json_array_get(matching->functions, i), "name")) > 0;
+        if (is_shown && find(matching, key) == PROFILE_NONE)
+            enter(matching, key, i);
+        json_array_append_new(same, json_integer(is_shown ? find(matching, key) : i));
+    }
+    return same;
+}
+
+/* A function that has vanished joins the page's. */
+static void pack_earlier_nodes(struct archive *archive, struct matching *matching,
+                               const struct scope *before)
+{
+    static const struct field fields[] = { { "parent", CODING_RISING },
+                                           { "fn", CODING_WHOLE },
+                                           { 0 } };
+    const struct profile *profile = before->profile;
+    struct records *records = archive_records(archive, "earlierNodes", fields);
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
+        int32_t function = scope_function(before, i);
+        const char *key = matching->earlier[function].key;
+        if (find(matching, key) == PROFILE_NONE) {
+            enter(matching, key, (int32_t)json_array_size(matching->functions));
+            json_array_append_new(matching->functions, functions_describe(profile, function));
+        }
+        RECORDS_ADD(records, PROFILE_ROW(profile->nodes, node, i)->parent, find(matching, key));
+    }
+}
+
+/* Two tools have different names for the metric that is compared. */
+static int32_t match_measure(const struct scope *before, int32_t measure, const char *later_metric,
+                             const struct profile *later)
+{
+    const char *name = PROFILE_ROW(before->profile->measures, measure, measure)->name;
+    if (g_str_equal(name, before->selection.metric))
+        name = later_metric;
+    for (int32_t i = 0; i < (int32_t)later->measures->len; i++)
+        if (g_str_equal(PROFILE_ROW(later->measures, measure, i)->name, name))
+            return i;
+    return PROFILE_NONE;
+}
+
+static void pack_earlier_costs(struct archive *archive, const struct scope *before,
+                               const char *later_metric, const struct profile *later)
+{
+    struct records *records = archive_records(archive, "earlierCosts", cost_fields);
+    for (guint i = 0; i < before->profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(before->profile->costs, cost, i);
+        double weight = before->time_weights[cost->thread];
+        if (weight > 0)
+            RECORDS_ADD(records, 0, cost->node,
+                        match_measure(before, cost->measure, later_metric, later),
+                        parts_wait_kind(before->profile, cost->wait), weight * cost->value, 0);
+    }
+}
+
+static json_t *describe_sides(const GArray *sides)
+{
+    json_t *described = json_array();
+    for (guint i = 0; i < sides->len; i++) {
+        const struct side *side = PROFILE_ROW(sides, side, i);
+        json_array_append_new(
+            described,
+            json_pack("{so si s{so so so so so so so}}", "label", archive_text(side->label), "runs",
+                      side->runs, "figures", "wall", archive_number(side->wall_s), "wallMin",
+                      archive_number(side->wall_min_s), "wallMax", archive_number(side->wall_max_s),
+                      "user", archive_number(side->user_s), "system",
+                      archive_number(side->system_s), "gpu", archive_number(side->gpu_s), "spent",
+                      archive_number(side->spent)));
+    }
+    return described;
+}
+
+static json_t *describe_changes(const struct matching *matching, enum topic topic)
+{
+    const struct contrast *contrast = matching->contrast;
+    json_t *described = json_array();
+    for (guint i = 0; i < contrast->changes[topic]->len; i++) {
+        const struct change *change = PROFILE_ROW(contrast->changes[topic], change, i);
+        const struct match *matches =
+            change->profile == contrast->after->profile ? matching->later : matching->earlier;
+        bool is_function = (topic == TOPIC_FUNCTIONS || topic == TOPIC_WAITS) &&
+                           change->site.function != PROFILE_NONE;
+        int32_t function =
+            is_function ? find(matching, matches[change->site.function].key) : PROFILE_NONE;
+        json_array_append_new(
+            described,
+            json_pack("{so so si so so so so sb ss?}", "name",
+                      archive_text(change->name ? change->name : MARKER_UNSAMPLED), "kind",
+                      archive_text(change->kind), "fn", function, "before",
+                      archive_number(change->before), "after", archive_number(change->after),
+                      "callsBefore", archive_number(change->calls_before), "callsAfter",
+                      archive_number(change->calls_after), "significant", change->is_significant,
+                      "presence", presence_names[change->presence]));
+    }
+    return described;
+}
+
+static json_t *describe_verdict(const struct comparison *comparison)
+{
+    json_t *sentences = json_pack("[o]", archive_take_text(verdict_of_all(comparison)));
+    for (guint i = 0; comparison->sides->len > 2 && i + 1 < comparison->sides->len; i++)
+        json_array_append_new(sentences,
+                              archive_take_text(verdict_of_pair(
+                                  comparison, PROFILE_ROW(comparison->contrasts, contrast, i))));
+    return sentences;
+}
+
+static json_t *describe_caveats(const struct comparison *comparison)
+{
+    g_autoptr(GPtrArray) caveats = caveats_of(comparison);
+    json_t *sentences = json_array();
+    for (guint i = 0; i < caveats->len; i++)
+        json_array_append_new(sentences, archive_text(caveats->pdata[i]));
+    return sentences;
+}
+
+void contrast_pack(struct archive *archive, const struct comparison *comparison,
+                   const struct scope *before, const struct scope *after)
+{
+    const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, 0);
+    const struct contender pair[] = { { .profile = before->profile }, { .profile = after->profile } };
+    g_autoptr(GStringChunk) keys = g_string_chunk_new(BUFSIZ);
+    g_autoptr(GPtrArray) matches = matching_find(pair, G_N_ELEMENTS(pair), keys);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    struct matching matching = { contrast, matches->pdata[0], matches->pdata[1],
+                                 archive_get(archive, "functions"), by_key };
+    json_t *same = match_later(&matching);
+    pack_earlier_nodes(archive, &matching, before);
+    pack_earlier_costs(archive, before, contrast->after->metric, after->profile);
+    json_t *changes = json_pack(
+        "{so so so so}", "functions", describe_changes(&matching, TOPIC_FUNCTIONS),
+        "waits", describe_changes(&matching, TOPIC_WAITS), "gpu",
+        describe_changes(&matching, TOPIC_GPU), "zones",
+        describe_changes(&matching, TOPIC_ZONES));
+    archive_set(archive, "comparison",
+                json_pack("{so so so so so so}", "sides", describe_sides(comparison->sides), "unit",
+                          archive_text(comparison->unit), "verdict", describe_verdict(comparison),
+                          "remarks", describe_caveats(comparison), "changes", changes, "same",
+                          same));
+}

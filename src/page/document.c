@@ -1,0 +1,62 @@
+#include "page/document.h"
+
+#include <string.h>
+
+#define EMBED(name, file)                                                                          \
+    extern const char name[]; /* NOLINT(bugprone-macro-parentheses) */                             \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection")
+
+EMBED(document_frame, WEB_FRAME);
+EMBED(document_style, WEB_STYLE);
+EMBED(document_script, WEB_SCRIPT);
+
+/* The page's security policy allows nothing but the script and the style with these digests. */
+static char *digest_of(const char *text)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    guint8 digest[32];
+    gsize size_bytes = sizeof digest;
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    g_checksum_get_digest(checksum, digest, &size_bytes);
+    return g_base64_encode(digest, size_bytes);
+}
+
+void document_write(FILE *out, const struct archive *archive, const char *title, const char *plain)
+{
+    g_autofree char *script_digest = digest_of(document_script);
+    g_autofree char *style_digest = digest_of(document_style);
+    g_autofree char *printable_title = text_escape(title);
+    g_autofree char *safe_title = g_markup_escape_text(printable_title, -1);
+    g_autofree char *safe_plain = g_markup_escape_text(plain, -1);
+    g_autofree char *data = archive_encode(archive);
+    /* In the order that the frame has them. What fills one is never searched for the next. */
+    const char *const blanks[][2] = {
+        { "{{script digest}}", script_digest },
+        { "{{style digest}}", style_digest },
+        { "{{title}}", safe_title },
+        { "{{style}}", document_style },
+        { "{{script}}", document_script },
+        { "{{plain}}", safe_plain },
+        { "{{data}}", data },
+    };
+    const char *rest = document_frame;
+    for (size_t i = 0; i < G_N_ELEMENTS(blanks); i++) {
+        const char *blank = strstr(rest, blanks[i][0]);
+        g_assert(blank);
+        fwrite(rest, 1, (size_t)(blank - rest), out);
+        fputs(blanks[i][1], out);
+        rest = blank + strlen(blanks[i][0]);
+    }
+    fputs(rest, out);
+}
+
+bool document_is_at(const char *path)
+{
+    char start[512] = "";
+    FILE *file = fopen(path, "rbe");
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    return strstr(start, "<meta name=\"generator\" content=\"tare\">");
+}

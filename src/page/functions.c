@@ -1,0 +1,61 @@
+#include "analysis/flat.h"
+#include "analysis/overview.h"
+#include "page/parts.h"
+
+static const char *kind_of(const struct profile *profile, const struct site *site)
+{
+    const struct function *function = site_function(profile, site);
+    if (function->kind == FUNCTION_MARKER)
+        return g_strcmp0(function->group, MEASURE_GPU) == 0 ? "gpu" : "marker";
+    return site_is_system(profile, site) ? "system" : "own";
+}
+
+json_t *functions_describe(const struct profile *profile, int32_t index)
+{
+    struct site site = site_of_function(profile, index);
+    const struct function *function = site_function(profile, &site);
+    const struct module *module = site_module(profile, &site);
+    const char *not_counted =
+        function->not_counted || !module ? function->not_counted : module->not_counted;
+    return json_pack("{so ss so so so sb}", "name", archive_text(function->name), "kind",
+                     kind_of(profile, &site), "place", archive_take_text(text_site(profile, &site)),
+                     "module",
+                     archive_text(module && module->path ? text_base_name(module->path) : NULL),
+                     "notCounted", archive_text(not_counted), "inlined",
+                     function->kind == FUNCTION_INLINED);
+}
+
+/* Code that was inlined has no part in the page unless it keeps its time, and in C++ its names are
+ * most of a profile. */
+static bool *find_shown(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    bool *is_shown = g_new(bool, profile->functions->len);
+    for (guint i = 0; i < profile->functions->len; i++)
+        is_shown[i] = PROFILE_ROW(profile->functions, function, i)->kind != FUNCTION_INLINED;
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++)
+        is_shown[scope_function(scope, i)] = true;
+    return is_shown;
+}
+
+void functions_pack(struct archive *archive, const struct scope *scope, const GArray *rows)
+{
+    g_autofree bool *is_shown = find_shown(scope);
+    json_auto_t *hidden = json_pack("{ss ss ss}", "name", "", "kind", "marker", "place", "");
+    json_t *functions = json_array();
+    for (int32_t i = 0; i < (int32_t)scope->profile->functions->len; i++)
+        json_array_append_new(functions, is_shown[i] ? functions_describe(scope->profile, i)
+                                                     : json_copy(hidden));
+    for (guint i = 0; i < rows->len; i++) {
+        const struct flat_row *row = PROFILE_ROW(rows, flat_row, i);
+        json_t *function = json_array_get(functions, (size_t)row->site.function);
+        json_object_set_new(function, "calls", archive_number(row->calls));
+        if (row->inflated)
+            json_object_set_new(function, "inflated", json_true());
+        if (row->tally.samples > 0)
+            json_object_set_new(
+                function, "margin",
+                archive_number(overview_margin(row->tally.share, (double)scope->samples)));
+    }
+    archive_set(archive, "functions", functions);
+}

@@ -1,0 +1,140 @@
+/* A histogram's bins divide the range from its shortest call to its longest in equal ratios. */
+#include "analysis/gpu.h"
+#include "analysis/timed.h"
+#include "analysis/zones.h"
+#include "page/parts.h"
+
+enum { BINS = 40 };
+static const double SHORTEST_S = 1e-9;
+
+struct histogram {
+    struct spread spread;
+    double low_s, high_s, bins[BINS];
+    bool is_ambiguous; /* Several rows have its name. */
+};
+
+static GHashTable *histograms_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static void add_subject(GHashTable *histograms, const void *subject, struct spread spread)
+{
+    if (!(spread.n > 0) || isnan(spread.p50))
+        return;
+    double low_s = fmax(spread.min, SHORTEST_S);
+    struct histogram histogram = { spread, low_s, fmax(spread.max, low_s * 1.01),
+                                   .is_ambiguous = g_hash_table_contains(histograms, subject) };
+    g_hash_table_insert(histograms, (void *)subject, g_memdup2(&histogram, sizeof histogram));
+}
+
+static double position_of(const struct histogram *histogram, double seconds)
+{
+    double ratio = fmin(fmax(seconds, histogram->low_s), histogram->high_s) / histogram->low_s;
+    return BINS * log(ratio) / log(histogram->high_s / histogram->low_s);
+}
+
+/* A bucket is shared among the bins that it overlaps, or else a smooth spread would look combed. */
+static void add_bucket(GHashTable *histograms, const void *subject, const struct bucket *bucket)
+{
+    struct histogram *histogram = g_hash_table_lookup(histograms, subject);
+    if (!histogram)
+        return;
+    double from = position_of(histogram, bucket->low_s), to = position_of(histogram, bucket->high_s);
+    int first = MIN((int)from, BINS - 1);
+    if (to <= first + 1) {
+        histogram->bins[first] += (double)bucket->n;
+        return;
+    }
+    for (int i = first; i < MIN(to, BINS); i++)
+        histogram->bins[i] += (double)bucket->n * (fmin(to, i + 1) - fmax(from, i)) / (to - from);
+}
+
+static json_t *describe(const struct histogram *histogram)
+{
+    const struct spread *spread = &histogram->spread;
+    json_t *bins = json_array();
+    double sum = 0;
+    for (int i = 0; i < BINS; i++) { /* Rounded so that they still add up. */
+        json_array_append_new(bins, archive_number(round(sum + histogram->bins[i]) - round(sum)));
+        sum += histogram->bins[i];
+    }
+    return json_pack("{so so so so so so so so so}", "n", archive_number(spread->n), "mean",
+                     archive_number(spread->mean), "min", archive_number(spread->min), "p50",
+                     archive_number(spread->p50), "p99", archive_number(spread->p99), "max",
+                     archive_number(spread->max), "low", archive_number(histogram->low_s), "high",
+                     archive_number(histogram->high_s), "bins", bins);
+}
+
+/* As pairs of a subject, which is a name or a function's number, and its histogram. */
+static json_t *describe_all(GHashTable *histograms, bool by_name)
+{
+    json_t *pairs = json_array();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, histograms);
+    for (void *subject, *value; g_hash_table_iter_next(&each, &subject, &value);) {
+        if (((const struct histogram *)value)->is_ambiguous)
+            continue;
+        json_t *key = by_name ? archive_text(subject) : json_integer(GPOINTER_TO_INT(subject));
+        json_array_append_new(pairs, json_pack("[oo]", key, describe(value)));
+    }
+    return pairs;
+}
+
+static json_t *of_functions(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    g_autoptr(GHashTable) histograms = histograms_new();
+    g_autofree struct spread *spreads = timed_spreads(scope);
+    for (guint i = 0; i < profile->functions->len; i++)
+        add_subject(histograms, GINT_TO_POINTER(i), spreads[i]);
+    for (guint i = 0; i < profile->buckets->len; i++) {
+        const struct bucket *bucket = PROFILE_ROW(profile->buckets, bucket, i);
+        const struct timing *timing = PROFILE_ROW(profile->timings, timing, bucket->timing);
+        if (scope->count_weights[timing->thread] > 0)
+            add_bucket(histograms, GINT_TO_POINTER(timing->function), bucket);
+    }
+    return describe_all(histograms, false);
+}
+
+static json_t *of_zones(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    g_autoptr(GHashTable) histograms = histograms_new();
+    g_autoptr(GArray) rows = zone_rows(scope);
+    for (guint i = 0; i < rows->len; i++)
+        add_subject(histograms, PROFILE_ROW(rows, zone_row, i)->name,
+                    PROFILE_ROW(rows, zone_row, i)->per_call);
+    for (guint i = 0; i < profile->zone_buckets->len; i++) {
+        const struct bucket *bucket = PROFILE_ROW(profile->zone_buckets, bucket, i);
+        const struct zone_time *time = PROFILE_ROW(profile->zone_times, zone_time, bucket->timing);
+        if (scope->time_weights[time->thread] > 0)
+            add_bucket(histograms, PROFILE_ROW(profile->zones, zone, time->zone)->name, bucket);
+    }
+    return describe_all(histograms, true);
+}
+
+static json_t *of_gpu_work(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    g_autoptr(GHashTable) histograms = histograms_new();
+    g_autoptr(GArray) rows = gpu_rows(scope);
+    for (guint i = 0; i < rows->len; i++)
+        add_subject(histograms, PROFILE_ROW(rows, gpu_row, i)->name,
+                    PROFILE_ROW(rows, gpu_row, i)->per_call);
+    for (guint i = 0; i < profile->gpu_buckets->len; i++) {
+        const struct bucket *bucket = PROFILE_ROW(profile->gpu_buckets, bucket, i);
+        const struct gpu_activity *work =
+            PROFILE_ROW(profile->gpu_activities, gpu_activity, bucket->timing);
+        if (scope->time_weights[work->thread] > 0 && work->device != PROFILE_NONE)
+            add_bucket(histograms, work->name, bucket);
+    }
+    return describe_all(histograms, true);
+}
+
+void histograms_pack(struct archive *archive, const struct scope *scope)
+{
+    archive_set(archive, "histograms",
+                json_pack("{so so so}", "timed", of_functions(scope), "zones", of_zones(scope),
+                          "gpu", of_gpu_work(scope)));
+}

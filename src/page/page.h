@@ -1,0 +1,22 @@
+/* page: a profile or a comparison as one HTML file that needs nothing else. Write errors are left in
+ * the stream. */
+#pragma once
+
+#include "analysis/comparison.h"
+
+#include <stdio.h>
+
+enum { PAGE_MAX_NODES = 5000000, PAGE_MAX_EVENTS = 10000000 };
+
+struct page_options {
+    struct selection opening; /* What the page shows first. It holds the rest too. */
+    bool without_source, without_timeline;
+    char *const *source_folders; /* See report/source_files.h. */
+};
+
+/* Both fail before writing: if a profile lacks the selection, is damaged, or is beyond the limits
+ * above. A comparison's stacks and rows are those of its second side against its first. */
+bool page_write(FILE *out, const struct profile *profile, const struct page_options *options,
+                GError **err);
+bool page_write_comparison(FILE *out, const struct comparison *comparison,
+                           const struct page_options *options, GError **err);

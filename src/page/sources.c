@@ -1,0 +1,135 @@
+/* Each function's source. The page finds the amounts for itself, by the number that each line of a
+ * listing shares with the nodes that are on it. */
+#include "analysis/ids.h"
+#include "page/parts.h"
+#include "report/listing.h"
+
+enum { TEXT_BUDGET_BYTES = 600000, LONGEST_LINE = 300, TAB_WIDTH = 4 };
+
+struct packing {
+    const struct profile *profile;
+    struct ids files, bodies, lines;
+    int64_t room_bytes;
+};
+
+static int32_t line_id(struct packing *packing, int32_t function, const char *file, uint32_t line)
+{
+    int32_t body =
+        ids_of_pair(&packing->bodies, function, ids_get(&packing->files, (uintptr_t)file));
+    return ids_of_pair(&packing->lines, body, line);
+}
+
+static json_t *describe_text(struct packing *packing, const char *text)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+    for (int column = 0; text && *text && column < LONGEST_LINE; text = g_utf8_next_char(text)) {
+        int width = *text == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
+        if (*text == '\t')
+            g_string_append_printf(shown, "%*s", width, "");
+        else
+            g_string_append_unichar(shown, g_utf8_get_char(text));
+        column += width;
+    }
+    g_string_append(shown, text && *text ? "…" : "");
+    packing->room_bytes -= (int64_t)shown->len;
+    return archive_text(shown->str);
+}
+
+static json_t *describe_listing(struct packing *packing, const struct listing *listing,
+                                int32_t owner, const char *why_no_text)
+{
+    json_t *lines = json_array();
+    for (guint i = 0; i < listing->lines->len; i++) {
+        const struct listed_line *line = PROFILE_ROW(listing->lines, listed_line, i);
+        bool is_context = !(line->self > 0 || line->total > 0 || line->blocked > 0);
+        if (line->number > 0 && !(why_no_text && is_context))
+            json_array_append_new(
+                lines, json_pack("[Iio]", (json_int_t)line->number,
+                                 line_id(packing, listing->function, listing->file, line->number),
+                                 describe_text(packing, why_no_text ? NULL : line->text)));
+    }
+    const char *name = PROFILE_ROW(packing->profile->functions, function, listing->function)->name;
+    return json_pack("{so so so so}", "file", archive_text(text_base_name(listing->file)),
+                     "inlined", archive_text(listing->function == owner ? NULL : name), "warning",
+                     why_no_text
+                         ? archive_text(why_no_text)
+                         : archive_take_text(source_files_warning(listing->source, listing->file)),
+                     "lines", lines);
+}
+
+static int by_weight(const void *first, const void *second, void *tallies)
+{
+    const struct tally *of = tallies;
+    return tally_compare(&of[*(const int32_t *)first], &of[*(const int32_t *)second]);
+}
+
+/* Those that lead to much come first, as do those that spend much themselves. */
+static int32_t *rank_functions(const struct scope *scope)
+{
+    g_autoptr(Grouping) grouping = grouping_by_function(scope);
+    g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
+    int32_t *order = g_new(int32_t, grouping->count);
+    for (int32_t i = 0; i < grouping->count; i++) {
+        order[i] = i;
+        tallies[i].self = tallies[i].total;
+    }
+    g_qsort_with_data(order, grouping->count, sizeof *order, by_weight, tallies);
+    return order;
+}
+
+static json_t *describe_all(struct packing *packing, const struct scope *scope, bool has_text,
+                            char *const *folders)
+{
+    g_autoptr(Listings) all = listings_new(scope, folders);
+    g_autofree int32_t *order = rank_functions(scope);
+    json_t *sources = json_object();
+    for (guint i = 0; i < scope->profile->functions->len; i++) {
+        const char *why_no_text = !has_text ? "The source was left out of this page."
+                                  : packing->room_bytes <= 0
+                                      ? "The page has the source of heavier functions only; "
+                                        "'tare show' has this one."
+                                      : NULL;
+        g_autoptr(GArray) listings = listings_of(all, order[i], 0);
+        json_auto_t *described = json_array();
+        for (guint j = 0; j < listings->len; j++)
+            if (PROFILE_ROW(listings, listing, j)->file)
+                json_array_append_new(described,
+                                      describe_listing(packing, PROFILE_ROW(listings, listing, j),
+                                                       order[i], why_no_text));
+        g_autofree char *key = g_strdup_printf("%d", order[i]);
+        if (json_array_size(described) > 0)
+            json_object_set(sources, key, described);
+    }
+    return sources;
+}
+
+/* Under one name they are one metric, so that a line is listed whichever of them it has. */
+static GArray *pool_measures(GArray *measures)
+{
+    GArray *pooled = g_array_copy(measures);
+    for (guint i = 1; i < pooled->len; i++)
+        *PROFILE_ROW(pooled, measure, i) = *PROFILE_ROW(pooled, measure, 0);
+    return pooled;
+}
+
+void sources_pack(struct archive *archive, const struct scope *scope, bool has_text,
+                  char *const *folders)
+{
+    static const struct field fields[] = { { "line", CODING_WHOLE }, { 0 } };
+    const struct profile *profile = scope->profile;
+    struct packing packing = { profile, .room_bytes = TEXT_BUDGET_BYTES };
+    struct records *records = archive_records(archive, "nodeLines", fields);
+    for (guint i = 0; i < profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        RECORDS_ADD(records, node->file && node->line
+                                 ? line_id(&packing, node->function, node->file, node->line)
+                                 : PROFILE_NONE);
+    }
+    struct profile pooled = *profile;
+    g_autoptr(GArray) measures = pooled.measures = pool_measures(profile->measures);
+    g_autoptr(Scope) listed = scope_new(&pooled, scope->selection, NULL);
+    archive_set(archive, "sources", describe_all(&packing, listed, has_text, folders));
+    ids_clear(&packing.files);
+    ids_clear(&packing.bodies);
+    ids_clear(&packing.lines);
+}

@@ -1,0 +1,100 @@
+#include "analysis/callers.h"
+#include "analysis/calls.h"
+#include "page/parts.h"
+
+    const struct field cost_fields[] = {
+        { "thread", CODING_RISING },
+        { "node", CODING_RISING },
+        { "measure", CODING_WHOLE },
+        { "wait", CODING_WHOLE },
+        { "value", CODING_REAL },
+        { "samples", CODING_WHOLE },
+        { 0 },
+    };
+
+static void pack_nodes(struct archive *archive, const struct scope *scope)
+{
+    static const struct field fields[] = {
+        { "parent", CODING_RISING }, { "fn", CODING_WHOLE }, { "isCall", CODING_WHOLE }, { "toResponsible", CODING_WHOLE }, { 0 },
+    };
+    struct records *records = archive_records(archive, "nodes", fields);
+    g_autofree int32_t *responsible = site_find_responsible(scope->profile);
+    for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
+        RECORDS_ADD(records, PROFILE_ROW(scope->profile->nodes, node, i)->parent,
+                    scope_function(scope, i), scope->owners[i] == i, responsible[i] == PROFILE_NONE ? PROFILE_NONE : i - responsible[i]);
+}
+
+static void pack_costs(struct archive *archive, const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    struct records *records = archive_records(archive, "costs", cost_fields);
+    for (guint i = 0; i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        if (scope->time_weights[cost->thread] > 0)
+            RECORDS_ADD(records, cost->thread, cost->node, cost->measure,
+                        parts_wait_kind(profile, cost->wait), cost->value, MAX(cost->samples, 0));
+    }
+}
+
+static void pack_stated(struct archive *archive, const struct profile *profile)
+{
+    static const struct field fields[] = {
+        { "thread", CODING_RISING }, { "measure", CODING_WHOLE }, { "fn", CODING_WHOLE },
+        { "caller", CODING_WHOLE },  { "total", CODING_REAL },    { 0 },
+    };
+    struct records *records = archive_records(archive, "stated", fields);
+    for (guint i = 0; i < profile->stated->len; i++) {
+        const struct stated *row = PROFILE_ROW(profile->stated, stated, i);
+        RECORDS_ADD(records, row->thread, row->measure, row->function, row->caller, row->total);
+    }
+}
+
+static void pack_counts(struct archive *archive, const struct profile *profile)
+{
+    static const struct field fields[] = {
+        { "thread", CODING_RISING }, { "fn", CODING_RISING }, { "calls", CODING_WHOLE }, { 0 }
+    };
+    struct records *records = archive_records(archive, "counts", fields);
+    for (guint i = 0; i < profile->counts->len; i++) {
+        const struct count *count = PROFILE_ROW(profile->counts, count, i);
+        RECORDS_ADD(records, count->thread, count->function, count->calls);
+    }
+}
+
+static void pack_arcs(struct archive *archive, const struct scope *scope)
+{
+    static const struct field fields[] = { { "thread", CODING_RISING },
+                                           { "caller", CODING_WHOLE },
+                                           { "fn", CODING_WHOLE },
+                                           { "calls", CODING_WHOLE },
+                                           { 0 } };
+    struct records *records = archive_records(archive, "arcs", fields);
+    for (guint i = 0; calls_have_arcs(scope) && i < scope->profile->arcs->len; i++) {
+        const struct arc *arc = PROFILE_ROW(scope->profile->arcs, arc, i);
+        RECORDS_ADD(records, arc->thread, arc->caller, arc->callee, arc->calls);
+    }
+}
+
+static void pack_tail_calls(struct archive *archive, const struct scope *scope)
+{
+    static const struct field fields[] = { { "caller", CODING_WHOLE },
+                                           { "fn", CODING_WHOLE },
+                                           { 0 } };
+    struct records *records = archive_records(archive, "tailCalls", fields);
+    g_autoptr(GArray) rows = scope->profile->arcs->len ? caller_rows(scope) : NULL;
+    for (guint i = 0; rows && i < rows->len; i++) {
+        const struct caller_row *row = PROFILE_ROW(rows, caller_row, i);
+        if (row->tail_call)
+            RECORDS_ADD(records, row->caller.function, row->site.function);
+    }
+}
+
+void stacks_pack(struct archive *archive, const struct scope *scope)
+{
+    pack_nodes(archive, scope);
+    pack_costs(archive, scope);
+    pack_stated(archive, scope->profile);
+    pack_counts(archive, scope->profile);
+    pack_arcs(archive, scope);
+    pack_tail_calls(archive, scope);
+}

@@ -1,0 +1,104 @@
+#include "page/parts.h"
+#include "page/prose.h"
+#include "report/table.h"
+
+#include <math.h>
+
+enum { MAX_ROWS = 2000 };
+
+static const char *const view_names[] = {
+    "waits", "holders", "timed",    "zones",       "zone-tree", "values", "probes", "arguments",
+    "gpu",   "gpu-host", "gpu-devices", "processes", "runs",   NULL,
+};
+
+static const char *type_of(const struct column *column)
+{
+    static const char *const types[] = {
+        [COLUMN_TEXT] = "text",       [COLUMN_LIST] = "text",     [COLUMN_FLAG] = "flag",
+        [COLUMN_ID] = "id",           [COLUMN_COUNT] = "count",   [COLUMN_AMOUNT] = "amount",
+        [COLUMN_PER_CALL] = "single", [COLUMN_NUMBER] = "number", [COLUMN_SHARE] = "share",
+        [COLUMN_CUMULATIVE] = "share", [COLUMN_PLACE] = "place",
+    };
+    return types[column->type];
+}
+
+static json_t *describe_cell(const struct table *table, const struct entry *entry,
+                             const struct column *column)
+{
+    const struct profile *profile = table->scope->profile;
+    const void *row = table_row(table, entry->row);
+    if (column->type == COLUMN_PLACE)
+        return archive_take_text(text_site(profile, row));
+    struct cell cell = table_cell(table, entry, column);
+    if (column->type <= COLUMN_LIST)
+        return column->show ? archive_take_text(column->show(profile, row))
+                            : archive_text(cell.text);
+    return archive_number(cell.number == 0 && column->if_any ? NAN : cell.number);
+}
+
+/* NULL if no row has anything to say in it. */
+static json_t *describe_column(const struct table *table, const struct column *column)
+{
+    json_auto_t *cells = json_array(), *texts = json_array();
+    bool is_known = false, is_varied = false;
+    for (unsigned i = 0; i < table->shown; i++) {
+        const struct entry *entry = table_entry(table, i);
+        json_t *cell = describe_cell(table, entry, column);
+        json_array_append_new(cells, cell);
+        is_known |= column->type == COLUMN_FLAG ? json_number_value(cell) != 0 : !json_is_null(cell);
+        is_varied |= !json_equal(cell, json_array_get(cells, 0));
+        if (column->show && column->type > COLUMN_LIST)
+            json_array_append_new(texts, archive_take_text(column->show(
+                                             table->scope->profile, table_row(table, entry->row))));
+    }
+    if (!is_known || (column->if_varied && !is_varied))
+        return NULL;
+    return json_pack("{ss ss? ss ss? sb sO sO}", "heading", column->heading, "key", column->key,
+                     "type", type_of(column), "footnote", column->footnote, "isDetail", column->is_detail || (column->spare && column->type != COLUMN_PLACE), "cells", cells, "texts",
+                     texts);
+}
+
+/* Rows that show a place begin with a site. */
+static bool has_sites(const struct view *view)
+{
+    for (const struct column *column = view->columns; column_exists(column); column++)
+        if (column->type == COLUMN_PLACE)
+            return true;
+    return false;
+}
+
+static json_t *describe_table(const struct table *table)
+{
+    const struct view *view = table->view;
+    json_t *columns = json_array(), *functions = json_array(), *indents = json_array();
+    for (const struct column *column = view->columns; column_exists(column); column++) {
+        json_t *described = column->heading ? describe_column(table, column) : NULL;
+        if (described)
+            json_array_append_new(columns, described);
+    }
+    for (unsigned i = 0; i < table->shown; i++) {
+        const struct site *site = table_row(table, table_entry(table, i)->row);
+        json_array_append_new(functions, json_integer(has_sites(view) ? site->function : -1));
+        if (view->is_tree)
+            json_array_append_new(indents, json_integer(table_entry(table, i)->indent));
+    }
+    struct prose prose;
+    prose_open(&prose);
+    if (view->print_remarks)
+        view->print_remarks(prose.out, &prose.style, table->scope);
+    return json_pack("{so so so si so}", "columns", columns, "functions", functions, "indents",
+                     indents, "leftOut", (int)(table->passed - table->shown), "remarks",
+                     prose_paragraphs(&prose));
+}
+
+void tables_pack(struct archive *archive, const struct scope *scope)
+{
+    json_t *tables = json_object();
+    for (const char *const *name = view_names; *name; name++) {
+        g_autoptr(Table) table = table_new(scope, view_named(*name),
+                                           (struct arrangement){ .top = MAX_ROWS }, false, NULL);
+        if (table->shown > 0)
+            json_object_set_new(tables, *name, describe_table(table));
+    }
+    archive_set(archive, "tables", tables);
+}

@@ -1,0 +1,96 @@
+// The views of `tare compare`: the verdict, and the rows that explain it.
+import { link } from './address.js';
+import { card, el, figure } from './dom.js';
+import { columnScale, count, largestOf, signed } from './format.js';
+import { functionLink, nameElement, searchTest } from './names.js';
+import { answer, trustCard } from './overview.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+
+/** @typedef {import('./page.js').Comparison} Comparison */
+/** @typedef {import('./page.js').Change} Change */
+/** @typedef {import('./page.js').Side} Side */
+
+const TOP = 8;
+const TOPICS = /** @type {const} */ ({
+    functions: 'Functions', waits: 'Waiting', gpu: 'Work on the GPU', zones: 'Zones',
+});
+
+/** @param {Comparison} comparison */
+function sidesCard({ sides, unit }) {
+    /** @param {string} heading @param {keyof Side['figures']} key */
+    const column = (heading, key, itsUnit = 's') => sides.some(side => side.figures[key] !== null) &&
+        numberColumn(heading, (/** @type {Side} */ side) => side.figures[key] ?? NaN,
+            columnScale(itsUnit, largestOf(sides.map(side => side.figures[key] ?? 0))));
+    const hasWalls = sides.every(side => side.figures.wall !== null), varies = sides.some(side => side.runs > 1);
+    const lengths = sides.map(({ figures }) => (hasWalls ? figures.wall : figures.spent) ?? 0);
+    return card('Side by side', varies && 'Means over the runs', el('div', { class: 'wide' }, table('sides', sides, [
+        textColumn('', 'text', side => String.fromCharCode('A'.charCodeAt(0) + sides.indexOf(side))),
+        pictureColumn(side => bar(lengths[sides.indexOf(side)] / largestOf(lengths), 0, 'accent')),
+        column('Real', 'wall'), varies && column('Least', 'wallMin'), varies && column('Most', 'wallMax'),
+        column('User', 'user'), column('System', 'system'), column('GPU', 'gpu'),
+        !hasWalls && column('In all', 'spent', unit),
+        numberColumn('Runs', side => side.runs, count),
+        textColumn('Profile', 'name', side => side.label,
+            side => el('span', { class: 'name', title: side.label }, el('b', {}, side.label))),
+    ], { sorts: false })));
+}
+
+/** @param {string} id @param {Change[]} rows @param {string} unit @param {boolean} sorts */
+function changesTable(id, rows, unit, sorts) {
+    /** @param {Change} row */
+    const change = row => (row.after ?? NaN) - (row.before ?? NaN);
+    const scale = columnScale(unit, largestOf(rows.flatMap(row => [row.before ?? 0, row.after ?? 0])));
+    const largest = largestOf(rows.map(row => Math.abs(change(row))));
+    const hasCalls = rows.some(row => row.callsBefore || row.callsAfter);
+    return el('div', { class: 'wide' }, table(id, rows, [
+        pictureColumn(row => bar(Math.abs(change(row)) / largest, 0,
+            `${change(row) > 0 ? 'more' : 'less'}-${row.significant ? 3 : 1}`)),
+        {
+            ...numberColumn('Change', change, signed(scale)),
+            cell: row => el(row.significant ? 'b' : 'span', {}, figure(change(row), signed(scale))),
+        },
+        rows.some(row => row.significant) &&
+            textColumn('Significant', 'text', row => row.significant ? 'yes' : ''),
+        numberColumn('Before', row => row.before ?? NaN, scale),
+        numberColumn('After', row => row.after ?? NaN, scale),
+        hasCalls && numberColumn('Calls before', row => row.callsBefore ?? NaN, count),
+        hasCalls && numberColumn('Calls after', row => row.callsAfter ?? NaN, count),
+        rows.some(row => row.kind) && textColumn('Kind', 'text', row => row.kind ?? ''),
+        textColumn('Name', 'name', row => row.name, row => [
+            row.fn >= 0 ? functionLink(row.fn, row.name) : nameElement(row.name),
+            row.presence && el('span', { class: 'tag' }, row.presence),
+        ]),
+    ], { sorts }));
+}
+
+/**
+ * @param {Comparison} comparison @param {(rows: Change[]) => Change[]} choose @param {boolean} isExcerpt
+ */
+function changeCards({ changes, unit }, choose, isExcerpt) {
+    return Object.entries(TOPICS).map(([topic, title]) => {
+        const rows = choose(changes[/** @type {keyof TOPICS} */ (topic)]);
+        return rows.length > 0 && card(title, isExcerpt ? link({ view: 'changes' }, {}, 'All changes') : 'B against A',
+            changesTable(topic, rows, topic === 'functions' ? unit : 's', !isExcerpt));
+    });
+}
+
+/** @param {Comparison} comparison @returns {import('./main.js').View} */
+export function verdictView(comparison) {
+    const build = () => ({
+        element: el('div', { class: 'sheet narrow' }, answer(comparison.verdict), sidesCard(comparison),
+            changeCards(comparison, rows => rows.filter(row => row.before !== row.after).slice(0, TOP), true),
+            trustCard(comparison.remarks)),
+    });
+    return { name: 'overview', title: 'Overview', exists: true, controls: [], keys: [], build };
+}
+
+/** @param {Comparison} comparison @returns {import('./main.js').View} */
+export function changesView(comparison) {
+    const build = () => {
+        const test = searchTest();
+        const cards = changeCards(comparison, rows => rows.filter(row => !test || test(row.name)), false);
+        const content = cards.some(Boolean) ? cards : el('p', { class: 'empty' }, 'No row matches.');
+        return { element: el('div', { class: 'sheet' }, content) };
+    };
+    return { name: 'changes', title: 'Changes', exists: true, controls: ['search'], keys: ['search', 'sort'], build };
+}

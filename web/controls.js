@@ -1,0 +1,85 @@
+// The bar that chooses what the views are about, and says what that amounts to.
+import { adjust, chosen, go, switches } from './address.js';
+import { el, figure, fill } from './dom.js';
+import { amountIn, counted, period } from './format.js';
+import { page } from './page.js';
+import { countRuns, hasTooFewSamples, threadName } from './selection.js';
+import { METRICS } from './states.js';
+
+/** @typedef {import('./selection.js').Selection} Selection */
+
+/** Ranks, names and single threads, as --rank and --thread take them. */
+function threadMenu() {
+    const threads = page.threads.filter(thread => thread.givesTimes), runs = countRuns(threads);
+    /** @type {Map<string, number>} */
+    const names = new Map();
+    for (const { name } of threads)
+        if (name)
+            names.set(name, (names.get(name) ?? 0) + 1);
+    const ranks = [...new Set(threads.flatMap(thread => thread.rank ?? []))];
+    const tids = new Map(threads.flatMap(thread => thread.tid === null ? [] : [[thread.tid, thread]]));
+    /** @param {string} label @param {[string, string][]} options */
+    const group = (label, options) => options.length > 0 &&
+        el('optgroup', { label }, options.map(([value, text]) => el('option', { value }, text)));
+    const menu = el('select', { id: 'thread', 'aria-label': 'Threads', change: () => {
+        const [key, value] = menu.value.split(/=(.*)/);
+        go({ rank: '', thread: '', ...key && { [key]: value } });
+    } },
+        el('option', { value: '' }, 'All threads'),
+        ranks.length > 1 && group('Ranks', ranks.map(rank => [`rank=${rank}`, `Rank ${rank}`])),
+        names.size > 1 && group('By name', [...names].map(([name, count]) =>
+            [`thread=${name}`, `${name} (${counted(Math.round(count / runs) || 1, 'thread')})`])),
+        runs === 1 && tids.size > 1 &&
+            group('Threads', [...tids].map(([tid, thread]) => [`thread=${tid}`, threadName(thread)])));
+    return menu;
+}
+
+const menu = threadMenu();
+const hasChoiceOfThreads = menu.length > 1;
+const unlisted = el('option', { hidden: true }); // For what only a link has asked for.
+menu.append(unlisted);
+
+export const searchBox = el('input', {
+    id: 'search', type: 'search', placeholder: 'Search  /', 'aria-label': 'Search', spellcheck: 'false',
+    autocomplete: 'off', input: () => adjust({ search: searchBox.value }),
+});
+
+const choices = el('div', { class: 'choices' });
+export const controls = el('div', { class: 'controls' }, choices, searchBox);
+
+function showChosenThreads() {
+    const keys = ['rank', 'thread'].filter(chosen);
+    unlisted.value = keys.map(key => `${key}=${chosen(key)}`).join('&');
+    unlisted.text = keys.map(key => `${key} ${chosen(key)}`).join(', ');
+    menu.value = unlisted.value;
+    return menu;
+}
+
+/** @param {Selection} selection */
+function describe(selection) {
+    const { metric, spent, threads, runs, range } = selection;
+    return el('span', { id: 'spent', class: 'faint' },
+        el('b', {}, figure(spent, amountIn(metric.unit))), !metric.unit.endsWith(metric.noun) && ` of ${metric.noun}`,
+        ` in ${counted(threads, 'thread')}`, runs > 1 && `, in the mean of ${runs} runs`, page.comparison && ' of B',
+        range && ', as the timeline shows it',
+        hasTooFewSamples(selection) &&
+            el('span', { class: 'caution' }, `${counted(selection.samples, 'sample')}: too few to rank functions by`));
+}
+
+/** @param {Selection} selection @param {import('./main.js').View['controls']} wanted */
+export function showControls(selection, wanted) {
+    const { metric, range } = selection, narrows = wanted.includes('metric');
+    const isFiltered = selection.includes.includes(false);
+    controls.hidden = wanted.length === 0;
+    searchBox.hidden = !wanted.includes('search');
+    if (searchBox.value !== chosen('search'))
+        searchBox.value = chosen('search');
+    fill(choices,
+        narrows && METRICS.length > 1 &&
+            switches('metric', metric.name, METRICS.map(each => [each.name, each.label, each.noun])),
+        wanted.includes('threads') && !page.comparison && (hasChoiceOfThreads || isFiltered) && showChosenThreads(),
+        wanted.includes('threads') && range && el('button', {
+            id: 'range', class: 'chip', title: 'Select the whole run', click: () => go({ range: '' }),
+        }, `${period(range)} ✕`),
+        narrows && describe(selection));
+}

@@ -1,0 +1,84 @@
+// The panel about the chosen function, under whichever view is open.
+import { go } from './address.js';
+import { card, el, facts, figure, notes } from './dom.js';
+import { arcsOf, functionFigures } from './figures.js';
+import { amountIn, columnScale, count, largestOf, percent, signed } from './format.js';
+import { isInflated } from './functions.js';
+import { histogramChart, histogramOf } from './histogram.js';
+import { functionLink, nameElement } from './names.js';
+import { page } from './page.js';
+import { isNotableWait, scaleOf } from './selection.js';
+import { annotatedSource } from './source.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+
+/** @typedef {import('./selection.js').Selection} Selection */
+/** @typedef {import('./figures.js').Arc} Arc */
+
+/** @param {Selection} selection @param {number} fn @param {'callers' | 'callees'} side */
+function arcCard(selection, fn, side) {
+    const arcs = arcsOf(selection, fn, side).filter(arc => arc.fn >= 0 || arc.calls > 0);
+    const largest = largestOf(arcs.map(arc => arc.total)), longestWait = largestOf(arcs.map(arc => arc.blocked));
+    const whole = Math.max(functionFigures(selection).total[fn] || 0, largest);
+    /** @type {(import('./table.js').Column<Arc> | false)[]} */
+    const columns = [
+        pictureColumn(arc => bar(arc.total / whole)),
+        numberColumn('Total', arc => arc.total, scaleOf(selection, largest), 'Spent in this call'),
+        isNotableWait(selection, longestWait) &&
+            numberColumn('Waiting', arc => arc.blocked, columnScale('s', longestWait)),
+        arcs.some(arc => arc.calls > 0) && numberColumn('Calls', arc => arc.calls, count),
+        textColumn('Function', 'name', () => '', arc => [
+            arc.fn < 0 ? '[unknown]' : functionLink(arc.fn),
+            arc.fn === fn && el('span', { class: 'tag' }, 'itself'),
+            arc.isTailCall && el('sup', {}, '†'),
+        ]),
+    ];
+    return arcs.length > 0 && card(side === 'callers' ? 'Callers' : 'Callees', null,
+        table(side, arcs, columns, { sorts: false }),
+        notes([arcs.some(arc => arc.isTailCall) && page.footnotes.tailCall]));
+}
+
+/** @param {Selection} selection @param {number} fn @returns {[string, import('./dom.js').Child][]} */
+function figuresOf(selection, fn) {
+    const { self, total, blocked, calls } = functionFigures(selection);
+    const { metric, spent } = selection, format = amountIn(metric.unit);
+    /** @param {number} amount */
+    const withShare = amount => el('span', {}, figure(amount, format),
+        amount > 0 && el('span', { class: 'faint' }, ` ${percent(amount / spent)}`));
+    const change = page.comparison?.changes.functions.find(row => row.fn === page.comparison?.same[fn]);
+    return [
+        ['Self', withShare(self[fn])],
+        ['Change in self', change && metric.name === page.opening.metric &&
+            figure((change.after ?? NaN) - (change.before ?? NaN), signed(format))],
+        ['Total', withShare(total[fn])],
+        ['Waiting', isNotableWait(selection, blocked[fn]) && figure(blocked[fn], amountIn('s'))],
+        ['Calls', figure(calls[fn], count)],
+    ];
+}
+
+/** @param {Selection} selection @param {number} fn */
+export function buildDetails(selection, fn) {
+    const { name, kind, place, module, notCounted } = page.functions[fn];
+    const histogram = kind === 'gpu' ? histogramOf('gpu', name) : histogramOf('timed', fn);
+    const source = annotatedSource(selection, fn), title = nameElement(name);
+    const close = () => go({ function: '' });
+    return [
+        el('header', {},
+            el('div', { class: 'subject' }, el('h2', {}, title),
+                el('span', { class: 'faint' }, [place, module !== place && module].filter(Boolean).join(' · '))),
+            facts(figuresOf(selection, fn)),
+            el('button', { id: 'close', 'aria-label': 'Close', title: 'Close (Esc)', click: close }, '✕')),
+        el('div', { class: 'columns' },
+            el('div', { class: source ? 'neighbours' : 'neighbours alone' },
+                histogram && card('Single calls', !selection.isWhole && 'all threads, whole run',
+                    histogramChart(histogram)),
+                arcCard(selection, fn, 'callers'),
+                arcCard(selection, fn, 'callees'),
+                el('div', { class: 'remarks' },
+                    title.textContent !== name && el('p', { class: 'note code' }, name),
+                    notes([
+                        notCounted && `Its calls were not counted: ${notCounted}.`,
+                        isInflated(selection, fn) && page.footnotes.inflated.replace('* ', ''),
+                    ]))),
+            source && el('div', { class: 'listing', tabindex: 0, 'aria-label': 'Source' }, source)),
+    ];
+}

@@ -1,0 +1,227 @@
+// Adds up a selection as src/analysis/ does: tests/web holds the two equal. Unknown is NaN.
+import { page } from './page.js';
+import { countRuns, eachCost, remembered } from './selection.js';
+import { STATES, WAITING, stateOfCost } from './states.js';
+
+/** @typedef {import('./selection.js').Selection} Selection */
+/** @typedef {{ self: Float64Array, below: Float64Array }} Amounts Of each node. */
+
+const { nodes } = page;
+
+/** In depth-first order, a subtree reaches from its root's place to that root's end. */
+function orderDepthFirst() {
+    const sizes = new Int32Array(nodes.count).fill(1), nextChild = new Int32Array(nodes.count + 1);
+    for (let node = nodes.count - 1; node >= 0; node--)
+        if (nodes.parent[node] >= 0)
+            sizes[nodes.parent[node]] += sizes[node];
+    const order = new Int32Array(nodes.count), ends = new Int32Array(nodes.count);
+    for (let node = 0; node < nodes.count; node++) {
+        const place = nextChild[nodes.parent[node] + 1];
+        order[place] = node;
+        ends[place] = nextChild[nodes.parent[node] + 1] = place + sizes[node];
+        nextChild[node + 1] = place + 1;
+    }
+    return { order, ends };
+}
+
+const { order, ends } = orderDepthFirst();
+
+/** @param {Selection} selection @returns {Amounts} */
+function addUpNodes(selection, metric = selection.metric) {
+    const self = new Float64Array(nodes.count);
+    eachCost(selection, (row, value) => self[selection.costs.node[row]] += value, metric);
+    const below = self.slice();
+    for (let node = nodes.count - 1; node >= 0; node--)
+        if (nodes.parent[node] >= 0)
+            below[nodes.parent[node]] += below[node];
+    return { self, below };
+}
+
+const nodeAmounts = remembered(addUpNodes);
+const nodeWaits = remembered(selection => addUpNodes(selection, WAITING));
+
+/**
+ * Each group's amount on top of the stack, and anywhere on it, where recursion counts once.
+ * @param {Amounts} amounts @param {ArrayLike<number>} groups Of each node; -1 for none.
+ * @param {number} count
+ */
+function tally(amounts, groups, count) {
+    const self = new Float64Array(count), total = new Float64Array(count);
+    const coveredUntil = new Int32Array(count);
+    for (let place = 0; place < nodes.count; place++) {
+        const node = order[place], group = groups[node];
+        if (group < 0)
+            continue;
+        self[group] += amounts.self[node];
+        if (place >= coveredUntil[group]) {
+            total[group] += amounts.below[node];
+            coveredUntil[group] = ends[place];
+        }
+    }
+    return { self, total };
+}
+
+/**
+ * The groups that have any amount.
+ * @param {Selection} selection @param {(node: number) => number | null} keyOf
+ */
+function tallyByKey(selection, keyOf) {
+    /** @type {Map<number, number>} */
+    const ids = new Map();
+    const groups = new Int32Array(nodes.count).map((_, node) => {
+        const key = keyOf(node);
+        if (key !== null && !ids.has(key))
+            ids.set(key, ids.size);
+        return key === null ? -1 : ids.get(key) ?? -1;
+    });
+    const [own, waits] = [nodeAmounts, nodeWaits].map(amounts => tally(amounts(selection), groups, ids.size).total);
+    return [...ids].map(([key, id]) => ({ key, total: own[id], blocked: waits[id] }))
+        .filter(row => row.total > 0 || row.blocked > 0);
+}
+
+/**
+ * Visits what a profile without stacks says of the selection.
+ * @param {Selection} selection @param {(caller: number, fn: number, total: number) => void} visit
+ */
+function eachStated({ weights, metric }, visit) {
+    const { count, thread, measure, caller, fn, total } = page.stated;
+    for (let row = 0; row < count; row++)
+        if (weights[thread[row]] > 0 && metric.includes[measure[row]])
+            visit(caller[row], fn[row], total[row] * weights[thread[row]]);
+}
+
+/**
+ * Which threads give calls, and what their sum is divided by: NaN if none was counted, and within a
+ * range, since calls have no times.
+ * @param {Selection} selection
+ */
+function counting({ includes, range }) {
+    const gives = page.threads.map((thread, i) => includes[i] && thread.givesCounts);
+    const givers = page.threads.filter((_, i) => gives[i]);
+    return { gives, divisor: !range && givers.some(thread => thread.counted) ? countRuns(givers) : NaN };
+}
+
+/** @param {Selection} selection */
+function addUpCalls(selection) {
+    const { gives, divisor } = counting(selection), { counts } = page;
+    const calls = Float64Array.from(page.functions, fn => typeof fn.calls === 'number' ? 0 : NaN);
+    for (let row = 0; row < counts.count; row++)
+        if (gives[counts.thread[row]])
+            calls[counts.fn[row]] += counts.calls[row];
+    return calls.map(sum => sum / divisor);
+}
+
+/** Columns with a figure for each function, and the functions that have any, by self amount. */
+export const functionFigures = remembered(selection => {
+    const count = page.functions.length;
+    const { self, total } = tally(nodeAmounts(selection), nodes.fn, count);
+    const blocked = page.run.origin ? new Float64Array(count).fill(NaN)
+                                    : tally(nodeWaits(selection), nodes.fn, count).total;
+    if (page.run.isFlat) {
+        /** @type {Map<number, number>} */
+        const stated = new Map();
+        eachStated(selection, (caller, fn, part) => caller < 0 && stated.set(fn, (stated.get(fn) ?? 0) + part));
+        total.set(total.map((_, fn) => stated.get(fn) ?? NaN));
+    }
+    const calls = addUpCalls(selection);
+    const rows = [...self.keys()]
+        .filter(fn => self[fn] > 0 || total[fn] > 0 || blocked[fn] > 0 || calls[fn] > 0)
+        .sort((a, b) => self[b] - self[a] || total[b] - total[a] || calls[b] - calls[a] || 0);
+    return { rows, self, total, blocked, calls };
+});
+
+/**
+ * The amount with any of some functions on the stack.
+ * @param {Selection} selection @param {boolean[]} isAmong
+ */
+export function totalOfAny(selection, isAmong) {
+    return tally(nodeAmounts(selection), nodes.fn.map(fn => isAmong[fn] ? 0 : -1), 1).total[0];
+}
+
+/** @typedef {{ fn: number, total: number, blocked: number, calls: number, isTailCall: boolean }} Arc */
+
+/**
+ * A function's callers or callees, heaviest first. A caller of -1 is unknown.
+ * @param {Selection} selection @param {number} subject @param {'callers' | 'callees'} side
+ */
+export function arcsOf(selection, subject, side) {
+    /** @param {number} caller @param {number} callee */
+    const farEnd = (caller, callee) => side === 'callers' ? (callee === subject ? caller : null)
+                                                          : (caller === subject ? callee : null);
+    /** @type {Map<number, Arc>} */
+    const found = new Map();
+    /** @param {number | null} fn @param {'total' | 'blocked' | 'calls'} what @param {number} part */
+    const add = (fn, what, part) => {
+        if (fn === null)
+            return;
+        const arc = found.get(fn) ??
+            { fn, total: page.run.isFlat ? NaN : 0, blocked: 0, calls: NaN, isTailCall: false };
+        arc[what] = (arc[what] || 0) + part;
+        found.set(fn, arc);
+    };
+    if (page.run.isFlat) {
+        eachStated(selection, (caller, fn, total) => caller >= 0 && add(farEnd(caller, fn), 'total', total));
+    } else {
+        const rows = tallyByKey(selection, node =>
+            nodes.isCall[node] ? farEnd(nodes.fn[nodes.parent[node]] ?? -1, nodes.fn[node]) : null);
+        for (const { key, total, blocked } of rows) {
+            add(key, 'total', total);
+            add(key, 'blocked', blocked);
+        }
+    }
+    const { gives, divisor } = counting(selection), { calls } = functionFigures(selection);
+    const { arcs, tailCalls } = page;
+    for (let row = 0; row < arcs.count; row++)
+        if (gives[arcs.thread[row]] && calls[arcs.fn[row]] > 0)
+            add(farEnd(arcs.caller[row], arcs.fn[row]), 'calls', arcs.calls[row] / divisor);
+    for (let row = 0; row < tailCalls.count; row++) {
+        const arc = found.get(farEnd(tailCalls.caller[row], tailCalls.fn[row]) ?? NaN);
+        if (arc)
+            arc.isTailCall = true;
+    }
+    return [...found.values()].sort((a, b) => b.total - a.total || b.blocked - a.blocked || b.calls - a.calls || 0);
+}
+
+/**
+ * A function's amounts by the id of each line. A line's self includes what was inlined at it.
+ * @param {Selection} selection @param {number} fn
+ */
+export function linesOf(selection, fn) {
+    const { line } = page.nodeLines;
+    const rows = tallyByKey(selection, node => nodes.fn[node] === fn && line[node] >= 0 ? line[node] : null);
+    const lines = new Map(rows.map(({ key, total, blocked }) =>
+        [key, { self: 0, total: page.run.isFlat ? NaN : total, blocked }]));
+    nodeAmounts(selection).self.forEach((amount, top) => {
+        if (amount === 0 || nodes.fn[top] !== fn)
+            return;
+        const ids = new Set([line[top]]);
+        for (let node = top; !nodes.isCall[node]; node = nodes.parent[node])
+            ids.add(line[nodes.parent[node]]);
+        for (const row of [...ids].flatMap(id => lines.get(id) ?? []))
+            row.self += amount;
+    });
+    return lines;
+}
+
+/**
+ * The function on a node's stack that a user would hold responsible, or -1.
+ * @param {number} node
+ */
+export function responsibleFor(node) {
+    return nodes.toResponsible[node] >= 0 ? nodes.fn[node - nodes.toResponsible[node]] : -1;
+}
+
+/**
+ * Blocked time by its state and the function responsible, longest first.
+ * @param {Selection} selection
+ */
+export function waitsOf(selection) {
+    /** @type {Map<number, { state: number, fn: number, seconds: number }>} */
+    const waits = new Map();
+    eachCost(selection, (row, seconds) => {
+        const state = stateOfCost(selection.costs, row), fn = responsibleFor(selection.costs.node[row]);
+        const key = fn * STATES.length + state;
+        waits.set(key, { state, fn, seconds: seconds + (waits.get(key)?.seconds ?? 0) });
+    }, WAITING);
+    return [...waits.values()].filter(wait => wait.seconds > 0).sort((a, b) => b.seconds - a.seconds);
+}

@@ -1,0 +1,236 @@
+// The flame graph. It hangs from its root, with the heaviest of each frame's children first.
+import { chosen, go, switches } from './address.js';
+import { el, facts, figure, fill, legend, showTip } from './dom.js';
+import { totalOfAny } from './figures.js';
+import { amountIn, counted, percent, signed } from './format.js';
+import { buildTree, frameAddress, frameAt, lineage } from './frames.js';
+import { chosenFunction, functionMatches, nameElement, searchTest } from './names.js';
+import { page } from './page.js';
+import { colorOf, subjects } from './paths.js';
+import { currentSelection } from './selection.js';
+import { STATES } from './states.js';
+import { Surface, scroller } from './surface.js';
+
+/** @typedef {import('./frames.js').Frame} Frame */
+/** @typedef {{ frame: Frame, left: number, right: number }} Box */
+
+const ROW_PX = 20, NARROWEST_PX = 0.7;
+const SMALL_CHANGE = 0.02; // Of the whole. Below it a change fades, since it is probably noise.
+
+/**
+ * The boxes of each row, from left to right, with one frame filling the width.
+ * @param {import('./frames.js').Tree} tree @param {Frame} focus @param {number} width
+ */
+function layOut(tree, focus, width) {
+    const rows = lineage(focus).map(frame => [{ frame, left: 0, right: width }]);
+    const scale = width / tree.sizeOf(focus);
+    for (;;) {
+        /** @type {Box[]} */
+        const row = [];
+        for (let { frame, left } of rows[rows.length - 1]) {
+            for (const child of tree.childrenOf(frame)) {
+                const right = left + tree.sizeOf(child) * scale;
+                if (right - left < NARROWEST_PX)
+                    break;
+                row.push({ frame: child, left, right });
+                left = right;
+            }
+        }
+        if (row.length === 0)
+            return rows;
+        rows.push(row);
+    }
+}
+
+/** @param {Frame} frame @param {Frame} root */
+function colorOfChange({ total, before }, root) {
+    const change = Math.abs(total - before);
+    const strength = change / Math.max(total, before, SMALL_CHANGE * Math.max(root.total, root.before));
+    const level = [0.1, 0.25, 0.5].filter(least => strength >= least).length;
+    return level === 0 ? 'same' : `${total > before ? 'more' : 'less'}-${level}`;
+}
+
+/** @param {Box[][]} rows @returns {[string, string][]} */
+function colorsIn(rows) {
+    if (page.comparison)
+        return [['less-3', 'Less than before'], ['same', 'About the same'], ['more-3', 'More']];
+    const seen = new Set(rows.slice(1).flat().map(box => colorOf(box.frame.subject).replace(/-\d$/, '-0')));
+    /** @type {[string, string][]} */
+    const all = [['own-0', 'Your code'], ['system-0', 'System libraries']];
+    STATES.forEach(state => all.push([state.name, state.label]));
+    return all.filter(([color]) => seen.has(color));
+}
+
+class FlameGraph {
+    constructor() {
+        const isBottomUp = chosen('direction') === 'up', isSizedByBefore = chosen('widths') === 'before';
+        this.selection = currentSelection();
+        this.isBottomUp = isBottomUp;
+        this.tree = buildTree(this.selection, { isBottomUp, isSizedByBefore: isSizedByBefore && !!page.comparison });
+        this.focus = this.cursor = this.tree.root;
+        /** @type {Box[][]} */
+        this.rows = [];
+        /** @type {boolean[]?} */
+        this.matches = null;
+        this.search = '';
+        this.surface = new Surface({
+            id: 'flame', tabindex: 0, role: 'application',
+            'aria-label': 'Flame graph. Arrows move, Enter zooms in, Backspace zooms out.',
+            pointermove: event => this.hover(event),
+            click: event => this.choose(this.frameUnder(event)),
+            keydown: event => this.press(event),
+            focus: () => this.surface.repaint(),
+            blur: () => this.surface.repaint(),
+        }, () => this.paint());
+        this.scroller = scroller(this.surface);
+        this.found = el('span', { id: 'found' });
+        this.key = el('span', { class: 'end' });
+        this.status = el('div', { class: 'status', id: 'frame', 'aria-live': 'polite' });
+        this.reset = el('button', { click: () => this.choose(this.tree.root) }, 'Zoom out');
+        this.element = el('div', { class: 'stage' },
+            el('div', { class: 'options' },
+                switches('direction', isBottomUp ? 'up' : '', [
+                    ['', 'Top-down', 'Each function above those that it calls'],
+                    ['up', 'Bottom-up', 'Where the time is spent, above the callers that led there'],
+                ], { zoom: '' }),
+                page.comparison && switches('widths', isSizedByBefore ? 'before' : '', [
+                    ['before', 'Widths before'], ['', 'Widths after'],
+                ]),
+                this.reset, this.found, this.key),
+            this.tree.sizeOf(this.tree.root) > 0 ? [this.scroller.element, this.status]
+                : el('p', { class: 'empty' }, `This selection has no ${this.selection.metric.noun}.`));
+    }
+
+    update() {
+        const focus = frameAt(this.tree, chosen('zoom'));
+        if (focus !== this.focus)
+            this.cursor = this.focus = focus;
+        this.reset.hidden = focus === this.tree.root;
+        if (this.search !== chosen('search'))
+            this.find();
+        this.moveTo(this.cursor);
+    }
+
+    find() {
+        const test = searchTest(), { spent, metric } = this.selection;
+        this.search = chosen('search');
+        this.matches = test && subjects.map(subject => functionMatches(test, subject));
+        const total = this.matches ? totalOfAny(this.selection, this.matches) : 0;
+        const count = page.functions.filter((_, fn) => this.matches?.[fn]).length;
+        fill(this.found, this.matches && (count === 0 ? 'No function matches' : [
+            `${counted(count, 'function')} found, in `, figure(total, amountIn(metric.unit)),
+            ` (${percent(total / spent || 0)})`,
+        ]));
+    }
+
+    /** @param {Frame} frame */
+    lookOf(frame) {
+        const name = subjects[frame.subject]?.name ?? 'all';
+        const isPassedOver = this.matches ? !this.matches[frame.subject] : frame.depth < this.focus.depth;
+        if (isPassedOver || (frame.subject < 0 && !page.comparison))
+            return { name, color: 'passed', ink: 'faint' };
+        const color = page.comparison ? colorOfChange(frame, this.tree.root) : colorOf(frame.subject);
+        return { name, color };
+    }
+
+    paint() {
+        const { surface } = this, { pen } = surface, chosenFn = chosenFunction();
+        this.rows = layOut(this.tree, this.focus, surface.width);
+        this.scroller.setHeight(this.rows.length * ROW_PX);
+        fill(this.key, legend(colorsIn(this.rows)));
+        const top = this.scroller.element.scrollTop, first = Math.floor(top / ROW_PX);
+        const cursor = surface.canvas.matches(':focus-visible') ? this.cursor : null;
+        pen.strokeStyle = surface.color('ink');
+        for (const row of this.rows.slice(first, first + surface.height / ROW_PX + 2)) {
+            for (const { frame, left, right } of row) {
+                const y = frame.depth * ROW_PX - top;
+                surface.box(this.lookOf(frame), left, right, y, ROW_PX);
+                if (frame === cursor || (chosenFn >= 0 && frame.subject === chosenFn)) {
+                    const line = pen.lineWidth = frame === cursor ? 2 : 1;
+                    pen.strokeRect(Math.round(left) + line / 2, y + line / 2,
+                        Math.max(Math.round(right) - Math.round(left) - 1 - line, 0), ROW_PX - 1 - line);
+                }
+            }
+        }
+    }
+
+    /** @param {Frame} frame */
+    describe(frame) {
+        const { root, childrenOf } = this.tree, format = amountIn(this.selection.metric.unit);
+        const subject = subjects[frame.subject];
+        const self = childrenOf(frame).reduce((rest, child) => rest - child.total, frame.total);
+        return [
+            el('div', { class: 'subject' }, nameElement(subject?.name ?? 'all'),
+                el('span', { class: 'faint' }, subject ? subject.place : 'Click a frame to zoom to it')),
+            facts(page.comparison ? [
+                ['Before', figure(frame.before, format)], ['After', figure(frame.total, format)],
+                ['Change', figure(frame.total - frame.before, signed(format))],
+            ] : [
+                ['Share', figure(frame.total / root.total, percent)], ['Total', figure(frame.total, format)],
+                ['Self', !this.isBottomUp && figure(self > frame.total * 1e-9 ? self : 0, format)],
+            ]),
+        ];
+    }
+
+    /** @param {MouseEvent} event */
+    frameUnder({ offsetX, offsetY }) {
+        const row = this.rows[Math.floor((offsetY + this.scroller.element.scrollTop) / ROW_PX)];
+        return row?.find(box => box.left <= offsetX && offsetX < box.right)?.frame;
+    }
+
+    /** @param {MouseEvent} event */
+    hover(event) {
+        const frame = this.frameUnder(event);
+        this.surface.canvas.style.cursor = frame ? 'pointer' : '';
+        showTip(event, frame ? this.describe(frame) : []);
+    }
+
+    /** @param {Frame | null | undefined} frame */
+    choose(frame) {
+        if (frame)
+            go({ zoom: frameAddress(frame), function: page.functions[frame.subject] ? String(frame.subject) : '' });
+    }
+
+    /** @param {Frame} frame */
+    moveTo(frame) {
+        this.cursor = frame;
+        fill(this.status, this.describe(frame));
+        this.surface.repaint();
+    }
+
+    /** @param {KeyboardEvent} event */
+    press(event) {
+        const { cursor } = this, row = this.rows[cursor.depth] ?? [];
+        const place = row.findIndex(box => box.frame === cursor);
+        /** @param {Frame | null | undefined} frame */
+        const move = frame => {
+            if (!frame)
+                return;
+            this.moveTo(frame);
+            this.scroller.reveal(frame.depth * ROW_PX, (frame.depth + 1) * ROW_PX);
+        };
+        /** @type {Record<string, (() => void) | undefined>} */
+        const actions = {
+            ArrowUp: () => move(cursor.parent),
+            ArrowDown: () => move(this.rows[cursor.depth + 1]?.find(box => box.frame.parent === cursor)?.frame),
+            ArrowLeft: () => move(row[place - 1]?.frame),
+            ArrowRight: () => move(row[place + 1]?.frame),
+            Enter: () => this.choose(cursor),
+            Backspace: () => this.choose(this.focus.parent),
+        };
+        if (actions[event.key] && !event.altKey && !event.metaKey) {
+            event.preventDefault();
+            actions[event.key]?.();
+        }
+    }
+}
+
+/** @type {import('./main.js').View} */
+export const flameView = {
+    name: 'flame',
+    title: 'Flame graph',
+    exists: !page.run.isFlat && page.costs.count > 0,
+    controls: ['metric', 'threads', 'search'],
+    keys: ['direction', 'widths'],
+    build: () => new FlameGraph(),
+};

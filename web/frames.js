@@ -1,0 +1,154 @@
+// The tree that a flame graph draws. A frame's children are made when they are first asked for, so
+// only what is wide enough to see costs anything.
+import { page } from './page.js';
+import { pathFinder, pathOf, pathParents, pathSubjects } from './paths.js';
+import { eachCost } from './selection.js';
+import { stateOfCost } from './states.js';
+
+/**
+ * @typedef {object} Frame
+ * @property {number} subject -1 at the root.
+ * @property {Frame?} parent
+ * @property {number} depth
+ * @property {number} total
+ * @property {number} before The total on the earlier side of a comparison.
+ * @property {number[]} cursors The paths that it stands for,
+ * @property {number[]} origins and bottom-up, those where each of them began.
+ * @property {Frame[]} [children]
+ *
+ * @typedef {{ root: Frame, childrenOf: (frame: Frame) => Frame[], sizeOf: (frame: Frame) => number }} Tree
+ */
+
+const earlierPathOf = page.comparison && pathFinder(page.earlierNodes);
+
+/**
+ * What was spent with each path on top of the stack.
+ * @param {import('./selection.js').Selection} selection @param {typeof pathOf} find
+ */
+function addUpPaths(selection, find) {
+    /** @type {number[]} */
+    const amounts = [];
+    const { costs } = selection;
+    eachCost(selection, (row, value) => {
+        const path = find(costs.node[row], stateOfCost(costs, row));
+        while (amounts.length <= path)
+            amounts.push(0);
+        amounts[path] += value;
+    });
+    return amounts;
+}
+
+/** @param {Frame?} parent @param {number} subject @returns {Frame} */
+function newFrame(parent, subject) {
+    const depth = parent ? parent.depth + 1 : 0;
+    return { subject, parent, depth, total: 0, before: 0, cursors: [], origins: [] };
+}
+
+/** @param {Float64Array} after @param {Float64Array} before */
+function topDown(after, before) {
+    const firstChild = new Int32Array(after.length), nextSibling = new Int32Array(after.length);
+    for (let path = after.length - 1; path > 0; path--) {
+        const parent = pathParents[path];
+        if (!(after[path] > 0 || before[path] > 0))
+            continue;
+        after[parent] += after[path];
+        before[parent] += before[path];
+        nextSibling[path] = firstChild[parent];
+        firstChild[parent] = path;
+    }
+    /** @param {Frame?} parent @param {number} path */
+    const frameOf = (parent, path) =>
+        ({ ...newFrame(parent, pathSubjects[path]), total: after[path], before: before[path], cursors: [path] });
+    /** @param {Frame} frame */
+    const expand = frame => {
+        const children = [];
+        for (let path = firstChild[frame.cursors[0]]; path; path = nextSibling[path])
+            children.push(frameOf(frame, path));
+        return children;
+    };
+    return { root: frameOf(null, 0), expand };
+}
+
+/** @param {Float64Array} after @param {Float64Array} before */
+function bottomUp(after, before) {
+    /** @param {Frame} frame @param {number} cursor @param {number} origin */
+    const add = (frame, cursor, origin) => {
+        frame.cursors.push(cursor);
+        frame.origins.push(origin);
+        frame.total += after[origin];
+        frame.before += before[origin];
+    };
+    const root = newFrame(null, -1);
+    for (let path = 1; path < after.length; path++)
+        if (after[path] > 0 || before[path] > 0)
+            add(root, path, path);
+    /** @param {Frame} frame */
+    const expand = frame => {
+        /** @type {Map<number, Frame>} */
+        const children = new Map();
+        frame.cursors.forEach((path, i) => {
+            if (path === 0)
+                return;
+            const child = children.get(pathSubjects[path]) ?? newFrame(frame, pathSubjects[path]);
+            children.set(child.subject, child);
+            add(child, pathParents[path], frame.origins[i]);
+        });
+        return [...children.values()];
+    };
+    return { root, expand };
+}
+
+/**
+ * @param {import('./selection.js').Selection} selection
+ * @param {{ isBottomUp: boolean, isSizedByBefore: boolean }} shape
+ * @returns {Tree}
+ */
+export function buildTree(selection, { isBottomUp, isSizedByBefore }) {
+    const sides = [
+        addUpPaths(selection, pathOf),
+        earlierPathOf ? addUpPaths({ ...selection, costs: page.earlierCosts, weights: [1] }, earlierPathOf) : [],
+    ];
+    const [after, before] = sides.map(amounts => {
+        const forEveryPath = new Float64Array(pathParents.length);
+        forEveryPath.set(amounts);
+        return forEveryPath;
+    });
+    const { root, expand } = (isBottomUp ? bottomUp : topDown)(after, before);
+    /** @param {Frame} frame */
+    const sizeOf = frame => isSizedByBefore ? frame.before : frame.total;
+    /** @param {Frame} frame */
+    const childrenOf = frame =>
+        frame.children ??= expand(frame).filter(sizeOf).sort((a, b) => sizeOf(b) - sizeOf(a));
+    return { root, childrenOf, sizeOf };
+}
+
+/**
+ * From the root down to a frame.
+ * @param {Frame} frame
+ */
+export function lineage(frame) {
+    const frames = [frame];
+    for (let above = frame.parent; above; above = above.parent)
+        frames.push(above);
+    return frames.reverse();
+}
+
+/** @param {Frame} frame */
+export function frameAddress(frame) {
+    return lineage(frame).slice(1).map(each => each.subject).join('.');
+}
+
+/**
+ * As far along the address as the tree goes.
+ * @param {Tree} tree @param {string} address
+ */
+export function frameAt(tree, address) {
+    let frame = tree.root;
+    for (const subject of address.split('.')) {
+        const child = tree.childrenOf(frame).find(each => String(each.subject) === subject);
+        if (!child)
+            break;
+        frame = child;
+    }
+    return frame;
+}

@@ -1,0 +1,86 @@
+// The table of functions.
+import { card, el, figure, notes } from './dom.js';
+import { functionFigures } from './figures.js';
+import { amountIn, columnScale, count, counted, largestOf, percent } from './format.js';
+import { functionLink, functionMatches, searchTest } from './names.js';
+import { page } from './page.js';
+import { currentSelection, isNotableWait, scaleOf } from './selection.js';
+import { METRICS } from './states.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+
+/** @typedef {import('./selection.js').Selection} Selection */
+
+/** @param {Selection} selection @param {number} fn */
+export function isInflated({ metric }, fn) {
+    return metric === METRICS[0] && !!page.functions[fn].inflated;
+}
+
+/**
+ * The columns for some functions, without those that would say nothing.
+ * @param {Selection} selection @param {number[]} rows
+ * @returns {Record<string, import('./table.js').Column<number> | false>}
+ */
+export function functionColumns(selection, rows) {
+    const { self, total, blocked, calls } = functionFigures(selection);
+    const { metric, spent } = selection;
+    const largest = largestOf([self, total].flatMap(column => rows.map(fn => column[fn])));
+    const scale = scaleOf(selection, largest);
+    const hasMargins = selection.isWhole && metric === METRICS[0];
+    const hasCalls = rows.some(fn => calls[fn] > 0);
+    /** @param {number} fn */
+    const margin = fn => {
+        const points = 100 * (page.functions[fn].margin ?? NaN);
+        return el('small', { class: 'margin' }, points > 0 && `± ${Math.max(points, 1).toFixed(0)}`);
+    };
+    return {
+        bar: pictureColumn(fn => bar(self[fn] / largest, total[fn] / largest)),
+        share: {
+            ...numberColumn('Share', fn => self[fn] / spent, percent, 'Self, as a part of the selection'),
+            cell: fn => [figure(self[fn] / spent, percent), hasMargins && margin(fn)],
+        },
+        self: {
+            ...numberColumn('Self', fn => self[fn], scale, 'With the function on top of the stack'),
+            cell: fn => [figure(self[fn], scale), isInflated(selection, fn) && el('sup', {}, '*')],
+        },
+        total: numberColumn('Total', fn => total[fn], scale, 'With its callees; recursion counts once'),
+        waiting: rows.some(fn => isNotableWait(selection, blocked[fn])) &&
+            numberColumn('Waiting', fn => blocked[fn], columnScale('s', largestOf(blocked)),
+                'Blocked, with the function anywhere on the stack'),
+        calls: hasCalls && numberColumn('Calls', fn => calls[fn], count),
+        perCall: hasCalls &&
+            numberColumn('Self/call', fn => self[fn] > 0 && calls[fn] > 0 ? self[fn] / calls[fn] : NaN,
+                metric.unit === 's' ? amountIn('s') : count),
+        name: textColumn('Function', 'name', fn => page.functions[fn].name, fn =>
+            [functionLink(fn), page.functions[fn].inlined && el('span', { class: 'tag' }, 'inlined')]),
+        place: rows.some(fn => page.functions[fn].place) &&
+            textColumn('Source', 'place', fn => page.functions[fn].place),
+    };
+}
+
+/** @param {Selection} selection @param {number[]} rows */
+export function functionNotes(selection, rows) {
+    return notes([rows.some(fn => isInflated(selection, fn)) && page.footnotes.inflated]);
+}
+
+function build() {
+    const selection = currentSelection(), test = searchTest();
+    const all = functionFigures(selection).rows;
+    const rows = test ? all.filter(fn => functionMatches(test, page.functions[fn])) : all;
+    const tally = (test ? `${count(rows.length)} of ` : '') + counted(all.length, 'function');
+    return {
+        element: el('div', { class: 'sheet' }, card('Functions', tally,
+            rows.length === 0 ? el('p', { class: 'empty' }, 'No function matches.')
+                              : table('functions', rows, Object.values(functionColumns(selection, rows))),
+            functionNotes(selection, rows))),
+    };
+}
+
+/** @type {import('./main.js').View} */
+export const functionsView = {
+    name: 'functions',
+    title: 'Functions',
+    exists: page.costs.count + page.counts.count > 0,
+    controls: ['metric', 'threads', 'search'],
+    keys: ['search', 'sort'],
+    build,
+};

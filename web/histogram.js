@@ -1,0 +1,41 @@
+// How the time of single calls varies, on a scale of equal ratios.
+import { el, facts, figure } from './dom.js';
+import { count, counted, duration, largestOf } from './format.js';
+import { page } from './page.js';
+
+/** @typedef {import('./page.js').Histogram} Histogram */
+
+const histograms = new Map(Object.entries(page.histograms).map(([view, pairs]) => [view, new Map(pairs)]));
+
+/** @param {string} view @param {string | number} subject A name, or for timed calls a function. */
+export function histogramOf(view, subject) {
+    return histograms.get(view)?.get(subject);
+}
+
+/**
+ * Small enough for a cell of a table.
+ * @param {Histogram} histogram
+ */
+export function histogramBars({ bins, low, high }) {
+    const tallest = largestOf(bins);
+    /** @param {number} bin */
+    const edge = bin => duration(low * (high / low) ** (bin / bins.length));
+    return el('span', { class: 'histogram' }, bins.map((calls, bin) => el('data', {
+        value: calls,
+        '--height': calls / tallest,
+        title: calls > 0 && `${edge(bin)} to ${edge(bin + 1)}: about ${counted(calls, 'call')}`,
+    })));
+}
+
+/** @param {Histogram} histogram */
+export function histogramChart(histogram) {
+    const { low, high } = histogram;
+    return [
+        histogramBars(histogram),
+        el('div', { class: 'axis' }, [low, Math.sqrt(low * high), high].map(at => el('span', {}, duration(at)))),
+        facts([
+            ['Calls', figure(histogram.n, count)], ['Mean', figure(histogram.mean, duration)],
+            ['Median', figure(histogram.p50, duration)], ['p99', figure(histogram.p99, duration)],
+        ]),
+    ];
+}

@@ -1,0 +1,71 @@
+// What a selection holds of waits, zones, timed calls and work on the GPU. The tables in reports.js
+// say more of each, but only for the whole profile.
+import { card, el } from './dom.js';
+import { waitsOf } from './figures.js';
+import { columnScale, count } from './format.js';
+import { functionLink, nameElement } from './names.js';
+import { page } from './page.js';
+import { eachWithin, lanes, trackName } from './spans.js';
+import { STATES } from './states.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+
+/** @typedef {import('./selection.js').Selection} Selection */
+
+/** @type {Record<string, { kind: string, title: string } | undefined>} By view of `tare report`. */
+const EVENTS = {
+    zones: { kind: 'zones', title: 'Zones and probes' },
+    timed: { kind: 'calls', title: 'Timed calls' },
+    gpu: { kind: 'stream', title: 'Work on the GPU' },
+};
+
+/**
+ * A call inside another of its name is counted, but its time only once.
+ * @param {Selection} selection @param {readonly number[]} range @param {string} kind
+ */
+function addUpEvents({ includes }, range, kind) {
+    const events = new Float64Array(page.tracks.count), seconds = new Float64Array(page.tracks.count);
+    for (const row of lanes.flatMap(lane => lane.kind === kind ? lane.rows : [])) {
+        eachWithin(row, range, (track, shared, span) => {
+            events[track]++;
+            seconds[track] += row.isRecursive[span] ? 0 : shared;
+        });
+    }
+    /** @type {Map<string, { name: string, events: number, seconds: number }>} */
+    const sums = new Map();
+    events.forEach((_, track) => {
+        if (events[track] === 0 || !includes[page.tracks.thread[track]])
+            return;
+        const name = trackName(track), sum = sums.get(name) ?? { name, events: 0, seconds: 0 };
+        sums.set(name, { name, events: sum.events + events[track], seconds: sum.seconds + seconds[track] });
+    });
+    return [...sums.values()].sort((a, b) => b.seconds - a.seconds);
+}
+
+/** @param {Selection} selection @param {number} top */
+function waitsCard(selection, top) {
+    const rows = waitsOf(selection).slice(0, top);
+    return card('Waiting', 'In the selection', rows.length === 0 ? el('p', { class: 'note' }, 'None.')
+        : table('selected-waits', rows, [
+            pictureColumn(row => bar(row.seconds / rows[0].seconds, 0, STATES[row.state].name)),
+            numberColumn('Time', row => row.seconds, columnScale('s', rows[0].seconds)),
+            textColumn('Kind', 'text', row => STATES[row.state].label),
+            textColumn('Where', 'name', () => '', row => row.fn >= 0 && functionLink(row.fn)),
+            textColumn('Source', 'place', row => page.functions[row.fn]?.place ?? ''),
+        ], { sorts: false }));
+}
+
+/**
+ * Null if the selection is the whole, or if the page cannot narrow this view to it.
+ * @param {Selection} selection @param {string} view
+ */
+export function narrowedCard(selection, view, top = Infinity) {
+    const { range, isWhole } = selection, topic = EVENTS[view];
+    if (view === 'waits' && !isWhole && page.tables.waits)
+        return waitsCard(selection, top);
+    const sums = topic && range ? addUpEvents(selection, range, topic.kind).slice(0, top) : [];
+    return !topic || sums.length === 0 ? null : card(topic.title, 'In the range', table(`selected-${view}`, sums, [
+        numberColumn('Time', sum => sum.seconds, columnScale('s', sums[0].seconds), 'As far as it lies in the range'),
+        numberColumn('Count', sum => sum.events, count, 'Of those that lie in the range, even in part'),
+        textColumn('Name', 'name', sum => sum.name, sum => nameElement(sum.name)),
+    ], { sorts: false }));
+}

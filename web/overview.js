@@ -1,0 +1,78 @@
+// The answer, the evidence, and how far to trust it.
+import { link } from './address.js';
+import { card, el } from './dom.js';
+import { functionFigures } from './figures.js';
+import { counted } from './format.js';
+import { functionColumns, functionNotes } from './functions.js';
+import { narrowedCard } from './narrowed.js';
+import { page } from './page.js';
+import { reportCard } from './reports.js';
+import { currentSelection, hasTooFewSamples } from './selection.js';
+import { table } from './table.js';
+import { threadsCard } from './threads.js';
+
+const TOP_FUNCTIONS = 10, TOP_ROWS = 5;
+
+/** @param {string[]} sentences The first is the headline. @param {...import('./dom.js').Child} more */
+export function answer([headline, ...rest], ...more) {
+    return el('section', { class: 'answer', id: 'answer' },
+        el('h1', {}, headline.replace(/^tare: /, '')), rest.map(sentence => el('p', {}, sentence)), more);
+}
+
+/** @param {string[]} sentences */
+export function trustCard(sentences) {
+    return sentences.length > 0 &&
+        card('How far to trust it', null, el('ul', { id: 'trust' }, sentences.map(text => el('li', {}, text))));
+}
+
+function provenance() {
+    const { host, started } = page.run;
+    const when = started && new Date(1000 * started).toLocaleString('en-GB', { dateStyle: 'long', timeStyle: 'long' });
+    return !!when && el('p', { class: 'note' }, `Recorded ${when}`, host && `, on ${host}`);
+}
+
+/**
+ * With too few samples to rank by, calls are still exact.
+ * @param {import('./selection.js').Selection} selection
+ */
+function rankingCard(selection) {
+    const { rows: all, self, calls } = functionFigures(selection), byCalls = hasTooFewSamples(selection);
+    const ranked = byCalls ? all.filter(fn => calls[fn] > 0).sort((a, b) => calls[b] - calls[a])
+                           : all.filter(fn => self[fn] > 0);
+    const rows = ranked.slice(0, TOP_FUNCTIONS), columns = functionColumns(selection, rows);
+    const keys = byCalls ? ['calls', 'name', 'place'] : ['bar', 'share', 'self', 'total', 'calls', 'name', 'place'];
+    return rows.length > 0 && card(byCalls ? 'Most called' : `Most ${selection.metric.noun}`,
+        link({ view: 'functions' }, {}, `All ${counted(all.length, 'function')}`),
+        el('div', { class: 'wide' }, table('ranking', rows, keys.map(key => columns[key]), { sorts: false })),
+        !byCalls && functionNotes(selection, rows));
+}
+
+function build() {
+    const selection = currentSelection();
+    /** @param {string} view @param {string} tab */
+    const excerpt = (view, tab) => narrowedCard(selection, view, TOP_ROWS) ?? reportCard(view, {
+        top: TOP_ROWS,
+        aside: el('span', {}, !selection.isWhole && 'All threads, whole run · ', link({ view: tab }, {}, 'More')),
+    });
+    /** @param {string} view */
+    const ifSeveral = view => (page.tables[view]?.functions.length ?? 0) > 1 && reportCard(view);
+    return {
+        element: el('div', { class: 'sheet narrow' },
+            answer(page.summary.length > 0 ? page.summary : [page.run.command ?? `A profile from ${page.run.origin}`], provenance(),
+                page.limits.length > 0 && el('div', { id: 'limits' }, page.limits.map(text => el('p', {}, text)))),
+            threadsCard(selection), rankingCard(selection),
+            excerpt('gpu', 'gpu'), excerpt('waits', 'waits'), excerpt('holders', 'waits'),
+            excerpt('zones', 'zones'), excerpt('timed', 'timed'),
+            ifSeveral('runs'), trustCard(page.trust), ifSeveral('processes')),
+    };
+}
+
+/** @type {import('./main.js').View} */
+export const overviewView = {
+    name: 'overview',
+    title: 'Overview',
+    exists: true,
+    controls: ['metric', 'threads'],
+    keys: ['threads', 'sort'],
+    build,
+};

@@ -1,0 +1,126 @@
+// What src/page/ has put into this page. It never changes. Unknown is null, or -1 for a row's number.
+import { unpack } from './archive.js';
+
+/**
+ * @template {string} Name
+ * @typedef {Record<Name, Float64Array> & { count: number }} Records
+ */
+/**
+ * @typedef {object} Fn
+ * @property {string} name
+ * @property {'own' | 'system' | 'gpu' | 'marker' | 'wait'} kind
+ * @property {string} place
+ * @property {string?} [module]
+ * @property {string?} [notCounted] Why not, as a clause.
+ * @property {boolean} [inlined]
+ * @property {number?} [calls] By all threads. Absent if the function never ran.
+ * @property {boolean} [inflated]
+ * @property {number} [margin] Of its share of all threads' default metric.
+ *
+ * @typedef {object} Thread
+ * @property {string?} name
+ * @property {number?} tid
+ * @property {number?} rank
+ * @property {number} run
+ * @property {number?} start
+ * @property {boolean} givesTimes
+ * @property {boolean} givesCounts
+ * @property {boolean} counted
+ *
+ * @typedef {object} ReportColumn
+ * @property {string} heading
+ * @property {string?} key
+ * @property {'text' | 'place' | 'flag' | 'id' | 'count' | 'amount' | 'single' | 'number' | 'share'} type
+ * @property {string?} footnote
+ * @property {boolean} isDetail
+ * @property {(string | number | null)[]} cells
+ * @property {(string | null)[]} texts What to show in place of each number, if anything.
+ *
+ * @typedef {object} Report A view of `tare report`.
+ * @property {ReportColumn[]} columns
+ * @property {number[]} functions That each row is about.
+ * @property {number[]} indents Empty unless it is a tree.
+ * @property {number} leftOut
+ * @property {string[]} remarks
+ *
+ * @typedef {Record<'n' | 'mean' | 'min' | 'p50' | 'p99' | 'max' | 'low' | 'high', number>
+ *     & { bins: number[] }} Histogram
+ *
+ * @typedef {object} Listing A stretch of source.
+ * @property {string} file
+ * @property {string?} inlined The function that it is of, if that was inlined into the chosen one.
+ * @property {string?} warning
+ * @property {[number, number, string][]} lines Each one's number, id and text.
+ *
+ * @typedef {object} PackedLane
+ * @property {'stacks' | 'zones' | 'calls' | 'values' | 'gpu calls' | 'stream'} kind
+ * @property {number} thread
+ * @property {string?} stream
+ * @property {number[]} sizes How many spans each of its rows has.
+ *
+ * @typedef {object} Side
+ * @property {string} label
+ * @property {number} runs
+ * @property {Record<'wall' | 'wallMin' | 'wallMax' | 'user' | 'system' | 'gpu' | 'spent', number?>} figures
+ *
+ * @typedef {object} Change
+ * @property {string} name
+ * @property {string?} kind
+ * @property {number} fn
+ * @property {number?} before
+ * @property {number?} after
+ * @property {number?} callsBefore
+ * @property {number?} callsAfter
+ * @property {boolean} significant
+ * @property {string?} presence
+ *
+ * @typedef {object} Comparison The rest of the page is then about the later side.
+ * @property {Side[]} sides
+ * @property {string} unit
+ * @property {string[]} verdict
+ * @property {string[]} remarks
+ * @property {Record<'functions' | 'waits' | 'gpu' | 'zones', Change[]>} changes
+ * @property {number[]} same For each function, the one that stands for all its copies.
+ *
+ * @typedef {Records<'thread' | 'node' | 'measure' | 'wait' | 'value' | 'samples'>} Costs
+ *
+ * @typedef {object} Page
+ * @property {string} version
+ * @property {Record<string, string>} opening The address to start at.
+ * @property {{ command: string?, host: string?, started: number?, wall: number?, origin: string?,
+ *     isFlat: boolean }} run
+ * @property {string[]} summary
+ * @property {string[]} limits
+ * @property {string[]} trust
+ * @property {number} enoughSamples
+ * @property {Record<'inflated' | 'tailCall', string>} footnotes
+ * @property {Thread[]} threads
+ * @property {{ name: string, unit: string }[]} measures
+ * @property {string[]} waitKinds
+ * @property {Fn[]} functions
+ * @property {Records<'parent' | 'fn' | 'isCall' | 'toResponsible'>} nodes Parents come first. One that is
+ *     not a call was inlined. So many nodes back lies the one that src/analysis/site.h holds responsible.
+ * @property {Records<'line'>} nodeLines The id of each node's line.
+ * @property {Costs} costs
+ * @property {Records<'thread' | 'measure' | 'fn' | 'caller' | 'total'>} stated
+ * @property {Records<'thread' | 'fn' | 'calls'>} counts
+ * @property {Records<'thread' | 'caller' | 'fn' | 'calls'>} arcs
+ * @property {Records<'caller' | 'fn'>} tailCalls
+ * @property {Record<string, Report | undefined>} tables
+ * @property {Record<string, [string | number, Histogram][] | undefined>} histograms
+ * @property {Record<number, Listing[] | undefined>} sources By function.
+ * @property {{ lanes: PackedLane[], names: string[], gaps: string[] }} [timeline]
+ * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished'>} tracks
+ * @property {Records<'gapNs' | 'lengthNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
+ * @property {Records<'value'>} values One for each span in a lane of values.
+ * @property {Comparison} [comparison]
+ * @property {Records<'parent' | 'fn'>} earlierNodes
+ * @property {Costs} earlierCosts Those of a mean run.
+ */
+
+/** @type {Page} */
+export const page = await unpack(document.getElementById('archive')?.textContent ?? '').catch(cause => {
+    document.body.textContent =
+        'This page is damaged or cut short, or the browser is older than 2023, so it cannot be shown.';
+    throw cause;
+});

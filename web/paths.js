@@ -1,0 +1,62 @@
+// Call paths: the profile's nodes without their lines, and with a function's calls of itself folded,
+// as in `tare report --view tree`. Path 0 is the root of all, and parents come first.
+import { page } from './page.js';
+import { STATES } from './states.js';
+
+/**
+ * What a path can end in: the profile's functions, and then a stand-in for each state of waiting.
+ * @type {import('./page.js').Fn[]}
+ */
+export const subjects = [
+    ...page.functions,
+    ...STATES.map(state => ({ name: state.frame ?? '', kind: /** @type {const} */ ('wait'), place: '' })),
+];
+
+export const pathParents = [-1];
+export const pathSubjects = [-1];
+
+/** @type {Map<number, number>} */
+const ids = new Map();
+
+/** @param {number} parent @param {number} subject */
+function extend(parent, subject) {
+    if (pathSubjects[parent] === subject)
+        return parent;
+    const key = parent * subjects.length + subject;
+    let path = ids.get(key);
+    if (path === undefined) {
+        ids.set(key, path = pathParents.length);
+        pathParents.push(parent);
+        pathSubjects.push(subject);
+    }
+    return path;
+}
+
+/**
+ * Gives the path of a node, made when it is first asked for.
+ * @param {import('./page.js').Records<'parent' | 'fn'>} nodes
+ * @returns {(node: number, state?: number) => number}
+ */
+export function pathFinder(nodes) {
+    const paths = new Int32Array(nodes.count), same = page.comparison?.same;
+    let known = 0;
+    return (node, state = 0) => {
+        for (; known <= node; known++)
+            paths[known] = extend(paths[nodes.parent[known]] ?? 0, same?.[nodes.fn[known]] ?? nodes.fn[known]);
+        const path = paths[node] ?? 0;
+        return STATES[state].frame ? extend(path, page.functions.length + state) : path;
+    };
+}
+
+export const pathOf = pathFinder(page.nodes);
+
+/**
+ * The variable of CSS that a subject is drawn in. Neighbours differ a little, to keep them apart.
+ * @param {number} subject
+ */
+export function colorOf(subject) {
+    const { kind } = subjects[subject];
+    if (kind === 'wait')
+        return STATES[subject - page.functions.length].name;
+    return kind === 'own' ? `own-${subject % 4}` : kind === 'system' ? `system-${subject % 2}` : kind;
+}

@@ -1,0 +1,143 @@
+// The tables of `tare report` that do not divide stacks. They are always of the whole profile.
+import { card, el, figure, notes } from './dom.js';
+import { columnScale, count, counted, duration, largestOf, number, percent } from './format.js';
+import { histogramBars, histogramOf } from './histogram.js';
+import { functionLink, nameElement, searchTest } from './names.js';
+import { narrowedCard } from './narrowed.js';
+import { page } from './page.js';
+import { currentSelection } from './selection.js';
+import { bar, pictureColumn, table, textColumn } from './table.js';
+
+/** @typedef {import('./page.js').Report} Report */
+/** @typedef {import('./table.js').Column<number>} Column */
+
+/** @type {Record<string, string>} */
+const TITLES = {
+    waits: 'Waiting', holders: 'Who held the locks', timed: 'Timed calls', zones: 'Zones', 'zone-tree': 'Zones inside zones',
+    values: 'Values', probes: 'Probes', arguments: 'Arguments of probes', gpu: 'Work on the GPU',
+    'gpu-host': 'Calls on the host', 'gpu-devices': 'Devices', processes: 'Processes', runs: 'Runs',
+};
+
+const NAME_KEYS = ['name', 'where', 'launched_from', 'holder', 'object', 'lock', 'command'];
+const NOT_OF_FUNCTIONS = ['zones', 'zone-tree', 'values', 'probes', 'arguments', 'processes'];
+
+/** @param {Report} report @param {string} key */
+function cellsOf(report, key) {
+    return report.columns.find(column => column.key === key)?.cells;
+}
+
+/** @type {Map<string, number>} Each name's function, or -1 if several have it. */
+const functionsByName = new Map();
+page.functions.forEach(({ name }, fn) => functionsByName.set(name, functionsByName.has(name) ? -1 : fn));
+
+/** @param {string} view @param {number} subject The function that the row is about. @param {string} text */
+function nameCell(view, subject, text) {
+    const name = text.replace(/ and others$/, '');
+    const fn = page.functions[subject]?.name === name ? subject : functionsByName.get(name) ?? -1;
+    return fn >= 0 && !NOT_OF_FUNCTIONS.includes(view) ? functionLink(fn, text) : nameElement(text);
+}
+
+/**
+ * @param {string} view @param {Report} report @param {import('./page.js').ReportColumn} column
+ * @param {(seconds: number) => string} scale
+ * @returns {Column}
+ */
+function adapt(view, report, { heading: word, key, type, cells, texts, footnote }, scale) {
+    const heading = /^p\d/.test(word) ? word : word[0].toUpperCase() + word.slice(1);
+    /** @param {number} row */
+    const text = row => String(cells[row] ?? '');
+    if (type === 'flag')
+        return textColumn('', 'text', text, row => !!cells[row] && el(footnote ? 'sup' : 'span', {}, word));
+    if (type === 'text' && NAME_KEYS.includes(key ?? '')) {
+        return textColumn(heading, 'name', text, row => text(row) && el('span',
+            { class: 'indent', '--depth': report.indents[row] ?? 0 }, nameCell(view, report.functions[row], text(row))));
+    }
+    if (type === 'text' || type === 'place')
+        return textColumn(heading, type, text);
+    const format = { id: String, count, amount: scale, single: duration, number, share: percent }[type];
+    /** @param {number} row */
+    const value = row => Number(cells[row] ?? NaN);
+    return { heading, kind: 'number', value, cell: row => figure(value(row), amount => texts[row] ?? format(amount)) };
+}
+
+/**
+ * @param {string} view @param {Report} report @param {number[]} rows @param {boolean} isExcerpt
+ * @returns {(Column | false)[]}
+ */
+function columnsOf(view, report, rows, isExcerpt) {
+    const amounts = report.columns.filter(column => column.type === 'amount');
+    const scale = columnScale('s', largestOf(amounts.flatMap(column => column.cells.map(Number))));
+    const lengths = (cellsOf(report, 'total') ?? cellsOf(report, 'seconds'))?.map(Number);
+    const longest = largestOf(rows.map(row => lengths?.[row] ?? 0)), kinds = cellsOf(report, 'kind');
+    /** @param {number} row */
+    const color = row => view === 'waits' ? String(kinds?.[row]).replace('gpu', 'gpu-wait')
+                                          : { gpu: 'gpu', holders: 'lock' }[view] ?? 'zone-0';
+    /** @param {number} row */
+    const histogram = row =>
+        histogramOf(view, view === 'timed' ? report.functions[row] : String(cellsOf(report, 'name')?.[row]));
+    const shown = report.columns.filter(({ isDetail, type, cells }) =>
+        !isExcerpt || (!isDetail && rows.some(row => type === 'flag' ? cells[row] : cells[row] !== null)));
+    const columns = shown.map(column => adapt(view, report, column, scale));
+    const firstText = shown.findIndex(column => column.type === 'text');
+    if (page.histograms[view]?.length) {
+        columns.splice(firstText, 0, pictureColumn(row => {
+            const found = histogram(row);
+            return found && found.n > 1 && histogramBars(found);
+        }, 'Single calls'));
+    }
+    return [!!lengths && pictureColumn(row => bar(lengths[row] / longest, 0, color(row))), ...columns];
+}
+
+/**
+ * Nothing if the profile has no such rows.
+ * @param {string} view @param {{ top?: number, aside?: import('./dom.js').Child }} [options]
+ */
+export function reportCard(view, { top, aside } = {}) {
+    const report = page.tables[view], test = top ? null : searchTest();
+    if (!report)
+        return null;
+    /** @param {number} row */
+    const matches = row =>
+        !test || report.columns.some(({ cells }) => typeof cells[row] === 'string' && test(String(cells[row])));
+    const idle = cellsOf(report, 'idle');
+    const rows = [...report.functions.keys()].filter(top ? row => !idle?.[row] : matches).slice(0, top);
+    if (top && rows.length === 0)
+        return null;
+    return card(TITLES[view], aside,
+        rows.length === 0 ? el('p', { class: 'empty' }, 'No row matches.') : el('div', { class: 'wide' },
+            table(view, rows, columnsOf(view, report, rows, !!top), { sorts: !top && report.indents.length === 0 })),
+        notes(report.columns.map(({ footnote, cells }) => rows.some(row => cells[row]) && footnote)),
+        !top && report.leftOut > 0 &&
+            notes([`'tare report --view ${view}' has ${counted(report.leftOut, 'more row')}.`]));
+}
+
+/**
+ * @param {string} name @param {string} title @param {string[]} views
+ * @returns {import('./main.js').View}
+ */
+function reportView(name, title, views) {
+    const remarks = new Set(views.flatMap(view => page.tables[view]?.remarks ?? []));
+    const build = () => {
+        const selection = currentSelection(), aside = !selection.isWhole && 'All threads, whole run';
+        return {
+            element: el('div', { class: 'sheet' }, narrowedCard(selection, name),
+                views.map(view => reportCard(view, { aside })), el('div', {}, notes([...remarks]))),
+        };
+    };
+    return {
+        name,
+        title,
+        exists: views.some(view => page.tables[view]),
+        controls: ['threads', 'search'],
+        keys: ['search', 'sort'],
+        build,
+    };
+}
+
+export const reportViews = [
+    reportView('waits', 'Waits', ['waits', 'holders']),
+    reportView('timed', 'Timed calls', ['timed']),
+    reportView('zones', page.tables.zones ? 'Zones' : 'Values and probes',
+        ['zones', 'zone-tree', 'values', 'probes', 'arguments']),
+    reportView('gpu', 'GPU', ['gpu-devices', 'gpu', 'gpu-host']),
+];

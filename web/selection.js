@@ -1,0 +1,132 @@
+// The part of the profile that the address asks about: src/analysis/scope.h, and a range of time.
+import { chosen, chosenPeriod } from './address.js';
+import { columnScale } from './format.js';
+import { page } from './page.js';
+import { costsWithin, lanes } from './spans.js';
+import { METRICS, WAITING } from './states.js';
+
+/**
+ * @typedef {object} Selection
+ * @property {import('./states.js').Metric} metric
+ * @property {boolean[]} includes Each thread.
+ * @property {number[]?} range
+ * @property {boolean} isWhole All threads, for the whole run.
+ * @property {import('./page.js').Costs} costs Of all threads, within the range.
+ * @property {number[]} weights What each thread's costs are multiplied by, to make a mean run.
+ * @property {number} runs
+ * @property {number} threads In a mean run.
+ * @property {number} spent
+ * @property {number} samples
+ */
+
+export const SELECTION_KEYS = ['metric', 'thread', 'rank', 'range'];
+
+/** Each thread's place among them all, by rank and then by its start. */
+export const placeByStart = new Int32Array(page.threads.length);
+[...page.threads.entries()]
+    .sort(([, a], [, b]) => Number(a.rank) - Number(b.rank) || Number(a.start) - Number(b.start))
+    .forEach(([thread], place) => placeByStart[thread] = place);
+
+/** @param {import('./page.js').Thread} thread */
+function isChosen({ name, tid, rank }) {
+    // A comparison is of the threads that it was made for.
+    const wanted = page.comparison ? page.opening : { thread: chosen('thread'), rank: chosen('rank') };
+    return ['', name, String(tid)].includes(wanted.thread ?? '') && ['', String(rank)].includes(wanted.rank ?? '');
+}
+
+/** @param {import('./page.js').Thread[]} threads */
+export function countRuns(threads) {
+    return new Set(threads.map(thread => thread.run)).size;
+}
+
+/**
+ * Visits the selected costs in a metric, each with its weighted value.
+ * @param {Selection} selection @param {(row: number, value: number) => void} visit
+ */
+export function eachCost({ costs, weights, metric: own }, visit, metric = own) {
+    const { thread, measure, value } = costs;
+    for (let row = 0; row < costs.count; row++)
+        if (weights[thread[row]] > 0 && metric.includes[measure[row]])
+            visit(row, value[row] * weights[thread[row]]);
+}
+
+/** @returns {Selection} */
+function select() {
+    const range = lanes.length > 0 ? chosenPeriod('range') : null;
+    const includes = page.threads.map(isChosen);
+    // Only one run has a timeline.
+    const runShown = range ? page.threads[lanes[0].thread].run : -1;
+    const isTimed = page.threads.map((thread, i) =>
+        includes[i] && (range ? thread.run === runShown : thread.givesTimes));
+    const timed = page.threads.filter((_, i) => isTimed[i]), runs = countRuns(timed);
+    const selection = {
+        metric: METRICS.find(metric => metric.name === chosen('metric')) ?? METRICS[0],
+        includes,
+        range,
+        isWhole: !range && includes.every(Boolean),
+        costs: range ? costsWithin(range) : page.costs,
+        weights: isTimed.map(is => is ? 1 / runs : 0),
+        runs,
+        threads: runs && Math.round(timed.length / runs),
+        spent: 0,
+        samples: 0,
+    };
+    eachCost(selection, (row, value) => {
+        selection.spent += value;
+        selection.samples += selection.costs.samples[row];
+    });
+    return selection;
+}
+
+/** @type {{ key: string, selection: Selection } | undefined} */
+let last;
+
+/** The same object for as long as the address asks for the same. */
+export function currentSelection() {
+    const key = JSON.stringify(SELECTION_KEYS.map(chosen));
+    if (last?.key !== key)
+        last = { key, selection: select() };
+    return last.selection;
+}
+
+/**
+ * Keeps a result for as long as its selection lasts.
+ * @template Result
+ * @param {(selection: Selection) => Result} compute
+ * @returns {(selection: Selection) => Result}
+ */
+export function remembered(compute) {
+    const results = new WeakMap();
+    return selection => {
+        if (!results.has(selection))
+            results.set(selection, compute(selection));
+        return results.get(selection);
+    };
+}
+
+/** @param {Selection} selection */
+export function hasTooFewSamples({ metric, samples }) {
+    const isSampled = page.run.origin ? samples > 0 : metric.name === 'cpu';
+    return isSampled && samples < page.enoughSamples;
+}
+
+/**
+ * Whether so much blocked time deserves a column beside the metric's.
+ * @param {Selection} selection @param {number} seconds
+ */
+export function isNotableWait({ metric, spent }, seconds) {
+    return metric !== WAITING && !page.run.origin && seconds > 0.01 * spent;
+}
+
+/**
+ * For a column of its amounts, with no more digits than the samples support.
+ * @param {Selection} selection @param {number} largest
+ */
+export function scaleOf({ metric, spent, samples }, largest) {
+    return columnScale(metric.unit, largest, metric.name === 'cpu' && samples > 0 ? spent / samples : 0);
+}
+
+/** @param {import('./page.js').Thread} thread */
+export function threadName({ name, tid }) {
+    return [name ?? 'thread', tid].join(' ').trim();
+}

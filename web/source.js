@@ -1,0 +1,61 @@
+// A function's source, with the selection's amounts beside each line.
+import { el, figure, notes } from './dom.js';
+import { linesOf } from './figures.js';
+import { columnScale, largestOf } from './format.js';
+import { nameElement } from './names.js';
+import { page } from './page.js';
+import { isNotableWait, scaleOf } from './selection.js';
+
+const SYNTAX = {
+    comment: /\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\s.*|\/|$)/,
+    string: /"(?:\\.|[^"\\])*"/,
+    keyword: /\b(?:if|else|for|while|do|switch|case|return|break|continue|goto)\b/,
+};
+const TOKEN = new RegExp(Object.values(SYNTAX).map(pattern => `(${pattern.source})`).join('|'));
+const CLASSES = ['', ...Object.keys(SYNTAX)]; // Of the pieces that a split gives, in turn.
+
+/** @param {string} text */
+function highlight(text) {
+    return text.split(TOKEN).map((piece, i) =>
+        i % CLASSES.length === 0 ? piece : piece && el('span', { class: CLASSES[i % CLASSES.length] }, piece));
+}
+
+/** @param {import('./page.js').Listing} listing @param {boolean} hasWaits */
+function heading({ file, inlined }, hasWaits) {
+    return el('tr', {},
+        ['Self', 'Total', hasWaits && 'Waiting', 'Line'].map(word => word && el('th', { class: 'number' }, word)),
+        el('th', { class: 'code' }, el('div', { class: 'subject' }, file,
+            inlined && [nameElement(inlined), el('span', { class: 'tag' }, 'inlined')])));
+}
+
+/**
+ * Null if nothing is known of its lines.
+ * @param {import('./selection.js').Selection} selection @param {number} fn
+ */
+export function annotatedSource(selection, fn) {
+    const listings = page.sources[fn];
+    if (!listings)
+        return null;
+    const amounts = linesOf(selection, fn);
+    const largest = largestOf([...amounts.values()].flatMap(row => [row.self, row.total]));
+    const longestWait = largestOf([...amounts.values()].map(row => row.blocked));
+    const scale = scaleOf(selection, largest), waitScale = columnScale('s', longestWait);
+    const hasWaits = isNotableWait(selection, longestWait);
+    /** @param {[number, number, string]} line @param {number} i @param {[number, number, string][]} lines */
+    const row = ([number, id, text], i, lines) => {
+        const { self = 0, total = 0, blocked = 0 } = amounts.get(id) ?? {};
+        const heat = (total || self) / largest || 0;
+        return el('tr', { '--heat': heat, 'data-hottest': heat === 1, class: number > lines[i - 1]?.[0] + 1 && 'gap' },
+            el('td', { class: 'number' }, self > 0 && figure(self, scale)),
+            el('td', { class: 'number' }, total > 0 && figure(total, scale)),
+            hasWaits && el('td', { class: 'number wait', '--wait': blocked / longestWait },
+                blocked > 0 && figure(blocked, waitScale)),
+            el('td', { class: 'number faint' }, String(number)),
+            el('td', { class: 'code' }, highlight(text)));
+    };
+    return [
+        ...notes([...new Set(listings.map(listing => listing.warning))]),
+        el('table', { id: 'source' },
+            listings.map(listing => el('tbody', {}, heading(listing, hasWaits), listing.lines.map(row)))),
+    ];
+}

@@ -1,0 +1,111 @@
+// Each thread's or rank's time, as a bar divided by state.
+import { chosen, link } from './address.js';
+import { card, el, figure, legend } from './dom.js';
+import { amountIn, columnScale, count, largestOf } from './format.js';
+import { page } from './page.js';
+import { countRuns, placeByStart, threadName } from './selection.js';
+import { STATES, stateNamed, stateOfCost } from './states.js';
+
+/**
+ * @typedef {object} Group
+ * @property {string} label
+ * @property {import('./address.js').Changes} address That selects it.
+ * @property {number} place
+ * @property {boolean} isChosen
+ * @property {number[]} amounts By state.
+ */
+
+const FEW = 12;
+const GPU = stateNamed('gpu');
+
+const timed = page.threads.filter(thread => thread.givesTimes);
+const hasRanks = new Set(timed.map(thread => thread.rank)).size > 1;
+const runs = countRuns(timed);
+
+/** Threads have new ids in each run, so they are known by their name, and their turn under it. */
+function numberByName() {
+    /** @type {Map<string, number>} */
+    const counts = new Map(), numbers = page.threads.map(() => 0);
+    for (const i of [...numbers.keys()].sort((a, b) => placeByStart[a] - placeByStart[b])) {
+        const { run, rank, name } = page.threads[i], key = `${run} ${rank} ${name}`;
+        counts.set(key, numbers[i] = (counts.get(key) ?? 0) + 1);
+    }
+    return numbers;
+}
+
+const numbers = numberByName();
+
+/**
+ * A bar is of a rank until one is chosen.
+ * @param {import('./page.js').Thread} thread @param {number} number
+ * @returns {[string, import('./address.js').Changes]}
+ */
+function identify(thread, number) {
+    if (hasRanks && !chosen('rank'))
+        return [`Rank ${thread.rank ?? '?'}`, { rank: String(thread.rank ?? '') }];
+    if (runs > 1)
+        return [`${thread.name ?? 'thread'}${number > 1 ? ` #${number}` : ''}`, { thread: thread.name ?? '' }];
+    return [threadName(thread), { thread: String(thread.tid ?? thread.name ?? '') }];
+}
+
+/** @param {import('./selection.js').Selection} selection */
+function addUpGroups({ costs, includes, metric, range }) {
+    /** @type {Map<string, Group>} */
+    const groups = new Map();
+    const groupOf = page.threads.map((thread, i) => {
+        if (!thread.givesTimes || !['', String(thread.rank)].includes(chosen('rank')))
+            return null;
+        const [label, address] = identify(thread, numbers[i]);
+        const group = groups.get(label) ??
+            { label, address, place: placeByStart[i], isChosen: false, amounts: STATES.map(() => 0) };
+        group.isChosen ||= includes[i];
+        groups.set(label, group);
+        return group;
+    });
+    for (let row = 0; row < costs.count; row++) {
+        const group = groupOf[costs.thread[row]];
+        if (group && costs.value[row] > 0 && (!page.run.origin || metric.includes[costs.measure[row]]))
+            group.amounts[stateOfCost(costs, row)] += costs.value[row] / (range ? 1 : runs);
+    }
+    return [...groups.values()].sort((a, b) => a.place - b.place);
+}
+
+/**
+ * A device works beside its thread, so that time is no part of the thread's.
+ * @param {Group} group
+ */
+function hostTotal({ amounts }) {
+    return amounts.reduce((sum, amount, state) => sum + (state === GPU ? 0 : amount), 0);
+}
+
+/** @param {import('./selection.js').Selection} selection */
+export function threadsCard(selection) {
+    const groups = addUpGroups(selection), { unit, noun } = selection.metric;
+    const longest = largestOf(groups.flatMap(group => [hostTotal(group), group.amounts[GPU]]));
+    if (longest === 0 || (page.run.origin && groups.length < 2))
+        return null;
+    const shown = groups.length <= FEW || chosen('threads') === 'all' ? groups
+        : [...groups].sort((a, b) => b.amounts[0] - a.amounts[0]).slice(0, FEW);
+    const scale = columnScale(unit, longest), isFiltered = groups.some(group => !group.isChosen);
+    /** @param {number} state */
+    const label = state => page.run.origin ? noun : STATES[state].label;
+    /** @param {number} state @param {number} amount */
+    const caption = (state, amount) => amount / longest > 0.07 &&
+        (amount / longest > 0.2 ? `${label(state)} ` : '') + amountIn(unit)(amount);
+    /** @param {Group} group @param {boolean} onGpu */
+    const stack = (group, onGpu) => el('span', { class: onGpu ? 'stack thin' : 'stack' },
+        group.amounts.map((amount, state) => amount > 0 && onGpu === (state === GPU) && el('data', {
+            value: amount, title: `${label(state)}: ${amountIn(unit)(amount)}`, 'data-state': STATES[state].name,
+            '--length': amount / longest, '--color': `var(--${STATES[state].name})`,
+        }, !onGpu && caption(state, amount))));
+    return card(hasRanks && !chosen('rank') ? 'Ranks' : 'Threads',
+        legend(STATES.flatMap(({ name }, state) =>
+            shown.some(group => group.amounts[state] > longest / 1000) ? [[name, label(state)]] : [])),
+        el('div', { id: 'threads' }, shown.map(group =>
+            link(isFiltered && group.isChosen ? { thread: '' } : group.address, { class: !group.isChosen && 'passed' },
+                el('span', { class: 'label', title: group.label }, group.label),
+                el('span', {}, stack(group, false), group.amounts[GPU] > 0 && stack(group, true)),
+                figure(hostTotal(group), scale)))),
+        shown.length < groups.length && el('p', { class: 'note' }, `The ${FEW} busiest. `,
+            link({ threads: 'all' }, {}, `Show all ${count(groups.length)}`)));
+}

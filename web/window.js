@@ -1,0 +1,50 @@
+// The stretch of time that the timeline shows: its ruler, and the ways to move it.
+import { adjust, chosenPeriod, periodText } from './address.js';
+import { timeScale } from './format.js';
+import { TIMELINE_END } from './spans.js';
+
+const NARROWEST_S = 2e-7, TICK_PX = 110;
+
+/** @param {readonly number[]} wanted */
+function withinRun([from, to]) {
+    const length = Math.min(Math.max(to - from, NARROWEST_S), TIMELINE_END);
+    const start = Math.max(Math.min(from, TIMELINE_END - length), 0);
+    return [start, start + length];
+}
+
+export function currentWindow() {
+    return withinRun(chosenPeriod('window') ?? [0, TIMELINE_END]);
+}
+
+/** @param {readonly number[]} wanted */
+function moveTo(wanted) {
+    const [from, to] = withinRun(wanted);
+    adjust({ window: to - from < TIMELINE_END ? periodText([from, to]) : '' });
+}
+
+/** @param {number} fraction Of the window's width. */
+export function pan(fraction) {
+    const [from, to] = currentWindow(), step = fraction * (to - from);
+    moveTo([from + step, to + step]);
+}
+
+/** @param {number} factor For the window's width. @param {number} fixed The fraction that stays put. */
+export function zoom(factor, fixed = 0.5) {
+    const [from, to] = currentWindow();
+    const length = Math.max((to - from) * factor, NARROWEST_S), start = from + fixed * (to - from - length);
+    moveTo([start, start + length]);
+}
+
+/**
+ * Round times within a window, some way apart.
+ * @param {import('./lanes.js').Sight} sight
+ */
+export function ticks({ from, to, pixel }) {
+    const power = 10 ** Math.floor(Math.log10(TICK_PX * pixel));
+    const step = power * ([1, 2, 5].find(factor => factor * power >= TICK_PX * pixel) ?? 10);
+    const format = timeScale(to, step), first = Math.ceil(from / step);
+    return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => {
+        const time = (first + i) * step;
+        return { x: Math.round((time - from) / pixel), label: format(time) };
+    });
+}
