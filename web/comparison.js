@@ -17,18 +17,18 @@ const TOPICS = /** @type {const} */ ({
 
 /** @param {Comparison} comparison */
 function sidesCard({ sides, unit }) {
-    /** @param {string} heading @param {keyof Side['figures']} key */
-    const column = (heading, key, itsUnit = 's') => sides.some(side => side.figures[key] !== null) &&
-        numberColumn(heading, (/** @type {Side} */ side) => side.figures[key] ?? NaN,
-            columnScale(itsUnit, largestOf(sides.map(side => side.figures[key] ?? 0))));
     const hasWalls = sides.every(side => side.figures.wall !== null), varies = sides.some(side => side.runs > 1);
     const lengths = sides.map(({ figures }) => (hasWalls ? figures.wall : figures.spent) ?? 0);
+    const scale = columnScale('s', largestOf(sides.map(side => side.figures.wall ?? 0)));
+    /** @param {string} heading @param {keyof Side['figures']} key */
+    const column = (heading, key, format = scale) => sides.some(side => side.figures[key] !== null) &&
+        numberColumn(heading, (/** @type {Side} */ side) => side.figures[key] ?? NaN, format);
     return card('Side by side', varies && 'Means over the runs', el('div', { class: 'wide' }, table('sides', sides, [
         textColumn('', 'text', side => String.fromCharCode('A'.charCodeAt(0) + sides.indexOf(side))),
         pictureColumn(side => bar(lengths[sides.indexOf(side)] / largestOf(lengths), 0, 'accent')),
         column('Real', 'wall'), varies && column('Least', 'wallMin'), varies && column('Most', 'wallMax'),
         column('User', 'user'), column('System', 'system'), column('GPU', 'gpu'),
-        !hasWalls && column('In all', 'spent', unit),
+        !hasWalls && column('In all', 'spent', columnScale(unit, largestOf(lengths))),
         numberColumn('Runs', side => side.runs, count),
         textColumn('Profile', 'name', side => side.label,
             side => el('span', { class: 'name', title: side.label }, el('b', {}, side.label))),

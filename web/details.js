@@ -14,6 +14,8 @@ import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js'
 /** @typedef {import('./selection.js').Selection} Selection */
 /** @typedef {import('./figures.js').Arc} Arc */
 
+const FEW_ARCS = 7;
+
 /** @param {Selection} selection @param {number} fn @param {'callers' | 'callees'} side */
 function arcCard(selection, fn, side) {
     const arcs = arcsOf(selection, fn, side).filter(arc => arc.fn >= 0 || arc.calls > 0);
@@ -32,8 +34,13 @@ function arcCard(selection, fn, side) {
             arc.isTailCall && el('sup', {}, '†'),
         ]),
     ];
-    return arcs.length > 0 && card(side === 'callers' ? 'Callers' : 'Callees', null,
-        table(side, arcs, columns, { sorts: false }),
+    const isCut = arcs.length > FEW_ARCS + 1;
+    const few = table(side, isCut ? arcs.slice(0, FEW_ARCS) : arcs, columns, { sorts: false });
+    const more = el('button', { class: 'more', click: () => {
+        few.replaceWith(table(side, arcs, columns, { sorts: false }));
+        more.remove();
+    } }, `All ${count(arcs.length)}`);
+    return arcs.length > 0 && card(side === 'callers' ? 'Callers' : 'Callees', isCut && more, few,
         notes([arcs.some(arc => arc.isTailCall) && page.footnotes.tailCall]));
 }
 
@@ -44,9 +51,9 @@ function figuresOf(selection, fn) {
     /** @param {number} amount */
     const withShare = amount => el('span', {}, figure(amount, format),
         amount > 0 && el('span', { class: 'faint' }, ` ${percent(amount / spent)}`));
-    const change = page.comparison?.changes.functions.find(row => row.fn === page.comparison?.same[fn]);
+    const change = page.comparison?.changes.functions.find(row => row.fn === (page.comparison?.same[fn] ?? fn));
     return [
-        ['Self', withShare(self[fn])],
+        [page.comparison ? 'Self in B' : 'Self', withShare(self[fn])],
         ['Change in self', change && metric.name === page.opening.metric &&
             figure((change.after ?? NaN) - (change.before ?? NaN), signed(format))],
         ['Total', withShare(total[fn])],

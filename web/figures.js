@@ -25,6 +25,7 @@ function orderDepthFirst() {
 }
 
 const { order, ends } = orderDepthFirst();
+const callers = nodes.parent.map(parent => parent < 0 ? -1 : nodes.fn[parent]);
 
 /** @param {Selection} selection @returns {Amounts} */
 function addUpNodes(selection, metric = selection.metric) {
@@ -62,21 +63,26 @@ function tally(amounts, groups, count) {
 }
 
 /**
- * The groups that have any amount.
- * @param {Selection} selection @param {(node: number) => number | null} keyOf
+ * As tally(), by any key, but only of a function's nodes and their children. Gives the groups that
+ * have any amount.
+ * @param {Selection} selection @param {number} fn @param {(node: number) => number | null} keyOf
  */
-function tallyByKey(selection, keyOf) {
-    /** @type {Map<number, number>} */
-    const ids = new Map();
-    const groups = new Int32Array(nodes.count).map((_, node) => {
-        const key = keyOf(node);
-        if (key !== null && !ids.has(key))
-            ids.set(key, ids.size);
-        return key === null ? -1 : ids.get(key) ?? -1;
-    });
-    const [own, waits] = [nodeAmounts, nodeWaits].map(amounts => tally(amounts(selection), groups, ids.size).total);
-    return [...ids].map(([key, id]) => ({ key, total: own[id], blocked: waits[id] }))
-        .filter(row => row.total > 0 || row.blocked > 0);
+function tallyAround(selection, fn, keyOf) {
+    const own = nodeAmounts(selection), waits = nodeWaits(selection);
+    /** @type {Map<number, { key: number, total: number, blocked: number, coveredUntil: number }>} */
+    const groups = new Map();
+    for (let place = 0; place < nodes.count; place++) {
+        const node = order[place], key = nodes.fn[node] === fn || callers[node] === fn ? keyOf(node) : null;
+        if (key === null)
+            continue;
+        const { total = 0, blocked = 0, coveredUntil = 0 } = groups.get(key) ?? {};
+        if (place >= coveredUntil) {
+            groups.set(key, {
+                key, total: total + own.below[node], blocked: blocked + waits.below[node], coveredUntil: ends[place],
+            });
+        }
+    }
+    return [...groups.values()].filter(group => group.total > 0 || group.blocked > 0);
 }
 
 /**
@@ -162,8 +168,8 @@ export function arcsOf(selection, subject, side) {
     if (page.run.isFlat) {
         eachStated(selection, (caller, fn, total) => caller >= 0 && add(farEnd(caller, fn), 'total', total));
     } else {
-        const rows = tallyByKey(selection, node =>
-            nodes.isCall[node] ? farEnd(nodes.fn[nodes.parent[node]] ?? -1, nodes.fn[node]) : null);
+        const rows = tallyAround(selection, subject, node =>
+            nodes.isCall[node] ? farEnd(callers[node], nodes.fn[node]) : null);
         for (const { key, total, blocked } of rows) {
             add(key, 'total', total);
             add(key, 'blocked', blocked);
@@ -188,18 +194,19 @@ export function arcsOf(selection, subject, side) {
  */
 export function linesOf(selection, fn) {
     const { line } = page.nodeLines;
-    const rows = tallyByKey(selection, node => nodes.fn[node] === fn && line[node] >= 0 ? line[node] : null);
+    const rows = tallyAround(selection, fn, node => nodes.fn[node] === fn && line[node] >= 0 ? line[node] : null);
     const lines = new Map(rows.map(({ key, total, blocked }) =>
         [key, { self: 0, total: page.run.isFlat ? NaN : total, blocked }]));
-    nodeAmounts(selection).self.forEach((amount, top) => {
-        if (amount === 0 || nodes.fn[top] !== fn)
-            return;
+    const { self } = nodeAmounts(selection);
+    for (let top = 0; top < nodes.count; top++) {
+        if (nodes.fn[top] !== fn || self[top] === 0)
+            continue;
         const ids = new Set([line[top]]);
         for (let node = top; !nodes.isCall[node]; node = nodes.parent[node])
             ids.add(line[nodes.parent[node]]);
         for (const row of [...ids].flatMap(id => lines.get(id) ?? []))
-            row.self += amount;
-    });
+            row.self += self[top];
+    }
     return lines;
 }
 

@@ -13,8 +13,9 @@ import { Surface, scroller } from './surface.js';
 
 /** @typedef {import('./frames.js').Frame} Frame */
 /** @typedef {{ frame: Frame, left: number, right: number }} Box */
+/** @typedef {{ depth: number, left: number, right: number, count: number }} Crowd Siblings too thin to draw. */
 
-const ROW_PX = 20, NARROWEST_PX = 0.7;
+const ROW_PX = 20, NARROWEST_PX = 0.7, CALLERS_IN_SIGHT = 4;
 const SMALL_CHANGE = 0.02; // Of the whole. Below it a change fades, since it is probably noise.
 
 /**
@@ -24,20 +25,27 @@ const SMALL_CHANGE = 0.02; // Of the whole. Below it a change fades, since it is
 function layOut(tree, focus, width) {
     const rows = lineage(focus).map(frame => [{ frame, left: 0, right: width }]);
     const scale = width / tree.sizeOf(focus);
+    /** @type {Crowd[]} */
+    const crowds = [];
     for (;;) {
         /** @type {Box[]} */
         const row = [];
         for (let { frame, left } of rows[rows.length - 1]) {
+            let thin = 0, count = 0;
             for (const child of tree.childrenOf(frame)) {
-                const right = left + tree.sizeOf(child) * scale;
-                if (right - left < NARROWEST_PX)
-                    break;
-                row.push({ frame: child, left, right });
-                left = right;
+                const size = tree.sizeOf(child) * scale;
+                if (size >= NARROWEST_PX) {
+                    row.push({ frame: child, left, right: left += size });
+                } else {
+                    thin += size;
+                    count++;
+                }
             }
+            if (thin >= NARROWEST_PX)
+                crowds.push({ depth: rows.length, left, right: left + thin, count });
         }
         if (row.length === 0)
-            return rows;
+            return { rows, crowds };
         rows.push(row);
     }
 }
@@ -54,7 +62,8 @@ function colorOfChange({ total, before }, root) {
 function colorsIn(rows) {
     if (page.comparison)
         return [['less-3', 'Less than before'], ['same', 'About the same'], ['more-3', 'More']];
-    const seen = new Set(rows.slice(1).flat().map(box => colorOf(box.frame.subject).replace(/-\d$/, '-0')));
+    const shades = new Set(rows.slice(1).flatMap(row => row.map(box => colorOf(box.frame.subject))));
+    const seen = new Set([...shades].map(shade => shade.replace(/-\d$/, '-0')));
     /** @type {[string, string][]} */
     const all = [['own-0', 'Your code'], ['system-0', 'System libraries']];
     STATES.forEach(state => all.push([state.name, state.label]));
@@ -73,6 +82,7 @@ class FlameGraph {
         /** @type {boolean[]?} */
         this.matches = null;
         this.search = '';
+        this.hasZoomed = false;
         this.surface = new Surface({
             id: 'flame', tabindex: 0, role: 'application',
             'aria-label': 'Flame graph. Arrows move, Enter zooms in, Backspace zooms out.',
@@ -103,6 +113,7 @@ class FlameGraph {
 
     update() {
         const focus = frameAt(this.tree, chosen('zoom'));
+        this.hasZoomed ||= focus !== this.focus;
         if (focus !== this.focus)
             this.cursor = this.focus = focus;
         this.reset.hidden = focus === this.tree.root;
@@ -135,11 +146,19 @@ class FlameGraph {
 
     paint() {
         const { surface } = this, { pen } = surface, chosenFn = chosenFunction();
-        this.rows = layOut(this.tree, this.focus, surface.width);
-        this.scroller.setHeight(this.rows.length * ROW_PX);
+        const { rows, crowds } = layOut(this.tree, this.focus, surface.width);
+        this.rows = rows;
+        this.scroller.setHeight((rows.length + 1) * ROW_PX);
+        if (this.hasZoomed)
+            this.scroller.element.scrollTop = (this.focus.depth - CALLERS_IN_SIGHT) * ROW_PX;
+        this.hasZoomed = false;
         fill(this.key, legend(colorsIn(this.rows)));
         const top = this.scroller.element.scrollTop, first = Math.floor(top / ROW_PX);
         const cursor = surface.canvas.matches(':focus-visible') ? this.cursor : null;
+        for (const { depth, left, right, count } of crowds) {
+            const look = { name: counted(count, 'thin frame'), color: 'passed', ink: 'faint' };
+            surface.box(look, left, right, depth * ROW_PX - top, ROW_PX);
+        }
         pen.strokeStyle = surface.color('ink');
         for (const row of this.rows.slice(first, first + surface.height / ROW_PX + 2)) {
             for (const { frame, left, right } of row) {

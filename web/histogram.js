@@ -5,11 +5,11 @@ import { page } from './page.js';
 
 /** @typedef {import('./page.js').Histogram} Histogram */
 
-const histograms = new Map(Object.entries(page.histograms).map(([view, pairs]) => [view, new Map(pairs)]));
+const histograms = new Map(Object.entries(page.histograms).map(([view, all]) => [view, new Map(Object.entries(all))]));
 
 /** @param {string} view @param {string | number} subject A name, or for timed calls a function. */
 export function histogramOf(view, subject) {
-    return histograms.get(view)?.get(subject);
+    return histograms.get(view)?.get(String(subject));
 }
 
 /**

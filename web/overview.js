@@ -48,7 +48,7 @@ function rankingCard(selection) {
 }
 
 function build() {
-    const selection = currentSelection();
+    const selection = currentSelection(), { origin, command } = page.run;
     /** @param {string} view @param {string} tab */
     const excerpt = (view, tab) => narrowedCard(selection, view, TOP_ROWS) ?? reportCard(view, {
         top: TOP_ROWS,
@@ -58,7 +58,7 @@ function build() {
     const ifSeveral = view => (page.tables[view]?.functions.length ?? 0) > 1 && reportCard(view);
     return {
         element: el('div', { class: 'sheet narrow' },
-            answer(page.summary.length > 0 ? page.summary : [page.run.command ?? `A profile from ${page.run.origin}`], provenance(),
+            answer(origin ? [command ?? `A profile from ${origin}`] : page.summary, provenance(),
                 page.limits.length > 0 && el('div', { id: 'limits' }, page.limits.map(text => el('p', {}, text)))),
             threadsCard(selection), rankingCard(selection),
             excerpt('gpu', 'gpu'), excerpt('waits', 'waits'), excerpt('holders', 'waits'),

@@ -107,7 +107,7 @@ import { unpack } from './archive.js';
  * @property {Records<'thread' | 'caller' | 'fn' | 'calls'>} arcs
  * @property {Records<'caller' | 'fn'>} tailCalls
  * @property {Record<string, Report | undefined>} tables
- * @property {Record<string, [string | number, Histogram][] | undefined>} histograms
+ * @property {Record<string, Record<string, Histogram>>} histograms By view and subject.
  * @property {Record<number, Listing[] | undefined>} sources By function.
  * @property {{ lanes: PackedLane[], names: string[], gaps: string[] }} [timeline]
  * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished'>} tracks
@@ -121,6 +121,6 @@ import { unpack } from './archive.js';
 /** @type {Page} */
 export const page = await unpack(document.getElementById('archive')?.textContent ?? '').catch(cause => {
     document.body.textContent =
-        'This page is damaged or cut short, or the browser is older than 2023, so it cannot be shown.';
+        'This page is damaged or cut short, or the browser is older than 2024, so it cannot be shown.';
     throw cause;
 });

@@ -13,7 +13,8 @@ import { bar, pictureColumn, table, textColumn } from './table.js';
 
 /** @type {Record<string, string>} */
 const TITLES = {
-    waits: 'Waiting', holders: 'Who held the locks', timed: 'Timed calls', zones: 'Zones', 'zone-tree': 'Zones inside zones',
+    waits: 'Waiting', holders: 'Who held the locks', timed: 'Timed calls',
+    zones: 'Zones', 'zone-tree': 'Zones inside zones',
     values: 'Values', probes: 'Probes', arguments: 'Arguments of probes', gpu: 'Work on the GPU',
     'gpu-host': 'Calls on the host', 'gpu-devices': 'Devices', processes: 'Processes', runs: 'Runs',
 };
@@ -57,7 +58,9 @@ function adapt(view, report, { heading: word, key, type, cells, texts, footnote 
     const format = { id: String, count, amount: scale, single: duration, number, share: percent }[type];
     /** @param {number} row */
     const value = row => Number(cells[row] ?? NaN);
-    return { heading, kind: 'number', value, cell: row => figure(value(row), amount => texts[row] ?? format(amount)) };
+    /** @param {number} row */
+    const cell = row => figure(value(row), amount => texts[row] ?? format(amount));
+    return { heading, kind: 'number', value, cell };
 }
 
 /**
@@ -79,7 +82,7 @@ function columnsOf(view, report, rows, isExcerpt) {
         !isExcerpt || (!isDetail && rows.some(row => type === 'flag' ? cells[row] : cells[row] !== null)));
     const columns = shown.map(column => adapt(view, report, column, scale));
     const firstText = shown.findIndex(column => column.type === 'text');
-    if (page.histograms[view]?.length) {
+    if (rows.some(row => histogram(row))) {
         columns.splice(firstText, 0, pictureColumn(row => {
             const found = histogram(row);
             return found && found.n > 1 && histogramBars(found);

@@ -9,7 +9,7 @@ import { isNotableWait, scaleOf } from './selection.js';
 const SYNTAX = {
     comment: /\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\s.*|\/|$)/,
     string: /"(?:\\.|[^"\\])*"/,
-    keyword: /\b(?:if|else|for|while|do|switch|case|return|break|continue|goto)\b/,
+    keyword: /(?<!#)\b(?:if|else|for|while|do|switch|case|return|break|continue|goto)\b/,
 };
 const TOKEN = new RegExp(Object.values(SYNTAX).map(pattern => `(${pattern.source})`).join('|'));
 const CLASSES = ['', ...Object.keys(SYNTAX)]; // Of the pieces that a split gives, in turn.

@@ -173,7 +173,8 @@ class Timeline {
         const { ruler } = this, sight = this.sight(ruler), edges = this.rangeInPixels(sight);
         for (const { x, label } of ticks(sight)) {
             ruler.fill('line', x, ruler.height / 3, 1, ruler.height);
-            ruler.write('faint', label, x + 5, ruler.height / 2 + 1);
+            if (x + (label.length + 1) * ruler.letterWidth < ruler.width)
+                ruler.write('faint', label, x + 5, ruler.height / 2 + 1);
         }
         if (edges)
             ruler.fill('accent', edges[0], ruler.height - 3, edges[1] - edges[0] + 1, 3);

@@ -9,8 +9,8 @@ static char *default_path(const struct profile *profile)
     const char *name =
         profile->processes->len ? PROFILE_ROW(profile->processes, process, 0)->name : NULL;
     g_autofree char *safe = g_strdup(name && g_ascii_isalnum(*name) ? name : "profile");
-    return g_strconcat(
-        g_strcanon(safe, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_'), ".html", NULL);
+    return g_strconcat(g_strcanon(safe, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_'),
+                       ".html", NULL);
 }
 
 static bool write_page(const struct profile *profile, const struct page_options *options,
@@ -18,8 +18,8 @@ static bool write_page(const struct profile *profile, const struct page_options 
 {
     g_autofree char *path = chosen ? g_strdup(chosen) : default_path(profile);
     g_auto(Replacement) output = { 0 };
-    if (!pages_open(&output, path, chosen, err) || !page_write(output.file, profile, options, err) ||
-        !replacement_commit(&output, err))
+    if (!pages_open(&output, path, chosen, err) ||
+        !page_write(output.file, profile, options, err) || !replacement_commit(&output, err))
         return false;
     if (!chosen)
         fprintf(stderr, "tare: wrote %s; open it in a browser\n", path);
@@ -33,9 +33,10 @@ static bool html(int argc, char **argv, GError **err)
     gboolean without_source = false, without_timeline = false;
     g_auto(Choice) choice = { 0 };
     const GOptionEntry entries[] = {
-        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The page to write, or - (default: PROGRAM.html)", "PAGE" },
-        { "no-source", 0, 0, G_OPTION_ARG_NONE, &without_source,
-          "Leave out the text of the source", NULL },
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+          "The page to write, or - (default: PROGRAM.html)", "PAGE" },
+        { "no-source", 0, 0, G_OPTION_ARG_NONE, &without_source, "Leave out the text of the source",
+          NULL },
         { "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
           "Where the source is now; may be repeated", "FOLDER" },
         { "no-timeline", 0, 0, G_OPTION_ARG_NONE, &without_timeline,

@@ -15,10 +15,11 @@ static json_t *describe_threads(const struct profile *profile)
         const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
         const struct run *run = PROFILE_ROW(profile->runs, run, process->run);
         json_array_append_new(
-            threads, json_pack("{so so so so si sb sb sb}", "name", archive_text(thread->name), "tid",
-                               archive_id(thread->tid), "rank", archive_id(process->rank), "start", archive_number(thread->start_s), "run",
-                               process->run, "givesTimes", run->gives_times, "givesCounts",
-                               run->gives_counts, "counted", thread->counted));
+            threads, json_pack("{so so so so si sb sb sb}", "name", archive_text(thread->name),
+                               "tid", archive_id(thread->tid), "rank", archive_id(process->rank),
+                               "start", archive_number(thread->start_s), "run", process->run,
+                               "givesTimes", run->gives_times, "givesCounts", run->gives_counts,
+                               "counted", thread->counted));
     }
     return threads;
 }

@@ -106,7 +106,7 @@ static GString *join(const struct archive *archive)
     for (guint i = 0; i < archive->tables->len; i++)
         json_array_append_new(tables, describe(archive->tables->pdata[i]));
     json_auto_t *head = json_pack("{sO sO}", "root", archive->root, "tables", tables);
-    g_autofree char *text = json_dumps(head, JSON_COMPACT);
+    g_autofree char *text = json_dumps(head, JSON_COMPACT | JSON_SORT_KEYS);
     GString *bytes = g_string_new_len(text, (gssize)strlen(text) + 1);
     for (guint i = 0; i < archive->tables->len; i++) {
         const struct records *records = archive->tables->pdata[i];

@@ -6,6 +6,8 @@
 #include "report/changes.h"
 #include "report/verdict.h"
 
+#include <math.h>
+
 struct matching {
     const struct contrast *contrast;
     const struct match *earlier, *later; /* For each function of that side. */
@@ -127,13 +129,27 @@ static json_t *describe_changes(const struct matching *matching, enum topic topi
     return described;
 }
 
+static char *describe_ratio(const struct comparison *comparison, const struct contrast *contrast)
+{
+    g_autofree char *ratio = verdict_ratio(contrast), *interval = verdict_interval(contrast);
+    return g_strdup_printf("Real time, %c / %c: %s%s%s",
+                           verdict_letter(comparison, contrast->after),
+                           verdict_letter(comparison, contrast->before), ratio,
+                           interval ? ", with a 95% interval of " : "", interval ? interval : "");
+}
+
 static json_t *describe_verdict(const struct comparison *comparison)
 {
     json_t *sentences = json_pack("[o]", archive_take_text(verdict_of_all(comparison)));
-    for (guint i = 0; comparison->sides->len > 2 && i + 1 < comparison->sides->len; i++)
-        json_array_append_new(sentences,
-                              archive_take_text(verdict_of_pair(
-                                  comparison, PROFILE_ROW(comparison->contrasts, contrast, i))));
+    for (guint i = 0; i + 1 < comparison->sides->len; i++) {
+        const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, i);
+        if (comparison->sides->len > 2)
+            json_array_append_new(sentences,
+                                  archive_take_text(verdict_of_pair(comparison, contrast)));
+        if (!isnan(contrast->ratio))
+            json_array_append_new(sentences,
+                                  archive_take_text(describe_ratio(comparison, contrast)));
+    }
     return sentences;
 }
 
@@ -150,7 +166,8 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
                    const struct scope *before, const struct scope *after)
 {
     const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, 0);
-    const struct contender pair[] = { { .profile = before->profile }, { .profile = after->profile } };
+    const struct contender pair[] = { { .profile = before->profile },
+                                      { .profile = after->profile } };
     g_autoptr(GStringChunk) keys = g_string_chunk_new(BUFSIZ);
     g_autoptr(GPtrArray) matches = matching_find(pair, G_N_ELEMENTS(pair), keys);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
@@ -160,10 +177,9 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
     pack_earlier_nodes(archive, &matching, before);
     pack_earlier_costs(archive, before, contrast->after->metric, after->profile);
     json_t *changes = json_pack(
-        "{so so so so}", "functions", describe_changes(&matching, TOPIC_FUNCTIONS),
-        "waits", describe_changes(&matching, TOPIC_WAITS), "gpu",
-        describe_changes(&matching, TOPIC_GPU), "zones",
-        describe_changes(&matching, TOPIC_ZONES));
+        "{so so so so}", "functions", describe_changes(&matching, TOPIC_FUNCTIONS), "waits",
+        describe_changes(&matching, TOPIC_WAITS), "gpu", describe_changes(&matching, TOPIC_GPU),
+        "zones", describe_changes(&matching, TOPIC_ZONES));
     archive_set(archive, "comparison",
                 json_pack("{so so so so so so}", "sides", describe_sides(comparison->sides), "unit",
                           archive_text(comparison->unit), "verdict", describe_verdict(comparison),

@@ -40,7 +40,8 @@ static void add_bucket(GHashTable *histograms, const void *subject, const struct
     struct histogram *histogram = g_hash_table_lookup(histograms, subject);
     if (!histogram)
         return;
-    double from = position_of(histogram, bucket->low_s), to = position_of(histogram, bucket->high_s);
+    double from = position_of(histogram, bucket->low_s),
+           to = position_of(histogram, bucket->high_s);
     int first = MIN((int)from, BINS - 1);
     if (to <= first + 1) {
         histogram->bins[first] += (double)bucket->n;
@@ -66,19 +67,20 @@ static json_t *describe(const struct histogram *histogram)
                      archive_number(histogram->high_s), "bins", bins);
 }
 
-/* As pairs of a subject, which is a name or a function's number, and its histogram. */
+/* By subject, which is a name or a function's number. */
 static json_t *describe_all(GHashTable *histograms, bool by_name)
 {
-    json_t *pairs = json_array();
+    json_t *all = json_object();
     GHashTableIter each;
     g_hash_table_iter_init(&each, histograms);
     for (void *subject, *value; g_hash_table_iter_next(&each, &subject, &value);) {
         if (((const struct histogram *)value)->is_ambiguous)
             continue;
-        json_t *key = by_name ? archive_text(subject) : json_integer(GPOINTER_TO_INT(subject));
-        json_array_append_new(pairs, json_pack("[oo]", key, describe(value)));
+        g_autofree char *key =
+            by_name ? text_escape(subject) : g_strdup_printf("%d", GPOINTER_TO_INT(subject));
+        json_object_set_new(all, key, describe(value));
     }
-    return pairs;
+    return all;
 }
 
 static json_t *of_functions(const struct scope *scope)

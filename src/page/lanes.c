@@ -140,8 +140,12 @@ static int32_t node_of(const struct profile *profile, struct leaves *leaves,
 static json_t *pack_tracks(struct archive *archive, const struct profile *profile)
 {
     static const struct field fields[] = {
-        { "thread", CODING_RISING }, { "name", CODING_WHOLE }, { "node", CODING_RISING },
-        { "fn", CODING_WHOLE },      { "wait", CODING_WHOLE }, { "isUnfinished", CODING_WHOLE },
+        { "thread", CODING_RISING },
+        { "name", CODING_WHOLE },
+        { "node", CODING_RISING },
+        { "fn", CODING_WHOLE },
+        { "wait", CODING_WHOLE },
+        { "isUnfinished", CODING_WHOLE },
         { 0 },
     };
     struct records *records = archive_records(archive, "tracks", fields);
@@ -178,7 +182,11 @@ static json_t *describe_gaps(const struct packing *packing)
 bool lanes_pack(struct archive *archive, const struct scope *scope, GError **err)
 {
     static const struct field span_fields[] = {
-        { "gapNs", CODING_WHOLE }, { "lengthNs", CODING_WHOLE }, { "track", CODING_WHOLE }, { "isRecursive", CODING_WHOLE }, { 0 },
+        { "gapNs", CODING_WHOLE },
+        { "lengthNs", CODING_WHOLE },
+        { "track", CODING_WHOLE },
+        { "isRecursive", CODING_WHOLE },
+        { 0 },
     };
     static const struct field value_fields[] = { { "value", CODING_REAL }, { 0 } };
     json_auto_t *lanes = json_array();

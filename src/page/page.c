@@ -14,16 +14,18 @@
 static bool check_stacks(const struct profile *profile, GError **err)
 {
     return profile->nodes->len <= PAGE_MAX_NODES ||
-           fail(err, "a page holds a call tree of up to %d million nodes, and this one has more; "
-                     "'tare report' has no limit",
+           fail(err,
+                "a page holds a call tree of up to %d million nodes, and this one has more; "
+                "'tare report' has no limit",
                 PAGE_MAX_NODES / 1000000);
 }
 
 static bool check_timeline(const struct profile *profile, GError **err)
 {
     return timeline_event_count(profile) <= PAGE_MAX_EVENTS ||
-           fail(err, "a page holds a timeline of up to %d million events, and this one has more; "
-                     "leave it out with --no-timeline",
+           fail(err,
+                "a page holds a timeline of up to %d million events, and this one has more; "
+                "leave it out with --no-timeline",
                 PAGE_MAX_EVENTS / 1000000);
 }
 

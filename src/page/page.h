@@ -1,5 +1,5 @@
-/* page: a profile or a comparison as one HTML file that needs nothing else. Write errors are left in
- * the stream. */
+/* page: a profile or a comparison as one HTML file that needs nothing else. Write errors are left
+ * in the stream. */
 #pragma once
 
 #include "analysis/comparison.h"

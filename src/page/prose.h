@@ -11,5 +11,5 @@ struct prose {
 };
 
 void prose_open(struct prose *prose);
-char *prose_close(struct prose *prose);       /* The caller frees the text. */
+char *prose_close(struct prose *prose);        /* The caller frees the text. */
 json_t *prose_paragraphs(struct prose *prose); /* Closes it too. */

@@ -2,26 +2,31 @@
 #include "analysis/calls.h"
 #include "page/parts.h"
 
-    const struct field cost_fields[] = {
-        { "thread", CODING_RISING },
-        { "node", CODING_RISING },
-        { "measure", CODING_WHOLE },
-        { "wait", CODING_WHOLE },
-        { "value", CODING_REAL },
-        { "samples", CODING_WHOLE },
-        { 0 },
-    };
+const struct field cost_fields[] = {
+    { "thread", CODING_RISING },
+    { "node", CODING_RISING },
+    { "measure", CODING_WHOLE },
+    { "wait", CODING_WHOLE },
+    { "value", CODING_REAL },
+    { "samples", CODING_WHOLE },
+    { 0 },
+};
 
 static void pack_nodes(struct archive *archive, const struct scope *scope)
 {
     static const struct field fields[] = {
-        { "parent", CODING_RISING }, { "fn", CODING_WHOLE }, { "isCall", CODING_WHOLE }, { "toResponsible", CODING_WHOLE }, { 0 },
+        { "parent", CODING_RISING },
+        { "fn", CODING_WHOLE },
+        { "isCall", CODING_WHOLE },
+        { "toResponsible", CODING_WHOLE },
+        { 0 },
     };
     struct records *records = archive_records(archive, "nodes", fields);
     g_autofree int32_t *responsible = site_find_responsible(scope->profile);
     for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
         RECORDS_ADD(records, PROFILE_ROW(scope->profile->nodes, node, i)->parent,
-                    scope_function(scope, i), scope->owners[i] == i, responsible[i] == PROFILE_NONE ? PROFILE_NONE : i - responsible[i]);
+                    scope_function(scope, i), scope->owners[i] == i,
+                    responsible[i] == PROFILE_NONE ? PROFILE_NONE : i - responsible[i]);
 }
 
 static void pack_costs(struct archive *archive, const struct scope *scope)

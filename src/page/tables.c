@@ -7,17 +7,19 @@
 enum { MAX_ROWS = 2000 };
 
 static const char *const view_names[] = {
-    "waits", "holders", "timed",    "zones",       "zone-tree", "values", "probes", "arguments",
-    "gpu",   "gpu-host", "gpu-devices", "processes", "runs",   NULL,
+    "waits",     "holders", "timed",    "zones",       "zone-tree", "values", "probes",
+    "arguments", "gpu",     "gpu-host", "gpu-devices", "processes", "runs",   NULL,
 };
 
 static const char *type_of(const struct column *column)
 {
     static const char *const types[] = {
-        [COLUMN_TEXT] = "text",       [COLUMN_LIST] = "text",     [COLUMN_FLAG] = "flag",
-        [COLUMN_ID] = "id",           [COLUMN_COUNT] = "count",   [COLUMN_AMOUNT] = "amount",
-        [COLUMN_PER_CALL] = "single", [COLUMN_NUMBER] = "number", [COLUMN_SHARE] = "share",
-        [COLUMN_CUMULATIVE] = "share", [COLUMN_PLACE] = "place",
+        [COLUMN_TEXT] = "text",       [COLUMN_LIST] = "text",
+        [COLUMN_FLAG] = "flag",       [COLUMN_ID] = "id",
+        [COLUMN_COUNT] = "count",     [COLUMN_AMOUNT] = "amount",
+        [COLUMN_PER_CALL] = "single", [COLUMN_NUMBER] = "number",
+        [COLUMN_SHARE] = "share",     [COLUMN_CUMULATIVE] = "share",
+        [COLUMN_PLACE] = "place",
     };
     return types[column->type];
 }
@@ -45,7 +47,8 @@ static json_t *describe_column(const struct table *table, const struct column *c
         const struct entry *entry = table_entry(table, i);
         json_t *cell = describe_cell(table, entry, column);
         json_array_append_new(cells, cell);
-        is_known |= column->type == COLUMN_FLAG ? json_number_value(cell) != 0 : !json_is_null(cell);
+        is_known |=
+            column->type == COLUMN_FLAG ? json_number_value(cell) != 0 : !json_is_null(cell);
         is_varied |= !json_equal(cell, json_array_get(cells, 0));
         if (column->show && column->type > COLUMN_LIST)
             json_array_append_new(texts, archive_take_text(column->show(
@@ -54,8 +57,9 @@ static json_t *describe_column(const struct table *table, const struct column *c
     if (!is_known || (column->if_varied && !is_varied))
         return NULL;
     return json_pack("{ss ss? ss ss? sb sO sO}", "heading", column->heading, "key", column->key,
-                     "type", type_of(column), "footnote", column->footnote, "isDetail", column->is_detail || (column->spare && column->type != COLUMN_PLACE), "cells", cells, "texts",
-                     texts);
+                     "type", type_of(column), "footnote", column->footnote, "isDetail",
+                     column->is_detail || (column->spare && column->type != COLUMN_PLACE), "cells",
+                     cells, "texts", texts);
 }
 
 /* Rows that show a place begin with a site. */

@@ -1,0 +1,5 @@
+# One test, because starting the browser costs more than most of its cases.
+add_test(NAME web/page COMMAND python3 -B -m unittest discover -v -s tests/web -t .
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(web/page PROPERTIES TIMEOUT 900 COST 60
+    ENVIRONMENT "TARE=$<TARGET_FILE:tare>;TARE_OPENCL=$<BOOL:${TARE_OPENCL}>")

@@ -1,0 +1,1 @@
+"""Tests of `tare html`, in a real browser."""
