@@ -49,8 +49,7 @@ function changesTable(id, rows, unit, sorts) {
             ...numberColumn('Change', change, signed(scale)),
             cell: row => el(row.significant ? 'b' : 'span', {}, figure(change(row), signed(scale))),
         },
-        rows.some(row => row.significant) &&
-            textColumn('Significant', 'text', row => row.significant ? 'yes' : ''),
+        textColumn('Significant', 'text', row => row.significant ? 'yes' : 'no'),
         numberColumn('Before', row => row.before ?? NaN, scale),
         numberColumn('After', row => row.after ?? NaN, scale),
         hasCalls && numberColumn('Calls before', row => row.callsBefore ?? NaN, count),
@@ -58,6 +57,7 @@ function changesTable(id, rows, unit, sorts) {
         rows.some(row => row.kind) && textColumn('Kind', 'text', row => row.kind ?? ''),
         textColumn('Name', 'name', row => row.name, row => [
             row.fn >= 0 ? functionLink(row.fn, row.name) : nameElement(row.name),
+            row.isIdle && el('span', { class: 'tag' }, 'idle'),
             row.presence && el('span', { class: 'tag' }, row.presence),
         ]),
     ], { sorts }));
@@ -69,7 +69,8 @@ function changesTable(id, rows, unit, sorts) {
 function changeCards({ changes, unit }, choose, isExcerpt) {
     return Object.entries(TOPICS).map(([topic, title]) => {
         const rows = choose(changes[/** @type {keyof TOPICS} */ (topic)]);
-        return rows.length > 0 && card(title, isExcerpt ? link({ view: 'changes' }, {}, 'All changes') : 'B against A',
+        return rows.length > 0 && card(title,
+            el('span', {}, 'B against A', isExcerpt && [' · ', link({ view: 'changes' }, {}, 'All changes')]),
             changesTable(topic, rows, topic === 'functions' ? unit : 's', !isExcerpt));
     });
 }
@@ -92,5 +93,6 @@ export function changesView(comparison) {
         const content = cards.some(Boolean) ? cards : el('p', { class: 'empty' }, 'No row matches.');
         return { element: el('div', { class: 'sheet' }, content) };
     };
-    return { name: 'changes', title: 'Changes', exists: true, controls: ['search'], keys: ['search', 'sort'], build };
+    const exists = Object.values(comparison.changes).some(rows => rows.length > 0);
+    return { name: 'changes', title: 'Changes', exists, controls: ['search'], keys: ['search', 'sort'], build };
 }

@@ -248,7 +248,7 @@ class FlameGraph {
 export const flameView = {
     name: 'flame',
     title: 'Flame graph',
-    exists: !page.run.isFlat && page.costs.count > 0,
+    exists: !page.run.isFlat && page.costs.count > 0 && page.comparison?.hasStacks !== false,
     controls: ['metric', 'threads', 'search'],
     keys: ['direction', 'widths'],
     build: () => new FlameGraph(),

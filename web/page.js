@@ -72,10 +72,12 @@ import { unpack } from './archive.js';
  * @property {number?} callsBefore
  * @property {number?} callsAfter
  * @property {boolean} significant
+ * @property {boolean} isIdle
  * @property {string?} presence
  *
  * @typedef {object} Comparison The rest of the page is then about the later side.
  * @property {Side[]} sides
+ * @property {boolean} hasStacks On the earlier side.
  * @property {string} unit
  * @property {string[]} verdict
  * @property {string[]} remarks

@@ -1,6 +1,7 @@
 /* What a comparison adds to the page of its later side: the earlier side's stacks, in terms of the
  * later one's functions, and the verdict. */
 #include "analysis/matching.h"
+#include "analysis/overview.h"
 #include "page/parts.h"
 #include "report/caveats.h"
 #include "report/changes.h"
@@ -118,13 +119,13 @@ static json_t *describe_changes(const struct matching *matching, enum topic topi
             is_function ? find(matching, matches[change->site.function].key) : PROFILE_NONE;
         json_array_append_new(
             described,
-            json_pack("{so so si so so so so sb ss?}", "name",
+            json_pack("{so so si so so so so sb sb ss?}", "name",
                       archive_text(change->name ? change->name : MARKER_UNSAMPLED), "kind",
                       archive_text(change->kind), "fn", function, "before",
                       archive_number(change->before), "after", archive_number(change->after),
                       "callsBefore", archive_number(change->calls_before), "callsAfter",
                       archive_number(change->calls_after), "significant", change->is_significant,
-                      "presence", presence_names[change->presence]));
+                      "isIdle", change->is_idle, "presence", presence_names[change->presence]));
     }
     return described;
 }
@@ -180,9 +181,10 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
         "{so so so so}", "functions", describe_changes(&matching, TOPIC_FUNCTIONS), "waits",
         describe_changes(&matching, TOPIC_WAITS), "gpu", describe_changes(&matching, TOPIC_GPU),
         "zones", describe_changes(&matching, TOPIC_ZONES));
+    bool has_stacks = !overview_of(before->profile).is_flat && !isnan(contrast->before->spent);
     archive_set(archive, "comparison",
-                json_pack("{so so so so so so}", "sides", describe_sides(comparison->sides), "unit",
-                          archive_text(comparison->unit), "verdict", describe_verdict(comparison),
-                          "remarks", describe_caveats(comparison), "changes", changes, "same",
-                          same));
+                json_pack("{sb so so so so so so}", "hasStacks", has_stacks, "sides",
+                          describe_sides(comparison->sides), "unit", archive_text(comparison->unit),
+                          "verdict", describe_verdict(comparison), "remarks",
+                          describe_caveats(comparison), "changes", changes, "same", same));
 }

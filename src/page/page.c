@@ -102,12 +102,9 @@ bool page_write_comparison(FILE *out, const struct comparison *comparison,
     later.opening.metric = contrast->after->metric;
     g_autoptr(Archive) archive = archive_new();
     g_autoptr(Scope) after = pack_profile(archive, contrast->after->profile, &later, err);
-    struct selection earlier = options->opening;
-    earlier.metric = contrast->before->metric;
-    g_autoptr(Scope) before = after ? scope_new(contrast->before->profile, earlier, err) : NULL;
-    if (!before)
+    if (!after)
         return false;
-    contrast_pack(archive, comparison, before, after);
+    contrast_pack(archive, comparison, contrast->before->scope, after);
 
     struct prose prose;
     prose_open(&prose);

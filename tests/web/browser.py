@@ -18,9 +18,8 @@ CONTROL = 2  # Among the protocol's modifiers.
 
 # A picture asks for a frame when it changes, and is painted in that one.
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-READY = """new Promise(function look(done) {
-    document.querySelector('main') || document.body?.firstChild?.data?.startsWith('This page')
-        ? done() : setTimeout(look, 5, done); })"""
+IS_SHOWN = """new Promise(done => setTimeout(done, 5)).then(() =>
+    !!document.querySelector('main') || !document.getElementById('archive'))"""
 
 
 class Browser:
@@ -105,7 +104,9 @@ class Browser:
         self.call("Page.navigate", url=f"{page.as_uri()}?{self.last_id}#{address}")
         while not self.has_loaded:
             self.receive()
-        self.evaluate(READY)
+        while not self.evaluate(IS_SHOWN):
+            if self.complaints:
+                raise RuntimeError(f"the page did not start: {self.complaints}")
         self.settle()
 
     def back(self) -> None:
