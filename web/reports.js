@@ -51,7 +51,8 @@ function adapt(view, report, { heading: word, key, type, cells, texts, footnote 
         return textColumn('', 'text', text, row => !!cells[row] && el(footnote ? 'sup' : 'span', {}, word));
     if (type === 'text' && NAME_KEYS.includes(key ?? '')) {
         return textColumn(heading, 'name', text, row => text(row) && el('span',
-            { class: 'indent', '--depth': report.indents[row] ?? 0 }, nameCell(view, report.functions[row], text(row))));
+            { class: 'indent', '--depth': report.indents[row] ?? 0 },
+            nameCell(view, report.functions[row], text(row))));
     }
     if (type === 'text' || type === 'place')
         return textColumn(heading, type, text);

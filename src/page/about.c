@@ -82,10 +82,19 @@ static json_t *list_wait_kinds(void)
     return kinds;
 }
 
+const char *about_origin(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->runs->len; i++)
+        if (PROFILE_ROW(profile->runs, run, i)->origin)
+            return PROFILE_ROW(profile->runs, run, i)->origin;
+    return NULL;
+}
+
 void about_pack(struct archive *archive, const struct scope *scope, const GArray *functions)
 {
     const struct profile *profile = scope->profile;
     struct run run = overview_of(profile);
+    run.origin = about_origin(profile);
     archive_set(archive, "run",
                 json_pack("{so so so so so sb}", "command", archive_text(run.command), "host",
                           archive_text(run.host), "started", archive_number(run.started_unix_s),

@@ -67,7 +67,7 @@ static char *describe_plainly(const struct profile *profile)
 {
     struct prose prose;
     prose_open(&prose);
-    if (overview_of(profile).origin)
+    if (about_origin(profile))
         report_print(prose.out, profile,
                      &(struct report_request){ .selection = SELECTION_ALL, ARRANGEMENT_DEFAULT },
                      NULL);

@@ -7,6 +7,7 @@
 
 /* The run, its threads and metrics, and the sentences of the summary. */
 void about_pack(struct archive *archive, const struct scope *scope, const GArray *functions);
+const char *about_origin(const struct profile *profile); /* Of any run that another tool took. */
 
 /* Each function, with what the page cannot add up for itself. The rows are of struct flat_row. */
 void functions_pack(struct archive *archive, const struct scope *scope, const GArray *rows);

@@ -125,8 +125,9 @@ void sources_pack(struct archive *archive, const struct scope *scope, bool has_t
                                  ? line_id(&packing, node->function, node->file, node->line)
                                  : PROFILE_NONE);
     }
+    g_autoptr(GArray) measures = pool_measures(profile->measures);
     struct profile pooled = *profile;
-    g_autoptr(GArray) measures = pooled.measures = pool_measures(profile->measures);
+    pooled.measures = measures;
     g_autoptr(Scope) listed = scope_new(&pooled, scope->selection, NULL);
     archive_set(archive, "sources", describe_all(&packing, listed, has_text, folders));
     ids_clear(&packing.files);

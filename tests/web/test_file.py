@@ -7,7 +7,7 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
-from .case import FOLDER, PageCase, attempt, page_of, recorded, shell
+from .case import FOLDER, PageCase, attempt, page_of, record, recorded, shell
 
 MARKUP = "</script></title></noscript><img src=x onerror=document.title=1>{{data}}"
 
@@ -97,6 +97,12 @@ class File(PageCase):
         self.assertIn("true finished", self.texts("h1")[0])
         self.assertIn("too few to rank", self.texts("#spent")[0])
         self.browser.press(*"2345")
+
+    def test_runs_of_mixed_origin(self) -> None:
+        shell(f"cp {record('before', '--runs 2')} mixed.tare && sqlite3 mixed.tare \"UPDATE runs "
+              "SET origin = 'gprof' WHERE id = 0; UPDATE measures SET name = 'their ' || name\"")
+        self.browser.open(page_of("mixed.tare"))
+        self.assertIn("of their cpu", self.texts("#spent")[0])
 
     def test_limit_of_events(self) -> None:
         shell(f"cp {recorded()} long.tare && sqlite3 long.tare 'UPDATE chunks SET n = 1000000'")
