@@ -60,3 +60,5 @@ awkward(clang-O3-unprivileged variant --compiler=clang --level=3 --unprivileged)
 set(untimed -s /backtrace -s /return-address)
 awkward(gcc-O2-timed variant "--run-flags=--time '*'" ${untimed})
 awkward(clang-O2-timed-arcs variant --compiler=clang "--run-flags=--time '*' --arcs" ${untimed})
+
+add_subdirectory(web)

@@ -12,6 +12,7 @@ int command_attach(int argc, char **argv, GError **err);
 int command_report(int argc, char **argv, GError **err);
 int command_show(int argc, char **argv, GError **err);
 int command_compare(int argc, char **argv, GError **err);
+int command_html(int argc, char **argv, GError **err);
 int command_export(int argc, char **argv, GError **err);
 int command_probes(int argc, char **argv, GError **err);
 int command_statics(int argc, char **argv, GError **err);

@@ -1,7 +1,9 @@
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/contest.h"
+#include "cli/pages.h"
 #include "cli/profiles.h"
+#include "page/page.h"
 #include "record/output.h"
 #include "record/record.h"
 #include "report/comparison.h"
@@ -30,6 +32,9 @@ typedef struct options {
     struct contest contest;
     struct limits limits;
     struct comparison_request request;
+    char *page_path;
+    gboolean no_source;
+    struct replacement page;
 } Options;
 
 static void options_clear(struct options *o)
@@ -49,6 +54,8 @@ static void options_clear(struct options *o)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     choice_clear(&o->choice);
+    replacement_clear(&o->page);
+    g_free(o->page_path);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -74,6 +81,8 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
           "Fail if a function's calls, or all together, grow by more than this", "PERCENT" },
         { "format", 0, 0, text, &o->format, "text (default), markdown or json", "FORMAT" },
+        { "html", 0, 0, text, &o->page_path, "Also write the comparison as one page", "PAGE" },
+        { "no-source", 0, 0, flag, &o->no_source, "Leave the source out of that page", NULL },
         { "top", 0, 0, text, &o->top, "The N largest changes, however small; 0 for all", "N" },
         { "filter", 0, 0, list, &o->filters,
           "Only these functions, also for the gate on calls (repeatable)", "GLOB" },
@@ -251,6 +260,10 @@ static int present(struct options *o, char **labels, const GPtrArray *profiles,
         fail_errno(err, "cannot write the comparison");
         return EXIT_ERROR;
     }
+    struct page_options page = { selection, .without_source = o->no_source };
+    if (o->page_path && !(page_write_comparison(o->page.file, comparison, &page, err) &&
+                          replacement_commit(&o->page, err)))
+        return EXIT_ERROR;
     return conclude(comparison, rulings, err);
 }
 
@@ -277,7 +290,7 @@ static int compare(struct options *o, GError **err)
     char **labels = find_labels(o, err);
     g_autoptr(GPtrArray) outputs =
         labels ? prepare_outputs(o->folder, g_strv_length(labels), err) : NULL;
-    if (!outputs)
+    if (!outputs || (o->page_path && !pages_open(&o->page, o->page_path, true, err)))
         return EXIT_ERROR;
     g_autoptr(GPtrArray) profiles =
         o->contest.commands ? contest_hold(&o->contest, err) : load(o, err);

@@ -15,6 +15,7 @@ static const struct command {
     { "report", "[PROFILE]", "tables from a profile: text, JSON or CSV", command_report },
     { "show", "FUNCTION [PROFILE]", "its callers, callees, waits and source", command_show },
     { "compare", "[A B...] | -c CMD -c CMD...", "which is faster, and why", command_compare },
+    { "html", "[-o PAGE] [PROFILE]", "everything as one offline page", command_html },
     { "export", "--to FORMAT -o PATH [PROFILE]", "a profile for another viewer", command_export },
     { "probes", "BINARY", "the static probes of a program or library", command_probes },
     { "statics", "BINARY|JAR [--profile FILE]", "its static state, and which threads write it",
