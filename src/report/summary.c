@@ -224,19 +224,17 @@ static void print_next_step(const struct summary *summary, const char *saved_as,
     /* Without a name, a command takes the newest profile in this folder. */
     bool is_found = !strchr(saved_as, '/') && g_str_has_suffix(saved_as, ".tare") &&
                     !g_str_has_suffix(saved_as, ".old.tare");
-    bool has_timeline = profile->tracks->len > 0;
-    g_autofree char *show = view || suspect == PROFILE_NONE ? NULL : show_command(profile, suspect);
+    g_autofree char *path = as_argument(saved_as);
+    g_autofree char *file =
+        is_found ? g_strdup("") : g_strconcat(*saved_as == '-' ? " ./" : " ", path, NULL);
+    g_autofree char *show = suspect == PROFILE_NONE ? NULL : show_command(profile, suspect);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "Saved %s. Next: tare %s", saved_as,
-                    has_timeline ? "export"
-                    : show       ? show
-                                 : "report");
-    if (!is_found)
-        text_append(line, *saved_as == '-' ? " ./" : " ", as_argument(saved_as), "");
-    if (has_timeline)
-        g_string_append(line, " --to perfetto -o timeline.json");
-    else if (view)
-        g_string_append_printf(line, " --view %s", view);
+    g_string_printf(line, "Saved %s. Next: tare ", saved_as);
+    if (view)
+        g_string_append_printf(line, "report%s --view %s", file, view);
+    else
+        g_string_append_printf(line, "%s%s", show ? show : "report", file);
+    g_string_append_printf(line, ", or tare html%s", file);
     g_autofree char *safe = text_escape(line->str); /* Not wrapped, so that it can be pasted. */
     fprintf(summary->out, "\n%s\n", safe);
 }

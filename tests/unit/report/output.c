@@ -245,7 +245,7 @@ static void test_summary(void)
     assert_has(text, "0.30 s\\*.* swap");
     assert_has(text, "4.00 s +for a lock in work +prog.c:92, 2 threads$");
     assert_has(text, "950 samples on CPU, none lost.* about 1%");
-    assert_has(text, "^Saved prog.tare. Next: tare show sort$");
+    assert_has(text, "^Saved prog.tare. Next: tare show sort, or tare html$");
     assert_lacks(text, "█|\\x1b");
 }
 
