@@ -4,6 +4,8 @@ import { card, el, figure } from './dom.js';
 import { columnScale, count, largestOf, signed } from './format.js';
 import { functionLink, nameElement, searchTest } from './names.js';
 import { answer, trustCard } from './overview.js';
+import { page } from './page.js';
+import { METRICS } from './states.js';
 import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
 
 /** @typedef {import('./page.js').Comparison} Comparison */
@@ -35,8 +37,10 @@ function sidesCard({ sides, unit }) {
     ], { sorts: false })));
 }
 
-/** @param {string} id @param {Change[]} rows @param {string} unit @param {boolean} sorts */
-function changesTable(id, rows, unit, sorts) {
+/** @param {Comparison} comparison @param {string} id @param {Change[]} rows @param {boolean} sorts */
+function changesTable({ sides: [a, b], unit: functionsUnit }, id, rows, sorts) {
+    const unit = id === 'functions' ? functionsUnit : 's';
+    const isTested = a.runs > 1 && b.runs > 1 || rows.some(row => row.significant); // Else "no" would be a guess.
     /** @param {Change} row */
     const change = row => (row.after ?? NaN) - (row.before ?? NaN);
     const scale = columnScale(unit, largestOf(rows.flatMap(row => [row.before ?? 0, row.after ?? 0])));
@@ -44,12 +48,12 @@ function changesTable(id, rows, unit, sorts) {
     const hasCalls = rows.some(row => row.callsBefore || row.callsAfter);
     return el('div', { class: 'wide' }, table(id, rows, [
         pictureColumn(row => bar(Math.abs(change(row)) / largest, 0,
-            `${change(row) > 0 ? 'more' : 'less'}-${row.significant ? 3 : 1}`)),
+            `${change(row) > 0 ? 'more' : 'less'}-${row.significant || !isTested ? 3 : 1}`)),
         {
             ...numberColumn('Change', change, signed(scale)),
             cell: row => el(row.significant ? 'b' : 'span', {}, figure(change(row), signed(scale))),
         },
-        textColumn('Significant', 'text', row => row.significant ? 'yes' : 'no'),
+        isTested && textColumn('Significant', 'text', row => row.significant ? 'yes' : 'no'),
         numberColumn('Before', row => row.before ?? NaN, scale),
         numberColumn('After', row => row.after ?? NaN, scale),
         hasCalls && numberColumn('Calls before', row => row.callsBefore ?? NaN, count),
@@ -60,27 +64,32 @@ function changesTable(id, rows, unit, sorts) {
             row.isIdle && el('span', { class: 'tag' }, 'idle'),
             row.presence && el('span', { class: 'tag' }, row.presence),
         ]),
+        rows.some(row => row.object) && textColumn('For', 'text', row => row.object ?? ''),
+        rows.some(row => row.place) && textColumn('Source', 'place', row => row.place ?? ''),
     ], { sorts }));
 }
 
 /**
  * @param {Comparison} comparison @param {(rows: Change[]) => Change[]} choose @param {boolean} isExcerpt
  */
-function changeCards({ changes, unit }, choose, isExcerpt) {
+function changeCards(comparison, choose, isExcerpt) {
+    const { noun } = METRICS.find(metric => metric.name === page.opening.metric) ?? METRICS[0];
     return Object.entries(TOPICS).map(([topic, title]) => {
-        const rows = choose(changes[/** @type {keyof TOPICS} */ (topic)]);
+        const rows = choose(comparison.changes[/** @type {keyof TOPICS} */ (topic)]);
         return rows.length > 0 && card(title,
-            el('span', {}, 'B against A', isExcerpt && [' · ', link({ view: 'changes' }, {}, 'All changes')]),
-            changesTable(topic, rows, topic === 'functions' ? unit : 's', !isExcerpt));
+            el('span', {}, topic === 'functions' && `Self ${noun} · `, 'B against A',
+                isExcerpt && [' · ', link({ view: 'changes' }, {}, 'All changes')]),
+            changesTable(comparison, topic, rows, !isExcerpt));
     });
 }
 
 /** @param {Comparison} comparison @returns {import('./main.js').View} */
 export function verdictView(comparison) {
+    /** @param {Change[]} rows */
+    const largest = rows => rows.filter(row => row.before !== row.after && !row.isIdle).slice(0, TOP);
     const build = () => ({
         element: el('div', { class: 'sheet narrow' }, answer(comparison.verdict), sidesCard(comparison),
-            changeCards(comparison, rows => rows.filter(row => row.before !== row.after).slice(0, TOP), true),
-            trustCard(comparison.remarks)),
+            changeCards(comparison, largest, true), trustCard(comparison.remarks)),
     });
     return { name: 'overview', title: 'Overview', exists: true, controls: [], keys: [], build };
 }
@@ -89,7 +98,9 @@ export function verdictView(comparison) {
 export function changesView(comparison) {
     const build = () => {
         const test = searchTest();
-        const cards = changeCards(comparison, rows => rows.filter(row => !test || test(row.name)), false);
+        /** @param {Change} row */
+        const isFound = ({ name, object, place }) => !test || [name, object, place].some(text => text && test(text));
+        const cards = changeCards(comparison, rows => rows.filter(isFound), false);
         const content = cards.some(Boolean) ? cards : el('p', { class: 'empty' }, 'No row matches.');
         return { element: el('div', { class: 'sheet' }, content) };
     };

@@ -66,6 +66,8 @@ import { unpack } from './archive.js';
  * @typedef {object} Change
  * @property {string} name
  * @property {string?} kind
+ * @property {string?} object What a wait was for.
+ * @property {string?} place
  * @property {number} fn
  * @property {number?} before
  * @property {number?} after

@@ -119,11 +119,13 @@ static json_t *describe_changes(const struct matching *matching, enum topic topi
             is_function ? find(matching, matches[change->site.function].key) : PROFILE_NONE;
         json_array_append_new(
             described,
-            json_pack("{so so si so so so so sb sb ss?}", "name",
+            json_pack("{so so so so si so so so so sb sb ss?}", "name",
                       archive_text(change->name ? change->name : MARKER_UNSAMPLED), "kind",
-                      archive_text(change->kind), "fn", function, "before",
-                      archive_number(change->before), "after", archive_number(change->after),
-                      "callsBefore", archive_number(change->calls_before), "callsAfter",
+                      archive_text(change->kind), "object", archive_text(change->wait.object),
+                      "place", archive_take_text(text_site(change->profile, &change->site)), "fn",
+                      function, "before", archive_number(change->before), "after",
+                      archive_number(change->after), "callsBefore",
+                      archive_number(change->calls_before), "callsAfter",
                       archive_number(change->calls_after), "significant", change->is_significant,
                       "isIdle", change->is_idle, "presence", presence_names[change->presence]));
     }

@@ -179,6 +179,11 @@ class Views(PageCase):
                           for row in self.rows("functions")],
                          [(row["name"], row["before"], row["after"])
                           for row in answer["functions"]])
+        self.assertEqual([(row["Name"], row["For"]) for row in self.rows("waits")],
+                         [(row["where"] or "[unsampled]", row["object"] or "")
+                          for row in answer["waits"]])
+        self.assertIn("Self CPU time", self.texts("main .card header")[0])
+        self.assertNotIn("Significant", self.rows("functions")[0])  # B has a single run.
 
         self.browser.click("#view-flame")
         self.browser.click("#direction-up")
@@ -195,3 +200,9 @@ class Views(PageCase):
                 self.browser.press("ArrowRight")
         self.assertEqual(self.texts("#frame .name"), ["audit"])
         self.assertEqual(self.facts("#frame")["After"], 0)
+
+    def test_comparison_of_several_runs_has_significance(self) -> None:
+        side = record("before", "--runs 2")
+        shell(f"tare compare {side} {side} --html same.html")
+        self.browser.open(FOLDER / "same.html", "view=changes")
+        self.assertEqual({row["Significant"] for row in self.rows("functions")}, {"no"})
