@@ -53,7 +53,7 @@ function figuresOf(selection, fn) {
         amount > 0 && el('span', { class: 'faint' }, ` ${percent(amount / spent)}`));
     const change = page.comparison?.changes.functions.find(row => row.fn === (page.comparison?.same[fn] ?? fn));
     return [
-        [page.comparison ? 'Self in B' : 'Self', withShare(self[fn])],
+        ['Self', withShare(self[fn])],
         ['Change in self', change && metric.name === page.opening.metric &&
             figure((change.after ?? NaN) - (change.before ?? NaN), signed(format))],
         ['Total', withShare(total[fn])],
@@ -72,6 +72,7 @@ export function buildDetails(selection, fn) {
         el('header', {},
             el('div', { class: 'subject' }, el('h2', {}, title),
                 el('span', { class: 'faint' }, [place, module !== place && module].filter(Boolean).join(' · '))),
+            el('span', { class: 'tag' }, selection.metric.noun, page.comparison && ' of B'),
             facts(figuresOf(selection, fn)),
             el('button', { id: 'close', 'aria-label': 'Close', title: 'Close (Esc)', click: close }, '✕')),
         el('div', { class: 'columns' },

@@ -137,11 +137,19 @@ export const functionFigures = remembered(selection => {
 });
 
 /**
- * The amount with any of some functions on the stack.
- * @param {Selection} selection @param {boolean[]} isAmong
+ * The amount with any of some functions on the stack, or in any of some states.
+ * @param {Selection} selection @param {boolean[]} isAmong @param {boolean[]} isStateAmong
  */
-export function totalOfAny(selection, isAmong) {
-    return tally(nodeAmounts(selection), nodes.fn.map(fn => isAmong[fn] ? 0 : -1), 1).total[0];
+export function totalOfAny(selection, isAmong, isStateAmong) {
+    const { costs } = selection, isUnder = new Uint8Array(nodes.count);
+    for (let node = 0; node < nodes.count; node++)
+        isUnder[node] = Number(isAmong[nodes.fn[node]] || isUnder[nodes.parent[node]] === 1);
+    let total = 0;
+    eachCost(selection, (row, value) => {
+        if (isUnder[costs.node[row]] || isStateAmong[stateOfCost(costs, row)])
+            total += value;
+    });
+    return total;
 }
 
 /** @typedef {{ fn: number, total: number, blocked: number, calls: number, isTailCall: boolean }} Arc */

@@ -58,14 +58,18 @@ function colorOfChange({ total, before }, root) {
     return level === 0 ? 'same' : `${total > before ? 'more' : 'less'}-${level}`;
 }
 
-/** @param {Box[][]} rows @returns {[string, string][]} */
+/**
+ * Another tool's profile does not say whose code a function is.
+ * @param {Box[][]} rows
+ * @returns {[string, string][]}
+ */
 function colorsIn(rows) {
     if (page.comparison)
         return [['less-3', 'Less than before'], ['same', 'About the same'], ['more-3', 'More']];
     const shades = new Set(rows.slice(1).flatMap(row => row.map(box => colorOf(box.frame.subject))));
     const seen = new Set([...shades].map(shade => shade.replace(/-\d$/, '-0')));
     /** @type {[string, string][]} */
-    const all = [['own-0', 'Your code'], ['system-0', 'System libraries']];
+    const all = page.run.origin ? [] : [['own-0', 'Your code'], ['system-0', 'System libraries']];
     STATES.forEach(state => all.push([state.name, state.label]));
     return all.filter(([color]) => seen.has(color));
 }
@@ -126,12 +130,10 @@ class FlameGraph {
         const test = searchTest(), { spent, metric } = this.selection;
         this.search = chosen('search');
         this.matches = test && subjects.map(subject => functionMatches(test, subject));
-        const total = this.matches ? totalOfAny(this.selection, this.matches) : 0;
-        const count = page.functions.filter((_, fn) => this.matches?.[fn]).length;
-        fill(this.found, this.matches && (count === 0 ? 'No function matches' : [
-            `${counted(count, 'function')} found, in `, figure(total, amountIn(metric.unit)),
-            ` (${percent(total / spent || 0)})`,
-        ]));
+        const { matches } = this, first = page.functions.length;
+        const total = matches ? totalOfAny(this.selection, matches, matches.slice(first)) : 0;
+        fill(this.found, matches && (total === 0 ? `Not found in the ${metric.noun}${page.comparison ? ' of B' : ''}`
+            : ['Found in ', figure(total, amountIn(metric.unit)), ` (${percent(total / spent)})`]));
     }
 
     /** @param {Frame} frame */

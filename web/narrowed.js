@@ -3,13 +3,14 @@
 import { card, el } from './dom.js';
 import { waitsOf } from './figures.js';
 import { columnScale, count } from './format.js';
-import { functionLink, nameElement } from './names.js';
+import { functionLink, functionMatches, nameElement } from './names.js';
 import { page } from './page.js';
 import { eachWithin, lanes, trackName } from './spans.js';
 import { STATES } from './states.js';
 import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
 
 /** @typedef {import('./selection.js').Selection} Selection */
+/** @typedef {((text: string) => boolean)?} Test The search. */
 
 /** @type {Record<string, { kind: string, title: string } | undefined>} By view of `tare report`. */
 const EVENTS = {
@@ -41,10 +42,15 @@ function addUpEvents({ includes }, range, kind) {
     return [...sums.values()].sort((a, b) => b.seconds - a.seconds);
 }
 
-/** @param {Selection} selection @param {number} top */
-function waitsCard(selection, top) {
-    const rows = waitsOf(selection).slice(0, top);
-    return card('Waiting', 'In the selection', rows.length === 0 ? el('p', { class: 'note' }, 'None.')
+function none() {
+    return el('p', { class: 'note' }, 'None.');
+}
+
+/** @param {Selection} selection @param {number} top @param {Test} test */
+function waitsCard(selection, top, test) {
+    const rows = waitsOf(selection).filter(({ state, fn }) =>
+        !test || test(STATES[state].label) || (fn >= 0 && functionMatches(test, page.functions[fn]))).slice(0, top);
+    return card('Waiting', 'In the selection', rows.length === 0 ? none()
         : table('selected-waits', rows, [
             pictureColumn(row => bar(row.seconds / rows[0].seconds, 0, STATES[row.state].name)),
             numberColumn('Time', row => row.seconds, columnScale('s', rows[0].seconds)),
@@ -56,16 +62,21 @@ function waitsCard(selection, top) {
 
 /**
  * Null if the selection is the whole, or if the page cannot narrow this view to it.
- * @param {Selection} selection @param {string} view
+ * @param {Selection} selection @param {string} view @param {Test} test
  */
-export function narrowedCard(selection, view, top = Infinity) {
+export function narrowedCard(selection, view, top = Infinity, test = null) {
     const { range, isWhole } = selection, topic = EVENTS[view];
     if (view === 'waits' && !isWhole && page.tables.waits)
-        return waitsCard(selection, top);
-    const sums = topic && range ? addUpEvents(selection, range, topic.kind).slice(0, top) : [];
-    return !topic || sums.length === 0 ? null : card(topic.title, 'In the range', table(`selected-${view}`, sums, [
-        numberColumn('Time', sum => sum.seconds, columnScale('s', sums[0].seconds), 'As far as it lies in the range'),
-        numberColumn('Count', sum => sum.events, count, 'Of those that lie in the range, even in part'),
+        return waitsCard(selection, top, test);
+    // A timeline that lacks nothing also tells what some threads did in the whole run.
+    const isKnown = (range || page.timeline?.gaps.length === 0) && lanes.some(lane => lane.kind === topic?.kind);
+    if (!topic || isWhole || !isKnown)
+        return null;
+    const sums = addUpEvents(selection, range ?? [0, Infinity], topic.kind)
+        .filter(sum => !test || test(sum.name)).slice(0, top);
+    return card(topic.title, 'In the selection', sums.length === 0 ? none() : table(`selected-${view}`, sums, [
+        numberColumn('Time', sum => sum.seconds, columnScale('s', sums[0].seconds), 'As far as it is selected'),
+        numberColumn('Count', sum => sum.events, count, 'Of those that are selected, even in part'),
         textColumn('Name', 'name', sum => sum.name, sum => nameElement(sum.name)),
     ], { sorts: false }));
 }

@@ -124,7 +124,7 @@ function reportView(name, title, views) {
     const build = () => {
         const selection = currentSelection(), aside = !selection.isWhole && 'All threads, whole run';
         return {
-            element: el('div', { class: 'sheet' }, narrowedCard(selection, name),
+            element: el('div', { class: 'sheet' }, narrowedCard(selection, name, Infinity, searchTest()),
                 views.map(view => reportCard(view, { aside })), el('div', {}, notes([...remarks]))),
         };
     };

@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from .browser import CONTROL
-from .case import FOLDER, PageCase, Row, page_of, record, recorded, report, shell
+from .case import FOLDER, READ, PageCase, Row, page_of, record, recorded, report, shell
 
 FLAME_ROW_PX = 20
 LANE_TID_STEP = 10_000_000  # As src/formats/perfetto.c numbers a thread's lanes.
@@ -64,7 +64,7 @@ class Views(PageCase):
         self.assertEqual((self.frame(), self.texts("#details h2 .name")), (("sum", 30), ["sum"]))
         self.browser.press("Backspace", "Escape", "/", *"R*ad")
         self.assertEqual(self.texts("#details h2"), [])
-        self.assertEqual(self.texts("#found"), ["1 function found, in 70 samples (70.0%)"])
+        self.assertEqual(self.texts("#found"), ["Found in 70 samples (70.0%)"])
         light = self.color("passed")
         self.assertEqual(self.color_at("#flame", 0.5, 2 * FLAME_ROW_PX + 2), light)
         self.assertNotEqual(self.color_at("#flame", 0.5, 3 * FLAME_ROW_PX + 2), light)
@@ -72,6 +72,18 @@ class Views(PageCase):
         self.browser.click("#theme")
         self.assertNotEqual(self.color("passed"), light)
         self.assertEqual(self.color_at("#flame", 0.5, 2 * FLAME_ROW_PX + 2), self.color("passed"))
+
+    def test_search_finds_waits(self) -> None:
+        waits = report(recorded())["waits"]
+        self.browser.open(page_of(recorded()), "view=flame&metric=wall&search=[sleeping]")
+        self.assert_same(self.each("#found", READ),
+                         [sum(row["seconds"] for row in waits if row["kind"] == "sleep")])
+        self.browser.click("#metric-cpu")
+        self.assertEqual(self.texts("#found"), ["Not found in the CPU time"])
+        self.browser.open(page_of(recorded()), "view=waits&thread=left&search=store")
+        self.assertEqual({row["Where"] for row in self.rows("selected-waits")}, {"store"})
+        self.choose("store")
+        self.assertEqual(self.texts("#details > header .tag"), ["CPU time"])
 
     def test_table_sorts_filters_and_grows(self) -> None:
         (FOLDER / "many.folded").write_text("".join(f"f{i:03} {i + 1}\n" for i in range(150)))
