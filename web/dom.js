@@ -66,6 +66,14 @@ export function facts(entries) {
         value && el('div', {}, el('dt', {}, term), el('dd', {}, value))));
 }
 
+/**
+ * A letter in lower case, whatever Shift and Caps Lock say.
+ * @param {KeyboardEvent} event
+ */
+export function keyOf({ key }) {
+    return key.length === 1 ? key.toLowerCase() : key;
+}
+
 const tooltip = el('div', { class: 'tooltip', role: 'tooltip', hidden: true });
 
 /** @param {MouseEvent} event @param {Child[]} content Empty to hide it. */

@@ -25,7 +25,7 @@ export function functionColumns(selection, rows) {
     const { metric, spent } = selection;
     const largest = largestOf([self, total].flatMap(column => rows.map(fn => column[fn])));
     const scale = scaleOf(selection, largest);
-    const hasMargins = selection.isWhole && metric === METRICS[0];
+    const hasMargins = selection.isWhole && metric === METRICS[0] && rows.some(fn => page.functions[fn].margin);
     const hasCalls = rows.some(fn => calls[fn] > 0);
     /** @param {number} fn */
     const margin = fn => {

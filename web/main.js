@@ -3,7 +3,7 @@ import { chosen, go, link, watchAddress } from './address.js';
 import { changesView, verdictView } from './comparison.js';
 import { controls, searchBox, showControls } from './controls.js';
 import { buildDetails } from './details.js';
-import { el, fill, hideTip } from './dom.js';
+import { el, fill, hideTip, keyOf } from './dom.js';
 import { flameView } from './flame.js';
 import { functionsView } from './functions.js';
 import { chosenFunction } from './names.js';
@@ -46,6 +46,8 @@ const help = el('dialog', { click: () => help.close() }, el('h2', {}, 'Keys'),
 let built;
 /** @type {Record<string, string>} */
 const shown = {};
+/** @type {Map<string | undefined, number[]>} How far each view was scrolled when it was left. */
+const offsets = new Map();
 
 /**
  * Whether a part of the page is out of date. It is then taken to be brought up to date.
@@ -59,13 +61,13 @@ function isStale(part, keys) {
 
 /** @param {View} view */
 function showView(view) {
-    const isSameView = stage.dataset.view === view.name;
-    const offsets = [stage, stage.querySelector('.scroller')].map(element => isSameView ? element?.scrollTop ?? 0 : 0);
+    const scrollers = () => [stage, stage.querySelector('.scroller')];
+    offsets.set(stage.dataset.view, scrollers().map(element => element?.scrollTop ?? 0));
     hideTip();
     built = view.build();
     stage.dataset.view = view.name;
     fill(stage, built.element);
-    [stage, stage.querySelector('.scroller')].forEach((element, i) => element?.scrollTo(0, offsets[i]));
+    scrollers().forEach((element, i) => element?.scrollTo(0, offsets.get(view.name)?.[i] ?? 0));
     fill(tabs, views.map(each =>
         link({ view: each.name }, { id: `view-${each.name}`, 'aria-current': each === view && 'page' }, each.title)));
 }
@@ -113,10 +115,11 @@ function switchTheme() {
 
 /** @param {KeyboardEvent} event */
 function press(event) {
-    const { key, target } = event, view = views[Number(key) - 1], canvas = stage.querySelector('canvas[tabindex]');
+    const { target } = event, key = keyOf(event);
+    const view = views[Number(key) - 1], canvas = stage.querySelector('canvas[tabindex]');
     const isTyping = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
     const isModified = event.altKey || event.ctrlKey || event.metaKey;
-    const isForPicture = /^([wasd+-]|Arrow.*)$/.test(key) && !details.contains(document.activeElement);
+    const isForPicture = /^([wasd+=-]|Arrow.*)$/.test(key) && !details.contains(document.activeElement);
     if (event.defaultPrevented || isModified || help.open || (isTyping && key !== 'Escape'))
         return;
     if (key === 'Escape') {

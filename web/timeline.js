@@ -1,6 +1,6 @@
 // The timeline: each thread's states, stacks, zones, calls and values, and the GPU's streams.
 import { chosen, go, link, periodText } from './address.js';
-import { card, el, hideTip, legend, notes, showTip } from './dom.js';
+import { card, el, hideTip, keyOf, legend, notes, showTip } from './dom.js';
 import { functionFigures } from './figures.js';
 import { functionColumns } from './functions.js';
 import { spanStrip, stackStrip, valueStrip } from './lanes.js';
@@ -248,7 +248,7 @@ class Timeline {
             [['s', '-'], () => zoom(3 / 2)],
             [['Enter'], () => go({ range: periodText(currentWindow()) })],
         ];
-        const action = actions.find(([keys]) => keys.includes(event.key));
+        const action = actions.find(([keys]) => keys.includes(keyOf(event)));
         if (action && !event.altKey && !event.ctrlKey && !event.metaKey) {
             event.preventDefault();
             action[1]();

@@ -47,8 +47,9 @@ static json_t *describe_column(const struct table *table, const struct column *c
         const struct entry *entry = table_entry(table, i);
         json_t *cell = describe_cell(table, entry, column);
         json_array_append_new(cells, cell);
-        is_known |=
-            column->type == COLUMN_FLAG ? json_number_value(cell) != 0 : !json_is_null(cell);
+        is_known |= column->type == COLUMN_FLAG
+                        ? json_number_value(cell) != 0
+                        : json_is_number(cell) || json_string_length(cell) > 0;
         is_varied |= !json_equal(cell, json_array_get(cells, 0));
         if (column->show && column->type > COLUMN_LIST)
             json_array_append_new(texts, archive_take_text(column->show(

@@ -98,6 +98,23 @@ class Views(PageCase):
         self.browser.press("/", *"f01")
         self.assertEqual([row["Self"] for row in self.rows("functions")], [*range(20, 10, -1)])
 
+    def test_a_narrow_window_shows_tabs_and_names(self) -> None:
+        self.addCleanup(self.browser.resize, 1280, 800)
+        self.browser.resize(400, 800)
+        for view in ("functions", "zones"):
+            self.browser.open(page_of(recorded()), f"view={view}")
+            edges = self.each(f"nav a, #{view} td.name", "it => it.getBoundingClientRect().right")
+            self.assertLessEqual(max(edges), 400, view)
+
+    def test_back_returns_to_the_place(self) -> None:
+        self.browser.open(page_of(recorded()))
+        self.browser.point("main .card:last-child")
+        offsets = self.each("main", "it => it.scrollTop")
+        self.assertGreater(offsets[0], 0)
+        self.browser.press("2")
+        self.browser.back()
+        self.assertEqual(self.each("main", "it => it.scrollTop"), offsets)
+
     def test_a_range_narrows_the_other_views(self) -> None:
         self.browser.open(page_of(recorded()), "view=timeline")
         self.browser.drag(self.browser.point("#timeline", 0.15, 5),
@@ -147,7 +164,7 @@ class Views(PageCase):
 
         self.browser.click("#zoom-range")
         self.browser.turn_wheel(self.browser.point("#timeline", 0.5, top), -50, CONTROL)
-        self.browser.press("w", "d", "Enter")
+        self.browser.press("W", "d", "Enter")
         width = (end - start) * 2 ** -0.5 * 2 / 3
         for shown, expected in zip(self.address()["range"].split("_"), (-0.35, 0.65)):
             self.assertAlmostEqual(float(shown), (start + end) / 2 + expected * width,
