@@ -132,7 +132,7 @@ class FlameGraph {
         this.matches = test && subjects.map(subject => functionMatches(test, subject));
         const { matches } = this, first = page.functions.length;
         const total = matches ? totalOfAny(this.selection, matches, matches.slice(first)) : 0;
-        fill(this.found, matches && (total === 0 ? `Not found in the ${metric.noun}${page.comparison ? ' of B' : ''}`
+        fill(this.found, matches && (total === 0 ? `Not found in ${page.comparison ? 'B' : 'the selection'}`
             : ['Found in ', figure(total, amountIn(metric.unit)), ` (${percent(total / spent)})`]));
     }
 
@@ -166,7 +166,9 @@ class FlameGraph {
             for (const { frame, left, right } of row) {
                 const y = frame.depth * ROW_PX - top;
                 surface.box(this.lookOf(frame), left, right, y, ROW_PX);
-                if (frame === cursor || (chosenFn >= 0 && frame.subject === chosenFn)) {
+                // In a comparison, colour alone would not tell a match that is unchanged.
+                const isFound = page.comparison && this.matches?.[frame.subject];
+                if (frame === cursor || isFound || (chosenFn >= 0 && frame.subject === chosenFn)) {
                     const line = pen.lineWidth = frame === cursor ? 2 : 1;
                     pen.strokeRect(Math.round(left) + line / 2, y + line / 2,
                         Math.max(Math.round(right) - Math.round(left) - 1 - line, 0), ROW_PX - 1 - line);

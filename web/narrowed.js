@@ -74,7 +74,8 @@ export function narrowedCard(selection, view, top = Infinity, test = null) {
         return null;
     const sums = addUpEvents(selection, range ?? [0, Infinity], topic.kind)
         .filter(sum => !test || test(sum.name)).slice(0, top);
-    return card(topic.title, 'In the selection', sums.length === 0 ? none() : table(`selected-${view}`, sums, [
+    const aside = range ? 'In the range' : 'Chosen threads, from the timeline';
+    return card(topic.title, aside, sums.length === 0 ? none() : table(`selected-${view}`, sums, [
         numberColumn('Time', sum => sum.seconds, columnScale('s', sums[0].seconds), 'As far as it is selected'),
         numberColumn('Count', sum => sum.events, count, 'Of those that are selected, even in part'),
         textColumn('Name', 'name', sum => sum.name, sum => nameElement(sum.name)),

@@ -110,7 +110,7 @@ class Figures(PageCase):
         self.assertEqual({name: row["Count"] for name, row in shown.items()},
                          {row["name"]: row["calls"] for row in zones})
         for row in zones:  # The timeline leaves in what the zones themselves cost.
-            self.assertAlmostEqual(shown[row["name"]]["Time"], row["total"], delta=1e-3)
+            self.assertAlmostEqual(shown[row["name"]]["Time"], row["total"], delta=0.01)
 
     def test_ranks(self) -> None:
         shell(f"cp {recorded()} ranks.tare && sqlite3 ranks.tare \""

@@ -79,7 +79,7 @@ class Views(PageCase):
         self.assert_same(self.each("#found", READ),
                          [sum(row["seconds"] for row in waits if row["kind"] == "sleep")])
         self.browser.click("#metric-cpu")
-        self.assertEqual(self.texts("#found"), ["Not found in the CPU time"])
+        self.assertEqual(self.texts("#found"), ["Not found in the selection"])
         self.browser.open(page_of(recorded()), "view=waits&thread=left&search=store")
         self.assertEqual({row["Where"] for row in self.rows("selected-waits")}, {"store"})
         self.choose("store")
@@ -208,7 +208,7 @@ class Views(PageCase):
                           for row in self.rows("functions")],
                          [(row["name"], row["before"], row["after"])
                           for row in answer["functions"]])
-        self.assertEqual([(row["Name"], row["For"]) for row in self.rows("waits")],
+        self.assertEqual([(row["Name"], row.get("For", "")) for row in self.rows("waits")],
                          [(row["where"] or "[unsampled]", row["object"] or "")
                           for row in answer["waits"]])
         self.assertIn("Self CPU time", self.texts("main .card header")[0])
