@@ -1,11 +1,15 @@
 #include "analysis/gates.h"
 
+#include "analysis/overview.h"
 #include "analysis/tally.h"
 #include "base/name.h"
 
 #include <math.h>
 
 const char *const gate_names[] = { "fail-if-slower", "fail-if-more-calls" };
+
+/* An interval that reaches this many times the limit could hide nearly any slowdown. */
+static const double BLIND_FROM = 2;
 
 bool gates_filter_passes(char *const *filters, const struct change *change)
 {
@@ -15,13 +19,21 @@ bool gates_filter_passes(char *const *filters, const struct change *change)
     return !filters;
 }
 
+static void leave_open(struct ruling *ruling, enum obstacle obstacle)
+{
+    ruling->outcome = RULING_UNKNOWN;
+    ruling->obstacle = obstacle;
+}
+
 static void judge_time(struct ruling *ruling)
 {
     const struct contrast *contrast = ruling->contrast;
     if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
-        ruling->outcome = RULING_UNKNOWN;
+        leave_open(ruling, OBSTACLE_NO_DATA);
     else if (contrast->verdict == VERDICT_SLOWER && contrast->ratio > 1 + ruling->limit)
         ruling->outcome = RULING_FAILED;
+    else if (contrast->high > BLIND_FROM * (1 + ruling->limit))
+        leave_open(ruling, OBSTACLE_NOISE);
 }
 
 /* 110 calls are not more than 10% above 100, however 0.1 is rounded. */
@@ -53,10 +65,27 @@ static void judge_calls(struct ruling *ruling, char *const *filters)
     }
     g_ptr_array_sort(ruling->offenders, compare_added_calls);
     if (ruling->calls_before + ruling->calls_after == 0)
-        ruling->outcome = RULING_UNKNOWN;
+        leave_open(ruling, OBSTACLE_NO_DATA);
     else if (ruling->offenders->len ||
              exceeds(ruling->calls_before, ruling->calls_after, ruling->limit))
         ruling->outcome = RULING_FAILED;
+}
+
+/* A program that crashes early takes little time and makes few calls. Some fail by design, as diff
+ * does, so a status that the first side shares is none. */
+static bool fell_short(const struct contrast *contrast)
+{
+    struct run first = overview_of(contrast->before->profile);
+    const GArray *runs = contrast->after->profile->runs;
+    for (guint i = 0; i < runs->len; i++) {
+        const struct run *run = PROFILE_ROW(runs, run, i);
+        bool has_failed = run->exit_status > 0 && run->exit_status != first.exit_status;
+        bool is_cut = !run->origin && g_strcmp0(run->ending, "unfinished") == 0 &&
+                      g_strcmp0(first.ending, "unfinished") != 0;
+        if (has_failed || is_cut)
+            return true;
+    }
+    return false;
 }
 
 static void ruling_clear(void *ruling)
@@ -77,6 +106,8 @@ GArray *gates_judge(const struct comparison *comparison, const struct limits *li
                 judge_time(&ruling);
             else
                 judge_calls(&ruling, limits->filters);
+            if (ruling.outcome == RULING_PASSED && fell_short(ruling.contrast))
+                leave_open(&ruling, OBSTACLE_ENDING);
             g_array_append_val(rulings, ruling);
         }
     }

@@ -11,11 +11,19 @@ struct limits {
     char *const *filters;      /* Globs for the functions whose calls matter; NULL for all. */
 };
 
+/* What keeps a gate from being decided. */
+enum obstacle {
+    OBSTACLE_NO_DATA,
+    OBSTACLE_NOISE,
+    OBSTACLE_ENDING, /* The later side failed or was cut off, and the first was not. */
+};
+
 struct ruling {
     enum gate gate;
     double limit;
     const struct contrast *contrast;
     enum { RULING_PASSED, RULING_FAILED, RULING_UNKNOWN } outcome;
+    enum obstacle obstacle; /* If it is unknown. */
     /* For calls: the sums over functions that both sides know, and those past the limit. */
     double calls_before, calls_after;
     GPtrArray *offenders; /* Of struct change, the most added calls first. */

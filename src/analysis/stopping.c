@@ -4,8 +4,8 @@
 
 static const double RISK = 0.05;
 
-/* The rounds after which the times are looked at. They share half of the risk, and the other half
- * is kept for the last look, which comes when time runs out, whatever the times say. */
+/* The rounds after which the times are looked at. They share half of the risk, and what they have
+ * not spent goes to the last look, which comes when time runs out, whatever the times say. */
 static const int32_t looks[] = { STOPPING_LEAST_ROUNDS, 8, 12, 16, 24, 36, 54, 80, 160, 400 };
 
 struct rounds {
@@ -16,12 +16,18 @@ struct rounds {
     double (*walls_s)[STOPPING_MOST_ROUNDS]; /* By side. */
 };
 
-static double risk_of(enum stop stop)
+static double risk_of(enum stop stop, int32_t rounds)
 {
     const size_t look_count = G_N_ELEMENTS(looks);
+    const double per_look = RISK / 2 / (double)look_count;
     if (stop == STOP_SETTLED)
-        return RISK / 2 / (double)look_count;
-    return stop == STOP_AS_PLANNED ? RISK : RISK / 2;
+        return per_look;
+    /* The limit takes the place of its round's look, while an interruption comes after it. */
+    int32_t looked_until = stop == STOP_AS_PLANNED ? 0 : rounds - (stop == STOP_AT_LIMIT);
+    double left = RISK;
+    for (size_t i = 0; i < look_count && looks[i] <= looked_until; i++)
+        left -= per_look;
+    return left;
 }
 
 /* Details get one look, but at a moment that the wall times chose. An early stop is itself an
@@ -52,7 +58,8 @@ struct ratio stopping_ratio(struct measurements before_s, struct measurements af
     struct estimate change =
         estimate_difference((struct measurements){ before, before_s.count },
                             (struct measurements){ after, after_s.count }, is_paired, 0);
-    double margin = estimate_margin(change, risk_of(stop) / (sides * (sides - 1) / 2.0));
+    double pairs = sides * (sides - 1) / 2.0;
+    double margin = estimate_margin(change, risk_of(stop, after_s.count) / pairs);
     return (struct ratio){ exp(change.value), exp(change.value - margin),
                            exp(change.value + margin) };
 }
@@ -107,10 +114,9 @@ static bool is_settled(const struct rounds *rounds, int32_t before, int32_t afte
         stopping_ratio((struct measurements){ rounds->walls_s[before], rounds->count },
                        (struct measurements){ rounds->walls_s[after], rounds->count }, true,
                        rounds->sides, STOP_SETTLED);
-    if (ratio.low >= 1 - STOPPING_NARROW && ratio.high <= 1 + STOPPING_NARROW)
-        return true;
+    bool is_narrow = ratio.low >= 1 - STOPPING_NARROW && ratio.high <= 1 + STOPPING_NARROW;
     bool is_gated = before == 0 && !isnan(rounds->gate);
-    return excludes(ratio, 1) && (!is_gated || excludes(ratio, rounds->gate));
+    return (is_narrow || excludes(ratio, 1)) && (!is_gated || excludes(ratio, rounds->gate));
 }
 
 static bool are_all_settled(const struct rounds *rounds)

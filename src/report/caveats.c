@@ -110,7 +110,8 @@ static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
             letter, after->metric);
 
     double of_means = after->wall_s / before->wall_s;
-    if (!isnan(contrast->low) && fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
+    if ((of_means < contrast->low || of_means > contrast->high) &&
+        fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
         say(advisor,
             "Uneven runs put %c's mean at %.3g times A's. The ratio is that of "
             "typical runs.",

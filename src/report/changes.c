@@ -53,8 +53,11 @@ static bool explains(const struct section *section, const struct change *change)
         return size_of(change) >= LEAST_CHANGE * fmin(whole, fmax(a->wall_s, b->wall_s));
     bool is_exact = !g_str_equal(section->comparison->unit, "s") && !a->scope->samples &&
                     !b->scope->samples; /* Such as instructions. */
+    /* A program that mostly waits has so little CPU time that one stray sample is much of it. */
+    bool is_stray = g_str_equal(section->comparison->unit, "s") &&
+                    size_of(change) < LEAST_CHANGE * fmax(a->wall_s, b->wall_s);
     return section->contrast->verdict != VERDICT_NO_DIFFERENCE && size_of(change) > 0 &&
-           (is_exact || size_of(change) >= LEAST_DOUBTFUL * whole);
+           (is_exact || (size_of(change) >= LEAST_DOUBTFUL * whole && !is_stray));
 }
 
 static int compare_added_calls(const void *first, const void *second)

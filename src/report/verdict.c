@@ -6,6 +6,7 @@
 
 /* Large changes are factors, since "97% less" and "3,500% more" hide their size. */
 static const double FACTOR_FROM = 1.5;
+static const double SAME_BELOW = 1.00005; /* It would be shown as 0.00%. */
 
 char verdict_letter(const struct comparison *comparison, const struct side *side)
 {
@@ -31,7 +32,7 @@ char *verdict_ratio(const struct contrast *contrast)
     return g_strdup_printf("%.*f", ratio_decimals(contrast), contrast->ratio);
 }
 
-/* Rounded outwards, unless that would take in 1 against the verdict. */
+/* Rounded outwards, unless that would reach 0, or take in 1 against the verdict. */
 char *verdict_interval(const struct contrast *contrast)
 {
     if (isnan(contrast->low))
@@ -40,7 +41,8 @@ char *verdict_interval(const struct contrast *contrast)
         double steps = pow(10, decimals);
         double low = floor(contrast->low * steps) / steps;
         double high = ceil(contrast->high * steps) / steps;
-        if (contrast->verdict == VERDICT_NO_DIFFERENCE || low > 1 || high < 1 || decimals >= 6)
+        bool agrees = contrast->verdict == VERDICT_NO_DIFFERENCE || low > 1 || high < 1;
+        if ((agrees && low > 0) || decimals >= 6)
             return g_strdup_printf("%.*f to %.*f", decimals, low, decimals, high);
     }
 }
@@ -55,6 +57,8 @@ static char *describe_ratio(double ratio)
 {
     g_autofree char *share = percent(ratio - 1);
     double factor = fmax(ratio, 1 / ratio);
+    if (factor < SAME_BELOW)
+        return g_strdup("the same time");
     if (factor < FACTOR_FROM)
         return g_strdup_printf("%s %s time", share, ratio < 1 ? "less" : "more");
     g_autofree char *times = g_strdup_printf("%.*f", factor < 9.95, factor);
@@ -144,9 +148,6 @@ char *verdict_of_all(const struct comparison *comparison)
 static char *explain_time_gate(const struct ruling *ruling, char b)
 {
     const struct contrast *contrast = ruling->contrast;
-    if (ruling->outcome == RULING_UNKNOWN)
-        return g_strdup("it needs the wall times of two runs or more on each side; use -c, or "
-                        "'tare run --runs 5'");
     g_autofree char *change = describe_ratio(contrast->ratio);
     g_autofree char *worst = describe_ratio(contrast->high);
     if (ruling->outcome == RULING_FAILED)
@@ -158,8 +159,6 @@ static char *explain_time_gate(const struct ruling *ruling, char b)
 
 static char *explain_calls_gate(const struct ruling *ruling, char b)
 {
-    if (ruling->outcome == RULING_UNKNOWN)
-        return g_strdup("no function that it covers has its calls counted on both sides");
     g_autofree char *before = text_count(ruling->calls_before);
     g_autofree char *after = text_counted(ruling->calls_after, "counted call", "counted calls");
     g_autofree char *offenders =
@@ -170,12 +169,31 @@ static char *explain_calls_gate(const struct ruling *ruling, char b)
                            ruling->offenders->len ? " past the limit" : "");
 }
 
+static char *explain_obstacle(const struct comparison *comparison, const struct ruling *ruling,
+                              char b)
+{
+    if (ruling->obstacle == OBSTACLE_ENDING)
+        return g_strdup_printf("%c did not end as A did, so it may have done less work", b);
+    if (ruling->obstacle == OBSTACLE_NOISE) {
+        g_autofree char *worst = describe_ratio(ruling->contrast->high);
+        return g_strdup_printf("the runs vary so much that %c may take %s; it needs more of them",
+                               b, worst);
+    }
+    if (ruling->gate == GATE_CALLS)
+        return g_strdup("no function that it covers has its calls counted on both sides");
+    return g_strconcat("it needs the wall times of two runs or more on each side",
+                       comparison->design.is_paired ? "" : "; use -c, or 'tare run --runs 5'",
+                       NULL);
+}
+
 char *verdict_of_gate(const struct comparison *comparison, const struct ruling *ruling)
 {
     static const char *const outcomes[] = { "passed", "failed", "cannot be decided" };
     char b = verdict_letter(comparison, ruling->contrast->after);
-    g_autofree char *reason =
-        ruling->gate == GATE_TIME ? explain_time_gate(ruling, b) : explain_calls_gate(ruling, b);
+    g_autofree char *reason = ruling->outcome == RULING_UNKNOWN
+                                  ? explain_obstacle(comparison, ruling, b)
+                              : ruling->gate == GATE_TIME ? explain_time_gate(ruling, b)
+                                                          : explain_calls_gate(ruling, b);
     return g_strdup_printf("--%s %g%% %s: %s", gate_names[ruling->gate], 100 * ruling->limit,
                            outcomes[ruling->outcome], reason);
 }

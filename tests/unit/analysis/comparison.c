@@ -231,6 +231,27 @@ static void test_gate_on_calls(void)
     g_assert_cmpint(judge(comparison, GATE_TIME, 0, NULL).outcome, ==, RULING_UNKNOWN);
 }
 
+static void test_a_crash_passes_no_gate(void)
+{
+    g_autoptr(Profile) a = repeated("put;_lock", 2), b = repeated("put;_lock", 1);
+    struct run *last_a = PROFILE_ROW(a->runs, run, 4), *run = PROFILE_ROW(b->runs, run, 2);
+    g_autoptr(Comparison) comparison = compare(a, b), reverse = compare(b, a);
+    for (enum gate gate = 0; gate < GATE_COUNT; gate++) {
+        last_a->exit_status = 0;
+        run->exit_status = 139;
+        struct ruling ruling = judge(comparison, gate, 0.05, NULL);
+        g_assert_cmpint(ruling.outcome, ==, RULING_UNKNOWN);
+        g_assert_cmpint(ruling.obstacle, ==, OBSTACLE_ENDING);
+        last_a->exit_status = run->exit_status = 1;
+        g_assert_cmpint(judge(comparison, gate, 0.05, NULL).outcome, ==, RULING_PASSED);
+        run->ending = "unfinished";
+        g_assert_cmpint(judge(comparison, gate, 0.05, NULL).outcome, ==, RULING_UNKNOWN);
+        run->ending = "exit";
+    }
+    last_a->exit_status = 139;
+    g_assert_cmpint(judge(reverse, GATE_TIME, 0.05, NULL).outcome, ==, RULING_FAILED);
+}
+
 static double sum_of(const GArray *changes, bool after)
 {
     double sum = 0;
@@ -262,6 +283,7 @@ int main(int argc, char **argv)
     g_test_add_func("/comparison/absence-without-counts", test_absence_without_counts);
     g_test_add_func("/comparison/a-wait-explains", test_a_wait_explains);
     g_test_add_func("/comparison/gate-on-calls", test_gate_on_calls);
+    g_test_add_func("/comparison/a-crash-passes-no-gate", test_a_crash_passes_no_gate);
     g_test_add_func("/comparison/rows-add-up", test_rows_add_up);
     return g_test_run();
 }

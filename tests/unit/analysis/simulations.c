@@ -185,6 +185,19 @@ static void test_a_tenth_is_found(void)
     }
 }
 
+/* Time runs out after so few rounds that outliers cannot be trimmed, and they hide more. */
+static void test_a_tenth_is_found_in_long_runs(void)
+{
+    static const double lengths_s[] = { 2, 5 };
+    for (const struct weather *weather = weathers; weather < stormy; weather++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(lengths_s); i++) {
+            struct score score = simulate((struct trial){ weather, 2, lengths_s[i], .ratio = 1.1 });
+            g_assert_cmpfloat(score.found, >=, weather->outliers ? 0.6 : 0.95);
+            g_assert_cmpfloat(score.missed, <=, 0.05);
+        }
+    }
+}
+
 static void test_many_functions(void)
 {
     struct trial trial = { drifting, 2, 0.5, 1, .functions = 20 };
@@ -220,6 +233,9 @@ static void test_when_it_stops(void)
 {
     g_assert_cmpint(rounds_until_settled(NAN, 1.2, 0.03), ==, STOPPING_LEAST_ROUNDS);
     g_assert_cmpint(rounds_until_settled(1.19, 1.2, 0.03), >, 50);
+    /* An interval within 2% of 1 may still hold a gate of 1%. */
+    g_assert_cmpint(rounds_until_settled(NAN, 1.008, 0.004), ==, STOPPING_LEAST_ROUNDS);
+    g_assert_cmpint(rounds_until_settled(1.01, 1.008, 0.004), >, 24);
     g_assert_cmpint(rounds_until_settled(NAN, 1, 0.001), ==, STOPPING_LEAST_ROUNDS);
     g_assert_cmpint(rounds_until_settled(NAN, 1.5 / sqrt(2), 0.354), ==, STOPPING_MOST_ROUNDS);
 }
@@ -230,6 +246,8 @@ int main(int argc, char **argv)
     g_test_add_func("/simulations/identical", test_identical);
     g_test_add_func("/simulations/many-identical", test_many_identical);
     g_test_add_func("/simulations/a-tenth-is-found", test_a_tenth_is_found);
+    g_test_add_func("/simulations/a-tenth-is-found-in-long-runs",
+                    test_a_tenth_is_found_in_long_runs);
     g_test_add_func("/simulations/many-functions", test_many_functions);
     g_test_add_func("/simulations/recorded-apart", test_recorded_apart);
     g_test_add_func("/simulations/when-it-stops", test_when_it_stops);
