@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+enum { COMMAND_WIDTH = 100 };
 static const double BRIEF_S = 0.05;         /* Below it, tare's start-up is felt. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of CPU time. */
 static const double NOTABLE_OVERHEAD = 0.02;
@@ -100,6 +101,12 @@ static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
     const struct side *before = contrast->before, *after = contrast->after;
     char letter = verdict_letter(advisor->comparison, after);
     struct run first = overview_of(before->profile), later = overview_of(after->profile);
+    if (!advisor->comparison->design.is_paired && first.command && later.command &&
+        !g_str_equal(first.command, later.command)) {
+        g_autofree char *ours = text_shorten(first.command, COMMAND_WIDTH);
+        g_autofree char *theirs = text_shorten(later.command, COMMAND_WIDTH);
+        say(advisor, "A is a profile of %s, and %c of %s.", ours, letter, theirs);
+    }
     if (first.host && later.host && !g_str_equal(first.host, later.host))
         say(advisor, "A ran on %s, and %c on %s.", first.host, letter, later.host);
     if (g_strcmp0(first.origin, later.origin) != 0)

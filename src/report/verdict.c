@@ -99,10 +99,12 @@ char *verdict_of_pair(const struct comparison *comparison, const struct contrast
     if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
         return describe_no_verdict(comparison, contrast, a, b);
     if (contrast->verdict == VERDICT_NO_DIFFERENCE) {
-        g_autofree char *less = percent(contrast->low - 1);
+        g_autofree char *less = percent(fmax(contrast->low, 0.01) - 1);
         g_autofree char *more = describe_ratio(contrast->high);
-        return g_strdup_printf("%c shows no difference from %c: it may take from %s less%s to %s.",
-                               b, a, less, contrast->high < FACTOR_FROM ? "" : " time", more);
+        return g_strdup_printf(
+            "%c shows no difference from %c: it may take from %s%s less%s to %s.", b, a,
+            contrast->low < 0.01 ? "over " : "", less, contrast->high < FACTOR_FROM ? "" : " time",
+            more);
     }
     g_autofree char *change = describe_ratio(contrast->ratio);
     return g_strdup_printf("%c is %s than %c: it takes %s.", b, verdict_names[contrast->verdict], a,

@@ -17,6 +17,7 @@ static void test_the_last_two_runs(void)
                   "[\"versions.old.tare\",\"versions.tare\",\"too few runs\",true,[null,null]]\n");
     assert_prints(scratch, COMPARE "--fail-if-slower 5% > out 2> err; echo $?", "2\n");
     scratch_run(scratch, "grep -q 'too few runs' out && grep -q 'cannot be decided' err");
+    scratch_run(scratch, "grep -qF 'A is a profile of ./versions 10, and B of ./versions 11.' out");
     if (TARE_COUNTING) {
         scratch_run(scratch, "grep -Eq '^step .* 10 +11( |$)' out");
         assert_prints(scratch,

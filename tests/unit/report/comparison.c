@@ -48,6 +48,8 @@ static void test_noise_that_hides_everything(void)
     g_autofree char *blind = write_up(TIMES(0.07, 0.035), TIMES(0.145, 0.17));
     assert_says(blind, "0.01 to 712.33");
     assert_says(blind, "cannot be decided: the runs vary so much");
+    g_autofree char *blinder = write_up(TIMES(1, 1), TIMES(0.5, 2));
+    assert_says(blinder, "from over 99% less time");
     g_autofree char *rough = write_up(TIMES(1, 1, 1, 1), TIMES(0.9, 1.2, 1, 1.3));
     assert_says(rough, "passed: B is not shown to be so slow");
 }
