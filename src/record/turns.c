@@ -132,7 +132,7 @@ struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, 
     struct record_options options = *turns->options;
     options.counts = turn == TURN_COUNTED;
     struct execution execution = { &options, PROFILE_ROW(turns->launches, launch, command),
-                                   &(struct output){ NULL }, .is_our_shell = turns->uses_shell };
+                                   &(struct output){ 0 }, .is_our_shell = turns->uses_shell };
     input_rewind(&turns->input);
     g_autoptr(Profile) profile = execute(&execution, turn, err);
     g_strfreev(turns->last_output);
@@ -146,6 +146,7 @@ struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, 
     run->gives_counts = options.counts;
     run->gives_times = !options.counts;
     execution_forget_inherited_peak(run);
+    g_clear_pointer(&turns->last_output, g_strfreev);
     return g_steal_pointer(&profile);
 }
 

@@ -18,5 +18,5 @@ enum turn { TURN_COUNTED, TURN_SAMPLED, TURN_BARE }; /* The first gives counts, 
 /* One run. NULL if the command fails, which is an error, or if tare is
  * told to stop, which is not. */
 struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err);
-char *const *turns_last_output(const struct turns *turns); /* Of the last run; may be NULL. */
+char *const *turns_last_output(const struct turns *turns); /* Of a failed run; may be NULL. */
 int turns_stop_signal(const struct turns *turns);          /* What told tare to stop, or 0. */
