@@ -32,20 +32,27 @@ static const struct library_function functions[] = {
     { "scanf", .written = SECOND | THIRD | FOURTH | LATER },
     { "sscanf fscanf", .written = THIRD | FOURTH | LATER },
 
-    { "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock "
-      "mtx_lock mtx_trylock mtx_timedlock",
-      .duty = DUTY_ACQUIRE, .lock_bytes = MUTEX },
+    { "pthread_mutex_lock mtx_lock", .duty = DUTY_ACQUIRE, .lock_bytes = MUTEX },
+    { "pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock mtx_trylock "
+      "mtx_timedlock",
+      .duty = DUTY_ACQUIRE, .may_fail = true, .lock_bytes = MUTEX },
     { "pthread_mutex_unlock mtx_unlock", .duty = DUTY_RELEASE, .lock_bytes = MUTEX },
     { "pthread_mutex_init pthread_mutex_destroy mtx_init mtx_destroy", .lock_bytes = MUTEX },
-    { "pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_tryrdlock "
-      "pthread_rwlock_trywrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock",
-      .duty = DUTY_ACQUIRE, .lock_bytes = RWLOCK },
+    { "pthread_rwlock_wrlock", .duty = DUTY_ACQUIRE, .lock_bytes = RWLOCK },
+    { "pthread_rwlock_trywrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock",
+      .duty = DUTY_ACQUIRE, .may_fail = true, .lock_bytes = RWLOCK },
+    { "pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock "
+      "pthread_rwlock_clockrdlock",
+      .duty = DUTY_SHARE, .lock_bytes = RWLOCK },
     { "pthread_rwlock_unlock", .duty = DUTY_RELEASE, .lock_bytes = RWLOCK },
     { "pthread_rwlock_init pthread_rwlock_destroy", .lock_bytes = RWLOCK },
-    { "pthread_spin_lock pthread_spin_trylock", .duty = DUTY_ACQUIRE,
+    { "pthread_spin_lock", .duty = DUTY_ACQUIRE, .lock_bytes = sizeof(pthread_spinlock_t) },
+    { "pthread_spin_trylock", .duty = DUTY_ACQUIRE, .may_fail = true,
       .lock_bytes = sizeof(pthread_spinlock_t) },
     { "pthread_spin_unlock", .duty = DUTY_RELEASE, .lock_bytes = sizeof(pthread_spinlock_t) },
-    { "sem_wait sem_trywait sem_timedwait", .duty = DUTY_ACQUIRE, .lock_bytes = sizeof(sem_t) },
+    { "sem_wait", .duty = DUTY_ACQUIRE, .lock_bytes = sizeof(sem_t) },
+    { "sem_trywait sem_timedwait", .duty = DUTY_ACQUIRE, .may_fail = true,
+      .lock_bytes = sizeof(sem_t) },
     { "sem_post", .duty = DUTY_RELEASE, .lock_bytes = sizeof(sem_t) },
     { "pthread_cond_init pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait "
       "pthread_cond_signal pthread_cond_broadcast cnd_wait cnd_timedwait cnd_signal cnd_broadcast",
@@ -69,18 +76,21 @@ static const struct library_function functions[] = {
     { "strtok", FIRST, .state = "its place in the string; use strtok_r" },
     { "localtime gmtime", .state = "its result; use localtime_r or gmtime_r" },
     { "asctime ctime", .state = "its result; use strftime" },
-    { "rand srand random srandom", .state = "one sequence for all threads; use random_r" },
+    { "rand srand random srandom initstate setstate",
+      .state = "one sequence for all threads; use random_r" },
     { "drand48 lrand48 mrand48 srand48 seed48 lcong48", .state = "its sequence; use drand48_r" },
     { "getpwnam getpwuid getpwent getgrnam getgrgid getgrent getspnam getlogin getservbyname "
       "getservbyport getprotobyname getprotobynumber getmntent getdate ttyname ptsname crypt ecvt "
-      "fcvt ether_ntoa ether_aton getutent",
+      "fcvt ether_ntoa ether_aton getutent fgetpwent fgetgrent getspent getservent getprotoent "
+      "gethostent getnetent getnetbyname getnetbyaddr",
       .state = "its result; use the version that ends in _r" },
     { "gethostbyname gethostbyname2 gethostbyaddr", .state = "its result; use getaddrinfo" },
     { "tmpnam", FIRST, .state = "its result, if given no buffer; use mkstemp" },
     { "l64a getpass", .state = "its result" },
     { "hcreate hsearch hdestroy", .state = "its one table; use hsearch_r" },
     { "getopt getopt_long getopt_long_only posix_getopt", .state = "its place in the arguments" },
-    { "setenv unsetenv clearenv", .state = "the environment, which getenv reads without a lock" },
+    { "setenv putenv unsetenv clearenv",
+      .state = "the environment, which getenv reads without a lock" },
     { "setlocale", .state = "the locale of all threads; use uselocale" },
     { "localeconv", .state = "its result; use nl_langinfo_l" },
     { "mblen mbtowc wctomb", FIRST, .state = "its shift state; use mbrtowc and its kin" },
@@ -89,9 +99,12 @@ static const struct library_function functions[] = {
 };
 
 static const struct library_function acquires = { .duty = DUTY_ACQUIRE },
+                                     tries = { .duty = DUTY_ACQUIRE, .may_fail = true },
+                                     shares = { .duty = DUTY_SHARE },
                                      releases = { .duty = DUTY_RELEASE },
                                      throws = { .duty = DUTY_NO_RETURN },
                                      changes_container = { .written = FIRST },
+                                     changes_stream = { .written = FIRST, .returns_first = true },
                                      reads_string = { .written = 0 },
                                      changes_tree = { .written = FOURTH },
                                      prunes_tree = { .written = SECOND };
@@ -102,15 +115,25 @@ static const struct family {
     const char *start, *endings;
     const struct library_function *function;
 } families[] = {
-    { "", "mutex_lock mutex_trylock mutex_enter spin_lock spinlock_lock _wrlock", &acquires },
+    { "", "mutex_lock mutex_enter spin_lock spinlock_lock _wrlock", &acquires },
+    { "", "mutex_trylock", &tries },
     { "", "mutex_unlock mutex_leave spin_unlock spinlock_unlock _wrunlock", &releases },
-    { "_ZN", "4lockEv 4LockEv 8try_lockEv", &acquires },
-    { "_ZN", "6unlockEv 6UnlockEv", &releases },
+    { "_ZN", "4lockEv 4LockEv", &acquires },
+    { "_ZN", "8try_lockEv", &tries },
+    { "_ZN", "11lock_sharedEv", &shares },
+    { "_ZN", "6unlockEv 6UnlockEv 13unlock_sharedEv", &releases },
+    /* Taking several locks means giving some back and trying again, so these are no wrappers. */
+    { "_ZSt4lockI", "", &acquires },
+    { "_ZNSt8__detail11__lock_implI", "", &acquires },
+    { "_ZNSt11scoped_lockI", "D1Ev D2Ev", &releases },
     { "_ZSt29_Rb_tree_insert_and_rebalance", "", &changes_tree },
     { "_ZSt28_Rb_tree_rebalance_for_erase", "", &prunes_tree },
     { "_ZNKSt7__cxx1112basic_string", "", &reads_string },
-    { "_ZSt16__ostream_insert", "", &reads_string },
-    { "_ZStlsI", "", &reads_string },
+    { "_ZSt16__ostream_insert", "", &changes_stream },
+    { "_ZStlsI", "", &changes_stream },
+    { "_ZNSolsE", "", &changes_stream },
+    { "_ZNSo9_M_insertI", "", &changes_stream },
+    { "_ZNSo5writeE", "", &changes_stream },
 };
 
 static bool has_ending(const char *symbol, const char *endings)

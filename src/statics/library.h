@@ -7,6 +7,7 @@
 enum duty {
     DUTY_NONE,
     DUTY_ACQUIRE, /* It returns holding a lock. */
+    DUTY_SHARE,   /* Or a read lock, which protects no write. */
     DUTY_RELEASE,
     DUTY_BEGIN_ONCE, /* If it returns other than 0, what follows runs once. */
     DUTY_END_ONCE,
@@ -21,6 +22,7 @@ struct library_function {
     uint8_t written;    /* A bit for each argument that it writes through. */
     bool returns_first; /* Its result is its first argument, or points into it. */
     enum duty duty;
+    bool may_fail;      /* To take its lock. */
     uint8_t lock_bytes; /* If its first argument is a lock, the size of that. */
     const char *state;  /* What it keeps from call to call, and what to use instead. */
 };

@@ -1,6 +1,7 @@
 #include "statics/protection.h"
 
 enum { MAX_NESTING = 7, MAX_WRAPPERS = 3, MAX_CALL_DEPTH = 500, TEST_HORIZON = 8 };
+enum { RELEASE_HORIZON = 4096 }; /* Steps, so that a huge function costs in proportion. */
 
 /* A stretch of code, which steps open and close. */
 struct region {
@@ -101,18 +102,57 @@ static uint32_t guarded_side(const struct body *body, uint32_t index)
                                               : body_find(body, body->steps[test].target);
 }
 
+static bool leads_to_release(struct body *body, const uint8_t *duties, uint32_t start)
+{
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(uint32_t));
+    struct index seen = { 0 };
+    bool is_found = false;
+    g_array_append_val(steps, start);
+    for (guint i = 0; i < steps->len && i < RELEASE_HORIZON && !is_found; i++) {
+        uint32_t index = g_array_index(steps, uint32_t, i), count = seen.count;
+        is_found = duties[index] == DUTY_RELEASE;
+        if (index_add(&seen, index) != count || duties[index] == DUTY_ACQUIRE)
+            continue;
+        struct successors successors = body_successors(body, index);
+        for (uint32_t j = 0; j < successors.count; j++)
+            g_array_append_val(steps, (uint32_t){ successor(&successors, j) });
+    }
+    index_clear(&seen);
+    return is_found;
+}
+
+/* After an attempt to lock, the side that has succeeded is the one that goes on to unlock. */
+static uint32_t locked_side(struct body *body, const uint8_t *duties, uint32_t index)
+{
+    const struct routine *callee = code_callee(body->code, body->routine, &body->steps[index]);
+    bool may_fail = callee && callee->library && callee->library->may_fail;
+    uint32_t test = may_fail ? find_test(body, index) : BODY_NO_STEP;
+    if (test == BODY_NO_STEP)
+        return test;
+    struct successors sides = body_successors(body, test);
+    if (sides.count != 2)
+        return BODY_NO_STEP;
+    bool first = leads_to_release(body, duties, sides.near[0]);
+    bool second = leads_to_release(body, duties, sides.near[1]);
+    return first == second ? BODY_NO_STEP : sides.near[second];
+}
+
 /* Goes on from a step with so many regions open, or one more if the step opens one. */
 static void leave(struct body *body, const uint8_t *duties, struct region region, struct visit from,
                   GArray *visits)
 {
     bool opens = duties[from.index] == region.opens;
-    struct visit next = { 0, MIN(from.nesting + opens, MAX_NESTING) };
-    if (opens && region.protection == PROTECTION_ONCE) {
-        next.index = guarded_side(body, from.index);
-        if (next.index < body->count)
-            g_array_append_val(visits, next);
-        next.nesting = from.nesting;
-    }
+    bool is_lock = region.protection == PROTECTION_LOCK;
+    /* A read lock opens no region, but inside one it has a release of its own. */
+    bool nests = opens || (is_lock && duties[from.index] == DUTY_SHARE);
+    struct visit next = { BODY_NO_STEP, MIN(from.nesting + nests, MAX_NESTING) };
+    if (opens)
+        next.index =
+            is_lock ? locked_side(body, duties, from.index) : guarded_side(body, from.index);
+    if (next.index < body->count)
+        g_array_append_val(visits, next);
+    if (next.index < body->count || (opens && !is_lock))
+        next.nesting = from.nesting; /* For the other side. */
     struct successors successors = body_successors(body, from.index);
     for (uint32_t i = 0; next.nesting > 0 && i < successors.count; i++) {
         next.index = successor(&successors, i);
@@ -120,19 +160,19 @@ static void leave(struct body *body, const uint8_t *duties, struct region region
     }
 }
 
-/* Each step is visited once, or the retries of a lock would look like nesting. */
+/* Each step is visited once, by the shortest way, or retries of a lock would look like nesting. */
 static void mark_regions(struct body *body, const uint8_t *duties, struct region region)
 {
     g_autoptr(GArray) visits = g_array_new(false, false, sizeof(struct visit));
     g_autofree bool *is_seen = g_new0(bool, body->count);
+    guint done = 0;
     for (uint32_t i = 0; i < body->count; i++) {
         if (duties[i] != region.opens || is_seen[i])
             continue;
         is_seen[i] = true;
         leave(body, duties, region, (struct visit){ i, 0 }, visits);
-        while (visits->len > 0) {
-            struct visit visit = g_array_index(visits, struct visit, visits->len - 1);
-            g_array_set_size(visits, visits->len - 1);
+        for (; done < visits->len; done++) {
+            struct visit visit = g_array_index(visits, struct visit, done);
             if (is_seen[visit.index])
                 continue;
             is_seen[visit.index] = true;
@@ -183,18 +223,20 @@ static void find_wrapper(const struct code *code, struct routine *routine, uint8
     levels[routine->number] = 1;
     if (routine->duty != DUTY_NONE)
         return;
-    bool acquires = false, releases = false;
+    bool acquires = false, shares = false, releases = false;
     uint8_t level = 0;
     for (uint32_t i = 0; i < routine->call_count; i++) {
         struct routine *callee = code_call(code, routine->first_call + i)->callee;
         find_wrapper(code, callee, levels, depth + 1);
         acquires |= callee->duty == DUTY_ACQUIRE;
+        shares |= callee->duty == DUTY_SHARE;
         releases |= callee->duty == DUTY_RELEASE;
-        if (callee->duty == DUTY_ACQUIRE || callee->duty == DUTY_RELEASE)
+        if (callee->duty == DUTY_ACQUIRE || callee->duty == DUTY_SHARE ||
+            callee->duty == DUTY_RELEASE)
             level = MAX(level, levels[callee->number]);
     }
-    if (acquires != releases && level <= MAX_WRAPPERS) {
-        routine->duty = acquires ? DUTY_ACQUIRE : DUTY_RELEASE;
+    if ((acquires || shares) != releases && level <= MAX_WRAPPERS) {
+        routine->duty = acquires ? DUTY_ACQUIRE : shares ? DUTY_SHARE : DUTY_RELEASE;
         levels[routine->number] = level + 1;
     }
 }

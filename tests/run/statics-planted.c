@@ -134,6 +134,8 @@ static void check_cpp(const json_t *report)
     g_assert_true(g_pattern_match_simple(
         "* Config::instance()& *set_folder(char const*) *set_level(int)", singleton));
     g_assert_null(strstr(singleton, "get_level"));
+    g_autofree char *stream = describe(report_row(report, "statics", "diary"), true);
+    g_assert_cmpstr(stream, ==, "diary mutable say(int)");
 }
 
 static json_t *audit(const struct scratch *scratch)

@@ -1,6 +1,7 @@
 /* One of each kind of static state. A comment that begins with = is what tare should say of a
  * variable: its name, class, and writers. After a writer, & means that it only takes
  * the address, ^ start-up, # a lock and ! an atomic write. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -158,6 +159,50 @@ APART void add_guarded(void)
     help();
     pthread_mutex_unlock(&mutex);
     after_unlock++;
+}
+
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER; //= rwlock lock
+long by_reader;                                              //= by_reader mutable look_up
+long by_writer;                                              //= by_writer mutable look_up#
+long after_reader;                                           //= after_reader mutable look_up#
+long won;                                                    //= won mutable attempt#
+long lost;                                                   //= lost mutable attempt
+long waited;                                                 //= waited mutable insist
+long insisted;                                               //= insisted mutable insist#
+
+APART void look_up(void)
+{
+    pthread_rwlock_rdlock(&rwlock);
+    by_reader++;
+    pthread_rwlock_unlock(&rwlock);
+    pthread_rwlock_wrlock(&rwlock);
+    by_writer++;
+    pthread_rwlock_unlock(&rwlock);
+    pthread_mutex_lock(&mutex);
+    pthread_rwlock_rdlock(&rwlock);
+    pthread_rwlock_unlock(&rwlock);
+    after_reader++;
+    pthread_mutex_unlock(&mutex);
+}
+
+APART void attempt(void)
+{
+    if (pthread_mutex_trylock(&mutex) != 0) {
+        lost++;
+        return;
+    }
+    won++;
+    pthread_mutex_unlock(&mutex);
+}
+
+APART void insist(void)
+{
+    if (pthread_mutex_trylock(&mutex) == EBUSY) {
+        waited++;
+        pthread_mutex_lock(&mutex);
+    }
+    insisted++;
+    pthread_mutex_unlock(&mutex);
 }
 
 APART void spin(void)

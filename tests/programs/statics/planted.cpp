@@ -3,6 +3,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -57,6 +59,26 @@ APART void pay(long amount)
     takings += amount;
 }
 
+static std::shared_mutex ledger; //= shop::ledger lock
+long moved;                      //= shop::moved mutable shop::move()#
+long after_move;                 //= shop::after_move mutable shop::move()
+long looks;                      //= shop::looks mutable shop::look()
+
+APART void move()
+{
+    {
+        std::scoped_lock both(mutex, ledger);
+        moved++;
+    }
+    after_move++;
+}
+
+APART void look()
+{
+    std::shared_lock reading(ledger);
+    looks++;
+}
+
 APART void enter()
 {
     customers++;
@@ -77,6 +99,7 @@ int secret; //= (anonymous namespace)::secret mutable tell(int)
 extern const std::string title = "title"; //= title constant
 extern Config *const spare = new Config;  //= spare reference
 std::string banner = "banner";            //= banner mutable
+std::ostringstream diary;                 //= diary mutable *
 // NOLINTEND(cert-err58-cpp)
 thread_local int nesting;            //= nesting thread-local nest()
 template <typename T> T shared_flag; //= shared_flag<int> mutable raise_flag()
@@ -109,6 +132,11 @@ APART void keep(long value)
 APART int tell(int value)
 {
     return secret += value;
+}
+
+APART void say(int number)
+{
+    diary << "number " << number;
 }
 
 APART void nest()
