@@ -136,3 +136,27 @@ char *java_text_type(const char *signature)
     bool is_sound = spell_type(&signature, text, 0) && !*signature;
     return g_string_free(text, !is_sound);
 }
+
+/* A class's name in a descriptor may hold what a signature would take for syntax. */
+static void spell_plain_type(const char **at, GString *text)
+{
+    const char *start = *at;
+    pass_type(at);
+    g_autofree char *descriptor = g_strndup(start, *at - start);
+    g_autofree char *type = java_text_type(descriptor);
+    g_string_append(text, type ? type : *start == 'V' ? "void" : descriptor);
+}
+
+char *java_text_method(const char *name, const char *descriptor)
+{
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    for (descriptor++; *descriptor != ')';) {
+        g_string_append(arguments, arguments->len ? ", " : "");
+        spell_plain_type(&descriptor, arguments);
+    }
+    descriptor++;
+    GString *text = g_string_new(NULL);
+    spell_plain_type(&descriptor, text);
+    g_string_append_printf(text, " %s(%s)", name, arguments->str);
+    return g_string_free(text, false);
+}

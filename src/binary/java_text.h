@@ -21,3 +21,6 @@ char *java_text_class(const char *name);
 /* A field's descriptor or generic signature as in source, such as "java.util.List<int[]>". NULL if
  * it is malformed. */
 char *java_text_type(const char *signature);
+/* As HotSpot names compiled code, such as "void p.C.f(int, long[])". The descriptor is a method's.
+ */
+char *java_text_method(const char *name, const char *descriptor);

@@ -198,6 +198,16 @@ static void read_pointers(struct linkage *linkage, struct binary *binary)
             guess_pointers(linkage, binary, &header);
 }
 
+static bool holds_only_debug_data(struct binary *binary)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(binary), section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header && header->sh_flags & SHF_EXECINSTR)
+            return header->sh_type == SHT_NOBITS;
+    }
+    return false;
+}
+
 struct linkage *linkage_open(const char *path, GError **err)
 {
     g_autoptr(Binary) binary = binary_open(path, err);
@@ -205,6 +215,9 @@ struct linkage *linkage_open(const char *path, GError **err)
         return NULL;
     if (!elf_nextscn(binary_elf(binary), NULL))
         return fail(err, "%s is cut short, or its table of sections has been removed", path);
+    if (holds_only_debug_data(binary))
+        return fail(err, "%s holds debug data but no code; name the program or library itself",
+                    path);
     struct linkage *linkage = linkage_new();
     linkage->is_linked = true;
     linkage->has_fixed_addresses = elf64_getehdr(binary_elf(binary))->e_type == ET_EXEC;

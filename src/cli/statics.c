@@ -109,14 +109,24 @@ static bool audit_linked(const char *path, struct audit *audit, GArray *modules,
     return true;
 }
 
+/* A pattern such as libz.so* names one file several times. */
+static bool is_repeat(const char *path, GHashTable *seen)
+{
+    char *real = realpath(path, NULL);
+    return real && !g_hash_table_add(seen, real);
+}
+
 /* Objects and archives are audited together, as they would be linked. */
 static bool audit_files(char **paths, struct audit *audit, GArray *modules, GError **err)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     for (; *paths; paths++) {
         g_autofree char *found =
             g_file_test(*paths, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(*paths);
         const char *path = found ? found : *paths;
+        if (is_repeat(path, seen))
+            continue;
         if (objects_recognise(path))
             g_ptr_array_add(objects, g_strdup(path));
         else if (jvm_recognises(path) ? !jvm_audit(path, audit, err)

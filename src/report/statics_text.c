@@ -166,6 +166,8 @@ static void print_totals(const struct printer *printer)
     g_autofree char *found = text_counted(suspects, "suspect", "suspects");
     if (audit->has_profile)
         g_string_append_printf(text, ". %s", suspects ? found : "No suspects");
+    if (audit->may_miss_suspects)
+        g_string_append(text, ", but some may have been missed");
     if (audit->has_baseline && new_count == 0)
         g_string_append(text, ". None is new to the baseline");
     else if (audit->has_baseline)

@@ -38,6 +38,7 @@ struct audit_writer {
     bool is_startup; /* It runs only before main, or once under a guard. */
     bool locks;      /* Its function has taken a lock, or is called only by those that have. */
     bool is_atomic;  /* The write itself is. */
+    bool is_jvm;     /* Its symbol is then its name in a perf map. */
     struct audit_threads threads;
 };
 
@@ -66,6 +67,7 @@ typedef struct audit {
     GPtrArray *entries;
     GPtrArray *notes; /* Sentences on what could not be found out. */
     bool has_profile, has_baseline;
+    bool may_miss_suspects; /* The profile does not tell all who ran the writers. */
     GStringChunk *strings;
 } Audit;
 

@@ -180,8 +180,11 @@ static void add_writers(struct auditor *auditor, const struct jvm_member *field,
         struct jvm_context context = jvm_uses_context(auditor->uses, site);
         g_autofree char *name = jvm_member_name(site->method);
         g_autofree char *file = jvm_class_source(site->method->class);
+        g_autofree char *symbol = java_text_method(name, site->method->declared->descriptor);
         struct audit_writer writer = {
             .name = name,
+            .symbol = symbol,
+            .is_jvm = true,
             .file = file,
             .line = site->line,
             .is_startup = context.is_startup,

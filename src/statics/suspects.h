@@ -6,10 +6,10 @@
 
 /* The audited programs and libraries, to be told from other modules of the profile. */
 struct audited_module {
-    const char *path, *build_id;
+    const char *path, *build_id; /* From audit_string. */
 };
 
-/* With no modules, as for objects, functions are matched by name in all of the profile's. Fails if
- * the profile has none of them. */
+/* The writers of objects and JVM code are matched by name in all of the profile's modules. Fails if
+ * modules are given and the profile has none of them. */
 bool suspects_find(struct audit *audit, const struct profile *profile, const GArray *modules,
                    GError **err);

@@ -45,12 +45,38 @@ static void test_weak_profiles(void)
                   "race --profile race.tare --format json | jq -c '(.statics[] | select(.name == "
                   "\"by_nobody\") | .threads), (.notes[0] | test(\"no call counts\"))'",
                   "null\ntrue\n");
+    /* The profiled build has inlined what the audited one calls. */
     assert_prints(scratch,
-                  "gcc -g -O2 " RACE " -o race && " STATICS
-                  "race --profile race.tare | grep -c 'another build'",
-                  "1\n");
+                  "sed 's/noinline/always_inline/' " RACE
+                  " >inlined.c && gcc -w -O2 inlined.c -o race && "
+                  "\"$TARE\" run -q ./race && gcc -g " RACE " -o race && " STATICS
+                  "race --profile race.tare >out; grep -o -e 'did not run' -e 'another build' "
+                  "-e 'may have been missed' -e 'by at least 4 threads' out | LC_ALL=C sort -u",
+                  "another build\nby at least 4 threads\nmay have been missed\n");
+    assert_prints(
+        scratch,
+        "echo 'int n; void f(void) { n++; }' >a.c && gcc -fpic -c a.c && gcc -shared a.o -o "
+        "a.so && " STATICS "a.o --profile race.tare | grep -c 'names none of the writers'; " STATICS
+        "race a.so --profile race.tare | grep -c '^a.so is not among'",
+        "1\n1\n");
     assert_prints(scratch, "mv race other; " STATICS "other --profile race.tare 2>&1; echo $?",
                   "tare: other is not among the modules of that profile\n2\n");
+}
+
+static void test_stripped_twin(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "gcc -g -O1 -Wl,--build-id " RACE " -o race && strip race -o bare && "
+                         "\"$TARE\" run -q ./race && \"$TARE\" run -q ./bare");
+    assert_prints(scratch, STATICS "race --profile bare.tare " SUSPECTS,
+                  "[[\"folder\",4],[\"racy\",4],[\"by_pair\",2],[\"strtok\",4]]\n");
+    assert_prints(scratch, STATICS "bare --profile race.tare " SUSPECTS, "[[\"strtok\",4]]\n");
+    assert_prints(scratch,
+                  "ln -s race link; " STATICS "race link ./race >thrice; " STATICS
+                  "race | diff - thrice",
+                  "");
 }
 
 static void test_other_modules(void)
@@ -174,6 +200,24 @@ static void test_jvm(void)
         "[mutable]\n0\n");
 }
 
+static void test_jvm_suspects(void)
+{
+    if (skipped_without("javac"))
+        return;
+    g_autoptr(Scratch) scratch = scratch_new();
+    /* The JVM leaves its map in /tmp, under the number of the process. */
+    scratch_run(scratch,
+                "javac -d classes \"$TESTS/programs/statics/Race.java\" && \"$TARE\" run -q java "
+                "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline -Xbatch "
+                "-XX:TieredStopAtLevel=1 -cp classes Race >pid && rm /tmp/perf-$(cat pid).map");
+    assert_prints(scratch,
+                  STATICS
+                  "classes --profile java.tare --format json | jq -c '(.statics[] | [.name, "
+                  ".suspect, .threads, .threads_at_least]), (.notes[0] | test(\"JVM method\"))'",
+                  "[\"Race.racy\",true,2,true]\n[\"Race.byOverload\",false,null,false]\n"
+                  "[\"Race.locked\",false,2,true]\ntrue\n");
+}
+
 static void test_mistakes(void)
 {
     static const char *const cases[][2] = {
@@ -186,6 +230,7 @@ static void test_mistakes(void)
         { "a.o --write-baseline absent/base", "*cannot save absent/base*" },
         { "cut.o", "*cut.o is damaged or cut short*" },
         { "cut.a", "*cut.a* is damaged or cut short*" },
+        { "a.debug", "*a.debug holds debug data but no code*" },
         { "thin.a", "*thin archive*" },
         { "gcc.o", "*made with -flto*" },
         { "clang.o", "*made with -flto*" },
@@ -194,6 +239,7 @@ static void test_mistakes(void)
     scratch_run(
         scratch,
         REBUILD("int a;") "head -c 900 a.o >cut.o && ar rc a.a a.o && head -c 900 a.a >cut.a && "
+                          "gcc -shared a.o -o a.so && objcopy --only-keep-debug a.so a.debug && "
                           "ar rcT thin.a a.o && gcc -flto -c a.c -o gcc.o && clang -flto -c a.c -o "
                           "clang.o");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -225,12 +271,14 @@ int main(int argc, char **argv)
     g_test_add_data_func("/statics/suspects/gcc-O2", "gcc -g -O2", test_suspects);
     g_test_add_data_func("/statics/suspects/clang-O0", "clang -g -O0", test_suspects);
     g_test_add_func("/statics/weak-profiles", test_weak_profiles);
+    g_test_add_func("/statics/stripped-twin", test_stripped_twin);
     g_test_add_func("/statics/other-modules", test_other_modules);
     g_test_add_func("/statics/imported-thread-locals", test_imported_thread_locals);
     g_test_add_func("/statics/baseline", test_baseline);
     g_test_add_func("/statics/namesakes", test_namesakes);
     g_test_add_func("/statics/names-stay-text", test_names_stay_text);
     g_test_add_func("/statics/jvm", test_jvm);
+    g_test_add_func("/statics/jvm-suspects", test_jvm_suspects);
     g_test_add_func("/statics/mistakes", test_mistakes);
     g_test_add_func("/statics/own-runtime", test_own_runtime);
     return g_test_run();
