@@ -198,6 +198,17 @@ static char *value_for(char **values, guint side)
     return values ? values[MIN(side, g_strv_length(values) - 1)] : NULL;
 }
 
+/* Adds to the error about an unreadable profile, if its name starts with a program's path. */
+static void *suggest_commands(const char *path, GError **err)
+{
+    g_autofree char *word = g_strndup(path, strcspn(path, " "));
+    g_autofree char *program = strchr(word, '/') ? g_find_program_in_path(word) : NULL;
+    g_autoptr(GError) cause = program ? g_steal_pointer(err) : NULL;
+    if (cause)
+        fail(err, "%s. To compare commands, put -c before each", cause->message);
+    return NULL;
+}
+
 static GPtrArray *load(const struct options *o, GError **err)
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
@@ -207,7 +218,7 @@ static GPtrArray *load(const struct options *o, GError **err)
                               .paths = (char *[]){ o->choice.paths[side], NULL } };
         g_ptr_array_add(profiles, profiles_load(&one, &(struct selection){ 0 }, err));
         if (!profiles->pdata[side])
-            return NULL;
+            return suggest_commands(o->choice.paths[side], err);
     }
     return g_steal_pointer(&profiles);
 }
@@ -287,6 +298,7 @@ static int compare(struct options *o, GError **err)
     if (!check_output(o, err) || !check_contest(o, err) ||
         !command_parse_number("--rank", o->choice.rank, 0, &selection.rank, err))
         return EXIT_ERROR;
+    o->contest.selection = selection;
     char **labels = find_labels(o, err);
     g_autoptr(GPtrArray) outputs =
         labels ? prepare_outputs(o->folder, g_strv_length(labels), err) : NULL;

@@ -83,6 +83,20 @@ static GPtrArray *profiles_new(int32_t count)
     return profiles;
 }
 
+/* A misspelt thread should not cost all the rounds. */
+static bool has_selection(const struct umpire *umpire, GError **err)
+{
+    for (int32_t side = 0; side < umpire->sides; side++) {
+        g_autoptr(Scope) scope =
+            scope_new(umpire->profiles->pdata[side], umpire->contest->selection, err);
+        if (!scope) {
+            g_prefix_error(err, "in %s: ", umpire->contest->commands[side]);
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A round is kept only whole. */
 static enum stop play_round(struct umpire *umpire, struct rounds *rounds, int number, GError **err)
 {
@@ -101,6 +115,8 @@ static enum stop play_round(struct umpire *umpire, struct rounds *rounds, int nu
         walls_s[side] = PROFILE_ROW(profile->runs, run, 0)->wall_s;
         keep(umpire, side, profile);
     }
+    if (number == 1 && !has_selection(umpire, err))
+        return STOP_INTERRUPTED;
     enum stop stop = rounds_end(rounds, walls_s, elapsed_s(umpire) >= contest->max_time_s);
     if (contest->options.runs)
         return number == contest->options.runs ? STOP_AS_PLANNED : STOP_NOT_YET;

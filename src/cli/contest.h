@@ -7,6 +7,7 @@
 typedef struct contest {
     char **commands;
     struct record_options options; /* Its `runs` fixes the number of rounds, unless it is 0. */
+    struct selection selection;    /* That each command's first round must allow. */
     int warmups;
     double max_time_s;
     double gate;  /* See rounds_new. */

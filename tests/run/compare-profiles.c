@@ -90,6 +90,8 @@ static void test_refusals(void)
         { "a", "from 2 to 26 profiles, not 1" },
         { "-c true", "from 2 to 26 commands, not 1" },
         { "a missing", "missing" },
+        { "/bin/true /bin/false", "put -c before each" },
+        { "'/bin/sleep 1' '/bin/sleep 2'", "put -c before each" },
         { "a \"$TESTS/fixtures/version-1.tare\"", "a is in 'samples' and " },
         { "a b --metric cpu", "in a: the profile has no metric 'cpu'" },
         { "a b --format csv", "no format 'csv'" },

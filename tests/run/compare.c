@@ -142,6 +142,16 @@ static void test_failure_stops_it(void)
     assert_prints(scratch, "wc -l < log", "4\n");
 }
 
+static void test_unknown_thread_stops_it_early(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) got = scratch_try(
+        scratch, COMPARE "--thread typo --no-counts --runs 9 -c 'echo | tee -a log' -c 'echo hi'");
+    g_assert_cmpint(got->status, ==, 2);
+    g_assert_true(g_str_has_prefix(got->err, "tare: in echo | tee -a log: no thread"));
+    assert_prints(scratch, "wc -l < log", "2\n");
+}
+
 /* The command ignores the signal, and sends it in its third round. */
 static void test_a_signal_ends_it_with_whole_rounds(void)
 {
@@ -200,6 +210,7 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/bare-runs-have-nothing-inside", test_bare_runs_have_nothing_inside);
     g_test_add_func("/compare/input-and-output", test_input_and_output);
     g_test_add_func("/compare/failure-stops-it", test_failure_stops_it);
+    g_test_add_func("/compare/unknown-thread-stops-it-early", test_unknown_thread_stops_it_early);
     g_test_add_func("/compare/a-signal-ends-it-with-whole-rounds",
                     test_a_signal_ends_it_with_whole_rounds);
     g_test_add_func("/compare/progress-on-a-terminal", test_progress_on_a_terminal);
