@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import (accuracy, events, footprint, header, large, page, page_speed, recorder, slowdown,
-               start_up)
+from . import (accuracy, events, footprint, header, large, page, page_speed, ranks, recorder,
+               slowdown, start_up)
 from .lab import Lab
 from .process import Failed
 from .table import Table, format_table
@@ -25,6 +25,7 @@ PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "live-header": header.measure_live,
     "start-up": start_up.measure,
     "large": large.measure,
+    "ranks": ranks.measure,
     "html": page_speed.measure,
     "idle": recorder.measure_idle,
     "long": recorder.measure_long,

@@ -44,9 +44,9 @@ def generate(lab: Lab, stacks: int) -> Path:
     return lab.desk / PROFILE
 
 
-def view_cell(lab: Lab, view: str, rounds: int) -> str:
+def time_and_memory(lab: Lab, arguments: list[str], rounds: int) -> str:
     # A child of this process would inherit its peak memory, so a small parent measures it.
-    command = ["time", "-f", "%M", "-o", "peak", "tare", "report", "--view", view, PROFILE]
+    command = ["time", "-f", "%M", "-o", "peak", "tare", *arguments]
     wall_s = median(run(command, lab.desk).wall_s for _ in range(rounds))
     return f"{seconds(wall_s)}, {size(int((lab.desk / 'peak').read_text()) * 1024)}"
 
@@ -57,5 +57,6 @@ def measure(lab: Lab) -> list[Table]:
         file_bytes = generate(lab, stacks).stat().st_size
         rounds = min(lab.rounds, 3) if stacks == STACKS[0] else 1
         table.append([f"{stacks:,}", size(file_bytes),
-                      *(view_cell(lab, view, rounds) for view in VIEWS)])
+                      *(time_and_memory(lab, ["report", "--view", view, PROFILE], rounds)
+                        for view in VIEWS)])
     return [table]

@@ -9,6 +9,7 @@ import { functionsView } from './functions.js';
 import { chosenFunction } from './names.js';
 import { overviewView } from './overview.js';
 import { page } from './page.js';
+import { ranksView } from './ranks.js';
 import { reportViews } from './reports.js';
 import { SELECTION_KEYS, currentSelection } from './selection.js';
 import { timelineView } from './timeline.js';
@@ -33,7 +34,7 @@ const KEYS = [
 
 const { comparison } = page;
 const views = (comparison ? [verdictView(comparison), flameView, changesView(comparison)]
-    : [overviewView, flameView, functionsView, timelineView, ...reportViews]).filter(view => view.exists);
+    : [overviewView, ranksView, flameView, functionsView, timelineView, ...reportViews]).filter(view => view.exists);
 
 const tabs = el('nav', { 'aria-label': 'Views' });
 const stage = el('main');

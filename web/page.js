@@ -58,6 +58,9 @@ import { unpack } from './archive.js';
  * @property {string?} stream
  * @property {number[]} sizes How many spans each of its rows has.
  *
+ * @typedef {Record<'fn' | 'mean' | 'min' | 'max' | 'minRank' | 'maxRank', number> & { isNoise: boolean }} HeatRow
+ * @typedef {{ metric: string, rows: HeatRow[], firstCell: number }} HeatMap
+ *
  * @typedef {object} Side
  * @property {string} label
  * @property {number} runs
@@ -97,7 +100,7 @@ import { unpack } from './archive.js';
  * @property {string[]} limits
  * @property {string[]} trust
  * @property {number} enoughSamples
- * @property {Record<'inflated' | 'tailCall', string>} footnotes
+ * @property {Record<'inflated' | 'tailCall' | 'noise', string>} footnotes
  * @property {Thread[]} threads
  * @property {{ name: string, unit: string }[]} measures
  * @property {string[]} waitKinds
@@ -117,6 +120,8 @@ import { unpack } from './archive.js';
  * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished'>} tracks
  * @property {Records<'gapNs' | 'lengthNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
  * @property {Records<'value'>} values One for each span in a lane of values.
+ * @property {{ ranks: number[], maps: HeatMap[] }} [heat]
+ * @property {Records<'value'>} heatCells Self time, map by map, row by row and rank by rank.
  * @property {Comparison} [comparison]
  * @property {Records<'parent' | 'fn'>} earlierNodes
  * @property {Costs} earlierCosts Those of a mean run.

@@ -17,6 +17,7 @@ const TITLES = {
     zones: 'Zones', 'zone-tree': 'Zones inside zones',
     values: 'Values', probes: 'Probes', arguments: 'Arguments of probes', gpu: 'Work on the GPU',
     'gpu-host': 'Calls on the host', 'gpu-devices': 'Devices', processes: 'Processes', runs: 'Runs',
+    ranks: 'Each rank', mpi: 'Wall time in calls of MPI',
 };
 
 const NAME_KEYS = ['name', 'where', 'launched_from', 'holder', 'object', 'lock', 'command'];

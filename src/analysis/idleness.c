@@ -7,6 +7,8 @@
 static const double HARDLY = 0.05; /* Of the busiest thread's CPU time. */
 static const double LOCKED = 0.2;  /* Of its life: a thread that contends is at work. */
 static const double COVERED = 0.8; /* Of a thread's life. */
+static const double LAUNCHING =
+    0.25; /* Of its life on CPU: any more, and it does work of its own. */
 
 static bool is_for_others(const struct wait *wait)
 {
@@ -65,6 +67,19 @@ static struct habits *find_habits(const struct scope *scope, const uint8_t *flag
     return habits;
 }
 
+/* Whether each process has started ranks, and is none itself. */
+static bool *find_launchers(const struct profile *profile)
+{
+    bool *launches = g_new0(bool, profile->processes->len);
+    for (guint i = profile->processes->len; i-- > 0;) {
+        const struct process *process = PROFILE_ROW(profile->processes, process, i);
+        if (process->parent != PROFILE_NONE && (process->rank != PROFILE_NONE || launches[i]))
+            launches[process->parent] =
+                PROFILE_ROW(profile->processes, process, process->parent)->rank == PROFILE_NONE;
+    }
+    return launches;
+}
+
 /* Where threads contend for a lock, even the busiest may have hardly any CPU time. */
 static struct crowd find_workers(const struct scope *scope, uint8_t *flags)
 {
@@ -78,9 +93,12 @@ static struct crowd find_workers(const struct scope *scope, uint8_t *flags)
                 fmax(busiest_s, habits[i].locked_s > LOCKED * threads[i].wall_s ? threads[i].wall_s
                                                                                 : threads[i].cpu_s);
     struct crowd workers = { 0 };
+    g_autofree bool *launches = find_launchers(scope->profile);
     for (int32_t i = 0; i < count; i++)
-        if (threads[i].cpu_s < HARDLY * busiest_s &&
-            habits[i].locked_s <= LOCKED * threads[i].wall_s)
+        if (launches[threads[i].process] && threads[i].cpu_s < LAUNCHING * threads[i].wall_s)
+            flags[i] = IDLE_HARDLY_COMPUTES | IDLE_IN_SLEEP | IDLE_IN_IO;
+        else if (threads[i].cpu_s < HARDLY * busiest_s &&
+                 habits[i].locked_s <= LOCKED * threads[i].wall_s)
             flags[i] = IDLE_HARDLY_COMPUTES;
         else
             crowd_add(&workers, scope, i, threads[i].wall_s - habits[i].idle_s);

@@ -40,6 +40,12 @@ int32_t ids_of_pair(struct ids *ids, uint32_t first, uint32_t second)
     return ids_get(ids, (uint64_t)first << 32 | second);
 }
 
+bool ids_add_pair(struct ids *ids, uint32_t first, uint32_t second)
+{
+    int32_t count = ids->count;
+    return ids_of_pair(ids, first, second) == count;
+}
+
 void ids_clear(struct ids *ids)
 {
     g_free(ids->slots);

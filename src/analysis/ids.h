@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct ids {
@@ -17,5 +18,6 @@ typedef struct ids {
     }
 int32_t ids_get(struct ids *ids, uint64_t key);
 int32_t ids_of_pair(struct ids *ids, uint32_t first, uint32_t second);
+bool ids_add_pair(struct ids *ids, uint32_t first, uint32_t second); /* Whether it is new. */
 void ids_clear(struct ids *ids);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ids, ids_clear)

@@ -3,6 +3,7 @@
 #include "analysis/crowd.h"
 #include "analysis/idleness.h"
 #include "analysis/ids.h"
+#include "analysis/mpi.h"
 #include "analysis/overview.h"
 #include "analysis/tally.h"
 
@@ -22,6 +23,8 @@ struct survey {
     int32_t *groups;  /* For each cost: its kind of wait, or its lock; none if it is no limit. */
     int32_t count;    /* Of those. */
     double *on_gpu_s; /* For each thread, in calls that wait for it, whether or not they spin. */
+    int32_t *mpi_calls;
+    double *in_mpi_s; /* Likewise. */
 };
 
 static void group_costs(struct survey *survey)
@@ -37,7 +40,8 @@ static void group_costs(struct survey *survey)
         uint64_t lock = wait.object
                             ? (uintptr_t)wait.object
                             : (uint32_t)site_of_node(profile, responsible[s.cost->node]).function;
-        if (idleness_is_in_doubt(&wait) || idleness_is_idle(profile, survey->idleness, s.cost))
+        if (mpi_is_inside(survey->mpi_calls, s.cost->node) || idleness_is_in_doubt(&wait) ||
+            idleness_is_idle(profile, survey->idleness, s.cost))
             *group = PROFILE_NONE;
         else
             *group =
@@ -94,7 +98,8 @@ static struct limit_row limit_of_cpu(const struct survey *survey, struct crowd *
         if (survey->idleness[i])
             continue;
         crowd_add(crowd, scope, i,
-                  fmin(thread->cpu_s + thread->runnable_s, thread->wall_s - survey->on_gpu_s[i]));
+                  fmin(thread->cpu_s + thread->runnable_s,
+                       thread->wall_s - survey->on_gpu_s[i] - survey->in_mpi_s[i]));
         crowd_add(&queued, scope, i, thread->runnable_s);
     }
     struct limit_row row = row_for(survey, MEASURE_CPU, crowd);
@@ -121,13 +126,14 @@ static double *time_on_gpu(const struct profile *profile)
     return seconds;
 }
 
-static struct limit_row limit_of_gpu(const struct survey *survey)
+static struct limit_row limit_of_calls(const struct survey *survey, const char *kind,
+                                       const double *seconds)
 {
     const struct profile *profile = survey->scope->profile;
     struct crowd crowd = { 0 };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
-        crowd_add(&crowd, survey->scope, i, survey->on_gpu_s[i]);
-    return row_for(survey, wait_kind_names[WAIT_GPU], &crowd);
+        crowd_add(&crowd, survey->scope, i, seconds[i]);
+    return row_for(survey, kind, &crowd);
 }
 
 struct group {
@@ -217,7 +223,12 @@ static int compare_rows(const void *first, const void *second)
 static void add_limits(GArray *rows, const struct survey *survey, double least_first_share)
 {
     struct crowd busy = { 0 };
-    struct limit_row gpu = limit_of_gpu(survey), cpu = limit_of_cpu(survey, &busy);
+    struct limit_row gpu = limit_of_calls(survey, wait_kind_names[WAIT_GPU], survey->on_gpu_s);
+    struct limit_row mpi = limit_of_calls(survey, LIMIT_MPI, survey->in_mpi_s);
+    struct limit_row cpu = limit_of_cpu(survey, &busy);
+    /* Beside a rank that computes nearly all the while, the others only wait for that. */
+    if (mpi.share >= LEAST_SHARE && cpu.share < 1 - LEAST_SHARE)
+        profile_add(rows, &mpi);
     if (gpu.share >= LEAST_SHARE)
         profile_add(rows, &gpu);
     /* A device that is really this CPU has threads of its own, which say the same again. */
@@ -237,7 +248,10 @@ GArray *limit_rows(const struct scope *scope)
         return rows;
     g_autofree uint8_t *idleness = idleness_of_threads(scope);
     g_autofree double *on_gpu_s = time_on_gpu(scope->profile);
-    struct survey survey = { scope, run.wall_s, false, idleness, .on_gpu_s = on_gpu_s };
+    g_autofree int32_t *mpi_calls = mpi_find_calls(scope->profile);
+    g_autofree double *in_mpi_s = mpi_time_of_threads(scope, mpi_calls);
+    struct survey survey = { scope,     run.wall_s, false, idleness, .on_gpu_s = on_gpu_s,
+                             mpi_calls, in_mpi_s };
     group_costs(&survey);
     add_limits(rows, &survey, LEAST_FIRST_SHARE);
     survey.assumes_turns = true;

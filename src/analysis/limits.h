@@ -1,13 +1,16 @@
 /* limits: what the run's wall time was spent on, by the threads that it depended on. Idle waits
  * (see idleness.h) are never a limit, and beside a thread that computes all the while, nor is
- * any wait but for a lock that it holds, or for the GPU. */
+ * any wait but for a lock that it holds, or for the GPU. Time in MPI is neither computing nor a
+ * wait of another kind. */
 #pragma once
 
 #include "analysis/holds.h"
 
+#define LIMIT_MPI "mpi"
+
 struct limit_row {
     struct site site; /* Of the longest wait. */
-    const char *kind; /* "cpu", or the kind of wait. */
+    const char *kind; /* "cpu", LIMIT_MPI, or the kind of wait. */
     double share;     /* Of the run's wall time that it covers: see crowd.h. */
     int32_t threads;
     double own_share; /* Of those threads' lives. */

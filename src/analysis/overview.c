@@ -1,5 +1,7 @@
 #include "analysis/overview.h"
 
+#include "profile/merge.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -11,17 +13,12 @@ int32_t overview_timed_runs(const struct profile *profile)
     return count;
 }
 
-static int64_t add_counts(int64_t a, int64_t b)
-{
-    int64_t sum;
-    return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? PROFILE_NONE : sum;
-}
-
 struct run overview_of(const struct profile *profile)
 {
     struct run all = { .exit_status = PROFILE_NONE,
                        .peak_bytes = PROFILE_NONE,
-                       .clock_cost_s = NAN };
+                       .clock_cost_s = NAN,
+                       .rank_count = PROFILE_NONE };
     int32_t timed = overview_timed_runs(profile);
     int64_t any_peak_bytes = PROFILE_NONE;
     for (unsigned i = 0; i < profile->runs->len; i++) {
@@ -29,6 +26,8 @@ struct run overview_of(const struct profile *profile)
         all.command = run->command;
         all.host = run->host;
         all.origin = run->origin;
+        all.job = run->job;
+        all.rank_count = run->rank_count;
         all.is_flat |= run->is_flat;
         all.started_unix_s = run->started_unix_s;
         all.ending = run->ending;
@@ -46,8 +45,8 @@ struct run overview_of(const struct profile *profile)
         all.system_s += run->system_s / timed;
         all.overhead_s += run->overhead_s / timed;
         all.peak_bytes = MAX(all.peak_bytes, run->peak_bytes);
-        all.lost_samples = add_counts(all.lost_samples, run->lost_samples);
-        all.cut_stacks = add_counts(all.cut_stacks, run->cut_stacks);
+        all.lost_samples = merge_counts(all.lost_samples, run->lost_samples);
+        all.cut_stacks = merge_counts(all.cut_stacks, run->cut_stacks);
         if (run->gives_counts && run->count_cost_s > 0)
             all.count_cost_s += run->count_cost_s / timed;
     }

@@ -1,5 +1,6 @@
 #include "analysis/scope.h"
 
+#include "analysis/ids.h"
 #include "base/fail.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ static bool is_selected(const struct selection *selection, const struct process 
 }
 
 struct census {
-    int32_t runs, threads; /* The threads are those of the mean run. */
+    int32_t runs, threads, ranks; /* The last two are those of the mean run. */
 };
 
 /* Fills in the weights for times or for counts. */
@@ -58,24 +59,32 @@ static struct census weigh(const struct scope *scope, bool for_counts, double *w
 {
     const struct profile *profile = scope->profile;
     g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
+    g_auto(Ids) ranks = IDS_INIT;
     int32_t threads = 0, runs = 0;
-    for (unsigned i = 0; i < profile->threads->len; i++) {
-        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
-        const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        const struct process *process = profile_process_of(profile, i);
         const struct run *run = PROFILE_ROW(profile->runs, run, process->run);
-        weights[i] = (for_counts ? run->gives_counts : run->gives_times) &&
-                     is_selected(&scope->selection, process, thread);
+        weights[i] =
+            (for_counts ? run->gives_counts : run->gives_times) &&
+            is_selected(&scope->selection, process, PROFILE_ROW(profile->threads, thread, i));
         if (weights[i] == 0)
             continue;
         threads++;
         runs += !has_threads[process->run];
         has_threads[process->run] = true;
+        if (process->rank != PROFILE_NONE && !run->origin && !scope->selection.thread)
+            ids_of_pair(&ranks, process->run, process->rank);
     }
     if (threads == 0)
         return (struct census){ 0 };
-    for (unsigned i = 0; i < profile->threads->len; i++)
-        weights[i] /= scope->selection.mean ? threads : runs;
-    return (struct census){ runs, (threads + runs / 2) / runs };
+    /* MPI's own idle threads would thin out a mean of threads, and a launcher is no rank. */
+    bool is_by_rank = scope->selection.mean && ranks.count > runs;
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        weights[i] /= is_by_rank ? ranks.count : scope->selection.mean ? threads : runs;
+        if (is_by_rank && profile_process_of(profile, i)->rank == PROFILE_NONE)
+            weights[i] = 0;
+    }
+    return (struct census){ runs, (threads + runs / 2) / runs, (ranks.count + runs - 1) / runs };
 }
 
 static bool choose_threads(struct scope *scope, GError **err)
@@ -86,6 +95,7 @@ static bool choose_threads(struct scope *scope, GError **err)
     struct census timed = weigh(scope, false, scope->time_weights);
     scope->runs = timed.runs;
     scope->threads = timed.threads;
+    scope->ranks = timed.ranks;
     if (weigh(scope, true, scope->count_weights).threads || scope->threads)
         return true;
     if (selection->thread)

@@ -10,7 +10,7 @@ struct selection {
     int32_t rank;       /* Or PROFILE_NONE for all. */
     const char *thread; /* A tid or a name; NULL for all. */
     const char *metric; /* A measure's name or METRIC_WALL; NULL for the profile's default. */
-    bool mean;          /* Divide by the number of threads. */
+    bool mean;          /* Divide by the number of ranks in a job, or else of threads. */
     bool inlines; /* Inlined code keeps its time, instead of giving it to the real function. */
 };
 
@@ -27,6 +27,7 @@ typedef struct scope {
     int32_t *owners;
     int32_t runs;    /* How many give times for the chosen threads. */
     int32_t threads; /* How many give times, in the mean run. */
+    int32_t ranks;   /* Likewise. In a foreign file, and once a thread is chosen, it is 0. */
     double spent;    /* In all, in the metric. */
     int64_t samples; /* Behind that. */
 } Scope;

@@ -55,14 +55,15 @@ static int compare_programs(const void *first, const void *second)
 GArray *program_rows(const struct scope *scope, int32_t *processes)
 {
     const struct profile *profile = scope->profile;
-    g_auto(Ids) names = IDS_INIT, pids = IDS_INIT;
+    g_auto(Ids) names = IDS_INIT, ranks = IDS_INIT, pids = IDS_INIT;
     GArray *rows = g_array_new(false, true, sizeof(struct program_row));
     for (unsigned i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
         if (scope->time_weights[i] == 0)
             continue;
-        ids_of_pair(&pids, process->run, process->pid);
+        /* Ranks on different hosts may have the same pid. */
+        ids_of_pair(&pids, ids_of_pair(&ranks, process->run, process->rank), process->pid);
         int32_t id = ids_get(&names, (uintptr_t)process->name);
         g_array_set_size(rows, names.count);
         struct program_row *row = &g_array_index(rows, struct program_row, id);

@@ -82,9 +82,18 @@ GArray *timeline_gaps(const struct profile *profile)
 }
 
 /* A span may have begun before a window opened. */
-static int64_t to_ns(const struct track *track, double ticks)
+/* Each rank counts from its own start. */
+static double start_of_rank_s(const struct profile *profile, const struct track *track)
 {
-    return llround(CLAMP(ticks * track->tick_s * 1e9, 0, LATEST_NS));
+    const struct process *process = profile_process_of(profile, track->thread);
+    return fmax(process->recorded_unix_s -
+                    PROFILE_ROW(profile->runs, run, process->run)->started_unix_s,
+                0);
+}
+
+static int64_t to_ns(const struct track *track, double start_s, double ticks)
+{
+    return llround(CLAMP((start_s + ticks * track->tick_s) * 1e9, 0, LATEST_NS));
 }
 
 static bool add_spans(const struct profile *profile, const struct chunk *chunk, GArray *spans,
@@ -99,12 +108,14 @@ static bool add_spans(const struct profile *profile, const struct chunk *chunk, 
                     "one of its threads has more than %d million events of a kind; record "
                     "with a lower --timeline-limit",
                     MAX_LANE_EVENTS / 1000000);
+    double start_s = start_of_rank_s(profile, track);
     for (guint i = 0; i < events->len; i++) {
         struct event event = g_array_index(events, struct event, i);
         bool is_value = track->kind == TRACK_VALUES;
         struct span span = {
-            .start_ns = to_ns(track, (double)event.end - (is_value ? 0 : (double)event.amount)),
-            .end_ns = to_ns(track, (double)event.end),
+            .start_ns =
+                to_ns(track, start_s, (double)event.end - (is_value ? 0 : (double)event.amount)),
+            .end_ns = to_ns(track, start_s, (double)event.end),
             .value = is_value ? events_value_of(event.amount) : NAN,
             .track = chunk->track,
             .is_wait = track->kind == TRACK_WAITS,

@@ -14,6 +14,7 @@ int command_show(int argc, char **argv, GError **err);
 int command_compare(int argc, char **argv, GError **err);
 int command_html(int argc, char **argv, GError **err);
 int command_export(int argc, char **argv, GError **err);
+int command_merge(int argc, char **argv, GError **err);
 int command_probes(int argc, char **argv, GError **err);
 int command_statics(int argc, char **argv, GError **err);
 int command_doctor(int argc, char **argv, GError **err);

@@ -3,6 +3,7 @@
 #include "cli/contest.h"
 #include "cli/pages.h"
 #include "cli/profiles.h"
+#include "formats/folder.h"
 #include "page/page.h"
 #include "record/output.h"
 #include "record/record.h"
@@ -173,11 +174,17 @@ static bool check_contest(struct options *o, GError **err)
 }
 
 /* The last run, and the one that it has displaced; or where -o has named both, the one before. */
-static char **find_last_two(GError **err)
+static char **find_last_two(char ***parts, GError **err)
 {
     g_autofree char *last = profiles_find_newest(NULL, err);
     if (!last)
         return NULL;
+    int32_t jobs = folder_count_parts(last);
+    if (jobs > 1) {
+        g_autofree char *numbers = g_strdup_printf("%d %d", jobs - 1, jobs);
+        *parts = *parts ? *parts : g_strsplit(numbers, " ", -1);
+        return g_strdupv((char *[]){ last, last, NULL });
+    }
     g_autofree char *previous =
         g_strdup_printf("%.*s.old.tare", (int)(strlen(last) - strlen(".tare")), last);
     if (!g_file_test(previous, G_FILE_TEST_EXISTS)) {
@@ -281,7 +288,7 @@ static int present(struct options *o, char **labels, const GPtrArray *profiles,
 static char **find_labels(struct options *o, GError **err)
 {
     if (!o->contest.commands && !o->choice.paths)
-        o->choice.paths = find_last_two(err);
+        o->choice.paths = find_last_two(&o->parts, err);
     char **labels = o->contest.commands ? o->contest.commands : o->choice.paths;
     if (labels && (!labels[1] || g_strv_length(labels) > COMPARISON_MAX_SIDES))
         return fail(err, "a comparison takes from 2 to %d %s, not %u; see 'tare compare --help'",

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "cli/commands.h"
+#include "formats/folder.h"
 #include "formats/formats.h"
 #include "report/text.h"
 
@@ -39,7 +40,8 @@ char *profiles_find_newest(const char *except, GError **err)
     for (const char *name; (name = g_dir_read_name(folder));) {
         struct stat status;
         if (g_str_has_suffix(name, ".tare") && !g_str_has_suffix(name, ".old.tare") &&
-            g_strcmp0(name, except) != 0 && stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+            g_strcmp0(name, except) != 0 && stat(name, &status) == 0 &&
+            (S_ISREG(status.st_mode) || folder_has_profiles(name)) &&
             is_better(name, status.st_mtim, &best)) {
             g_free(best.name);
             best = (struct candidate){ g_strdup(name), status.st_mtim };
@@ -76,9 +78,7 @@ struct profile *profiles_load(const struct choice *choice, struct selection *sel
     if (choice->paths && choice->paths[1] && tau_are_files_of_one_run(choice->paths))
         return tau_read_files(choice->paths, err);
     if (choice->paths && choice->paths[1])
-        return fail(
-            err, "this command reads one profile, and %u were given; for TAU's, name their folder",
-            g_strv_length(choice->paths));
+        return formats_gather(choice->paths, options, err);
     g_autofree char *newest = choice->paths ? NULL : profiles_find_newest(NULL, err);
     const char *path = choice->paths ? choice->paths[0] : newest;
     return path ? formats_load(path, options, err) : NULL;

@@ -4,9 +4,9 @@
 #include "analysis/scope.h"
 
 #define PROFILES_HELP                                                                              \
-    "A PROFILE is a .tare file, or a file of gprof, TAU (also a folder), perf script, "            \
-    "callgrind,\n"                                                                                 \
-    "pprof or folded stacks. It may be gzipped, and - is standard input.\n"
+    "A PROFILE is a .tare file, a job's folder of them, or a file of gprof, TAU (also a\n"         \
+    "folder), perf script, callgrind, pprof or folded stacks. It may be gzipped, and - is\n"       \
+    "standard input.\n"
 
 /* Text is taken as file names are, so that its bytes arrive unchanged in any locale. */
 typedef struct choice {
@@ -25,10 +25,11 @@ typedef struct choice {
     { "inlines", 0, 0, G_OPTION_ARG_NONE, &(choice).inlines,                                       \
       "Give inlined code rows of its own", NULL },                                                 \
     { "part", 0, 0, G_OPTION_ARG_FILENAME, &(choice).part,                                         \
-      "This profile, from 1, of a text that holds several", "N" },                                 \
+      "This profile of a text, or job of a folder, from 1", "N" },                                 \
     { "binary", 0, 0, G_OPTION_ARG_FILENAME, &(choice).binary,                                     \
       "The program that a gmon.out belongs to", "FILE" },                                          \
-    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(choice).paths, NULL, "[PROFILE]" }
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(choice).paths, NULL, \
+      "[PROFILE...]" }
 // clang-format on
 
 void choice_clear(struct choice *choice);
@@ -36,7 +37,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 
 /* The name of the newest .tare file in the current folder, but for one, which may be NULL. */
 char *profiles_find_newest(const char *except, GError **err);
-/* Without a path, loads the newest .tare file in the current folder. The selection borrows the
- * choice's texts. */
+/* Without a path, loads the newest .tare in the current folder, and of several makes one. The
+ * selection borrows the choice's texts. */
 struct profile *profiles_load(const struct choice *choice, struct selection *selection,
                               GError **err);

@@ -1,6 +1,9 @@
 #include "cli/recording.h"
 
+#include "analysis/overview.h"
 #include "base/fail.h"
+#include "formats/formats.h"
+#include "record/output.h"
 #include "report/summary.h"
 
 #include <math.h>
@@ -9,6 +12,7 @@
 #include <unistd.h>
 
 enum { MAX_RATE_HZ = 20000, MAX_RUNS = 1000, MAX_WINDOW_S = 1000000000 };
+enum { MAX_AWAITED_RANKS = 256, AWAIT_US = 2000000 };
 #define DEFAULT_TIMELINE_LIMIT "16M"
 
 void recording_flags_clear(struct recording_flags *flags)
@@ -65,7 +69,7 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
         { "rate", 0, 0, G_OPTION_ARG_INT, &options->rate_hz,
           "Samples per second of CPU time; above the kernel's tick it needs the perf ring", "HZ" },
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-          "Save here rather than in PROGRAM.tare", "PATH" },
+          "Save here rather than in PROGRAM.tare; for the ranks of a job, a folder", "PATH" },
         { "quiet", 'q', 0, G_OPTION_ARG_NONE, &flags->is_quiet, "Print no summary", NULL },
         { 0 },
     };
@@ -88,11 +92,29 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
                        &options->timeline_bytes, err);
 }
 
+/* NULL if the job is too large to read at once. After a failure, the launcher must not be kept
+ * from ending the other ranks. */
+static struct profile *await_job(const struct run *own, const char *folder)
+{
+    if (own->exit_status != 0 || own->rank_count < 2 || own->rank_count > MAX_AWAITED_RANKS)
+        return NULL;
+    int64_t deadline_us = g_get_monotonic_time() + AWAIT_US;
+    while (output_count_ranks(folder, own->started_unix_s) < own->rank_count &&
+           g_get_monotonic_time() < deadline_us)
+        g_usleep(AWAIT_US / 50);
+    g_autoptr(Profile) job = formats_load(folder, (struct read_options){ 0 }, NULL);
+    bool is_ours = job && g_strcmp0(overview_of(job).job, own->job) == 0;
+    return is_ours ? g_steal_pointer(&job) : NULL;
+}
+
 static void print_summary(const struct profile *profile, const char *saved_as, void *context)
 {
     const struct recording_flags *flags = context;
-    if (!flags->is_quiet)
-        summary_print(stderr, profile, saved_as);
+    const struct run *own = PROFILE_ROW(profile->runs, run, 0);
+    if (flags->is_quiet || (own->job && flags->options.membership.rank != 0))
+        return;
+    g_autoptr(Profile) job = own->job && saved_as ? await_job(own, saved_as) : NULL;
+    summary_print(stderr, job ? job : profile, saved_as);
 }
 
 /* Where the program writes to the same terminal, each step gets a line of its own. */

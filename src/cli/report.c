@@ -49,7 +49,8 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "filter", 0, 0, list, &o->filters, "Only these functions or modules; may be repeated",
           "GLOB" },
         { "group", 0, 0, text, &o->group, "Only the zones or functions of this group", "NAME" },
-        { "mean", 0, 0, G_OPTION_ARG_NONE, &o->mean, "Divide by the number of threads", NULL },
+        { "mean", 0, 0, G_OPTION_ARG_NONE, &o->mean,
+          "Divide by the number of ranks, or else of threads", NULL },
         CHOICE_ENTRIES(o->choice),
         { 0 },
     };

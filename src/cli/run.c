@@ -3,6 +3,8 @@
 #include "cli/recording.h"
 #include "record/launch.h"
 
+#include <unistd.h>
+
 static const char description[] =
     "The program keeps standard input and output, and tare exits as the program did.\n"
     "\nExamples:\n"
@@ -13,7 +15,8 @@ static const char description[] =
     "  tare run --runs 5 ./prog                   exact counts, and times that counting cannot "
     "touch\n"
     "  tare run --after 60 --for 10 ./server      record only ten seconds, once it has warmed up\n"
-    "  tare run -o build.tare -- make -j8         follow every process that make starts";
+    "  tare run -o build.tare -- make -j8         follow every process that make starts\n"
+    "  mpirun -n 64 tare run -o job ./app         a folder with a file from each rank";
 
 int command_run(int argc, char **argv, GError **err)
 {
@@ -56,6 +59,13 @@ int command_run(int argc, char **argv, GError **err)
     if ((arcs || options->timed) && (no_counts || !TARE_COUNTING)) {
         fail(err, "--arcs and --time need counting, %s",
              no_counts ? "so leave out --no-counts" : "and that needs x86-64");
+        return EXIT_TARE_FAILED;
+    }
+
+    options->membership = launcher_membership(getpid());
+    if (options->membership.job && options->runs) {
+        fail(err, "one rank cannot repeat a job; use 'tare run --runs N mpirun ...', or launch "
+                  "it again and give both folders to 'tare merge'");
         return EXIT_TARE_FAILED;
     }
 

@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "base/fail.h"
+#include "formats/folder.h"
 #include "formats/words.h"
 #include "profile/store.h"
 
@@ -125,6 +126,8 @@ static const struct format *recognize(const char *head, size_t size_bytes)
 
 struct profile *formats_load(const char *path, struct read_options options, GError **err)
 {
+    if (folder_has_profiles(path))
+        return formats_gather((char *[]){ (char *)path, NULL }, options, err);
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return tau_read_folder(path, err);
     g_autoptr(Source) source = source_open(path, err);

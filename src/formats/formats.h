@@ -46,8 +46,10 @@ extern const struct format formats[]; /* Ends at one without a name. */
 
 /* One that can be written. The name may be NULL. */
 const struct format *formats_find(const char *name, GError **err);
-/* Any profile: a .tare file too, or a folder of TAU's. */
+/* Any profile: a .tare file too, or a folder of those or of TAU's. */
 struct profile *formats_load(const char *path, struct read_options options, GError **err);
+/* Several of one tool as one, up to a NULL. Whatever is given twice counts once. */
+struct profile *formats_gather(char *const *paths, struct read_options options, GError **err);
 /* As this format, whatever it looks like. */
 struct profile *formats_read(const struct format *format, const char *path,
                              struct read_options options, GError **err);

@@ -23,6 +23,7 @@ struct intake *intake_new(const char *origin)
                                g_string_new(NULL), .preferred = PROFILE_NONE };
     profile_add(intake->profile->runs,
                 &(struct run){ .origin = profile_text(intake->profile, origin),
+                               .rank_count = PROFILE_NONE,
                                .started_unix_s = NAN,
                                .exit_status = PROFILE_NONE,
                                .wall_s = NAN,
@@ -125,8 +126,9 @@ int32_t intake_thread(struct intake *intake, int32_t rank, int32_t pid, int32_t 
     name = profile_text(profile, name);
     g_snprintf(ids, sizeof ids, "%d %d", rank, pid);
     if (is_new(intake, 'p', ids, pid == PROFILE_NONE ? name : NULL, profile->processes, &process))
-        profile_add(profile->processes, &(struct process){ 0, rank, pid, PROFILE_NONE, name,
-                                                           .exit_status = PROFILE_NONE });
+        profile_add(profile->processes,
+                    &(struct process){ 0, rank, pid, PROFILE_NONE, name,
+                                       .exit_status = PROFILE_NONE, .recorded_unix_s = NAN });
     return profile_add(profile->threads,
                        &(struct thread){ process, tid, name, NAN, NAN, NAN, NAN, NAN, false });
 }

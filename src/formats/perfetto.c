@@ -145,12 +145,14 @@ static void put_lane(void *context, int32_t number, enum lane lane, const GArray
                                                       [LANE_GPU_CALLS] = " (GPU calls)" };
     struct writer *writer = context;
     const struct thread *thread = PROFILE_ROW(writer->profile->threads, thread, number);
-    const struct process *process =
-        PROFILE_ROW(writer->profile->processes, process, thread->process);
-    writer->pid = process->pid;
-    writer->tid =
-        thread->tid % LANE_TID_STEP + (suffixes[lane] ? (int32_t)lane * LANE_TID_STEP : 0);
-    put_name(writer, "process_name", process->name, "");
+    const struct process *process = profile_process_of(writer->profile, number);
+    /* Different hosts and runs use the same ids, so there the rows' numbers stand in for them. */
+    bool are_ids_shared = process->host || process->run > 0;
+    int32_t tid = (are_ids_shared ? number + 1 : thread->tid) % LANE_TID_STEP;
+    writer->pid = are_ids_shared ? thread->process + 1 : process->pid;
+    writer->tid = tid + (suffixes[lane] ? (int32_t)lane * LANE_TID_STEP : 0);
+    g_autofree char *rank = g_strdup_printf(" (rank %d)", process->rank);
+    put_name(writer, "process_name", process->name, process->rank == PROFILE_NONE ? "" : rank);
     if (suffixes[lane])
         put_name(writer, "thread_name", thread->name, suffixes[lane]);
     if (lane == LANE_STREAM && spans->len)
@@ -160,7 +162,7 @@ static void put_lane(void *context, int32_t number, enum lane lane, const GArray
     for (guint i = 0; lane != LANE_STACKS && i < spans->len && !ferror(writer->out); i++) {
         const struct span *span = &g_array_index(spans, struct span, i);
         if (lane == LANE_LAUNCHES)
-            put_arrow(writer, span, thread->tid % LANE_TID_STEP + LANE_GPU_CALLS * LANE_TID_STEP);
+            put_arrow(writer, span, tid + LANE_GPU_CALLS * LANE_TID_STEP);
         else
             put_span(writer, span);
     }

@@ -1,5 +1,6 @@
 /* A profile's threads as TAU has them: numbered from 0 in each node, with rows that have calls. */
 #include "analysis/numbers.h"
+#include "analysis/ranks.h"
 #include "formats/tau.h"
 
 /* Each thread takes a pass over the call tree. */
@@ -56,6 +57,11 @@ static void add_sheet(struct tau_book *book, const struct scope *scope, int node
     profile_add(book->sheets, &sheet);
 }
 
+static int by_node(const void *a, const void *b)
+{
+    return ((const struct tau_sheet *)a)->node - ((const struct tau_sheet *)b)->node;
+}
+
 struct tau_book tau_book_new(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
@@ -69,21 +75,20 @@ struct tau_book tau_book_new(const struct scope *scope)
         add_sheet(&book, scope, 0, 0);
         return book;
     }
-    int32_t last_rank = PROFILE_NONE;
-    for (int32_t i = 0, node = -1, thread = 0; i < (int32_t)profile->threads->len; i++) {
+    /* A launcher's own threads, or all if there are no ranks, make the node after the last rank. */
+    g_autoptr(RankList) ranks = rank_list_new(scope);
+    g_autofree int *threads = g_new0(int, ranks->count + 1);
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         if (scope->time_weights[i] == 0)
             continue;
-        int32_t rank = PROFILE_ROW(profile->processes, process,
-                                   PROFILE_ROW(profile->threads, thread, i)->process)
-                           ->rank;
-        if (node < 0 || rank != last_rank) {
-            node++;
-            thread = 0;
-        }
-        last_rank = rank;
+        int32_t at = ranks->of_thread[i];
+        int node = at != PROFILE_NONE ? ranks->numbers[at]
+                   : ranks->count     ? ranks->numbers[ranks->count - 1] + 1
+                                      : 0;
         g_autoptr(Scope) own = scope_of_thread(scope, i);
-        add_sheet(&book, own, node, thread++);
+        add_sheet(&book, own, node, threads[at + 1]++);
     }
+    g_array_sort(book.sheets, by_node);
     return book;
 }
 

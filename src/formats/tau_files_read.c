@@ -252,6 +252,10 @@ struct profile *tau_read_folder(const char *folder, GError **err)
         if (!read_metric(intake, metrics->pdata[i], &count, err))
             return NULL;
         first_count = i ? first_count : count;
+        if (count == 0 && metrics->len == 1)
+            return fail(err,
+                        "%s is a folder with neither .tare files nor TAU's profile.N.C.T files",
+                        folder);
         if (count == 0 || count != first_count)
             return fail(err, "%s is a folder with %s of TAU's profile.N.C.T files",
                         (char *)metrics->pdata[i],

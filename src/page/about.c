@@ -103,7 +103,8 @@ void about_pack(struct archive *archive, const struct scope *scope, const GArray
     archive_set(archive, "version", json_string(TARE_VERSION));
     archive_set(archive, "enoughSamples", json_integer(TRUST_ENOUGH_SAMPLES));
     archive_set(archive, "footnotes",
-                json_pack("{ss ss}", "inflated", footnote_of("flat", "inflated"), "tailCall",
+                json_pack("{ss ss ss}", "noise", footnote_of("imbalance", "noise"), "inflated",
+                          footnote_of("flat", "inflated"), "tailCall",
                           footnote_of("callers", "tail_call")));
     archive_set(archive, "waitKinds", list_wait_kinds());
     archive_set(archive, "threads", describe_threads(profile));

@@ -86,6 +86,7 @@ bool page_write(FILE *out, const struct profile *profile, const struct page_opti
     g_autoptr(Scope) scope = pack_profile(archive, profile, options, err);
     if (!scope || (has_timeline && !lanes_pack(archive, scope, err)))
         return false;
+    heat_pack(archive, scope);
     const char *command = overview_of(profile).command;
     g_autofree char *plain = describe_plainly(profile);
     document_write(out, archive, command ? command : "Profile", plain);

@@ -27,6 +27,9 @@ void tables_pack(struct archive *archive, const struct scope *scope);
 /* How single calls vary, for timed functions, zones and work on a GPU. */
 void histograms_pack(struct archive *archive, const struct scope *scope);
 
+/* Ranks by functions, in each metric. Nothing without several ranks. */
+void heat_pack(struct archive *archive, const struct scope *scope);
+
 /* Fails if the timeline is damaged. */
 bool lanes_pack(struct archive *archive, const struct scope *scope, GError **err);
 

@@ -7,8 +7,8 @@
 enum { MAX_ROWS = 2000 };
 
 static const char *const view_names[] = {
-    "waits",     "holders", "timed",    "zones",       "zone-tree", "values", "probes",
-    "arguments", "gpu",     "gpu-host", "gpu-devices", "processes", "runs",   NULL,
+    "waits", "holders",  "timed",       "zones",     "zone-tree", "values", "probes", "arguments",
+    "gpu",   "gpu-host", "gpu-devices", "processes", "runs",      "ranks",  "mpi",    NULL,
 };
 
 static const char *type_of(const struct column *column)

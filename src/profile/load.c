@@ -240,7 +240,8 @@ static void distrust(sqlite3 *db)
     sql_execute(db, "PRAGMA cell_size_check = ON");
 }
 
-static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, GError **err)
+static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, bool is_whole,
+                                     GError **err)
 {
     static const struct schema_field path[] = { { .name = "path", .type = FIELD_TEXT }, { 0 } };
     static const struct schema_table file_table = { "files", 0, sizeof(const char *), path, true };
@@ -258,15 +259,18 @@ static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, GError 
     struct loader loader = { .profile = profile, .db = db, .files = files };
     sqlite3_create_function(db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &loader, NULL,
                             take_row, sqlite3_result_null);
-    if (!load_table(&loader, &file_table, files, err))
+    if (is_whole && !load_table(&loader, &file_table, files, err))
         return NULL;
-    for (const struct schema_table *table = schema_tables; table->name; table++)
-        if (!load_table(&loader, table, schema_rows(profile, table->offset), err))
+    for (const struct schema_table *table = schema_tables; table->name; table++) {
+        GArray *rows = schema_rows(profile, table->offset);
+        bool is_head = rows == profile->runs || rows == profile->processes;
+        if ((is_whole || is_head) && !load_table(&loader, table, rows, err))
             return NULL;
+    }
     return g_steal_pointer(&profile);
 }
 
-struct profile *store_load(const char *path, GError **err)
+static struct profile *load_file(const char *path, bool is_whole, GError **err)
 {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -281,8 +285,18 @@ struct profile *store_load(const char *path, GError **err)
     size_t size = g_mapped_file_get_length(file);
     if (!check_header(path, bytes, size, err))
         return NULL;
-    struct profile *profile = load_database(bytes, (sqlite3_int64)size, err);
+    struct profile *profile = load_database(bytes, (sqlite3_int64)size, is_whole, err);
     if (!profile)
         g_prefix_error(err, "%s is damaged: ", path);
     return profile;
+}
+
+struct profile *store_load(const char *path, GError **err)
+{
+    return load_file(path, true, err);
+}
+
+struct profile *store_load_head(const char *path, GError **err)
+{
+    return load_file(path, false, err);
 }

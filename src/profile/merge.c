@@ -2,6 +2,7 @@
 
 #include "profile/schema.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The tables whose rows runs have in common, and the fields that say which row it is. */
@@ -19,6 +20,24 @@ static const char *const identities[][8] = {
     { "notes", "topic", "text" },
 };
 
+enum { KEY_WORDS = G_N_ELEMENTS(identities[0]) };
+
+struct key {
+    uint64_t words[KEY_WORDS]; /* Equal strings of one profile are equal pointers. */
+};
+
+/* What is known of one of those tables. */
+struct shelf {
+    const struct schema_field *fields[KEY_WORDS + 1]; /* Of the identity, up to a NULL. */
+    GHashTable *rows;                                 /* By struct key. */
+    GArray *is_firm; /* Of each row: whether a profile with counts has described it. */
+};
+
+struct merger {
+    struct profile *profile;
+    struct shelf *shelves; /* One for each table of the schema. */
+};
+
 static const char *const *identity_of(const struct schema_table *table)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(identities); i++)
@@ -32,39 +51,89 @@ static bool is_text(const struct schema_field *field)
     return field->type == FIELD_TEXT || field->type == FIELD_FILE;
 }
 
-/* Only inlined functions lack an address. The others need not have a place in every run. */
-static bool is_identifying(const struct schema_table *table, const char *const *identity,
-                           const struct schema_field *field, const char *row)
+static struct key key_of(const struct schema_table *table, const struct shelf *shelf,
+                         const char *row)
 {
-    bool is_place = field->type == FIELD_FILE || field->type == FIELD_LINE;
-    if (is_place && table->offset == offsetof(struct profile, functions))
-        return ((const struct function *)row)->addr == PROFILE_NONE;
-    return g_strv_contains(identity, field->name);
+    /* Only inlined functions lack an address. The others need not have a place in every run. */
+    bool ignores_place = table->offset == offsetof(struct profile, functions) &&
+                         ((const struct function *)row)->addr != PROFILE_NONE;
+    struct key key = { 0 };
+    for (size_t i = 0; shelf->fields[i]; i++) {
+        const struct schema_field *field = shelf->fields[i];
+        if (!ignores_place || (field->type != FIELD_FILE && field->type != FIELD_LINE))
+            memcpy(&key.words[i], row + field->offset,
+                   is_text(field) || field->type == FIELD_ADDR ? sizeof(int64_t) : sizeof(int32_t));
+    }
+    return key;
 }
 
-/* Equal strings of one profile are equal pointers. */
-static GBytes *key_of(const struct schema_table *table, const char *const *identity,
-                      const char *row)
+static guint hash_key(const void *key)
 {
-    GByteArray *key = g_byte_array_new();
-    for (const struct schema_field *field = table->fields; field->name; field++)
-        if (is_identifying(table, identity, field, row))
-            g_byte_array_append(key, (const guint8 *)row + field->offset,
-                                is_text(field) || field->type == FIELD_ADDR ? sizeof(int64_t)
-                                                                            : sizeof(int32_t));
-    return g_byte_array_free_to_bytes(key);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < KEY_WORDS; i++)
+        hash = ((hash ^ hash >> 29) + ((const struct key *)key)->words[i]) * 0x9e3779b97f4a7c15;
+    return (guint)(hash >> 32);
 }
 
-/* Takes the key, and returns the row that has it: the new one, unless there is an earlier. */
-static int32_t first_with(GHashTable *rows, GBytes *key, guint new_row)
+static gboolean are_equal_keys(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct key)) == 0;
+}
+
+/* The row that has the key: the new one, unless there is an earlier. */
+static int32_t first_with(GHashTable *rows, struct key key, guint new_row)
 {
     void *row = NULL;
-    if (!g_hash_table_lookup_extended(rows, key, NULL, &row)) {
-        g_hash_table_insert(rows, key, GUINT_TO_POINTER(new_row));
-        return (int32_t)new_row;
+    if (g_hash_table_lookup_extended(rows, &key, NULL, &row))
+        return GPOINTER_TO_INT(row);
+    g_hash_table_insert(rows, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(new_row));
+    return (int32_t)new_row;
+}
+
+static bool has_counts(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->threads->len; i++)
+        if (PROFILE_ROW(profile->threads, thread, i)->counted)
+            return true;
+    return false;
+}
+
+static void fill_shelf(struct shelf *shelf, const struct schema_table *table, const GArray *rows,
+                       bool is_firm)
+{
+    size_t count = 0;
+    for (const struct schema_field *field = table->fields; field->name; field++)
+        if (g_strv_contains(identity_of(table), field->name))
+            shelf->fields[count++] = field;
+    shelf->rows = g_hash_table_new_full(hash_key, are_equal_keys, g_free, NULL);
+    shelf->is_firm = g_array_new(false, false, sizeof(bool));
+    for (guint i = 0; i < rows->len; i++) {
+        first_with(shelf->rows, key_of(table, shelf, rows->data + i * table->row_size), i);
+        g_array_append_val(shelf->is_firm, is_firm);
     }
-    g_bytes_unref(key);
-    return GPOINTER_TO_INT(row);
+}
+
+struct merger *merger_new(struct profile *into)
+{
+    size_t count = 0;
+    while (schema_tables[count].name)
+        count++;
+    struct merger merger = { into, g_new0(struct shelf, count + 1) };
+    for (size_t i = 0; i < count; i++)
+        if (identity_of(&schema_tables[i]))
+            fill_shelf(&merger.shelves[i], &schema_tables[i],
+                       schema_rows(into, schema_tables[i].offset), has_counts(into));
+    return g_memdup2(&merger, sizeof merger);
+}
+
+void merger_free(struct merger *merger)
+{
+    for (size_t i = 0; schema_tables[i].name; i++) {
+        g_clear_pointer(&merger->shelves[i].rows, g_hash_table_unref);
+        g_clear_pointer(&merger->shelves[i].is_firm, g_array_unref);
+    }
+    g_free(merger->shelves);
+    g_free(merger);
 }
 
 /* moved holds, by table name, where each of the other's rows has gone. */
@@ -83,43 +152,135 @@ static void adopt(struct profile *profile, const struct schema_table *table, cha
     }
 }
 
-static void fill_in_place(struct function *function, const struct function *other)
+int64_t merge_counts(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? PROFILE_NONE : sum;
+}
+
+/* A job ends as its worst rank does. */
+static int64_t badness(const struct run *run)
+{
+    return g_strcmp0(run->ending, "unfinished") == 0 ? INT64_MAX : run->exit_status;
+}
+
+/* Of two descriptions, one that does not depend on their order. */
+static const char *either(const char *a, const char *b)
+{
+    return !b || (a && strcmp(a, b) < 0) ? a : b;
+}
+
+static void join_run(struct run *job, const struct run *ranks)
+{
+    if (badness(ranks) > badness(job)) {
+        job->ending = ranks->ending;
+        job->exit_status = ranks->exit_status;
+    }
+    job->command = either(job->command, ranks->command);
+    job->host = either(job->host, ranks->host);
+    job->sampler = either(job->sampler, ranks->sampler);
+    job->started_unix_s = fmin(job->started_unix_s, ranks->started_unix_s);
+    job->wall_s = fmax(job->wall_s, ranks->wall_s);
+    job->user_s += ranks->user_s;
+    job->system_s += ranks->system_s;
+    job->overhead_s += ranks->overhead_s;
+    job->peak_bytes = MAX(job->peak_bytes, ranks->peak_bytes);
+    job->lost_samples = merge_counts(job->lost_samples, ranks->lost_samples);
+    job->cut_stacks = merge_counts(job->cut_stacks, ranks->cut_stacks);
+    job->count_cost_s = fmax(job->count_cost_s, ranks->count_cost_s);
+    job->clock_cost_s = fmax(job->clock_cost_s, ranks->clock_cost_s);
+    job->has_arcs &= ranks->has_arcs;
+    job->gives_counts |= ranks->gives_counts;
+}
+
+/* What a profile without counts says of counting holds only until one with counts speaks. */
+enum authority { OTHER_IS_WEAKER, OTHER_IS_EQUAL, OTHER_IS_STRONGER };
+
+static void join_module(struct module *module, const struct module *other, enum authority authority)
+{
+    if (authority == OTHER_IS_STRONGER || (authority == OTHER_IS_EQUAL && other->not_counted))
+        *module = *other;
+}
+
+static void join_function(struct function *function, const struct function *other,
+                          enum authority authority)
 {
     if (!function->file) {
         function->file = other->file;
         function->line = other->line;
     }
+    if (authority == OTHER_IS_STRONGER || (authority == OTHER_IS_EQUAL && !other->counted)) {
+        function->counted = other->counted;
+        function->not_counted = other->not_counted;
+    }
 }
 
-static void append_table(struct profile *profile, const struct profile *other,
-                         const struct schema_table *table, GHashTable *moved)
-{
-    GArray *rows = schema_rows(profile, table->offset);
-    const GArray *others = schema_rows(other, table->offset);
-    const char *const *identity = identity_of(table);
-    g_autoptr(GHashTable) by_key =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    for (guint i = 0; identity && i < rows->len; i++)
-        first_with(by_key, key_of(table, identity, rows->data + i * table->row_size), i);
+struct addition {
+    const struct profile *other;
+    bool has_counts;
+    const int32_t *runs;
+    GHashTable *moved;
+};
 
+static void join_row(struct merger *merger, const struct addition *addition, GArray *rows,
+                     struct shelf *shelf, int32_t place, const void *row)
+{
+    struct profile *profile = merger->profile;
+    if (rows == profile->runs) {
+        join_run(PROFILE_ROW(rows, run, place), row);
+        return;
+    }
+    bool *is_firm = &g_array_index(shelf->is_firm, bool, place);
+    enum authority authority = !addition->has_counts ? OTHER_IS_WEAKER
+                               : *is_firm            ? OTHER_IS_EQUAL
+                                                     : OTHER_IS_STRONGER;
+    *is_firm |= addition->has_counts;
+    if (rows == profile->modules)
+        join_module(PROFILE_ROW(rows, module, place), row, authority);
+    else if (rows == profile->functions)
+        join_function(PROFILE_ROW(rows, function, place), row, authority);
+}
+
+static void add_table(struct merger *merger, const struct addition *addition,
+                      const struct schema_table *table)
+{
+    struct shelf *shelf = &merger->shelves[table - schema_tables];
+    GArray *rows = schema_rows(merger->profile, table->offset);
+    const GArray *others = schema_rows(addition->other, table->offset);
     int32_t *places = g_new(int32_t, others->len);
-    g_hash_table_insert(moved, (void *)table->name, places);
+    g_hash_table_insert(addition->moved, (void *)table->name, places);
     g_autofree char *row = g_malloc(table->row_size);
     for (guint i = 0; i < others->len; i++) {
         memcpy(row, others->data + i * table->row_size, table->row_size);
-        adopt(profile, table, row, moved);
-        places[i] = identity ? first_with(by_key, key_of(table, identity, row), rows->len)
-                             : (int32_t)rows->len;
-        if (places[i] == (int32_t)rows->len)
-            profile_add(rows, row);
-        else if (rows == profile->functions)
-            fill_in_place(PROFILE_ROW(rows, function, places[i]), (const struct function *)row);
+        adopt(merger->profile, table, row, addition->moved);
+        places[i] = (int32_t)rows->len;
+        if (shelf->rows)
+            places[i] = first_with(shelf->rows, key_of(table, shelf, row), rows->len);
+        else if (rows == merger->profile->runs && addition->runs &&
+                 addition->runs[i] != PROFILE_NONE)
+            places[i] = addition->runs[i];
+        if (places[i] < (int32_t)rows->len) {
+            join_row(merger, addition, rows, shelf, places[i], row);
+            continue;
+        }
+        profile_add(rows, row);
+        if (shelf->rows)
+            profile_add(shelf->is_firm, &addition->has_counts);
     }
+}
+
+void merger_add(struct merger *merger, const struct profile *other, int32_t *runs)
+{
+    g_autoptr(GHashTable) moved = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    struct addition addition = { other, has_counts(other), runs, moved };
+    for (const struct schema_table *table = schema_tables; table->name; table++)
+        add_table(merger, &addition, table);
+    for (guint i = 0; runs && i < other->runs->len; i++)
+        runs[i] = ((int32_t *)g_hash_table_lookup(moved, "runs"))[i];
 }
 
 void profile_append(struct profile *profile, const struct profile *other)
 {
-    g_autoptr(GHashTable) moved = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    for (const struct schema_table *table = schema_tables; table->name; table++)
-        append_table(profile, other, table, moved);
+    g_autoptr(Merger) merger = merger_new(profile);
+    merger_add(merger, other, NULL);
 }

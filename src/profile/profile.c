@@ -65,10 +65,16 @@ int32_t profile_add(GArray *table, const void *row)
     return (int32_t)table->len - 1;
 }
 
+const struct process *profile_process_of(const struct profile *profile, int32_t thread)
+{
+    return PROFILE_ROW(profile->processes, process,
+                       PROFILE_ROW(profile->threads, thread, thread)->process);
+}
+
 const char *profile_thread_name(const struct profile *profile, int32_t thread)
 {
     const struct thread *row = PROFILE_ROW(profile->threads, thread, thread);
-    const char *inherited = PROFILE_ROW(profile->processes, process, row->process)->name;
+    const char *inherited = profile_process_of(profile, thread)->name;
     /* The kernel cuts a thread's name short. */
     return row->name && inherited && g_str_has_prefix(inherited, row->name) ? NULL : row->name;
 }
@@ -77,7 +83,7 @@ char *profile_thread_label(const struct profile *profile, int32_t thread)
 {
     const char *name = profile_thread_name(profile, thread);
     const struct thread *row = PROFILE_ROW(profile->threads, thread, thread);
-    const struct process *process = PROFILE_ROW(profile->processes, process, row->process);
+    const struct process *process = profile_process_of(profile, thread);
     if (name)
         return g_strconcat("thread ", name, NULL);
     if (row->tid == process->pid && process->name)

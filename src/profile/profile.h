@@ -29,6 +29,10 @@ struct run {
     bool gives_counts, gives_times; /* Which of its figures reports should use. */
     const char *origin;             /* The other tool whose file this is; NULL for tare. */
     bool is_flat; /* It has no stacks: every node is a root, and totals are stated. */
+    /* If each rank was recorded by a tare of its own: a digest of what their launcher calls the
+     * job. Some launchers call every job the same. */
+    const char *job;
+    int32_t rank_count; /* As launched, though the profile may lack some. */
 };
 
 /* One program image: an exec starts another with the same pid. */
@@ -38,6 +42,9 @@ struct process {
     const char *name, *command;
     const char *ending; /* As for a run, or "exec"; NULL if nobody saw it end. */
     int32_t exit_status;
+    /* In a job: where its rank was recorded, and from when. Its threads' times count from then. */
+    const char *host;
+    double recorded_unix_s;
 };
 
 struct thread {
@@ -321,6 +328,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
  * replaces bytes that are not UTF-8. */
 const char *profile_text(struct profile *profile, const char *text);
 struct blob profile_blob(struct profile *profile, struct blob blob); /* Its own copy. */
+const struct process *profile_process_of(const struct profile *profile, int32_t thread);
 /* NULL unless it has a name of its own, rather than its process's. */
 const char *profile_thread_name(const struct profile *profile, int32_t thread);
 /* "thread NAME", "the main thread of NAME" or "thread TID". The caller frees it. */

@@ -42,6 +42,8 @@ static const struct schema_field run_fields[] = {
     { FIELD(run, gives_times, BOOL), .required = true },
     { FIELD(run, origin, TEXT) },
     { FIELD(run, is_flat, BOOL) },
+    { FIELD(run, job, TEXT) },
+    { FIELD(run, rank_count, INT32) },
     { 0 },
 };
 
@@ -54,6 +56,8 @@ static const struct schema_field process_fields[] = {
     { FIELD(process, command, TEXT) },
     { FIELD(process, ending, TEXT), .words = process_endings },
     { FIELD(process, exit_status, INT32) },
+    { FIELD(process, host, TEXT) },
+    { FIELD(process, recorded_unix_s, TIME) },
     { 0 },
 };
 

@@ -8,3 +8,4 @@
 bool store_save(const struct profile *profile, const char *path, GError **err);
 /* The file is untrusted: whatever loads keeps the promises of profile.h. */
 struct profile *store_load(const char *path, GError **err);
+struct profile *store_load_head(const char *path, GError **err); /* Only its runs and processes. */

@@ -200,7 +200,8 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
     execution->relay = relay_start(launch->pid);
     struct run run = { .started_unix_s = clock_seconds(clock_ns(CLOCK_REALTIME)),
                        .count_cost_s = NAN,
-                       .clock_cost_s = NAN };
+                       .clock_cost_s = NAN,
+                       .rank_count = PROFILE_NONE };
     int64_t start_ns = clock_now_ns();
     bool has_started = launch_release(launch, err) == 0;
     if (has_started) {

@@ -1,6 +1,8 @@
 /* What the user asks of a recording. */
 #pragma once
 
+#include "record/launcher.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,5 +19,6 @@ struct record_options {
     int rate_hz; /* 0 for the kernel's tick. */
     int signal;  /* For sampling; 0 for the default. */
     double after_s;
-    double for_s; /* 0 for as long as the program runs. */
+    double for_s;                 /* 0 for as long as the program runs. */
+    struct membership membership; /* Of tare itself. */
 };

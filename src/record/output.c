@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum { SMALLEST_PROFILE_BYTES = 64 << 10 };
+#define RANK_PREFIX "rank-"
 
 static char *with_tag(const char *path, const char *tag)
 {
@@ -58,6 +59,12 @@ static bool check_writable(const char *path, GError **err)
     return true;
 }
 
+static char *default_path(const char *program)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    return g_strconcat(name, ".tare", NULL);
+}
+
 struct output *output_new(const char *path, const char *program, GError **err)
 {
     g_autoptr(Output) output = g_new0(struct output, 1);
@@ -65,11 +72,65 @@ struct output *output_new(const char *path, const char *program, GError **err)
         return g_steal_pointer(&output);
     if (path && !*path)
         return fail(err, "-o needs the name of a file");
-    g_autofree char *name = g_path_get_basename(program);
-    output->path = path ? g_strdup(path) : g_strconcat(name, ".tare", NULL);
+    g_autofree char *usual = default_path(program);
+    bool is_of_job = g_file_test(usual, G_FILE_TEST_IS_DIR);
+    output->path = path ? g_strdup(path) : is_of_job ? with_tag(usual, "single") : g_strdup(usual);
     output->snapshot = with_tag(output->path, "partial");
     output->previous = path ? NULL : with_tag(output->path, "old");
     return check_writable(output->path, err) ? g_steal_pointer(&output) : NULL;
+}
+
+/* Unlike rename, neither link nor unlink can touch the folder that another rank has just made. */
+static void move_file_aside(const char *path, const char *unique_name)
+{
+    g_autofree char *previous = with_tag(path, "old");
+    g_autofree char *copy = g_strconcat(previous, ".", unique_name, "~", NULL);
+    if (link(path, copy) != 0)
+        return;
+    if (rename(copy, previous) == 0)
+        unlink(path);
+    unlink(copy); /* Renaming leaves it if both names are of one file already. */
+}
+
+/* No two ranks have the same, and so nothing needs a lock. */
+static char *name_for_rank(int32_t rank)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *when = g_date_time_format(now, "%Y%m%dT%H%M%S");
+    g_autofree char *host = g_strdelimit(g_strdup(g_get_host_name()), "/", '-');
+    return g_strdup_printf(RANK_PREFIX "%d.%s.%s.%d.tare", rank, when, host, getpid());
+}
+
+struct output *output_new_for_rank(const char *path, const char *program, int32_t rank,
+                                   GError **err)
+{
+    if (path && (!*path || g_str_equal(path, "/dev/null")))
+        return output_new(path, program, err);
+    g_autofree char *folder = path ? g_strdup(path) : default_path(program);
+    g_autofree char *name = name_for_rank(rank);
+    if (!path)
+        move_file_aside(folder, name);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return fail_errno(err, "cannot make the folder %s, for a file from each rank", folder);
+    g_autofree char *file = g_build_filename(folder, name, NULL);
+    struct output *output = output_new(file, program, err);
+    if (output)
+        output->folder = g_steal_pointer(&folder);
+    return output;
+}
+
+int32_t output_count_ranks(const char *folder, double since_unix_s)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    int32_t count = 0;
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat file;
+        count += g_str_has_prefix(name, RANK_PREFIX) && g_str_has_suffix(name, ".tare") &&
+                 !g_str_has_suffix(name, ".partial.tare") && stat(path, &file) == 0 &&
+                 (double)file.st_mtim.tv_sec + (double)file.st_mtim.tv_nsec / 1e9 >= since_unix_s;
+    }
+    return count;
 }
 
 void output_free(struct output *output)
@@ -79,6 +140,7 @@ void output_free(struct output *output)
     g_free(output->path);
     g_free(output->snapshot);
     g_free(output->previous);
+    g_free(output->folder);
     g_free(output);
 }
 

@@ -7,10 +7,16 @@ typedef struct output {
     char *path;     /* NULL if the profile is to be thrown away. */
     char *snapshot; /* NAME.partial.tare, which only a killed tare leaves behind. */
     char *previous; /* NAME.old.tare, if the name is ours rather than the user's. */
+    char *folder;   /* The job's, if this is a rank. */
 } Output;
 
 /* Fails if a profile could not be saved there now. The path may be NULL. */
 struct output *output_new(const char *path, const char *program, GError **err);
+/* The same for a rank, whose path is a folder that all its job's ranks make and write at once. */
+struct output *output_new_for_rank(const char *path, const char *program, int32_t rank,
+                                   GError **err);
+/* How many ranks have saved a whole profile in the folder since then. */
+int32_t output_count_ranks(const char *folder, double since_unix_s);
 void output_free(struct output *output); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 

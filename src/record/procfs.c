@@ -240,15 +240,18 @@ char *procfs_quote_command(char *const *argv)
     return g_string_free(command, false);
 }
 
-char *procfs_command(pid_t pid)
+char **procfs_strings(pid_t pid, const char *file)
 {
     size_t size = 0;
-    g_autofree char *text = read_whole(pid, pid, "cmdline", &size);
-    if (size == 0)
-        return NULL;
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    g_autofree char *text = read_whole(pid, pid, file, &size);
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
     for (size_t at = 0; at < size; at += strlen(text + at) + 1)
-        g_ptr_array_add(argv, text + at);
-    g_ptr_array_add(argv, NULL);
-    return procfs_quote_command((char **)argv->pdata);
+        g_strv_builder_add(strings, text + at);
+    return g_strv_builder_end(strings);
+}
+
+char *procfs_command(pid_t pid)
+{
+    g_auto(GStrv) argv = procfs_strings(pid, "cmdline");
+    return *argv ? procfs_quote_command(argv) : NULL;
 }

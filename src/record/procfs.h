@@ -46,7 +46,8 @@ int procfs_thread_count(pid_t pid);
 /* The thread that calls itself own_tid, in a process that has a pid namespace of its own; or 0. */
 pid_t procfs_find_thread(pid_t pid, pid_t own_tid);
 pid_t procfs_parent(pid_t pid);
-char procfs_state(pid_t pid);             /* As ps shows it, or 0. */
-uint64_t procfs_executable_id(pid_t pid); /* Differs for another file; 0 if unknown. */
-char *procfs_command(pid_t pid);          /* Quoted for a shell, or NULL. */
+char procfs_state(pid_t pid);                       /* As ps shows it, or 0. */
+uint64_t procfs_executable_id(pid_t pid);           /* Differs for another file; 0 if unknown. */
+char *procfs_command(pid_t pid);                    /* Quoted for a shell, or NULL. */
+char **procfs_strings(pid_t pid, const char *file); /* Of "cmdline" or "environ"; never NULL. */
 char *procfs_quote_command(char *const *argv);

@@ -8,7 +8,7 @@
 
 struct record_listener {
     /* Gets the profile once it is complete, which with --for is before the program has ended.
-     * saved_as is NULL if it was not saved. */
+     * saved_as is NULL if it was not saved, and for a rank is its job's folder. */
     void (*finished)(const struct profile *profile, const char *saved_as, void *context);
     void *context;
     void (*progress)(int done, int total); /* Before each run and after the last; or NULL. */

@@ -10,7 +10,7 @@
  * and at first often, since the first name in a large file is the slow one. */
 static const int64_t first_naming_ns = 2 * NS_PER_MS, naming_period_ns = 50 * NS_PER_MS;
 static const int64_t first_snapshot_ns = NS_PER_S, snapshot_period_ns = 5 * NS_PER_S;
-enum { DEFAULT_PERF_RATE_HZ = 1000 };
+enum { DEFAULT_PERF_RATE_HZ = 1000, SNAPSHOTS_PER_PERIOD = 256 };
 
 struct recorder {
     struct recording *recording;
@@ -84,7 +84,12 @@ static void *scribe(void *context)
 {
     struct recorder *recorder = context;
     GMutex *lock = &recorder->recording->lock;
-    int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns, pause_ns = first_naming_ns;
+    /* The ranks of a large job take turns, to spare the file system that they share. */
+    const struct membership *job = &recorder->recording->options->membership;
+    int64_t turn = MAX(job->rank, 0) / SNAPSHOTS_PER_PERIOD;
+    int64_t turns = MAX(job->rank_count - 1, 0) / SNAPSHOTS_PER_PERIOD + 1;
+    int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns + turn * snapshot_period_ns;
+    int64_t pause_ns = first_naming_ns;
     g_mutex_lock(lock);
     while (!recorder->is_stopping) {
         if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + pause_ns) / 1000))
@@ -94,7 +99,7 @@ static void *scribe(void *context)
             look_up_names(recorder);
             continue;
         }
-        snapshot_due_ns = clock_now_ns() + snapshot_period_ns;
+        snapshot_due_ns = clock_now_ns() + turns * snapshot_period_ns;
         write_snapshot(recorder);
     }
     g_mutex_unlock(lock);

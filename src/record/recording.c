@@ -54,6 +54,7 @@ struct recording *recording_new(const struct record_options *options, GError **e
                       .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
         .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
         .timed_globs_used = g_new0(atomic_bool, options->timed ? g_strv_length(options->timed) : 0),
+        .rank_count = options->membership.job ? options->membership.rank_count : PROFILE_NONE,
         .live = g_hash_table_new(NULL, NULL),
     };
     g_mutex_init(&recording->lock);
@@ -103,6 +104,21 @@ static bool stands_for_process_now(const struct subject *subject)
     return is_newborn || subject->executable_id == procfs_executable_id(subject->space.pid);
 }
 
+/* All that a rank starts is part of it, even another launcher. */
+static void find_rank(struct recording *recording, struct subject *subject)
+{
+    struct process *row = &subject->row;
+    if (recording->options->membership.job)
+        row->rank = recording->options->membership.rank;
+    else if (row->parent != PROFILE_NONE)
+        row->rank = ((struct subject *)recording->subjects->pdata[row->parent])->row.rank;
+    if (row->rank != PROFILE_NONE)
+        return;
+    struct membership membership = launcher_membership(row->pid);
+    row->rank = membership.rank;
+    recording->rank_count = MAX(recording->rank_count, membership.rank_count);
+}
+
 struct subject *recording_meet(struct recording *recording, pid_t pid, const char *name)
 {
     struct subject *before = recording_subject_of(recording, pid), *subject = before;
@@ -119,6 +135,7 @@ struct subject *recording_meet(struct recording *recording, pid_t pid, const cha
     }
     space_forget_strays(&subject->space);
     subject_identify(subject, name);
+    find_rank(recording, subject);
     return subject;
 }
 

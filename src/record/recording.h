@@ -21,6 +21,7 @@ struct recording {
     GHashTable *live;    /* By pid. */
     struct perf *perf;
     atomic_bool *timed_globs_used;
+    int32_t rank_count;
 
     int64_t first_hold_ns; /* Before the program began, and so left out of its time. */
     int64_t later_holds_ns;

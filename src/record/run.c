@@ -18,8 +18,8 @@ static void deliver(struct series *series, GError **err)
     if (!series->profile)
         return;
     bool is_saved = output_save(series->output, series->profile, *err ? NULL : err);
-    series->listener->finished(series->profile, is_saved ? series->output->path : NULL,
-                               series->listener->context);
+    const char *place = series->output->folder ? series->output->folder : series->output->path;
+    series->listener->finished(series->profile, is_saved ? place : NULL, series->listener->context);
 }
 
 /* The profile is delivered when the window closes, which may be long before the program ends. */
@@ -120,7 +120,9 @@ int record_run(const struct record_options *options, char **argv,
     struct series series = { options, .listener = listener };
     int status = launch_prepare(&series.launch, argv, err);
     if (status == 0) {
-        series.output = output_new(options->output, argv[0], err);
+        series.output = options->membership.job ? output_new_for_rank(options->output, argv[0],
+                                                                      options->membership.rank, err)
+                                                : output_new(options->output, argv[0], err);
         status = series.output ? 0 : EXIT_TARE_FAILED;
     }
     if (status == 0)

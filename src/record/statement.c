@@ -136,6 +136,8 @@ static void complete_run(const struct recording *recording, const struct ledger 
     run->clock_cost_s = ledger->timings->len ? ledger->clock_cost_s : NAN;
     run->has_arcs = recording->settings.arcs_offset != 0;
     run->gives_counts = run->gives_times = true;
+    run->job = recording->options->membership.job;
+    run->rank_count = recording->rank_count;
 }
 
 struct statement statement_take(struct recording *recording, struct run run)
@@ -173,7 +175,7 @@ struct statement statement_take(struct recording *recording, struct run run)
 static void copy_rows(const struct statement *statement, struct profile *profile)
 {
     struct run run = statement->run;
-    const char **run_texts[] = { &run.command, &run.host, &run.ending, &run.sampler };
+    const char **run_texts[] = { &run.command, &run.host, &run.ending, &run.sampler, &run.job };
     for (size_t i = 0; i < G_N_ELEMENTS(run_texts); i++)
         *run_texts[i] = profile_text(profile, *run_texts[i]);
     profile_add(profile->runs, &run);
@@ -189,6 +191,10 @@ static void copy_rows(const struct statement *statement, struct profile *profile
         process.name = profile_text(profile, process.name);
         process.command = profile_text(profile, process.command);
         process.ending = profile_text(profile, process.ending);
+        if (run.job) {
+            process.host = run.host;
+            process.recorded_unix_s = run.started_unix_s;
+        }
         profile_add(profile->processes, &process);
     }
     for (guint i = 0; i < statement->ledger.threads->len; i++) {

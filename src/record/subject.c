@@ -7,6 +7,7 @@
 #include "record/timeline.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,7 +36,8 @@ struct subject *subject_new(uint32_t id, struct watchers *watchers, struct space
         .row = { .rank = PROFILE_NONE,
                  .pid = space.pid,
                  .parent = PROFILE_NONE,
-                 .exit_status = PROFILE_NONE },
+                 .exit_status = PROFILE_NONE,
+                 .recorded_unix_s = NAN },
         .watchers = watchers,
         .space = space,
         .start_ns = clock_now_ns(),

@@ -1,4 +1,5 @@
 #include "analysis/overview.h"
+#include "analysis/ranks.h"
 #include "analysis/runs.h"
 #include "analysis/site.h"
 #include "analysis/timeline.h"
@@ -154,6 +155,7 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     json_object_set_new(value, "origin", text_or_null(run->origin));
     json_object_set_new(value, "host", text_or_null(run->host));
     json_object_set_new(value, "started", real_or_null(run->started_unix_s));
+    json_object_set_new(value, "rank_count", integer_or_null(run->rank_count));
     json_object_set_new(value, "timed_runs", json_integer(overview_timed_runs(profile)));
     return value;
 }
@@ -213,6 +215,18 @@ static json_t *timeline_value(const struct profile *profile)
                      cut);
 }
 
+static json_t *missing_ranks_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    g_autoptr(GArray) ranges = ranks_missing(profile);
+    for (unsigned i = 0; i < ranges->len; i++) {
+        const struct rank_range *range = PROFILE_ROW(ranges, rank_range, i);
+        json_array_append_new(list,
+                              json_pack("{si si}", "first", range->first, "last", range->last));
+    }
+    return list;
+}
+
 static json_t *health_value(const struct scope *scope, const struct run *run)
 {
     struct health health = overview_health(scope);
@@ -228,6 +242,7 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
     json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
     json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
+    json_object_set_new(value, "missing_ranks", missing_ranks_value(scope->profile));
     json_object_set_new(value, "timeline", timeline_value(scope->profile));
     json_object_set_new(value, "not_counted", not_counted_value(scope->profile));
     json_object_set_new(value, "modules", modules_value(scope->profile));

@@ -44,7 +44,8 @@ static GPtrArray *choose_columns(const struct table *table, bool is_section)
     return columns;
 }
 
-static struct scale choose_scale(const struct table *table, const GPtrArray *columns)
+static struct scale choose_scale(const struct table *table, const GPtrArray *columns,
+                                 bool is_section)
 {
     double largest = 0;
     for (unsigned c = 0; c < columns->len; c++) {
@@ -52,7 +53,11 @@ static struct scale choose_scale(const struct table *table, const GPtrArray *col
         for (unsigned i = 0; column->type == COLUMN_AMOUNT && i < table->shown; i++)
             largest = fmax(largest, table_cell(table, table_entry(table, i), column).number);
     }
-    return text_scale(table->view->metric ? "s" : table->scope->unit, largest, largest / 10000);
+    const struct scope *scope = table->scope;
+    /* The summary shows no digit that is finer than a sample. */
+    if (is_section && !table->view->title && scope->samples > 0)
+        return text_scale("s", 1, fmax(largest / 1000, scope->spent / (double)scope->samples));
+    return text_scale(table->view->metric ? "s" : scope->unit, largest, largest / 10000);
 }
 
 static const char *heading_of(const struct column *column)
@@ -126,7 +131,7 @@ static void add_sums(const struct page *page, const char *label, unsigned first,
         double sum = 0;
         for (unsigned i = first; column->adds && i < table->passed; i++)
             sum += table_cell(table, table_entry(table, i), column).number;
-        bool is_name = g_strcmp0(column->key, "name") == 0 || g_strcmp0(column->key, "where") == 0;
+        bool is_name = column->is_label || g_strcmp0(column->key, "name") == 0;
         grid_take(page->grid, column->adds ? format_number(page, column, sum / divisor)
                                            : g_strdup(is_name ? label : NULL));
     }
@@ -180,7 +185,8 @@ static char *describe_spending(const struct table *table)
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         spent += s.value;
     g_autofree char *amount = is_time(table) ? text_duration(spent) : text_count(spent);
-    g_autofree char *threads = text_counted(scope->threads, "thread", "threads");
+    g_autofree char *threads = scope->ranks > 1 ? text_counted(scope->ranks, "rank", "ranks")
+                                                : text_counted(scope->threads, "thread", "threads");
     GString *text = g_string_new(NULL);
     if (!is_time(table))
         g_string_printf(text, "%s %s", amount, scope->unit);
@@ -236,7 +242,8 @@ static void print_table(FILE *out, const struct style *style, const struct table
 {
     g_autoptr(GPtrArray) columns = choose_columns(table, is_section);
     g_autoptr(Grid) grid = grid_new();
-    struct page page = { table, columns, choose_scale(table, columns), grid, is_section };
+    struct page page = { table, columns, choose_scale(table, columns, is_section), grid,
+                         is_section };
     fill_grid(&page);
     fputc('\n', out);
     if (table->shown > 0)

@@ -6,6 +6,7 @@
 #include "analysis/overview.h"
 #include "report/annotated.h"
 #include "report/grid.h"
+#include "report/ranks.h"
 #include "report/waits.h"
 
 #include <math.h>
@@ -21,10 +22,13 @@ struct angle *angle_new(const struct profile *profile, struct selection selectio
         return NULL;
     selection.metric = MEASURE_BLOCKED;
     g_autoptr(Scope) waiting = scope_new(profile, selection, NULL); /* A foreign file has none. */
-    struct angle angle = { scope, flat_rows(scope), caller_rows(scope),
+    struct angle angle = { scope,
+                           flat_rows(scope),
+                           caller_rows(scope),
                            waiting ? caller_rows(waiting)
                                    : g_array_new(false, false, sizeof(struct caller_row)),
-                           listings_new(scope, source_folders) };
+                           listings_new(scope, source_folders),
+                           imbalance_rows(scope) };
     return g_memdup2(&angle, sizeof angle);
 }
 
@@ -33,6 +37,7 @@ void angle_free(struct angle *angle)
     listings_free(angle->listings);
     g_array_unref(angle->functions);
     g_array_unref(angle->arcs);
+    g_array_unref(angle->imbalance);
     g_array_unref(angle->waiting_arcs);
     scope_free(angle->scope);
     g_free(angle);
@@ -47,14 +52,6 @@ struct portrait {
     bool is_complete;
     struct scale scale, waiting_scale;
 };
-
-static char *amount_of(const struct scope *scope, double amount)
-{
-    if (g_str_equal(scope->unit, "s"))
-        return text_duration(amount);
-    g_autofree char *count = text_count(amount);
-    return g_strconcat(count, " ", scope->unit, NULL);
-}
 
 static void print_title(const struct portrait *portrait)
 {
@@ -81,11 +78,11 @@ static void print_times(const struct portrait *portrait)
     const char *metric = scope->selection.metric;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "  %s: ", g_str_equal(metric, MEASURE_CPU) ? "CPU" : metric);
-    text_append(line, "", amount_of(scope, row->tally.self), " self");
+    text_append(line, "", text_in_unit(row->tally.self, scope->unit), " self");
     if (row->tally.self > 0)
         text_append(line, " (", text_percent(row->tally.share), ")");
     if (row->tally.total > row->tally.self) {
-        text_append(line, ", ", amount_of(scope, row->tally.total), " with callees");
+        text_append(line, ", ", text_in_unit(row->tally.total, scope->unit), " with callees");
         text_append(line, " (", text_percent(row->tally.total / scope->spent), ")");
     }
     if (row->blocked > 0)
@@ -115,7 +112,7 @@ static void print_calls(const struct portrait *portrait)
     else
         text_append(line, "", text_count(row->calls), "");
     if (row->calls > 1 && row->total_per_call > 0)
-        text_append(line, ", on average ", amount_of(portrait->scope, row->total_per_call),
+        text_append(line, ", on average ", text_in_unit(row->total_per_call, portrait->scope->unit),
                     g_str_equal(portrait->scope->selection.metric, MEASURE_CPU) ? " of CPU time"
                                                                                 : "");
     text_print_wrapped(portrait->out, portrait->style, line->str);
@@ -133,6 +130,18 @@ static void print_calls(const struct portrait *portrait)
         if (!isnan(figures[i].seconds))
             text_append(line, figures[i].name, text_duration(figures[i].seconds), "");
     text_print_wrapped(portrait->out, portrait->style, line->str);
+}
+
+static void print_ranks(const struct portrait *portrait)
+{
+    for (guint i = 0; i < portrait->angle->imbalance->len; i++) {
+        const struct imbalance_row *row = PROFILE_ROW(portrait->angle->imbalance, imbalance_row, i);
+        if (row->site.function != portrait->row->site.function)
+            continue;
+        ranks_print_extent(portrait->out, portrait->style, "  Per rank, with callees: ", row->total,
+                           portrait->scope->unit);
+        ranks_print_extent(portrait->out, portrait->style, "  Calls per rank: ", row->calls, NULL);
+    }
 }
 
 struct neighbour {
@@ -320,6 +329,7 @@ void portrait_print(FILE *out, const struct style *style, struct angle *angle,
     print_title(&portrait);
     print_times(&portrait);
     print_calls(&portrait);
+    print_ranks(&portrait);
     g_autofree double *received = calls_received(scope);
     print_neighbours(&portrait, true, received);
     print_neighbours(&portrait, false, received);

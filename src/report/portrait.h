@@ -12,6 +12,7 @@ struct angle {
     GArray *arcs;         /* Of caller_row, in the metric */
     GArray *waiting_arcs; /* and in blocked time. */
     struct listings *listings;
+    GArray *imbalance; /* Of imbalance_row. */
 };
 
 struct angle *angle_new(const struct profile *profile, struct selection selection,

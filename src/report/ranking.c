@@ -212,7 +212,8 @@ static char *describe_waiters(const struct profile *profile, const struct wait_r
     return g_strdup_printf("%s%s%s threads", place, *place ? ", " : "", count);
 }
 
-/* A driver's threads wait from start to end, with nothing of the program's on their stacks. */
+/* The threads of a GPU's driver or of MPI wait from start to end, with nothing of the program's on
+ * their stacks. */
 static void drop_idle_drivers(const struct profile *profile, GArray *waits)
 {
     double blocked_s = 0;
@@ -239,7 +240,7 @@ static int compare_concern(const void *first, const void *second)
 void ranking_print_waits(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) waits = wait_rows(scope);
-    if (scope->profile->gpu_activities->len)
+    if (scope->profile->gpu_activities->len || scope->ranks > 0)
         drop_idle_drivers(scope->profile, waits);
     g_array_sort(waits, compare_concern);
     const struct wait_row *rows = (const struct wait_row *)waits->data;

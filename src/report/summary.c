@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/flat.h"
+#include "analysis/mpi.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
@@ -9,6 +10,7 @@
 #include "report/formats.h"
 #include "report/gpu.h"
 #include "report/ranking.h"
+#include "report/ranks.h"
 #include "report/trust.h"
 #include "report/waits.h"
 
@@ -117,7 +119,8 @@ static void print_resources(const struct summary *summary)
     if (summary->scope->threads > 1)
         text_append(line, ", ", text_counted(summary->scope->threads, "thread", "threads"), "");
     if (run->peak_bytes > 0)
-        text_append(line, ", peak ", text_bytes((double)run->peak_bytes), "");
+        text_append(line, ", peak ", text_bytes((double)run->peak_bytes),
+                    run->job ? " in a rank" : "");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
@@ -125,7 +128,7 @@ static void print_processes(const struct summary *summary)
 {
     int32_t count;
     g_autoptr(GArray) programs = program_rows(summary->scope, &count);
-    if (count < 2 && programs->len < 2)
+    if (count <= MAX(summary->scope->ranks, 1) && programs->len < 2)
         return;
     g_autoptr(GString) line = g_string_new(NULL);
     text_append(line, "  ", text_counted(count, "process", "processes"), "; CPU time by program:");
@@ -154,12 +157,13 @@ static void print_runnable(const struct summary *summary)
 static const char *print_sections(const struct summary *summary, const char *next_view)
 {
     for (const struct view *view = views; view->name; view++) {
-        if (!view->section)
+        if (!view->section || view->has_own_section)
             continue;
         g_autoptr(Table) table = table_new(
             summary->scope, view, (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
         plain_print_section(summary->out, &summary->style, table);
-        if (table->shown < table->passed || (table->companion && table->companion->passed > 0))
+        if (table->shown < table->passed ||
+            (table->passed > 0 && table->companion && table->companion->passed > 0))
             next_view = view->name;
     }
     return next_view;
@@ -243,7 +247,8 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
 {
     struct selection selection = SELECTION_ALL;
     selection.metric = MEASURE_CPU;
-    g_autoptr(Scope) scope = scope_new(profile, selection, NULL);
+    g_autoptr(Scope) whole = scope_new(profile, selection, NULL);
+    g_autoptr(Scope) scope = mpi_fold(whole);
     g_autoptr(GArray) functions = flat_rows(scope);
     struct summary summary = { out, style_for(out), scope, overview_of(profile),
                                overview_health(scope) };
@@ -251,6 +256,7 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
     print_resources(&summary);
     print_runs(&summary);
     print_processes(&summary);
+    ranks_print_overview(out, &summary.style, scope);
     print_runnable(&summary);
     gpu_print_overview(out, &summary.style, scope, "  ");
 
@@ -258,7 +264,10 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
     waits_print_limits(out, &summary.style, profile, limits);
 
     int32_t suspect = print_rankings(&summary, functions, limits);
-    const char *next_view = print_sections(&summary, calls_have_arcs(scope) ? "graph" : NULL);
+    const char *next_view = calls_have_arcs(scope) ? "graph" : NULL;
+    if (ranks_print_imbalance(out, &summary.style, scope))
+        next_view = "ranks";
+    next_view = print_sections(&summary, next_view);
     fputc('\n', out);
     trust_print(out, &summary.style, scope, functions);
     if (saved_as)

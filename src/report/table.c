@@ -229,8 +229,11 @@ struct table *table_new(const struct scope *scope, const struct view *view,
      : view->is_graph ? arrange_graph
                       : arrange_list)(table, passes, arrangement.top, for_people);
     if (for_people && view->companion) {
+        const struct view *companion = view_named(view->companion);
         arrangement.sort = NULL;
-        table->companion = table_new(scope, view_named(view->companion), arrangement, true, NULL);
+        if (arrangement.top == PROFILE_NONE && companion->companion_rows)
+            arrangement.top = companion->companion_rows;
+        table->companion = table_new(scope, companion, arrangement, true, NULL);
     }
     return table;
 }

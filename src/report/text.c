@@ -229,3 +229,11 @@ char *text_amount(struct scale scale, double amount)
         return text_count(amount); /* The title names the unit. */
     return g_strdup_printf("%.*f %s", scale.decimals, amount * scale.factor, scale.unit);
 }
+
+char *text_in_unit(double amount, const char *unit)
+{
+    if (g_strcmp0(unit, "s") == 0)
+        return text_duration(amount);
+    g_autofree char *count = text_count(amount);
+    return g_strconcat(count, unit ? " " : NULL, unit, NULL);
+}

@@ -5,6 +5,7 @@
 #include "analysis/runs.h"
 #include "analysis/timeline.h"
 #include "report/marks.h"
+#include "report/ranks.h"
 #include "report/timings.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@ static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
 static const double LEAST_OVERHEAD_BASIS_S = 0.1;
 /* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
 static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
-enum { MAX_MODULES = 3, MAX_GAPS = 3, NAME_WIDTH = 60 };
+enum { MAX_MODULES = 3, MAX_GAPS = 3, MAX_NOTES_PER_TOPIC = 3, NAME_WIDTH = 60 };
 
 struct trust {
     FILE *out;
@@ -131,17 +132,42 @@ static void say_timeline(const struct trust *trust)
         list->str);
 }
 
-/* Each run may note its own bias, in figures that differ a little. */
+/* The mean of different commands may be meant, or a slip. */
+static void say_commands(const struct trust *trust)
+{
+    const GArray *runs = trust->profile->runs;
+    for (guint i = 1; i < runs->len; i++) {
+        const struct run *first = PROFILE_ROW(runs, run, 0), *run = PROFILE_ROW(runs, run, i);
+        if (first->command && run->command && run->command != first->command) {
+            g_autofree char *one = text_shorten(first->command, NAME_WIDTH);
+            g_autofree char *other = text_shorten(run->command, NAME_WIDTH);
+            say(trust, "This is the mean of different commands, such as %s and %s.", one, other);
+            return;
+        }
+    }
+}
+
+/* Each run or rank may note the same thing, in figures that differ a little. */
 static void say_notes(const struct trust *trust)
 {
-    bool has_said_bias = false;
+    ranks_print_troubles(trust->out, trust->style, trust->profile);
+    say_commands(trust);
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    int left_out = 0;
     for (unsigned i = 0; i < trust->profile->notes->len; i++) {
         const struct note *note = PROFILE_ROW(trust->profile->notes, note, i);
-        bool is_bias = g_str_equal(note->topic, "tick-bias");
-        if (!is_bias || !has_said_bias)
+        int before = GPOINTER_TO_INT(g_hash_table_lookup(counts, note->topic));
+        g_hash_table_insert(counts, (void *)note->topic, GINT_TO_POINTER(before + 1));
+        if (before > 0 && g_str_equal(note->topic, "tick-bias"))
+            continue;
+        if (before < MAX_NOTES_PER_TOPIC || trust->run.origin)
             say(trust, "%s", note->text);
-        has_said_bias |= is_bias;
+        else
+            left_out++;
     }
+    if (left_out > 0)
+        say(trust, "'tare report --format json' has %d more such note%s.", left_out,
+            left_out > 1 ? "s" : "");
     say_timeline(trust);
 }
 
@@ -245,7 +271,7 @@ void trust_print_brief(FILE *out, const struct style *style, const struct scope 
                        bool is_sampled)
 {
     struct trust trust = trust_of(out, style, scope);
-    if (g_strcmp0(trust.run.ending, "unfinished") == 0)
+    if (g_strcmp0(trust.run.ending, "unfinished") == 0 && !trust.run.job)
         say(&trust, "The program was still running when this profile was saved.");
     if (trust.run.origin) {
         say_origin(&trust, scope);

@@ -16,6 +16,7 @@
 #include "report/columns.h"
 #include "report/gpu.h"
 #include "report/marks.h"
+#include "report/ranks.h"
 #include "report/timings.h"
 #include "report/waits.h"
 
@@ -294,7 +295,7 @@ static const struct column run_columns[] = {
 
 const struct view views[] = {
     { "flat", "each function's time and calls", "functions", "function", "functions", flat_rows,
-      flat_columns, .has_site = true, .always_in_json = true },
+      flat_columns, .has_site = true, .always_in_json = true, .companion = "imbalance" },
     { "tree", "time by call path", "tree", "path", "paths", tree_rows, tree_columns,
       .has_site = true, .is_tree = true },
     { "callers", "each function's time and calls, by who called it", "callers", "pair", "pairs",
@@ -323,6 +324,17 @@ const struct view views[] = {
     { "processes", "each process's command, CPU time and ending", "processes", "process",
       "processes", process_rows, process_columns, .metric = MEASURE_CPU, .crowded_sort = "cpu",
       .always_in_json = true },
+    { "ranks", "each rank's time: computing, in MPI, and how it ended", "ranks", "rank", "ranks",
+      rank_rows, rank_columns, .metric = METRIC_WALL, .title = "each rank",
+      .crowded_sort = "compute", .print_remarks = ranks_remark, .always_in_json = true,
+      .shows_mean = true, .companion = "mpi" },
+    { "imbalance", "each function's self time over ranks: mean, least and most", "imbalance",
+      "function", "functions", imbalance_rows, imbalance_columns, .has_site = true,
+      .print_remarks = ranks_remark, .section = "Imbalance", .has_own_section = true,
+      .companion_rows = 10, .always_in_json = true },
+    { "mpi", "the wall time in each call of MPI, over ranks", "mpi", "call of MPI", "calls of MPI",
+      imbalance_mpi_rows, mpi_columns, .metric = METRIC_WALL, .has_site = true,
+      .title = "wall time in calls of MPI", .print_remarks = ranks_remark, .always_in_json = true },
     { "runs", "each run's times, from 'tare run --runs'", "runs", "run", "runs", run_rows,
       run_columns, .metric = METRIC_WALL, .title = "each run", .always_in_json = true },
     { "gpu", "each kernel, copy and fill, and the host's calls", "gpu", "kind of GPU work",

@@ -43,6 +43,7 @@ struct column {
     bool if_varied;       /* Text has it only if its rows differ. */
     bool if_any;          /* Text leaves out a 0, and the column if all are. */
     bool is_detail;       /* The summary does without it. */
+    bool is_label;        /* It names the rows of sums, in a view that has no column "name". */
     const char *footnote; /* For a flag's mark. */
 };
 
@@ -59,8 +60,10 @@ struct view {
     bool is_graph;     /* Its rows are struct graph_row, and the options choose whole blocks. */
     const char *title; /* If it does not divide the metric, and so owes nothing to samples. */
     void (*print_remarks)(FILE *out, const struct style *style, const struct scope *scope);
-    const char *section; /* If the summary has its first rows: the first column's heading there. */
+    const char *section;  /* If the summary has its first rows: the first column's heading there. */
+    bool has_own_section; /* The summary chooses those rows, and their place. */
     const char *companion; /* A view whose table follows this one's in text. */
+    int companion_rows;    /* How many rows it has as one, unless the user says; 0 for the usual. */
     bool always_in_json;
     bool shows_mean;
 };

@@ -74,7 +74,11 @@ char *waits_describe_hold(const struct profile *profile, const struct hold_row *
 static void append_subject(GString *text, const struct profile *profile,
                            const struct limit_row *row)
 {
-    if (row->thread != PROFILE_NONE)
+    int32_t rank =
+        row->thread == PROFILE_NONE ? PROFILE_NONE : profile_process_of(profile, row->thread)->rank;
+    if (rank != PROFILE_NONE)
+        g_string_append_printf(text, "one rank's CPU time: a thread of rank %d", rank);
+    else if (row->thread != PROFILE_NONE)
         text_append(text, "one thread's CPU time: ", profile_thread_label(profile, row->thread),
                     "");
     else if (row->threads > 1)
@@ -124,12 +128,15 @@ static void append_waiting(GString *text, const struct profile *profile,
                                           [WAIT_OTHER] = "waiting: " };
     const struct wait_row *wait = &row->wait;
     bool is_gpu = row->kind == wait_kind_names[WAIT_GPU];
-    g_string_append(text, is_gpu ? "the GPU: " : titles[wait->kind] ? titles[wait->kind] : "");
-    append_spending(text, profile, row);
-    if (is_gpu) {
-        g_string_append(text, "waiting for it.");
+    if (is_gpu || g_str_equal(row->kind, LIMIT_MPI)) {
+        g_string_append(text, is_gpu ? "the GPU: " : "MPI: ");
+        append_spending(text, profile, row);
+        g_string_append(text, is_gpu ? "waiting for it."
+                                     : "in its calls, communicating or waiting for other ranks.");
         return;
     }
+    g_string_append(text, titles[wait->kind] ? titles[wait->kind] : "");
+    append_spending(text, profile, row);
     g_string_append(text, wait->kind == WAIT_SLEEP ? "" : "waiting");
     if (wait->share < NEARLY_ALL && wait->kind != WAIT_LOCK && wait->kind != WAIT_SLEEP)
         text_append(text, ", ", text_percent(wait->share), " of that");
@@ -180,7 +187,7 @@ const struct column wait_columns[] = {
     { "idle", "idle", AT(FLAG, idle) },
     { "call", "call", AT(TEXT, call), .spare = true },
     { "object", "for", AT(TEXT, object) },
-    { "where", "where", AT(TEXT, site), columns_read_name },
+    { "where", "where", AT(TEXT, site), columns_read_name, .is_label = true },
     { NULL, "source", AT(PLACE, site) },
     SITE_COLUMNS,
     { "holder", "held by", AT(TEXT, holder), columns_read_name },
@@ -213,7 +220,7 @@ const struct column limit_columns[] = {
     { "at_most", "at most", AT(FLAG, is_utmost) },
     { "kind", "kind", AT(TEXT, kind) },
     { "object", "for", AT(TEXT, wait.object) },
-    { "where", "where", AT(TEXT, site), columns_read_name },
+    { "where", "where", AT(TEXT, site), columns_read_name, .is_label = true },
     { NULL, "source", AT(PLACE, site) },
     SITE_COLUMNS,
     { "holder", "held by", AT(TEXT, hold.site), columns_read_name },

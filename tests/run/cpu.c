@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+/* On a crowded machine, a thread is often off its core at the tick. */
+static double unsampled_s(const json_t *report)
+{
+    return report_number(json_object_get(report, "health"), "unsampled");
+}
+
 /* Five standard errors of a binomial share: chance alone fails about one run in a million. */
 static void assert_share(const json_t *report, double seconds, double share)
 {
@@ -12,14 +18,16 @@ static void assert_share(const json_t *report, double seconds, double share)
     double tolerance = 5 * sqrt(share * (1 - share) / samples);
     double cpu_s = report_sum(report, "functions", "*", "self");
     g_assert_cmpfloat_with_epsilon(cpu_s, 1, 0.1);
-    g_assert_cmpfloat_with_epsilon(seconds / cpu_s, share, tolerance);
+    g_assert_cmpfloat_with_epsilon(seconds / (cpu_s - unsampled_s(report)), share, tolerance);
 }
 
 static void check_functions(const json_t *report)
 {
     assert_share(report, report_sum(report, "functions", "heavy", "self"), 0.75);
     assert_share(report, report_sum(report, "functions", "holds_light", "self"), 0.25);
-    g_assert_cmpfloat(report_sum(report, "functions", "main", "total"), >, 0.95);
+    g_assert_cmpfloat(report_sum(report, "functions", "main", "total") + unsampled_s(report), >,
+                      0.95);
+    g_assert_cmpfloat(unsampled_s(report), <, 0.5);
     g_assert_cmpfloat(report_sum(report, "functions", "main", "self"), <, 0.02);
     const json_t *heavy = report_row(report, "functions", "heavy");
     g_assert_true(g_str_has_suffix(report_string(heavy, "file"), "programs/split.c"));

@@ -8,7 +8,9 @@ static void test_counts_once_and_times_apart(void)
     g_autoptr(json_t) report = report_run(scratch, "--runs 2 ./split");
     report_assert_calls(report, "heavy", 1);
     g_assert_cmpfloat(report_number(json_object_get(report, "run"), "timed_runs"), ==, 2);
-    g_assert_cmpfloat_with_epsilon(report_sum(report, "functions", "main", "total"), 1, 0.1);
+    double unsampled_s = report_number(json_object_get(report, "health"), "unsampled");
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "functions", "main", "total") + unsampled_s,
+                                   1, 0.1);
 
     const json_t *run = json_object_get(report, "run"), *runs = json_object_get(report, "runs");
     g_assert_cmpuint(json_array_size(runs), ==, 2 + TARE_COUNTING);

@@ -22,7 +22,8 @@ static inline int32_t example_run(struct profile *p, bool gives_counts, bool giv
                                                .overhead_s = 0.04,
                                                .count_cost_s = 1e-9,
                                                .gives_counts = gives_counts,
-                                               .gives_times = gives_times });
+                                               .gives_times = gives_times,
+                                               .rank_count = PROFILE_NONE });
 }
 
 static inline int32_t example_process(struct profile *p, int32_t run, const char *name)
@@ -32,7 +33,8 @@ static inline int32_t example_process(struct profile *p, int32_t run, const char
                                                         .pid = 100 + (int32_t)p->threads->len,
                                                         .parent = PROFILE_NONE,
                                                         .name = profile_text(p, name),
-                                                        .exit_status = PROFILE_NONE });
+                                                        .exit_status = PROFILE_NONE,
+                                                        .recorded_unix_s = NAN });
 }
 
 static inline int32_t example_thread(struct profile *p, int32_t process, const char *name)
@@ -59,6 +61,21 @@ static inline struct profile *example_new(void)
                 &(struct module){ .path = profile_text(p, "/lib/libc.so.6"), .is_system = true });
     example_thread(p, example_process(p, example_run(p, true, true), "prog"), "prog");
     return p;
+}
+
+/* As that rank's own tare would record it. */
+static inline void example_make_rank(struct profile *p, const char *job, int32_t rank,
+                                     int32_t rank_count, double started_unix_s)
+{
+    struct run *run = PROFILE_ROW(p->runs, run, 0);
+    struct process *process = PROFILE_ROW(p->processes, process, 0);
+    run->job = profile_text(p, job);
+    run->rank_count = rank_count;
+    run->host = process->host = profile_text(p, "node");
+    run->started_unix_s = process->recorded_unix_s = started_unix_s;
+    process->rank = rank;
+    process->ending = run->ending;
+    process->exit_status = 0;
 }
 
 /* A name that starts with _ is libc's, with ~ inlined, and with [ a marker. */

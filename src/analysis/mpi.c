@@ -1,0 +1,90 @@
+#include "analysis/mpi.h"
+
+#include "analysis/overview.h"
+#include "analysis/site.h"
+
+#include <string.h>
+
+static bool has_mpi_name(const struct function *function)
+{
+    const char *name = function->name + (function->name[0] == 'P');
+    return g_str_has_prefix(name, "MPI_") || g_str_has_prefix(name, "MPI::");
+}
+
+/* libmpir is arithmetic, as are many functions whose names start with mpi_. */
+static bool is_mpi_library(const struct module *module)
+{
+    static const char *const starts[] = { "libmpi.", "libmpi_", "libmpich", "libmpifort",
+                                          "libmpicxx" };
+    const char *slash = module && module->path ? strrchr(module->path, '/') : NULL;
+    for (size_t i = 0; slash && i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(slash + 1, starts[i]))
+            return true;
+    return false;
+}
+
+static bool has_ranks(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->processes->len; i++)
+        if (PROFILE_ROW(profile->processes, process, i)->rank != PROFILE_NONE)
+            return true;
+    return false;
+}
+
+enum role { ROLE_NONE, ROLE_PROGRAM, ROLE_LIBRARY, ROLE_CALL };
+
+static enum role role_of(const struct profile *profile, int32_t function)
+{
+    struct site site = { .function = function };
+    if (has_mpi_name(site_function(profile, &site)))
+        return ROLE_CALL;
+    if (is_mpi_library(site_module(profile, &site)))
+        return ROLE_LIBRARY;
+    return site_is_system(profile, &site) ? ROLE_NONE : ROLE_PROGRAM;
+}
+
+/* A Fortran binding has another name, and a tail call leaves none, so any way from the program
+ * into the library is a call. The library's own threads have no program on their stacks. */
+int32_t *mpi_find_calls(const struct profile *profile)
+{
+    if (!has_ranks(profile))
+        return NULL;
+    g_autofree uint8_t *roles = g_new0(uint8_t, profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++)
+        roles[i] = role_of(profile, i);
+    g_autofree int32_t *calls = g_new(int32_t, profile->nodes->len);
+    g_autofree enum role *first = g_new0(enum role, profile->nodes->len);
+    bool has_any = false;
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        enum role role = roles[node->function];
+        bool is_root = node->parent == PROFILE_NONE;
+        first[i] = is_root || first[node->parent] == ROLE_NONE ? role : first[node->parent];
+        calls[i] = is_root ? PROFILE_NONE : calls[node->parent];
+        if (calls[i] == PROFILE_NONE &&
+            (role == ROLE_CALL || (role == ROLE_LIBRARY && first[i] == ROLE_PROGRAM)))
+            calls[i] = i;
+        has_any |= calls[i] != PROFILE_NONE;
+    }
+    return has_any ? g_steal_pointer(&calls) : NULL;
+}
+
+double *mpi_time_of_threads(const struct scope *scope, const int32_t *calls)
+{
+    double *seconds = g_new0(double, scope->profile->threads->len);
+    const char *metric = overview_of(scope->profile).origin ? scope->selection.metric : METRIC_WALL;
+    for (struct spending s = scope_spending(scope, metric); calls && spending_next(&s);)
+        if (mpi_is_inside(calls, s.cost->node))
+            seconds[s.cost->thread] += s.cost->value;
+    return seconds;
+}
+
+struct scope *mpi_fold(const struct scope *scope)
+{
+    struct scope *folded = scope_new(scope->profile, scope->selection, NULL);
+    g_autofree int32_t *calls = mpi_find_calls(scope->profile);
+    for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
+        if (mpi_is_inside(calls, i))
+            folded->owners[i] = folded->owners[calls[i]];
+    return folded;
+}

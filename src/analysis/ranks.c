@@ -1,0 +1,231 @@
+#include "analysis/ranks.h"
+
+#include "analysis/ids.h"
+#include "analysis/mpi.h"
+#include "analysis/overview.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int rising(const void *first, const void *second)
+{
+    int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
+    return (a > b) - (a < b);
+}
+
+static int32_t chosen_rank(const struct scope *scope, int32_t thread)
+{
+    bool is_chosen = scope->time_weights[thread] > 0 || scope->count_weights[thread] > 0;
+    return is_chosen ? profile_process_of(scope->profile, thread)->rank : PROFILE_NONE;
+}
+
+static int32_t index_of(const struct rank_list *list, int32_t rank)
+{
+    const int32_t *found = bsearch(&rank, list->numbers, list->count, sizeof rank, rising);
+    return found ? (int32_t)(found - list->numbers) : PROFILE_NONE;
+}
+
+struct rank_list *rank_list_new(const struct scope *scope)
+{
+    int32_t threads = (int32_t)scope->profile->threads->len;
+    struct rank_list list = { .numbers = g_new(int32_t, threads + 1),
+                              .of_thread = g_new(int32_t, threads) };
+    g_auto(Ids) ranks = IDS_INIT, timed = IDS_INIT, counted = IDS_INIT;
+    for (int32_t i = 0; i < threads; i++)
+        if (chosen_rank(scope, i) != PROFILE_NONE)
+            list.numbers[ids_get(&ranks, chosen_rank(scope, i))] = chosen_rank(scope, i);
+    list.count = ranks.count;
+    qsort(list.numbers, list.count, sizeof *list.numbers, rising);
+    list.timed_runs = g_new0(int32_t, list.count);
+    list.counted_runs = g_new0(int32_t, list.count);
+    for (int32_t i = 0; i < threads; i++) {
+        int32_t at = list.of_thread[i] = index_of(&list, chosen_rank(scope, i));
+        int32_t run = profile_process_of(scope->profile, i)->run;
+        if (at != PROFILE_NONE && scope->time_weights[i] > 0)
+            list.timed_runs[at] += ids_add_pair(&timed, run, at);
+        if (at != PROFILE_NONE && scope->count_weights[i] > 0)
+            list.counted_runs[at] += ids_add_pair(&counted, run, at);
+    }
+    return g_memdup2(&list, sizeof list);
+}
+
+void rank_list_free(struct rank_list *list)
+{
+    g_free(list->numbers);
+    g_free(list->timed_runs);
+    g_free(list->counted_runs);
+    g_free(list->of_thread);
+    g_free(list);
+}
+
+/* A rank in one run. */
+struct life {
+    int32_t index;
+    const struct process *process; /* The latest image of its first process. */
+    double start_s, end_s;
+};
+
+static int64_t badness(const char *ending, int32_t exit_status)
+{
+    return g_strcmp0(ending, "unfinished") == 0 || !ending ? INT64_MAX : exit_status;
+}
+
+static void add_life(struct rank_row *row, const struct life *life, const struct run *run,
+                     int32_t runs)
+{
+    const struct process *process = life->process;
+    /* A rank's own tare is its parent, and sees any ending. */
+    bool is_running = !process->ending && (run->job || g_strcmp0(run->ending, "unfinished") == 0);
+    const char *ending = is_running ? "unfinished" : process->ending;
+    if (!row->host ||
+        badness(ending, process->exit_status) > badness(row->ending, row->exit_status)) {
+        row->ending = ending;
+        row->exit_status = process->exit_status;
+    }
+    row->host = process->host ? process->host : run->host;
+    row->wall_s += (life->end_s - life->start_s) / runs;
+}
+
+static void add_lives(struct rank_row *rows, const struct scope *scope,
+                      const struct rank_list *list)
+{
+    const struct profile *profile = scope->profile;
+    g_auto(Ids) ids = IDS_INIT;
+    g_autoptr(GArray) lives = g_array_new(false, false, sizeof(struct life));
+    for (guint i = 0; i < profile->processes->len; i++) {
+        const struct process *process = PROFILE_ROW(profile->processes, process, i);
+        int32_t index = index_of(list, process->rank);
+        if (index == PROFILE_NONE)
+            continue;
+        int32_t id = ids_of_pair(&ids, process->run, index);
+        if (id == (int32_t)lives->len)
+            profile_add(lives, &(struct life){ index, process, NAN, NAN });
+        struct life *life = PROFILE_ROW(lives, life, id);
+        life->process = process->pid == life->process->pid ? process : life->process;
+    }
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)
+            continue;
+        struct life *life =
+            PROFILE_ROW(lives, life,
+                        ids_of_pair(&ids, profile_process_of(profile, i)->run, list->of_thread[i]));
+        life->start_s = fmin(life->start_s, thread->start_s);
+        life->end_s = fmax(life->end_s, thread->start_s + thread->wall_s);
+    }
+    for (guint i = 0; i < lives->len; i++) {
+        const struct life *life = PROFILE_ROW(lives, life, i);
+        const struct run *run = PROFILE_ROW(profile->runs, run, life->process->run);
+        if (run->gives_times)
+            add_life(&rows[life->index], life, run, list->timed_runs[life->index]);
+    }
+}
+
+static void add_threads(struct rank_row *rows, const struct scope *scope,
+                        const struct rank_list *list)
+{
+    const struct profile *profile = scope->profile;
+    struct run run = overview_of(profile);
+    g_autofree int32_t *calls = mpi_find_calls(profile);
+    g_autofree double *mpi_s = mpi_time_of_threads(scope, calls);
+    g_autofree double *compute_s = g_new0(double, profile->threads->len);
+    const char *metric = run.origin ? scope->selection.metric : MEASURE_CPU;
+    for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
+        if (!mpi_is_inside(calls, s.cost->node))
+            compute_s[s.cost->thread] += s.cost->value;
+    bool is_divided = run.origin ? g_str_equal(scope->unit, "s") : run.sampler != NULL;
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)
+            continue;
+        struct rank_row *row = &rows[list->of_thread[i]];
+        int32_t runs = list->timed_runs[list->of_thread[i]];
+        row->cpu_s += thread->cpu_s / runs;
+        row->runnable_s += thread->runnable_s / runs;
+        row->blocked_s += thread->blocked_s / runs;
+        row->mpi_s += is_divided ? mpi_s[i] / runs : NAN;
+        row->compute_s += is_divided ? compute_s[i] / runs : NAN;
+    }
+}
+
+GArray *rank_rows(const struct scope *scope)
+{
+    g_autoptr(RankList) list = rank_list_new(scope);
+    g_autofree struct rank_row *all = g_new0(struct rank_row, list->count);
+    GArray *rows = g_array_new(false, false, sizeof(struct rank_row));
+    if (list->count == 0)
+        return rows;
+    add_lives(all, scope, list);
+    add_threads(all, scope, list);
+    for (int32_t i = 0; i < list->count; i++) {
+        all[i].rank = list->numbers[i];
+        if (list->timed_runs[i] > 0)
+            profile_add(rows, &all[i]);
+    }
+    return rows;
+}
+
+struct extent ranks_extent(const GArray *rows, size_t offset)
+{
+    struct extent extent = EXTENT_EMPTY;
+    for (guint i = 0; i < rows->len; i++) {
+        const struct rank_row *row = PROFILE_ROW(rows, rank_row, i);
+        extent_add(&extent, row->rank, G_STRUCT_MEMBER(double, row, offset));
+    }
+    extent.mean = extent.sum / rows->len;
+    return isnan(extent.mean) ? EXTENT_UNKNOWN : extent;
+}
+
+void extent_add(struct extent *extent, int32_t rank, double value)
+{
+    extent->sum += value;
+    if (value < extent->min) {
+        extent->min = value;
+        extent->min_rank = rank;
+    }
+    if (value > extent->max) {
+        extent->max = value;
+        extent->max_rank = rank;
+    }
+}
+
+void ranks_add_to_ranges(GArray *ranges, int32_t first, int32_t last)
+{
+    struct rank_range *before =
+        ranges->len ? PROFILE_ROW(ranges, rank_range, ranges->len - 1) : NULL;
+    if (before && first - 1 <= before->last)
+        before->last = MAX(before->last, last);
+    else
+        profile_add(ranges, &(struct rank_range){ first, last });
+}
+
+static int by_run_and_rank(const void *first, const void *second)
+{
+    const struct process *a = first, *b = second;
+    return a->run != b->run ? rising(&a->run, &b->run) : rising(&a->rank, &b->rank);
+}
+
+GArray *ranks_missing(const struct profile *profile)
+{
+    g_autoptr(GArray) processes = g_array_copy(profile->processes);
+    g_array_sort(processes, by_run_and_rank);
+    g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(struct rank_range));
+    for (guint i = 0; i < processes->len; i++) {
+        const struct process *process = PROFILE_ROW(processes, process, i);
+        const struct run *run = PROFILE_ROW(profile->runs, run, process->run);
+        if (!run->job && run->rank_count == PROFILE_NONE)
+            continue;
+        int32_t before = i > 0 && process[-1].run == process->run ? process[-1].rank : -1;
+        if (before < process->rank - 1)
+            profile_add(gaps, &(struct rank_range){ before + 1, process->rank - 1 });
+        bool is_last = i + 1 == processes->len || process[1].run != process->run;
+        if (is_last && process->rank < run->rank_count - 1)
+            profile_add(gaps, &(struct rank_range){ process->rank + 1, run->rank_count - 1 });
+    }
+    g_array_sort(gaps, rising);
+    GArray *ranges = g_array_new(false, false, sizeof(struct rank_range));
+    for (guint i = 0; i < gaps->len; i++)
+        ranks_add_to_ranges(ranges, PROFILE_ROW(gaps, rank_range, i)->first,
+                            PROFILE_ROW(gaps, rank_range, i)->last);
+    return ranges;
+}

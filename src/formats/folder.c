@@ -1,0 +1,139 @@
+#include "formats/folder.h"
+
+#include "base/fail.h"
+#include "profile/store.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SNAPSHOT_SUFFIX ".partial.tare"
+
+static bool is_profile_name(const char *name)
+{
+    return *name != '.' && g_str_has_suffix(name, ".tare") && !g_str_has_suffix(name, ".old.tare");
+}
+
+bool folder_has_profiles(const char *path)
+{
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        if (is_profile_name(name))
+            return true;
+    return false;
+}
+
+struct profile *folder_load(struct profile *(*load)(const char *, GError **), const char *path,
+                            GError **err)
+{
+    struct profile *profile = load(path, err);
+    if (profile || !g_str_has_suffix(path, SNAPSHOT_SUFFIX) ||
+        g_file_test(path, G_FILE_TEST_EXISTS))
+        return profile;
+    g_clear_error(err);
+    g_autofree char *final =
+        g_strdup_printf("%.*s.tare", (int)(strlen(path) - strlen(SNAPSHOT_SUFFIX)), path);
+    return load(final, err);
+}
+
+static void add_note(struct profile *profile, const char *topic, char *text)
+{
+    profile_add(profile->notes,
+                &(struct note){ profile_text(profile, topic), profile_text(profile, text) });
+    g_free(text);
+}
+
+void folder_note_unreadable(struct profile *profile, const GError *cause)
+{
+    add_note(profile, "unreadable-file", g_strdup_printf("Left out: %s.", cause->message));
+}
+
+static GPtrArray *read_heads(const char *folder, struct profile *profile, GError **err)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, err);
+    if (!dir)
+        return NULL;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)roster_file_free);
+    g_autoptr(GError) cause = NULL;
+    for (const char *name; (name = g_dir_read_name(dir));) {
+        if (!is_profile_name(name))
+            continue;
+        g_clear_error(&cause);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autoptr(Profile) head = folder_load(store_load_head, path, &cause);
+        if (head)
+            g_ptr_array_add(files, roster_file_new(path, head));
+        else
+            folder_note_unreadable(profile, cause);
+    }
+    if (files->len == 0)
+        return fail(err, "%s has no profile that can be read%s%s", folder, cause ? ": " : "",
+                    cause ? cause->message : "");
+    return g_steal_pointer(&files);
+}
+
+struct part {
+    int32_t job; /* Or none. */
+    double started_unix_s;
+};
+
+static int32_t job_of(const struct roster_file *file)
+{
+    const struct member *only = PROFILE_ROW(file->members, member, 0);
+    return file->members->len == 1 && only->job ? only->number : PROFILE_NONE;
+}
+
+static int by_start(const void *first, const void *second)
+{
+    const struct part *a = first, *b = second;
+    return (a->started_unix_s > b->started_unix_s) - (a->started_unix_s < b->started_unix_s);
+}
+
+/* The oldest first. */
+static GArray *find_parts(GPtrArray *files, GError **err)
+{
+    int32_t jobs = roster_call(files, err);
+    if (jobs < 0)
+        return NULL;
+    g_autofree struct part **by_job = g_new0(struct part *, jobs + 1);
+    GArray *parts = g_array_sized_new(false, false, sizeof(struct part), (guint)jobs + 1);
+    for (guint i = 0; i < files->len; i++) {
+        const struct roster_file *file = files->pdata[i];
+        struct part **part = &by_job[job_of(file) + 1];
+        if (!*part)
+            *part = PROFILE_ROW(parts, part, profile_add(parts, &(struct part){ job_of(file), 0 }));
+        for (guint run = 0; run < file->members->len; run++)
+            (*part)->started_unix_s = fmax((*part)->started_unix_s,
+                                           PROFILE_ROW(file->members, member, run)->started_unix_s);
+    }
+    g_array_sort(parts, by_start);
+    return parts;
+}
+
+int32_t folder_count_parts(const char *path)
+{
+    g_autoptr(Profile) notes = profile_new();
+    g_autoptr(GPtrArray) files = read_heads(path, notes, NULL);
+    g_autoptr(GArray) parts = files ? find_parts(files, NULL) : NULL;
+    return parts ? (int32_t)parts->len : 0;
+}
+
+bool folder_choose(const char *path, int part, GPtrArray *files, struct profile *profile,
+                   GError **err)
+{
+    g_autoptr(GPtrArray) all = read_heads(path, profile, err);
+    g_autoptr(GArray) parts = all ? find_parts(all, err) : NULL;
+    if (!parts)
+        return false;
+    if (part > (int)parts->len)
+        return fail(err, "%s holds %u job%s, so there is no --part %d", path, parts->len,
+                    parts->len > 1 ? "s" : "", part);
+    int32_t job = PROFILE_ROW(parts, part, (part ? part : (int)parts->len) - 1)->job;
+    for (guint i = 0; i < all->len; i++)
+        if (job_of(all->pdata[i]) == job)
+            g_ptr_array_add(files, g_steal_pointer(&all->pdata[i]));
+    if (!part && parts->len > 1)
+        add_note(profile, "earlier-jobs",
+                 g_strdup_printf("This is the newest of %u jobs in %s; --part 1 reads the oldest.",
+                                 parts->len, path));
+    return true;
+}

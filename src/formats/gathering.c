@@ -1,0 +1,130 @@
+/* Many files and folders as one profile. The ranks of a job become one run, and all else is a run
+ * of its own. The result does not depend on their order, or on which were merged before. */
+#include "base/fail.h"
+#include "formats/folder.h"
+#include "formats/formats.h"
+#include "profile/merge.h"
+#include "profile/store.h"
+
+/* Other formats have no head that could be read by itself. */
+static bool add_file(GPtrArray *files, const char *path, struct read_options options, GError **err)
+{
+    g_autoptr(Profile) head = store_load_head(path, NULL);
+    struct profile *whole = head ? NULL : formats_load(path, options, err);
+    if (!head && !whole)
+        return false;
+    struct roster_file *file = roster_file_new(path, head ? head : whole);
+    file->profile = whole;
+    g_ptr_array_add(files, file);
+    return true;
+}
+
+static const char *origin_of(const struct profile *profile)
+{
+    const char *origin = profile->runs->len ? PROFILE_ROW(profile->runs, run, 0)->origin : NULL;
+    return origin ? origin : "tare";
+}
+
+/* runs has each job's run in the profile, once it has one. */
+static bool merge_file(struct merger *merger, const struct profile *profile, int32_t *runs,
+                       const struct roster_file *file, const struct profile *part, GError **err)
+{
+    if (profile->runs->len && !g_str_equal(origin_of(profile), origin_of(part)))
+        return fail(err, "%s is from %s, and its figures cannot be added to those of %s",
+                    file->path, origin_of(part), origin_of(profile));
+    if (part->runs->len != file->members->len)
+        return fail(err, "%s changed while it was read", file->path);
+    g_autofree int32_t *places = g_new(int32_t, part->runs->len);
+    for (guint i = 0; i < part->runs->len; i++)
+        places[i] = runs[PROFILE_ROW(file->members, member, i)->number];
+    merger_add(merger, part, places);
+    for (guint i = 0; i < part->runs->len; i++)
+        runs[PROFILE_ROW(file->members, member, i)->number] = places[i];
+    return true;
+}
+
+static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *named, GError **err)
+{
+    int32_t jobs = roster_call(files, err);
+    if (jobs < 0)
+        return false;
+    g_autofree int32_t *runs = g_new(int32_t, jobs);
+    for (int32_t i = 0; i < jobs; i++)
+        runs[i] = PROFILE_NONE;
+    g_autoptr(Merger) merger = merger_new(profile);
+    for (guint i = 0; i < files->len; i++) {
+        struct roster_file *file = files->pdata[i];
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(Profile) part = file->profile ? g_steal_pointer(&file->profile)
+                                                : folder_load(store_load, file->path, &cause);
+        if (part && !merge_file(merger, profile, runs, file, part, err))
+            return false;
+        bool is_last_hope = i + 1 == files->len && profile->runs->len == 0;
+        if (!part && (is_last_hope || g_hash_table_contains(named, file->path)))
+            return fail(err, "%s", cause->message);
+        if (!part)
+            folder_note_unreadable(profile, cause);
+    }
+    return true;
+}
+
+static int by_start(const void *first, const void *second, void *runs)
+{
+    double a = PROFILE_ROW((GArray *)runs, run, *(const int32_t *)first)->started_unix_s;
+    double b = PROFILE_ROW((GArray *)runs, run, *(const int32_t *)second)->started_unix_s;
+    return (a > b) - (a < b);
+}
+
+static void order_runs(struct profile *profile)
+{
+    g_autoptr(GArray) runs = g_array_copy(profile->runs);
+    g_autofree int32_t *order = g_new(int32_t, runs->len), *places = g_new(int32_t, runs->len);
+    for (int32_t i = 0; i < (int32_t)runs->len; i++)
+        order[i] = i;
+    g_qsort_with_data(order, (int)runs->len, sizeof *order, by_start, runs);
+    for (int32_t i = 0; i < (int32_t)runs->len; i++) {
+        *PROFILE_ROW(profile->runs, run, i) = *PROFILE_ROW(runs, run, order[i]);
+        places[order[i]] = i;
+    }
+    for (guint i = 0; i < profile->processes->len; i++) {
+        struct process *process = PROFILE_ROW(profile->processes, process, i);
+        process->run = places[process->run];
+    }
+}
+
+/* Calls that one run did not count must not pass for 0 in the mean. */
+static void settle_counts(struct profile *profile)
+{
+    g_autofree bool *has_counts = g_new0(bool, profile->runs->len);
+    bool has_any = false;
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
+        if (PROFILE_ROW(profile->threads, thread, i)->counted)
+            has_any = has_counts[profile_process_of(profile, i)->run] = true;
+    for (guint i = 0; has_any && i < profile->runs->len; i++)
+        PROFILE_ROW(profile->runs, run, i)->gives_counts &= has_counts[i];
+    for (guint i = 0; i < profile->functions->len; i++) {
+        struct function *function = PROFILE_ROW(profile->functions, function, i);
+        if (function->module != PROFILE_NONE)
+            function->counted &=
+                !PROFILE_ROW(profile->modules, module, function->module)->not_counted;
+    }
+}
+
+struct profile *formats_gather(char *const *paths, struct read_options options, GError **err)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)roster_file_free);
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *paths; paths++) {
+        if (!g_hash_table_add(named, *paths))
+            continue;
+        if (folder_has_profiles(*paths) ? !folder_choose(*paths, options.part, files, profile, err)
+                                        : !add_file(files, *paths, options, err))
+            return NULL;
+    }
+    if (!merge_files(profile, files, named, err))
+        return NULL;
+    order_runs(profile);
+    settle_counts(profile);
+    return g_steal_pointer(&profile);
+}

@@ -1,0 +1,183 @@
+#include "formats/roster.h"
+
+#include "base/fail.h"
+
+#include <math.h>
+
+#define MEMBER(members, i) ((struct member *)(members)->pdata[i])
+
+static void add_recording(struct roster_file *file, double started_unix_s, const char *host,
+                          int32_t rank)
+{
+    if (!isnan(started_unix_s))
+        g_ptr_array_add(file->recordings,
+                        g_strdup_printf("%a %d %s", started_unix_s, rank, host ? host : ""));
+}
+
+struct roster_file *roster_file_new(const char *path, const struct profile *head)
+{
+    struct roster_file file = { g_strdup(path), g_array_new(false, false, sizeof(struct member)),
+                                g_ptr_array_new_with_free_func(g_free), .is_finished = true };
+    for (guint i = 0; i < head->runs->len; i++) {
+        const struct run *run = PROFILE_ROW(head->runs, run, i);
+        profile_add(file.members,
+                    &(struct member){ g_intern_string(run->job), run->rank_count,
+                                      run->started_unix_s,
+                                      .ranks = g_array_new(false, false, sizeof(int32_t)) });
+        file.is_finished &= g_strcmp0(run->ending, "unfinished") != 0;
+        if (!run->job)
+            add_recording(&file, run->started_unix_s, run->host, PROFILE_NONE);
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < head->processes->len; i++) {
+        const struct process *process = PROFILE_ROW(head->processes, process, i);
+        struct member *member = PROFILE_ROW(file.members, member, process->run);
+        if (!member->job ||
+            !g_hash_table_add(seen, g_strdup_printf("%d %d", process->run, process->rank)))
+            continue;
+        profile_add(member->ranks, &process->rank);
+        add_recording(&file, process->recorded_unix_s, process->host, process->rank);
+    }
+    return g_memdup2(&file, sizeof file);
+}
+
+void roster_file_free(struct roster_file *file)
+{
+    if (!file)
+        return;
+    for (guint i = 0; i < file->members->len; i++)
+        g_array_unref(PROFILE_ROW(file->members, member, i)->ranks);
+    g_array_unref(file->members);
+    g_ptr_array_unref(file->recordings);
+    profile_free(file->profile);
+    g_free(file->path);
+    g_free(file);
+}
+
+static int compare(double a, double b)
+{
+    return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a > b) - (a < b);
+}
+
+static int fullest_first(const void *first, const void *second)
+{
+    const struct roster_file *a = *(void *const *)first, *b = *(void *const *)second;
+    int order = b->is_finished - a->is_finished;
+    return order ? order : compare(b->recordings->len, a->recordings->len);
+}
+
+static bool drop_copies(GPtrArray *files, GError **err)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_sort(files, fullest_first);
+    guint kept = 0;
+    for (guint i = 0; i < files->len; i++) {
+        struct roster_file *file = files->pdata[i];
+        const struct roster_file *other = NULL;
+        guint repeated = 0;
+        for (guint r = 0; r < file->recordings->len; r++) {
+            void *holder = g_hash_table_lookup(holders, file->recordings->pdata[r]);
+            other = holder ? holder : other;
+            repeated += holder != NULL;
+        }
+        if (other && repeated < file->recordings->len)
+            return fail(err, "%s and %s have some ranks or runs in common, which would count twice",
+                        other->path, file->path);
+        if (other)
+            continue;
+        for (guint r = 0; r < file->recordings->len; r++)
+            g_hash_table_insert(holders, file->recordings->pdata[r], file);
+        files->pdata[i] = files->pdata[kept];
+        files->pdata[kept++] = file;
+    }
+    g_ptr_array_set_size(files, (int)kept);
+    return true;
+}
+
+static int compare_jobs(const struct member *a, const struct member *b)
+{
+    int order = g_strcmp0(a->job, b->job);
+    return order ? order : compare(a->rank_count, b->rank_count);
+}
+
+static int by_job_and_start(const void *first, const void *second)
+{
+    const struct member *a = *(void *const *)first, *b = *(void *const *)second;
+    int order = compare_jobs(a, b);
+    return order ? order : compare(a->started_unix_s, b->started_unix_s);
+}
+
+/* The member, of those after `from` and up to `to`, that started longest after the one before. */
+static guint after_longest_pause(const GPtrArray *members, guint from, guint to)
+{
+    guint best = to;
+    double longest_s = 0;
+    for (guint i = from + 1; i <= to; i++) {
+        double pause_s =
+            MEMBER(members, i)->started_unix_s - MEMBER(members, i - 1)->started_unix_s;
+        if (pause_s > longest_s) {
+            longest_s = pause_s;
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* A job has each rank once. Where a rank comes again under the same name, another job has begun in
+ * between, and since ranks start together, it began after the longest pause. */
+static guint end_of_job(const GPtrArray *members, guint first)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
+    guint end = first;
+    for (; end < members->len && compare_jobs(MEMBER(members, first), MEMBER(members, end)) == 0;
+         end++) {
+        const GArray *ranks = MEMBER(members, end)->ranks;
+        for (guint i = 0; i < ranks->len; i++) {
+            void *rank = GINT_TO_POINTER(g_array_index(ranks, int32_t, i)), *holder = NULL;
+            if (g_hash_table_lookup_extended(holders, rank, NULL, &holder))
+                return after_longest_pause(members, GPOINTER_TO_UINT(holder), end);
+            g_hash_table_insert(holders, rank, GUINT_TO_POINTER(end));
+        }
+    }
+    return end;
+}
+
+static int32_t number_jobs(const GPtrArray *files)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++) {
+        const struct roster_file *file = files->pdata[i];
+        for (guint run = 0; run < file->members->len; run++)
+            g_ptr_array_add(members, PROFILE_ROW(file->members, member, run));
+    }
+    g_ptr_array_sort(members, by_job_and_start);
+    int32_t count = 0;
+    for (guint i = 0; i < members->len; count++)
+        for (guint end = MEMBER(members, i)->job ? end_of_job(members, i) : i + 1; i < end; i++)
+            MEMBER(members, i)->number = count;
+    return count;
+}
+
+static int64_t place_of(const struct roster_file *file)
+{
+    if (file->members->len == 0)
+        return 0;
+    const struct member *member = PROFILE_ROW(file->members, member, 0);
+    int32_t rank = member->ranks->len ? g_array_index(member->ranks, int32_t, 0) : 0;
+    return (int64_t)member->number << 32 | (uint32_t)rank;
+}
+
+static int by_place(const void *first, const void *second)
+{
+    int64_t a = place_of(*(void *const *)first), b = place_of(*(void *const *)second);
+    return (a > b) - (a < b);
+}
+
+int32_t roster_call(GPtrArray *files, GError **err)
+{
+    if (!drop_copies(files, err))
+        return -1;
+    int32_t count = number_jobs(files);
+    g_ptr_array_sort(files, by_place);
+    return count;
+}

@@ -1,0 +1,57 @@
+#include "analysis/imbalance.h"
+#include "page/parts.h"
+
+/* The page of a large job has fewer rows, to stay small. */
+enum { MAX_ROWS = 30, MIN_ROWS = 10, MAX_CELLS = 100000 };
+
+static const struct field cell_fields[] = { { "value", CODING_REAL }, { 0 } };
+
+static json_t *describe_row(const struct imbalance_row *row)
+{
+    return json_pack("{si sf sf sf si si sb}", "fn", row->site.function, "mean", row->self.mean,
+                     "min", row->self.min, "max", row->self.max, "minRank", row->self.min_rank,
+                     "maxRank", row->self.max_rank, "isNoise", row->is_noise);
+}
+
+static json_t *pack_map(struct records *cells, int *cell_count, const struct scope *scope,
+                        const struct rank_list *ranks)
+{
+    g_autoptr(GArray) rows = imbalance_rows(scope);
+    g_array_sort(rows, imbalance_compare_sums);
+    guint most = CLAMP(MAX_CELLS / ranks->count, MIN_ROWS, MAX_ROWS), count = 0;
+    json_t *described = json_array();
+    for (; count < MIN(rows->len, most) && PROFILE_ROW(rows, imbalance_row, count)->self.sum > 0;
+         count++)
+        json_array_append_new(described, describe_row(PROFILE_ROW(rows, imbalance_row, count)));
+    g_array_set_size(rows, count);
+    g_autofree double *matrix = imbalance_matrix(scope, ranks, rows);
+    int first = *cell_count;
+    for (size_t i = 0; i < (size_t)count * ranks->count; i++, ++*cell_count)
+        records_add(cells, &matrix[i]);
+    return json_pack("{so si}", "rows", described, "firstCell", first);
+}
+
+void heat_pack(struct archive *archive, const struct scope *scope)
+{
+    const GArray *measures = scope->profile->measures;
+    g_autoptr(RankList) ranks = rank_list_new(scope);
+    if (ranks->count < 2)
+        return;
+    json_t *numbers = json_array(), *maps = json_array();
+    for (int32_t i = 0; i < ranks->count; i++)
+        json_array_append_new(numbers, json_integer(ranks->numbers[i]));
+    struct records *cells = archive_records(archive, "heatCells", cell_fields);
+    int cell_count = 0;
+    for (guint i = 0; i <= measures->len; i++) {
+        struct selection selection = scope->selection;
+        selection.metric =
+            i < measures->len ? PROFILE_ROW(measures, measure, i)->name : METRIC_WALL;
+        g_autoptr(Scope) own = scope_new(scope->profile, selection, NULL);
+        if (!own)
+            continue;
+        json_t *map = pack_map(cells, &cell_count, own, ranks);
+        json_object_set_new(map, "metric", archive_text(selection.metric));
+        json_array_append_new(maps, map);
+    }
+    archive_set(archive, "heat", json_pack("{so so}", "ranks", numbers, "maps", maps));
+}

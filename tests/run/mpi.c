@@ -1,0 +1,113 @@
+/* Real jobs, under Open MPI and MPICH, on this machine alone. */
+#include "support/program.h"
+#include "support/report.h"
+
+struct mpi {
+    const char *compiler, *launcher;
+};
+
+static const struct mpi open_mpi = {
+    "mpicc.openmpi",
+    "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader "
+    "--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 0",
+};
+static const struct mpi mpich = { "mpicc.mpich",
+                                  "mpirun.mpich -hosts 127.0.0.1 -genv UCX_TLS self,posix" };
+
+static struct scratch *build(const struct mpi *mpi)
+{
+    if (skipped_without(mpi->compiler))
+        return NULL;
+    g_autofree char *command = g_strconcat(mpi->compiler, " -O2 -g", NULL);
+    return program_build("ranks.c", command);
+}
+
+static void check_job(const struct scratch *scratch, const char *profile)
+{
+    g_autoptr(json_t) report = report_read(scratch, profile);
+    const json_t *ranks = json_object_get(report, "ranks");
+    g_assert_cmpuint(json_array_size(ranks), ==, 3);
+    g_assert_cmpfloat(report_number(json_object_get(report, "run"), "rank_count"), ==, 3);
+    g_assert_cmpuint(
+        json_array_size(json_object_get(json_object_get(report, "health"), "missing_ranks")), ==,
+        0);
+    report_assert_calls(report, "step", 6000);
+    const json_t *calls = json_object_get(report_row(report, "imbalance", "step"), "calls");
+    g_assert_cmpfloat(report_number(calls, "min"), ==, 1000);
+    g_assert_cmpfloat(report_number(calls, "max_rank"), ==, 2);
+
+    const json_t *first = json_array_get(json_object_get(report, "imbalance"), 0);
+    g_assert_cmpstr(report_string(first, "name"), ==, "straggle");
+    g_assert_cmpfloat(report_number(json_object_get(first, "self"), "max_rank"), ==, 2);
+    g_assert_cmpfloat(report_number(json_object_get(first, "self"), "min"), ==, 0);
+
+    /* Rank 0 spins in the barrier for as long as rank 2 computes, which must not pass for work. The
+     * bounds leave room for a machine so crowded that much of the time goes unsampled. */
+    double barrier_s = program_figure(scratch, "barrier");
+    const json_t *waiter = json_array_get(ranks, 0);
+    g_assert_cmpfloat(report_number(waiter, "mpi"), >, 0.5 * barrier_s);
+    const json_t *barrier = json_object_get(report_row(report, "mpi", "PMPI_Barrier"), "self");
+    g_assert_cmpfloat(report_number(barrier, "max"), >, 0.5 * barrier_s);
+    g_assert_cmpfloat(report_number(json_array_get(ranks, 2), "compute"), >, 0.3);
+    g_assert_cmpfloat(report_number(waiter, "compute"), <,
+                      0.1 + 0.5 * report_number(waiter, "cpu"));
+    g_assert_cmpstr(report_string(waiter, "ending"), ==, "exit");
+}
+
+static void test_a_tare_in_each_rank(const void *data)
+{
+    const struct mpi *mpi = data;
+    g_autoptr(Scratch) scratch = build(mpi);
+    if (!scratch || skipped_without_counting())
+        return;
+    scratch_run(scratch, "%s -n 4 \"$TARE\" run -q -o job ./ranks > out", mpi->launcher);
+    scratch_run(scratch, "%s -n 3 \"$TARE\" run -o job ./ranks > out 2> summary", mpi->launcher);
+    assert_prints(scratch, "ls job | wc -l; grep -c '^tare: ' summary", "7\n1\n");
+    check_job(scratch, "job");
+}
+
+static void test_one_tare_around_the_launcher(const void *data)
+{
+    const struct mpi *mpi = data;
+    g_autoptr(Scratch) scratch = build(mpi);
+    if (!scratch || skipped_without_counting())
+        return;
+    scratch_run(scratch, "\"$TARE\" run -q -o p.tare %s -n 3 ./ranks > out", mpi->launcher);
+    check_job(scratch, "p.tare");
+    assert_prints(scratch,
+                  "\"$TARE\" report --format json | jq '[.limits[].kind] - [\"cpu\", \"mpi\"]'",
+                  "[]\n");
+}
+
+/* The launcher kills the other ranks, and may leave their tares no time to save. */
+static void test_an_aborted_job_borrows_nothing(const void *data)
+{
+    const struct mpi *mpi = data;
+    g_autoptr(Scratch) scratch = build(mpi);
+    if (!scratch)
+        return;
+    scratch_run(scratch, "%s -n 3 \"$TARE\" run -q -o job ./ranks", mpi->launcher);
+    scratch_run(scratch, "! %s -n 3 \"$TARE\" run -q -o job ./ranks abort", mpi->launcher);
+    assert_prints(
+        scratch,
+        "\"$TARE\" report job --format json | "
+        "jq -c '[.ranks[] | select(.exit_status == 0)], (.processes | map(.command) | unique)'",
+        "[]\n[\"./ranks abort\"]\n");
+    assert_prints(
+        scratch,
+        "\"$TARE\" report job --format json | jq '.ranks[] | select(.rank == 1).exit_status'",
+        "134\n");
+    assert_prints(scratch, "\"$TARE\" report job | grep -c 'killed by a signal'", "1\n");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/mpi/open-mpi/inside", &open_mpi, test_a_tare_in_each_rank);
+    g_test_add_data_func("/mpi/open-mpi/outside", &open_mpi, test_one_tare_around_the_launcher);
+    g_test_add_data_func("/mpi/open-mpi/aborted", &open_mpi, test_an_aborted_job_borrows_nothing);
+    g_test_add_data_func("/mpi/mpich/inside", &mpich, test_a_tare_in_each_rank);
+    g_test_add_data_func("/mpi/mpich/outside", &mpich, test_one_tare_around_the_launcher);
+    g_test_add_data_func("/mpi/mpich/aborted", &mpich, test_an_aborted_job_borrows_nothing);
+    return g_test_run();
+}

@@ -1,0 +1,170 @@
+#include "analysis/flat.h"
+#include "analysis/imbalance.h"
+#include "analysis/limits.h"
+#include "analysis/mpi.h"
+#include "unit/profile/examples.h"
+
+/* Thread i is rank i's. */
+static struct profile *job_of(int32_t ranks)
+{
+    struct profile *p = example_new();
+    example_make_rank(p, "job", 0, ranks, 0);
+    for (int32_t rank = 1; rank < ranks; rank++) {
+        struct process process = *PROFILE_ROW(p->processes, process, 0);
+        process.rank = rank;
+        example_thread(p, profile_add(p->processes, &process), "prog");
+    }
+    return p;
+}
+
+static const struct imbalance_row *row_named(const struct profile *p, const GArray *rows,
+                                             const char *name)
+{
+    for (guint i = 0; i < rows->len; i++)
+        if (g_str_equal(site_function(p, &PROFILE_ROW(rows, imbalance_row, i)->site)->name, name))
+            return PROFILE_ROW(rows, imbalance_row, i);
+    return NULL;
+}
+
+static void test_a_straggler_is_found(void)
+{
+    g_autoptr(Profile) p = job_of(4);
+    for (int32_t rank = 0; rank < 4; rank++) {
+        example_cpu(p, rank, "main;solve", rank == 2 ? 4.5 : 0.5);
+        example_cpu(p, rank, "main;tidy", 0.4 + 0.02 * rank);
+        if (rank != 2) {
+            example_cpu(p, rank, "main;MPI_Barrier;_spin", 3);
+            example_wait(p, rank, "main;MPI_Barrier;_poll", WAIT_IO, 1);
+        }
+    }
+    g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+    g_autoptr(GArray) rows = imbalance_rows(scope), calls = imbalance_mpi_rows(scope);
+    const struct imbalance_row *solve = PROFILE_ROW(rows, imbalance_row, 0);
+    g_assert_true(solve == row_named(p, rows, "solve") && !solve->is_noise);
+    g_assert_cmpfloat(solve->excess, ==, 3);
+    g_assert_cmpint(solve->self.max_rank, ==, 2);
+    g_assert_true(row_named(p, rows, "tidy")->is_noise);
+    g_assert_null(row_named(p, rows, "_spin"));
+    g_assert_cmpfloat(row_named(p, rows, "MPI_Barrier")->self.sum, ==, 9);
+    g_assert_cmpuint(calls->len, ==, 1);
+    g_assert_cmpfloat(PROFILE_ROW(calls, imbalance_row, 0)->self.sum, ==, 12);
+    g_assert_cmpint(PROFILE_ROW(calls, imbalance_row, 0)->self.min_rank, ==, 2);
+
+    g_autoptr(GArray) ranks = rank_rows(scope), limits = limit_rows(scope);
+    g_assert_cmpfloat(PROFILE_ROW(ranks, rank_row, 0)->mpi_s, ==, 4);
+    g_assert_cmpfloat_with_epsilon(PROFILE_ROW(ranks, rank_row, 0)->compute_s, 0.9, 1e-9);
+    g_assert_cmpuint(limits->len, ==, 1);
+    g_assert_cmpint(PROFILE_ROW(limits, limit_row, 0)->thread, ==, 2);
+}
+
+static void test_communication_can_be_the_limit(void)
+{
+    g_autoptr(Profile) p = job_of(2);
+    for (int32_t rank = 0; rank < 2; rank++) {
+        example_cpu(p, rank, "main;solve", 0.5);
+        example_cpu(p, rank, "main;PMPI_Alltoall;_spin", 4.5);
+    }
+    g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+    g_autoptr(GArray) limits = limit_rows(scope);
+    g_assert_cmpuint(limits->len, ==, 1);
+    g_assert_cmpstr(PROFILE_ROW(limits, limit_row, 0)->kind, ==, LIMIT_MPI);
+    g_assert_cmpfloat_with_epsilon(PROFILE_ROW(limits, limit_row, 0)->share, 0.9, 1e-9);
+}
+
+static void test_calls_are_known_by_their_library_too(void)
+{
+    g_autoptr(Profile) p = job_of(1);
+    int32_t library = profile_add(
+        p->modules, &(struct module){ .path = profile_text(p, "/opt/lib/libmpi_mpifh.so.40") });
+    int32_t fortran = example_stack(p, "main;mpi_send_"),
+            own_thread = example_stack(p, "_clone;mpi_send_;progress");
+    int32_t arithmetic = example_stack(p, "main;mpi_add");
+    PROFILE_ROW(p->functions, function, example_function(p, "mpi_send_"))->module = library;
+    g_autofree int32_t *calls = mpi_find_calls(p);
+    g_assert_true(mpi_is_inside(calls, fortran));
+    g_assert_false(mpi_is_inside(calls, own_thread));
+    g_assert_false(mpi_is_inside(calls, arithmetic));
+}
+
+static void check_against_each_rank(const struct profile *p, const struct imbalance_row *row,
+                                    int32_t ranks)
+{
+    struct extent self = EXTENT_EMPTY, total = EXTENT_EMPTY;
+    for (int32_t rank = 0; rank < ranks; rank++) {
+        g_autoptr(Scope) own = scope_new(p, (struct selection){ .rank = rank }, NULL);
+        g_autoptr(Grouping) grouping = grouping_by_function(own);
+        g_autofree struct tally *tallies = grouping_tally(grouping, MEASURE_CPU);
+        extent_add(&self, rank, tallies[row->site.function].self);
+        extent_add(&total, rank, tallies[row->site.function].total);
+    }
+    self.mean = self.sum / ranks;
+    total.mean = total.sum / ranks;
+    g_assert_cmpmem(&row->self, sizeof self, &self, sizeof self);
+    g_assert_cmpmem(&row->total, sizeof total, &total, sizeof total);
+}
+
+/* Amounts are eighths, so that their sums are exact in any order. */
+static void test_extents_agree_with_each_ranks_report(void)
+{
+    static const char *const stacks[] = { "main",       "main;a",     "main;a;b",
+                                          "main;b;a;b", "main;c;~in", "d" };
+    for (uint32_t seed = 0; seed < 100; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        int32_t ranks = g_rand_int_range(random, 2, 6);
+        g_autoptr(Profile) p = job_of(ranks);
+        for (int left = 8; left > 0; left--)
+            example_cpu(p, g_rand_int_range(random, 0, ranks),
+                        stacks[g_rand_int_range(random, 0, G_N_ELEMENTS(stacks))],
+                        g_rand_int_range(random, 1, 9) / 8.0);
+        g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+        g_autoptr(GArray) rows = imbalance_rows(scope), functions = flat_rows(scope);
+        g_assert_cmpuint(rows->len, ==, functions->len);
+        for (guint i = 0; i < rows->len; i++)
+            check_against_each_rank(p, PROFILE_ROW(rows, imbalance_row, i), ranks);
+    }
+}
+
+static void test_even_ranks_are_seldom_called_uneven(void)
+{
+    enum { TRIALS = 200, RANKS = 64, TICKS = 200 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int alarms = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        g_autoptr(Profile) p = job_of(RANKS);
+        double share = trial % 2 ? 0.005 : 0.2;
+        for (int32_t rank = 0; rank < RANKS; rank++) {
+            int samples = 0;
+            for (int tick = 0; tick < TICKS; tick++)
+                samples += g_rand_double(random) < share;
+            example_cpu(p, rank, "f", samples / 250.0);
+        }
+        g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+        g_autoptr(GArray) rows = imbalance_rows(scope);
+        alarms += !PROFILE_ROW(rows, imbalance_row, 0)->is_noise;
+    }
+    g_assert_cmpint(alarms, <=, TRIALS / 100);
+}
+
+static void test_gaps_are_ranges(void)
+{
+    g_autoptr(Profile) p = job_of(3);
+    PROFILE_ROW(p->runs, run, 0)->rank_count = 2000000000;
+    const int32_t present[] = { 7, 1, 2 };
+    for (int i = 0; i < 3; i++)
+        PROFILE_ROW(p->processes, process, i)->rank = present[i];
+    g_autoptr(GArray) missing = ranks_missing(p);
+    const struct rank_range expected[] = { { 0, 0 }, { 3, 6 }, { 8, 1999999999 } };
+    g_assert_cmpmem(missing->data, missing->len * sizeof *expected, expected, sizeof expected);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/ranks/straggler", test_a_straggler_is_found);
+    g_test_add_func("/ranks/communication", test_communication_can_be_the_limit);
+    g_test_add_func("/ranks/library", test_calls_are_known_by_their_library_too);
+    g_test_add_func("/ranks/extents", test_extents_agree_with_each_ranks_report);
+    g_test_add_func("/ranks/false-alarms", test_even_ranks_are_seldom_called_uneven);
+    g_test_add_func("/ranks/gaps", test_gaps_are_ranges);
+    return g_test_run();
+}

@@ -1,0 +1,173 @@
+#include "analysis/flat.h"
+#include "analysis/imbalance.h"
+#include "formats/formats.h"
+#include "profile/store.h"
+#include "support/scratch.h"
+#include "unit/profile/examples.h"
+
+enum { SEEDS = 25, MAX_RANKS = 7 };
+
+/* Amounts are eighths, so that their sums are exact in any order. */
+static struct profile *random_rank(GRand *random, const char *job, double started_unix_s,
+                                   int32_t rank)
+{
+    static const char *const stacks[] = { "main;solve", "main;solve;step", "main;MPI_Wait;_poll",
+                                          "main;load;_read", "main;step;step" };
+    struct profile *p = example_new();
+    example_make_rank(p, job, rank, MAX_RANKS, started_unix_s + g_rand_double(random));
+    struct run *run = PROFILE_ROW(p->runs, run, 0);
+    run->wall_s = g_rand_int_range(random, 8, 80) / 8.0;
+    run->overhead_s = 0.125;
+    run->exit_status = PROFILE_ROW(p->processes, process, 0)->exit_status =
+        g_rand_int_range(random, 0, 2);
+    for (int left = g_rand_int_range(random, 1, 6); left > 0; left--)
+        example_cpu(p, 0, stacks[g_rand_int_range(random, 0, G_N_ELEMENTS(stacks))],
+                    g_rand_int_range(random, 1, 20) / 8.0);
+    example_calls(p, 0, "step", g_rand_int_range(random, 1, 1000));
+    return p;
+}
+
+static void save(const struct scratch *scratch, GPtrArray *paths, struct profile *profile)
+{
+    static int count;
+    g_autofree char *name = g_strdup_printf("%d.tare", count++);
+    g_ptr_array_add(paths, scratch_path(scratch, name));
+    g_assert_true(store_save(profile, paths->pdata[paths->len - 1], NULL));
+    profile_free(profile);
+}
+
+static struct profile *gather(GPtrArray *paths)
+{
+    g_autoptr(GError) err = NULL;
+    g_ptr_array_add(paths, NULL);
+    struct profile *profile =
+        formats_gather((char **)paths->pdata, (struct read_options){ 0 }, &err);
+    g_ptr_array_set_size(paths, (int)paths->len - 1);
+    g_assert_no_error(err);
+    return profile;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *tell(const struct profile *p)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < p->runs->len; i++) {
+        const struct run *run = PROFILE_ROW(p->runs, run, i);
+        g_ptr_array_add(lines, g_strdup_printf("run %u %s %a %g %g %g %d", i, run->job,
+                                               run->started_unix_s, run->wall_s, run->user_s,
+                                               run->overhead_s, run->exit_status));
+    }
+    g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+    g_autoptr(GArray) functions = imbalance_rows(scope), ranks = rank_rows(scope);
+    for (guint i = 0; i < functions->len; i++) {
+        const struct imbalance_row *row = PROFILE_ROW(functions, imbalance_row, i);
+        g_ptr_array_add(lines,
+                        g_strdup_printf("%s %g %g %d %g %d %g", site_function(p, &row->site)->name,
+                                        row->self.sum, row->self.max, row->self.max_rank,
+                                        row->total.min, row->total.min_rank, row->calls.sum));
+    }
+    for (guint i = 0; i < ranks->len; i++) {
+        const struct rank_row *row = PROFILE_ROW(ranks, rank_row, i);
+        g_ptr_array_add(lines, g_strdup_printf("rank %d %g %g %d", row->rank, row->compute_s,
+                                               row->mpi_s, row->exit_status));
+    }
+    g_ptr_array_sort(lines, by_text);
+    g_ptr_array_add(lines, NULL);
+    return g_strjoinv("\n", (char **)lines->pdata);
+}
+
+static void test_any_tree_of_merges_gives_the_same(void)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(Scratch) scratch = scratch_new();
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        int jobs = 1 + (int)(seed % 2);
+        for (int job = 0; job < jobs; job++)
+            for (int32_t rank = 0; rank < MAX_RANKS; rank++)
+                if (rank == 0 || g_rand_int_range(random, 0, 5) > 0)
+                    save(scratch, paths, random_rank(random, job ? "a" : "b", 100.0 * job, rank));
+        g_autoptr(Profile) at_once = gather(paths);
+        g_assert_cmpint(at_once->runs->len, ==, jobs);
+        while (paths->len > 1) {
+            g_autoptr(GPtrArray) some = g_ptr_array_new_with_free_func(g_free);
+            for (int left = g_rand_int_range(random, 2, 4); left > 0 && paths->len; left--)
+                g_ptr_array_add(some, g_ptr_array_steal_index(
+                                          paths, g_rand_int_range(random, 0, (int)paths->len)));
+            save(scratch, paths, gather(some));
+        }
+        g_autoptr(Profile) in_steps = gather(paths);
+        g_autofree char *expected = tell(at_once), *got = tell(in_steps);
+        g_assert_cmpstr(got, ==, expected);
+    }
+}
+
+/* Each job has rank 0 and some of the others, under one name. */
+static void test_namesake_jobs_stay_apart(void)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(Scratch) scratch = scratch_new();
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        guint newest = 0;
+        for (int job = 0; job < 3; job++) {
+            newest = paths->len;
+            for (int32_t rank = 0; rank < MAX_RANKS; rank++)
+                if (rank == 0 || g_rand_boolean(random))
+                    save(scratch, paths, random_rank(random, "none", 5.0 * job, rank));
+        }
+        g_autoptr(Profile) profile = formats_load(scratch->dir, (struct read_options){ 0 }, NULL);
+        g_assert_cmpuint(profile->processes->len, ==, paths->len - newest);
+        g_assert_cmpfloat(PROFILE_ROW(profile->runs, run, 0)->started_unix_s, >=, 10);
+    }
+}
+
+static double calls_of(const struct profile *profile, const char *name)
+{
+    g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
+    g_autoptr(GArray) rows = flat_rows(scope);
+    for (guint i = 0; i < rows->len; i++)
+        if (g_str_equal(site_function(profile, &PROFILE_ROW(rows, flat_row, i)->site)->name, name))
+            return PROFILE_ROW(rows, flat_row, i)->calls;
+    g_assert_not_reached();
+}
+
+static struct profile *run_that(bool counts_any, bool counts_step)
+{
+    struct profile *p = example_new();
+    example_cpu(p, 0, "main;step", 1);
+    PROFILE_ROW(p->threads, thread, 0)->counted = PROFILE_ROW(p->functions, function, 0)->counted =
+        counts_any;
+    PROFILE_ROW(p->functions, function, 1)->counted = counts_step;
+    if (counts_step)
+        example_calls(p, 0, "step", 10);
+    return p;
+}
+
+static void test_uncounted_calls_do_not_pass_for_none(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    for (int first = 0; first < 2; first++) {
+        for (int counts_others = 0; counts_others < 2; counts_others++) {
+            g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+            for (int i = 0; i < 2; i++)
+                save(scratch, paths, run_that(i == first || counts_others, i == first));
+            g_autoptr(Profile) both = gather(paths);
+            g_assert_true(counts_others ? isnan(calls_of(both, "step"))
+                                        : calls_of(both, "step") == 10);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/gathering/associative", test_any_tree_of_merges_gives_the_same);
+    g_test_add_func("/gathering/namesake-jobs", test_namesake_jobs_stay_apart);
+    g_test_add_func("/gathering/uncounted-calls", test_uncounted_calls_do_not_pass_for_none);
+    return g_test_run();
+}

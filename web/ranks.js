@@ -1,0 +1,93 @@
+// Ranks by functions as a heat map, coloured by how far each lies from the function's mean.
+import { go, link } from './address.js';
+import { card, el, figure, hideTip, legend, notes, showTip } from './dom.js';
+import { amountIn, columnScale, count, largestOf } from './format.js';
+import { functionLink } from './names.js';
+import { page } from './page.js';
+import { reportCard } from './reports.js';
+import { currentSelection } from './selection.js';
+import { numberColumn, table, textColumn } from './table.js';
+
+/** @typedef {import('./page.js').HeatRow} HeatRow */
+
+const MAX_COLUMNS = 128, MAX_LABELS = 8, SHADES = 3;
+const LEAST_RANGE = 0.1; // Of a mean rank's time, so that an even job stays pale.
+
+const ranks = page.heat?.ranks ?? [];
+const perColumn = Math.ceil(ranks.length / MAX_COLUMNS), columns = Math.ceil(ranks.length / perColumn);
+
+/** @param {number} rank */
+const flameOf = rank => ({ view: 'flame', rank: String(rank), thread: '' });
+
+/**
+ * A column of several ranks shows the one farthest from the mean, so that no outlier is lost.
+ * @param {Float64Array} values @param {number} mean @param {number} column
+ */
+function farthest(values, mean, column) {
+    let best = column * perColumn;
+    for (let i = best; i < Math.min((column + 1) * perColumn, ranks.length); i++)
+        best = Math.abs(values[i] - mean) > Math.abs(values[best] - mean) ? i : best;
+    return best;
+}
+
+/** @param {HeatRow} row @param {Float64Array} values @param {number} range @param {(value: number) => string} format */
+function strip({ fn, mean }, values, range, format) {
+    return el('div', { class: 'heat', mouseleave: hideTip }, Array.from({ length: columns }, (_, column) => {
+        const at = farthest(values, mean, column), value = values[at], rank = ranks[at];
+        const shade = Math.round(SHADES * Math.abs(value - mean) / range);
+        return el('data', {
+            value,
+            'data-rank': rank,
+            '--color': shade ? `var(--${value > mean ? 'more' : 'less'}-${shade})` : 'var(--grid)',
+            click: () => go(flameOf(rank)),
+            mousemove: event => showTip(event, [
+                el('b', {}, `Rank ${rank}`), el('div', {}, page.functions[fn].name),
+                el('div', {}, `${format(value)}; the mean is ${format(mean)}`)]),
+        });
+    }));
+}
+
+function ruler() {
+    const step = 2 ** Math.max(0, Math.ceil(Math.log2(columns / MAX_LABELS)));
+    return el('div', { class: 'heat ruler' }, Array.from({ length: columns }, (_, column) =>
+        el('span', { class: step === 1 && 'centred' }, column % step === 0 && String(ranks[column * perColumn]))));
+}
+
+/** @param {import('./states.js').Metric} metric */
+function heatCard({ name, noun, unit }) {
+    const { rows, firstCell } = page.heat?.maps.find(map => map.metric === name) ?? { rows: [], firstCell: 0 };
+    if (rows.length === 0)
+        return null;
+    const range = largestOf([LEAST_RANGE * rows.reduce((sum, row) => sum + row.mean, 0),
+        ...rows.flatMap(row => [row.max - row.mean, row.mean - row.min])]);
+    const format = amountIn(unit), scale = columnScale(unit, largestOf(rows.map(row => row.max)));
+    /** @param {HeatRow} row */
+    const valuesOf = row => page.heatCells.value.subarray(firstCell + rows.indexOf(row) * ranks.length);
+    /** @param {string} heading @param {'min' | 'max'} key @returns {import('./table.js').Column<HeatRow>} */
+    const extreme = (heading, key) => ({ heading, kind: 'number', value: row => row[key], cell: row => [
+        figure(row[key], scale), link(flameOf(row[`${key}Rank`]), { class: 'rank' }, `in ${row[`${key}Rank`]}`)] });
+    const map = table('heat', rows, [
+        textColumn('Function', 'name', () => '', row => [functionLink(row.fn), row.isNoise && el('sup', {}, '~')]),
+        textColumn('', 'text', () => '', row => strip(row, valuesOf(row), range, format)),
+        numberColumn('Mean', row => row.mean, scale), extreme('Least', 'min'), extreme('Most', 'max'),
+    ], { sorts: false });
+    map.querySelector('th.text')?.append(ruler());
+    return card(`Each function's own ${noun}, by rank`,
+        legend([['less-3', `${format(range)} below its mean`], ['grid', 'Near it'], ['more-3', 'As far above']]),
+        el('div', { class: 'wide' }, map),
+        notes([rows.some(row => row.isNoise) && page.footnotes.noise,
+            perColumn > 1 && `A column stands for ${count(perColumn)} ranks, and shows the one farthest from the mean.`,
+            "Click a cell for that rank's flame graph."]));
+}
+
+/** @type {import('./main.js').View} */
+export const ranksView = {
+    name: 'ranks',
+    title: 'Ranks',
+    exists: ranks.length > 0,
+    controls: ['metric'],
+    keys: ['sort'],
+    build: () => ({
+        element: el('div', { class: 'sheet' }, heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks')),
+    }),
+};
