@@ -49,15 +49,16 @@ function strip({ fn, mean }, values, range, format) {
 
 function ruler() {
     const step = 2 ** Math.max(0, Math.ceil(Math.log2(columns / MAX_LABELS)));
-    return el('div', { class: 'heat ruler' }, Array.from({ length: columns }, (_, column) =>
+    return el('div', { class: 'heat numbers' }, Array.from({ length: columns }, (_, column) =>
         el('span', { class: step === 1 && 'centred' }, column % step === 0 && String(ranks[column * perColumn]))));
 }
 
 /** @param {import('./states.js').Metric} metric */
 function heatCard({ name, noun, unit }) {
-    const { rows, firstCell } = page.heat?.maps.find(map => map.metric === name) ?? { rows: [], firstCell: 0 };
-    if (rows.length === 0)
+    const packed = page.heat?.maps.find(each => each.metric === name);
+    if (!packed?.rows.length)
         return null;
+    const { rows, firstCell } = packed;
     const range = largestOf([LEAST_RANGE * rows.reduce((sum, row) => sum + row.mean, 0),
         ...rows.flatMap(row => [row.max - row.mean, row.mean - row.min])]);
     const format = amountIn(unit), scale = columnScale(unit, largestOf(rows.map(row => row.max)));
@@ -67,7 +68,8 @@ function heatCard({ name, noun, unit }) {
     const extreme = (heading, key) => ({ heading, kind: 'number', value: row => row[key], cell: row => [
         figure(row[key], scale), link(flameOf(row[`${key}Rank`]), { class: 'rank' }, `in ${row[`${key}Rank`]}`)] });
     const map = table('heat', rows, [
-        textColumn('Function', 'name', () => '', row => [functionLink(row.fn), row.isNoise && el('sup', {}, '~')]),
+        textColumn('Function', 'name', () => '',
+            row => [functionLink(row.fn), row.isNoise && el('span', { class: 'faint' }, '\u00a0~')]),
         textColumn('', 'text', () => '', row => strip(row, valuesOf(row), range, format)),
         numberColumn('Mean', row => row.mean, scale), extreme('Least', 'min'), extreme('Most', 'max'),
     ], { sorts: false });
@@ -88,6 +90,7 @@ export const ranksView = {
     controls: ['metric'],
     keys: ['sort'],
     build: () => ({
-        element: el('div', { class: 'sheet' }, heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks')),
+        element: el('div', { class: 'sheet' },
+            heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks')),
     }),
 };

@@ -3,6 +3,7 @@
 
 /* The page of a large job has fewer rows, to stay small. */
 enum { MAX_ROWS = 30, MIN_ROWS = 10, MAX_CELLS = 100000 };
+static const double LEAST_SHARE = 0.001;
 
 static const struct field cell_fields[] = { { "value", CODING_REAL }, { 0 } };
 
@@ -20,7 +21,8 @@ static json_t *pack_map(struct records *cells, int *cell_count, const struct sco
     g_array_sort(rows, imbalance_compare_sums);
     guint most = CLAMP(MAX_CELLS / ranks->count, MIN_ROWS, MAX_ROWS), count = 0;
     json_t *described = json_array();
-    for (; count < MIN(rows->len, most) && PROFILE_ROW(rows, imbalance_row, count)->self.sum > 0;
+    for (; count < MIN(rows->len, most) &&
+           PROFILE_ROW(rows, imbalance_row, count)->self.sum > LEAST_SHARE * scope->spent;
          count++)
         json_array_append_new(described, describe_row(PROFILE_ROW(rows, imbalance_row, count)));
     g_array_set_size(rows, count);

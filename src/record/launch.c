@@ -1,6 +1,7 @@
 #include "record/launch.h"
 
 #include "base/fail.h"
+#include "record/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -112,7 +113,7 @@ static void drop_inherited_descriptors(void)
     g_autoptr(GDir) dir = g_dir_open("/proc/self/fd", 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));) {
         int fd = (int)strtol(name, NULL, 10);
-        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+        if (fd > STDERR_FILENO && !launcher_watches(fd) && fcntl(fd, F_GETFD) == 0)
             close(fd);
     }
 }

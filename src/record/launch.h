@@ -31,7 +31,8 @@ struct launch {
 /* These return 0, or tare's exit status with *err set. */
 int launch_prepare(struct launch *launch, char **argv, GError **err);
 /* The child waits for launch_release. From here on tare's signals are blocked, and after the last
- * run's fork it holds none of the descriptors that it inherited but standard error. */
+ * run's fork it holds none of the descriptors that it inherited but standard error and a
+ * launcher's. */
 int launch_fork(struct launch *launch, bool is_last, GError **err);
 int launch_release(struct launch *launch, GError **err);
 void launch_clear(struct launch *launch);

@@ -99,3 +99,9 @@ struct membership launcher_membership(pid_t pid)
     }
     return (struct membership){ NULL, PROFILE_NONE, PROFILE_NONE };
 }
+
+bool launcher_watches(int fd)
+{
+    const char *text = g_getenv("PMI_FD");
+    return text && g_ascii_strtoll(text, NULL, 10) == fd;
+}

@@ -1,6 +1,7 @@
 /* launcher: what mpirun, srun or torchrun has told a process, through its environment. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -10,3 +11,6 @@ struct membership {
 };
 
 struct membership launcher_membership(pid_t pid);
+/* MPICH's launcher kills the whole job, tare too, the moment that this descriptor of ours closes
+ * without a goodbye. While tare holds it, the profile of a rank that has crashed can be saved. */
+bool launcher_watches(int fd);

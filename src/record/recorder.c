@@ -85,12 +85,15 @@ static void *scribe(void *context)
     struct recorder *recorder = context;
     GMutex *lock = &recorder->recording->lock;
     /* The ranks of a large job take turns, to spare the file system that they share. */
-    const struct membership *job = &recorder->recording->options->membership;
-    int64_t turn = MAX(job->rank, 0) / SNAPSHOTS_PER_PERIOD;
-    int64_t turns = MAX(job->rank_count - 1, 0) / SNAPSHOTS_PER_PERIOD + 1;
+    const struct membership *own = &recorder->recording->options->membership;
+    int64_t turn = MAX(own->rank, 0) / SNAPSHOTS_PER_PERIOD;
+    int64_t turns = MAX(own->rank_count - 1, 0) / SNAPSHOTS_PER_PERIOD + 1;
     int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns + turn * snapshot_period_ns;
     int64_t pause_ns = first_naming_ns;
     g_mutex_lock(lock);
+    /* Otherwise a job that is killed at once would leave an earlier one as its folder's newest. */
+    if (own->job)
+        write_snapshot(recorder);
     while (!recorder->is_stopping) {
         if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + pause_ns) / 1000))
             continue;

@@ -21,7 +21,7 @@ const struct column rank_columns[] = {
     { "wall", "wall", AT(AMOUNT, wall_s), .adds = true },
     { "compute", "computing", AT(AMOUNT, compute_s), .adds = true },
     { "mpi", "in MPI", AT(AMOUNT, mpi_s), .adds = true, .if_any = true },
-    { "cpu", "cpu", AT(AMOUNT, cpu_s), .adds = true },
+    { "cpu", "on CPU", AT(AMOUNT, cpu_s), .adds = true },
     { "runnable", "runnable", AT(AMOUNT, runnable_s), .adds = true, .spare = true },
     { "blocked", "blocked", AT(AMOUNT, blocked_s), .adds = true, .spare = true },
     { "ending", "ending", AT(TEXT, ending), .if_varied = true },
@@ -45,9 +45,9 @@ const struct column rank_columns[] = {
     { "self.sum", "all ranks", AT(AMOUNT, self.sum), .adds = true, .is_detail = true },            \
     { "self.mean", "mean", AT(AMOUNT, self.mean), .adds = true },                                  \
     { "self.min", "min", AT(AMOUNT, self.min) },                                                   \
-    { "self.min_rank", "in rank", AT(ID, self.min_rank) },                                         \
+    { "self.min_rank", "min rank", AT(ID, self.min_rank) },                                         \
     { "self.max", "max", AT(AMOUNT, self.max) },                                                   \
-    { "self.max_rank", "in rank", AT(ID, self.max_rank) }
+    { "self.max_rank", "max rank", AT(ID, self.max_rank) }
 // clang-format on
 
 #define ROW imbalance_row
@@ -162,7 +162,7 @@ static void say_missing(FILE *out, const struct style *style, const struct profi
         return;
     }
     say_of_ranks(out, style, missing, (const char *[]){ "is", "are" },
-                 run.job ? " missing from all figures: killed at once, or not yet saved."
+                 run.job ? " missing from all figures: nothing was saved."
                          : " missing from all figures: tare saw only this host.");
 }
 

@@ -1,0 +1,52 @@
+"""The heat map of a job, against `tare report`."""
+
+from functools import cache
+
+from .case import FOLDER, PageCase, page_of, report, shell
+
+RANKS, STRAGGLER = 300, 123
+
+
+@cache
+def tau_job(ranks: int) -> str:
+    """One rank solves for longer, and the others wait for it."""
+    folder = FOLDER / f"job-{ranks}"
+    folder.mkdir()
+    for rank in range(ranks):
+        solve, wait = (9e6, 1e6) if rank == STRAGGLER % ranks else (2e6 + rank, 8e6 - rank)
+        (folder / f"profile.{rank}.0.0").write_text(
+            "2 templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls\n"
+            f'"solve" 1 0 {solve} {solve} 0 GROUP="TAU_DEFAULT"\n'
+            f'"MPI_Barrier()" 1 0 {wait} {wait} 0 GROUP="MPI"\n0 aggregates\n')
+    return folder.name
+
+
+class Ranks(PageCase):
+    def cells(self, row: int) -> list[tuple[int, float, str]]:
+        return list(map(tuple, self.each(
+            f"#heat tbody tr:nth-child({row}) .heat data",
+            "cell => [Number(cell.dataset.rank), Number(cell.value), cell.style.cssText]")))
+
+    def test_cells_are_those_of_each_ranks_report(self) -> None:
+        shell("for rank in 0 1 2; do PMI_RANK=$rank PMI_SIZE=3 tare run -q -o job "
+              "awk -v n=$rank 'BEGIN { for (i = 0; i < 3e6 * (n + 1); i++) x += i }'; done")
+        self.browser.open(page_of("job"), "view=ranks")
+        name = self.rows("heat")[0]["Function"]
+        reports = [report(f"job --rank {rank}")["functions"] for rank in range(3)]
+        expected = [[rank, float(sum(row["self"] for row in rows if row["name"] == name))]
+                    for rank, rows in enumerate(reports)]
+        self.assert_same([cell[:2] for cell in self.cells(1)], expected)
+        self.assertEqual([row["Rank"] for row in self.rows("ranks")], [0, 1, 2])
+
+    def test_a_straggler_among_many_stays_in_sight(self) -> None:
+        self.browser.open(page_of(tau_job(RANKS)), "view=ranks")
+        self.assertEqual([row["Function"] for row in self.rows("heat")], ["MPI_Barrier()", "solve"])
+        self.assertLess(len(self.cells(2)), RANKS / 2)
+        self.assertEqual([cell for cell in self.cells(2) if "grid" not in cell[2]],
+                         [(STRAGGLER, 9, "--color: var(--more-3);")])
+        self.browser.click(f"#heat data[data-rank='{STRAGGLER}']")
+        self.assertEqual(self.address()["rank"], str(STRAGGLER))
+
+    def test_one_rank_has_no_map(self) -> None:
+        self.browser.open(page_of(tau_job(1)))
+        self.assertNotIn("Ranks", self.texts("nav a"))
