@@ -1,5 +1,6 @@
 #include "formats/folder.h"
 
+#include "base/ahead.h"
 #include "base/fail.h"
 #include "profile/store.h"
 
@@ -47,21 +48,29 @@ void folder_note_unreadable(struct profile *profile, const GError *cause)
     add_note(profile, "unreadable-file", g_strdup_printf("Left out: %s.", cause->message));
 }
 
+static void *read_head(void *path, GError **err)
+{
+    g_autoptr(Profile) head = folder_load(store_load_head, path, err);
+    return head ? roster_file_new(path, head) : NULL;
+}
+
 static GPtrArray *read_heads(const char *folder, struct profile *profile, GError **err)
 {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, err);
     if (!dir)
         return NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(dir));)
+        if (is_profile_name(name))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_autoptr(Ahead) heads = ahead_new(paths, read_head, (GDestroyNotify)roster_file_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)roster_file_free);
     g_autoptr(GError) cause = NULL;
-    for (const char *name; (name = g_dir_read_name(dir));) {
-        if (!is_profile_name(name))
-            continue;
+    for (guint i = 0; i < paths->len; i++) {
         g_clear_error(&cause);
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_autoptr(Profile) head = folder_load(store_load_head, path, &cause);
-        if (head)
-            g_ptr_array_add(files, roster_file_new(path, head));
+        struct roster_file *file = ahead_next(heads, &cause);
+        if (file)
+            g_ptr_array_add(files, file);
         else
             folder_note_unreadable(profile, cause);
     }

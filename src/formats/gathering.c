@@ -1,5 +1,6 @@
 /* Many files and folders as one profile. The ranks of a job become one run, and all else is a run
  * of its own. The result does not depend on their order, or on which were merged before. */
+#include "base/ahead.h"
 #include "base/fail.h"
 #include "formats/folder.h"
 #include "formats/formats.h"
@@ -43,6 +44,13 @@ static bool merge_file(struct merger *merger, const struct profile *profile, int
     return true;
 }
 
+static void *read_whole(void *item, GError **err)
+{
+    struct roster_file *file = item;
+    return file->profile ? g_steal_pointer(&file->profile)
+                         : folder_load(store_load, file->path, err);
+}
+
 static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *named, GError **err)
 {
     int32_t jobs = roster_call(files, err);
@@ -52,11 +60,11 @@ static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *n
     for (int32_t i = 0; i < jobs; i++)
         runs[i] = PROFILE_NONE;
     g_autoptr(Merger) merger = merger_new(profile);
+    g_autoptr(Ahead) parts = ahead_new(files, read_whole, (GDestroyNotify)profile_free);
     for (guint i = 0; i < files->len; i++) {
         struct roster_file *file = files->pdata[i];
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Profile) part = file->profile ? g_steal_pointer(&file->profile)
-                                                : folder_load(store_load, file->path, &cause);
+        g_autoptr(Profile) part = ahead_next(parts, &cause);
         if (part && !merge_file(merger, profile, runs, file, part, err))
             return false;
         bool is_last_hope = i + 1 == files->len && profile->runs->len == 0;
