@@ -5,6 +5,7 @@
 #   make bench    what tare costs, beside other profilers; takes BENCH_FLAGS
 #   make fuzz     fuzz each reader for FUZZ_SECONDS
 #   make test-gpu checks on a real NVIDIA GPU, from the kit that `make gpu-kit` has built
+#   make package  a .deb and a tarball, in build/packages
 BUILD ?= build
 PREFIX ?= /usr/local
 TESTS ?= .
@@ -18,7 +19,7 @@ define build
 	cmake --build "$(BUILD)" --parallel $(JOBS)
 endef
 
-.PHONY: all deps demo test gpu-kit test-gpu fuzz bench install clean
+.PHONY: all deps demo test gpu-kit test-gpu fuzz bench install package clean
 
 all:
 	$(call build,OFF)
@@ -53,6 +54,11 @@ bench:
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+package:
+	@scripts/install-packages build package
+	$(call build,OFF)
+	scripts/package "$(BUILD)" "$(BUILD)/packages"
 
 clean:
 	rm -rf "$(BUILD)"

@@ -58,7 +58,8 @@ struct estimate estimate_difference(struct measurements before, struct measureme
     }
     struct estimate a = trimmed_mean(before, least_variance);
     struct estimate b = trimmed_mean(after, least_variance);
-    return (struct estimate){ b.value - a.value, hypot(a.error, b.error), joint_freedom(a, b) };
+    double error = sqrt(a.error * a.error + b.error * b.error); /* hypot would need glibc 2.35. */
+    return (struct estimate){ b.value - a.value, error, joint_freedom(a, b) };
 }
 
 /* Both tails of Student's distribution beyond t = tan(angle) * sqrt(freedom). For whole degrees of

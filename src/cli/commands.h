@@ -7,6 +7,11 @@
 
 enum { EXIT_ERROR = 2 };
 
+struct command {
+    const char *name, *arguments, *purpose;
+    int (*run)(int argc, char **argv, GError **err);
+};
+
 int command_run(int argc, char **argv, GError **err);
 int command_attach(int argc, char **argv, GError **err);
 int command_report(int argc, char **argv, GError **err);

@@ -1,15 +1,14 @@
 #include "base/fail.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/manual.h"
 #include "report/text.h"
 
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
-static const struct command {
-    const char *name, *arguments, *purpose;
-    int (*run)(int argc, char **argv, GError **err);
-} commands[] = {
+static const struct command commands[] = {
     { "run", "[OPTION...] PROGRAM [ARG...]", "profile a program and its children", command_run },
     { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
     { "report", "[PROFILE...]", "tables from a profile: text, JSON or CSV", command_report },
@@ -24,33 +23,42 @@ static const struct command {
     { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },
 };
 
-static void print_help(FILE *out)
+static char *describe_commands(void)
 {
-    fputs("tare says where a program's time went, on the CPU, waiting and on the GPU, with exact "
-          "call counts.\n"
-          "\nUsage:\n",
-          out);
+    GString *text = g_string_new("tare says where a program's time went, on the CPU, waiting and "
+                                 "on the GPU, with exact call counts.\n"
+                                 "\nUsage:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  tare %-7s %-29s %s\n", commands[i].name, commands[i].arguments,
-                commands[i].purpose);
-    fputs("  tare --version\n"
-          "\nExamples:\n"
-          "  tare run ./prog input.txt    profile it, print a summary and save prog.tare\n"
-          "  tare report --view tree      the call tree of the newest profile here\n"
-          "\n'tare COMMAND --help' lists a command's options.\n",
-          out);
+        g_string_append_printf(text, "  tare %-7s %-29s %s\n", commands[i].name,
+                               commands[i].arguments, commands[i].purpose);
+    g_string_append(
+        text, "  tare --version\n"
+              "\nExamples:\n"
+              "  tare run ./prog input.txt    profile it, print a summary and save prog.tare\n"
+              "  tare report --view tree      the call tree of the newest profile here\n"
+              "\n'tare run' exits as its program did. The others exit with 0, with 1 if a gate "
+              "fails, and\n"
+              "with 2 on an error. 'tare COMMAND --help' lists a command's options.\n");
+    return g_string_free(text, false);
 }
 
 static int dispatch(int argc, char **argv, GError **err)
 {
+    g_autofree char *overview = describe_commands();
     if (argc == 0) {
-        print_help(stderr);
+        fputs(overview, stderr);
         return EXIT_ERROR;
     }
     if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[0])) {
-        print_help(stdout);
+        fputs(overview, stdout);
         return 0;
     }
+    /* These two serve the shells and the build, so the help leaves them out. */
+    if (argc > 1 && strcmp(argv[0], "--complete") == 0)
+        return completion_print(argv + 1, commands, G_N_ELEMENTS(commands), err) ? 0 : EXIT_ERROR;
+    if (argc == 2 && strcmp(argv[0], "--write-manual") == 0)
+        return manual_write(argv[1], overview, commands, G_N_ELEMENTS(commands), err) ? 0
+                                                                                      : EXIT_ERROR;
     if (strcmp(argv[0], "--version") == 0) {
         puts("tare " TARE_VERSION);
         return 0;
