@@ -58,7 +58,8 @@ install: all
 package:
 	@scripts/install-packages build package
 	$(call build,OFF)
-	scripts/package "$(BUILD)" "$(BUILD)/packages"
+	packaging/deb "$(BUILD)" "$(BUILD)/packages"
+	packaging/tarball "$(BUILD)" "$(BUILD)/packages"
 
 clean:
 	rm -rf "$(BUILD)"
