@@ -16,7 +16,7 @@ _tare() {
     pids) _pids ;;
     programs)
         compopt -o filenames
-        mapfile -t COMPREPLY < <(compgen -c -- "$cur")
+        mapfile -t COMPREPLY < <(compgen -c -- "${cur#[\"\']}")
         ;;
     profiles)
         # Other profilers' files have any name.

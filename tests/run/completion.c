@@ -26,6 +26,7 @@ static const struct {
     { "tare compare a b alp", "tare compare a b alpha.tare" },
     { "tare compare -c tare-su", "tare compare -c tare-subject" },
     { "tare compare -c ./tare-su", "tare compare -c ./tare-subject" },
+    { "tare compare -c 'tare-su", "tare compare -c tare-subject" },
     { "tare show alp", "tare show alp" },
     { "tare show a::b alp", "tare show a::b alpha.tare" },
     { "tare html -o alpha.h", "tare html -o alpha.html" },
