@@ -1,6 +1,12 @@
 # What the scripts that build packages share. Each takes BUILD and FOLDER, and fills $stage.
 # shellcheck shell=bash disable=SC2034
 
+fail() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+[[ $# == 2 && -x $1/tare ]] || fail "takes a folder in which tare is built, and one for the package"
 build=$1
 output=$(realpath -m "$2")
 version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
@@ -11,11 +17,6 @@ mkdir -p "$output"
 work=$(mktemp -d "$output/unfinished-XXXXXX")
 trap 'rm -rf "$work"' EXIT
 stage=$work/stage
-
-fail() {
-    echo "$0: $*" >&2
-    exit 1
-}
 
 # install_stripped PREFIX
 install_stripped() {

@@ -93,38 +93,65 @@ static char *find_operand(const struct help *help, guint index)
     return count && strstr(help->operands, "...") ? g_strdup(names[count - 1]) : NULL;
 }
 
-static bool is_option(const char *word)
+/* How far the finished words of a command line have come. */
+struct position {
+    guint operand_count;
+    bool is_past_options;
+    const struct help_option *awaiting_value;
+};
+
+static bool is_option(const struct position *position, const char *word)
 {
-    return word[0] == '-' && word[1];
+    return !position->is_past_options && word[0] == '-';
+}
+
+static void pass_word(struct position *position, const struct help *help, const char *word)
+{
+    if (position->awaiting_value) {
+        position->awaiting_value = NULL;
+    } else if (!is_option(position, word) || g_str_equal(word, "-")) {
+        position->operand_count++;
+    } else if (g_str_equal(word, "--")) {
+        position->is_past_options = true;
+    } else if (!strchr(word, '=')) {
+        const struct help_option *option = find_option(help, word);
+        position->awaiting_value = option && option->value ? option : NULL;
+    }
+}
+
+static bool starts_program(const struct position *position, const struct help *help,
+                           const char *word)
+{
+    g_autofree char *operand = find_operand(help, position->operand_count);
+    return !position->awaiting_value && !is_option(position, word) &&
+           g_strcmp0(operand, "PROGRAM") == 0;
+}
+
+static void print_choices(const struct position *position, const struct help *help,
+                          const char *typed)
+{
+    g_autofree char *operand = find_operand(help, position->operand_count);
+    if (position->awaiting_value)
+        print_values(help, position->awaiting_value);
+    else if (is_option(position, typed) && strchr(typed, '='))
+        print_values(help, find_option(help, typed));
+    else if (is_option(position, typed) || !operand)
+        print_options(help);
+    else
+        puts(kind_of(operand));
 }
 
 /* The words start with the command's name. */
 static void print_arguments(const struct help *help, char **words)
 {
-    guint last = g_strv_length(words) - 1, operand_count = 0;
-    bool takes_options = true;
-    for (guint i = 1; i <= last; i++) {
-        const char *word = words[i];
-        g_autofree char *operand = find_operand(help, operand_count);
-        bool is_operand = !takes_options || !(is_option(word) || (i == last && *word == '-'));
-        const struct help_option *option = is_operand ? NULL : find_option(help, word);
-        if (is_operand && g_strcmp0(operand, "PROGRAM") == 0) {
-            printf("command %u\n", i + 1);
-            return;
-        }
-        if (i == last && is_operand && operand)
-            puts(kind_of(operand));
-        else if (i == last && !is_operand && strchr(word, '='))
-            print_values(help, option);
-        else if (i == last)
-            print_options(help);
-        else if (is_operand)
-            operand_count++;
-        else if (g_str_equal(word, "--"))
-            takes_options = false;
-        else if (option && option->value && !strchr(word, '=') && ++i == last)
-            print_values(help, option);
-    }
+    struct position position = { 0 };
+    guint i = 1;
+    while (words[i + 1] && !starts_program(&position, help, words[i]))
+        pass_word(&position, help, words[i++]);
+    if (starts_program(&position, help, words[i]))
+        printf("command %u\n", i + 1);
+    else
+        print_choices(&position, help, words[i]);
 }
 
 bool completion_print(char **words, const struct command *commands, size_t count, GError **err)
