@@ -35,7 +35,7 @@ test:
 	@scripts/install-packages build drivers test
 	$(call build,ON)
 	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error \
-		-R '$(TESTS)' $(CTEST_FLAGS)
+		-R '$(value TESTS)' $(CTEST_FLAGS)
 
 gpu-kit: all
 	scripts/gpu-kit "$(BUILD)" "$(BUILD)/gpu-kit"
