@@ -173,14 +173,6 @@ static bool has_column(sqlite3 *db, const char *table, const char *column)
     return !sqlite3_table_column_metadata(db, "main", table, column, NULL, NULL, NULL, NULL, NULL);
 }
 
-/* Most tables are, and a folder has thousands of files. */
-static bool is_empty(sqlite3 *db, const char *name)
-{
-    g_autofree char *sql = g_strdup_printf("SELECT 1 FROM %s NOT INDEXED", name);
-    g_autoptr(sqlite3_stmt) rows = sql_prepare(db, sql);
-    return rows && sqlite3_step(rows) == SQLITE_DONE;
-}
-
 /* A computed column would run the file's own SQL. */
 static bool check_plain_table(sqlite3 *db, const char *name, GError **err)
 {
@@ -224,8 +216,6 @@ static bool load_table(struct loader *loader, const struct schema_table *table, 
 {
     if (!has_column(loader->db, table->name, NULL))
         return !table->required || fail(err, "it has no table of %s", table->name);
-    if (!table->required && is_empty(loader->db, table->name))
-        return true;
     if (!check_plain_table(loader->db, table->name, err))
         return false;
     g_autoptr(GString) sql = g_string_new("SELECT take_row(id");

@@ -77,7 +77,7 @@ static void test_threads(void)
                          "processes | grep -q 'CPU time is unknown'");
     g_autoptr(json_t) both = report_read(scratch, "profile.0.0.0 profile.1.0.0");
     g_assert_cmpfloat(report_sum(both, "functions", "spend", "calls"), ==, 2000);
-    scratch_run(scratch, "\"$TARE\" report profile.0.0.0 in 2>&1 | grep -q 'name their folder'");
+    scratch_run(scratch, "\"$TARE\" report profile.0.0.0 in 2>&1 | grep -q 'cannot be added'");
 }
 
 static void test_saved_differently(const void *file)

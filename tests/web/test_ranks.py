@@ -23,9 +23,9 @@ def tau_job(ranks: int) -> str:
 
 class Ranks(PageCase):
     def cells(self, row: int) -> list[tuple[int, float, str]]:
-        return list(map(tuple, self.each(
+        return [(rank, value, style) for rank, value, style in self.each(
             f"#heat tbody tr:nth-child({row}) .heat data",
-            "cell => [Number(cell.dataset.rank), Number(cell.value), cell.style.cssText]")))
+            "cell => [Number(cell.dataset.rank), Number(cell.value), cell.style.cssText]")]
 
     def test_cells_are_those_of_each_ranks_report(self) -> None:
         shell("for rank in 0 1 2; do PMI_RANK=$rank PMI_SIZE=3 tare run -q -o job "

@@ -35,7 +35,7 @@ static void test_mistakes_get_one_sentence(void)
     static const char *const cases[][2] = {
         { "", "no profile in this folder" },
         { "missing", "cannot read missing" },
-        { "p p", "one profile" },
+        { "p missing", "cannot read missing" },
         { "p --colour", "tare report --help" },
         { "p --view pie", "flat, tree" },
         { "p --format xml", "text, json or csv" },
