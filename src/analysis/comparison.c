@@ -44,7 +44,8 @@ static bool add_side(struct comparison *comparison, const struct contender *cont
         .spent = scope->threads ? scope->spent : NAN,
         .scope = scope,
     };
-    if (profile_add(comparison->sides, &side) == 0)
+    profile_add(comparison->sides, &side);
+    if (!comparison->unit)
         comparison->unit = scope->unit;
     if (side.runs == 0)
         return fail(err, "%s has no run that gives times", side.label);
