@@ -120,7 +120,7 @@ import { unpack } from './archive.js';
  * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished'>} tracks
  * @property {Records<'gapNs' | 'lengthNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
  * @property {Records<'value'>} values One for each span in a lane of values.
- * @property {{ ranks: number[], maps: HeatMap[] }} [heat]
+ * @property {{ ranks: number[], maps: HeatMap[], absences: string[] }} [heat]
  * @property {Records<'value'>} heatCells Self time, map by map, row by row and rank by rank.
  * @property {Comparison} [comparison]
  * @property {Records<'parent' | 'fn'>} earlierNodes

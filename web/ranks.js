@@ -30,6 +30,15 @@ function farthest(values, mean, column) {
     return best;
 }
 
+/**
+ * Shades fade into the background, so that in the dark the mildest are not the brightest.
+ * @param {number} shade @param {string} side
+ */
+function colorOf(shade, side) {
+    return shade ? `color-mix(in srgb, var(--${side}-3) ${Math.round(100 * shade / SHADES)}%, transparent)`
+                 : 'var(--grid)';
+}
+
 /** @param {HeatRow} row @param {Float64Array} values @param {number} range @param {(value: number) => string} format */
 function strip({ fn, mean }, values, range, format) {
     return el('div', { class: 'heat', mouseleave: hideTip }, Array.from({ length: columns }, (_, column) => {
@@ -38,7 +47,7 @@ function strip({ fn, mean }, values, range, format) {
         return el('data', {
             value,
             'data-rank': rank,
-            '--color': shade ? `var(--${value > mean ? 'more' : 'less'}-${shade})` : 'var(--grid)',
+            '--color': colorOf(shade, value > mean ? 'more' : 'less'),
             click: () => go(flameOf(rank)),
             mousemove: event => showTip(event, [
                 el('b', {}, `Rank ${rank}`), el('div', {}, page.functions[fn].name),
@@ -91,6 +100,8 @@ export const ranksView = {
     keys: ['sort'],
     build: () => ({
         element: el('div', { class: 'sheet' },
-            heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks')),
+            !!page.heat?.absences.length && card('Before you compare ranks', null, notes(page.heat.absences)),
+            heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks'),
+            el('div', {}, notes(page.tables.ranks?.remarks ?? []))),
     }),
 };

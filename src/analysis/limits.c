@@ -40,7 +40,7 @@ static void group_costs(struct survey *survey)
         uint64_t lock = wait.object
                             ? (uintptr_t)wait.object
                             : (uint32_t)site_of_node(profile, responsible[s.cost->node]).function;
-        if (mpi_is_inside(survey->mpi_calls, s.cost->node) || idleness_is_in_doubt(&wait) ||
+        if (!mpi_is_apart(survey->mpi_calls, s.cost->node) || idleness_is_in_doubt(&wait) ||
             idleness_is_idle(profile, survey->idleness, s.cost))
             *group = PROFILE_NONE;
         else

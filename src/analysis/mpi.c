@@ -11,14 +11,11 @@ static bool has_mpi_name(const struct function *function)
     return g_str_has_prefix(name, "MPI_") || g_str_has_prefix(name, "MPI::");
 }
 
-/* libmpir is arithmetic, as are many functions whose names start with mpi_. */
-static bool is_mpi_library(const struct module *module)
+static bool is_named(const struct module *module, const char *const *starts)
 {
-    static const char *const starts[] = { "libmpi.", "libmpi_", "libmpich", "libmpifort",
-                                          "libmpicxx" };
     const char *slash = module && module->path ? strrchr(module->path, '/') : NULL;
-    for (size_t i = 0; slash && i < G_N_ELEMENTS(starts); i++)
-        if (g_str_has_prefix(slash + 1, starts[i]))
+    for (; slash && *starts; starts++)
+        if (g_str_has_prefix(slash + 1, *starts))
             return true;
     return false;
 }
@@ -31,15 +28,22 @@ static bool has_ranks(const struct profile *profile)
     return false;
 }
 
-enum role { ROLE_NONE, ROLE_PROGRAM, ROLE_LIBRARY, ROLE_CALL };
+enum role { ROLE_NONE, ROLE_PROGRAM, ROLE_SUPPORT, ROLE_LIBRARY, ROLE_CALL };
 
 static enum role role_of(const struct profile *profile, int32_t function)
 {
+    /* libmpir is arithmetic, as are many functions whose names start with mpi_. */
+    static const char *const libraries[] = { "libmpi.",    "libmpi_",   "libmpich",
+                                             "libmpifort", "libmpicxx", NULL };
+    static const char *const supports[] = { "libpmix.", "libopen-pal.", "libopen-rte.", "libucs.",
+                                            NULL };
     struct site site = { .function = function };
     if (has_mpi_name(site_function(profile, &site)))
         return ROLE_CALL;
-    if (is_mpi_library(site_module(profile, &site)))
+    if (is_named(site_module(profile, &site), libraries))
         return ROLE_LIBRARY;
+    if (is_named(site_module(profile, &site), supports))
+        return ROLE_SUPPORT;
     return site_is_system(profile, &site) ? ROLE_NONE : ROLE_PROGRAM;
 }
 
@@ -61,10 +65,12 @@ int32_t *mpi_find_calls(const struct profile *profile)
         bool is_root = node->parent == PROFILE_NONE;
         first[i] = is_root || first[node->parent] == ROLE_NONE ? role : first[node->parent];
         calls[i] = is_root ? PROFILE_NONE : calls[node->parent];
-        if (calls[i] == PROFILE_NONE &&
+        if (!mpi_is_inside(calls, i) &&
             (role == ROLE_CALL || (role == ROLE_LIBRARY && first[i] == ROLE_PROGRAM)))
             calls[i] = i;
-        has_any |= calls[i] != PROFILE_NONE;
+        else if (calls[i] == PROFILE_NONE && (first[i] == ROLE_LIBRARY || first[i] == ROLE_SUPPORT))
+            calls[i] = MPI_OWN_THREAD;
+        has_any |= mpi_is_inside(calls, i);
     }
     return has_any ? g_steal_pointer(&calls) : NULL;
 }

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double NEARLY_AS_LONG = 0.9;
+
 static int rising(const void *first, const void *second)
 {
     int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
@@ -81,6 +83,7 @@ static void add_life(struct rank_row *row, const struct life *life, const struct
         badness(ending, process->exit_status) > badness(row->ending, row->exit_status)) {
         row->ending = ending;
         row->exit_status = process->exit_status;
+        row->is_snapshot = is_running && run->job;
     }
     row->host = process->host ? process->host : run->host;
     row->wall_s += (life->end_s - life->start_s) / runs;
@@ -131,7 +134,7 @@ static void add_threads(struct rank_row *rows, const struct scope *scope,
     g_autofree double *compute_s = g_new0(double, profile->threads->len);
     const char *metric = run.origin ? scope->selection.metric : MEASURE_CPU;
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
-        if (!mpi_is_inside(calls, s.cost->node))
+        if (mpi_is_apart(calls, s.cost->node))
             compute_s[s.cost->thread] += s.cost->value;
     bool is_divided = run.origin ? g_str_equal(scope->unit, "s") : run.sampler != NULL;
     for (guint i = 0; i < profile->threads->len; i++) {
@@ -163,6 +166,17 @@ GArray *rank_rows(const struct scope *scope)
             profile_add(rows, &all[i]);
     }
     return rows;
+}
+
+bool ranks_are_cut_unevenly(const GArray *rows)
+{
+    double longest_s = ranks_extent(rows, offsetof(struct rank_row, wall_s)).max;
+    for (guint i = 0; i < rows->len; i++) {
+        const struct rank_row *row = PROFILE_ROW(rows, rank_row, i);
+        if (row->is_snapshot && row->wall_s < NEARLY_AS_LONG * longest_s)
+            return true;
+    }
+    return false;
 }
 
 struct extent ranks_extent(const GArray *rows, size_t offset)

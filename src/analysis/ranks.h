@@ -31,12 +31,15 @@ struct rank_row {
     const char *host;
     const char *ending; /* Of its first process, at worst. NULL if nobody saw it. */
     int32_t exit_status;
+    bool is_snapshot; /* It is unfinished, and not because a window closed. */
     double wall_s, cpu_s, runnable_s, blocked_s;
     double mpi_s;     /* Wall time in calls of MPI. */
-    double compute_s; /* CPU time outside them. */
+    double compute_s; /* CPU time outside them, and outside MPI's own threads. */
 };
 
 GArray *rank_rows(const struct scope *scope); /* Of rank_row, by rank. */
+/* Whether a snapshot ends well before another rank does, which would pass for imbalance. */
+bool ranks_are_cut_unevenly(const GArray *rows);
 /* Of the double at this offset in the rows. */
 struct extent ranks_extent(const GArray *rows, size_t offset);
 

@@ -173,18 +173,26 @@ static bool check_contest(struct options *o, GError **err)
     return true;
 }
 
+/* NULL unless the folder holds several. */
+static char **find_last_two_jobs(char *folder, char ***parts)
+{
+    int32_t jobs = folder_count_parts(folder);
+    if (jobs < 2)
+        return NULL;
+    g_autofree char *numbers = g_strdup_printf("%d %d", jobs - 1, jobs);
+    *parts = *parts ? *parts : g_strsplit(numbers, " ", -1);
+    return g_strdupv((char *[]){ folder, folder, NULL });
+}
+
 /* The last run, and the one that it has displaced; or where -o has named both, the one before. */
 static char **find_last_two(char ***parts, GError **err)
 {
     g_autofree char *last = profiles_find_newest(NULL, err);
     if (!last)
         return NULL;
-    int32_t jobs = folder_count_parts(last);
-    if (jobs > 1) {
-        g_autofree char *numbers = g_strdup_printf("%d %d", jobs - 1, jobs);
-        *parts = *parts ? *parts : g_strsplit(numbers, " ", -1);
-        return g_strdupv((char *[]){ last, last, NULL });
-    }
+    char **jobs = find_last_two_jobs(last, parts);
+    if (jobs)
+        return jobs;
     g_autofree char *previous =
         g_strdup_printf("%.*s.old.tare", (int)(strlen(last) - strlen(".tare")), last);
     if (!g_file_test(previous, G_FILE_TEST_EXISTS)) {
@@ -287,8 +295,14 @@ static int present(struct options *o, char **labels, const GPtrArray *profiles,
 
 static char **find_labels(struct options *o, GError **err)
 {
-    if (!o->contest.commands && !o->choice.paths)
+    char **named = o->choice.paths;
+    char **jobs = named && !named[1] ? find_last_two_jobs(named[0], &o->parts) : NULL;
+    if (jobs) {
+        g_strfreev(named);
+        o->choice.paths = jobs;
+    } else if (!o->contest.commands && !named) {
         o->choice.paths = find_last_two(&o->parts, err);
+    }
     char **labels = o->contest.commands ? o->contest.commands : o->choice.paths;
     if (labels && (!labels[1] || g_strv_length(labels) > COMPARISON_MAX_SIDES))
         return fail(err, "a comparison takes from 2 to %d %s, not %u; see 'tare compare --help'",

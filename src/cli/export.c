@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/profiles.h"
 #include "formats/formats.h"
+#include "report/absences.h"
 #include "report/trust.h"
 
 #include <glib/gstdio.h>
@@ -133,6 +134,8 @@ static bool export(int argc, char **argv, GError **err)
     else
         fprintf(stderr, "tare: wrote %s with one metric. %s%s\n", format->name, format->drops,
                 describe_lost_totals(format, scope));
+    struct style style = style_for(stderr);
+    absences_print(stderr, &style, profile);
     return true;
 }
 

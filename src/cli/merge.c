@@ -41,6 +41,8 @@ static bool merge(int argc, char **argv, GError **err)
         return false;
     if (!choice.paths || !path)
         return fail(err, "name the profiles and a file, as in 'tare merge job -o job.tare'");
+    if (g_str_equal(path, "-"))
+        return fail(err, "a .tare file cannot go to standard output; name a file with -o");
     g_autoptr(Output) output = output_new(path, path, err);
     g_autoptr(Profile) profile =
         output ? profiles_load(&choice, &(struct selection){ 0 }, err) : NULL;

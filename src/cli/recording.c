@@ -96,7 +96,9 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
  * from ending the other ranks. */
 static struct profile *await_job(const struct run *own, const char *folder)
 {
-    if (own->exit_status != 0 || own->rank_count < 2 || own->rank_count > MAX_AWAITED_RANKS)
+    bool has_failed = own->exit_status > 0 && own->exit_status != 128 + SIGINT &&
+                      own->exit_status != 128 + SIGTERM;
+    if (has_failed || own->rank_count < 2 || own->rank_count > MAX_AWAITED_RANKS)
         return NULL;
     int64_t deadline_us = g_get_monotonic_time() + AWAIT_US;
     while (output_count_ranks(folder, own->started_unix_s) < own->rank_count &&

@@ -63,6 +63,8 @@ int command_run(int argc, char **argv, GError **err)
     }
 
     options->membership = launcher_membership(getpid());
+    if (options->runs && options->membership.rank_count == 1)
+        options->membership.job = NULL; /* As under `srun -n 1`: there is nobody to wait for. */
     if (options->membership.job && options->runs) {
         fail(err, "one rank cannot repeat a job; use 'tare run --runs N mpirun ...', or launch "
                   "it again and give both folders to 'tare merge'");

@@ -26,6 +26,20 @@ static const char *origin_of(const struct profile *profile)
     return origin ? origin : "tare";
 }
 
+/* A metric that one file lacks would pass for 0 in the mean. */
+static bool have_same_metrics(const struct profile *a, const struct profile *b)
+{
+    guint shared = 0;
+    for (guint i = 0; i < a->measures->len; i++) {
+        const struct measure *ours = PROFILE_ROW(a->measures, measure, i);
+        for (guint j = 0; j < b->measures->len; j++) {
+            const struct measure *theirs = PROFILE_ROW(b->measures, measure, j);
+            shared += g_str_equal(ours->name, theirs->name) && !g_strcmp0(ours->unit, theirs->unit);
+        }
+    }
+    return shared >= MAX(a->measures->len, b->measures->len);
+}
+
 /* runs has each job's run in the profile, once it has one. */
 static bool merge_file(struct merger *merger, const struct profile *profile, int32_t *runs,
                        const struct roster_file *file, const struct profile *part, GError **err)
@@ -33,6 +47,10 @@ static bool merge_file(struct merger *merger, const struct profile *profile, int
     if (profile->runs->len && !g_str_equal(origin_of(profile), origin_of(part)))
         return fail(err, "%s is from %s, and its figures cannot be added to those of %s",
                     file->path, origin_of(part), origin_of(profile));
+    if (profile->runs->len && !g_str_equal(origin_of(part), "tare") &&
+        !have_same_metrics(profile, part))
+        return fail(err, "%s has other metrics than the profile before it, so they have no mean",
+                    file->path);
     if (part->runs->len != file->members->len)
         return fail(err, "%s changed while it was read", file->path);
     g_autofree int32_t *places = g_new(int32_t, part->runs->len);

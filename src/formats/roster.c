@@ -6,37 +6,45 @@
 
 #define MEMBER(members, i) ((struct member *)(members)->pdata[i])
 
+/* Far more than ranks take to start, or than the clocks of a cluster differ. */
+static const double LONGEST_STAGGER_S = 600;
+static const double CLEARLY_LONGER = 4;
+
 static void add_recording(struct roster_file *file, double started_unix_s, const char *host,
-                          int32_t rank)
+                          int32_t rank, bool has_ending)
 {
-    if (!isnan(started_unix_s))
-        g_ptr_array_add(file->recordings,
-                        g_strdup_printf("%a %d %s", started_unix_s, rank, host ? host : ""));
+    if (isnan(started_unix_s))
+        return;
+    char *name = g_strdup_printf("%a %d %s", started_unix_s, rank, host ? host : "");
+    int endings = GPOINTER_TO_INT(g_hash_table_lookup(file->recordings, name));
+    g_hash_table_insert(file->recordings, name, GINT_TO_POINTER(endings + has_ending));
 }
 
 struct roster_file *roster_file_new(const char *path, const struct profile *head)
 {
     struct roster_file file = { g_strdup(path), g_array_new(false, false, sizeof(struct member)),
-                                g_ptr_array_new_with_free_func(g_free), .is_finished = true };
+                                .recordings =
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     for (guint i = 0; i < head->runs->len; i++) {
         const struct run *run = PROFILE_ROW(head->runs, run, i);
         profile_add(file.members,
                     &(struct member){ g_intern_string(run->job), run->rank_count,
-                                      run->started_unix_s,
+                                      run->started_unix_s, run->wall_s,
                                       .ranks = g_array_new(false, false, sizeof(int32_t)) });
-        file.is_finished &= g_strcmp0(run->ending, "unfinished") != 0;
         if (!run->job)
-            add_recording(&file, run->started_unix_s, run->host, PROFILE_NONE);
+            add_recording(&file, run->started_unix_s, run->host, PROFILE_NONE,
+                          g_strcmp0(run->ending, "unfinished") != 0);
     }
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < head->processes->len; i++) {
         const struct process *process = PROFILE_ROW(head->processes, process, i);
         struct member *member = PROFILE_ROW(file.members, member, process->run);
-        if (!member->job ||
-            !g_hash_table_add(seen, g_strdup_printf("%d %d", process->run, process->rank)))
+        if (!member->job)
             continue;
-        profile_add(member->ranks, &process->rank);
-        add_recording(&file, process->recorded_unix_s, process->host, process->rank);
+        if (g_hash_table_add(seen, g_strdup_printf("%d %d", process->run, process->rank)))
+            profile_add(member->ranks, &process->rank);
+        add_recording(&file, process->recorded_unix_s, process->host, process->rank,
+                      process->ending != NULL);
     }
     return g_memdup2(&file, sizeof file);
 }
@@ -48,7 +56,7 @@ void roster_file_free(struct roster_file *file)
     for (guint i = 0; i < file->members->len; i++)
         g_array_unref(PROFILE_ROW(file->members, member, i)->ranks);
     g_array_unref(file->members);
-    g_ptr_array_unref(file->recordings);
+    g_hash_table_unref(file->recordings);
     profile_free(file->profile);
     g_free(file->path);
     g_free(file);
@@ -59,34 +67,56 @@ static int compare(double a, double b)
     return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a > b) - (a < b);
 }
 
+static void mark_stale(const GPtrArray *files)
+{
+    g_autoptr(GHashTable) most = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter each;
+    void *name = NULL, *endings = NULL;
+    for (guint i = 0; i < files->len; i++) {
+        g_hash_table_iter_init(&each, ((struct roster_file *)files->pdata[i])->recordings);
+        while (g_hash_table_iter_next(&each, &name, &endings))
+            if (GPOINTER_TO_INT(endings) > GPOINTER_TO_INT(g_hash_table_lookup(most, name)))
+                g_hash_table_insert(most, name, endings);
+    }
+    for (guint i = 0; i < files->len; i++) {
+        struct roster_file *file = files->pdata[i];
+        g_hash_table_iter_init(&each, file->recordings);
+        while (g_hash_table_iter_next(&each, &name, &endings))
+            file->is_stale |= endings != g_hash_table_lookup(most, name);
+    }
+}
+
 static int fullest_first(const void *first, const void *second)
 {
     const struct roster_file *a = *(void *const *)first, *b = *(void *const *)second;
-    int order = b->is_finished - a->is_finished;
-    return order ? order : compare(b->recordings->len, a->recordings->len);
+    int order = a->is_stale - b->is_stale;
+    return order ? order
+                 : compare(g_hash_table_size(b->recordings), g_hash_table_size(a->recordings));
 }
 
 static bool drop_copies(GPtrArray *files, GError **err)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
+    mark_stale(files);
     g_ptr_array_sort(files, fullest_first);
     guint kept = 0;
     for (guint i = 0; i < files->len; i++) {
         struct roster_file *file = files->pdata[i];
         const struct roster_file *other = NULL;
-        guint repeated = 0;
-        for (guint r = 0; r < file->recordings->len; r++) {
-            void *holder = g_hash_table_lookup(holders, file->recordings->pdata[r]);
+        guint count = 0, repeated = 0;
+        g_autofree void **names = g_hash_table_get_keys_as_array(file->recordings, &count);
+        for (guint r = 0; r < count; r++) {
+            void *holder = g_hash_table_lookup(holders, names[r]);
             other = holder ? holder : other;
             repeated += holder != NULL;
         }
-        if (other && repeated < file->recordings->len)
+        if (other && repeated < count)
             return fail(err, "%s and %s have some ranks or runs in common, which would count twice",
                         other->path, file->path);
         if (other)
             continue;
-        for (guint r = 0; r < file->recordings->len; r++)
-            g_hash_table_insert(holders, file->recordings->pdata[r], file);
+        for (guint r = 0; r < count; r++)
+            g_hash_table_insert(holders, names[r], file);
         files->pdata[i] = files->pdata[kept];
         files->pdata[kept++] = file;
     }
@@ -107,16 +137,20 @@ static int by_job_and_start(const void *first, const void *second)
     return order ? order : compare(a->started_unix_s, b->started_unix_s);
 }
 
-/* The member, of those after `from` and up to `to`, that started longest after the one before. */
-static guint after_longest_pause(const GPtrArray *members, guint from, guint to)
+static double pause_before(const GPtrArray *members, guint i)
+{
+    return MEMBER(members, i)->started_unix_s - MEMBER(members, i - 1)->started_unix_s;
+}
+
+/* The member, of those after `from` and up to `to`, that started longest after the one before.
+ * If those before `to` make a whole job, it takes a clearly longer pause to divide them. */
+static guint after_longest_pause(const GPtrArray *members, guint from, guint to, bool is_whole)
 {
     guint best = to;
-    double longest_s = 0;
-    for (guint i = from + 1; i <= to; i++) {
-        double pause_s =
-            MEMBER(members, i)->started_unix_s - MEMBER(members, i - 1)->started_unix_s;
-        if (pause_s > longest_s) {
-            longest_s = pause_s;
+    double longest_s = pause_before(members, to) * (is_whole ? CLEARLY_LONGER : 1);
+    for (guint i = from + 1; i < to; i++) {
+        if (pause_before(members, i) > longest_s) {
+            longest_s = pause_before(members, i);
             best = i;
         }
     }
@@ -128,14 +162,19 @@ static guint after_longest_pause(const GPtrArray *members, guint from, guint to)
 static guint end_of_job(const GPtrArray *members, guint first)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
+    double ended_unix_s = NAN;
     guint end = first;
-    for (; end < members->len && compare_jobs(MEMBER(members, first), MEMBER(members, end)) == 0;
-         end++) {
-        const GArray *ranks = MEMBER(members, end)->ranks;
-        for (guint i = 0; i < ranks->len; i++) {
-            void *rank = GINT_TO_POINTER(g_array_index(ranks, int32_t, i)), *holder = NULL;
+    for (; end < members->len; end++) {
+        const struct member *member = MEMBER(members, end);
+        if (compare_jobs(MEMBER(members, first), member) != 0 ||
+            member->started_unix_s > ended_unix_s + LONGEST_STAGGER_S)
+            break;
+        ended_unix_s = fmax(ended_unix_s, member->started_unix_s + fmax(member->wall_s, 0));
+        bool is_whole = (int64_t)g_hash_table_size(holders) == member->rank_count;
+        for (guint i = 0; i < member->ranks->len; i++) {
+            void *rank = GINT_TO_POINTER(g_array_index(member->ranks, int32_t, i)), *holder = NULL;
             if (g_hash_table_lookup_extended(holders, rank, NULL, &holder))
-                return after_longest_pause(members, GPOINTER_TO_UINT(holder), end);
+                return after_longest_pause(members, GPOINTER_TO_UINT(holder), end, is_whole);
             g_hash_table_insert(holders, rank, GUINT_TO_POINTER(end));
         }
     }

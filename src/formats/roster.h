@@ -7,7 +7,7 @@
 struct member {
     const char *job; /* Interned; NULL for a run that is whole by itself. */
     int32_t rank_count;
-    double started_unix_s;
+    double started_unix_s, wall_s;
     GArray *ranks;  /* Of int32_t. */
     int32_t number; /* Of its job, once the roster is called. Jobs are numbered from 0. */
 };
@@ -15,8 +15,9 @@ struct member {
 typedef struct roster_file {
     char *path;
     GArray *members;
-    GPtrArray *recordings; /* A name for the work of each tare that it has. */
-    bool is_finished;
+    /* By a name for the work of each tare that it has: how many endings that tare had seen. */
+    GHashTable *recordings;
+    bool is_stale;           /* Another file has one of those from later on. */
     struct profile *profile; /* If it had to be read whole for its head. */
 } RosterFile;
 

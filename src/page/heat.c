@@ -1,5 +1,7 @@
 #include "analysis/imbalance.h"
 #include "page/parts.h"
+#include "page/prose.h"
+#include "report/absences.h"
 
 /* The page of a large job has fewer rows, to stay small. */
 enum { MAX_ROWS = 30, MIN_ROWS = 10, MAX_CELLS = 100000 };
@@ -55,5 +57,10 @@ void heat_pack(struct archive *archive, const struct scope *scope)
         json_object_set_new(map, "metric", archive_text(selection.metric));
         json_array_append_new(maps, map);
     }
-    archive_set(archive, "heat", json_pack("{so so}", "ranks", numbers, "maps", maps));
+    struct prose prose;
+    prose_open(&prose);
+    absences_print(prose.out, &prose.style, scope->profile);
+    archive_set(archive, "heat",
+                json_pack("{so so so}", "ranks", numbers, "maps", maps, "absences",
+                          prose_paragraphs(&prose)));
 }

@@ -3,6 +3,7 @@
 #include "profile/schema.h"
 
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 
 /* The tables whose rows runs have in common, and the fields that say which row it is. */
@@ -51,16 +52,26 @@ static bool is_text(const struct schema_field *field)
     return field->type == FIELD_TEXT || field->type == FIELD_FILE;
 }
 
+static bool is_incidental(const struct schema_table *table, const struct schema_field *field,
+                          const void *row)
+{
+    /* Each host may have its copy of a binary under another name, as with `srun --bcast`. */
+    if (table->offset == offsetof(struct profile, modules))
+        return ((const struct module *)row)->build_id &&
+               field->offset == offsetof(struct module, path);
+    /* Only inlined functions lack an address. The others need not have a place in every run. */
+    return table->offset == offsetof(struct profile, functions) &&
+           ((const struct function *)row)->addr != PROFILE_NONE &&
+           (field->type == FIELD_FILE || field->type == FIELD_LINE);
+}
+
 static struct key key_of(const struct schema_table *table, const struct shelf *shelf,
                          const char *row)
 {
-    /* Only inlined functions lack an address. The others need not have a place in every run. */
-    bool ignores_place = table->offset == offsetof(struct profile, functions) &&
-                         ((const struct function *)row)->addr != PROFILE_NONE;
     struct key key = { 0 };
     for (size_t i = 0; shelf->fields[i]; i++) {
         const struct schema_field *field = shelf->fields[i];
-        if (!ignores_place || (field->type != FIELD_FILE && field->type != FIELD_LINE))
+        if (!is_incidental(table, field, row))
             memcpy(&key.words[i], row + field->offset,
                    is_text(field) || field->type == FIELD_ADDR ? sizeof(int64_t) : sizeof(int32_t));
     }
@@ -158,10 +169,15 @@ int64_t merge_counts(int64_t a, int64_t b)
     return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? PROFILE_NONE : sum;
 }
 
-/* A job ends as its worst rank does. */
+/* A job ends as its worst rank does. When one fails, the launcher ends the others with SIGTERM or
+ * SIGKILL, which must not hide the cause. */
 static int64_t badness(const struct run *run)
 {
-    return g_strcmp0(run->ending, "unfinished") == 0 ? INT64_MAX : run->exit_status;
+    if (g_strcmp0(run->ending, "unfinished") == 0)
+        return INT64_MAX;
+    int64_t status = run->exit_status;
+    bool is_cause = status > 0 && status != 128 + SIGTERM && status != 128 + SIGKILL;
+    return 2 * (is_cause ? status + 256 : status) + (g_strcmp0(run->ending, "signal") == 0);
 }
 
 /* Of two descriptions, one that does not depend on their order. */
@@ -198,8 +214,10 @@ enum authority { OTHER_IS_WEAKER, OTHER_IS_EQUAL, OTHER_IS_STRONGER };
 
 static void join_module(struct module *module, const struct module *other, enum authority authority)
 {
+    const char *path = either(module->path, other->path);
     if (authority == OTHER_IS_STRONGER || (authority == OTHER_IS_EQUAL && other->not_counted))
         *module = *other;
+    module->path = path;
 }
 
 static void join_function(struct function *function, const struct function *other,

@@ -7,9 +7,15 @@
 
 enum { JOB_DIGITS = 16, MAX_WRAPPERS = 8 };
 
-static bool is_torchrun_rank(char **environment)
+static bool has_world_size(char **environment)
 {
     return g_environ_getenv(environment, "WORLD_SIZE"); /* RANK alone could mean anything. */
+}
+
+static bool is_torchrun_rank(char **environment)
+{
+    return has_world_size(environment) && (g_environ_getenv(environment, "LOCAL_RANK") ||
+                                           g_environ_getenv(environment, "TORCHELASTIC_RUN_ID"));
 }
 
 /* A batch script and an interactive shell have a rank too, but are no task of a parallel step. */
@@ -46,6 +52,8 @@ static const struct launcher {
       { "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS" },
       { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
       .is_rank = is_slurm_task },
+    /* A container or a batch script often sets these two, for all that runs in it. */
+    { { "RANK" }, { "WORLD_SIZE" }, { "MASTER_PORT" }, .is_rank = has_world_size },
 };
 
 static int32_t first_number(char **environment, const char *const *names)

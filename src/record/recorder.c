@@ -135,6 +135,14 @@ void recorder_open_window(struct recorder *recorder)
     recorder->is_window_open = true;
 }
 
+/* This tells a rank whose window has closed from one that has left only a snapshot. */
+static void mark_running(GArray *processes)
+{
+    for (guint i = 0; i < processes->len; i++)
+        if (!PROFILE_ROW(processes, process, i)->ending)
+            PROFILE_ROW(processes, process, i)->ending = "unfinished";
+}
+
 struct profile *recorder_finish(struct recorder *recorder, struct run run)
 {
     struct recording *recording = recorder->recording;
@@ -145,6 +153,8 @@ struct profile *recorder_finish(struct recorder *recorder, struct run run)
     /* The scribe may be busy, and the counters of a running program move on meanwhile. */
     struct statement statement = statement_take(recording, run);
     g_mutex_unlock(&recording->lock);
+    if (recording->options->membership.job && g_str_equal(run.ending, "unfinished"))
+        mark_running(statement.processes);
     server_free(recorder->server);
     g_thread_join(recorder->scribe);
 

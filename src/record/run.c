@@ -22,6 +22,14 @@ static void deliver(struct series *series, GError **err)
     series->listener->finished(series->profile, is_saved ? place : NULL, series->listener->context);
 }
 
+/* A launcher that has asked all ranks to end kills the rest as soon as one has gone, before their
+ * tares have saved. Open MPI allows a second at most. */
+static void let_other_ranks_save(const struct membership *own, const struct relay *relay)
+{
+    if (own->job && own->rank_count != 1 && relay->stop_signal)
+        g_usleep(G_USEC_PER_SEC);
+}
+
 /* The profile is delivered when the window closes, which may be long before the program ends. */
 static int run_once(struct series *series, GError **err)
 {
@@ -31,6 +39,7 @@ static int run_once(struct series *series, GError **err)
         return status;
     series->profile = execution_record(&execution);
     deliver(series, err);
+    let_other_ranks_save(&series->options->membership, &execution.relay);
     execution_wait(&execution);
     series->was_interrupted = execution.relay.was_interrupted;
     return execution.status;

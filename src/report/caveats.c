@@ -1,6 +1,7 @@
 #include "report/caveats.h"
 
 #include "analysis/overview.h"
+#include "report/absences.h"
 #include "report/text.h"
 #include "report/verdict.h"
 
@@ -67,7 +68,8 @@ static void describe_design(struct advisor *advisor)
 /* One of each topic, since every run may have left its own. */
 static void repeat_notes(struct advisor *advisor, const struct side *side)
 {
-    static const char *const topics[] = { "still-running", "window", "runs", "idle-glob" };
+    static const char *const topics[] = { "still-running", "window", "runs", "idle-glob",
+                                          "unreadable-file" };
     const GArray *notes = side->profile->notes;
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
         guint at = 0;
@@ -93,6 +95,9 @@ static void doubt_side(struct advisor *advisor, const struct side *side)
         say(advisor, "%c's times include about %s of tare's own work%s.", letter, cost,
             advisor->comparison->design.is_paired ? ", which --bare leaves out" : "");
     }
+    g_autoptr(GPtrArray) absences = absences_of(side->profile);
+    for (guint i = 0; i < absences->len; i++)
+        say(advisor, "%c: %s", letter, (char *)absences->pdata[i]);
     repeat_notes(advisor, side);
 }
 
@@ -109,6 +114,9 @@ static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
     }
     if (first.host && later.host && !g_str_equal(first.host, later.host))
         say(advisor, "A ran on %s, and %c on %s.", first.host, letter, later.host);
+    if (first.rank_count > 0 && later.rank_count > 0 && first.rank_count != later.rank_count)
+        say(advisor, "The number of ranks is %d in A and %d in %c, and CPU times are their sums.",
+            first.rank_count, later.rank_count, letter);
     if (g_strcmp0(first.origin, later.origin) != 0)
         say(advisor, "A is from %s and %c from %s, which may see and name things differently.",
             first.origin ? first.origin : "tare", letter, later.origin ? later.origin : "tare");

@@ -199,6 +199,8 @@ static char *describe_spending(const struct table *table)
                         strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
     g_string_append_printf(text, " %s %s", scope->selection.mean ? "in the mean of" : "in",
                            threads);
+    if (scope->selection.rank != PROFILE_NONE)
+        g_string_append_printf(text, " of rank %d", scope->selection.rank);
     if (scope->runs > 1)
         g_string_append_printf(text, ", in the mean of %d runs", scope->runs);
     return g_string_free(text, false);

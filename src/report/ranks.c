@@ -4,8 +4,9 @@
 #include "report/columns.h"
 #include "report/formats.h"
 
-enum { MAX_RANGES = 8, MAX_SECTION_ROWS = 5 };
-static const double NOTABLE_EXCESS = 0.02; /* Of the run's wall time. */
+enum { MAX_SECTION_ROWS = 5 };
+static const double NOTABLE_EXCESS = 0.02;  /* Of the run's wall time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* Of the ranks' wall time. */
 
 #define NOISE_FOOTNOTE "~ Sampling alone could make the ranks differ this much."
 
@@ -89,6 +90,29 @@ void ranks_print_extent(FILE *out, const struct style *style, const char *title,
     text_print_wrapped(out, style, text->str);
 }
 
+static struct extent extent_of_mpi(const GArray *ranks)
+{
+    return ranks_extent(ranks, offsetof(struct rank_row, mpi_s));
+}
+
+static void print_division(FILE *out, const struct style *style, const GArray *ranks)
+{
+    ranks_print_extent(out, style, "  Computing, per rank: ",
+                       ranks_extent(ranks, offsetof(struct rank_row, compute_s)), "s");
+    ranks_print_extent(out, style, "  In MPI, per rank: ", extent_of_mpi(ranks), "s");
+}
+
+/* Time in the queue goes to the next sample, and a call that yields at once gets hardly any. */
+static void print_doubt(FILE *out, const struct style *style, const GArray *ranks)
+{
+    double runnable_s = ranks_extent(ranks, offsetof(struct rank_row, runnable_s)).sum;
+    double wall_s = ranks_extent(ranks, offsetof(struct rank_row, wall_s)).sum;
+    if (extent_of_mpi(ranks).sum > 0 && runnable_s > NOTABLE_RUNNABLE * wall_s)
+        text_print_wrapped(out, style,
+                           "  The ranks were short of cores, so time in MPI is uncertain: too low "
+                           "where a call yields its core.");
+}
+
 void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) ranks = rank_rows(scope);
@@ -101,14 +125,15 @@ void ranks_print_overview(FILE *out, const struct style *style, const struct sco
     text_append(line, "", text_counted(ranks->len, "rank", "ranks"), "");
     text_append(line, " on ", text_counted(g_hash_table_size(hosts), "host", "hosts"), "");
     text_print_wrapped(out, style, line->str);
-    ranks_print_extent(out, style, "  Computing, per rank: ",
-                       ranks_extent(ranks, offsetof(struct rank_row, compute_s)), "s");
-    ranks_print_extent(out, style, "  In MPI, per rank: ",
-                       ranks_extent(ranks, offsetof(struct rank_row, mpi_s)), "s");
+    print_division(out, style, ranks);
+    print_doubt(out, style, ranks);
 }
 
 bool ranks_print_imbalance(FILE *out, const struct style *style, const struct scope *scope)
 {
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    if (ranks_are_cut_unevenly(ranks))
+        return false;
     g_autoptr(Table) table = table_new(scope, view_named("imbalance"),
                                        (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
     double least_s = NOTABLE_EXCESS * overview_of(scope->profile).wall_s;
@@ -123,86 +148,35 @@ bool ranks_print_imbalance(FILE *out, const struct style *style, const struct sc
     return notable > 0;
 }
 
-/* "Rank 3" or "Ranks 1, 4-7", then the verb that suits it, and the rest. */
-static void say_of_ranks(FILE *out, const struct style *style, const GArray *ranges,
-                         const char *const verbs[2], const char *rest)
+static bool print_how_to_record(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (ranges->len == 0)
-        return;
-    const struct rank_range *all = PROFILE_ROW(ranges, rank_range, 0);
-    bool are_several = ranges->len > 1 || all->first < all->last;
-    g_autoptr(GString) text = g_string_new(are_several ? "Ranks" : "Rank");
-    double more = 0;
-    for (guint i = 0; i < ranges->len; i++) {
-        if (i >= MAX_RANGES) {
-            more += 1.0 + all[i].last - all[i].first;
-            continue;
-        }
-        g_string_append_printf(text, "%s %d", i ? "," : "", all[i].first);
-        if (all[i].first < all[i].last)
-            g_string_append_printf(text, "-%d", all[i].last);
-    }
-    if (more > 0)
-        text_append(text, " and ", text_count(more), " more");
-    g_string_append_printf(text, " %s%s", verbs[are_several], rest);
-    text_print_wrapped(out, style, text->str);
-}
-
-static void say_missing(FILE *out, const struct style *style, const struct profile *profile,
-                        const GArray *ranks)
-{
-    struct run run = overview_of(profile);
-    g_autoptr(GArray) missing = ranks_missing(profile);
-    if (ranks->len == 1 && missing->len > 0) {
-        g_autoptr(GString) text = g_string_new(NULL);
-        g_string_printf(text, "This is only rank %d", PROFILE_ROW(ranks, rank_row, 0)->rank);
-        if (run.rank_count > 0)
-            text_append(text, " of ", text_count(run.rank_count), "");
-        text_print_wrapped(out, style, g_string_append_c(text, '.')->str);
-        return;
-    }
-    say_of_ranks(out, style, missing, (const char *[]){ "is", "are" },
-                 run.job ? " missing from all figures: nothing was saved."
-                         : " missing from all figures: tare saw only this host.");
-}
-
-static void say_endings(FILE *out, const struct style *style, const GArray *ranks)
-{
-    static const struct {
-        const char *ending, *verbs[2], *rest;
-    } troubles[] = {
-        { "signal", { "was", "were" }, " killed by a signal." },
-        { "exit", { "has", "have" }, " exited with an error." },
-        { NULL, { "was", "were" }, " not seen to exit, so probably killed." },
-        { "unfinished",
-          { "has", "have" },
-          " only a snapshot: still running, or killed together with tare." },
-    };
-    for (size_t t = 0; t < G_N_ELEMENTS(troubles); t++) {
-        g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct rank_range));
-        for (guint i = 0; i < ranks->len; i++) {
-            const struct rank_row *row = PROFILE_ROW(ranks, rank_row, i);
-            if (row->exit_status != 0 && g_strcmp0(row->ending, troubles[t].ending) == 0)
-                ranks_add_to_ranges(ranges, row->rank, row->rank);
-        }
-        say_of_ranks(out, style, ranges, troubles[t].verbs, troubles[t].rest);
-    }
-}
-
-void ranks_print_troubles(FILE *out, const struct style *style, const struct profile *profile)
-{
-    struct run run = overview_of(profile);
-    if (!run.job && run.rank_count == PROFILE_NONE)
-        return;
-    g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
-    g_autoptr(GArray) ranks = rank_rows(scope);
-    say_missing(out, style, profile, ranks);
-    say_endings(out, style, ranks);
+    if (scope->ranks > 0 || scope->selection.thread || overview_of(scope->profile).origin)
+        return false;
+    text_print_wrapped(out, style,
+                       "'mpirun -n N tare run -o FOLDER PROGRAM' records the ranks of a job.");
+    return true;
 }
 
 void ranks_remark(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (scope->ranks == 0 && !scope->selection.thread && !overview_of(scope->profile).origin)
-        text_print_wrapped(out, style,
-                           "'mpirun -n N tare run -o FOLDER PROGRAM' records the ranks of a job.");
+    if (print_how_to_record(out, style, scope))
+        return;
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    if (ranks->len > 1)
+        print_division(out, style, ranks);
+    print_doubt(out, style, ranks);
+}
+
+void ranks_remark_on_mpi(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (print_how_to_record(out, style, scope))
+        return;
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    print_doubt(out, style, ranks);
+}
+
+void ranks_remark_on_imbalance(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (!print_how_to_record(out, style, scope) && scope->ranks == 1)
+        text_print_wrapped(out, style, "Imbalance takes two ranks or more.");
 }

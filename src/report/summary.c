@@ -15,7 +15,6 @@
 #include "report/waits.h"
 
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 
 enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
@@ -31,12 +30,6 @@ struct summary {
     struct health health;
 };
 
-static char *signal_name(int number)
-{
-    const char *name = sigabbrev_np(number);
-    return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
-}
-
 static void print_ending(const struct summary *summary)
 {
     const struct run *run = &summary->run;
@@ -46,7 +39,7 @@ static void print_ending(const struct summary *summary)
                 "tare: ", text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
                 exited ? " finished" : "");
     if (g_strcmp0(run->ending, "signal") == 0)
-        text_append(line, " was killed by ", signal_name(run->exit_status - 128), "");
+        text_append(line, " was killed by ", text_signal(run->exit_status - 128), "");
     else if (!exited)
         g_string_append(line, " was still running");
     if (!isnan(run->wall_s))

@@ -206,6 +206,12 @@ char *text_bytes(double bytes)
     return three_digits(bytes / 1000, (const char *[]){ "kB", "MB", "GB", "TB", NULL });
 }
 
+char *text_signal(int number)
+{
+    const char *name = sigabbrev_np(number);
+    return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
+}
+
 char *text_percent(double fraction)
 {
     if (fraction < 0.001)

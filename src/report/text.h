@@ -32,6 +32,7 @@ char *text_duration(double seconds);                 /* 2.41 s, 13.0 ns */
 char *text_bytes(double bytes);                      /* 212 MB */
 char *text_in_unit(double amount, const char *unit); /* Accepts NULL for the unit. */
 char *text_percent(double fraction);                 /* 41%, 0.3% */
+char *text_signal(int number);                       /* SIGTERM */
 
 /* How a column writes amounts, so that all its rows have one unit and as many decimals. */
 struct scale {

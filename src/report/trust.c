@@ -4,8 +4,8 @@
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/timeline.h"
+#include "report/absences.h"
 #include "report/marks.h"
-#include "report/ranks.h"
 #include "report/timings.h"
 
 #include <math.h>
@@ -150,7 +150,7 @@ static void say_commands(const struct trust *trust)
 /* Each run or rank may note the same thing, in figures that differ a little. */
 static void say_notes(const struct trust *trust)
 {
-    ranks_print_troubles(trust->out, trust->style, trust->profile);
+    absences_print(trust->out, trust->style, trust->profile);
     say_commands(trust);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     int left_out = 0;

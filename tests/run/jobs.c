@@ -15,6 +15,9 @@ static void test_each_launcher_is_recognised(void)
         "RANK=2 WORLD_SIZE=5 TORCHELASTIC_RUN_ID=x SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_NTASKS=1",
         "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=5 SLURM_PROCID=0 SLURM_STEP_ID=1",
         "PMI_RANK=2 PMI_SIZE=5 RANK=0",
+        "PMI_RANK=2 PMI_SIZE=5 RANK=0 WORLD_SIZE=1",
+        "RANK=2 WORLD_SIZE=5 LOCAL_RANK=0 PMI_RANK=0 PMI_SIZE=1",
+        "RANK=2 WORLD_SIZE=5",
         "PMI_ID=2 PMI_SIZE=5",
         "PMIX_RANK=2 PMIX_NAMESPACE=slurm.pmix.7.0 SLURM_STEP_NUM_TASKS=5",
         "SLURM_PROCID=2 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=5 SLURM_NTASKS=64",
@@ -66,11 +69,59 @@ static void test_troubled_ranks_are_named(void)
     scratch_run(scratch, RANK "rank 0 -q -o job false; rank 2 -q -o job sh -c 'kill -9 $$'; "
                               "rank 3 -q -o job sh -c 'until ls job/rank-3.*.partial.tare; do "
                               "sleep 0.1; done; kill -9 $PPID'; true");
-    assert_prints(scratch, "\"$TARE\" report job | grep '^Rank' | cut -d: -f1",
-                  "Rank 1 is missing from all figures\nRank 2 was killed by a signal.\n"
-                  "Rank 0 has exited with an error.\nRank 3 has only a snapshot\n");
+    static const char *const commands[] = { "report job", "export job --to folded -o f 2>&1",
+                                            "compare job job | sed 's/^B: //'" };
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *line =
+            g_strdup_printf("\"$TARE\" %s | grep '^Rank' | cut -d: -f1", commands[i]);
+        assert_prints(scratch, line,
+                      "Rank 1 is missing from all figures\nRank 2 was killed by SIGKILL.\n"
+                      "Rank 0 has exited with an error.\nRank 3 has only a snapshot\n");
+    }
     assert_prints(scratch, JSON("job", ".health.missing_ranks, [.ranks[] | .ending, .exit_status]"),
                   "[{\"first\":1,\"last\":1}]\n[\"exit\",1,\"signal\",137,\"unfinished\",null]\n");
+    scratch_run(scratch, "\"$TARE\" merge job -o job/all.tare");
+    assert_prints(scratch, JSON("job", "[.processes[] | select(.parent == null).rank]"),
+                  "[0,2,3]\n");
+}
+
+static void test_a_crash_stands_apart_from_what_it_brought_down(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, RANK "for r in 0 1 3; do rank $r -q -o job sh -c 'kill -TERM $$'; done; "
+                              "rank 2 -q -o job sh -c 'ulimit -c 0; kill -SEGV $$'; true");
+    assert_prints(scratch, "\"$TARE\" report job | grep '^Rank'",
+                  "Rank 2 was killed by SIGSEGV.\nRanks 0-1, 3 were killed by SIGTERM.\n");
+    assert_prints(scratch, JSON("job", ".run.exit_status"), "139\n");
+}
+
+/* Only a lower bound, which no load can break. */
+static void test_a_rank_that_is_told_to_end_waits_for_the_others(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    int64_t start_us = g_get_monotonic_time();
+    assert_prints(scratch, RANK "rank 1 -o job sh -c 'kill $PPID; exec sleep 100'; echo $?",
+                  "143\n");
+    g_assert_cmpint(g_get_monotonic_time() - start_us, >=, G_USEC_PER_SEC);
+}
+
+static void test_a_closed_window_is_no_snapshot(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, RANK "for r in 3 2 1 0; do rank $r --for 0.05 -o job sh -c "
+                              "'until ls job/rank-$RANK.*[0-9].tare; do sleep 0.1; done' "
+                              "> /dev/null 2> said; done");
+    assert_prints(scratch, "grep '^Rank' said",
+                  "Ranks 0-3 were still running when recording ended.\n");
+}
+
+static void test_copies_of_a_program_are_one(void)
+{
+    g_autoptr(Scratch) scratch = program_build("split.c", "gcc -O2 -g -Wl,--build-id");
+    scratch_run(scratch, RANK "cp split copy; rank 0 -q -o job ./split & rank 1 -q -o job ./copy; "
+                              "wait");
+    assert_prints(scratch, JSON("job", "[.imbalance[] | select(.name == \"heavy\").self.min > 0]"),
+                  "[true]\n");
 }
 
 static void test_an_earlier_job_is_never_mixed_in(void)
@@ -86,6 +137,8 @@ static void test_an_earlier_job_is_never_mixed_in(void)
     assert_prints(scratch, JSON("job --part 1", "[.processes[].name]"),
                   "[\"true\",\"true\",\"true\",\"true\"]\n");
     assert_prints(scratch, JSON("job/*", "[.processes[] | .run]"), "[0,0,0,0,1,1]\n");
+    assert_prints(scratch, "\"$TARE\" compare job | grep '^A is'",
+                  "A is a profile of true, and B of env.\n");
     assert_prints(scratch, "\"$TARE\" report job --part 3 2>&1; echo $?",
                   "tare: job holds 2 jobs, so there is no --part 3\n2\n");
 }
@@ -114,6 +167,11 @@ static void test_a_job_and_a_single_run_keep_out_of_each_others_way(void)
         "tare: cannot make the folder kept, for a file from each rank: Not a directory\n125\n");
     assert_prints(scratch, RANK "rank 0 --runs 2 true 2>&1 | cut -d';' -f1",
                   "tare: one rank cannot repeat a job\n");
+    scratch_run(scratch, "SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_NTASKS=1 \"$TARE\" run -q --runs 2 "
+                         "-o alone.tare true");
+    assert_prints(scratch, JSON("alone.tare", ".run.timed_runs"), "2\n");
+    assert_prints(scratch, "\"$TARE\" report alone.tare true.tare | grep -o 'different sizes.*'",
+                  "different sizes, such as 4 and 1 ranks.\n");
 }
 
 static void test_every_command_takes_the_folder(void)
@@ -150,6 +208,13 @@ static void test_merging_refuses_what_would_be_false(void)
     assert_prints(scratch,
                   "\"$TARE\" merge a.tare a.folded -o c.tare 2>&1 | grep -c 'cannot be added'",
                   "1\n");
+    assert_prints(
+        scratch,
+        "for m in cpu wall; do \"$TARE\" export job --to pprof --metric $m -o $m; done "
+        "2> /dev/null; \"$TARE\" merge cpu wall -o c.tare 2>&1; test ! -e c.tare",
+        "tare: wall has other metrics than the profile before it, so they have no mean\n");
+    assert_prints(scratch, "\"$TARE\" merge job -o - 2>&1; test ! -e ./-",
+                  "tare: a .tare file cannot go to standard output; name a file with -o\n");
     assert_prints(scratch, JSON("a.tare job", "[.ranks[].rank]"), "[0,1,2,3]\n");
     assert_prints(
         scratch,
@@ -164,6 +229,10 @@ int main(int argc, char **argv)
     g_test_add_func("/jobs/no-rank", test_a_script_or_shell_is_no_rank);
     g_test_add_func("/jobs/one-prints", test_only_the_first_rank_prints);
     g_test_add_func("/jobs/troubled-ranks", test_troubled_ranks_are_named);
+    g_test_add_func("/jobs/crash", test_a_crash_stands_apart_from_what_it_brought_down);
+    g_test_add_func("/jobs/told-to-end", test_a_rank_that_is_told_to_end_waits_for_the_others);
+    g_test_add_func("/jobs/window", test_a_closed_window_is_no_snapshot);
+    g_test_add_func("/jobs/copies", test_copies_of_a_program_are_one);
     g_test_add_func("/jobs/earlier-job", test_an_earlier_job_is_never_mixed_in);
     g_test_add_func("/jobs/damaged-file", test_a_damaged_file_is_left_out_and_named);
     g_test_add_func("/jobs/single-run", test_a_job_and_a_single_run_keep_out_of_each_others_way);

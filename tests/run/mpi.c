@@ -97,7 +97,7 @@ static void test_an_aborted_job_borrows_nothing(const void *data)
         scratch,
         "\"$TARE\" report job --format json | jq '.ranks[] | select(.rank == 1).exit_status'",
         "134\n");
-    assert_prints(scratch, "\"$TARE\" report job | grep -c 'killed by a signal'", "1\n");
+    assert_prints(scratch, "\"$TARE\" report job | grep -c 'Rank 1 was killed by SIGABRT'", "1\n");
 }
 
 int main(int argc, char **argv)

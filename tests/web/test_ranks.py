@@ -43,9 +43,16 @@ class Ranks(PageCase):
         self.assertEqual([row["Function"] for row in self.rows("heat")], ["MPI_Barrier()", "solve"])
         self.assertLess(len(self.cells(2)), RANKS / 2)
         self.assertEqual([cell for cell in self.cells(2) if "grid" not in cell[2]],
-                         [(STRAGGLER, 9, "--color: var(--more-3);")])
+                         [(STRAGGLER, 9,
+                           "--color: color-mix(in srgb, var(--more-3) 100%, transparent);")])
         self.browser.click(f"#heat data[data-rank='{STRAGGLER}']")
         self.assertEqual(self.address()["rank"], str(STRAGGLER))
+
+    def test_absent_ranks_are_named_beside_the_map(self) -> None:
+        shell("for rank in 0 2; do PMI_RANK=$rank PMI_SIZE=3 tare run -q -o gap true; done")
+        self.browser.open(page_of("gap"), "view=ranks")
+        self.assertIn("Rank 1 is missing from all figures: nothing was saved.",
+                      self.texts("main .note"))
 
     def test_one_rank_has_no_map(self) -> None:
         self.browser.open(page_of(tau_job(1)))

@@ -86,6 +86,24 @@ static void test_calls_are_known_by_their_library_too(void)
     g_assert_false(mpi_is_inside(calls, arithmetic));
 }
 
+static void test_its_own_threads_neither_compute_nor_limit(void)
+{
+    g_autoptr(Profile) p = job_of(1);
+    example_cpu(p, 0, "main;solve", 0.5);
+    example_wait(p, 0, "main;MPI_Recv;_poll", WAIT_IO, 4.5);
+    int32_t helper = example_thread(p, 0, "prog");
+    example_cpu(p, helper, "_clone;progress", 1);
+    example_wait(p, helper, "_clone;progress;_poll", WAIT_IO, 4);
+    PROFILE_ROW(p->functions, function, example_function(p, "progress"))->module = profile_add(
+        p->modules, &(struct module){ .path = profile_text(p, "/opt/lib/libpmix.so.2") });
+    g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+    g_autoptr(GArray) ranks = rank_rows(scope), limits = limit_rows(scope);
+    g_assert_cmpfloat(PROFILE_ROW(ranks, rank_row, 0)->compute_s, ==, 0.5);
+    g_assert_cmpfloat(PROFILE_ROW(ranks, rank_row, 0)->mpi_s, ==, 4.5);
+    g_assert_cmpuint(limits->len, ==, 1);
+    g_assert_cmpstr(PROFILE_ROW(limits, limit_row, 0)->kind, ==, LIMIT_MPI);
+}
+
 static void check_against_each_rank(const struct profile *p, const struct imbalance_row *row,
                                     int32_t ranks)
 {
@@ -163,6 +181,7 @@ int main(int argc, char **argv)
     g_test_add_func("/ranks/straggler", test_a_straggler_is_found);
     g_test_add_func("/ranks/communication", test_communication_can_be_the_limit);
     g_test_add_func("/ranks/library", test_calls_are_known_by_their_library_too);
+    g_test_add_func("/ranks/own-threads", test_its_own_threads_neither_compute_nor_limit);
     g_test_add_func("/ranks/extents", test_extents_agree_with_each_ranks_report);
     g_test_add_func("/ranks/false-alarms", test_even_ranks_are_seldom_called_uneven);
     g_test_add_func("/ranks/gaps", test_gaps_are_ranges);

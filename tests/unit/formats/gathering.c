@@ -126,6 +126,55 @@ static void test_namesake_jobs_stay_apart(void)
     }
 }
 
+struct start {
+    int32_t rank;
+    double unix_s;
+};
+
+static guint ranks_of_newest_job(const struct start *starts, size_t count)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < count; i++) {
+        struct profile *p = example_new();
+        example_make_rank(p, "none", starts[i].rank, 3, starts[i].unix_s);
+        save(scratch, paths, p);
+    }
+    g_autoptr(Profile) profile = formats_load(scratch->dir, (struct read_options){ 0 }, NULL);
+    return profile->processes->len;
+}
+
+static void test_namesakes_are_divided_where_it_is_likeliest(void)
+{
+    const struct start slow[] = { { 0, 0 }, { 1, 1 }, { 2, 3 }, { 0, 4 } };
+    const struct start gap_filled[] = { { 0, 0 }, { 1, 1 }, { 2, 30 }, { 0, 31 } };
+    const struct start next_day[] = { { 0, 0 }, { 1, 1 }, { 2, 86400 } };
+    g_assert_cmpuint(ranks_of_newest_job(slow, G_N_ELEMENTS(slow)), ==, 1);
+    g_assert_cmpuint(ranks_of_newest_job(gap_filled, G_N_ELEMENTS(gap_filled)), ==, 2);
+    g_assert_cmpuint(ranks_of_newest_job(next_day, G_N_ELEMENTS(next_day)), ==, 1);
+}
+
+/* A job was merged while rank 1 was running. */
+static void test_a_later_file_replaces_a_snapshot(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < 3; i++) {
+        struct profile *p = example_new();
+        example_make_rank(p, "job", MIN(i, 1), 2, 0);
+        if (i == 1) {
+            PROFILE_ROW(p->runs, run, 0)->ending = profile_text(p, "unfinished");
+            PROFILE_ROW(p->processes, process, 0)->ending = NULL;
+        }
+        if (i == 2)
+            save(scratch, paths, gather(paths));
+        save(scratch, paths, p);
+    }
+    g_autoptr(Profile) all = gather(paths);
+    g_assert_cmpuint(all->processes->len, ==, 2);
+    g_assert_cmpstr(PROFILE_ROW(all->runs, run, 0)->ending, ==, "exit");
+}
+
 static double calls_of(const struct profile *profile, const char *name)
 {
     g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
@@ -168,6 +217,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/gathering/associative", test_any_tree_of_merges_gives_the_same);
     g_test_add_func("/gathering/namesake-jobs", test_namesake_jobs_stay_apart);
+    g_test_add_func("/gathering/division", test_namesakes_are_divided_where_it_is_likeliest);
+    g_test_add_func("/gathering/snapshot", test_a_later_file_replaces_a_snapshot);
     g_test_add_func("/gathering/uncounted-calls", test_uncounted_calls_do_not_pass_for_none);
     return g_test_run();
 }
