@@ -20,6 +20,7 @@ static const char description[] = PROFILES_HELP
     "Each later side is set against the first, A. The exit status is 1 if a gate fails.\n"
     "\nExamples:\n"
     "  tare compare                                        the previous run and the last\n"
+    "  tare compare job                                    the last two jobs in a folder\n"
     "  tare compare old.tare new.tare                      two profiles, best made with --runs\n"
     "  tare compare -c './old in.txt' -c './new in.txt'    run both until the answer is clear\n"
     "  tare compare -c ./old -c ./new --fail-if-slower 5% --format markdown\n"

@@ -168,7 +168,7 @@ static void fill_grid(const struct page *page)
         add_sums(page, rest, table->shown, 1);
     }
     if (table->view->shows_mean && table->passed > 1) {
-        int32_t runs = table->scope->runs;
+        int32_t runs = table->view->spans_runs ? 1 : table->scope->runs;
         add_sums(page, runs > 1 ? "total per run" : "total", 0, runs);
         add_sums(page, "mean", 0, table->passed);
     }

@@ -327,7 +327,7 @@ const struct view views[] = {
     { "ranks", "each rank's time: computing, in MPI, and how it ended", "ranks", "rank", "ranks",
       rank_rows, rank_columns, .metric = METRIC_WALL, .title = "each rank",
       .crowded_sort = "compute", .print_remarks = ranks_remark, .always_in_json = true,
-      .shows_mean = true, .companion = "mpi" },
+      .shows_mean = true, .spans_runs = true, .companion = "mpi" },
     { "imbalance", "each function's self time over ranks: mean, least and most", "imbalance",
       "function", "functions", imbalance_rows, imbalance_columns, .has_site = true,
       .print_remarks = ranks_remark_on_imbalance, .section = "Imbalance", .has_own_section = true,

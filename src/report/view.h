@@ -66,6 +66,7 @@ struct view {
     int companion_rows;    /* How many rows it has as one, unless the user says; 0 for the usual. */
     bool always_in_json;
     bool shows_mean;
+    bool spans_runs; /* With a mean: each row is that of several runs already. */
 };
 
 extern const struct view views[]; /* The first is the default; ends at one without a name. */

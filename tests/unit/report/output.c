@@ -1,4 +1,5 @@
 /* What reports and summaries print for profiles built by hand. */
+#include "profile/merge.h"
 #include "profile/store.h"
 #include "report/report.h"
 #include "report/summary.h"
@@ -458,6 +459,14 @@ static void test_an_early_snapshot_is_no_imbalance(void)
     assert_has(cut, "will look like imbalance");
 }
 
+static void test_ranks_of_several_runs_add_up(void)
+{
+    g_autoptr(Profile) p = uneven_job(), again = uneven_job();
+    profile_append(p, again);
+    g_autofree char *text = report(p, ask("ranks", "text"));
+    assert_has(text, "^ +6\\.0+ s +5\\.0+ s +1\\.0+ s .* total$");
+}
+
 static void test_remarks_on_ranks(void)
 {
     g_autoptr(Profile) p = uneven_job();
@@ -492,6 +501,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/crowded-views-stay-short", test_crowded_views_stay_short);
     g_test_add_func("/report/a-full-disk-is-noticed", test_a_full_disk_is_noticed);
     g_test_add_func("/report/whatever-loads-prints", test_whatever_loads_prints);
+    g_test_add_func("/report/ranks-of-several-runs", test_ranks_of_several_runs_add_up);
     g_test_add_func("/report/remarks-on-ranks", test_remarks_on_ranks);
     g_test_add_func("/summary/early-snapshot", test_an_early_snapshot_is_no_imbalance);
     g_test_add_func("/summary/typical", test_summary);
