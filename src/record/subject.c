@@ -356,6 +356,7 @@ static void note_troubles(const struct subject *subject, struct ledger *ledger)
 
 void subject_settle(struct subject *subject, struct ledger *ledger)
 {
+    scan_slots(subject); /* A thread that has just begun would pass for one without the runtime. */
     FOR_EACH_WATCH (watch, subject)
         settle_watch(subject, watch, ledger);
     inbox_settle(subject->inbox, (int32_t)subject->id, ledger);

@@ -32,6 +32,8 @@ static void check_job(const struct scratch *scratch, const char *profile)
         json_array_size(json_object_get(json_object_get(report, "health"), "missing_ranks")), ==,
         0);
     report_assert_calls(report, "step", 6000);
+    g_autofree char *notes = json_dumps(json_object_get(report, "health"), 0);
+    g_assert_null(g_strrstr(notes, "lost-thread"));
     const json_t *calls = json_object_get(report_row(report, "imbalance", "step"), "calls");
     g_assert_cmpfloat(report_number(calls, "min"), ==, 1000);
     g_assert_cmpfloat(report_number(calls, "max_rank"), ==, 2);
