@@ -1,6 +1,7 @@
 /* detour: how another maker's probe, whose site is only a nop, reaches the runtime.
  *
- * The nop and its neighbours become a jump to a copy of them, which has in the nop's place:
+ * On x86-64 the nop and its neighbours become a jump to a copy of them, which has in the nop's
+ * place:
  *
  *     lea  -128(%rsp), %rsp      the red zone may be in use
  *     push $distance             from the call's return address back to a struct detour
@@ -10,7 +11,7 @@
 
 #include "channel/book.h"
 
-enum { DETOUR_RED_ZONE_BYTES = 128, OPERAND_NO_REGISTER = 0xff, OPERAND_FIRST_VECTOR = 16 };
+enum { DETOUR_RED_ZONE_BYTES = 128, OPERAND_NO_REGISTER = 0xff, OPERAND_FIRST_VECTOR = 32 };
 
 enum operand_kind { OPERAND_UNKNOWN, OPERAND_VALUE, OPERAND_IN_MEMORY };
 

@@ -58,7 +58,7 @@ int command_run(int argc, char **argv, GError **err)
     options->ignores_gpu = no_gpu;
     if ((arcs || options->timed) && (no_counts || !TARE_COUNTING)) {
         fail(err, "--arcs and --time need counting, %s",
-             no_counts ? "so leave out --no-counts" : "and that needs x86-64");
+             no_counts ? "so leave out --no-counts" : "and that needs x86-64 for now");
         return EXIT_TARE_FAILED;
     }
 

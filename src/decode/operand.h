@@ -1,4 +1,4 @@
-/* operand: where an argument of an x86-64 probe is, from the assembler's text in its note. */
+/* operand: where an argument of a probe is, from the assembler's text in its note. */
 #pragma once
 
 #include "binary/probes.h"
@@ -8,3 +8,9 @@
  * address of the binary's own. */
 struct operand operand_parse(struct binary *binary, const struct probe_argument *argument,
                              bool *is_in_module);
+
+enum { OPERAND_NEAR_STACK_BYTES = 512 }; /* So much of the stack is surely there. */
+
+/* For each processor: fills in where it is, and its kind if the text can be read. */
+void operand_locate(struct binary *binary, const char *text, struct operand *operand,
+                    bool *is_in_module);

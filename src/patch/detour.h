@@ -33,3 +33,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detours, detours_free)
 /* What each architecture supplies: it fills in empty detours. */
 void machine_detour(struct detours *detours, struct binary *binary, const struct probe_site *sites,
                     size_t count);
+/* For its use: puts the site's struct detour into the plan. */
+void detour_describe(struct plan *plan, struct binary *binary, const struct probe_site *site);

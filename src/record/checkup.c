@@ -126,7 +126,7 @@ static char *check_patching(GError **err)
             "nothing is counted and only --rate 1000 follows new threads");
     mprotect(page, page_bytes, PROT_READ | PROT_EXEC);
     if (!TARE_COUNTING)
-        return fail(err, "counting needs a build for x86-64; all else works");
+        return fail(err, "counting, --arcs and --time need x86-64 for now; all else works");
     return g_strdup("exact, with no rebuild");
 }
 

@@ -5,6 +5,7 @@
 #include "patch/counting.h"
 #include "patch/hook.h"
 #include "record/counters.h"
+#include "record/protection.h"
 
 #include <errno.h>
 #include <string.h>
@@ -86,7 +87,8 @@ static void find_code_ranges(const struct region *module, struct patch_order *or
         uint64_t start = (module->bias + segment->addr) / page_bytes * page_bytes;
         uint64_t end = round_up(module->bias + segment->addr + segment->size_bytes, page_bytes);
         uint32_t protection = PROT_EXEC | (segment->flags & PF_R ? PROT_READ : 0) |
-                              (segment->flags & PF_W ? PROT_WRITE : 0);
+                              (segment->flags & PF_W ? PROT_WRITE : 0) |
+                              protection_of_code(module->image->binary);
         order->ranges[order->range_count - 1] =
             (struct code_range){ start, end - start, protection };
     }

@@ -1,6 +1,7 @@
 #include "record/places.h"
 
 #include "channel/place.h"
+#include "unwind/abi.h"
 
 enum { MAX_PLACES = 1 << 20 };
 
@@ -22,8 +23,8 @@ static bool returns_into(const struct stack_source *source, uint64_t word,
                          const struct unwind_frame *frame)
 {
     struct unwind_code code;
-    return space_find_code(source->space, source->layout, space_skip_stub(source->space, word) - 1,
-                           &code) &&
+    uint64_t return_addr = space_skip_stub(source->space, abi_strip(word));
+    return space_find_code(source->space, source->layout, return_addr - 1, &code) &&
            code.owner == frame->owner && frame->addr - code.addr <= 1;
 }
 

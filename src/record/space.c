@@ -208,6 +208,21 @@ bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct
     return true;
 }
 
+bool space_find_module(const struct space *space, uint32_t layout, size_t index,
+                       struct unwind_module *module)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    if (index >= count + (space->strays ? space->strays->len : 0))
+        return false;
+    const struct region *region = index < count
+                                      ? &regions[index]
+                                      : &g_array_index(space->strays, struct region, index - count);
+    *module =
+        (struct unwind_module){ region->plan ? NULL : image_rules(region->image), region->bias };
+    return true;
+}
+
 const struct image *space_find_data(const struct space *space, uint64_t *addr)
 {
     size_t count = 0;

@@ -46,6 +46,9 @@ void space_clear(struct space *space);
 void space_forget_strays(struct space *space);
 /* The code's owner is its image. */
 bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code);
+/* Counts through the layout, and then the strays. */
+bool space_find_module(const struct space *space, uint32_t layout, size_t index,
+                       struct unwind_module *module);
 /* The image whose segments hold an address, which then becomes that image's own; or NULL. */
 const struct image *space_find_data(const struct space *space, uint64_t *addr);
 /* Where a timed call really returns to, if addr is in a stub; and otherwise addr. */

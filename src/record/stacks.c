@@ -25,9 +25,15 @@ static bool find_code(void *context, uint64_t addr, struct unwind_code *code)
     return code->owner;
 }
 
+static bool find_module(void *context, size_t index, struct unwind_module *module)
+{
+    const struct stack_source *source = context;
+    return space_find_module(source->space, source->layout, index, module);
+}
+
 bool stacks_unwind(const struct stack_source *source, GArray *frames)
 {
-    const struct unwind_target target = { (void *)source, read_word, find_code };
+    const struct unwind_target target = { (void *)source, read_word, find_code, find_module };
     /* A thread in a stub is about to call, or has just returned. */
     struct unwind_registers registers = source->registers;
     uint64_t *pc = &registers.value[REGISTER_PC], real_pc = space_skip_stub(source->space, *pc);

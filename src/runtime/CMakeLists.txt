@@ -1,11 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS
      *.c ${TARE_ARCH}/*.c ${TARE_ARCH}/*.S ../channel/*.c ../channel/${TARE_ARCH}/*.c)
 add_library(tare-runtime MODULE ${sources})
-target_include_directories(tare-runtime PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(tare-runtime PRIVATE .. ${TARE_ARCH} ${PROJECT_SOURCE_DIR}/include)
 # Always optimised, since only tail calls keep its frames out of the program's backtraces.
 target_compile_options(tare-runtime PRIVATE
     -O2 -ffreestanding -fvisibility=hidden -fno-stack-protector -U_FORTIFY_SOURCE
     -fasynchronous-unwind-tables $<$<STREQUAL:${TARE_ARCH},x86_64>:-mno-red-zone> -ftls-model=initial-exec)
+# The helpers for atomics have a constructor, which would call libc before it is ready.
+target_compile_options(tare-runtime PRIVATE $<$<STREQUAL:${TARE_ARCH},aarch64>:-mno-outline-atomics>)
 # Timed calls pass through it with their arguments in vector registers.
 list(FILTER sources EXCLUDE REGEX "/numbers.c$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)

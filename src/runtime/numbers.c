@@ -1,49 +1,11 @@
 #include "runtime/numbers.h"
 
+#include "floats.h"
 #include "runtime/events.h"
 #include "runtime/scribe.h"
 #include "runtime/ticks.h"
 
 #include <stdarg.h>
-
-/* The program may trap on inexact results, round its own way, or read the flags later. */
-#ifdef __x86_64__
-typedef uint32_t environment;
-
-static inline environment use_defaults(void)
-{
-    enum { FLAGS = 0x3f, DEFAULTS = 0x1f80 };
-    environment found = __builtin_ia32_stmxcsr();
-    if ((found & ~FLAGS) != DEFAULTS)
-        __builtin_ia32_ldmxcsr(DEFAULTS);
-    return found;
-}
-
-static inline void restore(environment found)
-{
-    __builtin_ia32_ldmxcsr(found);
-}
-#else
-typedef struct {
-    uint64_t control, status;
-} environment;
-
-static inline environment use_defaults(void)
-{
-    environment found;
-    __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(found.control), "=r"(found.status));
-    if (found.control)
-        __asm__ volatile("msr fpcr, xzr");
-    return found;
-}
-
-static inline void restore(environment found)
-{
-    if (found.control)
-        __asm__ volatile("msr fpcr, %0" : : "r"(found.control));
-    __asm__ volatile("msr fpsr, %0" : : "r"(found.status));
-}
-#endif
 
 union word {
     uint64_t bits;
@@ -71,7 +33,7 @@ static inline void observe(struct moments *moments, double number)
 
 static inline void observe_all(struct moments *moments, const struct arguments *arguments)
 {
-    environment found = use_defaults();
+    float_state found = floats_reset();
     atomic_signal_fence(memory_order_seq_cst);
     for (uint64_t i = 0, types = arguments->types; types && i < MAX_PROBE_ARGUMENTS;
          i++, types >>= 4) {
@@ -82,7 +44,7 @@ static inline void observe_all(struct moments *moments, const struct arguments *
             observe(&moments[i], number);
     }
     atomic_signal_fence(memory_order_seq_cst);
-    restore(found);
+    floats_restore(found);
 }
 
 static void add_event(enum label_kind kind, uint32_t label, uint64_t bits)
@@ -114,13 +76,13 @@ add(enum label_kind kind, const struct naming *naming, const struct arguments *a
 
 uint64_t numbers_widen_float(uint32_t bits)
 {
-    environment found = use_defaults();
+    float_state found = floats_reset();
     volatile union {
         uint32_t bits;
         float real;
     } narrow = { bits };
     volatile union word wide = { .real = narrow.real };
-    restore(found);
+    floats_restore(found);
     return wide.bits;
 }
 

@@ -15,6 +15,7 @@
 struct runtime {
     struct preload preload;
     struct settings settings;
+    uint64_t hardware; /* AT_HWCAP */
     int32_t pid;
     struct recording_page *recording;
     struct process_page *process; /* NULL while this process is not being recorded. */

@@ -68,10 +68,10 @@ static bool map_book(uint32_t *number)
 {
     for (*number = book_count; *number < scribe_settings.book_limit; ++*number) {
         char *page = *number ? books[*number - 1] + scribe_settings.book_bytes : file_start;
-        long book = raw(SYS_mremap, page, 0, mapping_bytes(), MREMAP_MAYMOVE);
-        if (raw_failed(book))
+        char *book = slots_map_from(page, mapping_bytes());
+        if (!book)
             return false;
-        if (atomic_compare_exchange_strong(&books[*number], &(char *){ NULL }, (char *)book)) {
+        if (atomic_compare_exchange_strong(&books[*number], &(char *){ NULL }, book)) {
             book_count++;
             return true;
         }

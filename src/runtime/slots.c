@@ -3,6 +3,7 @@
 #include "channel/wire.h"
 #include "runtime/runtime.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 static char *mappings[MAX_SLOTS];
@@ -29,6 +30,27 @@ void *slots_map_next_descriptor(int socket, size_t size_bytes)
         return NULL;
     raw(SYS_madvise, pages, size_bytes, MADV_DONTDUMP);
     return (void *)pages;
+}
+
+/* The same in two steps, for qemu-user, which refuses an old size of 0. */
+static long duplicate_and_grow(void *page, size_t size_bytes)
+{
+    long copy = raw(SYS_mremap, page, MEMORY_PAGE_BYTES, MEMORY_PAGE_BYTES,
+                    MREMAP_MAYMOVE | MREMAP_DONTUNMAP);
+    if (raw_failed(copy))
+        return copy;
+    long pages = raw(SYS_mremap, copy, MEMORY_PAGE_BYTES, size_bytes, MREMAP_MAYMOVE);
+    if (raw_failed(pages))
+        raw(SYS_munmap, copy, MEMORY_PAGE_BYTES);
+    return pages;
+}
+
+void *slots_map_from(void *page, size_t size_bytes)
+{
+    long pages = raw(SYS_mremap, page, 0, size_bytes, MREMAP_MAYMOVE);
+    if (pages == -ENOMEM)
+        pages = duplicate_and_grow(page, size_bytes);
+    return raw_failed(pages) ? NULL : (void *)pages;
 }
 
 bool slots_attach(int socket)
@@ -60,10 +82,10 @@ static bool map_another(void)
         return false;
     char *end = mapped_count ? mappings[mapped_count - 1] + mapping_bytes()
                              : (char *)runtime.process + process_bytes;
-    long pages = raw(SYS_mremap, end - MEMORY_PAGE_BYTES, 0, mapping_bytes(), MREMAP_MAYMOVE);
-    if (raw_failed(pages))
+    char *pages = slots_map_from(end - MEMORY_PAGE_BYTES, mapping_bytes());
+    if (!pages)
         return false;
-    mappings[mapped_count++] = (char *)pages;
+    mappings[mapped_count++] = pages;
     runtime.process->slots_used = mapped_count;
     return true;
 }

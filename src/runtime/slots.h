@@ -11,6 +11,8 @@ struct slot {
 };
 
 void *slots_map_next_descriptor(int socket, size_t size_bytes); /* NULL on failure. */
+/* Maps more of a file, from a page of it that is mapped already. NULL on failure. */
+void *slots_map_from(void *page, size_t size_bytes);
 /* Maps the memory whose descriptors come next, and sets runtime.recording and runtime.process. */
 bool slots_attach(int socket);
 /* For a forked child, which must leave its parent's memory alone. Only the parent's process_page

@@ -101,6 +101,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
         return;
     /* Where the loader itself was the command, the kernel does not know the program. */
     modules_init(auxiliary_value(env, AT_BASE) ? "/proc/self/exe" : argv[0]);
+    runtime.hardware = auxiliary_value(env, AT_HWCAP);
     threads_set_main_stack((uint64_t)argv);
 
     struct hello hello = { .kind = HELLO_START,

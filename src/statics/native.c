@@ -217,7 +217,8 @@ void native_audit(const struct linkage *linkage, struct audit *audit)
         writers_find(code, targets, audit);
         writers_find_in_libc(code, audit);
     } else {
-        audit_note(audit, "tare cannot decode this processor's code, so writers are unknown.");
+        audit_note(audit,
+                   "Finding who writes a variable needs x86-64 for now, so writers are unknown.");
         for (guint i = 0; i < targets->len; i++)
             g_array_index(targets, struct target, i).entry->has_unknown_writers = true;
     }

@@ -13,7 +13,6 @@ struct abi {
     int call_bytes;        /* What a call itself pushes. */
     /* Whether the caller's stack begins right above the saved frame pointer and return address. */
     bool is_frame_record_on_top;
-    uint64_t address_mask; /* Strips a return address of its signature. */
     /* The code to which signal handlers return. */
     const char *sigreturn_code;
     size_t sigreturn_bytes;
@@ -21,5 +20,7 @@ struct abi {
 
 extern const struct abi abi;
 
+/* A return address without the signature that pointer authentication may have given it. */
+uint64_t abi_strip(uint64_t return_addr);
 /* Where the kernel has put a register, from the stack pointer that the sigreturn code sees. */
 int abi_signal_slot(int reg);

@@ -47,6 +47,11 @@ static inline bool cursor_leave(struct cursor *cursor)
     return cursor->switches_left-- > 0;
 }
 
+static inline bool cursor_step(struct cursor *cursor)
+{
+    return cursor_leave(cursor) && cursor_locate(cursor);
+}
+
 /* Whether the rule can be applied only once search_frame has found the frame. */
 static inline bool cursor_is_lost(const struct cursor *cursor)
 {

@@ -22,6 +22,7 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
             return;
         outline->sets_fp = reading->is_in_prologue = true;
         outline->is_unbounded = false;
+        outline->upper_bytes = outline->fixed_bytes + outline->extra_bytes - bytes;
         outline->extra_bytes = 0;
         outline->fixed_bytes = bytes;
         outline->body_addr = next_addr;
@@ -47,6 +48,7 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
     case PROLOGUE_CALL:
     case PROLOGUE_JUMP:
     case PROLOGUE_RETURN:
+        outline->calls |= instruction->effect == PROLOGUE_CALL;
         reading->is_in_prologue = false;
         return;
     default:

@@ -9,9 +9,10 @@ struct outline {
     bool sets_fp;
     uint64_t body_addr;   /* Where the prologue has ended. */
     uint64_t fixed_bytes; /* What it has taken by then: below the frame pointer, if it sets one. */
+    uint64_t upper_bytes; /* What lies above the frame pointer, without what the call pushed. */
     uint64_t extra_bytes; /* The most that the body adds, for arguments. */
     bool is_unbounded;    /* It adds more than its code tells, as with alloca. */
-    bool jumps_indirectly;
+    bool calls, jumps_indirectly;
     GArray *exits;         /* The addresses outside it to which it jumps. */
     uint64_t code_pointer; /* The first address of other code that it computes, or 0. */
 };

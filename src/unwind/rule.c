@@ -27,7 +27,7 @@ static struct rule *with_saved(struct rule *rule, struct saved_register saved)
     return rule;
 }
 
-static struct rule *with_slot(struct rule *rule, int reg, int32_t offset)
+struct rule *rule_with_slot(struct rule *rule, int reg, int32_t offset)
 {
     return with_saved(rule, (struct saved_register){ .reg = reg, .offset = offset });
 }
@@ -47,23 +47,26 @@ struct rule *rule_new_entry(enum rule_kind kind, bool is_fp_pushed)
     int size_bytes = abi.call_bytes + (is_fp_pushed ? WORD_BYTES : 0);
     struct rule *rule = rule_new(kind, REGISTER_SP, size_bytes);
     if (is_fp_pushed)
-        rule = with_slot(rule, REGISTER_FP, -size_bytes);
-    return abi.call_bytes ? with_slot(rule, abi.return_column, -abi.call_bytes) : rule;
+        rule = rule_with_slot(rule, REGISTER_FP, -size_bytes);
+    return abi.call_bytes ? rule_with_slot(rule, abi.return_column, -abi.call_bytes) : rule;
 }
 
 struct rule *rule_new_sigreturn(void)
 {
     struct rule *rule = rule_new(RULE_SIGNAL, REGISTER_SP, 0);
     for (int reg = 0; reg < REGISTER_COUNT; reg++)
-        rule = with_slot(rule, reg, abi_signal_slot(reg));
+        rule = rule_with_slot(rule, reg, abi_signal_slot(reg));
     return rule;
 }
 
-struct rule *rule_new_frame_pointer(void)
+struct rule *rule_new_frame_pointer(uint64_t upper_bytes)
 {
-    struct rule *rule = rule_new(RULE_FRAME_POINTER, REGISTER_FP, 2 * WORD_BYTES);
+    int32_t size_bytes = upper_bytes ? (int32_t)upper_bytes : 2 * WORD_BYTES;
+    struct rule *rule = rule_new(RULE_FRAME_POINTER, REGISTER_FP, size_bytes);
+    rule->loses_sp = !upper_bytes && !abi.is_frame_record_on_top;
     rule->kept = 0;
-    return with_slot(with_slot(rule, REGISTER_FP, -2 * WORD_BYTES), abi.return_column, -WORD_BYTES);
+    return rule_with_slot(rule_with_slot(rule, REGISTER_FP, -size_bytes), abi.return_column,
+                          WORD_BYTES - size_bytes);
 }
 
 static bool is_small(Dwarf_Word offset)
@@ -86,11 +89,11 @@ static struct rule *with_register(struct rule *rule, Dwarf_Frame *frame, int reg
     if (count == 0)
         return rule;
     if (count == 1 && ops[0].atom == DW_OP_call_frame_cfa)
-        return with_slot(rule, reg, 0);
+        return rule_with_slot(rule, reg, 0);
     uint8_t last = ops[count - 1].atom;
     if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa) {
         if (last == DW_OP_plus_uconst && is_small(ops[1].number))
-            return with_slot(rule, reg, (int32_t)ops[1].number);
+            return rule_with_slot(rule, reg, (int32_t)ops[1].number);
         if (last == DW_OP_stack_value && reg == REGISTER_SP)
             return rule;
     }
@@ -98,6 +101,21 @@ static struct rule *with_register(struct rule *rule, Dwarf_Frame *frame, int reg
                                                      .reg = reg,
                                                      .is_value = last == DW_OP_stack_value ||
                                                                  last == DW_OP_regx });
+}
+
+/* A return address belongs to its callee's frame, but the tables of glibc's lazy binding for
+ * AArch64 end that frame below it. */
+static void take_in_return_slot(struct rule *rule)
+{
+    if (rule->kind != RULE_FRAME || rule->cfa_register != REGISTER_SP || rule->has_expressions)
+        return;
+    int32_t missed_bytes = 0;
+    for (int i = 0; i < rule->count; i++)
+        if (rule->saved[i].reg == abi.return_column && rule->saved[i].offset == WORD_BYTES)
+            missed_bytes = 2 * WORD_BYTES;
+    rule->cfa_offset += missed_bytes;
+    for (int i = 0; i < rule->count; i++)
+        rule->saved[i].offset -= missed_bytes;
 }
 
 struct rule *rule_from_table(Dwarf_CFI *table, uint64_t addr)
@@ -122,6 +140,7 @@ struct rule *rule_from_table(Dwarf_CFI *table, uint64_t addr)
     rule->needs_fp = rule->cfa_register == REGISTER_FP || ops->atom == DW_OP_breg0 + REGISTER_FP;
     for (int reg = 0; reg < REGISTER_COUNT; reg++)
         rule = with_register(rule, frame, reg);
+    take_in_return_slot(rule);
     return rule;
 }
 
@@ -143,7 +162,8 @@ static bool find_cfa(const struct rule *rule, const struct state *state, uint64_
     if (rule->cfa_expression)
         return expression_evaluate(rule->cfa_expression, state, 0, cfa);
     if (!state_get(state, rule->cfa_register, cfa))
-        return rule->cfa_register == REGISTER_SP && find_cfa_without_sp(rule, state, cfa);
+        return rule->cfa_register == REGISTER_SP && rule->kind == RULE_FRAME &&
+               find_cfa_without_sp(rule, state, cfa);
     *cfa += rule->cfa_offset;
     return true;
 }
@@ -213,9 +233,9 @@ bool rule_apply(const struct rule *rule, struct state *state)
     state->is_exact = rule->kind == RULE_SIGNAL;
     if (!state->is_exact)
         state->known &= ~register_bit(abi.return_column); /* The call has overwritten it. */
-    state_set(state, REGISTER_PC, pc & abi.address_mask);
+    state_set(state, REGISTER_PC, abi_strip(pc));
     state_set(state, REGISTER_SP, sp);
-    if (rule->kind == RULE_FRAME_POINTER && !abi.is_frame_record_on_top)
+    if (rule->loses_sp)
         state->known &= ~register_bit(REGISTER_SP);
     return true;
 }

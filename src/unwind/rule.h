@@ -25,6 +25,7 @@ struct rule {
     uint8_t cfa_register;
     uint8_t kind;
     bool needs_fp;
+    bool loses_sp;        /* The CFA is only a lower bound. */
     bool has_expressions; /* Among saved. */
     bool follows_call;    /* For a return address: a call could have pushed it. */
     bool is_planted;      /* Or else: the kernel or libc did, and it is the start of their code. */
@@ -44,7 +45,11 @@ struct rule *rule_from_table(Dwarf_CFI *table, uint64_t addr);
 /* For code that has pushed nothing but, if is_fp_pushed, its caller's frame pointer. */
 struct rule *rule_new_entry(enum rule_kind kind, bool is_fp_pushed);
 struct rule *rule_new_sigreturn(void);
-struct rule *rule_new_frame_pointer(void);
+/* The frame pointer leads to its saved copy and the return address. upper_bytes is how far above
+ * it the frame ends, or 0 to go by the ABI. */
+struct rule *rule_new_frame_pointer(uint64_t upper_bytes);
+/* Adds that a register is stored at an offset from the CFA. The rule may move. */
+struct rule *rule_with_slot(struct rule *rule, int reg, int32_t offset);
 void rule_free(struct rule *rule); /* Accepts NULL. */
 
 /* Turns state into the caller's. After a failure it is of no use. */

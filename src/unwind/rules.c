@@ -2,6 +2,7 @@
 
 #include "binary/debug_data.h"
 #include "unwind/abi.h"
+#include "unwind/edge.h"
 
 #include <gelf.h>
 
@@ -17,6 +18,7 @@ struct unwind_rules {
     Dwarf_CFI *eh_frame;
     GHashTable *by_key;
     GHashTable *outlines;
+    GHashTable *callers;
     bool knows_context_start;
     uint64_t context_start;
     struct recent recent[1 << RECENT_BITS]; /* In front of by_key, which takes a division. */
@@ -29,6 +31,7 @@ struct unwind_rules *unwind_rules_new(struct binary *binary)
     rules->eh_frame = dwarf_getcfi_elf(binary_elf(binary));
     rules->by_key = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rule_free);
     rules->outlines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)outline_free);
+    rules->callers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return rules;
 }
 
@@ -36,6 +39,7 @@ void unwind_rules_free(struct unwind_rules *rules)
 {
     if (!rules)
         return;
+    g_hash_table_unref(rules->callers);
     g_hash_table_unref(rules->outlines);
     g_hash_table_unref(rules->by_key);
     dwarf_cfi_end(rules->eh_frame);
@@ -45,6 +49,11 @@ void unwind_rules_free(struct unwind_rules *rules)
 struct binary *rules_binary(const struct unwind_rules *rules)
 {
     return rules->binary;
+}
+
+GHashTable *rules_callers(struct unwind_rules *rules)
+{
+    return rules->callers;
 }
 
 const struct symbol *rules_function_at(struct unwind_rules *rules, uint64_t addr)
@@ -63,18 +72,40 @@ const struct outline *rules_outline(struct unwind_rules *rules, const struct sym
     return outline;
 }
 
+static const struct symbol *function_named(struct unwind_rules *rules, const char *name)
+{
+    size_t count = 0;
+    const struct symbol *symbols = symtab_all(symtab_of(rules->binary), &count);
+    for (size_t i = 0; i < count; i++)
+        if (g_strcmp0(symbols[i].name, name) == 0)
+            return &symbols[i];
+    return NULL;
+}
+
+/* The address of the next function, if it jumps to this one; or 0. */
+static uint64_t sequel_of(struct unwind_rules *rules, const struct symbol *function)
+{
+    size_t count = 0;
+    const struct symbol *symbols = symtab_all(symtab_of(rules->binary), &count);
+    if (function + 1 == symbols + count)
+        return 0;
+    const GArray *exits = rules_outline(rules, function + 1)->exits;
+    return exits->len && g_array_index(exits, uint64_t, 0) == function->addr ? function[1].addr : 0;
+}
+
 /* The return address that makecontext plants under a coroutine. A stripped libc has no name for
- * it, but it is the only code whose address makecontext takes. */
+ * it, but it is the only code whose address makecontext takes. On AArch64, where that address is
+ * loaded from data, it lies right after setcontext. */
 static uint64_t context_start(struct unwind_rules *rules)
 {
     if (rules->knows_context_start)
         return rules->context_start;
     rules->knows_context_start = true;
-    size_t count = 0;
-    const struct symbol *symbols = symtab_all(symtab_of(rules->binary), &count);
-    for (size_t i = 0; i < count; i++)
-        if (g_strcmp0(symbols[i].name, "makecontext") == 0)
-            rules->context_start = rules_outline(rules, &symbols[i])->code_pointer;
+    const struct symbol *maker = function_named(rules, "makecontext");
+    const struct symbol *setter = function_named(rules, "setcontext");
+    rules->context_start = maker ? rules_outline(rules, maker)->code_pointer : 0;
+    if (!rules->context_start && setter)
+        rules->context_start = sequel_of(rules, setter);
     return rules->context_start;
 }
 
@@ -127,13 +158,19 @@ static struct rule *read_code(struct unwind_rules *rules, uint64_t addr, bool is
         return rule_new_entry(RULE_ROOT, false);
     const struct symbol *function = rules_function_at(rules, addr);
     if (!function)
-        return rule_new_frame_pointer();
+        return rule_new_frame_pointer(0);
     struct rule *rule = is_exact ? read_edge(rules, function, addr) : NULL;
     if (rule)
         return rule;
     const struct outline *outline = rules_outline(rules, function);
     if (outline->sets_fp)
-        return rule_new_frame_pointer();
+        return rule_new_frame_pointer(abi.is_frame_record_on_top ? 0 : outline->upper_bytes);
+    /* The return address of such a leaf is still in its register, as in the AArch64 vDSO. */
+    if (abi.call_bytes == 0 && !outline->calls && !outline->extra_bytes && !outline->is_unbounded) {
+        rule = rule_new_entry(RULE_FRAME, false);
+        rule->cfa_offset = (int32_t)outline->fixed_bytes;
+        return rule;
+    }
     rule = rule_new_entry(RULE_SEARCH, false);
     rule->kept = abi.callee_saved & ~outline->saved;
     return rule;
@@ -157,6 +194,11 @@ static struct rule *read_rule(struct unwind_rules *rules, uint64_t addr, bool is
         return rule;
     }
     rule = read_tables(rules, addr);
+    struct rule *better = is_exact ? edge_rule(rules, addr, rule) : NULL;
+    if (better) {
+        rule_free(rule);
+        return better;
+    }
     if (!rule)
         rule = read_code(rules, addr, is_exact);
     rule->follows_call = follows_call;
@@ -167,7 +209,7 @@ static const struct rule *generated_code_rule(void)
 {
     static struct rule *rule;
     if (g_once_init_enter(&rule)) {
-        struct rule *made = rule_new_frame_pointer();
+        struct rule *made = rule_new_frame_pointer(0);
         made->follows_call = true; /* We cannot look. */
         g_once_init_leave(&rule, made);
     }

@@ -100,15 +100,10 @@ static bool is_former_self(const struct cursor *outer, const struct cursor *lost
            measure(outer, &bytes) && bytes <= extent.usual_bytes;
 }
 
-static bool step(struct cursor *cursor)
-{
-    return cursor_leave(cursor) && cursor_locate(cursor);
-}
-
 static enum fit step_with_care(struct cursor *cursor)
 {
     struct cursor callee = *cursor;
-    return step(cursor) && has_fitting_size(cursor) ? fit_of_call(cursor, &callee) : FIT_NO;
+    return cursor_step(cursor) && has_fitting_size(cursor) ? fit_of_call(cursor, &callee) : FIT_NO;
 }
 
 static enum fit judge(const struct cursor *placed, struct trial *trial, struct effort *effort)
@@ -126,7 +121,7 @@ static enum fit judge(const struct cursor *placed, struct trial *trial, struct e
                 return best; /* That search has been to the root. */
         }
         if (depth >= CHECKED_FRAMES) {
-            best = step(&cursor) ? FIT_YES : FIT_NO;
+            best = cursor_step(&cursor) ? FIT_YES : FIT_NO;
             continue;
         }
         if (is_former_self(&cursor, placed))
@@ -191,6 +186,13 @@ static bool search(struct cursor *cursor, struct effort *effort)
     bool found = ++effort->nesting <= MAX_NESTING && scan(cursor, sp, extent, effort);
     effort->nesting--;
     return found;
+}
+
+bool search_confirms(const struct cursor *cursor)
+{
+    struct cursor guess = *cursor;
+    guess.has_guessed = true;
+    return judge(&guess, &(struct trial){ 0 }, &(struct effort){ .left = MAX_EFFORT }) != FIT_NO;
 }
 
 bool search_frame(struct cursor *cursor)

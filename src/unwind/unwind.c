@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/link.h"
 #include "unwind/search.h"
 
 enum { MAX_STACK_SWITCHES = 16, FIRST_ROOM = 64 };
@@ -39,8 +40,11 @@ bool unwind_stack(const struct unwind_target *target, const struct unwind_regist
         .switches_left = MAX_STACK_SWITCHES,
     };
     memcpy(cursor.state.value, registers->value, sizeof registers->value);
+    uint64_t vague_caller_addr = link_recover(&cursor);
     size_t count = 0;
     bool is_whole = registers->known & register_bit(REGISTER_PC) && walk(&cursor, frames, &count);
     g_array_set_size(frames, count);
+    if (vague_caller_addr && count > 1) /* So that it is not blamed on a line that may be wrong. */
+        g_array_index(frames, struct unwind_frame, 1).addr = vague_caller_addr;
     return is_whole;
 }

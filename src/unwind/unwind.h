@@ -22,12 +22,19 @@ struct unwind_code {
     int sp_adjust_bytes;        /* See patch_origin. */
 };
 
+struct unwind_module {
+    struct unwind_rules *rules; /* NULL for one to pass over. */
+    uint64_t bias;
+};
+
 /* The process, whose memory is untrusted. */
 struct unwind_target {
     void *context;
     bool (*read_word)(void *context, uint64_t addr, uint64_t *word);
     bool (*find_code)(void *context, uint64_t addr,
                       struct unwind_code *code); /* False: not code. */
+    bool (*find_module)(void *context, size_t index,
+                        struct unwind_module *module); /* False: past the last. */
 };
 
 struct unwind_frame {

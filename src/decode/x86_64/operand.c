@@ -1,11 +1,10 @@
 #include "decode/operand.h"
 
 #include "binary/symbol_table.h"
-#include "channel/abi.h"
 
 #include <string.h>
 
-enum { RSP = 4, RIP = 0xfe };
+enum { REGISTERS = 16, RSP = 4, RIP = 0xfe };
 
 static bool is_numbered(const char *name, int number)
 {
@@ -24,7 +23,7 @@ static bool register_named(const char *name, uint8_t *number, uint8_t *shift_bit
         { "rsp", "esp", "sp", "spl" },      { "rbp", "ebp", "bp", "bpl" },
         { "rsi", "esi", "si", "sil" },      { "rdi", "edi", "di", "dil" },
     };
-    for (unsigned i = 0; i < OPERAND_FIRST_VECTOR; i++) {
+    for (unsigned i = 0; i < REGISTERS; i++) {
         g_autofree char *vector = g_strdup_printf("xmm%u", i);
         bool is_vector = g_str_equal(name, vector);
         if (is_vector ||
@@ -129,29 +128,11 @@ static enum operand_kind parse(struct binary *binary, const char *text, struct o
     return is_constant ? OPERAND_VALUE : OPERAND_IN_MEMORY;
 }
 
-struct operand operand_parse(struct binary *binary, const struct probe_argument *argument,
-                             bool *is_in_module)
+void operand_locate(struct binary *binary, const char *text, struct operand *operand,
+                    bool *is_in_module)
 {
-    enum { NEAR_STACK_BYTES = 512 };
-    static const uint8_t types[] = { [ARGUMENT_UNSIGNED] = TARE_UNSIGNED_,
-                                     [ARGUMENT_SIGNED] = TARE_SIGNED_,
-                                     [ARGUMENT_REAL] = TARE_DOUBLE_ };
-    int size = argument->size_bytes;
-    struct operand operand = { .base = OPERAND_NO_REGISTER,
-                               .index = OPERAND_NO_REGISTER,
-                               .scale = 1,
-                               .size_bytes = (uint8_t)size,
-                               .type = types[argument->class] };
-    *is_in_module = false;
-    bool has_size =
-        size == 8 || size == 4 || ((size == 2 || size == 1) && argument->class != ARGUMENT_REAL);
-    operand.kind =
-        has_size ? parse(binary, argument->operand, &operand, is_in_module) : OPERAND_UNKNOWN;
-    if (operand.kind == OPERAND_UNKNOWN) {
-        *is_in_module = false;
-        operand.base = operand.index = OPERAND_NO_REGISTER;
-    }
-    operand.is_safe = operand.base == RSP && operand.index == OPERAND_NO_REGISTER &&
-                      !*is_in_module && operand.offset + DETOUR_RED_ZONE_BYTES < NEAR_STACK_BYTES;
-    return operand;
+    operand->kind = parse(binary, text, operand, is_in_module);
+    operand->is_safe = operand->base == RSP && operand->index == OPERAND_NO_REGISTER &&
+                       !*is_in_module &&
+                       operand->offset + DETOUR_RED_ZONE_BYTES < OPERAND_NEAR_STACK_BYTES;
 }

@@ -3,8 +3,8 @@
  */
 #include "patch/detour.h"
 
+#include "channel/detour.h"
 #include "decode/flow.h"
-#include "decode/operand.h"
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/prelude.h"
 
@@ -29,25 +29,6 @@ static struct detour_plan begin_plan(void)
     struct detour_plan plan = { draft_new(), 0, g_array_new(false, false, sizeof(uint32_t)) };
     prelude_put_slots(plan.plan);
     return plan;
-}
-
-static uint32_t put_description(struct plan *plan, struct binary *binary,
-                                const struct probe_site *site)
-{
-    g_autoptr(GArray) arguments = probes_split_arguments(site->arguments);
-    struct detour detour = { .argument_count = MIN(arguments->len, MAX_PROBE_ARGUMENTS) };
-    g_snprintf(detour.name, sizeof detour.name, "%s:%s", site->provider, site->name);
-    uint32_t start = draft_offset(plan);
-    for (size_t i = 0; i < detour.argument_count; i++) {
-        bool is_in_module = false;
-        detour.arguments[i] = operand_parse(
-            binary, &g_array_index(arguments, struct probe_argument, i), &is_in_module);
-        if (is_in_module)
-            draft_fixup(plan, FIXUP_MODULE_ADDR,
-                        start + offsetof(struct detour, arguments) + i * sizeof(struct operand));
-    }
-    draft_put(plan, &detour, sizeof detour);
-    return start;
 }
 
 static void emit_hit(struct plan *plan, uint64_t addr, uint32_t description)
@@ -76,7 +57,7 @@ static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const
     draft_align(plan, WORD_BYTES, OP_TRAP);
     uint32_t description = draft_offset(plan);
     for (size_t i = planner->next; i < planner->count && planner->sites[i].addr <= last->addr; i++)
-        put_description(plan, planner->binary, &planner->sites[i]);
+        detour_describe(plan, planner->binary, &planner->sites[i]);
 
     uint32_t start = draft_offset(plan);
     for (const struct insn *insn = first; insn <= last; insn++) {

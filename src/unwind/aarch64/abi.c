@@ -10,11 +10,17 @@ const struct abi abi = {
     .return_column = 30,
     .call_bytes = 0,
     .is_frame_record_on_top = false,
-    /* The kernel maps nothing higher unless a program asks for it. */
-    .address_mask = (UINT64_C(1) << 48) - 1,
     .sigreturn_code = sigreturn_code,
     .sigreturn_bytes = sizeof sigreturn_code - 1,
 };
+
+/* Which bits it takes depends on the kernel's address size, and the processor knows that. */
+uint64_t abi_strip(uint64_t return_addr)
+{
+    register uint64_t link __asm__("x30") = return_addr;
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which older processors pass over. */
+    return link;
+}
 
 int abi_signal_slot(int reg)
 {

@@ -9,10 +9,14 @@ const struct abi abi = {
     .return_column = REGISTER_PC,
     .call_bytes = 8,
     .is_frame_record_on_top = true,
-    .address_mask = UINT64_MAX,
     .sigreturn_code = sigreturn_code,
     .sigreturn_bytes = sizeof sigreturn_code - 1,
 };
+
+uint64_t abi_strip(uint64_t return_addr)
+{
+    return return_addr;
+}
 
 int abi_signal_slot(int reg)
 {

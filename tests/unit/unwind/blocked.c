@@ -44,7 +44,7 @@ static struct score score_rounds(const struct scratch *scratch, char *growths)
                                            NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
                                            &process.pid, &input, &output, NULL, NULL));
     FILE *lines = fdopen(output, "r");
-    struct unwind_target target = { &process, process_read_word, process_find_code };
+    struct unwind_target target = process_target(&process);
     g_autoptr(GArray) frames = frames_new();
     struct score score = { 0 };
     for (int round = 0; round < ROUNDS; round++) {
@@ -68,10 +68,6 @@ static struct score score_rounds(const struct scratch *scratch, char *growths)
 
 static void test_blocked(const void *compiler)
 {
-#ifdef __aarch64__
-    g_test_skip("the return address of a system call's wrapper is in a register that is not told");
-    return;
-#endif
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch, "%s $TESTS/unit/unwind/programs/blocked.c -o blocked",
                 (const char *)compiler);

@@ -32,7 +32,7 @@ static bool find_code(void *context, uint64_t addr, struct unwind_code *code)
     return found;
 }
 
-static const struct unwind_target target = { &self, read_word, find_code };
+static const struct unwind_target target = { &self, read_word, find_code, process_find_module };
 
 static struct unwind_registers registers_at(uint64_t pc, uint64_t fp)
 {

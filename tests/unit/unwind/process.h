@@ -6,8 +6,11 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 struct module {
     uint64_t bias;
@@ -42,6 +45,21 @@ static inline bool process_find_code(void *context, uint64_t addr, struct unwind
     return false;
 }
 
+static inline bool process_find_module(void *context, size_t index, struct unwind_module *module)
+{
+    const struct process *process = context;
+    if (index >= process->module_count)
+        return false;
+    *module = (struct unwind_module){ process->modules[index].rules, process->modules[index].bias };
+    return true;
+}
+
+static inline struct unwind_target process_target(struct process *process)
+{
+    return (struct unwind_target){ process, process_read_word, process_find_code,
+                                   process_find_module };
+}
+
 static inline char *process_file(const struct process *process, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", process->pid, name);
@@ -50,17 +68,31 @@ static inline char *process_file(const struct process *process, const char *name
     return text;
 }
 
+/* Every process has the same one. */
+static inline struct binary *open_vdso(void)
+{
+    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return NULL;
+    size_t size_bytes = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    int fd = memfd_create("vdso", MFD_CLOEXEC);
+    g_assert_cmpint(write(fd, header, size_bytes), ==, size_bytes);
+    struct binary *binary = binary_open_fd(fd, "[vdso]", NULL);
+    close(fd);
+    return binary;
+}
+
 static inline void process_load_modules(struct process *process)
 {
     g_autofree char *maps = process_file(process, "maps");
     g_auto(GStrv) lines = g_strsplit(maps, "\n", -1);
     const char *last_path = NULL;
     for (char **line = lines; *line; line++) {
-        const char *path = strchr(*line, '/');
+        const char *path = g_str_has_suffix(*line, "[vdso]") ? "[vdso]" : strchr(*line, '/');
         if (!path || g_strcmp0(path, last_path) == 0)
             continue;
         last_path = path;
-        struct binary *binary = binary_open(path, NULL);
+        struct binary *binary = *path == '/' ? binary_open(path, NULL) : open_vdso();
         if (!binary)
             continue;
         size_t count = 0;

@@ -27,6 +27,19 @@ static struct unwind_registers registers_of(pid_t pid)
     return registers;
 }
 
+/* On AArch64 the tables know nothing, at this one instruction, of what the PLT has pushed. */
+static bool is_undescribed(G_GNUC_UNUSED const GArray *frames)
+{
+#ifdef __aarch64__
+    const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, 0);
+    const struct module *module = frames->len ? frame->owner : NULL;
+    const struct symbol *symbol = module ? symtab_at(symtab_of(module->binary), frame->addr) : NULL;
+    return symbol && symbol->addr == frame->addr && !g_strcmp0(symbol->name, "_dl_runtime_resolve");
+#else
+    return false;
+#endif
+}
+
 /* Builds and runs ./stepped, and returns a line of names for each of its steps. A stack that is not
  * whole ends in "cut". */
 static char *step_through(const char *build)
@@ -46,14 +59,15 @@ static char *step_through(const char *build)
     waitpid(process.pid, &status, 0);
     process_load_modules(&process);
 
-    struct unwind_target target = { &process, process_read_word, process_find_code };
+    struct unwind_target target = process_target(&process);
     g_autoptr(GArray) frames = frames_new();
     GString *steps = g_string_new("\n");
     while (WIFSTOPPED(status)) {
         struct unwind_registers registers = registers_of(process.pid);
         bool is_whole = unwind_stack(&target, &registers, frames);
         g_autofree char *names = frames_names(frames);
-        g_string_append_printf(steps, "%s%s\n", names, is_whole ? "" : "cut");
+        if (!is_undescribed(frames))
+            g_string_append_printf(steps, "%s%s\n", names, is_whole ? "" : "cut");
         long signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
         ptrace(PTRACE_SINGLESTEP, process.pid, NULL, signal);
         waitpid(process.pid, &status, 0);

@@ -1,0 +1,44 @@
+#include "patch/aarch64/emit.h"
+
+#include "decode/aarch64/word.h"
+#include "patch/machine.h"
+
+#include <string.h>
+
+uint64_t plan_reach(void)
+{
+    return WORD_REACH_BYTES - WORD_BYTES;
+}
+
+void machine_move_target(uint8_t *field, int64_t distance_bytes)
+{
+    uint32_t insn = word_branch_by((uint64_t)word_at(field) * WORD_BYTES + distance_bytes);
+    memcpy(field, &insn, sizeof insn);
+}
+
+void emit_word(struct plan *plan, uint32_t insn)
+{
+    draft_put(plan, &insn, sizeof insn);
+}
+
+void emit_branch(struct plan *plan, uint64_t addr)
+{
+    draft_fixup(plan, FIXUP_TO_MODULE, draft_offset(plan));
+    emit_word(plan, word_branch_by(addr - draft_offset(plan)));
+}
+
+void emit_load(struct plan *plan, unsigned reg, uint32_t distance_bytes)
+{
+    enum { OP_LDR_LITERAL = 0x58000000 };
+    emit_word(plan, OP_LDR_LITERAL | distance_bytes / WORD_BYTES << 5 | reg);
+}
+
+void emit_transfer(struct plan *plan, uint64_t addr, const uint8_t *before, uint32_t area_offset)
+{
+    uint32_t branch = word_branch_by(area_offset - addr);
+    draft_change(plan, &(struct change){ .addr = addr,
+                                         .before = before,
+                                         .after = (const uint8_t *)&branch,
+                                         .size_bytes = sizeof branch,
+                                         .leads_to_area = true });
+}

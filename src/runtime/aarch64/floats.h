@@ -1,0 +1,24 @@
+/* floats: the program may trap on inexact results, round its own way, or read the flags later. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t control, status;
+} float_state;
+
+static inline float_state floats_reset(void)
+{
+    float_state found;
+    __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(found.control), "=r"(found.status));
+    if (found.control)
+        __asm__ volatile("msr fpcr, xzr");
+    return found;
+}
+
+static inline void floats_restore(float_state found)
+{
+    if (found.control)
+        __asm__ volatile("msr fpcr, %0" : : "r"(found.control));
+    __asm__ volatile("msr fpsr, %0" : : "r"(found.status));
+}

@@ -1,0 +1,123 @@
+/* The tables of LLVM before 15 are right only in a function's body. Prologues and epilogues are
+ * straight code, so we can work out what they have done or will do. */
+#include "unwind/edge.h"
+
+#include "decode/aarch64/stack_use.h"
+#include "decode/aarch64/word.h"
+#include "unwind/abi.h"
+
+enum { MAX_EDGE_BYTES = 24 * WORD_BYTES };
+
+struct step {
+    struct prologue_instruction flow;
+    struct stack_use use;
+};
+
+static bool read_step(struct unwind_rules *rules, uint64_t addr, struct step *step)
+{
+    if (!outline_instruction_at(rules_binary(rules), addr, &step->flow))
+        return false;
+    step->use = stack_use_of(word_at(binary_bytes_at(rules_binary(rules), addr, &(size_t){ 0 })));
+    return !step->use.is_unknown;
+}
+
+static bool branches(const struct step *step)
+{
+    enum prologue_effect effect = step->flow.effect;
+    return effect == PROLOGUE_CALL || effect == PROLOGUE_JUMP || effect == PROLOGUE_RETURN;
+}
+
+/* The callee-saved registers that lie on the stack, by their offsets from the stack pointer. */
+struct frame {
+    int32_t size_bytes;
+    uint64_t stored;
+    int32_t offsets[REGISTER_COUNT];
+};
+
+static void note_slots(struct frame *frame, const struct stack_use *use, int32_t base)
+{
+    for (int i = 0; i < use->count; i++) {
+        frame->stored |= register_bit(use->registers[i]);
+        frame->offsets[use->registers[i]] = base + use->offset + i * (int32_t)sizeof(uint64_t);
+    }
+}
+
+static struct rule *rule_of(const struct frame *frame)
+{
+    struct rule *rule = rule_new_entry(RULE_FRAME, false);
+    rule->cfa_offset = frame->size_bytes;
+    for (int reg = 0; reg < REGISTER_COUNT; reg++)
+        if (frame->stored & rule->kept & register_bit(reg))
+            rule = rule_with_slot(rule, reg, frame->offsets[reg] - frame->size_bytes);
+    return rule;
+}
+
+static bool follows_pop(struct unwind_rules *rules, uint64_t addr)
+{
+    struct step step;
+    for (uint64_t at = addr - WORD_BYTES;
+         addr - at < MAX_EDGE_BYTES && read_step(rules, at, &step) && !branches(&step);
+         at -= WORD_BYTES)
+        if (step.use.move_bytes > 0)
+            return true;
+    return false;
+}
+
+/* Whether it is a return or a tail call. */
+static bool leaves(struct unwind_rules *rules, uint64_t addr, const struct step *step)
+{
+    if (step->flow.effect != PROLOGUE_JUMP)
+        return step->flow.effect == PROLOGUE_RETURN;
+    if (step->flow.value == 0)
+        return follows_pop(rules, addr);
+    const struct symbol *callee = rules_function_at(rules, step->flow.value);
+    return callee && callee->addr == step->flow.value && callee->name &&
+           callee != rules_function_at(rules, addr);
+}
+
+static struct rule *read_epilogue(struct unwind_rules *rules, uint64_t addr)
+{
+    struct frame frame = { 0 };
+    struct step step;
+    for (uint64_t at = addr; at - addr < MAX_EDGE_BYTES && read_step(rules, at, &step);
+         at += WORD_BYTES) {
+        if (branches(&step))
+            return leaves(rules, at, &step) ? rule_of(&frame) : NULL;
+        if (step.use.move_bytes < 0 || (step.use.count && !step.use.is_load))
+            return NULL; /* What it will load may not be there yet. */
+        note_slots(&frame, &step.use, frame.size_bytes);
+        frame.size_bytes += step.use.move_bytes;
+    }
+    return NULL;
+}
+
+/* Back to the function's start or, if the prologue may come after a quick way out, to a branch. */
+static struct rule *read_prologue(struct unwind_rules *rules, uint64_t addr, bool may_be_late)
+{
+    const struct symbol *function = rules_function_at(rules, addr);
+    struct frame frame = { 0 };
+    struct step step;
+    for (uint64_t at = addr; function && addr - at < MAX_EDGE_BYTES; at -= WORD_BYTES) {
+        if (at == function->addr)
+            return rule_of(&frame);
+        if (!read_step(rules, at - WORD_BYTES, &step) || step.use.move_bytes > 0)
+            return NULL;
+        if (branches(&step))
+            return may_be_late ? rule_of(&frame) : NULL;
+        frame.size_bytes -= step.use.move_bytes;
+        if (!step.use.is_load)
+            note_slots(&frame, &step.use, frame.size_bytes);
+    }
+    return NULL;
+}
+
+struct rule *edge_rule(struct unwind_rules *rules, uint64_t addr, const struct rule *of_tables)
+{
+    if (of_tables && of_tables->kind != RULE_FRAME)
+        return NULL;
+    bool claims_no_frame =
+        of_tables && of_tables->cfa_register == REGISTER_SP && of_tables->cfa_offset == 0;
+    struct rule *rule = read_epilogue(rules, addr);
+    return rule || (of_tables && !claims_no_frame) ? rule
+                                                   : read_prologue(rules, addr, claims_no_frame);
+}
