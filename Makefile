@@ -6,6 +6,7 @@
 #   make fuzz     fuzz each reader for FUZZ_SECONDS
 #   make test-gpu checks on a real NVIDIA GPU, from the kit that `make gpu-kit` has built
 #   make package  a .deb and a tarball, in build/packages
+#   make test-aarch64  cross-compile, and test under QEMU
 BUILD ?= build
 PREFIX ?= /usr/local
 TESTS ?= .
@@ -19,7 +20,7 @@ define build
 	cmake --build "$(BUILD)" --parallel $(JOBS)
 endef
 
-.PHONY: all deps demo test gpu-kit test-gpu fuzz bench install package clean
+.PHONY: all deps demo test gpu-kit test-gpu test-aarch64 fuzz bench install package clean
 
 all:
 	$(call build,OFF)
@@ -43,6 +44,10 @@ gpu-kit: all
 test-gpu:
 	@test -d "$(BUILD)/gpu-kit" || $(MAKE) gpu-kit
 	python3 tests/gpu/check.py "$(BUILD)/gpu-kit"
+
+test-aarch64:
+	@scripts/install-packages build aarch64
+	scripts/test-aarch64 "$(BUILD)-aarch64" $(JOBS) '$(TESTS)'
 
 fuzz: all
 	scripts/fuzz "$(BUILD)" $(FUZZ_SECONDS)

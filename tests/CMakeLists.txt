@@ -43,6 +43,10 @@ if(TARE_CUDA)
     add_subdirectory(gpu)
 endif()
 
+if(TARE_ARCH STREQUAL aarch64)
+    add_subdirectory(aarch64)
+endif()
+
 # Every awkward case runs in each of these ways. The label marks all but the first.
 add_executable(awkward awkward/awkward.c)
 target_link_libraries(awkward test-support)

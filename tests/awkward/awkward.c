@@ -190,6 +190,11 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     parse_variant(&argc, &argv);
+    if (!TARE_COUNTING &&
+        (strstr(variant.run_flags, "--time") || strstr(variant.run_flags, "--arcs"))) {
+        g_print("1..0 # SKIP --time and --arcs need counting, and that needs x86-64\n");
+        return 0;
+    }
 
     /* The build folder may be closed to other users. */
     g_autoptr(Scratch) prefix = scratch_new();

@@ -195,8 +195,9 @@ static void test_consumer(const void *line)
         return;
     g_autoptr(Scratch) scratch = program_build("cycle.c", "gcc -O0 -g");
     scratch_run(scratch,
-                "\"$TARE\" run -q --arcs ./cycle && for format in pprof callgrind gprof; do "
-                "gzip <cycle.tare | \"$TARE\" export - --to $format -o e.$format || exit; done");
+                "\"$TARE\" run -q %s ./cycle && for format in pprof callgrind gprof; do "
+                "gzip <cycle.tare | \"$TARE\" export - --to $format -o e.$format || exit; done",
+                TARE_COUNTING ? "--arcs" : "");
     scratch_run(scratch, "HOME=$PWD %s", (const char *)line);
 }
 

@@ -45,7 +45,7 @@ static void test_stripped(void)
 
 static void test_jit(void)
 {
-    g_autoptr(Scratch) scratch = program_build("jit.c", "gcc -O0 -g");
+    g_autoptr(Scratch) scratch = program_build("jit.c", "gcc -O0 -g -mno-omit-leaf-frame-pointer");
     g_autoptr(json_t) report = report_run(scratch, "./jit");
     scratch_run(scratch, "rm \"$(cat out)\"");
     const json_t *generated = report_row(report, "functions", "JS:*count down app.js:3");

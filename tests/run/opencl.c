@@ -65,7 +65,8 @@ static void test_many_launches(void)
 {
     if (skipped_without_device())
         return;
-    g_autoptr(json_t) report = report_run(scratch, "--time launch ./user launches");
+    g_autoptr(json_t) report =
+        report_run(scratch, TARE_COUNTING ? "--time launch ./user launches" : "./user launches");
     g_assert_cmpfloat(report_sum(report, "gpu", "quick", "calls"), ==, 50000);
     g_autoptr(json_t) without = report_run(scratch, "--no-gpu ./user abandon");
     g_assert_cmpuint(json_array_size(json_object_get(without, "gpu")), ==, 0);

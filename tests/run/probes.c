@@ -6,8 +6,6 @@
 
 static void test_sys_sdt(const void *command)
 {
-    if (skipped_without_counting())
-        return;
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch, "%s \"$TESTS/programs/zones/foreign.c\" -o prog", (const char *)command);
     g_autoptr(json_t) report = report_run(scratch, "--probe 'other:*' ./prog");
@@ -16,8 +14,11 @@ static void test_sys_sdt(const void *command)
                   "\"$TARE\" report --view arguments --format json p.tare | jq -c "
                   "'[.probes[].hits], [.arguments[] | select(.argument < 5) | .mean]'",
                   "[1000,1000,1000,1000,1000]\n[499.5,499.5,-1.5,-7,25,42,-499.5]\n");
-    const json_t *refusal = report_row(json_object_get(report, "health"), "not_counted", "tiny");
-    g_assert_nonnull(strstr(report_string(refusal, "reason"), "probe"));
+    if (TARE_COUNTING) {
+        const json_t *refusal =
+            report_row(json_object_get(report, "health"), "not_counted", "tiny");
+        g_assert_nonnull(strstr(report_string(refusal, "reason"), "probe"));
+    }
 
     g_autoptr(json_t) one = report_run(scratch, "--no-counts --probe other:second ./prog");
     assert_prints(scratch, "cat out", "sum 249750.0\nguarded 0\n");
@@ -26,8 +27,6 @@ static void test_sys_sdt(const void *command)
 
 static void test_libstdcxx(const void *flags)
 {
-    if (skipped_without_counting())
-        return;
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch, "g++ -O2 \"$TESTS/awkward/cases/exceptions.cpp\" -o prog");
     g_autoptr(Outcome) listed =

@@ -251,6 +251,10 @@ static void test_mistakes(void)
 
 static void test_own_runtime(void)
 {
+#ifndef __x86_64__
+    g_test_skip("the baseline is that of the runtime for x86-64");
+    return;
+#endif
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_run(scratch,
                 "ln -s \"${TARE%%/*}/libtare-runtime.so\" \"$TESTS/../src/runtime/statics.txt\" .");

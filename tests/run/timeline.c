@@ -50,7 +50,8 @@ static void test_marks(void)
 static void test_samples_and_calls(void)
 {
     g_autoptr(Scratch) scratch = build("gcc", "split.c");
-    g_autoptr(json_t) report = report_run(scratch, "--timeline --time heavy ./prog");
+    g_autoptr(json_t) report =
+        report_run(scratch, TARE_COUNTING ? "--timeline --time heavy ./prog" : "--timeline ./prog");
     scratch_run(scratch, EXPORT);
     /* Slices are in wall time, which a busy machine lengthens. */
     g_assert_cmpfloat(sum_events(scratch, "heavy", "select(.cat == \"sample\").dur / 1e6"), >,

@@ -48,6 +48,20 @@ static void test_wall_time(const void *command)
     g_assert_cmpfloat(waited(report, "main", "join"), >, 0);
 }
 
+static void test_leaves(const void *command)
+{
+    static const char *const waiters[] = { "called_by_name", "called_by_pointer", "locks_mutex",
+                                           "locks_file" };
+    g_autoptr(Scratch) scratch = program_build("leaves.c", command);
+    g_autoptr(json_t) report = report_run(scratch, "./leaves");
+    for (size_t i = 0; i < G_N_ELEMENTS(waiters); i++) {
+        g_test_message("%s", waiters[i]);
+        g_assert_cmpfloat(waited(report, waiters[i], "lock"), >, 0);
+    }
+    g_assert_cmpfloat(waited(report, "idle_twin", "lock"), ==, 0);
+    g_assert_cmpfloat(waited(report, "wait_in_each", "lock"), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -55,5 +69,7 @@ int main(int argc, char **argv)
     /* With frame pointers, the unwinder needs a register that a blocked thread does not show. */
     g_test_add_data_func("/waits/gcc-O0", "gcc -O0 -g -pthread", test_wall_time);
     g_test_add_data_func("/waits/clang-O0", "clang -O0 -g -pthread", test_wall_time);
+    g_test_add_data_func("/waits/leaves/gcc", "gcc -O2 -pthread", test_leaves);
+    g_test_add_data_func("/waits/leaves/clang", "clang -O2 -pthread", test_leaves);
     return g_test_run();
 }

@@ -179,15 +179,21 @@ static void test_values(void)
                   "2|2.0|1.0\n");
 }
 
+static void assert_doubts(const char *arguments, const char *expected)
+{
+    scratch_run(scratch, "\"$TARE\" run -q -o p.tare %s >out", arguments);
+    assert_prints(scratch,
+                  "sqlite3 p.tare \"SELECT topic FROM notes WHERE topic IN ('two-clocks', "
+                  "'zones-on-coroutines')\"",
+                  expected);
+}
+
 static void test_doubts_are_stated(void)
 {
-    assert_prints(scratch,
-                  "for arguments in './edges nest' './edges coroutine' '--time main ./edges nest'; "
-                  "do \"$TARE\" run -q -o p.tare $arguments >out; sqlite3 p.tare \"SELECT "
-                  "group_concat(topic) FROM notes WHERE topic IN ('two-clocks', "
-                  "'zones-on-coroutines')\"; done",
-                  TARE_COUNTING ? "\nzones-on-coroutines\ntwo-clocks\n"
-                                : "\nzones-on-coroutines\n\n");
+    assert_doubts("./edges nest", "");
+    assert_doubts("./edges coroutine", "zones-on-coroutines\n");
+    if (TARE_COUNTING)
+        assert_doubts("--time main ./edges nest", "two-clocks\n");
 }
 
 static void test_static_program_is_told(void)
