@@ -62,13 +62,17 @@ static void *hold(void *unused)
     return unused;
 }
 
-KEEP void wait_in_each(void)
+KEEP void never_waits_itself(void)
 {
     void (*volatile pointers[])(void) = { called_by_pointer, busy_twin, idle_twin };
     called_by_name();
     pointers[0]();
     pointers[1]();
+    waits++;
+}
 
+static void contend(void)
+{
     pthread_t holder;
     pthread_create(&holder, NULL, hold, NULL);
     pthread_barrier_wait(&held);
@@ -85,7 +89,9 @@ int main(void)
         files[i] = open("lock", O_CREAT | O_RDONLY, 0600);
     pthread_barrier_init(&held, NULL, 2);
     /* A slow machine may miss a wait while it reads the unwind rules. */
-    for (int round = 0; round < 2; round++)
-        wait_in_each();
+    for (int round = 0; round < 2; round++) {
+        never_waits_itself();
+        contend();
+    }
     return 0;
 }

@@ -59,7 +59,7 @@ static void test_leaves(const void *command)
         g_assert_cmpfloat(waited(report, waiters[i], "lock"), >, 0);
     }
     g_assert_cmpfloat(waited(report, "idle_twin", "lock"), ==, 0);
-    g_assert_cmpfloat(waited(report, "wait_in_each", "lock"), ==, 0);
+    g_assert_cmpfloat(waited(report, "never_waits_itself", "lock"), ==, 0);
 }
 
 int main(int argc, char **argv)
