@@ -18,6 +18,8 @@ import { Surface, scroller } from './surface.js';
 const ROW_PX = 20, NARROWEST_PX = 0.7, CALLERS_IN_SIGHT = 4;
 const SMALL_CHANGE = 0.02; // Of the whole. Below it a change fades, since it is probably noise.
 
+let lastSeen = { zoom: '', top: 0 };
+
 /**
  * The boxes of each row, from left to right, with one frame filling the width.
  * @param {import('./frames.js').Tree} tree @param {Frame} focus @param {number} width
@@ -86,7 +88,6 @@ class FlameGraph {
         /** @type {boolean[]?} */
         this.matches = null;
         this.search = '';
-        this.hasZoomed = false;
         this.surface = new Surface({
             id: 'flame', tabindex: 0, role: 'application',
             'aria-label': 'Flame graph. Arrows move, Enter zooms in, Backspace zooms out.',
@@ -117,7 +118,6 @@ class FlameGraph {
 
     update() {
         const focus = frameAt(this.tree, chosen('zoom'));
-        this.hasZoomed ||= focus !== this.focus;
         if (focus !== this.focus)
             this.cursor = this.focus = focus;
         this.reset.hidden = focus === this.tree.root;
@@ -146,16 +146,28 @@ class FlameGraph {
         return { name, color };
     }
 
+    /**
+     * A new zoom scrolls to its frame, and a graph that is built again to where it was left.
+     * @param {boolean} isFirstPaint
+     */
+    scrollIntoPlace(isFirstPaint) {
+        const { element } = this.scroller, zoom = `${this.isBottomUp} ${frameAddress(this.focus)}`;
+        if (zoom !== lastSeen.zoom)
+            element.scrollTop = (this.focus.depth - CALLERS_IN_SIGHT) * ROW_PX;
+        else if (isFirstPaint)
+            element.scrollTop = lastSeen.top;
+        lastSeen = { zoom, top: element.scrollTop };
+        return lastSeen.top;
+    }
+
     paint() {
         const { surface } = this, { pen } = surface, chosenFn = chosenFunction();
         const { rows, crowds } = layOut(this.tree, this.focus, surface.width);
+        const isFirstPaint = this.rows.length === 0;
         this.rows = rows;
         this.scroller.setHeight((rows.length + 1) * ROW_PX);
-        if (this.hasZoomed)
-            this.scroller.element.scrollTop = (this.focus.depth - CALLERS_IN_SIGHT) * ROW_PX;
-        this.hasZoomed = false;
         fill(this.key, legend(colorsIn(this.rows)));
-        const top = this.scroller.element.scrollTop, first = Math.floor(top / ROW_PX);
+        const top = this.scrollIntoPlace(isFirstPaint), first = Math.floor(top / ROW_PX);
         const cursor = surface.canvas.matches(':focus-visible') ? this.cursor : null;
         for (const { depth, left, right, count } of crowds) {
             const look = { name: counted(count, 'thin frame'), color: 'passed', ink: 'faint' };

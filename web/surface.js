@@ -3,6 +3,7 @@ import { el, hideTip } from './dom.js';
 import { fitName } from './names.js';
 
 const FONT_PX = 11.5, TEXT_INSET = 4, LEAST_LETTERS = 3;
+const INPUT_EVENTS = ['keydown', 'pointerdown', 'pointermove', 'click', 'wheel'];
 
 export class Surface {
     /** @param {import('./dom.js').Attributes} attributes @param {() => void} paint */
@@ -14,6 +15,9 @@ export class Surface {
         /** @type {Map<string, string>} */
         this.colors = new Map();
         new ResizeObserver(() => this.repaintNow()).observe(this.canvas);
+        // Input is read against what was painted, and on a busy machine it comes before the frame.
+        for (const type of INPUT_EVENTS)
+            this.canvas.addEventListener(type, () => this.request && this.repaintNow(), { capture: true });
     }
 
     repaint() {

@@ -150,5 +150,14 @@ class Browser:
                           windowsVirtualKeyCode=code)
         self.settle()
 
+    def rush(self, *events: tuple[str, str, dict[str, Any]]) -> None:
+        """Sends events with no frame between them, as they come on a busy machine. Each is a
+        class, a type and options, and goes to the canvas or, if it is a key, to what has focus."""
+        self.evaluate(f"""for (const [kind, type, options] of {json.dumps(events)})
+            (options.key ? document.activeElement : document.querySelector('canvas[tabindex]'))
+                .dispatchEvent(new window[kind](type, {{ bubbles: true, cancelable: true,
+                                                        ...options }}))""")
+        self.settle()
+
     def screenshot(self, path: Path) -> None:
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

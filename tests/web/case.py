@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+import time
 import unittest
 from collections.abc import Mapping
 from functools import cache
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
-from .browser import Browser
+from .browser import PATIENCE_S, Browser
 
 ROOT = Path(__file__).resolve().parents[2]
 TARE = os.environ.get("TARE", str(ROOT / "build" / "tare"))
@@ -107,11 +108,12 @@ class PageCase(unittest.TestCase):
     def address(self) -> dict[str, str]:
         return dict(parse_qsl(self.browser.evaluate("location.hash")[1:]))
 
-    def await_address(self, key: str) -> str:
-        """A small change reaches the address only after a pause."""
-        return str(self.browser.evaluate(f"""new Promise(function look(done) {{
-            const value = new URLSearchParams(location.hash.slice(1)).get('{key}');
-            value ? done(value) : setTimeout(look, 20, done); }})"""))
+    def assert_address_comes_to_hold(self, key: str, value: str) -> None:
+        """A small change reaches the address only after a pause, perhaps behind an earlier one."""
+        deadline = time.monotonic() + PATIENCE_S
+        while self.address().get(key) != value and time.monotonic() < deadline:
+            self.browser.settle()
+        self.assertEqual(self.address().get(key), value)
 
     def choose(self, name: str, within: str = "main") -> None:
         self.browser.click(f"{within} a.function:has([title={json.dumps(name)}])")

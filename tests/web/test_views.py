@@ -23,6 +23,10 @@ def shop() -> Path:
     return page_of("shop.folded")
 
 
+def keys(*names: str) -> list[tuple[str, str, Row]]:
+    return [("KeyboardEvent", "keydown", {"key": name}) for name in names]
+
+
 class Views(PageCase):
     def frame(self) -> tuple[str, float]:
         return self.texts("#frame .name")[0], self.facts("#frame")["Total"]
@@ -68,10 +72,30 @@ class Views(PageCase):
         light = self.color("passed")
         self.assertEqual(self.color_at("#flame", 0.5, 2 * FLAME_ROW_PX + 2), light)
         self.assertNotEqual(self.color_at("#flame", 0.5, 3 * FLAME_ROW_PX + 2), light)
-        self.assertEqual(self.await_address("search"), "R*ad")
+        self.assert_address_comes_to_hold("search", "R*ad")
         self.browser.click("#theme")
         self.assertNotEqual(self.color("passed"), light)
         self.assertEqual(self.color_at("#flame", 0.5, 2 * FLAME_ROW_PX + 2), self.color("passed"))
+
+    def test_input_that_comes_before_the_picture_is_painted(self) -> None:
+        self.browser.open(shop())
+        self.browser.rush(*keys("2", "ArrowDown", "ArrowDown", "ArrowRight", "Enter"))
+        self.assertEqual(self.frame(), ("sum", 30))
+        self.browser.rush(*keys("Backspace", "ArrowDown", "Enter"))
+        self.assertEqual(self.frame(), ("load", 60))
+
+        self.browser.open(shop(), "view=flame")
+        at = self.browser.point("#flame", 0.95, 2.5 * FLAME_ROW_PX)
+        self.browser.rush(*keys("1", "2"),
+                          ("MouseEvent", "click", {"clientX": at["x"], "clientY": at["y"]}))
+        self.assertEqual(self.frame(), ("save", 10))
+
+        self.browser.open(page_of(recorded()), "view=timeline&window=0_0.02")
+        at = self.browser.point("#timeline", 0.5, 5)
+        wheel = {"clientX": at["x"], "clientY": at["y"], "deltaY": -50, "ctrlKey": True}
+        self.browser.rush(*keys("1", "4"), ("WheelEvent", "wheel", wheel), *keys("a", "d", "Enter"))
+        for shown, side in zip(self.address()["range"].split("_"), (-1, 1)):
+            self.assertAlmostEqual(float(shown), 0.01 + side * 0.01 * 2 ** -0.5, delta=1e-4)
 
     def test_search_finds_waits(self) -> None:
         waits = report(recorded())["waits"]
@@ -114,6 +138,16 @@ class Views(PageCase):
         self.browser.press("2")
         self.browser.back()
         self.assertEqual(self.each("main", "it => it.scrollTop"), offsets)
+
+        (FOLDER / "tall.folded").write_text(";".join(f"f{i}" for i in range(100)) + " 1\n")
+        self.browser.open(page_of("tall.folded"), "view=flame")
+        self.each(".scroller", "it => it.scrollTop = 500")
+        self.browser.settle()
+        self.browser.press("1")
+        self.browser.back()
+        self.assertEqual(self.each(".scroller", "it => it.scrollTop"), [500])
+        self.browser.click("#direction-up")
+        self.assertEqual(self.each(".scroller", "it => it.scrollTop"), [0])
 
     def test_a_range_narrows_the_other_views(self) -> None:
         self.browser.open(page_of(recorded()), "view=timeline")
