@@ -8,7 +8,10 @@ if(NOT CMAKE_CROSSCOMPILING)
     return()
 endif()
 
-add_custom_target(emulated-tests DEPENDS tare)
+# binfmt runs on the host, so the cross compiler cannot make it.
+add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/binfmt DEPENDS binfmt.c VERBATIM COMMAND
+    cc -O2 -D_GNU_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/binfmt.c -o ${PROJECT_BINARY_DIR}/binfmt)
+add_custom_target(emulated-tests DEPENDS tare ${PROJECT_BINARY_DIR}/binfmt)
 if(TARE_CUDA)
     foreach(domain driver runtime)
         file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_${domain}_cbid.h names REGEX "_TRACE_CBID_(cu|__)")
