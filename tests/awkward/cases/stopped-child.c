@@ -7,6 +7,7 @@
 int main(void)
 {
     pid_t pid = fork();
+    CHECK(pid >= 0);
     for (int i = 0; i < 5; i++) {
         if (pid == 0) {
             work(200);
