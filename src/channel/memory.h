@@ -6,6 +6,7 @@
 #pragma once
 
 #include "channel/book.h"
+#include "channel/process_page.h"
 #include "channel/registers.h"
 
 #include <linux/futex.h>
@@ -15,8 +16,6 @@
 
 enum {
     MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of every machine's page. */
-    MAX_SLOTS = 8192,
-    MAX_CONTENDED_LOCKS = 8,
     MAX_COUNTERS = 1 << 20,
     RING_WORDS = 64 << 10,
     COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
@@ -26,6 +25,12 @@ static inline uint64_t slot_offset(uint32_t slot, uint64_t block_bytes)
 {
     return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + block_bytes);
 }
+
+/* How the runtime samples each thread. */
+struct sampling_settings {
+    uint32_t signal;
+    uint64_t interval_ns; /* 0 if samples come from elsewhere. */
+};
 
 /* One for the whole recording. */
 struct recording_page {
@@ -39,36 +44,6 @@ static inline bool recording_is_open(const struct recording_page *page)
 {
     return (atomic_load_explicit(&page->recorder, memory_order_relaxed) & FUTEX_TID_MASK) != 0;
 }
-
-/* Only the recorder frees a slot, once its thread has gone: destructors count to the very end. */
-enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_RUNNING, SLOT_ENDED };
-
-enum process_ending { ENDING_NONE, ENDING_EXIT, ENDING_EXEC };
-
-enum trouble {
-    TROUBLE_LOST_THREAD = 1 << 0,
-    TROUBLE_LOST_CHILD = 1 << 1,
-    TROUBLE_LOST_MODULE = 1 << 2,
-    TROUBLE_NO_TIMER = 1 << 3,
-    TROUBLE_SANDBOX = 1 << 4,
-    TROUBLE_LOST_MARK = 1 << 5,
-    TROUBLE_ZONE_ON_OTHER_STACK = 1 << 6,
-    TROUBLE_NO_CUDA = 1 << 7,
-    TROUBLE_NO_OPENCL = 1 << 8,
-    TROUBLE_OTHER_INJECTION = 1 << 9,
-};
-
-struct process_page {
-    _Atomic uint32_t asked, answered; /* Requests to read the kernel's accounts before they go. */
-    _Atomic uint32_t troubles;
-    _Atomic uint32_t ending;
-    int32_t ending_slot, exit_status;
-    struct timing_cost timing_cost, zone_cost;
-    /* Where the locks that threads are waiting for keep their owners' ids; 0 for none. */
-    _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
-    _Atomic uint32_t slots_used;
-    _Atomic uint8_t slot_states[MAX_SLOTS];
-};
 
 /* The inside of a huge stack frame, which unwinding does not read. */
 struct stack_gap {

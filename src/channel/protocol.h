@@ -110,8 +110,7 @@ static inline uint64_t area_origins_offset(uint64_t code_bytes)
 struct settings {
     uint32_t process;
     int32_t recorder_pid;
-    uint32_t sample_signal;
-    uint64_t sample_interval_ns; /* 0 if samples come from elsewhere. */
+    struct sampling_settings sampling;
     uint32_t slot_limit, signal_stack_bytes;
     /* Each thread's block is its counters, its table of arcs and its timings. */
     uint64_t counters_bytes; /* Of the whole block; 0 if nothing is counted. */

@@ -18,9 +18,9 @@ static void choose_timer(struct recording *recording)
             wanted_ns = options->rate_hz ? NS_PER_S / options->rate_hz : 0;
     recording->watchers.samples_at_tick = wanted_ns <= tick_ns;
     recording->watchers.sample_period_ns = MAX(wanted_ns, tick_ns);
-    recording->settings.sample_interval_ns =
+    recording->settings.sampling.interval_ns =
         (uint64_t)(wanted_ns > tick_ns ? wanted_ns : NS_PER_MS / 50);
-    recording->settings.sample_signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID;
+    recording->settings.sampling.signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID;
 }
 
 static void open_timeline(struct recording *recording)

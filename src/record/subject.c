@@ -5,6 +5,7 @@
 #include "record/counts.h"
 #include "record/inbox.h"
 #include "record/timeline.h"
+#include "record/troubles.h"
 
 #include <limits.h>
 #include <math.h>
@@ -303,64 +304,13 @@ void subject_restart(struct subject *subject)
     inbox_restart(subject->inbox);
 }
 
-static void note_troubles(const struct subject *subject, struct ledger *ledger)
-{
-    static const struct {
-        enum trouble trouble;
-        const char *topic, *text;
-    } troubles[] = {
-        { TROUBLE_SANDBOX, "sandbox",
-          "installed a seccomp filter that might forbid tare's system calls, so tare stopped "
-          "sampling it" },
-        { TROUBLE_LOST_THREAD, "lost-thread",
-          "started a thread that tare could not follow. Its calls count for the thread that "
-          "started it, and some may be missing" },
-        { TROUBLE_LOST_CHILD, "lost-child",
-          "started a process or program that tare could not follow, whose time and calls are "
-          "missing" },
-        { TROUBLE_LOST_MODULE, "lost-module",
-          "loaded a library when it could not reach tare, so calls in that library are missing" },
-        { TROUBLE_NO_TIMER, "no-timer",
-          "has a thread that got no timer, and so no samples: raise `ulimit -i`" },
-        { TROUBLE_LOST_MARK, "lost-zones",
-          "has zones, values or probe hits that are missing: they came on a thread that tare could "
-          "not follow or give memory, or in signal handlers nested three deep" },
-        { TROUBLE_ZONE_ON_OTHER_STACK, "zones-on-coroutines",
-          "has zones on a coroutine's stack. Their calls and spread are right, but while one is "
-          "suspended, the zones that run are taken to lie inside it" },
-        { TROUBLE_NO_CUDA, "gpu-not-built",
-          "uses CUDA, and this tare was built without CUDA 13's CUPTI, so its GPU work is "
-          "missing" },
-        { TROUBLE_NO_OPENCL, "gpu-not-built",
-          "uses OpenCL, and this tare was built without its headers, so its GPU work is missing" },
-        { TROUBLE_OTHER_INJECTION, "gpu-other-tool",
-          "has CUDA_INJECTION64_PATH or NVTX_INJECTION64_PATH set for another tool, which gets its "
-          "GPU work or ranges in tare's place" },
-    };
-    if (subject->is_damaged) {
-        ledger_note(ledger, "damaged",
-                    "%s wrote over tare's memory, so its calls are unknown, and samples and zones "
-                    "are missing.",
-                    subject->row.name);
-        return;
-    }
-    if (subject->unwinder == UNWINDER_NONGNU)
-        ledger_note(ledger, "unwinder",
-                    "%s throws with libunwind, which cannot pass a timed call, so its calls are "
-                    "only counted. To time them, run with LD_PRELOAD=libgcc_s.so.1.",
-                    subject->row.name);
-    for (size_t i = 0; subject->shared && i < G_N_ELEMENTS(troubles); i++)
-        if (subject->shared->page->troubles & troubles[i].trouble)
-            ledger_note(ledger, troubles[i].topic, "%s %s.", subject->row.name, troubles[i].text);
-}
-
 void subject_settle(struct subject *subject, struct ledger *ledger)
 {
     scan_slots(subject); /* A thread that has just begun would pass for one without the runtime. */
     FOR_EACH_WATCH (watch, subject)
         settle_watch(subject, watch, ledger);
     inbox_settle(subject->inbox, (int32_t)subject->id, ledger);
-    note_troubles(subject, ledger);
+    troubles_note(subject, ledger);
 }
 
 /* The thread that called exec lives on as the main thread, with the same accounts. */

@@ -171,7 +171,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     struct thread *thread = current_thread;
     if (!thread || !thread->timer)
         return;
-    thread->sample.cpu_ns = (1 + (uint64_t)info->si_overrun) * runtime.settings.sample_interval_ns;
+    thread->sample.cpu_ns = (1 + (uint64_t)info->si_overrun) * runtime.settings.sampling.interval_ns;
     thread->sample.question = 0;
     if (!runtime_is_heard())
         sampler_stop(thread);
@@ -181,7 +181,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 void sampler_start(struct thread *thread)
 {
-    uint64_t interval_ns = runtime.settings.sample_interval_ns;
+    uint64_t interval_ns = runtime.settings.sampling.interval_ns;
     /* The recorder's copy of the stack starts empty, and a new salt makes every block differ. */
     thread->hash_salt++;
     if (interval_ns == 0)
@@ -189,7 +189,7 @@ void sampler_start(struct thread *thread)
     signals_take(on_signal);
 
     struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
-                              .sigev_signo = (int)runtime.settings.sample_signal,
+                              .sigev_signo = (int)runtime.settings.sampling.signal,
                               .sigev_value.sival_ptr = &runtime,
                               ._sigev_un._tid = thread->tid };
     int timer = 0;

@@ -42,7 +42,7 @@ void signals_take(void (*handler)(int, siginfo_t *, void *))
 {
     if (taken_signal)
         return;
-    taken_signal = (int)runtime.settings.sample_signal;
+    taken_signal = (int)runtime.settings.sampling.signal;
     struct kernel_sigaction action = { .handler = handler,
                                        .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART,
                                        .mask = UINT64_MAX };

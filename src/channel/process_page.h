@@ -1,0 +1,40 @@
+/* process_page: the first page of a process's shared memory. It holds what the runtime tells the
+ * recorder about the process as a whole. */
+#pragma once
+
+#include "channel/book.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum { MAX_SLOTS = 8192, MAX_CONTENDED_LOCKS = 8 };
+
+/* Only the recorder frees a slot, once its thread has gone: destructors count to the very end. */
+enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_RUNNING, SLOT_ENDED };
+
+enum process_ending { ENDING_NONE, ENDING_EXIT, ENDING_EXEC };
+
+enum trouble {
+    TROUBLE_LOST_THREAD = 1 << 0,
+    TROUBLE_LOST_CHILD = 1 << 1,
+    TROUBLE_LOST_MODULE = 1 << 2,
+    TROUBLE_NO_TIMER = 1 << 3,
+    TROUBLE_SANDBOX = 1 << 4,
+    TROUBLE_LOST_MARK = 1 << 5,
+    TROUBLE_ZONE_ON_OTHER_STACK = 1 << 6,
+    TROUBLE_NO_CUDA = 1 << 7,
+    TROUBLE_NO_OPENCL = 1 << 8,
+    TROUBLE_OTHER_INJECTION = 1 << 9,
+};
+
+struct process_page {
+    _Atomic uint32_t asked, answered; /* Requests to read the kernel's accounts before they go. */
+    _Atomic uint32_t troubles;
+    _Atomic uint32_t ending;
+    int32_t ending_slot, exit_status;
+    struct timing_cost timing_cost, zone_cost;
+    /* Where the locks that threads are waiting for keep their owners' ids; 0 for none. */
+    _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
+    _Atomic uint32_t slots_used;
+    _Atomic uint8_t slot_states[MAX_SLOTS];
+};
