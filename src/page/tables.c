@@ -19,7 +19,7 @@ static const char *type_of(const struct column *column)
         [COLUMN_COUNT] = "count",     [COLUMN_AMOUNT] = "amount",
         [COLUMN_PER_CALL] = "single", [COLUMN_NUMBER] = "number",
         [COLUMN_SHARE] = "share",     [COLUMN_CUMULATIVE] = "share",
-        [COLUMN_PLACE] = "place",
+        [COLUMN_PLACE] = "place",     [COLUMN_LINES] = "text",
     };
     return types[column->type];
 }

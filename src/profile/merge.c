@@ -227,6 +227,10 @@ static void join_function(struct function *function, const struct function *othe
         function->file = other->file;
         function->line = other->line;
     }
+    /* Some aliases are found only in debug data, which one of the recordings may have lacked. */
+    if (!function->aliases ||
+        (other->aliases && strlen(other->aliases) > strlen(function->aliases)))
+        function->aliases = other->aliases;
     if (authority == OTHER_IS_STRONGER || (authority == OTHER_IS_EQUAL && !other->counted)) {
         function->counted = other->counted;
         function->not_counted = other->not_counted;

@@ -59,6 +59,11 @@ struct blob profile_blob(struct profile *profile, struct blob blob)
     return blob;
 }
 
+GStrv profile_aliases(const struct function *function)
+{
+    return g_strsplit(function->aliases ? function->aliases : "", "\n", -1);
+}
+
 int32_t profile_add(GArray *table, const void *row)
 {
     g_array_append_vals(table, row, 1);

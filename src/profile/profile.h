@@ -87,6 +87,9 @@ struct function {
     enum function_kind kind;
     bool counted;            /* If so, a thread without a count for it made no call. */
     const char *not_counted; /* Why not, as a clause, where its module's functions are counted. */
+    /* The demangled names of the other functions that a compiler or linker folded into this code,
+     * one on each line. Empty if none was found, and NULL if the profile's maker did not look. */
+    const char *aliases;
 };
 
 /* The call tree, shared by all threads. A parent comes before its children, and an inlined
@@ -333,6 +336,8 @@ const struct process *profile_process_of(const struct profile *profile, int32_t 
 const char *profile_thread_name(const struct profile *profile, int32_t thread);
 /* "thread NAME", "the main thread of NAME" or "thread TID". The caller frees it. */
 char *profile_thread_label(const struct profile *profile, int32_t thread);
+/* Returns the function's aliases as a list, which may be empty. The caller frees it. */
+GStrv profile_aliases(const struct function *function);
 /* Appends a row to one of the tables and returns its index. */
 int32_t profile_add(GArray *table, const void *row);
 

@@ -96,6 +96,7 @@ static const struct schema_field function_fields[] = {
     { FIELD(function, kind, ENUM), .required = true, .words = function_kinds },
     { FIELD(function, counted, BOOL), .required = true },
     { FIELD(function, not_counted, TEXT) },
+    { FIELD(function, aliases, TEXT) },
     { 0 },
 };
 

@@ -13,11 +13,8 @@ static inline struct cell columns_read_line(G_GNUC_UNUSED const struct profile *
     return (struct cell){ NULL, line ? (double)line : NAN };
 }
 
-static inline struct cell columns_read_name(const struct profile *profile, const void *site)
-{
-    const struct function *function = site_function(profile, site);
-    return (struct cell){ function ? function->name : NULL, NAN };
-}
+/* Not inline, because text knows the columns that name a function by this address. */
+struct cell columns_read_name(const struct profile *profile, const void *site);
 
 static inline struct cell columns_read_module(const struct profile *profile, const void *site)
 {

@@ -1,6 +1,8 @@
 /* A table as text for people. */
 #include "analysis/overview.h"
+#include "report/aliases.h"
 #include "report/branches.h"
+#include "report/columns.h"
 #include "report/formats.h"
 #include "report/grid.h"
 #include "report/trust.h"
@@ -102,6 +104,16 @@ static char *indent_name(const struct entry *entry, const char *name)
     return g_string_free(g_string_append(text, name), false);
 }
 
+/* Returns the function whose name a cell shows, or NULL if the cell shows something else. */
+static const struct function *function_in(const struct table *table, const struct entry *entry,
+                                          const struct column *column)
+{
+    if (column->read != columns_read_name)
+        return NULL;
+    const void *site = (const char *)table_row(table, entry->row) + column->offset;
+    return site_function(table->scope->profile, site);
+}
+
 static char *format_cell(const struct page *page, unsigned index, const struct column *column)
 {
     const struct table *table = page->table;
@@ -119,7 +131,9 @@ static char *format_cell(const struct page *page, unsigned index, const struct c
     struct cell cell = table_cell(table, entry, column);
     if (!cell.text)
         return format_number(page, column, cell.number);
-    return column->indents ? indent_name(entry, cell.text) : g_strdup(cell.text);
+    const struct function *function = function_in(table, entry, column);
+    g_autofree char *text = function ? aliases_marked_name(function) : g_strdup(cell.text);
+    return column->indents ? indent_name(entry, text) : g_steal_pointer(&text);
 }
 
 /* A row with the sums of the entries from `first` on, divided by `divisor`. */
@@ -227,6 +241,12 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
         if (marked)
             text_print_wrapped(out, style, column->footnote);
     }
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (unsigned i = 0; i < table->shown; i++)
+        for (unsigned c = 0; c < page->columns->len; c++)
+            g_ptr_array_add(functions, (void *)function_in(table, table_entry(table, i),
+                                                           page->columns->pdata[c]));
+    aliases_print_footnote(out, style, "", functions);
     if (table->chosen == table->passed || page->is_section)
         return;
     g_autofree char *shown = text_count(table->chosen);

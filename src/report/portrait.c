@@ -4,6 +4,7 @@
 #include "analysis/calls.h"
 #include "analysis/ids.h"
 #include "analysis/overview.h"
+#include "report/aliases.h"
 #include "report/annotated.h"
 #include "report/grid.h"
 #include "report/ranks.h"
@@ -69,6 +70,18 @@ static void print_title(const struct portrait *portrait)
                                text_base_name(module->path));
     if (line->len > 1)
         text_print_wrapped(portrait->out, portrait->style, line->str);
+}
+
+static void print_aliases(const struct portrait *portrait)
+{
+    g_autofree char *sentence =
+        aliases_describe(site_function(portrait->scope->profile, &portrait->row->site), false);
+    if (!sentence)
+        return;
+    g_autofree char *text = g_strconcat(
+        sentence, " The compiler or linker folded them into one, so these figures are their sum.",
+        NULL);
+    text_print_wrapped(portrait->out, portrait->style, text);
 }
 
 static void print_times(const struct portrait *portrait)
@@ -327,6 +340,7 @@ void portrait_print(FILE *out, const struct style *style, struct angle *angle,
         text_scale("s", fmax(row->blocked, 0), fmax(row->blocked / 1000, 0.001)),
     };
     print_title(&portrait);
+    print_aliases(&portrait);
     print_times(&portrait);
     print_calls(&portrait);
     print_ranks(&portrait);

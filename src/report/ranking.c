@@ -2,6 +2,7 @@
 
 #include "analysis/flat.h"
 #include "analysis/overview.h"
+#include "report/aliases.h"
 #include "report/grid.h"
 #include "report/waits.h"
 
@@ -84,6 +85,15 @@ static const struct flat_row *function_at(const GArray *functions, unsigned inde
     return &g_array_index(functions, struct flat_row, index);
 }
 
+static void explain_aliases(FILE *out, const struct style *style, const struct profile *profile,
+                            const GArray *functions, unsigned shown_count)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    for (unsigned i = 0; i < shown_count; i++)
+        g_ptr_array_add(shown, (void *)site_function(profile, &function_at(functions, i)->site));
+    aliases_print_footnote(out, style, "  ", shown);
+}
+
 static bool is_worth_a_row(const struct flat_row *row)
 {
     bool is_unsampled = row->tally.samples == 0; /* So its time is known exactly. */
@@ -126,7 +136,7 @@ static void add_cpu_row(struct grid *grid, const struct scope *scope, const stru
               row->tally.samples > 0 ? g_strdup_printf(" ± %.0f", fmax(100 * margin, 1)) : NULL);
     grid_take(grid, g_strdup_printf("%.0f%%", total_percent));
     grid_take(grid, isnan(row->calls) ? g_strdup("-") : text_count(row->calls));
-    grid_take(grid, g_strdup(site_function(scope->profile, &row->site)->name));
+    grid_take(grid, aliases_marked_name(site_function(scope->profile, &row->site)));
     grid_take(grid, describe_source(scope, row));
 }
 
@@ -171,6 +181,7 @@ void ranking_print_cpu(FILE *out, const struct style *style, const struct scope 
     grid_print(grid, out, style);
     if (any_inflated)
         text_print_wrapped(out, style, "  " INFLATED_FOOTNOTE);
+    explain_aliases(out, style, scope->profile, functions, ranking.shown);
 }
 
 static int compare_calls(const void *first, const void *second)
@@ -197,10 +208,11 @@ void ranking_print_calls(FILE *out, const struct style *style, const struct prof
         const struct flat_row *row = function_at(called, i);
         grid_take(grid, bar(style, row->calls / function_at(called, 0)->calls));
         grid_take(grid, text_count(row->calls));
-        grid_take(grid, g_strdup(site_function(profile, &row->site)->name));
+        grid_take(grid, aliases_marked_name(site_function(profile, &row->site)));
         grid_take(grid, text_site(profile, &row->site));
     }
     grid_print(grid, out, style);
+    explain_aliases(out, style, profile, called, MIN(called->len, MAX_FUNCTIONS));
 }
 
 static char *describe_waiters(const struct profile *profile, const struct wait_row *row)

@@ -19,6 +19,7 @@ struct cell table_cell(const struct table *table, const struct entry *entry,
         return column->read(table->scope->profile, field);
     switch (column->type) {
     case COLUMN_TEXT:
+    case COLUMN_LINES:
     case COLUMN_LIST:
         return (struct cell){ *(const char *const *)field, NAN };
     case COLUMN_FLAG:
@@ -55,6 +56,10 @@ static bool function_passes(const struct profile *profile, int32_t index,
         return false;
     if (!arrangement->filters)
         return true;
+    g_auto(GStrv) aliases = profile_aliases(function);
+    for (char **alias = aliases; *alias; alias++)
+        if (matches(arrangement->filters, *alias))
+            return true;
     return matches(arrangement->filters, function->name) ||
            (module && module->path && matches(arrangement->filters, text_base_name(module->path)));
 }

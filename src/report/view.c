@@ -13,6 +13,7 @@
 #include "analysis/timed.h"
 #include "analysis/tree.h"
 #include "analysis/zones.h"
+#include "report/aliases.h"
 #include "report/columns.h"
 #include "report/gpu.h"
 #include "report/marks.h"
@@ -25,6 +26,11 @@
 static struct cell read_group(const struct profile *profile, const void *site)
 {
     return (struct cell){ site_function(profile, site)->group, NAN };
+}
+
+static struct cell read_aliases(const struct profile *profile, const void *site)
+{
+    return (struct cell){ site_function(profile, site)->aliases, NAN };
 }
 
 static struct cell read_inlined(const struct profile *profile, const void *site)
@@ -61,9 +67,10 @@ static char *show_graph_name(const struct profile *profile, const void *graph_ro
     };
     const struct graph_row *row = graph_row;
     const struct function *function = site_function(profile, &row->site);
-    g_autofree char *nameless =
-        row->others ? text_counted(row->others, "other", "others") : g_strdup("[unknown]");
-    return g_strconcat(arrows[row->relation], function ? function->name : nameless, NULL);
+    g_autofree char *name = function      ? aliases_marked_name(function)
+                            : row->others ? text_counted(row->others, "other", "others")
+                                          : g_strdup("[unknown]");
+    return g_strconcat(arrows[row->relation], name, NULL);
 }
 
 static char *show_peak(G_GNUC_UNUSED const struct profile *profile, const void *run_row)
@@ -132,6 +139,7 @@ static const struct column flat_columns[] = {
     { "group", NULL, AT(TEXT, site), read_group },
     INLINED_COLUMN,
     PER_CALL_COLUMNS,
+    { "aliases", NULL, AT(LINES, site), read_aliases },
     { 0 },
 };
 #undef ROW

@@ -6,7 +6,8 @@
 
 enum column_type {
     COLUMN_TEXT,       /* const char * */
-    COLUMN_LIST,       /* An array of those, up to a NULL. Only JSON has more than the first. */
+    COLUMN_LINES,      /* const char *, with an item on each line. JSON has them as a list. */
+    COLUMN_LIST,       /* An array of texts, up to a NULL. Only JSON has more than the first. */
     COLUMN_FLAG,       /* bool. In text, the heading is the mark that a true row gets. */
     COLUMN_ID,         /* int32_t, sorted upwards. */
     COLUMN_COUNT,      /* double */

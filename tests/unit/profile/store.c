@@ -144,7 +144,7 @@ static void test_edited_files_are_refused(void)
         const char *sql, *cause;
     } cases[] = {
         { "PRAGMA application_id = 0", "another program's SQLite database" },
-        { "PRAGMA user_version = 2", "needs a newer tare" },
+        { "PRAGMA user_version = 3", "needs a newer tare" },
         { "DROP TABLE counts", "no table of counts" },
         { "UPDATE nodes SET parent = id WHERE id = 1",
           "row 1 of its nodes has an impossible 'parent'" },

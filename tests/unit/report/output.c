@@ -179,6 +179,32 @@ static void test_timed_calls(void)
     assert_has(none, "^No timed functions.\n'tare run --time GLOB'");
 }
 
+static void test_folded_functions(void)
+{
+    g_autoptr(Profile) profile = example_new();
+    example_cpu(profile, 0, "main", 1);
+    example_cpu(profile, 0, "main;sum", 2);
+    PROFILE_ROW(profile->functions, function, example_function(profile, "main"))->aliases = "";
+    PROFILE_ROW(profile->functions, function, example_function(profile, "sum"))->aliases =
+        "add(int)\ntotal\033";
+
+    g_autofree char *json = report(profile, ask(NULL, "json"));
+    assert_has(json, "\"sum\".*\"aliases\": \\[\"add\\(int\\)\", \"total\\\\u001B\"\\]");
+    assert_has(json, "\"main\".*\"aliases\": \\[\\]");
+    struct report_request filtered = ask(NULL, "json");
+    filtered.arrangement.filters = (char *[]){ "add", NULL };
+    assert_names(profile, filtered, "functions", "sum");
+
+    const char *const view_names[] = { NULL, "flat", "tree", "callers", "graph", "lines" };
+    for (size_t i = 0; i < G_N_ELEMENTS(view_names); i++) {
+        g_autofree char *text =
+            view_names[i] ? report(profile, ask(view_names[i], NULL)) : summary(profile, NULL);
+        assert_has(text, " sum ‡");
+        assert_lacks(text, "main ‡");
+        assert_has(text, "sum\\. sum shares its code with add\\(int\\) and total\\\\x1b\\.$");
+    }
+}
+
 static void test_hostile_names(void)
 {
     g_autoptr(Profile) profile = example_new();
@@ -496,6 +522,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/graph", test_graph);
     g_test_add_func("/report/a-crowded-block-is-summed", test_a_crowded_block_is_summed);
     g_test_add_func("/report/timed-calls", test_timed_calls);
+    g_test_add_func("/report/folded-functions", test_folded_functions);
     g_test_add_func("/report/hostile-names", test_hostile_names);
     g_test_add_func("/report/long-names", test_long_names);
     g_test_add_func("/report/crowded-views-stay-short", test_crowded_views_stay_short);

@@ -47,6 +47,7 @@ static void test_its_figures_stay(void)
     const json_t *function = report_row(report, "functions", "median_of_medians");
     g_assert_cmpstr(report_string(function, "file"), ==, "/tmp/example/select.c");
     assert_figure(function, "line", 52);
+    g_assert_true(json_is_null(json_object_get(function, "aliases")));
     assert_figure(function, "self", 0.0637985);
     assert_figure(function, "total", 0.111752);
     assert_figure(function, "calls", 13330);
