@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "formats/folder.h"
 #include "formats/formats.h"
+#include "record/snapshots.h"
 #include "report/text.h"
 
 #include <sys/stat.h>
@@ -15,7 +16,7 @@ struct candidate {
 
 static bool is_snapshot(const char *name)
 {
-    return g_str_has_suffix(name, ".partial.tare");
+    return g_str_has_suffix(name, SNAPSHOT_SUFFIX);
 }
 
 static bool is_better(const char *name, struct timespec changed, const struct candidate *best)
@@ -31,30 +32,56 @@ static bool is_better(const char *name, struct timespec changed, const struct ca
     return g_strcmp0(name, best->name) > 0;
 }
 
+static void consider(const char *name, const char *except, struct candidate *best)
+{
+    struct stat status;
+    if (g_str_has_suffix(name, ".tare") && !g_str_has_suffix(name, ".old.tare") &&
+        g_strcmp0(name, except) != 0 && stat(name, &status) == 0 &&
+        (S_ISREG(status.st_mode) || folder_has_profiles(name)) &&
+        is_better(name, status.st_mtim, best)) {
+        g_free(best->name);
+        *best = (struct candidate){ g_strdup(name), status.st_mtim };
+    }
+}
+
+static void announce_snapshot(const char *path)
+{
+    g_autofree char *name = text_escape(path);
+    fprintf(stderr, "tare: reading %s, the snapshot of a run that has not finished\n", name);
+}
+
 char *profiles_find_newest(const char *except, GError **err)
 {
     g_autoptr(GDir) folder = g_dir_open(".", 0, err);
     if (!folder)
         return NULL;
     struct candidate best = { 0 };
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        struct stat status;
-        if (g_str_has_suffix(name, ".tare") && !g_str_has_suffix(name, ".old.tare") &&
-            g_strcmp0(name, except) != 0 && stat(name, &status) == 0 &&
-            (S_ISREG(status.st_mode) || folder_has_profiles(name)) &&
-            is_better(name, status.st_mtim, &best)) {
-            g_free(best.name);
-            best = (struct candidate){ g_strdup(name), status.st_mtim };
-        }
-    }
+    for (const char *name; (name = g_dir_read_name(folder));)
+        consider(name, except, &best);
+    g_auto(GStrv) snapshots = snapshots_find("*");
+    for (char **path = snapshots; *path; path++)
+        consider(*path, except, &best);
     if (!best.name)
         return fail(err, "there is no profile in this folder; name one, or make one with "
                          "'tare run PROGRAM'");
-    if (is_snapshot(best.name)) {
-        g_autofree char *name = text_escape(best.name);
-        fprintf(stderr, "tare: reading %s, the snapshot of a run that has not finished\n", name);
-    }
+    if (is_snapshot(best.name))
+        announce_snapshot(best.name);
     return best.name;
+}
+
+/* The user may name a snapshot that is kept in a store. Returns where each profile really is. */
+static char **locate(char *const *paths)
+{
+    g_autoptr(GStrvBuilder) located = g_strv_builder_new();
+    for (; paths && *paths; paths++) {
+        bool is_elsewhere = is_snapshot(*paths) && !g_file_test(*paths, G_FILE_TEST_EXISTS);
+        g_auto(GStrv) snapshots = is_elsewhere ? snapshots_find(*paths) : NULL;
+        const char *snapshot = snapshots ? snapshots[0] : NULL;
+        if (snapshot)
+            announce_snapshot(snapshot);
+        g_strv_builder_add(located, snapshot ? snapshot : *paths);
+    }
+    return g_strv_builder_end(located);
 }
 
 void choice_clear(struct choice *choice)
@@ -75,11 +102,12 @@ struct profile *profiles_load(const struct choice *choice, struct selection *sel
         !command_parse_number("--part", choice->part, 1, &options.part, err))
         return NULL;
     options.part = MAX(options.part, 0);
-    if (choice->paths && choice->paths[1] && tau_are_files_of_one_run(choice->paths))
-        return tau_read_files(choice->paths, err);
-    if (choice->paths && choice->paths[1])
-        return formats_gather(choice->paths, options, err);
-    g_autofree char *newest = choice->paths ? NULL : profiles_find_newest(NULL, err);
-    const char *path = choice->paths ? choice->paths[0] : newest;
+    g_auto(GStrv) paths = locate(choice->paths);
+    if (paths[0] && paths[1] && tau_are_files_of_one_run(paths))
+        return tau_read_files(paths, err);
+    if (paths[0] && paths[1])
+        return formats_gather(paths, options, err);
+    g_autofree char *newest = paths[0] ? NULL : profiles_find_newest(NULL, err);
+    const char *path = paths[0] ? paths[0] : newest;
     return path ? formats_load(path, options, err) : NULL;
 }
