@@ -5,6 +5,7 @@
 #include "report/text.h"
 
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -74,9 +75,22 @@ static int dispatch(int argc, char **argv, GError **err)
     return EXIT_ERROR;
 }
 
+static void do_nothing(G_GNUC_UNUSED int number)
+{
+}
+
+/* Makes a write past `ulimit -f` fail with an error, where it would kill tare without a word.
+ * Unlike SIG_IGN, a handler is not inherited by the program. */
+static void survive_file_size_limit(void)
+{
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, ""); /* Only the character set: numbers are the same everywhere. */
+    survive_file_size_limit();
     g_autoptr(GError) err = NULL;
     int status = dispatch(argc - 1, argv + 1, &err);
     if (err) {

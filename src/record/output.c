@@ -1,7 +1,10 @@
 #include "record/output.h"
 
 #include "base/fail.h"
+#include "base/replacement.h"
+#include "profile/schema.h"
 #include "profile/store.h"
+#include "record/snapshots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SMALLEST_PROFILE_BYTES = 64 << 10 };
 #define RANK_PREFIX "rank-"
 
 static char *with_tag(const char *path, const char *tag)
@@ -23,7 +25,7 @@ static char *with_tag(const char *path, const char *tag)
 static char *create_unique(const char *prefix, const char *suffix, int *fd)
 {
     g_autofree char *path = g_strconcat(prefix, ".XXXXXX", suffix, NULL);
-    *fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0666);
+    *fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0600);
     return *fd < 0 ? NULL : g_steal_pointer(&path);
 }
 
@@ -38,6 +40,33 @@ static bool holds_something_else(const char *path)
            (size < (ssize_t)sizeof start || memcmp(start, sqlite, sizeof start) != 0);
 }
 
+/* SQLite gives each table a page, even an empty one, and needs a few more for the schema. */
+static off_t smallest_profile_bytes(void)
+{
+    enum { PAGE_BYTES = 4096, SCHEMA_PAGES = 8 };
+    off_t pages = SCHEMA_PAGES;
+    for (const struct schema_table *table = schema_tables; table->name; table++)
+        pages++;
+    return pages * PAGE_BYTES;
+}
+
+/* Returns a file without a name in the folder of path, or -1 with errno set. O_TMPFILE leaves even
+ * the folder's time of modification as it is, but NFS and some others do not have it. */
+static int open_trial(const char *path)
+{
+    g_autofree char *longest_name = g_strconcat(path, ".XXXXXX.XXXXXX", NULL);
+    if (access(longest_name, F_OK) != 0 && errno == ENAMETOOLONG)
+        return -1;
+    g_autofree char *folder = g_path_get_dirname(path);
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (fd >= 0 || errno != EOPNOTSUPP)
+        return fd;
+    g_autofree char *trial = create_unique(path, NULL, &fd);
+    if (trial)
+        unlink(trial);
+    return fd;
+}
+
 static bool check_writable(const char *path, GError **err)
 {
     struct stat file;
@@ -46,13 +75,12 @@ static bool check_writable(const char *path, GError **err)
     if (holds_something_else(path))
         return fail(err, "%s is not a profile, so tare will not replace it; name another with -o",
                     path);
-    int fd = -1;
-    g_autofree char *trial = create_unique(path, NULL, &fd);
-    int error = trial ? posix_fallocate(fd, 0, SMALLEST_PROFILE_BYTES) : errno;
-    if (trial) {
+    int fd = open_trial(path);
+    int error = fd >= 0 ? posix_fallocate(fd, 0, smallest_profile_bytes()) : errno;
+    if (fd >= 0)
         close(fd);
-        unlink(trial);
-    }
+    if (error == EFBIG)
+        return fail(err, "cannot save to %s: the limit on file size (ulimit -f) is too low", path);
     if (error)
         return fail(err, "cannot save to %s: %s; choose another place with -o", path,
                     g_strerror(error));
@@ -76,6 +104,7 @@ struct output *output_new(const char *path, const char *program, GError **err)
     bool is_of_job = g_file_test(usual, G_FILE_TEST_IS_DIR);
     output->path = path ? g_strdup(path) : is_of_job ? with_tag(usual, "single") : g_strdup(usual);
     output->snapshot = with_tag(output->path, "partial");
+    output->stores_snapshot = snapshots_would_be_seen(output->snapshot);
     output->previous = path ? NULL : with_tag(output->path, "old");
     return check_writable(output->path, err) ? g_steal_pointer(&output) : NULL;
 }
@@ -114,8 +143,10 @@ struct output *output_new_for_rank(const char *path, const char *program, int32_
         return fail_errno(err, "cannot make the folder %s, for a file from each rank", folder);
     g_autofree char *file = g_build_filename(folder, name, NULL);
     struct output *output = output_new(file, program, err);
-    if (output)
-        output->folder = g_steal_pointer(&folder);
+    if (!output)
+        return NULL;
+    output->folder = g_steal_pointer(&folder);
+    output->stores_snapshot = false; /* The job's folder is the one place that all hosts share. */
     return output;
 }
 
@@ -127,7 +158,7 @@ int32_t output_count_ranks(const char *folder, double since_unix_s)
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat file;
         count += g_str_has_prefix(name, RANK_PREFIX) && g_str_has_suffix(name, ".tare") &&
-                 !g_str_has_suffix(name, ".partial.tare") && stat(path, &file) == 0 &&
+                 !g_str_has_suffix(name, SNAPSHOT_SUFFIX) && stat(path, &file) == 0 &&
                  (double)file.st_mtim.tv_sec + (double)file.st_mtim.tv_nsec / 1e9 >= since_unix_s;
     }
     return count;
@@ -146,10 +177,13 @@ void output_free(struct output *output)
 
 void output_snapshot(const struct output *output, const struct profile *profile)
 {
-    if (output->path)
+    if (output->stores_snapshot)
+        snapshots_save(output->snapshot, profile);
+    else if (output->path)
         store_save(profile, output->snapshot, NULL); /* The final save will say what is wrong. */
 }
 
+/* The new file gets the permissions of the file named prefix, if there is one. */
 static char *save_unique(const struct profile *profile, const char *prefix, const char *suffix,
                          GError **err)
 {
@@ -157,6 +191,7 @@ static char *save_unique(const struct profile *profile, const char *prefix, cons
     g_autofree char *path = create_unique(prefix, suffix, &fd);
     if (!path)
         return fail_errno(err, "cannot save %s", prefix);
+    replacement_copy_permissions(fd, prefix);
     close(fd);
     if (store_save(profile, path, err))
         return g_steal_pointer(&path);
@@ -187,6 +222,8 @@ bool output_save(const struct output *output, const struct profile *profile, GEr
     g_autoptr(GError) cause = NULL;
     if (save_in_place(output, profile, &cause)) {
         unlink(output->snapshot);
+        if (!output->folder)
+            snapshots_remove(output->snapshot);
         return true;
     }
     g_autofree char *prefix = g_build_filename(g_get_tmp_dir(), "rescued", NULL);

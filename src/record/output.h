@@ -4,10 +4,11 @@
 #include "profile/profile.h"
 
 typedef struct output {
-    char *path;     /* NULL if the profile is to be thrown away. */
-    char *snapshot; /* NAME.partial.tare, which only a killed tare leaves behind. */
-    char *previous; /* NAME.old.tare, if the name is ours rather than the user's. */
-    char *folder;   /* The job's, if this is a rank. */
+    char *path;           /* NULL if the profile is to be thrown away. */
+    char *snapshot;       /* NAME.partial.tare, which only a killed tare leaves behind. */
+    bool stores_snapshot; /* It is not written under that name, but to a store: see snapshots.h. */
+    char *previous;       /* NAME.old.tare, if the name is ours rather than the user's. */
+    char *folder;         /* The job's, if this is a rank. */
 } Output;
 
 /* Fails if a profile could not be saved there now. The path may be NULL. */
@@ -21,5 +22,6 @@ void output_free(struct output *output); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 void output_snapshot(const struct output *output, const struct profile *profile);
-/* If the place has become unwritable, the error names another where the profile has been put. */
+/* Also removes the snapshot. If the place has become unwritable, the error names another where the
+ * profile has been put. */
 bool output_save(const struct output *output, const struct profile *profile, GError **err);

@@ -65,6 +65,18 @@ static void test_full_disk(void)
         scratch_try(scratch, "%s sh fill && \"$TARE\" run -o disk/p.tare echo ran'", on_small_disk);
     assert_refused(before, 125, "p.tare");
 
+    /* A little room is not enough, and the cause is named whenever it shows. */
+    g_autoptr(Outcome) nearly = scratch_try(
+        scratch, "%s head -c 150k /dev/zero >disk/filler && \"$TARE\" run -o disk/p.tare echo ran'",
+        on_small_disk);
+    assert_refused(nearly, 125, "No space left on device");
+    g_autoptr(Outcome) after =
+        scratch_try(scratch, "%s TMPDIR=. \"$TARE\" run -q -o disk/p.tare sh fill'", on_small_disk);
+    assert_refused(after, 125, "No space left on device; the profile is in ./rescued");
+    g_autoptr(Outcome) page = scratch_try(
+        scratch, "%s sh fill && \"$TARE\" html kept.tare -o disk/p.html'", on_small_disk);
+    assert_refused(page, 2, "No space left on device");
+
     /* It fills up during the run: the new profile may or may not fit, but none may be damaged. */
     scratch_run(scratch,
                 "%s cp kept.tare disk/p.tare && "
@@ -124,6 +136,29 @@ static void test_other_files_are_not_replaced(void)
                   "code\n");
 }
 
+static void test_limit_on_file_size(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) run = scratch_try(scratch, "ulimit -f 10; \"$TARE\" run echo ran");
+    assert_refused(run, 125, "ulimit -f");
+    g_autoptr(Outcome) page =
+        scratch_try(scratch, "\"$TARE\" run -q true; ulimit -f 10; \"$TARE\" html");
+    assert_refused(page, 2, "File too large");
+    assert_prints(scratch, LIST_FILES, "true.tare\n");
+}
+
+static void test_permissions(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    const char *write_all =
+        "umask 022; \"$TARE\" run -q true && \"$TARE\" run -q -o p.tare true && "
+        "\"$TARE\" html -o p.html && \"$TARE\" merge p.tare -o m.tare && "
+        "\"$TARE\" export --to callgrind -o p.out && stat -c %a * | sort -u";
+    assert_prints(scratch, write_all, "600\n");
+    scratch_run(scratch, "chmod 664 *");
+    assert_prints(scratch, write_all, "664\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -133,5 +168,7 @@ int main(int argc, char **argv)
     g_test_add_func("/saving/ending-is-saved", test_ending_is_saved);
     g_test_add_func("/saving/damaged-profiles", test_damaged_profiles);
     g_test_add_func("/saving/other-files", test_other_files_are_not_replaced);
+    g_test_add_func("/saving/limit-on-file-size", test_limit_on_file_size);
+    g_test_add_func("/saving/permissions", test_permissions);
     return g_test_run();
 }
