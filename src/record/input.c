@@ -1,5 +1,7 @@
 #include "record/input.h"
 
+#include "base/fail.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -9,29 +11,31 @@
 /* A pipe that nobody means to use may stay open for ever. */
 enum { WRITER_PATIENCE_MS = 200, CHUNK_BYTES = 1 << 20 };
 
-static bool spool(void)
+static bool spool(GError **err)
 {
     int file = memfd_create("tare-input", MFD_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t moved = 0;
-    while ((moved = splice(STDIN_FILENO, NULL, file, NULL, CHUNK_BYTES, 0)) > 0)
+    ssize_t moved = -1;
+    while (file >= 0 && (moved = splice(STDIN_FILENO, NULL, file, NULL, CHUNK_BYTES, 0)) > 0)
         ;
-    dup2(file, STDIN_FILENO);
+    if (moved == 0)
+        dup2(file, STDIN_FILENO);
+    else
+        fail_errno(err, "cannot keep standard input for the later runs");
     close(file);
     lseek(STDIN_FILENO, 0, SEEK_SET);
     return moved == 0;
 }
 
-struct input input_keep(void)
+bool input_keep(struct input *input, GError **err)
 {
     struct stat file;
-    bool may_differ = false;
-    if (fstat(STDIN_FILENO, &file) == 0 && S_ISFIFO(file.st_mode))
-        may_differ =
-            poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, WRITER_PATIENCE_MS) != 1 ||
-            !spool();
-    return (struct input){ lseek(STDIN_FILENO, 0, SEEK_CUR), may_differ };
+    bool is_pipe = fstat(STDIN_FILENO, &file) == 0 && S_ISFIFO(file.st_mode);
+    bool may_differ =
+        is_pipe && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, WRITER_PATIENCE_MS) != 1;
+    if (is_pipe && !may_differ && !spool(err))
+        return false;
+    *input = (struct input){ lseek(STDIN_FILENO, 0, SEEK_CUR), may_differ };
+    return true;
 }
 
 void input_rewind(const struct input *input)

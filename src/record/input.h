@@ -1,6 +1,7 @@
 /* input: gives each of several runs the same standard input. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -9,6 +10,7 @@ struct input {
     bool may_differ; /* It is a pipe that was open and empty. */
 };
 
-/* A pipe that is being written to is read to its end, and replaced by a file of what it held. */
-struct input input_keep(void);
+/* A pipe that is being written to is read to its end, and replaced by a file of what it held.
+ * Fails if there is no room for that file. */
+bool input_keep(struct input *input, GError **err);
 void input_rewind(const struct input *input);

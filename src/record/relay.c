@@ -151,11 +151,14 @@ static bool follow_stop(const struct relay *relay)
     return false;
 }
 
-static bool has_ended(const struct relay *relay)
+static bool has_ended(struct relay *relay)
 {
     siginfo_t info = { 0 };
-    return waitid(P_PID, (id_t)relay->program, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-           info.si_pid;
+    if (waitid(P_PID, (id_t)relay->program, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return true;
+    if (info.si_pid && info.si_code != CLD_EXITED)
+        relay->fatal_signal = info.si_status;
+    return info.si_pid;
 }
 
 bool relay_wait(struct relay *relay, int64_t deadline_ns)

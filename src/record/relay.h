@@ -12,6 +12,7 @@ struct relay {
     int witness_socket;
     bool was_interrupted; /* By Ctrl-C. */
     int stop_signal;      /* The last that asked tare to end, or 0. */
+    int fatal_signal;     /* The one that the program has died of, or 0. */
 };
 
 /* It forks, so no other thread may be at work. All signals must be blocked. */

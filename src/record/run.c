@@ -1,8 +1,10 @@
 #include "record/record.h"
 
 #include "profile/merge.h"
+#include "record/clock.h"
 #include "record/execution.h"
 #include "record/input.h"
+#include "record/notes.h"
 
 struct series {
     const struct record_options *options;
@@ -10,7 +12,8 @@ struct series {
     struct launch launch;
     struct output *output;
     struct profile *profile;
-    bool was_interrupted;
+    struct relay relay; /* Of the latest run, for how it ended. */
+    int64_t snapshot_due_ns;
 };
 
 static void deliver(struct series *series, GError **err)
@@ -41,7 +44,7 @@ static int run_once(struct series *series, GError **err)
     deliver(series, err);
     let_other_ranks_save(&series->options->membership, &execution.relay);
     execution_wait(&execution);
-    series->was_interrupted = execution.relay.was_interrupted;
+    series->relay = execution.relay;
     return execution.status;
 }
 
@@ -52,13 +55,15 @@ static struct profile *repeat(struct series *series, bool counts, bool is_last, 
     options.counts = counts;
     if (series->profile) /* The limit is for the whole file. */
         options.timeline_bytes = 0;
-    struct execution execution = { &options, &series->launch, series->output, .status = 0 };
+    /* The snapshot of a later run would displace that of the runs which are complete. */
+    const struct output *snapshots = series->profile ? &(struct output){ 0 } : series->output;
+    struct execution execution = { &options, &series->launch, snapshots, .status = 0 };
     *status = execution_start(&execution, is_last, err);
     if (*status != 0)
         return NULL;
     struct profile *profile = execution_record(&execution);
     execution_wait(&execution);
-    series->was_interrupted = execution.relay.was_interrupted;
+    series->relay = execution.relay;
     *status = execution.status;
     return profile;
 }
@@ -75,18 +80,43 @@ static void add_note(struct profile *profile, const char *text)
                 &(struct note){ profile_text(profile, "runs"), profile_text(profile, text) });
 }
 
+static void renew_snapshot(struct series *series)
+{
+    if (clock_now_ns() < series->snapshot_due_ns)
+        return;
+    output_snapshot(series->output, series->profile);
+    series->snapshot_due_ns = clock_now_ns() + NS_PER_S;
+}
+
+static void note_early_end(struct series *series, int run, int total, int status)
+{
+    int signal = series->relay.fatal_signal;
+    g_autofree char *ending =
+        signal ? g_strdup_printf("was killed by signal %d (%s)", signal, g_strsignal(signal))
+        : series->relay.stop_signal ? g_strdup("was interrupted")
+                                    : g_strdup_printf("ended with status %d", status);
+    g_autofree char *text =
+        g_strdup_printf("Run %d of %d %s, so the series stopped there.", run, total, ending);
+    add_note(series->profile, text);
+}
+
 /* A run that ends otherwise than the first has not done the same work, so it ends the series. */
 static int run_repeatedly(struct series *series, GError **err)
 {
     bool counts = series->options->counts && TARE_COUNTING;
     int total = series->options->runs + counts, done = 0, first_status = 0, status = 0;
-    struct input input = input_keep();
+    struct input input;
+    if (!input_keep(&input, err))
+        return EXIT_TARE_FAILED;
+    series->snapshot_due_ns = clock_now_ns() + NS_PER_S;
     for (; done < total; done++) {
         show_progress(series, done, total);
         input_rewind(&input);
         g_autoptr(Profile) profile =
             repeat(series, counts && done == 0, done + 1 == total, &status, err);
-        if (!profile || (done > 0 && status != first_status))
+        /* The status cannot tell: a program may exit with 137, or with 0 after Ctrl-C. */
+        bool was_cut_short = series->relay.fatal_signal || series->relay.stop_signal;
+        if (!profile || (done > 0 && (was_cut_short || status != first_status)))
             break;
         PROFILE_ROW(profile->runs, run, 0)->gives_counts = done == 0;
         if (done == 0) {
@@ -95,18 +125,17 @@ static int run_repeatedly(struct series *series, GError **err)
         } else {
             execution_forget_inherited_peak(PROFILE_ROW(profile->runs, run, 0));
             profile_append(series->profile, profile);
+            notes_drop_repeats(series->profile);
             PROFILE_ROW(series->profile->runs, run, 0)->gives_times = !counts;
         }
-        if (status > 128)
+        if (was_cut_short)
             break;
+        if (done + 1 < total)
+            renew_snapshot(series);
     }
     show_progress(series, total, total);
-    if (series->profile && done < total) {
-        g_autofree char *text =
-            g_strdup_printf("Run %d of %d ended with status %d, so the series stopped there.",
-                            done + 1, total, status);
-        add_note(series->profile, text);
-    }
+    if (series->profile && done < total)
+        note_early_end(series, done + 1, total, status);
     if (series->profile && input.may_differ)
         add_note(series->profile, "Standard input was an open pipe, so the runs may have read "
                                   "different input; redirect it from a file.");
@@ -141,7 +170,7 @@ int record_run(const struct record_options *options, char **argv,
     profile_free(series.profile);
     output_free(series.output);
     launch_clear(&series.launch);
-    if (status == 128 + SIGINT && series.was_interrupted)
+    if (status == 128 + SIGINT && series.relay.was_interrupted)
         record_die_of(SIGINT);
     return status;
 }

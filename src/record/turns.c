@@ -71,15 +71,16 @@ static bool prepare_launches(struct turns *turns, GError **err)
 }
 
 /* Input that cannot be repeated, such as a terminal's, would go to whichever command ran first. */
-static struct input keep_input(void)
+static bool keep_input(struct input *input, GError **err)
 {
-    struct input input = input_keep();
-    if (input.start < 0 || isatty(STDIN_FILENO)) {
+    if (!input_keep(input, err))
+        return false;
+    if (input->start < 0 || isatty(STDIN_FILENO)) {
         int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
         dup2(null, STDIN_FILENO);
         close(null);
     }
-    return input;
+    return true;
 }
 
 struct turns *turns_new(char *const *lines, const struct record_options *options, GError **err)
@@ -88,9 +89,8 @@ struct turns *turns_new(char *const *lines, const struct record_options *options
     *turns = (struct turns){ lines, options,
                              .launches = g_array_new(false, false, sizeof(struct launch)) };
     g_array_set_clear_func(turns->launches, launch_free_all);
-    if (!prepare_launches(turns, err))
+    if (!prepare_launches(turns, err) || !keep_input(&turns->input, err))
         return NULL;
-    turns->input = keep_input();
     turns->tail = tail_new(err);
     if (!turns->tail)
         return NULL;
@@ -118,13 +118,14 @@ static struct profile *execute(struct execution *execution, enum turn turn, GErr
     return profile;
 }
 
-static void *fail_as_ended(const char *line, const struct profile *profile, int status,
-                           GError **err)
+static void *fail_as_ended(const char *line, const struct execution *execution, GError **err)
 {
-    if (!profile || !g_str_equal(PROFILE_ROW(profile->runs, run, 0)->ending, "signal"))
-        return fail(err, "%s failed with exit status %d, so nothing was compared", line, status);
-    return fail(err, "%s was killed by signal %d (%s), so nothing was compared", line, status - 128,
-                g_strsignal(status - 128));
+    int signal = execution->relay.fatal_signal;
+    if (!signal)
+        return fail(err, "%s failed with exit status %d, so nothing was compared", line,
+                    execution->status);
+    return fail(err, "%s was killed by signal %d (%s), so nothing was compared", line, signal,
+                g_strsignal(signal));
 }
 
 struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err)
@@ -141,7 +142,7 @@ struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, 
     if (*err || turns->stop_signal)
         return NULL;
     if (execution.status != 0)
-        return fail_as_ended(turns->lines[command], profile, execution.status, err);
+        return fail_as_ended(turns->lines[command], &execution, err);
     struct run *run = PROFILE_ROW(profile->runs, run, 0);
     run->gives_counts = options.counts;
     run->gives_times = !options.counts;

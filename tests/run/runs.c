@@ -61,6 +61,52 @@ static void test_another_status_stops_the_series(void)
     g_assert_cmpfloat(report_number(json_object_get(report, "run"), "timed_runs"), ==, 2);
 }
 
+static void test_only_a_real_signal_stops_the_series(void)
+{
+    static const char *const cases[][2] = {
+        { "exit 255", "255 3\n" },
+        { "exit 137", "137 3\n" },
+        { "kill -9 $$", "137 1\nRun 1 of 3 was killed by signal 9\n" },
+        { "[ -e once ] && kill -9 $$; : > once; exit 137",
+          "137 2\nRun 2 of 3 was killed by signal 9\n" },
+        { "trap exit TERM; kill $PPID; while :; do sleep 0.01; done",
+          "0 1\nRun 1 of 3 was interrupted\n" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Scratch) scratch = scratch_new();
+        g_autofree char *line =
+            g_strdup_printf("\"$TARE\" run --no-counts --runs 3 sh -c 'echo >> log; %s' 2> said; "
+                            "echo $? $(wc -l < log); grep -o '^Run [^(,]*[^(, ]' said || true",
+                            cases[i][0]);
+        assert_prints(scratch, line, cases[i][1]);
+    }
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(scratch,
+                  "for c in 'exit 137' 'kill -9 $$'; do \"$TARE\" compare -c \"$c\" -c true 2>&1; "
+                  "done | grep -o 'exit status 137\\|signal 9'",
+                  "exit status 137\nsignal 9\n");
+}
+
+static void test_each_note_is_given_once(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "echo 'int main(void) { return 0; }' | gcc -static -xc - -o step-1 && "
+                         "cp step-1 step-2 && mkfifo gate && \"$TARE\" run --runs 3 sh -c "
+                         "'./step-1; ./step-2; exec 3<>gate; (echo >&3; sleep 1; :) >/dev/null & "
+                         "read line <&3; sleep 0.1' 2> said");
+    assert_prints(scratch, "grep -c 'Still running' said; grep -c 'linked statically' said",
+                  "1\n2\n");
+}
+
+static void test_input_that_cannot_be_kept(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(scratch,
+                  "seq 999999 | { read first; ulimit -f 1000; \"$TARE\" run --runs 2 wc 2>&1; "
+                  "echo $?; }",
+                  "tare: cannot keep standard input for the later runs: File too large\n125\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -68,5 +114,8 @@ int main(int argc, char **argv)
     g_test_add_func("/runs/only-the-first-is-patched", test_only_the_first_is_patched);
     g_test_add_func("/runs/each-gets-the-same-input", test_each_gets_the_same_input);
     g_test_add_func("/runs/another-status-stops-the-series", test_another_status_stops_the_series);
+    g_test_add_func("/runs/only-a-real-signal", test_only_a_real_signal_stops_the_series);
+    g_test_add_func("/runs/each-note-once", test_each_note_is_given_once);
+    g_test_add_func("/runs/input-cannot-be-kept", test_input_that_cannot_be_kept);
     return g_test_run();
 }
