@@ -1,4 +1,5 @@
 #include "base/fail.h"
+#include "base/secrets.h"
 #include "cli/commands.h"
 #include "cli/pages.h"
 #include "cli/profiles.h"
@@ -11,6 +12,21 @@ static char *default_path(const struct profile *profile)
     g_autofree char *safe = g_strdup(name && g_ascii_isalnum(*name) ? name : "profile");
     return g_strconcat(g_strcanon(safe, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_'),
                        ".html", NULL);
+}
+
+static void mask_command(struct profile *profile, const char **command)
+{
+    g_autofree char *masked = *command ? secrets_mask_line(*command) : NULL;
+    *command = profile_text(profile, masked);
+}
+
+/* Pages get passed around, and other profilers store commands as they were typed. */
+static void mask_commands(struct profile *profile)
+{
+    for (guint i = 0; i < profile->runs->len; i++)
+        mask_command(profile, &PROFILE_ROW(profile->runs, run, i)->command);
+    for (guint i = 0; i < profile->processes->len; i++)
+        mask_command(profile, &PROFILE_ROW(profile->processes, process, i)->command);
 }
 
 static bool write_page(const struct profile *profile, const struct page_options *options,
@@ -59,7 +75,10 @@ static bool html(int argc, char **argv, GError **err)
             return fail(err, "--source-dir takes a folder, which %s is not", *folder);
     struct page_options options = { .without_source = without_source, without_timeline, folders };
     g_autoptr(Profile) profile = profiles_load(&choice, &options.opening, err);
-    return profile && write_page(profile, &options, path, err);
+    if (!profile)
+        return false;
+    mask_commands(profile);
+    return write_page(profile, &options, path, err);
 }
 
 int command_html(int argc, char **argv, GError **err)

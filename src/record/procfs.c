@@ -1,6 +1,7 @@
 #include "record/procfs.h"
 
 #include "base/fail.h"
+#include "base/secrets.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -232,7 +233,8 @@ char *procfs_quote_command(char *const *argv)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
     GString *command = g_string_new(NULL);
-    for (; *argv; argv++) {
+    g_auto(GStrv) masked = secrets_mask_arguments(argv);
+    for (argv = masked; *argv; argv++) {
         bool is_plain = **argv && (*argv)[strspn(*argv, plain)] == '\0';
         g_autofree char *word = is_plain ? g_strdup(*argv) : g_shell_quote(*argv);
         g_string_append_printf(command, "%s%s", command->len ? " " : "", word);

@@ -50,4 +50,6 @@ char procfs_state(pid_t pid);                       /* As ps shows it, or 0. */
 uint64_t procfs_executable_id(pid_t pid);           /* Differs for another file; 0 if unknown. */
 char *procfs_command(pid_t pid);                    /* Quoted for a shell, or NULL. */
 char **procfs_strings(pid_t pid, const char *file); /* Of "cmdline" or "environ"; never NULL. */
+/* Joins the arguments as for a shell, with their secrets masked. Every stored command comes from
+ * here. */
 char *procfs_quote_command(char *const *argv);

@@ -1,6 +1,7 @@
 #include "record/turns.h"
 
 #include "base/fail.h"
+#include "base/secrets.h"
 #include "record/execution.h"
 #include "record/input.h"
 #include "record/tail.h"
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 struct turns {
-    char *const *lines;
+    char **lines;
     const struct record_options *options;
     GArray *launches;
     bool uses_shell;
@@ -55,8 +56,10 @@ static bool prepare_launches(struct turns *turns, GError **err)
 {
     for (char *const *line = turns->lines; *line; line++)
         turns->uses_shell |= needs_shell(*line);
-    for (char *const *line = turns->lines; *line; line++) {
-        char **argv = parse(*line, turns->uses_shell, err);
+    for (char **line = turns->lines; *line; line++) {
+        g_autofree char *original = *line;
+        *line = secrets_mask_line(original);
+        char **argv = parse(original, turns->uses_shell, err);
         if (!argv)
             return false;
         struct launch launch;
@@ -83,7 +86,7 @@ static bool keep_input(struct input *input, GError **err)
     return true;
 }
 
-struct turns *turns_new(char *const *lines, const struct record_options *options, GError **err)
+struct turns *turns_new(char **lines, const struct record_options *options, GError **err)
 {
     g_autoptr(Turns) turns = g_new(struct turns, 1);
     *turns = (struct turns){ lines, options,

@@ -8,8 +8,9 @@
 typedef struct turns Turns;
 
 /* Takes lines as for a shell, which it uses only if one of them needs it. Borrows both arguments.
+ * Once it has read a line, it replaces it by a copy with its secrets masked, which is fit to show.
  */
-struct turns *turns_new(char *const *lines, const struct record_options *options, GError **err);
+struct turns *turns_new(char **lines, const struct record_options *options, GError **err);
 void turns_free(struct turns *turns);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Turns, turns_free)
 

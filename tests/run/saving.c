@@ -159,6 +159,25 @@ static void test_permissions(void)
     assert_prints(scratch, write_all, "664\n");
 }
 
+static void test_secrets_are_not_saved(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(
+        scratch,
+        "\"$TARE\" run -o p.tare sh -c '/bin/echo --password=SECRET; true' 2> said; "
+        "\"$TARE\" report --view processes --format json | "
+        "jq -r '.run.command[2], .processes[-1].command'",
+        "--password=SECRET\n/bin/echo --password=***; true\n/bin/echo '--password=***'\n");
+    assert_prints(scratch,
+                  "\"$TARE\" compare --runs 1 -o sides --html sides.html --format markdown "
+                  "-c 'echo --token SECRET >> .got' -c true > compared; uniq .got",
+                  "--token SECRET\n");
+    scratch_run(scratch,
+                "printf 'cmd: a --password=SECRET\\nevents: Ir\\nfn=f\\n1 1\\ntotals: 1\\n' | "
+                "\"$TARE\" html - -o foreign.html && grep -q 'password=' foreign.html");
+    assert_prints(scratch, "grep -rl SECRET * || true", "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -170,5 +189,6 @@ int main(int argc, char **argv)
     g_test_add_func("/saving/other-files", test_other_files_are_not_replaced);
     g_test_add_func("/saving/limit-on-file-size", test_limit_on_file_size);
     g_test_add_func("/saving/permissions", test_permissions);
+    g_test_add_func("/saving/secrets", test_secrets_are_not_saved);
     return g_test_run();
 }
