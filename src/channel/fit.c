@@ -4,8 +4,10 @@
 #include "channel/raw.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,9 +69,43 @@ static const char *interpreter_of(char *script)
     return start;
 }
 
+static bool is_refusal(long result)
+{
+    return result == -EACCES || result == -EPERM;
+}
+
+/* Does what the loader will do, because access() knows nothing of Landlock, and only a mapping
+ * shows a noexec mount or SELinux's rules for code. But access() judges without the capabilities
+ * that the exec takes away, so it is asked too. A lack of descriptors or memory may pass with the
+ * exec. */
+static bool can_load(const char *library)
+{
+    if (raw(SYS_faccessat, AT_FDCWD, library, R_OK) != 0)
+        return false;
+    long fd = raw(SYS_openat, AT_FDCWD, library, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return !is_refusal(fd);
+    long code = raw(SYS_mmap, NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+    if (!raw_failed(code))
+        raw(SYS_munmap, code, 1);
+    raw(SYS_close, fd);
+    return !is_refusal(code);
+}
+
+/* Set-uid programs, such as sudo, are often installed without the right to read them. */
+static enum preload_fit unreadable_fit(int dir_fd, const char *path)
+{
+    int fd = (int)raw(SYS_openat, dir_fd, path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return PRELOAD_FITS;
+    bool is_privileged = gains_privilege(fd);
+    raw(SYS_close, fd);
+    return is_privileged ? PRELOAD_PRIVILEGED : PRELOAD_FITS;
+}
+
 enum preload_fit preload_fit(const struct preload *preload, int dir_fd, const char *path)
 {
-    if (raw(SYS_faccessat, AT_FDCWD, preload->library, R_OK) != 0)
+    if (!can_load(preload->library))
         return PRELOAD_UNREADABLE;
 
     union head heads[2]; /* One holds the path of the other. */
@@ -78,6 +114,8 @@ enum preload_fit preload_fit(const struct preload *preload, int dir_fd, const ch
         union head *head = memset(&heads[depth % 2], 0, sizeof *head);
         int opened =
             (int)raw(SYS_openat, dir_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (opened == -EACCES)
+            return unreadable_fit(dir_fd, path);
         int fd = opened < 0 && !*path ? dir_fd : opened;
         raw(SYS_pread64, fd, head, HEAD_BYTES, 0);
         if (strncmp(head->text, ELFMAG, SELFMAG) == 0)

@@ -1,6 +1,9 @@
 #include "channel/preload.h"
 
+#include "channel/raw.h"
+
 #include <elf.h>
+#include <errno.h>
 #include <string.h>
 
 static const char preload_name[] = "LD_PRELOAD=", ticket_name[] = "TARE_RECORDER=";
@@ -27,6 +30,36 @@ static const char *own_preloads(char *const *env)
 {
     char *const *entry = find(env, count_of(env), preload_name);
     return entry ? *entry + strlen(preload_name) : NULL;
+}
+
+/* *known_page is the last page that was found readable, and saves asking again. */
+static bool is_readable(const void *byte, uintptr_t *known_page)
+{
+    enum { SMALLEST_PAGE_BYTES = 4096, INVALID_HOW = -1 };
+    uintptr_t page = (uintptr_t)byte & -(uintptr_t)SMALLEST_PAGE_BYTES;
+    /* The kernel reads the signal set before it refuses the call, which so has no effect. */
+    if (!page || (page != *known_page &&
+                  raw(SYS_rt_sigprocmask, INVALID_HOW, page, NULL, sizeof(uint64_t)) == -EFAULT))
+        return false;
+    *known_page = page;
+    return true;
+}
+
+bool preload_can_read(char *const *env)
+{
+    uintptr_t list_page = 0, text_page = 0;
+    for (; env; env++) {
+        if (!is_readable(env, &list_page) || !is_readable((const char *)(env + 1) - 1, &list_page))
+            return false;
+        if (!*env)
+            break;
+        const char *byte = *env;
+        do {
+            if (!is_readable(byte, &text_page))
+                return false;
+        } while (*byte++);
+    }
+    return true;
 }
 
 bool preload_is_unwelcome(char *const *env)

@@ -11,34 +11,59 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The runtime's file. TARE_RUNTIME_NAME is a link to it, for ASan: see runtime/CMakeLists.txt. */
+#define RUNTIME_FILE "libtare-runtime.so"
+
+/* What the folder of links holds. The runtime looks for the GPU collector beside itself. */
+static const struct {
+    const char *name, *target;
+} links[] = { { TARE_RUNTIME_NAME, RUNTIME_FILE }, { TARE_COLLECTOR_NAME, TARE_COLLECTOR_NAME } };
+
 bool launch_find_runtime(char *library, GError **err)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", err);
     if (!self)
         return false;
     g_autofree char *dir = g_path_get_dirname(self);
-    g_autofree char *installed = g_canonicalize_filename("../lib/tare/" TARE_RUNTIME_NAME, dir);
-    g_autofree char *built = g_build_filename(dir, TARE_RUNTIME_NAME, NULL);
+    g_autofree char *installed = g_canonicalize_filename("../lib/tare/" RUNTIME_FILE, dir);
+    g_autofree char *built = g_build_filename(dir, RUNTIME_FILE, NULL);
     g_strlcpy(library, access(built, R_OK) == 0 ? built : installed, PATH_MAX);
     return access(library, R_OK) == 0 ||
            fail_errno(err, "cannot read tare's own library %s", library);
 }
 
-/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar sign. */
-static bool make_spellable(struct launch *launch, GError **err)
+static bool make_links(struct launch *launch, const char *dir)
+{
+    g_autofree char *link_dir = g_strdup("/tmp/tare-XXXXXX");
+    if (!g_mkdtemp_full(link_dir, 0755))
+        return false;
+    launch->link_dir = g_steal_pointer(&link_dir);
+    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
+        g_autofree char *link = g_build_filename(launch->link_dir, links[i].name, NULL);
+        g_autofree char *target = g_build_filename(dir, links[i].target, NULL);
+        if (symlink(target, link) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Changes the runtime's path to that of a link to it. The installed link will not do if copying
+ * tare has lost it or made it a file, nor if its path has a character that is special in
+ * LD_PRELOAD. */
+static bool choose_link(struct launch *launch, GError **err)
 {
     char *library = launch->preload.library;
-    if (!strpbrk(library, " :$"))
-        return true;
-    launch->link_dir = g_strdup("/tmp/tare-XXXXXX");
-    if (!g_mkdtemp_full(launch->link_dir, 0755))
+    g_autofree char *dir = g_path_get_dirname(library);
+    g_autofree char *installed = g_build_filename(dir, TARE_RUNTIME_NAME, NULL);
+    bool is_spellable = !strpbrk(library, " :$");
+    if (is_spellable && g_file_test(installed, G_FILE_TEST_IS_SYMLINK) &&
+        access(installed, R_OK) == 0)
+        g_strlcpy(library, installed, PATH_MAX);
+    else if (make_links(launch, dir))
+        g_snprintf(library, PATH_MAX, "%s/" TARE_RUNTIME_NAME, launch->link_dir);
+    else if (!is_spellable) /* Otherwise the file itself serves, for all programs but ASan's. */
         return fail_errno(err,
                           "tare's path has a space or a colon, and a link in /tmp cannot be made");
-    g_autofree char *link = g_build_filename(launch->link_dir, "lib", NULL);
-    g_autofree char *dir = g_path_get_dirname(library); /* The GPU collector lies there too. */
-    if (symlink(dir, link) != 0)
-        return fail_errno(err, "cannot make %s", link);
-    g_snprintf(library, PATH_MAX, "%s/" TARE_RUNTIME_NAME, link);
     return true;
 }
 
@@ -78,7 +103,7 @@ int launch_prepare(struct launch *launch, char **argv, GError **err)
         return refuse(launch, ENOENT, err);
     if (access(launch->path, X_OK) != 0)
         return refuse(launch, errno, err);
-    if (!launch_find_runtime(launch->preload.library, err) || !make_spellable(launch, err))
+    if (!launch_find_runtime(launch->preload.library, err) || !choose_link(launch, err))
         return EXIT_TARE_FAILED;
     launch->fit = preload_fit(&launch->preload, AT_FDCWD, launch->path);
     return 0;
@@ -161,11 +186,12 @@ int launch_release(struct launch *launch, GError **err)
 
 void launch_clear(struct launch *launch)
 {
-    if (launch->link_dir && g_str_has_prefix(launch->preload.library, launch->link_dir)) {
-        g_autofree char *link = g_path_get_dirname(launch->preload.library);
+    for (size_t i = 0; launch->link_dir && i < G_N_ELEMENTS(links); i++) {
+        g_autofree char *link = g_build_filename(launch->link_dir, links[i].name, NULL);
         unlink(link);
-        rmdir(launch->link_dir);
     }
+    if (launch->link_dir)
+        rmdir(launch->link_dir);
     g_free(launch->link_dir);
     g_free(launch->path);
 }

@@ -15,7 +15,7 @@ struct launch {
     char *path; /* Of the program. */
     struct preload preload;
     enum preload_fit fit;
-    char *link_dir; /* Made where LD_PRELOAD cannot spell the library's own path. */
+    char *link_dir; /* Holds a link to the runtime, where the installed one will not do. */
 
     /* What tare changes for itself, and must give back to each child. */
     sigset_t mask;

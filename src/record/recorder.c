@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "record/clock.h"
+#include "record/cutoffs.h"
 #include "record/statement.h"
 #include "record/sweeper.h"
 
@@ -97,6 +98,7 @@ static void *scribe(void *context)
     while (!recorder->is_stopping) {
         if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + pause_ns) / 1000))
             continue;
+        cutoffs_note(recorder->recording);
         pause_ns = MIN(pause_ns * 5 / 4, naming_period_ns);
         if (!recorder->is_window_open || clock_now_ns() < snapshot_due_ns) {
             look_up_names(recorder);
@@ -150,6 +152,7 @@ struct profile *recorder_finish(struct recorder *recorder, struct run run)
     g_mutex_lock(&recording->lock);
     recorder->is_stopping = true;
     g_cond_signal(&recorder->stop);
+    cutoffs_note(recording);
     /* The scribe may be busy, and the counters of a running program move on meanwhile. */
     struct statement statement = statement_take(recording, run);
     g_mutex_unlock(&recording->lock);

@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 
+#include "channel/cutoff.h"
 #include "runtime/conversation.h"
 #include "runtime/hooks.h"
 #include "runtime/runtime.h"
@@ -7,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* posix_spawn's child has about 32 KB of stack. A larger environment is built in a mapping, which
@@ -74,6 +76,48 @@ static void announce_unfit(const char *path, enum preload_fit fit)
         runtime_report(TROUBLE_LOST_CHILD);
 }
 
+/* Tries the recorder's socket, which the new program would need. The recorder ignores a caller that
+ * says nothing. Other failures, such as having no descriptor left, may pass with the exec. */
+static enum cutoff_cause find_cutoff(void)
+{
+    struct sockaddr_un address;
+    socklen_t address_bytes = ticket_address(&runtime.preload.ticket, &address);
+    long socket = raw(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    long error = socket < 0 ? socket : raw(SYS_connect, socket, &address, address_bytes);
+    if (socket >= 0)
+        raw(SYS_close, socket);
+    if (error == -ECONNREFUSED)
+        return CUTOFF_NAMESPACE;
+    return error == -EPERM || error == -EACCES ? CUTOFF_FORBIDDEN : CUTOFF_NONE;
+}
+
+static void announce_cutoff(const char *path, enum cutoff_cause cause, bool is_home)
+{
+    struct hello named = { 0 };
+    conversation_name(&named, path);
+    struct cutoffs *cutoffs = cutoffs_in(runtime.recording);
+    struct cutoff *row = &cutoffs->rows[cutoffs->count++ % MAX_CUTOFFS];
+    _Static_assert(sizeof row->name == sizeof named.name, "Both hold a program's name.");
+    memcpy(row->name, named.name, sizeof row->name);
+    row->process = is_home ? (int32_t)runtime.settings.process : -1;
+    row->cause = cause;
+}
+
+/* Returns only if the program has to be started without the runtime. */
+static void try_to_follow(const struct exec *exec, char *const *env, bool is_home)
+{
+    enum cutoff_cause cause = find_cutoff();
+    if (cause != CUTOFF_NONE) {
+        announce_cutoff(exec->path, cause, is_home);
+        return;
+    }
+    enum preload_fit fit = preload_fit(&runtime.preload, exec->dir_fd, exec->path);
+    if (fit == PRELOAD_FITS)
+        exec_with_runtime(exec, env);
+    else
+        announce_unfit(exec->path, fit);
+}
+
 /* A search of PATH tries many files that are not there. */
 static bool could_succeed(const struct exec *exec)
 {
@@ -86,19 +130,14 @@ static int follow(const struct exec *exec, char *const *env)
 {
     if (runtime.is_sandboxed)
         runtime_report(TROUBLE_LOST_CHILD);
-    if (!runtime_is_heard() || !could_succeed(exec))
+    if (!runtime_is_heard() || !could_succeed(exec) || !preload_can_read(env))
         return exec_in_libc(exec, env);
 
     bool is_home = runtime_is_home();
     if (is_home)
         announce_ending(ENDING_EXEC, 0);
-    if (!preload_is_unwelcome(env)) {
-        enum preload_fit fit = preload_fit(&runtime.preload, exec->dir_fd, exec->path);
-        if (fit == PRELOAD_FITS)
-            exec_with_runtime(exec, env);
-        else
-            announce_unfit(exec->path, fit);
-    }
+    if (!preload_is_unwelcome(env))
+        try_to_follow(exec, env, is_home);
     int result = exec_in_libc(exec, env);
     if (is_home)
         runtime.process->ending = ENDING_NONE;
