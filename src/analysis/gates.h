@@ -14,8 +14,11 @@ struct limits {
 /* What keeps a gate from being decided. */
 enum obstacle {
     OBSTACLE_NO_DATA,
-    OBSTACLE_NOISE,
-    OBSTACLE_ENDING, /* The later side failed or was cut off, and the first was not. */
+    OBSTACLE_NOISE,             /* The confidence interval reaches past the limit. */
+    OBSTACLE_ENDING,            /* The later side exited with an error, and the first did not. */
+    OBSTACLE_INCOMPLETE,        /* The later side's profile covers only part of its work. */
+    OBSTACLE_UNCOUNTED_THREADS, /* Only the later side has threads whose calls are unknown. */
+    OBSTACLE_HALF_COUNTED,      /* A function's calls are known on one side only. */
 };
 
 struct ruling {
@@ -26,7 +29,8 @@ struct ruling {
     enum obstacle obstacle; /* If it is unknown. */
     /* For calls: the sums over functions that both sides know, and those past the limit. */
     double calls_before, calls_after;
-    GPtrArray *offenders; /* Of struct change, the most added calls first. */
+    GPtrArray *offenders;              /* Of struct change, the most added calls first. */
+    const struct change *half_counted; /* A function that only one side counted, or NULL. */
 };
 
 GArray *gates_judge(const struct comparison *comparison, const struct limits *limits);

@@ -1,5 +1,6 @@
 #include "analysis/imbalance.h"
 
+#include "analysis/binomial.h"
 #include "analysis/calls.h"
 #include "analysis/mpi.h"
 #include "analysis/overview.h"
@@ -85,7 +86,9 @@ struct survey {
     const struct scope *scope;
     struct rank_list *ranks;
     struct extent *self, *total, *calls;
-    double *samples; /* Behind each function's self time. */
+    double *samples;     /* For each function, the samples behind its self time. */
+    double *rank_totals; /* For each rank of the list, the self time of all functions. */
+    double total_of_ranks, samples_of_ranks; /* The sums of those two arrays. */
 };
 
 static int deepest_first(const void *first, const void *second)
@@ -128,12 +131,18 @@ static void survey_times(struct survey *survey, const char *metric)
     const int32_t *groups = grouping->groups;
     g_autoptr(GPtrArray) lists = lists_for(survey->ranks);
     survey->samples = g_new0(double, functions);
+    survey->rank_totals = g_new0(double, survey->ranks->count);
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);) {
         int32_t rank = survey->ranks->of_thread[s.cost->thread];
         if (rank == PROFILE_NONE || s.cost->value == 0)
             continue;
         profile_add(lists->pdata[rank], &(struct item){ s.cost->node, s.cost->value });
-        survey->samples[groups[s.cost->node]] += (double)s.samples;
+        double samples = spending_effective_samples(&s);
+        double amount = s.cost->value / survey->ranks->timed_runs[rank];
+        survey->samples[groups[s.cost->node]] += samples;
+        survey->samples_of_ranks += samples;
+        survey->rank_totals[rank] += amount;
+        survey->total_of_ranks += amount;
     }
     struct extents self = extents_new(survey->ranks, functions);
     struct extents total = extents_new(survey->ranks, functions);
@@ -179,13 +188,27 @@ static void survey_calls(struct survey *survey)
             survey->calls[i] = EXTENT_UNKNOWN;
 }
 
-/* By Chernoff's bound for the largest of so many Poisson counts, which also holds for a few. */
-static bool is_noise(const struct extent *self, double samples, int32_t ranks)
+/* Whether sampling error could explain the excess of the function's slowest rank over the others.
+ *
+ * A rank's total time is exact, and samples only divide it. A function's samples are therefore a
+ * binomial share of the rank's, which varies far less than a Poisson count when the function takes
+ * most of the time. Any rank could have been the slowest, so the p-value is multiplied by their
+ * number (Bonferroni's correction). */
+static bool is_noise(const struct survey *survey, int32_t function)
 {
-    if (samples == 0)
-        return false;
-    double mean = samples / ranks, most = mean * self->max / self->mean;
-    return most * log(most / mean) - (most - mean) < log(ranks / FALSE_ALARMS);
+    const struct extent *self = &survey->self[function];
+    int32_t ranks = survey->ranks->count;
+    if (survey->samples_of_ranks == 0 || !(self->sum > 0))
+        return false; /* Nothing was sampled, so the amounts are exact. */
+    /* [unsampled] has no samples of its own, but it is what the others happened to miss. */
+    double per_sample = survey->samples[function] > 0
+                            ? self->sum / survey->samples[function]
+                            : survey->total_of_ranks / survey->samples_of_ranks;
+    double own_total = survey->rank_totals[rank_list_find(survey->ranks, self->max_rank)];
+    struct binomial slowest = { self->max / per_sample, own_total / per_sample };
+    struct binomial others = { (self->sum - self->max) / per_sample,
+                               (survey->total_of_ranks - own_total) / per_sample };
+    return ranks < 2 || binomial_excess_p_value(slowest, others, ranks - 1) * ranks > FALSE_ALARMS;
 }
 
 static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
@@ -207,19 +230,19 @@ static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
         const struct extent *self = &survey.self[i];
         if (!(survey.total[i].sum > 0 || survey.calls[i].sum > 0) || (is_for_mpi && !is_call[i]))
             continue;
-        profile_add(rows,
-                    &(struct imbalance_row){
-                        site_of_function(scope->profile, i), *self,
-                        run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
-                        fmax(self->max - self->mean, 0), self->max / self->mean,
-                        is_noise(self, survey.samples[i], ranks->count),
-                        !is_call[i] && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
-                                           FUNCTION_MARKER });
+        profile_add(
+            rows, &(struct imbalance_row){
+                      site_of_function(scope->profile, i), *self,
+                      run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
+                      fmax(self->max - self->mean, 0), self->max / self->mean, is_noise(&survey, i),
+                      !is_call[i] && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
+                                         FUNCTION_MARKER });
     }
     g_free(survey.self);
     g_free(survey.total);
     g_free(survey.calls);
     g_free(survey.samples);
+    g_free(survey.rank_totals);
     return rows;
 }
 

@@ -44,18 +44,17 @@ char *matching_home(const struct module *module)
     return g_strndup(name, is_library ? suffix - name : 0);
 }
 
-/* All the functions of one name. */
+/* A set of functions that may have to be told apart: by their libraries, files or paths. */
 struct namesakes {
-    const struct profile *profile;   /* The last to have one, */
-    const char *home, *file;         /* and where. */
-    bool homes_differ, files_differ; /* Within one profile. */
-    bool lacks_a_file;
+    const struct profile *profile; /* The last profile to have one of them, */
+    const char *trait;             /* and that one's library, file or path. */
+    bool differ;                   /* Two of them in one profile have different traits. */
+    bool lacks_a_trait;
 };
 
 struct matcher {
     GStringChunk *names;
-    GHashTable *builds;    /* For each build id, how many contenders have it. */
-    GHashTable *namesakes; /* By name. */
+    GHashTable *builds; /* For each build id, how many contenders have it. */
 };
 
 /* Frees the text. */
@@ -79,10 +78,12 @@ static void count_builds(struct matcher *matcher, const struct profile *profile)
 }
 
 struct description {
-    const char *name, *home, *file;
+    const struct profile *profile;
+    const char *name, *home, *file, *path; /* The file is the path's last component. */
     const char *place; /* Of nameless code in a build that all contenders have. */
     bool is_inlined;
     bool is_gpu_work; /* A kernel often has the name of the function that it replaces. */
+    const char *key;  /* Grows from the name, as far as is needed to tell namesakes apart. */
 };
 
 static struct description describe(struct matcher *matcher, const struct profile *profile,
@@ -93,7 +94,9 @@ static struct description describe(struct matcher *matcher, const struct profile
     const struct module *module = site_module(profile, &site);
     const char *home = intern(matcher, matching_home(module));
     struct description one = {
+        .profile = profile,
         .home = home,
+        .path = site.file,
         .file = site.file ? intern(matcher, g_strdup(base_name(site.file))) : NULL,
         .is_inlined = function->kind == FUNCTION_INLINED,
         .is_gpu_work = function->kind == FUNCTION_MARKER && *function->name != '[',
@@ -112,44 +115,118 @@ static struct description describe(struct matcher *matcher, const struct profile
                                                                 : "the program";
         one.name = intern(matcher, g_strdup_printf("[unnamed in %s]", owner));
     }
+    one.key = intern(
+        matcher, one.place ? g_strdup(one.place)
+                           : g_strjoin("\n", one.is_gpu_work ? MEASURE_GPU : "", one.name, NULL));
     return one;
 }
 
-static void meet(struct matcher *matcher, const struct profile *profile, struct description one)
+static bool is_host_function(const struct description *one)
 {
-    struct namesakes *all = g_hash_table_lookup(matcher->namesakes, one.name);
-    if (!all) {
-        all = g_new0(struct namesakes, 1);
-        g_hash_table_insert(matcher->namesakes, (void *)one.name, all);
-    }
-    if (one.is_inlined || one.is_gpu_work)
-        return;
-    all->homes_differ |= all->profile == profile && all->home != one.home;
-    all->files_differ |= all->profile == profile && all->file != one.file;
-    all->lacks_a_file |= !one.file;
-    all->profile = profile;
-    all->home = one.home;
-    all->file = one.file;
+    return !one->is_inlined && !one->is_gpu_work && !one->place;
 }
 
-static struct match match_of(struct matcher *matcher, struct description one, const char *full_name)
+/* Adds a trait, the text at `offset` in a description, to the keys of those functions that need it:
+ * some profile has two of them that differ in it, and every one of them has it. */
+static void refine_keys(struct matcher *matcher, GArray *descriptions, size_t offset)
 {
-    if (one.place)
-        return (struct match){ one.place, one.name, false };
-    const struct namesakes *all = g_hash_table_lookup(matcher->namesakes, one.name);
-    char *key = g_strjoin(
-        "/", one.is_gpu_work ? MEASURE_GPU : "", all->homes_differ ? one.home : "",
-        all->files_differ && !all->lacks_a_file && one.file ? one.file : "", one.name, NULL);
-    bool is_part = g_str_has_prefix(full_name, one.name) &&
-                   strstr(full_name + strlen(one.name), ".part.") != NULL;
-    return (struct match){ intern(matcher, key), one.name, is_part };
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < descriptions->len; i++) {
+        const struct description *one = PROFILE_ROW(descriptions, description, i);
+        const char *trait = G_STRUCT_MEMBER(const char *, one, offset);
+        if (!is_host_function(one))
+            continue;
+        struct namesakes *all = g_hash_table_lookup(by_key, one->key);
+        if (!all) {
+            all = g_new0(struct namesakes, 1);
+            g_hash_table_insert(by_key, (void *)one->key, all);
+        }
+        all->differ |= all->profile == one->profile && all->trait != trait;
+        all->lacks_a_trait |= !trait;
+        all->profile = one->profile;
+        all->trait = trait;
+    }
+    for (guint i = 0; i < descriptions->len; i++) {
+        struct description *one = PROFILE_ROW(descriptions, description, i);
+        const struct namesakes *all = g_hash_table_lookup(by_key, one->key);
+        const char *trait = G_STRUCT_MEMBER(const char *, one, offset);
+        if (all && all->differ && !all->lacks_a_trait && trait)
+            one->key = intern(matcher, g_strjoin("\n", one->key, trait, NULL));
+    }
+}
+
+/* The length of the leading folders that two paths share, with the last slash. */
+static size_t shared_folders(const char *a, const char *b, size_t most)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < most && a[i] && a[i] == b[i]; i++)
+        length = a[i] == '/' ? i + 1 : length;
+    return length;
+}
+
+/* Namesakes may be in files of one name too, such as net/util.c and disk/util.c. Each build may lie
+ * in another folder, so this returns the set of "KEY\nTAIL", where a tail is what remains of a path
+ * without the folders that those files share in one profile. */
+static GHashTable *find_path_tails(const GArray *descriptions)
+{
+    struct paths {
+        const char *first;
+        size_t shared_bytes;
+        bool differ;
+    };
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autofree struct paths **group_of = g_new0(struct paths *, descriptions->len);
+    for (guint i = 0; i < descriptions->len; i++) {
+        const struct description *one = PROFILE_ROW(descriptions, description, i);
+        if (!one->path || !is_host_function(one))
+            continue;
+        g_autofree char *key = g_strdup_printf("%p %p %p", one->profile, one->key, one->file);
+        struct paths *group = g_hash_table_lookup(groups, key);
+        if (!group) {
+            group = g_memdup2(&(struct paths){ one->path, SIZE_MAX, false }, sizeof *group);
+            g_hash_table_insert(groups, g_steal_pointer(&key), group);
+        }
+        group->shared_bytes = shared_folders(group->first, one->path, group->shared_bytes);
+        group->differ |= group->first != one->path;
+        group_of[i] = group;
+    }
+    GHashTable *tails = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < descriptions->len; i++) {
+        const struct description *one = PROFILE_ROW(descriptions, description, i);
+        if (group_of[i] && group_of[i]->differ)
+            g_hash_table_add(
+                tails, g_strjoin("\n", one->key, one->path + group_of[i]->shared_bytes, NULL));
+    }
+    return tails;
+}
+
+/* Replaces each path with the longest of its tails that find_path_tails found, or its file name. */
+static void shorten_paths(struct matcher *matcher, GArray *descriptions)
+{
+    g_autoptr(GHashTable) tails = find_path_tails(descriptions);
+    for (guint i = 0; i < descriptions->len; i++) {
+        struct description *one = PROFILE_ROW(descriptions, description, i);
+        const char *tail = g_hash_table_size(tails) ? one->path : one->file;
+        for (; tail && strchr(tail, '/'); tail = strchr(tail, '/') + 1) {
+            g_autofree char *key = g_strjoin("\n", one->key, tail, NULL);
+            if (g_hash_table_contains(tails, key))
+                break;
+        }
+        one->path = tail ? g_string_chunk_insert_const(matcher->names, tail) : NULL;
+    }
+}
+
+static struct match match_of(const struct description *one, const char *full_name)
+{
+    bool is_part = !one->place && g_str_has_prefix(full_name, one->name) &&
+                   strstr(full_name + strlen(one->name), ".part.") != NULL;
+    return (struct match){ one->key, one->name, is_part };
 }
 
 GPtrArray *matching_find(const struct contender *contenders, int32_t count, GStringChunk *names)
 {
     g_autoptr(GHashTable) builds = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) namesakes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct matcher matcher = { names, builds, namesakes };
+    struct matcher matcher = { names, builds };
     for (int32_t side = 0; side < count; side++)
         count_builds(&matcher, contenders[side].profile);
 
@@ -159,16 +236,18 @@ GPtrArray *matching_find(const struct contender *contenders, int32_t count, GStr
         for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
             struct description one = describe(&matcher, profile, i, count);
             g_array_append_val(descriptions, one);
-            meet(&matcher, profile, one);
         }
     }
+    refine_keys(&matcher, descriptions, offsetof(struct description, home));
+    shorten_paths(&matcher, descriptions);
+    refine_keys(&matcher, descriptions, offsetof(struct description, path));
 
     GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
     for (int32_t side = 0, next = 0; side < count; side++) {
         const GArray *functions = contenders[side].profile->functions;
         struct match *matches = g_new(struct match, functions->len);
         for (guint i = 0; i < functions->len; i++)
-            matches[i] = match_of(&matcher, *PROFILE_ROW(descriptions, description, next++),
+            matches[i] = match_of(PROFILE_ROW(descriptions, description, next++),
                                   PROFILE_ROW(functions, function, i)->name);
         g_ptr_array_add(all, matches);
     }

@@ -21,7 +21,7 @@ static int32_t chosen_rank(const struct scope *scope, int32_t thread)
     return is_chosen ? profile_process_of(scope->profile, thread)->rank : PROFILE_NONE;
 }
 
-static int32_t index_of(const struct rank_list *list, int32_t rank)
+int32_t rank_list_find(const struct rank_list *list, int32_t rank)
 {
     const int32_t *found = bsearch(&rank, list->numbers, list->count, sizeof rank, rising);
     return found ? (int32_t)(found - list->numbers) : PROFILE_NONE;
@@ -41,7 +41,7 @@ struct rank_list *rank_list_new(const struct scope *scope)
     list.timed_runs = g_new0(int32_t, list.count);
     list.counted_runs = g_new0(int32_t, list.count);
     for (int32_t i = 0; i < threads; i++) {
-        int32_t at = list.of_thread[i] = index_of(&list, chosen_rank(scope, i));
+        int32_t at = list.of_thread[i] = rank_list_find(&list, chosen_rank(scope, i));
         int32_t run = profile_process_of(scope->profile, i)->run;
         if (at != PROFILE_NONE && scope->time_weights[i] > 0)
             list.timed_runs[at] += ids_add_pair(&timed, run, at);
@@ -97,7 +97,7 @@ static void add_lives(struct rank_row *rows, const struct scope *scope,
     g_autoptr(GArray) lives = g_array_new(false, false, sizeof(struct life));
     for (guint i = 0; i < profile->processes->len; i++) {
         const struct process *process = PROFILE_ROW(profile->processes, process, i);
-        int32_t index = index_of(list, process->rank);
+        int32_t index = rank_list_find(list, process->rank);
         if (index == PROFILE_NONE)
             continue;
         int32_t id = ids_of_pair(&ids, process->run, index);

@@ -14,6 +14,8 @@ typedef struct rank_list {
 struct rank_list *rank_list_new(const struct scope *scope);
 void rank_list_free(struct rank_list *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RankList, rank_list_free)
+/* Returns the index of `rank` in the list, or PROFILE_NONE. */
+int32_t rank_list_find(const struct rank_list *list, int32_t rank);
 
 /* One figure, over ranks. Of equal ranks, the lowest is named. */
 struct extent {

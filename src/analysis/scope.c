@@ -3,13 +3,26 @@
 #include "analysis/ids.h"
 #include "base/fail.h"
 
+#include <math.h>
 #include <string.h>
 
-static bool metric_includes(const char *metric, const char *measure)
+static bool is_foreign(const struct profile *profile)
+{
+    return profile->runs->len && PROFILE_ROW(profile->runs, run, 0)->origin;
+}
+
+static bool is_part_of_wall(const char *measure)
 {
     static const char *const parts[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED, NULL };
+    return g_strv_contains(parts, measure);
+}
+
+/* Only in tare's own profiles is wall time a sum of measures. Another tool's "wall" is a measure by
+ * itself, which already includes its "cpu". */
+static bool metric_includes(const struct profile *profile, const char *metric, const char *measure)
+{
     return strcmp(metric, measure) == 0 ||
-           (strcmp(metric, METRIC_WALL) == 0 && g_strv_contains(parts, measure));
+           (strcmp(metric, METRIC_WALL) == 0 && !is_foreign(profile) && is_part_of_wall(measure));
 }
 
 static bool choose_metric(struct scope *scope, GError **err)
@@ -19,9 +32,8 @@ static bool choose_metric(struct scope *scope, GError **err)
     if (!*metric)
         *metric = measures->len ? PROFILE_ROW(measures, measure, 0)->name : MEASURE_CPU;
     /* A run that never waited need not list the measure. */
-    bool is_foreign =
-        scope->profile->runs->len && PROFILE_ROW(scope->profile->runs, run, 0)->origin;
-    if ((!is_foreign || measures->len == 0) && metric_includes(METRIC_WALL, *metric)) {
+    if ((!is_foreign(scope->profile) || measures->len == 0) &&
+        (strcmp(*metric, METRIC_WALL) == 0 || is_part_of_wall(*metric))) {
         scope->unit = "s";
         return true;
     }
@@ -35,7 +47,7 @@ static bool choose_metric(struct scope *scope, GError **err)
         g_string_append_printf(known, "%s%s", i ? ", " : "", measure->name);
     }
     return fail(err, "the profile has no metric '%s'; it has %s%s", *metric, known->str,
-                is_foreign ? "" : ", " METRIC_WALL);
+                is_foreign(scope->profile) ? "" : ", " METRIC_WALL);
 }
 
 static bool is_selected(const struct selection *selection, const struct process *process,
@@ -169,8 +181,9 @@ bool spending_next(struct spending *spending)
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, spending->next++);
         if (cost->measure != spending->last_measure) {
             spending->last_measure = cost->measure;
-            spending->wants_last_measure = metric_includes(
-                spending->metric, PROFILE_ROW(profile->measures, measure, cost->measure)->name);
+            spending->wants_last_measure =
+                metric_includes(profile, spending->metric,
+                                PROFILE_ROW(profile->measures, measure, cost->measure)->name);
         }
         double weight = spending->scope->time_weights[cost->thread];
         if (spending->wants_last_measure && weight > 0) {
@@ -181,4 +194,13 @@ bool spending_next(struct spending *spending)
         }
     }
     return false;
+}
+
+double spending_effective_samples(const struct spending *spending)
+{
+    const double wait_precision_s = 0.004; /* The recorder polls about 250 times a second. */
+    double samples = (double)spending->samples;
+    bool is_polled =
+        spending->cost->wait != PROFILE_NONE || g_str_equal(spending->metric, MEASURE_RUNNABLE);
+    return is_polled ? fmax(samples, spending->cost->value / wait_precision_s) : samples;
 }

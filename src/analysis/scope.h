@@ -54,6 +54,10 @@ struct spending {
 
 struct spending scope_spending(const struct scope *scope, const char *metric);
 bool spending_next(struct spending *spending);
+/* The number of samples that the current cost is worth in a statistical test. A long wait is a
+ * single sample, but its length is known as precisely as if it had been sampled throughout.
+ * Runnable time has no samples of its own, and is treated like a wait. */
+double spending_effective_samples(const struct spending *spending);
 
 /* The function that gets a node's time. */
 static inline int32_t scope_function(const struct scope *scope, int32_t node)

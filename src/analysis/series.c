@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-/* A long wait is one sample, but its ends are known as well as if it were many. */
-static const double WAIT_PRECISION_S = 0.004;
-
 struct gatherer {
     struct dossier *dossier;
     const struct scope *scope;
@@ -124,8 +121,7 @@ static void gather_waits(struct gatherer *gatherer)
     for (struct spending s = scope_spending(gatherer->scope, MEASURE_BLOCKED); spending_next(&s);) {
         struct wait wait = wait_of(profile, s.cost);
         struct series *series = series_of_wait(gatherer, wait, responsible[s.cost->node]);
-        add(gatherer, series, s.cost->thread, s.cost->value,
-            fmax((double)s.samples, s.cost->value / WAIT_PRECISION_S));
+        add(gatherer, series, s.cost->thread, s.cost->value, spending_effective_samples(&s));
         series->wait.call = series->wait.call == wait.call ? wait.call : NULL;
         series->wait.object = series->wait.object == wait.object ? wait.object : NULL;
         if (idleness_is_idle(profile, idleness, s.cost))

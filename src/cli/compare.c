@@ -17,7 +17,8 @@
 enum { EXIT_GATE_FAILED = 1, DEFAULT_MAX_TIME_S = 30 };
 
 static const char description[] = PROFILES_HELP
-    "Each later side is set against the first, A. The exit status is 1 if a gate fails.\n"
+    "Each later side is set against the first, A. The exit status is 1 if a gate fails,\n"
+    "and 2 if the data cannot decide it.\n"
     "\nExamples:\n"
     "  tare compare                                        the previous run and the last\n"
     "  tare compare job                                    the last two jobs in a folder\n"
@@ -79,7 +80,7 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
           "FOLDER" },
         { "quiet", 'q', 0, flag, &o->is_quiet, "Show no progress", NULL },
         { gate_names[GATE_TIME], 0, 0, text, &o->gates[GATE_TIME],
-          "Fail if a side is clearly slower than A, by more than this", "PERCENT" },
+          "Pass only if no side is slower than A by more than this", "PERCENT" },
         { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
           "Fail if a function's calls, or all together, grow by more than this", "PERCENT" },
         { "format", 0, 0, text, &o->format, "text (default), markdown or json", "FORMAT" },

@@ -1,4 +1,5 @@
 #include "analysis/imbalance.h"
+#include "analysis/overview.h"
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/absences.h"
@@ -46,7 +47,9 @@ void heat_pack(struct archive *archive, const struct scope *scope)
         json_array_append_new(numbers, json_integer(ranks->numbers[i]));
     struct records *cells = archive_records(archive, "heatCells", cell_fields);
     int cell_count = 0;
-    for (guint i = 0; i <= measures->len; i++) {
+    /* Wall time is an extra metric only in tare's own profiles. */
+    guint metrics = measures->len + !overview_of(scope->profile).origin;
+    for (guint i = 0; i < metrics; i++) {
         struct selection selection = scope->selection;
         selection.metric =
             i < measures->len ? PROFILE_ROW(measures, measure, i)->name : METRIC_WALL;

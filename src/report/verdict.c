@@ -150,13 +150,10 @@ char *verdict_of_all(const struct comparison *comparison)
 static char *explain_time_gate(const struct ruling *ruling, char b)
 {
     const struct contrast *contrast = ruling->contrast;
+    if (ruling->outcome == RULING_PASSED)
+        return g_strdup_printf("%c is within the limit", b);
     g_autofree char *change = describe_ratio(contrast->ratio);
-    g_autofree char *worst = describe_ratio(contrast->high);
-    if (ruling->outcome == RULING_FAILED)
-        return g_strdup_printf("%c takes %s", b, change);
-    if (contrast->high > 1 + ruling->limit)
-        return g_strdup_printf("%c is not shown to be so slow, but it may take up to %s", b, worst);
-    return g_strdup_printf("%c is within the limit", b);
+    return g_strdup_printf("%c takes %s", b, change);
 }
 
 static char *explain_calls_gate(const struct ruling *ruling, char b)
@@ -171,15 +168,31 @@ static char *explain_calls_gate(const struct ruling *ruling, char b)
                            ruling->offenders->len ? " past the limit" : "");
 }
 
+static const char *advise_on_noise(struct design design)
+{
+    if (!design.is_paired)
+        return "record more runs of each side, or use -c";
+    return design.stop == STOP_AS_PLANNED ? "raise --runs, or use a quieter machine"
+                                          : "raise --max-time, or use a quieter machine";
+}
+
 static char *explain_obstacle(const struct comparison *comparison, const struct ruling *ruling,
                               char b)
 {
     if (ruling->obstacle == OBSTACLE_ENDING)
         return g_strdup_printf("%c did not end as A did, so it may have done less work", b);
+    if (ruling->obstacle == OBSTACLE_INCOMPLETE)
+        return g_strdup_printf("%c's profile covers only part of its work", b);
+    if (ruling->obstacle == OBSTACLE_UNCOUNTED_THREADS)
+        return g_strdup_printf("some of %c's threads were not counted, and all of A's were", b);
+    if (ruling->obstacle == OBSTACLE_HALF_COUNTED)
+        return g_strdup_printf("the calls of %s are known on one side only; choose the functions "
+                               "to check with --filter",
+                               ruling->half_counted->name);
     if (ruling->obstacle == OBSTACLE_NOISE) {
         g_autofree char *worst = describe_ratio(ruling->contrast->high);
-        return g_strdup_printf("the runs vary so much that %c may take %s; it needs more of them",
-                               b, worst);
+        return g_strdup_printf("the runs vary so much that %c may take up to %s; %s", b, worst,
+                               advise_on_noise(comparison->design));
     }
     if (ruling->gate == GATE_CALLS)
         return g_strdup("no function that it covers has its calls counted on both sides");

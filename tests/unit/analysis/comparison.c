@@ -127,6 +127,32 @@ static void test_namesakes_stay_apart(void)
     assert_near(row(comparison, TOPIC_FUNCTIONS, "copy")->before, 3);
 }
 
+/* Two functions named init in files named util.c, and a third without a file in a library. */
+static struct profile *built_in(const char *folder, double top_s, double net_s)
+{
+    struct profile *profile = example_new();
+    g_autofree char *top = g_strconcat(folder, "/util.c", NULL);
+    g_autofree char *net = g_strconcat(folder, "/net/util.c", NULL);
+    spend(profile, "top", top_s, 1);
+    spend(profile, "net", net_s, 2);
+    example_cpu(profile, 0, "_init", 1);
+    function_of(profile, "top")->file = profile_text(profile, top);
+    function_of(profile, "net")->file = profile_text(profile, net);
+    for (guint i = 0; i < profile->functions->len; i++)
+        PROFILE_ROW(profile->functions, function, i)->name = profile_text(profile, "init");
+    return profile;
+}
+
+static void test_namesakes_in_files_of_one_name(void)
+{
+    g_autoptr(Profile) a = built_in("/old", 1, 2), b = built_in("/home/new", 1, 5);
+    g_autoptr(Comparison) comparison = compare(a, b);
+    g_assert_cmpuint(first_pair(comparison)->changes[TOPIC_FUNCTIONS]->len, ==, 3);
+    g_assert_cmpstr(row(comparison, TOPIC_FUNCTIONS, "init")->site.file, ==,
+                    "/home/new/net/util.c");
+    assert_near(row(comparison, TOPIC_FUNCTIONS, "init")->before, 2);
+}
+
 static struct profile *stripped(const char *build_id, const char *name)
 {
     struct profile *profile = example_new();
@@ -209,7 +235,10 @@ static void test_a_wait_explains(void)
     assert_near(row(comparison, TOPIC_FUNCTIONS, "work")->calls_after, 10);
 
     g_assert_cmpint(judge(comparison, GATE_TIME, 0.49, NULL).outcome, ==, RULING_FAILED);
-    g_assert_cmpint(judge(comparison, GATE_TIME, 0.51, NULL).outcome, ==, RULING_PASSED);
+    g_assert_cmpint(judge(comparison, GATE_TIME, 0.51, NULL).outcome, ==, RULING_UNKNOWN);
+    g_assert_cmpint(judge(comparison, GATE_TIME, 0.54, NULL).outcome, ==, RULING_PASSED);
+    g_assert_cmpint(judge(same, GATE_TIME, 0.02, NULL).outcome, ==, RULING_UNKNOWN);
+    g_assert_cmpint(judge(same, GATE_TIME, 0.03, NULL).outcome, ==, RULING_PASSED);
     g_assert_cmpint(judge(reverse, GATE_TIME, 0, NULL).outcome, ==, RULING_PASSED);
 }
 
@@ -229,6 +258,35 @@ static void test_gate_on_calls(void)
     g_assert_cmpint(judge(comparison, GATE_CALLS, 9, "helper").outcome, ==, RULING_FAILED);
     g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "_strlen").outcome, ==, RULING_UNKNOWN);
     g_assert_cmpint(judge(comparison, GATE_TIME, 0, NULL).outcome, ==, RULING_UNKNOWN);
+}
+
+static void test_unknown_calls_pass_no_gate(void)
+{
+    g_autoptr(Profile) a = example_new(), b = example_new();
+    spend(a, "hot", 1, 1000);
+    spend(b, "hot", 1, 1000);
+    spend(a, "tiny", 1, 5);
+    spend(b, "tiny", 1, 5);
+    function_of(b, "tiny")->counted = false;
+    g_autoptr(Comparison) comparison = compare(a, b), reverse = compare(b, a);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, NULL).obstacle, ==, OBSTACLE_HALF_COUNTED);
+    g_assert_cmpint(judge(reverse, GATE_CALLS, 0, NULL).outcome, ==, RULING_UNKNOWN);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "hot").outcome, ==, RULING_PASSED);
+
+    int32_t worker = example_thread(b, 0, "worker");
+    PROFILE_ROW(b->threads, thread, worker)->counted = false;
+    g_autoptr(Comparison) threaded = compare(a, b);
+    g_assert_cmpint(judge(threaded, GATE_CALLS, 0, "hot").obstacle, ==, OBSTACLE_UNCOUNTED_THREADS);
+}
+
+static void test_a_job_without_a_rank_passes_no_gate(void)
+{
+    g_autoptr(Profile) a = example_new(), b = example_new();
+    spend(a, "hot", 1, 1000);
+    spend(b, "hot", 1, 1000);
+    example_make_rank(b, "job", 0, 2, 0);
+    g_autoptr(Comparison) comparison = compare(a, b);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, NULL).obstacle, ==, OBSTACLE_INCOMPLETE);
 }
 
 static void test_a_crash_passes_no_gate(void)
@@ -282,7 +340,12 @@ int main(int argc, char **argv)
                     test_offsets_match_only_in_one_build);
     g_test_add_func("/comparison/absence-without-counts", test_absence_without_counts);
     g_test_add_func("/comparison/a-wait-explains", test_a_wait_explains);
+    g_test_add_func("/comparison/namesakes-in-files-of-one-name",
+                    test_namesakes_in_files_of_one_name);
     g_test_add_func("/comparison/gate-on-calls", test_gate_on_calls);
+    g_test_add_func("/comparison/unknown-calls-pass-no-gate", test_unknown_calls_pass_no_gate);
+    g_test_add_func("/comparison/a-job-without-a-rank-passes-no-gate",
+                    test_a_job_without_a_rank_passes_no_gate);
     g_test_add_func("/comparison/a-crash-passes-no-gate", test_a_crash_passes_no_gate);
     g_test_add_func("/comparison/rows-add-up", test_rows_add_up);
     return g_test_run();

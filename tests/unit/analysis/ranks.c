@@ -142,25 +142,73 @@ static void test_extents_agree_with_each_ranks_report(void)
     }
 }
 
+/* Each rank has 200 samples, of which a random share falls in f. */
+static bool raises_false_alarm(GRand *random, int32_t ranks, double share)
+{
+    enum { TICKS = 200 };
+    g_autoptr(Profile) p = job_of(ranks);
+    for (int32_t rank = 0; rank < ranks; rank++) {
+        int samples = 0;
+        for (int tick = 0; tick < TICKS; tick++)
+            samples += g_rand_double(random) < share;
+        example_cpu(p, rank, "f", samples / 250.0);
+        example_cpu(p, rank, "rest", (TICKS - samples) / 250.0);
+    }
+    g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
+    g_autoptr(GArray) rows = imbalance_rows(scope);
+    const struct imbalance_row *row = row_named(p, rows, "f");
+    return row && !row->is_noise;
+}
+
 static void test_even_ranks_are_seldom_called_uneven(void)
 {
-    enum { TRIALS = 200, RANKS = 64, TICKS = 200 };
+    enum { TRIALS = 1000 };
+    static const double shares[] = { 0.005, 0.2, 0.5, 0.95 };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    int alarms = 0;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        g_autoptr(Profile) p = job_of(RANKS);
-        double share = trial % 2 ? 0.005 : 0.2;
-        for (int32_t rank = 0; rank < RANKS; rank++) {
-            int samples = 0;
-            for (int tick = 0; tick < TICKS; tick++)
-                samples += g_rand_double(random) < share;
-            example_cpu(p, rank, "f", samples / 250.0);
+    for (int32_t ranks = 2; ranks <= 32; ranks *= 4) {
+        for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+            int alarms = 0;
+            for (int trial = 0; trial < TRIALS; trial++)
+                alarms += raises_false_alarm(random, ranks, shares[i]);
+            g_test_message("%d ranks, share %g: %d false alarms", ranks, shares[i], alarms);
+            /* The test aims at 1%, and three standard errors of that are nearly 1% more. */
+            g_assert_cmpint(alarms, <, 2 * TRIALS / 100);
         }
+    }
+}
+
+/* The faster rank waits for the slower by spinning, and then by blocking. */
+static void test_a_fifth_more_work_is_found(void)
+{
+    for (int spins = 0; spins <= 1; spins++) {
+        g_autoptr(Profile) p = job_of(2);
+        example_cpu(p, 0, "main;force", 1.25);
+        example_cpu(p, 1, "main;force", 1.5);
+        example_cpu(p, 1, MARKER_UNSAMPLED, 48e-6);
+        if (spins)
+            example_cpu(p, 0, "main;MPI_Barrier", 0.25);
+        else
+            example_wait(p, 0, "main;MPI_Barrier", WAIT_IO, 0.25);
         g_autoptr(Scope) scope = scope_new(p, SELECTION_ALL, NULL);
         g_autoptr(GArray) rows = imbalance_rows(scope);
-        alarms += !PROFILE_ROW(rows, imbalance_row, 0)->is_noise;
+        g_assert_true(row_named(p, rows, "force") == PROFILE_ROW(rows, imbalance_row, 0));
+        g_assert_false(row_named(p, rows, "force")->is_noise);
+        g_assert_true(row_named(p, rows, MARKER_UNSAMPLED)->is_noise);
     }
-    g_assert_cmpint(alarms, <=, TRIALS / 100);
+}
+
+static void test_a_long_wait_is_more_than_one_sample(void)
+{
+    g_autoptr(Profile) p = job_of(2);
+    for (int32_t rank = 0; rank < 2; rank++) {
+        example_wait(p, rank, "main;load", WAIT_IO, 1 + rank);
+        PROFILE_ROW(p->costs, cost, p->costs->len - 1)->samples = 1;
+        example_cpu(p, rank, "main;solve", 2 - rank);
+    }
+    g_autoptr(Scope) scope =
+        scope_new(p, (struct selection){ PROFILE_NONE, .metric = METRIC_WALL }, NULL);
+    g_autoptr(GArray) rows = imbalance_rows(scope);
+    g_assert_false(row_named(p, rows, "load")->is_noise);
 }
 
 static void test_gaps_are_ranges(void)
@@ -184,6 +232,8 @@ int main(int argc, char **argv)
     g_test_add_func("/ranks/own-threads", test_its_own_threads_neither_compute_nor_limit);
     g_test_add_func("/ranks/extents", test_extents_agree_with_each_ranks_report);
     g_test_add_func("/ranks/false-alarms", test_even_ranks_are_seldom_called_uneven);
+    g_test_add_func("/ranks/a-fifth-more-work", test_a_fifth_more_work_is_found);
+    g_test_add_func("/ranks/long-wait", test_a_long_wait_is_more_than_one_sample);
     g_test_add_func("/ranks/gaps", test_gaps_are_ranges);
     return g_test_run();
 }

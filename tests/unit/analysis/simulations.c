@@ -1,6 +1,6 @@
 /* Seeded contests on simulated machines, through the stopping rule and the comparison that
  * `tare compare -c` uses. With --verbose, they print the rates that docs/compare.md gives. */
-#include "analysis/comparison.h"
+#include "analysis/gates.h"
 #include "unit/profile/examples.h"
 
 enum { TRIALS = 2000, MAX_SIDES = 4, MAX_TIME_S = 30 };
@@ -49,6 +49,7 @@ struct trial {
     double ratio;     /* and the last, against it. */
     int functions;    /* That share each run. If there are any, the first makes all the change. */
     int32_t apart[2]; /* Unless 0, so many runs of each, one side after the other. */
+    double gate;      /* Unless 0, the limit of --fail-if-slower, as a fraction. */
 };
 
 /* Samples fall at random, at 250 Hz. */
@@ -70,7 +71,8 @@ static double add_run(struct profile *profile, const struct trial *trial, double
 static struct design take_turns(struct profile **profiles, const struct trial *trial,
                                 struct machine *machine)
 {
-    g_autoptr(Rounds) rounds = rounds_new(trial->sides, NAN, g_rand_int(machine->random));
+    g_autoptr(Rounds) rounds =
+        rounds_new(trial->sides, trial->gate ? 1 + trial->gate : NAN, g_rand_int(machine->random));
     enum stop stop = STOP_NOT_YET;
     for (double elapsed_s = 0; stop == STOP_NOT_YET;) {
         const int32_t *order = rounds_begin(rounds);
@@ -94,6 +96,7 @@ struct score {
     double blamed;    /* A function that had not changed was significant. */
     double explained; /* The one that had changed was. */
     double rounds;
+    double passed; /* The gate did. */
 };
 
 static void mark(struct score *score, const struct trial *trial, const struct comparison *result)
@@ -113,6 +116,11 @@ static void mark(struct score *score, const struct trial *trial, const struct co
     score->blamed += is_blamed;
     score->explained += is_explained;
     score->rounds += last->after->runs;
+    if (trial->gate) {
+        g_autoptr(GArray) gates =
+            gates_judge(result, &(struct limits){ .growth = { trial->gate, NAN } });
+        score->passed += PROFILE_ROW(gates, ruling, gates->len - 1)->outcome == RULING_PASSED;
+    }
 }
 
 static void try_once(struct score *score, const struct trial *trial, GRand *random)
@@ -147,11 +155,13 @@ static struct score simulate(struct trial trial)
     for (int i = 0; i < TRIALS; i++)
         try_once(&sum, &trial, random);
     struct score score = { sum.different / TRIALS, sum.found / TRIALS,     sum.missed / TRIALS,
-                           sum.blamed / TRIALS,    sum.explained / TRIALS, sum.rounds / TRIALS };
+                           sum.blamed / TRIALS,    sum.explained / TRIALS, sum.rounds / TRIALS,
+                           sum.passed / TRIALS };
     g_test_message("%s, %d sides of %g s, ratio %.3g: different %.3f, found %.3f, missed %.3f, "
-                   "blamed %.3f, explained %.3f, %.1f rounds",
+                   "blamed %.3f, explained %.3f, %.1f rounds, gate passed %.3f",
                    trial.weather->name, trial.sides, trial.run_s, trial.ratio, score.different,
-                   score.found, score.missed, score.blamed, score.explained, score.rounds);
+                   score.found, score.missed, score.blamed, score.explained, score.rounds,
+                   score.passed);
     return score;
 }
 
@@ -220,6 +230,22 @@ static void test_recorded_apart(void)
     g_assert_cmpfloat(simulate(slower).found, >=, 0.95);
 }
 
+static double share_that_passes(const struct weather *weather, double run_s, double ratio)
+{
+    return simulate((struct trial){ weather, 2, run_s, ratio, .gate = 0.05 }).passed;
+}
+
+static void test_a_gate_passes_only_when_it_is_met(void)
+{
+    static const struct weather quiet = { "quiet", .noise = 0.01 };
+    g_assert_cmpfloat(share_that_passes(stormy, 1, 1.2), <=, 0.01);
+    g_assert_cmpfloat(share_that_passes(drifting, 1, 1.051), <=, 0.05);
+    g_assert_cmpfloat(share_that_passes(drifting, 0.5, 1), >=, 0.99);
+    /* Runs of five seconds get only the six rounds that are the minimum. */
+    g_assert_cmpfloat(share_that_passes(&quiet, 5, 1), >=, 0.99);
+    g_assert_cmpfloat(simulate((struct trial){ &quiet, 2, 0.5, 1, .gate = 0.05 }).rounds, <, 15);
+}
+
 static int32_t rounds_until_settled(double gate, double ratio, double wobble)
 {
     g_autoptr(Rounds) rounds = rounds_new(2, gate, 1);
@@ -250,6 +276,7 @@ int main(int argc, char **argv)
                     test_a_tenth_is_found_in_long_runs);
     g_test_add_func("/simulations/many-functions", test_many_functions);
     g_test_add_func("/simulations/recorded-apart", test_recorded_apart);
+    g_test_add_func("/simulations/gate", test_a_gate_passes_only_when_it_is_met);
     g_test_add_func("/simulations/when-it-stops", test_when_it_stops);
     return g_test_run();
 }

@@ -51,7 +51,7 @@ static void test_noise_that_hides_everything(void)
     g_autofree char *blinder = write_up(TIMES(1, 1), TIMES(0.5, 2));
     assert_says(blinder, "from over 99% less time");
     g_autofree char *rough = write_up(TIMES(1, 1, 1, 1), TIMES(0.9, 1.2, 1, 1.3));
-    assert_says(rough, "passed: B is not shown to be so slow");
+    assert_says(rough, "cannot be decided: the runs vary so much that B may take up to");
 }
 
 static void test_one_round(void)
