@@ -10,6 +10,7 @@
 
 #include <glib/gstdio.h>
 #include <math.h>
+#include <unistd.h>
 
 static char *describe_formats_and_examples(void)
 {
@@ -33,6 +34,10 @@ static bool write_file(const struct format *format, const struct scope *scope, c
         output = (struct replacement){ stdout, .path = "the standard output" };
     else if (!replacement_open(&output, path, err))
         return false;
+    if (format->is_binary && isatty(fileno(output.file)))
+        return fail(err,
+                    "%s is a binary format, so it cannot go to a terminal; name a file with -o",
+                    format->name);
     if (!format->write(output.file, scope, err)) {
         g_prefix_error(err, "cannot export the profile: ");
         return false;

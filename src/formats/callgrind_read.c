@@ -2,6 +2,7 @@
 #include "base/fail.h"
 #include "formats/formats.h"
 #include "formats/inclusive.h"
+#include "formats/namesakes.h"
 #include "formats/words.h"
 
 #include <math.h>
@@ -13,8 +14,9 @@ enum { LONGEST_CHAIN_BYTES = 256 << 10 };
 struct reader {
     struct intake *intake;
     GHashTable *names[NAME_KINDS]; /* By their number, as text. */
-    const char *object, *file, *own_file, *callee_object, *callee_name;
+    const char *object, *file, *own_file, *callee_object, *callee_file, *callee_name;
     const char *name, *own_object;
+    uint32_t callee_line;
     int32_t function; /* None until it has a cost, since a name may be given only for later use. */
     int event_count, position_count, line_position;
     int64_t positions[3];
@@ -85,10 +87,47 @@ static const char *known(const char *name)
     return g_strcmp0(name, "???") == 0 ? NULL : name;
 }
 
+static bool take_position(char **at, int64_t *position)
+{
+    char *start = words_skip_blanks(*at), *digits = start + (*start == '+' || *start == '-');
+    if (*start == '*') {
+        *at = start + 1;
+        return true;
+    }
+    if (!g_ascii_isdigit(*digits))
+        return false;
+    uint64_t number = strtoull(digits, at, g_str_has_prefix(digits, "0x") ? 16 : 10);
+    *position =
+        (int64_t)(digits == start ? number
+                                  : (uint64_t)*position + (*start == '-' ? -number : number));
+    return true;
+}
+
+static uint32_t line_in(const struct reader *reader, const int64_t *positions)
+{
+    return reader->line_position < 0
+               ? 0
+               : (uint32_t)CLAMP(positions[reader->line_position], 0, INT32_MAX);
+}
+
+/* Reads "COUNT POSITION...", where the position is that of the callee's first instruction. */
+static bool take_call(struct reader *reader, char *text, GError **err)
+{
+    if (!words_take_amounts(&text, &reader->calls, 1))
+        return fail(err, "a call lacks its count");
+    int64_t target[G_N_ELEMENTS(reader->positions)];
+    memcpy(target, reader->positions, sizeof target);
+    bool has_target = true;
+    for (int i = 0; i < reader->position_count; i++)
+        has_target &= take_position(&text, &target[i]);
+    reader->callee_line = has_target ? line_in(reader, target) : 0;
+    return true;
+}
+
 static bool take_specification(struct reader *reader, const char *key, char *text, GError **err)
 {
     if (g_str_equal(key, "calls"))
-        return words_take_amounts(&text, &reader->calls, 1) || fail(err, "a call lacks its count");
+        return take_call(reader, text, err);
     if (g_str_equal(key, "jump") || g_str_equal(key, "jcnd"))
         return true;
     int kind = g_str_has_suffix(key, "ob")   ? OBJECTS
@@ -101,6 +140,8 @@ static bool take_specification(struct reader *reader, const char *key, char *tex
         reader->object = known(name);
     } else if (g_str_equal(key, "cob")) {
         reader->callee_object = name;
+    } else if (g_str_equal(key, "cfi") || g_str_equal(key, "cfl")) {
+        reader->callee_file = name;
     } else if (g_str_equal(key, "cfn")) {
         reader->callee_name = name;
     } else if (g_str_equal(key, "fn")) {
@@ -154,22 +195,6 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
     return true;
 }
 
-static bool take_position(char **at, int64_t *position)
-{
-    char *start = words_skip_blanks(*at), *digits = start + (*start == '+' || *start == '-');
-    if (*start == '*') {
-        *at = start + 1;
-        return true;
-    }
-    if (!g_ascii_isdigit(*digits))
-        return false;
-    uint64_t number = strtoull(digits, at, g_str_has_prefix(digits, "0x") ? 16 : 10);
-    *position =
-        (int64_t)(digits == start ? number
-                                  : (uint64_t)*position + (*start == '-' ? -number : number));
-    return true;
-}
-
 static double in_unit(const struct reader *reader, int event, double amount)
 {
     const GArray *measures = intake_profile(reader->intake)->measures;
@@ -178,11 +203,16 @@ static double in_unit(const struct reader *reader, int event, double amount)
                : amount;
 }
 
+/* Without cob= or cfi=, the callee is in the current object or file. */
 static void add_call(struct reader *reader, const double *amounts)
 {
-    int32_t callee =
-        intake_function(reader->intake, reader->callee_name,
-                        reader->callee_object ? known(reader->callee_object) : reader->object);
+    const char *file = reader->callee_file ? known(reader->callee_file) : reader->file;
+    int32_t callee = intake_function_by_id(
+        reader->intake, reader->callee_name,
+        reader->callee_object ? known(reader->callee_object) : reader->object, file);
+    /* Only Valgrind and tare are known to give the callee's own file and first line here. */
+    if (reader->must_have_totals)
+        intake_locate(reader->intake, callee, file, reader->callee_line);
     /* Tools that do not count write 0. So does callgrind, for a call begun before it measured. */
     if (reader->calls_are_unknown || (reader->calls == 0 && !reader->is_of_callgrind)) {
         g_hash_table_add(reader->uncounted, GINT_TO_POINTER(callee));
@@ -197,7 +227,7 @@ static void add_call(struct reader *reader, const double *amounts)
     reader->is_newer_than_cachegrind = true;
     reader->calls = -1;
     reader->calls_are_unknown = false;
-    reader->callee_object = NULL;
+    reader->callee_object = reader->callee_file = NULL;
 }
 
 static bool take_costs(struct reader *reader, char *line, GError **err)
@@ -211,18 +241,18 @@ static bool take_costs(struct reader *reader, char *line, GError **err)
         return fail(err, "these are not the positions and costs that its header promises");
     if (!reader->name || (reader->calls >= 0 && !reader->callee_name))
         return fail(err, "a cost or call comes before its function has been named");
+    uint32_t number = line_in(reader, reader->positions);
     if (reader->function == PROFILE_NONE)
-        reader->function = intake_function(reader->intake, reader->name, reader->own_object);
+        reader->function = intake_function_by_id(reader->intake, reader->name, reader->own_object,
+                                                 reader->own_file);
+    intake_locate(reader->intake, reader->function, reader->own_file,
+                  reader->file == reader->own_file ? number : 0);
     if (reader->calls >= 0) {
         add_call(reader, amounts);
         return true;
     }
-    int64_t number = reader->line_position < 0 ? 0 : reader->positions[reader->line_position];
-    if (reader->file == reader->own_file)
-        intake_locate(reader->intake, reader->function, reader->file,
-                      (uint32_t)CLAMP(number, 0, INT32_MAX));
-    int32_t node = intake_node(reader->intake, PROFILE_NONE, reader->function, reader->file,
-                               (uint32_t)CLAMP(number, 0, INT32_MAX));
+    int32_t node =
+        intake_node(reader->intake, PROFILE_NONE, reader->function, reader->file, number);
     for (int i = 0; i < reader->event_count; i++) {
         reader->sums[i] += amounts[i];
         if (amounts[i] > 0)
@@ -248,13 +278,18 @@ static bool take_line(struct reader *reader, char *line, GError **err)
     return reader->event_count == 0 || g_str_has_suffix(line, "$") || take_costs(reader, line, err);
 }
 
+static bool is_from_cachegrind(const struct reader *reader)
+{
+    return reader->has_command && !reader->is_newer_than_cachegrind;
+}
+
 static bool read_lines(struct reader *reader, struct reading *reading, GError **err)
 {
     for (char *line; !intake_is_full(reader->intake) && (line = source_line(reading->source));)
         if (!take_line(reader, words_skip_blanks(line), err))
             return false;
     /* Cachegrind ends with a summary, which is what others call totals. */
-    bool is_of_cachegrind = reader->has_command && !reader->is_newer_than_cachegrind;
+    bool is_of_cachegrind = is_from_cachegrind(reader);
     bool has_totals = is_of_cachegrind ? reader->has_summary : reader->has_totals;
     const double *totals = is_of_cachegrind ? reader->summary : reader->totals;
     if (reader->calls >= 0 || reader->event_count == 0 ||
@@ -267,6 +302,19 @@ static bool read_lines(struct reader *reader, struct reading *reading, GError **
             err, "its costs add up to %.0f, but its total is %.0f, so some are missing or damaged",
             reader->sums[0], totals[0]);
     return true;
+}
+
+/* In files from Valgrind's callgrind and from tare, fl= is the file that defines a function, and
+ * fi= marks inlined lines. Cachegrind and some other tools use fl= for both. */
+static void join_inlined_code(const struct reader *reader)
+{
+    struct profile *profile = intake_profile(reader->intake);
+    if (is_from_cachegrind(reader)) {
+        namesakes_join(profile, namesakes_test_by_source);
+        namesakes_note_guess(reader->intake);
+    } else if (!reader->must_have_totals) {
+        namesakes_join(profile, namesakes_test_by_header);
+    }
 }
 
 bool callgrind_read(struct reading *reading, GError **err)
@@ -284,7 +332,9 @@ bool callgrind_read(struct reading *reading, GError **err)
     for (guint i = 0; i < functions->len; i++)
         PROFILE_ROW(functions, function, i)->counted &=
             !g_hash_table_contains(uncounted, GUINT_TO_POINTER(i));
-    if (is_read && !intake_is_full(reading->intake))
+    if (is_read && !intake_is_full(reading->intake)) {
+        join_inlined_code(&reader);
         inclusive_state(reading->intake);
+    }
     return is_read;
 }

@@ -1,6 +1,7 @@
 #include "analysis/callers.h"
 #include "analysis/lines.h"
 #include "analysis/overview.h"
+#include "formats/qualified_names.h"
 #include "formats/sheet.h"
 
 /* A name in full could begin as a number in brackets does, so each is given a number. */
@@ -18,6 +19,8 @@ struct writer {
     FILE *out;
     const struct profile *profile;
     GHashTable *objects, *files, *functions;
+    const GPtrArray *names;
+    bool *is_defined; /* For each function: whether its first line has been written. */
     int32_t function;
 };
 
@@ -27,16 +30,19 @@ static void put_function(const struct writer *writer, int32_t index, bool is_cal
     const struct module *module = site_module(writer->profile, &site);
     put_name(writer->out, writer->objects, is_callee ? "cob" : "ob", module ? module->path : NULL);
     put_name(writer->out, writer->files, is_callee ? "cfi" : "fl", site.file);
-    put_name(writer->out, writer->functions, is_callee ? "cfn" : "fn",
-             site_function(writer->profile, &site)->name);
+    put_name(writer->out, writer->functions, is_callee ? "cfn" : "fn", writer->names->pdata[index]);
 }
 
 static void enter(struct writer *writer, int32_t function)
 {
-    if (function != writer->function) {
-        fputc('\n', writer->out);
-        put_function(writer, writer->function = function, false);
-    }
+    if (function == writer->function)
+        return;
+    fputc('\n', writer->out);
+    put_function(writer, writer->function = function, false);
+    /* A reader takes the first line with a cost for the one where the function is defined. */
+    if (!writer->is_defined[function])
+        fprintf(writer->out, "%u 0\n", site_of_function(writer->profile, function).line);
+    writer->is_defined[function] = true;
 }
 
 bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
@@ -45,8 +51,11 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
     double scale = sheet_is_time(scope) ? 1e9 : 1, total = 0;
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL),
                           files = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    struct writer writer = { out, profile, objects, files, functions, PROFILE_NONE };
+    g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) names = qualified_names(scope, true);
+    g_autofree bool *is_defined = g_new0(bool, profile->functions->len);
+    struct writer writer = { out,       profile, objects,    files,
+                             functions, names,   is_defined, PROFILE_NONE };
     g_autofree char *command = sheet_text(overview_of(profile).command);
     g_autofree char *event = g_strdelimit(sheet_text(scope->selection.metric), " ", '_');
     fprintf(out,

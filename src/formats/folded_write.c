@@ -27,6 +27,7 @@ bool folded_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **e
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);)
         PROFILE_ROW(paths, path, path_of[s.cost->node])->value += s.value;
 
+    g_autoptr(GPtrArray) names = sheet_names(scope);
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(int32_t));
     for (int32_t i = 0; i < (int32_t)paths->len && !ferror(out); i++) {
         double value = PROFILE_ROW(paths, path, i)->value;
@@ -36,7 +37,7 @@ bool folded_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **e
              at = PROFILE_ROW(paths, path, at)->parent)
             g_array_append_val(stack, PROFILE_ROW(paths, path, at)->function);
         for (guint depth = stack->len; depth-- > 0;) {
-            g_autofree char *name = sheet_name(profile, g_array_index(stack, int32_t, depth));
+            char *name = names->pdata[g_array_index(stack, int32_t, depth)];
             fprintf(out, "%s%c", g_strdelimit(name, ";", ':'), depth ? ';' : ' ');
         }
         if (value > 0)

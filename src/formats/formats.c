@@ -26,8 +26,9 @@ const struct format formats[] = {
       .write_folder = tau_write_folder },
     { "tau-table", "TAU's pprof", tau_table_sniff, .read = tau_table_read },
     { "gprof", "gprof", gprof_sniff, gprof_read, "gprof's flat profile and call graph",
-      ONLY_TIME ", stacks, lines and threads. An arc's unknown calls are 0/0.", gprof_write,
-      .needs_seconds = true },
+      ONLY_TIME ", stacks, lines and threads. An arc whose calls are unknown shows N/0, where N "
+                "follows its time and is not a count.",
+      gprof_write, .needs_seconds = true },
     { "callgrind", "callgrind", callgrind_sniff, callgrind_read,
       "lines and arcs, for KCachegrind and callgrind_annotate",
       ONLY_TIME ", stacks and threads. An arc's unknown calls are 1.", .write = callgrind_write,

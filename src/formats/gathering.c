@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "formats/folder.h"
 #include "formats/formats.h"
+#include "formats/metrics_note.h"
 #include "profile/merge.h"
 #include "profile/store.h"
 
@@ -152,5 +153,6 @@ struct profile *formats_gather(char *const *paths, struct read_options options, 
         return NULL;
     order_runs(profile);
     settle_counts(profile);
+    metrics_note_update(profile);
     return g_steal_pointer(&profile);
 }

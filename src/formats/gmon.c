@@ -1,6 +1,7 @@
 /* gmon.out, as glibc writes it for a 64-bit program: a histogram of addresses, and arcs. */
 #include "base/fail.h"
 #include "binary/demangle.h"
+#include "binary/source.h"
 #include "binary/symtab.h"
 #include "formats/formats.h"
 
@@ -60,7 +61,18 @@ static int32_t function_at(const struct reader *reader, uint64_t addr)
     g_autofree char *name = symbol && symbol->name ? demangle(symbol->name)
                                                    : g_strdup_printf("%s+0x%" PRIx64, file,
                                                                      symbol ? symbol->addr : addr);
-    return intake_function(reader->intake, name, binary_path(reader->binary));
+    if (!symbol)
+        return intake_function(reader->intake, name, binary_path(reader->binary));
+    g_autofree char *id = g_strdup_printf("%" PRIx64, symbol->addr);
+    int32_t index = intake_function_by_id(reader->intake, name, binary_path(reader->binary), id);
+    struct function *function =
+        PROFILE_ROW(intake_profile(reader->intake)->functions, function, index);
+    if (function->addr == PROFILE_NONE) {
+        struct source_place place = source_definition(reader->binary, symbol->addr);
+        function->addr = (int64_t)symbol->addr;
+        intake_locate(reader->intake, index, place.file, place.line);
+    }
+    return index;
 }
 
 /* Padding never runs, so a bin's samples belong to the functions in it. */

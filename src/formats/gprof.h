@@ -6,11 +6,12 @@
 
 enum gprof_kind { GPROF_FLAT, GPROF_GRAPH };
 
-/* Static functions may share a name, and are then added up. */
+/* Static functions may share a name. In a flat profile each row is a function, and in a call graph
+ * each index. */
 struct gprof_function {
     const char *name;
     double self, calls, total;
-    int rows; /* 0 if the graph has it only as a caller or callee. */
+    bool has_row; /* False if the graph mentions it only as a caller or a callee. */
     bool is_in_cycle, is_callee;
 };
 
@@ -23,7 +24,8 @@ typedef struct gprof_table {
     enum gprof_kind kind;
     const char *unit;
     GArray *functions, *arcs;
-    GHashTable *indexes; /* By name. Each is its index plus 1. */
+    GHashTable *indexes; /* Maps "NAME [N]" in a call graph to the function's index plus 1. */
+    GStringChunk *names; /* Equal names are equal pointers. */
     int rows;
     double self;                 /* Of all the rows. */
     double sample_s, whole_s;    /* From the lines above it, or 0. */
@@ -39,8 +41,6 @@ void gprof_table_free(struct gprof_table *table); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GprofTable, gprof_table_free)
 /* Whether the line is one of its rows. If not, the line is unchanged. */
 bool gprof_take_row(struct gprof_table *table, char *line);
-/* NULL if the table has no row for it. Accepts no table. */
-const struct gprof_function *gprof_find(const struct gprof_table *table, const char *name);
 
 bool gprof_are_of_one_run(const struct gprof_table *flat, const struct gprof_table *graph);
 /* Either may be NULL. */

@@ -6,11 +6,13 @@
 
 struct gprof_table *gprof_table_new(enum gprof_kind kind, const char *unit)
 {
-    struct gprof_table table = { kind, unit,
+    struct gprof_table table = { kind,
+                                 unit,
                                  g_array_new(false, false, sizeof(struct gprof_function)),
                                  g_array_new(false, false, sizeof(struct gprof_arc)),
                                  .indexes =
-                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                 g_string_chunk_new(4096) };
     return g_memdup2(&table, sizeof table);
 }
 
@@ -21,20 +23,8 @@ void gprof_table_free(struct gprof_table *table)
     g_array_unref(table->functions);
     g_array_unref(table->arcs);
     g_hash_table_unref(table->indexes);
+    g_string_chunk_free(table->names);
     g_free(table);
-}
-
-static int32_t index_of(const struct gprof_table *table, const char *name)
-{
-    return GPOINTER_TO_INT(g_hash_table_lookup(table->indexes, name)) - 1;
-}
-
-const struct gprof_function *gprof_find(const struct gprof_table *table, const char *name)
-{
-    int32_t index = table ? index_of(table, name) : PROFILE_NONE;
-    const struct gprof_function *function =
-        index == PROFILE_NONE ? NULL : PROFILE_ROW(table->functions, gprof_function, index);
-    return function && function->rows ? function : NULL;
 }
 
 /* Cuts off an end such as " [12]" or " <cycle 1>". */
@@ -52,14 +42,17 @@ static bool cut_suffix(char *name, const char *opening, char closing)
 static struct gprof_function *function_named(struct gprof_table *table, char *name, int32_t *index)
 {
     name = words_skip_blanks(name);
-    if (!cut_suffix(name, " [", ']'))
-        cut_suffix(name, " (", ')');
+    g_autofree char *written = g_strdup(name);
+    bool has_number = cut_suffix(name, " [", ']') || cut_suffix(name, " (", ')');
+    const char *number = has_number ? strrchr(written, ' ') : "";
     bool is_in_cycle = cut_suffix(name, " <cycle ", '>');
-    *index = index_of(table, name);
+    g_autofree char *key = g_strconcat(name, number, NULL);
+    *index = GPOINTER_TO_INT(g_hash_table_lookup(table->indexes, key)) - 1;
     if (*index == PROFILE_NONE) {
-        char *key = g_strdup(name);
-        *index = profile_add(table->functions, &(struct gprof_function){ .name = key });
-        g_hash_table_insert(table->indexes, key, GINT_TO_POINTER(*index + 1));
+        const char *kept = g_string_chunk_insert_const(table->names, name);
+        *index = profile_add(table->functions, &(struct gprof_function){ .name = kept });
+        if (table->kind == GPROF_GRAPH)
+            g_hash_table_insert(table->indexes, g_steal_pointer(&key), GINT_TO_POINTER(*index + 1));
     }
     struct gprof_function *function = PROFILE_ROW(table->functions, gprof_function, *index);
     function->is_in_cycle |= is_in_cycle;
@@ -73,7 +66,7 @@ static int32_t add_function(struct gprof_table *table, char *name, struct gprof_
     function->self += row.self;
     function->calls += row.calls;
     function->total += row.total;
-    function->rows++;
+    function->has_row = true;
     table->self += row.self;
     return index;
 }

@@ -13,20 +13,72 @@ static const struct gprof_function *function_at(const struct gprof_table *table,
     return PROFILE_ROW(table->functions, gprof_function, index);
 }
 
+/* Versions of gprof differ in which of the calls in a cycle they count. */
+static bool have_other_calls(const struct gprof_function *row, const struct gprof_function *entry)
+{
+    return row->calls && entry->calls && !entry->is_in_cycle && row->calls != entry->calls;
+}
+
+/* Removes from `candidates`, rows of one name, the one whose figures best fit the entry's. */
+static const struct gprof_function *take_best_row(GQueue *candidates,
+                                                  const struct gprof_function *entry)
+{
+    enum { MOST_TRIED = 100 }; /* Bounds the time that a malformed text can take. */
+    GList *best = NULL, *link = candidates->head;
+    double least_misfit = INFINITY;
+    for (int tried = 0; link && tried < MOST_TRIED; link = link->next, tried++) {
+        const struct gprof_function *row = link->data;
+        double misfit = fabs(row->self - entry->self) + (row->calls != entry->calls) * ROUNDING_S;
+        if (!best || misfit < least_misfit) {
+            best = link;
+            least_misfit = misfit;
+        }
+    }
+    const struct gprof_function *row = best ? best->data : NULL;
+    if (best)
+        g_queue_delete_link(candidates, best);
+    return row;
+}
+
+/* Returns, for each function of the graph, its row in the flat profile or NULL. GNU's flat profile
+ * has no indexes, so namesakes are paired by their figures. Either table may be NULL. */
+static const struct gprof_function **pair_tables(const struct gprof_table *flat,
+                                                 const struct gprof_table *graph)
+{
+    g_autoptr(GHashTable) by_name =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
+    for (guint i = 0; flat && i < flat->functions->len; i++) {
+        const struct gprof_function *row = function_at(flat, i);
+        if (!g_hash_table_contains(by_name, row->name))
+            g_hash_table_insert(by_name, (void *)row->name, g_queue_new());
+        g_queue_push_tail(g_hash_table_lookup(by_name, row->name), (void *)row);
+    }
+    guint count = graph ? graph->functions->len : 0;
+    const struct gprof_function **rows = g_new0(const struct gprof_function *, count + 1);
+    /* Entries with time or calls choose first: a flat profile leaves the others out. */
+    for (int is_idle = 0; is_idle <= 1; is_idle++) {
+        for (guint i = 0; i < count; i++) {
+            const struct gprof_function *entry = function_at(graph, i);
+            GQueue *candidates = g_hash_table_lookup(by_name, entry->name);
+            if (candidates && is_idle == (entry->self == 0 && entry->calls == 0))
+                rows[i] = take_best_row(candidates, entry);
+        }
+    }
+    return rows;
+}
+
 bool gprof_are_of_one_run(const struct gprof_table *flat, const struct gprof_table *graph)
 {
+    g_autofree const struct gprof_function **rows = pair_tables(flat, graph);
     int shared = 0;
     double unlisted_s = 0;
     for (guint i = 0; i < graph->functions->len; i++) {
-        const struct gprof_function *entry = function_at(graph, i);
-        const struct gprof_function *row = gprof_find(flat, entry->name);
+        const struct gprof_function *entry = function_at(graph, i), *row = rows[i];
         shared += row != NULL;
         unlisted_s += row ? 0 : entry->self;
-        if (!row || row->rows != entry->rows)
-            continue;
-        /* Versions differ in which of the calls in a cycle they count. */
-        if (fabs(row->self - entry->self) > ROUNDING_S * row->rows + row->self / 100 ||
-            (row->calls && entry->calls && !entry->is_in_cycle && row->calls != entry->calls))
+        if (row && entry->has_row &&
+            (fabs(row->self - entry->self) > ROUNDING_S + row->self / 100 ||
+             have_other_calls(row, entry)))
             return false;
     }
     if (flat->rows == 0 || graph->functions->len == 0)
@@ -34,12 +86,20 @@ bool gprof_are_of_one_run(const struct gprof_table *flat, const struct gprof_tab
     return shared && (flat->percents < WHOLE_PERCENT || unlisted_s <= ROUNDING_S + flat->self / 30);
 }
 
+/* Each row of either table is a function of its own, unless the two have been paired. */
+static int32_t function_of(struct intake *intake, const struct gprof_function *row,
+                           const struct gprof_function *entry)
+{
+    g_autofree char *id = g_strdup_printf("%p", row ? row : entry);
+    return intake_function_by_id(intake, (row ? row : entry)->name, NULL, id);
+}
+
 /* What the flat profile says is preferred, since BSD's graph may differ from it. */
 static void add_function(struct intake *intake, const struct gprof_function *row,
                          const struct gprof_function *entry, double sample_s)
 {
     const struct gprof_function *best = row ? row : entry;
-    int32_t function = intake_function(intake, best->name, NULL);
+    int32_t function = function_of(intake, row, entry);
     bool is_in_cycle = best->is_in_cycle || (entry && entry->is_in_cycle);
     double total = is_in_cycle ? NAN : entry ? entry->total : best->total;
     intake_self(intake,
@@ -57,13 +117,14 @@ static void add_function(struct intake *intake, const struct gprof_function *row
                     "out the cycle's other functions.");
 }
 
-static void add_arcs(struct intake *intake, const struct gprof_table *graph)
+static void add_arcs(struct intake *intake, const struct gprof_table *graph,
+                     const struct gprof_function *const *rows)
 {
     for (guint i = 0; i < graph->first_arc; i++) {
         const struct gprof_arc *arc = PROFILE_ROW(graph->arcs, gprof_arc, i);
         const struct gprof_function *entry = function_at(graph, arc->callee);
-        int32_t caller = intake_function(intake, function_at(graph, arc->caller)->name, NULL);
-        int32_t callee = intake_function(intake, entry->name, NULL);
+        int32_t caller = function_of(intake, rows[arc->caller], function_at(graph, arc->caller));
+        int32_t callee = function_of(intake, rows[arc->callee], entry);
         if (caller == callee)
             intake_note(intake, "gprof-recursion",
                         "gprof leaves a function's calls of itself out of its count; --view "
@@ -98,7 +159,7 @@ static void judge_graph(struct intake *intake, const struct gprof_table *graph)
 {
     int missing = 0;
     for (guint i = 0; i < graph->functions->len; i++)
-        missing += function_at(graph, i)->is_callee && function_at(graph, i)->rows == 0;
+        missing += function_at(graph, i)->is_callee && !function_at(graph, i)->has_row;
     if (graph->self + ROUNDING_S < graph->whole_s * WHOLE_PERCENT / 100)
         intake_note(intake, "partial-graph",
                     "The call graph's entries add up to only %.0f%% of the time: the rest of it is "
@@ -119,16 +180,21 @@ void gprof_add_run(struct intake *intake, const struct gprof_table *flat,
     intake_only_thread(intake);
     intake_measure(intake, g_str_equal(first->unit, "s") ? "time" : "cycles", first->unit);
     intake_run(intake)->is_flat = true;
-    for (guint i = 0; flat && i < flat->functions->len; i++)
-        add_function(intake, function_at(flat, i), gprof_find(graph, function_at(flat, i)->name),
-                     sample_s);
+    g_autofree const struct gprof_function **rows = pair_tables(flat, graph);
+    g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL); /* By row of the flat profile. */
     for (guint i = 0; graph && i < graph->functions->len; i++)
-        if (function_at(graph, i)->rows && !gprof_find(flat, function_at(graph, i)->name))
+        if (rows[i] && function_at(graph, i)->has_row)
+            g_hash_table_insert(entries, (void *)rows[i], (void *)function_at(graph, i));
+    for (guint i = 0; flat && i < flat->functions->len; i++)
+        add_function(intake, function_at(flat, i),
+                     g_hash_table_lookup(entries, function_at(flat, i)), sample_s);
+    for (guint i = 0; graph && i < graph->functions->len; i++)
+        if (function_at(graph, i)->has_row && !rows[i])
             add_function(intake, NULL, function_at(graph, i), sample_s);
     if (flat)
         judge_flat(intake, flat);
     if (graph) {
-        add_arcs(intake, graph);
+        add_arcs(intake, graph, rows);
         judge_graph(intake, graph);
     }
     if (first->gap_line || (graph && graph->gap_line))

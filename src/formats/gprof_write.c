@@ -9,12 +9,20 @@ static double per_call(double amount, double calls)
     return calls >= 1 ? amount / calls : 0;
 }
 
-static void put_flat(FILE *out, const struct scope *scope, const GArray *rows)
+/* Readers add up the self times, so gprof's two decimals would lose most of a short run. */
+static int decimals_for(double run_s)
+{
+    return run_s > 0 ? (int)fmin(fmax(3 - floor(log10(run_s)), 2), 6) : 2;
+}
+
+static void put_flat(FILE *out, const struct scope *scope, const GArray *rows,
+                     const GPtrArray *names)
 {
     double largest_s = 0, scale = 1, cumulative_s = 0;
     for (guint i = 0; i < rows->len; i++)
         largest_s = fmax(largest_s, per_call(PROFILE_ROW(rows, flat_row, i)->tally.total,
                                              PROFILE_ROW(rows, flat_row, i)->calls));
+    int decimals = decimals_for(scope->spent);
     const char *prefix = " mun";
     for (; prefix[1] && largest_s > 0 && largest_s * scale < 1; prefix++)
         scale *= 1000;
@@ -27,11 +35,11 @@ static void put_flat(FILE *out, const struct scope *scope, const GArray *rows)
             *prefix, *prefix);
     for (guint i = 0; i < rows->len; i++) {
         const struct flat_row *row = PROFILE_ROW(rows, flat_row, i);
-        g_autofree char *name = sheet_name(scope->profile, row->site.function);
+        const char *name = names->pdata[row->site.function];
         if (row->tally.self == 0 && !(row->calls >= 1))
             continue;
-        fprintf(out, "%6.2f %9.2f %8.2f", 100 * row->tally.share, cumulative_s += row->tally.self,
-                row->tally.self);
+        fprintf(out, "%6.2f %9.*f %8.*f", 100 * row->tally.share, decimals,
+                cumulative_s += row->tally.self, decimals, row->tally.self);
         if (row->calls >= 1)
             fprintf(out, " %8.0f %8.2f %8.2f  %s\n", row->calls,
                     scale * row->tally.self / row->calls, scale * row->tally.total / row->calls,
@@ -41,17 +49,48 @@ static void put_flat(FILE *out, const struct scope *scope, const GArray *rows)
     }
 }
 
+/* The arcs that lead into a function, or into a cycle from outside it. */
+struct entrances {
+    int count;
+    double known_calls, known_s; /* Sums over those arcs whose calls are known. */
+};
+
 struct graph {
     FILE *out;
     const struct scope *scope;
-    int32_t *numbers, *cycles; /* By function, */
-    double *calls;             /* and 0 where unknown. */
+    const GPtrArray *names;
+    int decimals; /* Of times. */
+    /* For each function: its index in the graph, its cycle, and its calls. Each is 0 for none. */
+    int32_t *numbers, *cycles;
+    double *calls;
+    struct entrances *entrances; /* For each function, and then for each cycle. */
 };
+
+static struct entrances *entrances_of(const struct graph *graph, int32_t function)
+{
+    int32_t cycle = graph->cycles[function];
+    return &graph->entrances[cycle ? graph->scope->profile->functions->len + cycle
+                                   : (guint)function];
+}
+
+/* Readers of this format, such as gprof2dot, ignore the times on arcs and divide a function's time
+ * among its callers by their calls. Where those are unknown, the arc therefore gets a weight in
+ * proportion to its time: in units of the last decimal, or at the rate of the arcs whose calls are
+ * known. The weight is written as N/0, which tare reads back as unknown. */
+static double stand_in_for_calls(const struct graph *graph, int32_t callee, double total_s)
+{
+    const struct entrances *entrances = entrances_of(graph, callee);
+    if (entrances->count < 2 && !graph->cycles[callee])
+        return 0;
+    double per_second = entrances->known_calls > 0 && entrances->known_s > 0
+                            ? entrances->known_calls / entrances->known_s
+                            : pow(10, graph->decimals);
+    return fmax(total_s * per_second, 1);
+}
 
 static void put_name(const struct graph *graph, int32_t function)
 {
-    g_autofree char *name = sheet_name(graph->scope->profile, function);
-    fputs(name, graph->out);
+    fputs(graph->names->pdata[function], graph->out);
     if (graph->cycles[function])
         fprintf(graph->out, " <cycle %d>", graph->cycles[function]);
     fprintf(graph->out, " [%d]\n", graph->numbers[function]);
@@ -61,9 +100,9 @@ static void begin_primary(const struct graph *graph, int32_t number, struct tall
 {
     g_autofree char *index = g_strdup_printf("[%d]", number);
     double total = fmax(tally.total, tally.self);
-    fprintf(graph->out, "%-6s %5.1f %7.2f %7.2f ", index,
-            graph->scope->spent > 0 ? 100 * total / graph->scope->spent : 0, tally.self,
-            total - tally.self);
+    fprintf(graph->out, "%-6s %5.1f %7.*f %7.*f ", index,
+            graph->scope->spent > 0 ? 100 * total / graph->scope->spent : 0, graph->decimals,
+            tally.self, graph->decimals, total - tally.self);
 }
 
 static void put_row(const struct graph *graph, const struct graph_row *row)
@@ -75,8 +114,10 @@ static void put_row(const struct graph *graph, const struct graph_row *row)
         fprintf(graph->out, "%7.0" G_GINT64_FORMAT "         ",
                 (int64_t)fmin(graph->calls[callee], 0x1p62));
     } else {
-        fprintf(graph->out, "%12s %7.2f %7.2f %7.0f/%-7.0f     ", "", self,
-                fmax(row->tally.total - self, 0), fmax(row->calls, 0),
+        fprintf(graph->out, "%12s %7.*f %7.*f %7.0f/%-7.0f     ", "", graph->decimals, self,
+                graph->decimals, fmax(row->tally.total - self, 0),
+                isnan(row->calls) ? stand_in_for_calls(graph, callee, row->tally.total)
+                                  : row->calls,
                 isnan(row->calls) ? 0 : graph->calls[callee]);
     }
     put_name(graph, row->site.function);
@@ -135,8 +176,9 @@ static void put_cycles(const struct graph *graph, const GArray *rows, int32_t co
                 cycles[i].calls_from[1], i, first_number + i);
         for (const GSList *link = cycles[i].members; link; link = link->next) {
             const struct graph_row *row = link->data;
-            fprintf(graph->out, "%12s %7.2f %7.2f %7.0f             ", "", row->tally.self,
-                    fmax(row->tally.total - row->tally.self, 0), fmax(row->calls, 0));
+            fprintf(graph->out, "%12s %7.*f %7.*f %7.0f             ", "", graph->decimals,
+                    row->tally.self, graph->decimals, fmax(row->tally.total - row->tally.self, 0),
+                    fmax(row->calls, 0));
             put_name(graph, row->site.function);
         }
         fputs(RULE, graph->out);
@@ -144,14 +186,31 @@ static void put_cycles(const struct graph *graph, const GArray *rows, int32_t co
     }
 }
 
-static void put_graph(FILE *out, const struct scope *scope)
+static void count_entrances(const struct graph *graph, const GArray *rows)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        const struct graph_row *row = PROFILE_ROW(rows, graph_row, i);
+        if (row->relation != GRAPH_CALLER || !is_arc(graph, row))
+            continue;
+        struct entrances *entrances = entrances_of(graph, row->block.function);
+        if (entrances == entrances_of(graph, row->site.function))
+            continue;
+        entrances->count++;
+        if (row->calls > 0) {
+            entrances->known_calls += row->calls;
+            entrances->known_s += fmax(row->tally.total, 0);
+        }
+    }
+}
+
+static void put_graph(FILE *out, const struct scope *scope, const GPtrArray *names)
 {
     guint count = scope->profile->functions->len;
     g_autoptr(GArray) functions = graph_functions(scope);
     g_autoptr(GArray) rows = graph_blocks(scope, functions, 0);
     g_autofree int32_t *numbers = g_new0(int32_t, count + 1);
     g_autofree double *calls = g_new0(double, count + 1);
-    struct graph graph = { out, scope, numbers, .calls = calls };
+    struct graph graph = { out, scope, names, decimals_for(scope->spent), numbers, .calls = calls };
     for (guint i = 0; i < functions->len; i++) {
         const struct graph_row *row = PROFILE_ROW(functions, graph_row, i);
         numbers[row->site.function] = (int32_t)i + 1;
@@ -166,6 +225,9 @@ static void put_graph(FILE *out, const struct scope *scope)
     int32_t cycle_count = 0;
     g_autofree int32_t *cycles = cycles_find(edges, count, &cycle_count);
     graph.cycles = cycles;
+    g_autofree struct entrances *entrances = g_new0(struct entrances, count + cycle_count + 1);
+    graph.entrances = entrances;
+    count_entrances(&graph, rows);
     fputs("\f\n\t\t\tCall graph\n\n\nindex % time    self  children    called     name\n", out);
     put_blocks(&graph, rows);
     put_cycles(&graph, rows, cycle_count, (int32_t)functions->len);
@@ -175,7 +237,8 @@ static void put_graph(FILE *out, const struct scope *scope)
 bool gprof_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
 {
     g_autoptr(GArray) rows = sheet_functions(scope);
-    put_flat(out, scope, rows);
-    put_graph(out, scope);
+    g_autoptr(GPtrArray) names = sheet_names(scope);
+    put_flat(out, scope, rows, names);
+    put_graph(out, scope, names);
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include "base/fail.h"
 #include "base/index.h"
+#include "formats/metrics_note.h"
+#include "formats/qualified_names.h"
 
 #include <math.h>
 
@@ -103,10 +105,13 @@ int32_t intake_measure(struct intake *intake, const char *name, const char *unit
 {
     struct profile *profile = intake->profile;
     int32_t row = 0;
-    if (is_new(intake, 'm', name, NULL, profile->measures, &row))
-        profile_add(profile->measures,
-                    &(struct measure){ profile_text(profile, name), profile_text(profile, unit) });
-    return row;
+    if (!is_new(intake, 'm', name, unit, profile->measures, &row))
+        return row;
+    /* Amounts in different units must not add up, and --metric needs a name for each. */
+    bool is_name_taken = !is_new(intake, 'M', name, NULL, profile->measures, &(int32_t){ 0 });
+    g_autofree char *unique = is_name_taken ? g_strjoin("-", name, unit, NULL) : g_strdup(name);
+    return profile_add(profile->measures, &(struct measure){ profile_text(profile, unique),
+                                                             profile_text(profile, unit) });
 }
 
 void intake_prefer(struct intake *intake, int32_t measure)
@@ -138,19 +143,36 @@ int32_t intake_only_thread(struct intake *intake)
     return intake_thread(intake, PROFILE_NONE, PROFILE_NONE, PROFILE_NONE, NULL);
 }
 
-int32_t intake_function(struct intake *intake, const char *name, const char *module)
+static int32_t module_named(struct intake *intake, const char *path)
 {
     struct profile *profile = intake->profile;
-    int32_t row = 0, module_row = PROFILE_NONE;
-    if (!is_new(intake, 'f', name, module, profile->functions, &row))
-        return row;
-    if (module && *module && is_new(intake, 'o', module, NULL, profile->modules, &module_row))
+    int32_t row = PROFILE_NONE;
+    if (path && *path && is_new(intake, 'o', path, NULL, profile->modules, &row))
         profile_add(profile->modules,
-                    &(struct module){ profile_text(profile, module), .functions = PROFILE_NONE,
+                    &(struct module){ profile_text(profile, path), .functions = PROFILE_NONE,
                                       .counted_functions = PROFILE_NONE });
-    return profile_add(profile->functions,
-                       &(struct function){ profile_text(profile, name), .module = module_row,
-                                           .addr = PROFILE_NONE });
+    return row;
+}
+
+int32_t intake_function(struct intake *intake, const char *name, const char *module)
+{
+    return intake_function_by_id(intake, name, module, NULL);
+}
+
+int32_t intake_function_by_id(struct intake *intake, const char *name, const char *module,
+                              const char *id)
+{
+    struct profile *profile = intake->profile;
+    g_autofree char *module_and_id =
+        id && *id ? g_strconcat(module ? module : "", "\n", id, NULL) : NULL;
+    int32_t row = 0;
+    if (!is_new(intake, 'f', name, module_and_id ? module_and_id : module, profile->functions,
+                &row))
+        return row;
+    struct function function = { profile_text(profile, name), .addr = PROFILE_NONE };
+    const char *named_module = qualified_name_parse(profile, &function);
+    function.module = module_named(intake, module && *module ? module : named_module);
+    return profile_add(profile->functions, &function);
 }
 
 bool intake_has_function(struct intake *intake, const char *name)
@@ -290,5 +312,6 @@ struct profile *intake_finish(struct intake *intake, GError **err)
     for (guint i = 0; i < profile->threads->len; i++)
         PROFILE_ROW(profile->threads, thread, i)->counted = profile->counts->len > 0;
     put_default_first(profile, intake->preferred);
+    metrics_note_update(profile);
     return g_steal_pointer(&intake->profile);
 }

@@ -30,6 +30,10 @@ int32_t intake_thread(struct intake *intake, int32_t rank, int32_t pid, int32_t 
                       const char *name);
 int32_t intake_only_thread(struct intake *intake);
 int32_t intake_function(struct intake *intake, const char *name, const char *module);
+/* Like intake_function, for a format that can tell apart functions of one name in one module. `id`
+ * is any text that differs between them, such as a source file or an address. It may be NULL. */
+int32_t intake_function_by_id(struct intake *intake, const char *name, const char *module,
+                              const char *id);
 bool intake_has_function(struct intake *intake, const char *name); /* Without a module. */
 int32_t intake_inlined(struct intake *intake, const char *name, int32_t host); /* A function. */
 int32_t intake_value(struct intake *intake, const char *name);

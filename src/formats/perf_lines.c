@@ -226,14 +226,18 @@ static char *find_closing(char *at)
     return at;
 }
 
-static void cut_symbol(char *symbol, char *end)
+/* Ends the symbol before its "+0x...", and returns that offset or PROFILE_NONE. */
+static int64_t cut_symbol(char *symbol, char *end)
 {
     while (end > symbol && is_blank(end[-1]))
         end--;
     char *offset = end;
     while (offset > symbol && g_ascii_isxdigit(offset[-1]))
         offset--;
-    *(offset - symbol > 3 && memcmp(offset - 3, "+0x", 3) == 0 ? offset - 3 : end) = '\0';
+    bool has_offset = offset - symbol > 3 && memcmp(offset - 3, "+0x", 3) == 0;
+    int64_t value = has_offset ? (int64_t)(strtoull(offset, NULL, 16) & INT64_MAX) : PROFILE_NONE;
+    *(has_offset ? offset - 3 : end) = '\0';
+    return value;
 }
 
 bool perf_take_frame(char *line, struct perf_frame *frame)
@@ -251,10 +255,10 @@ bool perf_take_frame(char *line, struct perf_frame *frame)
         return false;
     if (dso)
         end[-1] = '\0';
-    cut_symbol(symbol, dso ? dso : end);
+    int64_t offset = cut_symbol(symbol, dso ? dso : end);
     bool is_inlined = dso && strcmp(dso + 1, "inlined") == 0;
     *frame = (struct perf_frame){ addr, *symbol ? symbol : "[unknown]",
-                                  dso && !is_inlined ? dso + 1 : NULL, is_inlined };
+                                  dso && !is_inlined ? dso + 1 : NULL, is_inlined, offset };
     return true;
 }
 

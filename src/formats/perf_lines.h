@@ -23,6 +23,7 @@ struct perf_frame {
     const char *symbol;
     const char *dso; /* NULL if the line has none. */
     bool is_inlined;
+    int64_t offset; /* Of the address in the symbol, or PROFILE_NONE if the line has none. */
 };
 
 /* Fields are found from the time, or else from the event. Much else looks like the latter. */

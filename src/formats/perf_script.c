@@ -1,6 +1,7 @@
 /* The text of `perf script`, as a stream of samples. */
 #include "base/fail.h"
 #include "formats/memo.h"
+#include "formats/namesakes.h"
 #include "formats/paste.h"
 #include "formats/perf_lines.h"
 #include "formats/words.h"
@@ -143,6 +144,44 @@ static bool recall_frame(struct reader *reader, const char *text, struct frame *
     return known;
 }
 
+/* Functions of one name differ in where they start. Only the offset in the page is used, since each
+ * process may load the module at another address. A JIT compiler makes many copies of one method,
+ * and a linker two stubs for one callee, so those go by their names alone. */
+static int32_t function_in_dso(struct reader *reader, const struct perf_frame *text)
+{
+    enum { PAGE_BYTES = 4096 };
+    const char *module = strcmp(text->dso, "[unknown]") == 0 ? NULL : text->dso;
+    if (!module || text->offset == PROFILE_NONE || g_str_has_suffix(module, ".map") ||
+        g_str_has_suffix(text->symbol, "@plt"))
+        return intake_function(reader->intake, text->symbol, module);
+    unsigned start = (text->addr - (uint64_t)text->offset) % PAGE_BYTES;
+    char id[8];
+    g_snprintf(id, sizeof id, "%x", start);
+    int32_t function = intake_function_by_id(reader->intake, text->symbol, module, id);
+    PROFILE_ROW(intake_profile(reader->intake)->functions, function, function)->addr = start;
+    return function;
+}
+
+/* Namesakes keep their offsets in the page, by which a merge pairs them, and get a source file if
+ * the text has lines. The other functions go by name, so that they merge across builds. */
+static void describe_namesakes(struct profile *profile)
+{
+    g_autofree bool *has_namesake = namesakes_find(profile);
+    for (guint i = 0; i < profile->functions->len; i++)
+        if (!has_namesake[i])
+            PROFILE_ROW(profile->functions, function, i)->addr = PROFILE_NONE;
+    for (guint i = 0; i < profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        struct function *function = PROFILE_ROW(profile->functions, function, node->function);
+        if (has_namesake[node->function] && !function->file &&
+            namesakes_test_by_header(&(struct function){ .file = node->file }) !=
+                DEFINITION_UNLIKELY) {
+            function->file = node->file;
+            function->line = node->line;
+        }
+    }
+}
+
 /* Of the text that was last not recalled. */
 static struct frame learn_frame(struct reader *reader, const struct perf_frame *text)
 {
@@ -150,8 +189,7 @@ static struct frame learn_frame(struct reader *reader, const struct perf_frame *
         return (struct frame){ PROFILE_NONE,
                                profile_text(intake_profile(reader->intake), text->symbol),
                                .addr = text->addr, text->is_inlined, line_number(reader) };
-    int32_t function = intake_function(reader->intake, text->symbol,
-                                       strcmp(text->dso, "[unknown]") == 0 ? NULL : text->dso);
+    int32_t function = function_in_dso(reader, text);
     memo_keep(reader->memo, (struct memo_value){ function, text->addr });
     return (struct frame){ function, .addr = text->addr };
 }
@@ -356,5 +394,6 @@ bool perf_script_read(struct reading *reading, GError **err)
     if (!end_sample(&reader, err))
         return false;
     shorten_events(intake_profile(reading->intake));
+    describe_namesakes(intake_profile(reading->intake));
     return paste_finish(paste, err);
 }

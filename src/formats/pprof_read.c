@@ -1,6 +1,7 @@
 #include "base/fail.h"
 #include "base/index.h"
 #include "formats/formats.h"
+#include "formats/namesakes.h"
 #include "formats/pprof.h"
 #include "formats/protobuf.h"
 
@@ -123,9 +124,11 @@ static bool add_location(struct reader *reader, struct message message)
         look_up(reader, &reader->functions, line[LINE_FUNCTION], function, FUNCTION_FIELDS);
         const char *name = text_at(reader, function[FUNCTION_NAME]);
         name = *name ? name : text_at(reader, function[FUNCTION_SYMBOL]);
-        struct frame frame = { intake_function(reader->intake, *name ? name : "[unknown]", module),
-                               (uint32_t)line[LINE_NUMBER],
-                               text_at(reader, function[FUNCTION_FILE]) };
+        const char *file = text_at(reader, function[FUNCTION_FILE]);
+        g_autofree char *id = g_strdup_printf("%s:%" PRIu64, file, function[FUNCTION_LINE]);
+        struct frame frame = { intake_function_by_id(reader->intake, *name ? name : "[unknown]",
+                                                     module, id),
+                               (uint32_t)line[LINE_NUMBER], file };
         intake_locate(reader->intake, frame.function, frame.file,
                       (uint32_t)function[FUNCTION_LINE]);
         g_array_append_val(reader->frames, frame);
@@ -225,6 +228,13 @@ static bool read_passes(struct reader *reader, struct message whole, GError **er
                 "it lacks types, texts or rows that it refers to, so it is cut short or damaged");
 }
 
+/* Some writers, tare among them, repeat a function for each other file that it has lines in. Such a
+ * row has no start line. */
+static enum definition test_definition(const struct function *function)
+{
+    return function->line ? DEFINITION_CERTAIN : namesakes_test_by_header(function);
+}
+
 bool pprof_read(struct reading *reading, GError **err)
 {
     size_t size_bytes = 0;
@@ -241,6 +251,7 @@ bool pprof_read(struct reading *reading, GError **err)
     intake_only_thread(reading->intake);
     bool is_read =
         bytes && read_passes(&reader, (struct message){ bytes, bytes + size_bytes }, err);
+    namesakes_join(intake_profile(reading->intake), test_definition);
     index_clear(&reader.mappings.ids);
     index_clear(&reader.functions.ids);
     index_clear(&reader.locations);

@@ -1,8 +1,10 @@
 #include "analysis/ids.h"
 #include "analysis/overview.h"
 #include "base/fail.h"
+#include "formats/namesakes.h"
 #include "formats/pprof.h"
 #include "formats/protobuf.h"
+#include "formats/qualified_names.h"
 #include "formats/sheet.h"
 
 #include <libdeflate.h>
@@ -14,6 +16,8 @@ struct writer {
     GHashTable *texts; /* Each one's index plus 1. */
     struct ids files, functions, locations;
     uint64_t *node_locations;
+    const GPtrArray *names;
+    const bool *has_namesake; /* For each function. */
 };
 
 static uint64_t text_index(struct writer *writer, const char *text)
@@ -52,7 +56,8 @@ static void put_mappings(struct writer *writer, bool of_system)
     }
 }
 
-/* A line's file is its function's, so a function has a row for each file. */
+/* In pprof a line's file is its function's, so a function gets one row for each file that it has
+ * lines in. Only the row for its own file has a start line, by which a reader joins them again. */
 static uint64_t function_id(struct writer *writer, const struct node *node)
 {
     const struct function *function =
@@ -63,7 +68,8 @@ static uint64_t function_id(struct writer *writer, const struct node *node)
                              (uint32_t)ids_get(&writer->files, (uintptr_t)file));
     if (id == known) {
         protobuf_put_number(writer->message, FUNCTION_ID, (uint64_t)id + 1);
-        protobuf_put_number(writer->message, FUNCTION_NAME, text_index(writer, function->name));
+        protobuf_put_number(writer->message, FUNCTION_NAME,
+                            text_index(writer, writer->names->pdata[node->function]));
         protobuf_put_number(writer->message, FUNCTION_FILE, text_index(writer, file));
         protobuf_put_number(writer->message, FUNCTION_LINE,
                             file == function->file ? function->line : 0);
@@ -75,9 +81,13 @@ static uint64_t function_id(struct writer *writer, const struct node *node)
 static uint64_t location_id(struct writer *writer, int32_t index)
 {
     const struct profile *profile = writer->scope->profile;
-    const struct node *node = PROFILE_ROW(profile->nodes, node, index);
     if (writer->node_locations[index])
         return writer->node_locations[index];
+    struct node copy = *PROFILE_ROW(profile->nodes, node, index), *node = &copy;
+    /* A reader could not tell which of two namesakes has a line in a third file. */
+    if (writer->has_namesake[node->function] &&
+        node->file != site_of_function(profile, node->function).file)
+        copy = (struct node){ .function = node->function };
     uint64_t function = function_id(writer, node);
     int32_t known = writer->locations.count;
     int32_t id = ids_of_pair(&writer->locations, (uint32_t)function, node->line);
@@ -137,9 +147,11 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
     g_autoptr(GString) inner = g_string_new(NULL), stack = g_string_new(NULL);
     g_autoptr(GHashTable) texts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree uint64_t *node_locations = g_new0(uint64_t, scope->profile->nodes->len);
-    struct writer writer = {
-        scope, bytes, message, inner, texts, .node_locations = node_locations
-    };
+    g_autoptr(GPtrArray) names = qualified_names(scope, true);
+    g_autofree bool *has_namesake = namesakes_find(scope->profile);
+    struct writer writer = { scope, bytes,       message,
+                             inner, texts,       .node_locations = node_locations,
+                             names, has_namesake };
     const char *metric = scope->selection.metric;
     text_index(&writer, "");
     if (scope->samples && !g_str_equal(metric, "samples"))

@@ -1,5 +1,8 @@
 #include "formats/sheet.h"
 
+#include "base/text_escape.h"
+#include "formats/qualified_names.h"
+
 bool sheet_is_time(const struct scope *scope)
 {
     return g_str_equal(scope->unit, "s");
@@ -7,16 +10,17 @@ bool sheet_is_time(const struct scope *scope)
 
 char *sheet_text(const char *text)
 {
-    char *copy = g_strdup(text && *text ? text : "???");
-    for (char *at = copy; *at; at++)
-        if (g_ascii_iscntrl(*at))
-            *at = ' ';
-    return copy;
+    return text_escape(text && *text ? text : "???");
 }
 
-char *sheet_name(const struct profile *profile, int32_t function)
+GPtrArray *sheet_names(const struct scope *scope)
 {
-    return sheet_text(PROFILE_ROW(profile->functions, function, function)->name);
+    GPtrArray *names = qualified_names(scope, false);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *raw = names->pdata[i];
+        names->pdata[i] = sheet_text(raw);
+    }
+    return names;
 }
 
 GArray *sheet_functions(const struct scope *scope)

@@ -5,8 +5,9 @@
 #include "formats/formats.h"
 
 bool sheet_is_time(const struct scope *scope);
-/* On one line, and without control characters. The caller frees these. */
+/* Returns `text` with control characters escaped, or "???" if it is empty. The caller frees it. */
 char *sheet_text(const char *text);
-char *sheet_name(const struct profile *profile, int32_t function);
+/* Returns each function's name for a format that has nothing but names: qualified, and escaped. */
+GPtrArray *sheet_names(const struct scope *scope);
 /* Of flat_row: those with any of the metric or with calls. An unknown total is the self amount. */
 GArray *sheet_functions(const struct scope *scope);

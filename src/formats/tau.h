@@ -47,6 +47,7 @@ typedef struct tau_book {
     GArray *sheets;
     char *kind;
     GStringChunk *names;
+    GPtrArray *function_names; /* From sheet_names, so that all threads agree on them. */
 } TauBook;
 
 struct tau_book tau_book_new(const struct scope *scope);

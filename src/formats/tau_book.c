@@ -24,7 +24,7 @@ static void add_rows(struct tau_book *book, const struct scope *scope, GArray *r
         const struct flat_row *function = PROFILE_ROW(functions, flat_row, i);
         const char *group = site_function(scope->profile, &function->site)->group;
         struct tau_row row = {
-            keep(book, sheet_name(scope->profile, function->site.function)),
+            keep(book, g_strdup(book->function_names->pdata[function->site.function])),
             function->calls >= 1 ? keep(book, sheet_text(group ? group : "TAU_DEFAULT"))
                                  : TAU_CALLS_UNKNOWN,
             round(fmax(function->calls, 1)),
@@ -33,7 +33,7 @@ static void add_rows(struct tau_book *book, const struct scope *scope, GArray *r
             function->tally.total * scale,
             function->per_call.self_stddev * scale,
         };
-        /* TAU would add up functions of one name. */
+        /* Copies of one function share a name, which TAU allows only once in a thread. */
         if (!g_hash_table_add(by_name, (void *)row.name))
             row.name = keep(book, g_strdup_printf("%s [%d]", row.name, function->site.function));
         profile_add(rows, &row);
@@ -69,7 +69,7 @@ struct tau_book tau_book_new(const struct scope *scope)
     struct tau_book book = { g_array_new(false, false, sizeof(struct tau_sheet)),
                              g_strconcat("templated_functions_MULTI_",
                                          sheet_is_time(scope) ? "TIME" : metric, NULL),
-                             g_string_chunk_new(4096) };
+                             g_string_chunk_new(4096), sheet_names(scope) };
     /* With several runs, the calls and the times are of different threads. */
     if (profile->runs->len > 1 || scope->threads > MAX_SHEETS || scope->threads == 0) {
         add_sheet(&book, scope, 0, 0);
@@ -101,4 +101,5 @@ void tau_book_clear(struct tau_book *book)
     g_array_unref(book->sheets);
     g_free(book->kind);
     g_string_chunk_free(book->names);
+    g_ptr_array_unref(book->function_names);
 }

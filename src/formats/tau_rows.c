@@ -1,3 +1,4 @@
+#include "formats/namesakes.h"
 #include "formats/tau.h"
 #include "formats/words.h"
 
@@ -90,9 +91,9 @@ static void add_sample(struct tau_place place, struct tau_row row, const char *t
     g_auto(GStrv) source = place_in(text);
     g_autofree char *name =
         g_strstrip(g_strndup(text, source ? (size_t)(strstr(text, "[{") - text) : strlen(text)));
-    int32_t function = intake_function(intake, *name ? name : "[unknown]", NULL);
     uint32_t line = source ? (uint32_t)small_number(source[2]) : 0;
     const char *file = source ? source[1] : NULL;
+    int32_t function = intake_function_by_id(intake, *name ? name : "[unknown]", NULL, file);
     intake_locate(intake, function, file, 0);
     intake_cost(intake, (struct cost){
                             place.thread, intake_node(intake, PROFILE_NONE, function, file, line),
@@ -230,7 +231,9 @@ static void notice_missing_threads(struct intake *intake)
 
 void tau_finish(struct intake *intake)
 {
-    const struct profile *profile = intake_profile(intake);
+    struct profile *profile = intake_profile(intake);
+    /* A sample names the file of its line, which may have been inlined from a header. */
+    namesakes_join(profile, namesakes_test_by_source);
     double calls = 0, seconds[INTAKE_MAX_MEASURES] = { 0 }, most_s = 0;
     intake_run(intake)->is_flat = true;
     notice_missing_threads(intake);

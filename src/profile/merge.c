@@ -101,6 +101,28 @@ static int32_t first_with(GHashTable *rows, struct key key, guint new_row)
     return (int32_t)new_row;
 }
 
+/* Namesakes from a format such as gprof's have nothing to tell them apart. They must not become one
+ * row, so the last word of the key numbers them, and different profiles pair them in order.
+ * `seen` holds the keys of the profile's earlier rows. */
+static struct key numbered_key(const struct schema_table *table, const struct shelf *shelf,
+                               const char *row, GHashTable *seen)
+{
+    struct key key = key_of(table, shelf, row);
+    const struct function *function = (const struct function *)row;
+    if (table->offset != offsetof(struct profile, functions) || function->kind != FUNCTION_REAL ||
+        function->addr != PROFILE_NONE || function->file)
+        return key;
+    guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(seen, &key));
+    g_hash_table_insert(seen, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(earlier + 1));
+    key.words[KEY_WORDS - 1] = earlier;
+    return key;
+}
+
+static GHashTable *key_table_new(void)
+{
+    return g_hash_table_new_full(hash_key, are_equal_keys, g_free, NULL);
+}
+
 static bool has_counts(const struct profile *profile)
 {
     for (guint i = 0; i < profile->threads->len; i++)
@@ -116,10 +138,12 @@ static void fill_shelf(struct shelf *shelf, const struct schema_table *table, co
     for (const struct schema_field *field = table->fields; field->name; field++)
         if (g_strv_contains(identity_of(table), field->name))
             shelf->fields[count++] = field;
-    shelf->rows = g_hash_table_new_full(hash_key, are_equal_keys, g_free, NULL);
+    shelf->rows = key_table_new();
+    g_autoptr(GHashTable) seen = key_table_new();
     shelf->is_firm = g_array_new(false, false, sizeof(bool));
     for (guint i = 0; i < rows->len; i++) {
-        first_with(shelf->rows, key_of(table, shelf, rows->data + i * table->row_size), i);
+        first_with(shelf->rows, numbered_key(table, shelf, rows->data + i * table->row_size, seen),
+                   i);
         g_array_append_val(shelf->is_firm, is_firm);
     }
 }
@@ -272,12 +296,13 @@ static void add_table(struct merger *merger, const struct addition *addition,
     int32_t *places = g_new(int32_t, others->len);
     g_hash_table_insert(addition->moved, (void *)table->name, places);
     g_autofree char *row = g_malloc(table->row_size);
+    g_autoptr(GHashTable) seen = key_table_new();
     for (guint i = 0; i < others->len; i++) {
         memcpy(row, others->data + i * table->row_size, table->row_size);
         adopt(merger->profile, table, row, addition->moved);
         places[i] = (int32_t)rows->len;
         if (shelf->rows)
-            places[i] = first_with(shelf->rows, key_of(table, shelf, row), rows->len);
+            places[i] = first_with(shelf->rows, numbered_key(table, shelf, row, seen), rows->len);
         else if (rows == merger->profile->runs && addition->runs &&
                  addition->runs[i] != PROFILE_NONE)
             places[i] = addition->runs[i];

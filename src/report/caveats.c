@@ -68,8 +68,8 @@ static void describe_design(struct advisor *advisor)
 /* One of each topic, since every run may have left its own. */
 static void repeat_notes(struct advisor *advisor, const struct side *side)
 {
-    static const char *const topics[] = { "still-running", "window", "runs", "idle-glob",
-                                          "unreadable-file" };
+    static const char *const topics[] = { "still-running", "window",          "runs",
+                                          "idle-glob",     "unreadable-file", "other-metrics" };
     const GArray *notes = side->profile->notes;
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
         guint at = 0;

@@ -6,25 +6,35 @@
 
 enum { USUAL_LINE_BYTES = 500 };
 
-void csv_append_text(GString *line, const char *text, bool terminal)
+/* Whether a spreadsheet would run a cell that starts with this text. Quotes and leading spaces do
+ * not stop it, and in East Asian locales the full-width signs work too. */
+static bool starts_formula(const char *text)
 {
-    g_autofree char *escaped = terminal ? text_escape(text) : NULL;
-    if (escaped)
-        text = escaped;
-    /* A spreadsheet would run such a cell as a formula, even in quotes or after spaces. */
-    char first = text[strspn(text, " ")];
-    bool is_formula = first && strchr("=+-@\t\r\n", first);
-    /* Some spreadsheets also split at semicolons and tabs. */
-    bool quoted = is_formula || strpbrk(text, ",\"\r\n;\t");
-    if (!quoted) {
-        g_string_append(line, text);
+    static const char *const signs[] = { "=", "+", "-", "@", "＝", "＋", "－", "＠" };
+    text += strspn(text, " \"");
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (g_str_has_prefix(text, signs[i]))
+            return true;
+    return false;
+}
+
+/* Control characters are escaped wherever the output goes, since a file or a pipe is likely to end
+ * up on a terminal too. */
+void csv_append_text(GString *line, const char *text, G_GNUC_UNUSED bool terminal)
+{
+    g_autofree char *safe = text_escape(text);
+    if (!starts_formula(safe) && !strpbrk(safe, ",\";")) {
+        g_string_append(line, safe);
         return;
     }
-    g_string_append(line, is_formula ? "\"'" : "\"");
-    for (; *text; text++) {
-        if (*text == '"')
+    g_string_append_c(line, '"');
+    for (const char *at = safe; *at; at++) {
+        /* Where the list separator is a semicolon, a spreadsheet starts a new cell after one. */
+        if ((at == safe || at[-1] == ';') && starts_formula(at))
+            g_string_append_c(line, '\'');
+        if (*at == '"')
             g_string_append_c(line, '"');
-        g_string_append_c(line, *text);
+        g_string_append_c(line, *at);
     }
     g_string_append_c(line, '"');
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/site.h"
+#include "base/text_escape.h"
 
 #include <stdio.h>
 
@@ -12,8 +13,6 @@ struct style {
 
 struct style style_for(FILE *out);
 
-/* With everything that could steer a terminal written as \x1b or \u202e. Accepts any bytes. */
-char *text_escape(const char *text);
 int text_width(const char *text);
 /* Within width columns: a C++ name loses its parameters first, then its template arguments, and
  * only then its middle. */

@@ -51,6 +51,11 @@ static const struct edge perf[] = {
       "line 8, read as perf script: its last sample has no frame" },
     { "cat stacks.perf; echo cycle 226", REFUSED, "neither a sample nor a frame" },
     { "sed '1,2s/:u:/:k:/' lines.perf", "--metric cpu-clock:u", TOP, "[\"s\",\"spend\",80,1]" },
+    { "sed '1,2s/:u:/:k:/' lines.perf", "",
+      ".health.notes[] | select(.topic == \"other-metrics\").text | split(\": \")[1]",
+      "cpu-clock:k (the default, 0.04 s), cpu-clock:u (0.08 s)." },
+    { "for at in 1130 7130 1150; do echo \"p 1 1.000000: 1 cycles: $at f+0x10 (/p)\"; done", "",
+      SELVES, "[[\"f\",2],[\"f\",1]]" },
     { "cat lines.perf", "--metric cpu-clock", TOP, LINES_TOP },
     { "sed '/ spend+/{h; s/spend.*/step (inlined)/; G}' stacks.perf", "", TOP, LINES_TOP },
     { "sed '/ spend+/{h; s/spend.*/step (inlined)/; G}' stacks.perf", "--inlines",
@@ -128,6 +133,10 @@ static const struct edge tau[] = {
       "[2000,2,[\"tau-samples\",\"joined-files\"]]" },
     { "cat layout.tau; sed s/_TIME/_A/ layout.tau", "--metric A",
       "[(.functions[0] | .calls, .self), (.threads | length)]", "[1000,70000,1]" },
+    { "printf '%s\\n' '3 templated_functions' '\"[SAMPLE] f [{a.c} {1}]\" 1 0 3000000 0 0' "
+      "'\"[SAMPLE] f [{b.c} {1}]\" 1 0 2000000 0 0' '\"[SAMPLE] f [{b.c} {2}]\" 1 0 2000000 0 0' "
+      "'0 aggregates'",
+      "--metric sampled", SELVES, "[[\"f\",4],[\"f\",3]]" },
     { "cat layout.tau; tail -n 1 layout.tau", REFUSED,
       "line 13, read as TAU: this row comes after" },
     { "sed '6s/excl /excl x/' cycle.tau-dump", REFUSED, "line 6, read as TAU's pprof -d" },
@@ -136,12 +145,31 @@ static const struct edge tau[] = {
 };
 
 #define CACHEGRIND "printf '%s\\n' 'cmd: ./a' 'events: Ir' fl=a.c fn=f '1 30' fn=g '2 20'"
+#define LINES "printf '%s\\n' "
+#define PLACES "[.functions[] | [.name, .file, .self]]"
 #define CALL "printf '%s\\n' 'events: Ir' fn=f cfn=g 'calls=0 2' '1 20' fn=g '2 20'"
 
 static const struct edge callgrind[] = {
     { CACHEGRIND " 'summary: 50'", "", SELVES, "[[\"f\",30],[\"g\",20]]" },
     { CACHEGRIND, REFUSED, "line 7, read as callgrind: it ends here" },
     { CACHEGRIND " 'summary: 90'", REFUSED, "costs add up to 50" },
+    /* Static functions of one name stay apart, and inlined lines stay in their function. */
+    { LINES "'events: Ir' fl=a.c fn=f '2 1' fi=b.c '7 2' fl=b.c fn=f '2 9'", "", PLACES,
+      "[[\"f\",\"b.c\",9],[\"f\",\"a.c\",3]]" },
+    { LINES "'events: Ir' fl=a.c fn=f '2 1' fl=a.h fn=f '7 2'", "", PLACES, "[[\"f\",\"a.c\",3]]" },
+    { LINES "'events: Ir' fl=a.c fn=f cfn=g 'calls=4 2' '1 20' fl=b.c fn=g '2 20'", "", CALLS,
+      "[[\"g\",4],[\"f\",null]]" },
+    { CACHEGRIND " fl=b.c fn=f '1 5' 'summary: 55'", "", "[" SELVES "," NOTES "]",
+      "[[[\"f\",30],[\"g\",20],[\"f\",5]],[\"namesakes\"]]" },
+    { LINES "'cmd: a' 'events: Ir' fl=a.rs fn=f '1 1' fl=b.rs fn=f '1 2' 'summary: 3'", "", SELVES,
+      "[[\"f\",3]]" },
+    { LINES "'cmd: a' 'events: Ir' fl=./arena.c fn=f '1 1' fl=./malloc.c fn=f '1 2' 'summary: 3'",
+      "", SELVES, "[[\"f\",3]]" },
+    /* Measures never add up, whatever their names. */
+    { LINES "'events: wall_ns cpu_ns' fn=f '1 3000000000 2000000000'", "", "[" SELVES "," NOTES "]",
+      "[[[\"f\",3]],[\"other-metrics\"]]" },
+    { LINES "'events: cpu_ns cpu' fn=f '1 3000000000 7'", "--metric cpu-cpu", SELVES,
+      "[[\"f\",7]]" },
     { CALL, "", "[.functions[] | [.name, .calls, .total]]", "[[\"g\",null,20],[\"f\",null,20]]" },
     { "printf '%s\\n' 'events: Ir' 'fn=(1) f' 'fn=(2) g' \"fn=(3) (2)'2'(1)\" '1 5'", "", CALLS,
       "[[\"g'2'f\",null]]" },

@@ -201,6 +201,54 @@ static void test_consumer(const void *line)
     scratch_run(scratch, "HOME=$PWD %s", (const char *)line);
 }
 
+/* gprof2dot divides a function's time among its callers by the calls on the arcs. */
+static void test_gprof_export_of_unknown_calls(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch,
+                "printf '%%s\\n' 'events: cpu_ns' fn=light cfn=leaf 'calls=0 1' '1 100000' "
+                "fn=heavy cfn=leaf 'calls=0 1' '1 4900000' fn=leaf '1 5000000' >in && "
+                "\"$TARE\" export in --to gprof -o out");
+    assert_prints(scratch, "awk '/0 +leaf/ && /\\// { print $3 }' out | sort -n",
+                  "100/0\n4900/0\n");
+    assert_prints(scratch,
+                  "\"$TARE\" report out --view callers --format json | jq -c '[.callers[].calls]'",
+                  "[null,null]\n");
+    if (!skipped_without("gprof2dot"))
+        assert_prints(scratch, "gprof2dot out | grep -o 'light[^%]*%'", "light\\n2.00%\n");
+}
+
+/* ESC, the one-character CSI of C1, and the override that reverses text. */
+static void test_names_never_control_a_terminal(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(
+        scratch,
+        "x=$(printf 'x\\033[2J\\302\\233\\342\\200\\256') && printf '%%s\\n' \"cmd: $x\" "
+        "'version: 1' \"events: ${x}_ns $x$x\" \"ob=$x\" \"fl=$x\" \"fn=$x\" '1 5000 1' "
+        "\"cfn=f$x\" 'calls=1 1' '1 0 0' >\"$x\" && {\n"
+        "for format in text csv json; do for view in flat callers graph lines threads; do "
+        "\"$TARE\" report \"$x\" --view $view --format $format || exit; done; done\n"
+        "for format in folded gprof callgrind tau-dump; do "
+        "\"$TARE\" export \"$x\" --to $format -o - || exit; done\n"
+        "for format in text markdown json; do "
+        "\"$TARE\" compare \"$x\" \"$x\" --top 0 --format $format || exit; done\n"
+        "\"$TARE\" show 'x*' \"$x\" && \"$TARE\" export \"$x\" --to tau -o tau && cat tau/* && "
+        "! \"$TARE\" report \"$x\" --metric \"no$x\"\n} >out 2>&1");
+    assert_prints(scratch, "grep -q 'x1b' out && LC_ALL=C tr -cd '\\033\\233\\256' <out | wc -c",
+                  "0\n");
+}
+
+static void test_formulas_stay_text(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(
+        scratch,
+        "printf '%s\\n' 'events: Ir' 'fn=a;=1+1' '1 2' 'fn=＝2' '1 1' | \"$TARE\" report - "
+        "--format csv | grep -o '\".*\"'",
+        "\"a;'=1+1\"\n\"'＝2\"\n");
+}
+
 static void test_export_loses_nothing(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -254,6 +302,9 @@ int main(int argc, char **argv)
         "/foreign/consumers/gprof2dot",
         "gprof2dot e.gprof | grep -q spend && gprof2dot -f callgrind e.callgrind | grep -q spend",
         test_consumer);
+    g_test_add_func("/foreign/gprof-export-of-unknown-calls", test_gprof_export_of_unknown_calls);
+    g_test_add_func("/foreign/names-never-control-a-terminal", test_names_never_control_a_terminal);
+    g_test_add_func("/foreign/formulas-stay-text", test_formulas_stay_text);
     g_test_add_func("/foreign/export-loses-nothing", test_export_loses_nothing);
     g_test_add_func("/foreign/export-tells-of-totals", test_export_tells_of_totals);
     return g_test_run();

@@ -210,7 +210,7 @@ static void test_hostile_names(void)
     g_autoptr(Profile) profile = example_new();
     example_cpu(profile, 0, "=cmd|\"x\",\033[2J\xc2\x9b\n", 1);
     g_autofree char *csv = report(profile, ask(NULL, "csv"));
-    g_assert_nonnull(strstr(csv, ",\"'=cmd|\"\"x\"\",\033[2J\xc2\x9b\n\","));
+    g_assert_nonnull(strstr(csv, ",\"'=cmd|\"\"x\"\",\\x1b[2J\\x9b\\x0a\","));
     g_autofree char *text = report(profile, ask(NULL, "text"));
     g_autofree char *json = report(profile, ask(NULL, "json"));
     g_autofree char *brief = summary(profile, "\033.tare");

@@ -1,0 +1,59 @@
+#include "formats/metrics_note.h"
+
+#include <string.h>
+
+#define TOPIC "other-metrics"
+
+/* pprof's "samples" only counts the samples behind another metric, and TAU's "sampled" metrics have
+ * a note of their own. */
+static bool has_other_metric(const GArray *measures)
+{
+    for (guint i = 1; i < measures->len; i++) {
+        const char *name = PROFILE_ROW(measures, measure, i)->name;
+        if (!g_str_equal(name, "samples") && !g_str_equal(name, "sampled"))
+            return true;
+    }
+    return false;
+}
+
+static void append_total(GString *text, const struct measure *measure, double total)
+{
+    if (g_strcmp0(measure->unit, "s") == 0) {
+        g_string_append_printf(text, total < 1000 ? "%.3g s" : "%.0f s", total);
+        return;
+    }
+    gssize start = (gssize)text->len;
+    g_string_append_printf(text, "%.0f", total);
+    for (gssize at = (gssize)text->len - 3; at > start; at -= 3)
+        g_string_insert_c(text, at, ',');
+    if (measure->unit && !g_str_equal(measure->unit, measure->name))
+        g_string_append_printf(text, " %s", measure->unit);
+}
+
+void metrics_note_update(struct profile *profile)
+{
+    const GArray *measures = profile->measures;
+    if (profile->runs->len == 0 || !PROFILE_ROW(profile->runs, run, 0)->origin ||
+        !has_other_metric(measures))
+        return;
+    for (guint i = profile->notes->len; i-- > 0;)
+        if (g_strcmp0(PROFILE_ROW(profile->notes, note, i)->topic, TOPIC) == 0)
+            g_array_remove_index(profile->notes, i);
+
+    g_autofree double *totals = g_new0(double, measures->len);
+    for (guint i = 0; i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        totals[cost->measure] += cost->value / profile->runs->len;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(
+        text, "The profile has %u metrics, and --metric chooses the one to show:", measures->len);
+    for (guint i = 0; i < measures->len; i++) {
+        const struct measure *measure = PROFILE_ROW(measures, measure, i);
+        g_string_append_printf(text, " %s (%s", measure->name, i == 0 ? "the default, " : "");
+        append_total(text, measure, totals[i]);
+        g_string_append(text, i + 1 < measures->len ? ")," : ").");
+    }
+    profile_add(profile->notes,
+                &(struct note){ profile_text(profile, TOPIC), profile_text(profile, text->str) });
+}
