@@ -51,7 +51,6 @@ TRACE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
         struct timing_stub *stub = stub_at(return_addr, body, probe);
         uint64_t found = stub->return_addr;
         if (found == 0 && atomic_compare_exchange_strong(&stub->return_addr, &found, return_addr)) {
-            stub->frame_shift = timed_process.unwinder == UNWINDER_LIBGCC;
             stub->body = body;
             return stub;
         }

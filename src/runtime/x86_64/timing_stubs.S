@@ -2,13 +2,12 @@
 #include "channel/timing.h"
 
 #define DW_CFA_def_cfa_expression 0x0f
-#define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16
 #define DW_OP_deref 0x06
 #define DW_OP_const1s 0x09
 #define DW_OP_and 0x1a
+#define DW_OP_minus 0x1c
 #define DW_OP_plus 0x22
-#define DW_OP_plus_uconst 0x23
 #define DW_OP_shl 0x24
 #define DW_OP_ge 0x2a
 #define DW_OP_lit(n) (0x30 + (n))
@@ -27,18 +26,22 @@
 
 /* Filled and made executable only if something is timed, so that it takes no room in the file.
  *
- * A stub's frame has no size. libgcc tells frames apart by their address, and aborts when it takes
- * the stub for a caller that catches; so the frame's address is shifted, by the stub's frame_shift,
- * and the stack pointer is given separately. */
+ * A stub's frame has no size, so it has the same address as its caller's. libgcc tells frames apart
+ * by that address, and aborts when it takes the stub for a caller that catches an exception. The
+ * address cannot be shifted, because personality routines such as LuaJIT's find their own data from
+ * _Unwind_GetCFA. So a stub is declared a signal frame, whose caller libgcc tells apart by a flag.
+ * Unwinders expect the caller of a signal frame to stand at an instruction rather than after a call,
+ * so the rules give the last byte of the call in place of the return address. */
     .section .bss.timing_pool, "aw", @nobits
     .balign 4096
     .globl timing_pool
     .hidden timing_pool
 timing_pool:
     .cfi_startproc simple
-    .cfi_escape DW_CFA_def_cfa_expression, 24, CALLER_SP, STUB_DATA, DW_OP_plus_uconst, 16, DW_OP_deref, DW_OP_plus
+    .cfi_signal_frame
+    .cfi_escape DW_CFA_def_cfa_expression, 11, CALLER_SP
     .cfi_escape DW_CFA_val_expression, RSP, 11, CALLER_SP
-    .cfi_escape DW_CFA_expression, RIP, 9, STUB_DATA
+    .cfi_escape DW_CFA_val_expression, RIP, 12, STUB_DATA, DW_OP_deref, DW_OP_lit(1), DW_OP_minus
     .skip TIMING_POOL_BYTES
     .cfi_endproc
     .skip TIMING_POOL_BYTES
