@@ -3,7 +3,7 @@ import { go } from './address.js';
 import { card, el, facts, figure, notes } from './dom.js';
 import { arcsOf, functionFigures } from './figures.js';
 import { amountIn, columnScale, count, largestOf, percent, signed } from './format.js';
-import { isInflated } from './functions.js';
+import { describeAliases, isInflated } from './functions.js';
 import { histogramChart, histogramOf } from './histogram.js';
 import { functionLink, nameElement } from './names.js';
 import { page } from './page.js';
@@ -84,6 +84,7 @@ export function buildDetails(selection, fn) {
                 el('div', { class: 'remarks' },
                     title.textContent !== name && el('p', { class: 'note code' }, name),
                     notes([
+                        describeAliases(fn),
                         notCounted && `Its calls were not counted: ${notCounted}.`,
                         isInflated(selection, fn) && page.footnotes.inflated.replace('* ', ''),
                     ]))),

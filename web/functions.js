@@ -15,6 +15,13 @@ export function isInflated({ metric }, fn) {
     return metric === METRICS[0] && !!page.functions[fn].inflated;
 }
 
+/** Names the functions that were folded into this one; empty if there are none. @param {number} fn */
+export function describeAliases(fn) {
+    const { aliases } = page.functions[fn];
+    return aliases ? `It shares its code with ${aliases.join(', ')}. The compiler or linker folded them ` +
+        'into one, so these figures are their sum.' : '';
+}
+
 /**
  * The columns for some functions, without those that would say nothing.
  * @param {Selection} selection @param {number[]} rows
@@ -50,8 +57,11 @@ export function functionColumns(selection, rows) {
         perCall: hasCalls &&
             numberColumn('Self/call', fn => self[fn] > 0 && calls[fn] > 0 ? self[fn] / calls[fn] : NaN,
                 metric.unit === 's' ? amountIn('s') : count),
-        name: textColumn('Function', 'name', fn => page.functions[fn].name, fn =>
-            [functionLink(fn), page.functions[fn].inlined && el('span', { class: 'tag' }, 'inlined')]),
+        name: textColumn('Function', 'name', fn => page.functions[fn].name, fn => [
+            functionLink(fn),
+            page.functions[fn].inlined && el('span', { class: 'tag' }, 'inlined'),
+            page.functions[fn].aliases && el('span', { class: 'tag', title: describeAliases(fn) }, 'folded'),
+        ]),
         place: rows.some(fn => page.functions[fn].place) &&
             textColumn('Source', 'place', fn => page.functions[fn].place),
     };

@@ -121,5 +121,5 @@ export function searchTest() {
  * @param {(text: string) => boolean} test @param {import('./page.js').Fn} fn
  */
 export function functionMatches(test, fn) {
-    return test(fn.name) || test(fn.place) || test(fn.module ?? '');
+    return test(fn.name) || test(fn.place) || test(fn.module ?? '') || (fn.aliases ?? []).some(test);
 }

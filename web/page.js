@@ -12,6 +12,7 @@ import { unpack } from './archive.js';
  * @property {string} place
  * @property {string?} [module]
  * @property {string?} [notCounted] Why not, as a clause.
+ * @property {string[]} [aliases] The other functions that were folded into this one.
  * @property {boolean} [inlined]
  * @property {number?} [calls] By all threads. Absent if the function never ran.
  * @property {boolean} [inflated]

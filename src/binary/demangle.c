@@ -3,9 +3,14 @@
 #include <glib.h>
 #include <libiberty/demangle.h>
 
+bool demangle_is_mangled(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
+}
+
 char *demangle(const char *symbol)
 {
-    if (!g_str_has_prefix(symbol, "_Z") && !g_str_has_prefix(symbol, "_R"))
+    if (!demangle_is_mangled(symbol))
         return g_strdup(symbol);
     const char *suffix = strchrnul(symbol, '@'); /* As in callee@plt. */
     g_autofree char *mangled = g_strndup(symbol, suffix - symbol);

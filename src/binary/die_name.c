@@ -119,3 +119,17 @@ const char *die_name(struct die_names *names, Dwarf_Die *die)
     name = g_hash_table_lookup(names->qualified, declaration.addr);
     return name ? name : string_of(die, DW_AT_name);
 }
+
+char *die_bare_name(Dwarf_Die *die)
+{
+    const char *name = dwarf_diename(die);
+    return name ? g_strndup(name, strcspn(name, "<")) : g_strdup("");
+}
+
+bool die_matches_symbol(Dwarf_Die *die, const char *symbol)
+{
+    g_autofree char *name = die_bare_name(die);
+    g_autofree char *mangled = g_strdup_printf("%zu%s", strlen(name), name);
+    return g_str_has_prefix(symbol, "_Z") ? *name && strstr(symbol, mangled)
+                                          : g_str_equal(symbol, name);
+}

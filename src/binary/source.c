@@ -242,6 +242,24 @@ struct source_place source_definition(struct binary *binary, uint64_t addr)
     return place.file ? place : line_at(source, unit, addr);
 }
 
+struct source_place source_line_at(struct binary *binary, uint64_t addr, int *column)
+{
+    struct source *source = source_of(binary);
+    struct scope *unit = spans_find(source->units, addr);
+    if (column && (!unit || dwarf_linecol(dwarf_getsrc_die(&unit->die, addr), column) != 0))
+        *column = 0;
+    return unit ? line_at(source, unit, addr) : (struct source_place){ 0 };
+}
+
+bool source_unit_at(struct binary *binary, uint64_t addr, Dwarf_Die *unit)
+{
+    struct source *source = source_of(binary);
+    struct scope *scope = spans_find(source->units, addr);
+    if (scope)
+        *unit = contents_of(source, scope);
+    return scope;
+}
+
 struct source_place source_declaration(struct binary *binary, Dwarf_Die *unit, Dwarf_Die *die)
 {
     struct source *source = source_of(binary);

@@ -1,11 +1,13 @@
 #include "binary/symtab.h"
 
 #include "binary/candidates.h"
+#include "binary/demangle.h"
 #include "binary/internal.h"
 
 struct symtab {
     GArray *symbols;
     GStringChunk *names;
+    GPtrArray *name_lists; /* Owns the symbols' strong_names. */
     bool is_stripped;
 };
 
@@ -16,6 +18,7 @@ struct layout {
     GArray *open;       /* The symbols that have begun and not ended, innermost last. */
     GHashTable *owners; /* From the address of a part to that of its function. */
     uint64_t done_addr;
+    GPtrArray *name_lists;
 };
 
 static uint64_t end_of(const struct symbol *symbol)
@@ -61,8 +64,22 @@ static bool is_covered(const struct layout *layout, uint64_t addr)
     return false;
 }
 
+static const char *const *list_strong_names(struct layout *layout, const struct candidate *first,
+                                            size_t count)
+{
+    if (count < 2 || first[1].kind != CANDIDATE_FUNCTION)
+        return NULL;
+    const char **names = g_new0(const char *, count + 1), **next = names;
+    g_ptr_array_add(layout->name_lists, names);
+    for (const struct candidate *at = first; at < first + count; at++)
+        if (at->kind == CANDIDATE_FUNCTION && at->scope != SCOPE_OLD_VERSION &&
+            (at->scope != SCOPE_WEAK || demangle_is_mangled(at->name)))
+            *next++ = at->name;
+    return names;
+}
+
 /* Takes the candidates that share the address of the first, and returns how many they are. */
-static size_t add_aliases(struct layout *layout, const struct candidate *first, size_t left)
+static size_t add_candidates(struct layout *layout, const struct candidate *first, size_t left)
 {
     uint64_t named_bytes = 0;
     uint64_t unwind_bytes = 0;
@@ -74,6 +91,7 @@ static size_t add_aliases(struct layout *layout, const struct candidate *first, 
     struct symbol symbol = { .addr = first->addr,
                              .size_bytes = named_bytes ? named_bytes : unwind_bytes,
                              .name = first->name,
+                             .strong_names = list_strong_names(layout, first, count),
                              .is_plt = first->kind == CANDIDATE_PLT,
                              .may_be_data = first->kind == CANDIDATE_LABEL && !unwind_bytes };
     bool may_nest = first->kind < CANDIDATE_LABEL;
@@ -99,14 +117,15 @@ static void *read_symtab(struct binary *binary)
     struct symtab *tab = g_new(struct symtab, 1);
     tab->symbols = g_array_new(false, false, sizeof(struct symbol));
     tab->names = g_string_chunk_new(4096);
+    tab->name_lists = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) candidates = candidates_read(binary, tab->names, &tab->is_stripped);
     g_autoptr(GHashTable) owners = candidates_find_owners(candidates);
     g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct symbol));
 
-    struct layout layout = { tab->symbols, open, owners, 0 };
+    struct layout layout = { tab->symbols, open, owners, 0, tab->name_lists };
     for (size_t i = 0; i < candidates->len;)
-        i += add_aliases(&layout, &g_array_index(candidates, struct candidate, i),
-                         candidates->len - i);
+        i += add_candidates(&layout, &g_array_index(candidates, struct candidate, i),
+                            candidates->len - i);
     lay_out_until(&layout, UINT64_MAX);
     for (guint i = 0; i < tab->symbols->len; i++) {
         struct symbol *symbol = &g_array_index(tab->symbols, struct symbol, i);
@@ -120,6 +139,7 @@ static void free_symtab(void *data)
     struct symtab *tab = data;
     g_array_unref(tab->symbols);
     g_string_chunk_free(tab->names);
+    g_ptr_array_unref(tab->name_lists);
     g_free(tab);
 }
 

@@ -17,11 +17,19 @@ json_t *functions_describe(const struct profile *profile, int32_t index)
     const struct module *module = site_module(profile, &site);
     const char *not_counted =
         function->not_counted || !module ? function->not_counted : module->not_counted;
-    return json_pack(
+    json_t *described = json_pack(
         "{so ss so so so sb}", "name", archive_text(function->name), "kind",
         kind_of(profile, &site), "place", archive_take_text(text_site(profile, &site)), "module",
         archive_text(module && module->path ? text_base_name(module->path) : NULL), "notCounted",
         archive_text(not_counted), "inlined", function->kind == FUNCTION_INLINED);
+    g_auto(GStrv) aliases = profile_aliases(function);
+    if (*aliases) {
+        json_t *list = json_array();
+        for (char **alias = aliases; *alias; alias++)
+            json_array_append_new(list, archive_text(*alias));
+        json_object_set_new(described, "aliases", list);
+    }
+    return described;
 }
 
 /* Code that was inlined has no part in the page unless it keeps its time, and in C++ its names are

@@ -1,5 +1,6 @@
 #include "record/functions.h"
 
+#include "binary/aliases.h"
 #include "binary/demangle.h"
 #include "patch/counting.h"
 #include "record/perfmap.h"
@@ -99,6 +100,13 @@ static void set_place(struct profile *profile, struct function *function, struct
     function->line = place.line;
 }
 
+static void set_aliases(struct profile *profile, struct function *function, struct binary *binary)
+{
+    g_auto(GStrv) aliases = aliases_of(binary, symtab_at(symtab_of(binary), function->addr));
+    g_autofree char *lines = g_strjoinv("\n", aliases);
+    function->aliases = profile_text(profile, lines);
+}
+
 static int compare_planned(const void *addr, const void *planned)
 {
     uint64_t left = *(const uint64_t *)addr,
@@ -134,7 +142,8 @@ static struct function describe_function(struct functions *functions, struct ide
                                            [SITE_TARE] = MARKER_TARE };
     struct profile *profile = functions->profile;
     struct function function = { .module = module_of(functions, identity.image),
-                                 .addr = PROFILE_NONE };
+                                 .addr = PROFILE_NONE,
+                                 .aliases = profile_text(profile, "") };
     if (identity.image == 0) {
         function.kind = FUNCTION_MARKER;
         function.name = profile_text(profile, markers[identity.addr]);
@@ -150,9 +159,11 @@ static struct function describe_function(struct functions *functions, struct ide
         function.name = profile_text(profile, named->image->binary ? name : named->image->path);
         function.kind = FUNCTION_UNNAMED;
     }
-    if (identity.has_source)
-        set_place(profile, &function,
-                  source_definition(names_binary(functions->names, identity.image), identity.addr));
+    if (identity.has_source) {
+        struct binary *binary = names_binary(functions->names, identity.image);
+        set_place(profile, &function, source_definition(binary, identity.addr));
+        set_aliases(profile, &function, binary);
+    }
     set_counting(profile, &function, named->counting);
     return function;
 }
@@ -205,7 +216,8 @@ int32_t functions_inlined(struct functions *functions, uint32_t image,
     if (!g_hash_table_lookup_extended(functions->inlined, key, NULL, &row)) {
         struct function function = { .module = module_of(functions, image),
                                      .addr = PROFILE_NONE,
-                                     .kind = FUNCTION_INLINED };
+                                     .kind = FUNCTION_INLINED,
+                                     .aliases = profile_text(functions->profile, "") };
         set_symbol(functions->profile, &function, frame->inlined_name);
         set_place(functions->profile, &function, frame->definition);
         row = GINT_TO_POINTER(profile_add(functions->profile->functions, &function));

@@ -97,6 +97,14 @@ class Views(PageCase):
         for shown, side in zip(self.address()["range"].split("_"), (-1, 1)):
             self.assertAlmostEqual(float(shown), 0.01 + side * 0.01 * 2 ** -0.5, delta=1e-4)
 
+    def test_search_finds_a_folded_function(self) -> None:
+        shell('gcc -O2 -g "$ROOT/tests/programs/folded.c" -o folded && tare run -q ./folded')
+        self.browser.open(page_of("folded.tare"), "view=functions&search=sum_weights")
+        self.assertEqual([row["Calls"] for row in self.rows("functions")], [5000])
+        self.assertEqual(self.texts("#functions .tag"), ["folded"])
+        self.browser.click("#functions a.function")
+        self.assertIn("shares its code with sum_", " ".join(self.texts(".remarks .note")))
+
     def test_search_finds_waits(self) -> None:
         waits = report(recorded())["waits"]
         self.browser.open(page_of(recorded()), "view=flame&metric=wall&search=[sleeping]")

@@ -1,5 +1,6 @@
 /* Writes the traces of a layout, and the edits that lead to them. */
 #include "base/index.h"
+#include "binary/aliases.h"
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/layout.h"
 #include "patch/x86_64/prelude.h"
@@ -48,6 +49,21 @@ static void emit_body(struct writer *writer, const struct piece *piece)
         emit_aim_at_module(plan, emit_jump(plan, entry->trace_end, 0), entry->trace_end);
 }
 
+/* A function is timed if the user has named it or any function that was folded into it. */
+static bool should_time(const struct writer *writer, const struct piece *piece)
+{
+    const struct counting_options *options = writer->options;
+    if (!options->is_timed || !piece->name || !prelude_can_time(piece->name))
+        return false;
+    struct binary *binary = writer->layout->flow->binary;
+    g_auto(GStrv) aliases = aliases_of(binary, symtab_at(symtab_of(binary), piece->addr));
+    /* Every name is offered, because the callback notes which patterns have matched. */
+    bool is_wanted = options->is_timed(options->context, piece->name);
+    for (char **alias = aliases; *alias; alias++)
+        is_wanted |= options->is_timed(options->context, *alias);
+    return is_wanted;
+}
+
 static void emit_trace(struct writer *writer, const struct piece *piece, size_t counter)
 {
     struct plan *plan = writer->plan;
@@ -62,8 +78,7 @@ static void emit_trace(struct writer *writer, const struct piece *piece, size_t 
     if (options->arcs)
         prelude_count_caller(plan, entry->start, counter);
     entry->counted_offset = draft_offset(plan);
-    entry->is_timed = options->is_timed && piece->name && prelude_can_time(piece->name) &&
-                      options->is_timed(options->context, piece->name);
+    entry->is_timed = should_time(writer, piece);
     if (entry->is_timed)
         prelude_time(plan, entry->start, counter);
     entry->first_origin = plan->parts[PART_ORIGINS]->len;
