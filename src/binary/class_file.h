@@ -11,7 +11,9 @@
 enum { CLASS_MAX_NAME_BYTES = 4096 }; /* Of a class, a member, a source file or a field's type. */
 
 enum access_flag {
+    ACCESS_PUBLIC = 0x0001,
     ACCESS_PRIVATE = 0x0002,
+    ACCESS_PROTECTED = 0x0004,
     ACCESS_STATIC = 0x0008,
     ACCESS_FINAL = 0x0010,
     ACCESS_SYNCHRONIZED = 0x0020,

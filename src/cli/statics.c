@@ -1,19 +1,18 @@
 #include "report/statics.h"
 #include "base/fail.h"
-#include "binary/object.h"
 #include "cli/commands.h"
 #include "cli/profiles.h"
 #include "statics/baseline.h"
-#include "statics/jvm.h"
-#include "statics/native.h"
-#include "statics/suspects.h"
+#include "statics/inputs.h"
 
 static const char description[] =
     "A FILE is a program, shared library, object or archive; or a class file, jar or folder of\n"
-    "classes. The classes are mutable, reference, atomic, lock, thread-local and constant.\n"
+    "classes. A program's own libraries, those outside the system's folders, are audited too.\n"
+    "A CLASS is mutable, reference, atomic, lock, thread-local or constant.\n"
     "\nExamples:\n"
     "  tare statics ./prog                                 its state, and who writes it\n"
     "  tare statics ./prog --profile prog.tare             first, what several threads write\n"
+    "  tare statics ./prog --filter 'libcsv*'              only that library's state\n"
     "  tare statics ./prog --write-baseline statics.txt    a list to review and comment\n"
     "  tare statics ./prog --fail-on-new statics.txt       in CI: exit 1 if there is more\n"
     "\nThis is an audit, not a race detector: writes through pointers are missed.\n";
@@ -29,8 +28,8 @@ static const struct output {
 
 typedef struct options {
     char *format, *profile, *baseline, *gate, *written;
-    char **classes, **paths;
-    gboolean all;
+    char **classes, **filters, **paths;
+    gboolean all, no_libraries;
     const struct output *output;
     struct statics_view view;
 } Options;
@@ -42,6 +41,7 @@ static void options_clear(struct options *options)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->classes);
+    g_strfreev(options->filters);
     g_strfreev(options->paths);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -76,6 +76,11 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "profile", 0, 0, text, &o->profile, "Count the threads that ran each writer", "FILE" },
         { "format", 0, 0, text, &o->format, "text (default), json or csv", "FORMAT" },
         { "class", 0, 0, list, &o->classes, "Only this class; may be repeated", "CLASS" },
+        { "filter", 0, 0, list, &o->filters,
+          "Only these variables, or those of these writers, files or modules; may be repeated",
+          "GLOB" },
+        { "no-libraries", 0, 0, G_OPTION_ARG_NONE, &o->no_libraries,
+          "Only the named files, without their libraries", NULL },
         { "all", 0, 0, G_OPTION_ARG_NONE, &o->all,
           "Also constants, the toolchain's objects and every write", NULL },
         { "baseline", 0, 0, text, &o->baseline, "Show its comments, and mark what is new", "FILE" },
@@ -96,56 +101,20 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
     return choose_view(o, err);
 }
 
-static bool audit_linked(const char *path, struct audit *audit, GArray *modules, GError **err)
-{
-    g_autoptr(Linkage) linkage = linkage_open(path, err);
-    if (!linkage)
-        return false;
-    native_audit(linkage, audit);
-    struct audited_module module = {
-        audit_string(audit, path), audit_string(audit, binary_build_id(linkage->binaries->pdata[0]))
-    };
-    g_array_append_val(modules, module);
-    return true;
-}
-
-/* A pattern such as libz.so* names one file several times. */
-static bool is_repeat(const char *path, GHashTable *seen)
-{
-    char *real = realpath(path, NULL);
-    return real && !g_hash_table_add(seen, real);
-}
-
-/* Objects and archives are audited together, as they would be linked. */
-static bool audit_files(char **paths, struct audit *audit, GArray *modules, GError **err)
-{
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    for (; *paths; paths++) {
-        g_autofree char *found =
-            g_file_test(*paths, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(*paths);
-        const char *path = found ? found : *paths;
-        if (is_repeat(path, seen))
-            continue;
-        if (objects_recognise(path))
-            g_ptr_array_add(objects, g_strdup(path));
-        else if (jvm_recognises(path) ? !jvm_audit(path, audit, err)
-                                      : !audit_linked(path, audit, modules, err))
-            return false;
-    }
-    g_ptr_array_add(objects, NULL);
-    g_autoptr(Linkage) linkage = linkage_join((const char *const *)objects->pdata, err);
-    if (linkage)
-        native_audit(linkage, audit);
-    return linkage;
-}
-
-static bool add_profile(char *path, struct audit *audit, const GArray *modules, GError **err)
+static struct audit *make_audit(const struct options *o, GError **err)
 {
     struct selection selection;
     g_autoptr(Profile) profile =
-        profiles_load(&(struct choice){ .paths = (char *[]){ path, NULL } }, &selection, err);
-    return profile && suspects_find(audit, profile, modules, err);
+        o->profile ? profiles_load(&(struct choice){ .paths = (char *[]){ o->profile, NULL } },
+                                   &selection, err)
+                   : NULL;
+    if (o->profile && !profile)
+        return NULL;
+    struct audit_request request = { .paths = o->paths,
+                                     .profile = profile,
+                                     .adds_libraries = !o->no_libraries,
+                                     .keeps_toolchains = o->all };
+    return audit_inputs(&request, err);
 }
 
 static bool update_baseline(const char *path, const struct audit *audit, GError **err)
@@ -155,29 +124,26 @@ static bool update_baseline(const char *path, const struct audit *audit, GError 
     return baseline && baseline_write(baseline, audit, path, err);
 }
 
-static bool is_toolchains(const struct audit_entry *entry, G_GNUC_UNUSED void *data)
-{
-    return entry->is_toolchains;
-}
-
 static bool run(struct options *o, guint *new_count, GError **err)
 {
     const char *reviewed = o->gate ? o->gate : o->baseline;
     g_autoptr(Baseline) baseline = reviewed ? baseline_read(reviewed, err) : NULL;
-    g_autoptr(Audit) audit = audit_new();
-    g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct audited_module));
-    if ((reviewed && !baseline) || !audit_files(o->paths, audit, modules, err))
+    if (reviewed && !baseline)
         return false;
-    if (!o->all)
-        audit_drop(audit, is_toolchains, NULL);
-    if (o->profile && !add_profile(o->profile, audit, modules, err))
+    g_autoptr(Audit) audit = make_audit(o, err);
+    if (!audit)
         return false;
-    audit_sort(audit);
-    *new_count = baseline ? baseline_apply(baseline, audit) : 0;
+    if (baseline)
+        baseline_apply(baseline, audit);
     if (o->written && !update_baseline(o->written, audit, err))
         return false;
     if (o->written)
         audit_note(audit, "Saved %s. Review it, and add a # comment to each entry.", o->written);
+    /* The filter comes last, so that it never removes entries from a baseline. */
+    if (o->filters)
+        audit_filter(audit, o->filters);
+    for (guint i = 0; i < audit->entries->len; i++)
+        *new_count += ((const struct audit_entry *)audit->entries->pdata[i])->is_new;
     o->output->print(stdout, audit, o->view);
     return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(err, "cannot write the audit");
 }

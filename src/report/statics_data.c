@@ -13,13 +13,14 @@ static json_t *known_number(int64_t number, int64_t unknown)
 
 static json_t *describe_writer(const struct audit_writer *writer)
 {
-    return json_pack("{ss ss? ss? ss? so ss sb sb sb so sb}", "function", writer->name,
+    return json_pack("{ss ss? ss? ss? so ss sb sb sb so sb sb sb}", "function", writer->name,
                      "inlined_in", writer->host, "callee", writer->callee, "file", writer->file,
                      "line", known_number(writer->line, 0), "kind",
                      writer->only_takes_address ? "address" : "write", "startup",
                      writer->is_startup, "locks", writer->locks, "atomic", writer->is_atomic,
                      "threads", known_number(writer->threads.count, AUDIT_UNKNOWN),
-                     "threads_at_least", writer->threads.may_be_more);
+                     "threads_at_least", writer->threads.may_be_more, "one_thread",
+                     writer->is_by_one_thread, "contents", writer->changes_contents);
 }
 
 static json_t *describe(const struct audit *audit, const struct audit_entry *entry)
@@ -66,12 +67,30 @@ static void print_array(FILE *out, const struct audit *audit, struct statics_vie
     }
 }
 
+static void print_libraries(FILE *out, const struct audit *audit)
+{
+    static const char *const statuses[] = {
+        [LIBRARY_AUDITED] = "audited",       [LIBRARY_SYSTEM] = "system",
+        [LIBRARY_SKIPPED] = "skipped",       [LIBRARY_NOT_FOUND] = "not found",
+        [LIBRARY_UNREADABLE] = "unreadable",
+    };
+    for (guint i = 0; i < audit->libraries->len; i++) {
+        const struct audit_library *library =
+            &g_array_index(audit->libraries, struct audit_library, i);
+        print_value(out, i ? ",\n  " : "\n  ",
+                    json_pack("{ss ss? ss}", "name", library->name, "path", library->path, "status",
+                              statuses[library->status]));
+    }
+}
+
 void statics_print_json(FILE *out, const struct audit *audit, struct statics_view view)
 {
     fputs("{\"schema\": 1,\n \"statics\": [", out);
     print_array(out, audit, view, false);
     fputs("],\n \"hidden_state\": [", out);
     print_array(out, audit, view, true);
+    fputs("],\n \"libraries\": [", out);
+    print_libraries(out, audit);
     fputs("],\n \"notes\": [", out);
     for (guint i = 0; i < audit->notes->len; i++) {
         print_value(out, "\n  ", json_string(audit->notes->pdata[i]));

@@ -43,6 +43,21 @@ static void append_threads(GString *text, const char *words, struct audit_thread
     g_string_append_printf(text, "%s%s%s", words, threads.may_be_more ? "at least " : "", counted);
 }
 
+static const char *describe_protection(const struct audit_entry *entry,
+                                       const struct audit_writer *writer)
+{
+    if (writer->is_startup)
+        return ", at start-up";
+    if (writer->is_atomic)
+        return ", atomically";
+    if (writer->locks)
+        return ", under a lock";
+    if (writer->is_by_one_thread)
+        return entry->is_suspect ? ", in one thread of an OpenMP team, but with no lock"
+                                 : ", in one thread of an OpenMP team";
+    return entry->is_suspect && !writer->only_takes_address ? ", with no lock" : "";
+}
+
 static void print_writer(const struct printer *printer, const struct audit_entry *entry,
                          const struct audit_writer *writer)
 {
@@ -50,6 +65,7 @@ static void print_writer(const struct printer *printer, const struct audit_entry
     append_name(printer, text,
                 entry->is_in_libc            ? "called by "
                 : writer->only_takes_address ? "address taken by "
+                : writer->changes_contents   ? "contents changed by "
                                              : "written by ",
                 writer->name);
     if (!writer->is_startup || printer->view.is_whole) {
@@ -57,11 +73,7 @@ static void print_writer(const struct printer *printer, const struct audit_entry
         append_name(printer, text, writer->only_takes_address ? ", for " : ", through ",
                     writer->callee);
     }
-    g_string_append(text, writer->is_startup                                 ? ", at start-up"
-                          : writer->is_atomic                                ? ", atomically"
-                          : writer->locks                                    ? ", under a lock"
-                          : entry->is_suspect && !writer->only_takes_address ? ", with no lock"
-                                                                             : "");
+    g_string_append(text, describe_protection(entry, writer));
     if (writer->threads.count == 0)
         g_string_append(text, "; did not run");
     else if (writer->threads.count > 0)
@@ -74,7 +86,8 @@ static void print_writer(const struct printer *printer, const struct audit_entry
 static bool is_repeat(const struct audit_writer *a, const struct audit_writer *b)
 {
     return a->name == b->name && a->only_takes_address == b->only_takes_address &&
-           a->is_startup == b->is_startup && a->locks == b->locks && a->is_atomic == b->is_atomic;
+           a->is_startup == b->is_startup && a->locks == b->locks && a->is_atomic == b->is_atomic &&
+           a->is_by_one_thread == b->is_by_one_thread && a->changes_contents == b->changes_contents;
 }
 
 static void print_writers(const struct printer *printer, const struct audit_entry *entry)
@@ -149,6 +162,8 @@ static void print_totals(const struct printer *printer)
     }
     g_autofree char *statics = text_counted(total, "static", "statics");
     g_autoptr(GString) text = g_string_new(statics);
+    if (audit->is_filtered)
+        g_string_append(text, total == 1 ? " matches the filter" : " match the filter");
     const char *separator = ":";
     for (enum audit_class class = 0; class < AUDIT_CLASSES; class ++) {
         g_autofree char *count = text_count(counts[class]);
@@ -178,6 +193,35 @@ static void print_totals(const struct printer *printer)
     text_print_wrapped(printer->out, &printer->style, g_string_append_c(text, '.')->str);
 }
 
+/* Nobody expects the compiler's own libraries to be audited. */
+static bool is_language_runtime(const char *name)
+{
+    static const char *const prefixes[] = {
+        "ld-linux",   "libc.so",       "libm.so",      "libmvec.so",     "libdl.so",
+        "librt.so",   "libpthread.so", "libgcc_s.so",  "libstdc++.so",   "libc++",
+        "libgomp.so", "libomp.so",     "libatomic.so", "libgfortran.so", "libquadmath.so",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+static void print_libraries(const struct printer *printer, enum library_status status,
+                            const char *heading)
+{
+    const GArray *libraries = printer->audit->libraries;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < libraries->len; i++) {
+        const struct audit_library *library = &g_array_index(libraries, struct audit_library, i);
+        if (library->status == status &&
+            (status != LIBRARY_SYSTEM || !is_language_runtime(library->name)))
+            g_string_append_printf(text, "%s%s", text->len ? ", " : heading, library->name);
+    }
+    if (text->len > 0)
+        text_print_wrapped(printer->out, &printer->style, g_string_append_c(text, '.')->str);
+}
+
 void statics_print_text(FILE *out, const struct audit *audit, struct statics_view view)
 {
     g_autofree char *current = g_get_current_dir();
@@ -195,6 +239,10 @@ void statics_print_text(FILE *out, const struct audit *audit, struct statics_vie
     if (has_printed)
         fputc('\n', out);
     print_totals(&printer);
+    print_libraries(&printer, LIBRARY_AUDITED, "Libraries included: ");
+    print_libraries(&printer, LIBRARY_SKIPPED, "Left out by --no-libraries: ");
+    print_libraries(&printer, LIBRARY_SYSTEM,
+                    "System libraries, audited only if you name their files: ");
     for (guint i = 0; i < audit->notes->len; i++)
         text_print_wrapped(out, &printer.style, audit->notes->pdata[i]);
     if (has_unprotected && !audit->has_profile && !audit->has_baseline)

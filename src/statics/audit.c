@@ -1,10 +1,14 @@
 #include "statics/audit.h"
 
+#include "base/name.h"
+
 #include <string.h>
 
 static void free_entry(void *data)
 {
     struct audit_entry *entry = data;
+    for (guint i = 0; i < entry->writers->len; i++)
+        g_clear_pointer(&audit_writer(entry, i)->unprotected_runners, g_array_unref);
     g_array_unref(entry->writers);
     g_free(entry);
 }
@@ -14,6 +18,7 @@ struct audit *audit_new(void)
     struct audit *audit = g_new(struct audit, 1);
     *audit = (struct audit){
         .entries = g_ptr_array_new_with_free_func(free_entry),
+        .libraries = g_array_new(false, false, sizeof(struct audit_library)),
         .notes = g_ptr_array_new(),
         .strings = g_string_chunk_new(1 << 16),
     };
@@ -25,6 +30,7 @@ void audit_free(struct audit *audit)
     if (!audit)
         return;
     g_ptr_array_unref(audit->entries);
+    g_array_unref(audit->libraries);
     g_ptr_array_unref(audit->notes);
     g_string_chunk_free(audit->strings);
     g_free(audit);
@@ -81,6 +87,52 @@ void audit_drop(struct audit *audit, bool (*is_unwanted)(const struct audit_entr
         entries[kept++] = entry;
     }
     g_ptr_array_set_size(audit->entries, (gint)kept);
+}
+
+void audit_add_library(struct audit *audit, const struct audit_library *library)
+{
+    struct audit_library copy = { audit_string(audit, library->name),
+                                  audit_string(audit, library->path),
+                                  audit_string(audit, library->problem), library->status };
+    for (guint i = 0; i < audit->libraries->len; i++) {
+        const struct audit_library *other =
+            &g_array_index(audit->libraries, struct audit_library, i);
+        if (other->path == copy.path && (copy.path || other->name == copy.name))
+            return;
+    }
+    g_array_append_val(audit->libraries, copy);
+}
+
+static bool matches_file(const char *glob, const char *path)
+{
+    g_autofree char *name = path ? g_path_get_basename(path) : NULL;
+    return name && (name_matches(glob, name) || name_matches(glob, path));
+}
+
+static bool matches_entry(const char *glob, const struct audit_entry *entry)
+{
+    bool matches = name_matches(glob, entry->name) || matches_file(glob, entry->file) ||
+                   matches_file(glob, entry->origin);
+    for (guint i = 0; i < entry->writers->len && !matches; i++) {
+        const struct audit_writer *writer = audit_writer(entry, i);
+        matches = name_matches_function(glob, writer->name) ||
+                  (writer->host && name_matches_function(glob, writer->host));
+    }
+    return matches;
+}
+
+static bool matches_none(const struct audit_entry *entry, void *globs)
+{
+    for (char *const *glob = globs; *glob; glob++)
+        if (matches_entry(*glob, entry))
+            return false;
+    return true;
+}
+
+void audit_filter(struct audit *audit, char *const *globs)
+{
+    audit_drop(audit, matches_none, (void *)globs);
+    audit->is_filtered = true;
 }
 
 void audit_note(struct audit *audit, const char *format, ...)
@@ -149,6 +201,8 @@ static int compare_writers(const void *left, const void *right)
     ORDER_BY(a->is_startup - b->is_startup);
     ORDER_BY(a->locks - b->locks);
     ORDER_BY(a->is_atomic - b->is_atomic);
+    ORDER_BY(a->is_by_one_thread - b->is_by_one_thread);
+    ORDER_BY(a->changes_contents - b->changes_contents);
     ORDER_BY(b->threads.count - a->threads.count);
     ORDER_BY(strcmp(a->name, b->name));
     ORDER_BY(g_strcmp0(a->host, b->host));
@@ -158,14 +212,22 @@ static int compare_writers(const void *left, const void *right)
     return g_strcmp0(a->callee, b->callee);
 }
 
+/* A reference whose contents are changed matters as much as a variable that is assigned. */
+static int rank_of_class(const struct audit_entry *entry)
+{
+    bool is_changed = entry->class == AUDIT_REFERENCE && audit_concern(entry) >= CONCERN_PROTECTED;
+    return is_changed ? AUDIT_MUTABLE : (int)entry->class;
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const struct audit_entry *a = *(void *const *)left, *b = *(void *const *)right;
     ORDER_BY(b->is_suspect - a->is_suspect);
     ORDER_BY(a->is_suspect ? b->unprotected_threads.count - a->unprotected_threads.count : 0);
     ORDER_BY(a->is_in_libc - b->is_in_libc);
-    ORDER_BY((int)a->class - (int)b->class);
+    ORDER_BY(rank_of_class(a) - rank_of_class(b));
     ORDER_BY((int)audit_concern(b) - (int)audit_concern(a));
+    ORDER_BY((int)a->class - (int)b->class);
     ORDER_BY(compare_places(a->file, a->line, b->file, b->line));
     ORDER_BY(g_strcmp0(a->origin, b->origin));
     return strcmp(a->name, b->name);
@@ -179,6 +241,8 @@ static void sort_writers(GArray *writers)
     for (guint i = 0; i < writers->len; i++)
         if (kept == 0 || compare_writers(&all[kept - 1], &all[i]) != 0)
             all[kept++] = all[i];
+        else
+            g_clear_pointer(&all[i].unprotected_runners, g_array_unref);
     g_array_set_size(writers, kept);
 }
 

@@ -39,7 +39,12 @@ struct audit_writer {
     bool locks;      /* Its function has taken a lock, or is called only by those that have. */
     bool is_atomic;  /* The write itself is. */
     bool is_jvm;     /* Its symbol is then its name in a perf map. */
+    bool is_by_one_thread; /* Of an OpenMP team, as in a `single` or `master` block. */
+    bool changes_contents; /* It changes the object that a JVM field holds, not the field. */
     struct audit_threads threads;
+    /* The threads that can have come here with no protection, as int32_t. If this is NULL, they are
+     * all those that ran the function. The entry owns it. */
+    GArray *unprotected_runners;
 };
 
 struct audit_entry {
@@ -55,6 +60,7 @@ struct audit_entry {
     bool is_toolchains; /* A compiler or linker made it, so it is listed only on request. */
     bool is_in_libc;    /* The hidden state of a function, which is named, and its callers. */
     bool has_unknown_writers;
+    bool is_from_library; /* Only a library that the user has not named has it. */
     /* Left to the functions of the audit: */
     GArray *writers; /* Of audit_writer. */
     struct audit_threads threads, unprotected_threads;
@@ -63,10 +69,30 @@ struct audit_entry {
     const char *comment; /* or else what that says of it. */
 };
 
+/* From LIBRARY_NOT_FOUND on, the audit is incomplete against the user's wishes. */
+enum library_status {
+    LIBRARY_AUDITED,
+    LIBRARY_SYSTEM,
+    LIBRARY_SKIPPED, /* With --no-libraries. */
+    LIBRARY_NOT_FOUND,
+    LIBRARY_UNREADABLE,
+};
+
+/* A shared library that an audited file uses, and that the user has not named. */
+struct audit_library {
+    const char *name;
+    const char *path;    /* NULL if it was not found. */
+    const char *problem; /* Why it is unreadable. */
+    enum library_status status;
+};
+
 typedef struct audit {
     GPtrArray *entries;
-    GPtrArray *notes; /* Sentences on what could not be found out. */
+    GArray *libraries; /* Of audit_library. */
+    GPtrArray *notes;  /* Sentences on what could not be found out. */
     bool has_profile, has_baseline;
+    bool includes_libraries; /* The own libraries of programs and libraries were looked for. */
+    bool is_filtered;
     bool may_miss_suspects; /* The profile does not tell all who ran the writers. */
     GStringChunk *strings;
 } Audit;
@@ -80,6 +106,11 @@ struct audit_entry *audit_add(struct audit *audit, const struct audit_entry *ent
 /* In any order. Repeats are dropped by audit_sort. */
 void audit_add_writer(struct audit *audit, struct audit_entry *entry,
                       const struct audit_writer *writer);
+/* Does nothing if the library is listed already. */
+void audit_add_library(struct audit *audit, const struct audit_library *library);
+/* Keeps only the entries that one of `globs` matches: by name, by source file, by module, or by the
+ * name of a writer. The list ends at NULL. */
+void audit_filter(struct audit *audit, char *const *globs);
 void audit_drop(struct audit *audit, bool (*is_unwanted)(const struct audit_entry *, void *),
                 void *data);
 /* A note that has been made before is dropped. */

@@ -5,9 +5,11 @@
 
 #include <sys/stat.h>
 
-#define HEADING                                                                                    \
-    "# Static state that has been reviewed, for 'tare statics --fail-on-new'.\n"                   \
-    "# After each entry, say why it is safe: name [class]  # Because...\n"
+/* The first line says whether the libraries that tare finds by itself were reviewed too. */
+#define TITLE "# Static state that has been reviewed, for 'tare statics --fail-on-new'."
+#define TITLE_WITH_LIBRARIES                                                                       \
+    "# Reviewed static state, libraries included, for 'tare statics --fail-on-new'."
+#define HEADING TITLE "\n# After each entry, say why it is safe: name [class]  # Because...\n"
 #define GONE "# Gone: "
 enum { MAX_BASELINE_BYTES = 64 << 20 };
 
@@ -141,7 +143,8 @@ static bool belongs(const struct audit_entry *entry)
 static int compare_places(const void *left, const void *right)
 {
     const struct audit_entry *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = g_strcmp0(a->file, b->file);
+    int order = a->is_from_library - b->is_from_library;
+    order = order ? order : g_strcmp0(a->file, b->file);
     return order                ? order
            : a->line != b->line ? (a->line > b->line ? 1 : -1)
                                 : strcmp(a->name, b->name);
@@ -192,17 +195,26 @@ static GPtrArray *entries_of(const struct audit *audit)
     return entries;
 }
 
-guint baseline_apply(struct baseline *baseline, struct audit *audit)
+static bool leaves_out_libraries(const struct baseline *baseline)
+{
+    return baseline->lines->len > 0 &&
+           g_str_equal(((const struct line *)baseline->lines->pdata[0])->text, TITLE);
+}
+
+void baseline_apply(struct baseline *baseline, struct audit *audit)
 {
     g_autoptr(GPtrArray) entries = entries_of(audit);
     g_autoptr(GHashTable) lines = match(baseline, entries);
-    guint new_count = 0, gone_count = 0;
+    guint unchecked_count = 0, gone_count = 0;
     for (guint i = 0; i < entries->len; i++) {
         struct audit_entry *entry = entries->pdata[i];
         const struct line *line = g_hash_table_lookup(lines, entry);
+        if (!line && entry->is_from_library && leaves_out_libraries(baseline)) {
+            unchecked_count++;
+            continue;
+        }
         /* What has become less safe has not been reviewed as that. */
         entry->is_new = !line || (entry->class < line->class && entry->class <= AUDIT_REFERENCE);
-        new_count += entry->is_new;
         const char *mark = entry->is_new ? NULL : strchr(line->rest, '#');
         g_autofree char *comment = mark ? g_strstrip(g_strdup(mark + 1)) : NULL;
         entry->comment = comment && *comment ? audit_string(audit, comment) : NULL;
@@ -216,8 +228,12 @@ guint baseline_apply(struct baseline *baseline, struct audit *audit)
                    "%u of the baseline's entries no longer exist%s; --write-baseline "
                    "updates it.",
                    gone_count, gone_count == 1 ? "s" : "");
+    if (unchecked_count > 0)
+        audit_note(audit,
+                   "The baseline was written without the libraries, so %u of their entries %s not "
+                   "checked. --write-baseline adds them.",
+                   unchecked_count, unchecked_count == 1 ? "is" : "are");
     audit->has_baseline = true;
-    return new_count;
 }
 
 static void write_line(FILE *out, const struct line *line, const char *end)
@@ -234,6 +250,11 @@ bool baseline_write(struct baseline *baseline, const struct audit *audit, const 
 {
     g_autoptr(GPtrArray) entries = entries_of(audit);
     g_autoptr(GHashTable) lines = match(baseline, entries);
+    if (audit->includes_libraries && leaves_out_libraries(baseline)) {
+        struct line *title = baseline->lines->pdata[0];
+        g_free(title->text);
+        title->text = g_strdup(TITLE_WITH_LIBRARIES);
+    }
     g_auto(Replacement) replacement = { 0 };
     if (!replacement_open(&replacement, path, err))
         return false;

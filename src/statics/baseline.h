@@ -14,8 +14,8 @@ struct baseline *baseline_read(const char *path, GError **err);
 void baseline_free(struct baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
 
-/* Marks the audit's new entries and gives the others their comments. Returns how many are new. */
-guint baseline_apply(struct baseline *baseline, struct audit *audit);
+/* Marks the audit's new entries and gives the others their comments. */
+void baseline_apply(struct baseline *baseline, struct audit *audit);
 /* Saves it with the audit's entries. Lines keep their order and comments, and new ones go last. */
 bool baseline_write(struct baseline *baseline, const struct audit *audit, const char *path,
                     GError **err);

@@ -1,7 +1,7 @@
 #include "statics/jvm_fields.h"
 
 #include "binary/java_text.h"
-#include "statics/jvm_values.h"
+#include "statics/jvm_mutators.h"
 
 #include <string.h>
 
@@ -172,26 +172,49 @@ static char *type_of(const struct class_member *field)
     return type ? type : java_text_type(field->descriptor);
 }
 
+/* `writer` says what is known of the site already. */
+static void add_writer(struct auditor *auditor, struct audit_entry *entry,
+                       const struct jvm_site *site, struct audit_writer writer)
+{
+    struct jvm_context context = jvm_uses_context(auditor->uses, site);
+    g_autofree char *name = jvm_member_name(site->method);
+    g_autofree char *file = jvm_class_source(site->method->class);
+    g_autofree char *symbol = java_text_method(name, site->method->declared->descriptor);
+    writer.name = name;
+    writer.symbol = symbol;
+    writer.is_jvm = true;
+    writer.file = file;
+    writer.line = site->line;
+    writer.is_startup = context.is_startup;
+    writer.locks |= context.guard == GUARD_SHARED;
+    audit_add_writer(auditor->audit, entry, &writer);
+}
+
 static void add_writers(struct auditor *auditor, const struct jvm_member *field,
                         struct audit_entry *entry)
 {
-    for (const struct jvm_site *site = jvm_uses_of(auditor->uses, field)->writes; site;
-         site = site->next) {
-        struct jvm_context context = jvm_uses_context(auditor->uses, site);
-        g_autofree char *name = jvm_member_name(site->method);
-        g_autofree char *file = jvm_class_source(site->method->class);
-        g_autofree char *symbol = java_text_method(name, site->method->declared->descriptor);
-        struct audit_writer writer = {
-            .name = name,
-            .symbol = symbol,
-            .is_jvm = true,
-            .file = file,
-            .line = site->line,
-            .is_startup = context.is_startup,
-            .locks = context.guard == GUARD_SHARED,
-            .is_atomic = field->declared->flags & ACCESS_VOLATILE && !site->follows_read,
-        };
-        audit_add_writer(auditor->audit, entry, &writer);
+    const struct jvm_use *use = jvm_uses_of(auditor->uses, field);
+    bool is_volatile = field->declared->flags & ACCESS_VOLATILE;
+    for (const struct jvm_site *site = use->writes; site; site = site->next)
+        add_writer(auditor, entry, site,
+                   (struct audit_writer){ .is_atomic = is_volatile && !site->follows_read });
+
+    /* Changing an object that is made for several threads, or that refuses changes, is no race. */
+    enum jvm_nature nature = use->changes || use->object_calls
+                                 ? jvm_judge_stores(auditor->judge, field).nature
+                                 : NATURE_IMMUTABLE;
+    if (nature != NATURE_UNKNOWN && nature != NATURE_SYNCHRONIZED && nature < NATURE_COLLECTION)
+        return;
+    for (const struct jvm_site *site = use->changes; site; site = site->next)
+        add_writer(auditor, entry, site,
+                   (struct audit_writer){ .changes_contents = true,
+                                          .locks = nature == NATURE_SYNCHRONIZED });
+    for (const struct jvm_site *site = use->object_calls; site; site = site->next) {
+        if (!jvm_is_mutator(auditor->judge, site->callee))
+            continue;
+        g_autofree char *callee = jvm_member_name(site->callee);
+        add_writer(auditor, entry, site,
+                   (struct audit_writer){ .changes_contents = true, .callee = callee });
     }
 }
 

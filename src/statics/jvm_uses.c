@@ -160,6 +160,24 @@ static void see_change(struct scan *scan, const struct instruction *change, unsi
         add_site(&jvm_uses_of(scan->uses, field)->changes, site_of(scan, change));
 }
 
+/* Whether the input holds all its callers: it is private, or static and private to its package. */
+static bool has_known_callers(const struct class_member *method)
+{
+    return method->flags & ACCESS_PRIVATE || is_accessor(method) ||
+           (method->flags & (ACCESS_STATIC | ACCESS_PUBLIC | ACCESS_PROTECTED)) == ACCESS_STATIC;
+}
+
+static void see_object_call(struct scan *scan, const struct instruction *call,
+                            const struct jvm_member *callee)
+{
+    const struct jvm_member *field = field_behind(scan, operands_first(scan->operands, call));
+    if (!field || initialises(scan->method, field))
+        return;
+    struct jvm_site site = site_of(scan, call);
+    site.callee = callee;
+    add_site(&jvm_uses_of(scan->uses, field)->object_calls, site);
+}
+
 static void see_call(struct scan *scan, const struct instruction *call)
 {
     int changed = jvm_library_changed_operand(call->constant, call->opcode == OP_INVOKESTATIC);
@@ -169,7 +187,9 @@ static void see_call(struct scan *scan, const struct instruction *call)
     if (!callee)
         return;
     struct jvm_use *use = jvm_uses_of(scan->uses, callee);
-    if (callee->declared->flags & ACCESS_PRIVATE || is_accessor(callee->declared))
+    if (call->opcode != OP_INVOKESTATIC)
+        see_object_call(scan, call, callee);
+    if (has_known_callers(callee->declared))
         add_site(&use->calls, site_of(scan, call));
     see_read(scan, use->gets);
     if (use->sets)
@@ -305,6 +325,7 @@ void jvm_uses_free(struct jvm_uses *uses)
         free_sites(uses->all[i].initialisers);
         free_sites(uses->all[i].writes);
         free_sites(uses->all[i].changes);
+        free_sites(uses->all[i].object_calls);
         free_sites(uses->all[i].calls);
     }
     g_free(uses->all);

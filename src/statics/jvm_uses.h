@@ -8,6 +8,7 @@
 struct jvm_site {
     struct jvm_site *next; /* The one that was found before it. */
     const struct jvm_member *method;
+    const struct jvm_member *callee; /* Only in `object_calls`. */
     uint16_t pc, line;
     uint8_t guard;          /* A jvm_guard. */
     bool follows_read;      /* The method has read the field before. */
@@ -26,9 +27,11 @@ struct jvm_use {
         *initialisers;        /* Stores by the class's own initialiser, or else constructors. */
     struct jvm_site *writes;  /* Other stores. */
     struct jvm_site *changes; /* To the array or object that a static field holds. */
-    struct jvm_site *calls;   /* Of a private method. */
-    bool has_handle;          /* So its callers are not all known. */
-    bool is_monitor;          /* Code synchronizes on what it holds. */
+    struct jvm_site
+        *object_calls;      /* Of the input's own methods, on the object in a static field. */
+    struct jvm_site *calls; /* Of a private method. */
+    bool has_handle;        /* So its callers are not all known. */
+    bool is_monitor;        /* Code synchronizes on what it holds. */
     /* For jvm_uses.c: */
     bool has_context;
     struct jvm_context context;           /* At a method's start. */

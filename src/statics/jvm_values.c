@@ -161,9 +161,8 @@ static struct jvm_value judge_sources(struct jvm_judge *judge, const struct jvm_
     return value;
 }
 
-static struct jvm_value judge_initialisers(struct jvm_judge *judge, const struct jvm_member *field)
+static struct jvm_value judge_stored(struct jvm_judge *judge, const struct jvm_site *sites)
 {
-    const struct jvm_site *sites = jvm_uses_of(judge->uses, field)->initialisers;
     struct jvm_value value = sites ? null : unknown;
     for (const struct jvm_site *site = sites; site; site = site->next) {
         const struct jvm_body *body = jvm_judge_body(judge, site->method);
@@ -181,7 +180,7 @@ static struct jvm_value judge_held(struct jvm_judge *judge, const void *subject)
     g_autofree char *name = *type == 'L' ? g_strndup(type + 1, strlen(type) - 2) : NULL;
     if (name ? jvm_library_class(name) == NATURE_IMMUTABLE : *type != '[')
         return immutable;
-    struct jvm_value value = judge_initialisers(judge, field);
+    struct jvm_value value = judge_stored(judge, jvm_uses_of(judge->uses, field)->initialisers);
     if (value.nature == NATURE_UNKNOWN ||
         (value.is_null && !(field->declared->flags & ACCESS_FINAL))) {
         struct jvm_value declared = jvm_judge_type(judge, type);
@@ -199,4 +198,17 @@ static struct jvm_value judge_held(struct jvm_judge *judge, const void *subject)
 struct jvm_value jvm_judge_field(struct jvm_judge *judge, const struct jvm_member *field)
 {
     return jvm_judge_once(judge, field->first_copy, field->first_copy, judge_held);
+}
+
+struct jvm_value jvm_judge_stores(struct jvm_judge *judge, const struct jvm_member *field)
+{
+    const struct jvm_use *use = jvm_uses_of(judge->uses, field);
+    struct jvm_value first = jvm_judge_field(judge, field);
+    struct jvm_value later = use->writes ? judge_stored(judge, use->writes) : null;
+    if (later.is_null)
+        return first;
+    if (later.nature == NATURE_UNKNOWN)
+        later = jvm_judge_type(judge, field->declared->descriptor);
+    bool starts_empty = !use->initialisers || judge_stored(judge, use->initialisers).is_null;
+    return starts_empty ? later : jvm_worse(first, later);
 }

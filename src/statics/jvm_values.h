@@ -20,5 +20,7 @@ struct jvm_judge *jvm_judge_new(struct jvm_program *program, const struct jvm_us
 void jvm_judge_free(struct jvm_judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JvmJudge, jvm_judge_free)
 
+/* Of every object that is stored in a static field, by its initialiser or by other code. */
+struct jvm_value jvm_judge_stores(struct jvm_judge *judge, const struct jvm_member *field);
 /* Of what its initialiser puts there. */
 struct jvm_value jvm_judge_field(struct jvm_judge *judge, const struct jvm_member *field);

@@ -58,12 +58,25 @@ static const struct library_function functions[] = {
       "pthread_cond_signal pthread_cond_broadcast cnd_wait cnd_timedwait cnd_signal cnd_broadcast",
       .lock_bytes = sizeof(pthread_cond_t) },
     { "pthread_barrier_init pthread_barrier_wait", .lock_bytes = sizeof(pthread_barrier_t) },
-    { "GOMP_critical_start GOMP_critical_name_start GOMP_atomic_start kmpc_critical omp_set_lock "
-      "omp_set_nest_lock flockfile g_rw_lock_writer_lock PyThread_acquire_lock lock",
+    { "GOMP_critical_start GOMP_critical_name_start GOMP_atomic_start GOMP_ordered_start "
+      "kmpc_critical kmpc_critical_with_hint kmpc_ordered omp_set_lock omp_set_lock_ "
+      "omp_set_nest_lock_ omp_set_nest_lock flockfile g_rw_lock_writer_lock PyThread_acquire_lock "
+      "lock",
       .duty = DUTY_ACQUIRE },
-    { "GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end kmpc_end_critical omp_unset_lock "
+    { "GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end GOMP_ordered_end "
+      "kmpc_end_critical kmpc_end_ordered omp_unset_lock omp_unset_lock_ omp_unset_nest_lock_ "
       "omp_unset_nest_lock funlockfile g_rw_lock_writer_unlock PyThread_release_lock unlock",
       .duty = DUTY_RELEASE },
+    { "omp_test_lock omp_test_nest_lock", .duty = DUTY_ACQUIRE, .may_fail = true },
+    { "omp_get_thread_num omp_get_thread_num_", .duty = DUTY_OMP_THREAD_NUMBER },
+    { "kmpc_master", .duty = DUTY_OMP_MASTER },
+    { "kmpc_masked", .duty = DUTY_OMP_MASKED },
+    { "GOMP_single_start kmpc_single", .duty = DUTY_OMP_SINGLE },
+    { "GOMP_single_copy_start", .duty = DUTY_OMP_SINGLE_COPY },
+    { "kmpc_reduce kmpc_reduce_nowait", .duty = DUTY_OMP_REDUCE },
+    { "GOMP_barrier GOMP_barrier_cancel GOMP_loop_end GOMP_loop_end_cancel GOMP_sections_end "
+      "GOMP_sections_end_cancel kmpc_barrier kmpc_cancel_barrier kmpc_copyprivate",
+      .duty = DUTY_OMP_BARRIER },
     { "pthread_once call_once", .duty = DUTY_CALL_ONCE, .lock_bytes = sizeof(pthread_once_t) },
     { "uv_once CRYPTO_THREAD_run_once _ZL14__gthread_oncePiPFvvE", .duty = DUTY_CALL_ONCE },
     { "cxa_guard_acquire g_once_init_enter", .duty = DUTY_BEGIN_ONCE },
@@ -103,6 +116,7 @@ static const struct library_function acquires = { .duty = DUTY_ACQUIRE },
                                      shares = { .duty = DUTY_SHARE },
                                      releases = { .duty = DUTY_RELEASE },
                                      throws = { .duty = DUTY_NO_RETURN },
+                                     forks = { .duty = DUTY_OMP_FORK },
                                      changes_container = { .written = FIRST },
                                      changes_stream = { .written = FIRST, .returns_first = true },
                                      reads_string = { .written = 0 },
@@ -118,6 +132,8 @@ static const struct family {
     { "", "mutex_lock mutex_enter spin_lock spinlock_lock _wrlock", &acquires },
     { "", "mutex_trylock", &tries },
     { "", "mutex_unlock mutex_leave spin_unlock spinlock_unlock _wrunlock", &releases },
+    { "GOMP_parallel", "", &forks },
+    { "__kmpc_fork_call", "", &forks },
     { "_ZN", "4lockEv 4LockEv", &acquires },
     { "_ZN", "8try_lockEv", &tries },
     { "_ZN", "11lock_sharedEv", &shares },

@@ -14,6 +14,15 @@ enum duty {
     DUTY_CALL_ONCE, /* It is given a function to run once. */
     DUTY_FIND_TLS,
     DUTY_NO_RETURN,
+    /* OpenMP's. openmp.c relies on their order. */
+    DUTY_OMP_THREAD_NUMBER,
+    DUTY_OMP_MASTER,      /* It returns 1 to thread 0, and 0 to the others. */
+    DUTY_OMP_MASKED,      /* It returns 1 to the thread whose number is its third argument. */
+    DUTY_OMP_SINGLE,      /* It returns 1 to one thread, and 0 to the others. */
+    DUTY_OMP_SINGLE_COPY, /* It returns NULL to one thread only. */
+    DUTY_OMP_REDUCE,      /* If it returns other than 0, the thread may update the result. */
+    DUTY_OMP_BARRIER,
+    DUTY_OMP_FORK, /* It is given the body of a parallel region. */
 };
 
 /* It keeps no address that it is given. */

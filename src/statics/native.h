@@ -1,7 +1,8 @@
 /* native: the audit of executables, shared libraries, objects and archives. */
 #pragma once
 
-#include "binary/linkage.h"
-#include "statics/audit.h"
+#include "statics/module_set.h"
 
-void native_audit(const struct linkage *linkage, struct audit *audit);
+/* Adds the variables of a connected set of modules to the audit, with their writers. `runners` is
+ * NULL without a profile. */
+void native_audit(const struct module_set *set, struct runners *runners, struct audit *audit);

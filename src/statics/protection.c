@@ -1,5 +1,7 @@
 #include "statics/protection.h"
 
+#include "statics/openmp.h"
+
 enum { MAX_NESTING = 7, MAX_WRAPPERS = 3, MAX_CALL_DEPTH = 500, TEST_HORIZON = 8 };
 enum { RELEASE_HORIZON = 4096 }; /* Steps, so that a huge function costs in proportion. */
 
@@ -185,14 +187,14 @@ static void mark_regions(struct body *body, const uint8_t *duties, struct region
     }
 }
 
-static bool may_protect(const struct code *code, const struct routine *routine)
+static bool may_protect(const struct routine *routine)
 {
     for (uint32_t i = 0; i < routine->call_count; i++) {
-        enum duty duty = code_call(code, routine->first_call + i)->callee->duty;
+        enum duty duty = routine->calls[i].callee->duty;
         if (duty == DUTY_ACQUIRE || duty == DUTY_BEGIN_ONCE)
             return true;
     }
-    return routine->has_atomics;
+    return routine->has_atomics || routine->openmp_runners;
 }
 
 unsigned protection_at(struct body *body, uint32_t index)
@@ -200,7 +202,7 @@ unsigned protection_at(struct body *body, uint32_t index)
     if (body->protections)
         return body->protections[index];
     body->protections = g_malloc0(body->count);
-    if (!may_protect(body->code, body->routine))
+    if (!may_protect(body->routine))
         return 0;
     g_autofree uint8_t *duties = g_malloc0(body->count);
     for (uint32_t i = 0; i < body->count; i++) {
@@ -210,13 +212,17 @@ unsigned protection_at(struct body *body, uint32_t index)
     find_spin_locks(body, duties);
     mark_regions(body, duties, (struct region){ PROTECTION_LOCK, DUTY_ACQUIRE, DUTY_RELEASE });
     mark_regions(body, duties, (struct region){ PROTECTION_ONCE, DUTY_BEGIN_ONCE, DUTY_END_ONCE });
+    const int16_t *runners = body->routine->openmp_runners;
+    for (uint32_t i = 0; runners && i < body->count; i++)
+        if (runners[i] != OPENMP_ANY_THREAD)
+            body->protections[i] |=
+                runners[i] == OPENMP_REDUCTION ? PROTECTION_LOCK : PROTECTION_ONE_THREAD;
     return body->protections[index];
 }
 
 /* A routine that takes a lock and gives none back takes it for its caller, as the constructor of
  * std::lock_guard does, and the other way round. Levels count such wrappers, from 1. */
-static void find_wrapper(const struct code *code, struct routine *routine, uint8_t *levels,
-                         int depth)
+static void find_wrapper(struct routine *routine, uint8_t *levels, int depth)
 {
     if (levels[routine->number] || depth == MAX_CALL_DEPTH)
         return;
@@ -226,8 +232,8 @@ static void find_wrapper(const struct code *code, struct routine *routine, uint8
     bool acquires = false, shares = false, releases = false;
     uint8_t level = 0;
     for (uint32_t i = 0; i < routine->call_count; i++) {
-        struct routine *callee = code_call(code, routine->first_call + i)->callee;
-        find_wrapper(code, callee, levels, depth + 1);
+        struct routine *callee = routine->calls[i].callee;
+        find_wrapper(callee, levels, depth + 1);
         acquires |= callee->duty == DUTY_ACQUIRE;
         shares |= callee->duty == DUTY_SHARE;
         releases |= callee->duty == DUTY_RELEASE;
@@ -241,17 +247,23 @@ static void find_wrapper(const struct code *code, struct routine *routine, uint8
     }
 }
 
-static void protect_calls(const struct code *code, const struct routine *routine)
+static void protect_calls(const struct routine *routine)
 {
-    g_autoptr(Body) body = body_new(code, routine);
+    g_autoptr(Body) body = body_new(routine->code, routine);
     for (uint32_t i = 0; i < routine->call_count; i++) {
-        struct call *call = code_call(code, routine->first_call + i);
+        struct call *call = &routine->calls[i];
         call->protection = protection_at(body, body_find(body, call->addr));
     }
 }
 
 /* In how many ways a routine is seen to run. Each includes those before it. */
-enum exposure { UNSEEN, RUNS_ONCE, RUNS_LOCKED, RUNS_FREELY };
+enum exposure { UNSEEN, RUNS_ONCE, RUNS_LOCKED, RUNS_IN_ONE_THREAD, RUNS_FREELY };
+
+static const uint8_t protection_of_exposure[RUNS_FREELY + 1] = {
+    [RUNS_ONCE] = PROTECTION_ONCE,
+    [RUNS_LOCKED] = PROTECTION_LOCK,
+    [RUNS_IN_ONE_THREAD] = PROTECTION_ONE_THREAD,
+};
 
 static enum exposure exposure_of_entry(const struct routine *routine)
 {
@@ -259,12 +271,10 @@ static enum exposure exposure_of_entry(const struct routine *routine)
     if (routine->runs_once || (routine->name && (g_str_has_prefix(routine->name, "__tcf_") ||
                                                  g_str_has_prefix(routine->name, "__cxx_global_"))))
         return RUNS_ONCE;
-    return routine->is_exported || routine->is_pointed_to || !routine->last_caller ? RUNS_FREELY
-                                                                                   : UNSEEN;
+    return routine_is_entry(routine) ? RUNS_FREELY : UNSEEN;
 }
 
-static void expose(const struct code *code, uint8_t *exposures, struct routine *first,
-                   enum exposure exposure)
+static void expose(uint8_t *exposures, struct routine *first, enum exposure exposure)
 {
     if (exposure <= exposures[first->number])
         return;
@@ -274,10 +284,10 @@ static void expose(const struct code *code, uint8_t *exposures, struct routine *
     while (changed->len > 0) {
         const struct routine *routine = g_ptr_array_steal_index(changed, changed->len - 1);
         for (uint32_t i = 0; i < routine->call_count; i++) {
-            const struct call *call = code_call(code, routine->first_call + i);
-            enum exposure most = call->protection & PROTECTION_ONCE   ? RUNS_ONCE
-                                 : call->protection & PROTECTION_LOCK ? RUNS_LOCKED
-                                                                      : RUNS_FREELY;
+            const struct call *call = &routine->calls[i];
+            enum exposure most = RUNS_ONCE;
+            while (most < RUNS_FREELY && !(call->protection & protection_of_exposure[most]))
+                most++;
             enum exposure passed = MIN(most, exposures[routine->number]);
             if (passed > exposures[call->callee->number]) {
                 exposures[call->callee->number] = passed;
@@ -287,24 +297,22 @@ static void expose(const struct code *code, uint8_t *exposures, struct routine *
     }
 }
 
-void protection_spread(struct code *code)
+void protection_spread(const GPtrArray *all)
 {
-    struct routine **routines = (struct routine **)code->routines->pdata;
-    guint count = code->routines->len;
+    struct routine **routines = (struct routine **)all->pdata;
+    guint count = all->len;
     g_autofree uint8_t *levels = g_malloc0(count);
     g_autofree uint8_t *exposures = g_malloc0(count);
     for (guint i = 0; i < count; i++)
-        find_wrapper(code, routines[i], levels, 0);
+        find_wrapper(routines[i], levels, 0);
     for (guint i = 0; i < count; i++)
-        if (routines[i]->call_count > 0 && may_protect(code, routines[i]))
-            protect_calls(code, routines[i]);
+        if (routines[i]->call_count > 0 && may_protect(routines[i]))
+            protect_calls(routines[i]);
     for (guint i = 0; i < count; i++)
-        expose(code, exposures, routines[i], exposure_of_entry(routines[i]));
+        expose(exposures, routines[i], exposure_of_entry(routines[i]));
     for (guint i = 0; i < count; i++) /* Those that only call each other. */
         if (exposures[i] == UNSEEN)
-            expose(code, exposures, routines[i], RUNS_FREELY);
+            expose(exposures, routines[i], RUNS_FREELY);
     for (guint i = 0; i < count; i++)
-        routines[i]->protection = exposures[i] == RUNS_ONCE     ? PROTECTION_ONCE
-                                  : exposures[i] == RUNS_LOCKED ? PROTECTION_LOCK
-                                                                : 0;
+        routines[i]->protection = protection_of_exposure[exposures[i]];
 }

@@ -4,7 +4,7 @@
 
 #include "statics/body.h"
 
-/* The last step of code_read: finds what protects each call, and so each routine. */
-void protection_spread(struct code *code);
+/* The last step of code_link: finds what protects each call, and so each routine. */
+void protection_spread(const GPtrArray *all);
 /* What protects a step within its own routine. */
 unsigned protection_at(struct body *body, uint32_t index);

@@ -10,11 +10,12 @@ enum { FIRST_SLOT = PLACE_MEMORY, SLOTS = 32, MAX_CALL_DEPTH = 24, MAX_TRAIL_STE
 struct summary {
     bool is_known, writes, keeps, returns;
     uint8_t protection, lock_bytes;
+    struct openmp_point one_thread_at;
 };
 
 struct trails {
-    const struct code *code;
-    struct summary (*summaries)[CALL_ARGUMENTS]; /* By the routine's number. */
+    struct summary **summaries; /* By the routine's number, then by argument. May be NULL. */
+    guint routine_count;
     int depth;
 };
 
@@ -42,16 +43,17 @@ struct trail {
     int slot_count;
 };
 
-struct trails *trails_new(const struct code *code)
+struct trails *trails_new(guint routine_count)
 {
     struct trails *trails = g_new(struct trails, 1);
-    *trails =
-        (struct trails){ code, g_malloc0_n(code->routines->len, sizeof *trails->summaries), 0 };
+    *trails = (struct trails){ g_new0(struct summary *, routine_count), routine_count, 0 };
     return trails;
 }
 
 void trails_free(struct trails *trails)
 {
+    for (guint i = 0; i < trails->routine_count; i++)
+        g_free(trails->summaries[i]);
     g_free(trails->summaries);
     g_free(trails);
 }
@@ -78,7 +80,10 @@ void trail_free(struct trail *trail)
 static void add_use(struct trail *trail, uint32_t index, struct use use)
 {
     use.step_addr = trail->body->steps[index].addr;
-    use.protection |= protection_at(trail->body, index);
+    unsigned protection = protection_at(trail->body, index);
+    use.protection |= protection;
+    if (protection & PROTECTION_ONE_THREAD && !use.one_thread_at.routine)
+        use.one_thread_at = (struct openmp_point){ trail->body->routine, use.step_addr };
     g_array_append_val(trail->uses, use);
 }
 
@@ -186,8 +191,12 @@ static struct summary summarise(const GArray *uses)
     struct summary summary = { .is_known = true };
     for (guint i = 0; i < uses->len; i++) {
         const struct use *use = &g_array_index(uses, struct use, i);
-        if (use->kind == USE_WRITE && (!summary.writes || !use->protection))
+        bool is_weaker =
+            !use->protection || (use->protection == PROTECTION_ONE_THREAD && summary.protection);
+        if (use->kind == USE_WRITE && (!summary.writes || is_weaker)) {
             summary.protection = use->protection;
+            summary.one_thread_at = use->one_thread_at;
+        }
         summary.writes |= use->kind == USE_WRITE;
         summary.keeps |= use->kind == USE_ESCAPE;
         summary.returns |= use->kind == USE_RETURN;
@@ -200,6 +209,8 @@ static struct summary summarise(const GArray *uses)
 static struct summary summary_of(struct trails *trails, const struct routine *routine, int argument)
 {
     const struct library_function *library = routine ? routine->library : NULL;
+    if (routine && routine->duty == DUTY_OMP_FORK)
+        return (struct summary){ .keeps = true };
     /* A lock that the program defines is better read than believed. */
     if (library && (library->names || library->written || !routine->parts))
         return (struct summary){ .writes = library->written >> argument & 1,
@@ -207,12 +218,14 @@ static struct summary summary_of(struct trails *trails, const struct routine *ro
                                  .lock_bytes = argument == 0 ? library->lock_bytes : 0 };
     if (!routine || !routine->parts || trails->depth == MAX_CALL_DEPTH)
         return (struct summary){ .keeps = true };
+    if (!trails->summaries[routine->number])
+        trails->summaries[routine->number] = g_new0(struct summary, CALL_ARGUMENTS);
     struct summary *summary = &trails->summaries[routine->number][argument];
     if (summary->is_known)
         return *summary;
     summary->is_known = true; /* For recursion. */
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
-    g_autoptr(Body) body = body_new(trails->code, routine);
+    g_autoptr(Body) body = body_new(routine->code, routine);
     g_autoptr(Trail) trail = trail_new(trails, body, uses);
     uint32_t entry = body_find(body, routine->symbol->addr);
     if (entry != BODY_NO_STEP)
@@ -240,7 +253,7 @@ static void pass_as_argument(struct trail *trail, struct fact fact, const struct
     if (summary.writes && (!fact.pointer.is_spent || argument < 2 || callee->parts))
         add_use(trail, fact.index,
                 (struct use){ USE_WRITE, .pointer = fact.pointer, .protection = summary.protection,
-                              .callee = callee });
+                              .one_thread_at = summary.one_thread_at, .callee = callee });
     if (summary.lock_bytes) {
         use.kind = USE_AS_LOCK;
         use.size_bytes = summary.lock_bytes;
@@ -264,7 +277,8 @@ static void step_over_call(struct trail *trail, struct fact fact)
         if (step_convention.arguments[i] == fact.holder)
             pass_as_argument(trail, fact, callee, i);
     /* GCC keeps values in any register that it knows the callee to leave alone. */
-    uint32_t kept = callee && callee->parts ? ~step_convention.results : step_convention.preserved;
+    bool is_local = callee && callee->parts && callee->code == body->code;
+    uint32_t kept = is_local ? ~step_convention.results : step_convention.preserved;
     fact.pointer.is_spent |= step->flow == FLOW_CALL;
     if (step->flow != FLOW_CALL || kept >> fact.holder & 1)
         pass_on(trail, fact.index, fact.holder, fact.pointer);

@@ -2,11 +2,12 @@
  * it is passed to, and lists what is done with it. Once it is stored anywhere else, it is lost. */
 #pragma once
 
-#include "statics/body.h"
+#include "statics/openmp.h"
 
 struct pointer {
     uint64_t addr;
-    bool is_indexed; /* Something unknown has been added. */
+    const struct code *code; /* Set if the address is that of another module, which returned it. */
+    bool is_indexed;         /* Something unknown has been added. */
     /* It has been read through or compared since it came into its register. Then it is more
      * likely left over there than an argument or a result. */
     bool is_spent;
@@ -19,13 +20,14 @@ struct use {
     enum use_kind kind;
     uint64_t step_addr;
     struct pointer pointer;
-    uint16_t size_bytes;          /* The stride of a write, or the size of a lock. */
-    uint8_t protection;           /* Not counting what the routine's callers give it. */
-    const struct routine *callee; /* If it is that which does it. */
+    uint16_t size_bytes;               /* The stride of a write, or the size of a lock. */
+    uint8_t protection;                /* Not counting what the routine's callers give it. */
+    struct openmp_point one_thread_at; /* With PROTECTION_ONE_THREAD, the write in that block. */
+    const struct routine *callee;      /* If it is that which does it. */
 };
 
 typedef struct trails Trails; /* Remembers what routines do with their arguments. */
-struct trails *trails_new(const struct code *code);
+struct trails *trails_new(guint routine_count);
 void trails_free(struct trails *trails);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trails, trails_free)
 

@@ -2,6 +2,8 @@
 
 #include "binary/demangle.h"
 #include "binary/source.h"
+#include "statics/atomic_pragmas.h"
+#include "statics/call_paths.h"
 
 #include <inttypes.h>
 
@@ -14,8 +16,12 @@ struct result {
 };
 
 struct search {
-    const struct code *code;
-    const GArray *targets;
+    GHashTable *modules;     /* Maps a module's code to its searched_module. */
+    const struct code *code; /* Of the routine that is being searched, */
+    const GArray *targets;   /* and what its module can write. */
+    GArray *unprotected;
+    struct atomic_pragmas *pragmas;
+    struct index target_numbers;
     struct audit *audit;
     struct trails *trails;
     GHashTable *results;   /* For the next round: from a routine to an array of them. */
@@ -55,7 +61,7 @@ static char *name_of(const struct routine *routine)
 }
 
 /* The writer is the innermost function that is the program's own: not std::vector's. */
-static void add_writer(struct audit *audit, struct audit_entry *entry,
+static void add_writer(struct search *search, struct audit_entry *entry,
                        const struct routine *routine, const struct use *use)
 {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
@@ -85,19 +91,27 @@ static void add_writer(struct audit *audit, struct audit_entry *entry,
         .is_startup = protection & PROTECTION_ONCE,
         .locks = protection & PROTECTION_LOCK,
         .is_atomic = protection & PROTECTION_ATOMIC,
+        .is_by_one_thread = protection & PROTECTION_ONE_THREAD,
     };
-    audit_add_writer(audit, entry, &writer);
+    if (audit_is_unprotected(&writer) && !use->callee && !entry->is_in_libc &&
+        routine->code->uses_openmp)
+        writer.is_atomic = atomic_pragmas_cover(search->pragmas, place.file, place.line);
+    struct unprotected_write write = { entry, entry->writers->len, routine, use->one_thread_at };
+    if (audit_is_unprotected(&writer))
+        g_array_append_val(search->unprotected, write);
+    audit_add_writer(search->audit, entry, &writer);
 }
 
 static void return_to_callers(struct search *search, const struct routine *routine,
                               const struct target *target, struct pointer pointer)
 {
     uint32_t count = search->returned.count;
-    uint32_t number = target - (const struct target *)search->targets->data;
+    uint32_t number = index_add(&search->target_numbers, (uintptr_t)target);
     if (index_add(&search->returned, index_pair(routine->number, number)) != count)
         return;
-    for (uint32_t next = routine->last_caller; next;) {
-        const struct call *call = code_call(search->code, next - 1);
+    if (!pointer.code)
+        pointer.code = routine->code;
+    for (const struct call *call = routine->callers; call; call = call->next_caller) {
         GArray *results = g_hash_table_lookup(search->results, call->caller);
         if (!results) {
             results = g_array_new(false, false, sizeof(struct result));
@@ -106,7 +120,6 @@ static void return_to_callers(struct search *search, const struct routine *routi
         struct result result = { call->addr, pointer };
         result.pointer.is_spent = true; /* Unless the caller shows that it wants it. */
         g_array_append_val(results, result);
-        next = call->previous;
     }
 }
 
@@ -114,7 +127,9 @@ static void record_uses(struct search *search, const struct routine *routine, co
 {
     for (guint i = 0; i < uses->len; i++) {
         const struct use *use = &g_array_index(uses, struct use, i);
-        const struct target *target = targets_used(search->targets, use);
+        const struct searched_module *owner = g_hash_table_lookup(
+            search->modules, use->pointer.code ? use->pointer.code : routine->code);
+        const struct target *target = targets_used(owner->targets, use);
         if (!target)
             continue;
         struct audit_entry *entry = target->entry;
@@ -130,7 +145,7 @@ static void record_uses(struct search *search, const struct routine *routine, co
             continue; /* Every use of one takes its address. */
         bool is_tls_wrapper = routine->name && g_str_has_prefix(routine->name, "_ZTW");
         if (use->kind != USE_RETURN || (!use->pointer.is_spent && !is_tls_wrapper))
-            add_writer(search->audit, entry, routine, use);
+            add_writer(search, entry, routine, use);
     }
 }
 
@@ -173,14 +188,16 @@ static void start_at_numbers(const struct search *search, struct trail *trail, s
     const struct step *step = &body->steps[index];
     if (step->displacement && targets_are_near(search->targets, step->displacement)) {
         bool has_base = body_transfer(body, index)->memory.registers;
-        trail_from_operand(trail, index,
-                           (struct pointer){ step->displacement, has_base, .is_guessed = true });
+        trail_from_operand(
+            trail, index,
+            (struct pointer){ step->displacement, .is_indexed = has_base, .is_guessed = true });
     }
     if (step->immediate && targets_are_near(search->targets, step->immediate) &&
         body_transfer(body, index)->takes_immediate) {
         bool is_added = body_transfer(body, index)->sources;
-        trail_from_value(trail, index,
-                         (struct pointer){ step->immediate, is_added, .is_guessed = true });
+        trail_from_value(
+            trail, index,
+            (struct pointer){ step->immediate, .is_indexed = is_added, .is_guessed = true });
     }
 }
 
@@ -206,6 +223,9 @@ static void start_at(const struct search *search, struct trail *trail, struct bo
 static void search_routine(struct search *search, const struct routine *routine,
                            const GArray *results)
 {
+    const struct searched_module *module = g_hash_table_lookup(search->modules, routine->code);
+    search->code = module->code;
+    search->targets = module->targets;
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
     g_autoptr(Body) body = body_new(search->code, routine);
     g_autoptr(Trail) trail = trail_new(search->trails, body, uses);
@@ -224,47 +244,79 @@ static GHashTable *results_new(void)
     return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 }
 
-void writers_find(const struct code *code, const GArray *targets, struct audit *audit)
+static void find_in_variables(struct search *search, const GPtrArray *routines)
 {
-    g_autoptr(Trails) trails = trails_new(code);
-    struct search search = { code, targets, audit, trails, results_new(), { 0 } };
     g_autoptr(GHashTable) results = NULL;
     for (int round = 0; round <= MAX_RETURNS; round++) {
-        for (guint i = 0; i < code->routines->len; i++) {
-            const struct routine *routine = code->routines->pdata[i];
+        search->results = results_new();
+        for (guint i = 0; i < routines->len; i++) {
+            const struct routine *routine = routines->pdata[i];
             const GArray *own = results ? g_hash_table_lookup(results, routine) : NULL;
             if (routine->parts && (own || !results))
-                search_routine(&search, routine, own);
+                search_routine(search, routine, own);
         }
         g_clear_pointer(&results, g_hash_table_unref);
-        results = search.results;
-        search.results = results_new();
+        results = g_steal_pointer(&search->results);
     }
-    g_hash_table_unref(search.results);
-    index_clear(&search.returned);
 }
 
-void writers_find_in_libc(const struct code *code, struct audit *audit)
+static bool has_hidden_state(const struct routine *routine)
 {
-    for (guint i = 0; i < code->routines->len; i++) {
-        const struct routine *routine = code->routines->pdata[i];
-        if (!routine->library || !routine->library->state || !routine->last_caller)
-            continue;
-        /* The program's own function of that name is another matter, unless libc is linked in. */
-        if (routine->parts && code->linkage->imports->len > 0)
+    /* The program's own function of that name is another matter, unless libc is linked in. */
+    return routine->library && routine->library->state && routine->callers &&
+           (!routine->parts || routine->code->linkage->imports->len == 0);
+}
+
+/* All modules share one C library, so each of its functions has one entry. */
+static void find_in_libc(struct search *search, const GPtrArray *routines)
+{
+    g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < routines->len; i++) {
+        const struct routine *routine = routines->pdata[i];
+        const struct searched_module *module = g_hash_table_lookup(search->modules, routine->code);
+        if (!has_hidden_state(routine) || !module->is_listed)
             continue;
         g_autofree char *name = name_of(routine);
-        struct audit_entry *entry =
-            audit_add(audit, &(struct audit_entry){ .name = name,
-                                                    .remark = routine->library->state,
-                                                    .size_bytes = AUDIT_UNKNOWN,
-                                                    .origin = "libc",
-                                                    .is_in_libc = true });
-        for (uint32_t next = routine->last_caller; next;) {
-            const struct call *call = code_call(code, next - 1);
-            add_writer(audit, entry, call->caller,
-                       &(struct use){ USE_WRITE, call->addr, .protection = call->protection });
-            next = call->previous;
+        struct audit_entry *entry = g_hash_table_lookup(entries, name);
+        if (!entry) {
+            entry =
+                audit_add(search->audit, &(struct audit_entry){ .name = name,
+                                                                .remark = routine->library->state,
+                                                                .size_bytes = AUDIT_UNKNOWN,
+                                                                .origin = "libc",
+                                                                .is_in_libc = true,
+                                                                .is_from_library = true });
+            g_hash_table_insert(entries, (char *)entry->name, entry);
+        }
+        entry->is_from_library &= !module->is_named;
+        for (const struct call *call = routine->callers; call; call = call->next_caller) {
+            struct use use = { USE_WRITE, call->addr, .protection = call->protection };
+            if (call->protection & PROTECTION_ONE_THREAD)
+                use.one_thread_at = (struct openmp_point){ call->caller, call->addr };
+            add_writer(search, entry, call->caller, &use);
         }
     }
+}
+
+GArray *writers_find(const GArray *modules, const GPtrArray *routines, struct audit *audit)
+{
+    g_autoptr(Trails) trails = trails_new(routines->len);
+    g_autoptr(AtomicPragmas) pragmas = atomic_pragmas_new();
+    g_autoptr(GHashTable) by_code = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < modules->len; i++) {
+        struct searched_module *module = &g_array_index(modules, struct searched_module, i);
+        g_hash_table_insert(by_code, (void *)module->code, module);
+    }
+    struct search search = {
+        .modules = by_code,
+        .unprotected = g_array_new(false, false, sizeof(struct unprotected_write)),
+        .pragmas = pragmas,
+        .audit = audit,
+        .trails = trails,
+    };
+    find_in_variables(&search, routines);
+    find_in_libc(&search, routines);
+    index_clear(&search.returned);
+    index_clear(&search.target_numbers);
+    return search.unprotected;
 }

@@ -4,6 +4,14 @@
 
 #include "statics/targets.h"
 
-/* Adds writers to the targets' entries. One without a type that is used as a lock becomes one. */
-void writers_find(const struct code *code, const GArray *targets, struct audit *audit);
-void writers_find_in_libc(const struct code *code, struct audit *audit);
+/* One module to search. */
+struct searched_module {
+    const struct code *code;
+    const GArray *targets;
+    bool is_named, is_listed; /* See module_role. */
+};
+
+/* Adds writers to the entries of all modules' targets, and adds an entry for each function with
+ * hidden state that is called. A variable without a type that is used as a lock becomes one.
+ * `routines` is the result of code_link. Returns an array of unprotected_write. */
+GArray *writers_find(const GArray *modules, const GPtrArray *routines, struct audit *audit);

@@ -93,15 +93,19 @@ static void test_other_modules(void)
     const char *const files[] = { "copied", "got", "main.o" };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *line = g_strdup_printf(
-            STATICS "%s --format json | jq -c '.statics[] | [.name, .writers, .remark]'", files[i]);
+            STATICS
+            "%s --no-libraries --format json | jq -c '.statics[] | [.name, .writers, .remark]'",
+            files[i]);
         assert_prints(scratch, line, "[\"level\",[\"main\"],\"defined elsewhere\"]\n");
     }
     assert_prints(scratch,
                   STATICS
                   "main.o lib.o --format json | jq -c '.statics[] | [.name, .writers, .origin]'",
                   "[\"level\",[\"main\"],\"lib.o\"]\n[\"unused\",[],\"lib.o\"]\n");
-    assert_prints(
-        scratch, STATICS "copied --all | grep -c -E ': (stderr|completed|_IO_stdin_used) '", "3\n");
+    assert_prints(scratch,
+                  STATICS
+                  "copied --all --no-libraries | grep -c -E ': (stderr|completed|_IO_stdin_used) '",
+                  "3\n");
     assert_prints(scratch, "strip lib.so; " STATICS "lib.so | grep -c -E 'mutable: |is stripped'",
                   "3\n");
 }
@@ -170,6 +174,42 @@ static void test_namesakes(void)
                   "1\n0\n");
 }
 
+static void test_filter(void)
+{
+    static const char *const cases[][2] = {
+        { "--filter 'by_p*'", "by_pair by_processes" },
+        { "--filter racy --filter own", "own racy" },
+        { "--filter '*_pair' --filter 'by_pa*'", "by_pair" },
+        { "--filter strtok", "strtok" },
+        { "--filter other.c", "alone" },
+        { "--filter 'other.o'", "alone" },
+        { "--filter 'o*' --class thread-local", "own" },
+        { "--filter set_first", "by_first by_pair" },
+        { "--filter add_racy", "racy" },
+        { "--filter rac", "" },
+    };
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "echo 'int alone;' >other.c && gcc -g -O2 -c other.c " RACE);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *line =
+            g_strdup_printf(STATICS "*.o %s --format json | jq -j '[.statics[], "
+                                    ".hidden_state[] | .name] | sort | join(\" \")'",
+                            cases[i][0]);
+        assert_prints(scratch, line, cases[i][1]);
+    }
+    assert_prints(scratch, STATICS "*.o --filter nothing | head -1",
+                  "0 statics match the filter.\n");
+    /* A filter narrows the gate, and never the baseline that is written. */
+    assert_prints(scratch,
+                  STATICS "race.o --write-baseline all >out; " STATICS
+                          "race.o --filter racy --write-baseline base >out; cmp all base; for f in "
+                          "racy alone; do " STATICS
+                          "*.o --filter $f --fail-on-new base >out; echo $?; done",
+                  "0\n1\n");
+}
+
 static void test_names_stay_text(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -214,8 +254,13 @@ static void test_jvm_suspects(void)
                   STATICS
                   "classes --profile java.tare --format json | jq -c '(.statics[] | [.name, "
                   ".suspect, .threads, .threads_at_least]), (.notes[0] | test(\"JVM method\"))'",
-                  "[\"Race.racy\",true,2,true]\n[\"Race.byOverload\",false,null,false]\n"
-                  "[\"Race.locked\",false,2,true]\ntrue\n");
+                  "[\"Race.racy\",true,2,true]\n[\"Race.CACHE\",true,2,true]\n"
+                  "[\"Race.byOverload\",false,null,false]\n"
+                  "[\"Race.locked\",false,2,true]\n[\"Race.A_TABLE\",false,0,false]\ntrue\n");
+    assert_prints(scratch,
+                  STATICS
+                  "classes --format json | jq -c '[.statics[].name | select(test(\"[.][AC]\"))]'",
+                  "[\"Race.CACHE\",\"Race.A_TABLE\"]\n");
 }
 
 static void test_mistakes(void)
@@ -280,6 +325,7 @@ int main(int argc, char **argv)
     g_test_add_func("/statics/imported-thread-locals", test_imported_thread_locals);
     g_test_add_func("/statics/baseline", test_baseline);
     g_test_add_func("/statics/namesakes", test_namesakes);
+    g_test_add_func("/statics/filter", test_filter);
     g_test_add_func("/statics/names-stay-text", test_names_stay_text);
     g_test_add_func("/statics/jvm", test_jvm);
     g_test_add_func("/statics/jvm-suspects", test_jvm_suspects);

@@ -39,10 +39,11 @@ class Finals {
     static final Map<String, String> VIEW = Collections.unmodifiableMap(CACHE); //= reference: a read-only view of shared state
     static final Set<String> KEYS = Collections.unmodifiableSet(CACHE.keySet()); //= reference: a read-only view of shared state
     static final List<int[]> ROWS = Collections.singletonList(new int[1]); //= reference: unmodifiable, but its elements are not
-    static final Map<String, String> GUARDED = Collections.synchronizedMap(new HashMap<>()); //= reference: each call on it is thread-safe
+    static final Map<String, String> GUARDED = Collections.synchronizedMap(new HashMap<>()); //= reference: each call on it is thread-safe*
     static final java.text.DateFormat DAY = new SimpleDateFormat("yyyy"); //= reference: a format, which changes even as it formats or parses; contents changed by planted.Finals.change (Finals.java:*)
     static final StringBuilder TEXT = new StringBuilder(); //= reference: mutable object
     static final Counter HITS = new Counter(); //= reference: its field count is not final; contents changed by planted.Finals.change (Finals.java:*)
+    static final Tally TALLY = new Tally(); //= reference: its field count is not final
     static final Map<String, String> ENVIRONMENT = System.getenv(); //= reference: not known to be immutable: that depends on what java.lang.System.getenv returns
     static final List<String> WRAPPED = wrap(FIXED_SIZE); //= reference: not known to be immutable: that depends on who else holds what it wraps
     static final Object FAILURE = new Error(); //= reference: not known to be immutable: that depends on java.lang.Error, which is not in the input
@@ -97,13 +98,21 @@ class Finals {
         assert unit != null;
         switch (unit) {
         case DAYS:
-            GRID[1][2] = 3;
+            GRID[1][2] = 3; //< GRID Finals.change contents
         }
-        CACHE.put("today", DAY.format(new Date()));
-        HITS.count++;
+        String today = DAY.format(new Date()); //< DAY Finals.change contents
+        CACHE.put("today", today); //< CACHE Finals.change contents
+        GUARDED.put("today", today); //< GUARDED Finals.change contents locked
+        SHARED.put("today", today);
+        TALLY.add(); //< TALLY Finals.change contents
+        TALLY.remember(today); //< TALLY Finals.change contents
+        TALLY.addLocked();
+        TALLY.share(today);
+        TALLY.get();
+        HITS.count++; //< HITS Finals.change contents
         synchronized (MONITOR) {
-            CACHE.clear();
-            System.arraycopy(DIGITS, 0, BUFFER, 0, 1);
+            CACHE.clear(); //< CACHE Finals.change contents locked
+            System.arraycopy(DIGITS, 0, BUFFER, 0, 1); //< BUFFER Finals.change contents locked
         }
     }
 
@@ -117,6 +126,36 @@ class Finals {
 
     static class Counter {
         int count;
+    }
+
+    static class Tally {
+        int count;
+        final List<String> words = new ArrayList<>();
+        final Map<String, String> shared = new ConcurrentHashMap<>();
+
+        void add() {
+            step();
+        }
+
+        synchronized void addLocked() {
+            step();
+        }
+
+        void step() {
+            count++;
+        }
+
+        void remember(String word) {
+            words.add(word);
+        }
+
+        void share(String word) {
+            shared.put(word, word);
+        }
+
+        int get() {
+            return count;
+        }
     }
 
     enum Colour {

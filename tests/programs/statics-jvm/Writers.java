@@ -121,6 +121,8 @@ class Guards {
     static volatile List<String> names = new ArrayList<>(); //= mutable: volatile; contents changed by planted.Guards.flags (Writers.java:*)
     static int partly; //= mutable
     static int helped; //= mutable: assigned only under a lock
+    static int assisted; //= mutable: assigned only under a lock
+    static Map<String, String> late; //= mutable*
     static int escaped; //= mutable
     static int own; //= mutable: assigned under the lock of an instance, which others do not share
     static int written; //= mutable: assigned only under a lock
@@ -130,7 +132,7 @@ class Guards {
     static void flags() {
         stop = true; //< stop Guards.flags atomic
         count++; //< count Guards.flags
-        names.add("a");
+        names.add("a"); //< names Guards.flags contents
     }
 
     static Runnable blocks(boolean leave) {
@@ -140,6 +142,7 @@ class Guards {
                 return Guards::escape;
             partly = 2; //< partly Guards.blocks locked
             help();
+            assist();
             escape();
         }
         partly = 3; //< partly Guards.blocks
@@ -148,6 +151,15 @@ class Guards {
 
     private static void help() {
         helped++; //< helped Guards.help locked
+    }
+
+    static void assist() {
+        assisted++; //< assisted Guards.assist locked
+    }
+
+    static void fill() {
+        late = new java.util.concurrent.ConcurrentHashMap<>(); //< late Guards.fill
+        late.put("a", "b");
     }
 
     private static void escape() {

@@ -1,12 +1,17 @@
 import java.lang.management.ManagementFactory;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Two threads spend 300 ms of CPU time in each of two writers, which is dozens of samples. */
 public class Race {
+    static final int[] A_TABLE = { 1, 2, 3 };
+    static final Map<Integer, Long> CACHE = new HashMap<>(Map.of(0, 0L));
     static long racy, locked, byOverload;
 
     static void write(int count, String[] unused) {
         for (int i = 0; i < count; i++)
             racy = racy * 31 + i;
+        CACHE.put(0, racy);
     }
 
     static void write(long value) {

@@ -8,7 +8,8 @@ static char *describe_field(const struct audit_entry *entry)
 
 static char *describe_writer(const struct audit_writer *writer)
 {
-    return g_strconcat(writer->name + strlen("planted."), writer->locks ? " locked" : "",
+    return g_strconcat(writer->name + strlen("planted."),
+                       writer->changes_contents ? " contents" : "", writer->locks ? " locked" : "",
                        writer->is_atomic ? " atomic" : "", writer->is_startup ? " startup" : "",
                        NULL);
 }
