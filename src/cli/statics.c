@@ -1,9 +1,9 @@
-#include "report/statics.h"
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/profiles.h"
 #include "statics/baseline.h"
 #include "statics/inputs.h"
+#include "statics/report/print.h"
 
 static const char description[] =
     "A FILE is a program, shared library, object or archive; or a class file, jar or folder of\n"

@@ -1,9 +1,9 @@
 #include "statics/inputs.h"
 
 #include "base/fail.h"
-#include "binary/object.h"
-#include "statics/jvm.h"
-#include "statics/native.h"
+#include "statics/jvm/jvm.h"
+#include "statics/link/object_file.h"
+#include "statics/native/native.h"
 #include "statics/suspects.h"
 
 /* A pattern such as libz.so* names one file several times. */

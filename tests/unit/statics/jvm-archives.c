@@ -1,7 +1,7 @@
 /* Jars and folders: their shapes, their damage and their limits. */
 #include "jvm-made.h"
 
-#include "statics/jvm_input.h"
+#include "statics/jvm/input.h"
 
 /* With p/C.class in it. NULL, with the test skipped, if there is no zip. */
 static struct scratch *new_folder(void)

@@ -1,8 +1,8 @@
 /* Odd and damaged class files. */
 #include "jvm-made.h"
 
-#include "binary/java_text.h"
-#include "statics/jvm_fields.h"
+#include "statics/jvm/fields.h"
+#include "statics/jvm/java_text.h"
 
 enum { FINAL = ACCESS_FINAL, SYNTHETIC = ACCESS_SYNTHETIC };
 

@@ -1,8 +1,8 @@
 /* Debian's jars, against the JDK's own disassembler. */
 #include "jvm-made.h"
 
-#include "binary/operands.h"
-#include "statics/jvm_input.h"
+#include "statics/jvm/input.h"
+#include "statics/jvm/operands.h"
 
 struct jar {
     const char *path, *package;

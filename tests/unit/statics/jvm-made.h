@@ -1,7 +1,7 @@
 /* For the tests of the JVM audit: class files that no compiler would write, and ways to audit. */
 #pragma once
 
-#include "statics/jvm.h"
+#include "statics/jvm/jvm.h"
 #include "support/program.h"
 
 #include <glib/gstdio.h>

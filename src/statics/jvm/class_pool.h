@@ -1,0 +1,32 @@
+/* class_pool: the constant pool of a class file, for class_file.c alone. */
+#pragma once
+
+#include "statics/jvm/class_file.h"
+
+/* Big-endian bytes. After the first fault every read gives 0, so callers check once, at the end. */
+struct class_input {
+    const uint8_t *at, *end;
+    const char *fault;
+};
+
+void class_input_refuse(struct class_input *in, const char *fault);
+const uint8_t *class_input_take(struct class_input *in, size_t size_bytes); /* NULL on a fault. */
+uint32_t class_input_number(struct class_input *in, size_t size_bytes);
+
+typedef struct class_pool {
+    struct pool_entry *entries;
+    uint16_t count;
+} ClassPool;
+
+/* Also fills the class's constants. */
+void class_pool_read(struct class_pool *pool, struct class_input *in, struct class_file *class);
+void class_pool_clear(struct class_pool *pool);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClassPool, class_pool_clear)
+
+/* These refuse the input, and give "", if the entry is not what they ask for. */
+const char *class_pool_text(const struct class_pool *pool, struct class_input *in, unsigned index);
+const char *class_pool_name(const struct class_pool *pool, struct class_input *in, unsigned index);
+const char *class_pool_class(const struct class_pool *pool, struct class_input *in, unsigned index);
+/* Fills the descriptor and the slots of a constant whose kind is set. */
+void class_pool_describe(const struct class_pool *pool, struct class_input *in, unsigned index,
+                         struct class_constant *constant);

@@ -1,0 +1,283 @@
+/* Clang brackets each OpenMP construct with calls to its runtime. GCC marks only the start of
+ * `single`, and turns `master` into a comparison of the thread's number, which the optimiser may
+ * then move or duplicate. So instead of matching patterns, we ask which instructions become
+ * unreachable for a thread that is never chosen.
+ *
+ * One thread at a time is not yet safe. `master` and `single nowait` end without a barrier, so
+ * another thread may enter the next block while the first is still inside. Two places overlap if
+ * a path leads from one to the other without passing a barrier. */
+#include "statics/native/openmp.h"
+
+#include "statics/native/reachability.h"
+
+enum { MAX_THREAD_NUMBERS = 16, MAX_CALL_DEPTH = 64 };
+enum { OTHER_THREAD = 0x7f7f7f7f }; /* A thread number that no code tests for. */
+
+/* The thread that we suppose to run a function. */
+struct supposed_thread {
+    struct supposition supposition;
+    struct known_value number;
+    enum duty refused; /* The kind of block for which it is never chosen, if any. */
+    struct index *tested_numbers;
+};
+
+static void note_comparison(struct supposition *supposition, uint32_t left, uint32_t right)
+{
+    const struct supposed_thread *thread = (struct supposed_thread *)supposition;
+    uint32_t number = left == OTHER_THREAD ? right : left;
+    if ((left == OTHER_THREAD || right == OTHER_THREAD) && number <= INT16_MAX)
+        index_add(thread->tested_numbers, number);
+}
+
+static struct known_value result_of(struct supposition *supposition, const struct routine *callee,
+                                    const struct known_value arguments[CALL_ARGUMENTS])
+{
+    const struct supposed_thread *thread = (struct supposed_thread *)supposition;
+    struct known_value number = thread->number, filter = arguments[2];
+    switch (callee->duty) {
+    case DUTY_OMP_SINGLE:
+    case DUTY_OMP_REDUCE:
+        return (struct known_value){ thread->refused == callee->duty, 0 };
+    case DUTY_OMP_SINGLE_COPY:
+        return (struct known_value){ thread->refused == DUTY_OMP_SINGLE, 1 };
+    case DUTY_OMP_THREAD_NUMBER:
+        return number;
+    case DUTY_OMP_MASTER:
+        return (struct known_value){ number.is_known, number.value == 0 };
+    case DUTY_OMP_MASKED:
+        if (filter.is_known)
+            note_comparison(supposition, number.value, filter.value);
+        return (struct known_value){ number.is_known && filter.is_known,
+                                     number.value == filter.value };
+    default:
+        return (struct known_value){ 0 };
+    }
+}
+
+static bool *reachable_by(struct body *body, struct known_value number, enum duty refused,
+                          struct index *tested_numbers)
+{
+    struct supposed_thread thread = {
+        { result_of, note_comparison }, number, refused, tested_numbers
+    };
+    return reachability_find(body, &thread.supposition);
+}
+
+/* Marks the instructions that exactly one thread number reaches. */
+static void find_numbered(struct body *body, int16_t *runners)
+{
+    struct index numbers = { 0 };
+    index_add(&numbers, 0);
+    g_autofree bool *is_shared =
+        reachable_by(body, (struct known_value){ true, OTHER_THREAD }, DUTY_NONE, &numbers);
+    for (uint32_t n = 0; n < numbers.count && numbers.count <= MAX_THREAD_NUMBERS; n++) {
+        int16_t number = (int16_t)numbers.keys[n];
+        g_autofree bool *is_reachable =
+            reachable_by(body, (struct known_value){ true, number }, DUTY_NONE, &numbers);
+        for (uint32_t i = 0; i < body->count; i++) {
+            if (!is_reachable[i] || is_shared[i])
+                continue;
+            is_shared[i] = runners[i] != OPENMP_ANY_THREAD;
+            runners[i] = is_shared[i] ? OPENMP_ANY_THREAD : number;
+        }
+    }
+    index_clear(&numbers);
+}
+
+/* Marks the instructions that a thread reaches only if a call of this kind chooses it. */
+static void find_chosen(struct body *body, enum duty duty, int16_t mark, int16_t *runners)
+{
+    struct index numbers = { 0 };
+    g_autofree bool *by_any = reachable_by(body, (struct known_value){ 0 }, DUTY_NONE, &numbers);
+    g_autofree bool *by_refused = reachable_by(body, (struct known_value){ 0 }, duty, &numbers);
+    for (uint32_t i = 0; i < body->count; i++)
+        if (by_any[i] && !by_refused[i])
+            runners[i] = mark;
+    index_clear(&numbers);
+}
+
+static bool calls(const struct routine *routine, enum duty first, enum duty last)
+{
+    for (uint32_t i = 0; i < routine->call_count; i++)
+        if (routine->calls[i].callee->duty >= first && routine->calls[i].callee->duty <= last)
+            return true;
+    return false;
+}
+
+static int16_t *find_runners(const struct routine *routine)
+{
+    g_autoptr(Body) body = body_new(routine->code, routine);
+    int16_t *runners = g_new0(int16_t, body->count);
+    for (uint32_t i = 0; i < body->count; i++)
+        runners[i] = OPENMP_ANY_THREAD;
+    /* `single` comes later, and so wins where GCC has copied such a block for thread 0. */
+    if (calls(routine, DUTY_OMP_THREAD_NUMBER, DUTY_OMP_MASKED))
+        find_numbered(body, runners);
+    if (calls(routine, DUTY_OMP_SINGLE, DUTY_OMP_SINGLE_COPY))
+        find_chosen(body, DUTY_OMP_SINGLE, OPENMP_SINGLE, runners);
+    if (calls(routine, DUTY_OMP_REDUCE, DUTY_OMP_REDUCE))
+        find_chosen(body, DUTY_OMP_REDUCE, OPENMP_REDUCTION, runners);
+    return runners;
+}
+
+void openmp_analyse(const GPtrArray *routines)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    for (guint i = 0; i < routines->len; i++) {
+        struct routine *routine = routines->pdata[i];
+        if (calls(routine, DUTY_OMP_THREAD_NUMBER, DUTY_OMP_REDUCE))
+            routine->openmp_runners = find_runners(routine);
+        if (calls(routine, DUTY_OMP_THREAD_NUMBER, DUTY_OMP_BARRIER))
+            g_ptr_array_add(pending, routine);
+    }
+    while (pending->len > 0) {
+        struct routine *routine = g_ptr_array_steal_index(pending, pending->len - 1);
+        if (routine->reaches_openmp)
+            continue;
+        routine->reaches_openmp = true;
+        for (const struct call *call = routine->callers; call; call = call->next_caller)
+            g_ptr_array_add(pending, call->caller);
+    }
+}
+
+/* What a path has passed since its start. A set of paths has a bit for each. */
+enum { SAME_SINGLE = 1, NEW_SINGLE = 2 };
+
+/* Follows all paths from one point until they meet a barrier. */
+struct walk {
+    GHashTable *bodies;   /* By routine. */
+    struct index reached; /* The visit_key of each instruction on the paths. */
+    struct index entered; /* The visit_key of each callee that has been walked. */
+    GByteArray *returns;  /* For each of those, the set of paths that return from it. */
+    int depth;
+};
+
+static uint64_t visit_key(const struct routine *routine, uint32_t index, unsigned path)
+{
+    return index_pair(routine->number, index << 2 | path);
+}
+
+static bool is_first_visit(struct index *visited, uint64_t key)
+{
+    uint32_t count = visited->count;
+    return index_add(visited, key) == count;
+}
+
+static struct body *body_of(struct walk *walk, const struct routine *routine)
+{
+    if (!g_hash_table_contains(walk->bodies, routine))
+        g_hash_table_insert(walk->bodies, (void *)routine, body_new(routine->code, routine));
+    return g_hash_table_lookup(walk->bodies, routine);
+}
+
+static unsigned walk_body(struct walk *walk, struct body *body, uint32_t start, unsigned path);
+
+/* Returns the set of paths that come back from a call. */
+static unsigned walk_call(struct walk *walk, const struct routine *callee, unsigned path)
+{
+    if (callee->duty == DUTY_OMP_BARRIER)
+        return 0;
+    if (callee->duty == DUTY_OMP_SINGLE || callee->duty == DUTY_OMP_SINGLE_COPY)
+        return NEW_SINGLE;
+    if (!callee->reaches_openmp || walk->depth == MAX_CALL_DEPTH)
+        return path;
+    uint32_t number = index_add(&walk->entered, visit_key(callee, 0, path));
+    if (number == walk->returns->len) {
+        g_byte_array_append(walk->returns, &(uint8_t){ path }, 1); /* The answer for recursion. */
+        struct body *body = body_of(walk, callee);
+        walk->depth++;
+        unsigned returns = walk_body(walk, body, body_find(body, callee->symbol->addr), path);
+        walk->depth--;
+        walk->returns->data[number] = returns;
+    }
+    return walk->returns->data[number];
+}
+
+/* Returns the set of paths from the instruction `start` that leave the function. */
+static unsigned walk_body(struct walk *walk, struct body *body, uint32_t start, unsigned path)
+{
+    struct index visits = { 0 }; /* It is also the queue. */
+    unsigned returns = 0;
+    if (start < body->count)
+        index_add(&visits, index_pair(start, path));
+    for (uint32_t i = 0; i < visits.count; i++) {
+        uint32_t index = visits.keys[i] >> 32;
+        unsigned before = (uint32_t)visits.keys[i];
+        index_add(&walk->reached, visit_key(body->routine, index, before));
+        const struct step *step = &body->steps[index];
+        const struct routine *callee = code_callee(body->code, body->routine, step);
+        unsigned after = callee ? walk_call(walk, callee, before) : before;
+        if (step->flow == FLOW_RETURN || body_leaves_at(body, index))
+            returns |= after;
+        if (step->flow != FLOW_CALL)
+            after = before; /* A conditional tail call may not be taken. */
+        struct successors successors = body_successors(body, index);
+        for (uint32_t j = 0; j < successors.count; j++)
+            for (unsigned each = SAME_SINGLE; each <= NEW_SINGLE; each++)
+                if (after & each)
+                    index_add(&visits, index_pair(successor(&successors, j), each));
+    }
+    index_clear(&visits);
+    return returns;
+}
+
+/* Goes on in each caller. The body of a parallel region has none: it ends in a barrier. */
+static void walk_callers(struct walk *walk, const struct routine *routine, unsigned paths,
+                         struct index *left)
+{
+    if (!paths || walk->depth == MAX_CALL_DEPTH ||
+        !is_first_visit(left, visit_key(routine, 0, paths)))
+        return;
+    unsigned path = paths & NEW_SINGLE ? NEW_SINGLE : SAME_SINGLE;
+    walk->depth++;
+    for (const struct call *call = routine->callers; call; call = call->next_caller) {
+        struct body *body = body_of(walk, call->caller);
+        uint32_t index = body_find(body, call->addr);
+        bool is_tail_call = index == BODY_NO_STEP || body->steps[index].flow != FLOW_CALL;
+        walk_callers(walk, call->caller,
+                     is_tail_call ? path : walk_body(walk, body, index + 1, path), left);
+    }
+    walk->depth--;
+}
+
+static int runner_at(struct walk *walk, struct openmp_point point, uint32_t *index)
+{
+    *index = body_find(body_of(walk, point.routine), point.addr);
+    return *index == BODY_NO_STEP ? OPENMP_ANY_THREAD : point.routine->openmp_runners[*index];
+}
+
+/* Whether a second thread can be at `point` while `first_runner` is where the walk started. */
+static bool overlaps_start(struct walk *walk, int first_runner, struct openmp_point point)
+{
+    uint32_t index = 0, number = 0;
+    int runner = runner_at(walk, point, &index);
+    if (first_runner != OPENMP_SINGLE && runner != OPENMP_SINGLE)
+        return first_runner != runner;
+    return index_find(&walk->reached, visit_key(point.routine, index, NEW_SINGLE), &number) ||
+           (first_runner != runner &&
+            index_find(&walk->reached, visit_key(point.routine, index, SAME_SINGLE), &number));
+}
+
+bool openmp_may_overlap(const GArray *points)
+{
+    g_autoptr(GHashTable) bodies =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)body_free);
+    bool overlaps = false;
+    for (guint i = 0; i < points->len && !overlaps; i++) {
+        struct openmp_point first = g_array_index(points, struct openmp_point, i);
+        g_autoptr(GByteArray) returns = g_byte_array_new();
+        struct walk walk = { .bodies = bodies, .returns = returns };
+        struct index left = { 0 };
+        uint32_t start = 0;
+        int runner = runner_at(&walk, first, &start);
+        unsigned paths = walk_body(&walk, body_of(&walk, first.routine), start, SAME_SINGLE);
+        walk_callers(&walk, first.routine, paths, &left);
+        for (guint j = 0; j < points->len; j++)
+            overlaps |=
+                overlaps_start(&walk, runner, g_array_index(points, struct openmp_point, j));
+        index_clear(&left);
+        index_clear(&walk.reached);
+        index_clear(&walk.entered);
+    }
+    return overlaps;
+}

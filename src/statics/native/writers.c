@@ -1,0 +1,322 @@
+#include "statics/native/writers.h"
+
+#include "binary/demangle.h"
+#include "binary/source.h"
+#include "statics/native/atomic_pragmas.h"
+#include "statics/native/call_paths.h"
+
+#include <inttypes.h>
+
+enum { MAX_RETURNS = 4 }; /* From callee to caller, through which an address is followed. */
+
+/* A call that gives its caller an address. */
+struct result {
+    uint64_t call_addr;
+    struct pointer pointer;
+};
+
+struct search {
+    GHashTable *modules;     /* Maps a module's code to its searched_module. */
+    const struct code *code; /* Of the routine that is being searched, */
+    const GArray *targets;   /* and what its module can write. */
+    GArray *unprotected;
+    struct atomic_pragmas *pragmas;
+    struct index target_numbers;
+    struct audit *audit;
+    struct trails *trails;
+    GHashTable *results;   /* For the next round: from a routine to an array of them. */
+    struct index returned; /* Each routine and target that have led to results. */
+};
+
+static bool is_system_header(const char *file)
+{
+    return file && (g_str_has_prefix(file, "/usr/include/") || strstr(file, "/include/c++/") ||
+                    g_str_has_prefix(file, "/usr/lib/") || g_str_has_prefix(file, "/rustc/"));
+}
+
+/* Without the suffix of a compiler's clone, as in parse.constprop.0. */
+static char *source_name(const char *symbol)
+{
+    static const char *const suffixes[] = { ".constprop.", ".isra.", ".part.",
+                                            ".lto_priv.",  ".llvm.", ".specialized." };
+    g_autofree char *bare = g_strdup(symbol);
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        char *suffix = strstr(bare, suffixes[i]);
+        if (suffix)
+            *suffix = '\0';
+    }
+    g_autofree char *demangled = demangle(bare);
+    GString *name = g_string_new(demangled);
+    g_string_replace(name, "[abi:cxx11]", "", 0);
+    return g_string_free(name, false);
+}
+
+static char *name_of(const struct routine *routine)
+{
+    if (routine->name)
+        return routine->library && routine->library->names ? library_plain_name(routine->name)
+                                                           : source_name(routine->name);
+    g_autofree char *module = g_path_get_basename(binary_path(routine->binary));
+    return g_strdup_printf("%s+0x%" PRIx64, module, routine->symbol->addr);
+}
+
+/* The writer is the innermost function that is the program's own: not std::vector's. */
+static void add_writer(struct search *search, struct audit_entry *entry,
+                       const struct routine *routine, const struct use *use)
+{
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
+    source_frames_at(routine->binary, use->step_addr, frames);
+    const struct source_frame *frame = &g_array_index(frames, struct source_frame, frames->len - 1);
+    while (frame->inlined_name && is_system_header(frame->definition.file))
+        frame--;
+    /* Code that the optimiser has merged is on line 0. */
+    struct source_place place = frame->place.line ? frame->place
+                                : frame->inlined_name
+                                    ? frame->definition
+                                    : source_definition(routine->binary, routine->symbol->addr);
+    g_autofree char *host = name_of(routine);
+    g_autofree char *inlined = frame->inlined_name ? source_name(frame->inlined_name) : NULL;
+    g_autofree char *callee = use->callee ? name_of(use->callee) : NULL;
+    unsigned protection = use->protection | routine->protection;
+    struct audit_writer writer = {
+        .name = inlined ? inlined : host,
+        .host = inlined && !g_str_equal(inlined, host) ? host : NULL,
+        .callee = callee,
+        .symbol = routine->name,
+        .addr = routine->symbol->addr,
+        .origin = binary_path(routine->binary),
+        .file = place.file,
+        .line = place.line,
+        .only_takes_address = use->kind != USE_WRITE,
+        .is_startup = protection & PROTECTION_ONCE,
+        .locks = protection & PROTECTION_LOCK,
+        .is_atomic = protection & PROTECTION_ATOMIC,
+        .is_by_one_thread = protection & PROTECTION_ONE_THREAD,
+    };
+    if (audit_is_unprotected(&writer) && !use->callee && !entry->is_in_libc &&
+        routine->code->uses_openmp)
+        writer.is_atomic = atomic_pragmas_cover(search->pragmas, place.file, place.line);
+    struct unprotected_write write = { entry, entry->writers->len, routine, use->one_thread_at };
+    if (audit_is_unprotected(&writer))
+        g_array_append_val(search->unprotected, write);
+    audit_add_writer(search->audit, entry, &writer);
+}
+
+static void return_to_callers(struct search *search, const struct routine *routine,
+                              const struct target *target, struct pointer pointer)
+{
+    uint32_t count = search->returned.count;
+    uint32_t number = index_add(&search->target_numbers, (uintptr_t)target);
+    if (index_add(&search->returned, index_pair(routine->number, number)) != count)
+        return;
+    if (!pointer.code)
+        pointer.code = routine->code;
+    for (const struct call *call = routine->callers; call; call = call->next_caller) {
+        GArray *results = g_hash_table_lookup(search->results, call->caller);
+        if (!results) {
+            results = g_array_new(false, false, sizeof(struct result));
+            g_hash_table_insert(search->results, call->caller, results);
+        }
+        struct result result = { call->addr, pointer };
+        result.pointer.is_spent = true; /* Unless the caller shows that it wants it. */
+        g_array_append_val(results, result);
+    }
+}
+
+static void record_uses(struct search *search, const struct routine *routine, const GArray *uses)
+{
+    for (guint i = 0; i < uses->len; i++) {
+        const struct use *use = &g_array_index(uses, struct use, i);
+        const struct searched_module *owner = g_hash_table_lookup(
+            search->modules, use->pointer.code ? use->pointer.code : routine->code);
+        const struct target *target = targets_used(owner->targets, use);
+        if (!target)
+            continue;
+        struct audit_entry *entry = target->entry;
+        if (use->kind == USE_AS_LOCK) {
+            if (!entry->type && entry->class == AUDIT_MUTABLE &&
+                entry->size_bytes == use->size_bytes)
+                entry->class = AUDIT_LOCK;
+            continue;
+        }
+        if (use->kind == USE_RETURN)
+            return_to_callers(search, routine, target, use->pointer);
+        if (use->kind != USE_WRITE && entry->class == AUDIT_LOCK)
+            continue; /* Every use of one takes its address. */
+        bool is_tls_wrapper = routine->name && g_str_has_prefix(routine->name, "_ZTW");
+        if (use->kind != USE_RETURN || (!use->pointer.is_spent && !is_tls_wrapper))
+            add_writer(search, entry, routine, use);
+    }
+}
+
+/* The GOT slot of a thread-local variable is handed to a call, which returns the variable. */
+static void start_at_slot(struct trail *trail, struct body *body, uint32_t index,
+                          struct pointer pointer)
+{
+    const struct transfer *transfer = body_transfer(body, index);
+    if (transfer->takes_word) {
+        pointer.is_indexed = transfer->adds_index && pointer.addr < LINKAGE_TLS_ADDR;
+        trail_from_value(trail, index, pointer);
+    } else if (transfer->takes_address && pointer.addr >= LINKAGE_TLS_ADDR) {
+        while (index < body->count && body->steps[index].flow == FLOW_NEXT)
+            index++;
+        if (index < body->count && body->steps[index].flow == FLOW_CALL)
+            trail_from_result(trail, index, pointer);
+    }
+}
+
+static void start_in_thread(const struct search *search, struct trail *trail, struct body *body,
+                            uint32_t index)
+{
+    const struct step *step = &body->steps[index];
+    const struct transfer *transfer = body_transfer(body, index);
+    struct pointer pointer = { .addr = search->code->linkage->thread_pointer + step->displacement };
+    if (!transfer->memory.is_read && !transfer->memory.is_written) {
+        pointer.addr += step->immediate;
+        trail_from_value(trail, index, pointer);
+    } else if (step->displacement < 0) {
+        pointer.is_indexed = transfer->memory.registers;
+        trail_from_operand(trail, index, pointer);
+    } else if (step->displacement == 0 && !transfer->memory.registers && transfer->takes_word) {
+        trail_from_value(trail, index, pointer); /* The thread pointer points to itself. */
+    }
+}
+
+static void start_at_numbers(const struct search *search, struct trail *trail, struct body *body,
+                             uint32_t index)
+{
+    const struct step *step = &body->steps[index];
+    if (step->displacement && targets_are_near(search->targets, step->displacement)) {
+        bool has_base = body_transfer(body, index)->memory.registers;
+        trail_from_operand(
+            trail, index,
+            (struct pointer){ step->displacement, .is_indexed = has_base, .is_guessed = true });
+    }
+    if (step->immediate && targets_are_near(search->targets, step->immediate) &&
+        body_transfer(body, index)->takes_immediate) {
+        bool is_added = body_transfer(body, index)->sources;
+        trail_from_value(
+            trail, index,
+            (struct pointer){ step->immediate, .is_indexed = is_added, .is_guessed = true });
+    }
+}
+
+static void start_at(const struct search *search, struct trail *trail, struct body *body,
+                     uint32_t index)
+{
+    const struct linkage *linkage = search->code->linkage;
+    const struct step *step = &body->steps[index];
+    if (step->is_thread_relative)
+        start_in_thread(search, trail, body, index);
+    else if (linkage->has_fixed_addresses)
+        start_at_numbers(search, trail, body, index);
+    if (!step->target)
+        return;
+    uint64_t held = linkage_fixed_pointer(linkage, step->target);
+    if (held >= LINKAGE_TLS_ADDR || (held && targets_are_near(search->targets, held)))
+        start_at_slot(trail, body, index, (struct pointer){ .addr = held });
+    else if (targets_are_near(search->targets, step->target))
+        trail_from_operand(trail, index, (struct pointer){ .addr = step->target });
+}
+
+/* From its own instructions, or else from what it gets from its callees. */
+static void search_routine(struct search *search, const struct routine *routine,
+                           const GArray *results)
+{
+    const struct searched_module *module = g_hash_table_lookup(search->modules, routine->code);
+    search->code = module->code;
+    search->targets = module->targets;
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
+    g_autoptr(Body) body = body_new(search->code, routine);
+    g_autoptr(Trail) trail = trail_new(search->trails, body, uses);
+    for (uint32_t i = 0; !results && i < body->count; i++)
+        if (body->steps[i].flow == FLOW_NEXT)
+            start_at(search, trail, body, i);
+    for (guint i = 0; results && i < results->len; i++) {
+        const struct result *result = &g_array_index(results, struct result, i);
+        trail_from_result(trail, body_find(body, result->call_addr), result->pointer);
+    }
+    record_uses(search, routine, uses);
+}
+
+static GHashTable *results_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+}
+
+static void find_in_variables(struct search *search, const GPtrArray *routines)
+{
+    g_autoptr(GHashTable) results = NULL;
+    for (int round = 0; round <= MAX_RETURNS; round++) {
+        search->results = results_new();
+        for (guint i = 0; i < routines->len; i++) {
+            const struct routine *routine = routines->pdata[i];
+            const GArray *own = results ? g_hash_table_lookup(results, routine) : NULL;
+            if (routine->parts && (own || !results))
+                search_routine(search, routine, own);
+        }
+        g_clear_pointer(&results, g_hash_table_unref);
+        results = g_steal_pointer(&search->results);
+    }
+}
+
+static bool has_hidden_state(const struct routine *routine)
+{
+    /* The program's own function of that name is another matter, unless libc is linked in. */
+    return routine->library && routine->library->state && routine->callers &&
+           (!routine->parts || routine->code->linkage->imports->len == 0);
+}
+
+/* All modules share one C library, so each of its functions has one entry. */
+static void find_in_libc(struct search *search, const GPtrArray *routines)
+{
+    g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < routines->len; i++) {
+        const struct routine *routine = routines->pdata[i];
+        const struct searched_module *module = g_hash_table_lookup(search->modules, routine->code);
+        if (!has_hidden_state(routine) || !module->is_listed)
+            continue;
+        g_autofree char *name = name_of(routine);
+        struct audit_entry *entry = g_hash_table_lookup(entries, name);
+        if (!entry) {
+            entry =
+                audit_add(search->audit, &(struct audit_entry){ .name = name,
+                                                                .remark = routine->library->state,
+                                                                .size_bytes = AUDIT_UNKNOWN,
+                                                                .origin = "libc",
+                                                                .is_in_libc = true,
+                                                                .is_from_library = true });
+            g_hash_table_insert(entries, (char *)entry->name, entry);
+        }
+        entry->is_from_library &= !module->is_named;
+        for (const struct call *call = routine->callers; call; call = call->next_caller) {
+            struct use use = { USE_WRITE, call->addr, .protection = call->protection };
+            if (call->protection & PROTECTION_ONE_THREAD)
+                use.one_thread_at = (struct openmp_point){ call->caller, call->addr };
+            add_writer(search, entry, call->caller, &use);
+        }
+    }
+}
+
+GArray *writers_find(const GArray *modules, const GPtrArray *routines, struct audit *audit)
+{
+    g_autoptr(Trails) trails = trails_new(routines->len);
+    g_autoptr(AtomicPragmas) pragmas = atomic_pragmas_new();
+    g_autoptr(GHashTable) by_code = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < modules->len; i++) {
+        struct searched_module *module = &g_array_index(modules, struct searched_module, i);
+        g_hash_table_insert(by_code, (void *)module->code, module);
+    }
+    struct search search = {
+        .modules = by_code,
+        .unprotected = g_array_new(false, false, sizeof(struct unprotected_write)),
+        .pragmas = pragmas,
+        .audit = audit,
+        .trails = trails,
+    };
+    find_in_variables(&search, routines);
+    find_in_libc(&search, routines);
+    index_clear(&search.returned);
+    index_clear(&search.target_numbers);
+    return search.unprotected;
+}
