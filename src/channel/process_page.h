@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { MAX_SLOTS = 8192, MAX_CONTENDED_LOCKS = 8 };
+enum { MAX_SLOTS = 8192, MAX_CONTENDED_LOCKS = 8, MAX_COUNTED_MODULES = 16384 };
 
 /* Only the recorder frees a slot, once its thread has gone: destructors count to the very end. */
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_RUNNING, SLOT_ENDED };
@@ -25,6 +25,24 @@ enum trouble {
     TROUBLE_NO_CUDA = 1 << 7,
     TROUBLE_NO_OPENCL = 1 << 8,
     TROUBLE_OTHER_INJECTION = 1 << 9,
+    TROUBLE_LOST_FORK = 1 << 16,
+    TROUBLE_LOST_HOOK = 1 << 17,
+    TROUBLE_LOST_PROBE = 1 << 18,
+    TROUBLE_UNFINISHED_START = 1 << 19,
+    TROUBLE_LOCKED_MEMORY = 1 << 20,
+};
+
+/* Why the runtime has taken a module's counters out. */
+enum withdrawal {
+    WITHDRAWAL_NONE,
+    WITHDRAWAL_CODE_CHANGED,
+    WITHDRAWAL_CODE_REMAPPED,
+    WITHDRAWAL_GOT_CHANGED,
+    WITHDRAWAL_MEMORY_FILE,
+    WITHDRAWAL_GS_BASE,
+    WITHDRAWAL_HOOK_LOST,
+    WITHDRAWAL_UNSEEN_INSTRUCTION,
+    WITHDRAWAL_KINDS
 };
 
 struct process_page {
@@ -37,4 +55,5 @@ struct process_page {
     _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
+    _Atomic uint8_t withdrawals[MAX_COUNTED_MODULES];
 };

@@ -4,6 +4,7 @@
  * obeys orders until ORDER_DONE, and closes the socket. */
 #pragma once
 
+#include "channel/hooks.h"
 #include "channel/memory.h"
 #include "channel/patch.h"
 #include "channel/timing.h"
@@ -25,27 +26,6 @@ static inline socklen_t ticket_address(const struct ticket *ticket, struct socka
     return sizeof address->sun_family + 6 + sizeof ticket->address;
 }
 
-/* The functions that the runtime takes over, and then those that it only calls. */
-enum hook {
-    HOOK_LOADER,
-    HOOK_PTHREAD_CREATE,
-    HOOK_FORK,
-    HOOK_CLONE,
-    HOOK_EXECVE,
-    HOOK_EXECVEAT,
-    HOOK_FEXECVE,
-    HOOK_EXIT,
-    HOOK_SIGACTION,
-    HOOK_SIGALTSTACK,
-    HOOK_PRCTL,
-    HOOK_SYSCALL,
-    HOOK_GETENV,
-    HOOK_COUNT,
-    LIBC_KEY_CREATE = HOOK_COUNT,
-    LIBC_SET_SPECIFIC,
-    LIBC_FUNCTION_COUNT,
-};
-
 enum hello_kind {
     HELLO_START,      /* A new program image. */
     HELLO_FORK,       /* A copy of the process given. */
@@ -61,6 +41,7 @@ struct hello {
     int32_t pid;              /* In the process's own namespace. */
     uint32_t process, layout; /* As the recorder last gave them. */
     uint32_t is_late;         /* A change went unreported, so new modules may be running already. */
+    uint32_t withdrawal;      /* Why the process counts no more calls, or 0. */
     uint32_t fit;             /* Why the next program cannot take the runtime. */
     uint64_t vdso_addr;
     uint64_t trace_calls[TRACE_CALL_COUNT], timing_pool;
@@ -95,7 +76,12 @@ struct code_range {
 
 enum { PATCH_MAX_RANGES = 8 };
 
+enum patch_kind { PATCH_COUNTERS, PATCH_HOOKS, PATCH_INSTRUCTIONS, PATCH_PROBES };
+
 struct patch_order {
+    uint32_t kind;
+    uint32_t block; /* For counters, the module's place in the process_page's withdrawals. */
+    uint64_t got_start, got_end; /* The slots that the patched calls no longer go through. */
     uint64_t area, bias;
     uint32_t code_bytes, origin_count, edit_count, range_count;
     struct code_range ranges[PATCH_MAX_RANGES]; /* Where the edits lie. */

@@ -5,13 +5,6 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-void wire_set_patience(int socket)
-{
-    struct timeval patience = { .tv_sec = WIRE_PATIENCE_S };
-    raw(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    raw(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-}
-
 static bool transfer(long call, int socket, const void *bytes, size_t size, struct msghdr *message)
 {
     struct iovec rest = { (void *)bytes, size };

@@ -1,13 +1,10 @@
-/* wire: whole messages over a stream socket. A call fails if the peer has gone or has been silent
- * for too long. Async-signal-safe. */
+/* wire: whole messages over a stream socket. A call waits as long as the peer is alive, however
+ * slow that is, and fails once it has gone or hung up. Async-signal-safe. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { WIRE_PATIENCE_S = 20 };
-
-void wire_set_patience(int socket);
 bool wire_send(int socket, const void *bytes, size_t size);
 bool wire_receive(int socket, void *bytes, size_t size);
 /* Sends a copy of fd, or word that there is none if it is negative. */

@@ -22,6 +22,11 @@ const struct patch_origin *plan_origins(const struct plan *plan, size_t *count)
     return (const struct patch_origin *)plan->parts[PART_ORIGINS]->data;
 }
 
+bool plan_bypasses_got(const struct plan *plan)
+{
+    return plan->parts[PART_SYMBOLS]->len > 0;
+}
+
 static void apply_fixup(enum fixup_kind kind, const struct plan_site *site, uint8_t *field)
 {
     uint32_t counter;

@@ -12,6 +12,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 size_t plan_code_size(const struct plan *plan); /* 0 if it changes nothing. */
 const struct patch_origin *plan_origins(const struct plan *plan, size_t *count);
 
+/* Whether it leads some calls of the module's own functions past their slots in the GOT. */
+bool plan_bypasses_got(const struct plan *plan);
+
 /* Where the plan goes in one process. */
 struct plan_site {
     uint64_t bias;

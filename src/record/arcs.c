@@ -109,7 +109,8 @@ void arcs_settle(struct subject *subject, const struct watch *watch, const GArra
         if (watch->arcs_before && i < watch->arcs_before->len)
             calls -= g_array_index(watch->arcs_before, struct arc_record, i).calls;
         uint32_t callee = 0;
-        if (!counters_site_of(subject, record->counter, &callee))
+        if (!counters_site_of(subject, record->counter, &callee) ||
+            image_of(subject, subject->watchers->tree.sites.keys[callee])->not_counted)
             continue;
         /* A running thread has moved on between the two readings. */
         calls = MIN(calls, entries[record->counter]);

@@ -9,7 +9,8 @@ struct call {
     struct subject *subject; /* It may end whenever the lock is let go. */
     struct hello hello;
     int socket;
-    bool is_broken; /* After that, these functions do nothing. */
+    bool lacks_hooks; /* The process's glibc could not be hooked. */
+    bool is_broken;   /* After that, these functions do nothing. */
 };
 
 void call_send(struct call *call, const void *bytes, size_t size);

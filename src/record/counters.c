@@ -2,22 +2,19 @@
 
 #include "patch/counting.h"
 
-bool counters_allot(struct subject *subject, struct image *image, uint32_t *first)
+bool counters_allot(struct subject *subject, struct image *image, uint32_t *number)
 {
-    for (guint i = 0; i < subject->counter_blocks->len; i++) {
-        const struct counter_block *block =
-            &g_array_index(subject->counter_blocks, struct counter_block, i);
-        *first = block->first;
-        if (block->image == image)
+    GArray *blocks = subject->counter_blocks;
+    for (*number = 0; *number < blocks->len; ++*number)
+        if (g_array_index(blocks, struct counter_block, *number).image == image)
             return true;
-    }
     size_t count = counting_counter_count(image->counting);
-    if (!subject->shared || subject->counter_count + count > shared_counter_limit(subject->shared))
+    if (!subject->shared || blocks->len == MAX_COUNTED_MODULES ||
+        subject->counter_count + count > shared_counter_limit(subject->shared))
         return false;
     struct counter_block block = { image, subject->counter_count };
-    g_array_append_val(subject->counter_blocks, block);
+    g_array_append_val(blocks, block);
     subject->counter_count += count;
-    *first = block.first;
     return true;
 }
 

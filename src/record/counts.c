@@ -65,6 +65,8 @@ static void append_pairs(struct calltree *tree, const struct image *image, uint6
 static void append_block(struct calltree *tree, const struct counter_block *block, uint64_t *calls,
                          const uint64_t *orphans, struct ledger *ledger)
 {
+    if (block->image->not_counted)
+        return;
     append_pairs(tree, block->image, calls + block->first, ledger);
     size_t count = 0;
     const struct counted_function *functions = counting_functions(block->image->counting, &count);
@@ -87,7 +89,7 @@ bool counts_settle(struct subject *subject, const struct watch *watch, struct le
         return false;
     }
     if (!subject->shared->settings.counters_bytes || subject->is_damaged ||
-        subject->has_false_counts)
+        subject->has_false_counts || subject->is_held)
         return false;
     g_autoptr(GArray) calls = read_calls(subject, watch);
     subject->is_damaged = !calls || !timings_settle(subject, watch, ledger);

@@ -33,7 +33,7 @@ struct image {
     GArray *probes; /* Of wanted_probe. */
 
     bool is_armed, is_counted;
-    const char *not_counted; /* Why not, the last time that it was loaded; interned. */
+    const char *not_counted; /* Why some or all of its calls went uncounted; interned. */
     struct unwind_rules *rules;
 };
 

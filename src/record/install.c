@@ -5,30 +5,18 @@
 #include "patch/counting.h"
 #include "patch/hook.h"
 #include "record/counters.h"
+#include "record/got.h"
 #include "record/protection.h"
+#include "record/shortfalls.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const char *const libc_names[LIBC_FUNCTION_COUNT] = {
-    [HOOK_LOADER] = "_dl_debug_state",
-    [HOOK_PTHREAD_CREATE] = "pthread_create",
-    [HOOK_FORK] = "_Fork",
-    [HOOK_CLONE] = "clone",
-    [HOOK_EXECVE] = "execve",
-    [HOOK_EXECVEAT] = "execveat",
-    [HOOK_FEXECVE] = "fexecve",
-    [HOOK_EXIT] = "_exit",
-    [HOOK_SIGACTION] = "__libc_sigaction",
-    [HOOK_SIGALTSTACK] = "sigaltstack",
-    [HOOK_PRCTL] = "prctl",
-    [HOOK_SYSCALL] = "syscall",
-    [HOOK_GETENV] = "getenv",
-    [LIBC_KEY_CREATE] = "pthread_key_create",
-    [LIBC_SET_SPECIFIC] = "pthread_setspecific",
-};
+#define AS_SYMBOL(name, symbol, ...) symbol,
+static const char *const libc_names[LIBC_FUNCTION_COUNT] = { HOOKS(AS_SYMBOL, AS_SYMBOL)
+                                                                 CALLED_FUNCTIONS(AS_SYMBOL) };
 
 bool install_is_libc(const struct image *image)
 {
@@ -95,12 +83,14 @@ static void find_code_ranges(const struct region *module, struct patch_order *or
 }
 
 static int64_t send_patch(struct call *call, const struct region *module, const struct plan *plan,
-                          const struct plan_site *site)
+                          const struct plan_site *site, struct patch_order patch)
 {
     size_t origin_count = 0;
     const struct patch_origin *origins = plan_origins(plan, &origin_count);
-    struct patch_order patch = { site->area, site->bias, plan_code_size(plan),
-                                 .origin_count = origin_count };
+    patch.area = site->area;
+    patch.bias = site->bias;
+    patch.code_bytes = plan_code_size(plan);
+    patch.origin_count = origin_count;
     find_code_ranges(module, &patch);
     if (patch.range_count > PATCH_MAX_RANGES)
         return -E2BIG;
@@ -115,9 +105,10 @@ static int64_t send_patch(struct call *call, const struct region *module, const 
     return call_answer(call);
 }
 
-/* Returns NULL, or why it failed. The site's area is the answer of reserve(). */
+/* Returns NULL, or why it failed. The site's area is the answer of reserve(). The order says
+ * what kind of patch it is, and is completed here. */
 static const char *apply(struct call *call, const struct region *module, const struct plan *plan,
-                         const struct plan_site *site, GArray *regions)
+                         const struct plan_site *site, struct patch_order order, GArray *regions)
 {
     if (plan_code_size(plan) == 0)
         return NULL;
@@ -126,7 +117,7 @@ static const char *apply(struct call *call, const struct region *module, const s
     struct region area = { site->area,    site->area + plan_code_size(plan),
                            module->bias,  module->dynamic_addr,
                            module->image, plan };
-    int64_t error = send_patch(call, module, plan, site);
+    int64_t error = send_patch(call, module, plan, site, order);
     if (error == 0) {
         g_array_append_val(regions, area);
         return NULL;
@@ -173,7 +164,8 @@ void install_hooks(struct call *call, struct region module, GArray *regions)
     site.handlers = call->hello.handlers;
     send_libc_functions(call, addrs, image->hooks, &site);
 
-    const char *failure = apply(call, &module, image->hooks, &site, regions);
+    const char *failure = apply(call, &module, image->hooks, &site,
+                                (struct patch_order){ .kind = PATCH_HOOKS }, regions);
     if (failure)
         send_libc_functions(call, addrs, NULL, &site);
     for (size_t i = 0; i < HOOK_COUNT && !failure; i++)
@@ -182,6 +174,7 @@ void install_hooks(struct call *call, struct region module, GArray *regions)
     if (!failure || call->is_broken)
         return;
     call->subject->has_false_counts = true;
+    call->lacks_hooks = true;
     ledger_note(
         &call->recording->watchers.ledger, "no-hooks",
         "%s could not be hooked, because %s. New threads, processes and libraries may have gone "
@@ -208,7 +201,8 @@ const char *install_detour(struct call *call, const struct region *module,
                     : (uint64_t)reserve(call, module, detour->plan);
     if (detour->area_addr && (int64_t)site.area <= 0)
         return DETOUR_NO_ROOM;
-    return apply(call, module, detour->plan, &site, regions);
+    return apply(call, module, detour->plan, &site, (struct patch_order){ .kind = PATCH_PROBES },
+                 regions);
 }
 
 bool install_glob_matches(const char *glob, const struct image *image)
@@ -260,7 +254,7 @@ static const char *plan_counting(struct recording *recording, struct image *imag
     if (!image->counting && !image->planning_failure) {
         g_autofree char *cache_dir = g_build_filename(g_get_user_cache_dir(), "tare", NULL);
         struct counting_options options = { hooked,
-                                            is_glibc ? LIBC_FUNCTION_COUNT : 0,
+                                            is_glibc ? UNCOUNTED_FUNCTION_COUNT : 0,
                                             cache_dir,
                                             recording->options->arcs,
                                             recording->options->timed ? is_timed : NULL,
@@ -279,7 +273,7 @@ static const char *plan_counting(struct recording *recording, struct image *imag
 
 struct rivals {
     const struct image *image;
-    const GArray *regions; /* NULL if more modules may yet come before this one. */
+    const GArray *regions; /* NULL if any of the module's calls to itself may be intercepted. */
 };
 
 static bool is_interposed(void *context, const char *symbol)
@@ -299,20 +293,31 @@ static const char *count_in(struct call *call, const struct region *module, GArr
     struct image *image = module->image;
     if (call->hello.is_late)
         return "it was already running when tare learnt of it";
+    if (call->hello.withdrawal)
+        return shortfalls_withdrawal_text(call->hello.withdrawal);
+    if (call->lacks_hooks)
+        return "glibc could not be hooked";
     const char *failure = plan_counting(call->recording, image);
     if (failure)
         return failure;
-    uint32_t first = 0;
-    if (!counters_allot(call->subject, image, &first))
+    struct patch_order order = { .kind = PATCH_COUNTERS };
+    if (!counters_allot(call->subject, image, &order.block))
         return "the process has too many functions";
 
-    struct rivals rivals = { image, call->hello.kind == HELLO_START ? regions : NULL };
+    /* After the start, a module that is loaded later may still come before this one. */
+    bool may_bypass_got = plan_bypasses_got(image->counting) && call->hello.kind == HELLO_START &&
+                          !got_may_be_rewritten(regions);
+    if (may_bypass_got)
+        got_find(module, &order.got_start, &order.got_end);
+    struct rivals rivals = { image, may_bypass_got ? regions : NULL };
     struct plan_site site = site_for(call, module, image->counting);
-    site.counters_offset = first * sizeof(uint64_t);
+    site.counters_offset =
+        g_array_index(call->subject->counter_blocks, struct counter_block, order.block).first *
+        sizeof(uint64_t);
     site.is_interposed = is_interposed;
     site.context = &rivals;
     site.handlers = call->hello.trace_calls;
-    return apply(call, module, image->counting, &site, regions);
+    return apply(call, module, image->counting, &site, order, regions);
 }
 
 void install_counters(struct call *call, struct region module, GArray *regions)
@@ -320,14 +325,10 @@ void install_counters(struct call *call, struct region module, GArray *regions)
     struct image *image = module.image;
     const char *unwanted = why_not_wanted(call->recording, image);
     const char *failure = unwanted ? unwanted : count_in(call, &module, regions);
-    if (call->is_broken) /* The process has died before running any of it. */
+    if (call->is_broken) /* The process has died, or reports that its start was cut short. */
         return;
     if (failure)
-        image->not_counted = failure;
-    else
+        shortfalls_mark(&call->recording->watchers, image, failure, NULL);
+    else if (!image->not_counted)
         image->is_counted = true;
-    if (image->is_counted && image->not_counted)
-        ledger_note(&call->recording->watchers.ledger, "partly-counted",
-                    "Calls in %s are too low: once it was not counted, because %s.",
-                    image_name(image), image->not_counted);
 }

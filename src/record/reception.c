@@ -119,10 +119,12 @@ static void update_modules(struct call *call)
             call->subject->space.timing_pool = call->hello.timing_pool;
         call->subject->unwinder = unwinder_among(regions);
     }
-    for (guint i = first_new, end = regions->len; i < end; i++) {
+    /* Hooks come first: without them, threads would share counters and lose calls. */
+    guint end = regions->len;
+    for (guint i = first_new; i < end && is_start; i++)
+        install_hooks(call, g_array_index(regions, struct region, i), regions);
+    for (guint i = first_new; i < end; i++) {
         struct region module = g_array_index(regions, struct region, i);
-        if (is_start)
-            install_hooks(call, module, regions);
         if (module.image->is_runtime)
             continue;
         arming_install(call, module, regions);

@@ -56,7 +56,6 @@ static bool knows_password(const struct server *server, const struct hello *hell
 /* Anyone may connect, so nobody is waited for long before saying the password. */
 static bool admit(const struct server *server, struct call *call, struct ucred *peer)
 {
-    wire_set_patience(call->socket);
     return poll(&(struct pollfd){ call->socket, POLLIN, 0 }, 1, HELLO_PATIENCE_MS) == 1 &&
            recv(call->socket, &call->hello, sizeof call->hello, MSG_DONTWAIT) ==
                sizeof call->hello &&

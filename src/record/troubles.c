@@ -1,5 +1,7 @@
 #include "record/troubles.h"
 
+#include "record/shortfalls.h"
+
 void troubles_note(const struct subject *subject, struct ledger *ledger)
 {
     static const struct {
@@ -10,8 +12,22 @@ void troubles_note(const struct subject *subject, struct ledger *ledger)
           "installed a seccomp filter that might forbid tare's system calls, so tare stopped "
           "sampling it" },
         { TROUBLE_LOST_THREAD, "lost-thread",
-          "started a thread that tare could not follow. Its calls count for the thread that "
-          "started it, and some may be missing" },
+          "started a thread or process that tare could not give counters of its own, and did not "
+          "sample, so its calls are unknown" },
+        { TROUBLE_LOST_FORK, "lost-child",
+          "forked a process that tare could not follow, so that one's time is missing and calls "
+          "are unknown" },
+        { TROUBLE_LOST_HOOK, "lost-hook",
+          "changed or dropped code that tare had hooked to follow it. Threads, processes and "
+          "libraries that came later may be missing, and its calls are unknown" },
+        { TROUBLE_LOST_PROBE, "missed-probe",
+          "dropped code that held a probe, so later hits of that probe are missing" },
+        { TROUBLE_UNFINISHED_START, "unfinished-start",
+          "began to run before tare had finished setting it up. Its calls are unknown, samples may "
+          "be missing, and the wall time may include its wait for tare" },
+        { TROUBLE_LOCKED_MEMORY, "locked-memory",
+          "called mlockall where tare could not leave its own memory out, so the call may have "
+          "failed, or raised the peak of memory, because of tare" },
         { TROUBLE_LOST_CHILD, "lost-child",
           "started a process or program that tare could not follow, whose time and calls are "
           "missing" },
@@ -34,6 +50,7 @@ void troubles_note(const struct subject *subject, struct ledger *ledger)
           "has CUDA_INJECTION64_PATH or NVTX_INJECTION64_PATH set for another tool, which gets its "
           "GPU work or ranges in tare's place" },
     };
+    shortfalls_settle(subject, ledger);
     if (subject->is_damaged) {
         ledger_note(ledger, "damaged",
                     "%s wrote over tare's memory, so its calls are unknown, and samples and zones "

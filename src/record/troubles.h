@@ -1,4 +1,5 @@
-/* troubles: turns the problems that a process's runtime has reported into notes for the user. */
+/* troubles: turns the problems that a process's runtime has reported into notes for the user,
+ * and makes the counts that they have spoilt unknown. */
 #pragma once
 
 #include "record/subject.h"

@@ -22,6 +22,8 @@ void arch_set_restorer(struct kernel_sigaction *action);
 void arch_read_context(const ucontext_t *context, struct sample *sample);
 /* Points this thread's counting instructions at a block of counters. */
 void arch_use_counters(void *counters);
+/* Whether the edit ends with the one-byte distance of a jump. The patch's edits go on up to end. */
+bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *end);
 
 /* Returns what to install in place of the program's handler, so that it is shown the original code
  * where the signal came in a copy. */

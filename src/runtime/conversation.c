@@ -30,12 +30,12 @@ static bool greet(int socket, struct hello *hello)
     hello->pid = (int32_t)raw(SYS_getpid);
     hello->process = runtime.settings.process;
     hello->layout = runtime.layout;
+    hello->withdrawal = runtime.withdrawal;
     arch_describe(hello);
 
     struct sockaddr_un address;
     socklen_t address_bytes = ticket_address(ticket, &address);
     char countersign[sizeof ticket->countersign];
-    wire_set_patience(socket);
     return raw(SYS_connect, socket, &address, address_bytes) == 0 &&
            wire_send(socket, hello, sizeof *hello) &&
            wire_receive(socket, countersign, sizeof countersign) &&

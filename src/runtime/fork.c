@@ -6,6 +6,7 @@
 #include "runtime/events.h"
 #include "runtime/hooks.h"
 #include "runtime/marks.h"
+#include "runtime/patches.h"
 #include "runtime/runtime.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
@@ -27,11 +28,12 @@ struct birth {
 static bool expect_child(struct birth *birth)
 {
     if (runtime.is_sandboxed)
-        runtime_report(TROUBLE_LOST_CHILD);
+        runtime_report(TROUBLE_LOST_FORK);
     if (!runtime.process || runtime.is_sandboxed)
         return false;
     birth->is_heard = runtime_is_heard();
     birth->mask = runtime_block_signals();
+    patches_lock(); /* The child must not inherit code that is half restored. */
     runtime.recording->arrivals++;
     return true;
 }
@@ -59,7 +61,7 @@ static void settle_in_child(const struct birth *birth)
     size_t spare_bytes = runtime.settings.counters_bytes;
     void *spare = spare_bytes ? runtime_allocate(spare_bytes) : NULL;
     if (spare_bytes && !spare) {
-        runtime_report(TROUBLE_LOST_CHILD);
+        runtime_report(TROUBLE_LOST_FORK);
         return;
     }
     if (spare)
@@ -68,7 +70,7 @@ static void settle_in_child(const struct birth *birth)
     struct process_page *parent = slots_detach();
     bool joined = birth->is_heard && greet_as_child();
     if (!joined)
-        atomic_fetch_or(&parent->troubles, TROUBLE_LOST_CHILD);
+        atomic_fetch_or(&parent->troubles, TROUBLE_LOST_FORK);
     else if (spare)
         raw(SYS_munmap, spare, spare_bytes);
     slots_unmap_process(parent);
@@ -76,6 +78,7 @@ static void settle_in_child(const struct birth *birth)
 
 static long after_fork(const struct birth *birth, long pid)
 {
+    patches_unlock();
     if (pid == 0)
         settle_in_child(birth);
     else if (pid < 0)
@@ -96,15 +99,21 @@ long process_fork_by(long number, long a, long b, long c, long d, long e)
 {
     struct birth birth;
     if (!expect_child(&birth))
-        return ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e);
-    return after_fork(&birth, ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e));
+        return raw(number, a, b, c, d, e);
+    return after_fork(&birth, raw(number, a, b, c, d, e));
 }
 
-bool process_clone_is_fork(unsigned long flags)
+bool process_expect_clone(unsigned long flags, bool leaves_our_frames)
 {
-    if ((flags & CLONE_VM) && !(flags & CLONE_VFORK))
+    if (!(flags & (CLONE_VM | CLONE_SETTLS)) && !leaves_our_frames)
+        return true;
+    if (flags & CLONE_SETTLS)
+        runtime.has_strangers = true;
+    /* Any other child counts in its starter's counters. That loses nothing while the starter stands
+     * still, as it does for vfork, and for the child that LeakSanitizer starts to trace it. */
+    if (!(flags & (CLONE_VFORK | CLONE_UNTRACED)))
         runtime_report(TROUBLE_LOST_THREAD);
-    return !(flags & (CLONE_VM | CLONE_SETTLS));
+    return false;
 }
 
 static int start_clone(void *value)
@@ -119,9 +128,10 @@ int process_on_clone(int (*routine)(void *), void *stack, int flags, void *argum
 {
     __typeof__(&clone) original = ORIGINAL(HOOK_CLONE, clone);
     /* Where clone3 is missing, pthread_create comes this way with a thread that is followed. */
-    bool is_pthread = (flags & CLONE_THREAD) && (flags & CLONE_SETTLS);
+    bool is_pthread = (flags & CLONE_THREAD) && threads_is_creating();
     struct birth birth = { .routine = routine, .argument = argument };
-    if (is_pthread || !routine || !process_clone_is_fork((unsigned)flags) || !expect_child(&birth))
+    if (is_pthread || !routine || !process_expect_clone((unsigned)flags, false) ||
+        !expect_child(&birth))
         return original(routine, stack, flags, argument, parent_tid, tls, child_tid);
     int pid = original(start_clone, stack, flags, &birth, parent_tid, tls, child_tid);
     return (int)after_fork(&birth, pid);

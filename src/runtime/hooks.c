@@ -2,7 +2,15 @@
 
 #include "channel/wire.h"
 
+#include <errno.h>
+
 uint64_t hooks_originals[LIBC_FUNCTION_COUNT];
+static intptr_t errno_offset; /* From the thread pointer, and the same in every thread. */
+
+int *hooks_errno(void)
+{
+    return (int *)((char *)__builtin_thread_pointer() + errno_offset);
+}
 
 bool hooks_receive_originals(int socket)
 {
@@ -12,5 +20,8 @@ bool hooks_receive_originals(int socket)
     for (int i = 0; i < LIBC_FUNCTION_COUNT; i++)
         if (received[i])
             hooks_originals[i] = received[i];
+    if (received[LIBC_ERRNO_LOCATION])
+        errno_offset = (intptr_t)ORIGINAL(LIBC_ERRNO_LOCATION, __errno_location)() -
+                       (intptr_t)__builtin_thread_pointer();
     return true;
 }

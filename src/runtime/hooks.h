@@ -14,3 +14,4 @@ extern uint64_t hooks_originals[LIBC_FUNCTION_COUNT];
 #define ORIGINAL(hook, like) ((__typeof__(&(like)))hooks_originals[hook])
 
 bool hooks_receive_originals(int socket);
+int *hooks_errno(void); /* This thread's errno, found without a call that could be counted. */

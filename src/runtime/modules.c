@@ -31,12 +31,22 @@ static const struct namespace *next_namespace(const struct namespace *space)
     return space->debug.r_version >= 2 ? space->next : NULL;
 }
 
-bool modules_are_settled(void)
+static bool any_namespace_has_state(unsigned state)
 {
     for (const struct namespace *space = first_namespace; space; space = next_namespace(space))
-        if (space->debug.r_state != RT_CONSISTENT)
-            return false;
-    return true;
+        if (space->debug.r_state == state)
+            return true;
+    return false;
+}
+
+bool modules_are_being_removed(void)
+{
+    return any_namespace_has_state(RT_DELETE);
+}
+
+bool modules_are_settled(void)
+{
+    return !any_namespace_has_state(RT_ADD) && !modules_are_being_removed();
 }
 
 bool modules_send_list(int socket)

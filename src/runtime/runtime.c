@@ -1,5 +1,6 @@
 #include "runtime/runtime.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -48,14 +49,50 @@ uint64_t runtime_clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-void *runtime_allocate(size_t size_bytes)
+/* After mlockall(MCL_FUTURE), a new mapping is filled at once and counts against `ulimit -l`. One
+ * that is unlocked while it is small, and then grown, is spared both. */
+void *runtime_map(uint64_t hint, size_t size_bytes, int flags, int fd)
 {
-    long pages = raw(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    size_t first_bytes = runtime.locks_future ? runtime.page_bytes : size_bytes;
+    long pages = raw(SYS_mmap, hint, first_bytes, PROT_READ | PROT_WRITE, flags, fd);
     if (raw_failed(pages))
         return NULL;
-    raw(SYS_madvise, pages, size_bytes, MADV_NOHUGEPAGE); /* Most of it is never touched. */
+    if (runtime.locks_future) {
+        long small = pages;
+        raw(SYS_munlock, small, first_bytes);
+        pages = raw(SYS_mremap, small, first_bytes, size_bytes, MREMAP_MAYMOVE);
+        if (raw_failed(pages)) {
+            raw(SYS_munmap, small, first_bytes);
+            return NULL;
+        }
+    }
+    raw(SYS_madvise, pages, size_bytes, MADV_RANDOM);
     return (void *)pages;
+}
+
+void *runtime_allocate(size_t size_bytes)
+{
+    void *pages = runtime_map(0, size_bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (pages)
+        raw(SYS_madvise, pages, size_bytes, MADV_NOHUGEPAGE); /* Most of it is never touched. */
+    return pages;
+}
+
+struct span runtime_pages(uint64_t start, uint64_t end)
+{
+    uint64_t mask = -runtime.page_bytes;
+    return (struct span){ start & mask, (end + runtime.page_bytes - 1) & mask };
+}
+
+/* The kernel reads a signal mask before it finds the request senseless. */
+bool runtime_can_read(const void *bytes, size_t size_bytes)
+{
+    struct span pages = runtime_pages((uint64_t)bytes, (uint64_t)bytes + size_bytes);
+    for (uint64_t page = pages.start; page < pages.end && !runtime.is_sandboxed;
+         page += runtime.page_bytes)
+        if (raw(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EFAULT)
+            return false;
+    return pages.start != 0 && pages.start < pages.end;
 }
 
 uint64_t runtime_block_signals(void)

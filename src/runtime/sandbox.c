@@ -7,21 +7,29 @@
 #include <linux/seccomp.h>
 
 static const uint16_t our_calls[] = {
-    SYS_clock_gettime, SYS_close,          SYS_connect,      SYS_faccessat,        SYS_fgetxattr,
-    SYS_fstat,         SYS_futex,          SYS_getegid,      SYS_geteuid,          SYS_getgid,
-    SYS_getpid,        SYS_getrusage,      SYS_gettid,       SYS_getuid,           SYS_madvise,
-    SYS_mmap,          SYS_mprotect,       SYS_mremap,       SYS_munmap,           SYS_openat,
-    SYS_prctl,         SYS_pread64,        SYS_prlimit64,    SYS_process_vm_readv, SYS_recvmsg,
-    SYS_rt_sigaction,  SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sched_yield,      SYS_sendmsg,
-    SYS_setsockopt,    SYS_sigaltstack,    SYS_socket,       SYS_timer_create,     SYS_timer_delete,
-    SYS_timer_settime,
+    SYS_clock_gettime, SYS_close,        SYS_connect,        SYS_faccessat,
+    SYS_fgetxattr,     SYS_fstat,        SYS_futex,          SYS_getegid,
+    SYS_geteuid,       SYS_getgid,       SYS_getpid,         SYS_getrusage,
+    SYS_gettid,        SYS_getuid,       SYS_madvise,        SYS_mmap,
+    SYS_mprotect,      SYS_mremap,       SYS_munmap,         SYS_openat,
+    SYS_prctl,         SYS_pread64,      SYS_prlimit64,      SYS_process_vm_readv,
+    SYS_recvmsg,       SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn,
+    SYS_sched_yield,   SYS_sendmsg,      SYS_sigaltstack,    SYS_socket,
+    SYS_timer_create,  SYS_timer_delete, SYS_timer_settime,
 #ifdef SYS_arch_prctl
     SYS_arch_prctl,
 #endif
 };
 
+enum { MAX_CALL_NUMBER = 512 };
+
+enum verdict { VERDICT_ALLOWED, VERDICT_BY_ARGUMENTS, VERDICT_FORBIDDEN };
+
+/* For each system call, the worst verdict of the filters so far. */
+static _Atomic uint8_t verdicts[MAX_CALL_NUMBER];
+
 /* Runs the filter as far as the call's number decides it. */
-static bool surely_allows(const struct sock_fprog *filter, uint32_t number)
+static enum verdict verdict_of(const struct sock_fprog *filter, uint32_t number)
 {
     uint32_t value = 0;
     for (size_t next = 0; next < filter->len;) {
@@ -29,7 +37,7 @@ static bool surely_allows(const struct sock_fprog *filter, uint32_t number)
         switch (step->code) {
         case BPF_LD | BPF_W | BPF_ABS:
             if (step->k > offsetof(struct seccomp_data, arch))
-                return false;
+                return VERDICT_BY_ARGUMENTS;
             value = step->k == offsetof(struct seccomp_data, arch) ? arch_audit_id : number;
             break;
         case BPF_JMP | BPF_JA:
@@ -48,20 +56,41 @@ static bool surely_allows(const struct sock_fprog *filter, uint32_t number)
             next += value & step->k ? step->jt : step->jf;
             break;
         case BPF_RET | BPF_K:
-            return step->k == SECCOMP_RET_ALLOW || step->k == SECCOMP_RET_LOG;
+            return step->k == SECCOMP_RET_ALLOW || step->k == SECCOMP_RET_LOG ? VERDICT_ALLOWED
+                                                                              : VERDICT_FORBIDDEN;
         default:
-            return false;
+            return VERDICT_FORBIDDEN;
         }
     }
-    return false;
+    return VERDICT_FORBIDDEN;
+}
+
+bool sandbox_allows(long number)
+{
+    return verdicts[number] == VERDICT_ALLOWED;
+}
+
+bool sandbox_may_allow(long number)
+{
+    return verdicts[number] != VERDICT_FORBIDDEN;
 }
 
 void sandbox_expect(const struct sock_fprog *filter)
 {
-    bool is_harmless = filter;
-    for (size_t i = 0; is_harmless && i < sizeof our_calls / sizeof *our_calls; i++)
-        is_harmless = surely_allows(filter, our_calls[i]);
-    if (is_harmless || runtime.is_sandboxed || raw(SYS_getpid) != runtime.pid)
+    if (filter && !(runtime_can_read(filter, sizeof *filter) &&
+                    runtime_can_read(filter->filter, filter->len * sizeof *filter->filter)))
+        return; /* The kernel will refuse it. */
+    if (!runtime.is_sandboxed && raw(SYS_getpid) != runtime.pid)
+        return;
+    for (uint32_t number = 0; number < MAX_CALL_NUMBER; number++) {
+        enum verdict verdict = filter ? verdict_of(filter, number) : VERDICT_FORBIDDEN;
+        if (verdict > verdicts[number])
+            verdicts[number] = verdict;
+    }
+    bool is_harmless = !runtime.locks_future || sandbox_allows(SYS_munlock);
+    for (size_t i = 0; i < sizeof our_calls / sizeof *our_calls; i++)
+        is_harmless &= sandbox_allows(our_calls[i]);
+    if (is_harmless || runtime.is_sandboxed)
         return;
     threads_stop_sampling();
     runtime_report(TROUBLE_SANDBOX);

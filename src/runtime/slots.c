@@ -24,12 +24,11 @@ void *slots_map_next_descriptor(int socket, size_t size_bytes)
     int fd = wire_receive_fd(socket);
     if (fd < 0)
         return NULL;
-    long pages = raw(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+    void *pages = runtime_map(0, size_bytes, MAP_SHARED, fd);
     raw(SYS_close, fd);
-    if (raw_failed(pages))
-        return NULL;
-    raw(SYS_madvise, pages, size_bytes, MADV_DONTDUMP);
-    return (void *)pages;
+    if (pages)
+        raw(SYS_madvise, pages, size_bytes, MADV_DONTDUMP);
+    return pages;
 }
 
 /* The same in two steps, for qemu-user, which refuses an old size of 0. */
@@ -106,6 +105,14 @@ bool slots_claim(struct slot *slot)
     }
     atomic_flag_clear(&lock);
     return found;
+}
+
+bool slots_hold_counters_at(uint64_t addr)
+{
+    for (uint32_t i = 0; i < mapped_count; i++)
+        if (addr == (uint64_t)mappings[i] + COUNTERS_OFFSET)
+            return true;
+    return false;
 }
 
 void slots_set_state(const struct slot *slot, enum slot_state state)

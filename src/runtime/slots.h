@@ -21,3 +21,4 @@ struct process_page *slots_detach(void);
 void slots_unmap_process(struct process_page *process);
 bool slots_claim(struct slot *slot); /* Not async-signal-safe. */
 void slots_set_state(const struct slot *slot, enum slot_state state);
+bool slots_hold_counters_at(uint64_t addr); /* Whether some slot's counters begin there. */

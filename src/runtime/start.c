@@ -1,88 +1,80 @@
 /* The runtime's ways in: its constructor, and the table of what it takes over. */
+#include "runtime/arguments.h"
+#include "runtime/code_guard.h"
 #include "runtime/collectors.h"
 #include "runtime/conversation.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
 #include "runtime/process.h"
 #include "runtime/runtime.h"
-#include "runtime/sandbox.h"
 #include "runtime/signals.h"
+#include "runtime/syscalls.h"
 #include "runtime/threads.h"
 
 #include <elf.h>
-#include <linux/sched.h>
-#include <linux/seccomp.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* The loader calls this for debuggers, under its lock and before any new code has run. */
 static void on_loader_change(void)
 {
     static bool has_missed_one;
+    if (modules_are_being_removed())
+        runtime.is_unloading = true;
     if (!modules_are_settled())
         return;
     struct hello hello = { .kind = HELLO_MODULES, .is_late = has_missed_one };
     has_missed_one = !runtime_is_home() || !conversation_hold(&hello);
     if (has_missed_one)
         runtime_report(TROUBLE_LOST_MODULE);
+    else
+        runtime.is_unloading = false;
 }
 
-static int on_prctl(int option, long a, long b, long c, long d)
+/* Turns the kernel's result into libc's. */
+static long to_libc(long result)
 {
-    if (option == PR_SET_SECCOMP && (a == SECCOMP_MODE_STRICT || b))
-        sandbox_expect(a == SECCOMP_MODE_STRICT ? NULL : (void *)b);
-    return ORIGINAL(HOOK_PRCTL, prctl)(option, a, b, c, d);
-}
-
-static bool starts_process(long number, long a, long b)
-{
-#ifdef SYS_fork
-    if (number == SYS_fork)
-        return true;
-#endif
-    if (number == SYS_clone)
-        return process_clone_is_fork((unsigned long)a) && !b;
-    const struct clone_args *arguments = (void *)a;
-    return number == SYS_clone3 && arguments && b >= CLONE_ARGS_SIZE_VER0 &&
-           process_clone_is_fork(arguments->flags) && !arguments->stack;
+    if (!raw_failed(result))
+        return result;
+    *hooks_errno() = (int)-result;
+    return -1;
 }
 
 static long on_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (starts_process(number, a, b))
-        return process_fork_by(number, a, b, c, d, e);
-    if (number == SYS_execve)
-        return process_on_execve((void *)a, (void *)b, (void *)c);
-    if (number == SYS_execveat)
-        return process_on_execveat((int)a, (void *)b, (void *)c, (void *)d, (int)e);
-    if (number == SYS_sigaltstack)
-        return signals_on_sigaltstack((void *)a, (void *)b);
-    if (number == SYS_rt_sigaction && signals_divert((int)a, (void *)b, (void *)c))
-        return 0;
-    /* libseccomp tries both modes with senseless arguments, to learn what the kernel has. */
-    if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b)
-        sandbox_expect(NULL);
-    if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_FILTER && c)
-        sandbox_expect((void *)c);
-    return ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e, f);
+    struct interception call = syscalls_intercept(number, a, b, c, d, e, f);
+    return call.is_done ? to_libc(call.result)
+                        : ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e, f);
 }
 
-static const void *const handlers[HOOK_COUNT] = {
-    [HOOK_LOADER] = on_loader_change,
-    [HOOK_PTHREAD_CREATE] = threads_on_create,
-    [HOOK_FORK] = process_on_fork,
-    [HOOK_CLONE] = process_on_clone,
-    [HOOK_EXECVE] = process_on_execve,
-    [HOOK_EXECVEAT] = process_on_execveat,
-    [HOOK_FEXECVE] = process_on_fexecve,
-    [HOOK_EXIT] = process_on_exit,
-    [HOOK_SIGACTION] = signals_on_sigaction,
-    [HOOK_SIGALTSTACK] = signals_on_sigaltstack,
-    [HOOK_PRCTL] = on_prctl,
-    [HOOK_SYSCALL] = on_syscall,
-    [HOOK_GETENV] = collectors_on_getenv,
-};
+static int on_open(const char *path, int flags, mode_t mode)
+{
+    code_guard_before_open(path, flags);
+    return ORIGINAL(HOOK_OPEN, open)(path, flags, mode);
+}
+
+static int on_fexecve(int fd, char *const *argv, char *const *env)
+{
+    return arguments_can_read_list(env) ? process_on_fexecve(fd, argv, env)
+                                        : ORIGINAL(HOOK_FEXECVE, fexecve)(fd, argv, env);
+}
+
+typedef long any_wrapper(long, long, long, long, long, long);
+
+#define NOTHING(...)
+#define DEFINE_WRAPPER(name, symbol, number)                                                       \
+    static long on_##name(long a, long b, long c, long d, long e, long f)                          \
+    {                                                                                              \
+        struct interception call = syscalls_intercept(number, a, b, c, d, e, f);                   \
+        return call.is_done ? to_libc(call.result)                                                 \
+                            : ((any_wrapper *)hooks_originals[HOOK_##name])(a, b, c, d, e, f);     \
+    }
+HOOKS(NOTHING, DEFINE_WRAPPER)
+
+#define OWN_HANDLER(name, symbol, handler) handler,
+#define WRAPPER_HANDLER(name, symbol, number) on_##name,
+static const void *const handlers[HOOK_COUNT] = { HOOKS(OWN_HANDLER, WRAPPER_HANDLER) };
 
 static uint64_t auxiliary_value(char **env, uint64_t type)
 {
@@ -102,6 +94,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     /* Where the loader itself was the command, the kernel does not know the program. */
     modules_init(auxiliary_value(env, AT_BASE) ? "/proc/self/exe" : argv[0]);
     runtime.hardware = auxiliary_value(env, AT_HWCAP);
+    runtime.page_bytes = auxiliary_value(env, AT_PAGESZ);
     threads_set_main_stack((uint64_t)argv);
 
     struct hello hello = { .kind = HELLO_START,
@@ -110,4 +103,6 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     conversation_name(&hello, (const char *)auxiliary_value(env, AT_EXECFN));
     if (conversation_hold(&hello))
         threads_watch_for_ends();
+    else
+        runtime_report(TROUBLE_UNFINISHED_START);
 }

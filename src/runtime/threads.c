@@ -3,6 +3,7 @@
 #include "runtime/arch.h"
 #include "runtime/events.h"
 #include "runtime/hooks.h"
+#include "runtime/progress.h"
 #include "runtime/runtime.h"
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
@@ -15,6 +16,7 @@
 #include <sys/resource.h>
 
 _Thread_local struct thread *current_thread;
+static _Thread_local bool is_creating;
 
 static struct thread *threads[MAX_SLOTS]; /* By slot, and reused with it. */
 static uint64_t main_stack_end;
@@ -148,6 +150,29 @@ void threads_stop_sampling(void)
         sampler_stop(threads[i]);
 }
 
+bool threads_follow_this_one(void)
+{
+    int32_t tid = (int32_t)raw(SYS_gettid);
+    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
+        if (threads[i]->tid == tid)
+            return true;
+    return false;
+}
+
+void threads_await_progress(void)
+{
+    int32_t own_tid = (int32_t)raw(SYS_gettid);
+    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + PROGRESS_PATIENCE_NS;
+    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
+        if (threads[i]->tid && threads[i]->tid != own_tid)
+            progress_await(threads[i]->tid, deadline_ns);
+}
+
+bool threads_is_creating(void)
+{
+    return is_creating;
+}
+
 static void prepare(struct thread *thread)
 {
     begin(thread);
@@ -166,6 +191,8 @@ static void *start_thread(void *value)
     struct thread *thread = value;
     if (!runtime.is_sandboxed)
         prepare(thread);
+    else
+        runtime_report(TROUBLE_LOST_THREAD);
     return thread->routine(thread->argument); /* A tail call, so backtraces show nothing of us. */
 }
 
@@ -184,7 +211,9 @@ int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*r
     bool lends_counters = runtime.counts_libc && current_thread;
     if (lends_counters)
         use_counters(thread);
+    is_creating = true;
     int error = ORIGINAL(HOOK_PTHREAD_CREATE, pthread_create)(id, attributes, start_thread, thread);
+    is_creating = false;
     if (lends_counters)
         use_counters(current_thread);
     if (error)

@@ -49,6 +49,13 @@ void arch_use_counters(void *counters)
     (void)counters;
 }
 
+bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *end)
+{
+    (void)edit;
+    (void)end;
+    return false;
+}
+
 sighandler_t arch_wrap_handler(int signal, sighandler_t handler)
 {
     (void)signal;

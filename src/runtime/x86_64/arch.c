@@ -4,7 +4,6 @@
 #include "runtime/patches.h"
 #include "runtime/x86_64/trace_calls.h"
 
-#include <asm/prctl.h>
 #include <linux/audit.h>
 
 enum { KERNEL_SA_RESTORER = 0x04000000 };
@@ -51,9 +50,13 @@ void arch_read_context(const ucontext_t *context, struct sample *sample)
     sample->after_system_call = registers[REG_RCX] == registers[REG_RIP];
 }
 
-void arch_use_counters(void *counters)
+/* The only other short edits are the prefixes that pad a long jump or call, which follows. */
+bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *end)
 {
-    raw(SYS_arch_prctl, ARCH_SET_GS, counters);
+    enum { IDLE_PREFIX = 0x2e, SHORT_JUMP_BYTES = 2 };
+    bool is_padding = edit->after[0] == IDLE_PREFIX && edit + 1 < end &&
+                      edit[1].addr == edit->addr + edit->size_bytes;
+    return edit->size_bytes <= SHORT_JUMP_BYTES && !is_padding;
 }
 
 sighandler_t arch_wrap_handler(int signal, sighandler_t handler)

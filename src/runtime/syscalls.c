@@ -1,0 +1,198 @@
+#include "runtime/syscalls.h"
+
+#include "channel/watched_calls.h"
+#include "runtime/arch.h"
+#include "runtime/arguments.h"
+#include "runtime/code_guard.h"
+#include "runtime/hooks.h"
+#include "runtime/locking.h"
+#include "runtime/process.h"
+#include "runtime/sandbox.h"
+#include "runtime/signals.h"
+#include "runtime/threads.h"
+
+#ifdef __x86_64__
+#include "runtime/x86_64/gs_base.h"
+#endif
+
+#include <linux/openat2.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+struct call {
+    long number, a, b, c, d, e, f;
+};
+
+static long make(const struct call *call)
+{
+    return raw(call->number, call->a, call->b, call->c, call->d, call->e, call->f);
+}
+
+/* A thread that libc has not started may have no thread-local data, and so no errno. */
+static bool may_use_libc(void)
+{
+    return !runtime.has_strangers || (!runtime.is_sandboxed && threads_follow_this_one());
+}
+
+static struct interception start_child(const struct call *call, unsigned long flags, uint64_t stack)
+{
+    if (!process_expect_clone(flags, stack != 0))
+        return NOT_INTERCEPTED;
+    if (may_use_libc())
+        return intercepted(
+            process_fork_by(call->number, call->a, call->b, call->c, call->d, call->e));
+    runtime_report(TROUBLE_LOST_FORK);
+    return NOT_INTERCEPTED;
+}
+
+static struct interception on_clone3(const struct call *call)
+{
+    const struct clone_args *arguments = (void *)call->a;
+    if (call->b < CLONE_ARGS_SIZE_VER0 || !runtime_can_read(arguments, CLONE_ARGS_SIZE_VER0))
+        return NOT_INTERCEPTED;
+    return start_child(call, arguments->flags, arguments->stack);
+}
+
+static int call_libc_handler(const struct call *call)
+{
+    if (call->number == SYS_sigaltstack)
+        return signals_on_sigaltstack((void *)call->a, (void *)call->b);
+    if (call->number == SYS_execve)
+        return process_on_execve((void *)call->a, (void *)call->b, (void *)call->c);
+    return process_on_execveat((int)call->a, (void *)call->b, (void *)call->c, (void *)call->d,
+                               (int)call->e);
+}
+
+/* These handlers end in libc's own function, which sets errno. */
+static struct interception through_libc(const struct call *call)
+{
+    if (!may_use_libc())
+        return NOT_INTERCEPTED;
+    int *error = hooks_errno(), before = *error;
+    long result = call_libc_handler(call) < 0 ? -*error : 0;
+    *error = before;
+    return intercepted(result);
+}
+
+static struct interception on_exec(const struct call *call, long path, long env)
+{
+    return arguments_can_read_string((void *)path) && arguments_can_read_list((void *)env)
+               ? through_libc(call)
+               : NOT_INTERCEPTED;
+}
+
+static struct interception on_sigaction(const struct call *call)
+{
+    int signal = (int)call->a;
+    const struct kernel_sigaction *action = (void *)call->b;
+    struct kernel_sigaction *old = (void *)call->c;
+    if (call->d != sizeof action->mask || (action && !runtime_can_read(action, sizeof *action)) ||
+        (old && !runtime_can_read(old, sizeof *old)))
+        return NOT_INTERCEPTED;
+    if (signals_divert(signal, action, old))
+        return intercepted(0);
+    if (!old)
+        return NOT_INTERCEPTED;
+    long error = make(call);
+    if (!error && arch_is_wrapper((sighandler_t)(void *)old->handler))
+        old->handler = (void *)arch_wrapped_handler(signal);
+    return intercepted(error);
+}
+
+/* For a call that unmaps size_bytes at addr, or may map something else there. */
+static struct interception on_replacement(const struct call *call, long addr, long size_bytes)
+{
+    if (!code_guard_covers((uint64_t)addr, (size_t)size_bytes))
+        return NOT_INTERCEPTED;
+    long result = make(call);
+    if (result == (call->number == SYS_munmap ? 0 : addr))
+        code_guard_after_replace((uint64_t)addr, (size_t)size_bytes);
+    return intercepted(result);
+}
+
+static void expect_seccomp(const struct call *call)
+{
+    bool is_prctl = call->number == SYS_prctl;
+    if (is_prctl && (int)call->a != PR_SET_SECCOMP)
+        return;
+    /* libseccomp tries both modes with senseless arguments, to learn what the kernel has. */
+    if (is_prctl ? call->b == SECCOMP_MODE_STRICT
+                 : (int)call->a == SECCOMP_SET_MODE_STRICT && !(int)call->b)
+        sandbox_expect(NULL);
+    else if (call->c &&
+             (is_prctl ? call->b == SECCOMP_MODE_FILTER : (int)call->a == SECCOMP_SET_MODE_FILTER))
+        sandbox_expect((void *)call->c);
+}
+
+/* For the calls that go ahead as they are. */
+static void prepare_for(const struct call *call)
+{
+    const struct open_how *how = (void *)call->c;
+    switch (call->number) {
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        code_guard_before_protect((uint64_t)call->a, (size_t)call->b, (int)call->c);
+        break;
+    case SYS_madvise:
+        code_guard_before_advice((uint64_t)call->a, (size_t)call->b, (int)call->c);
+        break;
+#ifdef __x86_64__
+    case SYS_open:
+        code_guard_before_open((void *)call->a, (int)call->b);
+        break;
+#endif
+    case SYS_openat:
+        code_guard_before_open((void *)call->b, (int)call->c);
+        break;
+    case SYS_openat2:
+        if (runtime_can_read(how, sizeof *how))
+            code_guard_before_open((void *)call->b, (int)how->flags);
+        break;
+    case SYS_prctl:
+    case SYS_seccomp:
+        expect_seccomp(call);
+        break;
+    default:
+        break;
+    }
+}
+
+struct interception syscalls_intercept(long number, long a, long b, long c, long d, long e, long f)
+{
+    const struct call call = { (int)number, a, b, c, d, e, f }; /* The kernel reads 32 bits. */
+    if (!system_call_is_watched(call.number))
+        return NOT_INTERCEPTED;
+    switch (call.number) {
+#ifdef __x86_64__
+    case SYS_arch_prctl:
+        return gs_base_on_arch_prctl((int)a, (void *)b);
+    case SYS_fork:
+        return start_child(&call, 0, 0);
+#endif
+    case SYS_clone:
+        return start_child(&call, (unsigned long)a, (uint64_t)b);
+    case SYS_clone3:
+        return on_clone3(&call);
+    case SYS_execve:
+        return on_exec(&call, a, c);
+    case SYS_execveat:
+        return on_exec(&call, b, d);
+    case SYS_sigaltstack:
+        return through_libc(&call);
+    case SYS_rt_sigaction:
+        return on_sigaction(&call);
+    case SYS_mlockall:
+        return locking_on_lock_all((int)a);
+    case SYS_mmap:
+    case SYS_munmap:
+        return on_replacement(&call, a, b);
+    case SYS_mremap:
+        code_guard_before_move((uint64_t)a, (size_t)b);
+        return d & MREMAP_FIXED ? on_replacement(&call, e, c) : NOT_INTERCEPTED;
+    default:
+        prepare_for(&call);
+        return NOT_INTERCEPTED;
+    }
+}

@@ -1,0 +1,45 @@
+#include "runtime/x86_64/gs_base.h"
+
+#include "runtime/arch.h"
+#include "runtime/code_guard.h"
+#include "runtime/slots.h"
+
+#include <asm/prctl.h>
+
+/* A forked child that cannot reach the recorder goes on counting in a block that is no slot's. */
+static _Atomic uint64_t last_block;
+
+static bool is_ours(uint64_t base)
+{
+    return base && (base == last_block || slots_hold_counters_at(base));
+}
+
+void arch_use_counters(void *counters)
+{
+    if (runtime.withdrawal) /* The base may be the program's by now. */
+        return;
+    last_block = (uint64_t)counters;
+    raw(SYS_arch_prctl, ARCH_SET_GS, counters);
+}
+
+struct interception gs_base_on_arch_prctl(int code, uint64_t *argument)
+{
+    if (code == ARCH_SET_GS)
+        code_guard_stop_counting(WITHDRAWAL_GS_BASE);
+    if (code != ARCH_GET_GS)
+        return NOT_INTERCEPTED;
+    long error = raw(SYS_arch_prctl, code, argument);
+    if (!error && is_ours(*argument))
+        *argument = 0;
+    return intercepted(error);
+}
+
+/* On a system without these instructions, ours raises the SIGILL that the program's would. */
+void gs_base_before_instruction(void)
+{
+    uint64_t base = 0;
+    __asm__ volatile("rdgsbase %0" : "=r"(base));
+    code_guard_stop_counting(WITHDRAWAL_GS_BASE);
+    if (is_ours(base))
+        __asm__ volatile("wrgsbase %0" ::"r"(0UL));
+}
