@@ -5,29 +5,30 @@
 
 #include <math.h>
 
-/* Every test makes the others stricter, so rows too small to explain anything get none. */
+/* Each extra test makes Holm's correction stricter, so rows too small to matter are not tested. */
 static const double TESTED_FROM = 0.005; /* Of their topic's sum. */
-/* If so many samples were due on a side, chance leaves it with none once in 20,000 times. */
-static const double TELLING_SAMPLES = 10;
+/* If this many samples are expected, the probability of seeing none is about 1 in 20,000. */
+static const double CONCLUSIVE_SAMPLES = 10;
 
 struct joiner {
-    const struct dossier *before, *after;
+    const struct side_metrics *before, *after;
     bool is_paired;
-    enum topic topic;
+    enum change_topic topic;
     double least_tested;
     GArray *changes;
-    GArray *chances; /* One for each change, or NAN. */
+    GArray *p_values; /* One for each change, or NAN. */
 };
 
-/* What stands for a row that only the other side has. */
-static struct series absent(const struct dossier *dossier, enum topic topic,
-                            const struct dossier *other, const struct series *theirs)
+/* Returns an empty series for a row that only the other side has. Its calls are 0 if this side
+ * would have counted them, and unknown otherwise. */
+static struct series absent(const struct side_metrics *metrics, enum change_topic topic,
+                            const struct side_metrics *other, const struct series *theirs)
 {
-    bool is_known =
-        topic == TOPIC_FUNCTIONS
-            ? !isnan(theirs->calls) &&
-                  dossier_would_count(dossier, site_module(other->side->profile, &theirs->site))
-            : topic != TOPIC_WAITS;
+    bool is_known = topic == TOPIC_FUNCTIONS
+                        ? !isnan(theirs->calls) &&
+                              side_metrics_would_count(
+                                  metrics, site_module(other->side->profile, &theirs->site))
+                        : topic != TOPIC_WAITS;
     return (struct series){ .calls = is_known ? 0 : NAN };
 }
 
@@ -43,9 +44,10 @@ static bool surely_lacks(const struct side *side, const struct series *ours,
         return false;
     if (ours->calls == 0 || (theirs->is_exact && theirs->mean > 0))
         return true;
-    /* Nearly every program runs a library's functions, if too briefly for a sample. */
+    /* Nearly every program runs a system library's functions, if too briefly to be sampled, so
+     * their absence proves nothing. */
     return !site_is_system(other->profile, &theirs->site) &&
-           theirs->samples * fmin((double)side->runs / other->runs, 1) >= TELLING_SAMPLES;
+           theirs->samples * fmin((double)side->runs / other->runs, 1) >= CONCLUSIVE_SAMPLES;
 }
 
 static enum presence presence_of(const struct joiner *joiner, const struct series *before,
@@ -67,9 +69,10 @@ static double *logarithms(const struct series *series, int32_t runs, double offs
     return values;
 }
 
-/* Noise grows with the amount, so the test is on logarithms, with an offset that allows for 0. */
-static double chance_of(const struct joiner *joiner, const struct series *before,
-                        const struct series *after)
+/* Noise grows with the amount, so the test uses logarithms. An offset is added first, because an
+ * amount may be 0. */
+static double p_value_of(const struct joiner *joiner, const struct series *before,
+                         const struct series *after)
 {
     double larger = fmax(before->mean, after->mean);
     if (larger <= joiner->least_tested || larger <= 0)
@@ -81,11 +84,12 @@ static double chance_of(const struct joiner *joiner, const struct series *before
     g_autofree double *a = logarithms(before, a_runs, offset);
     g_autofree double *b = logarithms(after, b_runs, offset);
     struct estimate estimate =
-        estimate_difference((struct measurements){ a, a_runs }, (struct measurements){ b, b_runs },
-                            joiner->is_paired, step / (offset + (before->mean + after->mean) / 2));
-    double chance = estimate_chance(estimate);
-    /* The row shows means, which an outlier may turn against what most runs say. */
-    return !isnan(chance) && estimate.value * (after->mean - before->mean) <= 0 ? 1 : chance;
+        t_test_difference((struct measurements){ a, a_runs }, (struct measurements){ b, b_runs },
+                          joiner->is_paired, step / (offset + (before->mean + after->mean) / 2));
+    double p_value = t_test_p_value(estimate);
+    /* The row shows plain means. If an outlier makes those differ in the opposite direction from
+     * the trimmed means, the row is not significant. */
+    return !isnan(p_value) && estimate.value * (after->mean - before->mean) <= 0 ? 1 : p_value;
 }
 
 static void join(struct joiner *joiner, const struct series *before, const struct series *after)
@@ -107,9 +111,9 @@ static void join(struct joiner *joiner, const struct series *before, const struc
         model->wait,
         before->idle + after->idle > (before->mean + after->mean) / 2,
     };
-    double chance = chance_of(joiner, before, after);
+    double p_value = p_value_of(joiner, before, after);
     g_array_append_val(joiner->changes, change);
-    g_array_append_val(joiner->chances, chance);
+    g_array_append_val(joiner->p_values, p_value);
 }
 
 static double sum_of(GHashTable *table)
@@ -123,7 +127,7 @@ static double sum_of(GHashTable *table)
 
 static void join_topic(struct joiner *joiner)
 {
-    enum topic topic = joiner->topic;
+    enum change_topic topic = joiner->topic;
     GHashTable *before = joiner->before->topics[topic], *after = joiner->after->topics[topic];
     joiner->least_tested = TESTED_FROM * fmax(sum_of(before), sum_of(after));
     GHashTableIter iterator;
@@ -154,22 +158,22 @@ static int compare_changes(const void *first, const void *second)
     return order ? order : g_strcmp0(a->site.file, b->site.file);
 }
 
-static double threshold_of(const GArray *chances, double risk)
+static double threshold_of(const GArray *p_values, double alpha)
 {
-    g_autofree double *tested = g_new(double, chances->len);
+    g_autofree double *tested = g_new(double, p_values->len);
     int32_t count = 0;
-    for (guint i = 0; i < chances->len; i++)
-        if (!isnan(g_array_index(chances, double, i)))
-            tested[count++] = g_array_index(chances, double, i);
-    return statistics_threshold(tested, count, risk);
+    for (guint i = 0; i < p_values->len; i++)
+        if (!isnan(g_array_index(p_values, double, i)))
+            tested[count++] = g_array_index(p_values, double, i);
+    return t_test_holm_threshold(tested, count, alpha);
 }
 
-void changes_find(const struct dossier *before, const struct dossier *after, bool is_paired,
-                  double risk, GArray *changes[TOPIC_COUNT])
+void changes_find(const struct side_metrics *before, const struct side_metrics *after,
+                  bool is_paired, double alpha, GArray *changes[TOPIC_COUNT])
 {
-    g_autoptr(GArray) chances = g_array_new(false, false, sizeof(double));
-    struct joiner joiner = { before, after, is_paired, .chances = chances };
-    /* Another tool's silence about waits, kernels and zones does not mean that there were none. */
+    g_autoptr(GArray) p_values = g_array_new(false, false, sizeof(double));
+    struct joiner joiner = { before, after, is_paired, .p_values = p_values };
+    /* Other tools do not record waits, GPU work or zones, so their absence there means nothing. */
     bool is_foreign =
         overview_of(before->side->profile).origin || overview_of(after->side->profile).origin;
     for (joiner.topic = 0; joiner.topic < TOPIC_COUNT; joiner.topic++) {
@@ -178,12 +182,12 @@ void changes_find(const struct dossier *before, const struct dossier *after, boo
             (joiner.topic == TOPIC_FUNCTIONS || !is_foreign))
             join_topic(&joiner);
     }
-    double threshold = threshold_of(chances, risk);
+    double threshold = threshold_of(p_values, alpha);
     guint next = 0;
-    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+    for (enum change_topic topic = 0; topic < TOPIC_COUNT; topic++) {
         for (guint i = 0; i < changes[topic]->len; i++)
             PROFILE_ROW(changes[topic], change, i)->is_significant =
-                g_array_index(chances, double, next++) <= threshold;
+                g_array_index(p_values, double, next++) <= threshold;
         g_array_sort(changes[topic], compare_changes);
     }
 }

@@ -1,9 +1,9 @@
-/* changes: joins two sides' series into rows, and tests each for more than noise. */
+/* changes: pairs up the series of two sides, and tests each pair for a significant difference. */
 #pragma once
 
 #include "analysis/series.h"
 
-/* Fills in an array of struct change for each topic. The risk is that of any false alarm in them.
- */
-void changes_find(const struct dossier *before, const struct dossier *after, bool is_paired,
-                  double risk, GArray *changes[TOPIC_COUNT]);
+/* Sets changes[topic] to a new array of struct change, the largest first. `alpha` is the
+ * family-wise error rate over all the topics together. */
+void changes_find(const struct side_metrics *before, const struct side_metrics *after,
+                  bool is_paired, double alpha, GArray *changes[TOPIC_COUNT]);

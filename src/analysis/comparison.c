@@ -18,21 +18,21 @@ static double device_seconds(const struct scope *scope)
                         : NAN;
 }
 
-static bool add_side(struct comparison *comparison, const struct contender *contender,
+static bool add_side(struct comparison *comparison, const struct compare_input *compare_input,
                      struct selection selection, GError **err)
 {
-    struct scope *scope = scope_new(contender->profile, selection, err);
+    struct scope *scope = scope_new(compare_input->profile, selection, err);
     if (!scope) {
-        g_prefix_error(err, "in %s: ", contender->label);
+        g_prefix_error(err, "in %s: ", compare_input->label);
         return false;
     }
-    struct run run = overview_of(contender->profile);
-    struct run_walls walls = runs_walls(contender->profile);
+    struct run run = overview_of(compare_input->profile);
+    struct run_walls walls = runs_walls(compare_input->profile);
     struct side side = {
-        .label = contender->label,
-        .profile = contender->profile,
+        .label = compare_input->label,
+        .profile = compare_input->profile,
         .metric = scope->selection.metric,
-        .runs = overview_timed_runs(contender->profile),
+        .runs = overview_timed_runs(compare_input->profile),
         .wall_s = run.wall_s,
         .wall_stddev_s = walls.stddev_s,
         .wall_min_s = walls.min_s,
@@ -71,10 +71,10 @@ static struct contrast contrast_of(const struct comparison *comparison, const st
                                    const struct side *after)
 {
     g_autofree double *before_s = walls_of(before), *after_s = walls_of(after);
-    struct ratio ratio =
-        stopping_ratio((struct measurements){ before_s, before->runs },
-                       (struct measurements){ after_s, after->runs }, comparison->design.is_paired,
-                       (int32_t)comparison->sides->len, comparison->design.stop);
+    struct ratio ratio = sequential_test_ratio(
+        (struct measurements){ before_s, before->runs },
+        (struct measurements){ after_s, after->runs }, comparison->design.is_paired,
+        (int32_t)comparison->sides->len, comparison->design.stop);
     enum verdict verdict = isnan(ratio.low) ? VERDICT_TOO_FEW_RUNS
                            : ratio.low > 1  ? VERDICT_SLOWER
                            : ratio.high < 1 ? VERDICT_FASTER
@@ -82,22 +82,22 @@ static struct contrast contrast_of(const struct comparison *comparison, const st
     return (struct contrast){ before, after, verdict, ratio.value, .low = ratio.low, ratio.high };
 }
 
-static void explain(struct comparison *comparison, const struct contender *contenders,
+static void explain(struct comparison *comparison, const struct compare_input *inputs,
                     int32_t count)
 {
-    g_autoptr(GPtrArray) matches = matching_find(contenders, count, comparison->names);
-    g_autoptr(Dossier) first =
-        dossier_new(PROFILE_ROW(comparison->sides, side, 0), matches->pdata[0], comparison->names);
-    double risk = stopping_risk_of_details(comparison->design.stop) / (count - 1);
+    g_autoptr(GPtrArray) matches = matching_find(inputs, count, comparison->names);
+    g_autoptr(SideMetrics) first = side_metrics_new(PROFILE_ROW(comparison->sides, side, 0),
+                                                    matches->pdata[0], comparison->names);
+    double alpha = sequential_test_row_alpha(comparison->design.stop) / (count - 1);
     for (int32_t i = 1; i < count; i++) {
         struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, i - 1);
-        g_autoptr(Dossier) later =
-            dossier_new(contrast->after, matches->pdata[i], comparison->names);
-        changes_find(first, later, comparison->design.is_paired, risk, contrast->changes);
+        g_autoptr(SideMetrics) later =
+            side_metrics_new(contrast->after, matches->pdata[i], comparison->names);
+        changes_find(first, later, comparison->design.is_paired, alpha, contrast->changes);
     }
 }
 
-struct comparison *comparison_new(const struct contender *contenders, int32_t count,
+struct comparison *comparison_new(const struct compare_input *inputs, int32_t count,
                                   struct selection selection, struct design design, GError **err)
 {
     g_assert(count >= 2 && count <= COMPARISON_MAX_SIDES);
@@ -107,7 +107,7 @@ struct comparison *comparison_new(const struct contender *contenders, int32_t co
                              g_array_new(false, false, sizeof(struct contrast)),
                              g_string_chunk_new(1 << 16) };
     for (int32_t i = 0; i < count; i++)
-        if (!add_side(comparison, &contenders[i], selection, err))
+        if (!add_side(comparison, &inputs[i], selection, err))
             return NULL;
     const struct side *sides = PROFILE_ROW(comparison->sides, side, 0);
     for (int32_t before = 0; before < count; before++) {
@@ -116,14 +116,14 @@ struct comparison *comparison_new(const struct contender *contenders, int32_t co
             g_array_append_val(comparison->contrasts, contrast);
         }
     }
-    explain(comparison, contenders, count);
+    explain(comparison, inputs, count);
     return g_steal_pointer(&comparison);
 }
 
 void comparison_free(struct comparison *comparison)
 {
     for (guint i = 0; i < comparison->contrasts->len; i++)
-        for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        for (enum change_topic topic = 0; topic < TOPIC_COUNT; topic++)
             g_clear_pointer(&PROFILE_ROW(comparison->contrasts, contrast, i)->changes[topic],
                             g_array_unref);
     for (guint i = 0; i < comparison->sides->len; i++)

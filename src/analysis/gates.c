@@ -17,26 +17,26 @@ bool gates_filter_passes(char *const *filters, const struct change *change)
     return !filters;
 }
 
-static void leave_open(struct ruling *ruling, enum obstacle obstacle)
+static void set_undecided(struct gate_result *result, enum undecided_reason undecided_reason)
 {
-    ruling->outcome = RULING_UNKNOWN;
-    ruling->obstacle = obstacle;
+    result->outcome = GATE_UNDECIDED;
+    result->undecided_reason = undecided_reason;
 }
 
 /* The gate passes only if the whole confidence interval is within the limit. Finding no difference
  * is not enough, because noisy runs find none whatever has changed. */
-static void judge_time(struct ruling *ruling)
+static void check_time(struct gate_result *result)
 {
-    const struct contrast *contrast = ruling->contrast;
+    const struct contrast *contrast = result->contrast;
     if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
-        leave_open(ruling, OBSTACLE_NO_DATA);
-    else if (contrast->verdict == VERDICT_SLOWER && contrast->ratio > 1 + ruling->limit)
-        ruling->outcome = RULING_FAILED;
-    else if (contrast->high > 1 + ruling->limit)
-        leave_open(ruling, OBSTACLE_NOISE);
+        set_undecided(result, UNDECIDED_NO_DATA);
+    else if (contrast->verdict == VERDICT_SLOWER && contrast->ratio > 1 + result->limit)
+        result->outcome = GATE_FAILED;
+    else if (contrast->high > 1 + result->limit)
+        set_undecided(result, UNDECIDED_NOISE);
 }
 
-/* 110 calls are not more than 10% above 100, however 0.1 is rounded. */
+/* The tolerance keeps 110 from counting as more than 10% above 100 when 0.1 is rounded. */
 static bool exceeds(double before, double after, double limit)
 {
     return after - before > before * limit * (1 + 1e-12);
@@ -53,36 +53,36 @@ static bool has_uncounted_threads(const struct side *side)
     return overview_health(side->scope).uncounted_threads > 0;
 }
 
-/* Any new function has infinitely more calls than before, so those count only in the sum. */
-static void judge_calls(struct ruling *ruling, char *const *filters)
+/* A new function would exceed any percentage, so its calls count only towards the sum. */
+static void check_calls(struct gate_result *result, char *const *filters)
 {
-    const GArray *changes = ruling->contrast->changes[TOPIC_FUNCTIONS];
+    const GArray *changes = result->contrast->changes[TOPIC_FUNCTIONS];
     for (guint i = 0; i < changes->len; i++) {
         struct change *change = PROFILE_ROW(changes, change, i);
         if (!gates_filter_passes(filters, change))
             continue;
         if (isnan(change->calls_before + change->calls_after)) {
-            if (!ruling->half_counted && (change->calls_before > 0 || change->calls_after > 0))
-                ruling->half_counted = change;
+            if (!result->half_counted && (change->calls_before > 0 || change->calls_after > 0))
+                result->half_counted = change;
             continue;
         }
-        ruling->calls_before += change->calls_before;
-        ruling->calls_after += change->calls_after;
+        result->calls_before += change->calls_before;
+        result->calls_after += change->calls_after;
         if (change->calls_before > 0 &&
-            exceeds(change->calls_before, change->calls_after, ruling->limit))
-            g_ptr_array_add(ruling->offenders, change);
+            exceeds(change->calls_before, change->calls_after, result->limit))
+            g_ptr_array_add(result->offenders, change);
     }
-    g_ptr_array_sort(ruling->offenders, compare_added_calls);
-    if (ruling->calls_before + ruling->calls_after == 0)
-        leave_open(ruling, OBSTACLE_NO_DATA);
-    else if (ruling->offenders->len ||
-             exceeds(ruling->calls_before, ruling->calls_after, ruling->limit))
-        ruling->outcome = RULING_FAILED;
-    else if (has_uncounted_threads(ruling->contrast->after) &&
-             !has_uncounted_threads(ruling->contrast->before))
-        leave_open(ruling, OBSTACLE_UNCOUNTED_THREADS);
-    else if (ruling->half_counted)
-        leave_open(ruling, OBSTACLE_HALF_COUNTED);
+    g_ptr_array_sort(result->offenders, compare_added_calls);
+    if (result->calls_before + result->calls_after == 0)
+        set_undecided(result, UNDECIDED_NO_DATA);
+    else if (result->offenders->len ||
+             exceeds(result->calls_before, result->calls_after, result->limit))
+        result->outcome = GATE_FAILED;
+    else if (has_uncounted_threads(result->contrast->after) &&
+             !has_uncounted_threads(result->contrast->before))
+        set_undecided(result, UNDECIDED_UNCOUNTED_THREADS);
+    else if (result->half_counted)
+        set_undecided(result, UNDECIDED_HALF_COUNTED);
 }
 
 /* A program that crashes early takes little time and makes few calls. Some programs exit with a
@@ -116,30 +116,30 @@ static bool is_incomplete(const struct profile *profile)
     return missing->len > 0;
 }
 
-static void ruling_clear(void *ruling)
+static void gate_result_clear(void *result)
 {
-    g_ptr_array_unref(((struct ruling *)ruling)->offenders);
+    g_ptr_array_unref(((struct gate_result *)result)->offenders);
 }
 
-GArray *gates_judge(const struct comparison *comparison, const struct limits *limits)
+GArray *gates_check(const struct comparison *comparison, const struct gate_limits *limits)
 {
-    GArray *rulings = g_array_new(false, false, sizeof(struct ruling));
-    g_array_set_clear_func(rulings, ruling_clear);
+    GArray *gate_results = g_array_new(false, false, sizeof(struct gate_result));
+    g_array_set_clear_func(gate_results, gate_result_clear);
     for (enum gate gate = 0; gate < GATE_COUNT; gate++) {
         for (guint i = 0; !isnan(limits->growth[gate]) && i + 1 < comparison->sides->len; i++) {
-            struct ruling ruling = { gate, limits->growth[gate],
-                                     PROFILE_ROW(comparison->contrasts, contrast, i),
-                                     .offenders = g_ptr_array_new() };
+            struct gate_result result = { gate, limits->growth[gate],
+                                          PROFILE_ROW(comparison->contrasts, contrast, i),
+                                          .offenders = g_ptr_array_new() };
             if (gate == GATE_TIME)
-                judge_time(&ruling);
+                check_time(&result);
             else
-                judge_calls(&ruling, limits->filters);
-            if (ruling.outcome == RULING_PASSED && has_failed(ruling.contrast))
-                leave_open(&ruling, OBSTACLE_ENDING);
-            if (ruling.outcome == RULING_PASSED && is_incomplete(ruling.contrast->after->profile))
-                leave_open(&ruling, OBSTACLE_INCOMPLETE);
-            g_array_append_val(rulings, ruling);
+                check_calls(&result, limits->filters);
+            if (result.outcome == GATE_PASSED && has_failed(result.contrast))
+                set_undecided(&result, UNDECIDED_ENDING);
+            if (result.outcome == GATE_PASSED && is_incomplete(result.contrast->after->profile))
+                set_undecided(&result, UNDECIDED_INCOMPLETE);
+            g_array_append_val(gate_results, result);
         }
     }
-    return rulings;
+    return gate_results;
 }

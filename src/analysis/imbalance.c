@@ -1,3 +1,6 @@
+/* A job may have thousands of ranks and of functions, so no table of ranks by functions is
+ * built. The costs are sorted into one list for each rank, and the ranks are then processed in
+ * turn, each in time proportional to its own list. */
 #include "analysis/imbalance.h"
 
 #include "analysis/binomial.h"
@@ -8,19 +11,21 @@
 
 #include <math.h>
 
-static const double FALSE_ALARMS = 0.01; /* For each function, whatever the number of ranks. */
+/* The false-positive rate for each function, whatever the number of ranks. */
+static const double ALPHA = 0.01;
 
-/* An amount that a rank has at a node, or for a function. */
+/* One rank's amount for a node or a function, whose index is `key`. */
 struct item {
-    int32_t subject;
+    int32_t key;
     double amount;
 };
 
-/* Each function's extent, made one rank after another in time that follows what the rank has. */
+/* Accumulates each function's extent, one rank after another. */
 struct extents {
     const struct rank_list *ranks;
     struct extent *all;
-    int32_t *next_rank; /* The first that each has not yet been told of. */
+    /* For each function, the first rank that its extent does not include yet. */
+    int32_t *next_rank;
     double *current;
     GArray *touched; /* The functions that have a current amount. */
 };
@@ -41,7 +46,8 @@ static void extents_add(struct extents *extents, int32_t function, double amount
     extents->current[function] += amount;
 }
 
-/* Of the ranks that had nothing, only the first can be an extreme. */
+/* Accounts for the ranks before `rank` that had nothing for this function. Only the first of
+ * them can become the minimum. */
 static void skip_to(struct extents *extents, int32_t function, int32_t rank)
 {
     if (extents->next_rank[function] < rank)
@@ -96,21 +102,22 @@ static int deepest_first(const void *first, const void *second)
     return *(const int32_t *)second - *(const int32_t *)first;
 }
 
-/* `below` is all zeros, before and after. */
+/* Adds one rank's totals, by passing its amounts up the call tree. `below` is scratch space for
+ * each node, all zeros before and after. */
 static void add_totals(struct extents *totals, const struct grouping *grouping, const GArray *items,
                        double *below)
 {
     const GArray *nodes = grouping->scope->profile->nodes;
     g_autoptr(GArray) visited = g_array_new(false, false, sizeof(int32_t));
-    /* A node is marked by an amount too small to change any sum. */
+    /* DBL_MIN marks a node as visited, and is too small to change any sum. */
     for (guint i = 0; i < items->len; i++) {
         const struct item *item = PROFILE_ROW(items, item, i);
-        for (int32_t at = item->subject; at != PROFILE_NONE && below[at] == 0;
+        for (int32_t at = item->key; at != PROFILE_NONE && below[at] == 0;
              at = PROFILE_ROW(nodes, node, at)->parent) {
             profile_add(visited, &at);
             below[at] = DBL_MIN;
         }
-        below[item->subject] += item->amount;
+        below[item->key] += item->amount;
     }
     g_array_sort(visited, deepest_first);
     for (guint i = 0; i < visited->len; i++) {
@@ -150,7 +157,7 @@ static void survey_times(struct survey *survey, const char *metric)
     for (int32_t rank = 0; rank < survey->ranks->count; rank++) {
         const GArray *items = lists->pdata[rank];
         for (guint i = 0; i < items->len; i++)
-            extents_add(&self, groups[PROFILE_ROW(items, item, i)->subject],
+            extents_add(&self, groups[PROFILE_ROW(items, item, i)->key],
                         PROFILE_ROW(items, item, i)->amount);
         add_totals(&total, grouping, items, below);
         extents_end_rank(&self, rank, survey->ranks->timed_runs[rank]);
@@ -176,7 +183,7 @@ static void survey_calls(struct survey *survey)
     for (int32_t rank = 0; rank < survey->ranks->count; rank++) {
         const GArray *items = lists->pdata[rank];
         for (guint i = 0; i < items->len; i++)
-            extents_add(&calls, PROFILE_ROW(items, item, i)->subject,
+            extents_add(&calls, PROFILE_ROW(items, item, i)->key,
                         PROFILE_ROW(items, item, i)->amount);
         extents_end_rank(&calls, rank, survey->ranks->counted_runs[rank]);
         has_every_rank &= items->len > 0;
@@ -208,7 +215,7 @@ static bool is_noise(const struct survey *survey, int32_t function)
     struct binomial slowest = { self->max / per_sample, own_total / per_sample };
     struct binomial others = { (self->sum - self->max) / per_sample,
                                (survey->total_of_ranks - own_total) / per_sample };
-    return ranks < 2 || binomial_excess_p_value(slowest, others, ranks - 1) * ranks > FALSE_ALARMS;
+    return ranks < 2 || binomial_excess_p_value(slowest, others, ranks - 1) * ranks > ALPHA;
 }
 
 static GArray *find_rows(const struct scope *scope, bool is_for_mpi)

@@ -1,5 +1,5 @@
-/* imbalance: how each function's time and calls differ between ranks. All that happens inside a
- * call of MPI counts as that call's own. */
+/* imbalance: shows how each function's time and calls differ between the ranks of a job.
+ * Everything that runs inside an MPI call counts as that call's self time. */
 #pragma once
 
 #include "analysis/ranks.h"
@@ -8,18 +8,23 @@
 struct imbalance_row {
     struct site site;
     struct extent self, total, calls;
-    double excess; /* Of the largest self time over the mean: what an even spread could save. */
-    double ratio;  /* Of those two. */
-    bool is_noise; /* Sampling alone could make such an excess. */
-    bool is_work;  /* A rank that is long in MPI has mostly been waiting for the others' work. */
+    double excess; /* self.max - self.mean: what an even distribution of the work could save. */
+    double ratio;  /* self.max / self.mean. */
+    bool is_noise; /* Sampling error could explain the excess. */
+    /* False for MPI calls, which mostly wait for other ranks' work, and for markers. */
+    bool is_work;
 };
 
-/* Of imbalance_row, the largest sure excess of work first. Empty with fewer than two ranks. */
+/* Returns an array of struct imbalance_row, which is empty with fewer than two ranks.
+ * Significant rows come first, the program's own work before MPI calls, and then the largest
+ * excess. */
 GArray *imbalance_rows(const struct scope *scope);
-/* The same for the wall time of the calls of MPI, the longest first. One rank is enough. */
+/* Returns such rows for the wall time of MPI calls only, the longest first. One rank is enough. */
 GArray *imbalance_mpi_rows(const struct scope *scope);
-int imbalance_compare_sums(const void *first, const void *second); /* Of self time, falling. */
+/* Orders rows by descending self.sum. */
+int imbalance_compare_sums(const void *first, const void *second);
 
-/* The self time of these rows' functions in each rank of the list, row by row. */
+/* Returns a matrix of self times, with a row for each of `rows` and a column for each of
+ * `ranks`. The caller frees it. */
 double *imbalance_matrix(const struct scope *scope, const struct rank_list *ranks,
                          const GArray *rows);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* GCC's and LLVM's suffixes, as they are linked and as they are demangled. */
+/* Matches the suffixes that GCC and LLVM give to clones, both as linked and as demangled. */
 static const GRegex *suffixes(void)
 {
     static GRegex *regex;
@@ -19,8 +19,8 @@ char *comparison_key(const char *name)
 {
     g_autoptr(GMatchInfo) found = NULL;
     int start = 0, end = -1;
-    /* Only an unbroken run of them at the very end is a compiler's: Java may have a class `cold`.
-     */
+    /* Only an unbroken run of suffixes at the very end counts, since a Java class may be named
+     * `cold`. */
     for (g_regex_match(suffixes(), name, 0, &found); g_match_info_matches(found);
          g_match_info_next(found, NULL)) {
         int from = 0, previous_end = end;
@@ -36,7 +36,7 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char *matching_home(const struct module *module)
+char *matching_library(const struct module *module)
 {
     const char *name = module && module->path ? base_name(module->path) : "";
     const char *suffix = g_strrstr(name, ".so");
@@ -54,10 +54,10 @@ struct namesakes {
 
 struct matcher {
     GStringChunk *names;
-    GHashTable *builds; /* For each build id, how many contenders have it. */
+    GHashTable *builds; /* Maps a build id to the number of inputs that have it. */
 };
 
-/* Frees the text. */
+/* Returns the shared copy of `text`, and frees the argument. */
 static const char *intern(struct matcher *matcher, char *text)
 {
     const char *kept = g_string_chunk_insert_const(matcher->names, text);
@@ -79,38 +79,39 @@ static void count_builds(struct matcher *matcher, const struct profile *profile)
 
 struct description {
     const struct profile *profile;
-    const char *name, *home, *file, *path; /* The file is the path's last component. */
-    const char *place; /* Of nameless code in a build that all contenders have. */
+    const char *name, *library, *file, *path; /* The file is the path's last component. */
+    /* The build id and address of unnamed code, if all inputs have that build. */
+    const char *place;
     bool is_inlined;
     bool is_gpu_work; /* A kernel often has the name of the function that it replaces. */
     const char *key;  /* Grows from the name, as far as is needed to tell namesakes apart. */
 };
 
 static struct description describe(struct matcher *matcher, const struct profile *profile,
-                                   int32_t index, int32_t contenders)
+                                   int32_t index, int32_t inputs)
 {
     struct site site = site_of_function(profile, index);
     const struct function *function = site_function(profile, &site);
     const struct module *module = site_module(profile, &site);
-    const char *home = intern(matcher, matching_home(module));
+    const char *library = intern(matcher, matching_library(module));
     struct description one = {
         .profile = profile,
-        .home = home,
+        .library = library,
         .path = site.file,
         .file = site.file ? intern(matcher, g_strdup(base_name(site.file))) : NULL,
         .is_inlined = function->kind == FUNCTION_INLINED,
         .is_gpu_work = function->kind == FUNCTION_MARKER && *function->name != '[',
     };
-    /* An offset means nothing in another build, so there all nameless code is one row. */
+    /* An offset means nothing in another build, so across builds a module's unnamed code is one
+     * row. */
     if (function->kind != FUNCTION_UNNAMED || !module || !module->build_id) {
         one.name = intern(matcher, comparison_key(function->name));
-    } else if (GPOINTER_TO_INT(g_hash_table_lookup(matcher->builds, module->build_id)) ==
-               contenders) {
+    } else if (GPOINTER_TO_INT(g_hash_table_lookup(matcher->builds, module->build_id)) == inputs) {
         one.name = intern(matcher, g_strdup(function->name));
         one.place =
             intern(matcher, g_strdup_printf("%s+%" PRIx64, module->build_id, function->addr));
     } else {
-        const char *owner = *home                               ? home
+        const char *owner = *library                            ? library
                             : module->is_system && module->path ? base_name(module->path)
                                                                 : "the program";
         one.name = intern(matcher, g_strdup_printf("[unnamed in %s]", owner));
@@ -223,28 +224,28 @@ static struct match match_of(const struct description *one, const char *full_nam
     return (struct match){ one->key, one->name, is_part };
 }
 
-GPtrArray *matching_find(const struct contender *contenders, int32_t count, GStringChunk *names)
+GPtrArray *matching_find(const struct compare_input *inputs, int32_t count, GStringChunk *names)
 {
     g_autoptr(GHashTable) builds = g_hash_table_new(g_str_hash, g_str_equal);
     struct matcher matcher = { names, builds };
     for (int32_t side = 0; side < count; side++)
-        count_builds(&matcher, contenders[side].profile);
+        count_builds(&matcher, inputs[side].profile);
 
     g_autoptr(GArray) descriptions = g_array_new(false, false, sizeof(struct description));
     for (int32_t side = 0; side < count; side++) {
-        const struct profile *profile = contenders[side].profile;
+        const struct profile *profile = inputs[side].profile;
         for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
             struct description one = describe(&matcher, profile, i, count);
             g_array_append_val(descriptions, one);
         }
     }
-    refine_keys(&matcher, descriptions, offsetof(struct description, home));
+    refine_keys(&matcher, descriptions, offsetof(struct description, library));
     shorten_paths(&matcher, descriptions);
     refine_keys(&matcher, descriptions, offsetof(struct description, path));
 
     GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
     for (int32_t side = 0, next = 0; side < count; side++) {
-        const GArray *functions = contenders[side].profile->functions;
+        const GArray *functions = inputs[side].profile->functions;
         struct match *matches = g_new(struct match, functions->len);
         for (guint i = 0; i < functions->len; i++)
             matches[i] = match_of(PROFILE_ROW(descriptions, description, next++),

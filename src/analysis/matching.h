@@ -1,17 +1,22 @@
-/* matching: which functions of different builds are the same one. Addresses, lines, folders and the
- * program's own name all change, so only names count, and homes only to tell namesakes apart. */
+/* matching: decides which functions in different profiles are the same function. Addresses,
+ * lines, folders and the program's own name may all change between builds, so functions are
+ * matched by name. Libraries and source files are used only to tell apart functions that share a
+ * name. */
 #pragma once
 
 #include "analysis/comparison.h"
 
 struct match {
-    const char *key;  /* Equal pointers for the same function. */
+    const char *key;  /* Matching functions have the same pointer here. */
     const char *name; /* Without a compiler's suffix. */
-    bool is_part;     /* Split off a function that calls it, so its calls are no further ones. */
+    /* A .part clone, which its own function calls, so its calls are not additional ones. */
+    bool is_part;
 };
 
-/* For each contender, an array with a match for each of its functions. The texts go in `names`. */
-GPtrArray *matching_find(const struct contender *contenders, int32_t count, GStringChunk *names);
+/* Returns one array of struct match for each input, indexed by function. The strings are stored
+ * in `names`. */
+GPtrArray *matching_find(const struct compare_input *inputs, int32_t count, GStringChunk *names);
 
-/* A library's name without folder or version, or "" for any program. The caller frees it. */
-char *matching_home(const struct module *module); /* Accepts NULL. */
+/* Returns a library's name without its folder and version, or "" for a program or for NULL. The
+ * caller frees it. */
+char *matching_library(const struct module *module);

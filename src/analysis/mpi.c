@@ -32,7 +32,8 @@ enum role { ROLE_NONE, ROLE_PROGRAM, ROLE_SUPPORT, ROLE_LIBRARY, ROLE_CALL };
 
 static enum role role_of(const struct profile *profile, int32_t function)
 {
-    /* libmpir is arithmetic, as are many functions whose names start with mpi_. */
+    /* A bare prefix is not enough: libmpir is an arithmetic library, and many arithmetic
+     * functions start with mpi_. */
     static const char *const libraries[] = { "libmpi.",    "libmpi_",   "libmpich",
                                              "libmpifort", "libmpicxx", NULL };
     static const char *const supports[] = { "libpmix.", "libopen-pal.", "libopen-rte.", "libucs.",
@@ -47,8 +48,9 @@ static enum role role_of(const struct profile *profile, int32_t function)
     return site_is_system(profile, &site) ? ROLE_NONE : ROLE_PROGRAM;
 }
 
-/* A Fortran binding has another name, and a tail call leaves none, so any way from the program
- * into the library is a call. The library's own threads have no program on their stacks. */
+/* A Fortran binding has a different name, and a tail call leaves no frame at all, so any step
+ * from the program into the MPI library counts as a call. MPI's own threads are those with no
+ * function of the program above the library on their stacks. */
 int32_t *mpi_find_calls(const struct profile *profile)
 {
     if (!has_ranks(profile))

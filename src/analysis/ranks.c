@@ -9,7 +9,7 @@
 
 static const double NEARLY_AS_LONG = 0.9;
 
-static int rising(const void *first, const void *second)
+static int compare_ints(const void *first, const void *second)
 {
     int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
     return (a > b) - (a < b);
@@ -23,7 +23,7 @@ static int32_t chosen_rank(const struct scope *scope, int32_t thread)
 
 int32_t rank_list_find(const struct rank_list *list, int32_t rank)
 {
-    const int32_t *found = bsearch(&rank, list->numbers, list->count, sizeof rank, rising);
+    const int32_t *found = bsearch(&rank, list->numbers, list->count, sizeof rank, compare_ints);
     return found ? (int32_t)(found - list->numbers) : PROFILE_NONE;
 }
 
@@ -37,7 +37,7 @@ struct rank_list *rank_list_new(const struct scope *scope)
         if (chosen_rank(scope, i) != PROFILE_NONE)
             list.numbers[ids_get(&ranks, chosen_rank(scope, i))] = chosen_rank(scope, i);
     list.count = ranks.count;
-    qsort(list.numbers, list.count, sizeof *list.numbers, rising);
+    qsort(list.numbers, list.count, sizeof *list.numbers, compare_ints);
     list.timed_runs = g_new0(int32_t, list.count);
     list.counted_runs = g_new0(int32_t, list.count);
     for (int32_t i = 0; i < threads; i++) {
@@ -60,67 +60,68 @@ void rank_list_free(struct rank_list *list)
     g_free(list);
 }
 
-/* A rank in one run. */
-struct life {
+/* The lifetime of one rank in one run. */
+struct rank_span {
     int32_t index;
-    const struct process *process; /* The latest image of its first process. */
+    const struct process *process; /* Its first process, after the last exec. */
     double start_s, end_s;
 };
 
-static int64_t badness(const char *ending, int32_t exit_status)
+static int64_t severity(const char *ending, int32_t exit_status)
 {
     return g_strcmp0(ending, "unfinished") == 0 || !ending ? INT64_MAX : exit_status;
 }
 
-static void add_life(struct rank_row *row, const struct life *life, const struct run *run,
+static void add_span(struct rank_row *row, const struct rank_span *rank_span, const struct run *run,
                      int32_t runs)
 {
-    const struct process *process = life->process;
-    /* A rank's own tare is its parent, and sees any ending. */
+    const struct process *process = rank_span->process;
+    /* In a job, each rank's tare is its parent and sees it end, so a rank without an ending is
+     * still running. */
     bool is_running = !process->ending && (run->job || g_strcmp0(run->ending, "unfinished") == 0);
     const char *ending = is_running ? "unfinished" : process->ending;
     if (!row->host ||
-        badness(ending, process->exit_status) > badness(row->ending, row->exit_status)) {
+        severity(ending, process->exit_status) > severity(row->ending, row->exit_status)) {
         row->ending = ending;
         row->exit_status = process->exit_status;
         row->is_snapshot = is_running && run->job;
     }
     row->host = process->host ? process->host : run->host;
-    row->wall_s += (life->end_s - life->start_s) / runs;
+    row->wall_s += (rank_span->end_s - rank_span->start_s) / runs;
 }
 
-static void add_lives(struct rank_row *rows, const struct scope *scope,
+static void add_spans(struct rank_row *rows, const struct scope *scope,
                       const struct rank_list *list)
 {
     const struct profile *profile = scope->profile;
     g_auto(Ids) ids = IDS_INIT;
-    g_autoptr(GArray) lives = g_array_new(false, false, sizeof(struct life));
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct rank_span));
     for (guint i = 0; i < profile->processes->len; i++) {
         const struct process *process = PROFILE_ROW(profile->processes, process, i);
         int32_t index = rank_list_find(list, process->rank);
         if (index == PROFILE_NONE)
             continue;
         int32_t id = ids_of_pair(&ids, process->run, index);
-        if (id == (int32_t)lives->len)
-            profile_add(lives, &(struct life){ index, process, NAN, NAN });
-        struct life *life = PROFILE_ROW(lives, life, id);
-        life->process = process->pid == life->process->pid ? process : life->process;
+        if (id == (int32_t)spans->len)
+            profile_add(spans, &(struct rank_span){ index, process, NAN, NAN });
+        struct rank_span *rank_span = PROFILE_ROW(spans, rank_span, id);
+        rank_span->process = process->pid == rank_span->process->pid ? process : rank_span->process;
     }
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)
             continue;
-        struct life *life =
-            PROFILE_ROW(lives, life,
+        struct rank_span *rank_span =
+            PROFILE_ROW(spans, rank_span,
                         ids_of_pair(&ids, profile_process_of(profile, i)->run, list->of_thread[i]));
-        life->start_s = fmin(life->start_s, thread->start_s);
-        life->end_s = fmax(life->end_s, thread->start_s + thread->wall_s);
+        rank_span->start_s = fmin(rank_span->start_s, thread->start_s);
+        rank_span->end_s = fmax(rank_span->end_s, thread->start_s + thread->wall_s);
     }
-    for (guint i = 0; i < lives->len; i++) {
-        const struct life *life = PROFILE_ROW(lives, life, i);
-        const struct run *run = PROFILE_ROW(profile->runs, run, life->process->run);
+    for (guint i = 0; i < spans->len; i++) {
+        const struct rank_span *rank_span = PROFILE_ROW(spans, rank_span, i);
+        const struct run *run = PROFILE_ROW(profile->runs, run, rank_span->process->run);
         if (run->gives_times)
-            add_life(&rows[life->index], life, run, list->timed_runs[life->index]);
+            add_span(&rows[rank_span->index], rank_span, run, list->timed_runs[rank_span->index]);
     }
 }
 
@@ -158,7 +159,7 @@ GArray *rank_rows(const struct scope *scope)
     GArray *rows = g_array_new(false, false, sizeof(struct rank_row));
     if (list->count == 0)
         return rows;
-    add_lives(all, scope, list);
+    add_spans(all, scope, list);
     add_threads(all, scope, list);
     for (int32_t i = 0; i < list->count; i++) {
         all[i].rank = list->numbers[i];
@@ -216,7 +217,7 @@ void ranks_add_to_ranges(GArray *ranges, int32_t first, int32_t last)
 static int by_run_and_rank(const void *first, const void *second)
 {
     const struct process *a = first, *b = second;
-    return a->run != b->run ? rising(&a->run, &b->run) : rising(&a->rank, &b->rank);
+    return a->run != b->run ? compare_ints(&a->run, &b->run) : compare_ints(&a->rank, &b->rank);
 }
 
 GArray *ranks_missing(const struct profile *profile)
@@ -236,7 +237,7 @@ GArray *ranks_missing(const struct profile *profile)
         if (is_last && process->rank < run->rank_count - 1)
             profile_add(gaps, &(struct rank_range){ process->rank + 1, run->rank_count - 1 });
     }
-    g_array_sort(gaps, rising);
+    g_array_sort(gaps, compare_ints);
     GArray *ranges = g_array_new(false, false, sizeof(struct rank_range));
     for (guint i = 0; i < gaps->len; i++)
         ranks_add_to_ranges(ranges, PROFILE_ROW(gaps, rank_range, i)->first,

@@ -1,4 +1,4 @@
-/* ranks: the ranks of a job, how each spent its time, and which of them are absent. */
+/* ranks: lists the ranks of a job, how each of them spent its time, and which are missing. */
 #pragma once
 
 #include "analysis/scope.h"
@@ -6,9 +6,11 @@
 /* The ranks that have a thread in a scope. */
 typedef struct rank_list {
     int32_t count;
-    int32_t *numbers;                   /* Rising. */
-    int32_t *timed_runs, *counted_runs; /* In how many runs each gives times, and counts. */
-    int32_t *of_thread;                 /* For each thread, an index into those, or none. */
+    int32_t *numbers; /* The ranks, in ascending order. */
+    /* For each rank, the number of runs that give its times and its counts. */
+    int32_t *timed_runs, *counted_runs;
+    /* For each thread, its rank's index in the arrays above, or PROFILE_NONE. */
+    int32_t *of_thread;
 } RankList;
 
 struct rank_list *rank_list_new(const struct scope *scope);
@@ -17,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RankList, rank_list_free)
 /* Returns the index of `rank` in the list, or PROFILE_NONE. */
 int32_t rank_list_find(const struct rank_list *list, int32_t rank);
 
-/* One figure, over ranks. Of equal ranks, the lowest is named. */
+/* The sum, mean and extremes of one figure over the ranks. On a tie, the lowest rank is named. */
 struct extent {
     double sum, mean, min, max;
     int32_t min_rank, max_rank;
@@ -25,24 +27,28 @@ struct extent {
 
 #define EXTENT_UNKNOWN ((struct extent){ NAN, NAN, NAN, NAN, PROFILE_NONE, PROFILE_NONE })
 #define EXTENT_EMPTY ((struct extent){ .min = INFINITY, .max = -INFINITY })
-void extent_add(struct extent *extent, int32_t rank, double value); /* All but the mean. */
+/* Adds one rank's value. The caller computes the mean afterwards. */
+void extent_add(struct extent *extent, int32_t rank, double value);
 
-/* Times are sums over the rank's threads, in the mean of its runs. */
+/* One rank. Its times are summed over its threads, and averaged over its runs. */
 struct rank_row {
     int32_t rank;
     const char *host;
-    const char *ending; /* Of its first process, at worst. NULL if nobody saw it. */
+    /* How its first process ended, in the worst of its runs. NULL if unknown. */
+    const char *ending;
     int32_t exit_status;
-    bool is_snapshot; /* It is unfinished, and not because a window closed. */
+    bool is_snapshot; /* Its file is a snapshot, saved while the rank was still running. */
     double wall_s, cpu_s, runnable_s, blocked_s;
     double mpi_s;     /* Wall time in calls of MPI. */
     double compute_s; /* CPU time outside them, and outside MPI's own threads. */
 };
 
-GArray *rank_rows(const struct scope *scope); /* Of rank_row, by rank. */
-/* Whether a snapshot ends well before another rank does, which would pass for imbalance. */
+/* Returns an array of struct rank_row, ordered by rank. */
+GArray *rank_rows(const struct scope *scope);
+/* Returns whether some rank's snapshot ends well before another rank does, which would look like
+ * imbalance. */
 bool ranks_are_cut_unevenly(const GArray *rows);
-/* Of the double at this offset in the rows. */
+/* Returns the extent of one field of `rows`, given as an offset in struct rank_row. */
 struct extent ranks_extent(const GArray *rows, size_t offset);
 
 /* From `first` to `last`, inclusive. */
@@ -50,6 +56,9 @@ struct rank_range {
     int32_t first, last;
 };
 
-/* Of rank_range: the ranks that one of the runs was launched with, and lacks. */
+/* Returns an array of struct rank_range: the ranks that a run was launched with, but that the
+ * profile lacks. */
 GArray *ranks_missing(const struct profile *profile);
-void ranks_add_to_ranges(GArray *ranges, int32_t first, int32_t last); /* In order of `first`. */
+/* Appends a range, or extends the last one if they touch. Add ranges in ascending order of
+ * `first`. */
+void ranks_add_to_ranges(GArray *ranges, int32_t first, int32_t last);

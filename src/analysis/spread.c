@@ -19,7 +19,9 @@ struct spreads *spreads_new(int32_t count)
     return g_memdup2(&spreads, sizeof spreads);
 }
 
-/* From the gap between the means, since sums of squares lose a small deviation of a large mean. */
+/* Combines two means and deviations, where `weight` is the part's share of the observations. It
+ * works from the difference of the means, because sums of squares would lose a small deviation
+ * next to a large mean. */
 static void pool(double *mean, double *stddev, double part_mean, double part_stddev, double weight)
 {
     double gap = part_mean - *mean, rest = 1 - weight;
@@ -62,7 +64,8 @@ static int compare_points(const void *first, const void *second)
     return (a->middle > b->middle) - (a->middle < b->middle);
 }
 
-/* Moving each observation to its bucket's middle moves no rank by more than half a bucket. */
+/* Treating each observation as its bucket's middle moves any percentile by at most half a
+ * bucket. */
 static double percentile(const struct spread *spread, const struct point *point,
                          const struct point *last, int percent)
 {
@@ -96,7 +99,8 @@ struct spread *spreads_finish(struct spreads *spreads)
     return all;
 }
 
-/* Unless enough of its calls are long, as in a recursion, for their time to dwarf the error. */
+/* The times still hold if enough calls are long, as in a recursion, for the error to be
+ * negligible. */
 bool spread_is_too_short(const struct spread *call, double clock_cost_s)
 {
     return call->p50 < clock_cost_s && fmin(call->mean, call->p99) < 10 * clock_cost_s;

@@ -1,5 +1,6 @@
-/* spread: how single observations vary, merged from the summaries of parts such as threads. It
- * knows nothing of what was observed: each spread has a number, and values may be negative. */
+/* spread: describes the distribution of single observations, such as the lengths of calls, by
+ * merging the summaries of parts such as threads. Several distributions are built at once, and
+ * each is identified by a number from 0. Values may be negative. */
 #pragma once
 
 #include <glib.h>
@@ -7,7 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Deviations are of these n observations. Whatever a part does not know, the whole does not. */
+/* Standard deviations are those of the n observations themselves, not estimates for a
+ * population. A figure that is NAN in any part is NAN in the whole. */
 struct spread {
     double n, mean, stddev, min, max, p50, p99;
     double self_mean, self_stddev;
@@ -15,7 +17,7 @@ struct spread {
 
 #define SPREAD_UNKNOWN ((struct spread){ NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN })
 
-/* From a row of the profile that describes timed calls. */
+/* Converts a row of the profile that describes timed calls. */
 #define SPREAD_OF(row)                                                                             \
     ((struct spread){ (double)(row)->n, (row)->mean_s, (row)->stddev_s, (row)->min_s,              \
                       (row)->max_s, NAN, NAN, (row)->self_mean_s, (row)->self_stddev_s })
@@ -23,14 +25,17 @@ struct spread {
 struct spreads;
 
 struct spreads *spreads_new(int32_t count);
-/* The part's percentiles are ignored, since they do not merge: its buckets stand for them. */
+/* Merges `part` into the spread `number`. Percentiles cannot be merged, so those of `part` are
+ * ignored: add its buckets instead. */
 void spreads_add(struct spreads *spreads, int32_t number, struct spread part);
-/* So many of a spread's observations lie from low to high. Buckets may overlap. */
+/* Records that `n` observations of the spread `number` lie between `low` and `high`. Buckets may
+ * overlap. */
 void spreads_add_bucket(struct spreads *spreads, int32_t number, double low, double high, double n);
-/* Frees the spreads and returns an array of count, with SPREAD_UNKNOWN where nothing was observed.
- * A percentile is the observation of the nearest rank, to half a bucket's width; it is unknown
- * unless the buckets hold all n. */
+/* Frees `spreads` and returns an array of `count` results, which the caller frees. A spread
+ * without observations is SPREAD_UNKNOWN. Percentiles use the nearest-rank method and are
+ * accurate to half a bucket. They are NAN unless the buckets hold all n observations. */
 struct spread *spreads_finish(struct spreads *spreads);
 
-/* Whether most of these calls take less than timing one does. */
+/* Returns whether most of these calls are shorter than the cost of timing one, so that their
+ * times are unreliable. */
 bool spread_is_too_short(const struct spread *call, double clock_cost_s);

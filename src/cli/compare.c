@@ -1,6 +1,6 @@
 #include "base/fail.h"
+#include "cli/benchmark.h"
 #include "cli/commands.h"
-#include "cli/contest.h"
 #include "cli/pages.h"
 #include "cli/profiles.h"
 #include "formats/folder.h"
@@ -32,8 +32,8 @@ typedef struct options {
     char **filters, **parts, **binaries;
     gboolean no_counts, is_bare, is_quiet;
     struct choice choice;
-    struct contest contest;
-    struct limits limits;
+    struct benchmark benchmark;
+    struct gate_limits limits;
     struct comparison_request request;
     char *page_path;
     gboolean no_source;
@@ -50,8 +50,8 @@ static void options_clear(struct options *o)
                       o->folder,
                       o->gates[GATE_TIME],
                       o->gates[GATE_CALLS] };
-    char **lists[] = { o->filters, o->parts, o->binaries, o->contest.commands,
-                       o->contest.options.count_in };
+    char **lists[] = { o->filters, o->parts, o->binaries, o->benchmark.commands,
+                       o->benchmark.options.count_in };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -67,14 +67,15 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
     const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionArg flag = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
-        { "command", 'c', 0, list, &o->contest.commands, "Run this; give two or more", "COMMAND" },
+        { "command", 'c', 0, list, &o->benchmark.commands, "Run this; give two or more",
+          "COMMAND" },
         { "max-time", 0, 0, text, &o->max_time,
           "Stop after this long, given six rounds (default: 30)", "SECONDS" },
         { "runs", 0, 0, text, &o->runs, "Instead, time each command exactly N times", "N" },
         { "warmup", 0, 0, text, &o->warmup, "First run each N times unmeasured (default: 1)", "N" },
         { "no-counts", 0, 0, flag, &o->no_counts, "Leave out the run that counts calls", NULL },
         { "bare", 0, 0, flag, &o->is_bare, "Only time them, with nothing of tare's inside", NULL },
-        { "count-in", 0, 0, list, &o->contest.options.count_in,
+        { "count-in", 0, 0, list, &o->benchmark.options.count_in,
           "Also count calls in these modules (repeatable)", "GLOB" },
         { "output", 'o', 0, text, &o->folder, "Save the runs here, as A.tare, B.tare...",
           "FOLDER" },
@@ -106,7 +107,7 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
                          description, entries, argc, argv, err);
 }
 
-/* A number from 0 up, and then perhaps its unit. NAN if it is not. */
+/* Parses a non-negative number, optionally followed by `unit`. Returns NAN for anything else. */
 static double parse_amount(const char *text, const char *unit)
 {
     char *end = NULL;
@@ -126,7 +127,7 @@ static bool check_output(struct options *o, GError **err)
     for (enum gate gate = 0; gate < GATE_COUNT; gate++) {
         const char *text = o->gates[gate];
         double percent = text ? parse_amount(text, "%") : NAN;
-        /* Without its sign, 0.05 could as well be a fraction and 1.05 a ratio. */
+        /* Without a percent sign, 0.05 could be meant as a fraction and 1.05 as a ratio. */
         if (text && (isnan(percent) || (percent != floor(percent) && !strchr(text, '%'))))
             return fail(err, "--%s takes a percentage, such as 5%%, not '%s'", gate_names[gate],
                         text);
@@ -135,47 +136,48 @@ static bool check_output(struct options *o, GError **err)
     return command_parse_number("--top", o->top, 0, &o->request.top, err);
 }
 
-static bool check_contest(struct options *o, GError **err)
+static bool check_benchmark(struct options *o, GError **err)
 {
-    struct contest *contest = &o->contest;
-    if (!contest->commands && (o->max_time || o->runs || o->warmup || o->no_counts || o->is_bare ||
-                               o->folder || contest->options.count_in))
+    struct benchmark *benchmark = &o->benchmark;
+    if (!benchmark->commands && (o->max_time || o->runs || o->warmup || o->no_counts ||
+                                 o->is_bare || o->folder || benchmark->options.count_in))
         return fail(err, "--max-time, --runs, --warmup, --no-counts, --bare, --count-in and -o "
                          "are for commands, which -c names");
-    if (contest->commands && o->choice.paths)
+    if (benchmark->commands && o->choice.paths)
         return fail(err,
                     "'%s' follows the commands; put each command in quotes with its "
                     "arguments, as in -c './prog in.txt'",
                     o->choice.paths[0]);
     if (o->runs && o->max_time)
         return fail(err, "--runs fixes the number of runs, so leave out --max-time");
-    contest->max_time_s = o->max_time ? parse_amount(o->max_time, "s") : DEFAULT_MAX_TIME_S;
-    if (isnan(contest->max_time_s))
+    benchmark->max_time_s = o->max_time ? parse_amount(o->max_time, "s") : DEFAULT_MAX_TIME_S;
+    if (isnan(benchmark->max_time_s))
         return fail(err, "--max-time takes a number of seconds, not '%s'", o->max_time);
-    if (!command_parse_number("--runs", o->runs ? o->runs : "0", !!o->runs, &contest->options.runs,
-                              err) ||
-        !command_parse_number("--warmup", o->warmup ? o->warmup : "1", 0, &contest->warmups, err))
+    if (!command_parse_number("--runs", o->runs ? o->runs : "0", !!o->runs,
+                              &benchmark->options.runs, err) ||
+        !command_parse_number("--warmup", o->warmup ? o->warmup : "1", 0, &benchmark->warmups, err))
         return false;
-    if (MAX(contest->options.runs, contest->warmups) > STOPPING_MOST_ROUNDS)
-        return fail(err, "--runs and --warmup go up to %d", STOPPING_MOST_ROUNDS);
+    if (MAX(benchmark->options.runs, benchmark->warmups) > SEQUENTIAL_MAX_ROUNDS)
+        return fail(err, "--runs and --warmup go up to %d", SEQUENTIAL_MAX_ROUNDS);
     static const char *const metrics[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED,
                                            METRIC_WALL, MEASURE_GPU,      NULL };
-    if (contest->commands && o->choice.metric && !g_strv_contains(metrics, o->choice.metric))
+    if (benchmark->commands && o->choice.metric && !g_strv_contains(metrics, o->choice.metric))
         return fail(err, "commands have no metric '%s'; choose cpu, runnable, blocked, wall or gpu",
                     o->choice.metric);
-    contest->is_bare = o->is_bare;
-    contest->options.counts = !o->no_counts && !o->is_bare && TARE_COUNTING;
-    if (contest->commands && o->gates[GATE_CALLS] && !contest->options.counts)
+    benchmark->is_bare = o->is_bare;
+    benchmark->options.counts = !o->no_counts && !o->is_bare && TARE_COUNTING;
+    if (benchmark->commands && o->gates[GATE_CALLS] && !benchmark->options.counts)
         return fail(err, "--%s needs counting, %s", gate_names[GATE_CALLS],
                     TARE_COUNTING ? "so leave out --no-counts and --bare"
                                   : "and that needs x86-64");
-    contest->gate = 1 + o->limits.growth[GATE_TIME];
-    contest->shows_progress =
+    benchmark->gate = 1 + o->limits.growth[GATE_TIME];
+    benchmark->shows_progress =
         !o->is_quiet && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     return true;
 }
 
-/* NULL unless the folder holds several. */
+/* Returns the folder twice, and selects its last two jobs in `parts`. Returns NULL if it has
+ * fewer than two. */
 static char **find_last_two_jobs(char *folder, char ***parts)
 {
     int32_t jobs = folder_count_parts(folder);
@@ -186,7 +188,8 @@ static char **find_last_two_jobs(char *folder, char ***parts)
     return g_strdupv((char *[]){ folder, folder, NULL });
 }
 
-/* The last run, and the one that it has displaced; or where -o has named both, the one before. */
+/* Returns the previous and the newest profile here. The previous one is the newest's .old.tare,
+ * or else the second newest. */
 static char **find_last_two(char ***parts, GError **err)
 {
     g_autofree char *last = profiles_find_newest(NULL, err);
@@ -209,13 +212,14 @@ static char **find_last_two(char ***parts, GError **err)
     return g_strdupv((char *[]){ previous, last, NULL });
 }
 
-/* Of an option that is given once for all sides, or once for each. */
+/* Returns one side's value of an option that is given once for all sides, or once for each. */
 static char *value_for(char **values, guint side)
 {
     return values ? values[MIN(side, g_strv_length(values) - 1)] : NULL;
 }
 
-/* Adds to the error about an unreadable profile, if its name starts with a program's path. */
+/* If an unreadable profile's name starts with a program's path, adds a hint about -c to the
+ * error. */
 static void *suggest_commands(const char *path, GError **err)
 {
     g_autofree char *word = g_strndup(path, strcspn(path, " "));
@@ -240,7 +244,7 @@ static GPtrArray *load(const struct options *o, GError **err)
     return g_steal_pointer(&profiles);
 }
 
-/* Whether they can be saved is found out before anything is run. */
+/* Opens the output files first, so that an unwritable folder is reported before anything runs. */
 static GPtrArray *prepare_outputs(const char *folder, guint count, GError **err)
 {
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);
@@ -255,34 +259,35 @@ static GPtrArray *prepare_outputs(const char *folder, guint count, GError **err)
     return g_steal_pointer(&outputs);
 }
 
-/* An undecided gate is an error, or it could never fail. */
-static int conclude(const struct comparison *comparison, const GArray *rulings, GError **err)
+/* Returns the exit status. A failed gate takes precedence over an undecided one, which is an
+ * error. */
+static int conclude(const struct comparison *comparison, const GArray *gate_results, GError **err)
 {
-    const struct ruling *worst = NULL;
-    for (guint i = 0; i < rulings->len; i++) {
-        const struct ruling *ruling = PROFILE_ROW(rulings, ruling, i);
-        if (ruling->outcome == RULING_FAILED || (ruling->outcome == RULING_UNKNOWN && !worst))
-            worst = ruling;
+    const struct gate_result *worst = NULL;
+    for (guint i = 0; i < gate_results->len; i++) {
+        const struct gate_result *result = PROFILE_ROW(gate_results, gate_result, i);
+        if (result->outcome == GATE_FAILED || (result->outcome == GATE_UNDECIDED && !worst))
+            worst = result;
     }
     if (!worst)
         return 0;
     g_autofree char *text = verdict_of_gate(comparison, worst);
     fail(err, "%s", text);
-    return worst->outcome == RULING_FAILED ? EXIT_GATE_FAILED : EXIT_ERROR;
+    return worst->outcome == GATE_FAILED ? EXIT_GATE_FAILED : EXIT_ERROR;
 }
 
 static int present(struct options *o, char **labels, const GPtrArray *profiles,
                    struct selection selection, GError **err)
 {
-    struct contender contenders[COMPARISON_MAX_SIDES];
+    struct compare_input inputs[COMPARISON_MAX_SIDES];
     for (guint side = 0; side < profiles->len; side++)
-        contenders[side] = (struct contender){ labels[side], profiles->pdata[side] };
+        inputs[side] = (struct compare_input){ labels[side], profiles->pdata[side] };
     g_autoptr(Comparison) comparison =
-        comparison_new(contenders, (int32_t)profiles->len, selection, o->contest.design, err);
+        comparison_new(inputs, (int32_t)profiles->len, selection, o->benchmark.design, err);
     if (!comparison)
         return EXIT_ERROR;
-    g_autoptr(GArray) rulings = gates_judge(comparison, &o->limits);
-    o->request.rulings = rulings;
+    g_autoptr(GArray) gate_results = gates_check(comparison, &o->limits);
+    o->request.gate_results = gate_results;
     comparison_print(stdout, comparison, &o->request);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fail_errno(err, "cannot write the comparison");
@@ -292,7 +297,7 @@ static int present(struct options *o, char **labels, const GPtrArray *profiles,
     if (o->page_path && !(page_write_comparison(o->page.file, comparison, &page, err) &&
                           replacement_commit(&o->page, err)))
         return EXIT_ERROR;
-    return conclude(comparison, rulings, err);
+    return conclude(comparison, gate_results, err);
 }
 
 static char **find_labels(struct options *o, GError **err)
@@ -302,13 +307,13 @@ static char **find_labels(struct options *o, GError **err)
     if (jobs) {
         g_strfreev(named);
         o->choice.paths = jobs;
-    } else if (!o->contest.commands && !named) {
+    } else if (!o->benchmark.commands && !named) {
         o->choice.paths = find_last_two(&o->parts, err);
     }
-    char **labels = o->contest.commands ? o->contest.commands : o->choice.paths;
+    char **labels = o->benchmark.commands ? o->benchmark.commands : o->choice.paths;
     if (labels && (!labels[1] || g_strv_length(labels) > COMPARISON_MAX_SIDES))
         return fail(err, "a comparison takes from 2 to %d %s, not %u; see 'tare compare --help'",
-                    COMPARISON_MAX_SIDES, o->contest.commands ? "commands" : "profiles",
+                    COMPARISON_MAX_SIDES, o->benchmark.commands ? "commands" : "profiles",
                     g_strv_length(labels));
     return labels;
 }
@@ -318,17 +323,17 @@ static int compare(struct options *o, GError **err)
     struct selection selection = { .thread = o->choice.thread,
                                    o->choice.metric,
                                    .inlines = o->choice.inlines };
-    if (!check_output(o, err) || !check_contest(o, err) ||
+    if (!check_output(o, err) || !check_benchmark(o, err) ||
         !command_parse_number("--rank", o->choice.rank, 0, &selection.rank, err))
         return EXIT_ERROR;
-    o->contest.selection = selection;
+    o->benchmark.selection = selection;
     char **labels = find_labels(o, err);
     g_autoptr(GPtrArray) outputs =
         labels ? prepare_outputs(o->folder, g_strv_length(labels), err) : NULL;
     if (!outputs || (o->page_path && !pages_open(&o->page, o->page_path, true, err)))
         return EXIT_ERROR;
     g_autoptr(GPtrArray) profiles =
-        o->contest.commands ? contest_hold(&o->contest, err) : load(o, err);
+        o->benchmark.commands ? benchmark_run(&o->benchmark, err) : load(o, err);
     if (!profiles)
         return EXIT_ERROR;
     g_autoptr(GError) unsaved = NULL;
@@ -345,7 +350,7 @@ int command_compare(int argc, char **argv, GError **err)
 {
     g_auto(Options) o = { 0 };
     int status = parse(&o, argc, argv, err) ? compare(&o, err) : EXIT_ERROR;
-    if (o.contest.stop_signal)
-        record_die_of(o.contest.stop_signal);
+    if (o.benchmark.stop_signal)
+        record_die_of(o.benchmark.stop_signal);
     return status;
 }

@@ -106,7 +106,7 @@ struct profile *profiles_load(const struct choice *choice, struct selection *sel
     if (paths[0] && paths[1] && tau_are_files_of_one_run(paths))
         return tau_read_files(paths, err);
     if (paths[0] && paths[1])
-        return formats_gather(paths, options, err);
+        return formats_load_many(paths, options, err);
     g_autofree char *newest = paths[0] ? NULL : profiles_find_newest(NULL, err);
     const char *path = paths[0] ? paths[0] : newest;
     return path ? formats_load(path, options, err) : NULL;

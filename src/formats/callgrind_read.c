@@ -1,9 +1,21 @@
-/* Callgrind's format: costs by line, and for each call its count and inclusive cost. */
+/* Reads the format of callgrind and cachegrind. After a header of "key: value" lines, a
+ * "key=name" line sets the current object, file, function or callee, and each line of numbers
+ * gives a position and the costs there:
+ *
+ *     fl=(1) a.c     the file of the functions that follow
+ *     fn=(2) main
+ *     12 300         300 events on line 12
+ *     cfn=(3) work
+ *     calls=5 20     5 calls of work, which starts on line 20,
+ *     +1 9000        were made on line 13, and cost 9000 including their callees
+ *
+ * A name is spelled out once with a number in brackets, and may then be given by the number
+ * alone. A position may be relative to the previous one. */
 #include "base/fail.h"
+#include "formats/callgrind_totals.h"
 #include "formats/formats.h"
-#include "formats/inclusive.h"
 #include "formats/namesakes.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,18 +24,20 @@ enum { OBJECTS, FILES, FUNCTIONS, NAME_KINDS };
 enum { LONGEST_CHAIN_BYTES = 256 << 10 };
 
 struct reader {
-    struct intake *intake;
-    GHashTable *names[NAME_KINDS]; /* By their number, as text. */
+    struct profile_builder *builder;
+    GHashTable *names[NAME_KINDS]; /* For each kind, maps "(N" to the name that has this number. */
     const char *object, *file, *own_file, *callee_object, *callee_file, *callee_name;
     const char *name, *own_object;
     uint32_t callee_line;
-    int32_t function; /* None until it has a cost, since a name may be given only for later use. */
+    /* PROFILE_NONE until the function has a cost, since a file may name it only to give it a
+     * number. */
+    int32_t function;
     int event_count, position_count, line_position;
     int64_t positions[3];
-    int32_t measures[INTAKE_MAX_MEASURES];
-    double sums[INTAKE_MAX_MEASURES], totals[INTAKE_MAX_MEASURES];
-    double calls; /* Of the call whose cost comes next; negative if none does. */
-    double summary[INTAKE_MAX_MEASURES];
+    int32_t measures[BUILDER_MAX_MEASURES];
+    double sums[BUILDER_MAX_MEASURES], totals[BUILDER_MAX_MEASURES];
+    double calls; /* The count of the call whose cost is on the next line, or -1. */
+    double summary[BUILDER_MAX_MEASURES];
     bool calls_are_unknown, has_totals, must_have_totals, has_summary;
     bool is_of_callgrind, has_command, is_newer_than_cachegrind;
     GHashTable *uncounted;
@@ -31,7 +45,7 @@ struct reader {
 
 bool callgrind_sniff(const char *head, size_t size_bytes)
 {
-    return words_match("^[ \\t]*(# callgrind format|events: )", head, size_bytes);
+    return tokenizer_matches("^[ \\t]*(# callgrind format|events: )", head, size_bytes);
 }
 
 static size_t number_length(const char *text)
@@ -40,7 +54,7 @@ static size_t number_length(const char *text)
     return digits && text[1 + digits] == ')' ? digits + 2 : 0;
 }
 
-/* With --compress-mangled, a function and its callers are such as (7)'2'(3). */
+/* With --compress-mangled, a function and its callers are written as a chain, such as (7)'2'(3). */
 static const char *expand_chain(struct reader *reader, char *chain, GError **err)
 {
     g_autoptr(GString) name = g_string_new(NULL);
@@ -55,19 +69,19 @@ static const char *expand_chain(struct reader *reader, char *chain, GError **err
         if (name->len > LONGEST_CHAIN_BYTES)
             return fail(err, "a name is longer than %d KB", LONGEST_CHAIN_BYTES >> 10);
     }
-    return profile_text(intake_profile(reader->intake), name->str);
+    return profile_text(builder_profile(reader->builder), name->str);
 }
 
 /* "(3) name" gives a name its number, and "(3)" uses it. */
 static const char *take_name(struct reader *reader, int kind, char *text, GError **err)
 {
-    struct profile *profile = intake_profile(reader->intake);
-    text = words_skip_blanks(text);
+    struct profile *profile = builder_profile(reader->builder);
+    text = tokenizer_skip_blanks(text);
     size_t length = number_length(text);
     if (!length)
         return profile_text(profile, text);
     text[length - 1] = '\0';
-    char *given = words_skip_blanks(text + length);
+    char *given = tokenizer_skip_blanks(text + length);
     const char *name = NULL;
     if (*given) {
         name = kind == FUNCTIONS && number_length(given) ? expand_chain(reader, given, err)
@@ -77,7 +91,7 @@ static const char *take_name(struct reader *reader, int kind, char *text, GError
         return name;
     }
     name = g_hash_table_lookup(reader->names[kind], text);
-    if (!name && kind == OBJECTS) /* Old versions never spell out the unknown one. */
+    if (!name && kind == OBJECTS) /* Old versions of callgrind never define the unknown object. */
         return "???";
     return name ? name : fail(err, "the name %s) has not been given", text);
 }
@@ -89,7 +103,7 @@ static const char *known(const char *name)
 
 static bool take_position(char **at, int64_t *position)
 {
-    char *start = words_skip_blanks(*at), *digits = start + (*start == '+' || *start == '-');
+    char *start = tokenizer_skip_blanks(*at), *digits = start + (*start == '+' || *start == '-');
     if (*start == '*') {
         *at = start + 1;
         return true;
@@ -113,7 +127,7 @@ static uint32_t line_in(const struct reader *reader, const int64_t *positions)
 /* Reads "COUNT POSITION...", where the position is that of the callee's first instruction. */
 static bool take_call(struct reader *reader, char *text, GError **err)
 {
-    if (!words_take_amounts(&text, &reader->calls, 1))
+    if (!tokenizer_take_amounts(&text, &reader->calls, 1))
         return fail(err, "a call lacks its count");
     int64_t target[G_N_ELEMENTS(reader->positions)];
     memcpy(target, reader->positions, sizeof target);
@@ -158,35 +172,37 @@ static bool take_specification(struct reader *reader, const char *key, char *tex
 
 static bool take_header(struct reader *reader, const char *key, char *text, GError **err)
 {
-    struct intake *intake = reader->intake;
-    g_auto(GStrv) words = g_regex_split_simple("[ \t]+", words_skip_blanks(text), G_REGEX_RAW, 0);
+    struct profile_builder *builder = reader->builder;
+    g_auto(GStrv) words =
+        g_regex_split_simple("[ \t]+", tokenizer_skip_blanks(text), G_REGEX_RAW, 0);
     guint count = g_strv_length(words);
     reader->is_newer_than_cachegrind |= g_strv_contains(
         (const char *const[]){ "version", "creator", "positions", "totals", NULL }, key);
     if (g_str_equal(key, "events")) {
-        if (count == 0 || count > INTAKE_MAX_MEASURES)
-            return fail(err, "it must name from 1 to %d events", INTAKE_MAX_MEASURES);
+        if (count == 0 || count > BUILDER_MAX_MEASURES)
+            return fail(err, "it must name from 1 to %d events", BUILDER_MAX_MEASURES);
         reader->event_count = (int)count;
         for (guint i = 0; i < count; i++) {
             bool is_time = g_str_has_suffix(words[i], "_ns");
             g_autofree char *name =
                 g_strndup(words[i], strlen(words[i]) - (is_time ? strlen("_ns") : 0));
-            reader->measures[i] = intake_measure(intake, name, is_time ? "s" : name);
+            reader->measures[i] = builder_measure(builder, name, is_time ? "s" : name);
         }
     } else if (g_str_equal(key, "positions")) {
         reader->position_count = (int)CLAMP(count, 1, G_N_ELEMENTS(reader->positions));
         reader->line_position =
             count && g_str_equal(words[count - 1], "line") ? reader->position_count - 1 : -1;
     } else if (g_str_equal(key, "totals")) {
-        double amounts[INTAKE_MAX_MEASURES];
-        for (int i = words_take_amounts(&text, amounts, INTAKE_MAX_MEASURES); i-- > 0;)
+        double amounts[BUILDER_MAX_MEASURES];
+        for (int i = tokenizer_take_amounts(&text, amounts, BUILDER_MAX_MEASURES); i-- > 0;)
             reader->totals[i] += amounts[i];
         reader->has_totals = true;
     } else if (g_str_equal(key, "summary")) {
-        reader->has_summary = words_take_amounts(&text, reader->summary, INTAKE_MAX_MEASURES);
+        reader->has_summary = tokenizer_take_amounts(&text, reader->summary, BUILDER_MAX_MEASURES);
     } else if (g_str_equal(key, "cmd")) {
         reader->has_command = true;
-        intake_run(intake)->command = profile_text(intake_profile(intake), words_skip_blanks(text));
+        builder_run(builder)->command =
+            profile_text(builder_profile(builder), tokenizer_skip_blanks(text));
     } else if (g_str_equal(key, "creator") && count) {
         reader->is_of_callgrind = g_str_has_prefix(words[0], "callgrind");
         reader->must_have_totals = reader->is_of_callgrind || g_str_has_prefix(words[0], "xtree") ||
@@ -197,7 +213,7 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
 
 static double in_unit(const struct reader *reader, int event, double amount)
 {
-    const GArray *measures = intake_profile(reader->intake)->measures;
+    const GArray *measures = builder_profile(reader->builder)->measures;
     return g_str_equal(PROFILE_ROW(measures, measure, reader->measures[event])->unit, "s")
                ? amount / 1e9
                : amount;
@@ -207,23 +223,24 @@ static double in_unit(const struct reader *reader, int event, double amount)
 static void add_call(struct reader *reader, const double *amounts)
 {
     const char *file = reader->callee_file ? known(reader->callee_file) : reader->file;
-    int32_t callee = intake_function_by_id(
-        reader->intake, reader->callee_name,
+    int32_t callee = builder_function_by_id(
+        reader->builder, reader->callee_name,
         reader->callee_object ? known(reader->callee_object) : reader->object, file);
     /* Only Valgrind and tare are known to give the callee's own file and first line here. */
     if (reader->must_have_totals)
-        intake_locate(reader->intake, callee, file, reader->callee_line);
-    /* Tools that do not count write 0. So does callgrind, for a call begun before it measured. */
+        builder_set_location(reader->builder, callee, file, reader->callee_line);
+    /* Tools that do not count calls write 0, which means unknown. Callgrind itself writes 0 for
+     * a call that began before measuring did. */
     if (reader->calls_are_unknown || (reader->calls == 0 && !reader->is_of_callgrind)) {
         g_hash_table_add(reader->uncounted, GINT_TO_POINTER(callee));
     } else if (reader->calls > 0) {
-        intake_calls(reader->intake, 0, callee, reader->calls);
-        intake_arc(reader->intake, 0, reader->function, callee, reader->calls);
+        builder_add_calls(reader->builder, 0, callee, reader->calls);
+        builder_add_arc(reader->builder, 0, reader->function, callee, reader->calls);
     }
     for (int i = 0; i < reader->event_count; i++)
-        intake_state(reader->intake,
-                     (struct stated){ 0, reader->measures[i], callee, reader->function, NAN,
-                                      in_unit(reader, i, amounts[i]), NAN });
+        builder_add_stated(reader->builder,
+                           (struct stated){ 0, reader->measures[i], callee, reader->function, NAN,
+                                            in_unit(reader, i, amounts[i]), NAN });
     reader->is_newer_than_cachegrind = true;
     reader->calls = -1;
     reader->calls_are_unknown = false;
@@ -232,32 +249,33 @@ static void add_call(struct reader *reader, const double *amounts)
 
 static bool take_costs(struct reader *reader, char *line, GError **err)
 {
-    double amounts[INTAKE_MAX_MEASURES] = { 0 };
-    bool is_sound = reader->event_count > 0;
+    double amounts[BUILDER_MAX_MEASURES] = { 0 };
+    bool is_valid = reader->event_count > 0;
     for (int i = 0; i < reader->position_count; i++)
-        is_sound &= take_position(&line, &reader->positions[i]);
-    words_take_amounts(&line, amounts, reader->event_count);
-    if (!is_sound || *line)
+        is_valid &= take_position(&line, &reader->positions[i]);
+    tokenizer_take_amounts(&line, amounts, reader->event_count);
+    if (!is_valid || *line)
         return fail(err, "these are not the positions and costs that its header promises");
     if (!reader->name || (reader->calls >= 0 && !reader->callee_name))
         return fail(err, "a cost or call comes before its function has been named");
     uint32_t number = line_in(reader, reader->positions);
     if (reader->function == PROFILE_NONE)
-        reader->function = intake_function_by_id(reader->intake, reader->name, reader->own_object,
-                                                 reader->own_file);
-    intake_locate(reader->intake, reader->function, reader->own_file,
-                  reader->file == reader->own_file ? number : 0);
+        reader->function = builder_function_by_id(reader->builder, reader->name, reader->own_object,
+                                                  reader->own_file);
+    builder_set_location(reader->builder, reader->function, reader->own_file,
+                         reader->file == reader->own_file ? number : 0);
     if (reader->calls >= 0) {
         add_call(reader, amounts);
         return true;
     }
     int32_t node =
-        intake_node(reader->intake, PROFILE_NONE, reader->function, reader->file, number);
+        builder_node(reader->builder, PROFILE_NONE, reader->function, reader->file, number);
     for (int i = 0; i < reader->event_count; i++) {
         reader->sums[i] += amounts[i];
         if (amounts[i] > 0)
-            intake_cost(reader->intake, (struct cost){ 0, node, reader->measures[i],
-                                                       .value = in_unit(reader, i, amounts[i]) });
+            builder_add_cost(reader->builder,
+                             (struct cost){ 0, node, reader->measures[i],
+                                            .value = in_unit(reader, i, amounts[i]) });
     }
     return true;
 }
@@ -274,7 +292,7 @@ static bool take_line(struct reader *reader, char *line, GError **err)
         return (separator == ':' ? take_header : take_specification)(reader, line,
                                                                      line + length + 1, err);
     }
-    /* Before its events, it is a title or the shell's prompt. */
+    /* Text before the "events:" line is a title or a shell prompt. */
     return reader->event_count == 0 || g_str_has_suffix(line, "$") || take_costs(reader, line, err);
 }
 
@@ -285,10 +303,11 @@ static bool is_from_cachegrind(const struct reader *reader)
 
 static bool read_lines(struct reader *reader, struct reading *reading, GError **err)
 {
-    for (char *line; !intake_is_full(reader->intake) && (line = source_line(reading->source));)
-        if (!take_line(reader, words_skip_blanks(line), err))
+    for (char *line;
+         !builder_is_full(reader->builder) && (line = line_reader_next(reading->input));)
+        if (!take_line(reader, tokenizer_skip_blanks(line), err))
             return false;
-    /* Cachegrind ends with a summary, which is what others call totals. */
+    /* Cachegrind ends with a "summary:" line, where other writers have "totals:". */
     bool is_of_cachegrind = is_from_cachegrind(reader);
     bool has_totals = is_of_cachegrind ? reader->has_summary : reader->has_totals;
     const double *totals = is_of_cachegrind ? reader->summary : reader->totals;
@@ -308,10 +327,10 @@ static bool read_lines(struct reader *reader, struct reading *reading, GError **
  * fi= marks inlined lines. Cachegrind and some other tools use fl= for both. */
 static void join_inlined_code(const struct reader *reader)
 {
-    struct profile *profile = intake_profile(reader->intake);
+    struct profile *profile = builder_profile(reader->builder);
     if (is_from_cachegrind(reader)) {
         namesakes_join(profile, namesakes_test_by_source);
-        namesakes_note_guess(reader->intake);
+        namesakes_note_guess(reader->builder);
     } else if (!reader->must_have_totals) {
         namesakes_join(profile, namesakes_test_by_header);
     }
@@ -320,21 +339,21 @@ static void join_inlined_code(const struct reader *reader)
 bool callgrind_read(struct reading *reading, GError **err)
 {
     g_autoptr(GHashTable) uncounted = g_hash_table_new(NULL, NULL);
-    struct reader reader = { reading->intake, .function = PROFILE_NONE, .position_count = 1,
+    struct reader reader = { reading->builder, .function = PROFILE_NONE, .position_count = 1,
                              .calls = -1, .uncounted = uncounted };
     for (int i = 0; i < NAME_KINDS; i++)
         reader.names[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    intake_only_thread(reading->intake);
+    builder_only_thread(reading->builder);
     bool is_read = read_lines(&reader, reading, err);
     for (int i = 0; i < NAME_KINDS; i++)
         g_hash_table_unref(reader.names[i]);
-    GArray *functions = intake_profile(reading->intake)->functions;
+    GArray *functions = builder_profile(reading->builder)->functions;
     for (guint i = 0; i < functions->len; i++)
         PROFILE_ROW(functions, function, i)->counted &=
             !g_hash_table_contains(uncounted, GUINT_TO_POINTER(i));
-    if (is_read && !intake_is_full(reading->intake)) {
+    if (is_read && !builder_is_full(reading->builder)) {
         join_inlined_code(&reader);
-        inclusive_state(reading->intake);
+        callgrind_add_totals(reading->builder);
     }
     return is_read;
 }

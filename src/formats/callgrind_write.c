@@ -1,14 +1,16 @@
+/* Writes callgrind's format: each function's self cost by line, and then the arcs. */
 #include "analysis/callers.h"
 #include "analysis/lines.h"
 #include "analysis/overview.h"
+#include "formats/export_common.h"
 #include "formats/qualified_names.h"
-#include "formats/sheet.h"
 
-/* A name in full could begin as a number in brackets does, so each is given a number. */
+/* Every name is given a number, since a plain name that starts with "(1)" would be mistaken for
+ * one. */
 static void put_name(FILE *out, GHashTable *numbers, const char *key, const char *name)
 {
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
-    g_autofree char *text = number ? NULL : sheet_text(name);
+    g_autofree char *text = number ? NULL : export_text(name);
     if (!number)
         g_hash_table_insert(numbers, (void *)name,
                             GUINT_TO_POINTER(number = g_hash_table_size(numbers) + 1));
@@ -48,7 +50,7 @@ static void enter(struct writer *writer, int32_t function)
 bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
 {
     const struct profile *profile = scope->profile;
-    double scale = sheet_is_time(scope) ? 1e9 : 1, total = 0;
+    double scale = export_is_time(scope) ? 1e9 : 1, total = 0;
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL),
                           files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -56,12 +58,12 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
     g_autofree bool *is_defined = g_new0(bool, profile->functions->len);
     struct writer writer = { out,       profile, objects,    files,
                              functions, names,   is_defined, PROFILE_NONE };
-    g_autofree char *command = sheet_text(overview_of(profile).command);
-    g_autofree char *event = g_strdelimit(sheet_text(scope->selection.metric), " ", '_');
+    g_autofree char *command = export_text(overview_of(profile).command);
+    g_autofree char *event = g_strdelimit(export_text(scope->selection.metric), " ", '_');
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: tare " TARE_VERSION "\ncmd: %s\n"
             "positions: line\nevents: %s%s\n",
-            command, event, sheet_is_time(scope) ? "_ns" : "");
+            command, event, export_is_time(scope) ? "_ns" : "");
 
     g_autoptr(GArray) lines = line_rows(scope);
     for (guint i = 0; i < lines->len; i++) {
@@ -70,7 +72,8 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
         if (amount == 0)
             continue;
         enter(&writer, row->site.function);
-        /* callgrind_annotate would make another function of lines in another file. */
+        /* callgrind_annotate would show lines in another file as a separate function, so they go
+         * to line 0. */
         bool is_own = row->site.file == site_of_function(profile, row->site.function).file;
         fprintf(out, "%u %.0f\n", is_own ? row->site.line : 0, amount);
         total += amount;
@@ -82,7 +85,8 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
             continue;
         enter(&writer, arc->caller.function);
         put_function(&writer, arc->site.function, true);
-        /* Viewers take the cost of no calls for the caller's own. */
+        /* Viewers treat the cost of an arc with 0 calls as the caller's own, so unknown calls
+         * are written as 1. */
         fprintf(out, "%scalls=%.0f %u\n%u %.0f\n", arc->calls >= 1 ? "" : "# count unknown\n",
                 fmax(arc->calls, 1), arc->site.line, arc->caller.line,
                 fmax(arc->tally.total, 0) * scale);

@@ -1,6 +1,6 @@
 /* Folded stacks: "root;...;leaf count" on each line. */
 #include "analysis/ids.h"
-#include "formats/sheet.h"
+#include "formats/export_common.h"
 
 #include <math.h>
 
@@ -27,11 +27,11 @@ bool folded_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **e
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);)
         PROFILE_ROW(paths, path, path_of[s.cost->node])->value += s.value;
 
-    g_autoptr(GPtrArray) names = sheet_names(scope);
+    g_autoptr(GPtrArray) names = export_names(scope);
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(int32_t));
     for (int32_t i = 0; i < (int32_t)paths->len && !ferror(out); i++) {
         double value = PROFILE_ROW(paths, path, i)->value;
-        value = sheet_is_time(scope) ? round(value * 1e6) : value;
+        value = export_is_time(scope) ? round(value * 1e6) : value;
         g_array_set_size(stack, 0);
         for (int32_t at = i; value > 0 && at != PROFILE_NONE;
              at = PROFILE_ROW(paths, path, at)->parent)

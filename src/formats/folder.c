@@ -51,7 +51,7 @@ void folder_note_unreadable(struct profile *profile, const GError *cause)
 static void *read_head(void *path, GError **err)
 {
     g_autoptr(Profile) head = folder_load(store_load_head, path, err);
-    return head ? roster_file_new(path, head) : NULL;
+    return head ? job_file_new(path, head) : NULL;
 }
 
 static GPtrArray *read_heads(const char *folder, struct profile *profile, GError **err)
@@ -63,12 +63,12 @@ static GPtrArray *read_heads(const char *folder, struct profile *profile, GError
     for (const char *name; (name = g_dir_read_name(dir));)
         if (is_profile_name(name))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_autoptr(Ahead) heads = ahead_new(paths, read_head, (GDestroyNotify)roster_file_free);
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)roster_file_free);
+    g_autoptr(Ahead) heads = ahead_new(paths, read_head, (GDestroyNotify)job_file_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)job_file_free);
     g_autoptr(GError) cause = NULL;
     for (guint i = 0; i < paths->len; i++) {
         g_clear_error(&cause);
-        struct roster_file *file = ahead_next(heads, &cause);
+        struct job_file *file = ahead_next(heads, &cause);
         if (file)
             g_ptr_array_add(files, file);
         else
@@ -81,14 +81,14 @@ static GPtrArray *read_heads(const char *folder, struct profile *profile, GError
 }
 
 struct part {
-    int32_t job; /* Or none. */
+    int32_t job; /* PROFILE_NONE for the files that belong to no single job. */
     double started_unix_s;
 };
 
-static int32_t job_of(const struct roster_file *file)
+static int32_t job_of(const struct job_file *file)
 {
-    const struct member *only = PROFILE_ROW(file->members, member, 0);
-    return file->members->len == 1 && only->job ? only->number : PROFILE_NONE;
+    const struct file_run *only = PROFILE_ROW(file->runs, file_run, 0);
+    return file->runs->len == 1 && only->job ? only->number : PROFILE_NONE;
 }
 
 static int by_start(const void *first, const void *second)
@@ -97,22 +97,22 @@ static int by_start(const void *first, const void *second)
     return (a->started_unix_s > b->started_unix_s) - (a->started_unix_s < b->started_unix_s);
 }
 
-/* The oldest first. */
+/* Returns an array of struct part, oldest first. */
 static GArray *find_parts(GPtrArray *files, GError **err)
 {
-    int32_t jobs = roster_call(files, err);
+    int32_t jobs = job_grouping_assign(files, err);
     if (jobs < 0)
         return NULL;
     g_autofree struct part **by_job = g_new0(struct part *, jobs + 1);
     GArray *parts = g_array_sized_new(false, false, sizeof(struct part), (guint)jobs + 1);
     for (guint i = 0; i < files->len; i++) {
-        const struct roster_file *file = files->pdata[i];
+        const struct job_file *file = files->pdata[i];
         struct part **part = &by_job[job_of(file) + 1];
         if (!*part)
             *part = PROFILE_ROW(parts, part, profile_add(parts, &(struct part){ job_of(file), 0 }));
-        for (guint run = 0; run < file->members->len; run++)
+        for (guint run = 0; run < file->runs->len; run++)
             (*part)->started_unix_s = fmax((*part)->started_unix_s,
-                                           PROFILE_ROW(file->members, member, run)->started_unix_s);
+                                           PROFILE_ROW(file->runs, file_run, run)->started_unix_s);
     }
     g_array_sort(parts, by_start);
     return parts;

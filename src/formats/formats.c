@@ -2,7 +2,7 @@
 
 #include "base/fail.h"
 #include "formats/folder.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 #include "profile/store.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 
 #define ONLY_TIME "It drops zones, per-call spreads and the timeline"
 
-/* In the order of sniffing. */
+/* Detection tries the formats in this order. */
 const struct format formats[] = {
     { "perfetto", .purpose = "the timeline, as trace events for ui.perfetto.dev",
       .write = perfetto_write },
@@ -61,45 +61,46 @@ static const char *shown(const char *path)
     return g_str_equal(path, "-") ? "the standard input" : path;
 }
 
-static struct profile *read_as(const struct format *format, const char *path, struct source *source,
-                               struct read_options options, GError **err)
+static struct profile *read_as(const struct format *format, const char *path,
+                               struct line_reader *input, struct read_options options, GError **err)
 {
-    g_autoptr(Intake) intake = intake_new(format->title);
-    struct reading reading = { path, options, source, intake, .part_count = 1 };
+    g_autoptr(ProfileBuilder) builder = builder_new(format->title);
+    struct reading reading = { path, options, input, builder, .part_count = 1 };
     g_autoptr(GError) cause = NULL;
     bool is_read = format->read(&reading, &cause);
-    g_autoptr(GError) source_failure = NULL;
-    if (source_check(source, &source_failure) && is_read) {
+    g_autoptr(GError) input_failure = NULL;
+    if (line_reader_check(input, &input_failure) && is_read) {
         reading.has_ended = true;
         struct profile *profile =
             options.part > reading.part_count
                 ? fail(&cause, "it holds one profile, so there is no --part %d", options.part)
-                : intake_finish(intake, &cause);
+                : builder_finish(builder, &cause);
         if (profile)
             return profile;
     }
-    int64_t line = reading.has_ended && !source_failure ? 0 : source_line_number(source);
-    line = reading.faulty_line && !source_failure ? reading.faulty_line : line;
+    int64_t line = reading.has_ended && !input_failure ? 0 : line_reader_line_number(input);
+    line = reading.faulty_line && !input_failure ? reading.faulty_line : line;
     g_autofree char *place =
         line ? g_strdup_printf(", line %" G_GINT64_FORMAT, line) : g_strdup("");
     return fail(err, "%s%s, read as %s: %s", shown(path), place, format->title,
-                (source_failure ? source_failure : cause)->message);
+                (input_failure ? input_failure : cause)->message);
 }
 
 struct profile *formats_read(const struct format *format, const char *path,
                              struct read_options options, GError **err)
 {
-    g_autoptr(Source) source = source_open(path, err);
-    return source ? read_as(format, path, source, options, err) : NULL;
+    g_autoptr(LineReader) input = line_reader_open(path, err);
+    return input ? read_as(format, path, input, options, err) : NULL;
 }
 
-/* SQLite reads only a plain file. */
-static struct profile *load_by_copy(const char *path, struct source *source, GError **err)
+/* SQLite can open only an ordinary file, so a gzipped or piped .tare is first copied to a
+ * temporary one. */
+static struct profile *load_by_copy(const char *path, struct line_reader *input, GError **err)
 {
     size_t size_bytes = 0;
-    const char *bytes = (const char *)source_whole(source, &size_bytes);
+    const char *bytes = (const char *)line_reader_whole(input, &size_bytes);
     g_autofree char *copy = NULL;
-    int fd = source_check(source, err) ? g_file_open_tmp("XXXXXX.tare", &copy, err) : -1;
+    int fd = line_reader_check(input, err) ? g_file_open_tmp("XXXXXX.tare", &copy, err) : -1;
     struct profile *profile = NULL;
     if (fd >= 0) {
         if (g_file_set_contents_full(copy, bytes, (gssize)size_bytes, G_FILE_SET_CONTENTS_NONE,
@@ -116,7 +117,7 @@ static struct profile *load_by_copy(const char *path, struct source *source, GEr
 static const struct format *recognize(const char *head, size_t size_bytes)
 {
     g_autofree char *text = g_memdup2(head, size_bytes + 1);
-    size_t text_bytes = words_plain_spaces(text, size_bytes);
+    size_t text_bytes = tokenizer_replace_nbsp(text, size_bytes);
     text[text_bytes] = '\0';
     for (const struct format *format = formats; format->name; format++)
         if (format->sniff &&
@@ -128,21 +129,21 @@ static const struct format *recognize(const char *head, size_t size_bytes)
 struct profile *formats_load(const char *path, struct read_options options, GError **err)
 {
     if (folder_has_profiles(path))
-        return formats_gather((char *[]){ (char *)path, NULL }, options, err);
+        return formats_load_many((char *[]){ (char *)path, NULL }, options, err);
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return tau_read_folder(path, err);
-    g_autoptr(Source) source = source_open(path, err);
-    if (!source)
+    g_autoptr(LineReader) input = line_reader_open(path, err);
+    if (!input)
         return NULL;
     size_t size_bytes = 0;
-    const char *head = source_head(source, &size_bytes);
-    bool is_plain = !source_is_compressed(source) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-                    !g_str_equal(path, "-");
+    const char *head = line_reader_head(input, &size_bytes);
+    bool is_plain = !line_reader_is_compressed(input) &&
+                    g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_equal(path, "-");
     if (strcmp(head, "SQLite format 3") == 0)
-        return is_plain ? store_load(path, err) : load_by_copy(path, source, err);
+        return is_plain ? store_load(path, err) : load_by_copy(path, input, err);
     const struct format *format = recognize(head, size_bytes);
     if (format)
-        return read_as(format, path, source, options, err);
+        return read_as(format, path, input, options, err);
     if (strspn(head, " \t\r\n") >= size_bytes)
         return fail(err, "%s is empty", shown(path));
     if (g_str_has_prefix(head, "PERFILE"))

@@ -1,56 +1,69 @@
-/* formats: the files of other tools. Each is one row of the table. */
+/* formats: reads and writes the files of other profilers. Each format is one row of the table
+ * `formats`, which drives detection, `tare export --help` and the round-trip tests. */
 #pragma once
 
 #include "analysis/scope.h"
-#include "formats/intake.h"
-#include "formats/source.h"
+#include "formats/line_reader.h"
+#include "formats/profile_builder.h"
 
 #include <stdio.h>
 
 struct read_options {
-    int part;           /* From 1; 0 if none was asked for. */
-    const char *binary; /* For a gmon.out. May be NULL. */
+    int part;           /* Which profile of a text or job of a folder, from 1. 0 for the default. */
+    const char *binary; /* The program that wrote a gmon.out. May be NULL. */
 };
 
+/* What a reader is given. It takes the bytes from `input` and adds what it finds to `builder`. */
 struct reading {
     const char *path;
     struct read_options options;
-    struct source *source;
-    struct intake *intake;
+    struct line_reader *input;
+    struct profile_builder *builder;
+    /* How many profiles the input holds. It starts at 1. */
     int part_count;
-    int64_t faulty_line; /* If a failure is not about the last line that was read. */
-    bool has_ended;      /* So a failure is about no line. */
+    /* The line to blame for an error, if it is not the last one read. Otherwise 0. */
+    int64_t faulty_line;
+    bool has_ended; /* All input has been read, so an error is reported without a line. */
 };
 
+/* Returns whether `head`, the first megabyte of a file, looks like this format. */
 typedef bool format_sniffer(const char *head, size_t size_bytes);
+/* On failure, `err` holds only the cause. The caller adds the path, the line and the format. */
 typedef bool format_reader(struct reading *reading, GError **err);
-/* Write errors are left in the stream. */
+/* Writes the scope's metric to `out`. The caller checks the stream for write errors. */
 typedef bool format_writer(FILE *out, const struct scope *scope, GError **err);
 
-/* How a written file tells what a function takes with its callees. */
+/* How an exported file gives each function's total, which is its time including its callees. */
 enum format_totals { TOTALS_STATED, TOTALS_BY_ARCS, TOTALS_BY_STACKS };
 
 struct format {
+    /* As --to takes it. */
     const char *name;
-    const char *title; /* "read from ..." */
+    /* As messages show it: "Read from TITLE". */
+    const char *title;
     format_sniffer *sniff;
     format_reader *read;
-    const char *purpose, *drops; /* Of what it writes. */
+    /* For a format that can be written: its line in the help, and a sentence on what it loses. */
+    const char *purpose, *drops;
     format_writer *write;
     bool (*write_folder)(const char *folder, const struct scope *scope, GError **err);
     enum format_totals totals;
     bool needs_seconds, is_binary;
 };
 
-extern const struct format formats[]; /* Ends at one without a name. */
+extern const struct format formats[]; /* Ends with a row whose name is NULL. */
 
-/* One that can be written. The name may be NULL. */
+/* Returns the writable format called `name`. If there is none, or `name` is NULL, the error
+ * lists them. */
 const struct format *formats_find(const char *name, GError **err);
-/* Any profile: a .tare file too, or a folder of those or of TAU's. */
+/* Loads a profile of any kind, which it recognises by its content: a .tare file, another tool's
+ * file, or a folder of .tare or TAU files. The path "-" is standard input. The caller frees the
+ * profile. */
 struct profile *formats_load(const char *path, struct read_options options, GError **err);
-/* Several of one tool as one, up to a NULL. Whatever is given twice counts once. */
-struct profile *formats_gather(char *const *paths, struct read_options options, GError **err);
-/* As this format, whatever it looks like. */
+/* Loads the NULL-terminated `paths`, which must come from the same tool, and merges them into
+ * one profile. A file or a rank that is given twice counts once. */
+struct profile *formats_load_many(char *const *paths, struct read_options options, GError **err);
+/* Loads `path` as the given format, without looking at its content first. */
 struct profile *formats_read(const struct format *format, const char *path,
                              struct read_options options, GError **err);
 
@@ -60,8 +73,10 @@ format_reader callgrind_read, folded_read, gmon_read, gprof_read, perf_script_re
     tau_read, tau_dump_read, tau_table_read;
 format_writer callgrind_write, folded_write, gprof_write, perfetto_write, pprof_write,
     tau_dump_write;
+/* Loads all of TAU's profile.N.C.T files in `folder`, or in its MULTI__ subfolders, as one run. */
 struct profile *tau_read_folder(const char *folder, GError **err);
-/* Whether these are profile.N.C.T files of one folder, which can be read as one profile. */
+/* Returns whether the NULL-terminated `paths` are different profile.N.C.T files of one folder,
+ * in which case tau_read_files can load them as one run. */
 bool tau_are_files_of_one_run(char *const *paths);
 struct profile *tau_read_files(char *const *paths, GError **err);
 bool tau_write_folder(const char *folder, const struct scope *scope, GError **err);

@@ -1,4 +1,5 @@
-/* gmon.out, as glibc writes it for a 64-bit program: a histogram of addresses, and arcs. */
+/* Reads gmon.out as glibc writes it for a 64-bit program: a histogram of sampled addresses, and
+ * the counts of arcs. Names come from the program's symbols. */
 #include "base/fail.h"
 #include "binary/demangle.h"
 #include "binary/source.h"
@@ -29,7 +30,7 @@ struct __attribute__((packed)) gmon_arc {
 };
 
 struct reader {
-    struct intake *intake;
+    struct profile_builder *builder;
     struct binary *binary;
     const uint8_t *at, *end;
 };
@@ -62,20 +63,21 @@ static int32_t function_at(const struct reader *reader, uint64_t addr)
                                                    : g_strdup_printf("%s+0x%" PRIx64, file,
                                                                      symbol ? symbol->addr : addr);
     if (!symbol)
-        return intake_function(reader->intake, name, binary_path(reader->binary));
+        return builder_function(reader->builder, name, binary_path(reader->binary));
     g_autofree char *id = g_strdup_printf("%" PRIx64, symbol->addr);
-    int32_t index = intake_function_by_id(reader->intake, name, binary_path(reader->binary), id);
+    int32_t index = builder_function_by_id(reader->builder, name, binary_path(reader->binary), id);
     struct function *function =
-        PROFILE_ROW(intake_profile(reader->intake)->functions, function, index);
+        PROFILE_ROW(builder_profile(reader->builder)->functions, function, index);
     if (function->addr == PROFILE_NONE) {
         struct source_place place = source_definition(reader->binary, symbol->addr);
         function->addr = (int64_t)symbol->addr;
-        intake_locate(reader->intake, index, place.file, place.line);
+        builder_set_location(reader->builder, index, place.file, place.line);
     }
     return index;
 }
 
-/* Padding never runs, so a bin's samples belong to the functions in it. */
+/* Divides a bin's samples evenly among those of its bytes that belong to a function, since
+ * padding never runs. */
 static void add_bin(const struct reader *reader, uint64_t start, uint64_t end, int samples,
                     uint32_t rate_hz)
 {
@@ -87,16 +89,17 @@ static void add_bin(const struct reader *reader, uint64_t start, uint64_t end, i
         if (covered && !symbol_at(reader, addr))
             continue;
         int32_t node =
-            intake_node(reader->intake, PROFILE_NONE, function_at(reader, addr), NULL, 0);
-        intake_cost(reader->intake,
-                    (struct cost){ 0, node, 0, .value = (double)samples / rate_hz / MAX(covered, 1),
-                                   (int64_t)left });
+            builder_node(reader->builder, PROFILE_NONE, function_at(reader, addr), NULL, 0);
+        builder_add_cost(reader->builder,
+                         (struct cost){ 0, node, 0,
+                                        .value = (double)samples / rate_hz / MAX(covered, 1),
+                                        (int64_t)left });
         left = 0;
     }
     const struct symbol *first = symbol_at(reader, start), *last = symbol_at(reader, end - 1);
     if (first && last && first != last)
-        intake_note(reader->intake, "shared-bins",
-                    "Some samples fell where two functions meet, and are divided between them.");
+        builder_note(reader->builder, "shared-bins",
+                     "Some samples fell where two functions meet, and are divided between them.");
 }
 
 static bool take_histogram(struct reader *reader, GError **err)
@@ -110,7 +113,8 @@ static bool take_histogram(struct reader *reader, GError **err)
         return fail(err, "its histogram is damaged, or of a 32-bit program");
     if (!binary_code_size_at(reader->binary, histogram.high - ARC_BUCKET_BYTES))
         return fail(err, "it is not of %s, whose code ends elsewhere", binary_path(reader->binary));
-    /* glibc rounds the scale, so bins are not the span over their number, as gprof takes them. */
+    /* glibc rounds its scale factor, so a bin is not exactly the span divided by the number of
+     * bins, as gprof assumes. */
     uint64_t scale = (uint64_t)fminf(2.0F * (float)histogram.bins / (float)span * ONE, ONE);
     for (uint64_t bin = 0; bin < histogram.bins; bin++) {
         uint16_t samples = 0;
@@ -124,8 +128,8 @@ static bool take_histogram(struct reader *reader, GError **err)
     return true;
 }
 
-/* The caller's address has been rounded down. A function that begins later in that stretch has not
- * got past its own call of mcount by the end of it. */
+/* glibc rounds the caller's address down to a multiple of 16 bytes. If another function starts
+ * within those bytes, it cannot be the caller, because it is still calling mcount there. */
 static bool take_arc(struct reader *reader, GError **err)
 {
     struct gmon_arc arc = { 0 };
@@ -136,8 +140,8 @@ static bool take_arc(struct reader *reader, GError **err)
                     binary_path(reader->binary), arc.to);
     uint64_t from = arc.from + (symbol_at(reader, arc.from + 1) ? 1 : ARC_BUCKET_BYTES - 1);
     int32_t callee = function_at(reader, arc.to);
-    intake_calls(reader->intake, 0, callee, arc.calls);
-    intake_arc(reader->intake, 0, function_at(reader, from), callee, arc.calls);
+    builder_add_calls(reader->builder, 0, callee, arc.calls);
+    builder_add_arc(reader->builder, 0, function_at(reader, from), callee, arc.calls);
     return true;
 }
 
@@ -147,23 +151,23 @@ bool gmon_read(struct reading *reading, GError **err)
         return fail(err, "it has no names; give the program that wrote it with --binary");
     g_autoptr(Binary) binary = binary_open(reading->options.binary, err);
     size_t size_bytes = 0;
-    const uint8_t *bytes = binary ? source_whole(reading->source, &size_bytes) : NULL;
+    const uint8_t *bytes = binary ? line_reader_whole(reading->input, &size_bytes) : NULL;
     if (!bytes)
         return false;
-    struct reader reader = { reading->intake, binary, bytes, bytes + size_bytes };
-    intake_only_thread(reading->intake);
-    intake_measure(reading->intake, "time", "s");
-    intake_run(reading->intake)->is_flat = true;
-    intake_note(reading->intake, "gprof-scope", GPROF_SCOPE);
-    bool is_sound = take(&reader, (char[HEADER_BYTES]){ 0 }, HEADER_BYTES, err);
-    if (is_sound && reader.at == reader.end) /* Even an idle program writes a histogram. */
+    struct reader reader = { reading->builder, binary, bytes, bytes + size_bytes };
+    builder_only_thread(reading->builder);
+    builder_measure(reading->builder, "time", "s");
+    builder_run(reading->builder)->is_flat = true;
+    builder_note(reading->builder, "gprof-scope", GPROF_SCOPE);
+    bool is_valid = take(&reader, (char[HEADER_BYTES]){ 0 }, HEADER_BYTES, err);
+    if (is_valid && reader.at == reader.end) /* Even an idle program writes a histogram. */
         return fail(err, "it ends after its header, so it is cut short");
-    while (is_sound && reader.at < reader.end) {
+    while (is_valid && reader.at < reader.end) {
         uint8_t tag = *reader.at++;
-        is_sound = tag == TAG_HISTOGRAM ? take_histogram(&reader, err)
+        is_valid = tag == TAG_HISTOGRAM ? take_histogram(&reader, err)
                    : tag == TAG_ARC
                        ? take_arc(&reader, err)
                        : (bool)fail(err, "it has a record of the unknown kind %d", tag);
     }
-    return is_sound;
+    return is_valid;
 }

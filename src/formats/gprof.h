@@ -1,8 +1,9 @@
-/* gprof: one table of gprof's text. A flat profile and a call graph may be of one run or of two,
- * which shows only when both have been read. */
+/* gprof: one table of gprof's text, either a flat profile or a call graph. Tables are parsed
+ * separately and combined afterwards, because only their figures show whether two of them
+ * describe the same run. */
 #pragma once
 
-#include "formats/intake.h"
+#include "formats/profile_builder.h"
 
 enum gprof_kind { GPROF_FLAT, GPROF_GRAPH };
 
@@ -27,22 +28,28 @@ typedef struct gprof_table {
     GHashTable *indexes; /* Maps "NAME [N]" in a call graph to the function's index plus 1. */
     GStringChunk *names; /* Equal names are equal pointers. */
     int rows;
-    double self;                 /* Of all the rows. */
-    double sample_s, whole_s;    /* From the lines above it, or 0. */
-    double per_call_s, percents; /* Of a flat profile: the unit of two columns; the first's sum. */
-    int64_t gap_line;            /* Where rows were left out, or 0. */
-    /* In a graph's entry: */
+    double self; /* The sum over all rows. */
+    /* The length of a sample and of the run, from the lines above the table. 0 if unknown. */
+    double sample_s, whole_s;
+    /* For a flat profile: the unit of the two per-call columns, and the sum of the percentages. */
+    double per_call_s, percents;
+    int64_t gap_line; /* The line of an ellipsis that stands for omitted rows, or 0. */
+    /* The state of the call graph entry being read. Its primary line is the one that starts with
+     * [N]. */
     bool is_in_entry, has_primary;
+    /* The first arc whose callee is not known yet. */
     guint first_arc;
 } GprofTable;
 
 struct gprof_table *gprof_table_new(enum gprof_kind kind, const char *unit);
 void gprof_table_free(struct gprof_table *table); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GprofTable, gprof_table_free)
-/* Whether the line is one of its rows. If not, the line is unchanged. */
+/* Adds `line` to the table and returns true if it is one of its rows. Otherwise leaves the line
+ * unchanged. */
 bool gprof_take_row(struct gprof_table *table, char *line);
 
+/* Returns whether the two tables agree, within rounding, on the functions that they share. */
 bool gprof_are_of_one_run(const struct gprof_table *flat, const struct gprof_table *graph);
-/* Either may be NULL. */
-void gprof_add_run(struct intake *intake, const struct gprof_table *flat,
+/* Adds one run to `builder`. One of the two tables may be NULL. */
+void gprof_add_run(struct profile_builder *builder, const struct gprof_table *flat,
                    const struct gprof_table *graph);

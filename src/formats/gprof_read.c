@@ -1,8 +1,10 @@
-/* gprof's text: a flat profile, a call graph or both, in GNU's layout or BSD's. */
+/* Reads gprof's text: a flat profile, a call graph or both, in GNU's layout or BSD's. This file
+ * finds the tables in the text, gprof_rows.c parses their rows, and gprof_profile.c turns them
+ * into a profile. */
 #include "base/fail.h"
 #include "formats/gprof.h"
-#include "formats/paste.h"
-#include "formats/words.h"
+#include "formats/pasted_text.h"
+#include "formats/tokenizer.h"
 
 #include <math.h>
 
@@ -10,29 +12,30 @@
     "^.*?\\s([TGMKmunpfa]?)(s?)/(?:call|Aufruf|appel|llamada)\\b.*\\s(?i:name|nom|nombre)\\s*$"
 #define GRAPH_HEADING "^\\s*(?i:index)\\s+%.*\\s(children|descend[ae]nts|Kinder)\\s"
 #define DECIMAL "\\d+[.,]\\d\\d"
-/* Of either table, whatever has become of its first word. */
+/* Matches a row of either table, even if its first word is damaged. */
 #define ROW "^\\S+\\s+(\\d+[.,]\\d\\s+)?" DECIMAL "\\s+" DECIMAL "\\s+\\S"
 
 struct reader {
-    struct paste *paste;
-    struct gprof_table *table; /* The last one. */
-    struct gprof_table *alone; /* The one before, if it still lacks the other half of its run. */
-    int part;                  /* The last one's. */
-    int64_t end_line;          /* The first after its rows; 0 while they go on. */
-    double sample_s, whole_s;  /* For the next table. */
+    struct pasted_text *pasted;
+    struct gprof_table *table; /* The table being read. */
+    struct gprof_table *alone; /* The previous table, while it may still be paired with this one. */
+    int part;                  /* The part that `table` belongs to. */
+    int64_t end_line;         /* The first line after the table's rows, or 0 while they continue. */
+    double sample_s, whole_s; /* For the next table. */
 };
 
 bool gprof_sniff(const char *head, size_t size_bytes)
 {
-    return words_match(FLAT_HEADING, head, size_bytes) ||
-           words_match(GRAPH_HEADING, head, size_bytes);
+    return tokenizer_matches(FLAT_HEADING, head, size_bytes) ||
+           tokenizer_matches(GRAPH_HEADING, head, size_bytes);
 }
 
 static void add_alone(struct reader *reader, int part)
 {
     g_autoptr(GprofTable) table = g_steal_pointer(&reader->alone);
     if (table)
-        gprof_add_run(paste_intake(reader->paste, part), table->kind == GPROF_FLAT ? table : NULL,
+        gprof_add_run(pasted_text_builder(reader->pasted, part),
+                      table->kind == GPROF_FLAT ? table : NULL,
                       table->kind == GPROF_GRAPH ? table : NULL);
 }
 
@@ -46,8 +49,8 @@ static void end_table(struct reader *reader)
     halves[reader->table->kind] = reader->table;
     struct gprof_table *flat = halves[GPROF_FLAT], *graph = halves[GPROF_GRAPH];
     if (flat && graph && gprof_are_of_one_run(flat, graph)) {
-        paste_unmark_part(reader->paste);
-        gprof_add_run(paste_intake(reader->paste, --reader->part), flat, graph);
+        pasted_text_unmark_part(reader->pasted);
+        gprof_add_run(pasted_text_builder(reader->pasted, --reader->part), flat, graph);
         g_clear_pointer(&reader->alone, gprof_table_free);
         g_clear_pointer(&reader->table, gprof_table_free);
     } else {
@@ -60,12 +63,13 @@ static bool take_heading(struct reader *reader, const char *line)
 {
     static GRegex *flat_regex, *graph_regex;
     static const char prefixes[] = "afpnum KMGT";
-    g_auto(GStrv) flat = strchr(line, '/') ? words_groups(&flat_regex, FLAT_HEADING, line) : NULL;
-    g_auto(GStrv) graph = words_groups(&graph_regex, GRAPH_HEADING, line);
+    g_auto(GStrv) flat =
+        strchr(line, '/') ? tokenizer_match_groups(&flat_regex, FLAT_HEADING, line) : NULL;
+    g_auto(GStrv) graph = tokenizer_match_groups(&graph_regex, GRAPH_HEADING, line);
     if (!flat && !graph)
         return false;
     end_table(reader);
-    reader->part = paste_mark_part(reader->paste);
+    reader->part = pasted_text_mark_part(reader->pasted);
     struct gprof_table *table = reader->table =
         gprof_table_new(flat ? GPROF_FLAT : GPROF_GRAPH, flat && !*flat[2] ? "cycles" : "s");
     if (flat)
@@ -78,15 +82,17 @@ static bool take_heading(struct reader *reader, const char *line)
     return true;
 }
 
-/* "... for 5.26% of 0.19 seconds". A small share has too few digits to tell a sample's length. */
+/* Derives the length of a sample from "... for 5.26% of 0.19 seconds". A percentage below 0.1
+ * has too few digits for that. */
 static void take_granularity(struct reader *reader, const char *line)
 {
     static const double USUAL_SAMPLE_S = 0.01;
     static GRegex *regex;
-    g_auto(GStrv) found = words_groups(&regex, "(" DECIMAL ")% of (" DECIMAL ") seconds", line);
+    g_auto(GStrv) found =
+        tokenizer_match_groups(&regex, "(" DECIMAL ")% of (" DECIMAL ") seconds", line);
     double percent = 0;
-    if (!found || !words_take_number(&(char *){ found[1] }, &percent) ||
-        !words_take_number(&(char *){ found[2] }, &reader->whole_s) || percent < 0.1)
+    if (!found || !tokenizer_take_number(&(char *){ found[1] }, &percent) ||
+        !tokenizer_take_number(&(char *){ found[2] }, &reader->whole_s) || percent < 0.1)
         return;
     double sample_s = reader->whole_s * percent / 100;
     reader->sample_s = fabs(sample_s / USUAL_SAMPLE_S - 1) < 0.06 ? USUAL_SAMPLE_S : sample_s;
@@ -95,21 +101,21 @@ static void take_granularity(struct reader *reader, const char *line)
 static void take_prose(struct reader *reader, char *line)
 {
     char *rest = line;
-    if (words_take(&rest, "Each sample counts as"))
-        words_take_amounts(&rest, &reader->sample_s, 1);
-    else if (words_take(&rest, "granularity"))
+    if (tokenizer_take(&rest, "Each sample counts as"))
+        tokenizer_take_amounts(&rest, &reader->sample_s, 1);
+    else if (tokenizer_take(&rest, "granularity"))
         take_granularity(reader, rest);
     else if (!strstr(line, "cumulative") && !strstr(line, "called/total") &&
-             !words_take(&rest, "Flat profile") && !words_take(&rest, "Call graph") &&
-             !words_take(&rest, "no time acc"))
-        paste_prose(reader->paste, line);
+             !tokenizer_take(&rest, "Flat profile") && !tokenizer_take(&rest, "Call graph") &&
+             !tokenizer_take(&rest, "no time acc"))
+        pasted_text_take_prose(reader->pasted, line);
 }
 
 static bool take_in_table(struct reader *reader, char *line)
 {
     struct gprof_table *table = reader->table;
-    if (paste_is_ellipsis(line)) {
-        table->gap_line = paste_line_number(reader->paste);
+    if (pasted_text_is_ellipsis(line)) {
+        table->gap_line = pasted_text_line_number(reader->pasted);
         return true;
     }
     if (table->rows > 0 || (*line != '(' && !strstr(line, "called/total")))
@@ -126,14 +132,15 @@ static bool take_line(struct reader *reader, char *line, GError **err)
     bool is_in_table = reader->table && !reader->end_line;
     if (!*line || (is_in_table && take_in_table(reader, line)))
         return true;
-    g_auto(GStrv) row = reader->table ? words_groups(&row_regex, ROW, line) : NULL;
-    g_auto(GStrv) start = is_in_table ? words_groups(&start_regex, "^\\d+\\.\\d", line) : NULL;
+    g_auto(GStrv) row = reader->table ? tokenizer_match_groups(&row_regex, ROW, line) : NULL;
+    g_auto(GStrv) start =
+        is_in_table ? tokenizer_match_groups(&start_regex, "^\\d+\\.\\d", line) : NULL;
     if (is_in_table && (row || start || reader->table->is_in_entry))
         return fail(err, "this row is cut short, damaged or wrapped");
     if (row && (g_ascii_isdigit(*line) || *line == '['))
-        return paste_refuse_break(reader->paste, reader->end_line, err);
+        return pasted_text_refuse_break(reader->pasted, reader->end_line, err);
     if (is_in_table)
-        reader->end_line = paste_line_number(reader->paste);
+        reader->end_line = pasted_text_line_number(reader->pasted);
     if (!take_heading(reader, line))
         take_prose(reader, line);
     return true;
@@ -141,23 +148,23 @@ static bool take_line(struct reader *reader, char *line, GError **err)
 
 static bool read_lines(struct reader *reader, GError **err)
 {
-    for (char *line; (line = paste_line(reader->paste));) {
+    for (char *line; (line = pasted_text_next_line(reader->pasted));) {
         if (!take_line(reader, line, err))
             return false;
-        if (reader->table && reader->table->rows > INTAKE_MAX_ROWS)
-            return fail(err, "a table has more than %d million rows", INTAKE_MAX_ROWS / 1000000);
+        if (reader->table && reader->table->rows > BUILDER_MAX_ROWS)
+            return fail(err, "a table has more than %d million rows", BUILDER_MAX_ROWS / 1000000);
     }
     if (reader->table && reader->table->is_in_entry)
         return fail(err, "it ends inside an entry of the call graph, so it is cut short");
     end_table(reader);
     add_alone(reader, reader->part);
-    return paste_finish(reader->paste, err);
+    return pasted_text_finish(reader->pasted, err);
 }
 
 bool gprof_read(struct reading *reading, GError **err)
 {
-    g_autoptr(Paste) paste = paste_new(reading);
-    struct reader reader = { .paste = paste };
+    g_autoptr(PastedText) pasted = pasted_text_new(reading);
+    struct reader reader = { .pasted = pasted };
     bool is_read = read_lines(&reader, err);
     gprof_table_free(reader.table);
     gprof_table_free(reader.alone);

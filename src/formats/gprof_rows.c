@@ -1,6 +1,6 @@
-/* The rows of gprof's two tables. */
+/* Parses the rows of gprof's flat profile and call graph. */
 #include "formats/gprof.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #include <math.h>
 
@@ -41,7 +41,7 @@ static bool cut_suffix(char *name, const char *opening, char closing)
 
 static struct gprof_function *function_named(struct gprof_table *table, char *name, int32_t *index)
 {
-    name = words_skip_blanks(name);
+    name = tokenizer_skip_blanks(name);
     g_autofree char *written = g_strdup(name);
     bool has_number = cut_suffix(name, " [", ']') || cut_suffix(name, " (", ')');
     const char *number = has_number ? strrchr(written, ' ') : "";
@@ -75,11 +75,12 @@ static bool take_flat_row(struct gprof_table *table, char *line)
 {
     enum { PERCENT, CUMULATIVE, SELF, CALLS, SELF_PER_CALL, TOTAL_PER_CALL, COLUMNS };
     double row[COLUMNS] = { 0 };
-    int count = words_take_amounts(&line, row, COLUMNS);
-    char *name = words_skip_blanks(line), *digits_end = name + strspn(name, "0123456789.,");
+    int count = tokenizer_take_amounts(&line, row, COLUMNS);
+    char *name = tokenizer_skip_blanks(line), *digits_end = name + strspn(name, "0123456789.,");
     if (count < CALLS || count == SELF_PER_CALL || !*digits_end || g_ascii_isspace(*digits_end))
         return false;
-    /* Two decimals tell the total only where they are a small part of it. */
+    /* The total is the time per call, which has two decimals, times the calls. It is used only
+     * if that rounding is within 5% of it. */
     double step = 0.01 * row[CALLS] * table->per_call_s;
     double total = row[SELF] + 100 * step * (row[TOTAL_PER_CALL] - row[SELF_PER_CALL]);
     add_function(table, line,
@@ -90,10 +91,10 @@ static bool take_flat_row(struct gprof_table *table, char *line)
     return true;
 }
 
-/* Such as 12, 12+3 or 12/40. */
+/* Reads a count such as 12, 12+3 or 12/40. Sets `second` to NAN if there is only one number. */
 static bool take_calls(char **at, double *calls, double *second)
 {
-    char *start = words_skip_blanks(*at), *end = start + strspn(start, "0123456789+/");
+    char *start = tokenizer_skip_blanks(*at), *end = start + strspn(start, "0123456789+/");
     if (!g_ascii_isdigit(*start) || end - start > 40 || (*end != ' ' && *end != '\t'))
         return false;
     char *sign = NULL;
@@ -107,13 +108,13 @@ static bool take_primary(struct gprof_table *table, char *line)
 {
     double row[3], calls = 0;
     line += strcspn(line, " \t");
-    if (table->has_primary || words_take_amounts(&line, row, 3) != 3)
+    if (table->has_primary || tokenizer_take_amounts(&line, row, 3) != 3)
         return false;
     take_calls(&line, &calls, &(double){ 0 });
     if (!*line)
         return false;
     table->has_primary = true;
-    if (*words_skip_blanks(line) == '<' && strstr(line, " as a whole>"))
+    if (*tokenizer_skip_blanks(line) == '<' && strstr(line, " as a whole>"))
         return true;
     int32_t callee = add_function(
         table, line, (struct gprof_function){ .self = row[1], calls, row[1] + row[2] });
@@ -125,15 +126,16 @@ static bool take_primary(struct gprof_table *table, char *line)
 static bool take_relative(struct gprof_table *table, char *line)
 {
     double times[2] = { NAN, NAN }, calls = 0, of_all = 0;
-    if (strcspn(line, ".,") < strcspn(line, " \t") && words_take_amounts(&line, times, 2) != 2)
+    if (strcspn(line, ".,") < strcspn(line, " \t") && tokenizer_take_amounts(&line, times, 2) != 2)
         return false;
     if (!take_calls(&line, &calls, &of_all))
         return false;
-    /* A number in round brackets is of an entry that gprof was told to leave out. */
+    /* An index in round brackets belongs to a function whose entry gprof was told to omit. */
     bool has_entry = g_str_has_suffix(line, "]");
     int32_t relative = 0;
     function_named(table, line, &relative)->is_callee |= table->has_primary && has_entry;
-    if (!table->has_primary) /* An arc to a callee comes again above that. */
+    /* Only callers are recorded, since each arc appears again in its callee's entry. */
+    if (!table->has_primary)
         profile_add(table->arcs, &(struct gprof_arc){ relative, PROFILE_NONE, times[0], times[1],
                                                       of_all == 0 ? NAN : calls });
     return true;

@@ -1,6 +1,7 @@
+/* Writes gprof's flat profile and call graph, in GNU's layout. */
 #include "analysis/cycles.h"
 #include "analysis/graph.h"
-#include "formats/sheet.h"
+#include "formats/export_common.h"
 
 #define RULE "-----------------------------------------------\n"
 
@@ -148,11 +149,12 @@ static void put_blocks(const struct graph *graph, const GArray *rows)
 
 struct cycle {
     struct tally tally;
-    double calls_from[2]; /* Outside, and inside. */
-    GSList *members;
+    double calls_from[2]; /* From outside the cycle, and from inside it. */
+    GSList *runs;
 };
 
-/* Readers of this format go round for ever unless it names the cycles. */
+/* Writes a "<cycle N as a whole>" entry for each cycle. Without these, gprof2dot recurses
+ * endlessly. */
 static void put_cycles(const struct graph *graph, const GArray *rows, int32_t count,
                        int32_t first_number)
 {
@@ -162,7 +164,7 @@ static void put_cycles(const struct graph *graph, const GArray *rows, int32_t co
         struct cycle *cycle = &cycles[graph->cycles[row->block.function]];
         if (row->relation == GRAPH_FUNCTION && cycle != cycles) {
             cycle->tally.self += row->tally.self;
-            cycle->members = g_slist_prepend(cycle->members, row);
+            cycle->runs = g_slist_prepend(cycle->runs, row);
         } else if (row->relation == GRAPH_CALLER) {
             bool is_inside =
                 is_arc(graph, row) && &cycles[graph->cycles[row->site.function]] == cycle;
@@ -174,7 +176,7 @@ static void put_cycles(const struct graph *graph, const GArray *rows, int32_t co
         begin_primary(graph, first_number + i, cycles[i].tally);
         fprintf(graph->out, "%7.0f+%-7.0f <cycle %d as a whole> [%d]\n", cycles[i].calls_from[0],
                 cycles[i].calls_from[1], i, first_number + i);
-        for (const GSList *link = cycles[i].members; link; link = link->next) {
+        for (const GSList *link = cycles[i].runs; link; link = link->next) {
             const struct graph_row *row = link->data;
             fprintf(graph->out, "%12s %7.*f %7.*f %7.0f             ", "", graph->decimals,
                     row->tally.self, graph->decimals, fmax(row->tally.total - row->tally.self, 0),
@@ -182,7 +184,7 @@ static void put_cycles(const struct graph *graph, const GArray *rows, int32_t co
             put_name(graph, row->site.function);
         }
         fputs(RULE, graph->out);
-        g_slist_free(cycles[i].members);
+        g_slist_free(cycles[i].runs);
     }
 }
 
@@ -236,8 +238,8 @@ static void put_graph(FILE *out, const struct scope *scope, const GPtrArray *nam
 
 bool gprof_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
 {
-    g_autoptr(GArray) rows = sheet_functions(scope);
-    g_autoptr(GPtrArray) names = sheet_names(scope);
+    g_autoptr(GArray) rows = export_functions(scope);
+    g_autoptr(GPtrArray) names = export_names(scope);
     put_flat(out, scope, rows, names);
     put_graph(out, scope, names);
     return true;

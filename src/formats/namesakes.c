@@ -158,15 +158,16 @@ void namesakes_join(struct profile *profile, definition_test *test)
     renumber(profile->stated, offsetof(struct stated, function), new_index);
 }
 
-void namesakes_note_guess(struct intake *intake)
+void namesakes_note_guess(struct profile_builder *builder)
 {
-    const struct profile *profile = intake_profile(intake);
+    const struct profile *profile = builder_profile(builder);
     g_autofree bool *has_namesake = namesakes_find(profile);
     for (guint i = 0; i < profile->functions->len; i++)
         if (has_namesake[i])
-            intake_note(intake, "namesakes",
-                        "A name with costs in several source files, such as %s, has a row for each "
-                        "file. This format cannot tell static functions of one name from code "
-                        "that was inlined from another source file.",
-                        PROFILE_ROW(profile->functions, function, i)->name);
+            builder_note(
+                builder, "namesakes",
+                "A name with costs in several source files, such as %s, has a row for each "
+                "file. This format cannot tell static functions of one name from code "
+                "that was inlined from another source file.",
+                PROFILE_ROW(profile->functions, function, i)->name);
 }

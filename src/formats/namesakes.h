@@ -6,7 +6,7 @@
  * each name and file, and then call namesakes_join to put the inlined code back. */
 #pragma once
 
-#include "formats/intake.h"
+#include "formats/profile_builder.h"
 
 /* How sure a reader is that a function's file is the one that defines it. */
 enum definition { DEFINITION_UNLIKELY, DEFINITION_LIKELY, DEFINITION_CERTAIN };
@@ -28,4 +28,4 @@ definition_test namesakes_test_by_source;
 /* Returns an array that says for each function whether it has a namesake. The caller frees it. */
 bool *namesakes_find(const struct profile *profile);
 /* If namesakes remain after a join that had only file names to go by, adds a note that says so. */
-void namesakes_note_guess(struct intake *intake);
+void namesakes_note_guess(struct profile_builder *builder);

@@ -1,6 +1,6 @@
 #include "formats/perf_lines.h"
 
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 #include "profile/profile.h"
 
 #include <math.h>
@@ -19,7 +19,7 @@ static bool is_blank(char c)
 
 static struct word word_after(char *at)
 {
-    struct word word = { words_skip_blanks(at), NULL };
+    struct word word = { tokenizer_skip_blanks(at), NULL };
     for (word.end = word.start; *word.end && !is_blank(*word.end);)
         word.end++;
     return word;
@@ -94,7 +94,7 @@ static bool is_event(struct word word)
            (g_ascii_isalpha(*word.start) || *word.start == '_');
 }
 
-/* The processor, the flags of -F +misc, or the date or time of -F +tod. */
+/* Recognises the CPU number, the flags of -F +misc, and the date or time of -F +tod. */
 static bool is_unused_field(struct word word)
 {
     if (*word.start == '[')
@@ -104,8 +104,8 @@ static bool is_unused_field(struct word word)
     return is_made_of(word, "KUHGgMESp");
 }
 
-/* The command may hold blanks and digits, so this goes backwards. Returns where the command ends.
- */
+/* Reads the pid and tid backwards from `end`, because the command before them may contain blanks
+ * and digits. Returns the end of the command. */
 static char *take_thread(char *line, char *end, struct perf_heading *heading)
 {
     struct word word = word_before(line, end);
@@ -122,10 +122,11 @@ static bool is_address(struct word word)
     return at == word.end && at > word.start;
 }
 
-/* A symbol such as "add" looks like an address too, but only a dso comes after it. */
+/* A symbol such as "add" looks like a hexadecimal address too, but it is followed by a dso or by
+ * nothing. */
 static bool begins_frame(struct word word)
 {
-    const char *next = words_skip_blanks(word.end);
+    const char *next = tokenizer_skip_blanks(word.end);
     return is_address(word) && *next && *next != '(';
 }
 
@@ -140,12 +141,13 @@ static void take_after_time(char *at, struct perf_heading *heading)
     heading->rest = word.start;
     if (is_event(word)) {
         heading->event = word.start;
-        heading->rest = words_skip_blanks(word.end);
+        heading->rest = tokenizer_skip_blanks(word.end);
         word.end[-1] = '\0';
     }
 }
 
-/* Without a time between them, a lone number is the period only if it has that field's width. */
+/* In a heading without a time, a single number before the event may be the tid or the period. It
+ * is the period if it is padded to that field's width. */
 static char *take_before_event(char *line, struct word event, struct perf_heading *heading)
 {
     struct word last = word_before(line, event.start), before = word_before(line, last.start);
@@ -161,12 +163,12 @@ static char *take_before_event(char *line, struct word event, struct perf_headin
     if (isnan(heading->period) && heading->tid == PROFILE_NONE)
         return NULL;
     heading->event = event.start;
-    heading->rest = words_skip_blanks(event.end);
+    heading->rest = tokenizer_skip_blanks(event.end);
     event.end[-1] = '\0';
     return command_end;
 }
 
-/* The next word that ends in a colon, if it is early in the line. */
+/* Finds the next word that ends in a colon, if there is one near the start of the line. */
 static bool find_label(char *line, struct word *word)
 {
     for (char *at = word->end; (at = strchr(at, ':')) && at - line < LONGEST_START_BYTES;)
@@ -181,7 +183,7 @@ bool perf_take_heading(char *line, bool needs_time, struct perf_heading *heading
 {
     *heading = (struct perf_heading){ NULL, NULL, PROFILE_NONE, PROFILE_NONE, NAN, NAN, NULL };
     char *command_end = NULL;
-    line = words_skip_blanks(line);
+    line = tokenizer_skip_blanks(line);
     for (struct word word = { line, line }; !command_end && find_label(line, &word);)
         if (take_time(word, &heading->time_s)) {
             command_end = take_thread(line, word.start, heading);
@@ -210,7 +212,8 @@ static char *find_last_dso(char *start, char *end)
     return NULL;
 }
 
-/* Only a path, or a name in brackets, is known for a dso before its end. */
+/* Finds a dso that is not at the end of the line. There it is recognised only as a path, or a
+ * name in square brackets. */
 static char *find_first_dso(char *at)
 {
     while ((at = strchr(at, '(')) && !(is_blank(at[-1]) && (at[1] == '/' || at[1] == '[')))
@@ -242,13 +245,13 @@ static int64_t cut_symbol(char *symbol, char *end)
 
 bool perf_take_frame(char *line, struct perf_frame *frame)
 {
-    char *at = words_skip_blanks(line), *start = at;
+    char *at = tokenizer_skip_blanks(line), *start = at;
     uint64_t addr = 0;
     for (; g_ascii_isxdigit(*at); at++)
         addr = addr << 4 | (uint64_t)(*at <= '9' ? *at - '0' : (*at | ' ') - 'a' + 10);
     if (at == start || !is_blank(*at))
         return false;
-    char *symbol = words_skip_blanks(at), *end = strchr(symbol, '\0');
+    char *symbol = tokenizer_skip_blanks(at), *end = strchr(symbol, '\0');
     char *dso = find_last_dso(symbol, end);
     bool may_be_word = at - start < 8 && start + strcspn(start, "0123456789") > at;
     if (!dso && (may_be_word || find_first_dso(symbol)))
@@ -285,7 +288,7 @@ bool perf_take_own_frame(char *rest, struct perf_frame *frame)
 bool perf_take_source(char *line, const char **file, uint32_t *number, bool *is_inlined)
 {
     static const char mark[] = " (inlined)";
-    line = words_skip_blanks(line);
+    line = tokenizer_skip_blanks(line);
     *is_inlined = g_str_has_suffix(line, mark);
     char *end = strchr(line, '\0') - (*is_inlined ? strlen(mark) : 0), *digits = end;
     if (word_after(line).end != end)

@@ -1,11 +1,13 @@
-/* perf_lines: the kinds of line in the text of `perf script`. -F can leave out any field, so each
- * is known by its look. A sample is a heading, and under -g its frames, leaf first:
+/* perf_lines: parses single lines of `perf script` output. Its option -F can leave out any
+ * field, so fields are recognised by their shape. A sample is a heading line and, if it was
+ * recorded with -g, one line for each frame, leaf first:
  *
  *     [command] [[pid/]tid] [[cpu]] [flags] [time:] [period] [event:] [frame]
  *         address symbol[+0xoffset] [(dso)]
  *       [file:line]
  *
- * A take that succeeds cuts the line up, and what it gives points into it. */
+ * Each function returns whether the line is of its kind. If so, it has split the line in place,
+ * and the strings that it returns point into the line. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,10 +28,14 @@ struct perf_frame {
     int64_t offset; /* Of the address in the symbol, or PROFILE_NONE if the line has none. */
 };
 
-/* Fields are found from the time, or else from the event. Much else looks like the latter. */
+/* Parses a sample's heading, working outwards from its time. If there is none and `needs_time`
+ * is false, it works from the event's name instead. That is less reliable, because other text
+ * also has words that end in a colon. */
 bool perf_take_heading(char *line, bool needs_time, struct perf_heading *heading);
 bool perf_take_frame(char *line, struct perf_frame *frame);
-/* The same in the rest of a heading, where a data address may come first and more fields after. */
+/* Parses the frame in a heading's `rest`, for a sample without a stack. A data address may come
+ * before it, and more fields after it. */
 bool perf_take_own_frame(char *rest, struct perf_frame *frame);
-/* What -F +srcline puts below a frame. The file is NULL if it is unknown. */
+/* Parses the line that -F +srcline puts below a frame. Sets `file` to NULL if perf did not know
+ * it. */
 bool perf_take_source(char *line, const char **file, uint32_t *number, bool *is_inlined);

@@ -1,10 +1,12 @@
-/* The text of `perf script`, as a stream of samples. */
+/* Reads the output of `perf script` as a stream, so that memory depends on the number of
+ * distinct stacks and not on the size of the file. A heading opens a sample, frames are added to
+ * it, and the next heading closes it. perf_lines.h parses the single lines. */
 #include "base/fail.h"
-#include "formats/memo.h"
+#include "formats/frame_cache.h"
 #include "formats/namesakes.h"
-#include "formats/paste.h"
+#include "formats/pasted_text.h"
 #include "formats/perf_lines.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #include <math.h>
 
@@ -12,12 +14,13 @@
     "^[^;\\r\\n]{0,99}\\b\\d+\\.\\d{6,9}:([ \\t]+\\d+)?"                                           \
     "([ \\t]+[a-z]\\S*:(\\s|\\z)|[ \\t]+PERF_RECORD_|\\s+[0-9a-f]*\\d[0-9a-f]*[ \\t]+\\S)"
 #define UNTIMED_HEADING "^[^;\\r\\n]{0,99}\\d +[a-z]\\S*:\\s+[0-9a-f]{3,16} \\S+\\+0x"
-/* These two are so that a text with too few fields is refused for that. */
+/* These two patterns detect output with too few fields, so that the error can say what is
+ * missing. */
 #define FRAME "^(?=.*\\)[ \\t]*$)(?=.* \\([/[])(.{0,200}[ \\t])?[0-9a-f]{3,16} \\S"
 #define ADDRESS "^\\t[ 0-9a-f]{15}[0-9a-f]( |$)|\\d:? +[0-9a-f]{12,16}( [a-zA-Z_]|$)"
 
 struct frame {
-    int32_t function; /* None until its module is known. */
+    int32_t function; /* PROFILE_NONE until the end of the sample, if the line has no dso. */
     const char *symbol, *file;
     uint32_t line;
     uint64_t addr;
@@ -25,28 +28,29 @@ struct frame {
     int64_t text_line;
 };
 
-/* All lines of a kind have a field, or none has. */
+/* An optional field is on every line of its kind or on none. A mixture means that the file is
+ * damaged. */
 struct field {
     const char *name;
     bool is_seen;
-    int64_t missing_line; /* The first. */
+    int64_t missing_line; /* The first line that lacks it, or 0. */
 };
 
 struct reader {
     struct reading *reading;
-    struct intake *intake;
-    struct paste *paste;
-    struct memo *memo; /* Of frames that have a dso. Most come again and again. */
-    /* The open sample, or the last. */
+    struct profile_builder *builder;
+    struct pasted_text *pasted;
+    struct frame_cache *cache; /* Holds frames that have a dso. */
+    /* The sample being read, or the last one. */
     struct cost cost;
     GArray *frames; /* Leaf first. */
     bool is_open, has_own_frame, is_tracepoint;
-    bool has_gap, has_prose; /* After it. */
+    bool has_gap, has_prose; /* Whether an empty line, or other text, has followed it. */
     GString *command, *event;
     int32_t pid, tid;
     bool has_period;
     double scale, time_s;
-    /* The text so far. */
+    /* What has been seen in the whole input. */
     int64_t samples;
     struct field dso, event_name;
     double first_time_s;
@@ -55,14 +59,14 @@ struct reader {
 
 bool perf_script_sniff(const char *head, size_t size_bytes)
 {
-    return words_match("^# captured on|" TIMED_HEADING, head, size_bytes) ||
+    return tokenizer_matches("^# captured on|" TIMED_HEADING, head, size_bytes) ||
            (!folded_sniff(head, size_bytes) &&
-            words_match(UNTIMED_HEADING "|" FRAME "|" ADDRESS, head, size_bytes));
+            tokenizer_matches(UNTIMED_HEADING "|" FRAME "|" ADDRESS, head, size_bytes));
 }
 
 static int64_t line_number(const struct reader *reader)
 {
-    return source_line_number(reader->reading->source);
+    return line_reader_line_number(reader->reading->input);
 }
 
 static void see_field(struct field *field, bool is_there, int64_t line)
@@ -93,7 +97,7 @@ static size_t plain_length(const char *event)
 static void shorten_events(struct profile *profile)
 {
     struct measure *measures = (struct measure *)profile->measures->data;
-    for (guint i = 0; i < MIN(profile->measures->len, INTAKE_MAX_MEASURES); i++) {
+    for (guint i = 0; i < MIN(profile->measures->len, BUILDER_MAX_MEASURES); i++) {
         g_autofree char *plain = g_strndup(measures[i].name, plain_length(measures[i].name));
         int alike = 0;
         for (guint j = 0; j < profile->measures->len; j++)
@@ -116,11 +120,11 @@ static void choose_measure(struct reader *reader, const char *event, bool has_pe
     reader->has_period = has_period;
     reader->is_tracepoint = strchr(plain, ':');
     reader->scale = is_clock ? 1e-9 : 1;
-    reader->cost.measure = intake_measure(reader->intake, *event ? event : unit, unit);
+    reader->cost.measure = builder_measure(reader->builder, *event ? event : unit, unit);
     if (!*event)
-        intake_note(reader->intake, "no-event",
-                    "The text names no event, so if several were recorded they are added up: give "
-                    "perf script -F the field event.");
+        builder_note(reader->builder, "no-event",
+                     "The text names no event, so if several were recorded they are added up: give "
+                     "perf script -F the field event.");
 }
 
 static void choose_thread(struct reader *reader, const struct perf_heading *heading)
@@ -133,12 +137,12 @@ static void choose_thread(struct reader *reader, const struct perf_heading *head
     reader->pid = heading->pid;
     reader->tid = heading->tid;
     reader->cost.thread =
-        intake_thread(reader->intake, PROFILE_NONE, heading->pid, heading->tid, heading->command);
+        builder_thread(reader->builder, PROFILE_NONE, heading->pid, heading->tid, heading->command);
 }
 
-static bool recall_frame(struct reader *reader, const char *text, struct frame *frame)
+static bool find_cached_frame(struct reader *reader, const char *text, struct frame *frame)
 {
-    const struct memo_value *known = memo_find(reader->memo, text);
+    const struct cached_frame *known = frame_cache_find(reader->cache, text);
     if (known)
         *frame = (struct frame){ known->function, .addr = known->addr };
     return known;
@@ -153,12 +157,12 @@ static int32_t function_in_dso(struct reader *reader, const struct perf_frame *t
     const char *module = strcmp(text->dso, "[unknown]") == 0 ? NULL : text->dso;
     if (!module || text->offset == PROFILE_NONE || g_str_has_suffix(module, ".map") ||
         g_str_has_suffix(text->symbol, "@plt"))
-        return intake_function(reader->intake, text->symbol, module);
+        return builder_function(reader->builder, text->symbol, module);
     unsigned start = (text->addr - (uint64_t)text->offset) % PAGE_BYTES;
     char id[8];
     g_snprintf(id, sizeof id, "%x", start);
-    int32_t function = intake_function_by_id(reader->intake, text->symbol, module, id);
-    PROFILE_ROW(intake_profile(reader->intake)->functions, function, function)->addr = start;
+    int32_t function = builder_function_by_id(reader->builder, text->symbol, module, id);
+    PROFILE_ROW(builder_profile(reader->builder)->functions, function, function)->addr = start;
     return function;
 }
 
@@ -182,32 +186,34 @@ static void describe_namesakes(struct profile *profile)
     }
 }
 
-/* Of the text that was last not recalled. */
-static struct frame learn_frame(struct reader *reader, const struct perf_frame *text)
+/* Turns a parsed line into a frame, and caches it under the text that find_cached_frame last
+ * missed. */
+static struct frame cache_frame(struct reader *reader, const struct perf_frame *text)
 {
     if (!text->dso)
         return (struct frame){ PROFILE_NONE,
-                               profile_text(intake_profile(reader->intake), text->symbol),
+                               profile_text(builder_profile(reader->builder), text->symbol),
                                .addr = text->addr, text->is_inlined, line_number(reader) };
     int32_t function = function_in_dso(reader, text);
-    memo_keep(reader->memo, (struct memo_value){ function, text->addr });
+    frame_cache_keep(reader->cache, (struct cached_frame){ function, text->addr });
     return (struct frame){ function, .addr = text->addr };
 }
 
 static bool add_frame(struct reader *reader, struct frame frame, bool is_own, GError **err)
 {
-    if (reader->has_own_frame) /* It was a data address. */
+    if (reader->has_own_frame) /* What looked like a frame in the heading was a data address. */
         g_array_set_size(reader->frames, 0);
-    if (reader->frames->len == INTAKE_MAX_DEPTH)
-        return fail(err, "its stack is deeper than %d frames", INTAKE_MAX_DEPTH);
+    if (reader->frames->len == BUILDER_MAX_DEPTH)
+        return fail(err, "its stack is deeper than %d frames", BUILDER_MAX_DEPTH);
     reader->has_own_frame = is_own;
     reader->has_frames = true;
     g_array_append_val(reader->frames, frame);
     return true;
 }
 
-/* An inlined frame has the address of the one around it. Without such a one, perf has only found
- * another name for a real function in the debugging data. */
+/* An inlined frame has the same address as its caller. perf also marks a frame as inlined when
+ * the debug information merely has another name for a real function, and then no caller shares
+ * the address. */
 static int32_t function_of(struct reader *reader, const struct frame *frame,
                            const struct frame *caller)
 {
@@ -216,13 +222,13 @@ static int32_t function_of(struct reader *reader, const struct frame *frame,
     if (frame->function != PROFILE_NONE)
         return frame->function;
     if (frame->is_inlined && caller && caller->addr == frame->addr)
-        return intake_inlined(reader->intake, frame->symbol, caller->function);
-    return intake_function(reader->intake, frame->symbol, NULL);
+        return builder_inlined(reader->builder, frame->symbol, caller->function);
+    return builder_function(reader->builder, frame->symbol, NULL);
 }
 
 static bool end_sample(struct reader *reader, GError **err)
 {
-    struct intake *intake = reader->intake;
+    struct profile_builder *builder = reader->builder;
     if (!reader->is_open)
         return true;
     reader->cost.node = PROFILE_NONE;
@@ -231,25 +237,27 @@ static bool end_sample(struct reader *reader, GError **err)
         struct frame *frame = PROFILE_ROW(reader->frames, frame, i);
         frame->function = function_of(reader, frame, caller);
         reader->cost.node =
-            intake_node(intake, reader->cost.node, frame->function, frame->file, frame->line);
+            builder_node(builder, reader->cost.node, frame->function, frame->file, frame->line);
         caller = frame;
     }
     if (reader->frames->len == 0) {
-        reader->cost.node =
-            intake_node(intake, PROFILE_NONE, intake_function(intake, "[unknown]", NULL), NULL, 0);
-        intake_note(intake, "no-frames", "Some samples name no function, and are under [unknown].");
+        reader->cost.node = builder_node(builder, PROFILE_NONE,
+                                         builder_function(builder, "[unknown]", NULL), NULL, 0);
+        builder_note(builder, "no-frames",
+                     "Some samples name no function, and are under [unknown].");
     } else if (reader->has_own_frame) {
-        intake_note(
-            intake, "no-stacks",
+        builder_note(
+            builder, "no-stacks",
             "Some samples have no stack, so totals are too low: record with perf record -g.");
     }
-    intake_cost(intake, reader->cost);
+    builder_add_cost(builder, reader->cost);
     g_array_set_size(reader->frames, 0);
     reader->is_open = false;
     return check_field(reader, &reader->event_name, err) && check_field(reader, &reader->dso, err);
 }
 
-/* perf sorts a run's samples, or nearly. */
+/* perf prints a run's samples nearly in order of time, so a step backwards means that another
+ * run has been appended. */
 static void notice_other_runs(struct reader *reader, double time_s)
 {
     bool goes_back =
@@ -257,11 +265,11 @@ static void notice_other_runs(struct reader *reader, double time_s)
     if (reader->samples == 0)
         reader->first_time_s = time_s;
     else if (reader->has_prose || goes_back)
-        intake_note(reader->intake, "several-runs",
-                    "Another run seems to begin before line %" G_GINT64_FORMAT
-                    ", where %s. All the samples are added up.",
-                    line_number(reader),
-                    goes_back ? "the time goes back" : "other text comes between the samples");
+        builder_note(reader->builder, "several-runs",
+                     "Another run seems to begin before line %" G_GINT64_FORMAT
+                     ", where %s. All the samples are added up.",
+                     line_number(reader),
+                     goes_back ? "the time goes back" : "other text comes between the samples");
     reader->time_s = time_s;
     reader->has_prose = false;
 }
@@ -276,13 +284,13 @@ static bool take_own_frame(struct reader *reader, char *rest, GError **err)
 {
     struct frame frame;
     struct perf_frame text;
-    if (recall_frame(reader, rest, &frame))
+    if (find_cached_frame(reader, rest, &frame))
         return add_frame(reader, frame, true, err);
-    /* Above a stack there may be nothing, or a lone data address. */
+    /* If a stack follows, the rest of the heading is empty or holds only a data address. */
     if (!rest[strspn(rest, "0123456789abcdef")])
         return true;
     if (perf_take_own_frame(rest, &text) && (text.dso || !reader->is_tracepoint))
-        return add_frame(reader, learn_frame(reader, &text), true, err);
+        return add_frame(reader, cache_frame(reader, &text), true, err);
     return reader->is_tracepoint || refuse_line(err);
 }
 
@@ -291,7 +299,7 @@ static bool begin_sample(struct reader *reader, const struct perf_heading *headi
     const char *kind = heading->event ? heading->event : heading->rest;
     if (*kind == 'P' && g_str_has_prefix(kind, "PERF_RECORD_")) {
         if (g_str_has_prefix(kind, "PERF_RECORD_LOST"))
-            intake_note(reader->intake, "lost-samples", "perf lost some samples.");
+            builder_note(reader->builder, "lost-samples", "perf lost some samples.");
         return true;
     }
     notice_other_runs(reader, heading->time_s);
@@ -305,7 +313,8 @@ static bool begin_sample(struct reader *reader, const struct perf_heading *headi
     return take_own_frame(reader, heading->rest, err);
 }
 
-/* What -F +srcline, +srccode, +insn and the registers put below a frame. */
+/* Accepts the lines that -F +srcline, +srccode, +insn and the register options put below a
+ * frame. */
 static bool take_detail(struct reader *reader, char *line)
 {
     if (reader->frames->len == 0)
@@ -314,9 +323,9 @@ static bool take_detail(struct reader *reader, char *line)
     const char *file = NULL;
     bool is_inlined = false;
     if (!perf_take_source(line, &file, &frame->line, &is_inlined))
-        return words_take(&line, "|") || words_take(&line, "insn:") || words_take(&line, "ilen:") ||
-               words_take(&line, "ABI:");
-    frame->file = profile_text(intake_profile(reader->intake), file);
+        return tokenizer_take(&line, "|") || tokenizer_take(&line, "insn:") ||
+               tokenizer_take(&line, "ilen:") || tokenizer_take(&line, "ABI:");
+    frame->file = profile_text(builder_profile(reader->builder), file);
     frame->is_inlined |= is_inlined;
     return true;
 }
@@ -324,9 +333,9 @@ static bool take_detail(struct reader *reader, char *line)
 static bool is_piece_of_sample(const struct reader *reader, const char *line)
 {
     static GRegex *regex;
-    const char *text = words_skip_blanks(line);
+    const char *text = tokenizer_skip_blanks(line);
     size_t length = reader->command->len;
-    g_auto(GStrv) piece = words_groups(
+    g_auto(GStrv) piece = tokenizer_match_groups(
         &regex, "\\+0x|\\d\\.\\d{6}|\\s\\([/[]|^\\s+[0-9a-f]+(\\s|$)|\\s[0-9a-f]{12}", line);
     return piece || g_str_has_prefix(reader->command->str, text) ||
            (length && g_str_has_prefix(text, reader->command->str) && text[length] == ' ');
@@ -335,17 +344,17 @@ static bool is_piece_of_sample(const struct reader *reader, const char *line)
 static bool take_prose(struct reader *reader, char *line, GError **err)
 {
     bool is_comment = *line == '#';
-    if (!is_comment && !paste_is_prompt(line) && is_piece_of_sample(reader, line))
+    if (!is_comment && !pasted_text_is_prompt(line) && is_piece_of_sample(reader, line))
         return reader->samples ? refuse_line(err)
                                : (bool)fail(err, "this is no sample with a time or an event, so it "
                                                  "is damaged, or was made with too few fields: "
                                                  "leave out perf script's -F");
     reader->has_prose |= !is_comment || g_str_has_prefix(line, "# captured on");
-    paste_prose(reader->paste, words_skip_blanks(line));
+    pasted_text_take_prose(reader->pasted, tokenizer_skip_blanks(line));
     return end_sample(reader, err);
 }
 
-/* Frames are indented by a tab, and a command by spaces; but a paste may have changed either. */
+/* perf indents frames with a tab and commands with spaces, but pasting may have changed either. */
 static bool take_line(struct reader *reader, char *line, GError **err)
 {
     struct perf_heading heading;
@@ -353,39 +362,40 @@ static bool take_line(struct reader *reader, char *line, GError **err)
     struct frame frame;
     if (!*line)
         return reader->has_gap = true;
-    if (reader->is_open && recall_frame(reader, line, &frame))
+    if (reader->is_open && find_cached_frame(reader, line, &frame))
         return add_frame(reader, frame, false, err);
     bool expects_frame = reader->is_open && !reader->has_own_frame && *line == '\t';
     bool needs_time = reader->has_times || expects_frame;
     if (!(line[0] == '#' && line[1] == ' ') && perf_take_heading(line, needs_time, &heading))
         return end_sample(reader, err) && begin_sample(reader, &heading, err);
     if (reader->is_open && perf_take_frame(line, &text))
-        return add_frame(reader, learn_frame(reader, &text), false, err);
+        return add_frame(reader, cache_frame(reader, &text), false, err);
     return g_str_has_prefix(line, "PERF_RECORD_") || take_detail(reader, line) ||
            take_prose(reader, line, err);
 }
 
 bool perf_script_read(struct reading *reading, GError **err)
 {
-    g_autoptr(Paste) paste = paste_new(reading);
-    g_autofree struct memo *memo = memo_new();
+    g_autoptr(PastedText) pasted = pasted_text_new(reading);
+    g_autofree struct frame_cache *cache = frame_cache_new();
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     g_autoptr(GString) command = g_string_new(NULL), event = g_string_new(NULL);
     size_t size_bytes = 0;
-    const char *head = source_head(reading->source, &size_bytes);
+    const char *head = line_reader_head(reading->input, &size_bytes);
     struct reader reader = { reading,
-                             reading->intake,
-                             paste,
-                             memo,
+                             reading->builder,
+                             pasted,
+                             cache,
                              .cost.samples = 1,
                              frames,
                              .command = command,
                              event,
                              .dso.name = "(dso)",
                              .event_name.name = "event",
-                             .has_times = words_match("\\d\\.\\d+:\\s", head, size_bytes) };
-    paste_mark_part(paste);
-    for (char *line; !intake_is_full(reading->intake) && (line = source_line(reading->source));)
+                             .has_times = tokenizer_matches("\\d\\.\\d+:\\s", head, size_bytes) };
+    pasted_text_mark_part(pasted);
+    for (char *line;
+         !builder_is_full(reading->builder) && (line = line_reader_next(reading->input));)
         if (!take_line(&reader, line, err))
             return false;
     if (reader.is_open && frames->len == 0 && reader.has_frames && !reader.has_gap &&
@@ -393,7 +403,7 @@ bool perf_script_read(struct reading *reading, GError **err)
         return fail(err, "its last sample has no frame, so it is cut short");
     if (!end_sample(&reader, err))
         return false;
-    shorten_events(intake_profile(reading->intake));
-    describe_namesakes(intake_profile(reading->intake));
-    return paste_finish(paste, err);
+    shorten_events(builder_profile(reading->builder));
+    describe_namesakes(builder_profile(reading->builder));
+    return pasted_text_finish(pasted, err);
 }

@@ -9,12 +9,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { LANE_TID_STEP = 10000000 }; /* Above the kernel's largest. */
+enum { LANE_TID_STEP = 10000000 }; /* Larger than any tid that the kernel assigns. */
 
 struct writer {
     FILE *out;
     const struct profile *profile;
-    GHashTable *encoded; /* Each text as JSON, by its address. */
+    GHashTable *encoded; /* Maps a text's address to its JSON encoding. */
     int32_t pid, tid;
     int64_t events;
 };
@@ -98,7 +98,8 @@ static void name_stream(struct writer *writer, const struct gpu_activity *work)
     put_name(writer, "thread_name", device->interface, suffix);
 }
 
-/* Each end binds to the slice that is open there, which has been written already. */
+/* Draws an arrow from a launch to its GPU work. Each end attaches to the slice that is open at
+ * its time, so those must be written first. */
 static void put_arrow(struct writer *writer, const struct span *span, int32_t launcher_tid)
 {
     int64_t id = writer->events;
@@ -146,7 +147,7 @@ static void put_lane(void *context, int32_t number, enum lane lane, const GArray
     struct writer *writer = context;
     const struct thread *thread = PROFILE_ROW(writer->profile->threads, thread, number);
     const struct process *process = profile_process_of(writer->profile, number);
-    /* Different hosts and runs use the same ids, so there the rows' numbers stand in for them. */
+    /* Pids and tids repeat across hosts and runs, so there the row numbers are used instead. */
     bool are_ids_shared = process->host || process->run > 0;
     int32_t tid = (are_ids_shared ? number + 1 : thread->tid) % LANE_TID_STEP;
     writer->pid = are_ids_shared ? thread->process + 1 : process->pid;

@@ -1,4 +1,5 @@
-/* The numbers of the fields in pprof's profile.proto. A text is an index into the table of them. */
+/* pprof: the field numbers of pprof's profile.proto. A field that holds a text is an index into
+ * the string table. */
 #pragma once
 
 enum {

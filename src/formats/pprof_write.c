@@ -1,11 +1,12 @@
+/* Writes pprof's format: a gzipped protocol buffer with one sample for each cost. */
 #include "analysis/ids.h"
 #include "analysis/overview.h"
 #include "base/fail.h"
+#include "formats/export_common.h"
 #include "formats/namesakes.h"
 #include "formats/pprof.h"
 #include "formats/protobuf.h"
 #include "formats/qualified_names.h"
-#include "formats/sheet.h"
 
 #include <libdeflate.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 struct writer {
     const struct scope *scope;
     GString *out, *message, *inner;
-    GHashTable *texts; /* Each one's index plus 1. */
+    GHashTable *texts; /* Maps a text to its index in the string table, plus 1. */
     struct ids files, functions, locations;
     uint64_t *node_locations;
     const GPtrArray *names;
@@ -39,7 +40,8 @@ static void put_type(struct writer *writer, const char *name, const char *unit)
     protobuf_put_message(writer->out, PPROF_TYPE, writer->message);
 }
 
-/* pprof takes the first for the program. */
+/* pprof takes the first mapping for the main program, so the system's libraries are written
+ * last. */
 static void put_mappings(struct writer *writer, bool of_system)
 {
     const GArray *modules = writer->scope->profile->modules;
@@ -114,7 +116,7 @@ static void put_sample(struct writer *writer, const struct spending *spending, G
     protobuf_put_message(writer->message, SAMPLE_LOCATIONS, stack);
     if (scope->samples && !g_str_equal(scope->selection.metric, "samples"))
         protobuf_put_varint(writer->inner, (uint64_t)spending->samples);
-    double value = spending->value * (sheet_is_time(scope) ? 1e9 : 1);
+    double value = spending->value * (export_is_time(scope) ? 1e9 : 1);
     protobuf_put_varint(writer->inner, (uint64_t)llround(fmin(value, 9e18)));
     protobuf_put_message(writer->message, SAMPLE_VALUES, writer->inner);
 
@@ -157,7 +159,7 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
     if (scope->samples && !g_str_equal(metric, "samples"))
         put_type(&writer, "samples", "count");
     put_type(&writer, metric,
-             sheet_is_time(scope)               ? "nanoseconds"
+             export_is_time(scope)              ? "nanoseconds"
              : g_str_equal(scope->unit, metric) ? "count"
                                                 : scope->unit);
     protobuf_put_number(bytes, PPROF_DEFAULT_TYPE, text_index(&writer, metric));

@@ -4,7 +4,7 @@
 
 enum { WIRE_VARINT, WIRE_64_BITS, WIRE_BYTES, WIRE_32_BITS = 5, WIRE_BITS = 3, MORE = 0x80 };
 
-static bool take_varint(struct message *message, uint64_t *value)
+static bool take_varint(struct protobuf_message *message, uint64_t *value)
 {
     *value = 0;
     for (int shift = 0; message->at < message->end && shift < 64; shift += 7) {
@@ -16,14 +16,14 @@ static bool take_varint(struct message *message, uint64_t *value)
     return false;
 }
 
-bool protobuf_next(struct message *message, struct field *field)
+bool protobuf_next(struct protobuf_message *message, struct protobuf_field *field)
 {
-    struct message rest = *message;
+    struct protobuf_message rest = *message;
     uint64_t key = 0;
     if (!take_varint(&rest, &key) || key >> WIRE_BITS == 0)
         return false;
     uint64_t wire = key % (1 << WIRE_BITS);
-    *field = (struct field){ key >> WIRE_BITS, .has_bytes = wire == WIRE_BYTES };
+    *field = (struct protobuf_field){ key >> WIRE_BITS, .has_bytes = wire == WIRE_BYTES };
     if (wire == WIRE_VARINT || wire == WIRE_BYTES ? !take_varint(&rest, &field->value)
                                                   : wire != WIRE_64_BITS && wire != WIRE_32_BITS)
         return false;
@@ -33,25 +33,25 @@ bool protobuf_next(struct message *message, struct field *field)
                                                  : 0;
     if (size_bytes > (uint64_t)(rest.end - rest.at))
         return false;
-    field->bytes = (struct message){ rest.at, rest.at + size_bytes };
+    field->bytes = (struct protobuf_message){ rest.at, rest.at + size_bytes };
     message->at = field->bytes.end;
     return true;
 }
 
-bool protobuf_take_numbers(struct message message, uint64_t *numbers, size_t count)
+bool protobuf_take_numbers(struct protobuf_message message, uint64_t *numbers, size_t count)
 {
     memset(numbers, 0, count * sizeof *numbers);
-    for (struct field field; protobuf_next(&message, &field);)
+    for (struct protobuf_field field; protobuf_next(&message, &field);)
         if (field.number < count && !field.has_bytes)
             numbers[field.number] = field.value;
     return message.at == message.end;
 }
 
-bool protobuf_take_repeated(const struct field *field, GArray *values)
+bool protobuf_take_repeated(const struct protobuf_field *field, GArray *values)
 {
     if (!field->has_bytes)
         g_array_append_val(values, field->value);
-    for (struct message rest = field->bytes; field->has_bytes && rest.at < rest.end;) {
+    for (struct protobuf_message rest = field->bytes; field->has_bytes && rest.at < rest.end;) {
         uint64_t value = 0;
         if (!take_varint(&rest, &value))
             return false;

@@ -1,7 +1,7 @@
 #include "formats/qualified_names.h"
 
 #include "analysis/flat.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #include <inttypes.h>
 
@@ -97,12 +97,13 @@ const char *qualified_name_parse(struct profile *profile, struct function *funct
 {
     enum { NAME = 1, FILE_NAME, LINE, MODULE, ADDR };
     static GRegex *regex;
-    g_auto(GStrv) parts = !g_str_has_suffix(function->name, "]")
-                              ? NULL
-                              : words_groups(&regex,
-                                             "^(.+) \\[(?:at ([^]]+):(\\d{1,9})|namesake \\d+|"
-                                             "module ([^]]+?)(?:\\+0x([0-9a-f]{1,15}))?)\\]$",
-                                             function->name);
+    g_auto(GStrv) parts =
+        !g_str_has_suffix(function->name, "]")
+            ? NULL
+            : tokenizer_match_groups(&regex,
+                                     "^(.+) \\[(?:at ([^]]+):(\\d{1,9})|namesake \\d+|"
+                                     "module ([^]]+?)(?:\\+0x([0-9a-f]{1,15}))?)\\]$",
+                                     function->name);
     if (!parts)
         return NULL;
     function->symbol = function->name;

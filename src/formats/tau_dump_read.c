@@ -1,12 +1,15 @@
-/* The dump of TAU's `pprof -d`. Each function of each thread has two records, excl and incl, which
- * are found by their look, since a paste may have lost the line breaks:
+/* Reads the dump of TAU's `pprof -d`. Each function of each thread has two records, excl and
+ * incl:
  *
  *     WHO ID "name" excl AMOUNT PERCENT [GROUP="groups"]
- *     a row as in pprof's table */
+ *     a row as in pprof's table
+ *
+ * Pasting may have removed the line breaks, so all lines are joined and records are found by a
+ * regular expression. */
 #include "base/fail.h"
-#include "formats/paste.h"
+#include "formats/pasted_text.h"
 #include "formats/tau.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #define HEADING "\\d+\\s+(templated_functions\\S*)(\\s+-stddev)?\\s+%time"
 #define RECORD                                                                                     \
@@ -15,10 +18,12 @@
     "(?:(?<half>excl|incl)\\s++(?<amount>\\S++)\\s++\\S++\\s++(?:GROUP=\"(?<group>[^\"]*+)\")?)?"
 
 struct dump {
-    struct tau_place place;
+    struct tau_target target;
     bool has_stddev, has_totals;
-    GHashTable *waiting; /* Of struct half: the excl records, by thread and name. */
-    int offset;          /* Of the record in hand, or of the one at fault. */
+    /* The excl records that still wait for their incl record, by thread and name. Values are
+     * struct half. */
+    GHashTable *waiting;
+    int offset; /* The position of the current record in the text, for error messages. */
 };
 
 struct half {
@@ -35,7 +40,7 @@ struct text {
 
 bool tau_dump_sniff(const char *head, size_t size_bytes)
 {
-    return words_match(HEADING, head, size_bytes);
+    return tokenizer_matches(HEADING, head, size_bytes);
 }
 
 static char *fetch(const GMatchInfo *match, const char *group)
@@ -44,14 +49,14 @@ static char *fetch(const GMatchInfo *match, const char *group)
     return text ? text : g_strdup("");
 }
 
-static bool take_event(struct tau_place place, const char *name, char *rest)
+static bool take_event(struct tau_target target, const char *name, char *rest)
 {
     double numbers[5];
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        if (!words_take_number(&rest, &numbers[i]))
+        if (!tokenizer_take_number(&rest, &numbers[i]))
             return false;
-    tau_add_event(place, (struct tau_event){ name, numbers[0], numbers[1], numbers[2], numbers[3],
-                                             fabs(numbers[4]) });
+    tau_add_event(target, (struct tau_event){ name, numbers[0], numbers[1], numbers[2], numbers[3],
+                                              fabs(numbers[4]) });
     return true;
 }
 
@@ -59,11 +64,11 @@ static bool take_function(struct dump *dump, const GMatchInfo *match, const char
 {
     g_autofree char *group = fetch(match, "group"), *half = fetch(match, "half");
     g_autofree char *amount_text = fetch(match, "amount");
-    g_autofree char *key = g_strdup_printf("%d %s", dump->place.thread, name);
+    g_autofree char *key = g_strdup_printf("%d %s", dump->target.thread, name);
     struct tau_row row = { name, .group = group };
     double amount = 0;
-    if (!words_take_number(&(char *){ amount_text }, &amount) ||
-        !tau_take_table_row(dump->place, &rest, dump->has_stddev, &row) || !*rest)
+    if (!tokenizer_take_number(&(char *){ amount_text }, &amount) ||
+        !tau_take_table_row(dump->target, &rest, dump->has_stddev, &row) || !*rest)
         return false;
     if (*half == 'e')
         return g_hash_table_insert(
@@ -74,7 +79,7 @@ static bool take_function(struct dump *dump, const GMatchInfo *match, const char
         return false;
     row.self = self->amount;
     row.total = amount;
-    tau_add_row(dump->place, row);
+    tau_add_row(dump->target, row);
     return g_hash_table_remove(dump->waiting, key);
 }
 
@@ -86,8 +91,8 @@ static bool take_record(struct dump *dump, const GMatchInfo *match, char *rest)
     dump->has_totals |= !*node;
     if (!*node)
         return true;
-    dump->place.thread = tau_thread(dump->place.intake, node, context, thread);
-    return *half ? take_function(dump, match, name, rest) : take_event(dump->place, name, rest);
+    dump->target.thread = tau_thread(dump->target.builder, node, context, thread);
+    return *half ? take_function(dump, match, name, rest) : take_event(dump->target, name, rest);
 }
 
 static bool take_records(struct dump *dump, char *text, size_t size_bytes, GError **err)
@@ -114,12 +119,12 @@ static bool take_records(struct dump *dump, char *text, size_t size_bytes, GErro
                     "damaged",
                     g_hash_table_size(dump->waiting));
     if (!dump->has_totals)
-        intake_note(dump->place.intake, "partial",
-                    "The dump ends before its totals, so threads may be missing.");
+        builder_note(dump->target.builder, "partial",
+                     "The dump ends before its totals, so threads may be missing.");
     if (strstr(text, " -others- "))
-        intake_note(dump->place.intake, "partial",
-                    "The dump has only the heaviest functions (pprof -n).");
-    tau_finish(dump->place.intake);
+        builder_note(dump->target.builder, "partial",
+                     "The dump has only the heaviest functions (pprof -n).");
+    tau_finish(dump->target.builder);
     return true;
 }
 
@@ -131,19 +136,19 @@ static int64_t line_at(const struct text *text, int offset)
     return text->first_line + index;
 }
 
-static bool end_dump(struct reading *reading, struct intake *intake, const struct text *text,
-                     GError **err)
+static bool end_dump(struct reading *reading, struct profile_builder *builder,
+                     const struct text *text, GError **err)
 {
     static GRegex *regex;
-    if (!intake)
+    if (!builder)
         return true;
-    g_auto(GStrv) heading = words_groups(&regex, HEADING, text->bytes->str);
+    g_auto(GStrv) heading = tokenizer_match_groups(&regex, HEADING, text->bytes->str);
     if (!heading) {
         reading->faulty_line = text->first_line;
         return fail(err, "this dump's heading is damaged");
     }
     g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    struct dump dump = { { intake, .measure = tau_measure(intake, heading[1]) },
+    struct dump dump = { { builder, .measure = tau_measure(builder, heading[1]) },
                          *heading[2],
                          .waiting = waiting };
     if (take_records(&dump, text->bytes->str, text->bytes->len, err))
@@ -154,26 +159,26 @@ static bool end_dump(struct reading *reading, struct intake *intake, const struc
 
 bool tau_dump_read(struct reading *reading, GError **err)
 {
-    g_autoptr(Paste) paste = paste_new(reading);
+    g_autoptr(PastedText) pasted = pasted_text_new(reading);
     g_autoptr(GString) bytes = g_string_new(NULL);
     g_autoptr(GArray) line_ends = g_array_new(false, false, sizeof(int));
     struct text text = { bytes, line_ends, 1 };
-    struct intake *intake = NULL;
-    for (char *line; (line = paste_line(paste));) {
+    struct profile_builder *builder = NULL;
+    for (char *line; (line = pasted_text_next_line(pasted));) {
         if (strstr(line, " templated_functions") || strstr(line, "\ttemplated_functions")) {
-            if (!end_dump(reading, intake, &text, err))
+            if (!end_dump(reading, builder, &text, err))
                 return false;
             g_string_truncate(bytes, 0);
             g_array_set_size(line_ends, 0);
-            text.first_line = paste_line_number(paste);
-            intake = paste_begin_part(paste);
+            text.first_line = pasted_text_line_number(pasted);
+            builder = pasted_text_begin_part(pasted);
         } else if (!g_ascii_isdigit(*line) && !strchr(line, '"') &&
                    !g_str_equal(line, "default.dep") && *line != '%') {
-            paste_prose(paste, line);
+            pasted_text_take_prose(pasted, line);
         }
-        if (g_string_append_c(g_string_append(bytes, line), ' ')->len > SOURCE_MAX_WHOLE_BYTES)
+        if (g_string_append_c(g_string_append(bytes, line), ' ')->len > LINE_READER_MAX_WHOLE_BYTES)
             return fail(err, "it is larger than 1 GB, the limit for its kind");
         profile_add(line_ends, &(int){ (int)bytes->len });
     }
-    return end_dump(reading, intake, &text, err) && paste_finish(paste, err);
+    return end_dump(reading, builder, &text, err) && pasted_text_finish(pasted, err);
 }

@@ -1,3 +1,5 @@
+/* Writes the dump of TAU's `pprof -d`: the records of each thread, then their total ("t") and
+ * their mean ("m"). */
 #include "formats/tau.h"
 
 #include <string.h>
@@ -5,10 +7,10 @@
 struct dump {
     FILE *out;
     bool is_time;
-    GHashTable *ids; /* Each name's rank among them all. */
+    GHashTable *ids; /* Maps a name to its position in alphabetical order. */
 };
 
-/* Cut off, not rounded. */
+/* Formats a time as pprof does, which truncates to milliseconds. */
 static char *format_time(double us)
 {
     int64_t ms = (int64_t)fmin(us / 1000, 1e18), s = ms / 1000;
@@ -58,13 +60,13 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct tau_row *)a)->name, ((const struct tau_row *)b)->name);
 }
 
-/* One row for each name, in their order. */
-static GArray *add_up(const GArray *sheets)
+/* Returns the sums over all threads: one row for each name, in alphabetical order. */
+static GArray *add_up(const GArray *threads)
 {
     GArray *all = g_array_new(false, false, sizeof(struct tau_row));
-    for (guint i = 0; i < sheets->len; i++)
-        g_array_append_vals(all, PROFILE_ROW(sheets, tau_sheet, i)->rows->data,
-                            PROFILE_ROW(sheets, tau_sheet, i)->rows->len);
+    for (guint i = 0; i < threads->len; i++)
+        g_array_append_vals(all, PROFILE_ROW(threads, tau_thread_rows, i)->rows->data,
+                            PROFILE_ROW(threads, tau_thread_rows, i)->rows->len);
     g_array_sort(all, by_name);
     struct tau_row *rows = (struct tau_row *)all->data;
     guint count = 0;
@@ -83,27 +85,28 @@ static GArray *add_up(const GArray *sheets)
 
 bool tau_dump_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
 {
-    g_auto(TauBook) book = tau_book_new(scope);
-    g_autoptr(GArray) sums = add_up(book.sheets);
+    g_auto(TauExport) exported = tau_export_new(scope);
+    g_autoptr(GArray) sums = add_up(exported.threads);
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-    struct dump dump = { out, sheet_is_time(scope), ids };
+    struct dump dump = { out, export_is_time(scope), ids };
     for (guint i = 0; i < sums->len; i++)
         g_hash_table_insert(ids, (void *)PROFILE_ROW(sums, tau_row, i)->name, GUINT_TO_POINTER(i));
     fprintf(out, "default.dep\n%u %s\n%%time %12s %12s       #call      #subrs %10s name\n",
-            sums->len, book.kind, dump.is_time ? "msec" : "counts",
+            sums->len, exported.kind, dump.is_time ? "msec" : "counts",
             dump.is_time ? "total msec" : "total counts",
             dump.is_time ? "usec/call" : "count/call");
     double whole = 0;
-    for (guint i = 0; i < book.sheets->len && !ferror(out); i++) {
-        const struct tau_sheet *sheet = PROFILE_ROW(book.sheets, tau_sheet, i);
-        g_autofree char *who = g_strdup_printf("%d,0,%d", sheet->node, sheet->thread);
+    for (guint i = 0; i < exported.threads->len && !ferror(out); i++) {
+        const struct tau_thread_rows *thread_rows =
+            PROFILE_ROW(exported.threads, tau_thread_rows, i);
+        g_autofree char *who = g_strdup_printf("%d,0,%d", thread_rows->node, thread_rows->thread);
         double own = 0;
-        for (guint j = 0; j < sheet->rows->len; j++)
-            own += PROFILE_ROW(sheet->rows, tau_row, j)->self;
-        put_records(&dump, who, sheet->rows, own, 1);
+        for (guint j = 0; j < thread_rows->rows->len; j++)
+            own += PROFILE_ROW(thread_rows->rows, tau_row, j)->self;
+        put_records(&dump, who, thread_rows->rows, own, 1);
         whole += own;
     }
     put_records(&dump, "t", sums, whole, 1);
-    put_records(&dump, "m", sums, whole, book.sheets->len);
+    put_records(&dump, "m", sums, whole, exported.threads->len);
     return true;
 }

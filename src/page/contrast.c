@@ -105,7 +105,7 @@ static json_t *describe_sides(const GArray *sides)
     return described;
 }
 
-static json_t *describe_changes(const struct matching *matching, enum topic topic)
+static json_t *describe_changes(const struct matching *matching, enum change_topic topic)
 {
     const struct contrast *contrast = matching->contrast;
     json_t *described = json_array();
@@ -169,8 +169,8 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
                    const struct scope *before, const struct scope *after)
 {
     const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, 0);
-    const struct contender pair[] = { { .profile = before->profile },
-                                      { .profile = after->profile } };
+    const struct compare_input pair[] = { { .profile = before->profile },
+                                          { .profile = after->profile } };
     g_autoptr(GStringChunk) keys = g_string_chunk_new(BUFSIZ);
     g_autoptr(GPtrArray) matches = matching_find(pair, G_N_ELEMENTS(pair), keys);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);

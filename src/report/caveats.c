@@ -8,21 +8,21 @@
 #include <math.h>
 
 enum { COMMAND_WIDTH = 100 };
-static const double BRIEF_S = 0.05;         /* Below it, tare's start-up is felt. */
+static const double BRIEF_S = 0.05;         /* In shorter runs, tare's start-up time matters. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of CPU time. */
 static const double NOTABLE_OVERHEAD = 0.02;
-static const double NOTABLE_OUTLIERS = 0.05; /* How far they move the ratio of the means. */
+static const double NOTABLE_OUTLIERS = 0.05; /* How far outliers move the ratio of the means. */
 
-struct advisor {
+struct caveats {
     const struct comparison *comparison;
     GPtrArray *sentences;
 };
 
-static G_GNUC_PRINTF(2, 3) void say(struct advisor *advisor, const char *format, ...)
+static G_GNUC_PRINTF(2, 3) void say(struct caveats *caveats, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(advisor->sentences, g_strdup_vprintf(format, arguments));
+    g_ptr_array_add(caveats->sentences, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
@@ -34,9 +34,9 @@ static bool any_verdict(const struct comparison *comparison, enum verdict verdic
     return false;
 }
 
-static void describe_rounds(struct advisor *advisor)
+static void describe_rounds(struct caveats *caveats)
 {
-    const struct comparison *comparison = advisor->comparison;
+    const struct comparison *comparison = caveats->comparison;
     bool is_tied = any_verdict(comparison, VERDICT_NO_DIFFERENCE);
     const char *const endings[] = {
         [STOP_AS_PLANNED] = "",
@@ -49,24 +49,24 @@ static void describe_rounds(struct advisor *advisor)
     };
     g_autofree char *rounds =
         text_counted(PROFILE_ROW(comparison->sides, side, 0)->runs, "round", "rounds");
-    say(advisor, "The commands took turns for %s%s.", rounds, endings[comparison->design.stop]);
+    say(caveats, "The commands took turns for %s%s.", rounds, endings[comparison->design.stop]);
 }
 
-static void describe_design(struct advisor *advisor)
+static void describe_design(struct caveats *caveats)
 {
-    const struct comparison *comparison = advisor->comparison;
+    const struct comparison *comparison = caveats->comparison;
     if (comparison->design.is_paired)
-        describe_rounds(advisor);
+        describe_rounds(caveats);
     else if (any_verdict(comparison, VERDICT_TOO_FEW_RUNS))
-        say(advisor, "For a verdict, use 'tare compare -c COMMAND -c COMMAND', or record each side "
+        say(caveats, "For a verdict, use 'tare compare -c COMMAND -c COMMAND', or record each side "
                      "with 'tare run --runs 5'.");
     else if (any_verdict(comparison, VERDICT_FASTER) || any_verdict(comparison, VERDICT_SLOWER))
-        say(advisor, "If the machine's speed changed between the recordings, that would look the "
+        say(caveats, "If the machine's speed changed between the recordings, that would look the "
                      "same. With -c, the commands take turns to rule it out.");
 }
 
-/* One of each topic, since every run may have left its own. */
-static void repeat_notes(struct advisor *advisor, const struct side *side)
+/* Repeats the first note of each relevant topic, since every run may have added its own. */
+static void repeat_notes(struct caveats *caveats, const struct side *side)
 {
     static const char *const topics[] = { "still-running", "window",          "runs",
                                           "idle-glob",     "unreadable-file", "other-metrics" };
@@ -76,69 +76,69 @@ static void repeat_notes(struct advisor *advisor, const struct side *side)
         while (at < notes->len && g_strcmp0(PROFILE_ROW(notes, note, at)->topic, topics[i]) != 0)
             at++;
         if (at < notes->len)
-            say(advisor, "%c: %s", verdict_letter(advisor->comparison, side),
+            say(caveats, "%c: %s", verdict_letter(caveats->comparison, side),
                 PROFILE_ROW(notes, note, at)->text);
     }
 }
 
-static void doubt_side(struct advisor *advisor, const struct side *side)
+static void describe_side(struct caveats *caveats, const struct side *side)
 {
-    char letter = verdict_letter(advisor->comparison, side);
+    char letter = verdict_letter(caveats->comparison, side);
     struct run run = overview_of(side->profile);
     if (!run.origin && g_strcmp0(run.ending, "unfinished") == 0)
-        say(advisor, "%c was still running when its recording ended.", letter);
+        say(caveats, "%c was still running when its recording ended.", letter);
     else if (run.exit_status > 0)
-        say(advisor, "%c ended with status %d, so it may not have done all its work.", letter,
+        say(caveats, "%c ended with status %d, so it may not have done all its work.", letter,
             run.exit_status);
     if (run.wall_s >= BRIEF_S && run.overhead_s > NOTABLE_OVERHEAD * run.wall_s) {
         g_autofree char *cost = text_duration(run.overhead_s);
-        say(advisor, "%c's times include about %s of tare's own work%s.", letter, cost,
-            advisor->comparison->design.is_paired ? ", which --bare leaves out" : "");
+        say(caveats, "%c's times include about %s of tare's own work%s.", letter, cost,
+            caveats->comparison->design.is_paired ? ", which --bare leaves out" : "");
     }
     g_autoptr(GPtrArray) absences = absences_of(side->profile);
     for (guint i = 0; i < absences->len; i++)
-        say(advisor, "%c: %s", letter, (char *)absences->pdata[i]);
-    repeat_notes(advisor, side);
+        say(caveats, "%c: %s", letter, (char *)absences->pdata[i]);
+    repeat_notes(caveats, side);
 }
 
-static void doubt_pair(struct advisor *advisor, const struct contrast *contrast)
+static void describe_pair(struct caveats *caveats, const struct contrast *contrast)
 {
     const struct side *before = contrast->before, *after = contrast->after;
-    char letter = verdict_letter(advisor->comparison, after);
+    char letter = verdict_letter(caveats->comparison, after);
     struct run first = overview_of(before->profile), later = overview_of(after->profile);
-    if (!advisor->comparison->design.is_paired && first.command && later.command &&
+    if (!caveats->comparison->design.is_paired && first.command && later.command &&
         !g_str_equal(first.command, later.command)) {
         g_autofree char *ours = text_shorten(first.command, COMMAND_WIDTH);
         g_autofree char *theirs = text_shorten(later.command, COMMAND_WIDTH);
-        say(advisor, "A is a profile of %s, and %c of %s.", ours, letter, theirs);
+        say(caveats, "A is a profile of %s, and %c of %s.", ours, letter, theirs);
     }
     if (first.host && later.host && !g_str_equal(first.host, later.host))
-        say(advisor, "A ran on %s, and %c on %s.", first.host, letter, later.host);
+        say(caveats, "A ran on %s, and %c on %s.", first.host, letter, later.host);
     if (first.rank_count > 0 && later.rank_count > 0 && first.rank_count != later.rank_count)
-        say(advisor, "The number of ranks is %d in A and %d in %c, and CPU times are their sums.",
+        say(caveats, "The number of ranks is %d in A and %d in %c, and CPU times are their sums.",
             first.rank_count, later.rank_count, letter);
     if (g_strcmp0(first.origin, later.origin) != 0)
-        say(advisor, "A is from %s and %c from %s, which may see and name things differently.",
+        say(caveats, "A is from %s and %c from %s, which may see and name things differently.",
             first.origin ? first.origin : "tare", letter, later.origin ? later.origin : "tare");
     else if (!g_str_equal(before->metric, after->metric))
-        say(advisor, "A measures '%s' and %c '%s'; --metric chooses one for both.", before->metric,
+        say(caveats, "A measures '%s' and %c '%s'; --metric chooses one for both.", before->metric,
             letter, after->metric);
 
     double of_means = after->wall_s / before->wall_s;
     if ((of_means < contrast->low || of_means > contrast->high) &&
         fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
-        say(advisor,
+        say(caveats,
             "Uneven runs put %c's mean at %.3g times A's. The ratio is that of "
             "typical runs.",
             letter, of_means);
-    if (contrast->verdict >= VERDICT_FASTER && fabs(contrast->ratio - 1) < STOPPING_NARROW)
-        say(advisor, "A change as small as %c's can come from where code and data happen to lie.",
+    if (contrast->verdict >= VERDICT_FASTER && fabs(contrast->ratio - 1) < SEQUENTIAL_NARROW)
+        say(caveats, "A change as small as %c's can come from where code and data happen to lie.",
             letter);
 }
 
-static void doubt_machine(struct advisor *advisor)
+static void describe_machine(struct caveats *caveats)
 {
-    const GArray *sides = advisor->comparison->sides;
+    const GArray *sides = caveats->comparison->sides;
     double briefest_s = INFINITY, cpu_s = 0, runnable_s = 0;
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = PROFILE_ROW(sides, side, i);
@@ -149,23 +149,23 @@ static void doubt_machine(struct advisor *advisor)
         runnable_s += health.runnable_s;
     }
     if (runnable_s > NOTABLE_RUNNABLE * cpu_s && cpu_s > BRIEF_S)
-        say(advisor,
+        say(caveats,
             "Threads waited for a free core %.0f%% as long as they ran, so real times "
             "depend on the load.",
             100 * runnable_s / cpu_s);
     if (briefest_s < BRIEF_S)
-        say(advisor, "tare adds a few milliseconds to each run, which brings the ratio of such "
+        say(caveats, "tare adds a few milliseconds to each run, which brings the ratio of such "
                      "short ones nearer to 1. With -c, --bare adds nothing.");
 }
 
 GPtrArray *caveats_of(const struct comparison *comparison)
 {
-    struct advisor advisor = { comparison, g_ptr_array_new_with_free_func(g_free) };
-    describe_design(&advisor);
+    struct caveats caveats = { comparison, g_ptr_array_new_with_free_func(g_free) };
+    describe_design(&caveats);
     for (guint i = 0; i < comparison->sides->len; i++)
-        doubt_side(&advisor, PROFILE_ROW(comparison->sides, side, i));
+        describe_side(&caveats, PROFILE_ROW(comparison->sides, side, i));
     for (guint i = 0; i + 1 < comparison->sides->len; i++)
-        doubt_pair(&advisor, PROFILE_ROW(comparison->contrasts, contrast, i));
-    doubt_machine(&advisor);
-    return advisor.sentences;
+        describe_pair(&caveats, PROFILE_ROW(comparison->contrasts, contrast, i));
+    describe_machine(&caveats);
+    return caveats.sentences;
 }

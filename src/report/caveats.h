@@ -1,6 +1,7 @@
-/* caveats: sentences on how a comparison was made, and on what else could explain its result. */
+/* caveats: says how a comparison was made, and what else could explain its result. */
 #pragma once
 
 #include "analysis/comparison.h"
 
-GPtrArray *caveats_of(const struct comparison *comparison); /* Of strings, which it owns. */
+/* Returns an array of sentences, which owns them. */
+GPtrArray *caveats_of(const struct comparison *comparison);

@@ -9,8 +9,9 @@
 const char *const presence_names[] = { NULL, "new", "vanished", "was inlined", "now inlined" };
 
 enum { ROWS_OF_TWO = 10, ROWS_OF_MANY = 4, MAX_OFFENDERS = 20, USER_WIDTH = 32 };
-static const double LEAST_CHANGE = 0.01;   /* Of the longer side's time, if it is significant; */
-static const double LEAST_DOUBTFUL = 0.03; /* and if not. */
+/* The smallest change to show, as a share of the slower side's time, if it is significant. */
+static const double LEAST_CHANGE = 0.01;
+static const double LEAST_DOUBTFUL = 0.03; /* The same if it is not significant. */
 static const double MOSTLY_FROM = 0.8;
 
 static const struct {
@@ -25,10 +26,10 @@ static const struct {
 struct section {
     const struct comparison *comparison;
     const struct contrast *contrast;
-    enum topic topic;
+    enum change_topic topic;
     GPtrArray *shown;   /* Of struct change. */
-    struct change rest; /* The sums of those not shown, */
-    unsigned others;    /* and how many of them took time. */
+    struct change rest; /* The sum of the rows that are not shown. */
+    unsigned others;    /* How many of those rows took any time. */
     struct scale scale;
     GPtrArray *cells;
 };
@@ -43,7 +44,8 @@ static double added_calls(const struct change *change)
     return change->calls_after - change->calls_before;
 }
 
-/* Where the whole has not changed, rows that may be noise would only suggest that it has. */
+/* Returns whether the change is worth a row. If the total did not change, rows that are not
+ * significant are left out, since they would suggest that it did. */
 static bool explains(const struct section *section, const struct change *change)
 {
     const struct side *a = section->contrast->before, *b = section->contrast->after;
@@ -109,7 +111,8 @@ static struct scale scale_of(const struct section *section)
                       fmax(largest / 2000, fmin(sample, 0.001)));
 }
 
-/* A library's function with the one of the program's that it works for, as in the summary. */
+/* For a system library's function, names the library and the program's function that mostly
+ * calls it, as the summary does. */
 static char *describe_place(const struct section *section, const struct change *change)
 {
     const struct profile *profile = change->profile;
@@ -151,7 +154,7 @@ static char *calls_text(double calls)
     return isnan(calls) ? g_strdup("-") : text_count(calls);
 }
 
-/* The change is that of the figures as they are rounded, so that each row adds up. */
+/* The change is computed from the rounded figures, so that each row adds up as printed. */
 static void add_amounts(struct section *section, const struct change *change)
 {
     double steps = section->scale.factor * pow(10, section->scale.decimals);
@@ -237,7 +240,7 @@ bool changes_print(struct writeup *writeup, const struct comparison *comparison,
                    const struct contrast *contrast, const struct comparison_request *request)
 {
     bool has_doubts = false, has_rows = false;
-    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+    for (enum change_topic topic = 0; topic < TOPIC_COUNT; topic++) {
         g_autoptr(GPtrArray) shown = g_ptr_array_new();
         g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
         struct section section = { comparison, contrast, topic, shown, .cells = cells };
@@ -257,10 +260,10 @@ bool changes_print(struct writeup *writeup, const struct comparison *comparison,
 }
 
 void changes_print_offenders(struct writeup *writeup, const struct comparison *comparison,
-                             const struct ruling *ruling)
+                             const struct gate_result *result)
 {
     g_autofree char *calls =
-        g_strdup_printf("calls %c", verdict_letter(comparison, ruling->contrast->after));
+        g_strdup_printf("calls %c", verdict_letter(comparison, result->contrast->after));
     const struct writeup_column columns[] = {
         { { "Past the limit", .left = true }, true },
         { .grid = { .heading = "calls A" } },
@@ -269,8 +272,8 @@ void changes_print_offenders(struct writeup *writeup, const struct comparison *c
         { { "", .left = true, .spare = true, .color = "2" }, true },
     };
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < MIN(ruling->offenders->len, MAX_OFFENDERS); i++) {
-        const struct change *change = ruling->offenders->pdata[i];
+    for (guint i = 0; i < MIN(result->offenders->len, MAX_OFFENDERS); i++) {
+        const struct change *change = result->offenders->pdata[i];
         g_autofree char *added = text_count(added_calls(change));
         g_ptr_array_add(cells, g_strdup(change->name));
         g_ptr_array_add(cells, text_count(change->calls_before));

@@ -1,4 +1,5 @@
-/* changes: the tables of what explains the difference between two sides. */
+/* changes: prints the tables of functions, waits, GPU work and zones that explain the difference
+ * between two sides. */
 #pragma once
 
 #include "report/comparison.h"
@@ -6,11 +7,12 @@
 
 extern const char *const presence_names[]; /* NULL for PRESENCE_BOTH, then "new" and so on. */
 
-/* Returns whether a row was marked as one that chance could explain. */
+/* Prints the tables for one contrast. Returns whether it marked any row with CHANGES_DOUBT,
+ * which the caller should then explain. */
 bool changes_print(struct writeup *writeup, const struct comparison *comparison,
                    const struct contrast *contrast, const struct comparison_request *request);
-/* The functions that have failed a gate. */
+/* Prints the functions that exceeded the gate on calls, if there are any. */
 void changes_print_offenders(struct writeup *writeup, const struct comparison *comparison,
-                             const struct ruling *ruling);
+                             const struct gate_result *result);
 
 #define CHANGES_DOUBT "?"

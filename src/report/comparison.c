@@ -12,7 +12,7 @@ static char *amount_or_dash(struct scale scale, double amount)
     return isnan(amount) ? g_strdup("-") : text_amount(scale, amount);
 }
 
-/* One unit for all, with two digits or more in the shortest real time. */
+/* Chooses one unit for all sides, such that the shortest real time has at least two digits. */
 static struct scale scale_of_sides(const GArray *sides)
 {
     double longest_s = 0, shortest_s = NAN;
@@ -90,15 +90,15 @@ static void print_ratios(struct writeup *writeup, const struct comparison *compa
         writeup_table(writeup, columns, G_N_ELEMENTS(columns), cells);
 }
 
-static void print_rulings(struct writeup *writeup, const struct comparison *comparison,
-                          const GArray *rulings)
+static void print_gate_results(struct writeup *writeup, const struct comparison *comparison,
+                               const GArray *gate_results)
 {
-    for (guint i = 0; rulings && i < rulings->len; i++) {
-        const struct ruling *ruling = PROFILE_ROW(rulings, ruling, i);
-        g_autofree char *text = verdict_of_gate(comparison, ruling);
-        (ruling->outcome == RULING_PASSED ? writeup_paragraph : writeup_lead)(
+    for (guint i = 0; gate_results && i < gate_results->len; i++) {
+        const struct gate_result *result = PROFILE_ROW(gate_results, gate_result, i);
+        g_autofree char *text = verdict_of_gate(comparison, result);
+        (result->outcome == GATE_PASSED ? writeup_paragraph : writeup_lead)(
             writeup, g_strconcat("The gate ", text, ".", NULL));
-        changes_print_offenders(writeup, comparison, ruling);
+        changes_print_offenders(writeup, comparison, result);
     }
 }
 
@@ -120,7 +120,7 @@ static void print_writeup(struct writeup *writeup, const struct comparison *comp
         g_ptr_array_insert(caveats, 0,
                            g_strdup(CHANGES_DOUBT " marks a change in time that may be chance."));
     writeup_list(writeup, caveats);
-    print_rulings(writeup, comparison, request->rulings);
+    print_gate_results(writeup, comparison, request->gate_results);
 }
 
 void comparison_print(FILE *out, const struct comparison *comparison,

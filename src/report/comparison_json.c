@@ -18,7 +18,8 @@ static json_t *count(double value)
                                                          : number(value);
 }
 
-/* Frees it. A label comes from the command line, so it may not be UTF-8. */
+/* Converts `text` and frees it. A label comes from the command line, so it may not be valid
+ * UTF-8. */
 static json_t *take_text(char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -53,7 +54,7 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
     // clang-format on
 }
 
-static json_t *change_json(enum topic topic, const struct change *change)
+static json_t *change_json(enum change_topic topic, const struct change *change)
 {
     const struct module *module = site_module(change->profile, &change->site);
     json_t *row = topic == TOPIC_WAITS
@@ -76,7 +77,7 @@ static json_t *change_json(enum topic topic, const struct change *change)
     return row;
 }
 
-static json_t *changes_json(const GArray *changes, enum topic topic,
+static json_t *changes_json(const GArray *changes, enum change_topic topic,
                             const struct comparison_request *request)
 {
     json_t *rows = json_array();
@@ -100,26 +101,27 @@ static json_t *contrast_json(const struct comparison *comparison, const struct c
         "ratio", number(contrast->ratio),
         "ratio_interval", number(contrast->low), number(contrast->high));
     // clang-format on
-    for (enum topic topic = 0; topic < TOPIC_COUNT && contrast->changes[topic]; topic++)
+    for (enum change_topic topic = 0; topic < TOPIC_COUNT && contrast->changes[topic]; topic++)
         json_object_set_new(object, keys[topic],
                             changes_json(contrast->changes[topic], topic, request));
     return object;
 }
 
-static json_t *ruling_json(const struct comparison *comparison, const struct ruling *ruling)
+static json_t *gate_result_json(const struct comparison *comparison,
+                                const struct gate_result *result)
 {
     json_t *functions = json_array();
-    for (guint i = 0; i < ruling->offenders->len; i++)
+    for (guint i = 0; i < result->offenders->len; i++)
         json_array_append_new(functions,
-                              json_string(((struct change *)ruling->offenders->pdata[i])->name));
+                              json_string(((struct change *)result->offenders->pdata[i])->name));
     // clang-format off
     return json_pack("{ss sf so so so so}",
-        "gate", gate_names[ruling->gate],
-        "limit", ruling->limit,
-        "side", letter(comparison, ruling->contrast->after),
-        "passed", ruling->outcome == RULING_UNKNOWN ? json_null()
-                                                    : json_boolean(ruling->outcome == RULING_PASSED),
-        "summary", take_text(verdict_of_gate(comparison, ruling)),
+        "gate", gate_names[result->gate],
+        "limit", result->limit,
+        "side", letter(comparison, result->contrast->after),
+        "passed", result->outcome == GATE_UNDECIDED ? json_null()
+                                                    : json_boolean(result->outcome == GATE_PASSED),
+        "summary", take_text(verdict_of_gate(comparison, result)),
         "functions", functions);
     // clang-format on
 }
@@ -136,9 +138,9 @@ json_t *comparison_json_for(const struct comparison *comparison,
     const struct contrast *contrasts = PROFILE_ROW(comparison->contrasts, contrast, 0);
     for (guint i = 1; i < comparison->contrasts->len; i++)
         json_array_append_new(others, contrast_json(comparison, &contrasts[i], request));
-    for (guint i = 0; request->rulings && i < request->rulings->len; i++)
-        json_array_append_new(gates,
-                              ruling_json(comparison, PROFILE_ROW(request->rulings, ruling, i)));
+    for (guint i = 0; request->gate_results && i < request->gate_results->len; i++)
+        json_array_append_new(gates, gate_result_json(comparison, PROFILE_ROW(request->gate_results,
+                                                                              gate_result, i)));
     g_autoptr(GPtrArray) caveats = caveats_of(comparison);
     for (guint i = 0; i < caveats->len; i++)
         json_array_append_new(notes, json_string(caveats->pdata[i]));

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* Large changes are factors, since "97% less" and "3,500% more" hide their size. */
+/* Large changes are given as factors, since "97% less" and "3,500% more" hide their size. */
 static const double FACTOR_FROM = 1.5;
 static const double SAME_BELOW = 1.00005; /* It would be shown as 0.00%. */
 
@@ -13,7 +13,7 @@ char verdict_letter(const struct comparison *comparison, const struct side *side
     return (char)('A' + (side - PROFILE_ROW(comparison->sides, side, 0)));
 }
 
-/* So that the last digit shows a step of this size. */
+/* Returns the number of decimals needed to show a difference of `step`. */
 static int decimals_for(double step)
 {
     return (int)fmin(fmax(-floor(log10(step)), 0), 6);
@@ -32,7 +32,8 @@ char *verdict_ratio(const struct contrast *contrast)
     return g_strdup_printf("%.*f", ratio_decimals(contrast), contrast->ratio);
 }
 
-/* Rounded outwards, unless that would reach 0, or take in 1 against the verdict. */
+/* The bounds are rounded outwards. More decimals are used if rounding would reach 0, or would
+ * include 1 although the verdict says that the sides differ. */
 char *verdict_interval(const struct contrast *contrast)
 {
     if (isnan(contrast->low))
@@ -111,7 +112,7 @@ char *verdict_of_pair(const struct comparison *comparison, const struct contrast
                            change);
 }
 
-/* The sides that no other has beaten. */
+/* Returns the letters of the sides that are not significantly slower than any other. */
 static GString *find_unbeaten(const struct comparison *comparison)
 {
     bool is_beaten[COMPARISON_MAX_SIDES] = { false };
@@ -147,25 +148,25 @@ char *verdict_of_all(const struct comparison *comparison)
                            best->str, count);
 }
 
-static char *explain_time_gate(const struct ruling *ruling, char b)
+static char *explain_time_gate(const struct gate_result *result, char b)
 {
-    const struct contrast *contrast = ruling->contrast;
-    if (ruling->outcome == RULING_PASSED)
+    const struct contrast *contrast = result->contrast;
+    if (result->outcome == GATE_PASSED)
         return g_strdup_printf("%c is within the limit", b);
     g_autofree char *change = describe_ratio(contrast->ratio);
     return g_strdup_printf("%c takes %s", b, change);
 }
 
-static char *explain_calls_gate(const struct ruling *ruling, char b)
+static char *explain_calls_gate(const struct gate_result *result, char b)
 {
-    g_autofree char *before = text_count(ruling->calls_before);
-    g_autofree char *after = text_counted(ruling->calls_after, "counted call", "counted calls");
+    g_autofree char *before = text_count(result->calls_before);
+    g_autofree char *after = text_counted(result->calls_after, "counted call", "counted calls");
     g_autofree char *offenders =
-        text_counted(ruling->offenders->len, "function is", "functions are");
+        text_counted(result->offenders->len, "function is", "functions are");
     return g_strdup_printf("%c makes %s in all, against %s%s%s%s", b, after, before,
-                           ruling->offenders->len ? ", and " : "",
-                           ruling->offenders->len ? offenders : "",
-                           ruling->offenders->len ? " past the limit" : "");
+                           result->offenders->len ? ", and " : "",
+                           result->offenders->len ? offenders : "",
+                           result->offenders->len ? " past the limit" : "");
 }
 
 static const char *advise_on_noise(struct design design)
@@ -176,39 +177,39 @@ static const char *advise_on_noise(struct design design)
                                           : "raise --max-time, or use a quieter machine";
 }
 
-static char *explain_obstacle(const struct comparison *comparison, const struct ruling *ruling,
-                              char b)
+static char *explain_undecided(const struct comparison *comparison,
+                               const struct gate_result *result, char b)
 {
-    if (ruling->obstacle == OBSTACLE_ENDING)
+    if (result->undecided_reason == UNDECIDED_ENDING)
         return g_strdup_printf("%c did not end as A did, so it may have done less work", b);
-    if (ruling->obstacle == OBSTACLE_INCOMPLETE)
+    if (result->undecided_reason == UNDECIDED_INCOMPLETE)
         return g_strdup_printf("%c's profile covers only part of its work", b);
-    if (ruling->obstacle == OBSTACLE_UNCOUNTED_THREADS)
+    if (result->undecided_reason == UNDECIDED_UNCOUNTED_THREADS)
         return g_strdup_printf("some of %c's threads were not counted, and all of A's were", b);
-    if (ruling->obstacle == OBSTACLE_HALF_COUNTED)
+    if (result->undecided_reason == UNDECIDED_HALF_COUNTED)
         return g_strdup_printf("the calls of %s are known on one side only; choose the functions "
                                "to check with --filter",
-                               ruling->half_counted->name);
-    if (ruling->obstacle == OBSTACLE_NOISE) {
-        g_autofree char *worst = describe_ratio(ruling->contrast->high);
+                               result->half_counted->name);
+    if (result->undecided_reason == UNDECIDED_NOISE) {
+        g_autofree char *worst = describe_ratio(result->contrast->high);
         return g_strdup_printf("the runs vary so much that %c may take up to %s; %s", b, worst,
                                advise_on_noise(comparison->design));
     }
-    if (ruling->gate == GATE_CALLS)
+    if (result->gate == GATE_CALLS)
         return g_strdup("no function that it covers has its calls counted on both sides");
     return g_strconcat("it needs the wall times of two runs or more on each side",
                        comparison->design.is_paired ? "" : "; use -c, or 'tare run --runs 5'",
                        NULL);
 }
 
-char *verdict_of_gate(const struct comparison *comparison, const struct ruling *ruling)
+char *verdict_of_gate(const struct comparison *comparison, const struct gate_result *result)
 {
     static const char *const outcomes[] = { "passed", "failed", "cannot be decided" };
-    char b = verdict_letter(comparison, ruling->contrast->after);
-    g_autofree char *reason = ruling->outcome == RULING_UNKNOWN
-                                  ? explain_obstacle(comparison, ruling, b)
-                              : ruling->gate == GATE_TIME ? explain_time_gate(ruling, b)
-                                                          : explain_calls_gate(ruling, b);
-    return g_strdup_printf("--%s %g%% %s: %s", gate_names[ruling->gate], 100 * ruling->limit,
-                           outcomes[ruling->outcome], reason);
+    char b = verdict_letter(comparison, result->contrast->after);
+    g_autofree char *reason = result->outcome == GATE_UNDECIDED
+                                  ? explain_undecided(comparison, result, b)
+                              : result->gate == GATE_TIME ? explain_time_gate(result, b)
+                                                          : explain_calls_gate(result, b);
+    return g_strdup_printf("--%s %g%% %s: %s", gate_names[result->gate], 100 * result->limit,
+                           outcomes[result->outcome], reason);
 }

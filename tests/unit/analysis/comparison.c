@@ -7,7 +7,7 @@
 
 static struct comparison *compare(const struct profile *a, const struct profile *b)
 {
-    return comparison_new((struct contender[]){ { "a", a }, { "b", b } }, 2, SELECTION_ALL,
+    return comparison_new((struct compare_input[]){ { "a", a }, { "b", b } }, 2, SELECTION_ALL,
                           (struct design){ 0 }, NULL);
 }
 
@@ -16,7 +16,7 @@ static const struct contrast *first_pair(const struct comparison *comparison)
     return PROFILE_ROW(comparison->contrasts, contrast, 0);
 }
 
-static const struct change *row(const struct comparison *comparison, enum topic topic,
+static const struct change *row(const struct comparison *comparison, enum change_topic topic,
                                 const char *name)
 {
     const GArray *changes = first_pair(comparison)->changes[topic];
@@ -203,14 +203,14 @@ static struct profile *repeated(const char *waiter, double wait_s)
     return all;
 }
 
-static struct ruling judge(const struct comparison *comparison, enum gate gate, double limit,
-                           char *filter)
+static struct gate_result judge(const struct comparison *comparison, enum gate gate, double limit,
+                                char *filter)
 {
-    struct limits limits = { { NAN, NAN }, filter ? (char *[]){ filter, NULL } : NULL };
+    struct gate_limits limits = { { NAN, NAN }, filter ? (char *[]){ filter, NULL } : NULL };
     limits.growth[gate] = limit;
-    g_autoptr(GArray) rulings = gates_judge(comparison, &limits);
-    g_assert_cmpuint(rulings->len, ==, 1);
-    return *PROFILE_ROW(rulings, ruling, 0);
+    g_autoptr(GArray) gate_results = gates_check(comparison, &limits);
+    g_assert_cmpuint(gate_results->len, ==, 1);
+    return *PROFILE_ROW(gate_results, gate_result, 0);
 }
 
 static void test_a_wait_explains(void)
@@ -234,12 +234,12 @@ static void test_a_wait_explains(void)
     g_assert_false(row(comparison, TOPIC_FUNCTIONS, "work")->is_significant);
     assert_near(row(comparison, TOPIC_FUNCTIONS, "work")->calls_after, 10);
 
-    g_assert_cmpint(judge(comparison, GATE_TIME, 0.49, NULL).outcome, ==, RULING_FAILED);
-    g_assert_cmpint(judge(comparison, GATE_TIME, 0.51, NULL).outcome, ==, RULING_UNKNOWN);
-    g_assert_cmpint(judge(comparison, GATE_TIME, 0.54, NULL).outcome, ==, RULING_PASSED);
-    g_assert_cmpint(judge(same, GATE_TIME, 0.02, NULL).outcome, ==, RULING_UNKNOWN);
-    g_assert_cmpint(judge(same, GATE_TIME, 0.03, NULL).outcome, ==, RULING_PASSED);
-    g_assert_cmpint(judge(reverse, GATE_TIME, 0, NULL).outcome, ==, RULING_PASSED);
+    g_assert_cmpint(judge(comparison, GATE_TIME, 0.49, NULL).outcome, ==, GATE_FAILED);
+    g_assert_cmpint(judge(comparison, GATE_TIME, 0.51, NULL).outcome, ==, GATE_UNDECIDED);
+    g_assert_cmpint(judge(comparison, GATE_TIME, 0.54, NULL).outcome, ==, GATE_PASSED);
+    g_assert_cmpint(judge(same, GATE_TIME, 0.02, NULL).outcome, ==, GATE_UNDECIDED);
+    g_assert_cmpint(judge(same, GATE_TIME, 0.03, NULL).outcome, ==, GATE_PASSED);
+    g_assert_cmpint(judge(reverse, GATE_TIME, 0, NULL).outcome, ==, GATE_PASSED);
 }
 
 static void test_gate_on_calls(void)
@@ -252,12 +252,12 @@ static void test_gate_on_calls(void)
     spend(b, "helper", 0, 50);
     example_cpu(b, 0, "_strlen", 1);
     g_autoptr(Comparison) comparison = compare(a, b);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0.09, NULL).outcome, ==, RULING_FAILED);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0.1, NULL).outcome, ==, RULING_PASSED);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "ho*").outcome, ==, RULING_PASSED);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 9, "helper").outcome, ==, RULING_FAILED);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "_strlen").outcome, ==, RULING_UNKNOWN);
-    g_assert_cmpint(judge(comparison, GATE_TIME, 0, NULL).outcome, ==, RULING_UNKNOWN);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0.09, NULL).outcome, ==, GATE_FAILED);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0.1, NULL).outcome, ==, GATE_PASSED);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "ho*").outcome, ==, GATE_PASSED);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 9, "helper").outcome, ==, GATE_FAILED);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "_strlen").outcome, ==, GATE_UNDECIDED);
+    g_assert_cmpint(judge(comparison, GATE_TIME, 0, NULL).outcome, ==, GATE_UNDECIDED);
 }
 
 static void test_unknown_calls_pass_no_gate(void)
@@ -269,14 +269,16 @@ static void test_unknown_calls_pass_no_gate(void)
     spend(b, "tiny", 1, 5);
     function_of(b, "tiny")->counted = false;
     g_autoptr(Comparison) comparison = compare(a, b), reverse = compare(b, a);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, NULL).obstacle, ==, OBSTACLE_HALF_COUNTED);
-    g_assert_cmpint(judge(reverse, GATE_CALLS, 0, NULL).outcome, ==, RULING_UNKNOWN);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "hot").outcome, ==, RULING_PASSED);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, NULL).undecided_reason, ==,
+                    UNDECIDED_HALF_COUNTED);
+    g_assert_cmpint(judge(reverse, GATE_CALLS, 0, NULL).outcome, ==, GATE_UNDECIDED);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, "hot").outcome, ==, GATE_PASSED);
 
     int32_t worker = example_thread(b, 0, "worker");
     PROFILE_ROW(b->threads, thread, worker)->counted = false;
     g_autoptr(Comparison) threaded = compare(a, b);
-    g_assert_cmpint(judge(threaded, GATE_CALLS, 0, "hot").obstacle, ==, OBSTACLE_UNCOUNTED_THREADS);
+    g_assert_cmpint(judge(threaded, GATE_CALLS, 0, "hot").undecided_reason, ==,
+                    UNDECIDED_UNCOUNTED_THREADS);
 }
 
 static void test_a_job_without_a_rank_passes_no_gate(void)
@@ -286,7 +288,8 @@ static void test_a_job_without_a_rank_passes_no_gate(void)
     spend(b, "hot", 1, 1000);
     example_make_rank(b, "job", 0, 2, 0);
     g_autoptr(Comparison) comparison = compare(a, b);
-    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, NULL).obstacle, ==, OBSTACLE_INCOMPLETE);
+    g_assert_cmpint(judge(comparison, GATE_CALLS, 0, NULL).undecided_reason, ==,
+                    UNDECIDED_INCOMPLETE);
 }
 
 static void test_a_crash_passes_no_gate(void)
@@ -297,17 +300,17 @@ static void test_a_crash_passes_no_gate(void)
     for (enum gate gate = 0; gate < GATE_COUNT; gate++) {
         last_a->exit_status = 0;
         run->exit_status = 139;
-        struct ruling ruling = judge(comparison, gate, 0.05, NULL);
-        g_assert_cmpint(ruling.outcome, ==, RULING_UNKNOWN);
-        g_assert_cmpint(ruling.obstacle, ==, OBSTACLE_ENDING);
+        struct gate_result result = judge(comparison, gate, 0.05, NULL);
+        g_assert_cmpint(result.outcome, ==, GATE_UNDECIDED);
+        g_assert_cmpint(result.undecided_reason, ==, UNDECIDED_ENDING);
         last_a->exit_status = run->exit_status = 1;
-        g_assert_cmpint(judge(comparison, gate, 0.05, NULL).outcome, ==, RULING_PASSED);
+        g_assert_cmpint(judge(comparison, gate, 0.05, NULL).outcome, ==, GATE_PASSED);
         run->ending = "unfinished";
-        g_assert_cmpint(judge(comparison, gate, 0.05, NULL).outcome, ==, RULING_UNKNOWN);
+        g_assert_cmpint(judge(comparison, gate, 0.05, NULL).outcome, ==, GATE_UNDECIDED);
         run->ending = "exit";
     }
     last_a->exit_status = 139;
-    g_assert_cmpint(judge(reverse, GATE_TIME, 0.05, NULL).outcome, ==, RULING_FAILED);
+    g_assert_cmpint(judge(reverse, GATE_TIME, 0.05, NULL).outcome, ==, GATE_FAILED);
 }
 
 static double sum_of(const GArray *changes, bool after)

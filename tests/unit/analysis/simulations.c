@@ -1,4 +1,4 @@
-/* Seeded contests on simulated machines, through the stopping rule and the comparison that
+/* Seeded benchmarks on simulated machines, through the stopping rule and the comparison that
  * `tare compare -c` uses. With --verbose, they print the rates that docs/compare.md gives. */
 #include "analysis/gates.h"
 #include "unit/profile/examples.h"
@@ -73,7 +73,7 @@ static struct design take_turns(struct profile **profiles, const struct trial *t
 {
     g_autoptr(Rounds) rounds =
         rounds_new(trial->sides, trial->gate ? 1 + trial->gate : NAN, g_rand_int(machine->random));
-    enum stop stop = STOP_NOT_YET;
+    enum stop_reason stop = STOP_NOT_YET;
     for (double elapsed_s = 0; stop == STOP_NOT_YET;) {
         const int32_t *order = rounds_begin(rounds);
         double walls_s[MAX_SIDES];
@@ -118,8 +118,8 @@ static void mark(struct score *score, const struct trial *trial, const struct co
     score->rounds += last->after->runs;
     if (trial->gate) {
         g_autoptr(GArray) gates =
-            gates_judge(result, &(struct limits){ .growth = { trial->gate, NAN } });
-        score->passed += PROFILE_ROW(gates, ruling, gates->len - 1)->outcome == RULING_PASSED;
+            gates_check(result, &(struct gate_limits){ .growth = { trial->gate, NAN } });
+        score->passed += PROFILE_ROW(gates, gate_result, gates->len - 1)->outcome == GATE_PASSED;
     }
 }
 
@@ -127,7 +127,7 @@ static void try_once(struct score *score, const struct trial *trial, GRand *rand
 {
     struct machine machine = { trial->weather, random, 0 };
     struct profile *profiles[MAX_SIDES];
-    struct contender contenders[MAX_SIDES];
+    struct compare_input inputs[MAX_SIDES];
     for (int32_t side = 0; side < trial->sides; side++) {
         profiles[side] = example_new();
         PROFILE_ROW(profiles[side]->runs, run, 0)->gives_times = false;
@@ -137,12 +137,12 @@ static void try_once(struct score *score, const struct trial *trial, GRand *rand
         }
         for (int32_t i = 0; side < 2 && i < trial->apart[side]; i++)
             add_run(profiles[side], trial, side ? trial->ratio : 1, &machine);
-        contenders[side] = (struct contender){ "side", profiles[side] };
+        inputs[side] = (struct compare_input){ "side", profiles[side] };
     }
     struct design design =
         trial->apart[0] ? (struct design){ 0 } : take_turns(profiles, trial, &machine);
     g_autoptr(Comparison) result =
-        comparison_new(contenders, trial->sides, SELECTION_ALL, design, NULL);
+        comparison_new(inputs, trial->sides, SELECTION_ALL, design, NULL);
     mark(score, trial, result);
     for (int32_t side = 0; side < trial->sides; side++)
         profile_free(profiles[side]);
@@ -257,13 +257,13 @@ static int32_t rounds_until_settled(double gate, double ratio, double wobble)
 
 static void test_when_it_stops(void)
 {
-    g_assert_cmpint(rounds_until_settled(NAN, 1.2, 0.03), ==, STOPPING_LEAST_ROUNDS);
+    g_assert_cmpint(rounds_until_settled(NAN, 1.2, 0.03), ==, SEQUENTIAL_MIN_ROUNDS);
     g_assert_cmpint(rounds_until_settled(1.19, 1.2, 0.03), >, 50);
     /* An interval within 2% of 1 may still hold a gate of 1%. */
-    g_assert_cmpint(rounds_until_settled(NAN, 1.008, 0.004), ==, STOPPING_LEAST_ROUNDS);
+    g_assert_cmpint(rounds_until_settled(NAN, 1.008, 0.004), ==, SEQUENTIAL_MIN_ROUNDS);
     g_assert_cmpint(rounds_until_settled(1.01, 1.008, 0.004), >, 24);
-    g_assert_cmpint(rounds_until_settled(NAN, 1, 0.001), ==, STOPPING_LEAST_ROUNDS);
-    g_assert_cmpint(rounds_until_settled(NAN, 1.5 / sqrt(2), 0.354), ==, STOPPING_MOST_ROUNDS);
+    g_assert_cmpint(rounds_until_settled(NAN, 1, 0.001), ==, SEQUENTIAL_MIN_ROUNDS);
+    g_assert_cmpint(rounds_until_settled(NAN, 1.5 / sqrt(2), 0.354), ==, SEQUENTIAL_MAX_ROUNDS);
 }
 
 int main(int argc, char **argv)

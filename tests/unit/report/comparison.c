@@ -27,15 +27,16 @@ static char *write_up(const double *before_s, const double *after_s)
 {
     g_autoptr(Profile) a = sleeper("_stray", before_s), b = sleeper("_other_stray", after_s);
     g_autoptr(Comparison) comparison =
-        comparison_new((struct contender[]){ { "a", a }, { "b", b } }, 2, SELECTION_ALL,
+        comparison_new((struct compare_input[]){ { "a", a }, { "b", b } }, 2, SELECTION_ALL,
                        (struct design){ .is_paired = true }, NULL);
-    g_autoptr(GArray) rulings =
-        gates_judge(comparison, &(struct limits){ .growth = { 0.05, NAN } });
+    g_autoptr(GArray) gate_results =
+        gates_check(comparison, &(struct gate_limits){ .growth = { 0.05, NAN } });
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    comparison_print(out, comparison,
-                     &(struct comparison_request){ .top = PROFILE_NONE, .rulings = rulings });
+    comparison_print(
+        out, comparison,
+        &(struct comparison_request){ .top = PROFILE_NONE, .gate_results = gate_results });
     fclose(out);
     return text;
 }

@@ -1,4 +1,4 @@
-#include "formats/inclusive.h"
+#include "formats/callgrind_totals.h"
 
 #include "analysis/cycles.h"
 
@@ -14,11 +14,11 @@ static int32_t *find_cycles(const struct profile *profile)
     return cycles_find(edges, profile->functions->len, &(int32_t){ 0 });
 }
 
-void inclusive_state(struct intake *intake)
+void callgrind_add_totals(struct profile_builder *builder)
 {
-    struct profile *profile = intake_profile(intake);
+    struct profile *profile = builder_profile(builder);
     size_t count = profile->functions->len, measures = profile->measures->len;
-    intake_run(intake)->is_flat = true;
+    builder_run(builder)->is_flat = true;
     if (count == 0)
         return;
     g_autofree int32_t *cycles = find_cycles(profile);
@@ -34,13 +34,13 @@ void inclusive_state(struct intake *intake)
         if (arc->caller != arc->function)
             totals[arc->caller * measures + arc->measure] += arc->total;
     }
-    for (size_t i = 0; i < count * measures && !intake_is_full(intake); i++) {
-        intake_state(intake, (struct stated){ 0, (int32_t)(i % measures), (int32_t)(i / measures),
-                                              PROFILE_NONE, NAN,
-                                              cycles[i / measures] ? NAN : totals[i], NAN });
+    for (size_t i = 0; i < count * measures && !builder_is_full(builder); i++) {
+        builder_add_stated(builder, (struct stated){ 0, (int32_t)(i % measures),
+                                                     (int32_t)(i / measures), PROFILE_NONE, NAN,
+                                                     cycles[i / measures] ? NAN : totals[i], NAN });
         if (cycles[i / measures])
-            intake_note(
-                intake, "cycles",
+            builder_note(
+                builder, "cycles",
                 "The file cannot tell the totals of functions that call each other in a cycle.");
     }
 }

@@ -1,7 +1,7 @@
-#include "formats/paste.h"
+#include "formats/pasted_text.h"
 
 #include "base/fail.h"
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #include <math.h>
 
@@ -14,11 +14,11 @@ struct item {
     double real_s, user_s, system_s;
 };
 
-struct paste {
+struct pasted_text {
     struct reading *reading;
     char *heading;
     GArray *parts, *times;
-    struct intake *unwanted;
+    struct profile_builder *unwanted;
 };
 
 static GArray *items_new(void)
@@ -38,79 +38,80 @@ static void items_free(GArray *items)
     g_array_unref(items);
 }
 
-struct paste *paste_new(struct reading *reading)
+struct pasted_text *pasted_text_new(struct reading *reading)
 {
-    return g_memdup2(&(struct paste){ reading, NULL, items_new(), items_new(), NULL },
-                     sizeof(struct paste));
+    return g_memdup2(&(struct pasted_text){ reading, NULL, items_new(), items_new(), NULL },
+                     sizeof(struct pasted_text));
 }
 
-void paste_free(struct paste *paste)
+void pasted_text_free(struct pasted_text *pasted)
 {
-    items_free(paste->parts);
-    items_free(paste->times);
-    g_clear_pointer(&paste->unwanted, intake_free);
-    g_free(paste->heading);
-    g_free(paste);
+    items_free(pasted->parts);
+    items_free(pasted->times);
+    g_clear_pointer(&pasted->unwanted, builder_free);
+    g_free(pasted->heading);
+    g_free(pasted);
 }
 
-char *paste_line(struct paste *paste)
+char *pasted_text_next_line(struct pasted_text *pasted)
 {
-    char *line = source_line(paste->reading->source);
+    char *line = line_reader_next(pasted->reading->input);
     return line ? g_strstrip(line) : NULL;
 }
 
-int64_t paste_line_number(const struct paste *paste)
+int64_t pasted_text_line_number(const struct pasted_text *pasted)
 {
-    return source_line_number(paste->reading->source);
+    return line_reader_line_number(pasted->reading->input);
 }
 
-/* A class may end in $ too, but not the first frame of a stack. */
-bool paste_is_prompt(const char *line)
+/* A Java class name may end in $ too, as in the folded stack "Foo$ 5", so a $ before a number or
+ * after a semicolon is not a prompt. */
+bool pasted_text_is_prompt(const char *line)
 {
-    line = words_skip_blanks(line);
+    line = tokenizer_skip_blanks(line);
     if (*line && strchr("$%>", *line) && (line[1] == ' ' || !line[1]))
         return true;
     for (const char *at = line; *(at += strcspn(at, ";$#%")) && *at != ';'; at++)
         if ((at[1] == ' ' || !at[1]) &&
-            (*at == '$' ? !g_ascii_isdigit(*words_skip_blanks(at + 1))
+            (*at == '$' ? !g_ascii_isdigit(*tokenizer_skip_blanks(at + 1))
                         : memchr(line, '@', (size_t)MIN(at - line, MAX_HEADING_BYTES)) != NULL))
             return true;
     return false;
 }
 
-bool paste_is_ellipsis(const char *line)
+bool pasted_text_is_ellipsis(const char *line)
 {
     return (strstr(line, "..") || strstr(line, "…")) && !line[strspn(line, ". []()…")];
 }
 
-bool paste_refuse_break(struct paste *paste, int64_t line, GError **err)
+bool pasted_text_refuse_break(struct pasted_text *pasted, int64_t line, GError **err)
 {
-    paste->reading->faulty_line = line;
+    pasted->reading->faulty_line = line;
     return fail(err,
                 "this is no row, but rows go on at line %" G_GINT64_FORMAT
                 ": it is damaged, or the rest of a long line that was wrapped",
-                paste_line_number(paste));
+                pasted_text_line_number(pasted));
 }
 
-static void add_item(struct paste *paste, GArray *items)
+static void add_item(struct pasted_text *pasted, GArray *items)
 {
-    struct item item = { g_strdup(paste->heading ? paste->heading : ""), paste_line_number(paste),
-                         NAN, NAN, NAN };
+    struct item item = { g_strdup(pasted->heading ? pasted->heading : ""),
+                         pasted_text_line_number(pasted), NAN, NAN, NAN };
     g_array_append_val(items, item);
 }
 
-bool paste_take_time(struct paste *paste, const char *line)
+bool pasted_text_take_time(struct pasted_text *pasted, const char *line)
 {
     static GRegex *regex;
-    g_auto(GStrv) time =
-        words_groups(&regex, "^(real|user|sys)\\s+(?:(\\d{1,9})m)?(\\d{1,9}[.,]\\d+)s?$", line);
+    g_auto(GStrv) time = tokenizer_match_groups(
+        &regex, "^(real|user|sys)\\s+(?:(\\d{1,9})m)?(\\d{1,9}[.,]\\d+)s?$", line);
     if (!time)
         return false;
     double seconds =
         60 * g_ascii_strtod(time[2], NULL) + g_ascii_strtod(g_strdelimit(time[3], ",", '.'), NULL);
     if (*time[1] == 'r')
-        add_item(paste, paste->times);
-    struct item *last = paste->times->len ? item_at(paste->times, paste->times->len - 1) : NULL;
+        add_item(pasted, pasted->times);
+    struct item *last = pasted->times->len ? item_at(pasted->times, pasted->times->len - 1) : NULL;
     if (last)
         *(*time[1] == 'r'   ? &last->real_s
           : *time[1] == 'u' ? &last->user_s
@@ -118,45 +119,45 @@ bool paste_take_time(struct paste *paste, const char *line)
     return true;
 }
 
-void paste_prose(struct paste *paste, const char *line)
+void pasted_text_take_prose(struct pasted_text *pasted, const char *line)
 {
     static const char decoration[] = " =-#*/_~:";
-    if (paste_take_time(paste, line))
+    if (pasted_text_take_time(pasted, line))
         return;
     line += strspn(line, decoration);
     size_t length = strlen(line);
     while (length && strchr(decoration, line[length - 1]))
         length--;
     if (length) {
-        g_free(paste->heading);
-        paste->heading = g_utf8_make_valid(line, (gssize)MIN(length, MAX_HEADING_BYTES));
+        g_free(pasted->heading);
+        pasted->heading = g_utf8_make_valid(line, (gssize)MIN(length, MAX_HEADING_BYTES));
     }
 }
 
-int paste_mark_part(struct paste *paste)
+int pasted_text_mark_part(struct pasted_text *pasted)
 {
-    add_item(paste, paste->parts);
-    g_clear_pointer(&paste->heading, g_free);
-    return (int)paste->parts->len;
+    add_item(pasted, pasted->parts);
+    g_clear_pointer(&pasted->heading, g_free);
+    return (int)pasted->parts->len;
 }
 
-void paste_unmark_part(struct paste *paste)
+void pasted_text_unmark_part(struct pasted_text *pasted)
 {
-    g_free(item_at(paste->parts, paste->parts->len - 1)->heading);
-    g_array_set_size(paste->parts, paste->parts->len - 1);
+    g_free(item_at(pasted->parts, pasted->parts->len - 1)->heading);
+    g_array_set_size(pasted->parts, pasted->parts->len - 1);
 }
 
-struct intake *paste_intake(struct paste *paste, int part)
+struct profile_builder *pasted_text_builder(struct pasted_text *pasted, int part)
 {
-    g_clear_pointer(&paste->unwanted, intake_free);
-    if (part == MAX(paste->reading->options.part, 1))
-        return paste->reading->intake;
-    return paste->unwanted = intake_new(NULL);
+    g_clear_pointer(&pasted->unwanted, builder_free);
+    if (part == MAX(pasted->reading->options.part, 1))
+        return pasted->reading->builder;
+    return pasted->unwanted = builder_new(NULL);
 }
 
-struct intake *paste_begin_part(struct paste *paste)
+struct profile_builder *pasted_text_begin_part(struct pasted_text *pasted)
 {
-    return paste_intake(paste, paste_mark_part(paste));
+    return pasted_text_builder(pasted, pasted_text_mark_part(pasted));
 }
 
 static int shared_words(const char *first, const char *second)
@@ -169,8 +170,9 @@ static int shared_words(const char *first, const char *second)
     return count;
 }
 
-/* There must be as many of each; and they take turns, or each time's heading is most like that of
- * the part in its place. */
+/* Returns whether the n-th output of `time` belongs to the n-th part. There must be equally many
+ * of each. They must also alternate in the text, or else each time's heading must share more
+ * words with its own part's heading than with any other. */
 static bool times_go_with_parts(const GArray *times, const GArray *parts)
 {
     if (times->len != parts->len)
@@ -188,10 +190,10 @@ static bool times_go_with_parts(const GArray *times, const GArray *parts)
     return take_turns || are_alike;
 }
 
-bool paste_finish(struct paste *paste, GError **err)
+bool pasted_text_finish(struct pasted_text *pasted, GError **err)
 {
-    struct reading *reading = paste->reading;
-    const GArray *parts = paste->parts;
+    struct reading *reading = pasted->reading;
+    const GArray *parts = pasted->parts;
     int wanted = reading->options.part;
     reading->part_count = (int)parts->len;
     reading->has_ended = true;
@@ -209,17 +211,17 @@ bool paste_finish(struct paste *paste, GError **err)
                     parts->len > 1 ? "s" : "", list->str);
     }
     guint index = (guint)MAX(wanted, 1) - 1;
-    struct run *run = intake_run(reading->intake);
+    struct run *run = builder_run(reading->builder);
     if (parts->len > 1 && *item_at(parts, index)->heading)
-        intake_note(reading->intake, "part", "This is part %d of %u: %s.", wanted, parts->len,
-                    item_at(parts, index)->heading);
-    if (times_go_with_parts(paste->times, parts)) {
-        run->wall_s = item_at(paste->times, index)->real_s;
-        run->user_s = item_at(paste->times, index)->user_s;
-        run->system_s = item_at(paste->times, index)->system_s;
-    } else if (paste->times->len) {
-        intake_note(reading->intake, "unmatched-times",
-                    "The text has real, user and sys times, but it is not clear whose they are.");
+        builder_note(reading->builder, "part", "This is part %d of %u: %s.", wanted, parts->len,
+                     item_at(parts, index)->heading);
+    if (times_go_with_parts(pasted->times, parts)) {
+        run->wall_s = item_at(pasted->times, index)->real_s;
+        run->user_s = item_at(pasted->times, index)->user_s;
+        run->system_s = item_at(pasted->times, index)->system_s;
+    } else if (pasted->times->len) {
+        builder_note(reading->builder, "unmatched-times",
+                     "The text has real, user and sys times, but it is not clear whose they are.");
     }
     return true;
 }

@@ -1,43 +1,44 @@
-#include "analysis/stopping.h"
+#include "analysis/sequential_test.h"
 
 #include <math.h>
 
-static const double RISK = 0.05;
+static const double ALPHA = 0.05;
 
-/* The rounds after which the times are looked at. They share half of the risk, and what they have
- * not spent goes to the last look, which comes when time runs out, whatever the times say. */
-static const int32_t looks[] = { STOPPING_LEAST_ROUNDS, 8, 12, 16, 24, 36, 54, 80, 160, 400 };
+/* The rounds after which the times are tested. These looks share half of ALPHA equally. Whatever
+ * they have not spent goes to the final look, which happens when time runs out, regardless of
+ * the results. */
+static const int32_t looks[] = { SEQUENTIAL_MIN_ROUNDS, 8, 12, 16, 24, 36, 54, 80, 160, 400 };
 
 struct rounds {
     int32_t sides, count;
     double gate;
     GRand *random;
     int32_t *order;
-    double (*walls_s)[STOPPING_MOST_ROUNDS]; /* By side. */
+    double (*walls_s)[SEQUENTIAL_MAX_ROUNDS]; /* By side. */
 };
 
-static double risk_of(enum stop stop, int32_t rounds)
+static double alpha_at(enum stop_reason stop, int32_t rounds)
 {
     const size_t look_count = G_N_ELEMENTS(looks);
-    const double per_look = RISK / 2 / (double)look_count;
+    const double per_look = ALPHA / 2 / (double)look_count;
     if (stop == STOP_SETTLED)
         return per_look;
-    /* The limit takes the place of its round's look, while an interruption comes after it. */
+    /* A stop at the limit replaces that round's look, whereas an interruption comes after it. */
     int32_t looked_until = stop == STOP_AS_PLANNED ? 0 : rounds - (stop == STOP_AT_LIMIT);
-    double left = RISK;
+    double left = ALPHA;
     for (size_t i = 0; i < look_count && looks[i] <= looked_until; i++)
         left -= per_look;
     return left;
 }
 
-/* Details get one look, but at a moment that the wall times chose. An early stop is itself an
- * accident with half of the risk, so the other half is theirs. */
-double stopping_risk_of_details(enum stop stop)
+/* Rows are tested only once, but at a moment that depended on the wall times. The probability of
+ * stopping early by mistake is at most half of ALPHA, so the rows get the other half. */
+double sequential_test_row_alpha(enum stop_reason stop)
 {
-    return stop == STOP_AS_PLANNED ? RISK : RISK / 2;
+    return stop == STOP_AS_PLANNED ? ALPHA : ALPHA / 2;
 }
 
-/* NULL unless all the times are known. */
+/* Returns NULL unless all the times are known and positive. */
 static double *logarithms(struct measurements times)
 {
     g_autofree double *values = g_new(double, times.count);
@@ -49,17 +50,17 @@ static double *logarithms(struct measurements times)
     return g_steal_pointer(&values);
 }
 
-struct ratio stopping_ratio(struct measurements before_s, struct measurements after_s,
-                            bool is_paired, int32_t sides, enum stop stop)
+struct ratio sequential_test_ratio(struct measurements before_s, struct measurements after_s,
+                                   bool is_paired, int32_t sides, enum stop_reason stop)
 {
     g_autofree double *before = logarithms(before_s), *after = logarithms(after_s);
     if (!before || !after)
         return (struct ratio){ NAN, NAN, NAN };
     struct estimate change =
-        estimate_difference((struct measurements){ before, before_s.count },
-                            (struct measurements){ after, after_s.count }, is_paired, 0);
+        t_test_difference((struct measurements){ before, before_s.count },
+                          (struct measurements){ after, after_s.count }, is_paired, 0);
     double pairs = sides * (sides - 1) / 2.0;
-    double margin = estimate_margin(change, risk_of(stop, after_s.count) / pairs);
+    double margin = t_test_margin(change, alpha_at(stop, after_s.count) / pairs);
     return (struct ratio){ exp(change.value), exp(change.value - margin),
                            exp(change.value + margin) };
 }
@@ -89,8 +90,8 @@ static void swap(int32_t *order, int32_t i, int32_t j)
     order[j] = side;
 }
 
-/* A random order keeps out of step with any rhythm of the machine, and its mirror image in the next
- * round cancels a steady drift. */
+/* A random order avoids falling into step with periodic load on the machine. Reversing it in the
+ * next round cancels a steady drift. */
 const int32_t *rounds_begin(struct rounds *rounds)
 {
     int32_t last = rounds->sides - 1;
@@ -111,10 +112,10 @@ static bool excludes(struct ratio ratio, double value)
 static bool is_settled(const struct rounds *rounds, int32_t before, int32_t after)
 {
     struct ratio ratio =
-        stopping_ratio((struct measurements){ rounds->walls_s[before], rounds->count },
-                       (struct measurements){ rounds->walls_s[after], rounds->count }, true,
-                       rounds->sides, STOP_SETTLED);
-    bool is_narrow = ratio.low >= 1 - STOPPING_NARROW && ratio.high <= 1 + STOPPING_NARROW;
+        sequential_test_ratio((struct measurements){ rounds->walls_s[before], rounds->count },
+                              (struct measurements){ rounds->walls_s[after], rounds->count }, true,
+                              rounds->sides, STOP_SETTLED);
+    bool is_narrow = ratio.low >= 1 - SEQUENTIAL_NARROW && ratio.high <= 1 + SEQUENTIAL_NARROW;
     bool is_gated = before == 0 && !isnan(rounds->gate);
     return (is_narrow || excludes(ratio, 1)) && (!is_gated || excludes(ratio, rounds->gate));
 }
@@ -128,14 +129,14 @@ static bool are_all_settled(const struct rounds *rounds)
     return true;
 }
 
-enum stop rounds_end(struct rounds *rounds, const double *walls_s, bool is_out_of_time)
+enum stop_reason rounds_end(struct rounds *rounds, const double *walls_s, bool is_out_of_time)
 {
-    g_assert(rounds->count < STOPPING_MOST_ROUNDS);
+    g_assert(rounds->count < SEQUENTIAL_MAX_ROUNDS);
     for (int32_t side = 0; side < rounds->sides; side++)
         rounds->walls_s[side][rounds->count] = walls_s[side];
     rounds->count++;
-    if ((is_out_of_time && rounds->count >= STOPPING_LEAST_ROUNDS) ||
-        rounds->count == STOPPING_MOST_ROUNDS)
+    if ((is_out_of_time && rounds->count >= SEQUENTIAL_MIN_ROUNDS) ||
+        rounds->count == SEQUENTIAL_MAX_ROUNDS)
         return STOP_AT_LIMIT;
     for (size_t i = 0; i < G_N_ELEMENTS(looks); i++)
         if (rounds->count == looks[i] && are_all_settled(rounds))

@@ -1,5 +1,9 @@
-/* Many files and folders as one profile. The ranks of a job become one run, and all else is a run
- * of its own. The result does not depend on their order, or on which were merged before. */
+/* Loads many files and folders as one profile. The ranks of a job become one run, and every
+ * other recording is a run of its own. The result does not depend on the order of the files, or
+ * on which of them were merged earlier.
+ *
+ * It first reads only each file's runs and processes (its "head") to group the files into jobs.
+ * It then loads the files on several threads while this one merges them. */
 #include "base/ahead.h"
 #include "base/fail.h"
 #include "formats/folder.h"
@@ -8,14 +12,14 @@
 #include "profile/merge.h"
 #include "profile/store.h"
 
-/* Other formats have no head that could be read by itself. */
+/* Only a .tare file has a head that can be read alone, so any other is loaded whole. */
 static bool add_file(GPtrArray *files, const char *path, struct read_options options, GError **err)
 {
     g_autoptr(Profile) head = store_load_head(path, NULL);
     struct profile *whole = head ? NULL : formats_load(path, options, err);
     if (!head && !whole)
         return false;
-    struct roster_file *file = roster_file_new(path, head ? head : whole);
+    struct job_file *file = job_file_new(path, head ? head : whole);
     file->profile = whole;
     g_ptr_array_add(files, file);
     return true;
@@ -41,9 +45,9 @@ static bool have_same_metrics(const struct profile *a, const struct profile *b)
     return shared >= MAX(a->measures->len, b->measures->len);
 }
 
-/* runs has each job's run in the profile, once it has one. */
+/* `runs` maps a job's number to its run in the profile, or to PROFILE_NONE if it has none yet. */
 static bool merge_file(struct merger *merger, const struct profile *profile, int32_t *runs,
-                       const struct roster_file *file, const struct profile *part, GError **err)
+                       const struct job_file *file, const struct profile *part, GError **err)
 {
     if (profile->runs->len && !g_str_equal(origin_of(profile), origin_of(part)))
         return fail(err, "%s is from %s, and its figures cannot be added to those of %s",
@@ -52,27 +56,27 @@ static bool merge_file(struct merger *merger, const struct profile *profile, int
         !have_same_metrics(profile, part))
         return fail(err, "%s has other metrics than the profile before it, so they have no mean",
                     file->path);
-    if (part->runs->len != file->members->len)
+    if (part->runs->len != file->runs->len)
         return fail(err, "%s changed while it was read", file->path);
     g_autofree int32_t *places = g_new(int32_t, part->runs->len);
     for (guint i = 0; i < part->runs->len; i++)
-        places[i] = runs[PROFILE_ROW(file->members, member, i)->number];
+        places[i] = runs[PROFILE_ROW(file->runs, file_run, i)->number];
     merger_add(merger, part, places);
     for (guint i = 0; i < part->runs->len; i++)
-        runs[PROFILE_ROW(file->members, member, i)->number] = places[i];
+        runs[PROFILE_ROW(file->runs, file_run, i)->number] = places[i];
     return true;
 }
 
 static void *read_whole(void *item, GError **err)
 {
-    struct roster_file *file = item;
+    struct job_file *file = item;
     return file->profile ? g_steal_pointer(&file->profile)
                          : folder_load(store_load, file->path, err);
 }
 
 static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *named, GError **err)
 {
-    int32_t jobs = roster_call(files, err);
+    int32_t jobs = job_grouping_assign(files, err);
     if (jobs < 0)
         return false;
     g_autofree int32_t *runs = g_new(int32_t, jobs);
@@ -81,13 +85,13 @@ static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *n
     g_autoptr(Merger) merger = merger_new(profile);
     g_autoptr(Ahead) parts = ahead_new(files, read_whole, (GDestroyNotify)profile_free);
     for (guint i = 0; i < files->len; i++) {
-        struct roster_file *file = files->pdata[i];
+        struct job_file *file = files->pdata[i];
         g_autoptr(GError) cause = NULL;
         g_autoptr(Profile) part = ahead_next(parts, &cause);
         if (part && !merge_file(merger, profile, runs, file, part, err))
             return false;
-        bool is_last_hope = i + 1 == files->len && profile->runs->len == 0;
-        if (!part && (is_last_hope || g_hash_table_contains(named, file->path)))
+        bool is_last_chance = i + 1 == files->len && profile->runs->len == 0;
+        if (!part && (is_last_chance || g_hash_table_contains(named, file->path)))
             return fail(err, "%s", cause->message);
         if (!part)
             folder_note_unreadable(profile, cause);
@@ -120,7 +124,7 @@ static void order_runs(struct profile *profile)
 }
 
 /* Calls that one run did not count must not pass for 0 in the mean. */
-static void settle_counts(struct profile *profile)
+static void mark_unknown_counts(struct profile *profile)
 {
     g_autofree bool *has_counts = g_new0(bool, profile->runs->len);
     bool has_any = false;
@@ -137,10 +141,10 @@ static void settle_counts(struct profile *profile)
     }
 }
 
-struct profile *formats_gather(char *const *paths, struct read_options options, GError **err)
+struct profile *formats_load_many(char *const *paths, struct read_options options, GError **err)
 {
     g_autoptr(Profile) profile = profile_new();
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)roster_file_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)job_file_free);
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     for (; *paths; paths++) {
         if (!g_hash_table_add(named, *paths))
@@ -152,7 +156,7 @@ struct profile *formats_gather(char *const *paths, struct read_options options, 
     if (!merge_files(profile, files, named, err))
         return NULL;
     order_runs(profile);
-    settle_counts(profile);
+    mark_unknown_counts(profile);
     metrics_note_update(profile);
     return g_steal_pointer(&profile);
 }

@@ -1,29 +1,29 @@
-#include "formats/sheet.h"
+#include "formats/export_common.h"
 
 #include "base/text_escape.h"
 #include "formats/qualified_names.h"
 
-bool sheet_is_time(const struct scope *scope)
+bool export_is_time(const struct scope *scope)
 {
     return g_str_equal(scope->unit, "s");
 }
 
-char *sheet_text(const char *text)
+char *export_text(const char *text)
 {
     return text_escape(text && *text ? text : "???");
 }
 
-GPtrArray *sheet_names(const struct scope *scope)
+GPtrArray *export_names(const struct scope *scope)
 {
     GPtrArray *names = qualified_names(scope, false);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *raw = names->pdata[i];
-        names->pdata[i] = sheet_text(raw);
+        names->pdata[i] = export_text(raw);
     }
     return names;
 }
 
-GArray *sheet_functions(const struct scope *scope)
+GArray *export_functions(const struct scope *scope)
 {
     g_autoptr(GArray) all = flat_rows(scope);
     GArray *rows = g_array_new(false, false, sizeof(struct flat_row));

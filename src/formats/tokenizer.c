@@ -1,4 +1,4 @@
-#include "formats/words.h"
+#include "formats/tokenizer.h"
 
 #include <math.h>
 
@@ -11,9 +11,9 @@ static bool may_have_thousands(const char *number)
            strspn(number + digits + 1, "0123456789") == 3 && !number[digits + 4];
 }
 
-bool words_take_number(char **at, double *number)
+bool tokenizer_take_number(char **at, double *number)
 {
-    char *start = words_skip_blanks(*at), *end = NULL, copy[64];
+    char *start = tokenizer_skip_blanks(*at), *end = NULL, copy[64];
     size_t length = strspn(start, "0123456789.,eE+-");
     if (length == 0 || length >= sizeof copy || (start[length] && !g_ascii_isspace(start[length])))
         return false;
@@ -28,25 +28,25 @@ bool words_take_number(char **at, double *number)
     return true;
 }
 
-int words_take_amounts(char **at, double *amounts, int limit)
+int tokenizer_take_amounts(char **at, double *amounts, int limit)
 {
     int count = 0;
-    while (count < limit && *words_skip_blanks(*at) != '-' &&
-           words_take_number(at, &amounts[count]))
+    while (count < limit && *tokenizer_skip_blanks(*at) != '-' &&
+           tokenizer_take_number(at, &amounts[count]))
         count++;
     return count;
 }
 
-bool words_take(char **at, const char *word)
+bool tokenizer_take(char **at, const char *word)
 {
-    char *start = words_skip_blanks(*at);
+    char *start = tokenizer_skip_blanks(*at);
     if (!g_str_has_prefix(start, word))
         return false;
     *at = start + strlen(word);
     return true;
 }
 
-size_t words_plain_spaces(char *text, size_t size_bytes)
+size_t tokenizer_replace_nbsp(char *text, size_t size_bytes)
 {
     char *to = memchr(text, '\xc2', size_bytes), *end = text + size_bytes;
     if (!to)
@@ -59,13 +59,13 @@ size_t words_plain_spaces(char *text, size_t size_bytes)
     return (size_t)(to - text);
 }
 
-bool words_match(const char *pattern, const char *text, size_t size_bytes)
+bool tokenizer_matches(const char *pattern, const char *text, size_t size_bytes)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, FLAGS, 0, NULL);
     return g_regex_match_full(regex, text, (gssize)size_bytes, 0, 0, NULL, NULL);
 }
 
-char **words_groups(GRegex **compiled, const char *pattern, const char *line)
+char **tokenizer_match_groups(GRegex **compiled, const char *pattern, const char *line)
 {
     if (!*compiled)
         *compiled = g_regex_new(pattern, FLAGS, 0, NULL);

@@ -1,4 +1,4 @@
-#include "analysis/statistics.h"
+#include "analysis/t_test.h"
 
 #include <glib.h>
 #include <math.h>
@@ -17,8 +17,9 @@ static double *sorted_copy(const double *values, int32_t count)
     return copy;
 }
 
-/* Tukey and McLaughlin's: about a fifth is left out at each end, but nothing from fewer than seven
- * values, which cannot spare the degrees of freedom. */
+/* The trimmed mean, with Tukey and McLaughlin's standard error from the winsorised variance.
+ * About a fifth of the values is trimmed at each end. Nothing is trimmed from fewer than seven,
+ * which have too few degrees of freedom to spare. */
 static struct estimate trimmed_mean(struct measurements set, double least_variance)
 {
     if (set.count < 2)
@@ -35,18 +36,18 @@ static struct estimate trimmed_mean(struct measurements set, double least_varian
                               kept - 1 };
 }
 
-/* Welch's approximation, which promises too much where the smaller set is tiny. The smaller set's
- * own freedom never does. */
-static int32_t joint_freedom(struct estimate a, struct estimate b)
+/* The Welch-Satterthwaite degrees of freedom, for sets of equal size. That approximation is too
+ * optimistic when one set is tiny, so sets of different sizes get the smaller set's degrees of
+ * freedom, which is always conservative. */
+static int32_t welch_dof(struct estimate a, struct estimate b)
 {
     double a_variance = a.error * a.error, b_variance = b.error * b.error;
     double gain = pow(a_variance + b_variance, 2) / (pow(a_variance, 2) + pow(b_variance, 2));
-    return a.freedom == b.freedom && gain >= 1 ? (int32_t)(a.freedom * gain)
-                                               : MIN(a.freedom, b.freedom);
+    return a.dof == b.dof && gain >= 1 ? (int32_t)(a.dof * gain) : MIN(a.dof, b.dof);
 }
 
-struct estimate estimate_difference(struct measurements before, struct measurements after,
-                                    bool is_paired, double resolution)
+struct estimate t_test_difference(struct measurements before, struct measurements after,
+                                  bool is_paired, double resolution)
 {
     double least_variance = resolution * resolution / 4;
     if (is_paired) {
@@ -59,49 +60,50 @@ struct estimate estimate_difference(struct measurements before, struct measureme
     struct estimate a = trimmed_mean(before, least_variance);
     struct estimate b = trimmed_mean(after, least_variance);
     double error = sqrt(a.error * a.error + b.error * b.error); /* hypot would need glibc 2.35. */
-    return (struct estimate){ b.value - a.value, error, joint_freedom(a, b) };
+    return (struct estimate){ b.value - a.value, error, welch_dof(a, b) };
 }
 
-/* Both tails of Student's distribution beyond t = tan(angle) * sqrt(freedom). For whole degrees of
- * freedom its integral is a finite series in the angle's cosine. */
-static double tails_beyond(double angle, int32_t freedom)
+/* Returns the probability in both tails of Student's distribution beyond t = tan(angle) *
+ * sqrt(dof). For a whole number of degrees of freedom, the integral is a finite series in the
+ * cosine of the angle. */
+static double student_t_two_sided(double angle, int32_t dof)
 {
-    bool is_odd = freedom % 2;
+    bool is_odd = dof % 2;
     double cosine = cos(angle), term = is_odd ? cosine : 1, sum = 0;
-    for (int32_t power = is_odd; power < freedom - 1; power += 2) {
+    for (int32_t power = is_odd; power < dof - 1; power += 2) {
         sum += term;
         term *= cosine * cosine * (power + 1) / (power + 2);
     }
     return fmax(1 - (is_odd ? M_2_PI * (angle + sin(angle) * sum) : sin(angle) * sum), 0);
 }
 
-double estimate_chance(struct estimate estimate)
+double t_test_p_value(struct estimate estimate)
 {
     if (!isfinite(estimate.error))
         return NAN;
-    return tails_beyond(atan2(fabs(estimate.value), estimate.error * sqrt(estimate.freedom)),
-                        estimate.freedom);
+    return student_t_two_sided(atan2(fabs(estimate.value), estimate.error * sqrt(estimate.dof)),
+                               estimate.dof);
 }
 
-double estimate_margin(struct estimate estimate, double risk)
+/* Finds the critical value by bisection on the angle. */
+double t_test_margin(struct estimate estimate, double alpha)
 {
     enum { HALVINGS = 40 };
     double low = 0, high = M_PI_2;
     for (int i = 0; i < HALVINGS; i++) {
         double middle = (low + high) / 2;
-        *(tails_beyond(middle, estimate.freedom) > risk ? &low : &high) = middle;
+        *(student_t_two_sided(middle, estimate.dof) > alpha ? &low : &high) = middle;
     }
-    return tan(high) * sqrt(estimate.freedom) * estimate.error;
+    return tan(high) * sqrt(estimate.dof) * estimate.error;
 }
 
-/* Holm's method. */
-double statistics_threshold(const double *chances, int32_t count, double risk)
+double t_test_holm_threshold(const double *p_values, int32_t count, double alpha)
 {
     if (count == 0)
         return -1;
-    g_autofree double *rising = sorted_copy(chances, count);
+    g_autofree double *rising = sorted_copy(p_values, count);
     int32_t passed = 0;
-    while (passed < count && rising[passed] <= risk / (count - passed))
+    while (passed < count && rising[passed] <= alpha / (count - passed))
         passed++;
     return passed ? rising[passed - 1] : -1;
 }

@@ -1,4 +1,4 @@
-/* A run's profile, from gprof's flat profile, its call graph or both. */
+/* Builds the profile of one run from gprof's flat profile, its call graph or both. */
 #include "formats/formats.h"
 #include "formats/gprof.h"
 
@@ -6,7 +6,8 @@
 #include <string.h>
 
 static const double ROUNDING_S = 0.011; /* Each table has two decimals. */
-static const double WHOLE_PERCENT = 97; /* What the rounded shares of a whole table reach. */
+/* A complete table's rounded percentages reach at least this. */
+static const double WHOLE_PERCENT = 97;
 
 static const struct gprof_function *function_at(const struct gprof_table *table, guint index)
 {
@@ -87,58 +88,60 @@ bool gprof_are_of_one_run(const struct gprof_table *flat, const struct gprof_tab
 }
 
 /* Each row of either table is a function of its own, unless the two have been paired. */
-static int32_t function_of(struct intake *intake, const struct gprof_function *row,
+static int32_t function_of(struct profile_builder *builder, const struct gprof_function *row,
                            const struct gprof_function *entry)
 {
     g_autofree char *id = g_strdup_printf("%p", row ? row : entry);
-    return intake_function_by_id(intake, (row ? row : entry)->name, NULL, id);
+    return builder_function_by_id(builder, (row ? row : entry)->name, NULL, id);
 }
 
-/* What the flat profile says is preferred, since BSD's graph may differ from it. */
-static void add_function(struct intake *intake, const struct gprof_function *row,
+/* `row` is from the flat profile and `entry` from the graph, and one may be NULL. The flat
+ * profile is preferred, since BSD's graph may differ from it. */
+static void add_function(struct profile_builder *builder, const struct gprof_function *row,
                          const struct gprof_function *entry, double sample_s)
 {
     const struct gprof_function *best = row ? row : entry;
-    int32_t function = function_of(intake, row, entry);
+    int32_t function = function_of(builder, row, entry);
     bool is_in_cycle = best->is_in_cycle || (entry && entry->is_in_cycle);
     double total = is_in_cycle ? NAN : entry ? entry->total : best->total;
-    intake_self(intake,
-                (struct stated){ 0, 0, function, PROFILE_NONE, best->self,
-                                 isnan(total) ? NAN : fmax(total, best->self), NAN },
-                sample_s > 0 ? llround(fmin(best->self / sample_s, UINT32_MAX)) : 0);
+    builder_add_self(builder,
+                     (struct stated){ 0, 0, function, PROFILE_NONE, best->self,
+                                      isnan(total) ? NAN : fmax(total, best->self), NAN },
+                     sample_s > 0 ? llround(fmin(best->self / sample_s, UINT32_MAX)) : 0);
     if (best->calls > 0)
-        intake_calls(intake, 0, function, best->calls);
+        builder_add_calls(builder, 0, function, best->calls);
     if (total > best->self)
-        intake_note(
-            intake, "gprof-totals",
+        builder_note(
+            builder, "gprof-totals",
             "Totals are gprof's guess that all the calls of a function take equally long.%s",
             entry ? ""
                   : " Without the call graph cycles do not show, and a total in one leaves "
                     "out the cycle's other functions.");
 }
 
-static void add_arcs(struct intake *intake, const struct gprof_table *graph,
+static void add_arcs(struct profile_builder *builder, const struct gprof_table *graph,
                      const struct gprof_function *const *rows)
 {
     for (guint i = 0; i < graph->first_arc; i++) {
         const struct gprof_arc *arc = PROFILE_ROW(graph->arcs, gprof_arc, i);
         const struct gprof_function *entry = function_at(graph, arc->callee);
-        int32_t caller = function_of(intake, rows[arc->caller], function_at(graph, arc->caller));
-        int32_t callee = function_of(intake, rows[arc->callee], entry);
+        int32_t caller = function_of(builder, rows[arc->caller], function_at(graph, arc->caller));
+        int32_t callee = function_of(builder, rows[arc->callee], entry);
         if (caller == callee)
-            intake_note(intake, "gprof-recursion",
-                        "gprof leaves a function's calls of itself out of its count; --view "
-                        "callers has them.");
+            builder_note(builder, "gprof-recursion",
+                         "gprof leaves a function's calls of itself out of its count; --view "
+                         "callers has them.");
         if (!isnan(arc->calls))
-            intake_arc(intake, 0, caller, callee, arc->calls);
-        /* A call into a cycle is given the whole cycle's time. */
-        intake_state(intake,
-                     (struct stated){ 0, 0, callee, caller, entry->is_in_cycle ? NAN : arc->self,
-                                      arc->self + arc->children, NAN });
+            builder_add_arc(builder, 0, caller, callee, arc->calls);
+        /* gprof gives a call into a cycle the time of the whole cycle, so its self time is
+         * unknown. */
+        builder_add_stated(builder, (struct stated){ 0, 0, callee, caller,
+                                                     entry->is_in_cycle ? NAN : arc->self,
+                                                     arc->self + arc->children, NAN });
     }
 }
 
-static void judge_flat(struct intake *intake, const struct gprof_table *flat)
+static void note_flat_problems(struct profile_builder *builder, const struct gprof_table *flat)
 {
     double overhead = 0;
     for (guint i = 0; i < flat->functions->len; i++) {
@@ -146,58 +149,60 @@ static void judge_flat(struct intake *intake, const struct gprof_table *flat)
         overhead += strstr(row->name, "mcount") || strstr(row->name, "moncount") ? row->self : 0;
     }
     if (flat->self > 0 && flat->percents < WHOLE_PERCENT)
-        intake_note(intake, "partial",
-                    "The rows add up to only %.0f%% of the time: the rest of the "
-                    "table is missing, and shares are of what is here.",
-                    flat->percents);
+        builder_note(builder, "partial",
+                     "The rows add up to only %.0f%% of the time: the rest of the "
+                     "table is missing, and shares are of what is here.",
+                     flat->percents);
     if (overhead > flat->self / 4)
-        intake_note(intake, "foreign-overhead", "%.0f%% of the time is gprof's own, in mcount.",
-                    100 * overhead / flat->self);
+        builder_note(builder, "foreign-overhead", "%.0f%% of the time is gprof's own, in mcount.",
+                     100 * overhead / flat->self);
 }
 
-static void judge_graph(struct intake *intake, const struct gprof_table *graph)
+static void note_graph_problems(struct profile_builder *builder, const struct gprof_table *graph)
 {
     int missing = 0;
     for (guint i = 0; i < graph->functions->len; i++)
         missing += function_at(graph, i)->is_callee && !function_at(graph, i)->has_row;
     if (graph->self + ROUNDING_S < graph->whole_s * WHOLE_PERCENT / 100)
-        intake_note(intake, "partial-graph",
-                    "The call graph's entries add up to only %.0f%% of the time: the rest of it is "
-                    "missing.",
-                    100 * graph->self / graph->whole_s);
+        builder_note(
+            builder, "partial-graph",
+            "The call graph's entries add up to only %.0f%% of the time: the rest of it is "
+            "missing.",
+            100 * graph->self / graph->whole_s);
     else if (missing)
-        intake_note(intake, "partial-graph",
-                    "The call graph has no entry for %d of the functions that it calls: part of it "
-                    "is missing.",
-                    missing);
+        builder_note(
+            builder, "partial-graph",
+            "The call graph has no entry for %d of the functions that it calls: part of it "
+            "is missing.",
+            missing);
 }
 
-void gprof_add_run(struct intake *intake, const struct gprof_table *flat,
+void gprof_add_run(struct profile_builder *builder, const struct gprof_table *flat,
                    const struct gprof_table *graph)
 {
     const struct gprof_table *first = flat ? flat : graph;
     double sample_s = first->sample_s > 0 || !graph ? first->sample_s : graph->sample_s;
-    intake_only_thread(intake);
-    intake_measure(intake, g_str_equal(first->unit, "s") ? "time" : "cycles", first->unit);
-    intake_run(intake)->is_flat = true;
+    builder_only_thread(builder);
+    builder_measure(builder, g_str_equal(first->unit, "s") ? "time" : "cycles", first->unit);
+    builder_run(builder)->is_flat = true;
     g_autofree const struct gprof_function **rows = pair_tables(flat, graph);
     g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL); /* By row of the flat profile. */
     for (guint i = 0; graph && i < graph->functions->len; i++)
         if (rows[i] && function_at(graph, i)->has_row)
             g_hash_table_insert(entries, (void *)rows[i], (void *)function_at(graph, i));
     for (guint i = 0; flat && i < flat->functions->len; i++)
-        add_function(intake, function_at(flat, i),
+        add_function(builder, function_at(flat, i),
                      g_hash_table_lookup(entries, function_at(flat, i)), sample_s);
     for (guint i = 0; graph && i < graph->functions->len; i++)
         if (function_at(graph, i)->has_row && !rows[i])
-            add_function(intake, NULL, function_at(graph, i), sample_s);
+            add_function(builder, NULL, function_at(graph, i), sample_s);
     if (flat)
-        judge_flat(intake, flat);
+        note_flat_problems(builder, flat);
     if (graph) {
-        add_arcs(intake, graph, rows);
-        judge_graph(intake, graph);
+        add_arcs(builder, graph, rows);
+        note_graph_problems(builder, graph);
     }
     if (first->gap_line || (graph && graph->gap_line))
-        intake_note_gap(intake, first->gap_line ? first->gap_line : graph->gap_line);
-    intake_note(intake, "gprof-scope", GPROF_SCOPE);
+        builder_note_gap(builder, first->gap_line ? first->gap_line : graph->gap_line);
+    builder_note(builder, "gprof-scope", GPROF_SCOPE);
 }

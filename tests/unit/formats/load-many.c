@@ -41,7 +41,7 @@ static struct profile *gather(GPtrArray *paths)
     g_autoptr(GError) err = NULL;
     g_ptr_array_add(paths, NULL);
     struct profile *profile =
-        formats_gather((char **)paths->pdata, (struct read_options){ 0 }, &err);
+        formats_load_many((char **)paths->pdata, (struct read_options){ 0 }, &err);
     g_ptr_array_set_size(paths, (int)paths->len - 1);
     g_assert_no_error(err);
     return profile;
@@ -215,10 +215,10 @@ static void test_uncounted_calls_do_not_pass_for_none(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/gathering/associative", test_any_tree_of_merges_gives_the_same);
-    g_test_add_func("/gathering/namesake-jobs", test_namesake_jobs_stay_apart);
-    g_test_add_func("/gathering/division", test_namesakes_are_divided_where_it_is_likeliest);
-    g_test_add_func("/gathering/snapshot", test_a_later_file_replaces_a_snapshot);
-    g_test_add_func("/gathering/uncounted-calls", test_uncounted_calls_do_not_pass_for_none);
+    g_test_add_func("/load-many/associative", test_any_tree_of_merges_gives_the_same);
+    g_test_add_func("/load-many/namesake-jobs", test_namesake_jobs_stay_apart);
+    g_test_add_func("/load-many/division", test_namesakes_are_divided_where_it_is_likeliest);
+    g_test_add_func("/load-many/snapshot", test_a_later_file_replaces_a_snapshot);
+    g_test_add_func("/load-many/uncounted-calls", test_uncounted_calls_do_not_pass_for_none);
     return g_test_run();
 }
