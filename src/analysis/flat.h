@@ -1,7 +1,7 @@
 /* flat: each function's time and calls. */
 #pragma once
 
-#include "analysis/spread.h"
+#include "analysis/stats/spread.h"
 #include "analysis/tally.h"
 
 struct flat_row {

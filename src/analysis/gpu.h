@@ -3,7 +3,7 @@
 
 #include "analysis/scope.h"
 #include "analysis/site.h"
-#include "analysis/spread.h"
+#include "analysis/stats/spread.h"
 
 enum { GPU_MAX_LAUNCHERS = 8 };
 

@@ -3,8 +3,8 @@
 #include "analysis/crowd.h"
 #include "analysis/idleness.h"
 #include "analysis/ids.h"
-#include "analysis/mpi.h"
 #include "analysis/overview.h"
+#include "analysis/ranks/mpi.h"
 #include "analysis/tally.h"
 
 #include <math.h>

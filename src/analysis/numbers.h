@@ -4,7 +4,7 @@
 
 #include "analysis/scope.h"
 #include "analysis/site.h"
-#include "analysis/spread.h"
+#include "analysis/stats/spread.h"
 
 struct quantity_row {
     struct site site; /* Without a function. */

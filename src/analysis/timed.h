@@ -5,7 +5,7 @@
 
 #include "analysis/scope.h"
 #include "analysis/site.h"
-#include "analysis/spread.h"
+#include "analysis/stats/spread.h"
 
 struct timed_row {
     struct site site;

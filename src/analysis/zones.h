@@ -2,7 +2,7 @@
  * every run, so even their calls come from the runs that give times. */
 #pragma once
 
-#include "analysis/spread.h"
+#include "analysis/stats/spread.h"
 #include "analysis/tree.h"
 
 struct zone_row {

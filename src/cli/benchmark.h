@@ -2,7 +2,7 @@
  * stop. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "record/options.h"
 
 typedef struct benchmark {

@@ -3,12 +3,12 @@
 #include "cli/commands.h"
 #include "cli/pages.h"
 #include "cli/profiles.h"
-#include "formats/folder.h"
+#include "formats/jobs/folder.h"
 #include "page/page.h"
 #include "record/output.h"
 #include "record/record.h"
-#include "report/comparison.h"
-#include "report/verdict.h"
+#include "report/compare/comparison.h"
+#include "report/compare/verdict.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 
 #include "base/fail.h"
 #include "cli/commands.h"
-#include "formats/folder.h"
 #include "formats/formats.h"
+#include "formats/jobs/folder.h"
 #include "record/snapshots.h"
 #include "report/text.h"
 

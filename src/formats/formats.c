@@ -1,7 +1,7 @@
 #include "formats/formats.h"
 
 #include "base/fail.h"
-#include "formats/folder.h"
+#include "formats/jobs/folder.h"
 #include "formats/tokenizer.h"
 #include "profile/store.h"
 

@@ -1,11 +1,11 @@
 /* What a comparison adds to the page of its later side: the earlier side's stacks, in terms of the
  * later one's functions, and the verdict. */
-#include "analysis/matching.h"
+#include "analysis/compare/matching.h"
 #include "analysis/overview.h"
 #include "page/parts.h"
-#include "report/caveats.h"
-#include "report/changes.h"
-#include "report/verdict.h"
+#include "report/compare/caveats.h"
+#include "report/compare/changes.h"
+#include "report/compare/verdict.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#include "analysis/imbalance.h"
 #include "analysis/overview.h"
+#include "analysis/ranks/imbalance.h"
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/absences.h"

@@ -7,7 +7,7 @@
 #include "page/document.h"
 #include "page/parts.h"
 #include "page/prose.h"
-#include "report/comparison.h"
+#include "report/compare/comparison.h"
 #include "report/report.h"
 #include "report/summary.h"
 

@@ -2,7 +2,7 @@
  * in the stream. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * profile, and rows keep the numbers that they have there. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "page/archive.h"
 
 /* The run, its threads and metrics, and the sentences of the summary. */

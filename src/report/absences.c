@@ -1,7 +1,7 @@
 #include "report/absences.h"
 
 #include "analysis/overview.h"
-#include "analysis/ranks.h"
+#include "analysis/ranks/ranks.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 #include "analysis/overview.h"
-#include "analysis/ranks.h"
+#include "analysis/ranks/ranks.h"
 #include "analysis/runs.h"
 #include "analysis/site.h"
 #include "analysis/timeline.h"

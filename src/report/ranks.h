@@ -1,7 +1,7 @@
 /* ranks: a job's ranks as tables and sentences. */
 #pragma once
 
-#include "analysis/imbalance.h"
+#include "analysis/ranks/imbalance.h"
 #include "report/view.h"
 
 extern const struct column rank_columns[], imbalance_columns[], mpi_columns[];

@@ -2,8 +2,8 @@
 
 #include "analysis/calls.h"
 #include "analysis/flat.h"
-#include "analysis/mpi.h"
 #include "analysis/overview.h"
+#include "analysis/ranks/mpi.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
 #include "base/name.h"

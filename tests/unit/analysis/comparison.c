@@ -1,5 +1,5 @@
 /* Comparisons whose answers are known: what is matched with what, and what gates make of it. */
-#include "analysis/gates.h"
+#include "analysis/compare/gates.h"
 #include "profile/merge.h"
 #include "unit/profile/examples.h"
 

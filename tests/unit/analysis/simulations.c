@@ -1,6 +1,6 @@
 /* Seeded benchmarks on simulated machines, through the stopping rule and the comparison that
  * `tare compare -c` uses. With --verbose, they print the rates that docs/compare.md gives. */
-#include "analysis/gates.h"
+#include "analysis/compare/gates.h"
 #include "unit/profile/examples.h"
 
 enum { TRIALS = 2000, MAX_SIDES = 4, MAX_TIME_S = 30 };

@@ -1,5 +1,5 @@
 /* Merged spreads, against the same figures from every single observation. */
-#include "analysis/spread.h"
+#include "analysis/stats/spread.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Estimates and tests, against tables of Student's distribution and sums done by hand. */
-#include "analysis/t_test.h"
+#include "analysis/stats/t_test.h"
 
 #include <glib.h>
 #include <math.h>

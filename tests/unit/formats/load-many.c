@@ -1,5 +1,5 @@
 #include "analysis/flat.h"
-#include "analysis/imbalance.h"
+#include "analysis/ranks/imbalance.h"
 #include "formats/formats.h"
 #include "profile/store.h"
 #include "support/scratch.h"

@@ -1,5 +1,5 @@
 /* What the write-up of a comparison says, and leaves unsaid, about runs whose times are given. */
-#include "report/comparison.h"
+#include "report/compare/comparison.h"
 #include "profile/merge.h"
 #include "unit/profile/examples.h"
 

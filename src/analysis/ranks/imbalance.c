@@ -1,0 +1,301 @@
+/* A job may have thousands of ranks and of functions, so no table of ranks by functions is
+ * built. The costs are sorted into one list for each rank, and the ranks are then processed in
+ * turn, each in time proportional to its own list. */
+#include "analysis/ranks/imbalance.h"
+
+#include "analysis/calls.h"
+#include "analysis/overview.h"
+#include "analysis/ranks/mpi.h"
+#include "analysis/stats/binomial.h"
+#include "analysis/tally.h"
+
+#include <math.h>
+
+/* The false-positive rate for each function, whatever the number of ranks. */
+static const double ALPHA = 0.01;
+
+/* One rank's amount for a node or a function, whose index is `key`. */
+struct item {
+    int32_t key;
+    double amount;
+};
+
+/* Accumulates each function's extent, one rank after another. */
+struct extents {
+    const struct rank_list *ranks;
+    struct extent *all;
+    /* For each function, the first rank that its extent does not include yet. */
+    int32_t *next_rank;
+    double *current;
+    GArray *touched; /* The functions that have a current amount. */
+};
+
+static struct extents extents_new(const struct rank_list *ranks, guint count)
+{
+    struct extents extents = { ranks, g_new(struct extent, count), g_new0(int32_t, count),
+                               g_new0(double, count), g_array_new(false, false, sizeof(int32_t)) };
+    for (guint i = 0; i < count; i++)
+        extents.all[i] = EXTENT_EMPTY;
+    return extents;
+}
+
+static void extents_add(struct extents *extents, int32_t function, double amount)
+{
+    if (amount > 0 && extents->current[function] == 0)
+        profile_add(extents->touched, &function);
+    extents->current[function] += amount;
+}
+
+/* Accounts for the ranks before `rank` that had nothing for this function. Only the first of
+ * them can become the minimum. */
+static void skip_to(struct extents *extents, int32_t function, int32_t rank)
+{
+    if (extents->next_rank[function] < rank)
+        extent_add(&extents->all[function], extents->ranks->numbers[extents->next_rank[function]],
+                   0);
+    extents->next_rank[function] = rank + 1;
+}
+
+static void extents_end_rank(struct extents *extents, int32_t rank, int32_t runs)
+{
+    for (guint i = 0; i < extents->touched->len; i++) {
+        int32_t function = g_array_index(extents->touched, int32_t, i);
+        skip_to(extents, function, rank);
+        extent_add(&extents->all[function], extents->ranks->numbers[rank],
+                   extents->current[function] / runs);
+        extents->current[function] = 0;
+    }
+    g_array_set_size(extents->touched, 0);
+}
+
+static struct extent *extents_finish(struct extents *extents, guint count)
+{
+    for (int32_t i = 0; i < (int32_t)count; i++) {
+        skip_to(extents, i, extents->ranks->count);
+        extents->all[i].mean = extents->all[i].sum / extents->ranks->count;
+    }
+    g_free(extents->next_rank);
+    g_free(extents->current);
+    g_array_unref(extents->touched);
+    return extents->all;
+}
+
+static GPtrArray *lists_for(const struct rank_list *ranks)
+{
+    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (int32_t i = 0; i < ranks->count; i++)
+        g_ptr_array_add(lists, g_array_new(false, false, sizeof(struct item)));
+    return lists;
+}
+
+struct survey {
+    const struct scope *scope;
+    struct rank_list *ranks;
+    struct extent *self, *total, *calls;
+    double *samples;     /* For each function, the samples behind its self time. */
+    double *rank_totals; /* For each rank of the list, the self time of all functions. */
+    double total_of_ranks, samples_of_ranks; /* The sums of those two arrays. */
+};
+
+static int deepest_first(const void *first, const void *second)
+{
+    return *(const int32_t *)second - *(const int32_t *)first;
+}
+
+/* Adds one rank's totals, by passing its amounts up the call tree. `below` is scratch space for
+ * each node, all zeros before and after. */
+static void add_totals(struct extents *totals, const struct grouping *grouping, const GArray *items,
+                       double *below)
+{
+    const GArray *nodes = grouping->scope->profile->nodes;
+    g_autoptr(GArray) visited = g_array_new(false, false, sizeof(int32_t));
+    /* DBL_MIN marks a node as visited, and is too small to change any sum. */
+    for (guint i = 0; i < items->len; i++) {
+        const struct item *item = PROFILE_ROW(items, item, i);
+        for (int32_t at = item->key; at != PROFILE_NONE && below[at] == 0;
+             at = PROFILE_ROW(nodes, node, at)->parent) {
+            profile_add(visited, &at);
+            below[at] = DBL_MIN;
+        }
+        below[item->key] += item->amount;
+    }
+    g_array_sort(visited, deepest_first);
+    for (guint i = 0; i < visited->len; i++) {
+        int32_t at = g_array_index(visited, int32_t, i);
+        if (PROFILE_ROW(nodes, node, at)->parent != PROFILE_NONE)
+            below[PROFILE_ROW(nodes, node, at)->parent] += below[at];
+        if (grouping->outermost[at])
+            extents_add(totals, grouping->groups[at], below[at]);
+        below[at] = 0;
+    }
+}
+
+static void survey_times(struct survey *survey, const char *metric)
+{
+    const struct scope *scope = survey->scope;
+    guint nodes = scope->profile->nodes->len, functions = scope->profile->functions->len;
+    g_autoptr(Grouping) grouping = grouping_by_function(scope);
+    const int32_t *groups = grouping->groups;
+    g_autoptr(GPtrArray) lists = lists_for(survey->ranks);
+    survey->samples = g_new0(double, functions);
+    survey->rank_totals = g_new0(double, survey->ranks->count);
+    for (struct spending s = scope_spending(scope, metric); spending_next(&s);) {
+        int32_t rank = survey->ranks->of_thread[s.cost->thread];
+        if (rank == PROFILE_NONE || s.cost->value == 0)
+            continue;
+        profile_add(lists->pdata[rank], &(struct item){ s.cost->node, s.cost->value });
+        double samples = spending_effective_samples(&s);
+        double amount = s.cost->value / survey->ranks->timed_runs[rank];
+        survey->samples[groups[s.cost->node]] += samples;
+        survey->samples_of_ranks += samples;
+        survey->rank_totals[rank] += amount;
+        survey->total_of_ranks += amount;
+    }
+    struct extents self = extents_new(survey->ranks, functions);
+    struct extents total = extents_new(survey->ranks, functions);
+    g_autofree double *below = g_new0(double, nodes);
+    for (int32_t rank = 0; rank < survey->ranks->count; rank++) {
+        const GArray *items = lists->pdata[rank];
+        for (guint i = 0; i < items->len; i++)
+            extents_add(&self, groups[PROFILE_ROW(items, item, i)->key],
+                        PROFILE_ROW(items, item, i)->amount);
+        add_totals(&total, grouping, items, below);
+        extents_end_rank(&self, rank, survey->ranks->timed_runs[rank]);
+        extents_end_rank(&total, rank, survey->ranks->timed_runs[rank]);
+    }
+    survey->self = extents_finish(&self, functions);
+    survey->total = extents_finish(&total, functions);
+}
+
+static void survey_calls(struct survey *survey)
+{
+    const struct profile *profile = survey->scope->profile;
+    g_autoptr(GPtrArray) lists = lists_for(survey->ranks);
+    for (guint i = 0; i < profile->counts->len; i++) {
+        const struct count *count = PROFILE_ROW(profile->counts, count, i);
+        int32_t rank = survey->ranks->of_thread[count->thread];
+        if (rank != PROFILE_NONE && survey->scope->count_weights[count->thread] > 0)
+            profile_add(lists->pdata[rank],
+                        &(struct item){ count->function, (double)count->calls });
+    }
+    struct extents calls = extents_new(survey->ranks, profile->functions->len);
+    bool has_every_rank = true;
+    for (int32_t rank = 0; rank < survey->ranks->count; rank++) {
+        const GArray *items = lists->pdata[rank];
+        for (guint i = 0; i < items->len; i++)
+            extents_add(&calls, PROFILE_ROW(items, item, i)->key,
+                        PROFILE_ROW(items, item, i)->amount);
+        extents_end_rank(&calls, rank, survey->ranks->counted_runs[rank]);
+        has_every_rank &= items->len > 0;
+    }
+    survey->calls = extents_finish(&calls, profile->functions->len);
+    g_autofree double *known = calls_received(survey->scope);
+    for (guint i = 0; i < profile->functions->len; i++)
+        if (isnan(known[i]) || !has_every_rank)
+            survey->calls[i] = EXTENT_UNKNOWN;
+}
+
+/* Whether sampling error could explain the excess of the function's slowest rank over the others.
+ *
+ * A rank's total time is exact, and samples only divide it. A function's samples are therefore a
+ * binomial share of the rank's, which varies far less than a Poisson count when the function takes
+ * most of the time. Any rank could have been the slowest, so the p-value is multiplied by their
+ * number (Bonferroni's correction). */
+static bool is_noise(const struct survey *survey, int32_t function)
+{
+    const struct extent *self = &survey->self[function];
+    int32_t ranks = survey->ranks->count;
+    if (survey->samples_of_ranks == 0 || !(self->sum > 0))
+        return false; /* Nothing was sampled, so the amounts are exact. */
+    /* [unsampled] has no samples of its own, but it is what the others happened to miss. */
+    double per_sample = survey->samples[function] > 0
+                            ? self->sum / survey->samples[function]
+                            : survey->total_of_ranks / survey->samples_of_ranks;
+    double own_total = survey->rank_totals[rank_list_find(survey->ranks, self->max_rank)];
+    struct binomial slowest = { self->max / per_sample, own_total / per_sample };
+    struct binomial others = { (self->sum - self->max) / per_sample,
+                               (survey->total_of_ranks - own_total) / per_sample };
+    return ranks < 2 || binomial_excess_p_value(slowest, others, ranks - 1) * ranks > ALPHA;
+}
+
+static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
+{
+    GArray *rows = g_array_new(false, false, sizeof(struct imbalance_row));
+    g_autoptr(RankList) ranks = rank_list_new(scope);
+    g_autofree int32_t *mpi_calls = mpi_find_calls(scope->profile);
+    if (is_for_mpi ? !mpi_calls || ranks->count == 0 : ranks->count < 2)
+        return rows;
+    struct run run = overview_of(scope->profile);
+    g_autoptr(Scope) folded = mpi_fold(scope);
+    struct survey survey = { folded, .ranks = ranks };
+    survey_times(&survey, is_for_mpi && !run.origin ? METRIC_WALL : scope->selection.metric);
+    survey_calls(&survey);
+    g_autofree bool *is_call = g_new0(bool, scope->profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
+        is_call[scope_function(folded, i)] |= mpi_is_inside(mpi_calls, i);
+    for (int32_t i = 0; i < (int32_t)scope->profile->functions->len; i++) {
+        const struct extent *self = &survey.self[i];
+        if (!(survey.total[i].sum > 0 || survey.calls[i].sum > 0) || (is_for_mpi && !is_call[i]))
+            continue;
+        profile_add(
+            rows, &(struct imbalance_row){
+                      site_of_function(scope->profile, i), *self,
+                      run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
+                      fmax(self->max - self->mean, 0), self->max / self->mean, is_noise(&survey, i),
+                      !is_call[i] && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
+                                         FUNCTION_MARKER });
+    }
+    g_free(survey.self);
+    g_free(survey.total);
+    g_free(survey.calls);
+    g_free(survey.samples);
+    g_free(survey.rank_totals);
+    return rows;
+}
+
+static int by_sure_excess(const void *first, const void *second)
+{
+    const struct imbalance_row *a = first, *b = second;
+    int order = (a->is_noise || a->excess == 0) - (b->is_noise || b->excess == 0);
+    order = order ? order : b->is_work - a->is_work;
+    return order ? order
+                 : compare_heaviest(a->excess, a->calls.max - a->calls.mean, b->excess,
+                                    b->calls.max - b->calls.mean);
+}
+
+GArray *imbalance_rows(const struct scope *scope)
+{
+    GArray *rows = find_rows(scope, false);
+    g_array_sort(rows, by_sure_excess);
+    return rows;
+}
+
+int imbalance_compare_sums(const void *first, const void *second)
+{
+    const struct imbalance_row *a = first, *b = second;
+    return compare_descending(a->self.sum, b->self.sum);
+}
+
+GArray *imbalance_mpi_rows(const struct scope *scope)
+{
+    GArray *rows = find_rows(scope, true);
+    g_array_sort(rows, imbalance_compare_sums);
+    return rows;
+}
+
+double *imbalance_matrix(const struct scope *scope, const struct rank_list *ranks,
+                         const GArray *rows)
+{
+    g_autoptr(Scope) folded = mpi_fold(scope);
+    g_autofree double **lines = g_new0(double *, scope->profile->functions->len);
+    double *matrix = g_new0(double, (size_t)rows->len * ranks->count);
+    for (size_t i = 0; i < rows->len; i++)
+        lines[PROFILE_ROW(rows, imbalance_row, i)->site.function] = matrix + i * ranks->count;
+    for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
+        double *line = lines[scope_function(folded, s.cost->node)];
+        int32_t rank = ranks->of_thread[s.cost->thread];
+        if (line && rank != PROFILE_NONE)
+            line[rank] += s.cost->value / ranks->timed_runs[rank];
+    }
+    return matrix;
+}

@@ -1,0 +1,98 @@
+#include "analysis/ranks/mpi.h"
+
+#include "analysis/overview.h"
+#include "analysis/site.h"
+
+#include <string.h>
+
+static bool has_mpi_name(const struct function *function)
+{
+    const char *name = function->name + (function->name[0] == 'P');
+    return g_str_has_prefix(name, "MPI_") || g_str_has_prefix(name, "MPI::");
+}
+
+static bool is_named(const struct module *module, const char *const *starts)
+{
+    const char *slash = module && module->path ? strrchr(module->path, '/') : NULL;
+    for (; slash && *starts; starts++)
+        if (g_str_has_prefix(slash + 1, *starts))
+            return true;
+    return false;
+}
+
+static bool has_ranks(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->processes->len; i++)
+        if (PROFILE_ROW(profile->processes, process, i)->rank != PROFILE_NONE)
+            return true;
+    return false;
+}
+
+enum role { ROLE_NONE, ROLE_PROGRAM, ROLE_SUPPORT, ROLE_LIBRARY, ROLE_CALL };
+
+static enum role role_of(const struct profile *profile, int32_t function)
+{
+    /* A bare prefix is not enough: libmpir is an arithmetic library, and many arithmetic
+     * functions start with mpi_. */
+    static const char *const libraries[] = { "libmpi.",    "libmpi_",   "libmpich",
+                                             "libmpifort", "libmpicxx", NULL };
+    static const char *const supports[] = { "libpmix.", "libopen-pal.", "libopen-rte.", "libucs.",
+                                            NULL };
+    struct site site = { .function = function };
+    if (has_mpi_name(site_function(profile, &site)))
+        return ROLE_CALL;
+    if (is_named(site_module(profile, &site), libraries))
+        return ROLE_LIBRARY;
+    if (is_named(site_module(profile, &site), supports))
+        return ROLE_SUPPORT;
+    return site_is_system(profile, &site) ? ROLE_NONE : ROLE_PROGRAM;
+}
+
+/* A Fortran binding has a different name, and a tail call leaves no frame at all, so any step
+ * from the program into the MPI library counts as a call. MPI's own threads are those with no
+ * function of the program above the library on their stacks. */
+int32_t *mpi_find_calls(const struct profile *profile)
+{
+    if (!has_ranks(profile))
+        return NULL;
+    g_autofree uint8_t *roles = g_new0(uint8_t, profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++)
+        roles[i] = role_of(profile, i);
+    g_autofree int32_t *calls = g_new(int32_t, profile->nodes->len);
+    g_autofree enum role *first = g_new0(enum role, profile->nodes->len);
+    bool has_any = false;
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        enum role role = roles[node->function];
+        bool is_root = node->parent == PROFILE_NONE;
+        first[i] = is_root || first[node->parent] == ROLE_NONE ? role : first[node->parent];
+        calls[i] = is_root ? PROFILE_NONE : calls[node->parent];
+        if (!mpi_is_inside(calls, i) &&
+            (role == ROLE_CALL || (role == ROLE_LIBRARY && first[i] == ROLE_PROGRAM)))
+            calls[i] = i;
+        else if (calls[i] == PROFILE_NONE && (first[i] == ROLE_LIBRARY || first[i] == ROLE_SUPPORT))
+            calls[i] = MPI_OWN_THREAD;
+        has_any |= mpi_is_inside(calls, i);
+    }
+    return has_any ? g_steal_pointer(&calls) : NULL;
+}
+
+double *mpi_time_of_threads(const struct scope *scope, const int32_t *calls)
+{
+    double *seconds = g_new0(double, scope->profile->threads->len);
+    const char *metric = overview_of(scope->profile).origin ? scope->selection.metric : METRIC_WALL;
+    for (struct spending s = scope_spending(scope, metric); calls && spending_next(&s);)
+        if (mpi_is_inside(calls, s.cost->node))
+            seconds[s.cost->thread] += s.cost->value;
+    return seconds;
+}
+
+struct scope *mpi_fold(const struct scope *scope)
+{
+    struct scope *folded = scope_new(scope->profile, scope->selection, NULL);
+    g_autofree int32_t *calls = mpi_find_calls(scope->profile);
+    for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
+        if (mpi_is_inside(calls, i))
+            folded->owners[i] = folded->owners[calls[i]];
+    return folded;
+}

@@ -1,0 +1,162 @@
+/* Loads many files and folders as one profile. The ranks of a job become one run, and every
+ * other recording is a run of its own. The result does not depend on the order of the files, or
+ * on which of them were merged earlier.
+ *
+ * It first reads only each file's runs and processes (its "head") to group the files into jobs.
+ * It then loads the files on several threads while this one merges them. */
+#include "base/ahead.h"
+#include "base/fail.h"
+#include "formats/formats.h"
+#include "formats/jobs/folder.h"
+#include "formats/metrics_note.h"
+#include "profile/merge.h"
+#include "profile/store.h"
+
+/* Only a .tare file has a head that can be read alone, so any other is loaded whole. */
+static bool add_file(GPtrArray *files, const char *path, struct read_options options, GError **err)
+{
+    g_autoptr(Profile) head = store_load_head(path, NULL);
+    struct profile *whole = head ? NULL : formats_load(path, options, err);
+    if (!head && !whole)
+        return false;
+    struct job_file *file = job_file_new(path, head ? head : whole);
+    file->profile = whole;
+    g_ptr_array_add(files, file);
+    return true;
+}
+
+static const char *origin_of(const struct profile *profile)
+{
+    const char *origin = profile->runs->len ? PROFILE_ROW(profile->runs, run, 0)->origin : NULL;
+    return origin ? origin : "tare";
+}
+
+/* A metric that one file lacks would pass for 0 in the mean. */
+static bool have_same_metrics(const struct profile *a, const struct profile *b)
+{
+    guint shared = 0;
+    for (guint i = 0; i < a->measures->len; i++) {
+        const struct measure *ours = PROFILE_ROW(a->measures, measure, i);
+        for (guint j = 0; j < b->measures->len; j++) {
+            const struct measure *theirs = PROFILE_ROW(b->measures, measure, j);
+            shared += g_str_equal(ours->name, theirs->name) && !g_strcmp0(ours->unit, theirs->unit);
+        }
+    }
+    return shared >= MAX(a->measures->len, b->measures->len);
+}
+
+/* `runs` maps a job's number to its run in the profile, or to PROFILE_NONE if it has none yet. */
+static bool merge_file(struct merger *merger, const struct profile *profile, int32_t *runs,
+                       const struct job_file *file, const struct profile *part, GError **err)
+{
+    if (profile->runs->len && !g_str_equal(origin_of(profile), origin_of(part)))
+        return fail(err, "%s is from %s, and its figures cannot be added to those of %s",
+                    file->path, origin_of(part), origin_of(profile));
+    if (profile->runs->len && !g_str_equal(origin_of(part), "tare") &&
+        !have_same_metrics(profile, part))
+        return fail(err, "%s has other metrics than the profile before it, so they have no mean",
+                    file->path);
+    if (part->runs->len != file->runs->len)
+        return fail(err, "%s changed while it was read", file->path);
+    g_autofree int32_t *places = g_new(int32_t, part->runs->len);
+    for (guint i = 0; i < part->runs->len; i++)
+        places[i] = runs[PROFILE_ROW(file->runs, file_run, i)->number];
+    merger_add(merger, part, places);
+    for (guint i = 0; i < part->runs->len; i++)
+        runs[PROFILE_ROW(file->runs, file_run, i)->number] = places[i];
+    return true;
+}
+
+static void *read_whole(void *item, GError **err)
+{
+    struct job_file *file = item;
+    return file->profile ? g_steal_pointer(&file->profile)
+                         : folder_load(store_load, file->path, err);
+}
+
+static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *named, GError **err)
+{
+    int32_t jobs = job_grouping_assign(files, err);
+    if (jobs < 0)
+        return false;
+    g_autofree int32_t *runs = g_new(int32_t, jobs);
+    for (int32_t i = 0; i < jobs; i++)
+        runs[i] = PROFILE_NONE;
+    g_autoptr(Merger) merger = merger_new(profile);
+    g_autoptr(Ahead) parts = ahead_new(files, read_whole, (GDestroyNotify)profile_free);
+    for (guint i = 0; i < files->len; i++) {
+        struct job_file *file = files->pdata[i];
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(Profile) part = ahead_next(parts, &cause);
+        if (part && !merge_file(merger, profile, runs, file, part, err))
+            return false;
+        bool is_last_chance = i + 1 == files->len && profile->runs->len == 0;
+        if (!part && (is_last_chance || g_hash_table_contains(named, file->path)))
+            return fail(err, "%s", cause->message);
+        if (!part)
+            folder_note_unreadable(profile, cause);
+    }
+    return true;
+}
+
+static int by_start(const void *first, const void *second, void *runs)
+{
+    double a = PROFILE_ROW((GArray *)runs, run, *(const int32_t *)first)->started_unix_s;
+    double b = PROFILE_ROW((GArray *)runs, run, *(const int32_t *)second)->started_unix_s;
+    return (a > b) - (a < b);
+}
+
+static void order_runs(struct profile *profile)
+{
+    g_autoptr(GArray) runs = g_array_copy(profile->runs);
+    g_autofree int32_t *order = g_new(int32_t, runs->len), *places = g_new(int32_t, runs->len);
+    for (int32_t i = 0; i < (int32_t)runs->len; i++)
+        order[i] = i;
+    g_qsort_with_data(order, (int)runs->len, sizeof *order, by_start, runs);
+    for (int32_t i = 0; i < (int32_t)runs->len; i++) {
+        *PROFILE_ROW(profile->runs, run, i) = *PROFILE_ROW(runs, run, order[i]);
+        places[order[i]] = i;
+    }
+    for (guint i = 0; i < profile->processes->len; i++) {
+        struct process *process = PROFILE_ROW(profile->processes, process, i);
+        process->run = places[process->run];
+    }
+}
+
+/* Calls that one run did not count must not pass for 0 in the mean. */
+static void mark_unknown_counts(struct profile *profile)
+{
+    g_autofree bool *has_counts = g_new0(bool, profile->runs->len);
+    bool has_any = false;
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
+        if (PROFILE_ROW(profile->threads, thread, i)->counted)
+            has_any = has_counts[profile_process_of(profile, i)->run] = true;
+    for (guint i = 0; has_any && i < profile->runs->len; i++)
+        PROFILE_ROW(profile->runs, run, i)->gives_counts &= has_counts[i];
+    for (guint i = 0; i < profile->functions->len; i++) {
+        struct function *function = PROFILE_ROW(profile->functions, function, i);
+        if (function->module != PROFILE_NONE)
+            function->counted &=
+                !PROFILE_ROW(profile->modules, module, function->module)->not_counted;
+    }
+}
+
+struct profile *formats_load_many(char *const *paths, struct read_options options, GError **err)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)job_file_free);
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *paths; paths++) {
+        if (!g_hash_table_add(named, *paths))
+            continue;
+        if (folder_has_profiles(*paths) ? !folder_choose(*paths, options.part, files, profile, err)
+                                        : !add_file(files, *paths, options, err))
+            return NULL;
+    }
+    if (!merge_files(profile, files, named, err))
+        return NULL;
+    order_runs(profile);
+    mark_unknown_counts(profile);
+    metrics_note_update(profile);
+    return g_steal_pointer(&profile);
+}

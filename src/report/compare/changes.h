@@ -1,0 +1,18 @@
+/* changes: prints the tables of functions, waits, GPU work and zones that explain the difference
+ * between two sides. */
+#pragma once
+
+#include "report/compare/comparison.h"
+#include "report/writeup.h"
+
+extern const char *const presence_names[]; /* NULL for PRESENCE_BOTH, then "new" and so on. */
+
+/* Prints the tables for one contrast. Returns whether it marked any row with CHANGES_DOUBT,
+ * which the caller should then explain. */
+bool changes_print(struct writeup *writeup, const struct comparison *comparison,
+                   const struct contrast *contrast, const struct comparison_request *request);
+/* Prints the functions that exceeded the gate on calls, if there are any. */
+void changes_print_offenders(struct writeup *writeup, const struct comparison *comparison,
+                             const struct gate_result *result);
+
+#define CHANGES_DOUBT "?"

@@ -1,0 +1,139 @@
+#include "report/compare/comparison.h"
+
+#include "report/compare/caveats.h"
+#include "report/compare/changes.h"
+#include "report/compare/verdict.h"
+#include "report/formats.h"
+
+#include <math.h>
+
+static char *amount_or_dash(struct scale scale, double amount)
+{
+    return isnan(amount) ? g_strdup("-") : text_amount(scale, amount);
+}
+
+/* Chooses one unit for all sides, such that the shortest real time has at least two digits. */
+static struct scale scale_of_sides(const GArray *sides)
+{
+    double longest_s = 0, shortest_s = NAN;
+    for (guint i = 0; i < sides->len; i++) {
+        const struct side *side = PROFILE_ROW(sides, side, i);
+        longest_s = fmax(longest_s, isnan(side->wall_s) ? side->spent : side->wall_s);
+        shortest_s = fmin(shortest_s, side->wall_s);
+    }
+    return text_scale("s", shortest_s < 0.1 && longest_s < 100 ? shortest_s : longest_s,
+                      fmin(longest_s / 1000, shortest_s / 100));
+}
+
+static void print_sides(struct writeup *writeup, const struct comparison *comparison)
+{
+    bool in_seconds = g_str_equal(comparison->unit, "s"), lacks_wall = false;
+    for (guint i = 0; i < comparison->sides->len; i++)
+        lacks_wall |= isnan(PROFILE_ROW(comparison->sides, side, i)->wall_s);
+    const struct writeup_column columns[] = {
+        { .grid = { "", .left = true, .color = "1" } },
+        { { "", .left = true }, true },
+        { .grid = { .heading = "runs" } },
+        { .grid = { "real", .color = "1" } },
+        { .grid = { "deviation", .spare = true } },
+        { .grid = { .heading = "user" } },
+        { .grid = { .heading = "system" } },
+        { .grid = { .heading = "GPU" } },
+        { .grid = { .heading = in_seconds ? "in functions" : comparison->unit } },
+        { .grid = { "peak", .spare = true } },
+    };
+    struct scale scale = scale_of_sides(comparison->sides);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < comparison->sides->len; i++) {
+        const struct side *side = PROFILE_ROW(comparison->sides, side, i);
+        char *row[G_N_ELEMENTS(columns)] = {
+            g_strdup_printf("%c", verdict_letter(comparison, side)),
+            g_strdup(side->label),
+            text_count(side->runs),
+            amount_or_dash(scale, side->wall_s),
+            amount_or_dash(scale, side->wall_stddev_s),
+            amount_or_dash(scale, side->user_s),
+            amount_or_dash(scale, side->system_s),
+            amount_or_dash(scale, side->gpu_s),
+            !lacks_wall || isnan(side->spent) ? NULL
+            : in_seconds                      ? text_amount(scale, side->spent)
+                                              : text_count(side->spent),
+            isnan(side->peak_bytes) ? g_strdup("-") : text_bytes(side->peak_bytes),
+        };
+        for (size_t j = 0; j < G_N_ELEMENTS(row); j++)
+            g_ptr_array_add(cells, row[j]);
+    }
+    writeup_table(writeup, columns, G_N_ELEMENTS(columns), cells);
+}
+
+static void print_ratios(struct writeup *writeup, const struct comparison *comparison)
+{
+    static const struct writeup_column columns[] = {
+        { .grid = { "Real time", .left = true } },
+        { .grid = { "ratio", .color = "1" } },
+        { .grid = { .heading = "95% interval" } },
+        { .grid = { "", .left = true } },
+    };
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < comparison->contrasts->len; i++) {
+        const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, i);
+        if (isnan(contrast->ratio))
+            continue;
+        g_ptr_array_add(cells,
+                        g_strdup_printf("%c / %c", verdict_letter(comparison, contrast->after),
+                                        verdict_letter(comparison, contrast->before)));
+        g_ptr_array_add(cells, verdict_ratio(contrast));
+        g_ptr_array_add(cells, verdict_interval(contrast));
+        g_ptr_array_add(cells, g_strdup(verdict_names[contrast->verdict]));
+    }
+    if (cells->len)
+        writeup_table(writeup, columns, G_N_ELEMENTS(columns), cells);
+}
+
+static void print_gate_results(struct writeup *writeup, const struct comparison *comparison,
+                               const GArray *gate_results)
+{
+    for (guint i = 0; gate_results && i < gate_results->len; i++) {
+        const struct gate_result *result = PROFILE_ROW(gate_results, gate_result, i);
+        g_autofree char *text = verdict_of_gate(comparison, result);
+        (result->outcome == GATE_PASSED ? writeup_paragraph : writeup_lead)(
+            writeup, g_strconcat("The gate ", text, ".", NULL));
+        changes_print_offenders(writeup, comparison, result);
+    }
+}
+
+static void print_writeup(struct writeup *writeup, const struct comparison *comparison,
+                          const struct comparison_request *request)
+{
+    writeup_lead(writeup, verdict_of_all(comparison));
+    print_sides(writeup, comparison);
+    print_ratios(writeup, comparison);
+    bool has_doubts = false;
+    for (guint i = 0; i + 1 < comparison->sides->len; i++) {
+        const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, i);
+        if (comparison->sides->len > 2)
+            writeup_lead(writeup, verdict_of_pair(comparison, contrast));
+        has_doubts |= changes_print(writeup, comparison, contrast, request);
+    }
+    g_autoptr(GPtrArray) caveats = caveats_of(comparison);
+    if (has_doubts)
+        g_ptr_array_insert(caveats, 0,
+                           g_strdup(CHANGES_DOUBT " marks a change in time that may be chance."));
+    writeup_list(writeup, caveats);
+    print_gate_results(writeup, comparison, request->gate_results);
+}
+
+void comparison_print(FILE *out, const struct comparison *comparison,
+                      const struct comparison_request *request)
+{
+    if (request->format != COMPARISON_JSON) {
+        struct writeup writeup = writeup_begin(out, request->format == COMPARISON_MARKDOWN);
+        print_writeup(&writeup, comparison, request);
+        return;
+    }
+    json_t *document = comparison_json_for(comparison, request);
+    json_dumpf(document, out,
+               JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(FORMAT_DIGITS));
+    fputc('\n', out);
+    json_decref(document);
+}
