@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import (accuracy, events, footprint, header, large, page, page_speed, ranks, recorder,
-               slowdown, start_up)
+from . import (accuracy, events, footprint, header, intervals, large, page, page_speed, ranks,
+               recorder, slowdown, start_up)
 from .lab import Lab
 from .process import Failed
 from .table import Table, format_table
@@ -19,6 +19,7 @@ from .workloads import WORKLOADS
 PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "slowdown": slowdown.measure,
     "accuracy": accuracy.measure,
+    "intervals": intervals.measure,
     "footprint": footprint.measure,
     "events": events.measure,
     "idle-header": header.measure_idle,

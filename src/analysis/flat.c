@@ -51,6 +51,8 @@ GArray *flat_rows(const struct scope *scope)
     g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
     g_autofree struct tally *runnable = grouping_tally(grouping, MEASURE_RUNNABLE);
     g_autofree struct tally *blocked = grouping_tally(grouping, MEASURE_BLOCKED);
+    g_autofree struct tally *counting = grouping_tally(grouping, MEASURE_COUNTING);
+    struct share_errors errors = share_errors_of(scope);
     g_autofree double *calls = calls_received(scope);
     g_autofree double *child_calls = calls_made(scope, calls);
     g_autofree struct spread *spreads = timed_spreads(scope);
@@ -72,6 +74,11 @@ GArray *flat_rows(const struct scope *scope)
             .self_per_call = per_call(tallies[i].self, calls[i]),
             .total_per_call = per_call(tallies[i].total, calls[i]),
         };
+        bool is_exact = site_function(scope->profile, &row.site)->kind == FUNCTION_MARKER &&
+                        row.tally.samples == 0;
+        row.share_interval = is_exact
+                                 ? (struct share_interval){ NAN, NAN }
+                                 : share_interval_of(&errors, row.tally.share, counting[i].share);
         double call_cost_s =
             run.count_cost_s + (row.per_call.n > 0 ? fmax(run.clock_cost_s, 0) : 0);
         row.inflated = may_be_inflated && call_cost_s >= INFLATED_FROM * row.self_per_call;

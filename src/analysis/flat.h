@@ -1,12 +1,14 @@
 /* flat: each function's time and calls. */
 #pragma once
 
+#include "analysis/share_interval.h"
 #include "analysis/stats/spread.h"
 #include "analysis/tally.h"
 
 struct flat_row {
     struct site site;
     struct tally tally;
+    struct share_interval share_interval;
     double runnable, blocked;             /* With the function anywhere on the stack. */
     double calls;                         /* NAN if unknown. A mean need not be whole. */
     double child_calls;                   /* Its own calls of counted functions, likewise. */

@@ -17,6 +17,7 @@ struct run overview_of(const struct profile *profile)
 {
     struct run all = { .exit_status = PROFILE_NONE,
                        .peak_bytes = PROFILE_NONE,
+                       .tare_bytes = PROFILE_NONE,
                        .clock_cost_s = NAN,
                        .rank_count = PROFILE_NONE };
     int32_t timed = overview_timed_runs(profile);
@@ -44,6 +45,9 @@ struct run overview_of(const struct profile *profile)
         all.user_s += run->user_s / timed;
         all.system_s += run->system_s / timed;
         all.overhead_s += run->overhead_s / timed;
+        all.recorder_s += run->recorder_s / timed;
+        all.held_s += run->held_s / timed;
+        all.tare_bytes = run->peak_bytes > all.peak_bytes ? run->tare_bytes : all.tare_bytes;
         all.peak_bytes = MAX(all.peak_bytes, run->peak_bytes);
         all.lost_samples = merge_counts(all.lost_samples, run->lost_samples);
         all.cut_stacks = merge_counts(all.cut_stacks, run->cut_stacks);
@@ -53,7 +57,7 @@ struct run overview_of(const struct profile *profile)
     if (all.peak_bytes == PROFILE_NONE)
         all.peak_bytes = any_peak_bytes;
     if (timed == 0)
-        all.wall_s = all.user_s = all.system_s = all.overhead_s = NAN;
+        all.wall_s = all.user_s = all.system_s = all.overhead_s = all.recorder_s = all.held_s = NAN;
     return all;
 }
 
@@ -65,11 +69,30 @@ static double sum_of(const struct scope *scope, const char *measure)
     return sum;
 }
 
+static double blocked_on_cut_stacks(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree bool *is_cut = g_new0(bool, profile->nodes->len);
+    for (guint i = 0; i < profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        is_cut[i] =
+            node->parent != PROFILE_NONE
+                ? is_cut[node->parent]
+                : g_str_equal(PROFILE_ROW(profile->functions, function, node->function)->name,
+                              MARKER_CUT);
+    }
+    double seconds = 0;
+    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);)
+        seconds += is_cut[s.cost->node] ? s.value : 0;
+    return seconds;
+}
+
 struct health overview_health(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     struct health health = { .runnable_s = sum_of(scope, MEASURE_RUNNABLE),
-                             .blocked_s = sum_of(scope, MEASURE_BLOCKED) };
+                             .blocked_s = sum_of(scope, MEASURE_BLOCKED),
+                             .cut_blocked_s = blocked_on_cut_stacks(scope) };
     for (struct spending s = scope_spending(scope, MEASURE_CPU); spending_next(&s);) {
         const struct function *function =
             PROFILE_ROW(profile->functions, function, scope_function(scope, s.cost->node));
@@ -90,13 +113,4 @@ struct health overview_health(const struct scope *scope)
         health.uncounted_threads += !counted;
     }
     return health;
-}
-
-/* Agresti and Coull's interval, which unlike the textbook one does not vanish at 0 and 100%. */
-double overview_margin(double share, double samples)
-{
-    const double z = 1.96;
-    double n = samples + z * z;
-    double p = (CLAMP(share, 0, 1) * samples + z * z / 2) / n;
-    return z * sqrt(p * (1 - p) / n);
 }

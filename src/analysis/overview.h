@@ -15,11 +15,9 @@ struct health {
     double cpu_s, runnable_s, blocked_s;
     double unsampled_s;        /* The part of cpu_s that no sample saw, */
     double tare_s;             /* and the part in tare's own runtime. */
+    double cut_blocked_s;      /* The part of blocked_s whose stacks do not reach the root. */
     int32_t uncounted_threads; /* Those whose calls are missing from the counts, */
     int32_t counted_threads;   /* and the others. */
 };
 
 struct health overview_health(const struct scope *scope);
-
-/* Half the width of the 95% interval of a share that was found in so many samples. */
-double overview_margin(double share, double samples);

@@ -62,6 +62,15 @@ static bool is_selected(const struct selection *selection, const struct process 
            tid == thread->tid;
 }
 
+/* An exec gives a process new rows, but its thread goes on. */
+static bool continues_after_exec(const struct profile *profile, int32_t thread)
+{
+    const struct process *process = profile_process_of(profile, thread);
+    return process->parent != PROFILE_NONE && process->pid != PROFILE_NONE &&
+           PROFILE_ROW(profile->threads, thread, thread)->tid == process->pid &&
+           PROFILE_ROW(profile->processes, process, process->parent)->pid == process->pid;
+}
+
 struct census {
     int32_t runs, threads, ranks; /* The last two are those of the mean run. */
 };
@@ -81,14 +90,15 @@ static struct census weigh(const struct scope *scope, bool for_counts, double *w
             is_selected(&scope->selection, process, PROFILE_ROW(profile->threads, thread, i));
         if (weights[i] == 0)
             continue;
-        threads++;
+        threads += scope->selection.thread || !continues_after_exec(profile, i);
         runs += !has_threads[process->run];
         has_threads[process->run] = true;
         if (process->rank != PROFILE_NONE && !run->origin && !scope->selection.thread)
             ids_of_pair(&ranks, process->run, process->rank);
     }
-    if (threads == 0)
+    if (runs == 0)
         return (struct census){ 0 };
+    threads = MAX(threads, runs);
     /* MPI's own idle threads would thin out a mean of threads, and a launcher is no rank. */
     bool is_by_rank = scope->selection.mean && ranks.count > runs;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {

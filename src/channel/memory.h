@@ -26,11 +26,19 @@ static inline uint64_t slot_offset(uint32_t slot, uint64_t block_bytes)
     return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + block_bytes);
 }
 
+/* glibc keeps this signal for itself, and lets no program block, catch or wait for it. */
+enum { SIGNAL_SETXID = 33 };
+
 /* How the runtime samples each thread. */
 struct sampling_settings {
     uint32_t signal;
-    uint64_t interval_ns; /* 0 if samples come from elsewhere. */
+    uint64_t period_ns; /* The CPU time between samples; 0 if they come from the perf ring. */
+    uint64_t tick_ns;   /* The kernel's tick. */
 };
+
+/* A thread that is ending waits at most this long for the recorder to read its accounts. A late
+ * answer costs only accuracy, in how the last few milliseconds were spent. */
+enum { ACCOUNTS_TIMEOUT_NS = 50000000 };
 
 /* One for the whole recording. */
 struct recording_page {
@@ -57,10 +65,18 @@ struct thread_page {
     volatile uint32_t waits_for_gpu;
     _Atomic uint32_t has_question;
 
-    /* As the thread ends. */
+    /* As the thread ends, or calls exit. */
     uint64_t end_ns, cpu_ns;
     uint32_t ever_blocked;
     char name[16];
+
+    /* The thread's perf timer, which the recorder owns (see record/perf_timer.h). The recorder sets
+     * the period before it reads the flag, and the runtime clears the flag before it reads the
+     * period, so a timer never starts unnoticed. */
+    _Atomic uint32_t accepts_perf_timer;
+    _Atomic uint64_t perf_period_ns; /* 0 while there is no such timer. */
+    uint64_t perf_from_ns; /* CLOCK_MONOTONIC. Its first sample stands for the time from here on. */
+    uint64_t sampling_ns;  /* The CPU time that the thread has spent copying its stack. */
 
     _Atomic uint64_t head, lost; /* The ring's positions are in words, and never wrap. */
     _Alignas(64) _Atomic uint64_t tail;
@@ -73,17 +89,26 @@ enum {
     STACK_MAX_BYTES = 8 << 20,
 };
 
+enum sample_flag {
+    SAMPLE_AT_TICK = 1 << 0,   /* It is from the timer on the kernel's tick, not the perf timer. */
+    SAMPLE_IN_KERNEL = 1 << 1, /* That tick found the thread in the kernel. */
+    SAMPLE_IS_LATE = 1 << 2,   /* Its signal was blocked, so its time was spent somewhere else. */
+};
+
 /* The recorder keeps a copy of each stack, addressed modulo STACK_MAX_BYTES. A sample is followed
  * by the blocks that the copy lacks, each as its address and its words. */
 struct sample {
-    uint64_t cpu_ns;   /* Since the thread's last sample. */
+    uint64_t cpu_ns; /* The CPU time that its stack stands for; 0 if it comes without a stack. */
+    /* For a tick: the CPU time of the ticks since the last such sample, the thread's CPU clock,
+     * and how often the thread has been preempted. */
+    uint64_t ticks_ns, clock_ns, preemptions;
     uint64_t time_ns;  /* CLOCK_MONOTONIC, for a timeline only. */
     uint64_t question; /* Unless it is 0, this only asks for its place (see place.h). */
     uint64_t stack_start, stack_end;
     struct stack_gap gap; /* Left out. */
     uint32_t layout;
     uint16_t block_count;
-    uint8_t after_system_call;
+    uint8_t flags;
     uint8_t held_locks; /* A bit for each of owner_addrs that had this thread's id. */
     uint64_t registers[REGISTER_COUNT];
 };

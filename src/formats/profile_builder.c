@@ -38,6 +38,9 @@ struct profile_builder *builder_new(const char *origin)
                                .lost_samples = PROFILE_NONE,
                                .cut_stacks = PROFILE_NONE,
                                .overhead_s = NAN,
+                               .recorder_s = NAN,
+                               .held_s = NAN,
+                               .tare_bytes = PROFILE_NONE,
                                .count_cost_s = NAN,
                                .clock_cost_s = NAN,
                                .gives_counts = true,
@@ -141,7 +144,7 @@ int32_t builder_thread(struct profile_builder *builder, int32_t rank, int32_t pi
                     &(struct process){ 0, rank, pid, PROFILE_NONE, name,
                                        .exit_status = PROFILE_NONE, .recorded_unix_s = NAN });
     return profile_add(profile->threads,
-                       &(struct thread){ process, tid, name, NAN, NAN, NAN, NAN, NAN, false });
+                       &(struct thread){ process, tid, name, NAN, NAN, NAN, NAN, NAN, false, NAN });
 }
 
 int32_t builder_only_thread(struct profile_builder *builder)

@@ -1,5 +1,4 @@
 #include "analysis/flat.h"
-#include "analysis/overview.h"
 #include "page/parts.h"
 
 static const char *kind_of(const struct profile *profile, const struct site *site)
@@ -62,7 +61,7 @@ void functions_pack(struct archive *archive, const struct scope *scope, const GA
         if (row->tally.samples > 0)
             json_object_set_new(
                 function, "margin",
-                archive_number(overview_margin(row->tally.share, (double)scope->samples)));
+                archive_number(share_margin(row->share_interval, row->tally.share)));
     }
     archive_set(archive, "functions", functions);
 }

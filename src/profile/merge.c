@@ -224,6 +224,9 @@ static void join_run(struct run *job, const struct run *ranks)
     job->user_s += ranks->user_s;
     job->system_s += ranks->system_s;
     job->overhead_s += ranks->overhead_s;
+    job->recorder_s += ranks->recorder_s;
+    job->held_s = fmax(job->held_s, ranks->held_s);
+    job->tare_bytes = ranks->peak_bytes > job->peak_bytes ? ranks->tare_bytes : job->tare_bytes;
     job->peak_bytes = MAX(job->peak_bytes, ranks->peak_bytes);
     job->lost_samples = merge_counts(job->lost_samples, ranks->lost_samples);
     job->cut_stacks = merge_counts(job->cut_stacks, ranks->cut_stacks);

@@ -17,14 +17,17 @@ struct run {
     const char *host;
     double started_unix_s;
     const char *ending; /* "exit", "signal", or "unfinished" while the program was still running. */
-    int32_t exit_status; /* As a shell gives it: 128+N after signal N. */
-    double wall_s, user_s, system_s;
-    int64_t peak_bytes;
-    const char *sampler;              /* "timer" or "perf"; NULL if nothing could sample. */
+    int32_t exit_status;             /* As a shell gives it: 128+N after signal N. */
+    double wall_s, user_s, system_s; /* Without tare's work before a process begins. */
+    int64_t peak_bytes;              /* The program's own, in its largest process. */
+    int64_t tare_bytes;  /* The estimate of what tare added to that, which is left out. */
+    const char *sampler; /* "timer" or "perf"; NULL if nothing could sample. */
     int64_t lost_samples, cut_stacks; /* Of CPU samples. */
-    double overhead_s;                /* The estimate of what tare added to the CPU time. */
-    double count_cost_s;              /* The estimate for one counted call. */
-    double clock_cost_s;              /* What timing one call costs, which the timings leave out. */
+    double overhead_s;                /* The estimate of tare's part in the user and system time. */
+    double recorder_s; /* Tare's CPU time besides: in its own process, and in setting up others. */
+    double held_s;     /* How long the program's processes waited for tare, within the wall time. */
+    double count_cost_s; /* The estimate for one counted call. */
+    double clock_cost_s; /* What timing one call costs, which the timings leave out. */
     bool has_arcs;
     bool gives_counts, gives_times; /* Which of its figures reports should use. */
     const char *origin;             /* The other tool whose file this is; NULL for tare. */
@@ -53,6 +56,8 @@ struct thread {
     double start_s;                              /* From the start of the run. */
     double wall_s, cpu_s, runnable_s, blocked_s; /* The last three add up to the first. */
     bool counted;                                /* If not, its calls are unknown. */
+    double
+        biased_s; /* How much of its CPU time may be misplaced, since it kept step with the tick. */
 };
 
 struct module {
@@ -74,6 +79,7 @@ enum function_kind {
 #define MARKER_RECURSION "[recursion]" /* Repeated frames left out of a very deep stack. */
 #define MARKER_UNSAMPLED "[unsampled]" /* Time that the kernel accounted and no sample saw. */
 #define MARKER_TARE "[tare]"           /* Time in tare's own runtime. */
+#define MARKER_EXIT "[exit]"           /* The kernel's time in ending a process. */
 
 /* Only functions that were seen, called or refused by the patcher have a row. */
 struct function {
@@ -103,6 +109,9 @@ struct node {
 #define MEASURE_CPU "cpu"
 #define MEASURE_RUNNABLE "runnable" /* Exact for a thread, but its division is inferred. */
 #define MEASURE_BLOCKED "blocked"
+/* The part of the CPU time that was sampled on a call counter, and so may belong to the function's
+ * caller or callee, or to neither. It is in "s", and absent if there is none. */
+#define MEASURE_COUNTING "counting"
 
 struct measure {
     const char *name, *unit; /* The three above are in "s". */

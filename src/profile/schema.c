@@ -34,6 +34,9 @@ static const struct schema_field run_fields[] = {
     { FIELD(run, sampler, TEXT) },
     { FIELD(run, lost_samples, INT64) },
     { FIELD(run, cut_stacks, INT64) },
+    { FIELD(run, tare_bytes, INT64) },
+    { FIELD(run, recorder_s, AMOUNT) },
+    { FIELD(run, held_s, AMOUNT) },
     { FIELD(run, overhead_s, AMOUNT) },
     { FIELD(run, count_cost_s, AMOUNT) },
     { FIELD(run, clock_cost_s, AMOUNT) },
@@ -71,6 +74,7 @@ static const struct schema_field thread_fields[] = {
     { FIELD(thread, runnable_s, AMOUNT) },
     { FIELD(thread, blocked_s, AMOUNT) },
     { FIELD(thread, counted, BOOL), .required = true },
+    { FIELD(thread, biased_s, AMOUNT) },
     { 0 },
 };
 

@@ -7,7 +7,7 @@
 #include "record/image.h"
 
 /* A site is an address in an image. These come first, and belong to no image. */
-enum { SITE_CUT, SITE_RECURSION, SITE_UNSAMPLED, SITE_TARE, MARKER_SITE_COUNT };
+enum { SITE_CUT, SITE_RECURSION, SITE_UNSAMPLED, SITE_TARE, SITE_EXIT, MARKER_SITE_COUNT };
 
 enum { NO_NODE = UINT32_MAX };
 
@@ -26,6 +26,16 @@ static inline uint32_t calltree_site_image(uint64_t site_key)
 static inline uint64_t calltree_site_addr(uint64_t site_key)
 {
     return site_key << IMAGE_ID_BITS >> IMAGE_ID_BITS;
+}
+
+static inline uint32_t calltree_parent(const struct calltree *tree, uint32_t node)
+{
+    return (uint32_t)(tree->nodes.keys[node] >> 32);
+}
+
+static inline uint32_t calltree_node_site(const struct calltree *tree, uint32_t node)
+{
+    return (uint32_t)tree->nodes.keys[node];
 }
 
 void calltree_init(struct calltree *tree);

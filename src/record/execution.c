@@ -109,11 +109,15 @@ static void reap(pid_t pid, struct run *run, bool is_whole_run)
     }
 }
 
-static void record_ending(struct execution *execution, struct run *run, bool is_whole_run)
+static void record_ending(struct execution *execution, struct run *run, int64_t end_ns,
+                          bool is_whole_run)
 {
     struct recording *recording = execution->recording;
     pid_t pid = execution->launch->pid;
     g_mutex_lock(&recording->lock);
+    struct subject *last = recording_subject_of(recording, pid);
+    if (last)
+        subject_limit_time(last, end_ns);
     recording_sweep(recording); /* While its accounts can still be read. */
     reap(pid, run, is_whole_run);
     for (guint id = recording->subjects->len; id-- > 0;) {
@@ -144,9 +148,12 @@ static struct run record_window(struct execution *execution)
         recorder_open_window(execution->recorder);
     bool has_ended = relay_wait(
         &execution->relay, options->for_s > 0 ? after(clock_now_ns(), options->for_s) : INT64_MAX);
+    /* The recorder may be busy, and its backlog is no part of the run. */
+    int64_t end_ns = clock_now_ns();
     struct run run = recorder_run_so_far(execution->recorder);
+    run.wall_s = clock_seconds(end_ns - recording->watchers.start_ns);
     if (has_ended)
-        record_ending(execution, &run, !is_late);
+        record_ending(execution, &run, end_ns, !is_late);
 
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
     recording_sweep(recording);
@@ -191,6 +198,15 @@ void execution_wait(struct execution *execution)
     relay_stop(&execution->relay);
 }
 
+/* The kernel's peak includes the moment when the child was a copy of tare, which may have grown. */
+static void forget_inherited_peak(struct run *run)
+{
+    struct rusage own = { 0 };
+    getrusage(RUSAGE_SELF, &own);
+    if (run->peak_bytes <= own.ru_maxrss * 1024)
+        run->peak_bytes = PROFILE_NONE;
+}
+
 struct profile *execution_time_bare(struct execution *execution, GError **err)
 {
     struct launch *launch = execution->launch;
@@ -201,6 +217,7 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
     struct run run = { .started_unix_s = clock_seconds(clock_ns(CLOCK_REALTIME)),
                        .count_cost_s = NAN,
                        .clock_cost_s = NAN,
+                       .tare_bytes = PROFILE_NONE,
                        .rank_count = PROFILE_NONE };
     int64_t start_ns = clock_now_ns();
     bool has_started = launch_release(launch, err) == 0;
@@ -208,6 +225,7 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
         relay_wait(&execution->relay, INT64_MAX);
         run.wall_s = clock_seconds(clock_now_ns() - start_ns);
         reap(launch->pid, &run, true);
+        forget_inherited_peak(&run);
         execution->status = run.exit_status;
     }
     relay_stop(&execution->relay);
@@ -220,12 +238,4 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
     run.ending = profile_text(profile, run.ending);
     profile_add(profile->runs, &run);
     return profile;
-}
-
-void execution_forget_inherited_peak(struct run *run)
-{
-    struct rusage own = { 0 };
-    getrusage(RUSAGE_SELF, &own);
-    if (run->peak_bytes <= own.ru_maxrss * 1024)
-        run->peak_bytes = PROFILE_NONE;
 }

@@ -26,6 +26,3 @@ void execution_wait(struct execution *execution);
 /* In place of those three: a run with nothing of tare's inside it, and nothing watching. The
  * profile has only what `time` would say. */
 struct profile *execution_time_bare(struct execution *execution, GError **err);
-
-/* The kernel's peak includes the moment when the child was a copy of tare, which may have grown. */
-void execution_forget_inherited_peak(struct run *run);

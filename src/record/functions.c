@@ -139,7 +139,8 @@ static struct function describe_function(struct functions *functions, struct ide
     static const char *const markers[] = { [SITE_CUT] = MARKER_CUT,
                                            [SITE_RECURSION] = MARKER_RECURSION,
                                            [SITE_UNSAMPLED] = MARKER_UNSAMPLED,
-                                           [SITE_TARE] = MARKER_TARE };
+                                           [SITE_TARE] = MARKER_TARE,
+                                           [SITE_EXIT] = MARKER_EXIT };
     struct profile *profile = functions->profile;
     struct function function = { .module = module_of(functions, identity.image),
                                  .addr = PROFILE_NONE,

@@ -23,6 +23,8 @@ static const struct {
     { TABLE(gpu_buckets, bucket) },
     { TABLE(tracks, track) },
     { TABLE(chunks, chunk) },
+    { TABLE(tick_sampled, tick_sampled) },
+    { TABLE(unseen_exits, unseen_exit) },
 };
 
 enum { BLOB_BLOCK_BYTES = 4096 };

@@ -3,8 +3,24 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "record/tick_bias.h"
 
-enum { LEDGER_CPU, LEDGER_RUNNABLE, LEDGER_BLOCKED };
+enum { LEDGER_CPU, LEDGER_RUNNABLE, LEDGER_BLOCKED, LEDGER_COUNTING };
+
+/* The part of a thread's CPU time that was divided by samples at the kernel's tick. */
+struct tick_sampled {
+    int32_t thread;
+    double cpu_s;
+    double bias;    /* The fraction of it that may be misplaced. */
+    bool is_pooled; /* The thread had too few ticks to tell, so they are among pooled_ticks. */
+};
+
+/* A process that exited, and was gone before the recorder had read its final CPU time. */
+struct unseen_exit {
+    int32_t thread;
+    uint32_t cost;    /* That thread's [exit]. */
+    double longest_s; /* From the last reading until the recorder found it gone. */
+};
 
 /* Its strings are interned. */
 struct ledger {
@@ -18,7 +34,11 @@ struct ledger {
     int64_t looked_up_calls; /* Counted with --arcs, but not by a counter of their call site. */
     int64_t samples, lost_samples, cut_stacks;
     int64_t trackless_events, lost_events; /* Past the timeline's limit, and too fast to take. */
-    int64_t biased_cpu_ns; /* Of threads whose samples are too few or too many for their time. */
+    int64_t perf_signals, sampling_ns;     /* What the samples have cost the program. */
+    /* The CPU time that processes spent on tare before they began, which is in no thread. */
+    int64_t setup_user_ns, setup_system_ns;
+    GArray *tick_sampled, *unseen_exits;
+    struct tick_places pooled_ticks;
 };
 
 void ledger_init(struct ledger *ledger);

@@ -34,9 +34,8 @@ bool recorder_use_perf(struct recording *recording, const pid_t *tids, size_t co
     recording->perf = perf_open(tids, count, period_ns, err);
     if (!recording->perf)
         return false;
-    recording->settings.sampling.interval_ns = 0;
+    recording->settings.sampling.period_ns = 0;
     recording->watchers.sample_period_ns = period_ns;
-    recording->watchers.samples_at_tick = false;
     return true;
 }
 

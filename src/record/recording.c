@@ -7,20 +7,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SIGNAL_SETXID = 33 }; /* glibc's own, which it lets no program block, catch or wait for. */
-
-/* Without a slower rate the timer is always due, so it fires at every tick that finds the thread
- * running, however young the thread. Its overruns then measure the CPU time between samples. */
-static void choose_timer(struct recording *recording)
+static void choose_sampling(struct recording *recording)
 {
     const struct record_options *options = recording->options;
-    int64_t tick_ns = clock_tick_ns(),
-            wanted_ns = options->rate_hz ? NS_PER_S / options->rate_hz : 0;
-    recording->watchers.samples_at_tick = wanted_ns <= tick_ns;
-    recording->watchers.sample_period_ns = MAX(wanted_ns, tick_ns);
-    recording->settings.sampling.interval_ns =
-        (uint64_t)(wanted_ns > tick_ns ? wanted_ns : NS_PER_MS / 50);
-    recording->settings.sampling.signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID;
+    int64_t tick_ns = clock_tick_ns();
+    int64_t period_ns = MAX(options->rate_hz ? NS_PER_S / options->rate_hz : 0, tick_ns);
+    recording->watchers.sample_period_ns = period_ns;
+    recording->settings.sampling = (struct sampling_settings){
+        .signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID,
+        .period_ns = (uint64_t)period_ns,
+        .tick_ns = (uint64_t)tick_ns,
+    };
 }
 
 static void open_timeline(struct recording *recording)
@@ -49,6 +46,8 @@ struct recording *recording_new(const struct record_options *options, GError **e
         .settings = settings,
         .page = page,
         .page_fd = page_fd,
+        .own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+        .own_peak_bytes = peak_memory_read(getpid()),
         .watchers = { .glossary = glossary_new(),
                       .start_ns = clock_now_ns(),
                       .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
@@ -66,13 +65,14 @@ struct recording *recording_new(const struct record_options *options, GError **e
     recording->watchers.clock = clock;
     if (options->after_s == 0)
         open_timeline(recording);
-    choose_timer(recording);
+    choose_sampling(recording);
     return recording;
 }
 
 void recording_free(struct recording *recording)
 {
     perf_close(recording->perf);
+    perf_permit_clear(&recording->watchers.perf_permit);
     g_hash_table_unref(recording->live);
     g_ptr_array_unref(recording->subjects);
     ledger_clear(&recording->watchers.ledger);
@@ -100,7 +100,8 @@ static bool stands_for_process_now(const struct subject *subject)
 {
     if (subject->shared)
         return false;
-    bool is_newborn = subject->id > 0 && clock_now_ns() - subject->start_ns < 50 * NS_PER_MS;
+    bool is_newborn = subject->id > 0 && !subject->is_vfork_child &&
+                      clock_now_ns() - subject->start_ns < 50 * NS_PER_MS;
     return is_newborn || subject->executable_id == procfs_executable_id(subject->space.pid);
 }
 
@@ -169,8 +170,7 @@ static void take_perf_sample(void *context, struct perf_sample *sample)
     struct stack_source source = { &subject->space, subject->space.layout,
                                    stacks_registers(sample->registers), sample, perf_read_word };
     if (watch)
-        watch_add_sample(watch, &source, recording->watchers.sample_period_ns, sample->time_ns,
-                         &(bool){ false });
+        watch_add_sample(watch, &source, sample->time_ns);
 }
 
 void recording_drain_perf(struct recording *recording)
@@ -211,6 +211,29 @@ static void find_children(struct recording *recording, const struct subject *sub
     }
 }
 
+/* A child of vfork shares its parent's runtime, and says nothing until its exec. That is mostly at
+ * once, but one that works first needs a row of its own, or the next program would get its time. */
+static void find_vfork_children(struct recording *recording, const struct subject *subject)
+{
+    const int64_t least_cpu_ns = 4 * NS_PER_MS;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, subject->watches);
+    for (struct watch *watch; g_hash_table_iter_next(&iterator, NULL, (void **)&watch);) {
+        g_autoptr(GArray) children =
+            watch->awaits_vfork && !watch->has_run ? task_children(&watch->task) : NULL;
+        if (!children || children->len == 0)
+            continue;
+        pid_t pid = g_array_index(children, pid_t, children->len - 1);
+        struct task task = task_of(pid, pid);
+        struct accounts accounts = { 0 };
+        task_read_accounts(&task, &accounts);
+        task_close(&task);
+        if (accounts.cpu_ns >= least_cpu_ns && !recording_subject_of(recording, pid) &&
+            procfs_executable_id(pid) == subject->executable_id)
+            recording_meet(recording, pid, subject->row.name)->is_vfork_child = true;
+    }
+}
+
 void recording_sweep(struct recording *recording)
 {
     recording_drain_perf(recording);
@@ -220,6 +243,8 @@ void recording_sweep(struct recording *recording)
         enum subject_news news = subject_poll(subject);
         if (news == SUBJECT_RAN && !subject->shared) {
             find_children(recording, subject);
+        } else if (news == SUBJECT_IDLE || news == SUBJECT_RAN) {
+            find_vfork_children(recording, subject);
         } else if (news == SUBJECT_REPLACED) {
             recording_meet(recording, subject->space.pid, NULL);
         } else if (news == SUBJECT_GONE) {
@@ -238,6 +263,7 @@ void recording_restart(struct recording *recording)
     ledger_clear(&before);
 
     recording->watchers.start_ns = clock_now_ns();
+    recording->own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     recording->first_hold_ns = recording->later_holds_ns = 0;
     g_autoptr(GList) live = g_hash_table_get_values(recording->live);
     for (const GList *link = live; link; link = link->next)

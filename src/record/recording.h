@@ -25,6 +25,8 @@ struct recording {
 
     int64_t first_hold_ns; /* Before the program began, and so left out of its time. */
     int64_t later_holds_ns;
+    /* Of the tare process, as the recording began. The program inherits that peak. */
+    int64_t own_cpu_before_ns, own_peak_bytes;
 };
 
 struct recording *recording_new(const struct record_options *options, GError **err);

@@ -123,7 +123,6 @@ static int run_repeatedly(struct series *series, GError **err)
             series->profile = g_steal_pointer(&profile);
             first_status = status;
         } else {
-            execution_forget_inherited_peak(PROFILE_ROW(profile->runs, run, 0));
             profile_append(series->profile, profile);
             notes_drop_repeats(series->profile);
             PROFILE_ROW(series->profile->runs, run, 0)->gives_times = !counts;

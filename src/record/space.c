@@ -208,6 +208,17 @@ bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct
     return true;
 }
 
+bool space_follows_counter(const struct space *space, uint32_t layout, uint64_t addr)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    const struct region *region = region_at(regions, count, addr - 1);
+    if (!region || !region->plan || region->plan != region->image->counting)
+        return false;
+    const struct patch_origin *origins = plan_origins(region->plan, &count);
+    return patch_origin_at(origins, count, addr - 1 - region->start)->kind == ORIGIN_COUNTER;
+}
+
 bool space_find_module(const struct space *space, uint32_t layout, size_t index,
                        struct unwind_module *module)
 {

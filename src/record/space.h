@@ -46,6 +46,8 @@ void space_clear(struct space *space);
 void space_forget_strays(struct space *space);
 /* The code's owner is its image. */
 bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code);
+/* Whether a thread at this address has just run a call counter, or part of one. */
+bool space_follows_counter(const struct space *space, uint32_t layout, uint64_t addr);
 /* Counts through the layout, and then the strays. */
 bool space_find_module(const struct space *space, uint32_t layout, size_t index,
                        struct unwind_module *module);

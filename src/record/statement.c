@@ -4,52 +4,11 @@
 #include "record/clock.h"
 #include "record/install.h"
 #include "record/sources.h"
+#include "record/totals.h"
 #include "record/translation.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-/* What each of these adds, as `make bench` measures it. */
-static const double count_cost_s = 0.3e-9, arc_lookup_cost_s = 4e-9, sample_cost_s = 6e-6;
-
-static void note_bias(const struct recording *recording, struct ledger *ledger)
-{
-    double cpu_s = 0, biased_s = clock_seconds(ledger->biased_cpu_ns);
-    for (guint i = 0; i < ledger->threads->len; i++)
-        cpu_s += g_array_index(ledger->threads, struct thread, i).cpu_s;
-    if (biased_s > cpu_s / 20)
-        ledger_note(ledger, "tick-bias",
-                    "Threads with %.0f%% of the CPU time got too few or too many samples for it, "
-                    "as happens when they wake in step with the kernel's tick. Their totals are "
-                    "right, but not its division; --rate 1000 samples without this bias.",
-                    100 * biased_s / cpu_s);
-    if (recording->perf && !perf_sees_kernel(recording->perf))
-        ledger_note(ledger, "no-kernel-time",
-                    "The perf ring may not sample the kernel, so system time is unsampled.");
-}
-
-/* The kernel's total is that of the program and the children that were waited for. */
-static void note_unmatched_time(const struct recording *recording, const struct run *run,
-                                struct ledger *ledger)
-{
-    double threads_s = 0, kernel_s = run->user_s + run->system_s;
-    for (guint i = 0; i < ledger->threads->len; i++)
-        threads_s += g_array_index(ledger->threads, struct thread, i).cpu_s;
-    /* No thread's account has its first moments, or the freeing of its memory. */
-    double slack_s = 0.02 + kernel_s / 10 + 0.002 * recording->subjects->len +
-                     0.0001 * ledger->threads->len + (double)MAX(run->peak_bytes, 0) * 2e-10 +
-                     clock_seconds(recording->first_hold_ns + recording->later_holds_ns);
-    if (threads_s > kernel_s + slack_s)
-        ledger_note(ledger, "unreaped",
-                    "User and system time leave out %.2f s of CPU time in children that nobody "
-                    "waited for. The tables have it.",
-                    threads_s - kernel_s);
-    else if (kernel_s > threads_s + slack_s)
-        ledger_note(ledger, "unfollowed",
-                    "The tables lack %.2f s of CPU time, spent where tare could not follow, such "
-                    "as in a child of vfork before its exec.",
-                    kernel_s - threads_s);
-}
 
 static void note_clocks(struct ledger *ledger)
 {
@@ -118,21 +77,10 @@ static void note_idle_globs(const struct recording *recording, struct ledger *le
 static void complete_run(const struct recording *recording, const struct ledger *ledger,
                          struct run *run)
 {
-    double calls = 0;
-    for (guint i = 0; i < ledger->counts->len; i++)
-        calls += (double)g_array_index(ledger->counts, struct count, i).calls;
-    run->wall_s -= clock_seconds(recording->first_hold_ns);
     if (recording->watchers.sample_period_ns)
         run->sampler = recording->perf ? "perf" : "timer";
     run->lost_samples = ledger->lost_samples;
     run->cut_stacks = ledger->cut_stacks;
-    run->count_cost_s = count_cost_s;
-    run->overhead_s = calls * count_cost_s + (double)ledger->looked_up_calls * arc_lookup_cost_s +
-                      (double)ledger->samples * sample_cost_s;
-    for (guint i = 0; i < ledger->timings->len; i++)
-        run->overhead_s +=
-            (double)g_array_index(ledger->timings, struct timing, i).n * ledger->clock_cost_s;
-    run->overhead_s += clock_seconds(recording->later_holds_ns) + ledger->marks_cost_s;
     run->clock_cost_s = ledger->timings->len ? ledger->clock_cost_s : NAN;
     run->has_arcs = recording->settings.arcs_offset != 0;
     run->gives_counts = run->gives_times = true;
@@ -142,7 +90,7 @@ static void complete_run(const struct recording *recording, const struct ledger 
 
 struct statement statement_take(struct recording *recording, struct run run)
 {
-    struct statement statement = { run,
+    struct statement statement = { run, .own_cpu_before_ns = recording->own_cpu_before_ns,
                                    .processes = g_array_new(false, false, sizeof(struct process)) };
     statement.ledger = ledger_copy(&recording->watchers.ledger);
     for (guint id = 0; id < recording->subjects->len; id++) {
@@ -151,8 +99,7 @@ struct statement statement_take(struct recording *recording, struct run run)
             subject_settle(subject, &statement.ledger);
         g_array_append_val(statement.processes, subject->row);
     }
-    note_bias(recording, &statement.ledger);
-    note_unmatched_time(recording, &run, &statement.ledger);
+    totals_reconcile(recording, &statement.ledger, &statement.run);
     note_clocks(&statement.ledger);
     note_missing_driver(recording, &statement.ledger);
     note_timeline(&statement.ledger);
@@ -182,8 +129,12 @@ static void copy_rows(const struct statement *statement, struct profile *profile
 
     static const char *const measures[] = { [LEDGER_CPU] = MEASURE_CPU,
                                             [LEDGER_RUNNABLE] = MEASURE_RUNNABLE,
-                                            [LEDGER_BLOCKED] = MEASURE_BLOCKED };
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
+                                            [LEDGER_BLOCKED] = MEASURE_BLOCKED,
+                                            [LEDGER_COUNTING] = MEASURE_COUNTING };
+    int32_t last_measure = LEDGER_BLOCKED;
+    for (guint i = 0; i < statement->ledger.costs->len; i++)
+        last_measure = MAX(last_measure, PROFILE_ROW(statement->ledger.costs, cost, i)->measure);
+    for (int32_t i = 0; i <= last_measure; i++)
         profile_add(profile->measures, &(struct measure){ profile_text(profile, measures[i]),
                                                           profile_text(profile, "s") });
     for (guint i = 0; i < statement->processes->len; i++) {
@@ -231,6 +182,8 @@ struct profile *statement_finish(struct statement *statement, struct names *name
     copy_rows(statement, profile);
     translation_run(statement, names, profile);
     sources_record(profile);
+    PROFILE_ROW(profile->runs, run, 0)->recorder_s +=
+        clock_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - statement->own_cpu_before_ns);
     g_array_unref(statement->causes);
     ledger_clear(&statement->ledger);
     g_array_unref(statement->processes);

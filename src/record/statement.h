@@ -11,6 +11,7 @@ struct statement {
     struct profile *glossary; /* It becomes the profile. */
     uint64_t *nodes;          /* The call tree's keys. */
     uint32_t node_count;
+    int64_t own_cpu_before_ns; /* The CPU time of the tare process as the recording began. */
 };
 
 /* Under the recording's lock. It adds to the run what the recording knows. */

@@ -58,6 +58,7 @@ static void release(struct subject *subject)
     g_clear_pointer(&subject->shared, shared_free);
     g_clear_pointer(&subject->inbox, inbox_free);
     space_clear(&subject->space);
+    index_clear(&subject->memory.used_code);
 }
 
 void subject_free(struct subject *subject)
@@ -92,7 +93,9 @@ static void settle_watch(struct subject *subject, struct watch *watch, struct le
     g_auto(Legend) legend = legend_new();
     marks_settle(subject, watch, &legend, ledger);
     timeline_settle(subject, watch, &legend, ledger);
+    guint first_count = ledger->counts->len;
     row.counted = counts_settle(subject, watch, ledger);
+    peak_memory_note_calls(&subject->memory, &subject->watchers->tree, ledger->counts, first_count);
     watch_settle(watch, row, ledger);
 }
 
@@ -243,20 +246,47 @@ enum subject_news subject_poll(struct subject *subject)
     return has_changed && !subject_is_in_exec(subject) ? SUBJECT_REPLACED : SUBJECT_RAN;
 }
 
+void subject_limit_time(struct subject *subject, int64_t end_ns)
+{
+    FOR_EACH_WATCH (watch, subject)
+        if (!watch->end_limit_ns)
+            watch->end_limit_ns = end_ns;
+}
+
+/* The thread that has announced an exit or an exec, or NULL. */
+static struct watch *ending_watch(const struct subject *subject)
+{
+    uint32_t slot = (uint32_t)subject->shared->page->ending_slot;
+    return slot < subject->by_slot->len ? subject->by_slot->pdata[slot] : NULL;
+}
+
+static void note_exit(struct subject *subject)
+{
+    const struct watch *caller = ending_watch(subject);
+    int64_t now_ns = clock_now_ns(), exit_ns = caller ? (int64_t)caller->page->end_ns : 0;
+    if (!subject->row.ending && exit_ns > subject->start_ns && exit_ns < now_ns) {
+        subject_limit_time(subject, exit_ns);
+        subject->exit_hold_ns = MIN(now_ns - exit_ns, ACCOUNTS_TIMEOUT_NS);
+    }
+    FOR_EACH_WATCH (watch, subject)
+        watch_exit(watch, watch == caller);
+    subject->row.ending = "exit";
+    subject->row.exit_status = subject->shared->page->exit_status & 0xff;
+}
+
 static void note_ending(struct subject *subject, enum process_ending ending)
 {
-    FOR_EACH_WATCH (watch, subject) {
-        if (ending == ENDING_EXIT)
-            watch_end(watch, false);
-        else
-            watch_catch_up(watch);
-    }
+    peak_memory_note_ending(&subject->memory, subject->space.pid, subject->shared);
     if (ending == ENDING_EXIT) {
-        subject->row.ending = "exit";
-        subject->row.exit_status = subject->shared->page->exit_status & 0xff;
-    } else {
-        subject->exec_began_ns = clock_now_ns();
+        note_exit(subject);
+        return;
     }
+    FOR_EACH_WATCH (watch, subject) {
+        watch_catch_up(watch);
+        if (watch->page)
+            perf_timer_stop(&watch->perf_timer, watch->page);
+    }
+    subject->exec_began_ns = clock_now_ns();
 }
 
 static void answer_collector(struct subject *subject)
@@ -275,6 +305,8 @@ void subject_answer(struct subject *subject)
         return;
     scan_slots(subject);
     answer_collector(subject);
+    FOR_EACH_WATCH (watch, subject)
+        watch_check_perf_timer(watch);
     enum process_ending ending = ending_of(subject);
     if (ending != ENDING_NONE)
         note_ending(subject, ending);
@@ -316,10 +348,7 @@ void subject_settle(struct subject *subject, struct ledger *ledger)
 /* The thread that called exec lives on as the main thread, with the same accounts. */
 static void hand_over(const struct subject *subject, struct watch *heir)
 {
-    uint32_t slot =
-        subject_is_in_exec(subject) ? (uint32_t)subject->shared->page->ending_slot : UINT32_MAX;
-    const struct watch *caller =
-        slot < subject->by_slot->len ? subject->by_slot->pdata[slot] : NULL;
+    const struct watch *caller = subject_is_in_exec(subject) ? ending_watch(subject) : NULL;
     caller = caller ? caller : subject_main_watch(subject);
     if (!caller || !heir)
         return;
@@ -335,5 +364,6 @@ void subject_end(struct subject *subject, struct subject *successor)
         hand_over(subject, subject_main_watch(successor));
     }
     subject_settle(subject, &subject->watchers->ledger);
+    peak_memory_finish(&subject->memory, &subject->space);
     release(subject);
 }

@@ -2,6 +2,7 @@
  * shared memory; without, it is only watched from outside. */
 #pragma once
 
+#include "record/peak_memory.h"
 #include "record/shared.h"
 #include "record/watch.h"
 
@@ -30,8 +31,10 @@ struct subject {
     enum unwinder unwinder;
     bool is_damaged; /* The program has written over our memory. */
     bool is_held;    /* Waiting for its first orders. */
-    bool next_is_unfollowed;
+    bool is_vfork_child, next_is_unfollowed;
     int64_t exec_began_ns;
+    int64_t exit_hold_ns; /* How long its exit waited for the recorder. */
+    struct peak_memory memory;
 };
 
 struct subject *subject_new(uint32_t id, struct watchers *watchers, struct space space);
@@ -46,6 +49,8 @@ enum subject_news subject_poll(struct subject *subject);
 void subject_answer(struct subject *subject); /* If the runtime has asked for the accounts. */
 bool subject_is_in_exec(const struct subject *subject);
 void subject_drain_events(struct subject *subject);
+/* Notes that the process had ended by this time, however late its threads are next polled. */
+void subject_limit_time(struct subject *subject, int64_t end_ns);
 void subject_restart(struct subject *subject);
 
 /* Appends its threads, as they stand, to a ledger. */

@@ -30,31 +30,41 @@ struct tally_entry tally_sum(const struct tally *tally)
     return sum;
 }
 
-static double share(int64_t part_ns, int64_t whole_ns, int64_t given_ns)
+static double ratio(int64_t given_ns, int64_t sum_ns)
 {
-    return whole_ns > 0 ? clock_seconds(given_ns) * (double)part_ns / (double)whole_ns : 0;
+    return sum_ns > 0 ? (double)given_ns / (double)sum_ns : 0;
+}
+
+struct tally_scale tally_scale_to(struct tally_entry sum, struct tally_entry given)
+{
+    return (struct tally_scale){ ratio(given.certain_ns, sum.certain_ns),
+                                 ratio(given.likely_ns, sum.likely_ns) };
+}
+
+void tally_append(const struct tally *tally, struct tally_scale scale, struct cost cost,
+                  GArray *costs)
+{
+    for (uint32_t i = 0; i < tally->places.count; i++) {
+        const struct tally_entry *entry = &g_array_index(tally->entries, struct tally_entry, i);
+        cost.node = (int32_t)(tally->places.keys[i] >> 32);
+        cost.wait = (int32_t)tally->places.keys[i];
+        cost.samples = entry->samples;
+        cost.value = clock_seconds(entry->certain_ns) * scale.certain +
+                     clock_seconds(entry->likely_ns) * scale.likely;
+        if (cost.value > 0)
+            g_array_append_val(costs, cost);
+    }
 }
 
 void tally_divide(const struct tally *tally, int64_t total_ns, int64_t slack_ns, struct cost rest,
                   GArray *costs)
 {
-    struct tally_entry sum = tally_sum(tally);
-    int64_t certain_ns = MIN(sum.certain_ns, total_ns), likely_ns = total_ns - certain_ns;
-    if (sum.likely_ns == 0 || likely_ns > sum.likely_ns + slack_ns)
-        likely_ns = sum.likely_ns;
-
-    for (uint32_t i = 0; i < tally->places.count; i++) {
-        const struct tally_entry *entry = &g_array_index(tally->entries, struct tally_entry, i);
-        struct cost cost = rest;
-        cost.node = (int32_t)(tally->places.keys[i] >> 32);
-        cost.wait = (int32_t)tally->places.keys[i];
-        cost.samples = entry->samples;
-        cost.value = share(entry->certain_ns, sum.certain_ns, certain_ns) +
-                     share(entry->likely_ns, sum.likely_ns, likely_ns);
-        if (cost.value > 0)
-            g_array_append_val(costs, cost);
-    }
-    rest.value = clock_seconds(total_ns - certain_ns - likely_ns);
+    struct tally_entry sum = tally_sum(tally), given = { MIN(sum.certain_ns, total_ns), 0, 0 };
+    given.likely_ns = total_ns - given.certain_ns;
+    if (sum.likely_ns == 0 || given.likely_ns > sum.likely_ns + slack_ns)
+        given.likely_ns = sum.likely_ns;
+    tally_append(tally, tally_scale_to(sum, given), rest, costs);
+    rest.value = clock_seconds(total_ns - given.certain_ns - given.likely_ns);
     if (rest.value > 0)
         g_array_append_val(costs, rest);
 }

@@ -149,7 +149,6 @@ struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, 
     struct run *run = PROFILE_ROW(profile->runs, run, 0);
     run->gives_counts = options.counts;
     run->gives_times = !options.counts;
-    execution_forget_inherited_peak(run);
     g_clear_pointer(&turns->last_output, g_strfreev);
     return g_steal_pointer(&profile);
 }

@@ -3,16 +3,14 @@
 #include "record/books.h"
 #include "record/clock.h"
 #include "record/objects.h"
+#include "record/peak_memory.h"
 #include "record/places.h"
 #include "record/shared.h"
 #include "record/waits.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A sample stands for the CPU time since the one before. More than this many periods of it, outside
- * a long system call, means that the thread has been dodging the tick somewhere else. */
-enum { MAX_PERIODS_PER_SAMPLE = 8 };
+#include <sys/syscall.h>
 
 static const struct waiting not_waiting = { NO_NODE, PROFILE_NONE };
 
@@ -30,8 +28,9 @@ struct watch *watch_new(struct watchers *watchers, struct space *space, struct l
 
 static void clear_tallies(struct watch *watch)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(watch->tallies); i++)
-        tally_clear(&watch->tallies[i]);
+    cpu_samples_clear(&watch->cpu);
+    tally_clear(&watch->runnable);
+    tally_clear(&watch->blocked);
 }
 
 void watch_free(struct watch *watch)
@@ -40,8 +39,10 @@ void watch_free(struct watch *watch)
     wait_memory_clear(&watch->wait_memory);
     task_close(&watch->task);
     ring_free(watch->ring);
-    if (watch->page)
+    if (watch->page) {
+        perf_timer_close(&watch->perf_timer);
         shared_unmap_slot(watch->page);
+    }
     g_clear_pointer(&watch->events, shared_unmap_events);
     tracks_clear(&watch->tracks);
     g_clear_pointer(&watch->counters_before, g_array_unref);
@@ -56,7 +57,7 @@ static void place_runnable(struct watch *watch, uint32_t node, int64_t runnable_
 {
     if (runnable_ns <= 0)
         return;
-    tally_at(&watch->tallies[LEDGER_RUNNABLE], node, PROFILE_NONE)->likely_ns += runnable_ns;
+    tally_at(&watch->runnable, node, PROFILE_NONE)->likely_ns += runnable_ns;
     watch->unplaced_runnable_ns -= runnable_ns;
 }
 
@@ -65,27 +66,62 @@ static int64_t to_us(int64_t ns)
     return ns / TRACKS_STACK_TICK_NS;
 }
 
-uint32_t watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
-                          int64_t time_ns, bool *is_whole)
+static struct cpu_sample unwind_sample(struct watch *watch, const struct stack_source *source,
+                                       int64_t cpu_ns)
 {
     struct watchers *watchers = watch->watchers;
-    *is_whole = stacks_unwind(source, watchers->frames);
-    uint32_t node = calltree_add(&watchers->tree, watchers->frames, *is_whole);
-    struct tally_entry *entry = tally_at(&watch->tallies[LEDGER_CPU], node, PROFILE_NONE);
-    entry->likely_ns += cpu_ns;
-    entry->samples++;
-    watch->cut_stacks += !*is_whole;
-    tracks_add(&watch->tracks, &watchers->timeline,
-               (struct topic){ node, PROFILE_NONE, TRACK_SAMPLES },
-               (struct event){ to_us(time_ns - watchers->start_ns), (uint64_t)to_us(cpu_ns) });
+    bool is_whole = stacks_unwind(source, watchers->frames);
+    return (struct cpu_sample){
+        .node = calltree_add(&watchers->tree, watchers->frames, is_whole),
+        .cpu_ns = cpu_ns,
+        .period_ns = cpu_ns,
+        .is_cut = !is_whole,
+        .is_on_counter = space_follows_counter(source->space, source->layout,
+                                               source->registers.value[REGISTER_PC]),
+    };
+}
+
+static void add_sample(struct watch *watch, struct cpu_sample sample, int64_t time_ns)
+{
+    struct watchers *watchers = watch->watchers;
+    cpu_samples_add(&watch->cpu, &watchers->tree, sample);
+    tracks_add(
+        &watch->tracks, &watchers->timeline,
+        (struct topic){ sample.node, PROFILE_NONE, TRACK_SAMPLES },
+        (struct event){ to_us(time_ns - watchers->start_ns), (uint64_t)to_us(sample.cpu_ns) });
     /* A thread is mostly preempted at a tick, and takes that tick's sample as it resumes. */
-    place_runnable(watch, node, watch->unplaced_runnable_ns);
-    return node;
+    place_runnable(watch, sample.node, watch->unplaced_runnable_ns);
+}
+
+void watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t time_ns)
+{
+    add_sample(watch, unwind_sample(watch, source, watch->watchers->sample_period_ns), time_ns);
+}
+
+static void take_sample(struct watch *watch, const struct sample *raw)
+{
+    struct watchers *watchers = watch->watchers;
+    struct stack_source source = { watch->space, raw->layout, stacks_registers(raw->registers),
+                                   watch->ring, ring_read_word };
+    struct cpu_sample sample = unwind_sample(watch, &source, (int64_t)raw->cpu_ns);
+    ring_advise(watch->ring, !sample.is_cut);
+    /* If the runtime itself had blocked the signal, then that is where the time went. */
+    if ((raw->flags & SAMPLE_IS_LATE) &&
+        calltree_node_site(&watchers->tree, sample.node) != SITE_TARE) {
+        watch->cpu.late_ns += sample.cpu_ns;
+        return;
+    }
+    sample.is_tick = raw->flags & SAMPLE_AT_TICK;
+    if (!sample.is_tick)
+        sample.cpu_ns = perf_timer_weight_ns(sample.cpu_ns);
+    else if (raw->cpu_ns <= raw->ticks_ns)
+        sample.period_ns = MAX(watchers->sample_period_ns, 1);
+    add_sample(watch, sample, (int64_t)MIN(raw->time_ns, INT64_MAX));
+    locks_note_sample(&watch->held, raw, sample.node);
 }
 
 void watch_drain_ring(struct watch *watch)
 {
-    int64_t period_ns = watch->watchers->sample_period_ns;
     const struct sample *sample = NULL;
     for (int i = 0;
          watch->ring && i < RING_WORDS / SAMPLE_WORDS && (sample = ring_next(watch->ring)); i++) {
@@ -93,25 +129,46 @@ void watch_drain_ring(struct watch *watch)
             places_answer(watch, sample);
             continue;
         }
-        int64_t cpu_ns = (int64_t)sample->cpu_ns;
-        if (sample->after_system_call)
-            watch->long_calls_ns += MAX(cpu_ns - period_ns, 0);
-        else
-            cpu_ns = MIN(cpu_ns, MAX_PERIODS_PER_SAMPLE * period_ns);
-        struct stack_source source = { watch->space, sample->layout,
-                                       stacks_registers(sample->registers), watch->ring,
-                                       ring_read_word };
-        bool is_whole = false;
-        uint32_t node = watch_add_sample(watch, &source, cpu_ns,
-                                         (int64_t)MIN(sample->time_ns, INT64_MAX), &is_whole);
-        ring_advise(watch->ring, is_whole);
-        locks_note_sample(&watch->held, sample, node);
+        watch->signalled_cpu_ns = watch->last.cpu_ns;
+        if (sample->flags & SAMPLE_AT_TICK)
+            cpu_samples_note_tick(&watch->cpu, sample);
+        if (sample->cpu_ns)
+            take_sample(watch, sample);
     }
+}
+
+static void update_perf_timer(struct watch *watch)
+{
+    /* Few enough that the signals which queue up meanwhile do no harm. A long system call looks
+     * the same, but has no need of the timer. */
+    enum { MOST_SILENT_PERIODS = 64 };
+    /* A faster tick would take the timer's cost over its budget of 1%. */
+    const int64_t shortest_period_ns = 2 * NS_PER_MS;
+    struct watchers *watchers = watch->watchers;
+    int64_t period_ns = MAX(watchers->sample_period_ns, shortest_period_ns);
+    if (!watch->page)
+        return;
+    perf_timer_update(&watch->perf_timer, &watchers->perf_permit,
+                      &(struct perf_timer_target){
+                          .tid = watch->task.tid,
+                          .page = watch->page,
+                          .accounts = watch->last,
+                          .now_ns = watch->polled_ns,
+                          .period_ns = period_ns,
+                          .holds_back_signals = watch->last.cpu_ns - watch->signalled_cpu_ns >
+                                                MOST_SILENT_PERIODS * period_ns,
+                      });
+}
+
+void watch_check_perf_timer(struct watch *watch)
+{
+    if (watch->page && watch->page->perf_period_ns && !watch->page->accepts_perf_timer)
+        perf_timer_stop(&watch->perf_timer, watch->page);
 }
 
 static struct tally_entry *wait_entry(struct watch *watch)
 {
-    return tally_at(&watch->tallies[LEDGER_BLOCKED], watch->waiting.node, watch->held_wait);
+    return tally_at(&watch->blocked, watch->waiting.node, watch->held_wait);
 }
 
 /* A wait seen at one end of an interval gets half of it, unless tare itself was stopped. */
@@ -199,11 +256,21 @@ static void follow_holder(struct watch *watch)
         watch->held_wait = held_wait;
 }
 
+static bool starts_process(int64_t call)
+{
+#ifdef SYS_vfork
+    if (call == SYS_vfork)
+        return true;
+#endif
+    return call == SYS_clone || call == SYS_clone3;
+}
+
 static void look_for_wait(struct watch *watch, int64_t elapsed_ns)
 {
     struct stop stop;
     enum task_state state = task_read_stop(&watch->task, &stop);
     watch->is_gone = state == TASK_GONE;
+    watch->awaits_vfork = state == TASK_BLOCKED && starts_process(stop.call);
     if (state != TASK_BLOCKED)
         return;
     watch->waiting = locate(watch, &watch->last, &stop, &watch->owner_addr);
@@ -248,10 +315,28 @@ static int64_t advance(struct watch *watch)
     return elapsed_ns;
 }
 
+/* A zombie's accounts are final, and can be read until its parent has waited for it. */
+static void poll_ended(struct watch *watch)
+{
+    watch->is_gone = task_is_gone(&watch->task);
+    watch->gone_ns = clock_now_ns();
+    struct accounts now;
+    if (!watch->is_exiting || !task_read_accounts(&watch->task, &now))
+        return;
+    watch->exit_cpu_ns = MAX(now.cpu_ns - watch->last.cpu_ns, 0);
+    watch->exit_read_ns = watch->gone_ns;
+    watch->has_final_accounts = watch->is_gone;
+}
+
+static void end_burst(struct watch *watch)
+{
+    burst_end(&watch->cpu.burst, watch->last.cpu_ns, watch->last.dispatches, &watch->cpu.places);
+}
+
 void watch_poll(struct watch *watch)
 {
     if (watch->has_ended)
-        watch->is_gone = task_is_gone(&watch->task);
+        poll_ended(watch);
     int64_t elapsed_ns = watch->has_ended ? 0 : advance(watch);
     watch->has_run = elapsed_ns > 0;
     if (!watch->has_run) {
@@ -261,6 +346,9 @@ void watch_poll(struct watch *watch)
     }
     look_for_wait(watch, elapsed_ns);
     watch_drain_ring(watch);
+    if (watch->waiting.node != NO_NODE)
+        end_burst(watch);
+    update_perf_timer(watch);
     refresh_name(watch, false);
 }
 
@@ -270,6 +358,8 @@ void watch_catch_up(struct watch *watch)
         return;
     advance(watch);
     watch_drain_ring(watch);
+    if (watch->task.tid == watch->task.pid)
+        watch->ticks_before_hold = process_ticks_of(watch->task.pid);
     refresh_name(watch, true);
 }
 
@@ -297,17 +387,54 @@ void watch_end(struct watch *watch, bool by_page)
         watch_catch_up(watch);
     if (by_page)
         take_last_words(watch);
+    watch_drain_ring(watch);
+    end_burst(watch);
     watch->has_ended = true;
+}
+
+void watch_exit(struct watch *watch, bool is_caller)
+{
+    if (watch->has_ended)
+        return;
+    watch_end(watch, false);
+    watch->is_exiting = true;
+    watch->exit_read_ns = watch->gone_ns = watch->polled_ns;
+    /* A recorder that is late finds the process's exit already in these accounts. */
+    int64_t own_cpu_ns = is_caller ? (int64_t)MIN(watch->page->cpu_ns, INT64_MAX) : INT64_MAX;
+    if (own_cpu_ns > watch->base.cpu_ns && own_cpu_ns < watch->last.cpu_ns) {
+        watch->exit_cpu_ns = watch->last.cpu_ns - own_cpu_ns;
+        watch->last.cpu_ns = own_cpu_ns;
+    }
+}
+
+/* The kernel splits a process's CPU time into user and system time by its ticks, and calls all of
+ * it user time if there were none. */
+static void book_setup(struct watch *watch, int64_t cpu_ns)
+{
+    struct process_ticks now = process_ticks_of(watch->task.pid), before = watch->ticks_before_hold;
+    if (now.all_ns == before.all_ns)
+        before = (struct process_ticks){ 0 };
+    int64_t ticks_ns = now.all_ns - before.all_ns;
+    double user_part = ticks_ns > 0 ? (double)(now.user_ns - before.user_ns) / (double)ticks_ns : 1;
+    int64_t user_ns = (int64_t)(CLAMP(user_part, 0, 1) * (double)cpu_ns);
+    watch->watchers->ledger.setup_user_ns += user_ns;
+    watch->watchers->ledger.setup_system_ns += cpu_ns - user_ns;
 }
 
 int64_t watch_skip(struct watch *watch)
 {
+    const int64_t large_patch_ns = 2 * NS_PER_MS;
     struct accounts now;
     if (!task_read_accounts(&watch->task, &now))
         return 0;
     int64_t skipped_ns = clock_now_ns() - watch->polled_ns;
     watch->start_ns += skipped_ns;
     watch->polled_ns += skipped_ns;
+    book_setup(watch, now.cpu_ns - watch->last.cpu_ns);
+    if (now.cpu_ns - watch->last.cpu_ns > large_patch_ns)
+        peak_memory_reset(watch->task.pid);
+    watch->cpu.burst.start_ns = watch->signalled_cpu_ns = now.cpu_ns;
+    watch->cpu.burst.start_dispatches = now.dispatches;
     watch->base.cpu_ns += now.cpu_ns - watch->last.cpu_ns;
     watch->base.runnable_ns += now.runnable_ns - watch->last.runnable_ns;
     watch->last = now;
@@ -322,70 +449,73 @@ void watch_restart(struct watch *watch)
     clear_tallies(watch);
     watch->base = watch->last;
     watch->start_ns = watch->waiting_since_ns = watch->polled_ns;
-    watch->unplaced_runnable_ns = watch->cut_stacks = watch->long_calls_ns = 0;
+    watch->unplaced_runnable_ns = 0;
+    watch->sampling_before_ns = watch->page ? watch->page->sampling_ns : 0;
     watch->lost_before = watch->page ? watch->page->lost : 0;
 }
 
-/* Five standard errors, and a third besides, since load alone moves the count a little. */
-static bool is_biased(const struct watch *watch, int64_t cpu_ns, int64_t samples)
+static struct cost marker_cost(const struct watch *watch, uint32_t site, int32_t measure,
+                               const struct ledger *ledger)
 {
-    const struct watchers *watchers = watch->watchers;
-    if (!watch->ring || !watchers->samples_at_tick)
-        return false;
-    double expected =
-        (double)MAX(cpu_ns - watch->long_calls_ns, 0) / (double)watchers->sample_period_ns;
-    return fabs((double)samples - expected) > MAX(5 * sqrt(expected + 1), expected / 3);
+    return (struct cost){
+        .thread = (int32_t)ledger->threads->len,
+        .node = (int32_t)calltree_child(&watch->watchers->tree, NO_NODE, site),
+        .measure = measure,
+        .wait = measure == LEDGER_BLOCKED ? waits_unknown() : PROFILE_NONE,
+    };
 }
 
-static void divide(const struct watch *watch, const int64_t *totals_ns, struct ledger *ledger)
+static void settle_exit(const struct watch *watch, struct ledger *ledger)
 {
-    struct tally_entry waits = tally_sum(&watch->tallies[LEDGER_BLOCKED]);
-    const int64_t slacks_ns[] = {
-        /* The time after the last sample, and the drift between two clocks. */
-        [LEDGER_CPU] = 2 * watch->watchers->sample_period_ns + totals_ns[LEDGER_CPU] / 50,
-        [LEDGER_RUNNABLE] = totals_ns[LEDGER_RUNNABLE] / 2,
-        /* Four standard errors of the number of waits seen. */
-        [LEDGER_BLOCKED] = (int64_t)(4 * (double)waits.likely_ns / sqrt((double)waits.samples + 1)),
-    };
-    for (int32_t measure = 0; measure < (int32_t)G_N_ELEMENTS(slacks_ns); measure++) {
-        struct cost unsampled = {
-            .thread = (int32_t)ledger->threads->len,
-            .node = (int32_t)calltree_child(&watch->watchers->tree, NO_NODE, SITE_UNSAMPLED),
-            .measure = measure,
-            .wait = measure == LEDGER_BLOCKED ? waits_unknown() : PROFILE_NONE,
-        };
-        tally_divide(&watch->tallies[measure], totals_ns[measure], slacks_ns[measure], unsampled,
-                     ledger->costs);
-    }
+    struct cost cost = marker_cost(watch, SITE_EXIT, LEDGER_CPU, ledger);
+    cost.value = clock_seconds(watch->exit_cpu_ns);
+    if (!watch->has_final_accounts)
+        profile_add(ledger->unseen_exits,
+                    &(struct unseen_exit){ cost.thread, ledger->costs->len,
+                                           clock_seconds(watch->gone_ns - watch->exit_read_ns) });
+    profile_add(ledger->costs, &cost);
+}
+
+static void divide(const struct watch *watch, int64_t cpu_ns, int64_t runnable_ns,
+                   int64_t blocked_ns, struct ledger *ledger)
+{
+    if (watch->is_exiting)
+        settle_exit(watch, ledger);
+    cpu_samples_settle(&watch->cpu, cpu_ns, watch->watchers->sample_period_ns,
+                       marker_cost(watch, SITE_UNSAMPLED, LEDGER_CPU, ledger), ledger);
+    tally_divide(&watch->runnable, runnable_ns, runnable_ns / 2,
+                 marker_cost(watch, SITE_UNSAMPLED, LEDGER_RUNNABLE, ledger), ledger->costs);
+    /* Four standard errors of the number of waits seen. */
+    struct tally_entry waits = tally_sum(&watch->blocked);
+    int64_t slack_ns = (int64_t)(4 * (double)waits.likely_ns / sqrt((double)waits.samples + 1));
+    tally_divide(&watch->blocked, blocked_ns, slack_ns,
+                 marker_cost(watch, SITE_UNSAMPLED, LEDGER_BLOCKED, ledger), ledger->costs);
 }
 
 void watch_settle(const struct watch *watch, struct thread row, struct ledger *ledger)
 {
     /* The accounts lag, so they are clamped only here, at the end. */
     int64_t cpu_ns = MAX(watch->last.cpu_ns - watch->base.cpu_ns, 0);
-    int64_t wall_ns = MAX(watch->polled_ns - watch->start_ns, cpu_ns);
+    int64_t end_ns = MIN(watch->polled_ns, watch->end_limit_ns ? watch->end_limit_ns : INT64_MAX);
+    int64_t wall_ns = MAX(end_ns - watch->start_ns, cpu_ns);
     int64_t runnable_ns =
         CLAMP(watch->last.runnable_ns - watch->base.runnable_ns, 0, wall_ns - cpu_ns);
-    const int64_t totals_ns[] = { cpu_ns, runnable_ns, wall_ns - cpu_ns - runnable_ns };
-    divide(watch, totals_ns, ledger);
+    int64_t blocked_ns = wall_ns - cpu_ns - runnable_ns;
+    divide(watch, cpu_ns, runnable_ns, blocked_ns, ledger);
 
     row.tid = watch->task.tid;
     row.name = watch->name ? watch->name : row.name;
     row.start_s = clock_seconds(MAX(watch->start_ns - watch->watchers->start_ns, 0));
-    row.wall_s = clock_seconds(wall_ns);
-    row.cpu_s = clock_seconds(totals_ns[LEDGER_CPU]);
-    row.runnable_s = clock_seconds(totals_ns[LEDGER_RUNNABLE]);
-    row.blocked_s = clock_seconds(totals_ns[LEDGER_BLOCKED]);
+    row.wall_s = clock_seconds(wall_ns + watch->exit_cpu_ns);
+    row.cpu_s = clock_seconds(cpu_ns + watch->exit_cpu_ns);
+    row.runnable_s = clock_seconds(runnable_ns);
+    row.blocked_s = clock_seconds(blocked_ns);
     g_array_append_val(ledger->threads, row);
-
-    int64_t samples = tally_sum(&watch->tallies[LEDGER_CPU]).samples;
+    if (!watch->page)
+        return;
     /* No thread can lose more samples than there are microseconds in its life. */
-    int64_t lost =
-        watch->page ? (int64_t)MIN(watch->page->lost - watch->lost_before, (uint64_t)wall_ns / 1000)
-                    : 0;
-    ledger->samples += samples;
-    ledger->lost_samples += lost;
-    ledger->cut_stacks += watch->cut_stacks;
-    if (is_biased(watch, cpu_ns, samples + lost))
-        ledger->biased_cpu_ns += cpu_ns;
+    ledger->lost_samples +=
+        (int64_t)MIN(watch->page->lost - watch->lost_before, (uint64_t)wall_ns / 1000);
+    ledger->sampling_ns +=
+        (int64_t)MIN(watch->page->sampling_ns - watch->sampling_before_ns, (uint64_t)cpu_ns);
 }

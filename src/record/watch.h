@@ -3,9 +3,12 @@
 #pragma once
 
 #include "record/blocked.h"
+#include "record/cpu_samples.h"
 #include "record/glossary.h"
 #include "record/ledger.h"
 #include "record/locks.h"
+#include "record/perf_timer.h"
+#include "record/process_ticks.h"
 #include "record/ring.h"
 #include "record/stacks.h"
 #include "record/tally.h"
@@ -23,7 +26,7 @@ struct watchers {
     int64_t start_ns;
     GArray *frames;           /* Scratch. */
     int64_t sample_period_ns; /* Of CPU time; 0 if nothing samples. */
-    bool samples_at_tick;
+    struct perf_permit perf_permit;
 };
 
 struct watch {
@@ -39,16 +42,25 @@ struct watch {
     bool has_ended;             /* Its time has stopped, though the thread may linger. */
     bool has_run;               /* Between the last two polls. */
     bool is_gone;
+    int64_t end_limit_ns; /* Its process is known to have ended by then; 0 if it is not. */
+
+    /* If its process is exiting, the kernel's time for that is kept apart. */
+    bool is_exiting, has_final_accounts;
+    int64_t exit_cpu_ns, exit_read_ns, gone_ns;
 
     struct waiting waiting;   /* At the last poll. Its wait is a cause without a holder, */
     int32_t held_wait;        /* and this is the same with one. */
+    bool awaits_vfork;        /* It waits for its child to exec or exit. */
     uint64_t owner_addr;      /* Of the lock that it is waiting for, or 0. */
     int64_t waiting_since_ns; /* An estimate, for the timeline. */
     struct wait_memory wait_memory;
     struct held_samples held;
     int64_t unplaced_runnable_ns;
-    struct tally tallies[3]; /* By the ledger's measures. */
-    int64_t cut_stacks, long_calls_ns;
+    struct tally runnable, blocked;
+    struct cpu_samples cpu;
+    struct perf_timer perf_timer;
+    struct process_ticks ticks_before_hold;
+    int64_t signalled_cpu_ns; /* Its CPU time when it last took a sampling signal. */
     struct tracks tracks;
 
     /* If the runtime follows the thread. */
@@ -58,7 +70,7 @@ struct watch {
     struct event_ring *events; /* NULL without a timeline. */
     uint64_t events_taken;
     /* At the start of the window; the arrays are NULL if that is the thread's own. */
-    uint64_t lost_before;
+    uint64_t lost_before, sampling_before_ns;
     GArray *counters_before, *arcs_before, *timings_before;
     struct book_copy *books_before[BOOKS_PER_THREAD];
 };
@@ -75,14 +87,18 @@ void watch_catch_up(struct watch *watch);
 /* Where it is waiting now, if it is. This books nothing, since the moment is not a random one. */
 struct waiting watch_peek(struct watch *watch);
 void watch_drain_ring(struct watch *watch);
-/* Returns the stack's node, and says if it was whole. */
-uint32_t watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t cpu_ns,
-                          int64_t time_ns, bool *is_whole);
+/* Adds a sample from the perf ring. */
+void watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t time_ns);
+/* Stops the thread's perf timer if the runtime no longer wants it. */
+void watch_check_perf_timer(struct watch *watch);
 /* Adds the wait that it is in, if any, as ending at this time. */
 void watch_track_wait(const struct watch *watch, int64_t end_ns, struct tracks *tracks,
                       struct timeline *timeline);
 /* Stops the thread's time: now, or when and as its page says if it has ended by itself. */
 void watch_end(struct watch *watch, bool by_page);
+/* Stops the thread's time because its process has called exit. It is still polled, for the time
+ * that the kernel then takes to free the process's memory. */
+void watch_exit(struct watch *watch, bool is_caller);
 /* Leaves out the time since the last poll, during which tare held the thread up. */
 int64_t watch_skip(struct watch *watch);
 /* Forgets all that came before now. */

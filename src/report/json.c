@@ -75,12 +75,16 @@ static const struct column *append_group(struct row_writer *writer, const struct
         g_string_append(writer->line, "null");
         return last;
     }
-    g_string_append_c(writer->line, '{');
+    g_string_append_c(writer->line, first->is_element ? '[' : '{');
     for (const struct column *column = first; column <= last; column++) {
-        append_key(writer->line, column->key + prefix_length, strlen(column->key) - prefix_length);
+        const char *key = column->key + prefix_length;
+        if (first->is_element)
+            g_string_append(writer->line, column == first ? "" : ", ");
+        else
+            append_key(writer->line, key, strlen(key));
         append_cell(writer, column, table_cell(table, entry, column));
     }
-    g_string_append_c(writer->line, '}');
+    g_string_append_c(writer->line, first->is_element ? ']' : '}');
     return last;
 }
 
@@ -254,8 +258,13 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
                                                          : PROFILE_NONE));
     json_object_set_new(value, "lost", integer_or_null(run->lost_samples));
     json_object_set_new(value, "cut_stacks", integer_or_null(run->cut_stacks));
+    json_object_set_new(value, "cut_blocked",
+                        real_or_null(run->origin ? NAN : health.cut_blocked_s));
     json_object_set_new(value, "unsampled", real_or_null(run->origin ? NAN : health.unsampled_s));
     json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
+    json_object_set_new(value, "recorder_cpu", real_or_null(run->recorder_s));
+    json_object_set_new(value, "held", real_or_null(run->held_s));
+    json_object_set_new(value, "tare_bytes", integer_or_null(run->tare_bytes));
     json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
     json_object_set_new(value, "missing_ranks", missing_ranks_value(scope->profile));

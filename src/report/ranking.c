@@ -1,7 +1,6 @@
 #include "report/ranking.h"
 
 #include "analysis/flat.h"
-#include "analysis/overview.h"
 #include "report/aliases.h"
 #include "report/grid.h"
 #include "report/waits.h"
@@ -123,17 +122,28 @@ static struct cpu_ranking rank_cpu(const struct scope *scope, const GArray *func
     return ranking;
 }
 
+/* Unsampled time and bias can make an interval so lopsided that one margin would mislead. */
+static char *describe_interval(const struct flat_row *row)
+{
+    const double lopsided_points = 8;
+    double below = 100 * (row->tally.share - row->share_interval.low);
+    double above = 100 * (row->share_interval.high - row->tally.share);
+    if (isnan(below))
+        return NULL;
+    if (fabs(above - below) >= lopsided_points)
+        return g_strdup_printf(" -%.0f +%.0f", below, above);
+    return g_strdup_printf(" ± %.0f", fmax(fmax(below, above), 1));
+}
+
 static void add_cpu_row(struct grid *grid, const struct scope *scope, const struct flat_row *row,
                         double percent)
 {
-    double margin = overview_margin(row->tally.share, (double)scope->samples);
     bool has_callees = row->tally.total > row->tally.self * (1 + 1e-9);
     double total_percent =
         has_callees ? fmax(100 * row->tally.total / scope->spent, percent) : percent;
     grid_take(grid, g_strdup(row->inflated ? "*" : NULL));
     grid_take(grid, g_strdup_printf("%.0f%%", percent));
-    grid_take(grid,
-              row->tally.samples > 0 ? g_strdup_printf(" ± %.0f", fmax(100 * margin, 1)) : NULL);
+    grid_take(grid, describe_interval(row));
     grid_take(grid, g_strdup_printf("%.0f%%", total_percent));
     grid_take(grid, isnan(row->calls) ? g_strdup("-") : text_count(row->calls));
     grid_take(grid, aliases_marked_name(site_function(scope->profile, &row->site)));

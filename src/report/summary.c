@@ -18,6 +18,7 @@
 #include <string.h>
 
 enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
+enum { NOTABLE_BYTES = 2000000 }; /* Of tare's estimated part in the peak. */
 static const double LEAST_WAIT_S = 0.01;
 static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
@@ -112,8 +113,10 @@ static void print_resources(const struct summary *summary)
     if (summary->scope->threads > 1)
         text_append(line, ", ", text_counted(summary->scope->threads, "thread", "threads"), "");
     if (run->peak_bytes > 0)
-        text_append(line, ", peak ", text_bytes((double)run->peak_bytes),
-                    run->job ? " in a rank" : "");
+        text_append(line,
+                    run->tare_bytes > MAX(run->peak_bytes / 10, NOTABLE_BYTES) ? ", peak about "
+                                                                               : ", peak ",
+                    text_bytes((double)run->peak_bytes), run->job ? " in a rank" : "");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 

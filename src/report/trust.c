@@ -11,8 +11,11 @@
 #include <math.h>
 
 static const double WORTH_SAYING = 0.01; /* Of CPU time, or of samples. */
+static const double NOTABLE_CUT = 0.02;  /* Of the time blocked, and of wall time. */
 static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
-static const double LEAST_OVERHEAD_BASIS_S = 0.1;
+static const double LEAST_OVERHEAD_BASIS_S = 0.1, LEAST_HELD_S = 0.02;
+static const double LARGE_OVERHEAD = 0.5; /* Of the program's own CPU time. */
+static const double MOST_OVERHEAD = 0.95; /* Of the CPU time; an estimate may exceed all of it. */
 /* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
 static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
 enum { MAX_MODULES = 3, MAX_GAPS = 3, MAX_NOTES_PER_TOPIC = 3, NAME_WIDTH = 60 };
@@ -58,6 +61,34 @@ static void say_too_few(const struct trust *trust)
             cpu, samples, TRUST_ENOUGH_SAMPLES);
 }
 
+/* A small cost is given as a share of the program's own CPU time. A large one is given in full,
+ * with the part that has changed the figures. */
+static void append_cost(GString *text, const struct trust *trust)
+{
+    const struct run *run = &trust->run;
+    double cpu_s =
+        isnan(run->user_s + run->system_s) ? trust->health.cpu_s : run->user_s + run->system_s;
+    double inside_s = fmin(fmax(run->overhead_s, trust->health.tare_s), MOST_OVERHEAD * cpu_s);
+    double own_s = cpu_s - inside_s, added_s = inside_s + fmax(run->recorder_s, 0);
+    if (added_s <= 0 || fmax(cpu_s, added_s) < LEAST_OVERHEAD_BASIS_S)
+        return;
+    if (added_s < LARGE_OVERHEAD * own_s) {
+        g_autofree char *percent = text_percent(added_s / own_s);
+        g_string_append_printf(text, " tare added %s%s to the CPU time",
+                               g_ascii_isdigit(*percent) ? "about " : "", percent);
+    } else {
+        text_append(text, " tare added about ", text_duration(added_s), " of CPU time");
+        text_append(text, " to the program's ", text_duration(own_s), "");
+        if (inside_s >= NOTABLE_TARE * cpu_s)
+            text_append(text, ", and ", text_duration(inside_s), " of that is in these figures");
+    }
+    g_string_append(text,
+                    runs_counted_apart(trust->profile) ? ", in the runs without counting." : ".");
+    if (run->held_s >= fmax(NOTABLE_TARE * run->wall_s, LEAST_HELD_S))
+        text_append(text, " Processes waited ", text_duration(run->held_s),
+                    " for tare, which has lengthened the run.");
+}
+
 static void say_samples(const struct trust *trust, const char *remark)
 {
     const struct run *run = &trust->run;
@@ -68,17 +99,7 @@ static void say_samples(const struct trust *trust, const char *remark)
     if (run->lost_samples != PROFILE_NONE)
         g_string_append_printf(text, ", %s lost", run->lost_samples ? lost : "none");
     g_string_append_printf(text, "%s.", remark);
-    double cpu_s = run->user_s + run->system_s;
-    double overhead_s = fmax(run->overhead_s, trust->health.tare_s);
-    if (cpu_s >= LEAST_OVERHEAD_BASIS_S && overhead_s > 0 && overhead_s < cpu_s) {
-        double added = overhead_s / (cpu_s - overhead_s);
-        g_autofree char *percent = text_percent(added);
-        g_string_append_printf(text, " tare added %s%s%s.",
-                               g_ascii_isdigit(*percent) ? "about " : "", percent,
-                               runs_counted_apart(trust->profile)
-                                   ? " to these times, which are from runs without counting"
-                                   : "");
-    }
+    append_cost(text, trust);
     say(trust, "%s", text->str);
 }
 
@@ -91,19 +112,30 @@ static void say_gaps(const struct trust *trust)
         say(trust, "No sample saw %s of the CPU time; it is listed as " MARKER_UNSAMPLED ".",
             percent);
     }
-    if (has_enough_samples(trust) && health->tare_s >= NOTABLE_TARE * health->cpu_s &&
-        trust->run.count_cost_s > 0 && health->counted_threads > 0) {
+    if (has_enough_samples(trust) && health->tare_s >= NOTABLE_TARE * health->cpu_s) {
+        /* Runs without counting still follow threads and processes, and still have zones. */
+        bool is_from_calls = trust->run.count_cost_s > 0 &&
+                             (trust->profile->arcs->len > 0 || trust->profile->timings->len > 0);
         g_autofree char *percent = text_percent(health->tare_s / health->cpu_s);
         say(trust,
             "%s of the CPU time is tare's own, listed as " MARKER_TARE
-            " and part of its callers' totals; 'tare run --runs 3' leaves it out.",
-            percent);
+            " and part of its callers' totals%s.",
+            percent, is_from_calls ? "; 'tare run --runs 3' leaves it out" : "");
     }
     double cut = (double)trust->run.cut_stacks;
     if (cut > 0 && cut >= WORTH_SAYING * (double)health->samples) {
         g_autofree char *stacks = text_counted(cut, "stack", "stacks");
         say(trust, "%s could not be followed to the root, so outer functions' totals are too low.",
             stacks);
+    }
+    if (health->cut_blocked_s > 0 &&
+        health->cut_blocked_s >=
+            fmax(NOTABLE_CUT * health->blocked_s, NOTABLE_CUT * trust->run.wall_s)) {
+        g_autofree char *seconds = text_duration(health->cut_blocked_s);
+        say(trust,
+            "The stacks of %s of waiting could not be followed to the root, so outer "
+            "functions' waits are too low.",
+            seconds);
     }
     if (health->uncounted_threads > 0 && health->counted_threads > 0) {
         g_autofree char *threads =

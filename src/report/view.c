@@ -140,6 +140,8 @@ static const struct column flat_columns[] = {
     INLINED_COLUMN,
     PER_CALL_COLUMNS,
     { "aliases", NULL, AT(LINES, site), read_aliases },
+    { "share_interval.low", NULL, AT(SHARE, share_interval.low), .is_element = true },
+    { "share_interval.high", NULL, AT(SHARE, share_interval.high), .is_element = true },
     { 0 },
 };
 #undef ROW

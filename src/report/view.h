@@ -43,6 +43,7 @@ struct column {
     bool dittos;          /* It is blank where the row above has the same function. */
     bool if_varied;       /* Text has it only if its rows differ. */
     bool if_any;          /* Text leaves out a 0, and the column if all are. */
+    bool is_element;      /* JSON gathers it with its neighbours into an array, not an object. */
     bool is_detail;       /* The summary does without it. */
     bool is_label;        /* It names the rows of sums, in a view that has no column "name". */
     const char *footnote; /* For a flag's mark. */

@@ -4,7 +4,7 @@
 #include "runtime/conversation.h"
 #include "runtime/hooks.h"
 #include "runtime/runtime.h"
-#include "runtime/thread.h"
+#include "runtime/sampler.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +26,10 @@ struct exec {
 static void announce_ending(enum process_ending ending, int exit_status)
 {
     struct process_page *process = runtime.process;
+    if (current_thread && ending == ENDING_EXIT) {
+        current_thread->slot.page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        current_thread->slot.page->end_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+    }
     process->ending_slot = current_thread ? (int32_t)current_thread->slot.index : -1;
     process->exit_status = exit_status;
     process->ending = ending;
@@ -134,8 +138,10 @@ static int follow(const struct exec *exec, char *const *env)
         return exec_in_libc(exec, env);
 
     bool is_home = runtime_is_home();
-    if (is_home)
+    if (is_home) {
         announce_ending(ENDING_EXEC, 0);
+        sampler_discard_pending();
+    }
     if (!preload_is_unwelcome(env))
         try_to_follow(exec, env, is_home);
     int result = exec_in_libc(exec, env);

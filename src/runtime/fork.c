@@ -8,6 +8,7 @@
 #include "runtime/marks.h"
 #include "runtime/patches.h"
 #include "runtime/runtime.h"
+#include "runtime/sampler.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
 #include "runtime/timing.h"
@@ -32,7 +33,7 @@ static bool expect_child(struct birth *birth)
     if (!runtime.process || runtime.is_sandboxed)
         return false;
     birth->is_heard = runtime_is_heard();
-    birth->mask = runtime_block_signals();
+    birth->mask = sampler_block_other_signals();
     patches_lock(); /* The child must not inherit code that is half restored. */
     runtime.recording->arrivals++;
     return true;

@@ -1,195 +1,167 @@
+/* Two timers send the sampling signal to a thread, and neither ever interrupts a system call.
+ *
+ * The tick timer is a POSIX timer on the thread's CPU clock. It is always due, so it fires after
+ * every tick of the kernel that finds the thread running, in user mode or in the kernel. It needs
+ * no permission, but a program that works in step with the tick is always seen at the same point.
+ *
+ * The perf timer is independent of the tick, but sees only user mode. The recorder adds it to a
+ * thread where it may (see record/perf_timer.h). The ticks then supply only the time in the kernel,
+ * and the others are reported without a stack, so that the recorder can still check them for bias.
+ */
 #include "runtime/sampler.h"
 
 #include "runtime/arch.h"
-#include "runtime/events.h"
 #include "runtime/runtime.h"
-#include "runtime/signals.h"
+#include "runtime/sample_signal.h"
+#include "runtime/sample_writer.h"
 
-#include <errno.h>
-#include <sys/uio.h>
+#include <sys/resource.h>
 
-enum { SMALLEST_PAGE_BYTES = 4096, RED_ZONE_BYTES = 128 };
+/* Reading this much of a stack takes about 1% of the time between two samples. */
+enum { CHEAP_STACK_BYTES = 256 << 10 };
 
-static uint64_t round_down(uint64_t addr, uint64_t unit)
-{
-    return addr & -unit;
-}
-
-/* The kernel reads the mask before it finds the request senseless. */
-static bool is_readable(uint64_t addr)
-{
-    return raw(SYS_rt_sigprocmask, -1, addr, NULL, sizeof(uint64_t)) != -EFAULT;
-}
-
-static bool is_in(const struct stack_gap *gap, uint64_t addr)
-{
-    return addr >= gap->start && addr < gap->end;
-}
-
-/* Any other stack has a guard or a hole between it and the end of the thread's own. */
-static bool is_on_own_stack(const struct thread *thread, const struct sample *sample)
-{
-    if (thread->stack_end - sample->stack_start > STACK_MAX_BYTES - STACK_BLOCK_BYTES)
-        return false;
-    for (uint64_t page = round_down(sample->stack_start, SMALLEST_PAGE_BYTES);
-         page < thread->stack_end; page += SMALLEST_PAGE_BYTES) {
-        bool is_skipped =
-            is_in(&sample->gap, page) && is_in(&sample->gap, page + SMALLEST_PAGE_BYTES);
-        if (!is_skipped && !is_readable(page))
-            return false;
-    }
-    return true;
-}
-
-/* Sets the sample's range, and returns where its words can be read. */
-static const uint64_t *find_stack(struct thread *thread, struct sample *sample)
-{
-    uint64_t start = round_down(sample->registers[REGISTER_SP] - RED_ZONE_BYTES, STACK_BLOCK_BYTES);
-    sample->stack_start = start;
-    sample->gap = thread->slot.page->gap;
-    if (is_on_own_stack(thread, sample)) {
-        sample->stack_end =
-            round_down(thread->stack_end + STACK_BLOCK_BYTES - 1, STACK_BLOCK_BYTES);
-        return (const uint64_t *)start;
-    }
-    /* What lies past a coroutine's stack may be unmapped at any moment, so let the kernel read. */
-    struct iovec to = { thread->other_stack, OTHER_STACK_BYTES };
-    struct iovec from = { (void *)start, OTHER_STACK_BYTES };
-    long size = raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
-    sample->stack_end = start + (size > 0 ? round_down((uint64_t)size, STACK_BLOCK_BYTES) : 0);
-    return thread->other_stack;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ (hash >> 32);
-}
-
-/* Four lanes keep the multiplier busy. */
-static uint64_t hash_block(const uint64_t *words)
-{
-    uint64_t a = 1, b = 2, c = 3, d = 4;
-    for (int i = 0; i < STACK_BLOCK_WORDS; i += 4) {
-        a = mix(a, words[i]);
-        b = mix(b, words[i + 1]);
-        c = mix(c, words[i + 2]);
-        d = mix(d, words[i + 3]);
-    }
-    return mix(mix(mix(mix(0, a), b), c), d);
-}
-
-static uint64_t put(uint64_t *ring, uint64_t position, const void *words, size_t count)
-{
-    typedef uint64_t __attribute__((may_alias)) any_word;
-    for (size_t i = 0; i < count; i++)
-        ring[position++ % RING_WORDS] = ((const any_word *)words)[i];
-    return position;
-}
-
-/* Innermost first, so that if the ring fills, the stack is cut at its far end. */
-static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uint64_t limit)
-{
-    struct sample *sample = &thread->sample;
-    const uint64_t *stack = find_stack(thread, sample);
-    sample->block_count = 0;
-    for (uint64_t addr = sample->stack_start; addr < sample->stack_end; addr += STACK_BLOCK_BYTES) {
-        if (is_in(&sample->gap, addr) && is_in(&sample->gap, addr + STACK_BLOCK_BYTES - 1))
-            continue;
-        const uint64_t *words = stack + (addr - sample->stack_start) / sizeof *stack;
-        uint64_t *sent = &thread->sent_hashes[addr % STACK_MAX_BYTES / STACK_BLOCK_BYTES];
-        uint64_t hash = hash_block(words) ^ thread->hash_salt;
-        if (hash == *sent)
-            continue;
-        if (limit - position < 1 + STACK_BLOCK_WORDS) {
-            sample->stack_end = addr;
-            break;
-        }
-        position = put(thread->slot.ring, position, &addr, 1);
-        position = put(thread->slot.ring, position, words, STACK_BLOCK_WORDS);
-        sample->block_count++;
-        *sent = hash;
-    }
-    return position;
-}
-
-/* A lock may have been freed and unmapped, so the kernel reads it. */
-static uint8_t find_held_locks(const struct thread *thread)
-{
-    const struct process_page *process = runtime.process;
-    uint8_t held = 0;
-    for (int i = 0; process && i < MAX_CONTENDED_LOCKS; i++) {
-        int32_t owner = 0;
-        struct iovec to = { &owner, sizeof owner };
-        struct iovec from = { (void *)process->owner_addrs[i], sizeof owner };
-        if (from.iov_base)
-            raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
-        held |= (owner == thread->tid) << i;
-    }
-    return held;
-}
-
-/* The one writer is this thread, with every signal blocked. */
-static bool send_sample(struct thread *thread, const ucontext_t *context)
-{
-    struct thread_page *page = thread->slot.page;
-    uint64_t head = atomic_load_explicit(&page->head, memory_order_relaxed);
-    uint64_t used = head - atomic_load_explicit(&page->tail, memory_order_acquire);
-    if (used > RING_WORDS - SAMPLE_WORDS)
-        return false;
-    /* One deep stack must leave room for the samples that follow it. */
-    uint64_t block_room = (RING_WORDS - SAMPLE_WORDS - used) / 4 * 3;
-    struct sample *sample = &thread->sample;
-    sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
-    sample->layout = runtime.layout;
-    sample->held_locks = find_held_locks(thread);
-    arch_read_context(context, sample);
-    uint64_t end =
-        put_changed_blocks(thread, head + SAMPLE_WORDS, head + SAMPLE_WORDS + block_room);
-    put(thread->slot.ring, head, sample, SAMPLE_WORDS);
-    atomic_store_explicit(&page->head, end, memory_order_release);
-    return true;
-}
+/* The calling thread's clocks that the kernel advances by whole ticks. See clock_getcpuclockid(3)
+ * and the kernel's CPUCLOCK_PROF and CPUCLOCK_VIRT; libc has no names for them. */
+enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
 
 bool sampler_ask(struct thread *thread, const ucontext_t *context, uint64_t question)
 {
     uint64_t mask = runtime_block_signals();
     thread->sample.cpu_ns = 0;
     thread->sample.question = question;
-    bool is_sent = send_sample(thread, context);
+    bool is_sent = sample_write(thread, context);
     thread->slot.page->has_question = true;
     runtime_restore_signals(mask);
     return is_sent;
 }
 
+/* Returns the CPU time that this signal's stack will stand for, or 0 to leave the stack out.
+ *
+ * A deep stack is costly to read and to unwind, so it is taken only with some probability, and then
+ * weighs that much more (the Horvitz-Thompson estimator). A rate below the tick works the same way.
+ * Steps of the golden ratio spread the chosen signals evenly, and follow no rhythm. */
+static uint64_t thin_out(struct thread *thread, const ucontext_t *context, uint64_t cpu_ns,
+                         uint64_t signal_period_ns)
+{
+    uint64_t period_ns = thread->sample.flags & SAMPLE_AT_TICK ? runtime.settings.sampling.period_ns
+                                                               : signal_period_ns;
+    /* The first samples are not thinned much, so that a short run has enough of them. */
+    uint64_t cost = sample_stack_bytes(thread, context) / CHEAP_STACK_BYTES;
+    period_ns *= 1 + (cost < thread->samples_taken / 8 ? cost : thread->samples_taken / 8);
+    if (period_ns <= signal_period_ns || period_ns <= cpu_ns)
+        return cpu_ns;
+    uint32_t phase = thread->thinning_phase;
+    thread->thinning_phase += 0x9e3779b9;
+    return (phase >> 16) * period_ns < cpu_ns << 16 ? period_ns : 0;
+}
+
+static void read_tick_clocks(struct thread *thread)
+{
+    thread->user_ns = runtime_clock_ns(CLOCK_THREAD_USER_TICKS);
+    thread->system_ns = runtime_clock_ns(CLOCK_THREAD_TICKS) - thread->user_ns;
+}
+
+static bool has_perf_timer(const struct thread *thread)
+{
+    const struct thread_page *page = thread->slot.page;
+    return page->perf_period_ns &&
+           (thread->perf_clock_ns || runtime_clock_ns(CLOCK_MONOTONIC) >= page->perf_from_ns);
+}
+
+/* Ticks in a long system call all lead to one signal, as the call returns. But if several ticks
+ * found the thread in user mode, or came before a call that unblocked signals, then the signal was
+ * held back, and the thread has moved on since. */
+static void describe_tick(struct thread *thread, const ucontext_t *context)
+{
+    uint64_t tick_ns = runtime.settings.sampling.tick_ns;
+    uint64_t user_ns = thread->user_ns, system_ns = thread->system_ns;
+    read_tick_clocks(thread);
+    user_ns = thread->user_ns - user_ns;
+    system_ns = thread->system_ns > system_ns ? thread->system_ns - system_ns : 0;
+    bool in_kernel = system_ns > user_ns / 2;
+    bool is_late = user_ns > tick_ns * 3 / 2 || (arch_follows_unblocking(context) &&
+                                                 (!in_kernel || system_ns > tick_ns * 5 / 2));
+    struct rusage usage = { 0 };
+    raw(SYS_getrusage, RUSAGE_THREAD, &usage);
+
+    struct sample *sample = &thread->sample;
+    sample->flags =
+        SAMPLE_AT_TICK | (in_kernel ? SAMPLE_IN_KERNEL : 0) | (is_late ? SAMPLE_IS_LATE : 0);
+    sample->ticks_ns = user_ns + system_ns;
+    sample->preemptions = (uint64_t)usage.ru_nivcsw;
+    uint64_t cpu_ns = has_perf_timer(thread) ? system_ns : sample->ticks_ns;
+    sample->cpu_ns = is_late ? sample->ticks_ns : cpu_ns;
+    if (sample->cpu_ns && !is_late)
+        sample->cpu_ns = thin_out(thread, context, cpu_ns, tick_ns);
+}
+
+/* The perf timer runs on while a hypervisor has taken the core away, and its signals queue up while
+ * they are blocked. So a sample stands for no more than the thread has run since the last one. */
+static void describe_perf_timer(struct thread *thread, const ucontext_t *context)
+{
+    struct sample *sample = &thread->sample;
+    uint64_t period_ns = thread->slot.page->perf_period_ns;
+    uint64_t ran_ns = sample->clock_ns - thread->perf_clock_ns;
+    thread->perf_clock_ns = sample->clock_ns;
+    sample->flags = 0;
+    sample->cpu_ns = 0;
+    if (period_ns && !arch_follows_unblocking(context))
+        sample->cpu_ns =
+            thin_out(thread, context, ran_ns < period_ns ? ran_ns : period_ns, period_ns);
+}
+
+static void take_sample(struct thread *thread, const ucontext_t *context, bool is_tick)
+{
+    struct sample *sample = &thread->sample;
+    struct thread_page *page = thread->slot.page;
+    sample->question = 0;
+    sample->clock_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (is_tick)
+        describe_tick(thread, context);
+    else
+        describe_perf_timer(thread, context);
+    if (!sample->cpu_ns) {
+        if (is_tick)
+            sample_write(thread, NULL);
+        return;
+    }
+    thread->samples_taken++;
+    /* Waiting for room would slow the code that we are measuring. The report states the loss. */
+    if (!sample_write(thread, context))
+        atomic_fetch_add_explicit(&page->lost, 1, memory_order_relaxed);
+    page->sampling_ns += runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID) - sample->clock_ns;
+}
+
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &runtime) {
-        signals_pass_on(signal, info, context);
+    bool is_tick = info->si_code == SI_TIMER && info->si_value.sival_ptr == &runtime;
+    if (!is_tick && (signal != SIGNAL_SETXID || info->si_code != POLL_IN)) {
+        sample_signal_pass_on(signal, info, context);
         return;
     }
     struct thread *thread = current_thread;
     if (!thread || !thread->timer)
         return;
-    thread->sample.cpu_ns = (1 + (uint64_t)info->si_overrun) * runtime.settings.sampling.interval_ns;
-    thread->sample.question = 0;
-    if (!runtime_is_heard())
+    if (runtime_is_heard())
+        take_sample(thread, context, is_tick);
+    else
         sampler_stop(thread);
-    else if (!send_sample(thread, context)) /* Waiting would slow the code that we are measuring. */
-        atomic_fetch_add_explicit(&thread->slot.page->lost, 1, memory_order_relaxed);
 }
 
 void sampler_start(struct thread *thread)
 {
-    uint64_t interval_ns = runtime.settings.sampling.interval_ns;
+    /* Shorter than any tick, so that the timer is always due. */
+    static const struct itimerspec always = { .it_interval.tv_nsec = 20000,
+                                              .it_value.tv_nsec = 20000 };
+    const struct sampling_settings *settings = &runtime.settings.sampling;
     /* The recorder's copy of the stack starts empty, and a new salt makes every block differ. */
     thread->hash_salt++;
-    if (interval_ns == 0)
+    if (settings->period_ns == 0)
         return;
-    signals_take(on_signal);
+    sample_signal_take(on_signal);
 
     struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
-                              .sigev_signo = (int)runtime.settings.sampling.signal,
+                              .sigev_signo = (int)settings->signal,
                               .sigev_value.sival_ptr = &runtime,
                               ._sigev_un._tid = thread->tid };
     int timer = 0;
@@ -197,15 +169,44 @@ void sampler_start(struct thread *thread)
         runtime_report(TROUBLE_NO_TIMER);
         return;
     }
+    read_tick_clocks(thread);
+    thread->perf_clock_ns = thread->samples_taken = 0;
     thread->timer = timer + 1;
-    struct timespec interval = { (time_t)(interval_ns / 1000000000),
-                                 (long)(interval_ns % 1000000000) };
-    raw(SYS_timer_settime, timer, 0, &((struct itimerspec){ interval, interval }));
+    /* The program may use any other signal for descriptors of its own. */
+    thread->slot.page->accepts_perf_timer = settings->signal == SIGNAL_SETXID;
+    raw(SYS_timer_settime, timer, 0, &always);
 }
 
 void sampler_stop(struct thread *thread)
 {
     int timer = atomic_exchange(&thread->timer, 0);
-    if (timer)
-        raw(SYS_timer_delete, timer - 1);
+    if (!timer)
+        return;
+    thread->slot.page->accepts_perf_timer = false;
+    raw(SYS_timer_delete, timer - 1);
+}
+
+void sampler_silence(struct thread *thread)
+{
+    if (!thread->timer)
+        return;
+    sampler_stop(thread);
+    while (thread->slot.page->perf_period_ns && runtime_is_heard() &&
+           runtime.process->slot_states[thread->slot.index] != SLOT_FREE)
+        runtime_await_accounts();
+    sample_signal_lift_guard(SIGIO);
+}
+
+uint64_t sampler_block_other_signals(void)
+{
+    uint64_t others = ~(1ULL << (runtime.settings.sampling.signal - 1)), before = 0;
+    raw(SYS_rt_sigprocmask, SIG_BLOCK, &others, &before, sizeof others);
+    return before;
+}
+
+void sampler_discard_pending(void)
+{
+    uint64_t signals = 1ULL << (SIGNAL_SETXID - 1);
+    while (raw(SYS_rt_sigtimedwait, &signals, NULL, &(struct timespec){ 0 }, sizeof signals) > 0)
+        continue;
 }

@@ -1,16 +1,12 @@
-/* signals: shares a signal and the alternate stacks with the program, which sees only its own. */
+/* signals: stands in for sigaction. A handler of the program's is called through a wrapper, which
+ * shows it the original code and moves it to the program's alternate stack. */
 #pragma once
 
-#include "runtime/thread.h"
-
-/* Installs the handler of the sampling signal, the first time. */
-void signals_take(void (*handler)(int, siginfo_t *, void *));
-/* Does with that signal what would have been done without us. */
-void signals_pass_on(int signal, siginfo_t *info, void *context);
-/* Gives a new thread our signal stack, since its own stack may have no room for a signal. */
-void signals_lend_stack(struct thread *thread);
+#include "runtime/altstack.h"
+#include "runtime/arch.h"
 
 int signals_on_sigaction(int signal, const struct sigaction *action, struct sigaction *old);
-int signals_on_sigaltstack(const stack_t *stack, stack_t *old);
-/* Answers a raw rt_sigaction if it is about the sampling signal. */
-bool signals_divert(int signal, const void *action, void *old);
+/* The same for the system call, whose pointers must be valid or NULL. Returns 0 or minus an error
+ * number. */
+long signals_on_rt_sigaction(int signal, const struct kernel_sigaction *action,
+                             struct kernel_sigaction *old);

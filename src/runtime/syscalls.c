@@ -91,14 +91,7 @@ static struct interception on_sigaction(const struct call *call)
     if (call->d != sizeof action->mask || (action && !runtime_can_read(action, sizeof *action)) ||
         (old && !runtime_can_read(old, sizeof *old)))
         return NOT_INTERCEPTED;
-    if (signals_divert(signal, action, old))
-        return intercepted(0);
-    if (!old)
-        return NOT_INTERCEPTED;
-    long error = make(call);
-    if (!error && arch_is_wrapper((sighandler_t)(void *)old->handler))
-        old->handler = (void *)arch_wrapped_handler(signal);
-    return intercepted(error);
+    return intercepted(signals_on_rt_sigaction(signal, action, old));
 }
 
 /* For a call that unmaps size_bytes at addr, or may map something else there. */

@@ -14,11 +14,16 @@ struct thread {
     int destructor_rounds;
 
     char *signal_stack;
-    stack_t shown_signal_stack; /* What the program is told while ours is in use. */
+    stack_t program_stack; /* The alternate stack that the program has set (see altstack.h). */
 
-    _Atomic int timer; /* The kernel's id plus one, or 0. */
+    _Atomic int timer;           /* The kernel's id plus one, or 0. */
+    uint64_t user_ns, system_ns; /* The kernel's tick-based clocks, at the last tick. */
+    uint64_t perf_clock_ns;      /* The thread's CPU clock, when its perf timer last fired. */
+    uint64_t samples_taken;
+    uint32_t thinning_phase;
+
     uint64_t stack_end;
-    struct sample sample; /* Kept off the signal stack, which may be the program's and small. */
+    struct sample sample; /* The one that is being taken. */
 
     uint64_t hash_salt;
     uint64_t sent_hashes[STACK_MAX_BYTES / STACK_BLOCK_BYTES];

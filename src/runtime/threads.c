@@ -147,7 +147,7 @@ void threads_forget_timers(void)
 void threads_stop_sampling(void)
 {
     for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
-        sampler_stop(threads[i]);
+        sampler_silence(threads[i]);
 }
 
 bool threads_follow_this_one(void)

@@ -67,21 +67,57 @@ static void test_static_program(void)
     g_assert_cmpfloat(report_number(report_row(child, "processes", "split"), "cpu"), >, 0.9);
 }
 
-/* The timer may or may not be fooled here; either way no time may be misplaced in silence. */
-static void test_thread_in_step_with_the_tick(void)
+/* The tick may or may not be fooled here; either way no time may be misplaced in silence. */
+static void test_thread_between_the_ticks(void)
 {
     g_autoptr(Scratch) scratch = program_build("in-step.c", "gcc -O2");
-    g_autoptr(json_t) by_timer = report_run(scratch, "./in-step");
+    scratch_run(scratch,
+                BUILD_FORBID_PERF " && ./forbid-perf \"$TARE\" run -q -o p.tare ./in-step >out");
+    g_autoptr(json_t) by_tick = report_read(scratch, "p.tare");
     double cpu_s = program_figure(scratch, "cpu");
-    g_assert_cmpfloat_with_epsilon(report_sum(by_timer, "threads", "*", "cpu"), cpu_s, 0.05);
-    if (report_sum(by_timer, "functions", "main", "total") < cpu_s / 2)
-        g_assert_nonnull(note_on(by_timer, "tick-bias"));
+    g_assert_cmpfloat_with_epsilon(report_sum(by_tick, "threads", "*", "cpu"), cpu_s, 0.05);
+    g_assert_cmpfloat(report_sum(by_tick, "functions", "work_until", "total") +
+                          report_number(health_of(by_tick), "unsampled"),
+                      >, cpu_s / 2);
 
     if (skipped_without_perf(scratch))
         return;
-    g_autoptr(json_t) by_perf = report_run(scratch, "--rate 2000 ./in-step");
-    g_assert_cmpfloat(report_sum(by_perf, "functions", "work_until", "total"), >, 0.8 * cpu_s);
-    g_assert_null(note_on(by_perf, "tick-bias"));
+    for (const char *const *rate = (const char *[]){ "", "--rate 2000", NULL }; *rate; rate++) {
+        g_autofree char *arguments = g_strconcat(*rate, " ./in-step", NULL);
+        g_autoptr(json_t) by_perf = report_run(scratch, arguments);
+        g_assert_cmpfloat(report_sum(by_perf, "functions", "work_until", "total"), >, 0.7 * cpu_s);
+    }
+}
+
+#define LOOP_AT_50_HZ "./rhythms loop 20000 4000 200"
+
+/* Returns the width of early()'s interval. The margins are stretched to five standard errors. */
+static double assert_interval_holds(const struct scratch *scratch, const json_t *report)
+{
+    const json_t *row = report_row(report, "functions", "early");
+    const json_t *interval = json_object_get(row, "share_interval");
+    double low = json_number_value(json_array_get(interval, 0));
+    double high = json_number_value(json_array_get(interval, 1));
+    double share = report_number(row, "share");
+    double truth = program_figure(scratch, "early") / report_sum(report, "functions", "*", "self");
+    g_assert_cmpfloat(truth, >=, share - 2.5 * (share - low));
+    g_assert_cmpfloat(truth, <=, share + 2.5 * (high - share));
+    return high - low;
+}
+
+/* Every tick finds this loop at the same point. */
+static void test_loop_in_step_with_the_tick(void)
+{
+    g_autoptr(Scratch) scratch = program_build("rhythms.c", "gcc -O2 -pthread");
+    scratch_run(scratch, BUILD_FORBID_PERF
+                " && ./forbid-perf \"$TARE\" run -q -o p.tare " LOOP_AT_50_HZ " >out");
+    g_autoptr(json_t) by_tick = report_read(scratch, "p.tare");
+    assert_interval_holds(scratch, by_tick);
+
+    if (skipped_without_perf(scratch))
+        return;
+    g_autoptr(json_t) by_perf = report_run(scratch, LOOP_AT_50_HZ);
+    g_assert_cmpfloat(assert_interval_holds(scratch, by_perf), <, 0.4);
 }
 
 static json_t *attach(const struct scratch *scratch, const char *wrapper)
@@ -160,7 +196,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/perf/rate-above-the-tick", test_rate_above_the_tick);
     g_test_add_func("/perf/static-program", test_static_program);
-    g_test_add_func("/perf/thread-in-step-with-the-tick", test_thread_in_step_with_the_tick);
+    g_test_add_func("/perf/thread-between-the-ticks", test_thread_between_the_ticks);
+    g_test_add_func("/perf/loop-in-step-with-the-tick", test_loop_in_step_with_the_tick);
     g_test_add_func("/perf/attach", test_attach);
     g_test_add_func("/perf/attach-refusals", test_attach_refusals);
     g_test_add_func("/perf/forbidden/rate", test_forbidden_rate);

@@ -26,13 +26,19 @@ void arch_set_restorer(struct kernel_sigaction *action)
 }
 
 /* No register tells, and the code may not be readable, so the kernel reads it. */
-static bool follows_system_call(uint64_t pc)
+bool arch_follows_system_call(const ucontext_t *context)
 {
+    uint64_t pc = context->uc_mcontext.pc;
     const uint32_t op_svc = 0xd4000001;
     uint32_t insn = 0;
     struct iovec to = { &insn, sizeof insn }, from = { (void *)(pc - sizeof insn), sizeof insn };
     raw(SYS_process_vm_readv, current_thread->tid, &to, 1, &from, 1);
     return insn == op_svc;
+}
+
+bool arch_follows_unblocking(const ucontext_t *context)
+{
+    return context->uc_mcontext.regs[8] == SYS_rt_sigprocmask && arch_follows_system_call(context);
 }
 
 void arch_read_context(const ucontext_t *context, struct sample *sample)
@@ -41,7 +47,6 @@ void arch_read_context(const ucontext_t *context, struct sample *sample)
         sample->registers[i] = context->uc_mcontext.regs[i];
     sample->registers[REGISTER_SP] = context->uc_mcontext.sp;
     sample->registers[REGISTER_PC] = context->uc_mcontext.pc;
-    sample->after_system_call = follows_system_call(context->uc_mcontext.pc);
 }
 
 void arch_use_counters(void *counters)
@@ -53,23 +58,5 @@ bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *
 {
     (void)edit;
     (void)end;
-    return false;
-}
-
-sighandler_t arch_wrap_handler(int signal, sighandler_t handler)
-{
-    (void)signal;
-    return handler;
-}
-
-sighandler_t arch_wrapped_handler(int signal)
-{
-    (void)signal;
-    return SIG_DFL;
-}
-
-bool arch_is_wrapper(sighandler_t installed)
-{
-    (void)installed;
     return false;
 }

@@ -3,10 +3,10 @@
 
     .text
 
-    .globl signal_entry
-    .hidden signal_entry
-    .type signal_entry, @function
-signal_entry:
+    .globl signal_wrapper
+    .hidden signal_wrapper
+    .type signal_wrapper, @function
+signal_wrapper:
     .cfi_startproc
     endbr64
     mov %rsp, %rcx
@@ -14,16 +14,20 @@ signal_entry:
     push %\argument
     .cfi_adjust_cfa_offset 8
     .endr
-    call signal_show_original
+    call signal_prepare_frame
+    mov %rdx, %rcx
     .irp argument, rdx, rsi, rdi
     pop %\argument
     .cfi_adjust_cfa_offset -8
     .endr
+    add %rcx, %rsi /* The frame may have moved to another stack. */
+    add %rcx, %rdx
+    add %rcx, %rsp
     mov %rax, %r11
     xor %eax, %eax
     jmp *%r11
     .cfi_endproc
-    .size signal_entry, . - signal_entry
+    .size signal_wrapper, . - signal_wrapper
 
 /* Here rsp points at a ucontext_t. These are DW_OP_breg7 and the offset of gregs[index]. */
 #define GREG(index) 0x77, ((40 + 8 * (index)) & 0x7f) | 0x80, (40 + 8 * (index)) >> 7

@@ -233,10 +233,33 @@ static void test_intervals_cover_the_truth(void)
         double truth = g_rand_double_range(rand, 0.05, 0.95), hits = 0;
         for (int i = 0; i < SAMPLES; i++)
             hits += g_rand_double(rand) < truth;
-        covered += fabs(hits / SAMPLES - truth) <= overview_margin(hits / SAMPLES, SAMPLES);
+        struct share_interval interval = share_interval_of(
+            &(struct share_errors){ .samples = SAMPLES, .sampled = 1 }, hits / SAMPLES, 0);
+        covered += interval.low <= truth && truth <= interval.high;
     }
     /* Four standard errors of the coverage. */
     g_assert_cmpfloat_with_epsilon((double)covered / TRIALS, 0.95, 0.02);
+}
+
+/* With so many samples that chance is left out, each other error shows at its own size. */
+static void test_intervals_allow_for_each_error(void)
+{
+    const double many = 1e12;
+    struct share_interval unsampled = share_interval_of(
+        &(struct share_errors){ .samples = many, .sampled = 0.7, .unsampled = 0.3 }, 0.2, 0);
+    g_assert_cmpfloat_with_epsilon(unsampled.low, 0.2, 1e-4);
+    g_assert_cmpfloat_with_epsilon(unsampled.high, 0.5, 1e-4);
+
+    struct share_interval biased = share_interval_of(
+        &(struct share_errors){ .samples = many, .sampled = 1, .biased = 0.25 }, 0.2, 0);
+    g_assert_cmpfloat(biased.low, ==, 0);
+    g_assert_cmpfloat_with_epsilon(biased.high, 0.45, 1e-4);
+
+    struct share_errors counting = { .samples = many, .sampled = 1, .counting = 0.1 };
+    struct share_interval counted = share_interval_of(&counting, 0.2, 0.05);
+    g_assert_cmpfloat_with_epsilon(counted.low, 0.15, 1e-4);
+    g_assert_cmpfloat_with_epsilon(counted.high, 0.25, 1e-4);
+    g_assert_cmpfloat_with_epsilon(share_interval_of(&counting, 0.45, 0).high, 0.5, 1e-4);
 }
 
 int main(int argc, char **argv)
@@ -253,5 +276,6 @@ int main(int argc, char **argv)
     g_test_add_func("/answers/waits", test_waits);
     g_test_add_func("/answers/a-very-deep-tree", test_a_very_deep_tree);
     g_test_add_func("/answers/intervals-cover-the-truth", test_intervals_cover_the_truth);
+    g_test_add_func("/answers/intervals-allow-for-each-error", test_intervals_allow_for_each_error);
     return g_test_run();
 }

@@ -267,7 +267,7 @@ static void test_summary(void)
     assert_has(text, "^tare: ./prog 'two words' finished in 5.00 s \\(exit 0\\)$");
     assert_has(text,
                "CPU 4.00 s \\(3.50 user, 0.50 system\\), 0.8 cores busy, 2 threads, peak 212 MB");
-    assert_has(text, "1.60 s +40% ± 3 +48% +40 +sort +prog.c:50$");
+    assert_has(text, "1.60 s +40% ± 8 +48% +40 +sort +prog.c:50$");
     assert_has(text, "- +_memcpy +libc, from parse$");
     assert_has(text, "0.30 s\\*.* swap");
     assert_has(text, "4.00 s +for a lock in work +prog.c:92, 2 threads$");
@@ -346,7 +346,7 @@ static void test_summary_of_several_runs(void)
     assert_has(
         text, "took 3.00, 4.00, 5.00 s \\(deviation 25%\\); one more, to count calls, took 5.00 s");
     assert_has(text, " 0.40 s +100% .* 100,000,000 +swap ");
-    assert_has(text, "tare added about 0.2% to these times");
+    assert_has(text, "tare added about 0.2% to the CPU time, in the runs without counting");
     assert_lacks(text, "\\*|kept step.\n.*kept step");
     g_autofree char *threads = report(profile, ask("threads", NULL));
     assert_has(threads, "400 ms of wall time(.|\n)* 400.0 ms .* total per run");

@@ -1,0 +1,71 @@
+/* What the wrapper in signal.S does to a signal's frame before and after the program's handler. */
+#include "runtime/altstack.h"
+#include "runtime/patches.h"
+#include "runtime/signal_wrapper.h"
+
+/* The spare words of a signal's context remember where the thread really was. */
+enum { SPARE_PC, SPARE_SHOWN_PC };
+
+/* Returned in rax and rdx. */
+struct handler_call {
+    sighandler_t handler;
+    int64_t frame_distance; /* How far the frame has moved. */
+};
+
+/* Shared with signal.S. */
+void signal_return_to_copy(void);
+struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t *context,
+                                         void (**return_slot)(void));
+void signal_resume_copy(ucontext_t *context);
+
+/* Copied code has no unwind data, and a handler may know the addresses of its own instructions. */
+static bool show_original(int signal, siginfo_t *info, ucontext_t *context)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    struct original original;
+    if (!patches_find_original((uint64_t)registers[REG_RIP], &original))
+        return false;
+    unsigned long long *spare = context->uc_mcontext.__reserved1;
+    if ((signal == SIGFPE || signal == SIGILL) && info->si_addr == (void *)registers[REG_RIP])
+        info->si_addr = (void *)original.pc;
+    spare[SPARE_PC] = (uint64_t)registers[REG_RIP];
+    spare[SPARE_SHOWN_PC] = original.pc;
+    registers[REG_RIP] = (greg_t)original.pc;
+    registers[REG_RSP] += original.sp_adjust_bytes;
+    return true;
+}
+
+struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t *context,
+                                         void (**return_slot)(void))
+{
+    struct handler_call call = { signal_wrapper_handler(signal), 0 };
+    bool called_by_kernel = (void *)context == (void *)(return_slot + 1);
+    if (!called_by_kernel)
+        return call;
+    uint64_t sp = (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+    if (show_original(signal, info, context))
+        *return_slot = signal_return_to_copy;
+
+    call.frame_distance = altstack_move_frame((char *)return_slot, context, sp);
+    ucontext_t *moved = (void *)((uint64_t)context + call.frame_distance);
+    if (moved->uc_mcontext.fpregs)
+        moved->uc_mcontext.fpregs =
+            (void *)((uint64_t)moved->uc_mcontext.fpregs + call.frame_distance);
+    return call;
+}
+
+/* The original's first bytes are now a jump, so go on in the copy if the handler has left the
+ * address alone or has only stepped over an instruction. */
+void signal_resume_copy(ucontext_t *context)
+{
+    enum { LONGEST_INSTRUCTION_BYTES = 15 };
+    greg_t *registers = context->uc_mcontext.gregs;
+    const unsigned long long *spare = context->uc_mcontext.__reserved1;
+    uint64_t wanted = (uint64_t)registers[REG_RIP], step = wanted - spare[SPARE_SHOWN_PC];
+    struct original original;
+    if (step > LONGEST_INSTRUCTION_BYTES ||
+        !patches_find_original(spare[SPARE_PC] + step, &original) || original.pc != wanted)
+        return;
+    registers[REG_RIP] = (greg_t)(spare[SPARE_PC] + step);
+    registers[REG_RSP] -= original.sp_adjust_bytes;
+}
