@@ -1,6 +1,5 @@
 /* Confines itself in the way that its argument names, and then runs env with only A=1. Exits with
  * 77 if the kernel cannot confine it so. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <linux/landlock.h>
 #include <stdint.h>

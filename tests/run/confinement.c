@@ -25,19 +25,19 @@ static void check(const struct scratch *scratch, const char *command, const char
 
 static void test_landlock_on_files(void)
 {
-    g_autoptr(Scratch) scratch = program_build("confined.c", "gcc");
+    g_autoptr(Scratch) scratch = program_build("confined.c", "gcc -D_GNU_SOURCE");
     check(scratch, "./confined files", "env .* runtime library");
 }
 
 static void test_landlock_on_sockets(void)
 {
-    g_autoptr(Scratch) scratch = program_build("confined.c", "gcc");
+    g_autoptr(Scratch) scratch = program_build("confined.c", "gcc -D_GNU_SOURCE");
     check(scratch, "./confined sockets", "env ran in a sandbox");
 }
 
 static void test_bad_environments(void)
 {
-    g_autoptr(Scratch) scratch = program_build("confined.c", "gcc");
+    g_autoptr(Scratch) scratch = program_build("confined.c", "gcc -D_GNU_SOURCE");
     assert_prints(scratch, "./confined bad-environments | grep -c 'Bad address'", "4\n");
     check(scratch, "./confined bad-environments", NULL);
 }
