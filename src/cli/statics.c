@@ -11,10 +11,10 @@ static const char description[] =
     "A CLASS is mutable, reference, atomic, lock, thread-local or constant.\n"
     "\nExamples:\n"
     "  tare statics ./prog                                 its state, and who writes it\n"
-    "  tare statics ./prog --profile prog.tare             first, what several threads write\n"
+    "  tare statics ./prog --profile prog.tare             suspects for races come first\n"
     "  tare statics ./prog --filter 'libcsv*'              only that library's state\n"
     "  tare statics ./prog --write-baseline statics.txt    a list to review and comment\n"
-    "  tare statics ./prog --fail-on-new statics.txt       in CI: exit 1 if there is more\n"
+    "  tare statics ./prog --fail-on-new statics.txt       in CI: exit 1 on new state\n"
     "\nThis is an audit, not a race detector: writes through pointers are missed.\n";
 
 static const struct output {
@@ -65,7 +65,7 @@ static bool choose_view(struct options *o, GError **err)
     if (!o->classes)
         o->view.classes = is_brief ? ~(1U << AUDIT_CONSTANT) : ~0U;
     o->view.only_new = is_brief && o->gate;
-    o->view.is_whole = o->all;
+    o->view.shows_all = o->all;
     return true;
 }
 
@@ -83,11 +83,12 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
           "Only the named files, without their libraries", NULL },
         { "all", 0, 0, G_OPTION_ARG_NONE, &o->all,
           "Also constants, the toolchain's objects and every write", NULL },
-        { "baseline", 0, 0, text, &o->baseline, "Show its comments, and mark what is new", "FILE" },
-        { "fail-on-new", 0, 0, text, &o->gate, "Exit 1 if there is state that it lacks",
-          "BASELINE" },
-        { "write-baseline", 0, 0, text, &o->written, "Start or update one, keeping comments",
+        { "baseline", 0, 0, text, &o->baseline, "Show a baseline's comments, and mark what is new",
           "FILE" },
+        { "fail-on-new", 0, 0, text, &o->gate, "Exit 1 if there is state that the baseline lacks",
+          "BASELINE" },
+        { "write-baseline", 0, 0, text, &o->written,
+          "Start or update a baseline, keeping its comments", "FILE" },
         { G_OPTION_REMAINING, 0, 0, list, &o->paths, NULL, "FILE..." },
         { 0 },
     };
@@ -97,7 +98,8 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
     if (!o->paths)
         return fail(err, "name a program, library or jar, as in 'tare statics ./prog'");
     if (o->baseline && o->gate)
-        return fail(err, "give either --baseline or --fail-on-new, which does the same and more");
+        return fail(err, "give only one of --baseline and --fail-on-new; the latter also shows the "
+                         "baseline's comments");
     return choose_view(o, err);
 }
 
@@ -113,7 +115,7 @@ static struct audit *make_audit(const struct options *o, GError **err)
     struct audit_request request = { .paths = o->paths,
                                      .profile = profile,
                                      .adds_libraries = !o->no_libraries,
-                                     .keeps_toolchains = o->all };
+                                     .keeps_toolchain_objects = o->all };
     return audit_inputs(&request, err);
 }
 

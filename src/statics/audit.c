@@ -179,7 +179,7 @@ enum audit_concern audit_concern(const struct audit_entry *entry)
     return concern;
 }
 
-/* Returns from a comparison at the first difference. */
+/* Makes a comparison function return at the first key that differs. */
 #define ORDER_BY(difference)                                                                       \
     do {                                                                                           \
         int order = (difference);                                                                  \

@@ -15,11 +15,11 @@ enum { MAX_BASELINE_BYTES = 64 << 20 };
 
 struct line {
     char *text;
-    char *key;        /* NULL unless it is an entry. */
-    const char *rest; /* In the text, after the class. */
-    int class_offset; /* Of its bracket. */
+    char *key;        /* The file and name of an entry. NULL for a comment or an empty line. */
+    const char *rest; /* What follows the class in `text`. */
+    int class_offset; /* Where the class's opening bracket is in `text`. */
     enum audit_class class;
-    const struct audit_entry *entry; /* That it has been matched with. */
+    const struct audit_entry *entry; /* The entry that this line is matched with, or NULL. */
 };
 
 struct baseline {
@@ -35,7 +35,8 @@ static void free_line(void *data)
     g_free(line);
 }
 
-/* On one line, and with single spaces, however it has been aligned. */
+/* Normalises a key, so that it fits on one line and a user may align it with spaces. A key cannot
+ * start with #, which would make its line a comment. */
 static char *tidy_key(const char *text, size_t length)
 {
     GString *key = g_string_new(NULL);
@@ -64,7 +65,8 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
-/* C++ names hold spaces, brackets and #, so it is the class that shows where a name ends. */
+/* A C++ name may hold spaces, brackets and #. So the name ends at the first "[class]" that is
+ * followed by a comment or by the end of the line. */
 static bool parse_entry(struct line *line)
 {
     for (const char *at = line->text; (at = strchr(at, '[')); at++) {
@@ -137,7 +139,7 @@ void baseline_free(struct baseline *baseline)
 
 static bool belongs(const struct audit_entry *entry)
 {
-    return entry->class != AUDIT_CONSTANT && !entry->is_toolchains;
+    return entry->class != AUDIT_CONSTANT && !entry->is_from_toolchain;
 }
 
 static int compare_places(const void *left, const void *right)
@@ -150,8 +152,9 @@ static int compare_places(const void *left, const void *right)
                                 : strcmp(a->name, b->name);
 }
 
-/* A line stands for one entry, so a second variable of the same name needs a second line. Those of
- * the same class are paired first. Returns a table from entries to their lines. */
+/* Pairs entries with lines, and returns a table from each entry to its line. A line stands for one
+ * entry, so a second variable of the same name needs a second line. The first pass pairs those
+ * whose classes are equal too. */
 static GHashTable *match(struct baseline *baseline, const GPtrArray *entries)
 {
     GHashTable *matched = g_hash_table_new(NULL, NULL);
@@ -184,7 +187,7 @@ static GHashTable *match(struct baseline *baseline, const GPtrArray *entries)
     return matched;
 }
 
-/* In an order that no profile changes. */
+/* Returns the entries that belong in a baseline, in an order that does not depend on a profile. */
 static GPtrArray *entries_of(const struct audit *audit)
 {
     GPtrArray *entries = g_ptr_array_new();
@@ -213,7 +216,7 @@ void baseline_apply(struct baseline *baseline, struct audit *audit)
             unchecked_count++;
             continue;
         }
-        /* What has become less safe has not been reviewed as that. */
+        /* A variable that has become less safe needs another review. */
         entry->is_new = !line || (entry->class < line->class && entry->class <= AUDIT_REFERENCE);
         const char *mark = entry->is_new ? NULL : strchr(line->rest, '#');
         g_autofree char *comment = mark ? g_strstrip(g_strdup(mark + 1)) : NULL;
@@ -241,7 +244,7 @@ static void write_line(FILE *out, const struct line *line, const char *end)
     if (line->entry)
         fprintf(out, "%.*s[%s]%s%s", line->class_offset, line->text,
                 audit_class_name(line->entry->class), line->rest, end);
-    else if (!line->key || strchr(line->rest, '#')) /* Someone's words are not ours to delete. */
+    else if (!line->key || strchr(line->rest, '#')) /* Never delete a user's comment. */
         fprintf(out, "%s%s%s", line->key ? GONE : "", line->text, end);
 }
 

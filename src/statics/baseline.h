@@ -9,13 +9,16 @@
 
 typedef struct baseline Baseline;
 
-struct baseline *baseline_new(void); /* With only a heading. */
+struct baseline *baseline_new(void); /* Returns a baseline that has only the heading. */
+/* Reads UTF-8 or UTF-16. Fails on a line that is neither an entry nor a comment. */
 struct baseline *baseline_read(const char *path, GError **err);
 void baseline_free(struct baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
 
-/* Marks the audit's new entries and gives the others their comments. */
+/* Sets `is_new` in each entry that the baseline lacks, or lists in a safer class. The other entries
+ * get the baseline's comments. */
 void baseline_apply(struct baseline *baseline, struct audit *audit);
-/* Saves it with the audit's entries. Lines keep their order and comments, and new ones go last. */
+/* Saves the baseline at `path`, updated to the audit's entries. Existing lines keep their order and
+ * comments, and new ones go last. */
 bool baseline_write(struct baseline *baseline, const struct audit *audit, const char *path,
                     GError **err);

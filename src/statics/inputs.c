@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "statics/jvm/jvm.h"
+#include "statics/link/linker.h"
 #include "statics/link/object_file.h"
 #include "statics/native/native.h"
 #include "statics/suspects.h"
@@ -26,7 +27,7 @@ static bool read_files(char *const *paths, struct module_set *set, struct audit 
         const char *path = found ? found : *paths;
         if (is_repeat(path, seen))
             continue;
-        if (objects_recognise(path))
+        if (object_files_recognise(path))
             g_ptr_array_add(objects, g_strdup(path));
         else if (jvm_recognises(path) ? !jvm_audit(path, audit, err)
                                       : !module_set_add(set, path, err))
@@ -35,7 +36,7 @@ static bool read_files(char *const *paths, struct module_set *set, struct audit 
     if (objects->len == 0)
         return true;
     g_ptr_array_add(objects, NULL);
-    struct linkage *linkage = linkage_join((const char *const *)objects->pdata, err);
+    struct linkage *linkage = linker_join((const char *const *)objects->pdata, err);
     if (linkage)
         module_set_add_objects(set, linkage);
     return linkage;
@@ -92,9 +93,9 @@ static void note_missing_libraries(struct audit *audit)
     }
 }
 
-static bool is_toolchains(const struct audit_entry *entry, G_GNUC_UNUSED void *data)
+static bool is_from_toolchain(const struct audit_entry *entry, G_GNUC_UNUSED void *data)
 {
-    return entry->is_toolchains;
+    return entry->is_from_toolchain;
 }
 
 struct audit *audit_inputs(const struct audit_request *request, GError **err)
@@ -110,8 +111,8 @@ struct audit *audit_inputs(const struct audit_request *request, GError **err)
     if (profile && !match_modules(set, profile, runners, audit, err))
         return NULL;
     native_audit(set, runners, audit);
-    if (!request->keeps_toolchains)
-        audit_drop(audit, is_toolchains, NULL);
+    if (!request->keeps_toolchain_objects)
+        audit_drop(audit, is_from_toolchain, NULL);
     if (profile)
         suspects_find(audit, runners);
     note_missing_libraries(audit);

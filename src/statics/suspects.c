@@ -67,14 +67,15 @@ static void note_doubts(struct doubts doubts, struct audit *audit)
     if (doubts.lacks_counts && !doubts.has_found_a_writer)
         audit_note(audit, "The profile names none of the writers. It may be of another program.");
     if (doubts.lacks_counts)
-        audit_note(audit, "The profile has no call counts for some writers, so only samples show "
-                          "who ran those, and suspects may be missed. 'tare run --count-in GLOB' "
-                          "counts more modules.");
+        audit_note(audit,
+                   "The profile has no call counts for some writers, so suspects may be missed. To "
+                   "count calls in more modules, use 'tare run --count-in GLOB'.");
     if (doubts.lacks_jvm_counts)
-        audit_note(audit, "Only samples show who ran a JVM method, so one that is brief, "
-                          "interpreted or inlined is missed. They name it only if java is run with "
-                          "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit; add -XX:-Inline "
-                          "to see more.");
+        audit_note(
+            audit,
+            "A JVM method is seen only in samples, so one that is brief, interpreted or inlined is "
+            "missed. For samples to name methods, run java with -XX:+UnlockDiagnosticVMOptions "
+            "-XX:+DumpPerfMapAtExit. Add -XX:-Inline to see more of them.");
 }
 
 void suspects_find(struct audit *audit, struct runners *runners)

@@ -78,7 +78,7 @@ static void test_search(void)
     assert_prints(scratch, STATICS "enable" LIBRARIES,
                   "libouter.so.1 audited, libinner.so not found\n");
     assert_prints(scratch, STATICS "disable | grep '^System libraries'",
-                  "System libraries, audited only if you name their files: libz.so.1.\n");
+                  "System libraries are not audited unless you name their files: libz.so.1.\n");
     scratch_run(scratch, "dd if=/dev/zero of=lib/libinner.so bs=1 seek=40 count=8 conv=notrunc && "
                          "dd if=/dev/zero of=lib/libinner.so bs=1 seek=60 count=4 conv=notrunc");
     assert_prints(scratch, STATICS "disable" LIBRARIES,

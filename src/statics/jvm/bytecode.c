@@ -16,8 +16,9 @@ enum {
     NO_INSTRUCTION = UINT16_MAX,
 };
 
-/* A digit for each opcode, sixteen to a string. To the slots that it pops and pushes, a field or
- * method adds those of its descriptor. */
+/* These tables have a digit for each opcode, sixteen to a string: its length in bytes, and the
+ * stack slots that it pops and pushes. An instruction that refers to a field or method also pops
+ * and pushes the slots of its descriptor. */
 // clang-format off
 static const char lengths[OPCODE_COUNT + 1] =
     "1111111111111111" "2323322222111111" "1111111111111111" "1111112222211111"
@@ -53,7 +54,7 @@ static uint32_t number_at(struct decoder *decoder, size_t pc, size_t size_bytes)
     return number;
 }
 
-static void add_target(struct decoder *decoder, struct instruction *jump, int32_t distance)
+static void add_target(struct decoder *decoder, struct jvm_instruction *jump, int32_t distance)
 {
     int64_t pc = (int64_t)jump->pc + distance;
     if (pc < 0 || pc >= decoder->code->method->code_size_bytes)
@@ -63,8 +64,8 @@ static void add_target(struct decoder *decoder, struct instruction *jump, int32_
     jump->target_count++;
 }
 
-/* Returns the pc of its end. */
-static size_t decode_switch(struct decoder *decoder, struct instruction *jump)
+/* Returns the pc of the next instruction. */
+static size_t decode_switch(struct decoder *decoder, struct jvm_instruction *jump)
 {
     size_t pc = (jump->pc + 4) & ~3;
     bool is_table = jump->opcode == OP_TABLESWITCH;
@@ -73,7 +74,7 @@ static size_t decode_switch(struct decoder *decoder, struct instruction *jump)
     if (is_table)
         count = (int32_t)number_at(decoder, pc + 8, 4) - count + 1;
     if (count < 0)
-        decoder->fault = "a switch has fewer than no cases";
+        decoder->fault = "a switch has a negative number of cases";
     for (pc += is_table ? 12 : 8; count > 0 && !decoder->fault; count--) {
         pc += is_table ? 4 : 8;
         add_target(decoder, jump, (int32_t)number_at(decoder, pc - 4, 4));
@@ -97,7 +98,8 @@ static enum constant_kind kind_needed_by(uint8_t opcode)
     }
 }
 
-static void set_constant(struct decoder *decoder, struct instruction *instruction, unsigned index)
+static void set_constant(struct decoder *decoder, struct jvm_instruction *instruction,
+                         unsigned index)
 {
     enum constant_kind kind = kind_needed_by(instruction->opcode);
     if (index >= decoder->class->constant_count ||
@@ -112,8 +114,8 @@ static void set_constant(struct decoder *decoder, struct instruction *instructio
     instruction->pushes += stores ? 0 : constant->value_slots;
 }
 
-/* Returns the pc of its end. */
-static size_t decode(struct decoder *decoder, struct instruction *instruction)
+/* Returns the pc of the next instruction. */
+static size_t decode(struct decoder *decoder, struct jvm_instruction *instruction)
 {
     size_t pc = instruction->pc;
     bool is_wide = number_at(decoder, pc, 1) == OP_WIDE;
@@ -194,14 +196,14 @@ struct bytecode *bytecode_read(const struct class_file *class, const struct clas
     size_t size_bytes = method->code_size_bytes;
     g_autoptr(Bytecode) code = g_new(struct bytecode, 1);
     *code = (struct bytecode){ .method = method,
-                               .instructions = g_new(struct instruction, size_bytes),
+                               .instructions = g_new(struct jvm_instruction, size_bytes),
                                .targets = g_array_new(false, false, sizeof(uint16_t)),
                                .numbers = g_new(uint16_t, size_bytes + 1) };
     memset(code->numbers, 0xff, size_bytes * sizeof *code->numbers);
     struct decoder decoder = { class, code, NULL };
     for (size_t pc = 0; pc < size_bytes && !decoder.fault; code->count++) {
-        struct instruction *instruction = &code->instructions[code->count];
-        *instruction = (struct instruction){ .pc = pc, .first_target = code->targets->len };
+        struct jvm_instruction *instruction = &code->instructions[code->count];
+        *instruction = (struct jvm_instruction){ .pc = pc, .first_target = code->targets->len };
         code->numbers[pc] = code->count;
         pc = decode(&decoder, instruction);
     }
@@ -226,12 +228,13 @@ unsigned bytecode_number(const struct bytecode *code, unsigned pc)
     return code->numbers[pc];
 }
 
-unsigned bytecode_target(const struct bytecode *code, const struct instruction *jump, unsigned n)
+unsigned bytecode_target(const struct bytecode *code, const struct jvm_instruction *jump,
+                         unsigned n)
 {
     return code->numbers[g_array_index(code->targets, uint16_t, jump->first_target + n)];
 }
 
-bool bytecode_falls_through(const struct instruction *instruction)
+bool bytecode_falls_through(const struct jvm_instruction *instruction)
 {
     uint8_t opcode = instruction->opcode;
     return opcode != OP_GOTO && opcode != OP_ATHROW && (opcode < OP_RET || opcode > OP_RETURN);

@@ -151,7 +151,8 @@ static void read_class(struct reader *reader)
 
 bool class_file_sniff(const uint8_t *bytes, size_t size_bytes)
 {
-    /* A universal Mach-O file starts the same, but goes on with a small count of processors. */
+    /* A universal Mach-O file has the same magic number. It goes on with a small count of
+     * processors, where a class file has its version. */
     return size_bytes >= 8 && memcmp(bytes, "\xca\xfe\xba\xbe", 4) == 0 &&
            (bytes[6] << 8 | bytes[7]) >= FIRST_MAJOR_VERSION;
 }

@@ -1,14 +1,17 @@
-/* class_file: what a JVM class file says (chapter 4 of the JVM specification). Any version is read,
- * as long as its constants are of known kinds. Names are in the file's own form, such as
- * "java/util/Map$Entry", but in true UTF-8; what that cannot hold is written as in Java: \ud800.
- * All that a class file points to lives as long as it does, and never changes. */
+/* class_file: reads a JVM class file, as chapter 4 of the JVM specification defines it. Any version
+ * is accepted, as long as its constants are of known kinds.
+ *
+ * Names keep the file's form, such as "java/util/Map$Entry", but are converted to standard UTF-8. A
+ * lone surrogate is written as in Java source: \ud800. Everything that a class_file points to lives
+ * as long as it does, and never changes. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { CLASS_MAX_NAME_BYTES = 4096 }; /* Of a class, a member, a source file or a field's type. */
+/* The limit for the name of a class, a member, a source file or a field's type. */
+enum { CLASS_MAX_NAME_BYTES = 4096 };
 
 enum access_flag {
     ACCESS_PUBLIC = 0x0001,
@@ -30,16 +33,16 @@ enum constant_kind {
     CONSTANT_CLASS,
     CONSTANT_FIELD,
     CONSTANT_METHOD,
-    CONSTANT_CALL_SITE, /* Of invokedynamic. It has no owner. */
+    CONSTANT_CALL_SITE, /* The operand of invokedynamic. It has no owner. */
 };
 
 /* An entry of the constant pool, with its references followed. */
 struct class_constant {
     enum constant_kind kind;
-    const char *owner; /* A class's own name is here. */
+    const char *owner; /* The class of a field or method. For CONSTANT_CLASS, the class itself. */
     const char *name, *descriptor;
     uint16_t argument_slots; /* Without `this`. A long or double takes two. */
-    uint8_t value_slots;     /* Of a field, or of what a method returns. */
+    uint8_t value_slots;     /* The stack slots of a field's value, or of a method's result. */
     bool has_handle;         /* A method handle names it, as for a lambda or a method reference. */
 };
 
@@ -56,10 +59,12 @@ struct class_line {
 struct class_member {
     uint16_t flags;
     const char *name, *descriptor;
-    const char *signature; /* Of a field: its generic type, unchecked. NULL if none, or huge. */
-    bool has_constant;     /* The JVM sets this field, without any code. */
+    /* A field's generic type, which has not been validated. NULL if it has none, or if it is too
+     * long. */
+    const char *signature;
+    bool has_constant; /* The JVM sets this field, without any code. */
 
-    const uint8_t *code; /* NULL if there is none. Unchecked: see bytecode.h. */
+    const uint8_t *code; /* NULL if the method has no code. bytecode_read validates it. */
     uint16_t code_size_bytes, argument_slots;
     GArray *handlers, *lines; /* NULL if there are none. Lines are by rising pc. */
 };
@@ -75,9 +80,10 @@ typedef struct class_file {
     GStringChunk *storage;
 } ClassFile;
 
-/* By its first eight bytes. */
+/* Whether the bytes start like a class file. It needs the first eight. */
 bool class_file_sniff(const uint8_t *bytes, size_t size_bytes);
-/* Keeps no pointer to the bytes. The error names the fault, and leaves the file to the caller. */
+/* The result does not point into `bytes`. An error says what is wrong, and the caller adds the
+ * file's name. */
 struct class_file *class_file_read(const uint8_t *bytes, size_t size_bytes, GError **err);
 void class_file_free(struct class_file *class);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClassFile, class_file_free)

@@ -23,34 +23,37 @@ enum tag {
     TAG_COUNT,
 };
 
-/* Each entry is one or two numbers. A text's bytes follow its length. */
+/* After its tag, an entry holds one or two numbers of these sizes. For a text, the number is its
+ * length, and the bytes follow. */
 static const struct layout {
     uint8_t first_bytes, second_bytes;
     enum constant_kind kind;
 } layouts[TAG_COUNT] = {
-    [TAG_UTF8] = { 2, 0, CONSTANT_OTHER },
-    [TAG_INTEGER] = { 4, 0, CONSTANT_VALUE },
-    [TAG_FLOAT] = { 4, 0, CONSTANT_VALUE },
-    [TAG_LONG] = { 4, 4, CONSTANT_VALUE },
-    [TAG_DOUBLE] = { 4, 4, CONSTANT_VALUE },
-    [TAG_CLASS] = { 2, 0, CONSTANT_CLASS },
-    [TAG_STRING] = { 2, 0, CONSTANT_VALUE },
-    [TAG_FIELD] = { 2, 2, CONSTANT_FIELD },
-    [TAG_METHOD] = { 2, 2, CONSTANT_METHOD },
-    [TAG_INTERFACE_METHOD] = { 2, 2, CONSTANT_METHOD },
-    [TAG_NAME_AND_TYPE] = { 2, 2, CONSTANT_OTHER },
-    [TAG_METHOD_HANDLE] = { 1, 2, CONSTANT_OTHER },
-    [TAG_METHOD_TYPE] = { 2, 0, CONSTANT_OTHER },
-    [TAG_DYNAMIC] = { 2, 2, CONSTANT_OTHER },
-    [TAG_INVOKE_DYNAMIC] = { 2, 2, CONSTANT_CALL_SITE },
-    [TAG_MODULE] = { 2, 0, CONSTANT_OTHER },
-    [TAG_PACKAGE] = { 2, 0, CONSTANT_OTHER },
+    [TAG_UTF8] = { .first_bytes = 2, .kind = CONSTANT_OTHER },
+    [TAG_INTEGER] = { .first_bytes = 4, .kind = CONSTANT_VALUE },
+    [TAG_FLOAT] = { .first_bytes = 4, .kind = CONSTANT_VALUE },
+    [TAG_LONG] = { .first_bytes = 4, .second_bytes = 4, .kind = CONSTANT_VALUE },
+    [TAG_DOUBLE] = { .first_bytes = 4, .second_bytes = 4, .kind = CONSTANT_VALUE },
+    [TAG_CLASS] = { .first_bytes = 2, .kind = CONSTANT_CLASS },
+    [TAG_STRING] = { .first_bytes = 2, .kind = CONSTANT_VALUE },
+    [TAG_FIELD] = { .first_bytes = 2, .second_bytes = 2, .kind = CONSTANT_FIELD },
+    [TAG_METHOD] = { .first_bytes = 2, .second_bytes = 2, .kind = CONSTANT_METHOD },
+    [TAG_INTERFACE_METHOD] = { .first_bytes = 2, .second_bytes = 2, .kind = CONSTANT_METHOD },
+    [TAG_NAME_AND_TYPE] = { .first_bytes = 2, .second_bytes = 2, .kind = CONSTANT_OTHER },
+    [TAG_METHOD_HANDLE] = { .first_bytes = 1, .second_bytes = 2, .kind = CONSTANT_OTHER },
+    [TAG_METHOD_TYPE] = { .first_bytes = 2, .kind = CONSTANT_OTHER },
+    [TAG_DYNAMIC] = { .first_bytes = 2, .second_bytes = 2, .kind = CONSTANT_OTHER },
+    [TAG_INVOKE_DYNAMIC] = { .first_bytes = 2, .second_bytes = 2, .kind = CONSTANT_CALL_SITE },
+    [TAG_MODULE] = { .first_bytes = 2, .kind = CONSTANT_OTHER },
+    [TAG_PACKAGE] = { .first_bytes = 2, .kind = CONSTANT_OTHER },
 };
 
 struct pool_entry {
     uint8_t tag;
     uint16_t first, second;
-    struct java_descriptor shape; /* Of a text. Worked out once, since many entries may share it. */
+    /* What the text means as a descriptor. It is worked out once, since many entries may share it.
+     */
+    struct java_descriptor shape;
     const char *text;
 };
 
@@ -146,7 +149,7 @@ static void read_entries(struct class_pool *pool, struct class_input *in, GStrin
         entry->second = class_input_number(in, layouts[entry->tag].second_bytes);
         if (entry->tag == TAG_UTF8)
             read_text(entry, in, storage, buffer);
-        i += entry->tag == TAG_LONG || entry->tag == TAG_DOUBLE; /* These take two numbers. */
+        i += entry->tag == TAG_LONG || entry->tag == TAG_DOUBLE; /* These take up two indices. */
     }
 }
 

@@ -3,12 +3,14 @@
 
 #include "statics/jvm/class_file.h"
 
-/* Big-endian bytes. After the first fault every read gives 0, so callers check once, at the end. */
+/* A cursor over big-endian bytes. After the first fault every read returns 0, so a caller needs to
+ * check only once, at the end. */
 struct class_input {
     const uint8_t *at, *end;
     const char *fault;
 };
 
+/* Records `fault`, unless there is an earlier one. */
 void class_input_refuse(struct class_input *in, const char *fault);
 const uint8_t *class_input_take(struct class_input *in, size_t size_bytes); /* NULL on a fault. */
 uint32_t class_input_number(struct class_input *in, size_t size_bytes);
@@ -18,15 +20,17 @@ typedef struct class_pool {
     uint16_t count;
 } ClassPool;
 
-/* Also fills the class's constants. */
+/* Reads the pool from `in`, and also fills in the constants of `class`. */
 void class_pool_read(struct class_pool *pool, struct class_input *in, struct class_file *class);
 void class_pool_clear(struct class_pool *pool);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClassPool, class_pool_clear)
 
-/* These refuse the input, and give "", if the entry is not what they ask for. */
+/* These return the entry at `index`. If it is of another kind, they record a fault in `in` and
+ * return "". */
 const char *class_pool_text(const struct class_pool *pool, struct class_input *in, unsigned index);
 const char *class_pool_name(const struct class_pool *pool, struct class_input *in, unsigned index);
 const char *class_pool_class(const struct class_pool *pool, struct class_input *in, unsigned index);
-/* Fills the descriptor and the slots of a constant whose kind is set. */
+/* Sets the descriptor and the slot counts of `constant`, whose kind must be set already, from the
+ * text at `index`. */
 void class_pool_describe(const struct class_pool *pool, struct class_input *in, unsigned index,
                          struct class_constant *constant);

@@ -7,21 +7,23 @@
 
 static const struct {
     enum audit_class class;
-    const char *words;
+    const char *remark;
 } natures[] = {
-    [NATURE_UNKNOWN] = { AUDIT_REFERENCE, "not known to be immutable" },
-    [NATURE_IMMUTABLE] = { AUDIT_CONSTANT, NULL },
-    [NATURE_UNMODIFIABLE] = { AUDIT_CONSTANT, "unmodifiable" },
-    [NATURE_THREAD_LOCAL] = { AUDIT_THREAD_LOCAL, NULL },
-    [NATURE_LOCK] = { AUDIT_LOCK, NULL },
-    [NATURE_ATOMIC] = { AUDIT_ATOMIC, NULL },
-    [NATURE_CONCURRENT] = { AUDIT_ATOMIC, "concurrent" },
-    [NATURE_SYNCHRONIZED] = { AUDIT_REFERENCE, "each call on it is thread-safe" },
-    [NATURE_LOGGER] = { AUDIT_REFERENCE, "logger" },
-    [NATURE_COLLECTION] = { AUDIT_REFERENCE, "mutable collection" },
-    [NATURE_ARRAY] = { AUDIT_REFERENCE, "array" },
-    [NATURE_FORMAT] = { AUDIT_REFERENCE, "a format, which changes even as it formats or parses" },
-    [NATURE_UNSAFE] = { AUDIT_REFERENCE, "mutable object" },
+    [NATURE_UNKNOWN] = { .class = AUDIT_REFERENCE, .remark = "not known to be immutable" },
+    [NATURE_IMMUTABLE] = { .class = AUDIT_CONSTANT },
+    [NATURE_UNMODIFIABLE] = { .class = AUDIT_CONSTANT, .remark = "unmodifiable" },
+    [NATURE_THREAD_LOCAL] = { .class = AUDIT_THREAD_LOCAL },
+    [NATURE_LOCK] = { .class = AUDIT_LOCK },
+    [NATURE_ATOMIC] = { .class = AUDIT_ATOMIC },
+    [NATURE_CONCURRENT] = { .class = AUDIT_ATOMIC, .remark = "concurrent" },
+    [NATURE_SYNCHRONIZED] = { .class = AUDIT_REFERENCE,
+                              .remark = "each call on it is thread-safe" },
+    [NATURE_LOGGER] = { .class = AUDIT_REFERENCE, .remark = "logger" },
+    [NATURE_COLLECTION] = { .class = AUDIT_REFERENCE, .remark = "mutable collection" },
+    [NATURE_ARRAY] = { .class = AUDIT_REFERENCE, .remark = "array" },
+    [NATURE_FORMAT] = { .class = AUDIT_REFERENCE,
+                        .remark = "a format, which changes even as it formats or parses" },
+    [NATURE_UNSAFE] = { .class = AUDIT_REFERENCE, .remark = "mutable object" },
 };
 
 struct auditor {
@@ -31,10 +33,10 @@ struct auditor {
     GString *remark;
 };
 
-/* What the stores to a field have in common, leaving out those of start-up code. */
-struct habits {
+/* A summary of the assignments to a field, leaving out those of start-up code. */
+struct write_pattern {
     bool is_written, is_lazy, is_double_checked, is_updated_unguarded;
-    enum jvm_guard guard; /* The weakest. */
+    enum jvm_guard guard; /* The weakest lock under which it is assigned. */
 };
 
 static G_GNUC_PRINTF(2, 3) void remark(struct auditor *auditor, const char *format, ...)
@@ -46,23 +48,24 @@ static G_GNUC_PRINTF(2, 3) void remark(struct auditor *auditor, const char *form
     va_end(arguments);
 }
 
-static struct habits habits_of(struct auditor *auditor, const struct jvm_use *use)
+static struct write_pattern write_pattern_of(struct auditor *auditor, const struct jvm_use *use)
 {
-    struct habits habits = { .guard = GUARD_SHARED };
+    struct write_pattern pattern = { .guard = GUARD_SHARED };
     for (const struct jvm_site *site = use->writes; site; site = site->next) {
         struct jvm_context context = jvm_uses_context(auditor->uses, site);
         if (context.is_startup)
             continue;
-        habits.is_written = true;
-        habits.is_lazy |= site->is_lazy;
-        habits.is_double_checked |= site->is_double_checked;
-        habits.is_updated_unguarded |= site->follows_read && context.guard != GUARD_SHARED;
-        habits.guard = MIN(habits.guard, context.guard);
+        pattern.is_written = true;
+        pattern.is_lazy |= site->is_lazy;
+        pattern.is_double_checked |= site->is_double_checked;
+        pattern.is_updated_unguarded |= site->follows_read && context.guard != GUARD_SHARED;
+        pattern.guard = MIN(pattern.guard, context.guard);
     }
-    return habits;
+    return pattern;
 }
 
-/* Names the change that is least guarded, and returns whether all are under a lock. */
+/* Adds a remark that names the least protected change to the field's contents. Returns whether all
+ * changes are under a lock. */
 static bool remark_on_changes(struct auditor *auditor, const struct jvm_member *field)
 {
     const struct jvm_site *weakest = NULL;
@@ -90,36 +93,37 @@ static bool remark_on_changes(struct auditor *auditor, const struct jvm_member *
     return guard == GUARD_SHARED;
 }
 
-static enum audit_class class_variable(struct auditor *auditor, const struct jvm_member *field,
-                                       bool is_volatile)
+static enum audit_class classify_assignable(struct auditor *auditor, const struct jvm_member *field,
+                                            bool is_volatile)
 {
     const struct jvm_use *use = jvm_uses_of(auditor->uses, field);
-    struct habits habits = habits_of(auditor, use);
-    if (habits.is_lazy)
+    struct write_pattern pattern = write_pattern_of(auditor, use);
+    if (pattern.is_lazy)
         remark(auditor, "lazy singleton%s",
-               !habits.is_double_checked ? ""
-               : is_volatile             ? ", double-checked"
-                                         : ", double-checked without volatile");
+               !pattern.is_double_checked ? ""
+               : is_volatile              ? ", double-checked"
+                                          : ", double-checked without volatile");
     if (is_volatile)
         remark(auditor, "volatile%s",
-               habits.is_updated_unguarded ? ", but read and then assigned without a lock" : "");
-    if (habits.is_written && habits.guard == GUARD_SHARED)
+               pattern.is_updated_unguarded ? ", but read and then assigned without a lock" : "");
+    if (pattern.is_written && pattern.guard == GUARD_SHARED)
         remark(auditor, "assigned only under a lock");
-    else if (habits.is_written && habits.guard == GUARD_INSTANCE)
+    else if (pattern.is_written && pattern.guard == GUARD_INSTANCE)
         remark(auditor, "assigned under the lock of an instance, which others do not share");
 
     enum jvm_nature nature = jvm_judge_field(auditor->judge, field).nature;
-    bool is_safe = is_volatile && !habits.is_updated_unguarded;
+    bool is_safe = is_volatile && !pattern.is_updated_unguarded;
     if (nature == NATURE_THREAD_LOCAL)
         remark(auditor, "holds a ThreadLocal");
-    else if (jvm_library_is_for_threads(nature))
+    else if (jvm_nature_is_for_threads(nature))
         remark(auditor, "holds a concurrent type");
     else
         is_safe &= remark_on_changes(auditor, field);
     return is_safe ? AUDIT_ATOMIC : AUDIT_MUTABLE;
 }
 
-/* The only field of a class Outer$Holder, of type Outer: the JVM makes it on first use. */
+/* Recognises the holder idiom for a lazy singleton: a class Outer$Holder whose only field has the
+ * type Outer. */
 static bool is_in_holder(const struct jvm_member *field)
 {
     const struct class_file *file = field->class->file;
@@ -129,10 +133,10 @@ static bool is_in_holder(const struct jvm_member *field)
            memcmp(type + 1, file->name, length) == 0;
 }
 
-static enum audit_class class_final(struct auditor *auditor, const struct jvm_member *field)
+static enum audit_class classify_final(struct auditor *auditor, const struct jvm_member *field)
 {
     struct jvm_value value = jvm_judge_field(auditor->judge, field);
-    const char *words = natures[value.nature].words;
+    const char *words = natures[value.nature].remark;
     if (jvm_uses_of(auditor->uses, field)->is_monitor && value.nature == NATURE_IMMUTABLE)
         return AUDIT_LOCK;
     if (is_in_holder(field))
@@ -150,13 +154,13 @@ static enum audit_class class_final(struct auditor *auditor, const struct jvm_me
     return natures[value.nature].class;
 }
 
-/* Obfuscators call any field synthetic, so the name must look the part too. */
-static bool is_toolchains(const struct class_member *field)
+/* Obfuscators mark ordinary fields as synthetic, so the name must also look like a compiler's. */
+static bool is_from_toolchain(const struct class_member *field)
 {
     return field->flags & ACCESS_SYNTHETIC && strchr(field->name, '$');
 }
 
-/* A reference's size is the JVM's choice. */
+/* The size of a reference depends on the JVM, so it is unknown. */
 static int size_of(const char *descriptor)
 {
     return strchr("ZB", *descriptor)   ? 1
@@ -172,7 +176,7 @@ static char *type_of(const struct class_member *field)
     return type ? type : java_text_type(field->descriptor);
 }
 
-/* `writer` says what is known of the site already. */
+/* Completes `writer` with the place and the locks of `site`, and adds it to the entry. */
 static void add_writer(struct auditor *auditor, struct audit_entry *entry,
                        const struct jvm_site *site, struct audit_writer writer)
 {
@@ -230,7 +234,8 @@ static unsigned first_line(const struct auditor *auditor, const struct jvm_membe
 
 static void add_field(struct auditor *auditor, const struct jvm_member *field)
 {
-    /* Where its copies differ, it is as weak as the weakest. */
+    /* If the versions of a class differ, the field is final or volatile only if it is so in all of
+     * them. */
     uint16_t flags = UINT16_MAX;
     unsigned release = UINT_MAX;
     const struct jvm_member *oldest = NULL;
@@ -245,11 +250,12 @@ static void add_field(struct auditor *auditor, const struct jvm_member *field)
         return;
 
     /* Before Java 9, any method of a class could assign its final fields. */
-    bool is_final =
-        flags & ACCESS_FINAL && !habits_of(auditor, jvm_uses_of(auditor->uses, field)).is_written;
+    bool is_final = flags & ACCESS_FINAL &&
+                    !write_pattern_of(auditor, jvm_uses_of(auditor->uses, field)).is_written;
     g_string_truncate(auditor->remark, 0);
-    enum audit_class class = is_final ? class_final(auditor, field)
-                                      : class_variable(auditor, field, flags & ACCESS_VOLATILE);
+    enum audit_class class = is_final
+                                 ? classify_final(auditor, field)
+                                 : classify_assignable(auditor, field, flags & ACCESS_VOLATILE);
     if (release)
         remark(auditor, "only for Java %u and later", release);
 
@@ -264,7 +270,7 @@ static void add_field(struct auditor *auditor, const struct jvm_member *field)
         .remark = auditor->remark->len ? auditor->remark->str : NULL,
         .size_bytes = size_of(field->declared->descriptor),
         .class = class,
-        .is_toolchains = is_toolchains(field->declared),
+        .is_from_toolchain = is_from_toolchain(field->declared),
     };
     add_writers(auditor, field, audit_add(auditor->audit, &entry));
 }
@@ -283,23 +289,23 @@ static void note_gaps(const struct jvm_program *program, const struct auditor *a
     if (repeated) {
         g_autofree char *name = java_text_class(repeated->file->name);
         audit_note(auditor->audit,
-                   "Some classes, such as %s, are there in several versions. Each field is listed "
-                   "once, with the writers of all.",
+                   "Some classes, such as %s, occur in several versions. Each of their fields is "
+                   "listed once, with the writers of every version.",
                    name);
     }
     if (native) {
         g_autofree char *name = java_text_class(native->file->name);
-        audit_note(auditor->audit, "What native methods assign, such as those of %s, is not seen.",
-                   name);
+        audit_note(auditor->audit,
+                   "What native methods assign cannot be seen. %s has such methods.", name);
     }
-    const struct class_constant *stray = auditor->uses->first_stray;
-    if (stray) {
-        g_autofree char *name = java_text_class(stray->owner);
+    const struct class_constant *outside = auditor->uses->first_outside_store;
+    if (outside) {
+        g_autofree char *name = java_text_class(outside->owner);
         audit_note(auditor->audit,
                    "Static fields that are declared outside the input, such as %s.%s, are assigned "
                    "in %u place%s.",
-                   name, stray->name, auditor->uses->stray_count,
-                   auditor->uses->stray_count > 1 ? "s" : "");
+                   name, outside->name, auditor->uses->outside_store_count,
+                   auditor->uses->outside_store_count > 1 ? "s" : "");
     }
 }
 

@@ -7,23 +7,25 @@ enum { MAX_HANDLER_INSTRUCTIONS = 64, MAX_PREAMBLE_INSTRUCTIONS = 4 };
 struct finder {
     const struct bytecode *code;
     const struct operands *operands;
-    int (*changes)[GUARD_COUNT]; /* In the number of locks held, at each instruction. */
+    /* For each instruction and kind of lock, by how much the number of locks held changes there. */
+    int (*changes)[GUARD_COUNT];
 };
 
-static bool calls_lock(const struct instruction *instruction, const char *method)
+static bool calls_lock(const struct jvm_instruction *instruction, const char *method)
 {
     return bytecode_is_call(instruction) &&
            g_str_has_prefix(instruction->constant->owner, "java/util/concurrent/locks/") &&
            g_str_has_prefix(instruction->constant->name, method);
 }
 
-/* Of the lock that an instruction takes or releases. */
-static enum jvm_guard guard_of(const struct finder *finder, const struct instruction *instruction)
+/* Returns the kind of lock that an instruction takes or releases. A read lock counts as none. */
+static enum jvm_guard guard_of(const struct finder *finder,
+                               const struct jvm_instruction *instruction)
 {
     if (instruction->constant && (strstr(instruction->constant->owner, "ReadLock") ||
                                   g_str_equal(instruction->constant->name, "unlockRead")))
         return GUARD_NONE;
-    struct sources sources = operands_first(finder->operands, instruction);
+    struct value_sources sources = operands_first(finder->operands, instruction);
     if (sources.count == 1 && calls_lock(sources.all[0], "readLock"))
         return GUARD_NONE;
     if (sources.count == 1 && calls_lock(sources.all[0], "writeLock"))
@@ -43,20 +45,22 @@ static void cover(struct finder *finder, unsigned start, unsigned end, enum jvm_
     finder->changes[end][guard]--;
 }
 
-/* Of the lock that a handler releases, given the start of the first range that it covers. */
+/* Returns the kind of lock that an exception handler releases. `start` is the first instruction
+ * that the handler covers. */
 static enum jvm_guard guard_of_handler(const struct finder *finder, unsigned handler,
                                        unsigned start)
 {
-    const struct instruction *all = finder->code->instructions;
+    const struct jvm_instruction *all = finder->code->instructions;
     unsigned end = MIN(finder->code->count, handler + MAX_HANDLER_INSTRUCTIONS);
     for (unsigned i = handler; i < end && bytecode_falls_through(&all[i]); i++) {
         if (calls_lock(&all[i], "unlock"))
             return guard_of(finder, &all[i]);
         if (all[i].opcode == OP_MONITORENTER || calls_lock(&all[i], "lock"))
-            break; /* A `finally` that takes a lock of its own. */
+            break; /* This `finally` takes a lock of its own. */
         if (all[i].opcode != OP_MONITOREXIT)
             continue;
-        /* The handler has the object from a variable that other blocks may share. */
+        /* The handler reads the monitor from a local variable that other blocks may reuse. The
+         * monitorenter just before the block shows the object more reliably. */
         for (unsigned back = 1; back <= MIN(start, MAX_PREAMBLE_INSTRUCTIONS); back++)
             if (all[start - back].opcode == OP_MONITORENTER)
                 return guard_of(finder, &all[start - back]);
@@ -65,8 +69,9 @@ static enum jvm_guard guard_of_handler(const struct finder *finder, unsigned han
     return GUARD_NONE;
 }
 
-/* A `synchronized` block, like a `finally` that unlocks, has a handler for all that it guards. That
- * holds also where an early return has put a release in the middle. */
+/* A `synchronized` block has an exception handler that covers exactly the locked code, and so does
+ * a `try` whose `finally` unlocks. That is more reliable than pairing locks with unlocks, since an
+ * early return puts an unlock in the middle. */
 static void cover_handled(struct finder *finder)
 {
     const struct bytecode *code = finder->code;
@@ -84,9 +89,10 @@ static void cover_handled(struct finder *finder)
     }
 }
 
+/* Covers the code between `lock` and `unlock` where there is no `finally`. */
 static void cover_unhandled(struct finder *finder)
 {
-    const struct instruction *all = finder->code->instructions, *lock = NULL;
+    const struct jvm_instruction *all = finder->code->instructions, *lock = NULL;
     for (unsigned i = 0; i < finder->code->count; i++) {
         if (calls_lock(&all[i], "lock")) {
             lock = &all[i];

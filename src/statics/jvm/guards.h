@@ -1,10 +1,12 @@
-/* jvm_guards: which instructions of a method run under a lock that the method takes. */
+/* guards: finds the instructions of a method that run under a lock which the method itself takes.
+ */
 #pragma once
 
 #include "statics/jvm/operands.h"
 
-/* From the weakest. An instance's lock guards a static field only if there is no other instance. */
+/* The kinds of lock, from the weakest. An instance's lock does not protect a static field from code
+ * that holds another instance's lock. */
 enum jvm_guard { GUARD_NONE, GUARD_INSTANCE, GUARD_SHARED, GUARD_COUNT };
 
-/* A jvm_guard for each instruction, to be freed with g_free. */
+/* Returns a jvm_guard for each instruction. The caller frees the array with g_free. */
 uint8_t *jvm_guards_find(const struct bytecode *code, const struct operands *operands);

@@ -18,7 +18,9 @@ struct input {
     struct jvm_program *program;
     struct audit *audit;
     uint64_t unpacked_bytes, files;
-    struct index numbers, seen; /* Of devices and inodes: links may lead in a circle. */
+    /* The files and folders that have been read, by device and inode. Symbolic links may form a
+     * cycle. */
+    struct index numbers, seen;
     struct {
         unsigned count;
         const char *first;
@@ -28,7 +30,7 @@ struct input {
 static bool read_archive(struct input *input, const char *origin, const uint8_t *bytes,
                          size_t size_bytes, unsigned depth, GError **err);
 
-/* Inside archives and folders the name decides, as it does for the JVM. */
+/* Inside an archive or a folder, a file's name decides its kind, as it does for the JVM. */
 static enum kind kind_of(const char *path)
 {
     static const struct {
@@ -110,7 +112,8 @@ static zip_t *open_from(const uint8_t *bytes, size_t size_bytes, zip_error_t *er
     return zip;
 }
 
-/* A launcher script or a jmod's header may come first, and offsets may count it or not. */
+/* The zip data may follow a launcher script or a jmod's header, and its offsets may or may not
+ * include that prefix. */
 static zip_t *open_archive(const char *origin, const uint8_t *bytes, size_t size_bytes,
                            GError **err)
 {
@@ -136,7 +139,7 @@ static uint8_t *unpack(zip_t *zip, const zip_stat_t *entry, const char *origin, 
     g_autoptr(zip_file_t) file = zip_fopen_index(zip, entry->index, 0);
     if (!file)
         return fail(err, "cannot unpack %s: %s", origin, zip_strerror(zip));
-    /* Asking for a byte more reaches the end, where libzip compares the checksum. */
+    /* We ask for one byte too many, so that libzip reaches the end and verifies the checksum. */
     g_autofree uint8_t *bytes = g_malloc(entry->size + 1);
     zip_int64_t size_bytes = zip_fread(file, bytes, entry->size + 1);
     if (size_bytes < 0 || zip_fread(file, bytes + entry->size, 1) < 0)
@@ -167,7 +170,8 @@ static bool read_archive(struct input *input, const char *origin, const uint8_t 
     zip_int64_t count = zip ? zip_get_num_entries(zip, 0) : 0;
     if (!zip || !admit_files(input, origin, count, err))
         return false;
-    /* First only the sizes, so that too much is refused before any of it is unpacked. */
+    /* The first pass only adds up the sizes, so that an oversized archive is refused before
+     * anything is unpacked. */
     for (int pass = 0; pass < 2; pass++) {
         for (zip_int64_t i = 0; i < count; i++) {
             zip_stat_t entry;
@@ -185,7 +189,7 @@ static bool read_archive(struct input *input, const char *origin, const uint8_t 
     return true;
 }
 
-/* KIND_OTHER leaves it to the content. */
+/* If `kind` is KIND_OTHER, the file's contents decide. */
 static bool read_file(struct input *input, const char *path, enum kind kind, GError **err)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, err);

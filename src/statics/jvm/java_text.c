@@ -4,7 +4,8 @@
 
 enum { MAX_ARGUMENT_SLOTS = 255, MAX_TYPE_DEPTH = 64 };
 
-/* One unit of UTF-16, from one to three bytes. -1 if they are malformed or at their end. */
+/* Decodes one UTF-16 code unit from one to three bytes. Returns -1 at the end of the bytes, or if
+ * they are malformed. */
 static int32_t next_unit(const uint8_t **at, const uint8_t *end)
 {
     uint8_t lead = *at < end ? *(*at)++ : 0;
@@ -52,7 +53,8 @@ static const char *primitive_name(char letter)
     return (uint8_t)letter < G_N_ELEMENTS(names) ? names[(uint8_t)letter] : NULL;
 }
 
-/* Passes one type of a descriptor, and returns its slots: 0 if it is malformed. */
+/* Skips one type in a descriptor. Returns how many stack slots it takes, or 0 if it is malformed.
+ */
 static unsigned pass_type(const char **at)
 {
     const char *element = *at + strspn(*at, "[");
@@ -137,7 +139,8 @@ char *java_text_type(const char *signature)
     return g_string_free(text, !is_sound);
 }
 
-/* A class's name in a descriptor may hold what a signature would take for syntax. */
+/* A descriptor needs its own code, because a class name in one may hold characters that are syntax
+ * in a signature. */
 static void spell_plain_type(const char **at, GString *text)
 {
     const char *start = *at;

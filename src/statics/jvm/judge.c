@@ -1,6 +1,6 @@
 #include "statics/jvm/judge.h"
 
-enum { MAX_DEPTH = 48 }; /* Of one judgement within another. */
+enum { MAX_DEPTH = 48 }; /* How deeply verdicts may be nested. */
 
 struct jvm_value jvm_because(struct jvm_judge *judge, enum jvm_nature nature, const char *format,
                              ...)
@@ -13,7 +13,7 @@ struct jvm_value jvm_because(struct jvm_judge *judge, enum jvm_nature nature, co
                                .reason = g_string_chunk_insert_const(judge->reasons, reason) };
 }
 
-bool jvm_is_fixed(struct jvm_value value)
+bool jvm_is_immutable(struct jvm_value value)
 {
     return value.nature == NATURE_IMMUTABLE || value.nature == NATURE_UNMODIFIABLE;
 }

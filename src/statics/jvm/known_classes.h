@@ -1,10 +1,11 @@
-/* jvm_library: what tare knows of the JDK's classes, and of a few other common ones. Names are in
- * the form of class files. */
+/* known_classes: what tare knows about the JDK's classes, and a few other common ones. Names are
+ * written as in class files, such as "java/util/Map". */
 #pragma once
 
 #include "statics/jvm/class_file.h"
 
-/* From IMMUTABLE to UNSAFE, in the order that they deserve a look. */
+/* How an object behaves when threads share it. From NATURE_IMMUTABLE to NATURE_UNSAFE, each needs
+ * more review than the one before. */
 enum jvm_nature {
     NATURE_UNKNOWN,
     NATURE_IMMUTABLE,
@@ -18,19 +19,22 @@ enum jvm_nature {
     NATURE_COLLECTION,
     NATURE_ARRAY,
     NATURE_FORMAT,
-    NATURE_UNSAFE, /* Mutable, and not for several threads. */
-    /* Only of what a method returns: */
-    NATURE_READ_ONLY_VIEW, /* Of its first operand. */
+    NATURE_UNSAFE, /* Mutable, and not meant for several threads. */
+    /* These two describe only a method's result. It is a view of the call's first operand. */
+    NATURE_READ_ONLY_VIEW,
     NATURE_VIEW,
 };
 
-static inline bool jvm_library_is_for_threads(enum jvm_nature nature)
+static inline bool jvm_nature_is_for_threads(enum jvm_nature nature)
 {
     return nature >= NATURE_THREAD_LOCAL && nature <= NATURE_CONCURRENT;
 }
 
-enum jvm_nature jvm_library_class(const char *name);
-/* Of what a method returns or a static field holds, where that says more than its type. */
-enum jvm_nature jvm_library_member(const struct class_constant *member);
-/* Which slot of a call's operands, from 0, it is known to change the object of; or -1. */
-int jvm_library_changed_operand(const struct class_constant *method, bool is_static);
+/* Returns NATURE_UNKNOWN for a class that tare does not know. */
+enum jvm_nature jvm_nature_of_class(const char *name);
+/* Returns the nature of a method's result or of a static field's value, where tare knows more than
+ * the type says. Otherwise returns NATURE_UNKNOWN. */
+enum jvm_nature jvm_nature_of_member(const struct class_constant *member);
+/* Returns the index of the operand whose object a call to `method` changes, or -1 if none is known
+ * to change. The index counts stack slots from 0, starting with `this` if there is one. */
+int jvm_changed_operand(const struct class_constant *method, bool is_static);

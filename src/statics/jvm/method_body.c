@@ -2,12 +2,12 @@
 
 static bool *find_stored(const struct jvm_body *body)
 {
-    const struct instruction *all = body->code->instructions;
+    const struct jvm_instruction *all = body->code->instructions;
     bool *is_stored = g_new0(bool, body->code->count);
     for (unsigned i = 0; i < body->code->count; i++) {
         if (all[i].opcode != OP_PUTSTATIC && all[i].opcode != OP_PUTFIELD)
             continue;
-        struct sources sources = operands_at(body->operands, &all[i], 0);
+        struct value_sources sources = operands_at(body->operands, &all[i], 0);
         for (unsigned n = 0; n < sources.count; n++)
             if (sources.all[n]->opcode < OP_THIS)
                 is_stored[sources.all[n] - all] = true;

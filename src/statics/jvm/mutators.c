@@ -1,22 +1,22 @@
 #include "statics/jvm/mutators.h"
 
-#include "statics/jvm/judge.h"
+#include "statics/jvm/guards.h"
 
-static const struct instruction *only_source(struct sources sources)
+static const struct jvm_instruction *only_source(struct value_sources sources)
 {
     return sources.count == 1 ? sources.all[0] : NULL;
 }
 
-static bool is_this(struct sources sources)
+static bool is_this(struct value_sources sources)
 {
     return sources.count == 1 && sources.all[0]->opcode == OP_THIS;
 }
 
 /* Whether the value is read from a field of `this` that holds something not meant for threads. */
 static bool is_unsafe_part(struct jvm_judge *judge, const struct jvm_body *body,
-                           struct sources sources)
+                           struct value_sources sources)
 {
-    const struct instruction *read = only_source(sources);
+    const struct jvm_instruction *read = only_source(sources);
     if (!read || read->opcode != OP_GETFIELD || !is_this(operands_first(body->operands, read)))
         return false;
     const struct jvm_member *field = jvm_program_resolve(judge->program, read->constant);
@@ -24,10 +24,10 @@ static bool is_unsafe_part(struct jvm_judge *judge, const struct jvm_body *body,
 }
 
 static bool call_changes_this(struct jvm_judge *judge, const struct jvm_body *body,
-                              const struct instruction *call)
+                              const struct jvm_instruction *call)
 {
     bool is_static = call->opcode == OP_INVOKESTATIC;
-    int changed = jvm_library_changed_operand(call->constant, is_static);
+    int changed = jvm_changed_operand(call->constant, is_static);
     if (changed >= 0 && changed < call->pops)
         return is_unsafe_part(judge, body,
                               operands_at(body->operands, call, call->pops - 1 - changed));
@@ -35,13 +35,13 @@ static bool call_changes_this(struct jvm_judge *judge, const struct jvm_body *bo
         is_static ? NULL : jvm_program_resolve(judge->program, call->constant);
     if (!callee)
         return false;
-    struct sources object = operands_first(body->operands, call);
+    struct value_sources object = operands_first(body->operands, call);
     return (is_this(object) || is_unsafe_part(judge, body, object)) &&
            jvm_is_mutator(judge, callee);
 }
 
 static bool changes_this(struct jvm_judge *judge, const struct jvm_body *body,
-                         const struct instruction *instruction)
+                         const struct jvm_instruction *instruction)
 {
     const struct jvm_member *field = NULL;
     switch (instruction->opcode) {

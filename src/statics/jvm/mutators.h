@@ -1,5 +1,5 @@
-/* jvm_mutators: which instance methods change their own object without a lock. Calling one on the
- * object in a static field changes that field's contents. */
+/* mutators: finds the instance methods that change their own object without a lock. Calling one on
+ * the object in a static field changes that field's contents. */
 #pragma once
 
 #include "statics/jvm/values.h"

@@ -1,24 +1,30 @@
+/* We simulate the method once, from top to bottom, with symbolic values in place of real ones.
+ * Where paths join, a slot's value becomes "either of these two". Backward jumps need no second
+ * pass: inside a loop, all loads of a local variable share one value, and a later store adds itself
+ * to that value in place. */
 #include "statics/jvm/operands.h"
 
 enum {
     MAX_JOINED_SLOTS = 32, /* Compilers let branches differ in one value, or in a few. */
     MAX_VISITS = 8 * MAX_SOURCES,
-    NOTHING = 0, /* As a value, one that is never there; as a stack, the empty one. */
+    NOTHING = 0, /* As a value, it has no sources. As a stack, it is the empty stack. */
     UNKNOWN,
     FIRST_LINK,
 };
 
-/* A value is what one instruction made, or else either of two values. A stack is a value on top of
- * another stack, so that it costs nothing to keep the stack of every instruction. */
+/* Values and stacks are both made of links, and are identified by a link's index. A value is either
+ * the result of `maker`, or one of the values `first` and `second`. A stack is the value `first` on
+ * top of the stack `second`. Stacks share their lower parts, so keeping one for every instruction
+ * is cheap. */
 struct link {
-    const struct instruction *maker;
+    const struct jvm_instruction *maker;
     uint32_t first, second;
 };
 
 struct operands {
     const struct bytecode *code;
     GArray *links;
-    uint32_t *stacks; /* Before each instruction. */
+    uint32_t *stacks; /* The stack before each instruction. */
 };
 
 struct label {
@@ -28,12 +34,13 @@ struct label {
 };
 
 struct local {
-    uint32_t latest, block; /* It certainly holds that value until that block ends. */
-    uint32_t any, region;   /* All that it may hold in that region. */
+    /* Until the block `block` ends, the variable holds exactly `latest`. */
+    uint32_t latest, block;
+    uint32_t any, region; /* Within the region `region`, it may hold anything in `any`. */
 };
 
-/* A block is entered only at its start. A region is a stretch of code that jumps span, so one that
- * has ended never runs again. */
+/* A block is a run of instructions that is entered only at its start. A region is a stretch of code
+ * that jumps span without a gap, so once control has left a region, it never returns there. */
 struct tracer {
     struct operands *operands;
     struct label *labels;
@@ -58,7 +65,7 @@ static uint32_t pair(struct tracer *tracer, uint32_t first, uint32_t second)
     return add_link(tracer, (struct link){ .first = first, .second = second });
 }
 
-static uint32_t made_by(struct tracer *tracer, const struct instruction *maker)
+static uint32_t made_by(struct tracer *tracer, const struct jvm_instruction *maker)
 {
     return add_link(tracer, (struct link){ .maker = maker });
 }
@@ -102,8 +109,8 @@ static struct local *local_at(struct tracer *tracer, unsigned number)
     return &g_array_index(tracer->locals, struct local, number);
 }
 
-/* In a loop, a store also matters to the loads above it. So all loads of a region share one value,
- * which its stores add to. */
+/* In a loop, a store also affects the loads above it. So all loads in a region share one value, and
+ * the region's stores add to it. */
 static uint32_t shared_value(struct tracer *tracer, struct local *local)
 {
     if (local->region != tracer->region)
@@ -136,7 +143,8 @@ static void store(struct tracer *tracer, unsigned number, uint32_t value)
 
 static void shuffle(struct tracer *tracer, uint8_t opcode)
 {
-    /* From dup to swap: how many slots are popped, and which of them are pushed again. */
+    /* One string for each opcode from dup to swap. Before the colon is the number of slots that it
+     * pops. After it come the slots that it pushes, where 0 was the top one. */
     static const char *const orders[] = { "1:00",    "2:010",    "3:0210", "2:1010",
                                           "3:10210", "4:103210", "2:01" };
     const char *order = orders[opcode - OP_DUP];
@@ -147,7 +155,7 @@ static void shuffle(struct tracer *tracer, uint8_t opcode)
         push(tracer, values[*order - '0']);
 }
 
-static void run(struct tracer *tracer, const struct instruction *instruction)
+static void run(struct tracer *tracer, const struct jvm_instruction *instruction)
 {
     if (instruction->opcode == OP_ALOAD) {
         push(tracer, load(tracer, instruction->local));
@@ -172,9 +180,9 @@ static void mark_jump(struct tracer *tracer, unsigned from, unsigned to)
 
 static void prepare(struct tracer *tracer, const struct bytecode *code)
 {
-    static const struct instruction this = { .opcode = OP_THIS };
-    static const struct instruction parameter = { .opcode = OP_PARAMETER };
-    static const struct instruction caught = { .opcode = OP_CAUGHT };
+    static const struct jvm_instruction this = { .opcode = OP_THIS };
+    static const struct jvm_instruction parameter = { .opcode = OP_PARAMETER };
+    static const struct jvm_instruction caught = { .opcode = OP_CAUGHT };
     const struct class_member *method = code->method;
     unsigned has_this = !(method->flags & ACCESS_STATIC);
     for (unsigned i = 0; i < has_this + method->argument_slots; i++)
@@ -205,7 +213,7 @@ struct operands *operands_trace(const struct bytecode *code)
     struct tracer tracer = { operands, labels, locals, .block = 1, .region = 1 };
     prepare(&tracer, code);
     for (unsigned i = 0; i < code->count; i++) {
-        const struct instruction *instruction = &code->instructions[i];
+        const struct jvm_instruction *instruction = &code->instructions[i];
         tracer.region += tracer.spanning_jumps == 0;
         tracer.spanning_jumps += labels[i].span_change;
         tracer.block += labels[i].is_target;
@@ -226,7 +234,7 @@ void operands_free(struct operands *operands)
     g_free(operands);
 }
 
-static bool collect(const struct operands *operands, uint32_t value, struct sources *sources,
+static bool collect(const struct operands *operands, uint32_t value, struct value_sources *sources,
                     unsigned *visits)
 {
     if (value < FIRST_LINK)
@@ -246,34 +254,35 @@ static bool collect(const struct operands *operands, uint32_t value, struct sour
     return true;
 }
 
-struct sources operands_at(const struct operands *operands, const struct instruction *instruction,
-                           unsigned depth)
+struct value_sources operands_at(const struct operands *operands,
+                                 const struct jvm_instruction *instruction, unsigned depth)
 {
     uint32_t stack = operands->stacks[instruction - operands->code->instructions], value = UNKNOWN;
     for (unsigned i = 0; i <= depth; i++)
         value = pop(operands, &stack);
-    struct sources sources = { 0 };
+    struct value_sources sources = { 0 };
     unsigned visits = 0;
     if (!collect(operands, value, &sources, &visits))
         sources.count = 0;
     return sources;
 }
 
-struct sources operands_first(const struct operands *operands,
-                              const struct instruction *instruction)
+struct value_sources operands_first(const struct operands *operands,
+                                    const struct jvm_instruction *instruction)
 {
     return instruction->pops ? operands_at(operands, instruction, instruction->pops - 1)
-                             : (struct sources){ 0 };
+                             : (struct value_sources){ 0 };
 }
 
-/* The stack is empty between statements, but also where an arm of `a ? b : c` begins. The arms give
- * themselves away by a goto that carries a value. */
-unsigned operands_statement(const struct operands *operands, const struct instruction *instruction)
+/* The stack is empty between statements, but also at the start of each arm of `a ? b : c`. We
+ * recognise such arms by a goto that is taken with a value on the stack. */
+unsigned operands_statement(const struct operands *operands,
+                            const struct jvm_instruction *instruction)
 {
-    const struct instruction *all = operands->code->instructions;
+    const struct jvm_instruction *all = operands->code->instructions;
     unsigned number = instruction - all;
     for (bool has_arms = false; number > 0; number--) {
-        const struct instruction *before = &all[number - 1];
+        const struct jvm_instruction *before = &all[number - 1];
         has_arms |= before->opcode == OP_GOTO && operands->stacks[number - 1] != NOTHING;
         if (before->opcode == OP_PUTSTATIC || before->opcode == OP_PUTFIELD ||
             (operands->stacks[number] == NOTHING && !(has_arms && before->target_count)))

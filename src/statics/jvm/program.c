@@ -95,7 +95,8 @@ struct jvm_class *jvm_program_class(const struct jvm_program *program, const cha
     return name ? g_hash_table_lookup(program->classes_by_name, name) : NULL;
 }
 
-/* In the JVM's order: the class, then its interfaces if it is a field, then its superclass. */
+/* Searches in the JVM's order: the class, then its interfaces if the member is a field, and then
+ * its superclass. */
 static const struct jvm_member *search(struct jvm_program *program, const char *owner,
                                        const struct class_constant *constant, unsigned *steps)
 {

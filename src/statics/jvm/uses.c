@@ -1,3 +1,7 @@
+/* We scan each method once, in the order of its instructions, and record a site for each store to a
+ * field, each change to a static field's object, and each call that matters. Synthetic accessors
+ * are studied first, so that a call to one can be recorded as the access that it stands for. What
+ * callers provide is worked out later, on demand. */
 #include "statics/jvm/uses.h"
 
 #include "statics/jvm/known_classes.h"
@@ -6,7 +10,8 @@ enum { MAX_CALLER_DEPTH = 16 };
 
 /* What one method has so far done with a static field. */
 struct reading {
-    unsigned null_start, null_end; /* The instructions that run if it was last found null. */
+    /* The range of instructions that run if the latest test found the field null. */
+    unsigned null_start, null_end;
     bool is_tested_unguarded;
 };
 
@@ -17,7 +22,7 @@ struct scan {
     const struct bytecode *code;
     const struct operands *operands;
     const uint8_t *guards;
-    GHashTable *readings; /* By field. */
+    GHashTable *readings; /* Maps a field to its reading. */
 };
 
 struct jvm_use *jvm_uses_of(const struct jvm_uses *uses, const struct jvm_member *member)
@@ -39,7 +44,7 @@ static void free_sites(struct jvm_site *sites)
     }
 }
 
-static struct jvm_site site_of(const struct scan *scan, const struct instruction *instruction)
+static struct jvm_site site_of(const struct scan *scan, const struct jvm_instruction *instruction)
 {
     return (struct jvm_site){ .method = scan->method,
                               .pc = instruction->pc,
@@ -56,7 +61,7 @@ static bool is_accessor(const struct class_member *method)
 
 /* The static field that an instruction reads, or NULL. */
 static const struct jvm_member *field_read_by(const struct scan *scan,
-                                              const struct instruction *instruction)
+                                              const struct jvm_instruction *instruction)
 {
     if (instruction->opcode != OP_GETSTATIC && instruction->opcode != OP_INVOKESTATIC)
         return NULL;
@@ -65,8 +70,9 @@ static const struct jvm_member *field_read_by(const struct scan *scan,
                                                             : member;
 }
 
-/* The static field that a value may have come from. A row of a table counts as the table. */
-static const struct jvm_member *field_behind(const struct scan *scan, struct sources sources)
+/* Returns the static field that a value may have come from, or NULL. An element of an array of
+ * arrays counts as the outer array. */
+static const struct jvm_member *field_behind(const struct scan *scan, struct value_sources sources)
 {
     for (int rows = 0; rows < 4 && sources.count == 1 && sources.all[0]->opcode == OP_AALOAD;
          rows++)
@@ -77,7 +83,7 @@ static const struct jvm_member *field_behind(const struct scan *scan, struct sou
     return field;
 }
 
-static bool is_only(struct sources sources, enum opcode opcode)
+static bool is_only(struct value_sources sources, enum opcode opcode)
 {
     return sources.count == 1 && sources.all[0]->opcode == opcode;
 }
@@ -88,9 +94,10 @@ static void see_read(struct scan *scan, const struct jvm_member *field)
         g_hash_table_insert(scan->readings, (void *)field, g_new0(struct reading, 1));
 }
 
-static void see_comparison(struct scan *scan, const struct instruction *jump)
+/* Notes a test of a static field against null, to recognise lazy initialisation. */
+static void see_comparison(struct scan *scan, const struct jvm_instruction *jump)
 {
-    struct sources tested = operands_at(scan->operands, jump, 0);
+    struct value_sources tested = operands_at(scan->operands, jump, 0);
     if (jump->pops == 2 && is_only(tested, OP_ACONST_NULL))
         tested = operands_first(scan->operands, jump);
     else if (jump->pops == 2 && !is_only(operands_first(scan->operands, jump), OP_ACONST_NULL))
@@ -119,18 +126,19 @@ static bool initialises(const struct jvm_member *method, const struct jvm_member
            g_str_equal(method->class->file->name, field->class->file->name);
 }
 
-/* A class file gives no line for a field, so the top of its initialiser must stand in. */
-static unsigned top_line(const struct scan *scan, const struct instruction *store)
+/* A class file gives no line for a field, so we use the first line of the statement that
+ * initialises it. */
+static unsigned top_line(const struct scan *scan, const struct jvm_instruction *store)
 {
     unsigned line = UINT_MAX;
-    for (const struct instruction *at =
+    for (const struct jvm_instruction *at =
              &scan->code->instructions[operands_statement(scan->operands, store)];
          at <= store; at++)
         line = MIN(line, class_file_line_at(scan->code->method, at->pc));
     return line;
 }
 
-static void see_store(struct scan *scan, const struct instruction *store,
+static void see_store(struct scan *scan, const struct jvm_instruction *store,
                       const struct jvm_member *field)
 {
     struct jvm_use *use = jvm_uses_of(scan->uses, field);
@@ -138,7 +146,7 @@ static void see_store(struct scan *scan, const struct instruction *store,
     const struct reading *reading = g_hash_table_lookup(scan->readings, field);
     unsigned here = store - scan->code->instructions;
     if (reading) {
-        struct sources value = operands_at(scan->operands, store, 0);
+        struct value_sources value = operands_at(scan->operands, store, 0);
         site.follows_read = true;
         site.is_lazy = here >= reading->null_start && here < reading->null_end &&
                        !is_only(value, OP_ACONST_NULL) && !is_only(value, OP_PARAMETER);
@@ -153,7 +161,7 @@ static void see_store(struct scan *scan, const struct instruction *store,
     add_site(&use->initialisers, site);
 }
 
-static void see_change(struct scan *scan, const struct instruction *change, unsigned depth)
+static void see_change(struct scan *scan, const struct jvm_instruction *change, unsigned depth)
 {
     const struct jvm_member *field = field_behind(scan, operands_at(scan->operands, change, depth));
     if (field && !initialises(scan->method, field))
@@ -167,7 +175,7 @@ static bool has_known_callers(const struct class_member *method)
            (method->flags & (ACCESS_STATIC | ACCESS_PUBLIC | ACCESS_PROTECTED)) == ACCESS_STATIC;
 }
 
-static void see_object_call(struct scan *scan, const struct instruction *call,
+static void see_object_call(struct scan *scan, const struct jvm_instruction *call,
                             const struct jvm_member *callee)
 {
     const struct jvm_member *field = field_behind(scan, operands_first(scan->operands, call));
@@ -178,9 +186,9 @@ static void see_object_call(struct scan *scan, const struct instruction *call,
     add_site(&jvm_uses_of(scan->uses, field)->object_calls, site);
 }
 
-static void see_call(struct scan *scan, const struct instruction *call)
+static void see_call(struct scan *scan, const struct jvm_instruction *call)
 {
-    int changed = jvm_library_changed_operand(call->constant, call->opcode == OP_INVOKESTATIC);
+    int changed = jvm_changed_operand(call->constant, call->opcode == OP_INVOKESTATIC);
     if (changed >= 0 && changed < call->pops)
         see_change(scan, call, call->pops - 1 - changed);
     const struct jvm_member *callee = jvm_program_resolve(scan->program, call->constant);
@@ -196,7 +204,7 @@ static void see_call(struct scan *scan, const struct instruction *call)
         see_store(scan, call, use->sets);
 }
 
-static void see(struct scan *scan, const struct instruction *instruction)
+static void see(struct scan *scan, const struct jvm_instruction *instruction)
 {
     const struct jvm_member *field = NULL;
     switch (instruction->opcode) {
@@ -206,8 +214,8 @@ static void see(struct scan *scan, const struct instruction *instruction)
     case OP_PUTSTATIC:
         if ((field = jvm_program_resolve(scan->program, instruction->constant)))
             see_store(scan, instruction, field);
-        else if (scan->uses->stray_count++ == 0)
-            scan->uses->first_stray = instruction->constant;
+        else if (scan->uses->outside_store_count++ == 0)
+            scan->uses->first_outside_store = instruction->constant;
         break;
     case OP_PUTFIELD:
         if ((field = jvm_program_resolve(scan->program, instruction->constant)))
@@ -237,7 +245,7 @@ static void scan_method(struct scan *scan)
 {
     struct jvm_use *use = jvm_uses_of(scan->uses, scan->method);
     if (use->sets && use->calls)
-        return; /* Its callers have taken its place. */
+        return; /* This accessor's store has been recorded at its callers. */
     g_autoptr(Operands) operands = operands_trace(scan->code);
     g_autofree uint8_t *guards = jvm_guards_find(scan->code, operands);
     scan->operands = operands;
@@ -254,7 +262,7 @@ static void study_accessor(struct scan *scan)
     struct jvm_use *use = jvm_uses_of(scan->uses, scan->method);
     const struct jvm_member *gets = NULL, *sets = NULL;
     for (unsigned i = 0; i < scan->code->count; i++) {
-        const struct instruction *instruction = &scan->code->instructions[i];
+        const struct jvm_instruction *instruction = &scan->code->instructions[i];
         if (instruction->opcode == OP_GETSTATIC)
             gets = jvm_program_resolve(scan->program, instruction->constant);
         if (instruction->opcode != OP_PUTSTATIC)
@@ -337,7 +345,8 @@ static struct jvm_context context_at(struct jvm_uses *uses, const struct jvm_sit
 {
     struct jvm_use *use = jvm_uses_of(uses, site->method);
     if (!use->has_context && use->calls && !use->has_handle && depth < MAX_CALLER_DEPTH) {
-        use->has_context = true; /* Methods that call each other find that nothing holds. */
+        /* Set first, so that methods which call each other get no protection. */
+        use->has_context = true;
         struct jvm_context all = { GUARD_SHARED, true };
         for (const struct jvm_site *call = use->calls; call; call = call->next) {
             if (call->method->number == site->method->number)

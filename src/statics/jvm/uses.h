@@ -1,40 +1,45 @@
-/* jvm_uses: what the code of all classes does with each field, and who calls private methods. */
+/* uses: what the code of all classes does with each field, and who calls the methods whose callers
+ * are all in the input. */
 #pragma once
 
 #include "statics/jvm/guards.h"
 #include "statics/jvm/program.h"
 
-/* One instruction. What a compiler's accessor does counts as done where that is called. */
+/* One instruction that uses a member, in a list of such sites. What a synthetic accessor does is
+ * recorded at the calls to the accessor. */
 struct jvm_site {
-    struct jvm_site *next; /* The one that was found before it. */
+    struct jvm_site *next;
     const struct jvm_member *method;
-    const struct jvm_member *callee; /* Only in `object_calls`. */
+    const struct jvm_member *callee; /* The method that is called. Set only in `object_calls`. */
     uint16_t pc, line;
-    uint8_t guard;          /* A jvm_guard. */
+    uint8_t guard;          /* The jvm_guard that the method itself holds here. */
     bool follows_read;      /* The method has read the field before. */
-    bool is_lazy;           /* It has found the field null, and now fills it. */
-    bool is_double_checked; /* It first looked without the lock that it now holds. */
+    bool is_lazy;           /* The method has found the field null, and now assigns it. */
+    bool is_double_checked; /* It also tested the field before it took its lock. */
 };
 
-/* What holds at a site, also by way of all callers if its method is private. */
+/* What protects a site, including what all callers of its method provide, if those are known. */
 struct jvm_context {
     enum jvm_guard guard;
     bool is_startup; /* Only class initialisers run it. */
 };
 
+/* The uses of one field or method. */
 struct jvm_use {
     struct jvm_site
-        *initialisers;        /* Stores by the class's own initialiser, or else constructors. */
+        /* Stores by the class's own static initialiser or, for an instance field, by its
+           constructors. */
+        *initialisers;
     struct jvm_site *writes;  /* Other stores. */
-    struct jvm_site *changes; /* To the array or object that a static field holds. */
+    struct jvm_site *changes; /* Changes to the array or object that a static field holds. */
     struct jvm_site
-        *object_calls;      /* Of the input's own methods, on the object in a static field. */
-    struct jvm_site *calls; /* Of a private method. */
-    bool has_handle;        /* So its callers are not all known. */
-    bool is_monitor;        /* Code synchronizes on what it holds. */
-    /* For jvm_uses.c: */
+        *object_calls;      /* Calls of the input's own methods on the object in a static field. */
+    struct jvm_site *calls; /* The calls to a method, if the input holds all its callers. */
+    bool has_handle; /* A method handle refers to the method, so it has unknown callers too. */
+    bool is_monitor; /* Some code synchronizes on the field's object. */
+    /* The rest is private to uses.c. */
     bool has_context;
-    struct jvm_context context;           /* At a method's start. */
+    struct jvm_context context;           /* What protects the method on entry. */
     const struct jvm_member *gets, *sets; /* The field that an accessor stands for. */
 };
 
@@ -42,15 +47,16 @@ typedef struct jvm_uses {
     struct jvm_use *all;
     unsigned count;
     /* Stores to static fields of classes that are not in the program. */
-    unsigned stray_count;
-    const struct class_constant *first_stray;
+    unsigned outside_store_count;
+    const struct class_constant *first_outside_store;
 } JvmUses;
 
-/* Fails on damaged code. */
+/* Scans every method. Fails if one's code is damaged. */
 struct jvm_uses *jvm_uses_find(struct jvm_program *program, GError **err);
 void jvm_uses_free(struct jvm_uses *uses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JvmUses, jvm_uses_free)
 
 struct jvm_use *jvm_uses_of(const struct jvm_uses *uses, const struct jvm_member *member);
 
+/* Returns what protects `site`. */
 struct jvm_context jvm_uses_context(struct jvm_uses *uses, const struct jvm_site *site);

@@ -6,13 +6,14 @@
 /* Damaged data may be circular, so a walk takes only so many steps. */
 enum { MAX_STEPS = 200 };
 
-/* False for void. */
+/* Sets `type` to the type of `die`. Returns false for void. */
 static bool follow(Dwarf_Die *die, Dwarf_Die *type)
 {
     Dwarf_Attribute link;
     if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &link), type))
         return false;
-    if (dwarf_attr(type, DW_AT_signature, &link)) /* It stands for one in a type unit. */
+    /* This entry is a stub for a type in a type unit. */
+    if (dwarf_attr(type, DW_AT_signature, &link))
         dwarf_formref_die(&link, type);
     return true;
 }

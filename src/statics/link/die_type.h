@@ -6,20 +6,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What the type is, beneath its arrays and qualifiers. */
+/* What a variable's type is, once arrays, typedefs and qualifiers are stripped from it. */
 struct die_type {
-    uint64_t size_bytes; /* Of the whole, or 0. */
-    bool is_const;       /* Or a C++ reference. */
+    uint64_t size_bytes; /* The size of the whole variable, or 0 if that is unknown. */
+    bool is_const;       /* A C++ reference counts as const too. */
     bool is_volatile, is_atomic;
-    bool points_to_mutable; /* Not counting functions, and characters, which are mostly literals. */
+    /* It points to something that is not const. Functions do not count, nor does `char`, since such
+     * a pointer usually leads to a literal. */
+    bool points_to_mutable;
     bool is_number;
-    /* Its typedefs and then its own name, without namespaces. They live as long as the DWARF. */
+    /* The names of its typedefs and then its own, without namespaces, ending at NULL. They live as
+     * long as the DWARF. */
     const char *names[8];
 };
 
-/* Maps the place in memory of a type's entry to its name within its namespaces and classes. */
+/* Maps the `addr` of a type's Dwarf_Die to the type's name with its namespaces and classes. */
 typedef GHashTable QualifiedNames;
 
 struct die_type die_type_of(Dwarf_Die *variable);
-/* As C or C++ would write it, or NULL if there is none. The caller frees it. */
+/* Returns the variable's type as C or C++ would write it, or NULL if it has none. The caller frees
+ * it. */
 char *die_type_name(Dwarf_Die *variable, QualifiedNames *qualified);

@@ -145,7 +145,8 @@ static void read_relocation(struct linkage *linkage, struct binary *binary, cons
     linkage_add_pointer(linkage, entry->r_offset, target);
 }
 
-/* An even word is an address to relocate. An odd one is a bitmap of the 63 that follow. */
+/* Reads a RELR section. An even word is an address to relocate. An odd word is a bitmap that says
+ * which of the next 63 words to relocate. */
 static void read_packed(struct linkage *linkage, struct binary *binary, const Elf64_Shdr *header)
 {
     const unaligned_u64 *words = binary_range(binary, header->sh_addr, header->sh_size);
@@ -160,7 +161,8 @@ static void read_packed(struct linkage *linkage, struct binary *binary, const El
     }
 }
 
-/* At a fixed address nothing marks a pointer, so any word that could be one is taken as one. */
+/* A program at a fixed address has no relocations to mark its pointers. So every word whose value
+ * lies in one of its segments is taken for a pointer. */
 static void guess_pointers(struct linkage *linkage, struct binary *binary, const Elf64_Shdr *header)
 {
     uint64_t addr = (header->sh_addr + 7) & ~(uint64_t)7;
@@ -178,7 +180,7 @@ static bool holds_data(const Elf64_Shdr *header)
             header->sh_type == SHT_PREINIT_ARRAY || header->sh_type == SHT_FINI_ARRAY);
 }
 
-/* Relocations go first, so that for one address they come before a guess. */
+/* Relocations are added first, so that they take precedence over a guess at the same address. */
 static void read_pointers(struct linkage *linkage, struct binary *binary)
 {
     Elf64_Shdr header;

@@ -1,19 +1,24 @@
-/* linkage: ELF files in one address space, with their relocations worked out. It is one program or
- * library, or else objects and archives as a linker would join them. What has no address of its
- * own is given one: each imported symbol, and the block of thread-local variables. */
+/* linkage: one module as the audit sees it, with its relocations worked out. It is either a linked
+ * program or library, or a set of objects that linker.h has joined.
+ *
+ * The analysis identifies everything by address. So imported symbols and thread-local variables,
+ * which have no address in the file, are given made-up ones. */
 #pragma once
 
 #include "base/index.h"
 #include "binary/binary.h"
 
+/* The made-up address of the thread-local block. */
 #define LINKAGE_TLS_ADDR ((uint64_t)1 << 60)
+/* The distance between the made-up addresses of imports. */
 enum { LINKAGE_IMPORT_BYTES = 16 };
 
 enum section_role {
     SECTION_WRITABLE,
-    SECTION_FIXED,        /* Once the loader has done with it. */
-    SECTION_GOT,          /* Likewise, and its pointers are the linker's. */
-    SECTION_CONSTRUCTORS, /* Likewise, and they lead to what runs before or after main. */
+    SECTION_FIXED, /* Read-only, at least once the loader has relocated it. */
+    SECTION_GOT,   /* Read-only, and holds the linker's pointers rather than the program's. */
+                   /* Read-only, and points to the functions that run before or after main. */
+    SECTION_CONSTRUCTORS,
 };
 
 struct linkage_section {
@@ -21,37 +26,42 @@ struct linkage_section {
     enum section_role role;
 };
 
-/* A word of data that starts as an address. A GOT slot for a thread-local variable leads to that
- * variable, whatever it really holds. */
+/* A word at `addr` whose initial value is the address `target`. For the GOT slot of a thread-local
+ * variable, `target` is that variable's made-up address. */
 struct linkage_pointer {
     uint64_t addr, target;
 };
 
 typedef struct linkage {
     GPtrArray *binaries;         /* The path of an archive's member is "archive(member)". */
-    GArray *sections, *pointers; /* By rising address. */
-    GPtrArray *imports;          /* Their names, by address. */
+    GArray *sections, *pointers; /* Of linkage_section and linkage_pointer, sorted by address. */
+    GPtrArray *imports; /* The names of the imported symbols, in the order of their addresses. */
+                        /* Maps a name to its index in `imports`. */
     GHashTable *import_numbers;
-    struct index thread_local_imports; /* Their addresses. */
-    struct index copies; /* Where a program has made room for its libraries' variables. */
+    struct index thread_local_imports; /* The addresses of the imports that are thread-local. */
+    /* The addresses at which a program holds copies of its libraries' variables. */
+    struct index copies;
     uint64_t imports_addr, thread_pointer;
-    bool is_linked;           /* Not objects and archives. */
-    bool has_fixed_addresses; /* So a number in the code may be one. */
+    bool is_linked; /* It is a program or library, rather than joined objects. */
+                    /* It is not position-independent, so a number in its code may be an address. */
+    bool has_fixed_addresses;
 } Linkage;
 
+/* Opens a linked program or library. */
 struct linkage *linkage_open(const char *path, GError **err);
-/* Of objects and archives, whose paths end at NULL. */
-struct linkage *linkage_join(const char *const *paths, GError **err);
 void linkage_free(struct linkage *linkage); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Linkage, linkage_free)
 
+/* An address outside all sections counts as writable. */
 enum section_role linkage_role_at(const struct linkage *linkage, uint64_t addr);
-/* Where the pointer at addr leads, if there is one that the program cannot change. Else 0. */
+/* Returns the target of the pointer at `addr`, if that is read-only. Otherwise returns 0. */
 uint64_t linkage_fixed_pointer(const struct linkage *linkage, uint64_t addr);
 
-/* For those who fill one in. */
+/* The rest is for code that builds a linkage. */
 struct linkage *linkage_new(void);
-/* Returns its address. The type is that of its symbol. */
+/* Returns the address of the import `name`, and adds it if it is new. `type` is its symbol's STT_
+ * value. */
 uint64_t linkage_import(struct linkage *linkage, const char *name, int type);
 void linkage_add_pointer(struct linkage *linkage, uint64_t addr, uint64_t target);
-void linkage_finish(struct linkage *linkage); /* Once it has all its binaries and pointers. */
+/* Call this after adding all binaries and pointers. */
+void linkage_finish(struct linkage *linkage);

@@ -1,15 +1,18 @@
-/* Links objects just far enough that each reads as a linked file: sections get addresses, symbols
- * are resolved between the objects, and relocations are applied to code, data and debug data. */
-#include "statics/link/linkage.h"
+/* We link objects just far enough that each reads as a linked file. Sections get addresses, symbols
+ * are resolved between the objects, and relocations are applied to code, data and debug data. Each
+ * object stays a binary of its own, and no code is ever rewritten or dropped. */
+#include "statics/link/linker.h"
 
 #include "base/fail.h"
 #include "statics/link/object_file.h"
 #include "statics/link/relocation.h"
 
-/* All lies below 2 GiB, within reach of 32-bit fields, except what is marked as large. The start is
- * far from round numbers, so that few constants look like addresses. */
+/* Everything lies below 2 GiB, so that 32-bit relocations reach it, except for data that is marked
+ * as large. The addresses are far from round numbers, so that few constants in the code look like
+ * them. */
 enum { IMPORTS_ADDR = 0x11310000, SLOTS_ADDR = 0x15310000, OBJECTS_ADDR = 0x17310000 };
-enum { GAP_BYTES = 128 }; /* So that the end of one section is not the start of the next. */
+/* A gap keeps the end of one section from being the start of the next. */
+enum { GAP_BYTES = 128 };
 enum { LARGE_SECTION = 0x10000000, LARGE_COMMON = 0xff02 }; /* From the x86-64 ABI. */
 #define LARGE_ADDR ((uint64_t)1 << 40)
 
@@ -19,16 +22,17 @@ typedef uint32_t unaligned_u32 __attribute__((aligned(1)));
 
 struct symbols {
     unaligned_symbol *entries;
-    const unaligned_u32 *long_indices; /* Of sections, where there are over 65,000. */
+    /* The symbols' section indices, in an object with over 65,000 sections. */
+    const unaligned_u32 *long_indices;
     const char *strings;
     size_t count, long_index_count, strings_bytes;
 };
 
 struct linker {
     struct linkage *linkage;
-    GHashTable *globals;                        /* From a name to the symbol that defines it. */
-    struct index slots;                         /* Numbered by their targets. */
-    uint64_t near_addr, large_addr, tls_offset; /* The next that is free. */
+    GHashTable *globals;                        /* Maps a name to the symbol that defines it. */
+    struct index slots;                         /* Maps an address to the number of its GOT slot. */
+    uint64_t near_addr, large_addr, tls_offset; /* The next free address of each kind. */
 };
 
 static uint64_t take(uint64_t *next, uint64_t size_bytes)
@@ -38,21 +42,21 @@ static uint64_t take(uint64_t *next, uint64_t size_bytes)
     return addr;
 }
 
-static struct symbols symbols_of(const struct object *object)
+static struct symbols symbols_of(const struct object_file *object)
 {
     struct symbols symbols = { 0 };
     for (size_t i = 1; i < object->section_count; i++) {
         const unaligned_section *section = &object->sections[i];
         if (section->sh_type == SHT_SYMTAB_SHNDX) {
-            symbols.long_indices = (const void *)object_contents(object, section);
+            symbols.long_indices = (const void *)object_file_section(object, section);
             symbols.long_index_count = section->sh_size / sizeof(uint32_t);
         }
         if (section->sh_type != SHT_SYMTAB || section->sh_link >= object->section_count)
             continue;
         const unaligned_section *strings = &object->sections[section->sh_link];
-        symbols.entries = (void *)object_contents(object, section);
+        symbols.entries = (void *)object_file_section(object, section);
         symbols.count = section->sh_size / sizeof(Elf64_Sym);
-        symbols.strings = (const char *)object_contents(object, strings);
+        symbols.strings = (const char *)object_file_section(object, strings);
         symbols.strings_bytes = symbols.strings ? strings->sh_size : 0;
     }
     return symbols;
@@ -66,7 +70,7 @@ static const char *name_of(const struct symbols *symbols, const unaligned_symbol
     return is_sound ? symbols->strings + offset : "";
 }
 
-static void place_sections(struct linker *linker, struct object *object)
+static void place_sections(struct linker *linker, struct object_file *object)
 {
     object->addr = take(&linker->near_addr, object->loaded_bytes);
     for (size_t i = 1; i < object->section_count; i++) {
@@ -84,7 +88,7 @@ static void place_sections(struct linker *linker, struct object *object)
     }
 }
 
-static const unaligned_section *section_of(const struct object *object,
+static const unaligned_section *section_of(const struct object_file *object,
                                            const struct symbols *symbols, size_t index)
 {
     size_t number = symbols->entries[index].st_shndx;
@@ -101,8 +105,8 @@ static bool is_strong(const unaligned_symbol *symbol)
            symbol->st_shndx != LARGE_COMMON;
 }
 
-/* Of several weak definitions one stays. Strong ones all do, as the objects need not be of one
- * program, and the first is the one that others refer to. */
+/* Of several weak definitions, only one is kept. All strong definitions are kept, since the objects
+ * may belong to different programs, and references go to the first. */
 static void define(struct linker *linker, const char *name, unaligned_symbol *symbol)
 {
     unaligned_symbol *rival = g_hash_table_lookup(linker->globals, name);
@@ -115,7 +119,7 @@ static void define(struct linker *linker, const char *name, unaligned_symbol *sy
     }
 }
 
-static bool place_symbols(struct linker *linker, const struct object *object, GError **err)
+static bool place_symbols(struct linker *linker, const struct object_file *object, GError **err)
 {
     struct symbols symbols = symbols_of(object);
     for (size_t i = 1; i < symbols.count; i++) {
@@ -133,7 +137,7 @@ static bool place_symbols(struct linker *linker, const struct object *object, GE
             symbol->st_value = take(&linker->near_addr, symbol->st_size);
         else if (symbol->st_shndx == LARGE_COMMON)
             symbol->st_value = take(&linker->large_addr, symbol->st_size);
-        /* Linked files tell thread-local symbols by their type alone. */
+        /* In a linked file, only its type shows that a symbol is thread-local. */
         if (section && section->sh_flags & SHF_TLS && ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
             symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_TLS);
         if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
@@ -157,7 +161,7 @@ static uint64_t slot_for(struct linker *linker, uint64_t target)
     return addr;
 }
 
-/* With the addend, but not yet relative to the place. */
+/* Returns a relocation's value with its addend. The caller makes it PC-relative if need be. */
 static uint64_t value_of(struct linker *linker, const struct symbols *symbols,
                          const unaligned_relocation *entry, struct relocation how)
 {
@@ -169,7 +173,8 @@ static uint64_t value_of(struct linker *linker, const struct symbols *symbols,
     uint64_t addr = symbol ? symbol->st_value : linkage_import(linker->linkage, name, type);
     if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
         addr += LINKAGE_TLS_ADDR;
-    /* An import's size is unknown, so every reference is kept within its few bytes. */
+    /* An import's size is unknown, so we drop the offset into it, which could lead into the next
+     * import. */
     uint64_t addend = symbol ? entry->r_addend : how.is_pc_relative ? -4 : 0;
     switch (how.value) {
     case RELOCATION_SLOT:
@@ -185,16 +190,16 @@ static uint64_t value_of(struct linker *linker, const struct symbols *symbols,
     }
 }
 
-static bool relocate_section(struct linker *linker, const struct object *object,
+static bool relocate_section(struct linker *linker, const struct object_file *object,
                              const struct symbols *symbols, const unaligned_section *table)
 {
     if (table->sh_info >= object->section_count)
         return false;
     const unaligned_section *section = &object->sections[table->sh_info];
-    const unaligned_relocation *entries = (const void *)object_contents(object, table);
-    uint8_t *contents = object_contents(object, section);
+    const unaligned_relocation *entries = (const void *)object_file_section(object, table);
+    uint8_t *contents = object_file_section(object, section);
     if (section->sh_flags & SHF_COMPRESSED)
-        return true; /* In a way that libdw cannot read either. */
+        return true; /* It is still compressed, in a format that libdw cannot read either. */
     for (size_t i = 0; i < table->sh_size / sizeof *entries; i++) {
         Elf64_Rela entry = entries[i];
         struct relocation how = relocation_of(ELF64_R_TYPE(entry.r_info));
@@ -216,7 +221,7 @@ static bool relocate_section(struct linker *linker, const struct object *object,
     return true;
 }
 
-static bool relocate(struct linker *linker, const struct object *object, GError **err)
+static bool relocate(struct linker *linker, const struct object_file *object, GError **err)
 {
     struct symbols symbols = symbols_of(object);
     for (size_t i = 1; i < object->section_count; i++)
@@ -239,7 +244,7 @@ static bool link_objects(struct linker *linker, const GPtrArray *objects, GError
         if (!relocate(linker, objects->pdata[i], err))
             return false;
     for (guint i = 0; i < objects->len; i++) {
-        struct binary *binary = object_finish(objects->pdata[i], err);
+        struct binary *binary = object_file_to_binary(objects->pdata[i], err);
         if (!binary)
             return false;
         g_ptr_array_add(linkage->binaries, binary);
@@ -250,11 +255,11 @@ static bool link_objects(struct linker *linker, const GPtrArray *objects, GError
     return true;
 }
 
-struct linkage *linkage_join(const char *const *paths, GError **err)
+struct linkage *linker_join(const char *const *paths, GError **err)
 {
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(object_free);
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(object_file_free);
     for (; *paths; paths++)
-        if (!objects_read(*paths, objects, err))
+        if (!object_files_read(*paths, objects, err))
             return NULL;
     g_autoptr(Linkage) linkage = linkage_new();
     linkage->imports_addr = IMPORTS_ADDR;

@@ -27,7 +27,7 @@ static size_t read_start(const char *path, Elf64_Ehdr *start)
     return MAX(size_bytes, 0);
 }
 
-bool objects_recognise(const char *path)
+bool object_files_recognise(const char *path)
 {
     Elf64_Ehdr start = { 0 };
     size_t size_bytes = read_start(path, &start);
@@ -36,16 +36,17 @@ bool objects_recognise(const char *path)
            (begins_with(&start, size_bytes, ELFMAG) && start.e_type == ET_REL);
 }
 
-void object_free(void *object)
+void object_file_free(void *object)
 {
-    struct object *own = object;
+    struct object_file *own = object;
     g_free(own->path);
     if (own->bytes)
         g_byte_array_unref(own->bytes);
     g_free(own);
 }
 
-/* Relocations count in a section's expanded bytes, so those go at the end of the copy. */
+/* Relocations refer to a section's uncompressed bytes, so we append those to the copy and point the
+ * header at them. */
 static bool expand(GByteArray *bytes, Elf_Scn *section, Elf64_Shdr *header)
 {
     Elf64_Chdr compression;
@@ -64,7 +65,7 @@ static bool expand(GByteArray *bytes, Elf_Scn *section, Elf64_Shdr *header)
     return true;
 }
 
-static bool copy_sections(struct object *object, Elf *elf, uint64_t table_offset)
+static bool copy_sections(struct object_file *object, Elf *elf, uint64_t table_offset)
 {
     size_t size_bytes = object->bytes->len;
     if (elf_getshdrnum(elf, &object->section_count) != 0 || object->section_count == 0 ||
@@ -108,7 +109,7 @@ static bool add_object(const char *path, const char *bytes, size_t size_bytes, G
         header.e_type != ET_REL)
         return fail(err, "%s is not a 64-bit object file for this processor", path);
 
-    struct object *object = g_new0(struct object, 1);
+    struct object_file *object = g_new0(struct object_file, 1);
     g_ptr_array_add(objects, object);
     object->path = g_strdup(path);
     object->bytes = g_byte_array_append(g_byte_array_new(), (const uint8_t *)bytes, size_bytes);
@@ -120,7 +121,7 @@ static bool add_object(const char *path, const char *bytes, size_t size_bytes, G
     return is_sound || fail(err, "%s is damaged or cut short", path);
 }
 
-/* libelf ends an archive quietly where it is damaged, so the members must be seen to fill it. */
+/* libelf stops quietly at a damaged member, so we check that the members fill the archive. */
 static bool add_members(const char *path, char *bytes, size_t size_bytes, GPtrArray *objects,
                         GError **err)
 {
@@ -146,7 +147,7 @@ static bool add_members(const char *path, char *bytes, size_t size_bytes, GPtrAr
     return ok && (size_bytes - done_bytes <= 1 || fail(err, "%s is damaged or cut short", path));
 }
 
-bool objects_read(const char *path, GPtrArray *objects, GError **err)
+bool object_files_read(const char *path, GPtrArray *objects, GError **err)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, err);
     if (!file)
@@ -161,13 +162,13 @@ bool objects_read(const char *path, GPtrArray *objects, GError **err)
                : add_object(path, bytes, size_bytes, objects, err);
 }
 
-uint8_t *object_contents(const struct object *object, const unaligned_section *section)
+uint8_t *object_file_section(const struct object_file *object, const unaligned_section *section)
 {
     bool has_none = section == object->sections || section->sh_type == SHT_NOBITS;
     return has_none ? NULL : object->bytes->data + section->sh_offset;
 }
 
-struct binary *object_finish(struct object *object, GError **err)
+struct binary *object_file_to_binary(struct object_file *object, GError **err)
 {
     g_autoptr(GByteArray) bytes = g_steal_pointer(&object->bytes);
     Elf64_Phdr segment = { .p_type = PT_LOAD,

@@ -1,25 +1,29 @@
-/* object: a private copy of a relocatable file, to be changed into one that reads as linked. */
+/* object_file: a private copy of a relocatable ELF file. The linker edits the copy until it reads
+ * as a linked file. */
 #pragma once
 
 #include "binary/binary.h"
 
 typedef Elf64_Shdr unaligned_section __attribute__((aligned(1)));
 
-struct object {
+struct object_file {
     char *path; /* For an archive's member, "archive(member)". */
     GByteArray *bytes;
-    /* These point into the bytes, which hold the contents of every section, uncompressed. */
+    /* The section headers, which lie inside `bytes`. Compressed sections have been expanded. */
     unaligned_section *sections;
     size_t section_count;
-    uint64_t addr, loaded_bytes; /* Where the bytes lie, and how many of them a loader would map. */
+    /* The address given to `bytes`, and how many of them a loader would map. */
+    uint64_t addr, loaded_bytes;
 };
 
-bool objects_recognise(const char *path); /* Whether it is an object or an archive. */
-/* Appends the file, or each of its members, to an array that frees them with object_free. */
-bool objects_read(const char *path, GPtrArray *objects, GError **err);
-void object_free(void *object);
+/* Whether the file is an object or an archive, going by its first bytes. */
+bool object_files_recognise(const char *path);
+/* Appends an object_file for the file, or for each member of an archive, to `objects`. That array
+ * should free them with object_file_free. */
+bool object_files_read(const char *path, GPtrArray *objects, GError **err);
+void object_file_free(void *object);
 
-/* NULL for a section that has no contents. */
-uint8_t *object_contents(const struct object *object, const unaligned_section *section);
-/* Gives it one segment, for its loaded bytes, and opens it. That uses the bytes up. */
-struct binary *object_finish(struct object *object, GError **err);
+/* Returns the contents of one of the object's sections, or NULL if it has none. */
+uint8_t *object_file_section(const struct object_file *object, const unaligned_section *section);
+/* Adds a loadable segment to the object and opens it as a binary. The object loses its bytes. */
+struct binary *object_file_to_binary(struct object_file *object, GError **err);

@@ -1,5 +1,7 @@
-/* Matches the entries of variables in DWARF with their symbols, a unit at a time. */
-#include "statics/link/variables.h"
+/* We walk each compilation unit, and match every DWARF variable that has a fixed address with the
+ * symbol at that address. On the way we keep track of the enclosing functions, namespaces and
+ * classes, which give the qualified names of variables and types. */
+#include "statics/link/variable_dies.h"
 
 #include "binary/addresses.h"
 #include "binary/debug_data.h"
@@ -9,7 +11,7 @@
 #include <dwarf.h>
 
 struct match {
-    struct variable *variable;
+    struct static_variable *variable;
     Dwarf_Die die;
 };
 
@@ -18,7 +20,7 @@ struct walk {
     struct binary *binary;
     GArray *matches;
     QualifiedNames *qualified;
-    GStringChunk *strings; /* For those. */
+    GStringChunk *strings; /* Holds the names in `qualified`. */
     GString *scope;        /* The namespaces and classes around the entry, each with its "::". */
 };
 
@@ -28,9 +30,10 @@ static const char *name_of(Dwarf_Die *die, unsigned attribute_name)
     return dwarf_formstring(dwarf_attr_integrate(die, attribute_name, &attribute));
 }
 
-/* A local that is a copy of a global, or a pointer to one, has its address too, and equal constants
- * share theirs. Only the name tells. */
-static bool is_named_by(const struct variable *variable, Dwarf_Die *die)
+/* The address alone does not identify a variable. A local that is a copy of a global, or a pointer
+ * to one, may be described by the global's address, and equal constants may share one. So the names
+ * must match too. */
+static bool is_named_by(const struct static_variable *variable, Dwarf_Die *die)
 {
     const char *name = name_of(die, DW_AT_name);
     if (g_strcmp0(name_of(die, DW_AT_linkage_name), variable->symbol) == 0)
@@ -49,7 +52,7 @@ static void match_at(struct walk *walk, uint64_t addr, Dwarf_Die *die, const cha
 {
     GArray *all = walk->variables->all;
     for (size_t i = addresses_below(all, addr); i < all->len; i++) {
-        struct variable *variable = &g_array_index(all, struct variable, i);
+        struct static_variable *variable = &g_array_index(all, struct static_variable, i);
         if (variable->addr != addr)
             break;
         if (variable->entry || !is_named_by(variable, die))
@@ -117,7 +120,8 @@ static void walk_scope(struct walk *walk, Dwarf_Die *die, const char *function, 
 {
     const char *name = dwarf_diename(die);
     size_t length = walk->scope->len;
-    /* Those of the standard libraries' versions, such as __cxx11, are never written. */
+    /* Leave out the standard libraries' inline namespaces, such as __cxx11, which no programmer
+     * writes. */
     bool is_inline = dwarf_tag(die) == DW_TAG_namespace && length > 0 && name &&
                      (g_str_has_prefix(name, "__") || g_str_equal(name, "_V2"));
     if (name && !is_inline) {
@@ -167,7 +171,8 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, const char *func
     }
 }
 
-/* Types come last, as one may be defined after the variable that has it. */
+/* Types are named after the walk, because a type may be defined later in the unit than a variable
+ * that has it. */
 static void describe_unit(struct variables *variables, struct binary *binary, Dwarf_Die *unit,
                           Dwarf_Die *contents)
 {
@@ -179,7 +184,7 @@ static void describe_unit(struct variables *variables, struct binary *binary, Dw
                   NULL, 0);
     for (guint i = 0; i < matches->len; i++) {
         struct match *match = &g_array_index(matches, struct match, i);
-        struct variable *variable = match->variable;
+        struct static_variable *variable = match->variable;
         g_autofree char *type = die_type_name(&match->die, qualified);
         variable->type_name = type ? g_string_chunk_insert_const(variables->strings, type) : NULL;
         variable->type = die_type_of(&match->die);
@@ -187,7 +192,7 @@ static void describe_unit(struct variables *variables, struct binary *binary, Dw
     }
 }
 
-void variables_describe(struct variables *variables, struct binary *binary)
+void variable_dies_describe(struct variables *variables, struct binary *binary)
 {
     Dwarf *dwarf = debug_data_of(binary);
     Dwarf_CU *cu = NULL;

@@ -3,8 +3,10 @@
 #include "binary/addresses.h"
 #include "binary/demangle.h"
 #include "binary/symbol_table.h"
+#include "statics/link/variable_dies.h"
 
-/* Compilers number namesakes, clones and pieces: count.0, count.lto_priv.0, count.llvm.1234. */
+/* Removes the suffixes with which compilers number statics of one name, clones and pieces, as in
+ * count.0, count.lto_priv.0 and count.llvm.1234. */
 static void drop_numbers(char *symbol)
 {
     for (char *dot = NULL; (dot = strrchr(symbol, '.')) && dot > symbol;) {
@@ -23,7 +25,7 @@ char *variable_name(const char *symbol)
     g_autofree char *demangled = demangle(bare);
     GString *name = g_string_new(demangled);
     g_string_replace(name, "[abi:cxx11]", "", 0);
-    /* Clang writes function.name. */
+    /* Clang names a C function's static "function.name". */
     if (g_str_equal(demangled, bare) && bare[0] != '.' && strchr(bare, '.') == strrchr(bare, '.'))
         g_string_replace(name, ".", "::", 1);
     return g_string_free(name, false);
@@ -57,7 +59,7 @@ static void add_symbols(struct variables *variables, struct binary *binary)
         if (!symbol || !is_variable(entry))
             continue;
         g_autofree char *name = variable_name(symbol);
-        struct variable variable = {
+        struct static_variable variable = {
             .addr = entry->st_value + (type == STT_TLS ? LINKAGE_TLS_ADDR : 0),
             .size_bytes = entry->st_size,
             .symbol = symbol,
@@ -72,13 +74,13 @@ static void add_symbols(struct variables *variables, struct binary *binary)
 struct variables *variables_read(const struct linkage *linkage)
 {
     struct variables *variables = g_new0(struct variables, 1);
-    variables->all = g_array_new(false, false, sizeof(struct variable));
+    variables->all = g_array_new(false, false, sizeof(struct static_variable));
     variables->strings = g_string_chunk_new(1 << 16);
     for (guint i = 0; i < linkage->binaries->len; i++)
         add_symbols(variables, linkage->binaries->pdata[i]);
     addresses_sort(variables->all);
     for (guint i = 0; i < linkage->binaries->len; i++)
-        variables_describe(variables, linkage->binaries->pdata[i]);
+        variable_dies_describe(variables, linkage->binaries->pdata[i]);
     return variables;
 }
 

@@ -5,31 +5,32 @@
 #include "statics/link/die_type.h"
 #include "statics/link/linkage.h"
 
-/* One symbol. Strings live as long as the variables, and those must not outlive the linkage. */
-struct variable {
+/* One data symbol. Its strings live as long as the `struct variables`, which must not outlive its
+ * linkage. */
+struct static_variable {
     uint64_t addr, size_bytes;
     const char *symbol;
     const char *name; /* As in the source: "function::name" for a function's static. */
     struct binary *binary;
-    bool is_from_crt; /* The compiler's start-up files have brought it. */
-    /* From debug data, if it has an entry there. */
-    const void *entry; /* Equal for the pieces into which a compiler has split one variable. */
+    bool is_from_crt; /* It comes from the compiler's start-up files. */
+    /* The rest is from debug data, and is zero if the variable has none. */
+    /* Identifies its DWARF entry. The pieces of a variable that a compiler has split share one. */
+    const void *entry;
     struct source_place place;
     const char *type_name;
     struct die_type type;
 };
 
 typedef struct variables {
-    GArray *all; /* By rising address. */
+    GArray *all; /* An array of static_variable, sorted by address. */
     GStringChunk *strings;
-    bool is_stripped; /* Some binary names only those that it exports. */
+    /* A binary has no full symbol table, so only its exported variables are here. */
+    bool is_stripped;
 } Variables;
 
 struct variables *variables_read(const struct linkage *linkage);
 void variables_free(struct variables *variables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, variables_free)
 
-/* The name in the source that a symbol stands for, as far as it tells. The caller frees it. */
+/* Returns the source name of a variable, as far as its symbol shows it. The caller frees it. */
 char *variable_name(const char *symbol);
-/* A step of variables_read: adds what one binary's debug data says. */
-void variables_describe(struct variables *variables, struct binary *binary);

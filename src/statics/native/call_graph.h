@@ -1,4 +1,8 @@
-/* code: the functions of a linkage, who calls whom, and what protects each instruction. */
+/* call_graph: the functions of one module, and the direct calls between them. call_scan.h fills a
+ * graph in from the machine code, and graph_link.h joins the graphs of several modules.
+ *
+ * A function of the audited code is called a routine, to keep it apart from a profile's function.
+ * A step is one decoded instruction (see decode/step.h). */
 #pragma once
 
 #include "binary/symtab.h"
@@ -6,67 +10,75 @@
 #include "statics/link/linkage.h"
 #include "statics/native/known_functions.h"
 
+/* What keeps other threads away from an instruction. These are bits of a set. */
 enum protection {
-    PROTECTION_ONCE = 1 << 0, /* It runs only before or after main, or under a guard. */
+    PROTECTION_ONCE = 1 << 0, /* It runs only before or after main, or as a guarded initialiser. */
     PROTECTION_LOCK = 1 << 1,
     PROTECTION_ATOMIC = 1 << 2,
-    PROTECTION_ONE_THREAD = 1 << 3, /* Of an OpenMP team. That alone does not prevent a race. */
+    /* One thread of an OpenMP team runs it. That alone does not prevent a race: see openmp.h. */
+    PROTECTION_ONE_THREAD = 1 << 3,
     PROTECTION_EXCLUSIVE = PROTECTION_ONCE | PROTECTION_LOCK,
 };
 
+/* A function that the module defines or imports. An import has no binary, symbol or parts. */
 struct routine {
-    const char *name;      /* As linked, or NULL. */
-    struct binary *binary; /* NULL for an import. */
-    const struct code *code;
-    struct routine *definition; /* The routine of another module that runs in its place, if any. */
+    const char *name; /* As linked. NULL if the file is stripped. */
+    const struct call_graph *graph;
+    struct binary *binary;
     const struct symbol *symbol;
-    GSList *parts;                          /* The symbols of its code, by rising address. */
-    const struct library_function *library; /* Or NULL. */
-    enum duty duty;
-    uint32_t number;    /* Its index among the routines of all modules. */
-    struct call *calls; /* Those that it makes. */
+    GSList *parts; /* The symbols of its code, including a .cold part, by rising address. */
+    const struct known_function *known; /* NULL unless tare knows the function by its name. */
+    enum call_effect effect;
+    struct call_edge *calls; /* The calls and tail calls that it makes, by rising address. */
     uint32_t call_count;
-    struct call *callers;    /* The calls to it, from any module. */
-    const struct call *fork; /* If it is the body of an OpenMP region, a call that starts that. */
-    int16_t *openmp_runners; /* For each instruction, who in a team runs it. NULL if all do. */
-    bool reaches_openmp;     /* It or a callee has a barrier or a one-thread block. */
-    bool is_exported, is_pointed_to; /* So it may be called from anywhere. */
-    bool runs_once;                  /* It is a constructor, or is given to pthread_once. */
+    const struct call_edge *fork; /* For the body of an OpenMP region, the call that starts it. */
+    bool is_exported;             /* Code that is not audited may call it by name. */
+    bool is_pointed_to;           /* Its address is taken, so any code may call it. */
+    bool runs_once;               /* It is a constructor, or is passed to pthread_once. */
     bool has_atomics;
-    uint8_t protection; /* What all its callers give it. */
+
+    /* graph_link sets the rest. */
+    uint32_t number;            /* Its index among the routines of all modules. */
+    struct routine *definition; /* The routine of another module that runs in its place, or NULL. */
+    struct call_edge *callers;  /* A list of the calls to it, from any module. */
+    uint8_t protection;         /* The weakest protection with which it is ever called. */
+    /* For each step, which thread of a team runs it (see openmp.h). NULL if every thread does. */
+    int16_t *openmp_runners;
+    bool reaches_openmp; /* It, or something that it calls, has a barrier or a one-thread block. */
 };
 
-struct call {
-    uint64_t addr;
+struct call_edge {
+    uint64_t addr; /* The address of the call instruction. */
     struct routine *caller, *callee;
-    struct call *next_caller; /* Another call to the same callee. */
-    uint8_t protection;       /* Within the caller. */
+    struct call_edge *next_caller; /* The next in the callee's list of callers. */
+    uint8_t protection;            /* What the caller's own code provides at the call. */
 };
 
-typedef struct code {
+typedef struct call_graph {
     const struct linkage *linkage;
-    struct steps *steps;
+    struct steps *steps; /* The instruction decoder. */
     GPtrArray *routines;
-    struct index entries;
-    GPtrArray *entered; /* The routine for each of those addresses. */
+    struct index entries; /* Numbers each address at which a routine can be called. */
+    GPtrArray *entered;   /* The routine for each of those numbers. */
     GStringChunk *names;
     bool uses_openmp;
-} Code;
+} CallGraph;
 
-/* NULL if tare cannot decode this processor's code. The routines have no numbers, callers or
- * protection until code_link has seen them. */
-struct code *code_read(const struct linkage *linkage);
-void code_free(struct code *code);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
+/* Returns an empty graph, or NULL if tare cannot decode this processor's code. The linkage must
+ * outlive it. */
+struct call_graph *call_graph_new(const struct linkage *linkage);
+void call_graph_free(struct call_graph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallGraph, call_graph_free)
 
-/* The other routine that a step calls or jumps to, if that is known. */
-struct routine *code_callee(const struct code *code, const struct routine *caller,
-                            const struct step *step);
+/* Returns the routine that starts at `addr`, or that a PLT stub there leads to. NULL if none does.
+ */
+struct routine *call_graph_routine_at(const struct call_graph *graph, uint64_t addr);
+/* Returns the routine that `step` calls or jumps to, which may be in another module. Returns NULL
+ * for a jump within `caller`, and if the target is unknown. */
+struct routine *call_graph_callee(const struct call_graph *graph, const struct routine *caller,
+                                  const struct step *step);
 
-/* The routine that starts at `addr`, or that the stub or import there stands for. May be NULL. */
-struct routine *code_routine_at(const struct code *code, uint64_t addr);
-
-/* Whether code that the audit cannot see may call it. */
+/* Whether code that the audit cannot see may call the routine. */
 static inline bool routine_is_entry(const struct routine *routine)
 {
     return routine->is_exported || routine->is_pointed_to || !routine->callers;

@@ -52,7 +52,7 @@ static void add_point(GArray *points, struct openmp_point point)
     g_array_append_val(points, point);
 }
 
-static struct path_head head_at(const struct call *call, struct openmp_point inner)
+static struct path_head head_at(const struct call_edge *call, struct openmp_point inner)
 {
     bool is_innermost = !inner.routine && call->protection & PROTECTION_ONE_THREAD;
     return (struct path_head){ call->caller, is_innermost
@@ -67,7 +67,7 @@ static bool extend(struct tracer *tracer, struct path_head head, int32_t thread,
 {
     const struct routine *routine = head.routine;
     bool has_caller = false;
-    for (const struct call *call = routine->callers; call; call = call->next_caller) {
+    for (const struct call_edge *call = routine->callers; call; call = call->next_caller) {
         const struct function_runners *ran = runners_of_routine(tracer, call->caller);
         if (call->caller == routine || (ran->is_complete && !runners_include(ran, thread)))
             continue;
@@ -81,7 +81,7 @@ static bool extend(struct tracer *tracer, struct path_head head, int32_t thread,
     if (routine->runs_once)
         return false;
     /* Any global function of an object may have callers in objects that were not named. */
-    bool is_entry = tracer->has_whole_program && !routine->code->linkage->is_linked
+    bool is_entry = tracer->has_whole_program && !routine->graph->linkage->is_linked
                         ? routine->is_pointed_to || !routine->callers
                         : routine_is_entry(routine);
     return is_entry ||
@@ -106,7 +106,7 @@ static void trace_thread(struct tracer *tracer, struct path_head start, int32_t 
         if (index_add(&seen, index_pair(head.routine->number, point)) != count ||
             !extend(tracer, head, thread, heads, &protection))
             continue;
-        const struct call *fork = head.routine->fork;
+        const struct call_edge *fork = head.routine->fork;
         is_unprotected = !point || !fork;
         if (is_unprotected)
             break;
@@ -156,7 +156,7 @@ static void add_unprotected(struct tracer *tracer, const struct arrivals *arriva
 {
     g_array_append_vals(threads, arrivals->unprotected->data, arrivals->unprotected->len);
     for (guint i = 0; i < arrivals->forks->len && depth < MAX_NESTED_TEAMS; i++) {
-        const struct call *fork = arrivals->forks->pdata[i];
+        const struct call_edge *fork = arrivals->forks->pdata[i];
         if ((fork->protection | fork->caller->protection) & PROTECTION_EXCLUSIVE)
             continue;
         struct arrivals *starters = trace(tracer, head_at(fork, (struct openmp_point){ 0 }));

@@ -17,5 +17,5 @@ struct unprotected_write {
 
 /* Sets `unprotected_runners` in each writer of `writes`, which it reorders. A writer that every
  * thread reached under a lock, or at start-up, is marked so. `routines` is the result of
- * code_link. */
+ * graph_link. */
 void call_paths_refine(GArray *writes, const GPtrArray *routines, struct runners *runners);

@@ -1,38 +1,45 @@
-/* body: the instructions of one routine, and the ways from each to the next. */
+/* cfg: the control-flow graph of one routine. Its nodes are single instructions, called steps, and
+ * are identified by their index. Decoding is cheap, so a cfg is made when needed and freed soon
+ * after. */
 #pragma once
 
 #include "statics/native/call_graph.h"
 
-enum { BODY_NO_STEP = UINT32_MAX };
+enum { CFG_NO_STEP = UINT32_MAX };
 
-typedef struct body {
-    const struct code *code;
+typedef struct cfg {
+    const struct call_graph *graph;
     const struct routine *routine;
     const struct step *steps; /* By rising address. */
     uint32_t count;
-    /* The rest is found when first needed. */
+    /* The rest is worked out on first use. */
     GArray *decoded, *cases;
     struct transfer **transfers;
     uint8_t *protections;
-} Body;
+} Cfg;
 
-struct body *body_new(const struct code *code, const struct routine *routine);
-void body_free(struct body *body);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Body, body_free)
+/* `routine` must have code, and belong to `graph`. */
+struct cfg *cfg_new(const struct call_graph *graph, const struct routine *routine);
+void cfg_free(struct cfg *cfg);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cfg, cfg_free)
 
-uint32_t body_find(const struct body *body, uint64_t addr); /* The step there, or none. */
-const struct transfer *body_transfer(struct body *body, uint32_t index);
-/* Whether the step passes control to another function, never to get it back. */
-bool body_leaves_at(struct body *body, uint32_t index);
+/* Returns the index of the step at `addr`, or CFG_NO_STEP. */
+uint32_t cfg_find(const struct cfg *cfg, uint64_t addr);
+/* Returns the full decoding of a step, which lives as long as the cfg. */
+const struct transfer *cfg_transfer(struct cfg *cfg, uint32_t index);
+/* Whether the step is a tail call: a jump that leaves the routine. */
+bool cfg_leaves_at(struct cfg *cfg, uint32_t index);
 
-/* Where control may go after a step. */
+/* The steps that may follow a step. Read them with `successor`. */
 struct successors {
+    /* The next step and a branch's target, as far as they exist. */
     uint32_t near[2];
+    /* For an indirect jump, the cases of the switch. */
     const uint32_t *cases;
     uint32_t count;
 };
 
-struct successors body_successors(struct body *body, uint32_t index);
+struct successors cfg_successors(struct cfg *cfg, uint32_t index);
 
 static inline uint32_t successor(const struct successors *successors, uint32_t number)
 {

@@ -60,12 +60,13 @@ static bool points_to_mutable(const struct die_type *type)
     return type->points_to_mutable;
 }
 
-enum audit_class classes_judge(const struct linkage *linkage, const struct variable *variable)
+enum audit_class classify_variable(const struct linkage *linkage,
+                                   const struct static_variable *variable)
 {
     const struct die_type *type = &variable->type;
     if (variable->addr >= LINKAGE_TLS_ADDR)
         return AUDIT_THREAD_LOCAL;
-    /* A constant that has a constructor lies among the variables. */
+    /* A const object that has a constructor lies in a writable section, so the type counts too. */
     if (type->is_const || linkage_role_at(linkage, variable->addr) != SECTION_WRITABLE)
         return points_to_mutable(type) ? AUDIT_REFERENCE : AUDIT_CONSTANT;
     for (const char *const *name = type->names; *name; name++) {
@@ -77,7 +78,7 @@ enum audit_class classes_judge(const struct linkage *linkage, const struct varia
     return type->is_atomic ? AUDIT_ATOMIC : AUDIT_MUTABLE;
 }
 
-bool classes_is_toolchains(const struct variable *variable, enum audit_class class)
+bool classify_is_from_toolchain(const struct static_variable *variable, enum audit_class class)
 {
     static const char *const symbols[] = {
         /* Guards, virtual tables, type information and exceptions. */
@@ -108,7 +109,7 @@ bool classes_is_toolchains(const struct variable *variable, enum audit_class cla
         "__const.*",
         "options.*.*",
         "jumptable.*",
-        /* The linker's and the C library's start-up files'. */
+        /* From the linker, and from the C library's start-up files. */
         "_IO_stdin_used",
         "__abi_tag",
         "__dso_handle",

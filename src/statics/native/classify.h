@@ -1,10 +1,12 @@
-/* classes: what kind of state a native variable is, by its section, type and name. */
+/* classify: decides what kind of state a native variable is, from its section, type and name. */
 #pragma once
 
 #include "statics/audit.h"
 #include "statics/link/variables.h"
 
-/* Before its writers are known. */
-enum audit_class classes_judge(const struct linkage *linkage, const struct variable *variable);
-/* Whether a compiler, a linker or their libraries made it, and not the programmer. */
-bool classes_is_toolchains(const struct variable *variable, enum audit_class class);
+/* The class may be corrected later, once the variable's writers are known. */
+enum audit_class classify_variable(const struct linkage *linkage,
+                                   const struct static_variable *variable);
+/* Whether a compiler, a linker or one of their libraries made the variable, rather than the
+ * programmer. */
+bool classify_is_from_toolchain(const struct static_variable *variable, enum audit_class class);

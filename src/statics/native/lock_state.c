@@ -1,61 +1,77 @@
+/* The work has three parts.
+ *
+ * First we find the wrappers: routines that return holding a lock, or that release their caller's.
+ * A call to one then counts as a lock or an unlock.
+ *
+ * Then, within each routine, we walk the control flow from every step that takes a lock, and mark
+ * the steps up to the matching release. The guarded initialiser of a C++ static is marked the same
+ * way.
+ *
+ * Last, protection flows from callers to callees. It starts at the routines that outside code can
+ * call, which have none, and each routine ends with the weakest protection of any call to it. */
 #include "statics/native/lock_state.h"
 
 #include "statics/native/openmp.h"
 
 enum { MAX_NESTING = 7, MAX_WRAPPERS = 3, MAX_CALL_DEPTH = 500, TEST_HORIZON = 8 };
-enum { RELEASE_HORIZON = 4096 }; /* Steps, so that a huge function costs in proportion. */
+/* How many steps to search for a release, so that a huge function stays cheap. */
+enum { RELEASE_HORIZON = 4096 };
 
-/* A stretch of code, which steps open and close. */
+/* A kind of protected region, and the effects that open and close it. */
 struct region {
     enum protection protection;
-    enum duty opens, closes;
+    enum call_effect opens, closes;
 };
 
-/* The branch that tests what a step has left, or none. */
-static uint32_t find_test(const struct body *body, uint32_t index)
+/* Returns the conditional branch that closely follows a step, and so presumably tests its result.
+ * Returns CFG_NO_STEP if there is none. */
+static uint32_t find_test(const struct cfg *cfg, uint32_t index)
 {
-    for (uint32_t i = index + 1; i < body->count && i <= index + TEST_HORIZON; i++)
-        if (body->steps[i].flow != FLOW_NEXT)
-            return body->steps[i].flow == FLOW_BRANCH ? i : BODY_NO_STEP;
-    return BODY_NO_STEP;
+    for (uint32_t i = index + 1; i < cfg->count && i <= index + TEST_HORIZON; i++)
+        if (cfg->steps[i].flow != FLOW_NEXT)
+            return cfg->steps[i].flow == FLOW_BRANCH ? i : CFG_NO_STEP;
+    return CFG_NO_STEP;
 }
 
-/* An exchange whose result nobody looks at is how an atomic store is done. */
-static bool is_tested_exchange(struct body *body, uint32_t index)
+/* Whether the step is an atomic exchange whose result is tested, as when a spin lock is taken.
+ * Without the test, an exchange is just how compilers do an atomic store. */
+static bool is_tested_exchange(struct cfg *cfg, uint32_t index)
 {
-    if (!body->steps[index].is_atomic || !body_transfer(body, index)->memory.is_exchanged)
+    if (!cfg->steps[index].is_atomic || !cfg_transfer(cfg, index)->memory.is_exchanged)
         return false;
-    uint32_t test = find_test(body, index);
+    uint32_t test = find_test(cfg, index);
     bool is_tested = test == index + 1;
-    for (uint32_t i = index + 1; test != BODY_NO_STEP && i < test; i++) {
-        if (body_transfer(body, i)->inspected & body_transfer(body, index)->clobbered)
+    for (uint32_t i = index + 1; test != CFG_NO_STEP && i < test; i++) {
+        if (cfg_transfer(cfg, i)->inspected & cfg_transfer(cfg, index)->clobbered)
             is_tested = true;
-        if (body_transfer(body, i)->clobbered & body_transfer(body, index)->clobbered &&
-            body_transfer(body, i)->takes_word)
+        if (cfg_transfer(cfg, i)->clobbered & cfg_transfer(cfg, index)->clobbered &&
+            cfg_transfer(cfg, i)->takes_word)
             break;
     }
     return is_tested;
 }
 
-/* A number that is equal for steps whose operands are the same place, as far as is easy to see. */
-static uint64_t place_of(struct body *body, uint32_t index)
+/* Returns a key for the step's memory operand. Two steps have equal keys if they plainly access the
+ * same place. To find a fixed address, it looks back at how the operand's registers were loaded. */
+static uint64_t operand_key(struct cfg *cfg, uint32_t index)
 {
     enum { HORIZON = 16 };
-    const struct access *memory = &body_transfer(body, index)->memory;
-    if (body->steps[index].target)
-        return body->steps[index].target;
+    const struct access *memory = &cfg_transfer(cfg, index)->memory;
+    if (cfg->steps[index].target)
+        return cfg->steps[index].target;
     uint32_t registers = memory->registers;
-    const struct access *slot = NULL; /* Unoptimised code passes the address through its frame. */
+    /* Unoptimised code passes the address through a stack slot. */
+    const struct access *slot = NULL;
     for (uint32_t i = index; i > 0 && index - i < HORIZON;) {
-        const struct transfer *transfer = body_transfer(body, --i);
+        const struct transfer *transfer = cfg_transfer(cfg, --i);
         const struct access *operand = &transfer->memory;
         if (slot ? !operand->is_written || operand->displacement != slot->displacement
                  : !(transfer->clobbered & registers))
             continue;
         uint64_t addr =
-            transfer->takes_immediate ? (uint64_t)body->steps[i].immediate : body->steps[i].target;
+            transfer->takes_immediate ? (uint64_t)cfg->steps[i].immediate : cfg->steps[i].target;
         if (addr && transfer->takes_word)
-            addr = linkage_fixed_pointer(body->code->linkage, addr);
+            addr = linkage_fixed_pointer(cfg->graph->linkage, addr);
         if (addr)
             return addr + memory->displacement;
         registers = transfer->sources;
@@ -64,27 +80,28 @@ static uint64_t place_of(struct body *body, uint32_t index)
     return index_pair(memory->registers, memory->displacement);
 }
 
-static bool is_store(struct body *body, uint32_t index)
+static bool is_store(struct cfg *cfg, uint32_t index)
 {
-    const struct access *memory = &body_transfer(body, index)->memory;
+    const struct access *memory = &cfg_transfer(cfg, index)->memory;
     return memory->is_written && memory->is_read == memory->is_exchanged &&
-           !is_tested_exchange(body, index);
+           !is_tested_exchange(cfg, index);
 }
 
-/* A spin lock is an exchange that is tested, and elsewhere a store to the same place. */
-static void find_spin_locks(struct body *body, uint8_t *duties)
+/* A spin lock is taken by a tested exchange, and released by a store to the same place. This
+ * records both in `effects`. */
+static void find_spin_locks(struct cfg *cfg, uint8_t *effects)
 {
     enum { MAX_EXCHANGES = 16 };
-    for (uint32_t i = 0, seen = 0; i < body->count && seen < MAX_EXCHANGES; i++) {
-        if (!is_tested_exchange(body, i))
+    for (uint32_t i = 0, seen = 0; i < cfg->count && seen < MAX_EXCHANGES; i++) {
+        if (!is_tested_exchange(cfg, i))
             continue;
         seen++;
-        uint64_t place = place_of(body, i);
-        for (uint32_t j = 0; j < body->count; j++) {
-            if (!is_store(body, j) || place_of(body, j) != place)
+        uint64_t place = operand_key(cfg, i);
+        for (uint32_t j = 0; j < cfg->count; j++) {
+            if (!is_store(cfg, j) || operand_key(cfg, j) != place)
                 continue;
-            duties[i] = DUTY_ACQUIRE;
-            duties[j] = DUTY_RELEASE;
+            effects[i] = EFFECT_ACQUIRE;
+            effects[j] = EFFECT_RELEASE;
         }
     }
 }
@@ -94,17 +111,17 @@ struct visit {
     uint8_t nesting;
 };
 
-/* Only the side on which the guard has said yes runs once. */
-static uint32_t guarded_side(const struct body *body, uint32_t index)
+/* Returns the first step of the initialiser that follows a call to a guard such as
+ * __cxa_guard_acquire. That is the side of the branch for a non-zero result. */
+static uint32_t guarded_side(const struct cfg *cfg, uint32_t index)
 {
-    uint32_t test = find_test(body, index);
-    if (test == BODY_NO_STEP)
+    uint32_t test = find_test(cfg, index);
+    if (test == CFG_NO_STEP)
         return test;
-    return body->steps[test].is_taken_if_zero ? test + 1
-                                              : body_find(body, body->steps[test].target);
+    return cfg->steps[test].is_taken_if_zero ? test + 1 : cfg_find(cfg, cfg->steps[test].target);
 }
 
-static bool leads_to_release(struct body *body, const uint8_t *duties, uint32_t start)
+static bool leads_to_release(struct cfg *cfg, const uint8_t *effects, uint32_t start)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(uint32_t));
     struct index seen = { 0 };
@@ -112,10 +129,10 @@ static bool leads_to_release(struct body *body, const uint8_t *duties, uint32_t 
     g_array_append_val(steps, start);
     for (guint i = 0; i < steps->len && i < RELEASE_HORIZON && !is_found; i++) {
         uint32_t index = g_array_index(steps, uint32_t, i), count = seen.count;
-        is_found = duties[index] == DUTY_RELEASE;
-        if (index_add(&seen, index) != count || duties[index] == DUTY_ACQUIRE)
+        is_found = effects[index] == EFFECT_RELEASE;
+        if (index_add(&seen, index) != count || effects[index] == EFFECT_ACQUIRE)
             continue;
-        struct successors successors = body_successors(body, index);
+        struct successors successors = cfg_successors(cfg, index);
         for (uint32_t j = 0; j < successors.count; j++)
             g_array_append_val(steps, (uint32_t){ successor(&successors, j) });
     }
@@ -123,66 +140,71 @@ static bool leads_to_release(struct body *body, const uint8_t *duties, uint32_t 
     return is_found;
 }
 
-/* After an attempt to lock, the side that has succeeded is the one that goes on to unlock. */
-static uint32_t locked_side(struct body *body, const uint8_t *duties, uint32_t index)
+/* After a trylock, returns the first step of the side that has the lock. We take that to be the
+ * side that goes on to release one. Returns CFG_NO_STEP if that is unclear, or if the call cannot
+ * fail. */
+static uint32_t locked_side(struct cfg *cfg, const uint8_t *effects, uint32_t index)
 {
-    const struct routine *callee = code_callee(body->code, body->routine, &body->steps[index]);
-    bool may_fail = callee && callee->library && callee->library->may_fail;
-    uint32_t test = may_fail ? find_test(body, index) : BODY_NO_STEP;
-    if (test == BODY_NO_STEP)
+    const struct routine *callee = call_graph_callee(cfg->graph, cfg->routine, &cfg->steps[index]);
+    bool may_fail = callee && callee->known && callee->known->may_fail;
+    uint32_t test = may_fail ? find_test(cfg, index) : CFG_NO_STEP;
+    if (test == CFG_NO_STEP)
         return test;
-    struct successors sides = body_successors(body, test);
+    struct successors sides = cfg_successors(cfg, test);
     if (sides.count != 2)
-        return BODY_NO_STEP;
-    bool first = leads_to_release(body, duties, sides.near[0]);
-    bool second = leads_to_release(body, duties, sides.near[1]);
-    return first == second ? BODY_NO_STEP : sides.near[second];
+        return CFG_NO_STEP;
+    bool first = leads_to_release(cfg, effects, sides.near[0]);
+    bool second = leads_to_release(cfg, effects, sides.near[1]);
+    return first == second ? CFG_NO_STEP : sides.near[second];
 }
 
-/* Goes on from a step with so many regions open, or one more if the step opens one. */
-static void leave(struct body *body, const uint8_t *duties, struct region region, struct visit from,
+/* Queues the steps that follow `from`, with the number of regions that are open there. Steps
+ * outside all regions are not queued. */
+static void leave(struct cfg *cfg, const uint8_t *effects, struct region region, struct visit from,
                   GArray *visits)
 {
-    bool opens = duties[from.index] == region.opens;
+    bool opens = effects[from.index] == region.opens;
     bool is_lock = region.protection == PROTECTION_LOCK;
-    /* A read lock opens no region, but inside one it has a release of its own. */
-    bool nests = opens || (is_lock && duties[from.index] == DUTY_SHARE);
-    struct visit next = { BODY_NO_STEP, MIN(from.nesting + nests, MAX_NESTING) };
+    /* A read lock protects nothing. But inside a region it must be counted, or its release would
+     * close the region. */
+    bool nests = opens || (is_lock && effects[from.index] == EFFECT_SHARE);
+    struct visit next = { CFG_NO_STEP, MIN(from.nesting + nests, MAX_NESTING) };
     if (opens)
         next.index =
-            is_lock ? locked_side(body, duties, from.index) : guarded_side(body, from.index);
-    if (next.index < body->count)
+            is_lock ? locked_side(cfg, effects, from.index) : guarded_side(cfg, from.index);
+    if (next.index < cfg->count)
         g_array_append_val(visits, next);
-    if (next.index < body->count || (opens && !is_lock))
-        next.nesting = from.nesting; /* For the other side. */
-    struct successors successors = body_successors(body, from.index);
+    if (next.index < cfg->count || (opens && !is_lock))
+        next.nesting = from.nesting; /* The side on which the attempt failed. */
+    struct successors successors = cfg_successors(cfg, from.index);
     for (uint32_t i = 0; next.nesting > 0 && i < successors.count; i++) {
         next.index = successor(&successors, i);
         g_array_append_val(visits, next);
     }
 }
 
-/* Each step is visited once, by the shortest way, or retries of a lock would look like nesting. */
-static void mark_regions(struct body *body, const uint8_t *duties, struct region region)
+/* Marks the steps inside regions of one kind. Each step is visited once, by the shortest path.
+ * Otherwise a loop that retries a lock would look like nested locks. */
+static void mark_regions(struct cfg *cfg, const uint8_t *effects, struct region region)
 {
     g_autoptr(GArray) visits = g_array_new(false, false, sizeof(struct visit));
-    g_autofree bool *is_seen = g_new0(bool, body->count);
+    g_autofree bool *is_seen = g_new0(bool, cfg->count);
     guint done = 0;
-    for (uint32_t i = 0; i < body->count; i++) {
-        if (duties[i] != region.opens || is_seen[i])
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        if (effects[i] != region.opens || is_seen[i])
             continue;
         is_seen[i] = true;
-        leave(body, duties, region, (struct visit){ i, 0 }, visits);
+        leave(cfg, effects, region, (struct visit){ i, 0 }, visits);
         for (; done < visits->len; done++) {
             struct visit visit = g_array_index(visits, struct visit, done);
             if (is_seen[visit.index])
                 continue;
             is_seen[visit.index] = true;
-            body->protections[visit.index] |= region.protection;
-            if (duties[visit.index] == region.opens && body->steps[visit.index].is_atomic)
-                visit.nesting--; /* Compilers repeat a spin lock's exchange. */
-            visit.nesting -= duties[visit.index] == region.closes;
-            leave(body, duties, region, visit, visits);
+            cfg->protections[visit.index] |= region.protection;
+            if (effects[visit.index] == region.opens && cfg->steps[visit.index].is_atomic)
+                visit.nesting--; /* Compilers repeat a spin lock's exchange, but it is one lock. */
+            visit.nesting -= effects[visit.index] == region.closes;
+            leave(cfg, effects, region, visit, visits);
         }
     }
 }
@@ -190,73 +212,75 @@ static void mark_regions(struct body *body, const uint8_t *duties, struct region
 static bool may_protect(const struct routine *routine)
 {
     for (uint32_t i = 0; i < routine->call_count; i++) {
-        enum duty duty = routine->calls[i].callee->duty;
-        if (duty == DUTY_ACQUIRE || duty == DUTY_BEGIN_ONCE)
+        enum call_effect effect = routine->calls[i].callee->effect;
+        if (effect == EFFECT_ACQUIRE || effect == EFFECT_BEGIN_ONCE)
             return true;
     }
     return routine->has_atomics || routine->openmp_runners;
 }
 
-unsigned protection_at(struct body *body, uint32_t index)
+unsigned lock_state_at(struct cfg *cfg, uint32_t index)
 {
-    if (body->protections)
-        return body->protections[index];
-    body->protections = g_malloc0(body->count);
-    if (!may_protect(body->routine))
+    if (cfg->protections)
+        return cfg->protections[index];
+    cfg->protections = g_malloc0(cfg->count);
+    if (!may_protect(cfg->routine))
         return 0;
-    g_autofree uint8_t *duties = g_malloc0(body->count);
-    for (uint32_t i = 0; i < body->count; i++) {
-        const struct routine *callee = code_callee(body->code, body->routine, &body->steps[i]);
-        duties[i] = callee ? callee->duty : DUTY_NONE;
+    g_autofree uint8_t *effects = g_malloc0(cfg->count);
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const struct routine *callee = call_graph_callee(cfg->graph, cfg->routine, &cfg->steps[i]);
+        effects[i] = callee ? callee->effect : EFFECT_NONE;
     }
-    find_spin_locks(body, duties);
-    mark_regions(body, duties, (struct region){ PROTECTION_LOCK, DUTY_ACQUIRE, DUTY_RELEASE });
-    mark_regions(body, duties, (struct region){ PROTECTION_ONCE, DUTY_BEGIN_ONCE, DUTY_END_ONCE });
-    const int16_t *runners = body->routine->openmp_runners;
-    for (uint32_t i = 0; runners && i < body->count; i++)
+    find_spin_locks(cfg, effects);
+    mark_regions(cfg, effects, (struct region){ PROTECTION_LOCK, EFFECT_ACQUIRE, EFFECT_RELEASE });
+    mark_regions(cfg, effects,
+                 (struct region){ PROTECTION_ONCE, EFFECT_BEGIN_ONCE, EFFECT_END_ONCE });
+    const int16_t *runners = cfg->routine->openmp_runners;
+    for (uint32_t i = 0; runners && i < cfg->count; i++)
         if (runners[i] != OPENMP_ANY_THREAD)
-            body->protections[i] |=
+            cfg->protections[i] |=
                 runners[i] == OPENMP_REDUCTION ? PROTECTION_LOCK : PROTECTION_ONE_THREAD;
-    return body->protections[index];
+    return cfg->protections[index];
 }
 
-/* A routine that takes a lock and gives none back takes it for its caller, as the constructor of
- * std::lock_guard does, and the other way round. Levels count such wrappers, from 1. */
+/* A routine that takes a lock and releases none is a wrapper, such as the constructor of
+ * std::lock_guard. So is one that only releases a lock. `levels` holds 0 for a routine that we have
+ * not visited, and otherwise 1 plus the number of wrappers around the real lock. */
 static void find_wrapper(struct routine *routine, uint8_t *levels, int depth)
 {
     if (levels[routine->number] || depth == MAX_CALL_DEPTH)
         return;
     levels[routine->number] = 1;
-    if (routine->duty != DUTY_NONE)
+    if (routine->effect != EFFECT_NONE)
         return;
     bool acquires = false, shares = false, releases = false;
     uint8_t level = 0;
     for (uint32_t i = 0; i < routine->call_count; i++) {
         struct routine *callee = routine->calls[i].callee;
         find_wrapper(callee, levels, depth + 1);
-        acquires |= callee->duty == DUTY_ACQUIRE;
-        shares |= callee->duty == DUTY_SHARE;
-        releases |= callee->duty == DUTY_RELEASE;
-        if (callee->duty == DUTY_ACQUIRE || callee->duty == DUTY_SHARE ||
-            callee->duty == DUTY_RELEASE)
+        acquires |= callee->effect == EFFECT_ACQUIRE;
+        shares |= callee->effect == EFFECT_SHARE;
+        releases |= callee->effect == EFFECT_RELEASE;
+        if (callee->effect == EFFECT_ACQUIRE || callee->effect == EFFECT_SHARE ||
+            callee->effect == EFFECT_RELEASE)
             level = MAX(level, levels[callee->number]);
     }
     if ((acquires || shares) != releases && level <= MAX_WRAPPERS) {
-        routine->duty = acquires ? DUTY_ACQUIRE : shares ? DUTY_SHARE : DUTY_RELEASE;
+        routine->effect = acquires ? EFFECT_ACQUIRE : shares ? EFFECT_SHARE : EFFECT_RELEASE;
         levels[routine->number] = level + 1;
     }
 }
 
 static void protect_calls(const struct routine *routine)
 {
-    g_autoptr(Body) body = body_new(routine->code, routine);
+    g_autoptr(Cfg) cfg = cfg_new(routine->graph, routine);
     for (uint32_t i = 0; i < routine->call_count; i++) {
-        struct call *call = &routine->calls[i];
-        call->protection = protection_at(body, body_find(body, call->addr));
+        struct call_edge *call = &routine->calls[i];
+        call->protection = lock_state_at(cfg, cfg_find(cfg, call->addr));
     }
 }
 
-/* In how many ways a routine is seen to run. Each includes those before it. */
+/* The least protected way in which a routine is known to run. Later values are weaker. */
 enum exposure { UNSEEN, RUNS_ONCE, RUNS_LOCKED, RUNS_IN_ONE_THREAD, RUNS_FREELY };
 
 static const uint8_t protection_of_exposure[RUNS_FREELY + 1] = {
@@ -267,13 +291,14 @@ static const uint8_t protection_of_exposure[RUNS_FREELY + 1] = {
 
 static enum exposure exposure_of_entry(const struct routine *routine)
 {
-    /* The last two are the destructors that GCC and Clang write for a C++ static. */
+    /* These names are the destructors that GCC and Clang generate for a C++ static. */
     if (routine->runs_once || (routine->name && (g_str_has_prefix(routine->name, "__tcf_") ||
                                                  g_str_has_prefix(routine->name, "__cxx_global_"))))
         return RUNS_ONCE;
     return routine_is_entry(routine) ? RUNS_FREELY : UNSEEN;
 }
 
+/* Raises the exposure of `first`, and passes the change on to everything that it calls. */
 static void expose(uint8_t *exposures, struct routine *first, enum exposure exposure)
 {
     if (exposure <= exposures[first->number])
@@ -284,7 +309,7 @@ static void expose(uint8_t *exposures, struct routine *first, enum exposure expo
     while (changed->len > 0) {
         const struct routine *routine = g_ptr_array_steal_index(changed, changed->len - 1);
         for (uint32_t i = 0; i < routine->call_count; i++) {
-            const struct call *call = &routine->calls[i];
+            const struct call_edge *call = &routine->calls[i];
             enum exposure most = RUNS_ONCE;
             while (most < RUNS_FREELY && !(call->protection & protection_of_exposure[most]))
                 most++;
@@ -297,7 +322,7 @@ static void expose(uint8_t *exposures, struct routine *first, enum exposure expo
     }
 }
 
-void protection_spread(const GPtrArray *all)
+void lock_state_spread(const GPtrArray *all)
 {
     struct routine **routines = (struct routine **)all->pdata;
     guint count = all->len;
@@ -310,7 +335,7 @@ void protection_spread(const GPtrArray *all)
             protect_calls(routines[i]);
     for (guint i = 0; i < count; i++)
         expose(exposures, routines[i], exposure_of_entry(routines[i]));
-    for (guint i = 0; i < count; i++) /* Those that only call each other. */
+    for (guint i = 0; i < count; i++) /* Routines that only call each other are still unseen. */
         if (exposures[i] == UNSEEN)
             expose(exposures, routines[i], RUNS_FREELY);
     for (guint i = 0; i < count; i++)

@@ -17,7 +17,7 @@ enum { OTHER_THREAD = 0x7f7f7f7f }; /* A thread number that no code tests for. *
 struct supposed_thread {
     struct supposition supposition;
     struct known_value number;
-    enum duty refused; /* The kind of block for which it is never chosen, if any. */
+    enum call_effect refused; /* The kind of block for which it is never chosen, if any. */
     struct index *tested_numbers;
 };
 
@@ -34,17 +34,17 @@ static struct known_value result_of(struct supposition *supposition, const struc
 {
     const struct supposed_thread *thread = (struct supposed_thread *)supposition;
     struct known_value number = thread->number, filter = arguments[2];
-    switch (callee->duty) {
-    case DUTY_OMP_SINGLE:
-    case DUTY_OMP_REDUCE:
-        return (struct known_value){ thread->refused == callee->duty, 0 };
-    case DUTY_OMP_SINGLE_COPY:
-        return (struct known_value){ thread->refused == DUTY_OMP_SINGLE, 1 };
-    case DUTY_OMP_THREAD_NUMBER:
+    switch (callee->effect) {
+    case EFFECT_OMP_SINGLE:
+    case EFFECT_OMP_REDUCE:
+        return (struct known_value){ thread->refused == callee->effect, 0 };
+    case EFFECT_OMP_SINGLE_COPY:
+        return (struct known_value){ thread->refused == EFFECT_OMP_SINGLE, 1 };
+    case EFFECT_OMP_THREAD_NUMBER:
         return number;
-    case DUTY_OMP_MASTER:
+    case EFFECT_OMP_MASTER:
         return (struct known_value){ number.is_known, number.value == 0 };
-    case DUTY_OMP_MASKED:
+    case EFFECT_OMP_MASKED:
         if (filter.is_known)
             note_comparison(supposition, number.value, filter.value);
         return (struct known_value){ number.is_known && filter.is_known,
@@ -54,27 +54,27 @@ static struct known_value result_of(struct supposition *supposition, const struc
     }
 }
 
-static bool *reachable_by(struct body *body, struct known_value number, enum duty refused,
+static bool *reachable_by(struct cfg *cfg, struct known_value number, enum call_effect refused,
                           struct index *tested_numbers)
 {
     struct supposed_thread thread = {
         { result_of, note_comparison }, number, refused, tested_numbers
     };
-    return reachability_find(body, &thread.supposition);
+    return reachability_find(cfg, &thread.supposition);
 }
 
 /* Marks the instructions that exactly one thread number reaches. */
-static void find_numbered(struct body *body, int16_t *runners)
+static void find_numbered(struct cfg *cfg, int16_t *runners)
 {
     struct index numbers = { 0 };
     index_add(&numbers, 0);
     g_autofree bool *is_shared =
-        reachable_by(body, (struct known_value){ true, OTHER_THREAD }, DUTY_NONE, &numbers);
+        reachable_by(cfg, (struct known_value){ true, OTHER_THREAD }, EFFECT_NONE, &numbers);
     for (uint32_t n = 0; n < numbers.count && numbers.count <= MAX_THREAD_NUMBERS; n++) {
         int16_t number = (int16_t)numbers.keys[n];
         g_autofree bool *is_reachable =
-            reachable_by(body, (struct known_value){ true, number }, DUTY_NONE, &numbers);
-        for (uint32_t i = 0; i < body->count; i++) {
+            reachable_by(cfg, (struct known_value){ true, number }, EFFECT_NONE, &numbers);
+        for (uint32_t i = 0; i < cfg->count; i++) {
             if (!is_reachable[i] || is_shared[i])
                 continue;
             is_shared[i] = runners[i] != OPENMP_ANY_THREAD;
@@ -85,38 +85,38 @@ static void find_numbered(struct body *body, int16_t *runners)
 }
 
 /* Marks the instructions that a thread reaches only if a call of this kind chooses it. */
-static void find_chosen(struct body *body, enum duty duty, int16_t mark, int16_t *runners)
+static void find_chosen(struct cfg *cfg, enum call_effect effect, int16_t mark, int16_t *runners)
 {
     struct index numbers = { 0 };
-    g_autofree bool *by_any = reachable_by(body, (struct known_value){ 0 }, DUTY_NONE, &numbers);
-    g_autofree bool *by_refused = reachable_by(body, (struct known_value){ 0 }, duty, &numbers);
-    for (uint32_t i = 0; i < body->count; i++)
+    g_autofree bool *by_any = reachable_by(cfg, (struct known_value){ 0 }, EFFECT_NONE, &numbers);
+    g_autofree bool *by_refused = reachable_by(cfg, (struct known_value){ 0 }, effect, &numbers);
+    for (uint32_t i = 0; i < cfg->count; i++)
         if (by_any[i] && !by_refused[i])
             runners[i] = mark;
     index_clear(&numbers);
 }
 
-static bool calls(const struct routine *routine, enum duty first, enum duty last)
+static bool calls(const struct routine *routine, enum call_effect first, enum call_effect last)
 {
     for (uint32_t i = 0; i < routine->call_count; i++)
-        if (routine->calls[i].callee->duty >= first && routine->calls[i].callee->duty <= last)
+        if (routine->calls[i].callee->effect >= first && routine->calls[i].callee->effect <= last)
             return true;
     return false;
 }
 
 static int16_t *find_runners(const struct routine *routine)
 {
-    g_autoptr(Body) body = body_new(routine->code, routine);
-    int16_t *runners = g_new0(int16_t, body->count);
-    for (uint32_t i = 0; i < body->count; i++)
+    g_autoptr(Cfg) cfg = cfg_new(routine->graph, routine);
+    int16_t *runners = g_new0(int16_t, cfg->count);
+    for (uint32_t i = 0; i < cfg->count; i++)
         runners[i] = OPENMP_ANY_THREAD;
     /* `single` comes later, and so wins where GCC has copied such a block for thread 0. */
-    if (calls(routine, DUTY_OMP_THREAD_NUMBER, DUTY_OMP_MASKED))
-        find_numbered(body, runners);
-    if (calls(routine, DUTY_OMP_SINGLE, DUTY_OMP_SINGLE_COPY))
-        find_chosen(body, DUTY_OMP_SINGLE, OPENMP_SINGLE, runners);
-    if (calls(routine, DUTY_OMP_REDUCE, DUTY_OMP_REDUCE))
-        find_chosen(body, DUTY_OMP_REDUCE, OPENMP_REDUCTION, runners);
+    if (calls(routine, EFFECT_OMP_THREAD_NUMBER, EFFECT_OMP_MASKED))
+        find_numbered(cfg, runners);
+    if (calls(routine, EFFECT_OMP_SINGLE, EFFECT_OMP_SINGLE_COPY))
+        find_chosen(cfg, EFFECT_OMP_SINGLE, OPENMP_SINGLE, runners);
+    if (calls(routine, EFFECT_OMP_REDUCE, EFFECT_OMP_REDUCE))
+        find_chosen(cfg, EFFECT_OMP_REDUCE, OPENMP_REDUCTION, runners);
     return runners;
 }
 
@@ -125,9 +125,9 @@ void openmp_analyse(const GPtrArray *routines)
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     for (guint i = 0; i < routines->len; i++) {
         struct routine *routine = routines->pdata[i];
-        if (calls(routine, DUTY_OMP_THREAD_NUMBER, DUTY_OMP_REDUCE))
+        if (calls(routine, EFFECT_OMP_THREAD_NUMBER, EFFECT_OMP_REDUCE))
             routine->openmp_runners = find_runners(routine);
-        if (calls(routine, DUTY_OMP_THREAD_NUMBER, DUTY_OMP_BARRIER))
+        if (calls(routine, EFFECT_OMP_THREAD_NUMBER, EFFECT_OMP_BARRIER))
             g_ptr_array_add(pending, routine);
     }
     while (pending->len > 0) {
@@ -135,7 +135,7 @@ void openmp_analyse(const GPtrArray *routines)
         if (routine->reaches_openmp)
             continue;
         routine->reaches_openmp = true;
-        for (const struct call *call = routine->callers; call; call = call->next_caller)
+        for (const struct call_edge *call = routine->callers; call; call = call->next_caller)
             g_ptr_array_add(pending, call->caller);
     }
 }
@@ -145,7 +145,7 @@ enum { SAME_SINGLE = 1, NEW_SINGLE = 2 };
 
 /* Follows all paths from one point until they meet a barrier. */
 struct walk {
-    GHashTable *bodies;   /* By routine. */
+    GHashTable *cfgs;     /* By routine. */
     struct index reached; /* The visit_key of each instruction on the paths. */
     struct index entered; /* The visit_key of each callee that has been walked. */
     GByteArray *returns;  /* For each of those, the set of paths that return from it. */
@@ -163,30 +163,30 @@ static bool is_first_visit(struct index *visited, uint64_t key)
     return index_add(visited, key) == count;
 }
 
-static struct body *body_of(struct walk *walk, const struct routine *routine)
+static struct cfg *cfg_of(struct walk *walk, const struct routine *routine)
 {
-    if (!g_hash_table_contains(walk->bodies, routine))
-        g_hash_table_insert(walk->bodies, (void *)routine, body_new(routine->code, routine));
-    return g_hash_table_lookup(walk->bodies, routine);
+    if (!g_hash_table_contains(walk->cfgs, routine))
+        g_hash_table_insert(walk->cfgs, (void *)routine, cfg_new(routine->graph, routine));
+    return g_hash_table_lookup(walk->cfgs, routine);
 }
 
-static unsigned walk_body(struct walk *walk, struct body *body, uint32_t start, unsigned path);
+static unsigned walk_routine(struct walk *walk, struct cfg *cfg, uint32_t start, unsigned path);
 
 /* Returns the set of paths that come back from a call. */
 static unsigned walk_call(struct walk *walk, const struct routine *callee, unsigned path)
 {
-    if (callee->duty == DUTY_OMP_BARRIER)
+    if (callee->effect == EFFECT_OMP_BARRIER)
         return 0;
-    if (callee->duty == DUTY_OMP_SINGLE || callee->duty == DUTY_OMP_SINGLE_COPY)
+    if (callee->effect == EFFECT_OMP_SINGLE || callee->effect == EFFECT_OMP_SINGLE_COPY)
         return NEW_SINGLE;
     if (!callee->reaches_openmp || walk->depth == MAX_CALL_DEPTH)
         return path;
     uint32_t number = index_add(&walk->entered, visit_key(callee, 0, path));
     if (number == walk->returns->len) {
         g_byte_array_append(walk->returns, &(uint8_t){ path }, 1); /* The answer for recursion. */
-        struct body *body = body_of(walk, callee);
+        struct cfg *cfg = cfg_of(walk, callee);
         walk->depth++;
-        unsigned returns = walk_body(walk, body, body_find(body, callee->symbol->addr), path);
+        unsigned returns = walk_routine(walk, cfg, cfg_find(cfg, callee->symbol->addr), path);
         walk->depth--;
         walk->returns->data[number] = returns;
     }
@@ -194,24 +194,24 @@ static unsigned walk_call(struct walk *walk, const struct routine *callee, unsig
 }
 
 /* Returns the set of paths from the instruction `start` that leave the function. */
-static unsigned walk_body(struct walk *walk, struct body *body, uint32_t start, unsigned path)
+static unsigned walk_routine(struct walk *walk, struct cfg *cfg, uint32_t start, unsigned path)
 {
     struct index visits = { 0 }; /* It is also the queue. */
     unsigned returns = 0;
-    if (start < body->count)
+    if (start < cfg->count)
         index_add(&visits, index_pair(start, path));
     for (uint32_t i = 0; i < visits.count; i++) {
         uint32_t index = visits.keys[i] >> 32;
         unsigned before = (uint32_t)visits.keys[i];
-        index_add(&walk->reached, visit_key(body->routine, index, before));
-        const struct step *step = &body->steps[index];
-        const struct routine *callee = code_callee(body->code, body->routine, step);
+        index_add(&walk->reached, visit_key(cfg->routine, index, before));
+        const struct step *step = &cfg->steps[index];
+        const struct routine *callee = call_graph_callee(cfg->graph, cfg->routine, step);
         unsigned after = callee ? walk_call(walk, callee, before) : before;
-        if (step->flow == FLOW_RETURN || body_leaves_at(body, index))
+        if (step->flow == FLOW_RETURN || cfg_leaves_at(cfg, index))
             returns |= after;
         if (step->flow != FLOW_CALL)
             after = before; /* A conditional tail call may not be taken. */
-        struct successors successors = body_successors(body, index);
+        struct successors successors = cfg_successors(cfg, index);
         for (uint32_t j = 0; j < successors.count; j++)
             for (unsigned each = SAME_SINGLE; each <= NEW_SINGLE; each++)
                 if (after & each)
@@ -230,20 +230,20 @@ static void walk_callers(struct walk *walk, const struct routine *routine, unsig
         return;
     unsigned path = paths & NEW_SINGLE ? NEW_SINGLE : SAME_SINGLE;
     walk->depth++;
-    for (const struct call *call = routine->callers; call; call = call->next_caller) {
-        struct body *body = body_of(walk, call->caller);
-        uint32_t index = body_find(body, call->addr);
-        bool is_tail_call = index == BODY_NO_STEP || body->steps[index].flow != FLOW_CALL;
+    for (const struct call_edge *call = routine->callers; call; call = call->next_caller) {
+        struct cfg *cfg = cfg_of(walk, call->caller);
+        uint32_t index = cfg_find(cfg, call->addr);
+        bool is_tail_call = index == CFG_NO_STEP || cfg->steps[index].flow != FLOW_CALL;
         walk_callers(walk, call->caller,
-                     is_tail_call ? path : walk_body(walk, body, index + 1, path), left);
+                     is_tail_call ? path : walk_routine(walk, cfg, index + 1, path), left);
     }
     walk->depth--;
 }
 
 static int runner_at(struct walk *walk, struct openmp_point point, uint32_t *index)
 {
-    *index = body_find(body_of(walk, point.routine), point.addr);
-    return *index == BODY_NO_STEP ? OPENMP_ANY_THREAD : point.routine->openmp_runners[*index];
+    *index = cfg_find(cfg_of(walk, point.routine), point.addr);
+    return *index == CFG_NO_STEP ? OPENMP_ANY_THREAD : point.routine->openmp_runners[*index];
 }
 
 /* Whether a second thread can be at `point` while `first_runner` is where the walk started. */
@@ -260,17 +260,16 @@ static bool overlaps_start(struct walk *walk, int first_runner, struct openmp_po
 
 bool openmp_may_overlap(const GArray *points)
 {
-    g_autoptr(GHashTable) bodies =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)body_free);
+    g_autoptr(GHashTable) cfgs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cfg_free);
     bool overlaps = false;
     for (guint i = 0; i < points->len && !overlaps; i++) {
         struct openmp_point first = g_array_index(points, struct openmp_point, i);
         g_autoptr(GByteArray) returns = g_byte_array_new();
-        struct walk walk = { .bodies = bodies, .returns = returns };
+        struct walk walk = { .cfgs = cfgs, .returns = returns };
         struct index left = { 0 };
         uint32_t start = 0;
         int runner = runner_at(&walk, first, &start);
-        unsigned paths = walk_body(&walk, body_of(&walk, first.routine), start, SAME_SINGLE);
+        unsigned paths = walk_routine(&walk, cfg_of(&walk, first.routine), start, SAME_SINGLE);
         walk_callers(&walk, first.routine, paths, &left);
         for (guint j = 0; j < points->len; j++)
             overlaps |=

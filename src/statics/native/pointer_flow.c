@@ -1,107 +1,117 @@
+/* This is a forward data-flow analysis for one address at a time. A fact says that a register or
+ * stack slot holds the address before a step. We start with one fact, and derive those of the
+ * following steps until there are no new ones. Each pair of a step and a holder is visited once, so
+ * loops end, and the first path to arrive decides the offset.
+ *
+ * When the address is an argument of a call, we run the same analysis on the callee, once for each
+ * argument, and keep a summary. Only the steps that the address reaches are decoded in full. */
 #include "statics/native/pointer_flow.h"
 
 #include "statics/native/lock_state.h"
 
-/* A holder is a register, or from FIRST_SLOT on one of the places in the frame that a trail has
- * met. The limit on steps keeps the cost of a huge function in proportion to its size. */
-enum { FIRST_SLOT = PLACE_MEMORY, SLOTS = 32, MAX_CALL_DEPTH = 24, MAX_TRAIL_STEPS = 20000 };
+/* A holder is a register's number or, from FIRST_SLOT on, a stack slot in which the address has
+ * been stored. MAX_FACTS keeps the cost of a huge function in proportion to its size. */
+enum { FIRST_SLOT = PLACE_MEMORY, SLOTS = 32, MAX_CALL_DEPTH = 24, MAX_FACTS = 20000 };
 
 /* What a routine does with an address that it is given. */
-struct summary {
+struct argument_summary {
     bool is_known, writes, keeps, returns;
     uint8_t protection, lock_bytes;
     struct openmp_point one_thread_at;
 };
 
-struct trails {
-    struct summary **summaries; /* By the routine's number, then by argument. May be NULL. */
+struct flow_cache {
+    struct argument_summary *
+        *summaries; /* By the routine's number, then by argument. May be NULL. */
     guint routine_count;
     int depth;
 };
 
-/* Before this step, this holder has the address. */
+/* Before the step `index`, `holder` holds the address. */
 struct fact {
     uint32_t index;
     uint8_t holder;
-    struct pointer pointer;
+    struct tracked_pointer pointer;
 };
 
 struct slot {
     uint32_t base;
     int64_t displacement;
-    struct fact store; /* The first. */
+    struct fact store; /* The first store of the address into this slot. */
     bool is_loaded;
 };
 
-struct trail {
-    struct trails *trails;
-    struct body *body;
+struct pointer_flow {
+    struct flow_cache *cache;
+    struct cfg *cfg;
     GArray *uses;
-    GArray *facts;  /* All of this trail's, in the order that they were found. */
-    uint64_t *seen; /* For each step, a bit for each holder that those have. */
+    GArray *facts;  /* The facts of the current search. This is also its queue. */
+    uint64_t *seen; /* For each step, a bit for each holder that already has a fact there. */
     struct slot slots[SLOTS];
     int slot_count;
 };
 
-struct trails *trails_new(guint routine_count)
+struct flow_cache *flow_cache_new(guint routine_count)
 {
-    struct trails *trails = g_new(struct trails, 1);
-    *trails = (struct trails){ g_new0(struct summary *, routine_count), routine_count, 0 };
-    return trails;
+    struct flow_cache *cache = g_new(struct flow_cache, 1);
+    *cache =
+        (struct flow_cache){ g_new0(struct argument_summary *, routine_count), routine_count, 0 };
+    return cache;
 }
 
-void trails_free(struct trails *trails)
+void flow_cache_free(struct flow_cache *cache)
 {
-    for (guint i = 0; i < trails->routine_count; i++)
-        g_free(trails->summaries[i]);
-    g_free(trails->summaries);
-    g_free(trails);
+    for (guint i = 0; i < cache->routine_count; i++)
+        g_free(cache->summaries[i]);
+    g_free(cache->summaries);
+    g_free(cache);
 }
 
-struct trail *trail_new(struct trails *trails, struct body *body, GArray *uses)
+struct pointer_flow *pointer_flow_new(struct flow_cache *cache, struct cfg *cfg, GArray *uses)
 {
-    struct trail *trail = g_new(struct trail, 1);
-    trail->trails = trails;
-    trail->body = body;
-    trail->uses = uses;
-    trail->facts = g_array_new(false, false, sizeof(struct fact));
-    trail->seen = g_new0(uint64_t, body->count);
-    trail->slot_count = 0;
-    return trail;
+    struct pointer_flow *flow = g_new(struct pointer_flow, 1);
+    flow->cache = cache;
+    flow->cfg = cfg;
+    flow->uses = uses;
+    flow->facts = g_array_new(false, false, sizeof(struct fact));
+    flow->seen = g_new0(uint64_t, cfg->count);
+    flow->slot_count = 0;
+    return flow;
 }
 
-void trail_free(struct trail *trail)
+void pointer_flow_free(struct pointer_flow *flow)
 {
-    g_array_unref(trail->facts);
-    g_free(trail->seen);
-    g_free(trail);
+    g_array_unref(flow->facts);
+    g_free(flow->seen);
+    g_free(flow);
 }
 
-static void add_use(struct trail *trail, uint32_t index, struct use use)
+static void add_use(struct pointer_flow *flow, uint32_t index, struct pointer_use use)
 {
-    use.step_addr = trail->body->steps[index].addr;
-    unsigned protection = protection_at(trail->body, index);
+    use.step_addr = flow->cfg->steps[index].addr;
+    unsigned protection = lock_state_at(flow->cfg, index);
     use.protection |= protection;
     if (protection & PROTECTION_ONE_THREAD && !use.one_thread_at.routine)
-        use.one_thread_at = (struct openmp_point){ trail->body->routine, use.step_addr };
-    g_array_append_val(trail->uses, use);
+        use.one_thread_at = (struct openmp_point){ flow->cfg->routine, use.step_addr };
+    g_array_append_val(flow->uses, use);
 }
 
-static void add_fact(struct trail *trail, struct fact fact)
+static void add_fact(struct pointer_flow *flow, struct fact fact)
 {
     uint64_t bit = (uint64_t)1 << fact.holder;
-    if (trail->seen[fact.index] & bit || trail->facts->len == MAX_TRAIL_STEPS)
+    if (flow->seen[fact.index] & bit || flow->facts->len == MAX_FACTS)
         return;
-    trail->seen[fact.index] |= bit;
-    g_array_append_val(trail->facts, fact);
+    flow->seen[fact.index] |= bit;
+    g_array_append_val(flow->facts, fact);
 }
 
-/* After the step, the holder has the address. */
-static void pass_on(struct trail *trail, uint32_t index, uint8_t holder, struct pointer pointer)
+/* Records that `holder` holds the address after the step `index`. */
+static void pass_on(struct pointer_flow *flow, uint32_t index, uint8_t holder,
+                    struct tracked_pointer pointer)
 {
-    struct successors successors = body_successors(trail->body, index);
+    struct successors successors = cfg_successors(flow->cfg, index);
     for (uint32_t i = 0; i < successors.count; i++)
-        add_fact(trail, (struct fact){ successor(&successors, i), holder, pointer });
+        add_fact(flow, (struct fact){ successor(&successors, i), holder, pointer });
 }
 
 static bool is_slot(const struct slot *slot, const struct access *memory)
@@ -110,87 +120,89 @@ static bool is_slot(const struct slot *slot, const struct access *memory)
            slot->displacement == memory->displacement;
 }
 
-static int find_slot(struct trail *trail, const struct access *memory, struct fact store)
+static int find_slot(struct pointer_flow *flow, const struct access *memory, struct fact store)
 {
     int slot = 0;
-    while (slot < trail->slot_count && !is_slot(&trail->slots[slot], memory))
+    while (slot < flow->slot_count && !is_slot(&flow->slots[slot], memory))
         slot++;
-    if (slot == trail->slot_count && slot < SLOTS)
-        trail->slots[trail->slot_count++] =
+    if (slot == flow->slot_count && slot < SLOTS)
+        flow->slots[flow->slot_count++] =
             (struct slot){ memory->registers, memory->displacement, store, false };
     return slot;
 }
 
-static void put_in_destination(struct trail *trail, uint32_t index, struct pointer pointer)
+static void put_in_destination(struct pointer_flow *flow, uint32_t index,
+                               struct tracked_pointer pointer)
 {
-    const struct transfer *transfer = body_transfer(trail->body, index);
+    const struct transfer *transfer = cfg_transfer(flow->cfg, index);
     int slot = transfer->destination == PLACE_MEMORY && transfer->memory.is_local
-                   ? find_slot(trail, &transfer->memory, (struct fact){ index, 0, pointer })
+                   ? find_slot(flow, &transfer->memory, (struct fact){ index, 0, pointer })
                    : SLOTS;
-    pointer.is_spent = false;
+    pointer.may_be_leftover = false;
     if (transfer->destination < PLACE_MEMORY)
-        pass_on(trail, index, transfer->destination, pointer);
+        pass_on(flow, index, transfer->destination, pointer);
     else if (slot < SLOTS)
-        pass_on(trail, index, FIRST_SLOT + slot, pointer);
+        pass_on(flow, index, FIRST_SLOT + slot, pointer);
     else
-        add_use(trail, index, (struct use){ USE_ESCAPE, .pointer = pointer });
+        add_use(flow, index, (struct pointer_use){ USE_ESCAPE, .pointer = pointer });
 }
 
-static void use_as_operand(struct trail *trail, uint32_t index, struct pointer pointer)
+static void use_as_operand(struct pointer_flow *flow, uint32_t index,
+                           struct tracked_pointer pointer)
 {
-    const struct transfer *transfer = body_transfer(trail->body, index);
+    const struct transfer *transfer = cfg_transfer(flow->cfg, index);
     pointer.is_indexed |= transfer->memory.is_indexed;
     if (transfer->takes_address)
-        put_in_destination(trail, index, pointer);
+        put_in_destination(flow, index, pointer);
     else if (transfer->memory.is_written)
-        add_use(trail, index,
-                (struct use){
+        add_use(flow, index,
+                (struct pointer_use){
                     USE_WRITE, .pointer = pointer, .size_bytes = transfer->memory.stride_bytes,
-                    .protection = trail->body->steps[index].is_atomic ? PROTECTION_ATOMIC : 0 });
+                    .protection = flow->cfg->steps[index].is_atomic ? PROTECTION_ATOMIC : 0 });
 }
 
-static void step_with_slot(struct trail *trail, struct fact fact)
+static void step_with_slot(struct pointer_flow *flow, struct fact fact)
 {
-    const struct transfer *transfer = body_transfer(trail->body, fact.index);
-    struct slot *slot = &trail->slots[fact.holder - FIRST_SLOT];
+    const struct transfer *transfer = cfg_transfer(flow->cfg, fact.index);
+    struct slot *slot = &flow->slots[fact.holder - FIRST_SLOT];
     bool is_accessed = is_slot(slot, &transfer->memory);
     if (is_accessed && transfer->takes_word) {
-        struct pointer loaded = fact.pointer;
+        struct tracked_pointer loaded = fact.pointer;
         loaded.is_indexed |= transfer->adds_index;
         slot->is_loaded = true;
-        put_in_destination(trail, fact.index, loaded);
+        put_in_destination(flow, fact.index, loaded);
     }
     if (!is_accessed || !transfer->memory.is_written || transfer->memory.is_read)
-        pass_on(trail, fact.index, fact.holder, fact.pointer);
+        pass_on(flow, fact.index, fact.holder, fact.pointer);
 }
 
-static void step_with_register(struct trail *trail, struct fact fact)
+static void step_with_register(struct pointer_flow *flow, struct fact fact)
 {
-    const struct transfer *transfer = body_transfer(trail->body, fact.index);
+    const struct transfer *transfer = cfg_transfer(flow->cfg, fact.index);
     uint32_t bit = 1U << fact.holder;
     if (transfer->memory.registers & bit) {
-        struct pointer operand = fact.pointer;
+        struct tracked_pointer operand = fact.pointer;
         operand.addr += transfer->memory.displacement;
-        use_as_operand(trail, fact.index, operand);
+        use_as_operand(flow, fact.index, operand);
     }
     if (transfer->sources & bit) {
-        struct pointer moved = fact.pointer;
+        struct tracked_pointer moved = fact.pointer;
         moved.addr += transfer->offset;
         moved.is_indexed |= transfer->adds_index;
-        put_in_destination(trail, fact.index, moved);
+        put_in_destination(flow, fact.index, moved);
     }
-    fact.pointer.is_spent |= (transfer->memory.registers | transfer->inspected) & bit;
+    fact.pointer.may_be_leftover |= (transfer->memory.registers | transfer->inspected) & bit;
     if (!(transfer->clobbered & bit))
-        pass_on(trail, fact.index, fact.holder, fact.pointer);
+        pass_on(flow, fact.index, fact.holder, fact.pointer);
 }
 
-static void follow(struct trail *trail);
+static void follow(struct pointer_flow *flow);
 
-static struct summary summarise(const GArray *uses)
+static struct argument_summary summarise(const GArray *uses)
 {
-    struct summary summary = { .is_known = true };
+    struct argument_summary summary = { .is_known = true };
     for (guint i = 0; i < uses->len; i++) {
-        const struct use *use = &g_array_index(uses, struct use, i);
+        const struct pointer_use *use = &g_array_index(uses, struct pointer_use, i);
         bool is_weaker =
             !use->protection || (use->protection == PROTECTION_ONE_THREAD && summary.protection);
         if (use->kind == USE_WRITE && (!summary.writes || is_weaker)) {
@@ -206,123 +218,132 @@ static struct summary summarise(const GArray *uses)
     return summary;
 }
 
-static struct summary summary_of(struct trails *trails, const struct routine *routine, int argument)
+static struct argument_summary summary_of(struct flow_cache *cache, const struct routine *routine,
+                                          int argument)
 {
-    const struct library_function *library = routine ? routine->library : NULL;
-    if (routine && routine->duty == DUTY_OMP_FORK)
-        return (struct summary){ .keeps = true };
-    /* A lock that the program defines is better read than believed. */
-    if (library && (library->names || library->written || !routine->parts))
-        return (struct summary){ .writes = library->written >> argument & 1,
-                                 .returns = argument == 0 && library->returns_first,
-                                 .lock_bytes = argument == 0 ? library->lock_bytes : 0 };
-    if (!routine || !routine->parts || trails->depth == MAX_CALL_DEPTH)
-        return (struct summary){ .keeps = true };
-    if (!trails->summaries[routine->number])
-        trails->summaries[routine->number] = g_new0(struct summary, CALL_ARGUMENTS);
-    struct summary *summary = &trails->summaries[routine->number][argument];
+    const struct known_function *known = routine ? routine->known : NULL;
+    if (routine && routine->effect == EFFECT_OMP_FORK)
+        return (struct argument_summary){ .keeps = true };
+    /* We trust the table for a function that it names exactly. A lock that is known only by its
+     * family of names is read instead, if its code is here. */
+    if (known && (known->names || known->written || !routine->parts))
+        return (struct argument_summary){ .writes = known->written >> argument & 1,
+                                          .returns = argument == 0 && known->returns_first,
+                                          .lock_bytes = argument == 0 ? known->lock_bytes : 0 };
+    if (!routine || !routine->parts || cache->depth == MAX_CALL_DEPTH)
+        return (struct argument_summary){ .keeps = true };
+    if (!cache->summaries[routine->number])
+        cache->summaries[routine->number] = g_new0(struct argument_summary, CALL_ARGUMENTS);
+    struct argument_summary *summary = &cache->summaries[routine->number][argument];
     if (summary->is_known)
         return *summary;
-    summary->is_known = true; /* For recursion. */
-    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
-    g_autoptr(Body) body = body_new(routine->code, routine);
-    g_autoptr(Trail) trail = trail_new(trails, body, uses);
-    uint32_t entry = body_find(body, routine->symbol->addr);
-    if (entry != BODY_NO_STEP)
-        add_fact(trail, (struct fact){ entry, step_convention.arguments[argument], { 0 } });
-    trails->depth++;
-    follow(trail);
-    trails->depth--;
+    summary->is_known = true; /* A recursive call sees an empty summary. */
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct pointer_use));
+    g_autoptr(Cfg) cfg = cfg_new(routine->graph, routine);
+    g_autoptr(PointerFlow) flow = pointer_flow_new(cache, cfg, uses);
+    uint32_t entry = cfg_find(cfg, routine->symbol->addr);
+    if (entry != CFG_NO_STEP)
+        add_fact(flow, (struct fact){ entry, step_convention.arguments[argument], { 0 } });
+    cache->depth++;
+    follow(flow);
+    cache->depth--;
     return *summary = summarise(uses);
 }
 
-static void take_result(struct trail *trail, uint32_t index, struct pointer pointer)
+static void take_result(struct pointer_flow *flow, uint32_t index, struct tracked_pointer pointer)
 {
-    if (trail->body->steps[index].flow == FLOW_CALL)
-        pass_on(trail, index, step_convention.result, pointer);
+    if (flow->cfg->steps[index].flow == FLOW_CALL)
+        pass_on(flow, index, step_convention.result, pointer);
     else
-        add_use(trail, index, (struct use){ USE_RETURN, .pointer = pointer });
+        add_use(flow, index, (struct pointer_use){ USE_RETURN, .pointer = pointer });
 }
 
-static void pass_as_argument(struct trail *trail, struct fact fact, const struct routine *callee,
-                             int argument)
+static void pass_as_argument(struct pointer_flow *flow, struct fact fact,
+                             const struct routine *callee, int argument)
 {
-    struct summary summary = summary_of(trail->trails, callee, argument);
-    struct use use = { .pointer = fact.pointer, .callee = callee };
-    /* From the third on, those that a library function writes may be optional. */
-    if (summary.writes && (!fact.pointer.is_spent || argument < 2 || callee->parts))
-        add_use(trail, fact.index,
-                (struct use){ USE_WRITE, .pointer = fact.pointer, .protection = summary.protection,
-                              .one_thread_at = summary.one_thread_at, .callee = callee });
+    struct argument_summary summary = summary_of(flow->cache, callee, argument);
+    struct pointer_use use = { .pointer = fact.pointer, .callee = callee };
+    /* From the third argument on, what a library function writes may be optional, as with sscanf. A
+     * leftover in such a register is not an argument. */
+    if (summary.writes && (!fact.pointer.may_be_leftover || argument < 2 || callee->parts))
+        add_use(flow, fact.index,
+                (struct pointer_use){ USE_WRITE, .pointer = fact.pointer,
+                                      .protection = summary.protection,
+                                      .one_thread_at = summary.one_thread_at, .callee = callee });
     if (summary.lock_bytes) {
         use.kind = USE_AS_LOCK;
         use.size_bytes = summary.lock_bytes;
-        add_use(trail, fact.index, use);
+        add_use(flow, fact.index, use);
     }
-    if (summary.keeps && !summary.writes && !fact.pointer.is_spent) {
+    if (summary.keeps && !summary.writes && !fact.pointer.may_be_leftover) {
         use.kind = USE_ESCAPE;
-        add_use(trail, fact.index, use);
+        add_use(flow, fact.index, use);
     }
-    fact.pointer.is_spent = true;
+    fact.pointer.may_be_leftover = true;
     if (summary.returns)
-        take_result(trail, fact.index, fact.pointer);
+        take_result(flow, fact.index, fact.pointer);
 }
 
-static void step_over_call(struct trail *trail, struct fact fact)
+static void step_over_call(struct pointer_flow *flow, struct fact fact)
 {
-    const struct body *body = trail->body;
-    const struct step *step = &body->steps[fact.index];
-    const struct routine *callee = code_callee(body->code, body->routine, step);
+    const struct cfg *cfg = flow->cfg;
+    const struct step *step = &cfg->steps[fact.index];
+    const struct routine *callee = call_graph_callee(cfg->graph, cfg->routine, step);
     for (int i = 0; i < CALL_ARGUMENTS; i++)
         if (step_convention.arguments[i] == fact.holder)
-            pass_as_argument(trail, fact, callee, i);
-    /* GCC keeps values in any register that it knows the callee to leave alone. */
-    bool is_local = callee && callee->parts && callee->code == body->code;
+            pass_as_argument(flow, fact, callee, i);
+    /* GCC keeps values in any register that it knows the callee to leave alone, if both are in one
+     * module. */
+    bool is_local = callee && callee->parts && callee->graph == cfg->graph;
     uint32_t kept = is_local ? ~step_convention.results : step_convention.preserved;
-    fact.pointer.is_spent |= step->flow == FLOW_CALL;
+    fact.pointer.may_be_leftover |= step->flow == FLOW_CALL;
     if (step->flow != FLOW_CALL || kept >> fact.holder & 1)
-        pass_on(trail, fact.index, fact.holder, fact.pointer);
+        pass_on(flow, fact.index, fact.holder, fact.pointer);
 }
 
-static void follow(struct trail *trail)
+static void follow(struct pointer_flow *flow)
 {
-    for (guint i = 0; i < trail->facts->len; i++) {
-        struct fact fact = g_array_index(trail->facts, struct fact, i);
-        enum insn_flow flow = trail->body->steps[fact.index].flow;
+    for (guint i = 0; i < flow->facts->len; i++) {
+        struct fact fact = g_array_index(flow->facts, struct fact, i);
+        enum insn_flow kind = flow->cfg->steps[fact.index].flow;
         if (fact.holder >= FIRST_SLOT)
-            step_with_slot(trail, fact);
-        else if (flow == FLOW_CALL || body_leaves_at(trail->body, fact.index))
-            step_over_call(trail, fact);
-        else if (flow != FLOW_RETURN)
-            step_with_register(trail, fact);
+            step_with_slot(flow, fact);
+        else if (kind == FLOW_CALL || cfg_leaves_at(flow->cfg, fact.index))
+            step_over_call(flow, fact);
+        else if (kind != FLOW_RETURN)
+            step_with_register(flow, fact);
         else if (fact.holder == step_convention.result)
-            add_use(trail, fact.index, (struct use){ USE_RETURN, .pointer = fact.pointer });
+            add_use(flow, fact.index, (struct pointer_use){ USE_RETURN, .pointer = fact.pointer });
     }
-    /* What is put in the frame and not taken out again is there for a callee. */
-    for (const struct slot *slot = trail->slots; slot < trail->slots + trail->slot_count; slot++)
-        if (!slot->is_loaded && !slot->store.pointer.is_spent)
-            add_use(trail, slot->store.index,
-                    (struct use){ USE_ESCAPE, .pointer = slot->store.pointer });
-    for (guint i = 0; i < trail->facts->len; i++)
-        trail->seen[g_array_index(trail->facts, struct fact, i).index] = 0;
-    g_array_set_size(trail->facts, 0);
-    trail->slot_count = 0;
+    /* An address that is stored in the frame and never loaded again is there for a callee, as a
+     * stack argument or inside a struct. */
+    for (const struct slot *slot = flow->slots; slot < flow->slots + flow->slot_count; slot++)
+        if (!slot->is_loaded && !slot->store.pointer.may_be_leftover)
+            add_use(flow, slot->store.index,
+                    (struct pointer_use){ USE_ESCAPE, .pointer = slot->store.pointer });
+    for (guint i = 0; i < flow->facts->len; i++)
+        flow->seen[g_array_index(flow->facts, struct fact, i).index] = 0;
+    g_array_set_size(flow->facts, 0);
+    flow->slot_count = 0;
 }
 
-void trail_from_operand(struct trail *trail, uint32_t index, struct pointer pointer)
+void pointer_flow_from_operand(struct pointer_flow *flow, uint32_t index,
+                               struct tracked_pointer pointer)
 {
-    use_as_operand(trail, index, pointer);
-    follow(trail);
+    use_as_operand(flow, index, pointer);
+    follow(flow);
 }
 
-void trail_from_value(struct trail *trail, uint32_t index, struct pointer pointer)
+void pointer_flow_from_value(struct pointer_flow *flow, uint32_t index,
+                             struct tracked_pointer pointer)
 {
-    put_in_destination(trail, index, pointer);
-    follow(trail);
+    put_in_destination(flow, index, pointer);
+    follow(flow);
 }
 
-void trail_from_result(struct trail *trail, uint32_t index, struct pointer pointer)
+void pointer_flow_from_result(struct pointer_flow *flow, uint32_t index,
+                              struct tracked_pointer pointer)
 {
-    take_result(trail, index, pointer);
-    follow(trail);
+    take_result(flow, index, pointer);
+    follow(flow);
 }

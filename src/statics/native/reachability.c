@@ -15,7 +15,7 @@ struct constants {
 };
 
 struct propagation {
-    struct body *body;
+    struct cfg *cfg;
     struct supposition *supposition;
     struct index slots;   /* Those that are cells, numbered from FIRST_SLOT. */
     struct index escaped; /* Slots whose address is taken, so that a callee may change them. */
@@ -49,7 +49,7 @@ static unsigned cell_of(struct propagation *run, uint32_t index, uint8_t operand
 {
     if (operand != PLACE_MEMORY)
         return operand < PLACE_MEMORY ? operand : NO_CELL;
-    const struct access *memory = &body_transfer(run->body, index)->memory;
+    const struct access *memory = &cfg_transfer(run->cfg, index)->memory;
     uint32_t number = 0;
     if (!memory->is_local || index_find(&run->escaped, slot_key(memory), &number))
         return NO_CELL;
@@ -60,8 +60,8 @@ static unsigned cell_of(struct propagation *run, uint32_t index, uint8_t operand
 
 static void apply_call(struct propagation *run, uint32_t index, struct constants *constants)
 {
-    const struct body *body = run->body;
-    const struct routine *callee = code_callee(body->code, body->routine, &body->steps[index]);
+    const struct cfg *cfg = run->cfg;
+    const struct routine *callee = call_graph_callee(cfg->graph, cfg->routine, &cfg->steps[index]);
     struct known_value arguments[CALL_ARGUMENTS];
     for (int i = 0; i < CALL_ARGUMENTS; i++)
         arguments[i] = get(constants, step_convention.arguments[i]);
@@ -80,7 +80,7 @@ static void apply(struct propagation *run, uint32_t index, struct constant_op op
                                    : get(constants, cell_of(run, index, op.right, false));
     struct known_value flag = get(constants, ZERO_FLAG);
     constants->known &= ~((uint64_t)op.clobbered | (uint64_t)op.changes_flags << ZERO_FLAG);
-    if (body_transfer(run->body, index)->memory.is_written)
+    if (cfg_transfer(run->cfg, index)->memory.is_written)
         set(constants, cell_of(run, index, PLACE_MEMORY, false), (struct known_value){ 0 });
 
     if (op.kind == CONSTANT_OP_COPY && right.is_known) {
@@ -118,7 +118,7 @@ static void merge_into(struct propagation *run, uint32_t index, const struct con
 
 static void visit(struct propagation *run, uint32_t index)
 {
-    const struct step *step = &run->body->steps[index];
+    const struct step *step = &run->cfg->steps[index];
     struct constants constants = run->before[index];
     struct constant_op op = constant_op_decode(step);
     if (step->flow == FLOW_CALL)
@@ -127,31 +127,31 @@ static void visit(struct propagation *run, uint32_t index)
         apply(run, index, op, &constants);
     struct known_value flag = get(&constants, ZERO_FLAG);
     bool is_decided = op.kind == CONSTANT_OP_BRANCH && flag.is_known;
-    struct successors successors = body_successors(run->body, index);
+    struct successors successors = cfg_successors(run->cfg, index);
     for (uint32_t i = 0; i < successors.count; i++) {
         uint32_t next = successor(&successors, i);
-        bool is_target = run->body->steps[next].addr == step->target;
+        bool is_target = run->cfg->steps[next].addr == step->target;
         if (!is_decided || is_target == (flag.value == op.if_zero))
             merge_into(run, next, &constants);
     }
 }
 
-bool *reachability_find(struct body *body, struct supposition *supposition)
+bool *reachability_find(struct cfg *cfg, struct supposition *supposition)
 {
-    g_autofree struct constants *before = g_new0(struct constants, body->count);
+    g_autofree struct constants *before = g_new0(struct constants, cfg->count);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
-    struct propagation run = { .body = body,
+    struct propagation run = { .cfg = cfg,
                                .supposition = supposition,
                                .before = before,
-                               .is_reachable = g_new0(bool, body->count),
+                               .is_reachable = g_new0(bool, cfg->count),
                                .pending = pending };
-    for (uint32_t i = 0; i < body->count; i++) {
-        const struct transfer *transfer = body_transfer(body, i);
+    for (uint32_t i = 0; i < cfg->count; i++) {
+        const struct transfer *transfer = cfg_transfer(cfg, i);
         if (transfer->takes_address && transfer->memory.is_local)
             index_add(&run.escaped, slot_key(&transfer->memory));
     }
-    uint32_t entry = body_find(body, body->routine->symbol->addr);
-    if (entry != BODY_NO_STEP)
+    uint32_t entry = cfg_find(cfg, cfg->routine->symbol->addr);
+    if (entry != CFG_NO_STEP)
         merge_into(&run, entry, &(struct constants){ 0 });
     while (pending->len > 0) {
         uint32_t index = g_array_index(pending, uint32_t, pending->len - 1);

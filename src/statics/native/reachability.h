@@ -19,5 +19,6 @@ struct supposition {
     void (*on_compare)(struct supposition *self, uint32_t left, uint32_t right);
 };
 
-/* Returns one flag for each instruction of `body`, to be freed with g_free. */
-bool *reachability_find(struct body *body, struct supposition *supposition);
+/* Returns a flag for each step of `cfg` that says whether it can run. The caller frees the array
+ * with g_free. */
+bool *reachability_find(struct cfg *cfg, struct supposition *supposition);

@@ -1,17 +1,18 @@
-/* targets: the addresses of the variables that code could write, and the entry of each. */
+/* targets: maps addresses to the variables that code could write there. Each function takes an
+ * array of write_target, sorted by address. */
 #pragma once
 
 #include "statics/audit.h"
 #include "statics/native/pointer_flow.h"
 
-struct target {
+struct write_target {
     uint64_t addr, size_bytes;
     struct audit_entry *entry;
 };
 
-/* In an array of them by rising address, the one that holds addr, or NULL. */
-const struct target *targets_at(const GArray *targets, uint64_t addr);
-/* Whether addr is in one, or so near that an index may lead from it into one. */
+/* Returns the target that contains `addr`, or NULL. */
+const struct write_target *targets_at(const GArray *targets, uint64_t addr);
+/* Whether `addr` is in a target, or so near that adding an index may lead into one. */
 bool targets_are_near(const GArray *targets, uint64_t addr);
-/* The one that a use is about, or NULL. */
-const struct target *targets_used(const GArray *targets, const struct use *use);
+/* Returns the target that `use` most likely refers to, or NULL. */
+const struct write_target *targets_used(const GArray *targets, const struct pointer_use *use);

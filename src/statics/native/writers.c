@@ -1,3 +1,8 @@
+/* In the first round we look at every instruction of every routine. Where one mentions a variable's
+ * address, we follow that address with pointer_flow.h, and turn what is done with it into writers.
+ *
+ * A routine may return the address, as a singleton's accessor does. The next round then follows it
+ * from each call to that routine, in any module. */
 #include "statics/native/writers.h"
 
 #include "binary/demangle.h"
@@ -7,25 +12,27 @@
 
 #include <inttypes.h>
 
-enum { MAX_RETURNS = 4 }; /* From callee to caller, through which an address is followed. */
+enum { MAX_RETURNS = 4 }; /* How many returns in a row an address is followed through. */
 
 /* A call that gives its caller an address. */
-struct result {
+struct returned_pointer {
     uint64_t call_addr;
-    struct pointer pointer;
+    struct tracked_pointer pointer;
 };
 
 struct search {
-    GHashTable *modules;     /* Maps a module's code to its searched_module. */
-    const struct code *code; /* Of the routine that is being searched, */
-    const GArray *targets;   /* and what its module can write. */
+    GHashTable *modules;            /* Maps a call graph to its searched_module. */
+    const struct call_graph *graph; /* The graph of the routine that is being searched. */
+    const GArray *targets;          /* The targets of that routine's module. */
     GArray *unprotected;
     struct atomic_pragmas *pragmas;
     struct index target_numbers;
     struct audit *audit;
-    struct trails *trails;
-    GHashTable *results;   /* For the next round: from a routine to an array of them. */
-    struct index returned; /* Each routine and target that have led to results. */
+    struct flow_cache *cache;
+    /* Maps a routine to the returned_pointers that the next round follows in it. */
+    GHashTable *results;
+    /* The pairs of a routine and a target whose callers have been queued. */
+    struct index returned;
 };
 
 static bool is_system_header(const char *file)
@@ -34,7 +41,7 @@ static bool is_system_header(const char *file)
                     g_str_has_prefix(file, "/usr/lib/") || g_str_has_prefix(file, "/rustc/"));
 }
 
-/* Without the suffix of a compiler's clone, as in parse.constprop.0. */
+/* Demangles a symbol, and drops the suffix of a compiler's clone, as in parse.constprop.0. */
 static char *source_name(const char *symbol)
 {
     static const char *const suffixes[] = { ".constprop.", ".isra.", ".part.",
@@ -54,22 +61,23 @@ static char *source_name(const char *symbol)
 static char *name_of(const struct routine *routine)
 {
     if (routine->name)
-        return routine->library && routine->library->names ? library_plain_name(routine->name)
-                                                           : source_name(routine->name);
+        return routine->known && routine->known->names ? known_function_name(routine->name)
+                                                       : source_name(routine->name);
     g_autofree char *module = g_path_get_basename(binary_path(routine->binary));
     return g_strdup_printf("%s+0x%" PRIx64, module, routine->symbol->addr);
 }
 
-/* The writer is the innermost function that is the program's own: not std::vector's. */
+/* Where the write is in inlined code, the writer is the innermost function that is not from a
+ * system header. So it is the caller of std::vector::push_back, not push_back itself. */
 static void add_writer(struct search *search, struct audit_entry *entry,
-                       const struct routine *routine, const struct use *use)
+                       const struct routine *routine, const struct pointer_use *use)
 {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
     source_frames_at(routine->binary, use->step_addr, frames);
     const struct source_frame *frame = &g_array_index(frames, struct source_frame, frames->len - 1);
     while (frame->inlined_name && is_system_header(frame->definition.file))
         frame--;
-    /* Code that the optimiser has merged is on line 0. */
+    /* Code that the optimiser has merged has line 0, so we show where its function is defined. */
     struct source_place place = frame->place.line ? frame->place
                                 : frame->inlined_name
                                     ? frame->definition
@@ -94,7 +102,7 @@ static void add_writer(struct search *search, struct audit_entry *entry,
         .is_by_one_thread = protection & PROTECTION_ONE_THREAD,
     };
     if (audit_is_unprotected(&writer) && !use->callee && !entry->is_in_libc &&
-        routine->code->uses_openmp)
+        routine->graph->uses_openmp)
         writer.is_atomic = atomic_pragmas_cover(search->pragmas, place.file, place.line);
     struct unprotected_write write = { entry, entry->writers->len, routine, use->one_thread_at };
     if (audit_is_unprotected(&writer))
@@ -103,22 +111,22 @@ static void add_writer(struct search *search, struct audit_entry *entry,
 }
 
 static void return_to_callers(struct search *search, const struct routine *routine,
-                              const struct target *target, struct pointer pointer)
+                              const struct write_target *target, struct tracked_pointer pointer)
 {
     uint32_t count = search->returned.count;
     uint32_t number = index_add(&search->target_numbers, (uintptr_t)target);
     if (index_add(&search->returned, index_pair(routine->number, number)) != count)
         return;
-    if (!pointer.code)
-        pointer.code = routine->code;
-    for (const struct call *call = routine->callers; call; call = call->next_caller) {
+    if (!pointer.graph)
+        pointer.graph = routine->graph;
+    for (const struct call_edge *call = routine->callers; call; call = call->next_caller) {
         GArray *results = g_hash_table_lookup(search->results, call->caller);
         if (!results) {
-            results = g_array_new(false, false, sizeof(struct result));
+            results = g_array_new(false, false, sizeof(struct returned_pointer));
             g_hash_table_insert(search->results, call->caller, results);
         }
-        struct result result = { call->addr, pointer };
-        result.pointer.is_spent = true; /* Unless the caller shows that it wants it. */
+        struct returned_pointer result = { call->addr, pointer };
+        result.pointer.may_be_leftover = true; /* The caller may well ignore the result. */
         g_array_append_val(results, result);
     }
 }
@@ -126,10 +134,10 @@ static void return_to_callers(struct search *search, const struct routine *routi
 static void record_uses(struct search *search, const struct routine *routine, const GArray *uses)
 {
     for (guint i = 0; i < uses->len; i++) {
-        const struct use *use = &g_array_index(uses, struct use, i);
+        const struct pointer_use *use = &g_array_index(uses, struct pointer_use, i);
         const struct searched_module *owner = g_hash_table_lookup(
-            search->modules, use->pointer.code ? use->pointer.code : routine->code);
-        const struct target *target = targets_used(owner->targets, use);
+            search->modules, use->pointer.graph ? use->pointer.graph : routine->graph);
+        const struct write_target *target = targets_used(owner->targets, use);
         if (!target)
             continue;
         struct audit_entry *entry = target->entry;
@@ -142,99 +150,106 @@ static void record_uses(struct search *search, const struct routine *routine, co
         if (use->kind == USE_RETURN)
             return_to_callers(search, routine, target, use->pointer);
         if (use->kind != USE_WRITE && entry->class == AUDIT_LOCK)
-            continue; /* Every use of one takes its address. */
+            continue; /* Every use of a lock takes its address, so that is not worth listing. */
         bool is_tls_wrapper = routine->name && g_str_has_prefix(routine->name, "_ZTW");
-        if (use->kind != USE_RETURN || (!use->pointer.is_spent && !is_tls_wrapper))
+        if (use->kind != USE_RETURN || (!use->pointer.may_be_leftover && !is_tls_wrapper))
             add_writer(search, entry, routine, use);
     }
 }
 
-/* The GOT slot of a thread-local variable is handed to a call, which returns the variable. */
-static void start_at_slot(struct trail *trail, struct body *body, uint32_t index,
-                          struct pointer pointer)
+/* Starts at a step that refers to a GOT slot, or another constant, that holds the address. For a
+ * thread-local variable, the code may instead pass the slot to __tls_get_addr, which returns the
+ * address. */
+static void start_at_slot(struct pointer_flow *flow, struct cfg *cfg, uint32_t index,
+                          struct tracked_pointer pointer)
 {
-    const struct transfer *transfer = body_transfer(body, index);
+    const struct transfer *transfer = cfg_transfer(cfg, index);
     if (transfer->takes_word) {
         pointer.is_indexed = transfer->adds_index && pointer.addr < LINKAGE_TLS_ADDR;
-        trail_from_value(trail, index, pointer);
+        pointer_flow_from_value(flow, index, pointer);
     } else if (transfer->takes_address && pointer.addr >= LINKAGE_TLS_ADDR) {
-        while (index < body->count && body->steps[index].flow == FLOW_NEXT)
+        while (index < cfg->count && cfg->steps[index].flow == FLOW_NEXT)
             index++;
-        if (index < body->count && body->steps[index].flow == FLOW_CALL)
-            trail_from_result(trail, index, pointer);
+        if (index < cfg->count && cfg->steps[index].flow == FLOW_CALL)
+            pointer_flow_from_result(flow, index, pointer);
     }
 }
 
-static void start_in_thread(const struct search *search, struct trail *trail, struct body *body,
+/* Starts at a step that addresses memory relative to the thread pointer. */
+static void start_in_thread(const struct search *search, struct pointer_flow *flow, struct cfg *cfg,
                             uint32_t index)
 {
-    const struct step *step = &body->steps[index];
-    const struct transfer *transfer = body_transfer(body, index);
-    struct pointer pointer = { .addr = search->code->linkage->thread_pointer + step->displacement };
+    const struct step *step = &cfg->steps[index];
+    const struct transfer *transfer = cfg_transfer(cfg, index);
+    struct tracked_pointer pointer = { .addr = search->graph->linkage->thread_pointer +
+                                               step->displacement };
     if (!transfer->memory.is_read && !transfer->memory.is_written) {
         pointer.addr += step->immediate;
-        trail_from_value(trail, index, pointer);
+        pointer_flow_from_value(flow, index, pointer);
     } else if (step->displacement < 0) {
         pointer.is_indexed = transfer->memory.registers;
-        trail_from_operand(trail, index, pointer);
+        pointer_flow_from_operand(flow, index, pointer);
     } else if (step->displacement == 0 && !transfer->memory.registers && transfer->takes_word) {
-        trail_from_value(trail, index, pointer); /* The thread pointer points to itself. */
+        pointer_flow_from_value(flow, index, pointer); /* The thread pointer points to itself. */
     }
 }
 
-static void start_at_numbers(const struct search *search, struct trail *trail, struct body *body,
-                             uint32_t index)
+/* In a program at a fixed address, any displacement or immediate may be a variable's address. */
+static void start_at_numbers(const struct search *search, struct pointer_flow *flow,
+                             struct cfg *cfg, uint32_t index)
 {
-    const struct step *step = &body->steps[index];
+    const struct step *step = &cfg->steps[index];
     if (step->displacement && targets_are_near(search->targets, step->displacement)) {
-        bool has_base = body_transfer(body, index)->memory.registers;
-        trail_from_operand(
-            trail, index,
-            (struct pointer){ step->displacement, .is_indexed = has_base, .is_guessed = true });
+        bool has_base = cfg_transfer(cfg, index)->memory.registers;
+        pointer_flow_from_operand(flow, index,
+                                  (struct tracked_pointer){ step->displacement,
+                                                            .is_indexed = has_base,
+                                                            .is_guessed = true });
     }
     if (step->immediate && targets_are_near(search->targets, step->immediate) &&
-        body_transfer(body, index)->takes_immediate) {
-        bool is_added = body_transfer(body, index)->sources;
-        trail_from_value(
-            trail, index,
-            (struct pointer){ step->immediate, .is_indexed = is_added, .is_guessed = true });
+        cfg_transfer(cfg, index)->takes_immediate) {
+        bool is_added = cfg_transfer(cfg, index)->sources;
+        pointer_flow_from_value(flow, index,
+                                (struct tracked_pointer){ step->immediate, .is_indexed = is_added,
+                                                          .is_guessed = true });
     }
 }
 
-static void start_at(const struct search *search, struct trail *trail, struct body *body,
+static void start_at(const struct search *search, struct pointer_flow *flow, struct cfg *cfg,
                      uint32_t index)
 {
-    const struct linkage *linkage = search->code->linkage;
-    const struct step *step = &body->steps[index];
+    const struct linkage *linkage = search->graph->linkage;
+    const struct step *step = &cfg->steps[index];
     if (step->is_thread_relative)
-        start_in_thread(search, trail, body, index);
+        start_in_thread(search, flow, cfg, index);
     else if (linkage->has_fixed_addresses)
-        start_at_numbers(search, trail, body, index);
+        start_at_numbers(search, flow, cfg, index);
     if (!step->target)
         return;
     uint64_t held = linkage_fixed_pointer(linkage, step->target);
     if (held >= LINKAGE_TLS_ADDR || (held && targets_are_near(search->targets, held)))
-        start_at_slot(trail, body, index, (struct pointer){ .addr = held });
+        start_at_slot(flow, cfg, index, (struct tracked_pointer){ .addr = held });
     else if (targets_are_near(search->targets, step->target))
-        trail_from_operand(trail, index, (struct pointer){ .addr = step->target });
+        pointer_flow_from_operand(flow, index, (struct tracked_pointer){ .addr = step->target });
 }
 
-/* From its own instructions, or else from what it gets from its callees. */
+/* Follows the addresses that the routine's own instructions mention or, if `results` is given,
+ * those that its callees return. */
 static void search_routine(struct search *search, const struct routine *routine,
                            const GArray *results)
 {
-    const struct searched_module *module = g_hash_table_lookup(search->modules, routine->code);
-    search->code = module->code;
+    const struct searched_module *module = g_hash_table_lookup(search->modules, routine->graph);
+    search->graph = module->graph;
     search->targets = module->targets;
-    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
-    g_autoptr(Body) body = body_new(search->code, routine);
-    g_autoptr(Trail) trail = trail_new(search->trails, body, uses);
-    for (uint32_t i = 0; !results && i < body->count; i++)
-        if (body->steps[i].flow == FLOW_NEXT)
-            start_at(search, trail, body, i);
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct pointer_use));
+    g_autoptr(Cfg) cfg = cfg_new(search->graph, routine);
+    g_autoptr(PointerFlow) flow = pointer_flow_new(search->cache, cfg, uses);
+    for (uint32_t i = 0; !results && i < cfg->count; i++)
+        if (cfg->steps[i].flow == FLOW_NEXT)
+            start_at(search, flow, cfg, i);
     for (guint i = 0; results && i < results->len; i++) {
-        const struct result *result = &g_array_index(results, struct result, i);
-        trail_from_result(trail, body_find(body, result->call_addr), result->pointer);
+        const struct returned_pointer *result = &g_array_index(results, struct returned_pointer, i);
+        pointer_flow_from_result(flow, cfg_find(cfg, result->call_addr), result->pointer);
     }
     record_uses(search, routine, uses);
 }
@@ -262,9 +277,10 @@ static void find_in_variables(struct search *search, const GPtrArray *routines)
 
 static bool has_hidden_state(const struct routine *routine)
 {
-    /* The program's own function of that name is another matter, unless libc is linked in. */
-    return routine->library && routine->library->state && routine->callers &&
-           (!routine->parts || routine->code->linkage->imports->len == 0);
+    /* A function that the program defines under such a name is not libc's, unless the program is
+     * statically linked. */
+    return routine->known && routine->known->state && routine->callers &&
+           (!routine->parts || routine->graph->linkage->imports->len == 0);
 }
 
 /* All modules share one C library, so each of its functions has one entry. */
@@ -273,24 +289,23 @@ static void find_in_libc(struct search *search, const GPtrArray *routines)
     g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < routines->len; i++) {
         const struct routine *routine = routines->pdata[i];
-        const struct searched_module *module = g_hash_table_lookup(search->modules, routine->code);
+        const struct searched_module *module = g_hash_table_lookup(search->modules, routine->graph);
         if (!has_hidden_state(routine) || !module->is_listed)
             continue;
         g_autofree char *name = name_of(routine);
         struct audit_entry *entry = g_hash_table_lookup(entries, name);
         if (!entry) {
-            entry =
-                audit_add(search->audit, &(struct audit_entry){ .name = name,
-                                                                .remark = routine->library->state,
-                                                                .size_bytes = AUDIT_UNKNOWN,
-                                                                .origin = "libc",
-                                                                .is_in_libc = true,
-                                                                .is_from_library = true });
+            entry = audit_add(search->audit, &(struct audit_entry){ .name = name,
+                                                                    .remark = routine->known->state,
+                                                                    .size_bytes = AUDIT_UNKNOWN,
+                                                                    .origin = "libc",
+                                                                    .is_in_libc = true,
+                                                                    .is_from_library = true });
             g_hash_table_insert(entries, (char *)entry->name, entry);
         }
         entry->is_from_library &= !module->is_named;
-        for (const struct call *call = routine->callers; call; call = call->next_caller) {
-            struct use use = { USE_WRITE, call->addr, .protection = call->protection };
+        for (const struct call_edge *call = routine->callers; call; call = call->next_caller) {
+            struct pointer_use use = { USE_WRITE, call->addr, .protection = call->protection };
             if (call->protection & PROTECTION_ONE_THREAD)
                 use.one_thread_at = (struct openmp_point){ call->caller, call->addr };
             add_writer(search, entry, call->caller, &use);
@@ -300,19 +315,19 @@ static void find_in_libc(struct search *search, const GPtrArray *routines)
 
 GArray *writers_find(const GArray *modules, const GPtrArray *routines, struct audit *audit)
 {
-    g_autoptr(Trails) trails = trails_new(routines->len);
+    g_autoptr(FlowCache) cache = flow_cache_new(routines->len);
     g_autoptr(AtomicPragmas) pragmas = atomic_pragmas_new();
-    g_autoptr(GHashTable) by_code = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_graph = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < modules->len; i++) {
         struct searched_module *module = &g_array_index(modules, struct searched_module, i);
-        g_hash_table_insert(by_code, (void *)module->code, module);
+        g_hash_table_insert(by_graph, (void *)module->graph, module);
     }
     struct search search = {
-        .modules = by_code,
+        .modules = by_graph,
         .unprotected = g_array_new(false, false, sizeof(struct unprotected_write)),
         .pragmas = pragmas,
         .audit = audit,
-        .trails = trails,
+        .cache = cache,
     };
     find_in_variables(&search, routines);
     find_in_libc(&search, routines);

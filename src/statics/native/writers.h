@@ -6,12 +6,15 @@
 
 /* One module to search. */
 struct searched_module {
-    const struct code *code;
+    const struct call_graph *graph;
     const GArray *targets;
-    bool is_named, is_listed; /* See module_role. */
+    /* Whether the user named it, and whether its state is to be listed. */
+    bool is_named, is_listed;
 };
 
-/* Adds writers to the entries of all modules' targets, and adds an entry for each function with
- * hidden state that is called. A variable without a type that is used as a lock becomes one.
- * `routines` is the result of code_link. Returns an array of unprotected_write. */
+/* Adds writers to the entries of the targets of `modules`, an array of searched_module. It also
+ * adds an entry for each libc function with hidden state that is called. A variable without a type
+ * that is used as a lock gets that class. `routines` is the result of graph_link.
+ *
+ * Returns an array of unprotected_write, which the caller frees. */
 GArray *writers_find(const GArray *modules, const GPtrArray *routines, struct audit *audit);

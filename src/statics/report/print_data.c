@@ -1,4 +1,5 @@
-/* JSON and CSV, which have the same keys. */
+/* Prints an audit as JSON or CSV. A CSV row is made from the entry's JSON, so the two have the same
+ * keys. */
 #include "statics/report/print.h"
 
 #include "report/formats.h"
@@ -53,7 +54,7 @@ static void print_value(FILE *out, const char *before, json_t *value)
     json_decref(value);
 }
 
-/* An entry to a line, so that a large audit is never in memory twice. */
+/* Prints one entry at a time, so that a large audit is never in memory twice. */
 static void print_array(FILE *out, const struct audit *audit, struct statics_view view,
                         bool is_in_libc)
 {
@@ -114,7 +115,7 @@ static void append_cell(GString *line, const json_t *value, bool terminal)
         csv_append_text(line, text->str, terminal);
 }
 
-/* Without a row, the header. */
+/* Prints the header if `row` is NULL. */
 static void print_record(FILE *out, const json_t *row, bool terminal)
 {
     static const char *const keys[] = {

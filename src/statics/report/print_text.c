@@ -9,10 +9,11 @@ struct printer {
     const struct audit *audit;
     struct statics_view view;
     struct style style;
-    char *folder; /* The current one, with its slash. */
+    char *folder; /* The current folder, with a final slash. Paths are shown relative to it. */
 };
 
-/* As compilers write it, so that an editor can go there. */
+/* Each line starts with "file:line:", as a compiler's message does, so that an editor can jump
+ * there. */
 static void print_line(const struct printer *printer, const char *file, uint32_t line,
                        const char *origin, const char *color, const char *text)
 {
@@ -33,7 +34,7 @@ static void append_name(const struct printer *printer, GString *text, const char
 {
     if (!name)
         return;
-    g_autofree char *brief = printer->view.is_whole ? NULL : text_shorten(name, NAME_WIDTH);
+    g_autofree char *brief = printer->view.shows_all ? NULL : text_shorten(name, NAME_WIDTH);
     g_string_append_printf(text, "%s%s", words, brief ? brief : name);
 }
 
@@ -68,7 +69,7 @@ static void print_writer(const struct printer *printer, const struct audit_entry
                 : writer->changes_contents   ? "contents changed by "
                                              : "written by ",
                 writer->name);
-    if (!writer->is_startup || printer->view.is_whole) {
+    if (!writer->is_startup || printer->view.shows_all) {
         append_name(printer, text, ", inlined in ", writer->host);
         append_name(printer, text, writer->only_takes_address ? ", for " : ", through ",
                     writer->callee);
@@ -82,7 +83,7 @@ static void print_writer(const struct printer *printer, const struct audit_entry
                "2", text->str);
 }
 
-/* Sorted writers that differ only in their lines, or in where they are inlined. */
+/* Whether two writers differ only in their lines, or in where they are inlined. */
 static bool is_repeat(const struct audit_writer *a, const struct audit_writer *b)
 {
     return a->name == b->name && a->only_takes_address == b->only_takes_address &&
@@ -97,15 +98,15 @@ static void print_writers(const struct printer *printer, const struct audit_entr
     for (guint i = 0; i < entry->writers->len; i++) {
         const struct audit_writer *writer = audit_writer(entry, i);
         const struct audit_writer *earlier = g_hash_table_lookup(shown, writer->name);
-        if (!printer->view.is_whole && earlier &&
+        if (!printer->view.shows_all && earlier &&
             (is_repeat(earlier, writer) || writer->only_takes_address))
             continue;
         g_hash_table_insert(shown, (void *)writer->name, (void *)writer);
-        if (++count <= USUAL_WRITERS || printer->view.is_whole)
+        if (++count <= USUAL_WRITERS || printer->view.shows_all)
             print_writer(printer, entry, writer);
     }
     g_autofree char *rest = g_strdup_printf("  and %u more", count - USUAL_WRITERS);
-    if (count > USUAL_WRITERS && !printer->view.is_whole)
+    if (count > USUAL_WRITERS && !printer->view.shows_all)
         print_line(printer, entry->file, entry->line, entry->origin, "2", rest);
 }
 
@@ -242,12 +243,12 @@ void statics_print_text(FILE *out, const struct audit *audit, struct statics_vie
     print_libraries(&printer, LIBRARY_AUDITED, "Libraries included: ");
     print_libraries(&printer, LIBRARY_SKIPPED, "Left out by --no-libraries: ");
     print_libraries(&printer, LIBRARY_SYSTEM,
-                    "System libraries, audited only if you name their files: ");
+                    "System libraries are not audited unless you name their files: ");
     for (guint i = 0; i < audit->notes->len; i++)
         text_print_wrapped(out, &printer.style, audit->notes->pdata[i]);
     if (has_unprotected && !audit->has_profile && !audit->has_baseline)
         text_print_wrapped(out, &printer.style,
-                           "To find those that several threads write, profile a run with 'tare "
-                           "run' and add --profile FILE.");
+                           "To find the variables that several threads write, profile a run with "
+                           "'tare run' and add --profile FILE.");
     text_print_wrapped(out, &printer.style, STATICS_CAVEAT);
 }

@@ -46,11 +46,11 @@ static void test_toolchains_fields(void)
 {
     g_autoptr(Audit) old =
         audit_made((struct made){ .field = "class$p$C", .field_flags = SYNTHETIC });
-    g_assert_true(entry_named(old, "*")->is_toolchains);
+    g_assert_true(entry_named(old, "*")->is_from_toolchain);
     g_autoptr(Audit) obfuscated = audit_made((struct made){ .field_flags = SYNTHETIC });
-    g_assert_false(entry_named(obfuscated, "*")->is_toolchains);
+    g_assert_false(entry_named(obfuscated, "*")->is_from_toolchain);
     g_autoptr(Audit) own = audit_made((struct made){ .field = "price$" });
-    g_assert_false(entry_named(own, "*")->is_toolchains);
+    g_assert_false(entry_named(own, "*")->is_from_toolchain);
 }
 
 static void test_odd_but_sound(void)

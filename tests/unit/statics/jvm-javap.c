@@ -71,7 +71,7 @@ static void test_stacks_balance(const void *data)
                 continue;
             g_autoptr(Bytecode) code = bytecode_read(class, &class->methods[m], NULL);
             g_autoptr(Operands) operands = operands_trace(code);
-            for (const struct instruction *at = code->instructions;
+            for (const struct jvm_instruction *at = code->instructions;
                  at < code->instructions + code->count; at++) {
                 bool is_return = at->opcode > OP_LOOKUPSWITCH && at->opcode <= OP_RETURN;
                 if (is_return)

@@ -77,7 +77,7 @@ static void check_marks(const struct audit *audit, const char *const *sources)
     /* Nothing else is found, except for what the compiler has added. */
     for (unsigned i = 0; i < audit->entries->len; i++) {
         const struct audit_entry *entry = audit->entries->pdata[i];
-        fields -= !entry->is_toolchains;
+        fields -= !entry->is_from_toolchain;
         writers -= (int)entry->writers->len;
     }
     g_assert_cmpint(fields, ==, 0);
@@ -137,9 +137,9 @@ static void test_java_17(void)
     check_marks(audit, sources);
     g_assert_cmpuint(audit->notes->len, ==, 1);
     assert_matches(audit->notes->pdata[0], "What native methods assign*planted.Modern$Device*");
-    g_assert_true(entry_named(audit, "planted.Finals$Colour.$VALUES")->is_toolchains);
-    g_assert_true(entry_named(audit, "planted.Finals.$assertionsDisabled")->is_toolchains);
-    g_assert_true(entry_named(audit, "*.$SwitchMap$*")->is_toolchains);
+    g_assert_true(entry_named(audit, "planted.Finals$Colour.$VALUES")->is_from_toolchain);
+    g_assert_true(entry_named(audit, "planted.Finals.$assertionsDisabled")->is_from_toolchain);
+    g_assert_true(entry_named(audit, "*.$SwitchMap$*")->is_from_toolchain);
     g_assert_cmpstr(
         entry_named(audit, "*.MADE")->type, ==,
         "java.util.Map<java.lang.String, java.lang.Class<? extends java.util.List<?>>>");
