@@ -17,7 +17,7 @@
 enum { EXIT_GATE_FAILED = 1, DEFAULT_MAX_TIME_S = 30 };
 
 static const char description[] = PROFILES_HELP
-    "Each later side is set against the first, A. The exit status is 1 if a gate fails,\n"
+    "Each later side is compared with the first, A. The exit status is 1 if a gate fails,\n"
     "and 2 if the data cannot decide it.\n"
     "\nExamples:\n"
     "  tare compare                                        the previous run and the last\n"
@@ -70,11 +70,11 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "command", 'c', 0, list, &o->benchmark.commands, "Run this; give two or more",
           "COMMAND" },
         { "max-time", 0, 0, text, &o->max_time,
-          "Stop after this long, given six rounds (default: 30)", "SECONDS" },
-        { "runs", 0, 0, text, &o->runs, "Instead, time each command exactly N times", "N" },
+          "Stop after this long, but not before six rounds (default: 30)", "SECONDS" },
+        { "runs", 0, 0, text, &o->runs, "Time each command exactly N times", "N" },
         { "warmup", 0, 0, text, &o->warmup, "First run each N times unmeasured (default: 1)", "N" },
-        { "no-counts", 0, 0, flag, &o->no_counts, "Leave out the run that counts calls", NULL },
-        { "bare", 0, 0, flag, &o->is_bare, "Only time them, with nothing of tare's inside", NULL },
+        { "no-counts", 0, 0, flag, &o->no_counts, "Skip the extra run that counts calls", NULL },
+        { "bare", 0, 0, flag, &o->is_bare, "Only time the commands, without profiling them", NULL },
         { "count-in", 0, 0, list, &o->benchmark.options.count_in,
           "Also count calls in these modules (repeatable)", "GLOB" },
         { "output", 'o', 0, text, &o->folder, "Save the runs here, as A.tare, B.tare...",
@@ -83,7 +83,7 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { gate_names[GATE_TIME], 0, 0, text, &o->gates[GATE_TIME],
           "Pass only if no side is slower than A by more than this", "PERCENT" },
         { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
-          "Fail if a function's calls, or all together, grow by more than this", "PERCENT" },
+          "Pass only if no count of calls grows by more than this", "PERCENT" },
         { "format", 0, 0, text, &o->format, "text (default), markdown or json", "FORMAT" },
         { "html", 0, 0, text, &o->page_path, "Also write the comparison as one page", "PAGE" },
         { "no-source", 0, 0, flag, &o->no_source, "Leave the source out of that page", NULL },
@@ -96,7 +96,7 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "thread", 0, 0, text, &o->choice.thread, "Only the rows of threads of this name",
           "NAME" },
         { "inlines", 0, 0, flag, &o->choice.inlines, "Give inlined code rows of its own", NULL },
-        { "part", 0, 0, list, &o->parts, "Of a text with several profiles; may be given per side",
+        { "part", 0, 0, list, &o->parts, "Read the Nth profile or job; may be given per side",
           "N" },
         { "binary", 0, 0, list, &o->binaries, "The program of a gmon.out; may be given per side",
           "FILE" },
@@ -142,7 +142,7 @@ static bool check_benchmark(struct options *o, GError **err)
     if (!benchmark->commands && (o->max_time || o->runs || o->warmup || o->no_counts ||
                                  o->is_bare || o->folder || benchmark->options.count_in))
         return fail(err, "--max-time, --runs, --warmup, --no-counts, --bare, --count-in and -o "
-                         "are for commands, which -c names");
+                         "apply only to commands given with -c");
     if (benchmark->commands && o->choice.paths)
         return fail(err,
                     "'%s' follows the commands; put each command in quotes with its "

@@ -93,11 +93,12 @@ static const char *describe_lost_totals(const struct format *format, const struc
         return " This profile has no stacks, so its totals and arcs are lost too: each total will "
                "show as the self amount.";
     if (format->totals == TOTALS_BY_ARCS)
-        return " This profile has no stacks, so totals will be only what its arcs, if any, give.";
+        return " This profile has no stacks, so totals will include only the callees that it has "
+               "arcs to.";
     g_autoptr(GArray) rows = flat_rows(scope);
     for (guint i = 0; i < rows->len; i++)
         if (isnan(PROFILE_ROW(rows, flat_row, i)->tally.total))
-            return " An unknown total is the self amount.";
+            return " Where a total is unknown, the self amount is written instead.";
     return "";
 }
 
@@ -122,23 +123,26 @@ static bool export(int argc, char **argv, GError **err)
     if (!output || !*output)
         return fail(err, "name the file to write with -o, or give -o - for standard output");
     if (g_str_has_suffix(output, ".tare") || is_among(output, choice.paths))
-        return fail(err, "%s is a profile or named like one, so tare will not export to it",
-                    output);
+        return fail(
+            err,
+            "%s is an input or ends in .tare, so tare will not overwrite it; choose another name",
+            output);
     struct selection selection;
     g_autoptr(Profile) profile = profiles_load(&choice, &selection, err);
     g_autoptr(Scope) scope = profile ? scope_new(profile, selection, err) : NULL;
     if (!scope)
         return false;
     if (format->needs_seconds && !g_str_equal(scope->unit, "s"))
-        return fail(err, "%s has only seconds, and this profile is in %s", format->name,
-                    scope->unit);
+        return fail(err, "the %s format can hold only times, and this metric is in %s",
+                    format->name, scope->unit);
     if (!(format->write ? write_file : write_folder)(format, scope, output, err))
         return false;
+    g_autofree char *metric = text_escape(scope->selection.metric);
     if (format->write == perfetto_write)
         trust_print_timeline(stderr, profile);
     else
-        fprintf(stderr, "tare: wrote %s with one metric. %s%s\n", format->name, format->drops,
-                describe_lost_totals(format, scope));
+        fprintf(stderr, "tare: wrote the metric '%s' as %s. %s%s\n", metric, format->name,
+                format->drops, describe_lost_totals(format, scope));
     struct style style = style_for(stderr);
     absences_print(stderr, &style, profile);
     return true;

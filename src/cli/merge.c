@@ -21,7 +21,7 @@ static bool merge(int argc, char **argv, GError **err)
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The .tare file to write", "FILE" },
         { "part", 0, 0, G_OPTION_ARG_FILENAME, &choice.part,
-          "This profile of a text, or job of a folder, from 1", "N" },
+          "Read the Nth profile in a text, or the Nth job in a folder", "N" },
         { "binary", 0, 0, G_OPTION_ARG_FILENAME, &choice.binary,
           "The program that a gmon.out belongs to", "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choice.paths, NULL,

@@ -8,7 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#define ONLY_TIME "It drops zones, per-call spreads and the timeline"
+#define LEAVES_OUT(what) "It leaves out " what ", zones, per-call times and the timeline."
+#define TAU_LEAVES_OUT                                                                             \
+    LEAVES_OUT("stacks, arcs, lines")                                                              \
+    " Unknown calls are written as 1, in the group TARE_CALLS_UNKNOWN."
 
 /* Detection tries the formats in this order. */
 const struct format formats[] = {
@@ -16,27 +19,25 @@ const struct format formats[] = {
       .write = perfetto_write },
     { "gmon", "gmon.out", gmon_sniff, .read = gmon_read, .is_binary = true },
     { "pprof", "a pprof file", pprof_sniff, pprof_read, "stacks with lines, for 'go tool pprof'",
-      ONLY_TIME ", and call counts.", .write = pprof_write, .totals = TOTALS_BY_STACKS,
+      LEAVES_OUT("call counts"), .write = pprof_write, .totals = TOTALS_BY_STACKS,
       .is_binary = true },
     { "tau-dump", "TAU's pprof -d", tau_dump_sniff, tau_dump_read, "as from TAU's 'pprof -d'",
-      ONLY_TIME ", stacks, arcs and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
-      .write = tau_dump_write },
+      TAU_LEAVES_OUT, .write = tau_dump_write },
     { "tau", "TAU", tau_sniff, tau_read, "a folder of profile.N.C.T files, for ParaProf",
-      ONLY_TIME ", stacks, arcs and lines. Unknown calls are 1, in the group TARE_CALLS_UNKNOWN.",
-      .write_folder = tau_write_folder },
+      TAU_LEAVES_OUT, .write_folder = tau_write_folder },
     { "tau-table", "TAU's pprof", tau_table_sniff, .read = tau_table_read },
     { "gprof", "gprof", gprof_sniff, gprof_read, "gprof's flat profile and call graph",
-      ONLY_TIME ", stacks, lines and threads. An arc whose calls are unknown shows N/0, where N "
-                "follows its time and is not a count.",
+      LEAVES_OUT("stacks, lines, threads") " An arc whose calls are unknown shows N/0, where N "
+                                           "follows its time and is not a count.",
       gprof_write, .needs_seconds = true },
     { "callgrind", "callgrind", callgrind_sniff, callgrind_read,
       "lines and arcs, for KCachegrind and callgrind_annotate",
-      ONLY_TIME ", stacks and threads. An arc's unknown calls are 1.", .write = callgrind_write,
-      .totals = TOTALS_BY_ARCS },
+      LEAVES_OUT("stacks, threads") " Unknown calls on an arc are written as 1.",
+      .write = callgrind_write, .totals = TOTALS_BY_ARCS },
     { "perf", "perf script", perf_script_sniff, .read = perf_script_read },
     /* Last, because almost any text passes for folded stacks. */
     { "folded", "folded stacks", folded_sniff, folded_read, "folded stacks, for flame graphs",
-      ONLY_TIME ", call counts, lines and threads. Times are in microseconds.",
+      LEAVES_OUT("call counts, lines, threads") " Times are in microseconds.",
       .write = folded_write, .totals = TOTALS_BY_STACKS },
     { 0 },
 };

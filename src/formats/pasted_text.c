@@ -88,7 +88,7 @@ bool pasted_text_refuse_break(struct pasted_text *pasted, int64_t line, GError *
 {
     pasted->reading->faulty_line = line;
     return fail(err,
-                "this is no row, but rows go on at line %" G_GINT64_FORMAT
+                "this is not a row, but the table continues at line %" G_GINT64_FORMAT
                 ": it is damaged, or the rest of a long line that was wrapped",
                 pasted_text_line_number(pasted));
 }
@@ -221,7 +221,8 @@ bool pasted_text_finish(struct pasted_text *pasted, GError **err)
         run->system_s = item_at(pasted->times, index)->system_s;
     } else if (pasted->times->len) {
         builder_note(reading->builder, "unmatched-times",
-                     "The text has real, user and sys times, but it is not clear whose they are.");
+                     "The text has real, user and sys times, but it is not clear which profile "
+                     "they belong to.");
     }
     return true;
 }

@@ -109,8 +109,8 @@ static void print_doubt(FILE *out, const struct style *style, const GArray *rank
     double wall_s = ranks_extent(ranks, offsetof(struct rank_row, wall_s)).sum;
     if (extent_of_mpi(ranks).sum > 0 && runnable_s > NOTABLE_RUNNABLE * wall_s)
         text_print_wrapped(out, style,
-                           "  The ranks were short of cores, so time in MPI is uncertain: too low "
-                           "where a call yields its core.");
+                           "  The ranks were short of cores, so time in MPI is uncertain. It is "
+                           "too low if MPI yields its core while it waits.");
 }
 
 void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope)

@@ -98,7 +98,7 @@ static void test_refusals(void)
         { "a b --fail-if-slower 0.05", "takes a percentage" },
         { "a b --fail-if-slower -5%", "takes a percentage" },
         { "a b --fail-if-more-calls 0", "cannot be decided" },
-        { "a b --runs 3", "are for commands" },
+        { "a b --runs 3", "apply only to commands" },
         { "a b > /dev/full", "cannot write" },
         { "-c true -c sleep 1", "'1' follows the commands" },
         { "-c true -c true --max-time soon", "takes a number of seconds" },

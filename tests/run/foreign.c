@@ -180,7 +180,7 @@ static void test_gmon(void)
                       report_sum(report, "functions", "spend", "self"));
     assert_prints(scratch,
                   "for binary in '' --binary=/bin/sh; do \"$TARE\" report gmon.out $binary 2>&1 | "
-                  "grep -c -e 'with --binary' -e 'is not of'; done",
+                  "grep -c -e 'with --binary' -e 'was not written by'; done",
                   "1\n1\n");
     assert_prints(
         scratch,
@@ -264,9 +264,9 @@ static void test_export_tells_of_totals(void)
     static const char *const cases[][2] = {
         { "gnu.gprof --to pprof", "totals and arcs are lost" },
         { "layout.tau --to folded", "totals and arcs are lost" },
-        { "layout.tau-table --to callgrind", "only what its arcs" },
-        { "gnu.gprof --to tau-dump", "unknown total is the self" },
-        { "stacks.perf --to pprof", "and call counts.$" },
+        { "layout.tau-table --to callgrind", "only the callees that it has arcs to" },
+        { "gnu.gprof --to tau-dump", "total is unknown, the self" },
+        { "stacks.perf --to pprof", "and the timeline.$" },
     };
     g_autoptr(Scratch) scratch = scratch_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

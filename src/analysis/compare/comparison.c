@@ -48,7 +48,7 @@ static bool add_side(struct comparison *comparison, const struct compare_input *
     if (!comparison->unit)
         comparison->unit = scope->unit;
     if (side.runs == 0)
-        return fail(err, "%s has no run that gives times", side.label);
+        return fail(err, "%s has no timed run", side.label);
     if (g_str_equal(scope->unit, comparison->unit))
         return true;
     return fail(err,

@@ -255,7 +255,8 @@ static bool take_costs(struct reader *reader, char *line, GError **err)
         is_valid &= take_position(&line, &reader->positions[i]);
     tokenizer_take_amounts(&line, amounts, reader->event_count);
     if (!is_valid || *line)
-        return fail(err, "these are not the positions and costs that its header promises");
+        return fail(err,
+                    "this line does not have the positions and costs that the header declares");
     if (!reader->name || (reader->calls >= 0 && !reader->callee_name))
         return fail(err, "a cost or call comes before its function has been named");
     uint32_t number = line_in(reader, reader->positions);
@@ -313,8 +314,8 @@ static bool read_lines(struct reader *reader, struct reading *reading, GError **
     const double *totals = is_of_cachegrind ? reader->summary : reader->totals;
     if (reader->calls >= 0 || reader->event_count == 0 ||
         ((reader->must_have_totals || is_of_cachegrind) && !has_totals))
-        return fail(
-            err, "it ends here, without its events, totals or a call's cost, so it is cut short");
+        return fail(err, "it ends here, but its events, its totals or the cost of a call are "
+                         "missing, so it is cut short");
     /* Valgrind leaves out the functions that have a tiny share of its total. */
     if (has_totals && fabs(reader->sums[0] - totals[0]) > totals[0] / 1000)
         return fail(

@@ -108,7 +108,7 @@ static bool take_line(struct reader *reader, char *line, GError **err)
             return true; /* A title. */
         if (word && strchr(word, ',') && !word[strspn(word, "0123456789,.")])
             return fail(err,
-                        "the comma in %.40s may part thousands or decimals; write the count "
+                        "the comma in %.40s could separate thousands or decimals; write the count "
                         "without it, or with a decimal point",
                         word);
         return fail(err, "a stack lacks its count, so the file is cut short or damaged");

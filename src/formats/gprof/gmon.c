@@ -110,9 +110,10 @@ static bool take_histogram(struct reader *reader, GError **err)
         return false;
     uint64_t span = histogram.high - histogram.low;
     if (histogram.rate_hz == 0 || span == 0 || span > (uint64_t)histogram.bins * WIDEST_BIN_BYTES)
-        return fail(err, "its histogram is damaged, or of a 32-bit program");
+        return fail(err, "its histogram is damaged, or comes from a 32-bit program");
     if (!binary_code_size_at(reader->binary, histogram.high - ARC_BUCKET_BYTES))
-        return fail(err, "it is not of %s, whose code ends elsewhere", binary_path(reader->binary));
+        return fail(err, "it was not written by %s, whose code ends at another address",
+                    binary_path(reader->binary));
     /* glibc rounds its scale factor, so a bin is not exactly the span divided by the number of
      * bins, as gprof assumes. */
     uint64_t scale = (uint64_t)fminf(2.0F * (float)histogram.bins / (float)span * ONE, ONE);
@@ -136,7 +137,7 @@ static bool take_arc(struct reader *reader, GError **err)
     if (!take(reader, &arc, sizeof arc, err))
         return false;
     if (!symbol_at(reader, arc.to))
-        return fail(err, "it is not of %s, which has no function at 0x%" PRIx64,
+        return fail(err, "it was not written by %s, which has no function at 0x%" PRIx64,
                     binary_path(reader->binary), arc.to);
     uint64_t from = arc.from + (symbol_at(reader, arc.from + 1) ? 1 : ARC_BUCKET_BYTES - 1);
     int32_t callee = function_at(reader, arc.to);

@@ -111,12 +111,13 @@ static void add_function(struct profile_builder *builder, const struct gprof_fun
     if (best->calls > 0)
         builder_add_calls(builder, 0, function, best->calls);
     if (total > best->self)
-        builder_note(
-            builder, "gprof-totals",
-            "Totals are gprof's guess that all the calls of a function take equally long.%s",
-            entry ? ""
-                  : " Without the call graph cycles do not show, and a total in one leaves "
-                    "out the cycle's other functions.");
+        builder_note(builder, "gprof-totals",
+                     "Totals are gprof's estimates, which assume that all calls of a function take "
+                     "equally long.%s",
+                     entry
+                         ? ""
+                         : " Without the call graph cycles do not show, and a total in one leaves "
+                           "out the cycle's other functions.");
 }
 
 static void add_arcs(struct profile_builder *builder, const struct gprof_table *graph,

@@ -54,8 +54,10 @@ static bool merge_file(struct merger *merger, const struct profile *profile, int
                     file->path, origin_of(part), origin_of(profile));
     if (profile->runs->len && !g_str_equal(origin_of(part), "tare") &&
         !have_same_metrics(profile, part))
-        return fail(err, "%s has other metrics than the profile before it, so they have no mean",
-                    file->path);
+        return fail(
+            err,
+            "%s does not have the same metrics as the profile before it, so they cannot be merged",
+            file->path);
     if (part->runs->len != file->runs->len)
         return fail(err, "%s changed while it was read", file->path);
     g_autofree int32_t *places = g_new(int32_t, part->runs->len);

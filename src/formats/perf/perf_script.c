@@ -277,7 +277,7 @@ static void notice_other_runs(struct reader *reader, double time_s)
 static bool refuse_line(GError **err)
 {
     return fail(err, "this is neither a sample nor a frame with its symbol, so the file is cut "
-                     "short or damaged, or was made with too few fields: leave out -F");
+                     "short or damaged, or has too few fields; run perf script without -F");
 }
 
 static bool take_own_frame(struct reader *reader, char *rest, GError **err)
@@ -345,10 +345,10 @@ static bool take_prose(struct reader *reader, char *line, GError **err)
 {
     bool is_comment = *line == '#';
     if (!is_comment && !pasted_text_is_prompt(line) && is_piece_of_sample(reader, line))
-        return reader->samples ? refuse_line(err)
-                               : (bool)fail(err, "this is no sample with a time or an event, so it "
-                                                 "is damaged, or was made with too few fields: "
-                                                 "leave out perf script's -F");
+        return reader->samples
+                   ? refuse_line(err)
+                   : (bool)fail(err, "this sample has neither a time nor an event, so the file is "
+                                     "damaged or has too few fields; run perf script without -F");
     reader->has_prose |= !is_comment || g_str_has_prefix(line, "# captured on");
     pasted_text_take_prose(reader->pasted, tokenizer_skip_blanks(line));
     return end_sample(reader, err);

@@ -224,7 +224,8 @@ static bool read_passes(struct reader *reader, struct protobuf_message whole, GE
             is_valid = add_location(reader, field.bytes);
     }
     if (!is_valid)
-        return fail(err, "a type, mapping, function or location is damaged, or one too many");
+        return fail(err, "a sample type, mapping, function or location is damaged, or there are "
+                         "too many sample types");
     for (struct protobuf_message rest = whole;
          !builder_is_full(reader->builder) && protobuf_next(&rest, &field);)
         if (field.number == PPROF_SAMPLE && !add_sample(reader, field.bytes, err))

@@ -106,7 +106,7 @@ static bool take_records(struct dump *dump, char *text, size_t size_bytes, GErro
         int end = 0;
         g_match_info_fetch_pos(match, 0, &dump->offset, &end);
         if (!take_record(dump, match, text + end))
-            return fail(err, "the record '%.*s' is damaged, or its other half is",
+            return fail(err, "the record '%.*s' is damaged, or lacks its excl record",
                         MIN(end - dump->offset, 80), text + dump->offset);
     }
     GHashTableIter waiting;
@@ -115,8 +115,8 @@ static bool take_records(struct dump *dump, char *text, size_t size_bytes, GErro
         dump->offset = MIN(dump->offset, ((const struct half *)half)->offset);
     if (g_hash_table_size(dump->waiting))
         return fail(err,
-                    "functions lack their incl record, %u from this one on, so it is cut short or "
-                    "damaged",
+                    "functions lack their incl record (%u, starting with this one), so it is cut "
+                    "short or damaged",
                     g_hash_table_size(dump->waiting));
     if (!dump->has_totals)
         builder_note(dump->target.builder, "partial",

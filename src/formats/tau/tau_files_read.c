@@ -89,7 +89,7 @@ static bool take_events(struct tau_target target, struct line_reader *input, cha
         double numbers[5];
         line = tokenizer_skip_blanks(line);
         if (left == 0 && *line == '"')
-            return fail(err, "this row comes after all those that the headings promise");
+            return fail(err, "this row comes after the number of rows that the heading declares");
         if (left == 0 || *line == '#' || !*line) {
             take_count(line, "userevents", &left);
             continue;
@@ -266,10 +266,11 @@ struct profile *tau_read_folder(const char *folder, GError **err)
             return fail(err,
                         "%s is a folder with neither .tare files nor TAU's profile.N.C.T files",
                         folder);
-        if (count == 0 || count != first_count)
-            return fail(err, "%s is a folder with %s of TAU's profile.N.C.T files",
-                        (char *)metrics->pdata[i],
-                        count ? "another number than the first metric" : "none");
+        if (count == 0)
+            return fail(err, "%s has none of TAU's profile.N.C.T files", (char *)metrics->pdata[i]);
+        if (count != first_count)
+            return fail(err, "%s has %d of TAU's profile.N.C.T files, but the first metric has %d",
+                        (char *)metrics->pdata[i], count, first_count);
     }
     tau_finish(builder);
     return builder_finish(builder, err);

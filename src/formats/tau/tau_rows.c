@@ -107,7 +107,8 @@ static void add_sample(struct tau_target target, struct tau_row row, const char 
     builder_add_stated(builder, (struct stated){ target.thread, measure, function, PROFILE_NONE,
                                                  row.self, NAN, NAN });
     builder_note(builder, "tau-samples",
-                 "TAU's samples divide its timers' amounts in another way, and are --metric %s.",
+                 "The file also has TAU's samples, which cover the same time as its timers. Use "
+                 "--metric %s to see them.",
                  metric);
 }
 
@@ -256,6 +257,7 @@ void tau_finish(struct profile_builder *builder)
         builder_note(
             builder, "foreign-overhead",
             "There is a call every %.2g µs, and timing one costs TAU a quarter of a microsecond or "
-            "more. If TAU measured this, the short functions' times are mostly its own.",
+            "more. If TAU measured this profile, the times of short functions are mostly its "
+            "overhead.",
             1e6 * most_s / calls);
 }

@@ -76,7 +76,7 @@ static void begin_functions(struct reader *reader, const char *heading)
     reader->target.measure = tau_measure(builder, is_count ? "counters" : "");
     if (!is_count)
         builder_note(builder, "rounded-times",
-                     "pprof has cut times of a millisecond or more to whole ones.");
+                     "pprof has truncated times of a millisecond or more to whole milliseconds.");
     reader->has_stddev = strstr(heading, "Standard");
     reader->table = FUNCTIONS;
     reader->rows = reader->end_line = 0;

@@ -61,8 +61,8 @@ static void describe_design(struct caveats *caveats)
         say(caveats, "For a verdict, use 'tare compare -c COMMAND -c COMMAND', or record each side "
                      "with 'tare run --runs 5'.");
     else if (any_verdict(comparison, VERDICT_FASTER) || any_verdict(comparison, VERDICT_SLOWER))
-        say(caveats, "If the machine's speed changed between the recordings, that would look the "
-                     "same. With -c, the commands take turns to rule it out.");
+        say(caveats, "A change in the machine's speed between the recordings could also explain "
+                     "this. To rule that out, use -c, which alternates the commands.");
 }
 
 /* Repeats the first note of each relevant topic, since every run may have added its own. */
@@ -128,12 +128,10 @@ static void describe_pair(struct caveats *caveats, const struct contrast *contra
     if ((of_means < contrast->low || of_means > contrast->high) &&
         fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
         say(caveats,
-            "Uneven runs put %c's mean at %.3g times A's. The ratio is that of "
-            "typical runs.",
-            letter, of_means);
+            "Outliers make %c's mean time %.3g times A's. The ratio above leaves them out.", letter,
+            of_means);
     if (contrast->verdict >= VERDICT_FASTER && fabs(contrast->ratio - 1) < SEQUENTIAL_NARROW)
-        say(caveats, "A change as small as %c's can come from where code and data happen to lie.",
-            letter);
+        say(caveats, "A change as small as %c's can come from memory layout alone.", letter);
 }
 
 static void describe_machine(struct caveats *caveats)
@@ -150,12 +148,12 @@ static void describe_machine(struct caveats *caveats)
     }
     if (runnable_s > NOTABLE_RUNNABLE * cpu_s && cpu_s > BRIEF_S)
         say(caveats,
-            "Threads waited for a free core %.0f%% as long as they ran, so real times "
-            "depend on the load.",
+            "Threads spent %.0f%% as much time waiting for a core as running, so real times depend "
+            "on the machine's load.",
             100 * runnable_s / cpu_s);
     if (briefest_s < BRIEF_S)
-        say(caveats, "tare adds a few milliseconds to each run, which brings the ratio of such "
-                     "short ones nearer to 1. With -c, --bare adds nothing.");
+        say(caveats, "tare adds a few milliseconds to each run, which pulls the ratio of runs this "
+                     "short towards 1. Use -c with --bare to avoid that.");
 }
 
 GPtrArray *caveats_of(const struct comparison *comparison)

@@ -118,7 +118,7 @@ static void print_writeup(struct writeup *writeup, const struct comparison *comp
     g_autoptr(GPtrArray) caveats = caveats_of(comparison);
     if (has_doubts)
         g_ptr_array_insert(caveats, 0,
-                           g_strdup(CHANGES_DOUBT " marks a change in time that may be chance."));
+                           g_strdup(CHANGES_DOUBT " marks a change in time that may be noise."));
     writeup_list(writeup, caveats);
     print_gate_results(writeup, comparison, request->gate_results);
 }

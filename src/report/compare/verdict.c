@@ -196,7 +196,7 @@ static char *explain_undecided(const struct comparison *comparison,
                                advise_on_noise(comparison->design));
     }
     if (result->gate == GATE_CALLS)
-        return g_strdup("no function that it covers has its calls counted on both sides");
+        return g_strdup("no function that it covers was counted on both sides");
     return g_strconcat("it needs the wall times of two runs or more on each side",
                        comparison->design.is_paired ? "" : "; use -c, or 'tare run --runs 5'",
                        NULL);
