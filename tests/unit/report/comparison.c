@@ -65,9 +65,9 @@ static void test_one_round(void)
 static void test_outliers_are_named_where_they_matter(void)
 {
     g_autofree char *stalls = write_up(TIMES(1, 1, 1, 1, 1, 1, 1), TIMES(1, 1.01, 1, 4.5, 1, 1, 1));
-    assert_says(stalls, "B's mean at 1.5 times A's");
+    assert_says(stalls, "B's mean time 1.5 times A's");
     g_autofree char *noisy = write_up(TIMES(1, 1, 1), TIMES(1, 2, 4));
-    assert_omits(noisy, "typical runs");
+    assert_omits(noisy, "Outliers");
 }
 
 static void test_stray_samples_explain_nothing(void)

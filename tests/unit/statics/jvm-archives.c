@@ -92,7 +92,7 @@ static void test_multi_release(void)
     assert_matches(f->origin, "*a.jar(p/C.class)");
     g_assert_cmpuint(g->writers->len, ==, 1);
     g_assert_cmpstr(g->remark, ==, "only for Java 11 and later");
-    assert_matches(audit->notes->pdata[0], "*p.C, are there in several versions*");
+    assert_matches(audit->notes->pdata[0], "*p.C, occur in several versions*");
 }
 
 static void test_nested(void)

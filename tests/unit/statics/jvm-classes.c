@@ -114,7 +114,7 @@ static void test_damage_is_named(void)
         { { CODE("\x10\x00\xb1"), .handler = { 0, 1, 2 } }, "leads to no instruction" },
         { { CODE("\xb1"), .handler = { 0, 9, 0 } }, "leads to no instruction" },
         { { CODE("\xaa\0\0\0\0\0\0\0\x80\0\0\0\x7f\xff\xff\xff") }, "an instruction is cut short" },
-        { { CODE("\xab\0\0\0\0\0\0\0\xff\xff\xff\xff") }, "fewer than no cases" },
+        { { CODE("\xab\0\0\0\0\0\0\0\xff\xff\xff\xff") }, "negative number of cases" },
     };
     g_autoptr(Scratch) scratch = scratch_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

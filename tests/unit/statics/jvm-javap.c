@@ -40,8 +40,9 @@ static void test_agrees_with_javap(const void *data)
                                entry->class == AUDIT_MUTABLE ? "variable" : "final", entry->type);
         for (unsigned n = 0; n < entry->writers->len; n++) {
             struct audit_writer writer = g_array_index(entry->writers, struct audit_writer, n);
-            g_string_append_printf(ours, "store %s %u %s\n", writer.name, writer.line,
-                                   strrchr(entry->name, '.') + 1);
+            if (!writer.changes_contents) /* javap shows only the assignments. */
+                g_string_append_printf(ours, "store %s %u %s\n", writer.name, writer.line,
+                                       strrchr(entry->name, '.') + 1);
         }
     }
     g_assert_cmpuint(variables, ==, jar->variables);
