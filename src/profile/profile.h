@@ -56,8 +56,8 @@ struct thread {
     double start_s;                              /* From the start of the run. */
     double wall_s, cpu_s, runnable_s, blocked_s; /* The last three add up to the first. */
     bool counted;                                /* If not, its calls are unknown. */
-    double
-        biased_s; /* How much of its CPU time may be misplaced, since it kept step with the tick. */
+    /* How much of its CPU time may be misplaced, since it kept step with the kernel's tick. */
+    double biased_s;
 };
 
 struct module {

@@ -5,6 +5,7 @@
 #include "record/clock.h"
 #include "record/launch.h"
 #include "record/perf.h"
+#include "record/perf_timer.h"
 #include "record/procfs.h"
 #include "record/shared.h"
 
@@ -65,8 +66,10 @@ static char *check_timer(GError **err)
         return fail(err,
                     "this kernel lets a CPU timer cut a long read or write short; use Linux 5.9 or "
                     "later (5.16 on Arm), or sample through the perf ring with --rate 2000");
-    return g_strdup_printf("%d samples a second, which is the kernel's tick",
-                           (int)(NS_PER_S / clock_tick_ns()));
+    return g_strdup_printf("%d samples a second, %s", (int)(NS_PER_S / clock_tick_ns()),
+                           perf_timer_is_allowed()
+                               ? "at random moments"
+                               : "at the kernel's tick; random moments need perf, and Linux 5.13");
 }
 
 static char *check_perf(GError **err)

@@ -47,14 +47,28 @@ static bool survives_trying(void)
     return child > 0 && waitpid(child, &status, __WCLONE) == child && status == 0;
 }
 
+/* A real-time kernel sends the signal late, when the program's thread may have entered a system
+ * call. */
+static int open_trial_event(void)
+{
+    bool may_try = !g_file_test("/sys/kernel/realtime", G_FILE_TEST_EXISTS) && survives_trying();
+    return may_try ? open_event(0, NS_PER_S) : -1;
+}
+
+bool perf_timer_is_allowed(void)
+{
+    int fd = open_trial_event();
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
 /* The first event on a machine waits some milliseconds for every processor, so a thread of its own
- * opens one and keeps it open. A real-time kernel sends the signal late, when the program's thread
- * may have entered a system call. */
+ * opens one and keeps it open. */
 static void *try_perf(void *context)
 {
     struct perf_permit *permit = context;
-    bool may_try = !g_file_test("/sys/kernel/realtime", G_FILE_TEST_EXISTS) && survives_trying();
-    permit->fd = may_try ? open_event(0, NS_PER_S) : -1;
+    permit->fd = open_trial_event();
     permit->state = permit->fd >= 0 ? PERF_ALLOWED : PERF_FORBIDDEN;
     return NULL;
 }

@@ -19,7 +19,11 @@ static inline int64_t perf_timer_weight_ns(int64_t period_ns)
     return period_ns + period_ns / (2 * PERF_SAMPLES_PER_PERIOD);
 }
 
-/* Finds out whether this machine allows perf timers. There is one for a recording. */
+/* Whether this machine allows perf timers. It may take some milliseconds to find out. */
+bool perf_timer_is_allowed(void);
+
+/* Finds out the same in the background, when a thread first needs a timer. There is one for a
+ * recording. */
 struct perf_permit {
     _Atomic enum { PERF_UNTRIED, PERF_TRYING, PERF_ALLOWED, PERF_FORBIDDEN } state;
     GThread *thread;

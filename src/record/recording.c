@@ -150,9 +150,9 @@ void recording_note_unfit(struct recording *recording, const char *name, enum pr
     };
     if (fit == PRELOAD_FITS || fit >= G_N_ELEMENTS(causes))
         return;
-    const char *cure = recording->perf || fit != PRELOAD_STATIC || recording->subjects->len == 0
-                           ? ""
-                           : " --rate 1000 samples it through the perf ring.";
+    bool ring_would_help = !recording->perf && fit == PRELOAD_STATIC &&
+                           recording->subjects->len > 0 && perf_timer_is_allowed();
+    const char *cure = ring_would_help ? " --rate 1000 samples it through the perf ring." : "";
     ledger_note(&recording->watchers.ledger, "no-runtime",
                 "%s %s, so it was only watched from outside and its calls are unknown.%s", name,
                 causes[fit], cure);

@@ -30,9 +30,9 @@ static void mark_bias(const struct recording *recording, struct ledger *ledger)
                     "Threads ran in step with the kernel's tick, so up to %.0f%% of the CPU time "
                     "may be on the wrong functions, and the intervals allow for that. %s",
                     100 * biased_s / cpu_s,
-                    recording->watchers.perf_permit.state == PERF_FORBIDDEN
-                        ? "tare avoids this where perf is allowed: see `tare doctor`."
-                        : "--rate 2000 samples without this bias.");
+                    perf_timer_is_allowed()
+                        ? "--rate 2000 samples without this bias."
+                        : "tare avoids this where perf is allowed: see `tare doctor`.");
     if (recording->perf && !perf_sees_kernel(recording->perf))
         ledger_note(ledger, "no-kernel-time",
                     "The perf ring may not sample the kernel, so system time is unsampled.");
