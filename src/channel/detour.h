@@ -6,12 +6,18 @@
  *     lea  -128(%rsp), %rsp      the red zone may be in use
  *     push $distance             from the call's return address back to a struct detour
  *     call *handler              keeps every register and flag
- *     lea  136(%rsp), %rsp */
+ *     lea  136(%rsp), %rsp
+ *
+ * The instructions that patch/intercept.h plans for reach the runtime in the same way, with a
+ * detour_intercept in place of the distance. */
 #pragma once
 
 #include "channel/book.h"
 
 enum { DETOUR_RED_ZONE_BYTES = 128, OPERAND_NO_REGISTER = 0xff, OPERAND_FIRST_VECTOR = 32 };
+
+/* No distance is this small. */
+enum detour_intercept { DETOUR_SYSTEM_CALL, DETOUR_GS_BASE };
 
 enum operand_kind { OPERAND_UNKNOWN, OPERAND_VALUE, OPERAND_IN_MEMORY };
 

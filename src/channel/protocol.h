@@ -62,7 +62,8 @@ enum order_kind {
     ORDER_BOOKS, /* Followed by their file's descriptor. Answered with 0 or minus an error number.
                   */
     ORDER_ARM,
-    ORDER_GPU, /* As for books. */
+    ORDER_GPU,      /* As for books. */
+    ORDER_WITHDRAW, /* The process is to count no more calls. */
 };
 
 struct loaded_module {
@@ -130,6 +131,10 @@ struct order {
         struct {
             uint64_t area, size_bytes;
         } release;
+        struct {
+            uint32_t
+                stops_sampling; /* The program might reset the action of the sampling signal. */
+        } withdraw;
         struct book_settings books;
         struct {
             uint64_t addr; /* Of a module's pointer to the hooks, or of a probe's semaphore. */

@@ -74,7 +74,7 @@ static void add_file(GChecksum *key, struct binary *binary)
     }
 }
 
-static size_t code_bytes_of(struct binary *binary)
+size_t cache_code_bytes(struct binary *binary)
 {
     size_t code_bytes = 0, count = 0;
     const struct binary_segment *segments = binary_segments(binary, &count);
@@ -83,10 +83,21 @@ static size_t code_bytes_of(struct binary *binary)
     return code_bytes;
 }
 
+static bool is_eligible(struct binary *binary, const struct counting_options *options)
+{
+    return options->cache_dir && !options->is_timed &&
+           cache_code_bytes(binary) >= CACHE_MIN_CODE_BYTES;
+}
+
+bool cache_will_keep(struct binary *binary, const struct counting_options *options)
+{
+    return is_eligible(binary, options) && claim_folder(options->cache_dir) &&
+           access(options->cache_dir, W_OK) == 0;
+}
+
 char *cache_path(struct binary *binary, const struct counting_options *options)
 {
-    if (!options->cache_dir || options->is_timed || options->kept ||
-        code_bytes_of(binary) < CACHE_MIN_CODE_BYTES)
+    if (!is_eligible(binary, options))
         return NULL;
     g_autoptr(Binary) planner = binary_open("/proc/self/exe", NULL);
     if (!planner || !claim_folder(options->cache_dir))
@@ -99,6 +110,8 @@ char *cache_path(struct binary *binary, const struct counting_options *options)
     add_number(key, options->arcs);
     for (size_t i = 0; i < options->hooked_count; i++)
         add_number(key, options->hooked[i]);
+    if (options->kept)
+        add_bytes(key, options->kept->data, options->kept->len * sizeof(struct kept_code));
     return g_strconcat(options->cache_dir, "/", g_checksum_get_string(key), SUFFIX, NULL);
 }
 

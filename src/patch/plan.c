@@ -16,6 +16,11 @@ size_t plan_code_size(const struct plan *plan)
     return draft_offset(plan);
 }
 
+size_t plan_edit_count(const struct plan *plan)
+{
+    return plan->parts[PART_EDITS]->len;
+}
+
 const struct patch_origin *plan_origins(const struct plan *plan, size_t *count)
 {
     *count = plan->parts[PART_ORIGINS]->len;

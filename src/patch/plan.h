@@ -9,7 +9,8 @@ typedef struct plan Plan;
 void plan_free(struct plan *plan); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-size_t plan_code_size(const struct plan *plan); /* 0 if it changes nothing. */
+size_t plan_code_size(const struct plan *plan);  /* 0 if it changes nothing. */
+size_t plan_edit_count(const struct plan *plan); /* At most; linking may leave some out. */
 const struct patch_origin *plan_origins(const struct plan *plan, size_t *count);
 
 /* Whether it leads some calls of the module's own functions past their slots in the GOT. */

@@ -9,8 +9,10 @@ struct call {
     struct subject *subject; /* It may end whenever the lock is let go. */
     struct hello hello;
     int socket;
-    bool lacks_hooks; /* The process's glibc could not be hooked. */
-    bool is_broken;   /* After that, these functions do nothing. */
+    int64_t start_ns;     /* Since when the process has been waiting. */
+    size_t planned_bytes; /* How much code has been planned without a deadline in this call. */
+    bool lacks_hooks;     /* The process's glibc could not be hooked. */
+    bool is_broken;       /* After that, these functions do nothing. */
 };
 
 void call_send(struct call *call, const void *bytes, size_t size);

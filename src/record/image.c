@@ -17,6 +17,8 @@ static void image_free(void *data)
     unwind_rules_free(image->rules);
     plan_free(image->hooks);
     plan_free(image->counting);
+    planner_release(image->counting_job);
+    intercepts_free(image->intercepts);
     detours_free(image->detours);
     g_clear_pointer(&image->probes, g_array_unref);
     binary_free(image->binary);

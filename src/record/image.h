@@ -2,7 +2,8 @@
  * once, for the whole recording. */
 #pragma once
 
-#include "patch/detour.h"
+#include "patch/intercept.h"
+#include "record/planner.h"
 #include "unwind/unwind.h"
 
 #include <sys/stat.h>
@@ -27,11 +28,13 @@ struct image {
 
     /* Plans are made outside the recording's lock, under this one. */
     GMutex planning;
-    struct plan *hooks, *counting;
-    const char *planning_failure; /* Interned. */
+    struct planning *counting_job;
+    struct intercepts *intercepts;
     struct detours *detours;
     GArray *probes; /* Of wanted_probe. */
 
+    struct plan *hooks, *counting;
+    const char *planning_failure; /* Interned. */
     bool is_armed, is_counted;
     const char *not_counted; /* Why some or all of its calls went uncounted; interned. */
     struct unwind_rules *rules;

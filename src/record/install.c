@@ -1,11 +1,12 @@
 #include "record/install.h"
 
 #include "base/name.h"
-#include "binary/demangle.h"
 #include "patch/counting.h"
 #include "patch/hook.h"
 #include "record/counters.h"
+#include "record/cutoffs.h"
 #include "record/got.h"
+#include "record/plans.h"
 #include "record/protection.h"
 #include "record/shortfalls.h"
 
@@ -23,7 +24,7 @@ bool install_is_libc(const struct image *image)
     return strcmp(image_name(image), "libc.so.6") == 0;
 }
 
-static bool find_libc_functions(const struct image *image, uint64_t *addrs)
+bool install_find_libc_functions(const struct image *image, uint64_t *addrs)
 {
     bool is_glibc = install_is_libc(image) || g_str_has_prefix(image_name(image), "ld-linux");
     for (int i = 0; i < LIBC_FUNCTION_COUNT; i++)
@@ -156,7 +157,7 @@ void install_hooks(struct call *call, struct region module, GArray *regions)
 {
     struct image *image = module.image;
     uint64_t addrs[LIBC_FUNCTION_COUNT];
-    if (!find_libc_functions(image, addrs))
+    if (!install_find_libc_functions(image, addrs))
         return;
     if (!image->hooks)
         image->hooks = hook_plan(image->binary, addrs, HOOK_COUNT);
@@ -205,70 +206,20 @@ const char *install_detour(struct call *call, const struct region *module,
                  regions);
 }
 
+const char *install_intercepts(struct call *call, const struct region *module,
+                               const struct plan *plan, GArray *regions)
+{
+    struct plan_site site = site_for(call, module, plan);
+    site.handlers = call->hello.trace_calls;
+    return apply(call, module, plan, &site, (struct patch_order){ .kind = PATCH_INSTRUCTIONS },
+                 regions);
+}
+
 bool install_glob_matches(const char *glob, const struct image *image)
 {
     /* People know libfoo.so.1.2 as libfoo.so, and python3.11 as python3. */
     g_autofree char *versioned = g_strconcat(glob, ".[0-9]*", NULL);
     return name_matches(glob, image_name(image)) || name_matches(versioned, image_name(image));
-}
-
-static const char *why_not_wanted(const struct recording *recording, const struct image *image)
-{
-    if (!recording->options->counts)
-        return "--no-counts was given";
-    if (!TARE_COUNTING)
-        return "counting needs x86-64";
-    if (image == recording->catalogue.vdso)
-        return "it is the kernel's";
-    for (char **glob = recording->options->count_in; glob && *glob; glob++)
-        if (install_glob_matches(*glob, image))
-            return NULL;
-    bool is_named_program = image->file.st_dev == recording->program.st_dev &&
-                            image->file.st_ino == recording->program.st_ino;
-    return image_is_of_system(image) && !is_named_program
-               ? "it is the system's or a GPU vendor's, and --count-in does not name it"
-               : NULL;
-}
-
-static bool is_timed(void *context, const char *symbol)
-{
-    const struct recording *recording = context;
-    g_autofree char *name = demangle(symbol);
-    bool is_wanted = false;
-    for (size_t i = 0; recording->options->timed[i]; i++) {
-        if (name_matches_function(recording->options->timed[i], name)) {
-            recording->timed_globs_used[i] = true;
-            is_wanted = true;
-        }
-    }
-    return is_wanted;
-}
-
-/* Planning may take a second, while other processes run on. */
-static const char *plan_counting(struct recording *recording, struct image *image)
-{
-    uint64_t hooked[LIBC_FUNCTION_COUNT];
-    bool is_glibc = find_libc_functions(image, hooked);
-    g_mutex_unlock(&recording->lock);
-    g_mutex_lock(&image->planning);
-    if (!image->counting && !image->planning_failure) {
-        g_autofree char *cache_dir = g_build_filename(g_get_user_cache_dir(), "tare", NULL);
-        struct counting_options options = { hooked,
-                                            is_glibc ? UNCOUNTED_FUNCTION_COUNT : 0,
-                                            cache_dir,
-                                            recording->options->arcs,
-                                            recording->options->timed ? is_timed : NULL,
-                                            recording,
-                                            image->detours ? image->detours->kept : NULL };
-        g_autoptr(Binary) binary = image_open(image);
-        g_autoptr(GError) err = NULL;
-        image->counting = binary ? counting_plan(binary, &options, &err) : NULL;
-        if (!image->counting)
-            image->planning_failure = g_intern_string(err ? err->message : "its file has changed");
-    }
-    g_mutex_unlock(&image->planning);
-    g_mutex_lock(&recording->lock);
-    return image->planning_failure;
 }
 
 struct rivals {
@@ -288,16 +239,33 @@ static bool is_interposed(void *context, const char *symbol)
     return !rivals->regions;
 }
 
-static const char *count_in(struct call *call, const struct region *module, GArray *regions)
+static const char *why_not_counted(const struct call *call, const struct image *image)
 {
-    struct image *image = module->image;
+    const char *unwanted = plans_why_not_wanted(call->recording, image);
+    if (unwanted)
+        return unwanted;
     if (call->hello.is_late)
         return "it was already running when tare learnt of it";
     if (call->hello.withdrawal)
         return shortfalls_withdrawal_text(call->hello.withdrawal);
     if (call->lacks_hooks)
         return "glibc could not be hooked";
-    const char *failure = plan_counting(call->recording, image);
+    /* Its counters are planned around the hooks of the first copy, not around intercepts. */
+    if (call->hello.kind != HELLO_START && install_is_libc(image))
+        return "the program loaded a second copy of it";
+    return cutoffs_why_not_counted(call->recording, call->subject);
+}
+
+void install_prepare_counters(struct call *call, struct image *image)
+{
+    if (!why_not_counted(call, image))
+        plans_request(call, image);
+}
+
+static const char *count_in(struct call *call, const struct region *module, GArray *regions)
+{
+    struct image *image = module->image;
+    const char *failure = plans_await(call, image);
     if (failure)
         return failure;
     struct patch_order order = { .kind = PATCH_COUNTERS };
@@ -323,8 +291,9 @@ static const char *count_in(struct call *call, const struct region *module, GArr
 void install_counters(struct call *call, struct region module, GArray *regions)
 {
     struct image *image = module.image;
-    const char *unwanted = why_not_wanted(call->recording, image);
-    const char *failure = unwanted ? unwanted : count_in(call, &module, regions);
+    const char *failure = why_not_counted(call, image);
+    if (!failure)
+        failure = count_in(call, &module, regions);
     if (call->is_broken) /* The process has died, or reports that its start was cut short. */
         return;
     if (failure)

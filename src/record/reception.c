@@ -3,8 +3,10 @@
 #include "record/arming.h"
 #include "record/clock.h"
 #include "record/counters.h"
+#include "record/cutoffs.h"
 #include "record/inbox.h"
 #include "record/install.h"
+#include "record/interception.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -96,6 +98,26 @@ static enum unwinder unwinder_among(const GArray *regions)
     return UNWINDER_LIBGCC;
 }
 
+/* Hooks come first and counters last, since threads that are not followed would share counters and
+ * lose calls. All plans are started before any is waited for. */
+static void patch_new_modules(struct call *call, GArray *regions, guint first_new)
+{
+    g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct region));
+    for (guint i = first_new; i < regions->len; i++)
+        if (!g_array_index(regions, struct region, i).image->is_runtime)
+            g_array_append_val(modules, g_array_index(regions, struct region, i));
+    const struct region *module = (struct region *)modules->data;
+    for (guint i = 0; i < modules->len && call->hello.kind == HELLO_START; i++)
+        install_hooks(call, module[i], regions);
+    for (guint i = 0; i < modules->len; i++) {
+        interception_install(call, module[i], regions);
+        arming_install(call, module[i], regions);
+        install_prepare_counters(call, module[i].image);
+    }
+    for (guint i = 0; i < modules->len; i++)
+        install_counters(call, module[i], regions);
+}
+
 static void update_modules(struct call *call)
 {
     bool is_start = call->hello.kind == HELLO_START;
@@ -119,17 +141,7 @@ static void update_modules(struct call *call)
             call->subject->space.timing_pool = call->hello.timing_pool;
         call->subject->unwinder = unwinder_among(regions);
     }
-    /* Hooks come first: without them, threads would share counters and lose calls. */
-    guint end = regions->len;
-    for (guint i = first_new; i < end && is_start; i++)
-        install_hooks(call, g_array_index(regions, struct region, i), regions);
-    for (guint i = first_new; i < end; i++) {
-        struct region module = g_array_index(regions, struct region, i);
-        if (module.image->is_runtime)
-            continue;
-        arming_install(call, module, regions);
-        install_counters(call, module, regions);
-    }
+    patch_new_modules(call, regions, first_new);
     if (call->is_broken)
         return;
     recording_drain_perf(call->recording); /* Its samples do not name their layout. */
@@ -207,6 +219,9 @@ static void expect_unfollowed(struct call *call, pid_t pid, const char *name)
         subject = recording_meet(call->recording, pid, name);
     subject->next_is_unfollowed = true;
     recording_note_unfit(call->recording, name, call->hello.fit);
+    /* A static or foreign program shares no module with the processes that are counted. */
+    if (call->hello.fit == PRELOAD_PRIVILEGED || call->hello.fit == PRELOAD_UNREADABLE)
+        cutoffs_add_program(call->recording, name);
 }
 
 static void open_inbox(struct call *call)
@@ -260,9 +275,8 @@ void reception_handle(struct call *call, pid_t pid)
     if (!call->subject)
         return;
     if (call->hello.kind == HELLO_MODULES) {
-        int64_t start_ns = clock_now_ns();
         update_modules(call);
-        call->recording->later_holds_ns += clock_now_ns() - start_ns;
+        call->recording->later_holds_ns += clock_now_ns() - call->start_ns;
     } else if (call->hello.kind == HELLO_GPU) {
         open_inbox(call);
     } else if (call->hello.kind == HELLO_ZONES) {

@@ -55,6 +55,7 @@ struct recording *recording_new(const struct record_options *options, GError **e
         .timed_globs_used = g_new0(atomic_bool, options->timed ? g_strv_length(options->timed) : 0),
         .rank_count = options->membership.job ? options->membership.rank_count : PROFILE_NONE,
         .live = g_hash_table_new(NULL, NULL),
+        .unfollowed_programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_mutex_init(&recording->lock);
     catalogue_init(&recording->catalogue);
@@ -74,6 +75,7 @@ void recording_free(struct recording *recording)
     perf_close(recording->perf);
     perf_permit_clear(&recording->watchers.perf_permit);
     g_hash_table_unref(recording->live);
+    g_hash_table_unref(recording->unfollowed_programs);
     g_ptr_array_unref(recording->subjects);
     ledger_clear(&recording->watchers.ledger);
     glossary_free(recording->watchers.glossary);

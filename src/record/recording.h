@@ -17,8 +17,9 @@ struct recording {
     struct catalogue catalogue;
     struct layouts layouts;
     struct watchers watchers;
-    GPtrArray *subjects; /* By id; the first is the program. */
-    GHashTable *live;    /* By pid. */
+    GPtrArray *subjects;             /* By id; the first is the program. */
+    GHashTable *live;                /* By pid. */
+    GHashTable *unfollowed_programs; /* A set of names; see cutoffs.h. */
     struct perf *perf;
     atomic_bool *timed_globs_used;
     int32_t rank_count;

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "channel/wire.h"
+#include "record/clock.h"
 #include "record/reception.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ struct server {
 
 struct server *server_new(struct recording *recording, struct ticket *ticket, GError **err)
 {
+    planner_finish(); /* What an earlier run has left would slow this one. */
     uint8_t *bytes = (uint8_t *)ticket;
     if (getrandom(bytes, sizeof *ticket, 0) != sizeof *ticket)
         return fail_errno(err, "cannot get random bytes");
@@ -68,7 +70,8 @@ static bool admit(const struct server *server, struct call *call, struct ucred *
 static void serve(void *socket, void *context)
 {
     struct server *server = context;
-    struct call call = { server->recording, .socket = GPOINTER_TO_INT(socket) };
+    struct call call = { server->recording, .socket = GPOINTER_TO_INT(socket),
+                         .start_ns = clock_now_ns() };
     struct ucred peer;
     bool is_ours = admit(server, &call, &peer);
     g_mutex_lock(&server->recording->lock);

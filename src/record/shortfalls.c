@@ -46,6 +46,8 @@ const char *shortfalls_withdrawal_text(uint32_t withdrawal)
         [WITHDRAWAL_HOOK_LOST] = "the program changed code that tare had hooked",
         [WITHDRAWAL_UNSEEN_INSTRUCTION] = "the program has an instruction that tare must see, and "
                                           "could not intercept",
+        [WITHDRAWAL_LOST_THREAD] =
+            "a thread or process shared the counters of the one that started it",
     };
     return withdrawal < WITHDRAWAL_KINDS ? texts[withdrawal]
                                          : "the program wrote over tare's memory";
@@ -58,9 +60,11 @@ static const char *common_reason(const struct subject *subject)
     if (subject->is_damaged)
         return shortfalls_withdrawal_text(WITHDRAWAL_KINDS);
     if (troubles & TROUBLE_LOST_THREAD)
-        return "a thread or process shared the counters of the one that started it";
+        return shortfalls_withdrawal_text(WITHDRAWAL_LOST_THREAD);
     if (troubles & TROUBLE_LOST_FORK)
         return "a forked process could not be followed";
+    if (troubles & TROUBLE_LOST_CHILD)
+        return "a program that could not be followed may have run the same code";
     return troubles & TROUBLE_UNFINISHED_START ? "a process began before tare had set it up" : NULL;
 }
 

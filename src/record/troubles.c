@@ -29,8 +29,8 @@ void troubles_note(const struct subject *subject, struct ledger *ledger)
           "called mlockall where tare could not leave its own memory out, so the call may have "
           "failed, or raised the peak of memory, because of tare" },
         { TROUBLE_LOST_CHILD, "lost-child",
-          "started a process or program that tare could not follow, whose time and calls are "
-          "missing" },
+          "started a program that tare could not follow, so that one's time is missing and calls "
+          "are unknown" },
         { TROUBLE_LOST_MODULE, "lost-module",
           "loaded a library when it could not reach tare, so calls in that library are missing" },
         { TROUBLE_NO_TIMER, "no-timer",

@@ -2,6 +2,7 @@
 
 #include "channel/wire.h"
 #include "runtime/arch.h"
+#include "runtime/code_guard.h"
 #include "runtime/collectors.h"
 #include "runtime/hooks.h"
 #include "runtime/marks.h"
@@ -42,9 +43,18 @@ static bool greet(int socket, struct hello *hello)
            memcmp(countersign, ticket->countersign, sizeof countersign) == 0;
 }
 
+static void stop_sampling(void)
+{
+    runtime.avoids_signal = true;
+    runtime.settings.sampling.period_ns = 0;
+    threads_stop_sampling();
+}
+
 static bool join(int socket, const struct settings *settings)
 {
     runtime.settings = *settings;
+    if (runtime.avoids_signal)
+        runtime.settings.sampling.period_ns = 0;
     runtime.pid = (int32_t)raw(SYS_getpid);
     /* Under Yama, only ancestors may read a blocked thread's stack, and a daemon has none. */
     raw(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
@@ -84,6 +94,12 @@ static bool obey(int socket, const struct order *order)
         return answer(socket, marks_start(socket, &order->books));
     case ORDER_GPU:
         return answer(socket, collectors_attach(socket));
+    case ORDER_WITHDRAW:
+        runtime.has_strangers = true; /* The instruction that we cannot see may be a clone. */
+        code_guard_stop_counting(WITHDRAWAL_UNSEEN_INSTRUCTION);
+        if (order->withdraw.stops_sampling)
+            stop_sampling();
+        return true;
     case ORDER_ARM:
         marks_arm(order->arm.addr, order->arm.is_semaphore);
         return true;

@@ -1,6 +1,7 @@
 #include "runtime/process.h"
 
 #include "runtime/arch.h"
+#include "runtime/code_guard.h"
 #include "runtime/collectors.h"
 #include "runtime/conversation.h"
 #include "runtime/events.h"
@@ -112,8 +113,12 @@ bool process_expect_clone(unsigned long flags, bool leaves_our_frames)
         runtime.has_strangers = true;
     /* Any other child counts in its starter's counters. That loses nothing while the starter stands
      * still, as it does for vfork, and for the child that LeakSanitizer starts to trace it. */
-    if (!(flags & (CLONE_VFORK | CLONE_UNTRACED)))
-        runtime_report(TROUBLE_LOST_THREAD);
+    if (flags & (CLONE_VFORK | CLONE_UNTRACED))
+        return false;
+    runtime_report(TROUBLE_LOST_THREAD);
+    /* A timed call needs thread-local data of its own, which this child may lack. */
+    if (runtime.settings.timing_clock != TIMING_OFF)
+        code_guard_stop_counting(WITHDRAWAL_LOST_THREAD);
     return false;
 }
 

@@ -27,7 +27,8 @@ struct runtime {
     struct process_page *process; /* NULL while this process is not being recorded. */
     _Atomic uint32_t layout;
     bool counts_libc;
-    bool has_unloaded;          /* So an address may mean different things in different layouts. */
+    bool avoids_signal; /* The program might reset the sampling signal without our knowing. */
+    bool has_unloaded;  /* So an address may mean different things in different layouts. */
     _Atomic bool is_sandboxed;  /* A system call of ours might be fatal. */
     _Atomic bool is_unloading;  /* A patched module may have gone without the recorder's word. */
     _Atomic bool has_strangers; /* Some thread may have thread-local data that is not libc's. */

@@ -2,6 +2,8 @@
 #include "support/program.h"
 #include "support/report.h"
 
+#include <math.h>
+
 #define COPY_TARE "mkdir copy && cp -P \"$TARE\" \"${TARE%%/*}\"/*.so copy"
 #define ENV "env -i A=1 /usr/bin/env"
 
@@ -46,6 +48,23 @@ static void test_network_namespace(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
     check(scratch, "unshare -rn " ENV, "env ran in another network namespace");
+}
+
+/* A count of the followed run alone would be too low, whichever of the two comes first. */
+static void test_same_program_unfollowed(void)
+{
+    g_autoptr(Scratch) scratch = program_build("shapes.cpp", "g++ -O2");
+    g_autoptr(Outcome) plain = scratch_try(scratch, "unshare -rn true");
+    if (plain->status != 0) {
+        g_test_skip("this machine cannot make a network namespace");
+        return;
+    }
+    g_autoptr(json_t) other = report_run(scratch, "sh -c './shapes; unshare -rn true'");
+    report_assert_calls(other, "shapes::compare(*", 3);
+    g_autoptr(json_t) before = report_run(scratch, "sh -c './shapes; unshare -rn ./shapes'");
+    g_assert_true(isnan(report_sum(before, "functions", "shapes::*", "calls")));
+    g_autoptr(json_t) after = report_run(scratch, "sh -c 'unshare -rn ./shapes; ./shapes'");
+    g_assert_true(isnan(report_sum(after, "functions", "shapes::*", "calls")));
 }
 
 static void test_noexec_mount(void)
@@ -94,6 +113,7 @@ int main(int argc, char **argv)
     g_test_add_func("/confinement/landlock-on-sockets", test_landlock_on_sockets);
     g_test_add_func("/confinement/bad-environments", test_bad_environments);
     g_test_add_func("/confinement/network-namespace", test_network_namespace);
+    g_test_add_func("/confinement/same-program-unfollowed", test_same_program_unfollowed);
     g_test_add_func("/confinement/noexec-mount", test_noexec_mount);
     g_test_add_func("/confinement/chroot", test_chroot);
     g_test_add_func("/confinement/copy-without-the-link", test_copy_without_the_link);

@@ -6,6 +6,7 @@
 #include "channel/detour.h"
 #include "decode/flow.h"
 #include "patch/x86_64/emit.h"
+#include "patch/x86_64/hit.h"
 #include "patch/x86_64/prelude.h"
 
 #include <string.h>
@@ -31,24 +32,6 @@ static struct detour_plan begin_plan(void)
     return plan;
 }
 
-static void emit_hit(struct plan *plan, uint64_t addr, uint32_t description)
-{
-    static const uint8_t skip_red_zone[] = { 0x48, 0x8d, 0x64, 0x24, 0x80 };
-    static const uint8_t call_through[2 + DISTANCE_BYTES] = { 0xff, 0x15 };
-    static const uint8_t restore_sp[] = { 0x48, 0x8d, 0xa4, 0x24, 0x88, 0, 0, 0 };
-    uint8_t push[1 + sizeof(uint32_t)] = { 0x68 };
-    draft_origin(plan, ORIGIN_COUNTER, addr, 0);
-    draft_put(plan, skip_red_zone, sizeof skip_red_zone);
-    uint32_t distance = draft_offset(plan) + sizeof push + sizeof call_through - description;
-    memcpy(push + 1, &distance, sizeof distance);
-    draft_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES);
-    draft_put(plan, push, sizeof push);
-    draft_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES + WORD_BYTES);
-    draft_put(plan, call_through, sizeof call_through);
-    emit_aim_at_area(plan, draft_offset(plan) - DISTANCE_BYTES, TRACE_CALL_DETOUR * WORD_BYTES);
-    draft_put(plan, restore_sp, sizeof restore_sp);
-}
-
 /* Copies instructions, with a hit for each site among them. Returns the offset of the copy. */
 static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const struct insn *first,
                           const struct insn *last)
@@ -63,7 +46,7 @@ static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const
     for (const struct insn *insn = first; insn <= last; insn++) {
         for (; planner->next < planner->count && planner->sites[planner->next].addr <= insn->addr;
              planner->next++, description += sizeof(struct detour)) {
-            emit_hit(plan, insn->addr, description);
+            hit_emit_probe(plan, insn->addr, description);
             g_array_append_vals(to->sites, &(uint32_t){ planner->next }, 1);
         }
         size_t size_bytes = 0;

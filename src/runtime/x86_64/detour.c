@@ -1,5 +1,9 @@
 #include "runtime/detour.h"
 
+#include "runtime/x86_64/gs_base.h"
+
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10 };
+
 /* The stack as detour_entry.S leaves it. */
 struct detour_frame {
     uint64_t registers[16], vectors[16][2];
@@ -7,18 +11,32 @@ struct detour_frame {
     char red_zone[DETOUR_RED_ZONE_BYTES];
 };
 
-void detour_hit(const struct detour_frame *frame);
+void detour_hit(struct detour_frame *frame);
 
 static uint64_t detour_register(const struct detour_frame *frame, uint8_t number)
 {
-    enum { RSP = 4 };
     if (number >= OPERAND_FIRST_VECTOR)
         return frame->vectors[number - OPERAND_FIRST_VECTOR][0];
     return number == RSP ? (uint64_t)(frame + 1) : frame->registers[number];
 }
 
-void detour_hit(const struct detour_frame *frame)
+/* Leaves 0 in rcx if the program is still to make the call itself. */
+static void on_system_call(long *registers)
 {
-    const struct detour *detour = (void *)(frame->return_addr - frame->distance_bytes);
-    detour_record(frame, detour);
+    struct interception call =
+        syscalls_intercept(registers[RAX], registers[RDI], registers[RSI], registers[RDX],
+                           registers[R10], registers[R8], registers[R9]);
+    registers[RCX] = call.is_done;
+    if (call.is_done)
+        registers[RAX] = call.result;
+}
+
+void detour_hit(struct detour_frame *frame)
+{
+    if (frame->distance_bytes == DETOUR_SYSTEM_CALL)
+        on_system_call((long *)frame->registers);
+    else if (frame->distance_bytes == DETOUR_GS_BASE)
+        gs_base_before_instruction();
+    else
+        detour_record(frame, (void *)(frame->return_addr - frame->distance_bytes));
 }

@@ -124,7 +124,7 @@ static void test_key(struct fixture *fixture, const void *data G_GNUC_UNUSED)
 static void test_another_tare(struct fixture *fixture, const void *data G_GNUC_UNUSED)
 {
     scratch_run(fixture->scratch,
-                "export XDG_CACHE_HOME=$PWD/c && cp \"$(dirname $TARE)\"/tare*.so $TARE . && "
+                "export XDG_CACHE_HOME=$PWD/c && cp \"$(dirname $TARE)\"/*.so $TARE . && "
                 "for i in 1 2; do ./tare run -q ./program; done; [ $(ls c/tare | wc -l) = 1 ] && "
                 "echo >>tare && ./tare run -q ./program; [ $(ls c/tare | wc -l) = 2 ]");
 }

@@ -1,0 +1,7 @@
+#include "patch/intercept.h"
+
+void machine_intercept(G_GNUC_UNUSED struct intercepts *intercepts,
+                       G_GNUC_UNUSED struct binary *binary,
+                       G_GNUC_UNUSED enum intercept_scope scope)
+{
+}
