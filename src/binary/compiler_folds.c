@@ -28,6 +28,8 @@
 struct unit {
     Dwarf_Die die;
     bool is_rust;
+    bool is_linked;        /* It was made by LTO, from functions of other units. */
+    GArray *fingerprints;  /* Of uint64_t, one for each orphan. NULL until needed. */
     GArray *definitions;   /* Of Dwarf_Die: the functions that have code. */
     GHashTable *by_addr;   /* From where such code begins to its place in definitions, plus 1. */
     GArray *orphans;       /* Of Dwarf_Die. */
@@ -63,6 +65,7 @@ static void unit_free(void *data)
     g_array_unref(unit->definitions);
     g_hash_table_unref(unit->by_addr);
     g_array_unref(unit->orphans);
+    g_clear_pointer(&unit->fingerprints, g_array_unref);
     g_hash_table_unref(unit->all_names);
     g_hash_table_unref(unit->calls);
     g_free(unit);
@@ -216,7 +219,9 @@ static struct unit *unit_at(struct folding *folding, uint64_t addr)
     };
     g_hash_table_insert(folding->units, die.addr, unit);
     add_functions(unit, &die, 0);
-    add_original_units(unit);
+    unit->is_linked = g_strcmp0(dwarf_diename(&die), "<artificial>") == 0;
+    if (unit->is_linked)
+        add_original_units(unit);
     if (unit->is_rust || unit->orphans->len > 0)
         index_calls(unit, folding->binary);
     return unit;
@@ -347,11 +352,14 @@ static void find_by_thunks(const struct search *search)
     for (guint i = 0; thunks && i < thunks->len; i++) {
         const struct symbol *thunk = thunks->pdata[i];
         /* A wrapper that somebody wrote has an entry with code. */
-        if (g_hash_table_contains(unit->by_addr, GSIZE_TO_POINTER(thunk->addr)))
+        const struct unit *home = unit_at(search->folding, thunk->addr);
+        if (home && g_hash_table_contains(home->by_addr, GSIZE_TO_POINTER(thunk->addr)))
             continue;
-        for (guint j = 0; j < unit->orphans->len; j++)
-            if (die_matches_symbol(&g_array_index(unit->orphans, Dwarf_Die, j), thunk->name))
+        for (guint j = 0; j < unit->orphans->len; j++) {
+            Dwarf_Die *orphan = &g_array_index(unit->orphans, Dwarf_Die, j);
+            if (die_matches_symbol(orphan, thunk->name) && have_same_signature(orphan, search->die))
                 g_ptr_array_add(search->names, g_strdup(thunk->name));
+        }
     }
 }
 
@@ -395,11 +403,19 @@ static bool has_twin(const struct search *search, uint64_t own)
 
 static void find_by_variables(const struct search *search)
 {
+    struct unit *unit = search->unit;
+    if (!unit->fingerprints) {
+        unit->fingerprints = g_array_new(false, false, sizeof(uint64_t));
+        for (guint i = 0; i < unit->orphans->len; i++)
+            g_array_append_vals(
+                unit->fingerprints,
+                &(uint64_t){ fingerprint(&g_array_index(unit->orphans, Dwarf_Die, i)) }, 1);
+    }
     uint64_t own = fingerprint(search->die);
-    for (guint i = 0; own && i < search->unit->orphans->len; i++) {
-        Dwarf_Die *orphan = &g_array_index(search->unit->orphans, Dwarf_Die, i);
-        if (fingerprint(orphan) == own && have_same_signature(orphan, search->die) &&
-            !has_twin(search, own))
+    for (guint i = 0; own && i < unit->orphans->len; i++) {
+        Dwarf_Die *orphan = &g_array_index(unit->orphans, Dwarf_Die, i);
+        if (g_array_index(unit->fingerprints, uint64_t, i) == own &&
+            have_same_signature(orphan, search->die) && !has_twin(search, own))
             add_orphan(search, orphan);
     }
 }
@@ -417,8 +433,9 @@ void compiler_folds_find(struct binary *binary, const struct symbol *function, G
         return;
     struct search search = { folding, unit, function,
                              &g_array_index(unit->definitions, Dwarf_Die, number - 1), names };
-    find_by_calls(&search);
     find_by_thunks(&search);
-    if (!lines_of(folding, source_line_at(binary, function->addr, NULL).file))
+    find_by_calls(&search);
+    /* With LTO, a function that was only inlined is an orphan too, so a likeness proves nothing. */
+    if (!unit->is_linked && !lines_of(folding, source_line_at(binary, function->addr, NULL).file))
         find_by_variables(&search);
 }
