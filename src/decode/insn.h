@@ -66,6 +66,12 @@ enum insn_register {
     GPR_R11,
     GPR_COUNT = 16
 };
+/* Sets of registers, by the System V calling convention. */
+enum {
+    GPR_ARGUMENTS =
+        1 << GPR_DI | 1 << GPR_SI | 1 << GPR_DX | 1 << GPR_CX | 1 << GPR_R8 | 1 << GPR_R9,
+    GPR_SCRATCH = GPR_ARGUMENTS | 1 << GPR_AX | 1 << GPR_R10 | 1 << GPR_R11,
+};
 enum { OPERAND_MEMORY = GPR_COUNT, OPERAND_OTHER };
 enum insn_operation {
     OPERATION_OTHER,
@@ -79,8 +85,13 @@ struct insn_effect {
     uint16_t written, addressing; /* One bit for each register. The second point to memory. */
     uint8_t operation;            /* Here lea is a move, and rounding an addition. */
     uint8_t first, second;        /* The operands, destination first. */
-    uint8_t base;                 /* Of the memory operand, */
-    int32_t offset;               /* and what is added to that. */
+    /* The memory operand is at base + index * scale + offset. Where it lacks a register, that is
+     * OPERAND_OTHER. */
+    uint8_t base, index;
+    int32_t offset;
+    uint8_t memory_bytes;  /* How much it accesses there. */
+    bool computes_address; /* It is a lea, whose second operand is given as the base register. */
+    int64_t constant;      /* Its immediate operand, or 0. */
 };
 
 /* A decoder gets faster as it is used, and belongs to one thread. */

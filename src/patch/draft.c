@@ -19,6 +19,7 @@ struct plan *draft_new(void)
         [PART_FUNCTIONS] = sizeof(struct counted_function),
         [PART_PAIRS] = sizeof(struct counted_pair),
         [PART_ORIGINALS] = sizeof(uint32_t),
+        [PART_CODE_USE] = sizeof(uint32_t),
     };
     struct plan *plan = g_new(struct plan, 1);
     for (int i = 0; i < PLAN_PARTS; i++)

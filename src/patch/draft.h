@@ -41,6 +41,7 @@ enum plan_part {
     PART_FUNCTIONS, /* struct counted_function */
     PART_PAIRS,     /* struct counted_pair */
     PART_ORIGINALS, /* uint32_t: for each hook, an offset in the area or 0. */
+    PART_CODE_USE,  /* uint32_t: at most one, with the bits of enum code_use. */
     PLAN_PARTS
 };
 

@@ -2,6 +2,7 @@
 
 #include "record/arming.h"
 #include "record/clock.h"
+#include "record/code_readers.h"
 #include "record/install.h"
 #include "record/sources.h"
 #include "record/totals.h"
@@ -104,6 +105,7 @@ struct statement statement_take(struct recording *recording, struct run run)
     note_missing_driver(recording, &statement.ledger);
     note_timeline(&statement.ledger);
     note_idle_globs(recording, &statement.ledger);
+    code_readers_note(recording, &run, &statement.ledger);
     if (causes_are_full(&recording->watchers.causes))
         ledger_note(&statement.ledger, "many-waits",
                     "Threads waited for more different things than tare keeps apart, so later "

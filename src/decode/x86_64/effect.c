@@ -51,7 +51,8 @@ struct insn_effect insn_effect_of(const uint8_t *bytes, size_t size_bytes)
 {
     struct insn_effect effect = { .first = OPERAND_OTHER,
                                   .second = OPERAND_OTHER,
-                                  .base = OPERAND_OTHER };
+                                  .base = OPERAND_OTHER,
+                                  .index = OPERAND_OTHER };
     ZydisDecoder zydis;
     ZydisDecodedInstruction in;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -63,11 +64,18 @@ struct insn_effect insn_effect_of(const uint8_t *bytes, size_t size_bytes)
         if (each->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             each->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             effect.written |= bit_of(each->reg.value);
-        if (operand_of(each) != OPERAND_MEMORY)
+        if (each->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            effect.constant = each->imm.value.s;
+        if (each->type != ZYDIS_OPERAND_TYPE_MEMORY)
             continue;
-        effect.addressing |= bit_of(each->mem.base) | bit_of(each->mem.index);
-        effect.base = each->mem.index ? OPERAND_OTHER : number_of(each->mem.base);
+        effect.base = number_of(each->mem.base);
+        effect.index = number_of(each->mem.index);
         effect.offset = (int32_t)each->mem.disp.value;
+        effect.computes_address = operand_of(each) != OPERAND_MEMORY;
+        if (!effect.computes_address) {
+            effect.addressing |= bit_of(each->mem.base) | bit_of(each->mem.index);
+            effect.memory_bytes = each->size / CHAR_BIT;
+        }
     }
     if (in.operand_count_visible > 0)
         effect.first = operand_of(&operands[0]);

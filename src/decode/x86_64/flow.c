@@ -46,6 +46,21 @@ struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint
     return insn;
 }
 
+const char *flow_callee_name(const struct flow *flow, const struct insn *insn)
+{
+    const struct piece *callee =
+        insn->traits & INSN_DIRECT ? flow_piece_at(flow, insn->target) : NULL;
+    return callee ? callee->name
+                  : g_hash_table_lookup(flow->imports, GSIZE_TO_POINTER(insn->target));
+}
+
+bool flow_takes_image_start(const struct flow *flow, const struct insn *insn)
+{
+    if (insn->traits & INSN_PC_RELATIVE)
+        return insn->traits & INSN_ADDRESS_ONLY && insn->target == flow->image_start;
+    return flow->is_fixed_address && insn->immediate && insn->immediate == flow->image_start;
+}
+
 static void list_pieces(struct flow *flow)
 {
     size_t count = 0;
@@ -176,13 +191,20 @@ struct flow *flow_read(struct binary *binary, GError **err)
     flow->own_slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     flow->imports = g_hash_table_new(NULL, NULL);
     flow->takers = g_array_new(false, false, sizeof(uint32_t));
+    flow->pointers = g_array_new(false, false, sizeof(struct stored_pointer));
     if (!check_segments(binary, err) || !find_code(flow, err))
         return NULL;
     flow->marks = g_malloc0(flow->end - flow->start);
+    flow->image_start = binary_segments(binary, &(size_t){ 0 })->addr;
+    flow_mark(flow, flow->end - 1, MARK_POINTER); /* The linker's etext. */
     list_pieces(flow);
     flow_find_pointers(flow);
     flow_scan_code(flow);
+    flow_prove_padding(flow);
     flow_find_reads(flow);
+    if (flow->reads_all_code)
+        return fail(err, FLOW_READS_ALL_CODE);
+    flow_find_executable_mappings(flow);
     find_nameless_parts(flow);
     return g_steal_pointer(&flow);
 }
@@ -194,6 +216,7 @@ void flow_free(struct flow *flow)
     g_hash_table_unref(flow->own_slots);
     g_hash_table_unref(flow->imports);
     g_array_unref(flow->takers);
+    g_array_unref(flow->pointers);
     g_free(flow->marks);
     g_free(flow->pieces);
     g_free(flow->piece_by_block);

@@ -23,6 +23,8 @@ static void note_pointer(struct finder *finder, uint64_t place, uint64_t value)
 {
     struct piece *piece = flow_piece_at(finder->flow, value);
     flow_mark(finder->flow, value, MARK_POINTER);
+    if (piece && piece->addr == value && place <= INT32_MAX)
+        g_array_append_vals(finder->flow->pointers, &(struct stored_pointer){ place, value }, 1);
     /* Next to a label of the same function, its entry is a label too. */
     if (piece && place == finder->last_place + WORD_BYTES && value != finder->last_value &&
         MIN(value, finder->last_value) == piece->addr && finder->last_value < piece->end)
@@ -105,6 +107,36 @@ static bool may_hold_pointers(const Elf64_Shdr *header)
            header->sh_type != SHT_GNU_HASH;
 }
 
+static int compare_places(const void *first, const void *second)
+{
+    const struct stored_pointer *a = first, *b = second;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+const struct stored_pointer *flow_pointer_from(const struct flow *flow, uint64_t place)
+{
+    const struct stored_pointer *all = (const struct stored_pointer *)flow->pointers->data;
+    size_t low = 0;
+    for (size_t high = flow->pointers->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (all[middle].place < place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < flow->pointers->len ? &all[low] : NULL;
+}
+
+uint64_t flow_table_taken(const struct flow *flow, const struct insn *insn)
+{
+    enum { MAX_FIELD_OFFSET = 32 };
+    uint64_t addr = insn->traits & INSN_PC_RELATIVE ? insn->target
+                    : flow->is_fixed_address        ? insn->immediate
+                                                    : 0;
+    const struct stored_pointer *next = addr ? flow_pointer_from(flow, addr) : NULL;
+    return next && next->place - addr <= MAX_FIELD_OFFSET ? addr : 0;
+}
+
 void flow_find_pointers(struct flow *flow)
 {
     struct finder finder = { .flow = flow };
@@ -128,4 +160,5 @@ void flow_find_pointers(struct flow *flow)
                  (flow->is_fixed_address && may_hold_pointers(&header)))
             read_words(&finder, &header, bytes);
     }
+    g_array_sort(flow->pointers, compare_places);
 }

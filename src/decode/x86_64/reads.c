@@ -1,16 +1,18 @@
 /* Finds code that the program treats as data. A copy of a patched function would jump into the
  * void, and a checksum of it would be wrong. No analysis can find every such use. This one follows
- * each address of code for a short way from where it is taken, and believes pairs of bounds. */
+ * each address of code for a short way from where it is taken, or loaded from a table, through the
+ * registers and a few stack variables. A function is marked as read if its address is loaded from,
+ * passed to the likes of memcpy, or used as the lower of a pair of bounds. */
 #include "decode/flow.h"
 
 #include <gelf.h>
 #include <string.h>
 
 enum { MAX_STEPS = 48, MAX_DEPTH = 2, MAX_LOCALS = 4 };
-enum {
-    ARGUMENTS = 1 << GPR_DI | 1 << GPR_SI | 1 << GPR_DX | 1 << GPR_CX | 1 << GPR_R8 | 1 << GPR_R9,
-    SCRATCH = ARGUMENTS | 1 << GPR_AX | 1 << GPR_R10 | 1 << GPR_R11,
-};
+/* Marks a value that is the address of a table of function pointers, rather than of code. */
+static const uint32_t TABLE = 1U << 31;
+/* Stands for the start of the module's image, whose own address may be 0. */
+static const uint32_t IMAGE_START = 1;
 
 /* The addresses of code, or 0, in the registers and then in a few variables on the stack. */
 struct holdings {
@@ -27,6 +29,7 @@ struct walk {
     const struct piece *home; /* Arithmetic on its own labels is how it dispatches. */
     uint32_t loaded_from, bound;
     int steps_left;
+    const struct stored_pointer *entry; /* The last one that was loaded from a table. */
 };
 
 static void mark_range(struct flow *flow, uint64_t addr, uint64_t end)
@@ -38,13 +41,30 @@ static void mark_range(struct flow *flow, uint64_t addr, uint64_t end)
         piece->is_read = true;
 }
 
+/* The index is unknown, so every pointer that follows at the same stride may be the one read. */
+static void mark_table(struct flow *flow, const struct stored_pointer *entry)
+{
+    enum { MAX_STRIDE_BYTES = 128 };
+    const struct stored_pointer *end =
+        &g_array_index(flow->pointers, struct stored_pointer, flow->pointers->len);
+    uint32_t stride = entry + 1 < end ? entry[1].place - entry->place : 0;
+    for (entry++;
+         entry < end && stride <= MAX_STRIDE_BYTES && entry->place - entry[-1].place == stride;
+         entry++)
+        mark_range(flow, entry->function, entry->function + 1);
+}
+
 static void note_load(struct walk *walk, uint32_t addr)
 {
+    if (addr == IMAGE_START)
+        walk->loaded_from = addr;
     /* Further in, it is a table of constants that assembly keeps among its instructions. */
     const struct piece *piece = flow_piece_at(walk->flow, addr);
     if (piece && piece->addr == addr) {
         mark_range(walk->flow, addr, addr + 1);
         walk->loaded_from = addr;
+        if (walk->entry && walk->entry->function == addr)
+            mark_table(walk->flow, walk->entry);
     }
 }
 
@@ -99,7 +119,8 @@ static uint32_t *place_of(struct holdings *holdings, const struct insn_effect *e
 {
     if (operand < GPR_COUNT)
         return &holdings->values[operand];
-    if (operand != OPERAND_MEMORY || (effect->base != GPR_SP && effect->base != GPR_BP))
+    if (operand != OPERAND_MEMORY || effect->index != OPERAND_OTHER ||
+        (effect->base != GPR_SP && effect->base != GPR_BP))
         return NULL;
     unsigned i = 0;
     while (i < holdings->local_count && (holdings->locals[i].base != effect->base ||
@@ -114,28 +135,54 @@ static uint32_t *place_of(struct holdings *holdings, const struct insn_effect *e
     return &holdings->values[GPR_COUNT + i];
 }
 
+/* Returns what a move takes from a table of function pointers: one of them, or the address of the
+ * table. An unknown index is taken to be 0. Returns 0 for any other move. */
+static uint32_t take_from_table(struct walk *walk, const struct holdings *holdings,
+                                const struct insn *insn, const struct insn_effect *effect)
+{
+    uint32_t place = flow_table_taken(walk->flow, insn);
+    const uint8_t registers[] = { effect->base, effect->index };
+    for (size_t i = 0; i < G_N_ELEMENTS(registers); i++)
+        if (registers[i] < GPR_COUNT && holdings->values[registers[i]] & TABLE)
+            place = (holdings->values[registers[i]] & ~TABLE) + effect->offset;
+    if (!place || effect->operation == OPERATION_COMPARE)
+        return 0;
+    if (effect->computes_address || (effect->second == OPERAND_OTHER && effect->constant == place))
+        return place | TABLE;
+    const struct stored_pointer *entry = flow_pointer_from(walk->flow, place);
+    if (effect->second != OPERAND_MEMORY || !entry || entry->place != place)
+        return 0;
+    walk->entry = entry;
+    return entry->function;
+}
+
 static void step(struct walk *walk, struct holdings *holdings, const struct insn *insn,
                  struct insn_effect effect)
 {
     /* A call through a C++ member pointer has a path that takes it for 1 + a vtable's offset. */
-    if (effect.offset != -1)
+    if (effect.offset != -1 || effect.memory_bytes != sizeof(uint64_t))
         note_loads(walk, holdings, effect.addressing);
     const uint32_t *source = place_of(holdings, &effect, effect.second, false);
     uint32_t second = flow_address_taken(walk->flow, insn);
+    if (flow_takes_image_start(walk->flow, insn))
+        second = IMAGE_START;
+    second = second ? second : take_from_table(walk, holdings, insn, &effect);
     second = second || !source ? second : *source;
     uint32_t *destination = place_of(holdings, &effect, effect.first, second != 0);
     uint32_t first = destination ? *destination : 0;
 
-    if (effect.operation == OPERATION_SUBTRACT && second && second < first &&
+    bool are_code = first && second && !((first | second) & TABLE);
+    if (effect.operation == OPERATION_SUBTRACT && are_code && second < first &&
         flow_piece_at(walk->flow, second) != walk->home)
         mark_range(walk->flow, second, first);
-    if (effect.operation == OPERATION_COMPARE && first && second)
-        walk->bound = MAX(first, second);
+    if (are_code && (effect.operation == OPERATION_COMPARE ||
+                     (effect.operation == OPERATION_SUBTRACT && second == IMAGE_START)))
+        walk->bound = MAX(walk->bound, MAX(first, second));
     forget(holdings, effect.written);
     if (destination && effect.operation == OPERATION_MOVE)
         *destination = second;
     else if (destination && effect.operation == OPERATION_ADD)
-        *destination = first ? first : second;
+        *destination = first & TABLE ? first + effect.constant : first ? first : second;
 }
 
 static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, int depth);
@@ -146,10 +193,12 @@ static void enter_callee(struct walk *walk, struct holdings holdings, const stru
     const struct flow *flow = walk->flow;
     const struct piece *callee =
         insn->traits & INSN_DIRECT ? flow_piece_at(flow, insn->target) : NULL;
-    unsigned buffers = buffers_of(
-        callee ? callee->name : g_hash_table_lookup(flow->imports, GSIZE_TO_POINTER(insn->target)));
+    const char *name = flow_callee_name(flow, insn);
+    if (name && g_str_has_prefix(name, "dl_iterate_phdr"))
+        flow_examine_header_callback(walk->flow, holdings.values[GPR_DI]);
+    unsigned buffers = buffers_of(name);
     note_loads(walk, &holdings, buffers);
-    forget(&holdings, held(&holdings) & ~ARGUMENTS);
+    forget(&holdings, held(&holdings) & ~GPR_ARGUMENTS);
     holdings.local_count = 0;
     if (!buffers && callee && insn->flow == FLOW_CALL && depth < MAX_DEPTH && held(&holdings))
         follow(walk, holdings, insn->target, depth + 1);
@@ -169,7 +218,7 @@ static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, i
         if (insn.flow == FLOW_CALL || insn.flow == FLOW_JUMP)
             enter_callee(walk, holdings, &insn, depth);
         if (insn.flow == FLOW_CALL)
-            forget(&holdings, SCRATCH);
+            forget(&holdings, GPR_SCRATCH);
         if (!held(&holdings) || !(insn_goes_on(&insn) || is_direct))
             return;
         bool loops = insn.flow == FLOW_BRANCH && insn.target < addr && !has_looped;
@@ -184,7 +233,10 @@ static void follow_takers(struct flow *flow)
         uint32_t addr = g_array_index(flow->takers, uint32_t, i);
         struct walk walk = { flow, flow_piece_at(flow, addr), .steps_left = MAX_STEPS };
         follow(&walk, (struct holdings){ 0 }, addr, 0);
-        if (walk.loaded_from)
+        /* Reading the ELF header is common, so it counts only with a bound in the code. */
+        if (walk.loaded_from == IMAGE_START)
+            flow->reads_all_code |= walk.bound >= flow->start;
+        else if (walk.loaded_from)
             mark_range(flow, walk.loaded_from, walk.bound);
     }
 }

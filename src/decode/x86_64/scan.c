@@ -39,6 +39,8 @@ static void note_references(struct flow *flow, const struct insn *insn, const st
                       (insn->traits & INSN_ABSOLUTE && !(insn->traits & INSN_ADDRESS_ONLY)
                            ? MARK_READ
                            : MARK_POINTER));
+    else if (!to) /* It may be the address of data between two functions. */
+        flow_mark(flow, insn->immediate, FIXED_TARGET);
 }
 
 static void note_unsure(struct flow *flow, const struct insn *insn)
@@ -187,7 +189,8 @@ static void note_insns(struct scan *scan)
             flow->uses_gs |= insn->traits & INSN_USES_GS && !scan->piece->is_irregular;
             if (insn->flow != FLOW_NEXT)
                 note_transfer(scan, insn);
-            else if (flow_address_taken(flow, insn))
+            else if (flow_address_taken(flow, insn) || flow_table_taken(flow, insn) ||
+                     flow_takes_image_start(flow, insn))
                 g_array_append_vals(flow->takers, &(uint32_t){ insn->addr }, 1);
         } else if (!(insn->traits & INSN_FILLER)) {
             /* Such as a landing pad. */

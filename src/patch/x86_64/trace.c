@@ -1,6 +1,7 @@
 /* Writes the traces of a layout, and the edits that lead to them. */
 #include "base/index.h"
 #include "binary/aliases.h"
+#include "patch/code_use.h"
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/layout.h"
 #include "patch/x86_64/prelude.h"
@@ -261,6 +262,9 @@ struct plan *layout_emit(struct layout *layout, const struct counting_options *o
     for (size_t i = 0; i < exits->len; i++)
         aim_exit(&writer, g_array_index(exits, struct exit, i));
     index_clear(&writer.pairs);
+    uint32_t uses = (flow->maps_executable ? CODE_USE_MAPS_EXECUTABLE : 0) |
+                    (flow->locates_code ? CODE_USE_LOCATES_CODE : 0);
+    g_array_append_val(writer.plan->parts[PART_CODE_USE], uses);
     draft_finish(writer.plan);
     return writer.plan;
 }

@@ -46,7 +46,11 @@ int main(void)
     for (int i = 0; i < 12000; i++)
         sum += dispatch(i % 6, 10);
     CHECK(sum == 74000);
-    for (int i = 0; i < 2; i++)
-        CHECK(memcmp((void *)table[i], "\xf3\x0f\x1e\xfa", 4) == 0);
+    /* If tare could see this read, it would leave the functions unpatched. */
+    static void *volatile hidden;
+    for (int i = 0; i < 2; i++) {
+        hidden = (void *)table[i];
+        CHECK(memcmp(hidden, "\xf3\x0f\x1e\xfa", 4) == 0);
+    }
     printf("sum %ld\n", sum);
 }

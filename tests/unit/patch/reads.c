@@ -34,6 +34,8 @@ static void test_reads(const void *build)
     report_assert_calls(report, "free_run_page", 6);
     report_assert_calls(report, "free_as_bound", 1);
     report_assert_calls(report, "free_as_callback", 1);
+    scratch_run(scratch, "./reads rewrite >expected && \"$TARE\" run -q ./reads rewrite >out && "
+                         "cmp out expected");
 }
 
 int main(int argc, char **argv)

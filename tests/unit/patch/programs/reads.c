@@ -100,13 +100,15 @@ KEEP static int free_apply(function *callback)
     return callback(1) + 1;
 }
 
-int main(void)
+/* Only with an argument does it rewrite its code, since that ends all counting. */
+int main(int argc, char **argv)
 {
     page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     free_copy();
     free_copy_two();
     free_copy_table();
     free_checksum();
-    free_rewrite();
+    if (argc > 1 && strcmp(argv[1], "rewrite") == 0)
+        free_rewrite();
     printf("%d\n", free_apply(free_as_callback) + free_before(1) + free_as_bound(1));
 }
