@@ -31,7 +31,8 @@ static void add_subject(GHashTable *histograms, const void *subject, struct spre
 static double position_of(const struct histogram *histogram, double seconds)
 {
     double ratio = fmin(fmax(seconds, histogram->low_s), histogram->high_s) / histogram->low_s;
-    return BINS * log(ratio) / log(histogram->high_s / histogram->low_s);
+    /* Dividing first keeps rounding from carrying the longest call beyond the last bin. */
+    return BINS * (log(ratio) / log(histogram->high_s / histogram->low_s));
 }
 
 /* A bucket is shared among the bins that it overlaps, or else a smooth spread would look combed. */
