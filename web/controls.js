@@ -61,7 +61,7 @@ function describe(selection) {
     return el('span', { id: 'spent', class: 'faint' },
         el('b', {}, figure(spent, amountIn(metric.unit))), !metric.unit.endsWith(metric.noun) && ` of ${metric.noun}`,
         ` in ${counted(threads, 'thread')}`, runs > 1 && `, in the mean of ${runs} runs`, page.comparison && ' of B',
-        range && ', as the timeline shows it',
+        range && ', in the range',
         hasTooFewSamples(selection) &&
             el('span', { class: 'caution' }, `${counted(selection.samples, 'sample')}: too few to rank functions by`));
 }

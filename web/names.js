@@ -8,6 +8,18 @@ const SHORT_BRACKETS = 22; // Up to this length they stay, and tell overloads ap
 
 /** @typedef {{ word: string, brackets: string[] }} Part Of a name, between two :: */
 
+/** @type {Set<string> | undefined} */
+let functionNames;
+
+/**
+ * Whether words before the brackets are a return type. In a zone's name, such as "load level(3)", they are not.
+ * @param {string} name
+ */
+function mayHaveReturnType(name) {
+    functionNames ??= new Set(page.functions.map(fn => fn.name));
+    return name.includes(')') && (name.includes('>(') || functionNames.has(name));
+}
+
 /**
  * Without the return type and anonymous namespaces. Anything but a well-formed C++ name is one word.
  * @param {string} name
@@ -32,7 +44,7 @@ function split(name) {
             depth -= Number(!braces && (token === '>' || token === ')'));
         } else if (token === '::' && !braces) {
             parts.push({ word: '', brackets: [] });
-        } else if (token === ' ' && !braces && !hasParameters && name.includes(')')) {
+        } else if (token === ' ' && !braces && !hasParameters && mayHaveReturnType(name)) {
             parts = [{ word: '', brackets: [] }];
         } else if (part.brackets.length) {
             part.brackets[part.brackets.length - 1] += token;

@@ -118,8 +118,10 @@ import { unpack } from './archive.js';
  * @property {Record<string, Record<string, Histogram>>} histograms By view and subject.
  * @property {Record<number, Listing[] | undefined>} sources By function.
  * @property {{ lanes: PackedLane[], names: string[], gaps: string[] }} [timeline]
- * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished'>} tracks
- * @property {Records<'gapNs' | 'lengthNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
+ * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished' | 'isOnGpu' | 'dropped'
+ *     | 'droppedFromNs'>} tracks
+ * @property {Records<'gapNs' | 'lengthNs' | 'cutNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
+ * @property {Records<'startNs' | 'endNs'>} lives One for each thread.
  * @property {Records<'value'>} values One for each span in a lane of values.
  * @property {{ ranks: number[], maps: HeatMap[], absences: string[] }} [heat]
  * @property {Records<'value'>} heatCells Self time, map by map, row by row and rank by rank.

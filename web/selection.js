@@ -2,7 +2,8 @@
 import { chosen, chosenPeriod } from './address.js';
 import { columnScale } from './format.js';
 import { page } from './page.js';
-import { costsWithin, lanes } from './spans.js';
+import { costsWithin } from './range.js';
+import { lanes, TIMELINE_RUN } from './spans.js';
 import { METRICS, WAITING } from './states.js';
 
 /**
@@ -54,10 +55,8 @@ export function eachCost({ costs, weights, metric: own }, visit, metric = own) {
 function select() {
     const range = lanes.length > 0 ? chosenPeriod('range') : null;
     const includes = page.threads.map(isChosen);
-    // Only one run has a timeline.
-    const runShown = range ? page.threads[lanes[0].thread].run : -1;
     const isTimed = page.threads.map((thread, i) =>
-        includes[i] && (range ? thread.run === runShown : thread.givesTimes));
+        includes[i] && (range ? thread.run === TIMELINE_RUN : thread.givesTimes));
     const timed = page.threads.filter((_, i) => isTimed[i]), runs = countRuns(timed);
     const selection = {
         metric: METRICS.find(metric => metric.name === chosen('metric')) ?? METRICS[0],

@@ -1,11 +1,11 @@
-// The timeline's events, and the costs that they amount to within a range of time.
+// The timeline's events.
 import { page } from './page.js';
-import { measureNamed } from './states.js';
 
 /**
  * @typedef {object} Row Spans that do not overlap, in order. Times are seconds.
  * @property {Float64Array} starts
  * @property {Float64Array} ends
+ * @property {Float64Array} cutNs How much of each was cut off to fit it between its neighbours.
  * @property {Float64Array} tracks
  * @property {Float64Array} isRecursive
  * @property {Float64Array} values Empty outside a lane of values.
@@ -28,15 +28,21 @@ function unpackLanes() {
             const values = page.values.value.subarray(
                 firstValue, firstValue += lane.kind === 'values' ? size : 0);
             const isRecursive = page.spans.isRecursive.subarray(first, first + size);
-            return { starts, ends, tracks: track.subarray(first, first += size), isRecursive, values };
+            const cutNs = page.spans.cutNs.subarray(first, first + size);
+            return { starts, ends, cutNs, tracks: track.subarray(first, first += size), isRecursive, values };
         }),
     }));
 }
 
 export const lanes = unpackLanes();
 
-export const TIMELINE_END = lanes.flatMap(lane => lane.rows)
-    .reduce((latest, row) => Math.max(latest, row.ends[row.ends.length - 1]), 1e-6);
+/** Only one run has a timeline. */
+export const TIMELINE_RUN = lanes.length > 0 ? page.threads[lanes[0].thread].run : -1;
+
+export const TIMELINE_END = [
+    ...lanes.flatMap(lane => lane.rows).map(row => row.ends[row.ends.length - 1]),
+    ...page.threads.map(({ run }, thread) => run === TIMELINE_RUN ? page.lives.endNs[thread] / 1e9 : 0),
+].reduce((latest, end) => Math.max(latest, end), 1e-6);
 
 /** @param {number} track */
 export function trackName(track) {
@@ -68,28 +74,4 @@ export function eachWithin(row, [from, to], visit) {
     for (let i = firstEnding(row, from); i < starts.length && starts[i] < to; i++)
         if (ends[i] > from || starts[i] === from)
             visit(tracks[i], Math.min(ends[i], to) - Math.max(starts[i], from), i);
-}
-
-/**
- * One cost for each track. The timeline does not say when a thread waited for a core.
- * @param {readonly number[]} range
- * @returns {import('./page.js').Costs}
- */
-export function costsWithin(range) {
-    const { count, thread, node, wait } = page.tracks;
-    const measure = new Float64Array(count).fill(-1);
-    const value = new Float64Array(count), samples = new Float64Array(count);
-    const [cpu, blocked, gpu] = ['cpu', 'blocked', 'gpu'].map(measureNamed);
-    for (const { kind, rows } of lanes) {
-        for (const row of kind === 'stacks' || kind === 'stream' ? rows : []) {
-            eachWithin(row, range, (track, seconds) => {
-                if (node[track] < 0)
-                    return;
-                measure[track] = kind === 'stream' ? gpu : wait[track] < 0 ? cpu : blocked;
-                value[track] += seconds;
-                samples[track]++;
-            });
-        }
-    }
-    return { count, thread, node, wait, measure, value, samples };
 }

@@ -81,19 +81,24 @@ GArray *timeline_gaps(const struct profile *profile)
     return gaps;
 }
 
-/* A span may have begun before a window opened. */
 /* Each rank counts from its own start. */
-static double start_of_rank_s(const struct profile *profile, const struct track *track)
+static double start_of_rank_s(const struct profile *profile, int32_t thread)
 {
-    const struct process *process = profile_process_of(profile, track->thread);
+    const struct process *process = profile_process_of(profile, thread);
     return fmax(process->recorded_unix_s -
                     PROFILE_ROW(profile->runs, run, process->run)->started_unix_s,
                 0);
 }
 
-static int64_t to_ns(const struct track *track, double start_s, double ticks)
+/* A span may have begun before a window opened. */
+static int64_t to_ns(double seconds)
 {
-    return llround(CLAMP((start_s + ticks * track->tick_s) * 1e9, 0, LATEST_NS));
+    return llround(fmin(fmax(seconds * 1e9, 0), LATEST_NS));
+}
+
+int64_t timeline_time_ns(const struct profile *profile, int32_t thread, double seconds)
+{
+    return to_ns(start_of_rank_s(profile, thread) + fmax(seconds, 0));
 }
 
 static bool add_spans(const struct profile *profile, const struct chunk *chunk, GArray *spans,
@@ -108,18 +113,19 @@ static bool add_spans(const struct profile *profile, const struct chunk *chunk, 
                     "one of its threads has more than %d million events of a kind; record "
                     "with a lower --timeline-limit",
                     MAX_LANE_EVENTS / 1000000);
-    double start_s = start_of_rank_s(profile, track);
+    double start_s = start_of_rank_s(profile, track->thread);
     for (guint i = 0; i < events->len; i++) {
         struct event event = g_array_index(events, struct event, i);
         bool is_value = track->kind == TRACK_VALUES;
+        double start_ticks = (double)event.end - (is_value ? 0 : (double)event.amount);
         struct span span = {
-            .start_ns =
-                to_ns(track, start_s, (double)event.end - (is_value ? 0 : (double)event.amount)),
-            .end_ns = to_ns(track, start_s, (double)event.end),
+            .start_ns = to_ns(start_s + start_ticks * track->tick_s),
+            .end_ns = to_ns(start_s + (double)event.end * track->tick_s),
             .value = is_value ? events_value_of(event.amount) : NAN,
             .track = chunk->track,
             .is_wait = track->kind == TRACK_WAITS,
         };
+        span.recorded_ns = span.end_ns - span.start_ns;
         g_array_append_val(spans, span);
     }
     return true;

@@ -16,6 +16,7 @@ enum lane {
 
 struct span {
     int64_t start_ns, end_ns; /* From the start of the run. */
+    int64_t recorded_ns;      /* Its length before it was cut to fit between its neighbours. */
     double value;             /* In the lane of values. */
     int32_t track;
     bool is_wait;
@@ -27,6 +28,9 @@ struct span {
 typedef void lane_visitor(void *context, int32_t thread, enum lane lane, const GArray *spans);
 bool timeline_visit(const struct profile *profile, lane_visitor *visit, void *context,
                     GError **err);
+
+/* Converts a time in the thread's own recording to the timeline's clock, which all ranks share. */
+int64_t timeline_time_ns(const struct profile *profile, int32_t thread, double seconds);
 
 /* Of its zone, value, probe or function; or else [samples] or [waits]. */
 const char *timeline_name(const struct profile *profile, const struct track *track);

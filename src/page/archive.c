@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { MAX_FIELDS = 8, DIGIT_BITS = 7, MORE = 1 << DIGIT_BITS };
+enum { MAX_FIELDS = 12, DIGIT_BITS = 7, MORE = 1 << DIGIT_BITS };
 
 struct records {
     const char *key;

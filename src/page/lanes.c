@@ -85,7 +85,8 @@ static void pack_lane(void *context, int32_t thread, enum lane lane, const GArra
             const struct member *member = PROFILE_ROW(members, member, i);
             const struct span *span = PROFILE_ROW(spans, span, member->span);
             RECORDS_ADD(packing->spans, span->start_ns - end_ns, span->end_ns - span->start_ns,
-                        span->track, member->is_recursive);
+                        span->recorded_ns - (span->end_ns - span->start_ns), span->track,
+                        member->is_recursive);
             if (lane == LANE_VALUES)
                 RECORDS_ADD(packing->values, span->value);
             end_ns = span->end_ns;
@@ -140,13 +141,11 @@ static int32_t node_of(const struct profile *profile, struct leaves *leaves,
 static json_t *pack_tracks(struct archive *archive, const struct profile *profile)
 {
     static const struct field fields[] = {
-        { "thread", CODING_RISING },
-        { "name", CODING_WHOLE },
-        { "node", CODING_RISING },
-        { "fn", CODING_WHOLE },
-        { "wait", CODING_WHOLE },
-        { "isUnfinished", CODING_WHOLE },
-        { 0 },
+        { "thread", CODING_RISING },       { "name", CODING_WHOLE },
+        { "node", CODING_RISING },         { "fn", CODING_WHOLE },
+        { "wait", CODING_WHOLE },          { "isUnfinished", CODING_WHOLE },
+        { "isOnGpu", CODING_WHOLE },       { "dropped", CODING_WHOLE },
+        { "droppedFromNs", CODING_WHOLE }, { 0 },
     };
     struct records *records = archive_records(archive, "tracks", fields);
     g_auto(Ids) ids = IDS_INIT, leaf_names = IDS_INIT;
@@ -160,12 +159,29 @@ static json_t *pack_tracks(struct archive *archive, const struct profile *profil
         int32_t id = ids_get(&ids, (uintptr_t)name);
         if (id == (int32_t)json_array_size(names))
             json_array_append_new(names, archive_text(name ? name : "?"));
+        /* A launch has the node of its work, but none of its cost. */
+        int64_t dropped = track->kind == TRACK_LAUNCHES ? 0 : track->dropped;
         RECORDS_ADD(records, track->thread, id, node_of(profile, &leaves, track), track->function,
                     track->kind == TRACK_WAITS ? parts_wait_kind(profile, track->wait) : -1,
-                    track->is_unfinished);
+                    track->is_unfinished, track->kind == TRACK_GPU, dropped,
+                    dropped ? timeline_time_ns(profile, track->thread, track->dropped_from_s) : 0);
     }
     index_clear(&leaves.keys);
     return names;
+}
+
+static void pack_lives(struct archive *archive, const struct profile *profile)
+{
+    static const struct field fields[] = { { "startNs", CODING_WHOLE },
+                                           { "endNs", CODING_WHOLE },
+                                           { 0 } };
+    struct records *records = archive_records(archive, "lives", fields);
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        RECORDS_ADD(
+            records, timeline_time_ns(profile, i, thread->start_s),
+            timeline_time_ns(profile, i, fmax(thread->start_s, 0) + fmax(thread->wall_s, 0)));
+    }
 }
 
 static json_t *describe_gaps(const struct packing *packing)
@@ -182,11 +198,8 @@ static json_t *describe_gaps(const struct packing *packing)
 bool lanes_pack(struct archive *archive, const struct scope *scope, GError **err)
 {
     static const struct field span_fields[] = {
-        { "gapNs", CODING_WHOLE },
-        { "lengthNs", CODING_WHOLE },
-        { "track", CODING_WHOLE },
-        { "isRecursive", CODING_WHOLE },
-        { 0 },
+        { "gapNs", CODING_WHOLE }, { "lengthNs", CODING_WHOLE },    { "cutNs", CODING_WHOLE },
+        { "track", CODING_WHOLE }, { "isRecursive", CODING_WHOLE }, { 0 },
     };
     static const struct field value_fields[] = { { "value", CODING_REAL }, { 0 } };
     json_auto_t *lanes = json_array();
@@ -194,6 +207,7 @@ bool lanes_pack(struct archive *archive, const struct scope *scope, GError **err
                                archive_records(archive, "values", value_fields), .lanes = lanes };
     if (!timeline_visit(scope->profile, pack_lane, &packing, err))
         return false;
+    pack_lives(archive, scope->profile);
     archive_set(archive, "timeline",
                 json_pack("{sO so so}", "lanes", lanes, "names",
                           pack_tracks(archive, scope->profile), "gaps", describe_gaps(&packing)));

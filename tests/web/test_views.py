@@ -174,7 +174,8 @@ class Views(PageCase):
         self.assertLessEqual(zones.get("descend", 0), zones.get("writing", 0))
         self.browser.click("#view-waits")
         joins = sum(row["Time"] for row in self.rows("selected-waits") if row["Kind"] == "Join")
-        self.assertAlmostEqual(joins, seconds("[waiting to join]"), delta=1e-7)
+        # The ends of a wait are known to a few milliseconds, and its time is scaled to match.
+        self.assertAlmostEqual(joins / seconds("[waiting to join]"), 1, delta=0.1)
 
         # Both threads have parsed all before either writes, and audit comes after that.
         writing = [each for each in events() if each["name"] == "writing"]

@@ -1,0 +1,65 @@
+"""A range of time has its share of every cost, so ranges add up to the whole."""
+
+import json
+from collections import defaultdict
+from functools import cache
+
+from .case import PageCase, page_of, recorded, report, shell
+
+
+@cache
+def bursts() -> str:
+    shell('cc -O2 -g -pthread -I"$ROOT/include" "$ROOT/tests/web/bursts.c" -o bursts && '
+          "tare run -q --timeline -o bursts.tare ./bursts")
+    return "bursts.tare"
+
+
+def self_times(arguments: str) -> dict[str, float]:
+    return {row["name"]: row["self"] for row in report(arguments)["functions"] if row["self"]}
+
+
+class Ranges(PageCase):
+    def shown(self, profile: str, address: str, column: str = "Self") -> dict[str, float]:
+        self.browser.open(page_of(profile), f"view=functions&{address}")
+        return {row["Function"]: row[column] for row in self.rows("functions") if row.get(column)}
+
+    def check_parts_add_up(self, profile: str, metric: str) -> None:
+        sums: dict[str, float] = defaultdict(float)
+        for part in ("0_0.2", "0.2_0.45", "0.45_1000"):
+            for name, seconds in self.shown(profile, f"metric={metric}&range={part}").items():
+                sums[name] += seconds
+        self.assert_same(sums, self_times(f"{profile} --metric {metric}"), metric)
+
+    def test_selecting_the_whole_run_changes_nothing(self) -> None:
+        for profile in (bursts(), recorded()):
+            self.browser.open(page_of(profile), "view=timeline")
+            self.browser.click("#timeline", 0.5, 5)
+            self.browser.press("Enter")
+            whole = self.address()["range"]
+            for metric in ("cpu", "blocked", "wall"):
+                self.assert_same(self.shown(profile, f"metric={metric}&range={whole}"),
+                                 self_times(f"{profile} --metric {metric}"), metric)
+
+    def test_parts_add_up_to_the_whole(self) -> None:
+        self.check_parts_add_up(bursts(), "cpu")
+        self.check_parts_add_up(recorded(), "wall")
+
+    def test_dropped_events_keep_their_time(self) -> None:
+        shell(f"cp {bursts()} dropped.tare && sqlite3 dropped.tare "
+              '"UPDATE tracks SET dropped = 50, '
+              "dropped_from_s = 0.3 WHERE kind = 'samples'; DELETE FROM chunks WHERE id > 0\"")
+        self.check_parts_add_up("dropped.tare", "cpu")
+        self.assertNotIn("stretch", self.shown("dropped.tare", "range=0_0.2"))
+
+    def test_a_zone_has_the_cpu_time_between_its_waits(self) -> None:
+        events = json.loads(shell(f"tare export {bursts()} --to perfetto -o -"))["traceEvents"]
+        zone, = (each for each in events if each["name"] == "load level(3)")
+        whole = self.shown(bursts(), "", "Total")
+        within = self.shown(bursts(), f"range=0_{(zone['ts'] + zone['dur']) / 1e6}", "Total")
+        self.assert_same(within["burst"], whole["burst"])
+        # The first sample after the zone may reach back into it.
+        self.assertLess(within.get("stretch", 0), whole["stretch"] / 4)
+
+    def test_a_zone_is_not_shortened_like_a_function(self) -> None:
+        self.browser.open(page_of(bursts()), "view=zones")
+        self.assertEqual(sorted(self.texts("#zones span.name")), ["load level(3)", "save level(3)"])

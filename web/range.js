@@ -1,0 +1,130 @@
+// The costs that fall within a range of time.
+//
+// The lengths of the timeline's spans do not add up to the costs. A sample may stand for CPU time on
+// both sides of a wait, short waits are only sampled, and some costs have no events at all. So the
+// profile says how large each cost is, and the timeline only says when it arose: a range gets the
+// share of each cost that it has of that cost's events. Ranges that divide the run therefore add up
+// to the whole.
+import { page } from './page.js';
+import { eachWithin, lanes, TIMELINE_END } from './spans.js';
+import { measureNamed } from './states.js';
+
+// Events are grouped by thread, node and kind. Each kind of wait is FIRST_WAIT plus its number.
+const ON_CPU = 0, ON_GPU = 1, ANY_STATE = 2, ANY_WAIT = 3, FIRST_WAIT = 4, ANY_NODE = -1;
+const LEAST_WEIGHT_S = 1e-9;
+
+/** @param {number} thread @param {number} node @param {number} kind */
+function groupKey(thread, node, kind) {
+    return ((node + 1) * page.threads.length + thread) * (FIRST_WAIT + page.waitKinds.length) + kind;
+}
+
+/** @param {number} track */
+function groupsOfTrack(track) {
+    const thread = page.tracks.thread[track], node = page.tracks.node[track], wait = page.tracks.wait[track];
+    if (page.tracks.isOnGpu[track])
+        return [groupKey(thread, node, ON_GPU), groupKey(thread, ANY_NODE, ON_GPU)];
+    return [groupKey(thread, node, wait < 0 ? ON_CPU : FIRST_WAIT + wait), groupKey(thread, node, ANY_STATE),
+        groupKey(thread, ANY_NODE, wait < 0 ? ON_CPU : ANY_WAIT)];
+}
+
+const [RUNNABLE, BLOCKED, GPU] = ['runnable', 'blocked', 'gpu'].map(measureNamed);
+
+/**
+ * The groups of events that may say when a cost arose, the best first.
+ * @param {number} row
+ */
+function groupsOfCost(row) {
+    const { costs } = page, thread = costs.thread[row], node = costs.node[row];
+    switch (costs.measure[row]) {
+    case GPU:
+        return [groupKey(thread, node, ON_GPU), groupKey(thread, ANY_NODE, ON_GPU)];
+    case BLOCKED:
+        // The timeline has every long wait, so waits that it lacks were short and lay between samples.
+        return [groupKey(thread, node, FIRST_WAIT + costs.wait[row]), groupKey(thread, ANY_NODE, ON_CPU),
+            groupKey(thread, ANY_NODE, ANY_WAIT)];
+    default:
+        return [groupKey(thread, node, costs.measure[row] === RUNNABLE ? ANY_STATE : ON_CPU),
+            groupKey(thread, ANY_NODE, ON_CPU)];
+    }
+}
+
+/**
+ * The part of a period that lies within a range.
+ * @param {number} start @param {number} end @param {readonly number[]} range
+ */
+function shareOfPeriod(start, end, [from, to]) {
+    return end > start ? Math.max(Math.min(end, to) - Math.max(start, from), 0) / (end - start)
+        : Number(from <= start && start < to);
+}
+
+/**
+ * Weighs each track's spans within a range by the lengths that were recorded, and counts them.
+ * @param {readonly number[]} range
+ */
+function weighSpans(range) {
+    const weights = new Float64Array(page.tracks.count), counts = new Float64Array(page.tracks.count);
+    for (const row of lanes.flatMap(({ kind, rows }) => kind === 'stacks' || kind === 'stream' ? rows : [])) {
+        eachWithin(row, range, (track, seconds, span) => {
+            const length = row.ends[span] - row.starts[span];
+            const recorded = Math.max(length + row.cutNs[span] / 1e9, LEAST_WEIGHT_S);
+            weights[track] += recorded * (length > 0 ? seconds / length : 1);
+            counts[track]++;
+        });
+    }
+    return { weights, counts };
+}
+
+/**
+ * Events beyond the timeline's size limit are taken to be spread evenly over the rest of their thread's life.
+ * @param {readonly number[]} range @param {Float64Array} droppedWeights
+ * @returns {Map<number, number>} The weight of each group of events within the range.
+ */
+function weighGroups(range, droppedWeights) {
+    const { thread, node, droppedFromNs } = page.tracks, groups = new Map();
+    weighSpans(range).weights.forEach((kept, track) => {
+        const weight = kept + droppedWeights[track] *
+            shareOfPeriod(droppedFromNs[track] / 1e9, page.lives.endNs[thread[track]] / 1e9, range);
+        for (const key of weight > 0 && node[track] >= 0 ? groupsOfTrack(track) : [])
+            groups.set(key, (groups.get(key) ?? 0) + weight);
+    });
+    return groups;
+}
+
+function weighWholeRun() {
+    const { weights, counts } = weighSpans([0, Infinity]);
+    const droppedWeights = page.tracks.dropped.map((dropped, track) =>
+        dropped * (counts[track] > 0 ? weights[track] / counts[track] : LEAST_WEIGHT_S));
+    const groups = weighGroups([0, Infinity], droppedWeights);
+    const groupOfCost = page.costs.value.map((_, row) => groupsOfCost(row).find(key => groups.has(key)) ?? -1);
+    return { droppedWeights, groups, groupOfCost };
+}
+
+/** @type {ReturnType<typeof weighWholeRun> | undefined} */
+let wholeRun;
+
+/**
+ * @param {readonly number[]} chosen
+ * @returns {import('./page.js').Costs}
+ */
+export function costsWithin(chosen) {
+    const { costs, lives } = page, range = [chosen[0], chosen[1] < TIMELINE_END ? chosen[1] : Infinity];
+    const { droppedWeights, groups, groupOfCost } = wholeRun ??= weighWholeRun();
+    const within = weighGroups(range, droppedWeights);
+    const shares = groupOfCost.map((key, row) => {
+        const start = lives.startNs[costs.thread[row]] / 1e9, end = lives.endNs[costs.thread[row]] / 1e9;
+        // The kernel's time in ending a process has no events, but is known to come last.
+        if (page.functions[page.nodes.fn[costs.node[row]]]?.name === '[exit]')
+            return shareOfPeriod(Math.max(end - costs.value[row], start), end, range);
+        return key < 0 ? shareOfPeriod(start, end, range) : (within.get(key) ?? 0) / (groups.get(key) ?? 1);
+    });
+    const rows = Float64Array.from(shares.keys()).filter(row => shares[row] > 0);
+    return {
+        count: rows.length,
+        thread: rows.map(row => costs.thread[row]),
+        node: rows.map(row => costs.node[row]),
+        measure: rows.map(row => costs.measure[row]),
+        wait: rows.map(row => costs.wait[row]),
+        value: rows.map(row => costs.value[row] * shares[row]),
+        samples: rows.map(row => Math.round(costs.samples[row] * shares[row])),
+    };
+}
