@@ -1,5 +1,7 @@
 #include "base/ahead.h"
 
+#include "base/exhaustion.h"
+
 #include <stdbool.h>
 
 enum { MAX_THREADS = 8, SLOTS = 2 * MAX_THREADS };
@@ -48,7 +50,7 @@ void *ahead_next(struct ahead *ahead, GError **err)
     for (; ahead->started < MIN(ahead->items->len, ahead->taken + SLOTS); ahead->started++) {
         struct slot *slot = &ahead->slots[ahead->started % SLOTS];
         *slot = (struct slot){ .item = ahead->items->pdata[ahead->started] };
-        g_thread_pool_push(ahead->pool, slot, NULL);
+        exhaustion_push(ahead->pool, slot);
     }
     struct slot *slot = &ahead->slots[ahead->taken++ % SLOTS];
     g_mutex_lock(&ahead->lock);

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "binary/internal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <sys/stat.h>
@@ -53,10 +54,16 @@ static struct binary *map_file(int fd, const char *path, GError **err)
     binary->segments = g_array_new(false, false, sizeof(struct binary_segment));
     binary->parts = g_array_new(false, false, sizeof(struct held_part));
     elf_version(EV_CURRENT);
+    errno = 0;
     binary->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (binary->elf)
+        binary->image = (const uint8_t *)elf_rawfile(binary->elf, &binary->image_bytes);
+    if (!binary->image && errno == ENOMEM) {
+        g_set_error(err, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "out of memory while reading %s", path);
+        return NULL;
+    }
     if (!binary->elf)
         return fail(err, "%s is not a readable ELF file: %s", path, elf_errmsg(-1));
-    binary->image = (const uint8_t *)elf_rawfile(binary->elf, &binary->image_bytes);
     elf_cntl(binary->elf, ELF_C_FDDONE);
     return check_kind(binary, err) ? g_steal_pointer(&binary) : NULL;
 }

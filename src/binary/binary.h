@@ -12,6 +12,7 @@ typedef struct binary Binary;
 
 struct binary *binary_open(const char *path, GError **err);
 /* Maps the file, so fd may be closed and the file deleted. The path is for finding debug files. */
+/* A file that does not fit in memory fails with G_FILE_ERROR_NOMEM. */
 struct binary *binary_open_fd(int fd, const char *path, GError **err);
 void binary_free(struct binary *binary); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)

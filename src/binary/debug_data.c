@@ -1,5 +1,7 @@
 #include "binary/debug_data.h"
 
+#include "base/exhaustion.h"
+#include "base/headroom.h"
 #include "binary/internal.h"
 
 #include <elfutils/libdwelf.h>
@@ -47,10 +49,24 @@ static bool is_left_in_zstd(struct binary *file)
     return false;
 }
 
+enum { MAX_DEFLATE_RATIO = 1032 }; /* A section that claims a higher one is damaged. */
+
+/* Returns the size that the file's compressed sections have once they are expanded. */
+static size_t expanded_bytes(struct binary *file)
+{
+    size_t size_bytes = 0;
+    Elf64_Shdr header;
+    Elf64_Chdr compression;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(file), section));)
+        if (gelf_getshdr(section, &header) && gelf_getchdr(section, &compression) &&
+            compression.ch_size / MAX_DEFLATE_RATIO <= header.sh_size)
+            size_bytes += compression.ch_size;
+    return size_bytes;
+}
+
 /* Hands libelf the section's expanded bytes, and returns them. What fails is left for libdw. */
 static void *expand(struct libdeflate_decompressor *expander, Elf_Scn *section, Elf64_Shdr header)
 {
-    enum { MAX_DEFLATE_RATIO = 1032 };
     Elf64_Chdr compression;
     Elf_Data *data = gelf_getchdr(section, &compression) ? elf_getdata(section, NULL) : NULL;
     if (!data || compression.ch_type != ELFCOMPRESS_ZLIB ||
@@ -98,7 +114,10 @@ static Dwarf *begin_dwarf(struct binary *file)
 {
     static const struct binary_part part = { expand_sections, (GDestroyNotify)g_ptr_array_unref };
     binary_part(file, &part);
-    return dwarf_begin_elf(binary_elf(file), DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(binary_elf(file), DWARF_C_READ, NULL);
+    if (dwarf) /* libdw's own handler would exit with status 1, and leave the program running. */
+        dwarf_new_oom_handler(dwarf, exhaustion_give_up);
+    return dwarf;
 }
 
 static void attach_supplement(struct debug_data *data, struct binary *file)
@@ -126,6 +145,10 @@ static void *read_debug_data(struct binary *binary)
     struct binary *file = holder_of(binary, ".debug_info", ".zdebug_info");
     if (!file)
         return data;
+    if (!headroom_has(expanded_bytes(file))) {
+        data->problem = g_strdup("tare had too little memory to read its debug data");
+        return data;
+    }
     data->dwarf = begin_dwarf(file);
     if (is_left_in_zstd(file)) {
         g_clear_pointer(&data->dwarf, dwarf_end);

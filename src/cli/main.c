@@ -1,9 +1,13 @@
+#include "base/exhaustion.h"
 #include "base/fail.h"
+#include "base/headroom.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/manual.h"
+#include "record/relay.h"
 #include "report/text.h"
 
+#include <jansson.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -54,12 +58,16 @@ static int dispatch(int argc, char **argv, GError **err)
         fputs(overview, stdout);
         return 0;
     }
-    /* These two serve the shells and the build, so the help leaves them out. */
+    /* These three serve the shells, the build and tare itself, so the help leaves them out. */
     if (argc > 1 && strcmp(argv[0], "--complete") == 0)
         return completion_print(argv + 1, commands, G_N_ELEMENTS(commands), err) ? 0 : EXIT_ERROR;
     if (argc == 2 && strcmp(argv[0], "--write-manual") == 0)
         return manual_write(argv[1], overview, commands, G_N_ELEMENTS(commands), err) ? 0
                                                                                       : EXIT_ERROR;
+    if (argc == 3 && strcmp(argv[0], EXHAUSTION_OPTION) == 0) {
+        relay_until_end((pid_t)g_ascii_strtoll(argv[1], NULL, 10));
+        return (int)g_ascii_strtoll(argv[2], NULL, 10);
+    }
     if (strcmp(argv[0], "--version") == 0) {
         puts("tare " TARE_VERSION);
         return 0;
@@ -91,6 +99,9 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, ""); /* Only the character set: numbers are the same everywhere. */
     survive_file_size_limit();
+    headroom_save_address_space();
+    exhaustion_catch(EXIT_ERROR);
+    json_set_alloc_funcs(g_malloc, g_free); /* Or Jansson would silently leave values out. */
     g_autoptr(GError) err = NULL;
     int status = dispatch(argc - 1, argv + 1, &err);
     if (err) {

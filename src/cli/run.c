@@ -1,3 +1,4 @@
+#include "base/exhaustion.h"
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
@@ -20,6 +21,7 @@ static const char description[] =
 
 int command_run(int argc, char **argv, GError **err)
 {
+    exhaustion_set_status(EXIT_TARE_FAILED);
     g_auto(RecordingFlags) flags = { 0 };
     gboolean no_counts = false, arcs = false, no_tsc = false, no_gpu = false;
     struct record_options *options = &flags.options;

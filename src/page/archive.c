@@ -1,5 +1,7 @@
 #include "page/archive.h"
 
+#include "base/exhaustion.h"
+
 #include <math.h>
 #include <string.h>
 #include <zlib.h>
@@ -122,7 +124,7 @@ char *archive_encode(const struct archive *archive)
     uLongf size_bytes = compressBound(bytes->len);
     g_autofree Bytef *packed = g_malloc(size_bytes);
     if (compress(packed, &size_bytes, (const Bytef *)bytes->str, bytes->len) != Z_OK)
-        g_error("no memory to compress the page");
+        exhaustion_give_up();
     return g_base64_encode(packed, size_bytes);
 }
 

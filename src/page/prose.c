@@ -1,5 +1,7 @@
 #include "page/prose.h"
 
+#include "base/exhaustion.h"
+
 enum { WIDTH = 160 };
 
 void prose_open(struct prose *prose)
@@ -7,7 +9,7 @@ void prose_open(struct prose *prose)
     *prose = (struct prose){ .style.width = WIDTH };
     prose->out = open_memstream(&prose->text, &prose->size_bytes);
     if (!prose->out)
-        g_error("no memory for the page's text");
+        exhaustion_give_up();
 }
 
 char *prose_close(struct prose *prose)

@@ -5,11 +5,13 @@
 #include "patch/refusal.h"
 
 #if TARE_COUNTING
+#include "base/headroom.h"
 #include "patch/cache.h"
 #include "patch/x86_64/layout.h"
 
 #include <gelf.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool has_text_relocations(const uint8_t *dynamic, size_t size_bytes)
 {
@@ -56,16 +58,47 @@ static struct plan *make_plan(struct binary *binary, const struct counting_optio
     return layout_emit(&layout, options);
 }
 
+/* Planning was measured to take up to 9 bytes of memory for each byte of code in modules of a few
+ * megabytes, and under 4 in larger ones. Arcs add about 2. */
+static size_t planning_bytes(struct binary *binary, const struct counting_options *options)
+{
+    enum { SMALL_CODE_BYTES = 4 << 20 };
+    size_t code_bytes = 0, count = 0;
+    const struct binary_segment *segments = binary_segments(binary, &count);
+    for (size_t i = 0; i < count; i++)
+        code_bytes += binary_code_size_at(binary, segments[i].addr);
+    return 7 * MIN(code_bytes, SMALL_CODE_BYTES) + (options->arcs ? 6 : 3) * code_bytes;
+}
+
+/* The claim also covers the copies that linking the plan makes. */
+static struct plan *load_if_it_fits(const char *path)
+{
+    struct stat file;
+    if (!path || stat(path, &file) != 0)
+        return NULL;
+    size_t needed_bytes = 3 * (size_t)file.st_size;
+    if (!headroom_claim(needed_bytes))
+        return NULL;
+    struct plan *plan = cache_load(path);
+    headroom_release(needed_bytes);
+    return plan;
+}
+
 struct plan *counting_plan(struct binary *binary, const struct counting_options *options,
                            GError **err)
 {
     g_autofree char *path = cache_path(binary, options);
-    struct plan *plan = path ? cache_load(path) : NULL;
+    struct plan *plan = load_if_it_fits(path);
     if (plan)
         return plan;
+    /* Running out of memory would end the recording, so what might not fit is left uncounted. */
+    size_t needed_bytes = planning_bytes(binary, options);
+    if (!headroom_claim(needed_bytes))
+        return fail(err, "tare had too little memory to prepare it");
     plan = make_plan(binary, options, err);
     if (plan && path)
         cache_store(path, plan);
+    headroom_release(needed_bytes);
     return plan;
 }
 #else

@@ -1,5 +1,6 @@
 #include "profile/events.h"
 
+#include "base/exhaustion.h"
 #include "base/fail.h"
 
 #include <string.h>
@@ -42,7 +43,7 @@ struct blob packer_compress(const struct packer *packer, GStringChunk *owner)
     char bytes[ZSTD_COMPRESSBOUND(CHUNK_BYTES)];
     size_t size = ZSTD_compress(bytes, sizeof bytes, packer->bytes, packer->size_bytes, 1);
     if (ZSTD_isError(size))
-        g_error("%s", ZSTD_getErrorName(size)); /* Only for want of memory. */
+        exhaustion_give_up(); /* Compressing fails only for want of memory. */
     return (struct blob){ g_string_chunk_insert_len(owner, bytes, (gssize)size), size };
 }
 

@@ -167,11 +167,14 @@ static bool fill_database(sqlite3 *db, const struct profile *profile)
 
 static GBytes *serialize(const struct profile *profile, const char *path, GError **err)
 {
+    enum { MAX_DATABASE_BYTES = 2000000000 };
     g_autoptr(sqlite3) db = sql_open();
     if (!fill_database(db, profile))
         return fail(err, "cannot save %s: %s", path, sqlite3_errmsg(db));
     sqlite3_int64 size = 0;
     void *data = sqlite3_serialize(db, "main", &size, 0);
+    if (!data && size < MAX_DATABASE_BYTES)
+        return fail(err, "cannot save %s: out of memory", path);
     if (!data)
         return fail(err, "cannot save %s: it would take %lld MB, and the limit is 2 GB", path,
                     size / 1000000);

@@ -1,6 +1,8 @@
 /* sql: what saving and loading share in their use of SQLite. */
 #pragma once
 
+#include "base/exhaustion.h"
+
 #include <glib.h>
 #include <sqlite3.h>
 #include <stdbool.h>
@@ -14,7 +16,7 @@ static inline sqlite3 *sql_open(void)
 {
     sqlite3 *db = NULL;
     if (sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
-        g_error("out of memory");
+        exhaustion_give_up();
     return db;
 }
 

@@ -58,6 +58,8 @@ static struct module describe_module(struct functions *functions, uint32_t id)
         .functions = PROFILE_NONE,
     };
     const char *problem = binary ? source_problem(binary) : NULL;
+    if (!binary && named->image->binary && !named->was_overwritten)
+        problem = image_why_unopened(named->image);
     if (problem || named->was_overwritten)
         note_unreadable(profile, named->image,
                         problem ? problem : "it was overwritten during the run");

@@ -65,8 +65,11 @@ static struct image *add(struct catalogue *catalogue, const char *path, int fd)
     image->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
                         g_str_has_suffix(path, "/" TARE_COLLECTOR_NAME);
     g_mutex_init(&image->planning);
+    g_autoptr(GError) err = NULL;
     if (fd >= 0 && fstat(fd, &image->file) == 0)
-        image->binary = image_open(image);
+        image->binary = binary_open_fd(fd, path, &err);
+    if (g_error_matches(err, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+        catalogue->too_large = g_intern_string(image_name(image));
     if (image->id >> IMAGE_ID_BITS || (fd >= 0 && !image->binary)) {
         image_free(image);
         return NULL;
@@ -185,6 +188,12 @@ bool image_is_intact(const struct image *image)
     return fstat(image->fd, &now) == 0 && now.st_size == image->file.st_size &&
            now.st_mtim.tv_sec == image->file.st_mtim.tv_sec &&
            now.st_mtim.tv_nsec == image->file.st_mtim.tv_nsec;
+}
+
+const char *image_why_unopened(const struct image *image)
+{
+    return image_is_intact(image) ? "tare had too little memory to read it"
+                                  : "its file has changed";
 }
 
 struct binary *image_open(const struct image *image)

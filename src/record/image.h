@@ -45,6 +45,7 @@ struct catalogue {
     GHashTable *by_file;
     size_t copied_bytes;
     struct image *vdso;
+    const char *too_large; /* The name of a file that did not fit in memory, until it is noted. */
 };
 
 enum { IMAGE_ID_BITS = 17 };
@@ -63,3 +64,4 @@ struct unwind_rules *image_rules(struct image *image);
 /* Whether the file is still what was loaded. These two need no lock. */
 bool image_is_intact(const struct image *image);
 struct binary *image_open(const struct image *image); /* For another thread; NULL on failure. */
+const char *image_why_unopened(const struct image *image); /* The cause of that failure. */

@@ -1,5 +1,6 @@
 #include "record/launch.h"
 
+#include "base/exhaustion.h"
 #include "base/fail.h"
 #include "record/launcher.h"
 
@@ -178,8 +179,10 @@ int launch_release(struct launch *launch, GError **err)
         write(launch->gate, "", 1) == 1 && read(launch->verdict, &error, sizeof error) > 0;
     close(launch->gate);
     close(launch->verdict);
-    if (!has_failed)
+    if (!has_failed) {
+        exhaustion_set_child(launch->pid);
         return 0;
+    }
     waitpid(launch->pid, NULL, 0);
     return refuse(launch, error, err);
 }

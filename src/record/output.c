@@ -1,5 +1,6 @@
 #include "record/output.h"
 
+#include "base/exhaustion.h"
 #include "base/fail.h"
 #include "base/replacement.h"
 #include "profile/schema.h"
@@ -103,6 +104,7 @@ struct output *output_new(const char *path, const char *program, GError **err)
     g_autofree char *usual = default_path(program);
     bool is_of_job = g_file_test(usual, G_FILE_TEST_IS_DIR);
     output->path = path ? g_strdup(path) : is_of_job ? with_tag(usual, "single") : g_strdup(usual);
+    output->started = time(NULL);
     output->snapshot = with_tag(output->path, "partial");
     output->stores_snapshot = snapshots_would_be_seen(output->snapshot);
     output->previous = path ? NULL : with_tag(output->path, "old");
@@ -175,12 +177,20 @@ void output_free(struct output *output)
     g_free(output);
 }
 
+/* If tare runs out of memory later, the error tells the user of this file. */
+static void recommend(const char *path)
+{
+    g_autofree char *quoted = g_shell_quote(path);
+    g_autofree char *text = g_strdup_printf("To see what was saved: tare report %s", quoted);
+    exhaustion_set_advice(text);
+}
+
+/* A failure is not reported, since the final save will say what is wrong. */
 void output_snapshot(const struct output *output, const struct profile *profile)
 {
-    if (output->stores_snapshot)
-        snapshots_save(output->snapshot, profile);
-    else if (output->path)
-        store_save(profile, output->snapshot, NULL); /* The final save will say what is wrong. */
+    if (output->path && (output->stores_snapshot ? snapshots_save(output->snapshot, profile)
+                                                 : store_save(profile, output->snapshot, NULL)))
+        recommend(output->snapshot);
 }
 
 /* The new file gets the permissions of the file named prefix, if there is one. */
@@ -215,12 +225,19 @@ static bool save_in_place(const struct output *output, const struct profile *pro
     return false;
 }
 
+static bool is_from_this_run(const struct output *output, const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && file.st_mtime >= output->started;
+}
+
 bool output_save(const struct output *output, const struct profile *profile, GError **err)
 {
     if (!output->path)
         return true;
     g_autoptr(GError) cause = NULL;
     if (save_in_place(output, profile, &cause)) {
+        recommend(output->path);
         unlink(output->snapshot);
         if (!output->folder)
             snapshots_remove(output->snapshot);
@@ -230,5 +247,9 @@ bool output_save(const struct output *output, const struct profile *profile, GEr
     g_autofree char *rescued = save_unique(profile, prefix, ".tare", NULL);
     if (rescued)
         return fail(err, "%s; the profile is in %s instead", cause->message, rescued);
+    g_auto(GStrv) stored = snapshots_find(output->snapshot);
+    const char *snapshot = output->stores_snapshot ? stored[0] : output->snapshot;
+    if (snapshot && is_from_this_run(output, snapshot))
+        return fail(err, "%s; the last snapshot is in %s", cause->message, snapshot);
     return fail(err, "%s", cause->message);
 }

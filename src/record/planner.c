@@ -1,5 +1,6 @@
 #include "record/planner.h"
 
+#include "base/exhaustion.h"
 #include "patch/cache.h"
 #include "record/clock.h"
 
@@ -114,7 +115,7 @@ struct planning *planner_start(struct binary *binary, const struct counting_opti
     }
     g_mutex_unlock(&planner.lock);
     if (in_background)
-        g_thread_pool_push(planner.pool, g_atomic_rc_box_acquire(planning), NULL);
+        exhaustion_push(planner.pool, g_atomic_rc_box_acquire(planning));
     else
         make_plan(g_atomic_rc_box_acquire(planning), NULL);
     return planning;

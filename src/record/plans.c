@@ -150,7 +150,7 @@ const char *plans_await(struct call *call, struct image *image)
 {
     struct planning *job = g_atomic_pointer_get(&image->counting_job);
     if (!job)
-        return "its file has changed";
+        return image_why_unopened(image);
     /* A plan that times calls is never saved, so giving up on it would help no later run. */
     bool is_patient = is_first_start(call) || call->recording->options->timed ||
                       is_named_by_count_in(call->recording, image);

@@ -49,6 +49,10 @@ static struct image *open_module(struct call *call, struct loaded_module module)
     call_order(call, (struct order){ ORDER_OPEN, .open = module });
     int fd = call_receive_fd(call);
     struct image *image = fd < 0 ? NULL : catalogue_add(catalogue, fd);
+    if (catalogue->too_large)
+        ledger_note(&call->recording->watchers.ledger, "memory",
+                    "tare had too little memory to read %s, so its names and calls are unknown.",
+                    g_steal_pointer(&catalogue->too_large));
     return image && holds(region_of(image, module), module.dynamic_addr) ? image : NULL;
 }
 

@@ -183,3 +183,13 @@ bool relay_wait(struct relay *relay, int64_t deadline_ns)
         note_ending(relay, &info);
     return true;
 }
+
+void relay_until_end(pid_t program)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    struct relay relay = relay_start(program);
+    relay_wait(&relay, INT64_MAX);
+    relay_stop(&relay);
+}

@@ -20,3 +20,5 @@ struct relay relay_start(pid_t program);
 /* Returns true once the program has ended, leaving it to be reaped; or false at the deadline. */
 bool relay_wait(struct relay *relay, int64_t deadline_ns);
 void relay_stop(struct relay *relay);
+/* Does all three, for a child that is no longer being recorded. */
+void relay_until_end(pid_t program);

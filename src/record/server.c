@@ -1,5 +1,6 @@
 #include "record/server.h"
 
+#include "base/exhaustion.h"
 #include "base/fail.h"
 #include "channel/wire.h"
 #include "record/clock.h"
@@ -96,7 +97,7 @@ static void *accept_calls(void *context)
         g_mutex_lock(&server->recording->lock);
         g_hash_table_add(server->open_sockets, GINT_TO_POINTER(fd));
         g_mutex_unlock(&server->recording->lock);
-        g_thread_pool_push(server->pool, GINT_TO_POINTER(fd), NULL);
+        exhaustion_push(server->pool, GINT_TO_POINTER(fd));
     }
 }
 

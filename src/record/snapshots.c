@@ -169,7 +169,7 @@ static void remove_oldest(void)
     }
 }
 
-void snapshots_save(const char *path, const struct profile *profile)
+bool snapshots_save(const char *path, const struct profile *profile)
 {
     g_autofree char *entry_name = own_entry_name(path), *name = g_path_get_basename(path);
     g_auto(GStrv) stores = list_stores();
@@ -181,9 +181,10 @@ void snapshots_save(const char *path, const struct profile *profile)
         if (mkdir(entry, S_IRWXU) == 0)
             remove_oldest();
         if (store_save(profile, file, NULL))
-            return;
+            return true;
         rmdir(entry);
     }
+    return false;
 }
 
 void snapshots_remove(const char *path)

@@ -13,8 +13,8 @@
 bool snapshots_would_be_seen(const char *path);
 
 /* Saves the profile in a store, as this process's snapshot for path, and removes the oldest of
- * those that killed tares have left. Does nothing if there is no store that can be written. */
-void snapshots_save(const char *path, const struct profile *profile);
+ * those that killed tares have left. Fails if there is no store that can be written. */
+bool snapshots_save(const char *path, const struct profile *profile);
 /* Removes this process's snapshot for path, and those that killed tares have left for it. */
 void snapshots_remove(const char *path);
 

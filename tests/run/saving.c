@@ -73,6 +73,16 @@ static void test_full_disk(void)
     g_autoptr(Outcome) after =
         scratch_try(scratch, "%s TMPDIR=. \"$TARE\" run -q -o disk/p.tare sh fill'", on_small_disk);
     assert_refused(after, 125, "No space left on device; the profile is in ./rescued");
+    /* With no room for a rescue either, the snapshot is all that there is. */
+    scratch_run(scratch,
+                "echo '" AWAIT_FILE("disk/p.partial.tare") "; sh fill' >fill-later && mkdir work");
+    g_autoptr(Outcome) nowhere = scratch_try(
+        scratch,
+        "%s cd work && TMPDIR=../disk \"$TARE\" run -q -o ../disk/p.tare env -C .. sh fill-later; "
+        "status=$?; \"$TARE\" report ../disk/p.partial.tare >../report && exit $status'",
+        on_small_disk);
+    assert_refused(nowhere, 125,
+                   "No space left on device; the last snapshot is in ../disk/p.partial");
     g_autoptr(Outcome) page = scratch_try(
         scratch, "%s sh fill && \"$TARE\" html kept.tare -o disk/p.html'", on_small_disk);
     assert_refused(page, 2, "No space left on device");
