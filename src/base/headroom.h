@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Each reason for leaving work out for lack of memory begins with these words. */
+#define HEADROOM_LACKING "tare had too little memory"
+
 /* Returns whether tare can take size_bytes more, and still have a reserve for its other work. The
  * bounds are `ulimit -v` and `-d`, the limit of tare's cgroup, and the machine's free memory. */
 bool headroom_has(size_t size_bytes);

@@ -146,7 +146,7 @@ static void *read_debug_data(struct binary *binary)
     if (!file)
         return data;
     if (!headroom_has(expanded_bytes(file))) {
-        data->problem = g_strdup("tare had too little memory to read its debug data");
+        data->problem = g_strdup(HEADROOM_LACKING " to read its debug data");
         return data;
     }
     data->dwarf = begin_dwarf(file);

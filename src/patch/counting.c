@@ -94,7 +94,7 @@ struct plan *counting_plan(struct binary *binary, const struct counting_options 
     /* Running out of memory would end the recording, so what might not fit is left uncounted. */
     size_t needed_bytes = planning_bytes(binary, options);
     if (!headroom_claim(needed_bytes))
-        return fail(err, "tare had too little memory to prepare it");
+        return fail(err, HEADROOM_LACKING " to prepare it");
     plan = make_plan(binary, options, err);
     if (plan && path)
         cache_store(path, plan);

@@ -1,5 +1,7 @@
 #include "record/image.h"
 
+#include "base/headroom.h"
+
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -192,8 +194,7 @@ bool image_is_intact(const struct image *image)
 
 const char *image_why_unopened(const struct image *image)
 {
-    return image_is_intact(image) ? "tare had too little memory to read it"
-                                  : "its file has changed";
+    return image_is_intact(image) ? HEADROOM_LACKING " to read it" : "its file has changed";
 }
 
 struct binary *image_open(const struct image *image)

@@ -1,5 +1,6 @@
 #include "record/plans.h"
 
+#include "base/headroom.h"
 #include "base/name.h"
 #include "binary/demangle.h"
 #include "patch/cache.h"
@@ -146,11 +147,23 @@ static const char *give_up(struct call *call, const struct image *image, bool he
     return "preparing to count them would have stalled a running program";
 }
 
+/* Reports name an uncounted module only if it took much of the time. A lack of memory is noted in
+ * any case, since the user can cure it and would not suspect it. */
+static const char *note_failure(struct call *call, const struct image *image, const char *failure)
+{
+    if (failure && g_str_has_prefix(failure, HEADROOM_LACKING))
+        ledger_note(
+            &call->recording->watchers.ledger, "memory",
+            "To count the calls in %s, tare needs more memory than it had; see `ulimit -v`.",
+            image_name(image));
+    return failure;
+}
+
 const char *plans_await(struct call *call, struct image *image)
 {
     struct planning *job = g_atomic_pointer_get(&image->counting_job);
     if (!job)
-        return image_why_unopened(image);
+        return note_failure(call, image, image_why_unopened(image));
     /* A plan that times calls is never saved, so giving up on it would help no later run. */
     bool is_patient = is_first_start(call) || call->recording->options->timed ||
                       is_named_by_count_in(call->recording, image);
@@ -163,7 +176,7 @@ const char *plans_await(struct call *call, struct image *image)
     if (!image->counting && !image->planning_failure)
         image->counting = planner_take(job, &image->planning_failure);
     if (!image->counting || is_patient)
-        return image->planning_failure;
+        return note_failure(call, image, image->planning_failure);
 
     /* A small patch adds nothing to a hold that a busy machine has already made long. */
     int64_t needed_ns = patching_ns(image->counting);

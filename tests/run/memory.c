@@ -76,6 +76,8 @@ static void test_large_program(void)
         g_test_message("%s", run->err);
         g_assert_cmpint(run->status, ==, 3);
         g_assert_nonnull(strstr(run->err, cases[i].note));
+        if (strstr(cases[i].note, "not counted"))
+            g_assert_nonnull(strstr(run->err, "calls in big, tare needs more memory"));
         assert_prints(scratch, "\"$TARE\" report big.tare >report && rm big.tare", "");
     }
 }
