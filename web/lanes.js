@@ -27,7 +27,7 @@ import { STATES, stateOfWait } from './states.js';
 
 const ROW_PX = 18, VALUE_PX = 44, DEEPEST = 32, ZONE_COLORS = 6;
 const REACH_PX = 3; // How far the pointer may miss a thin span.
-const BRIDGE_S = 0.02; // As in src/analysis/flame_chart.c: so short a gap does not end a frame.
+const BRIDGE_S = 0.02; // As in src/analysis/events/flame_chart.c: so short a gap does not end a frame.
 
 const { tracks } = page;
 

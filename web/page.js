@@ -107,7 +107,7 @@ import { unpack } from './archive.js';
  * @property {string[]} waitKinds
  * @property {Fn[]} functions
  * @property {Records<'parent' | 'fn' | 'isCall' | 'toResponsible'>} nodes Parents come first. One that is
- *     not a call was inlined. So many nodes back lies the one that src/analysis/site.h holds responsible.
+ *     not a call was inlined. So many nodes back lies the one that src/analysis/location.h holds responsible.
  * @property {Records<'line'>} nodeLines The id of each node's line.
  * @property {Costs} costs
  * @property {Records<'thread' | 'measure' | 'fn' | 'caller' | 'total'>} stated

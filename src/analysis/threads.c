@@ -1,8 +1,8 @@
 #include "analysis/threads.h"
 
+#include "analysis/aggregate.h"
 #include "analysis/ids.h"
 #include "analysis/overview.h"
-#include "analysis/tally.h"
 
 #include <math.h>
 

@@ -12,7 +12,7 @@
  * detour_intercept in place of the distance. */
 #pragma once
 
-#include "channel/book.h"
+#include "channel/zone_buffer.h"
 
 enum { DETOUR_RED_ZONE_BYTES = 128, OPERAND_NO_REGISTER = 0xff, OPERAND_FIRST_VECTOR = 32 };
 

@@ -5,9 +5,9 @@
  * thread_page, a ring of samples, the thread's counters and, for a timeline, its ring of events. */
 #pragma once
 
-#include "channel/book.h"
 #include "channel/process_page.h"
 #include "channel/registers.h"
+#include "channel/zone_buffer.h"
 
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -70,9 +70,9 @@ struct thread_page {
     uint32_t ever_blocked;
     char name[16];
 
-    /* The thread's perf timer, which the recorder owns (see record/perf_timer.h). The recorder sets
-     * the period before it reads the flag, and the runtime clears the flag before it reads the
-     * period, so a timer never starts unnoticed. */
+    /* The thread's perf timer, which the recorder owns (see record/collect/cpu/perf_timer.h). The
+     * recorder sets the period before it reads the flag, and the runtime clears the flag before it
+     * reads the period, so a timer never starts unnoticed. */
     _Atomic uint32_t accepts_perf_timer;
     _Atomic uint64_t perf_period_ns; /* 0 while there is no such timer. */
     uint64_t perf_from_ns; /* CLOCK_MONOTONIC. Its first sample stands for the time from here on. */

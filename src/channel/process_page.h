@@ -2,7 +2,7 @@
  * recorder about the process as a whole. */
 #pragma once
 
-#include "channel/book.h"
+#include "channel/zone_buffer.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

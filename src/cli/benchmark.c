@@ -2,8 +2,8 @@
 
 #include "profile/merge.h"
 #include "record/clock.h"
-#include "record/turns.h"
-#include "report/text.h"
+#include "record/command_runner.h"
+#include "report/text/text.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
+#include "record/doctor.h"
 #include "base/fail.h"
 #include "cli/commands.h"
-#include "record/checkup.h"
 
 #include <stdio.h>
 

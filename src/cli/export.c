@@ -1,12 +1,12 @@
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "analysis/overview.h"
+#include "base/atomic_file.h"
 #include "base/fail.h"
-#include "base/replacement.h"
 #include "cli/commands.h"
 #include "cli/profiles.h"
 #include "formats/formats.h"
-#include "report/absences.h"
-#include "report/trust.h"
+#include "report/summary/data_quality.h"
+#include "report/summary/missing_ranks.h"
 
 #include <glib/gstdio.h>
 #include <math.h>

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/manual.h"
-#include "record/relay.h"
-#include "report/text.h"
+#include "record/launch/signal_relay.h"
+#include "report/text/text.h"
 
 #include <jansson.h>
 #include <locale.h>

@@ -1,6 +1,6 @@
 #include "cli/manual.h"
 
-#include "base/replacement.h"
+#include "base/atomic_file.h"
 #include "cli/help.h"
 
 #include <string.h>

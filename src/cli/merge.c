@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/profiles.h"
 #include "record/output.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 static void tell_what_is_left_out(const struct profile *profile)
 {

@@ -1,10 +1,10 @@
-#include "binary/probes.h"
+#include "binary/elf/probes.h"
 #include "base/fail.h"
 #include "binary/demangle.h"
-#include "binary/source.h"
-#include "binary/symtab.h"
+#include "binary/dwarf/line_lookup.h"
+#include "binary/functions/symtab.h"
 #include "cli/commands.h"
-#include "report/grid.h"
+#include "report/text/grid.h"
 
 #include <inttypes.h>
 #include <jansson.h>

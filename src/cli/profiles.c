@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "formats/formats.h"
 #include "formats/jobs/folder.h"
-#include "record/snapshots.h"
-#include "report/text.h"
+#include "record/snapshot_store.h"
+#include "report/text/text.h"
 
 #include <sys/stat.h>
 

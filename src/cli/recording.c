@@ -4,7 +4,7 @@
 #include "base/fail.h"
 #include "formats/formats.h"
 #include "record/output.h"
-#include "report/summary.h"
+#include "report/summary/summary.h"
 
 #include <math.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
-#include "record/launch.h"
+#include "record/launch/launch.h"
 
 #include <unistd.h>
 

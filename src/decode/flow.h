@@ -1,7 +1,7 @@
 /* flow: the functions of an x86-64 binary, and every way in which control gets into them. */
 #pragma once
 
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "decode/insn.h"
 
 /* What is known of one address of code. */

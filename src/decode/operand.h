@@ -1,7 +1,7 @@
 /* operand: where an argument of a probe is, from the assembler's text in its note. */
 #pragma once
 
-#include "binary/probes.h"
+#include "binary/elf/probes.h"
 #include "channel/detour.h"
 
 /* Its kind is OPERAND_UNKNOWN for what tare cannot read. Sets *is_in_module if its offset is an

@@ -1,7 +1,7 @@
 /* export_common: helpers that the writers of all formats share. */
 #pragma once
 
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "formats/formats.h"
 
 /* Returns whether the scope's metric is in seconds. */

@@ -1,6 +1,6 @@
 #include "formats/namesakes.h"
 
-#include "base/index.h"
+#include "base/interner.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The timeline as Chrome's trace events, which Perfetto reads. Slices on one tid must nest, so each
  * of a thread's lanes gets a tid of its own. */
-#include "analysis/flame_chart.h"
+#include "analysis/events/flame_chart.h"
 #include "base/fail.h"
 #include "formats/formats.h"
 

@@ -1,7 +1,7 @@
 #include "formats/profile_builder.h"
 
 #include "base/fail.h"
-#include "base/index.h"
+#include "base/interner.h"
 #include "formats/metrics_note.h"
 #include "formats/qualified_names.h"
 

@@ -1,6 +1,6 @@
 #include "formats/qualified_names.h"
 
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "formats/tokenizer.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 # The collector is a guest too. It finds the runtime, and the vendors' libraries, when it is loaded.
-add_library(tare-gpu MODULE nvtx.c outbox.c places.c)
+add_library(tare-gpu MODULE nvtx.c gpu_writer.c stack_ids.c)
 target_include_directories(tare-gpu PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(tare-gpu PRIVATE -fvisibility=hidden)
 target_link_options(tare-gpu PRIVATE LINKER:-z,nodelete)

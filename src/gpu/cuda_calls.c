@@ -1,5 +1,5 @@
 #include "gpu/cuda_parts.h"
-#include "gpu/places.h"
+#include "gpu/stack_ids.h"
 
 #include <fnmatch.h>
 

@@ -1,7 +1,7 @@
 /* cuda_parts: the collector's three parts, which share CUPTI's functions. */
 #pragma once
 
-#include "gpu/outbox.h"
+#include "gpu/gpu_writer.h"
 
 #include <cupti.h>
 

@@ -1,6 +1,6 @@
 /* NVTX ranges as zones, whose group is their domain. NVTX is all in its header, and finds this by
  * itself, so it needs no GPU. The few parts of its stable ABI that are used are declared here. */
-#include "gpu/outbox.h"
+#include "gpu/gpu_writer.h"
 
 #include <pthread.h>
 #include <stdio.h>

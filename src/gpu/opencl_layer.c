@@ -1,6 +1,6 @@
 /* A layer for OpenCL's loader, which times the program's calls and has its commands timed. */
 #include "gpu/opencl_profiling.h"
-#include "gpu/places.h"
+#include "gpu/stack_ids.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * callback long after the wait has returned, and PoCL never runs it for a command that fails. */
 #pragma once
 
-#include "gpu/outbox.h"
+#include "gpu/gpu_writer.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>

@@ -1,9 +1,9 @@
 #include "analysis/overview.h"
 #include "page/parts.h"
 #include "page/prose.h"
-#include "report/summary.h"
-#include "report/trust.h"
-#include "report/waits.h"
+#include "report/summary/data_quality.h"
+#include "report/summary/summary.h"
+#include "report/views/waits.h"
 
 #include <string.h>
 

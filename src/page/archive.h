@@ -2,7 +2,7 @@
  * object, followed by the tables of numbers that would be too large and slow as JSON. */
 #pragma once
 
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "page/parts.h"
 
 static const char *kind_of(const struct profile *profile, const struct site *site)

@@ -2,7 +2,7 @@
 #include "analysis/ranks/imbalance.h"
 #include "page/parts.h"
 #include "page/prose.h"
-#include "report/absences.h"
+#include "report/summary/missing_ranks.h"
 
 /* The page of a large job has fewer rows, to stay small. */
 enum { MAX_ROWS = 30, MIN_ROWS = 10, MAX_CELLS = 100000 };

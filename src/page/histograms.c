@@ -1,7 +1,7 @@
 /* A histogram's bins divide the range from its shortest call to its longest in equal ratios. */
-#include "analysis/gpu.h"
-#include "analysis/timed.h"
-#include "analysis/zones.h"
+#include "analysis/calls/timed.h"
+#include "analysis/events/gpu.h"
+#include "analysis/events/zones.h"
 #include "page/parts.h"
 
 enum { BINS = 40 };

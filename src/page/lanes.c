@@ -1,12 +1,12 @@
 /* The timeline's lanes, each dealt into rows whose spans do not overlap, so that the page can find
  * what lies under a pixel by bisection. Stacks stay samples: as frames they would be many times as
  * large, and the page needs the samples to add up a range. */
+#include "analysis/events/timeline.h"
 #include "analysis/ids.h"
-#include "analysis/timeline.h"
-#include "base/index.h"
+#include "base/interner.h"
 #include "page/parts.h"
 #include "page/prose.h"
-#include "report/trust.h"
+#include "report/summary/data_quality.h"
 
 #include <math.h>
 

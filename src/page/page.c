@@ -1,15 +1,15 @@
 #include "page/page.h"
 
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
+#include "analysis/events/timeline.h"
 #include "analysis/overview.h"
-#include "analysis/timeline.h"
 #include "base/fail.h"
 #include "page/document.h"
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/compare/comparison.h"
 #include "report/report.h"
-#include "report/summary.h"
+#include "report/summary/summary.h"
 
 static bool check_stacks(const struct profile *profile, GError **err)
 {

@@ -11,7 +11,7 @@ enum { PAGE_MAX_NODES = 5000000, PAGE_MAX_EVENTS = 10000000 };
 struct page_options {
     struct selection opening; /* What the page shows first. It holds the rest too. */
     bool without_source, without_timeline;
-    char *const *source_folders; /* See report/source_files.h. */
+    char *const *source_folders; /* See report/function/source_files.h. */
 };
 
 /* Both fail before writing: if a profile lacks the selection, is damaged, or is beyond the limits

@@ -2,7 +2,7 @@
  * listing shares with the nodes that are on it. */
 #include "analysis/ids.h"
 #include "page/parts.h"
-#include "report/listing.h"
+#include "report/function/listing.h"
 
 enum { TEXT_BUDGET_BYTES = 600000, LONGEST_LINE = 300, TAB_WIDTH = 4 };
 

@@ -1,5 +1,5 @@
-#include "analysis/callers.h"
-#include "analysis/calls.h"
+#include "analysis/calls/callers.h"
+#include "analysis/calls/calls.h"
 #include "page/parts.h"
 
 const struct field cost_fields[] = {

@@ -1,6 +1,6 @@
 #include "page/parts.h"
 #include "page/prose.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 #include <math.h>
 

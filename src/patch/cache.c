@@ -1,7 +1,7 @@
 #include "patch/cache.h"
 
-#include "binary/symbol_table.h"
-#include "patch/draft.h"
+#include "binary/elf/elf_symbols.h"
+#include "patch/plan_builder.h"
 
 #include <fcntl.h>
 #include <libdeflate.h>

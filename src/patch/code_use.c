@@ -1,7 +1,7 @@
 #include "patch/code_use.h"
 
 #include "decode/flow.h"
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 unsigned code_use_of(const struct plan *counting)
 {

@@ -1,13 +1,13 @@
 #include "patch/counting.h"
 
 #include "base/fail.h"
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 #include "patch/refusal.h"
 
 #if TARE_COUNTING
 #include "base/headroom.h"
 #include "patch/cache.h"
-#include "patch/x86_64/layout.h"
+#include "patch/x86_64/entry_plan.h"
 
 #include <gelf.h>
 #include <string.h>

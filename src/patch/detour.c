@@ -1,7 +1,7 @@
 #include "patch/detour.h"
 
 #include "decode/operand.h"
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 void detour_describe(struct plan *plan, struct binary *binary, const struct probe_site *site)
 {

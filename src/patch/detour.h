@@ -2,7 +2,7 @@
  * It never sets a trap, which would kill a thread that has blocked SIGTRAP. */
 #pragma once
 
-#include "binary/probes.h"
+#include "binary/elf/probes.h"
 #include "patch/plan.h"
 
 #define DETOUR_NO_ROOM "there is no room for a jump at its site"

@@ -1,6 +1,6 @@
 #include "patch/intercept.h"
 
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 struct intercepts *intercepts_plan(struct binary *binary, enum intercept_scope scope)
 {

@@ -1,7 +1,7 @@
 /* machine: what each architecture supplies for linking and for hooks, beside plan_reach(). */
 #pragma once
 
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 /* Moves what a 32-bit field refers to, relative to the field, by so many bytes. */
 void machine_move_target(uint8_t *field, int64_t distance_bytes);

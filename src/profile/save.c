@@ -1,5 +1,5 @@
+#include "base/atomic_file.h"
 #include "base/fail.h"
-#include "base/replacement.h"
 #include "profile/schema.h"
 #include "profile/sql.h"
 #include "profile/store.h"

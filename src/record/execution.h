@@ -1,9 +1,9 @@
 /* execution: one run of the program, recorded. */
 #pragma once
 
-#include "record/launch.h"
+#include "record/launch/launch.h"
+#include "record/launch/signal_relay.h"
 #include "record/recorder.h"
-#include "record/relay.h"
 
 struct execution {
     const struct record_options *options;

@@ -1,7 +1,7 @@
 /* What the user asks of a recording. */
 #pragma once
 
-#include "record/launcher.h"
+#include "record/launch/rank_env.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,11 +1,11 @@
 #include "record/output.h"
 
+#include "base/atomic_file.h"
 #include "base/exhaustion.h"
 #include "base/fail.h"
-#include "base/replacement.h"
 #include "profile/schema.h"
 #include "profile/store.h"
-#include "record/snapshots.h"
+#include "record/snapshot_store.h"
 
 #include <errno.h>
 #include <fcntl.h>

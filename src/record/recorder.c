@@ -1,9 +1,9 @@
 #include "record/recorder.h"
 
 #include "record/clock.h"
-#include "record/cutoffs.h"
-#include "record/statement.h"
-#include "record/sweeper.h"
+#include "record/finalize/snapshot.h"
+#include "record/ipc/cutoffs.h"
+#include "record/poller.h"
 
 #include <math.h>
 

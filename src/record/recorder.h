@@ -1,9 +1,9 @@
 /* recorder: a recording at work, from its first process to its profile. */
 #pragma once
 
+#include "record/ipc/server.h"
 #include "record/output.h"
-#include "record/recording.h"
-#include "record/server.h"
+#include "record/session.h"
 
 /* Moves sampling to the perf ring, for these threads and whatever they start. */
 bool recorder_use_perf(struct recording *recording, const pid_t *tids, size_t count, GError **err);

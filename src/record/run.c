@@ -3,8 +3,8 @@
 #include "profile/merge.h"
 #include "record/clock.h"
 #include "record/execution.h"
-#include "record/input.h"
-#include "record/notes.h"
+#include "record/launch/stdin_replay.h"
+#include "record/repeated_notes.h"
 
 struct series {
     const struct record_options *options;

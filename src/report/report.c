@@ -2,7 +2,7 @@
 
 #include "analysis/overview.h"
 #include "base/fail.h"
-#include "report/formats.h"
+#include "report/table/table_output.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* report: what `tare report` prints. */
 #pragma once
 
-#include "report/table.h"
+#include "report/table/table.h"
 
 #include <stdio.h>
 

@@ -1,11 +1,11 @@
 #include "report/show.h"
 
-#include "analysis/calls.h"
+#include "analysis/calls/calls.h"
 #include "analysis/overview.h"
 #include "analysis/search.h"
 #include "base/fail.h"
-#include "report/portrait.h"
-#include "report/trust.h"
+#include "report/function/function_detail.h"
+#include "report/summary/data_quality.h"
 
 #include <math.h>
 

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     *.c ${TARE_ARCH}/*.c ${TARE_ARCH}/*.S ../channel/*.c ../channel/${TARE_ARCH}/*.c)
+     *.c sampling/*.c patching/*.c zones/*.c
+     ${TARE_ARCH}/*.c ${TARE_ARCH}/*.S ../channel/*.c ../channel/${TARE_ARCH}/*.c)
 add_library(tare-runtime MODULE ${sources})
 target_include_directories(tare-runtime PRIVATE .. ${TARE_ARCH} ${PROJECT_SOURCE_DIR}/include)
 # Always optimised, since only tail calls keep its frames out of the program's backtraces.
@@ -9,7 +10,7 @@ target_compile_options(tare-runtime PRIVATE
 # The helpers for atomics have a constructor, which would call libc before it is ready.
 target_compile_options(tare-runtime PRIVATE $<$<STREQUAL:${TARE_ARCH},aarch64>:-mno-outline-atomics>)
 # Timed calls pass through it with their arguments in vector registers.
-list(FILTER sources EXCLUDE REGEX "/numbers.c$")
+list(FILTER sources EXCLUDE REGEX "/values.c$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 target_link_options(tare-runtime PRIVATE
     -nostartfiles LINKER:-z,initfirst,-z,now,-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,10 +1,10 @@
 #include "runtime/process.h"
 
 #include "channel/cutoff.h"
-#include "runtime/conversation.h"
 #include "runtime/hooks.h"
+#include "runtime/rpc.h"
 #include "runtime/runtime.h"
-#include "runtime/sampler.h"
+#include "runtime/sampling/sampler.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,18 +1,18 @@
 #include "runtime/process.h"
 
 #include "runtime/arch.h"
-#include "runtime/code_guard.h"
-#include "runtime/collectors.h"
-#include "runtime/conversation.h"
-#include "runtime/events.h"
+#include "runtime/gpu_loader.h"
 #include "runtime/hooks.h"
-#include "runtime/marks.h"
-#include "runtime/patches.h"
+#include "runtime/patching/code_guard.h"
+#include "runtime/patching/patches.h"
+#include "runtime/rpc.h"
 #include "runtime/runtime.h"
-#include "runtime/sampler.h"
+#include "runtime/sampling/sampler.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
 #include "runtime/timing.h"
+#include "runtime/zones/events.h"
+#include "runtime/zones/header_api.h"
 
 #include <sched.h>
 #include <sys/resource.h>

@@ -4,7 +4,7 @@
 
 #include "channel/abi.h"
 #include "channel/gpu.h"
-#include "channel/place.h"
+#include "channel/stack_id.h"
 
 #include <ucontext.h>
 

@@ -1,13 +1,13 @@
 /* The runtime's ways in: its constructor, and the table of what it takes over. */
 #include "runtime/arguments.h"
-#include "runtime/code_guard.h"
-#include "runtime/collectors.h"
-#include "runtime/conversation.h"
+#include "runtime/gpu_loader.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
+#include "runtime/patching/code_guard.h"
 #include "runtime/process.h"
+#include "runtime/rpc.h"
 #include "runtime/runtime.h"
-#include "runtime/signals.h"
+#include "runtime/sampling/signals.h"
 #include "runtime/syscalls.h"
 #include "runtime/threads.h"
 

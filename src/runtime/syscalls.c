@@ -3,12 +3,12 @@
 #include "channel/watched_calls.h"
 #include "runtime/arch.h"
 #include "runtime/arguments.h"
-#include "runtime/code_guard.h"
 #include "runtime/hooks.h"
 #include "runtime/locking.h"
+#include "runtime/patching/code_guard.h"
 #include "runtime/process.h"
+#include "runtime/sampling/signals.h"
 #include "runtime/sandbox.h"
-#include "runtime/signals.h"
 #include "runtime/threads.h"
 
 #ifdef __x86_64__

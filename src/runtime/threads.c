@@ -1,14 +1,14 @@
 #include "runtime/threads.h"
 
 #include "runtime/arch.h"
-#include "runtime/events.h"
 #include "runtime/hooks.h"
-#include "runtime/progress.h"
+#include "runtime/patching/progress.h"
 #include "runtime/runtime.h"
-#include "runtime/sampler.h"
-#include "runtime/signals.h"
+#include "runtime/sampling/sampler.h"
+#include "runtime/sampling/signals.h"
 #include "runtime/thread.h"
 #include "runtime/timing.h"
+#include "runtime/zones/events.h"
 
 #include <bits/local_lim.h>
 #include <sys/mman.h>

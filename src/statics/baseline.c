@@ -1,7 +1,7 @@
 #include "statics/baseline.h"
 
+#include "base/atomic_file.h"
 #include "base/fail.h"
-#include "base/replacement.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 #include "statics/runners.h"
 
-#include "base/index.h"
+#include "base/interner.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* outline: what a function's code shows of its frame and of where it leads. */
 #pragma once
 
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "decode/prologue.h"
 
 struct outline {

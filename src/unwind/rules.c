@@ -1,6 +1,6 @@
 #include "unwind/rules.h"
 
-#include "binary/debug_data.h"
+#include "binary/dwarf/debug_data.h"
 #include "unwind/abi.h"
 #include "unwind/edge.h"
 

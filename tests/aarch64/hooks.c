@@ -1,6 +1,6 @@
 /* Hooks each kind of prologue in a guarded library, whichever of them this machine's libc has. */
 #include "patch/hook.h"
-#include "record/protection.h"
+#include "record/instrument/code_protection.h"
 #include "support/scratch.h"
 
 #include <dlfcn.h>

@@ -3,7 +3,7 @@
 #include "formats/formats.h"
 #include "profile/store.h"
 #include "report/report.h"
-#include "report/view.h"
+#include "report/table/view.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "analysis/compare/changes.h"
 
+#include "analysis/aggregate.h"
 #include "analysis/overview.h"
-#include "analysis/tally.h"
 
 #include <math.h>
 

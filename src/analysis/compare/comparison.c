@@ -1,7 +1,7 @@
 #include "analysis/compare/comparison.h"
 
 #include "analysis/compare/changes.h"
-#include "analysis/gpu.h"
+#include "analysis/events/gpu.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "base/fail.h"

@@ -3,8 +3,8 @@
  * strings. An unknown number is NAN. docs/compare.md describes the method. */
 #pragma once
 
+#include "analysis/location.h"
 #include "analysis/scope.h"
-#include "analysis/site.h"
 #include "analysis/stats/sequential_test.h"
 
 /* One of the profiles being compared. Its figures are means over its timed runs. */

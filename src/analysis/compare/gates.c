@@ -1,8 +1,8 @@
 #include "analysis/compare/gates.h"
 
+#include "analysis/aggregate.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/ranks.h"
-#include "analysis/tally.h"
 #include "base/name.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "analysis/compare/series.h"
 
-#include "analysis/calls.h"
-#include "analysis/idleness.h"
+#include "analysis/calls/calls.h"
 #include "analysis/overview.h"
-#include "analysis/waits.h"
+#include "analysis/waits/idleness.h"
+#include "analysis/waits/waits.h"
 
 #include <math.h>
 

@@ -3,11 +3,11 @@
  * turn, each in time proportional to its own list. */
 #include "analysis/ranks/imbalance.h"
 
-#include "analysis/calls.h"
+#include "analysis/aggregate.h"
+#include "analysis/calls/calls.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/mpi.h"
 #include "analysis/stats/binomial.h"
-#include "analysis/tally.h"
 
 #include <math.h>
 

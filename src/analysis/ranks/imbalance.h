@@ -2,8 +2,8 @@
  * Everything that runs inside an MPI call counts as that call's self time. */
 #pragma once
 
+#include "analysis/location.h"
 #include "analysis/ranks/ranks.h"
-#include "analysis/site.h"
 
 struct imbalance_row {
     struct site site;

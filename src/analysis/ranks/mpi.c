@@ -1,7 +1,7 @@
 #include "analysis/ranks/mpi.h"
 
+#include "analysis/location.h"
 #include "analysis/overview.h"
-#include "analysis/site.h"
 
 #include <string.h>
 

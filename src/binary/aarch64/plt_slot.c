@@ -1,4 +1,4 @@
-#include "binary/plt.h"
+#include "binary/elf/plt.h"
 
 uint64_t plt_slot(const uint8_t *code, size_t size_bytes, uint64_t addr)
 {

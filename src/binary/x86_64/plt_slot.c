@@ -1,4 +1,4 @@
-#include "binary/plt.h"
+#include "binary/elf/plt.h"
 
 /* The jump, and what linkers may put before it, in order. */
 static const struct {

@@ -1,6 +1,6 @@
 #include "decode/operand.h"
 
-#include "binary/symbol_table.h"
+#include "binary/elf/elf_symbols.h"
 
 #include <string.h>
 

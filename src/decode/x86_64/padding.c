@@ -4,7 +4,7 @@
  * its functions. The scan has found the gaps that hold only filler and that control cannot run
  * into. Such a gap is kept as padding only if alignment explains its length, no symbol covers or
  * labels any of it, and no code or data refers to any of it. */
-#include "binary/symbol_table.h"
+#include "binary/elf/elf_symbols.h"
 #include "decode/flow.h"
 
 static void mark_symbols(struct flow *flow, struct symbol_table table)

@@ -1,5 +1,5 @@
 /* Finds the addresses of code that are held as data. */
-#include "binary/symbol_table.h"
+#include "binary/elf/elf_symbols.h"
 #include "decode/flow.h"
 
 #include <gelf.h>

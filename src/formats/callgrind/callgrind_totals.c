@@ -1,6 +1,6 @@
 #include "formats/callgrind/callgrind_totals.h"
 
-#include "analysis/cycles.h"
+#include "analysis/calls/cycles.h"
 
 #include <math.h>
 

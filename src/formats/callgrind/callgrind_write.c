@@ -1,6 +1,6 @@
 /* Writes callgrind's format: each function's self cost by line, and then the arcs. */
-#include "analysis/callers.h"
-#include "analysis/lines.h"
+#include "analysis/calls/callers.h"
+#include "analysis/calls/lines.h"
 #include "analysis/overview.h"
 #include "formats/export_common.h"
 #include "formats/qualified_names.h"

@@ -2,8 +2,8 @@
  * the counts of arcs. Names come from the program's symbols. */
 #include "base/fail.h"
 #include "binary/demangle.h"
-#include "binary/source.h"
-#include "binary/symtab.h"
+#include "binary/dwarf/line_lookup.h"
+#include "binary/functions/symtab.h"
 #include "formats/formats.h"
 
 #include <inttypes.h>

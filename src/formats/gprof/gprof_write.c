@@ -1,6 +1,6 @@
 /* Writes gprof's flat profile and call graph, in GNU's layout. */
-#include "analysis/cycles.h"
-#include "analysis/graph.h"
+#include "analysis/calls/cycles.h"
+#include "analysis/calls/graph.h"
 #include "formats/export_common.h"
 
 #define RULE "-----------------------------------------------\n"

@@ -1,7 +1,7 @@
 #include "formats/jobs/folder.h"
 
-#include "base/ahead.h"
 #include "base/fail.h"
+#include "base/ordered_pool.h"
 #include "profile/store.h"
 
 #include <math.h>

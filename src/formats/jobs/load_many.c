@@ -4,8 +4,8 @@
  *
  * It first reads only each file's runs and processes (its "head") to group the files into jobs.
  * It then loads the files on several threads while this one merges them. */
-#include "base/ahead.h"
 #include "base/fail.h"
+#include "base/ordered_pool.h"
 #include "formats/formats.h"
 #include "formats/jobs/folder.h"
 #include "formats/metrics_note.h"

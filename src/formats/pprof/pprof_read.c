@@ -2,7 +2,7 @@
  * (several if code was inlined), and a line refers to a function. All these references are ids,
  * and texts are indexes into a string table. */
 #include "base/fail.h"
-#include "base/index.h"
+#include "base/interner.h"
 #include "formats/formats.h"
 #include "formats/namesakes.h"
 #include "formats/pprof/pprof.h"

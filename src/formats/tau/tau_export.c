@@ -1,6 +1,6 @@
 /* Arranges a profile as TAU needs it: threads are numbered from 0 within each node, and every
  * row has at least one call. */
-#include "analysis/numbers.h"
+#include "analysis/events/values.h"
 #include "analysis/ranks/ranks.h"
 #include "formats/tau/tau.h"
 

@@ -1,5 +1,5 @@
 /* A folder of TAU's profile.NODE.CONTEXT.THREAD files. */
-#include "base/replacement.h"
+#include "base/atomic_file.h"
 #include "formats/tau/tau.h"
 
 static void put_thread(FILE *out, const struct tau_thread_rows *thread_rows, const char *kind)

@@ -1,7 +1,7 @@
 /* emit: instructions that hooks and detours both put into a plan. */
 #pragma once
 
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 void emit_word(struct plan *plan, uint32_t insn);
 void emit_branch(struct plan *plan, uint64_t addr); /* To an address of the module. */

@@ -1,6 +1,6 @@
 #include "patch/x86_64/bounds.h"
 
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "patch/x86_64/emit.h"
 
 #include <gelf.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "channel/detour.h"
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 /* description is the offset in the area of the probe's struct detour. */
 void hit_emit_probe(struct plan *plan, uint64_t addr, uint32_t description);

@@ -1,7 +1,7 @@
 /* Chooses each function's entry. Those that need nothing but their own bytes go first, and the
  * bytes that they leave dead then join the padding as room for the others' islands. */
 #include "patch/x86_64/emit.h"
-#include "patch/x86_64/layout.h"
+#include "patch/x86_64/entry_plan.h"
 
 enum {
     MAX_TRACE_BYTES = 256,

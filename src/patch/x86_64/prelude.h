@@ -1,7 +1,7 @@
 /* prelude: what a trace does before the function's own instructions. */
 #pragma once
 
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
 /* The addresses that the two calls below go through. They must begin the area. */
 void prelude_put_slots(struct plan *plan);

@@ -1,9 +1,9 @@
 #include "report/compare/caveats.h"
 
 #include "analysis/overview.h"
-#include "report/absences.h"
 #include "report/compare/verdict.h"
-#include "report/text.h"
+#include "report/summary/missing_ranks.h"
+#include "report/text/text.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "report/compare/changes.h"
 
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "report/compare/verdict.h"
-#include "report/waits.h"
+#include "report/views/waits.h"
 
 #include <math.h>
 

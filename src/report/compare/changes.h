@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/compare/comparison.h"
-#include "report/writeup.h"
+#include "report/text/doc_writer.h"
 
 extern const char *const presence_names[]; /* NULL for PRESENCE_BOTH, then "new" and so on. */
 

@@ -3,7 +3,7 @@
 #include "report/compare/caveats.h"
 #include "report/compare/changes.h"
 #include "report/compare/verdict.h"
-#include "report/formats.h"
+#include "report/table/table_output.h"
 
 #include <math.h>
 

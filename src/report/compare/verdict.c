@@ -1,6 +1,6 @@
 #include "report/compare/verdict.h"
 
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/detour.h"
+#include "runtime/zones/detour.h"
 
 /* The stack as detour_entry.S leaves it. The last register is sp. */
 struct detour_frame {

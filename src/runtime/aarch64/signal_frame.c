@@ -1,6 +1,6 @@
 /* What the wrapper in signal.S does to a signal's frame before the program's handler. */
-#include "runtime/altstack.h"
-#include "runtime/signal_wrapper.h"
+#include "runtime/sampling/altstack.h"
+#include "runtime/sampling/signal_wrapper.h"
 
 /* The start of the kernel's struct rt_sigframe. */
 struct signal_frame {

@@ -1,7 +1,7 @@
 #include "runtime/arch.h"
 
 #include "channel/raw.h"
-#include "runtime/x86_64/trace_calls.h"
+#include "runtime/x86_64/trampoline_calls.h"
 
 #include <linux/audit.h>
 

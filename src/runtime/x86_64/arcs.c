@@ -1,4 +1,4 @@
-#include "runtime/x86_64/trace_calls.h"
+#include "runtime/x86_64/trampoline_calls.h"
 
 #include "channel/arcs.h"
 #include "runtime/runtime.h"

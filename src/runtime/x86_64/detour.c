@@ -1,4 +1,4 @@
-#include "runtime/detour.h"
+#include "runtime/zones/detour.h"
 
 #include "runtime/x86_64/gs_base.h"
 

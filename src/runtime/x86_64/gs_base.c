@@ -1,7 +1,7 @@
 #include "runtime/x86_64/gs_base.h"
 
 #include "runtime/arch.h"
-#include "runtime/code_guard.h"
+#include "runtime/patching/code_guard.h"
 #include "runtime/slots.h"
 
 #include <asm/prctl.h>

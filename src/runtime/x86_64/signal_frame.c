@@ -1,7 +1,7 @@
 /* What the wrapper in signal.S does to a signal's frame before and after the program's handler. */
-#include "runtime/altstack.h"
-#include "runtime/patches.h"
-#include "runtime/signal_wrapper.h"
+#include "runtime/patching/patches.h"
+#include "runtime/sampling/altstack.h"
+#include "runtime/sampling/signal_wrapper.h"
 
 /* The spare words of a signal's context remember where the thread really was. */
 enum { SPARE_PC, SPARE_SHOWN_PC };

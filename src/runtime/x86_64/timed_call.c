@@ -1,6 +1,6 @@
 #include "runtime/x86_64/timed_call.h"
 
-#include "runtime/events.h"
+#include "runtime/zones/events.h"
 
 #include <sys/syscall.h>
 #include <time.h>

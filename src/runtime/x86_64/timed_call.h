@@ -2,7 +2,7 @@
 #pragma once
 
 #include "channel/memory.h"
-#include "runtime/x86_64/trace_calls.h"
+#include "runtime/x86_64/trampoline_calls.h"
 
 enum { OPEN_CALL_COUNT = 1 << 20, TAIL_CALL_COUNT = 1 << 10 };
 

@@ -1,9 +1,9 @@
 #include "runtime/timing.h"
 
-#include "runtime/events.h"
 #include "runtime/runtime.h"
-#include "runtime/ticks.h"
 #include "runtime/x86_64/timed_call.h"
+#include "runtime/zones/events.h"
+#include "runtime/zones/ticks.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 #include "statics/jvm/input.h"
 
 #include "base/fail.h"
-#include "base/index.h"
+#include "base/interner.h"
 
 #include <string.h>
 #include <sys/stat.h>

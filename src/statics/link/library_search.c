@@ -1,7 +1,7 @@
 #include "statics/link/library_search.h"
 
+#include "binary/elf/elf_symbols.h"
 #include "binary/internal.h"
-#include "binary/symbol_table.h"
 
 #include <string.h>
 

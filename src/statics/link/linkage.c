@@ -2,8 +2,8 @@
 
 #include "base/fail.h"
 #include "binary/addresses.h"
+#include "binary/elf/elf_symbols.h"
 #include "binary/internal.h"
-#include "binary/symbol_table.h"
 #include "statics/link/relocation.h"
 
 #include <gelf.h>

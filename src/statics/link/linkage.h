@@ -5,7 +5,7 @@
  * which have no address in the file, are given made-up ones. */
 #pragma once
 
-#include "base/index.h"
+#include "base/interner.h"
 #include "binary/binary.h"
 
 /* The made-up address of the thread-local block. */

@@ -3,7 +3,7 @@
  * their own libraries: those outside the system's folders. */
 #pragma once
 
-#include "binary/symbol_table.h"
+#include "binary/elf/elf_symbols.h"
 #include "statics/audit.h"
 #include "statics/link/library_search.h"
 #include "statics/link/linkage.h"

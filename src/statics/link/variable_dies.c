@@ -4,8 +4,8 @@
 #include "statics/link/variable_dies.h"
 
 #include "binary/addresses.h"
-#include "binary/debug_data.h"
-#include "binary/die_name.h"
+#include "binary/dwarf/debug_data.h"
+#include "binary/dwarf/die_name.h"
 #include "binary/internal.h"
 
 #include <dwarf.h>

@@ -2,7 +2,7 @@
 
 #include "binary/addresses.h"
 #include "binary/demangle.h"
-#include "binary/symbol_table.h"
+#include "binary/elf/elf_symbols.h"
 #include "statics/link/variable_dies.h"
 
 /* Removes the suffixes with which compilers number statics of one name, clones and pieces, as in

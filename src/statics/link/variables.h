@@ -1,7 +1,7 @@
 /* variables: the objects with static storage in a linkage, from symbols and debug data. */
 #pragma once
 
-#include "binary/source.h"
+#include "binary/dwarf/line_lookup.h"
 #include "statics/link/die_type.h"
 #include "statics/link/linkage.h"
 

@@ -1,6 +1,6 @@
 #include "statics/native/atomic_pragmas.h"
 
-#include "base/index.h"
+#include "base/interner.h"
 #include "base/source_text.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
  * A step is one decoded instruction (see decode/step.h). */
 #pragma once
 
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "decode/step.h"
 #include "statics/link/linkage.h"
 #include "statics/native/known_functions.h"

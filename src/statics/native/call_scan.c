@@ -1,7 +1,7 @@
 #include "statics/native/call_scan.h"
 
-#include "binary/plt.h"
-#include "binary/symbol_table.h"
+#include "binary/elf/elf_symbols.h"
+#include "binary/elf/plt.h"
 #include "statics/native/cfg.h"
 
 static void add_entry(struct call_graph *graph, uint64_t addr, struct routine *routine)

@@ -11,7 +11,7 @@
 #include "statics/native/native.h"
 
 #include "binary/addresses.h"
-#include "binary/debug_data.h"
+#include "binary/dwarf/debug_data.h"
 #include "statics/native/call_paths.h"
 #include "statics/native/call_scan.h"
 #include "statics/native/classify.h"

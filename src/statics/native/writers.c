@@ -6,7 +6,7 @@
 #include "statics/native/writers.h"
 
 #include "binary/demangle.h"
-#include "binary/source.h"
+#include "binary/dwarf/line_lookup.h"
 #include "statics/native/atomic_pragmas.h"
 #include "statics/native/call_paths.h"
 

@@ -2,8 +2,8 @@
  * keys. */
 #include "statics/report/print.h"
 
-#include "report/formats.h"
-#include "report/text.h"
+#include "report/table/table_output.h"
+#include "report/text/text.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "statics/report/print.h"
 
-#include "report/text.h"
+#include "report/text/text.h"
 
 enum { USUAL_WRITERS = 5, NAME_WIDTH = 72 };
 

@@ -1,6 +1,6 @@
 #include "unwind/aarch64/callers.h"
 
-#include "binary/plt.h"
+#include "binary/elf/plt.h"
 #include "decode/aarch64/word.h"
 
 /* 0 if the binary has none. */

@@ -1,12 +1,12 @@
 /* Profiles whose answers are known. */
-#include "analysis/callers.h"
-#include "analysis/flat.h"
-#include "analysis/lines.h"
+#include "analysis/calls/callers.h"
+#include "analysis/calls/flat.h"
+#include "analysis/calls/lines.h"
+#include "analysis/calls/timed.h"
+#include "analysis/calls/tree.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
-#include "analysis/timed.h"
-#include "analysis/tree.h"
-#include "analysis/waits.h"
+#include "analysis/waits/waits.h"
 #include "unit/profile/examples.h"
 
 #define assert_near(a, b) g_assert_cmpfloat_with_epsilon(a, b, 1e-9)

@@ -1,4 +1,4 @@
-#include "analysis/cycles.h"
+#include "analysis/calls/cycles.h"
 
 #include <stdbool.h>
 

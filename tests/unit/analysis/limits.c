@@ -1,5 +1,5 @@
 /* What limits a run of five seconds, in scenes whose answers are known. */
-#include "analysis/limits.h"
+#include "analysis/waits/bottlenecks.h"
 #include "unit/profile/examples.h"
 
 struct role {

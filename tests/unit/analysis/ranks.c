@@ -1,7 +1,7 @@
-#include "analysis/flat.h"
-#include "analysis/limits.h"
+#include "analysis/calls/flat.h"
 #include "analysis/ranks/imbalance.h"
 #include "analysis/ranks/mpi.h"
+#include "analysis/waits/bottlenecks.h"
 #include "unit/profile/examples.h"
 
 /* Thread i is rank i's. */

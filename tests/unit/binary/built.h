@@ -1,7 +1,7 @@
 /* Builds the programs that these tests read. */
 #pragma once
 
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "support/scratch.h"
 
 /* Leaves programs/shapes.c as ./program. */

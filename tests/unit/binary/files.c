@@ -1,4 +1,4 @@
-#include "binary/source.h"
+#include "binary/dwarf/line_lookup.h"
 #include "built.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,4 @@
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "analysis/ranks/imbalance.h"
 #include "formats/formats.h"
 #include "profile/store.h"

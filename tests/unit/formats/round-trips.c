@@ -1,5 +1,5 @@
 /* Random profiles, written in each format and read back, keep all that the format has. */
-#include "analysis/flat.h"
+#include "analysis/calls/flat.h"
 #include "formats/formats.h"
 #include "support/scratch.h"
 #include "unit/profile/examples.h"

@@ -1,6 +1,6 @@
 /* The cache gives back the plan that would have been made, or nothing. */
 #include "patch/cache.h"
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 #include "support/scratch.h"
 
 #include <glib/gstdio.h>

@@ -1,7 +1,7 @@
 /* Walks real binaries and their patched images side by side, with a decoder of its own. Every path
  * must run the same instructions, and every call must pass its callee's counter once.
  * Further files may be given as arguments. */
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "patch/counting.h"
 #include "patch/refusal.h"
 #include "support/program.h"

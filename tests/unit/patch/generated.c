@@ -1,6 +1,6 @@
 /* Programs of random assembly, full of what compilers seldom write, give the same answer under tare
  * and the counts that follow from how they were made. */
-#include "patch/x86_64/layout.h"
+#include "patch/x86_64/entry_plan.h"
 #include "support/program.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "record/calltree.h"
+#include "record/stack/calltree.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "record/perfmap.h"
+#include "record/target/perfmap.h"
 
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "record/server.h"
+#include "record/ipc/server.h"
 
 #include "channel/wire.h"
 

@@ -1,5 +1,5 @@
 /* Simulated threads, which the recorder sees waiting now and then, under a tick of 4 ms. */
-#include "record/tick_bias.h"
+#include "record/collect/cpu/tick_bias.h"
 
 #include <glib.h>
 

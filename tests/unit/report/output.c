@@ -2,8 +2,8 @@
 #include "profile/merge.h"
 #include "profile/store.h"
 #include "report/report.h"
-#include "report/summary.h"
-#include "report/text.h"
+#include "report/summary/summary.h"
+#include "report/text/text.h"
 #include "support/scratch.h"
 #include "unit/profile/examples.h"
 

@@ -1,7 +1,7 @@
 /* A child process, as the unwinder's target. */
 #pragma once
 
-#include "binary/symtab.h"
+#include "binary/functions/symtab.h"
 #include "unwind/unwind.h"
 
 #include <signal.h>

@@ -1,0 +1,44 @@
+/* aggregate: adds up the call tree by groups of nodes, such as those of one function or one line.
+ * It takes linear time and no recursion, whatever the tree's shape. */
+#pragma once
+
+#include "analysis/location.h"
+#include "analysis/scope.h"
+
+struct tally {
+    double self;    /* With one of the group on top of the stack. */
+    double total;   /* With one anywhere on it: recursion counts once. */
+    double share;   /* self, as a fraction of the scope's whole. */
+    double samples; /* Behind self. */
+};
+
+typedef struct grouping {
+    const struct scope *scope;
+    int32_t count;
+    int32_t *groups; /* Of each node. */
+    bool *outermost; /* Whether a node has none of its group above it. */
+} Grouping;
+
+/* Takes over groups, which gives each node a number below count. */
+struct grouping *grouping_new(const struct scope *scope, int32_t *groups, int32_t count);
+struct grouping *grouping_by_function(const struct scope *scope);
+void grouping_free(struct grouping *grouping);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
+
+/* One tally for each group. The caller frees the array. */
+struct tally *grouping_tally(const struct grouping *grouping, const char *metric);
+
+/* Orders by self, then by total, largest first. */
+int tally_compare(const struct tally *a, const struct tally *b);
+
+static inline int compare_descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
+/* Orders by time, and then by calls, which may be unknown. */
+static inline int compare_heaviest(double a_time, double a_calls, double b_time, double b_calls)
+{
+    int order = compare_descending(a_time, b_time);
+    return order ? order : compare_descending(a_calls > 0 ? a_calls : 0, b_calls > 0 ? b_calls : 0);
+}

@@ -1,0 +1,12 @@
+/* lines: time by line of source. A line's total includes the calls that it makes, and code without
+ * line information has one row for each function. */
+#pragma once
+
+#include "analysis/aggregate.h"
+
+struct line_row {
+    struct site site;
+    struct tally tally;
+};
+
+GArray *line_rows(const struct scope *scope); /* Of line_row, by self time. */

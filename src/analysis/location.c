@@ -1,0 +1,141 @@
+#include "analysis/location.h"
+
+#include <string.h>
+
+struct site site_of_function(const struct profile *profile, int32_t function)
+{
+    if (function == PROFILE_NONE)
+        return (struct site){ .function = PROFILE_NONE };
+    const struct function *row = PROFILE_ROW(profile->functions, function, function);
+    return (struct site){ function, row->line, row->file };
+}
+
+struct site site_of_node(const struct profile *profile, int32_t node)
+{
+    if (node == PROFILE_NONE)
+        return (struct site){ .function = PROFILE_NONE };
+    const struct node *row = PROFILE_ROW(profile->nodes, node, node);
+    return (struct site){ row->function, row->line, row->file };
+}
+
+const struct function *site_function(const struct profile *profile, const struct site *site)
+{
+    if (site->function == PROFILE_NONE)
+        return NULL;
+    return PROFILE_ROW(profile->functions, function, site->function);
+}
+
+const struct module *site_module(const struct profile *profile, const struct site *site)
+{
+    const struct function *function = site_function(profile, site);
+    if (!function || function->module == PROFILE_NONE)
+        return NULL;
+    return PROFILE_ROW(profile->modules, module, function->module);
+}
+
+bool site_is_system(const struct profile *profile, const struct site *site)
+{
+    const struct module *module = site_module(profile, site);
+    return module && module->is_system;
+}
+
+enum standing { NOT_A_FUNCTION, SYSTEM_FUNCTION, TEMPLATE, OWN_FUNCTION };
+
+/* nvcc links these into the program. */
+static bool is_cuda_runtime(const char *name)
+{
+    if (g_str_has_prefix(name, "cudaError "))
+        name += strlen("cudaError ");
+    return (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[strlen("cuda")])) ||
+           g_str_has_prefix(name, "__cuda") || g_str_has_prefix(name, "libcudart_static_") ||
+           strstr(name, "__device_stub_");
+}
+
+bool site_is_of_cpp_library(const struct function *function)
+{
+    static const char *const starts[] = { "_ZSt",       "_ZNSt",      "_ZNKSt", "_ZN9__gnu_cxx",
+                                          "__gthread_", "__glibcxx_", "std::" };
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(function->name, starts[i]) ||
+            (function->symbol && g_str_has_prefix(function->symbol, starts[i])))
+            return true;
+    return false;
+}
+
+static enum standing standing_of(const struct profile *profile, int32_t index)
+{
+    struct site site = { .function = index };
+    const struct function *function = site_function(profile, &site);
+    if (function->kind == FUNCTION_MARKER)
+        return NOT_A_FUNCTION;
+    if (site_is_system(profile, &site) ||
+        (profile->gpu_activities->len && is_cuda_runtime(function->name)))
+        return SYSTEM_FUNCTION;
+    return site_is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
+}
+
+/* In a program that has the C library linked in, only debug data tells its own code from that. */
+static uint8_t *find_standings(const struct profile *profile)
+{
+    enum { HAS_LIBC = 1, HAS_LINES = 2 };
+    const struct function *functions = (const struct function *)profile->functions->data;
+    g_autofree uint8_t *modules = g_new0(uint8_t, profile->modules->len + 1);
+    for (guint i = 0; i < profile->functions->len; i++)
+        modules[functions[i].module + 1] |=
+            (g_str_has_prefix(functions[i].name, "__libc_start_") ? HAS_LIBC : 0) |
+            (functions[i].file ? HAS_LINES : 0);
+    uint8_t *standings = g_new0(uint8_t, profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
+        standings[i] = standing_of(profile, i);
+        if (!functions[i].file && modules[functions[i].module + 1] == (HAS_LIBC | HAS_LINES))
+            standings[i] = MIN(standings[i], SYSTEM_FUNCTION);
+    }
+    return standings;
+}
+
+int32_t *site_find_responsible(const struct profile *profile)
+{
+    g_autofree uint8_t *standings = find_standings(profile);
+    g_autofree struct finding {
+        int32_t real; /* The node that it was inlined into, or itself. */
+        enum standing best;
+    } *findings = g_new0(struct finding, profile->nodes->len);
+    int32_t *responsible = g_new(int32_t, profile->nodes->len);
+    for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        bool is_root = node->parent == PROFILE_NONE;
+        struct finding above =
+            is_root ? (struct finding){ .real = PROFILE_NONE } : findings[node->parent];
+        bool is_inlined =
+            PROFILE_ROW(profile->functions, function, node->function)->kind == FUNCTION_INLINED;
+        int32_t real = is_inlined ? above.real : i;
+        enum standing standing = standings[node->function];
+        /* Inlined code can only speak for a template that holds it. */
+        if (is_inlined &&
+            (real == PROFILE_NONE ||
+             standings[PROFILE_ROW(profile->nodes, node, real)->function] != TEMPLATE))
+            standing = NOT_A_FUNCTION;
+        bool takes_over = standing != NOT_A_FUNCTION && standing >= above.best;
+        findings[i] = (struct finding){ real, takes_over ? standing : above.best };
+        responsible[i] = takes_over ? real : is_root ? PROFILE_NONE : responsible[node->parent];
+    }
+    return responsible;
+}
+
+struct site site_of_responsible(const struct profile *profile, const int32_t *responsible,
+                                int32_t top)
+{
+    struct site site = site_of_node(profile, top == PROFILE_NONE ? top : responsible[top]);
+    if (site.function == PROFILE_NONE || !site_is_of_cpp_library(site_function(profile, &site)))
+        return site;
+    /* As for a lambda that has become part of std::thread's code. */
+    for (int32_t at = top; at != responsible[top];
+         at = PROFILE_ROW(profile->nodes, node, at)->parent) {
+        struct site inner = site_of_node(profile, at);
+        const struct function *function = site_function(profile, &inner);
+        if (function->kind == FUNCTION_INLINED &&
+            standing_of(profile, inner.function) == OWN_FUNCTION)
+            return (struct site){ site.function, inner.line, inner.file };
+    }
+    return site;
+}

@@ -1,0 +1,85 @@
+#include "analysis/waits/lock_holders.h"
+
+#include "analysis/aggregate.h"
+#include "analysis/ids.h"
+
+static bool can_have_holder(const struct wait *wait)
+{
+    return g_strcmp0(wait->call, "mutex") == 0 || g_strcmp0(wait->call, "rwlock") == 0;
+}
+
+static struct hold_row describe(const struct scope *scope, const int32_t *responsible,
+                                const struct wait *wait)
+{
+    const struct profile *profile = scope->profile;
+    struct hold_row row = { site_of_responsible(profile, responsible, wait->holder_node),
+                            wait->object, .top.function = PROFILE_NONE,
+                            .wait = WAIT_WITHOUT_HOLDER(WAIT_OTHER, NULL, NULL) };
+    if (wait->holder != PROFILE_NONE) {
+        row.thread = profile_thread_name(profile, wait->holder);
+        row.state = "running";
+    }
+    if (wait->holder_wait != PROFILE_NONE) {
+        row.wait = *PROFILE_ROW(profile->waits, wait, wait->holder_wait);
+        row.state = "blocked";
+    } else if (wait->holder_node != PROFILE_NONE) {
+        row.top = site_of_function(profile, scope_function(scope, wait->holder_node));
+    }
+    return row;
+}
+
+static int32_t number_of(struct ids *keys, struct ids *numbers, const struct hold_row *row)
+{
+    const uint64_t parts[] = { (uintptr_t)row->lock,      (uint32_t)row->site.function,
+                               (uintptr_t)row->state,     (uint32_t)row->top.function,
+                               (uintptr_t)row->wait.call, (uintptr_t)row->wait.object };
+    int32_t key = PROFILE_NONE;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        key = ids_of_pair(&keys[0], key, ids_get(&keys[1], parts[i]));
+    return ids_get(numbers, key);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct hold_row *a = first, *b = second;
+    return compare_descending(a->seconds, b->seconds);
+}
+
+GArray *hold_rows_if(const struct scope *scope, struct wait_filter filter)
+{
+    g_autofree int32_t *responsible = site_find_responsible(scope->profile);
+    struct ids keys[2] = { 0 };
+    g_auto(Ids) numbers = IDS_INIT;
+    g_autoptr(GArray) heaviest = g_array_new(false, true, sizeof(double));
+    GArray *rows = g_array_new(false, false, sizeof(struct hold_row));
+    double all_s = 0;
+    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
+        struct wait wait = wait_of(scope->profile, s.cost);
+        if (!can_have_holder(&wait) || !wait_is_wanted(filter, &s))
+            continue;
+        struct hold_row part = describe(scope, responsible, &wait);
+        int32_t id = number_of(keys, &numbers, &part);
+        if (id == (int32_t)rows->len)
+            profile_add(rows, &part);
+        g_array_set_size(heaviest, rows->len);
+        struct hold_row *row = PROFILE_ROW(rows, hold_row, id);
+        if (s.value > g_array_index(heaviest, double, id)) {
+            g_array_index(heaviest, double, id) = s.value;
+            row->site = part.site;
+        }
+        row->thread = row->thread == part.thread ? row->thread : NULL;
+        row->seconds += s.value;
+        all_s += s.value;
+    }
+    for (guint i = 0; i < rows->len; i++)
+        PROFILE_ROW(rows, hold_row, i)->share = PROFILE_ROW(rows, hold_row, i)->seconds / all_s;
+    ids_clear(&keys[0]);
+    ids_clear(&keys[1]);
+    g_array_sort(rows, compare_rows);
+    return rows;
+}
+
+GArray *hold_rows(const struct scope *scope)
+{
+    return hold_rows_if(scope, (struct wait_filter){ 0 });
+}

@@ -1,0 +1,155 @@
+#include "analysis/waits/waits.h"
+
+#include "analysis/aggregate.h"
+#include "analysis/ids.h"
+#include "analysis/waits/idleness.h"
+
+#include <math.h>
+
+static const double LEAST_OBJECT_SHARE = 0.1; /* Of a function's waits of one kind. */
+
+struct wait wait_of(const struct profile *profile, const struct cost *cost)
+{
+    if (cost->wait == PROFILE_NONE)
+        return WAIT_WITHOUT_HOLDER(WAIT_OTHER, NULL, NULL);
+    return *PROFILE_ROW(profile->waits, wait, cost->wait);
+}
+
+/* Seconds, by a key of two numbers. */
+typedef struct sums {
+    struct ids ids;
+    GArray *seconds;
+} Sums;
+
+static void sums_clear(struct sums *sums)
+{
+    ids_clear(&sums->ids);
+    g_clear_pointer(&sums->seconds, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sums, sums_clear)
+
+static int32_t sums_add(struct sums *sums, int32_t first, int32_t second, double seconds)
+{
+    if (!sums->seconds)
+        sums->seconds = g_array_new(false, true, sizeof(double));
+    int32_t id = ids_of_pair(&sums->ids, first, second);
+    g_array_set_size(sums->seconds, sums->ids.count);
+    g_array_index(sums->seconds, double, id) += seconds;
+    return id;
+}
+
+static double sums_at(const struct sums *sums, int32_t id)
+{
+    return g_array_index(sums->seconds, double, id);
+}
+
+struct gathering {
+    const struct profile *profile;
+    const int32_t *responsible;
+    struct ids *names;
+    struct sums *places, *objects;
+};
+
+struct part {
+    struct wait wait;
+    struct site site;
+    int32_t place, object;
+};
+
+static struct part add_part(const struct gathering *all, const struct cost *cost, double seconds)
+{
+    struct part part = { wait_of(all->profile, cost),
+                         .site = site_of_responsible(all->profile, all->responsible, cost->node) };
+    part.place = sums_add(all->places, part.wait.kind, part.site.function, seconds);
+    part.object = sums_add(all->objects, part.place,
+                           ids_get(all->names, (uintptr_t)part.wait.object), seconds);
+    return part;
+}
+
+struct growing_row {
+    struct wait_row row;
+    double heaviest_s, idle_s, held_s;
+};
+
+static void describe(struct growing_row *growing, const struct part *part, double seconds)
+{
+    struct wait_row *row = &growing->row;
+    if (row->seconds == 0)
+        *row = (struct wait_row){ .object = part->wait.object, .holder.function = PROFILE_NONE };
+    if (row->object != part->wait.object)
+        row->object = WAIT_OTHER_OBJECTS;
+    if (seconds > growing->heaviest_s) {
+        growing->heaviest_s = seconds;
+        row->site = part->site;
+        row->kind = part->wait.kind;
+        row->call = part->wait.call;
+    }
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct wait_row *a = first, *b = second;
+    return compare_descending(a->seconds, b->seconds);
+}
+
+static GArray *finish(const struct scope *scope, const GArray *growing, double blocked_s)
+{
+    GArray *rows = g_array_new(false, false, sizeof(struct wait_row));
+    for (unsigned i = 0; i < growing->len; i++) {
+        struct growing_row *grown = PROFILE_ROW(growing, growing_row, i);
+        struct wait_row *row = &grown->row;
+        row->threads = (row->threads + scope->runs - 1) / scope->runs;
+        row->share = row->seconds / blocked_s;
+        row->idle = grown->idle_s > row->seconds / 2;
+        row->holder_share = grown->held_s > 0 ? grown->held_s / row->seconds : NAN;
+        profile_add(rows, row);
+    }
+    g_array_sort(rows, compare_rows);
+    return rows;
+}
+
+GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree uint8_t *idleness = idleness_of_threads(scope);
+    g_auto(Ids) names = IDS_INIT, numbers = IDS_INIT, waiters = IDS_INIT;
+    g_auto(Sums) places = { 0 }, objects = { 0 }, holders = { 0 };
+    const struct gathering all = { profile, responsible, &names, &places, &objects };
+    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);)
+        if (wait_is_wanted(filter, &s))
+            add_part(&all, s.cost, s.value);
+
+    g_autoptr(GArray) rows = g_array_new(false, true, sizeof(struct growing_row));
+    double blocked_s = 0;
+    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
+        if (!wait_is_wanted(filter, &s))
+            continue;
+        struct part part = add_part(&all, s.cost, 0);
+        bool is_lesser =
+            sums_at(&objects, part.object) < LEAST_OBJECT_SHARE * sums_at(&places, part.place);
+        int32_t id = ids_of_pair(&numbers, part.place, is_lesser ? PROFILE_NONE : part.object);
+        g_array_set_size(rows, numbers.count);
+        struct growing_row *growing = PROFILE_ROW(rows, growing_row, id);
+        describe(growing, &part, s.value);
+        int32_t waiters_before = waiters.count;
+        growing->row.threads += ids_of_pair(&waiters, id, s.cost->thread) == waiters_before;
+        growing->row.seconds += s.value;
+        growing->row.samples += (double)s.samples;
+        growing->idle_s += idleness_is_idle(profile, idleness, s.cost) ? s.value : 0;
+        blocked_s += s.value;
+
+        struct site holder = site_of_responsible(profile, responsible, part.wait.holder_node);
+        double held_s = sums_at(&holders, sums_add(&holders, id, holder.function, s.value));
+        if (holder.function != PROFILE_NONE && held_s > growing->held_s) {
+            growing->held_s = held_s;
+            growing->row.holder = site_of_function(profile, holder.function);
+        }
+    }
+    return finish(scope, rows, blocked_s);
+}
+
+GArray *wait_rows(const struct scope *scope)
+{
+    return wait_rows_if(scope, (struct wait_filter){ 0 });
+}

@@ -1,0 +1,18 @@
+/* wall_coverage: how much of the wall clock some threads' time covers. Without a timeline that is
+ * an estimate: their mean share of it, for as long as they lived. */
+#pragma once
+
+#include "analysis/scope.h"
+
+/* All zeros is nobody. Its sums are for the mean run. */
+struct crowd {
+    double threads, seconds, lives_s;
+    double first_s, last_s;
+    double longest_s; /* Of one thread, */
+    int32_t longest;  /* which is this. */
+};
+
+/* Adds a thread once, with its own seconds, unless the scope leaves it out. */
+void crowd_add(struct crowd *crowd, const struct scope *scope, int32_t thread, double seconds);
+double crowd_reach_s(const struct crowd *crowd);
+double crowd_utmost_s(const struct crowd *crowd); /* If no two had been at it at once. */

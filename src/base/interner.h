@@ -1,0 +1,23 @@
+/* interner: numbers 64-bit keys 0, 1, 2... in the order that they are first seen. It takes a third
+ * of the memory of a GHashTable with such keys, and call trees have millions. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All zeros is an empty index. */
+struct index {
+    uint64_t *keys; /* By number. */
+    uint32_t count;
+    uint32_t *cells, cell_count;
+};
+
+/* The key is new if its number equals the count before the call. */
+uint32_t index_add(struct index *index, uint64_t key);
+bool index_find(const struct index *index, uint64_t key, uint32_t *number);
+void index_clear(struct index *index);
+
+static inline uint64_t index_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}

@@ -1,0 +1,135 @@
+#include "binary/dwarf/die_name.h"
+
+#include <dwarf.h>
+#include <stdbool.h>
+
+enum { MAX_REFERENCES = 16 };
+
+struct die_names {
+    GStringChunk *strings;
+    GHashTable *qualified; /* By the place in memory of a function's declaration. */
+    GHashTable *units;     /* Those whose functions are in it. */
+};
+
+struct die_names *die_names_new(GStringChunk *strings)
+{
+    struct die_names *names = g_new(struct die_names, 1);
+    *names =
+        (struct die_names){ strings, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL) };
+    return names;
+}
+
+void die_names_free(struct die_names *names)
+{
+    g_hash_table_unref(names->qualified);
+    g_hash_table_unref(names->units);
+    g_free(names);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *linkage_name(Dwarf_Die *die)
+{
+    const char *name = string_of(die, DW_AT_linkage_name);
+    return name ? name : string_of(die, DW_AT_MIPS_linkage_name);
+}
+
+/* What an entry adds to the names of those inside it, or NULL if no function is declared there. */
+static const char *scope_name(Dwarf_Die *die)
+{
+    const char *unnamed = NULL;
+    switch (dwarf_tag(die)) {
+    case DW_TAG_lexical_block:
+        return "";
+    case DW_TAG_namespace:
+        unnamed = "(anonymous namespace)";
+        break;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+        unnamed = "{unnamed type}";
+        break;
+    case DW_TAG_module:
+    case DW_TAG_subprogram:
+        break;
+    default:
+        return NULL;
+    }
+    const char *name = string_of(die, DW_AT_name);
+    return name ? name : unnamed;
+}
+
+/* Entries do not know their parents, so a whole unit is named at once. */
+static void qualify_children(struct die_names *names, Dwarf_Die *parent, GString *prefix, int depth)
+{
+    Dwarf_Die die;
+    if (depth == DIE_MAX_DEPTH || dwarf_child(parent, &die) != 0)
+        return;
+    size_t length = prefix->len;
+    do {
+        const char *name = scope_name(&die);
+        if (!name)
+            continue;
+        g_string_append(prefix, name);
+        if (length > 0 && dwarf_tag(&die) == DW_TAG_subprogram && !linkage_name(&die))
+            g_hash_table_insert(names->qualified, die.addr,
+                                g_string_chunk_insert_const(names->strings, prefix->str));
+        g_string_append(prefix, *name ? "::" : "");
+        qualify_children(names, &die, prefix, depth + 1);
+        g_string_truncate(prefix, length);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+    for (int i = 0; i < MAX_REFERENCES; i++) {
+        Dwarf_Attribute link;
+        Dwarf_Die next;
+        if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
+             !dwarf_attr(&die, DW_AT_specification, &link)) ||
+            !dwarf_formref_die(&link, &next))
+            break;
+        die = next;
+    }
+    return die;
+}
+
+static bool is_c(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+}
+
+const char *die_name(struct die_names *names, Dwarf_Die *die)
+{
+    const char *name = linkage_name(die);
+    if (name)
+        return name;
+    Dwarf_Die declaration = declaration_of(*die);
+    Dwarf_Die unit;
+    if (dwarf_diecu(&declaration, &unit, NULL, NULL) && g_hash_table_add(names->units, unit.addr) &&
+        !is_c(&unit)) {
+        g_autoptr(GString) prefix = g_string_new(NULL);
+        qualify_children(names, &unit, prefix, 0);
+    }
+    name = g_hash_table_lookup(names->qualified, declaration.addr);
+    return name ? name : string_of(die, DW_AT_name);
+}
+
+char *die_bare_name(Dwarf_Die *die)
+{
+    const char *name = dwarf_diename(die);
+    return name ? g_strndup(name, strcspn(name, "<")) : g_strdup("");
+}
+
+bool die_matches_symbol(Dwarf_Die *die, const char *symbol)
+{
+    g_autofree char *name = die_bare_name(die);
+    g_autofree char *mangled = g_strdup_printf("%zu%s", strlen(name), name);
+    return g_str_has_prefix(symbol, "_Z") ? *name && strstr(symbol, mangled)
+                                          : g_str_equal(symbol, name);
+}

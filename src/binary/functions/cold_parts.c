@@ -1,0 +1,132 @@
+/* Compilers move a function's unlikely blocks elsewhere, under its name and a suffix. */
+#include "binary/functions/candidates.h"
+
+/* Every candidate that bears one name. */
+struct namesakes {
+    GHashTable *local_by_file;
+    const struct candidate *global, *local;
+    bool has_several_locals;
+};
+
+/* The length of name without .cold or .cold.N (GCC, Clang, BOLT), .warm (BOLT), or .eh or
+ * .__part.N (Clang's basic block sections). 0 if it has none. GCC's .part.N is a real function. */
+static size_t owner_name_length(const char *name)
+{
+    static const char *const suffixes[] = { ".cold", ".warm", ".eh", ".__part" };
+    const char *dot = name ? strrchr(name, '.') : NULL;
+    if (!dot)
+        return 0;
+    size_t end = strlen(name);
+    if (dot[1 + strspn(dot + 1, "0123456789")] == '\0')
+        end = dot - name;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        size_t length = strlen(suffixes[i]);
+        if (end > length && memcmp(name + end - length, suffixes[i], length) == 0)
+            return end - length;
+    }
+    return 0;
+}
+
+/* A word at a time: with C++ names, g_str_hash took a quarter of the time to read all symbols. */
+static guint hash_name(const void *name)
+{
+    size_t length = strlen(name);
+    uint64_t word = 0;
+    if (length < sizeof word)
+        return g_str_hash(name);
+    uint64_t hash = length;
+    for (size_t at = 0; at < length; at += sizeof word) {
+        memcpy(&word, (const char *)name + MIN(at, length - sizeof word), sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+    }
+    return hash >> 32;
+}
+
+static struct namesakes *namesakes_new(void)
+{
+    struct namesakes *namesakes = g_new0(struct namesakes, 1);
+    namesakes->local_by_file = g_hash_table_new(NULL, NULL);
+    return namesakes;
+}
+
+static void namesakes_free(void *data)
+{
+    struct namesakes *namesakes = data;
+    g_hash_table_unref(namesakes->local_by_file);
+    g_free(namesakes);
+}
+
+static void namesakes_add(struct namesakes *namesakes, const struct candidate *candidate)
+{
+    if (candidate->scope != SCOPE_LOCAL) {
+        if (!namesakes->global || candidate->scope < namesakes->global->scope)
+            namesakes->global = candidate;
+        return;
+    }
+    g_hash_table_insert(namesakes->local_by_file, GUINT_TO_POINTER(candidate->file),
+                        (void *)candidate);
+    /* GNU ld turns hidden functions into locals of one last, nameless file. */
+    if (namesakes->local && namesakes->local->file == candidate->file)
+        namesakes->has_several_locals = true;
+    if (!namesakes->local || candidate->file > namesakes->local->file) {
+        namesakes->local = candidate;
+        namesakes->has_several_locals = false;
+    }
+}
+
+static const struct candidate *namesakes_choose(const struct namesakes *namesakes, uint32_t file)
+{
+    const struct candidate *own =
+        g_hash_table_lookup(namesakes->local_by_file, GUINT_TO_POINTER(file));
+    if (!own && namesakes->global)
+        return namesakes->global;
+    if (own && own->file != namesakes->local->file)
+        return own;
+    return namesakes->has_several_locals ? NULL : namesakes->local;
+}
+
+struct part {
+    const struct candidate *candidate;
+    const struct namesakes *owners;
+};
+
+static GArray *list_parts(const GArray *candidates, GHashTable *by_name)
+{
+    GArray *parts = g_array_new(false, false, sizeof(struct part));
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        size_t length = owner_name_length(candidate->name);
+        if (length == 0)
+            continue;
+        g_autofree char *name = g_strndup(candidate->name, length);
+        if (!g_hash_table_contains(by_name, name))
+            g_hash_table_insert(by_name, g_strdup(name), namesakes_new());
+        struct part part = { candidate, g_hash_table_lookup(by_name, name) };
+        g_array_append_val(parts, part);
+    }
+    return parts;
+}
+
+GHashTable *candidates_find_owners(const GArray *candidates)
+{
+    g_autoptr(GHashTable) by_name =
+        g_hash_table_new_full(hash_name, g_str_equal, g_free, namesakes_free);
+    g_autoptr(GArray) parts = list_parts(candidates, by_name);
+    for (guint i = 0; parts->len > 0 && i < candidates->len; i++) {
+        const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        struct namesakes *namesakes =
+            candidate->name ? g_hash_table_lookup(by_name, candidate->name) : NULL;
+        if (namesakes)
+            namesakes_add(namesakes, candidate);
+    }
+
+    GHashTable *owners = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < parts->len; i++) {
+        const struct part *part = &g_array_index(parts, struct part, i);
+        const struct candidate *owner = namesakes_choose(part->owners, part->candidate->file);
+        if (owner)
+            g_hash_table_insert(owners, GSIZE_TO_POINTER(part->candidate->addr),
+                                GSIZE_TO_POINTER(owner->addr));
+    }
+    return owners;
+}

@@ -1,0 +1,176 @@
+#include "binary/functions/symtab.h"
+
+#include "binary/demangle.h"
+#include "binary/functions/candidates.h"
+#include "binary/internal.h"
+
+struct symtab {
+    GArray *symbols;
+    GStringChunk *names;
+    GPtrArray *name_lists; /* Owns the symbols' strong_names. */
+    bool is_stripped;
+};
+
+/* Lays symbols end to end. Where one lies inside another, as assembly sometimes has it, the inner
+ * one wins, and the rest of the outer one becomes a part of it. */
+struct layout {
+    GArray *symbols;
+    GArray *open;       /* The symbols that have begun and not ended, innermost last. */
+    GHashTable *owners; /* From the address of a part to that of its function. */
+    uint64_t done_addr;
+    GPtrArray *name_lists;
+};
+
+static uint64_t end_of(const struct symbol *symbol)
+{
+    return symbol->addr + symbol->size_bytes;
+}
+
+static struct symbol *innermost(const struct layout *layout)
+{
+    guint count = layout->open->len;
+    return count > 0 ? &g_array_index(layout->open, struct symbol, count - 1) : NULL;
+}
+
+static void add_piece(struct layout *layout, struct symbol piece, uint64_t end)
+{
+    if (piece.addr < layout->done_addr) {
+        g_hash_table_insert(layout->owners, GSIZE_TO_POINTER(layout->done_addr),
+                            GSIZE_TO_POINTER(piece.addr));
+        piece.addr = layout->done_addr;
+    }
+    piece.size_bytes = end - piece.addr;
+    g_array_append_val(layout->symbols, piece);
+    layout->done_addr = end;
+}
+
+static void lay_out_until(struct layout *layout, uint64_t addr)
+{
+    for (const struct symbol *symbol = NULL; (symbol = innermost(layout));) {
+        uint64_t end = MIN(end_of(symbol), addr);
+        if (end > layout->done_addr)
+            add_piece(layout, *symbol, end);
+        if (end_of(symbol) > addr)
+            break;
+        g_array_set_size(layout->open, layout->open->len - 1);
+    }
+}
+
+static bool is_covered(const struct layout *layout, uint64_t addr)
+{
+    for (guint i = layout->open->len; i-- > 0;)
+        if (end_of(&g_array_index(layout->open, struct symbol, i)) > addr)
+            return true;
+    return false;
+}
+
+static const char *const *list_strong_names(struct layout *layout, const struct candidate *first,
+                                            size_t count)
+{
+    if (count < 2 || first[1].kind != CANDIDATE_FUNCTION)
+        return NULL;
+    const char **names = g_new0(const char *, count + 1), **next = names;
+    g_ptr_array_add(layout->name_lists, names);
+    for (const struct candidate *at = first; at < first + count; at++)
+        if (at->kind == CANDIDATE_FUNCTION && at->scope != SCOPE_OLD_VERSION &&
+            (at->scope != SCOPE_WEAK || demangle_is_mangled(at->name)))
+            *next++ = at->name;
+    return names;
+}
+
+/* Takes the candidates that share the address of the first, and returns how many they are. */
+static size_t add_candidates(struct layout *layout, const struct candidate *first, size_t left)
+{
+    uint64_t named_bytes = 0;
+    uint64_t unwind_bytes = 0;
+    size_t count = 0;
+    for (; count < left && first[count].addr == first->addr; count++) {
+        uint64_t *size = first[count].kind == CANDIDATE_UNWIND_RANGE ? &unwind_bytes : &named_bytes;
+        *size = MAX(*size, first[count].size_bytes);
+    }
+    struct symbol symbol = { .addr = first->addr,
+                             .size_bytes = named_bytes ? named_bytes : unwind_bytes,
+                             .name = first->name,
+                             .strong_names = list_strong_names(layout, first, count),
+                             .is_plt = first->kind == CANDIDATE_PLT,
+                             .may_be_data = first->kind == CANDIDATE_LABEL && !unwind_bytes };
+    bool may_nest = first->kind < CANDIDATE_LABEL;
+    if (symbol.size_bytes > 0 && (may_nest || !is_covered(layout, symbol.addr))) {
+        lay_out_until(layout, symbol.addr);
+        g_array_append_val(layout->open, symbol);
+    }
+    return count;
+}
+
+/* An owner is never a part itself: the part of a part goes to the whole. */
+static const struct symbol *find_owner(const struct symtab *tab, GHashTable *owners, uint64_t part)
+{
+    void *addr = g_hash_table_lookup(owners, GSIZE_TO_POINTER(part));
+    if (addr && g_hash_table_contains(owners, addr))
+        addr = g_hash_table_lookup(owners, addr);
+    const struct symbol *owner = addr ? symtab_at(tab, GPOINTER_TO_SIZE(addr)) : NULL;
+    return owner && !g_hash_table_contains(owners, GSIZE_TO_POINTER(owner->addr)) ? owner : NULL;
+}
+
+static void *read_symtab(struct binary *binary)
+{
+    struct symtab *tab = g_new(struct symtab, 1);
+    tab->symbols = g_array_new(false, false, sizeof(struct symbol));
+    tab->names = g_string_chunk_new(4096);
+    tab->name_lists = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) candidates = candidates_read(binary, tab->names, &tab->is_stripped);
+    g_autoptr(GHashTable) owners = candidates_find_owners(candidates);
+    g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct symbol));
+
+    struct layout layout = { tab->symbols, open, owners, 0, tab->name_lists };
+    for (size_t i = 0; i < candidates->len;)
+        i += add_candidates(&layout, &g_array_index(candidates, struct candidate, i),
+                            candidates->len - i);
+    lay_out_until(&layout, UINT64_MAX);
+    for (guint i = 0; i < tab->symbols->len; i++) {
+        struct symbol *symbol = &g_array_index(tab->symbols, struct symbol, i);
+        symbol->owner = find_owner(tab, owners, symbol->addr);
+    }
+    return tab;
+}
+
+static void free_symtab(void *data)
+{
+    struct symtab *tab = data;
+    g_array_unref(tab->symbols);
+    g_string_chunk_free(tab->names);
+    g_ptr_array_unref(tab->name_lists);
+    g_free(tab);
+}
+
+const struct symtab *symtab_of(struct binary *binary)
+{
+    static const struct binary_part part = { read_symtab, free_symtab };
+    return binary_part(binary, &part);
+}
+
+const struct symbol *symtab_all(const struct symtab *tab, size_t *count)
+{
+    *count = tab->symbols->len;
+    return (const struct symbol *)tab->symbols->data;
+}
+
+static int compare_with_symbol(const void *key, const void *element)
+{
+    uint64_t addr = *(const uint64_t *)key;
+    const struct symbol *symbol = element;
+    return addr < symbol->addr ? -1 : addr >= end_of(symbol);
+}
+
+const struct symbol *symtab_at(const struct symtab *tab, uint64_t addr)
+{
+    if (tab->symbols->len == 0)
+        return NULL;
+    return bsearch(&addr, tab->symbols->data, tab->symbols->len, sizeof(struct symbol),
+                   compare_with_symbol);
+}
+
+bool symtab_is_stripped(const struct symtab *tab)
+{
+    return tab->is_stripped;
+}

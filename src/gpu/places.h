@@ -1,7 +1,0 @@
-/* places: the number of the calling thread's stack (see channel/place.h). A stack that the thread
- * has met before costs one comparison for each frame. */
-#pragma once
-
-#include <stdint.h>
-
-uint32_t places_here(void);

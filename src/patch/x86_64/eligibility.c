@@ -1,0 +1,118 @@
+/* Refuses the functions that no kind of patch could count safely. */
+#include "patch/x86_64/emit.h"
+#include "patch/x86_64/entry_plan.h"
+
+#include <gelf.h>
+#include <string.h>
+
+enum { FLAGS_HORIZON = 64, MAX_RESTORER_BYTES = 32 };
+
+static bool has_own_convention(const char *name)
+{
+    static const char *const prefixes[] = {
+        "__x86_indirect_thunk", "__x86_return_thunk",    "__llvm_retpoline",
+        "__llvm_lvi_thunk",     "__syscall_cancel_arch", "__syscall_cp_asm",
+    };
+    for (size_t i = 0; name && name[0] == '_' && i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* Unwinders and debuggers know a signal frame by these bytes: 15 into rax, then syscall. */
+static bool is_restorer(const struct piece *piece)
+{
+    size_t size_bytes = piece->end - piece->addr;
+    return size_bytes <= MAX_RESTORER_BYTES &&
+           memmem(piece->bytes, size_bytes, "\x0f\0\0\0\x0f\x05", 6);
+}
+
+static bool needs_flags(const struct flow *flow, const struct piece *piece)
+{
+    uint64_t addr = piece->addr;
+    bool caller_reads_flags = piece->caller_reads_flags;
+    for (int i = 0; i < FLAGS_HORIZON && piece && addr < piece->end; i++) {
+        struct insn insn = flow_decode(flow, piece, addr);
+        if (insn.traits & (INSN_READS_FLAGS | INSN_SETS_FLAGS))
+            return insn.traits & INSN_READS_FLAGS;
+        if (insn.flow == FLOW_RETURN)
+            return caller_reads_flags || piece->caller_reads_flags;
+        bool jumps = insn.flow == FLOW_JUMP && insn.traits & INSN_DIRECT;
+        if (insn.flow > FLOW_BRANCH && !jumps)
+            break;
+        addr = jumps ? insn.target : insn_end(&insn);
+        piece = flow_piece_at(flow, addr);
+    }
+    return false;
+}
+
+static enum refusal screen(const struct flow *flow, const struct piece *piece, uint64_t file_entry)
+{
+    if (piece->addr == file_entry || is_restorer(piece))
+        return REFUSAL_NOT_CALLED;
+    if (piece->role == ROLE_LIKELY_PART)
+        return REFUSAL_LIKELY_PART;
+    if (piece->is_irregular)
+        return REFUSAL_DATA;
+    if (has_own_convention(piece->name) || needs_flags(flow, piece))
+        return REFUSAL_CONVENTION;
+    return piece->loops_indirectly && piece->jumps_indirectly ? REFUSAL_INDIRECT_LOOP
+                                                              : REFUSAL_NONE;
+}
+
+static void freeze(struct entry *entry, enum refusal refusal)
+{
+    entry->is_frozen = true;
+    entry->refusal = refusal;
+}
+
+/* No trace goes into code that is fixed, and no branch that is not listed is edited. */
+static void keep_clear_of(struct layout *layout, const GArray *kept)
+{
+    struct flow *flow = layout->flow;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < kept->len; i++) {
+        const struct kept_code *code = &g_array_index(kept, struct kept_code, i);
+        for (uint32_t addr = code->addr; addr < code->end; addr++) {
+            const struct piece *piece = flow_piece_at(flow, addr);
+            if (piece && addr < layout_entry(layout, piece)->start + JUMP_BYTES)
+                freeze(layout_entry(layout, piece), REFUSAL_PROBED);
+            flow_mark(flow, addr, MARK_TARGET | MARK_FIXED);
+            g_hash_table_add(taken, GUINT_TO_POINTER(addr));
+        }
+    }
+    for (guint i = flow->branches->len; i-- > 0;) {
+        const struct branch *branch = &g_array_index(flow->branches, struct branch, i);
+        if (!g_hash_table_contains(taken, GUINT_TO_POINTER(branch->addr)))
+            continue;
+        flow_mark(flow, branch->target, MARK_FIXED);
+        g_array_remove_index(flow->branches, i);
+    }
+}
+
+void layout_screen(struct layout *layout, const struct counting_options *options)
+{
+    const struct flow *flow = layout->flow;
+    GElf_Ehdr file;
+    gelf_getehdr(binary_elf(flow->binary), &file);
+    for (size_t i = 0; i < flow->piece_count; i++) {
+        const struct piece *piece = &flow->pieces[i];
+        struct entry *entry = &layout->entries[i];
+        struct insn first = flow_decode(flow, piece, piece->addr);
+        entry->start = first.traits & INSN_LANDING ? insn_end(&first) : piece->addr;
+        entry->opens_frame = first.traits & INSN_OPENS_FRAME;
+        entry->refusal = screen(flow, piece, file.e_entry);
+        if (piece->is_read)
+            freeze(entry, REFUSAL_READ);
+        if (piece->name && (g_str_has_prefix(piece->name, "Builtins_") ||
+                            g_str_has_prefix(piece->name, "v8_Default_embedded_blob")))
+            freeze(entry, REFUSAL_REMAPPED);
+    }
+    if (options->kept)
+        keep_clear_of(layout, options->kept);
+    for (size_t i = 0; i < options->hooked_count; i++) {
+        const struct piece *piece = flow_piece_at(flow, options->hooked[i]);
+        if (piece)
+            freeze(layout_entry(layout, piece), REFUSAL_HOOKED);
+    }
+}

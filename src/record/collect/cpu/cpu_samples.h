@@ -1,0 +1,43 @@
+/* cpu_samples: divides one thread's CPU time among the stacks that were sampled.
+ *
+ * The kernel knows the total. Each sample stands for some CPU time, and the samples are scaled to
+ * the total as far as chance can explain the difference. The rest is [unsampled]. */
+#pragma once
+
+#include "channel/memory.h"
+#include "record/collect/cpu/tick_bias.h"
+#include "record/collect/raw_profile.h"
+#include "record/stack/calltree.h"
+#include "record/stack/time_by_stack.h"
+
+/* All zeros is a thread without samples. */
+struct cpu_samples {
+    /* A sample from perf is in certain_ns, since it is unbiased, and a tick is in likely_ns. */
+    struct tally stacks;
+    struct tally counting; /* The part of that time which was sampled on a call counter. */
+    double variance_ns2;   /* Of the samples' sum. */
+    int64_t late_ns;       /* Time in which the thread had the sampling signal blocked. */
+    int64_t ticks_ns;      /* Of all ticks that were not late, with a stack or without. */
+    int64_t signals, cut_stacks;
+    struct burst burst;
+    struct tick_places places;
+};
+
+/* A sample whose stack has been unwound. */
+struct cpu_sample {
+    uint32_t node;
+    int64_t cpu_ns;
+    int64_t period_ns; /* A long system call gives one sample for many periods. */
+    bool is_tick, is_cut;
+    bool is_on_counter; /* The thread had just run the counter at its function's entry. */
+};
+
+void cpu_samples_clear(struct cpu_samples *samples);
+void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
+                     struct cpu_sample sample);
+/* Takes what the runtime has said of a tick, whether or not it came with a stack. */
+void cpu_samples_note_tick(struct cpu_samples *samples, const struct sample *tick);
+/* Appends costs that add up to total_ns, for the ledger's next thread. `unsampled` is the cost to
+ * use for the time that no sample explains. */
+void cpu_samples_settle(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,
+                        struct cost unsampled, struct ledger *ledger);

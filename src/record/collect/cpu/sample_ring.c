@@ -1,0 +1,132 @@
+#include "record/collect/cpu/sample_ring.h"
+
+#include <glib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* A frame this large is an array. The margin allows for what else the frame holds. */
+enum { HUGE_FRAME_BYTES = 32 << 10, GAP_MARGIN_BYTES = 1 << 10 };
+
+struct ring {
+    struct thread_page *page;
+    const volatile uint64_t *words;
+    uint64_t tail;
+    bool is_damaged;
+    struct sample sample;
+    char *stack; /* Mapped on first use. */
+
+    uint64_t highest_read;
+    struct stack_gap widest_gap;
+    bool has_read_in_gap;
+};
+
+struct ring *ring_new(struct thread_page *page)
+{
+    struct ring *ring = g_new0(struct ring, 1);
+    ring->page = page;
+    ring->words = (void *)((char *)page + MEMORY_PAGE_BYTES);
+    return ring;
+}
+
+void ring_free(struct ring *ring)
+{
+    if (ring && ring->stack)
+        munmap(ring->stack, STACK_MAX_BYTES);
+    g_free(ring);
+}
+
+static void take(struct ring *ring, void *to, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = ring->words[ring->tail++ % RING_WORDS];
+        memcpy((char *)to + i * sizeof word, &word, sizeof word);
+    }
+}
+
+static bool map_stack(struct ring *ring)
+{
+    void *pages = mmap(NULL, STACK_MAX_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return false;
+    madvise(pages, STACK_MAX_BYTES, MADV_NOHUGEPAGE); /* Most of it is never touched. */
+    ring->stack = pages;
+    return true;
+}
+
+static bool take_sample(struct ring *ring, uint64_t available)
+{
+    struct sample *sample = &ring->sample;
+    if (available < SAMPLE_WORDS || available > RING_WORDS || (!ring->stack && !map_stack(ring)))
+        return false;
+    take(ring, sample, SAMPLE_WORDS);
+    if ((uint64_t)sample->block_count * (1 + STACK_BLOCK_WORDS) > available - SAMPLE_WORDS ||
+        sample->stack_end - sample->stack_start > STACK_MAX_BYTES ||
+        (sample->cpu_ns | sample->ticks_ns) >> 48)
+        return false;
+    for (uint32_t i = 0; i < sample->block_count; i++) {
+        uint64_t addr = 0;
+        take(ring, &addr, 1);
+        if (addr % STACK_BLOCK_BYTES)
+            return false;
+        take(ring, ring->stack + addr % STACK_MAX_BYTES, STACK_BLOCK_WORDS);
+    }
+    return true;
+}
+
+const struct sample *ring_next(struct ring *ring)
+{
+    uint64_t available = atomic_load_explicit(&ring->page->head, memory_order_acquire) - ring->tail;
+    if (available == 0 || ring->is_damaged)
+        return NULL;
+    if (!take_sample(ring, available)) {
+        ring->is_damaged = true; /* The copy of the stack can no longer be trusted. */
+        return NULL;
+    }
+    atomic_store_explicit(&ring->page->tail, ring->tail, memory_order_release);
+    ring->highest_read = ring->sample.stack_start;
+    ring->widest_gap = (struct stack_gap){ 0 };
+    ring->has_read_in_gap = false;
+    return &ring->sample;
+}
+
+bool ring_is_damaged(const struct ring *ring)
+{
+    return ring->is_damaged;
+}
+
+static uint64_t width(struct stack_gap gap)
+{
+    return gap.end - gap.start;
+}
+
+bool ring_read_word(void *context, uint64_t addr, uint64_t *word)
+{
+    struct ring *ring = context;
+    const struct sample *sample = &ring->sample;
+    if (addr % sizeof *word || addr - sample->stack_start >= STACK_MAX_BYTES)
+        return false;
+    if (addr > ring->highest_read) {
+        if (addr - ring->highest_read > width(ring->widest_gap))
+            ring->widest_gap = (struct stack_gap){ ring->highest_read, addr };
+        ring->highest_read = addr;
+    }
+    if (addr >= sample->gap.start && addr < sample->gap.end) {
+        ring->has_read_in_gap = true;
+        return false;
+    }
+    if (addr >= sample->stack_end)
+        return false;
+    memcpy(word, ring->stack + addr % STACK_MAX_BYTES, sizeof *word);
+    return true;
+}
+
+void ring_advise(struct ring *ring, bool was_whole)
+{
+    struct stack_gap gap = ring->widest_gap;
+    if (!was_whole && ring->has_read_in_gap)
+        ring->page->gap = (struct stack_gap){ 0 };
+    else if (width(gap) >= HUGE_FRAME_BYTES)
+        ring->page->gap =
+            (struct stack_gap){ gap.start + GAP_MARGIN_BYTES, gap.end - GAP_MARGIN_BYTES };
+}

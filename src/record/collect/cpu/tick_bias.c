@@ -1,0 +1,66 @@
+#include "record/collect/cpu/tick_bias.h"
+
+#include <glib.h>
+#include <math.h>
+
+/* Kuiper's statistic exceeds this over the root of n by chance once in a hundred times. */
+static const double critical_value = 2.0;
+
+void burst_add_tick(struct burst *burst, int64_t clock_ns, int64_t preemptions, bool in_kernel)
+{
+    if (burst->tick_count < MAX_TICKS_PER_BURST)
+        burst->ticks_ns[burst->tick_count] = clock_ns;
+    burst->tick_count++;
+    burst->kernel_ticks += in_kernel;
+    burst->preemptions = preemptions;
+}
+
+void burst_end(struct burst *burst, int64_t clock_ns, int64_t dispatches,
+               struct tick_places *places)
+{
+    /* The recorder misses waits that are short, so this may be several bursts. They are taken to be
+     * equally long. If they are not, or the count is wrong, even ticks still look even. */
+    double bursts = fmax((double)(dispatches - burst->start_dispatches) -
+                             ((double)burst->preemptions - (double)burst->start_preemptions),
+                         1);
+    double length_ns = fmax((double)(clock_ns - burst->start_ns), 1);
+    if (burst->tick_count > MAX_TICKS_PER_BURST) {
+        places->in_long_bursts += burst->tick_count;
+    } else {
+        for (int64_t i = 0; i < burst->tick_count; i++) {
+            double place = ((double)burst->ticks_ns[i] - (double)burst->start_ns) / length_ns;
+            places->bins[(int)(fmod(CLAMP(place, 0, 1) * bursts, 1) * TICK_PLACE_BINS)]++;
+        }
+    }
+    places->ticks += burst->tick_count;
+    places->kernel_ticks += burst->kernel_ticks;
+    burst->start_ns = clock_ns;
+    burst->start_dispatches = dispatches;
+    burst->start_preemptions = burst->preemptions;
+    burst->tick_count = burst->kernel_ticks = 0;
+}
+
+void tick_places_add(struct tick_places *sum, const struct tick_places *places)
+{
+    for (int i = 0; i < TICK_PLACE_BINS; i++)
+        sum->bins[i] += places->bins[i];
+    sum->in_long_bursts += places->in_long_bursts;
+    sum->ticks += places->ticks;
+    sum->kernel_ticks += places->kernel_ticks;
+}
+
+double tick_places_bias(const struct tick_places *places)
+{
+    double even = (double)(places->ticks - places->in_long_bursts) / TICK_PLACE_BINS;
+    double excess = 0, highest = 0, lowest = 0;
+    for (int i = 0; i < TICK_PLACE_BINS; i++) {
+        excess += places->bins[i] - even;
+        highest = fmax(highest, excess);
+        lowest = fmin(lowest, excess);
+    }
+    /* A tick in the kernel is seen only when its system call returns, which moves it by itself. */
+    double unexplained = highest - lowest - (double)places->kernel_ticks;
+    double placed = even * TICK_PLACE_BINS;
+    return unexplained > critical_value * sqrt(placed) ? (highest - lowest) / (double)places->ticks
+                                                       : 0;
+}

@@ -1,0 +1,69 @@
+#include "record/collect/gpu/interval_union.h"
+
+#include "record/clock.h"
+
+#include <math.h>
+
+struct interval {
+    int64_t start_ns, end_ns;
+};
+
+static int by_start(const void *first, const void *second)
+{
+    const struct interval *a = first, *b = second;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+static void merge(GArray *intervals)
+{
+    g_array_sort(intervals, by_start);
+    struct interval *all = (struct interval *)intervals->data;
+    guint count = 0;
+    for (guint i = 0; i < intervals->len; i++) {
+        if (count && all[i].start_ns <= all[count - 1].end_ns)
+            all[count - 1].end_ns = MAX(all[count - 1].end_ns, all[i].end_ns);
+        else
+            all[count++] = all[i];
+    }
+    g_array_set_size(intervals, count);
+}
+
+static int64_t length_ns(const GArray *intervals, guint count)
+{
+    int64_t sum_ns = 0;
+    for (const struct interval *at = (struct interval *)intervals->data; count-- > 0; at++)
+        sum_ns += at->end_ns - at->start_ns;
+    return sum_ns;
+}
+
+void coverage_add(struct coverage *coverage, int64_t start_ns, int64_t end_ns)
+{
+    if (!coverage->recent)
+        coverage->recent = g_array_new(false, false, sizeof(struct interval));
+    GArray *recent = coverage->recent;
+    coverage->is_unknown |= start_ns < coverage->folded_until_ns;
+    g_array_append_val(recent, ((struct interval){ start_ns, end_ns }));
+    if (recent->len < 2 * COVERAGE_RECENT)
+        return;
+    merge(recent);
+    if (recent->len <= COVERAGE_RECENT)
+        return;
+    guint count = recent->len - COVERAGE_RECENT;
+    coverage->folded_ns += length_ns(recent, count);
+    coverage->folded_until_ns = g_array_index(recent, struct interval, count - 1).end_ns;
+    g_array_remove_range(recent, 0, count);
+}
+
+double coverage_s(struct coverage *coverage)
+{
+    if (coverage->is_unknown || !coverage->recent)
+        return coverage->is_unknown ? NAN : 0;
+    merge(coverage->recent);
+    return clock_seconds(coverage->folded_ns + length_ns(coverage->recent, coverage->recent->len));
+}
+
+void coverage_clear(struct coverage *coverage)
+{
+    g_clear_pointer(&coverage->recent, g_array_unref);
+    *coverage = (struct coverage){ 0 };
+}

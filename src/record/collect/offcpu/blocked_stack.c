@@ -1,0 +1,110 @@
+#include "record/collect/offcpu/blocked_stack.h"
+
+#include "record/collect/offcpu/wait_type.h"
+#include "record/stack/unwind_thread.h"
+
+#include <string.h>
+
+enum { WINDOW_BYTES = 16 << 10, RED_ZONE_BYTES = 128, MAX_REMEMBERED_STOPS = 4096 };
+
+/* A stretch of another process's stack. */
+struct window {
+    const struct blocked_thread *thread;
+    uint64_t start, size_bytes;
+    bool has_moved; /* The thread has run since it stopped, so the bytes may mean nothing. */
+    char bytes[WINDOW_BYTES];
+};
+
+void wait_memory_clear(struct wait_memory *memory)
+{
+    index_clear(&memory->stops);
+    g_clear_pointer(&memory->waitings, g_array_unref);
+}
+
+static void load(struct window *window, uint64_t start)
+{
+    window->start = start;
+    window->size_bytes = task_read_memory(window->thread->task, start, window->bytes, WINDOW_BYTES);
+
+    struct accounts now;
+    if (!task_read_accounts(window->thread->task, &now) ||
+        now.dispatches != window->thread->accounts->dispatches)
+        window->has_moved = true;
+}
+
+static bool holds(const struct window *window, uint64_t addr)
+{
+    return window->size_bytes >= sizeof addr &&
+           addr - window->start <= window->size_bytes - sizeof addr;
+}
+
+static bool read_word(void *memory, uint64_t addr, uint64_t *word)
+{
+    struct window *window = memory;
+    if (!holds(window, addr) && !window->has_moved)
+        load(window, addr - RED_ZONE_BYTES);
+    if (!holds(window, addr) || window->has_moved)
+        return false;
+    memcpy(word, window->bytes + (addr - window->start), sizeof *word);
+    return true;
+}
+
+static uint64_t key_of(const struct stop *stop)
+{
+    return (stop->sp * 0x9e3779b97f4a7c15 + stop->pc) * 0x9e3779b97f4a7c15 + stop->arguments[0];
+}
+
+static void remember(struct wait_memory *memory, const struct stop *stop, struct waiting waiting)
+{
+    if (memory->stops.count == MAX_REMEMBERED_STOPS)
+        wait_memory_clear(memory);
+    if (!memory->waitings)
+        memory->waitings = g_array_new(false, false, sizeof waiting);
+    uint32_t number = index_add(&memory->stops, key_of(stop));
+    if (number == memory->waitings->len)
+        g_array_append_val(memory->waitings, waiting);
+    struct waiting *remembered = &g_array_index(memory->waitings, struct waiting, number);
+    if (remembered->node != waiting.node)
+        remembered->node = NO_NODE;
+}
+
+/* A wait of microseconds is often over before its stack has been read. If the same call, at the
+ * same depth and on the same object, has always had one stack, this had it too. */
+static bool recall(const struct wait_memory *memory, const struct stop *stop,
+                   struct waiting *waiting)
+{
+    uint32_t number = 0;
+    if (!index_find(&memory->stops, key_of(stop), &number))
+        return false;
+    *waiting = g_array_index(memory->waitings, struct waiting, number);
+    return waiting->node != NO_NODE;
+}
+
+struct waiting blocked_locate(const struct blocked_thread *thread, struct space *space,
+                              struct calltree *tree)
+{
+    const struct stop *stop = thread->stop;
+    if (stop->pc == 0)
+        return (struct waiting){ calltree_child(tree, NO_NODE, SITE_UNSAMPLED),
+                                 waits_classify(stop, space->pid, NULL) };
+
+    g_autofree struct window *window = g_new(struct window, 1);
+    window->thread = thread;
+    window->has_moved = false;
+    load(window, stop->sp - RED_ZONE_BYTES);
+    struct stack_source source = { space, space->layout, .memory = window, .read_word = read_word };
+    source.registers.value[REGISTER_SP] = stop->sp;
+    source.registers.value[REGISTER_PC] = stop->pc;
+    source.registers.known = 1ULL << REGISTER_SP | 1ULL << REGISTER_PC;
+
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct unwind_frame));
+    bool is_whole = stacks_unwind(&source, frames);
+    struct waiting waiting;
+    if (window->has_moved && recall(thread->memory, stop, &waiting))
+        return waiting;
+    waiting = (struct waiting){ calltree_add(tree, frames, is_whole),
+                                waits_classify(stop, space->pid, frames) };
+    if (!window->has_moved)
+        remember(thread->memory, stop, waiting);
+    return waiting;
+}

@@ -1,0 +1,233 @@
+#include "record/collect/offcpu/wait_type.h"
+
+#include "binary/functions/symtab.h"
+#include "record/target/module.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+enum {
+    UNKNOWN,
+    JOIN,
+    MUTEX,
+    RWLOCK,
+    SEMAPHORE,
+    CONDITION,
+    BARRIER,
+    TEAM,
+    FUTURE,
+    TIMEOUT,
+    TARE,
+    GPU,
+    CORE
+};
+
+// clang-format off
+#define CALL(name, kind, argument) { SYS_##name, WAIT_##kind, #name, ARGUMENT_##argument }
+#define BARE(name, kind) CALL(name, kind, NONE)
+#define FD(name) CALL(name, IO, DESCRIPTOR)
+// clang-format on
+
+static const struct {
+    int64_t call;
+    enum wait_kind kind;
+    const char *name;
+    enum wait_argument argument;
+} table[] = {
+    [UNKNOWN] = { STOP_UNKNOWN, WAIT_OTHER, NULL, ARGUMENT_NONE },
+    [JOIN] = { STOP_UNKNOWN, WAIT_JOIN, "futex", ARGUMENT_THREAD },
+    [MUTEX] = { STOP_UNKNOWN, WAIT_LOCK, "mutex", ARGUMENT_VARIABLE },
+    [RWLOCK] = { STOP_UNKNOWN, WAIT_LOCK, "rwlock", ARGUMENT_VARIABLE },
+    [SEMAPHORE] = { STOP_UNKNOWN, WAIT_LOCK, "sem_wait", ARGUMENT_VARIABLE },
+    [CONDITION] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_cond_wait", ARGUMENT_VARIABLE },
+    [BARRIER] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_barrier_wait", ARGUMENT_VARIABLE },
+    [TEAM] = { STOP_UNKNOWN, WAIT_OTHER, "OpenMP", ARGUMENT_NONE },
+    [FUTURE] = { STOP_UNKNOWN, WAIT_OTHER, "std::future", ARGUMENT_NONE },
+    [TIMEOUT] = { STOP_UNKNOWN, WAIT_SLEEP, "poll", ARGUMENT_NONE },
+    [TARE] = { STOP_UNKNOWN, WAIT_OTHER, "tare", ARGUMENT_NONE },
+    [GPU] = { STOP_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
+    [CORE] = { STOP_UNKNOWN, WAIT_OTHER, "a core", ARGUMENT_NONE },
+    { STOP_PAGE_FAULT, WAIT_IO, "page fault", ARGUMENT_NONE },
+    { STOP_SUSPENDED, WAIT_OTHER, "stopped", ARGUMENT_NONE },
+    // clang-format off
+    CALL(futex, LOCK, VARIABLE), CALL(flock, LOCK, DESCRIPTOR), CALL(fcntl, LOCK, DESCRIPTOR),
+    BARE(semop, LOCK), BARE(semtimedop, LOCK),
+
+    BARE(nanosleep, SLEEP), BARE(clock_nanosleep, SLEEP), BARE(rt_sigsuspend, SLEEP),
+
+    CALL(wait4, JOIN, CHILD), CALL(waitid, JOIN, CHILD_ID), BARE(clone, JOIN), BARE(clone3, JOIN),
+
+    FD(read), FD(readv), FD(pread64), FD(preadv), FD(preadv2), FD(write), FD(writev), FD(pwrite64),
+    FD(pwritev), FD(pwritev2), FD(recvfrom), FD(recvmsg), FD(recvmmsg), FD(sendto), FD(sendmsg),
+    FD(sendmmsg), FD(accept), FD(accept4), FD(connect), FD(vmsplice), FD(fsync), FD(fdatasync),
+    FD(syncfs), FD(sync_file_range), FD(getdents64), FD(ftruncate), FD(fallocate), FD(ioctl),
+    FD(mq_timedreceive), FD(mq_timedsend),
+    CALL(openat, IO, PATH_AT), CALL(newfstatat, IO, PATH_AT), CALL(statx, IO, PATH_AT),
+    CALL(unlinkat, IO, PATH_AT), CALL(mkdirat, IO, PATH_AT), CALL(renameat2, IO, PATH_AT),
+    CALL(ppoll, IO, POLLED),
+    /* These may be waiting for any of several descriptors, or have none. */
+    BARE(pselect6, IO), BARE(epoll_pwait, IO), BARE(epoll_pwait2, IO), BARE(io_uring_enter, IO),
+    BARE(io_getevents, IO), BARE(io_pgetevents, IO), BARE(io_submit, IO), BARE(sendfile, IO),
+    BARE(splice, IO), BARE(tee, IO), BARE(copy_file_range, IO), BARE(sync, IO), BARE(msync, IO),
+    BARE(close, IO), BARE(msgrcv, IO), BARE(msgsnd, IO),
+
+    BARE(rt_sigtimedwait, OTHER), BARE(restart_syscall, OTHER), BARE(mmap, OTHER),
+    BARE(munmap, OTHER), BARE(mprotect, OTHER), BARE(madvise, OTHER), BARE(brk, OTHER),
+    BARE(execve, OTHER),
+#ifdef SYS_poll /* Newer processors have only the forms above. */
+    CALL(poll, IO, POLLED), BARE(select, IO), BARE(epoll_wait, IO), CALL(open, IO, PATH),
+    CALL(stat, IO, PATH), CALL(unlink, IO, PATH), CALL(rename, IO, PATH), CALL(mkdir, IO, PATH),
+    BARE(pause, SLEEP), BARE(vfork, JOIN),
+#endif
+    // clang-format on
+};
+
+static int32_t row_of(int64_t call)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
+        if (table[i].call == call)
+            return (int32_t)i;
+    return UNKNOWN;
+}
+
+static const char *name_at(const GArray *frames, guint depth)
+{
+    const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, depth);
+    const struct image *image = frame->owner;
+    const struct symbol *symbol =
+        image->binary ? symtab_at(symtab_of(image->binary), frame->addr) : NULL;
+    return symbol && symbol->name ? symbol->name : "";
+}
+
+static bool is_inside(const GArray *frames, const char *name_part)
+{
+    enum { LIBC_DEPTH = 5 };
+    for (guint i = 0; frames && i < MIN(frames->len, LIBC_DEPTH); i++)
+        if (strstr(name_at(frames, i), name_part))
+            return true;
+    return false;
+}
+
+static bool is_in_library(const GArray *frames, const char *start)
+{
+    return frames && frames->len &&
+           g_str_has_prefix(image_name(g_array_index(frames, struct unwind_frame, 0).owner), start);
+}
+
+/* The functions that make the call have no names in a stripped C library. */
+static bool is_futex_of_libc(const GArray *frames)
+{
+    if (is_in_library(frames, "libc."))
+        return !g_str_equal(name_at(frames, 0), "syscall");
+    return is_inside(frames, "__lll_") || is_inside(frames, "__futex_abstimed");
+}
+
+static int32_t classify_futex(const struct stop *stop, pid_t pid, const GArray *frames)
+{
+    enum { LOCKED_WITH_WAITERS = 2 };
+    uint64_t operation = stop->arguments[1], command = operation & FUTEX_CMD_MASK;
+    pid_t value = (pid_t)stop->arguments[2];
+    /* pthread_join waits for the kernel to clear the other thread's id. */
+    if (!(operation & FUTEX_PRIVATE_FLAG) && value > LOCKED_WITH_WAITERS &&
+        !task_is_gone(&(struct task){ .pid = pid, .tid = value }))
+        return JOIN;
+    if (is_inside(frames, "pthread_barrier_wait"))
+        return BARRIER;
+    /* A condition's wait also takes its mutex again, but that is a plain FUTEX_WAIT. */
+    if (command == FUTEX_WAIT_BITSET && is_inside(frames, "pthread_cond_"))
+        return CONDITION;
+    if (is_inside(frames, "pthread_rwlock_"))
+        return RWLOCK;
+    if (command == FUTEX_LOCK_PI || is_inside(frames, "lock_contended") ||
+        is_inside(frames, "GOMP_critical") || is_inside(frames, "omp_set_"))
+        return MUTEX;
+    if (is_in_library(frames, "libgomp."))
+        return TEAM;
+    if (is_inside(frames, "__atomic_futex_unsigned"))
+        return FUTURE;
+    if (!is_futex_of_libc(frames))
+        return row_of(SYS_futex);
+    if (value == LOCKED_WITH_WAITERS || (uint32_t)value & FUTEX_WAITERS)
+        return MUTEX;
+    return value == 0 ? SEMAPHORE : row_of(SYS_futex);
+}
+
+static bool watches_no_descriptor(const struct stop *stop)
+{
+    const char *call = table[row_of(stop->call)].name;
+    if (call && g_str_has_suffix(call, "poll"))
+        return (uint32_t)stop->arguments[1] == 0;
+    return call && strstr(call, "select") && (uint32_t)stop->arguments[0] == 0;
+}
+
+static bool is_in_runtime(const GArray *frames)
+{
+    return frames && frames->len &&
+           ((const struct image *)g_array_index(frames, struct unwind_frame, 0).owner)->is_runtime;
+}
+
+int32_t waits_classify(const struct stop *stop, pid_t pid, const GArray *frames)
+{
+    enum wait_kind kind = table[row_of(stop->call)].kind;
+    /* The runtime also makes an exec or a fork for the program. */
+    if (is_in_runtime(frames) && (kind == WAIT_IO || kind == WAIT_LOCK))
+        return TARE;
+    if (stop->call == SYS_futex)
+        return classify_futex(stop, pid, frames);
+    return watches_no_descriptor(stop) ? TIMEOUT : row_of(stop->call);
+}
+
+int32_t waits_unknown(void)
+{
+    return UNKNOWN;
+}
+
+int32_t waits_for_gpu(void)
+{
+    return GPU;
+}
+
+int32_t waits_for_core(void)
+{
+    return CORE;
+}
+
+struct wait waits_describe(int32_t wait)
+{
+    return WAIT_WITHOUT_HOLDER(table[wait].kind, table[wait].name, NULL);
+}
+
+int32_t waits_count(void)
+{
+    return G_N_ELEMENTS(table);
+}
+
+enum wait_argument waits_argument(int32_t wait)
+{
+    return table[wait].argument;
+}
+
+/* Other locks wait as a mutex does. What follows them is unlikely to pass for the rest of one, and
+ * also to have a thread's id in the owner's place. */
+static bool is_pthread_mutex(const struct task *task, uint64_t addr)
+{
+    enum { KIND_LIMIT = 1 << 10, USERS_LIMIT = 1 << 22 };
+    pthread_mutex_t mutex;
+    return addr % _Alignof(pthread_mutex_t) == 0 &&
+           task_read_memory(task, addr, &mutex, sizeof mutex) == sizeof mutex &&
+           (unsigned)mutex.__data.__kind < KIND_LIMIT && mutex.__data.__nusers < USERS_LIMIT;
+}
+
+uint64_t waits_owner_addr(const struct task *task, const struct stop *stop, int32_t wait)
+{
+    uint64_t futex = stop->arguments[0];
+    /* Readers and writers sleep on the two halves of one word. */
+    if (wait == RWLOCK)
+        return (futex & -sizeof futex) - offsetof(pthread_rwlock_t, __data.__wrphase_futex) +
+               offsetof(pthread_rwlock_t, __data.__cur_writer);
+    if (wait == MUTEX && is_pthread_mutex(task, futex))
+        return futex + offsetof(pthread_mutex_t, __data.__owner);
+    return 0;
+}

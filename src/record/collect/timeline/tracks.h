@@ -1,0 +1,40 @@
+/* tracks: keeps events as they arrive, within a limit on their size in the file. */
+#pragma once
+
+#include "base/interner.h"
+#include "profile/events.h"
+#include "record/collect/raw_profile.h"
+
+enum { TRACKS_STACK_TICK_NS = 1000 }; /* Of samples and waits. */
+
+/* What all the threads of a recording share. */
+struct timeline {
+    int64_t limit_bytes; /* 0 while there is no timeline. */
+    int64_t used_bytes;
+    GStringChunk *blobs;   /* Of full chunks, which outlast their threads. */
+    uint64_t origin_ticks; /* The start of the run by the runtime's clock; 0 until needed. */
+};
+
+/* One thread's tracks. All zeros to begin with. */
+struct tracks {
+    struct index numbers;
+    GArray *tracks;
+};
+
+/* What a track is of. */
+struct topic {
+    uint32_t subject; /* A node, or as in channel/events.h. */
+    int16_t wait;
+    uint16_t kind; /* A track_kind. */
+};
+
+/* Returns false if the topic has had its share of the limit. */
+bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct topic topic,
+                struct event event);
+/* Fills in what the row is of and its tick, and adds to what it has dropped. Returns false if the
+ * topic makes no sense. */
+typedef bool topic_describer(const void *context, struct topic topic, struct track *row);
+/* Appends them, as they stand, for the next thread. */
+void tracks_settle(const struct tracks *tracks, topic_describer *describe, const void *context,
+                   struct ledger *ledger);
+void tracks_clear(struct tracks *tracks);

@@ -1,0 +1,164 @@
+#include "record/command_runner.h"
+
+#include "base/fail.h"
+#include "base/secrets.h"
+#include "record/execution.h"
+#include "record/launch/output_tail.h"
+#include "record/launch/stdin_replay.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+struct turns {
+    char **lines;
+    const struct record_options *options;
+    GArray *launches;
+    bool uses_shell;
+    struct input input;
+    struct tail *tail;
+    char **last_output;
+    int stop_signal;
+};
+
+static bool needs_shell(const char *line)
+{
+    /* What is left of a line without its plain quotations; and what a shell alone can start. */
+    g_autoptr(GRegex) quoted =
+        g_regex_new("\\\\.|'[^']*'|\"[^\"$`\\\\]*\"", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(quoted, line, -1, 0, "-", 0, NULL);
+    return strpbrk(bare, "|&;<>()$`*?[~\n") ||
+           g_regex_match_simple("^\\s*(\\w+=|(exit|exec|eval|\\.|:|!)(\\s|$))", bare, G_REGEX_RAW,
+                                0);
+}
+
+static char **parse(const char *line, bool uses_shell, GError **err)
+{
+    char **argv = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!line[strspn(line, " \t\n")])
+        return fail(err, "-c needs a command");
+    if (uses_shell)
+        return g_strdupv((char *[]){ "/bin/sh", "-c", (char *)line, NULL });
+    if (!g_shell_parse_argv(line, NULL, &argv, &cause))
+        return fail(err, "cannot read the command %s: %s", line, cause->message);
+    return argv;
+}
+
+static void launch_free_all(void *launch)
+{
+    g_strfreev(((struct launch *)launch)->argv);
+    launch_clear(launch);
+}
+
+/* A shell takes time to start, so either all have one or none. */
+static bool prepare_launches(struct turns *turns, GError **err)
+{
+    for (char *const *line = turns->lines; *line; line++)
+        turns->uses_shell |= needs_shell(*line);
+    for (char **line = turns->lines; *line; line++) {
+        g_autofree char *original = *line;
+        *line = secrets_mask_line(original);
+        char **argv = parse(original, turns->uses_shell, err);
+        if (!argv)
+            return false;
+        struct launch launch;
+        int status = launch_prepare(&launch, argv, err);
+        if (turns->launches->len) /* Only the first has seen it as tare got it. */
+            launch.child_action = PROFILE_ROW(turns->launches, launch, 0)->child_action;
+        g_array_append_val(turns->launches, launch);
+        if (status != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Input that cannot be repeated, such as a terminal's, would go to whichever command ran first. */
+static bool keep_input(struct input *input, GError **err)
+{
+    if (!input_keep(input, err))
+        return false;
+    if (input->start < 0 || isatty(STDIN_FILENO)) {
+        int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        dup2(null, STDIN_FILENO);
+        close(null);
+    }
+    return true;
+}
+
+struct turns *turns_new(char **lines, const struct record_options *options, GError **err)
+{
+    g_autoptr(Turns) turns = g_new(struct turns, 1);
+    *turns = (struct turns){ lines, options,
+                             .launches = g_array_new(false, false, sizeof(struct launch)) };
+    g_array_set_clear_func(turns->launches, launch_free_all);
+    if (!prepare_launches(turns, err) || !keep_input(&turns->input, err))
+        return NULL;
+    turns->tail = tail_new(err);
+    if (!turns->tail)
+        return NULL;
+    for (guint i = 0; i < turns->launches->len; i++)
+        PROFILE_ROW(turns->launches, launch, i)->output = tail_descriptor(turns->tail);
+    return g_steal_pointer(&turns);
+}
+
+void turns_free(struct turns *turns)
+{
+    tail_free(turns->tail);
+    g_array_unref(turns->launches);
+    g_strfreev(turns->last_output);
+    g_free(turns);
+}
+
+static struct profile *execute(struct execution *execution, enum turn turn, GError **err)
+{
+    if (turn == TURN_BARE)
+        return execution_time_bare(execution, err);
+    if (execution_start(execution, false, err) != 0)
+        return NULL;
+    struct profile *profile = execution_record(execution);
+    execution_wait(execution);
+    return profile;
+}
+
+static void *fail_as_ended(const char *line, const struct execution *execution, GError **err)
+{
+    int signal = execution->relay.fatal_signal;
+    if (!signal)
+        return fail(err, "%s failed with exit status %d, so nothing was compared", line,
+                    execution->status);
+    return fail(err, "%s was killed by signal %d (%s), so nothing was compared", line, signal,
+                g_strsignal(signal));
+}
+
+struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err)
+{
+    struct record_options options = *turns->options;
+    options.counts = turn == TURN_COUNTED;
+    struct execution execution = { &options, PROFILE_ROW(turns->launches, launch, command),
+                                   &(struct output){ 0 }, .is_our_shell = turns->uses_shell };
+    input_rewind(&turns->input);
+    g_autoptr(Profile) profile = execute(&execution, turn, err);
+    g_strfreev(turns->last_output);
+    turns->last_output = tail_take(turns->tail);
+    turns->stop_signal = execution.relay.stop_signal;
+    if (*err || turns->stop_signal)
+        return NULL;
+    if (execution.status != 0)
+        return fail_as_ended(turns->lines[command], &execution, err);
+    struct run *run = PROFILE_ROW(profile->runs, run, 0);
+    run->gives_counts = options.counts;
+    run->gives_times = !options.counts;
+    g_clear_pointer(&turns->last_output, g_strfreev);
+    return g_steal_pointer(&profile);
+}
+
+char *const *turns_last_output(const struct turns *turns)
+{
+    return turns->last_output;
+}
+
+int turns_stop_signal(const struct turns *turns)
+{
+    return turns->stop_signal;
+}

@@ -1,0 +1,174 @@
+#include "record/doctor.h"
+
+#include "base/fail.h"
+#include "binary/binary.h"
+#include "record/clock.h"
+#include "record/collect/cpu/perf_ring.h"
+#include "record/collect/cpu/perf_timer.h"
+#include "record/ipc/shared_memory.h"
+#include "record/launch/launch.h"
+#include "record/target/procfs.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Each check returns what works, or NULL with *err set. */
+
+static char *check_runtime(GError **err)
+{
+    char library[PATH_MAX];
+    struct settings settings = { 0 };
+    if (!launch_find_runtime(library, err) ||
+        !shared_choose_size(&settings, &(struct record_options){ .counts = true }, err))
+        return NULL;
+    return g_strdup_printf("up to %u threads at a time in each process", settings.slot_limit);
+}
+
+static char *check_accounts(GError **err)
+{
+    return procfs_check_accounts(err)
+               ? g_strdup("on CPU, runnable and blocked, from the kernel's accounts")
+               : NULL;
+}
+
+static void ignore_signal(G_GNUC_UNUSED int signal)
+{
+}
+
+/* Old kernels raise a CPU timer's signal inside a system call, which cuts a long read short. */
+static bool survives_long_read(timer_t timer)
+{
+    enum { SIZE_BYTES = 256 << 20 };
+    void *buffer = mmap(NULL, SIZE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    timer_settime(timer, 0, &(struct itimerspec){ { 0, 1 }, { 0, 1 } }, NULL);
+    ssize_t size = read(fd, buffer, SIZE_BYTES);
+    close(fd);
+    munmap(buffer, SIZE_BYTES);
+    return size == SIZE_BYTES;
+}
+
+static char *check_timer(GError **err)
+{
+    signal(SIGPROF, ignore_signal);
+    timer_t timer = NULL;
+    struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF };
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+        return fail_errno(err, "a CPU timer cannot be made; try raising `ulimit -i`");
+    bool is_harmless = survives_long_read(timer);
+    timer_delete(timer);
+    if (!is_harmless)
+        return fail(err,
+                    "this kernel lets a CPU timer cut a long read or write short; use Linux 5.9 or "
+                    "later (5.16 on Arm), or sample through the perf ring with --rate 2000");
+    return g_strdup_printf("%d samples a second, %s", (int)(NS_PER_S / clock_tick_ns()),
+                           perf_timer_is_allowed()
+                               ? "at random moments"
+                               : "at the kernel's tick; random moments need perf, and Linux 5.13");
+}
+
+static char *check_perf(GError **err)
+{
+    struct perf *perf = perf_open(&(pid_t){ getpid() }, 1, NS_PER_S, err);
+    if (!perf)
+        return NULL;
+    bool sees_kernel = perf_sees_kernel(perf);
+    perf_close(perf);
+    return g_strconcat(
+        "higher rates, static programs and tare attach",
+        sees_kernel ? "" : "; its samples miss system time, unless kernel.perf_event_paranoid is 1",
+        NULL);
+}
+
+static long yama_scope(void)
+{
+    g_autofree char *text = NULL;
+    return g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL)
+               ? strtol(text, NULL, 10)
+               : 0;
+}
+
+static char *check_blocked_stacks(GError **err)
+{
+    pid_t child = fork();
+    if (child < 0)
+        return fail_errno(err, "cannot start a process");
+    if (child == 0)
+        _exit(pause());
+    pid_t copy = 0;
+    struct iovec to = { &copy, sizeof copy }, from = { &child, sizeof child };
+    bool is_readable = process_vm_readv(child, &to, 1, &from, 1, 0) > 0;
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    long scope = geteuid() == 0 ? 0 : yama_scope();
+    if (is_readable)
+        return g_strconcat(
+            "stacks of blocked threads",
+            scope ? "; under tare attach they need root, or kernel.yama.ptrace_scope=0" : "", NULL);
+    if (scope > 1)
+        return fail(
+            err, "kernel.yama.ptrace_scope is %ld, so waits have no stacks; root can set it to 1",
+            scope);
+    return fail(err, "process_vm_readv is forbidden, so waits have no stacks; in a container, "
+                     "start it with --cap-add SYS_PTRACE");
+}
+
+static char *check_patching(GError **err)
+{
+    size_t page_bytes = (size_t)getpagesize();
+    void *page = (void *)((uintptr_t)check_patching & -page_bytes);
+    if (mprotect(page, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return fail(
+            err,
+            "code may not be changed in memory (SELinux, or systemd's MemoryDenyWriteExecute), so "
+            "nothing is counted and only --rate 1000 follows new threads");
+    mprotect(page, page_bytes, PROT_READ | PROT_EXEC);
+    if (!TARE_COUNTING)
+        return fail(err, "counting, --arcs and --time need x86-64 for now; all else works");
+    return g_strdup("exact, with no rebuild");
+}
+
+static char *check_libc_names(GError **err)
+{
+    Dl_info libc = { 0 };
+    dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc);
+    g_autoptr(Binary) binary = binary_open(libc.dli_fname, err);
+    if (!binary)
+        return NULL;
+    if (!binary_debug_file(binary))
+        return fail(err, "libc's inner functions will show as libc.so.6+offset; install libc6-dbg "
+                         "(glibc-debuginfo on Fedora)");
+    return g_strdup("libc's debug file is installed");
+}
+
+static void clear_finding(void *finding)
+{
+    g_free(((struct finding *)finding)->text);
+}
+
+GArray *checkup_run(void)
+{
+    static const struct {
+        const char *subject;
+        char *(*check)(GError **err);
+    } checks[] = {
+        { "Runtime", check_runtime },      { "Thread time", check_accounts },
+        { "CPU samples", check_timer },    { "Waiting", check_blocked_stacks },
+        { "Call counts", check_patching }, { "Perf ring", check_perf },
+        { "Names", check_libc_names },
+    };
+    GArray *findings = g_array_new(false, false, sizeof(struct finding));
+    g_array_set_clear_func(findings, clear_finding);
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        g_autoptr(GError) err = NULL;
+        char *text = checks[i].check(&err);
+        struct finding finding = { checks[i].subject, text, err ? g_strdup(err->message) : text };
+        g_array_append_val(findings, finding);
+    }
+    return findings;
+}

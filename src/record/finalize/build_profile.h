@@ -1,0 +1,8 @@
+/* build_profile: turns a statement's tree of addresses into one of functions and lines, and with it
+ * every row that refers to an address. */
+#pragma once
+
+#include "record/finalize/snapshot.h"
+
+void translation_run(const struct statement *statement, struct names *names,
+                     struct profile *profile);

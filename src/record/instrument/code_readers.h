@@ -1,0 +1,10 @@
+/* code_readers: tells the user when counting is a likely cause of a program's failure, because the
+ * program seems to read or copy the code that counting has changed. */
+#pragma once
+
+#include "record/session.h"
+
+/* Adds a note for each process that has both failed and shown such signs, and for each module
+ * that was left uncounted because it reads its code. */
+void code_readers_note(const struct recording *recording, const struct run *run,
+                       struct ledger *ledger);

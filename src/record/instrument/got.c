@@ -1,0 +1,57 @@
+#include "record/instrument/got.h"
+
+#include <gelf.h>
+#include <string.h>
+
+static bool imports(Elf *elf, const char *wanted)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        for (size_t i = 0; data && i < data->d_size / sizeof(Elf64_Sym); i++) {
+            const Elf64_Sym *symbol = (const Elf64_Sym *)data->d_buf + i;
+            const char *name = symbol->st_shndx == SHN_UNDEF
+                                   ? elf_strptr(elf, header.sh_link, symbol->st_name)
+                                   : NULL;
+            if (name && strcmp(name, wanted) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A lazily bound GOT is writable from the start, so no call need tell the runtime of a change. But
+ * the code that makes one must find the GOT, and be ready for one that is protected. */
+bool got_may_be_rewritten(const GArray *regions)
+{
+    static const char *const means[] = { "mprotect", "dlinfo", "dl_iterate_phdr", "_r_debug" };
+    for (guint i = 0; i < regions->len; i++) {
+        const struct region *region = &g_array_index(regions, struct region, i);
+        const struct image *image = region->image;
+        if (region->plan || image->is_runtime || (image_is_of_system(image) && !image->is_program))
+            continue;
+        for (size_t j = 0; j < G_N_ELEMENTS(means); j++)
+            if (imports(binary_elf(image->binary), means[j]))
+                return true;
+    }
+    return false;
+}
+
+void got_find(const struct region *module, uint64_t *start, uint64_t *end)
+{
+    Elf *elf = binary_elf(module->image->binary);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (!name || !g_str_has_prefix(name, ".got"))
+            continue;
+        uint64_t addr = module->bias + header.sh_addr;
+        *start = *end ? MIN(*start, addr) : addr;
+        *end = MAX(*end, addr + header.sh_size);
+    }
+}

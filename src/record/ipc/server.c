@@ -1,0 +1,130 @@
+#include "record/ipc/server.h"
+
+#include "base/exhaustion.h"
+#include "base/fail.h"
+#include "channel/wire.h"
+#include "record/clock.h"
+#include "record/ipc/handlers.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum { MAX_CALLS = 64, HELLO_PATIENCE_MS = 2000 };
+
+struct server {
+    struct recording *recording;
+    struct ticket ticket;
+    int socket;
+    GThread *acceptor;
+    GThreadPool *pool;
+    GHashTable *open_sockets; /* Under the recording's lock. */
+};
+
+struct server *server_new(struct recording *recording, struct ticket *ticket, GError **err)
+{
+    planner_finish(); /* What an earlier run has left would slow this one. */
+    uint8_t *bytes = (uint8_t *)ticket;
+    if (getrandom(bytes, sizeof *ticket, 0) != sizeof *ticket)
+        return fail_errno(err, "cannot get random bytes");
+    for (size_t i = 0; i < sizeof *ticket; i++)
+        bytes[i] = (uint8_t) "0123456789abcdef"[bytes[i] % 16];
+
+    struct sockaddr_un address;
+    socklen_t address_bytes = ticket_address(ticket, &address);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, address_bytes) != 0 ||
+        listen(fd, SOMAXCONN) != 0) {
+        fail_errno(err, "cannot open a local socket");
+        close(fd);
+        return NULL;
+    }
+    struct server *server = g_new(struct server, 1);
+    *server =
+        (struct server){ recording, *ticket, fd, .open_sockets = g_hash_table_new(NULL, NULL) };
+    return server;
+}
+
+/* In constant time. */
+static bool knows_password(const struct server *server, const struct hello *hello)
+{
+    int difference = 0;
+    for (size_t i = 0; i < sizeof hello->password; i++)
+        difference |= hello->password[i] ^ server->ticket.password[i];
+    return difference == 0;
+}
+
+/* Anyone may connect, so nobody is waited for long before saying the password. */
+static bool admit(const struct server *server, struct call *call, struct ucred *peer)
+{
+    return poll(&(struct pollfd){ call->socket, POLLIN, 0 }, 1, HELLO_PATIENCE_MS) == 1 &&
+           recv(call->socket, &call->hello, sizeof call->hello, MSG_DONTWAIT) ==
+               sizeof call->hello &&
+           knows_password(server, &call->hello) &&
+           getsockopt(call->socket, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){ sizeof *peer }) ==
+               0 &&
+           wire_send(call->socket, server->ticket.countersign, sizeof server->ticket.countersign);
+}
+
+static void serve(void *socket, void *context)
+{
+    struct server *server = context;
+    struct call call = { server->recording, .socket = GPOINTER_TO_INT(socket),
+                         .start_ns = clock_now_ns() };
+    struct ucred peer;
+    bool is_ours = admit(server, &call, &peer);
+    g_mutex_lock(&server->recording->lock);
+    if (is_ours)
+        reception_handle(&call, peer.pid);
+    g_hash_table_remove(server->open_sockets, socket);
+    g_mutex_unlock(&server->recording->lock);
+    close(call.socket);
+}
+
+static void *accept_calls(void *context)
+{
+    struct server *server = context;
+    for (;;) {
+        int fd = accept4(server->socket, NULL, NULL, SOCK_CLOEXEC);
+        if (fd < 0 && errno == EINVAL) /* Shut down. */
+            return NULL;
+        if (fd < 0) { /* Out of descriptors, until some process ends. */
+            g_usleep(G_TIME_SPAN_MILLISECOND);
+            continue;
+        }
+        g_mutex_lock(&server->recording->lock);
+        g_hash_table_add(server->open_sockets, GINT_TO_POINTER(fd));
+        g_mutex_unlock(&server->recording->lock);
+        exhaustion_push(server->pool, GINT_TO_POINTER(fd));
+    }
+}
+
+void server_start(struct server *server)
+{
+    server->pool = g_thread_pool_new(serve, server, MAX_CALLS, false, NULL);
+    server->acceptor = g_thread_new("accept", accept_calls, server);
+}
+
+static void hang_up(void *socket, G_GNUC_UNUSED void *same, G_GNUC_UNUSED void *context)
+{
+    shutdown(GPOINTER_TO_INT(socket), SHUT_RDWR);
+}
+
+void server_free(struct server *server)
+{
+    if (!server)
+        return;
+    shutdown(server->socket, SHUT_RDWR);
+    if (server->acceptor) {
+        g_thread_join(server->acceptor);
+        g_mutex_lock(&server->recording->lock);
+        g_hash_table_foreach(server->open_sockets, hang_up, NULL);
+        g_mutex_unlock(&server->recording->lock);
+        g_thread_pool_free(server->pool, false, true);
+    }
+    close(server->socket);
+    g_hash_table_unref(server->open_sockets);
+    g_free(server);
+}

@@ -1,0 +1,165 @@
+#include "record/ipc/shared_memory.h"
+
+#include "base/fail.h"
+#include "channel/arcs.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Only touched pages cost memory, but under `ulimit -v` or `-f` address space and size count too.
+ */
+enum { COUNTERS_BYTES = MAX_COUNTERS * sizeof(uint64_t), SCARCE_COUNTERS_BYTES = 1 << 20 };
+
+/* As large as a thread's own, since the program's SA_ONSTACK handlers run there too unless it has
+ * set an alternate stack. */
+enum { SIGNAL_STACK_BYTES = 8 << 20, SCARCE_SIGNAL_STACK_BYTES = 256 << 10 };
+
+static uint64_t in_whole_pages(uint64_t size_bytes)
+{
+    return size_bytes + -size_bytes % MEMORY_PAGE_BYTES;
+}
+
+static uint32_t append_to_block(struct settings *settings, size_t size_bytes)
+{
+    uint32_t offset = (uint32_t)settings->counters_bytes;
+    settings->counters_bytes += in_whole_pages(size_bytes);
+    return offset;
+}
+
+bool shared_choose_size(struct settings *settings, const struct record_options *options,
+                        GError **err)
+{
+    struct rlimit address_space = { 0 }, file_size = { 0 };
+    getrlimit(RLIMIT_AS, &address_space);
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    bool is_scarce = address_space.rlim_cur != RLIM_INFINITY ||
+                     file_size.rlim_cur < slot_offset(MAX_SLOTS + 1, COUNTERS_BYTES);
+    settings->signal_stack_bytes = is_scarce ? SCARCE_SIGNAL_STACK_BYTES : SIGNAL_STACK_BYTES;
+    if (options->counts && TARE_COUNTING) {
+        append_to_block(settings, is_scarce ? SCARCE_COUNTERS_BYTES : COUNTERS_BYTES);
+        if (options->arcs)
+            settings->arcs_offset = append_to_block(settings, sizeof(struct arc_table));
+        if (options->timed)
+            settings->timings_offset = append_to_block(settings, TIMING_RECORDS_BYTES);
+    }
+
+    if (options->timeline_bytes)
+        settings->events_bytes = in_whole_pages(sizeof(struct event_ring));
+
+    /* A slot's mapping runs one page into the next. */
+    uint32_t slots = MAX_SLOTS;
+    while (slots && settings_slot_offset(settings, slots) + MEMORY_PAGE_BYTES > file_size.rlim_cur)
+        slots--;
+    settings->slot_limit = slots;
+    if (slots == 0)
+        return fail(
+            err,
+            "the limit on file size (ulimit -f) leaves no room to record; allow at least %d MB",
+            (int)(settings_slot_offset(settings, 1) >> 20) + 1);
+    return true;
+}
+
+int shared_create_file(uint64_t size_bytes, void **page)
+{
+    int fd = memfd_create("tare", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -1;
+    if (ftruncate(fd, (off_t)size_bytes) == 0 &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
+        *page = mmap(NULL, MEMORY_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        if (*page != MAP_FAILED)
+            return fd;
+    }
+    close(fd);
+    return -1;
+}
+
+struct shared *shared_new(const struct settings *settings)
+{
+    void *page = NULL;
+    uint64_t size = settings_slot_offset(settings, settings->slot_limit) + MEMORY_PAGE_BYTES;
+    int fd = shared_create_file(size, &page);
+    if (fd < 0)
+        return NULL;
+    struct shared *shared = g_new(struct shared, 1);
+    *shared = (struct shared){ fd, page, *settings, .books_fd = -1 };
+    return shared;
+}
+
+void shared_free(struct shared *shared)
+{
+    if (!shared)
+        return;
+    munmap(shared->page, MEMORY_PAGE_BYTES);
+    close(shared->fd);
+    if (shared->books_fd >= 0)
+        close(shared->books_fd);
+    g_free(shared);
+}
+
+static off_t offset_of(const struct shared *shared, uint32_t slot)
+{
+    return (off_t)settings_slot_offset(&shared->settings, slot);
+}
+
+struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot)
+{
+    void *page = mmap(NULL, COUNTERS_OFFSET, PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd,
+                      offset_of(shared, slot));
+    return page == MAP_FAILED ? NULL : page;
+}
+
+void shared_unmap_slot(struct thread_page *page)
+{
+    munmap(page, COUNTERS_OFFSET);
+}
+
+struct event_ring *shared_map_events(const struct shared *shared, uint32_t slot)
+{
+    if (!shared->settings.events_bytes)
+        return NULL;
+    void *ring =
+        mmap(NULL, sizeof(struct event_ring), PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd,
+             offset_of(shared, slot + 1) - (off_t)shared->settings.events_bytes);
+    return ring == MAP_FAILED ? NULL : ring;
+}
+
+void shared_unmap_events(struct event_ring *ring)
+{
+    munmap(ring, sizeof *ring);
+}
+
+void shared_free_slot(const struct shared *shared, uint32_t slot)
+{
+    off_t start = offset_of(shared, slot), size = offset_of(shared, slot + 1) - start;
+    if (fallocate(shared->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, size) == 0)
+        shared->page->slot_states[slot] = SLOT_FREE;
+}
+
+uint32_t shared_counter_limit(const struct shared *shared)
+{
+    const struct settings *settings = &shared->settings;
+    uint64_t end = settings->timings_offset ? settings->timings_offset : settings->counters_bytes;
+    return (uint32_t)((settings->arcs_offset ? settings->arcs_offset : end) / sizeof(uint64_t));
+}
+
+/* Reading a hole through a mapping would fill it. */
+GArray *shared_read(const struct shared *shared, uint32_t slot, uint64_t offset, size_t row_bytes,
+                    uint32_t count)
+{
+    GArray *rows = g_array_set_size(g_array_sized_new(false, false, row_bytes, count + 1), count);
+    ssize_t size = pread(shared->fd, rows->data, count * row_bytes,
+                         offset_of(shared, slot) + COUNTERS_OFFSET + (off_t)offset);
+    g_assert(size == (ssize_t)(count * row_bytes));
+    return rows;
+}
+
+GArray *shared_read_rows(const struct shared *shared, uint32_t slot, uint64_t count_offset,
+                         uint64_t offset, size_t row_bytes, uint32_t limit)
+{
+    g_autoptr(GArray) count = shared_read(shared, slot, count_offset, sizeof(uint32_t), 1);
+    return shared_read(shared, slot, offset, row_bytes,
+                       MIN(g_array_index(count, uint32_t, 0), limit));
+}

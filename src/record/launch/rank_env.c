@@ -1,0 +1,115 @@
+#include "record/launch/rank_env.h"
+
+#include "profile/profile.h"
+#include "record/target/procfs.h"
+
+#include <string.h>
+
+enum { JOB_DIGITS = 16, MAX_WRAPPERS = 8 };
+
+static bool has_world_size(char **environment)
+{
+    return g_environ_getenv(environment, "WORLD_SIZE"); /* RANK alone could mean anything. */
+}
+
+static bool is_torchrun_rank(char **environment)
+{
+    return has_world_size(environment) && (g_environ_getenv(environment, "LOCAL_RANK") ||
+                                           g_environ_getenv(environment, "TORCHELASTIC_RUN_ID"));
+}
+
+/* A batch script and an interactive shell have a rank too, but are no task of a parallel step. */
+static bool is_slurm_task(char **environment)
+{
+    const char *step = g_environ_getenv(environment, "SLURM_STEP_ID");
+    /* Slurm numbers its own steps down from 2^32. */
+    return step && g_ascii_string_to_unsigned(step, 10, 0, INT32_MAX, NULL, NULL) &&
+           !g_environ_getenv(environment, "SLURM_PTY_PORT");
+}
+
+/* Launchers nest, and the innermost comes first. Each list has the first choice first. */
+static const struct launcher {
+    const char *ranks[3], *sizes[4];
+    const char *jobs[4]; /* All of these name the job. */
+    bool (*is_rank)(char **environment);
+    const char *job_option; /* So does this option of the ancestor that launched the rank. */
+} launchers[] = {
+    { { "RANK" },
+      { "WORLD_SIZE" },
+      { "TORCHELASTIC_RUN_ID", "MASTER_PORT" },
+      .is_rank = is_torchrun_rank },
+    /* Open MPI 4 has only 16 bits of a job's own in the namespace, but a random key as well. */
+    { { "OMPI_COMM_WORLD_RANK" },
+      { "OMPI_COMM_WORLD_SIZE" },
+      .jobs = { "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+                "OMPI_MCA_orte_precondition_transports" } },
+    { { "PMI_RANK", "PMI_ID" },
+      { "PMI_SIZE", "SLURM_STEP_NUM_TASKS" },
+      { "PMI_JOBID" },
+      .job_option = "--control-port" },
+    { { "PMIX_RANK" }, { "SLURM_STEP_NUM_TASKS" }, .jobs = { "PMIX_NAMESPACE" } },
+    { { "SLURM_PROCID" },
+      { "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS" },
+      { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
+      .is_rank = is_slurm_task },
+    /* A container or a batch script often sets these two, for all that runs in it. */
+    { { "RANK" }, { "WORLD_SIZE" }, { "MASTER_PORT" }, .is_rank = has_world_size },
+};
+
+static int32_t first_number(char **environment, const char *const *names)
+{
+    for (; *names; names++) {
+        const char *text = g_environ_getenv(environment, *names);
+        guint64 number = 0;
+        if (text && g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX - 1, &number, NULL))
+            return (int32_t)number;
+    }
+    return PROFILE_NONE;
+}
+
+static char *option_of_ancestor(pid_t pid, const char *option)
+{
+    for (int i = 0; i < MAX_WRAPPERS && (pid = procfs_parent(pid)) > 0; i++) {
+        g_auto(GStrv) words = procfs_strings(pid, "cmdline");
+        for (char **word = words; *word && word[1]; word++)
+            if (g_str_equal(*word, option) && strstr(words[0], "pmi_proxy"))
+                return g_strdup(word[1]);
+    }
+    return NULL;
+}
+
+/* A digest, because Open MPI's key is a secret. */
+static const char *name_job(const struct launcher *launcher, pid_t pid, char **environment)
+{
+    g_autoptr(GString) text = g_string_new(launcher->ranks[0]);
+    for (const char *const *name = launcher->jobs; *name; name++) {
+        const char *value = g_environ_getenv(environment, *name);
+        g_string_append_printf(text, "\n%s", value ? value : "");
+    }
+    g_autofree char *option =
+        launcher->job_option ? option_of_ancestor(pid, launcher->job_option) : NULL;
+    g_string_append(text, option ? option : "");
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    digest[JOB_DIGITS] = '\0';
+    return g_intern_string(digest);
+}
+
+struct membership launcher_membership(pid_t pid)
+{
+    g_auto(GStrv) environment = procfs_strings(pid, "environ");
+    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
+        const struct launcher *launcher = &launchers[i];
+        int32_t rank = first_number(environment, launcher->ranks);
+        int32_t count = first_number(environment, launcher->sizes);
+        if (rank != PROFILE_NONE && (!launcher->is_rank || launcher->is_rank(environment)))
+            return (struct membership){ name_job(launcher, pid, environment), rank,
+                                        count > rank ? count : PROFILE_NONE };
+    }
+    return (struct membership){ NULL, PROFILE_NONE, PROFILE_NONE };
+}
+
+bool launcher_watches(int fd)
+{
+    const char *text = g_getenv("PMI_FD");
+    return text && g_ascii_strtoll(text, NULL, 10) == fd;
+}

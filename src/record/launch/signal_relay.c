@@ -1,0 +1,195 @@
+#include "record/launch/signal_relay.h"
+
+#include "record/clock.h"
+#include "record/target/procfs.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A signal does not say whether it was sent to tare alone or to the whole group, in which case the
+ * program has it already. The witness is another member of the group, so it can tell. */
+
+enum { WAKE_ME_WITH_THE_PROGRAM = 0 }; /* Any other request is a signal's number. */
+
+static sigset_t set_of(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return set;
+}
+
+/* Someone may continue the program by its own pid, and tare would stay stopped for ever. */
+static void wake_with_program(int socket, pid_t program)
+{
+    enum { PERIOD_MS = 20 };
+    while (poll(&(struct pollfd){ socket, POLLIN, 0 }, 1, PERIOD_MS) == 0)
+        if (procfs_state(program) != 'T' && procfs_state(getppid()) == 'T')
+            kill(getppid(), SIGCONT);
+}
+
+static G_GNUC_NORETURN void be_witness(int socket, pid_t program)
+{
+    prctl(PR_SET_NAME, "witness"); /* Or `pkill tare` would pass for a signal to the group. */
+    dup2(socket, STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    for (char request; read(STDIN_FILENO, &request, 1) == 1;) {
+        if (request == WAKE_ME_WITH_THE_PROGRAM) {
+            wake_with_program(STDIN_FILENO, program);
+            continue;
+        }
+        sigset_t set = set_of(request);
+        bool has_it = sigtimedwait(&set, NULL, &(struct timespec){ 0 }) > 0;
+        send(STDIN_FILENO, &has_it, 1, 0);
+    }
+    _exit(0);
+}
+
+struct relay relay_start(pid_t program)
+{
+    struct relay relay = { program, .witness = -1, .witness_socket = -1 };
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return relay;
+    relay.witness = fork();
+    if (relay.witness == 0)
+        be_witness(sockets[1], program);
+    close(sockets[1]);
+    relay.witness_socket = sockets[0];
+    return relay;
+}
+
+void relay_stop(struct relay *relay)
+{
+    close(relay->witness_socket);
+    if (relay->witness > 0) {
+        kill(relay->witness, SIGKILL);
+        waitpid(relay->witness, NULL, 0);
+    }
+}
+
+static bool tell_witness(const struct relay *relay, int request)
+{
+    return send(relay->witness_socket, &(char){ (char)request }, 1, MSG_NOSIGNAL) == 1;
+}
+
+static bool went_to_group(const struct relay *relay, int signal)
+{
+    bool has_it = false;
+    return tell_witness(relay, signal) && recv(relay->witness_socket, &has_it, 1, 0) == 1 && has_it;
+}
+
+static void note_ending(struct relay *relay, const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    relay->was_interrupted |= signal == SIGINT && info->si_code == SI_KERNEL;
+    struct sigaction action; /* As under nohup. */
+    if ((signal == SIGINT || signal == SIGTERM || signal == SIGHUP) &&
+        sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        relay->stop_signal = signal;
+}
+
+static void pass_on(struct relay *relay, const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    bool is_to_group = went_to_group(relay, signal);
+    note_ending(relay, info);
+    if (is_to_group && getpgid(relay->program) == getpgrp())
+        return;
+    pid_t sender = info->si_code <= 0 ? info->si_pid : 0;
+    /* A program that tells its parent something does not expect to hear it back. */
+    bool is_news =
+        sender == relay->program && signal != SIGTERM && signal != SIGINT && signal != SIGHUP;
+    if (is_news || sender == getpid() || sender == relay->witness)
+        return;
+    if (info->si_code == SI_QUEUE)
+        sigqueue(relay->program, signal, info->si_value);
+    else
+        kill(relay->program, signal);
+}
+
+static void stop_like_program(const struct relay *relay, int signal)
+{
+    tell_witness(relay, WAKE_ME_WITH_THE_PROGRAM);
+    sigset_t set = set_of(signal);
+    raise(signal);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+static bool has_running_child(pid_t program)
+{
+    g_autoptr(GArray) tids = procfs_threads(program);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autoptr(GArray) children =
+            task_children(&(struct task){ .pid = program, .tid = g_array_index(tids, pid_t, i) });
+        for (guint j = 0; j < children->len; j++)
+            if (!strchr("TtZX", procfs_state(g_array_index(children, pid_t, j))))
+                return true;
+    }
+    return false;
+}
+
+/* SIGSTOP stops the program alone, and its children need tare to answer them. Returns whether the
+ * stop has been put off for that. */
+static bool follow_stop(const struct relay *relay)
+{
+    siginfo_t info = { 0 };
+    if (waitid(P_PID, (id_t)relay->program, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+        !info.si_pid)
+        return false;
+    if (info.si_status == SIGSTOP && has_running_child(relay->program))
+        return true;
+    info.si_pid = 0;
+    if (waitid(P_PID, (id_t)relay->program, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid)
+        stop_like_program(relay, info.si_status);
+    return false;
+}
+
+static bool has_ended(struct relay *relay)
+{
+    siginfo_t info = { 0 };
+    if (waitid(P_PID, (id_t)relay->program, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return true;
+    if (info.si_pid && info.si_code != CLD_EXITED)
+        relay->fatal_signal = info.si_status;
+    return info.si_pid;
+}
+
+bool relay_wait(struct relay *relay, int64_t deadline_ns)
+{
+    sigset_t all;
+    sigfillset(&all);
+    while (!has_ended(relay)) {
+        int64_t left_ns = deadline_ns - clock_now_ns();
+        if (left_ns <= 0)
+            return false;
+        if (follow_stop(relay))
+            left_ns = MIN(left_ns, 20 * NS_PER_MS);
+        siginfo_t info;
+        int signal =
+            sigtimedwait(&all, &info, &(struct timespec){ left_ns / NS_PER_S, left_ns % NS_PER_S });
+        if (signal > 0 && signal != SIGCHLD)
+            pass_on(relay, &info);
+    }
+    sigset_t interrupt = set_of(SIGINT);
+    siginfo_t info;
+    if (sigtimedwait(&interrupt, &info, &(struct timespec){ 0 }) > 0)
+        note_ending(relay, &info);
+    return true;
+}
+
+void relay_until_end(pid_t program)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    struct relay relay = relay_start(program);
+    relay_wait(&relay, INT64_MAX);
+    relay_stop(&relay);
+}

@@ -1,0 +1,24 @@
+/* signal_relay: stands in for the program towards the shell. Signals sent to tare reach the program
+ * once, and tare stops when the program does. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct relay {
+    pid_t program;
+    pid_t witness;
+    int witness_socket;
+    bool was_interrupted; /* By Ctrl-C. */
+    int stop_signal;      /* The last that asked tare to end, or 0. */
+    int fatal_signal;     /* The one that the program has died of, or 0. */
+};
+
+/* It forks, so no other thread may be at work. All signals must be blocked. */
+struct relay relay_start(pid_t program);
+/* Returns true once the program has ended, leaving it to be reaped; or false at the deadline. */
+bool relay_wait(struct relay *relay, int64_t deadline_ns);
+void relay_stop(struct relay *relay);
+/* Does all three, for a child that is no longer being recorded. */
+void relay_until_end(pid_t program);

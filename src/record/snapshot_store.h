@@ -1,0 +1,23 @@
+/* snapshot_store: where the recording so far is kept, so that a killed tare leaves a profile.
+ *
+ * The snapshot of FOLDER/NAME.tare is known to the user as FOLDER/NAME.partial.tare. But the
+ * program must not see its working folder change, so a snapshot that would lie there is kept in a
+ * store instead: a private folder elsewhere. The commands that read profiles look it up there. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define SNAPSHOT_SUFFIX ".partial.tare"
+
+/* Whether a file at path would be in the working folder or below it. */
+bool snapshots_would_be_seen(const char *path);
+
+/* Saves the profile in a store, as this process's snapshot for path, and removes the oldest of
+ * those that killed tares have left. Fails if there is no store that can be written. */
+bool snapshots_save(const char *path, const struct profile *profile);
+/* Removes this process's snapshot for path, and those that killed tares have left for it. */
+void snapshots_remove(const char *path);
+
+/* Returns the files in the stores that stand for path, newest first. The last part of path may have
+ * the wildcards * and ?. The caller frees the list, which may be empty. */
+char **snapshots_find(const char *path);

@@ -1,0 +1,110 @@
+#include "record/stack/calltree.h"
+
+/* Past either limit a frame whose address is already on the stack is left out. Every function and
+ * line is still there once, so their totals stay right. */
+enum { WHOLE_DEPTH = 512, WHOLE_NODES = 1 << 20 };
+
+struct site_facts {
+    uint64_t last_stack; /* The last on which it was seen. */
+    const struct symbol *function;
+    bool is_function_known;
+};
+
+void calltree_init(struct calltree *tree)
+{
+    *tree = (struct calltree){ .site_facts = g_array_new(false, true, sizeof(struct site_facts)) };
+    for (uint64_t marker = 0; marker < MARKER_SITE_COUNT; marker++)
+        calltree_site(tree, NULL, marker);
+}
+
+void calltree_clear(struct calltree *tree)
+{
+    index_clear(&tree->sites);
+    index_clear(&tree->nodes);
+    g_array_unref(tree->site_facts);
+}
+
+uint32_t calltree_site(struct calltree *tree, const struct image *image, uint64_t addr)
+{
+    uint64_t id = image ? image->id : 0;
+    uint32_t site = index_add(&tree->sites, id << (64 - IMAGE_ID_BITS) | calltree_site_addr(addr));
+    if (site == tree->site_facts->len)
+        g_array_set_size(tree->site_facts, site + 1);
+    return site;
+}
+
+uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t site)
+{
+    return index_add(&tree->nodes, index_pair(parent, site));
+}
+
+static struct site_facts *facts_of(struct calltree *tree, uint32_t site)
+{
+    return &g_array_index(tree->site_facts, struct site_facts, site);
+}
+
+static const struct symbol *function_of(struct calltree *tree, const struct unwind_frame *frame)
+{
+    const struct image *image = frame->owner;
+    struct site_facts *facts = facts_of(tree, calltree_site(tree, image, frame->addr));
+    if (!facts->is_function_known && image->binary)
+        facts->function = symtab_at(symtab_of(image->binary), frame->addr);
+    facts->is_function_known = true;
+    return facts->function;
+}
+
+static bool is_between_itself(struct calltree *tree, const struct unwind_frame *frame)
+{
+    const struct symbol *function = function_of(tree, frame);
+    return function && function == function_of(tree, frame + 1) &&
+           function == function_of(tree, frame - 1);
+}
+
+struct descent {
+    uint32_t node, depth;
+    uint32_t site; /* Of the last frame. */
+    bool has_left_out;
+};
+
+static void descend(struct calltree *tree, struct descent *descent, uint32_t site)
+{
+    if (descent->has_left_out) {
+        descent->node = calltree_child(tree, descent->node, SITE_RECURSION);
+        descent->node = calltree_child(tree, descent->node, descent->site); /* The true caller. */
+    }
+    *descent = (struct descent){ calltree_child(tree, descent->node, site), descent->depth + 1,
+                                 site, false };
+}
+
+uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole)
+{
+    uint64_t stack = ++tree->stacks_seen;
+    uint32_t whole_depth = tree->nodes.count < WHOLE_NODES ? WHOLE_DEPTH : 0;
+    struct descent descent = { .node = NO_NODE };
+    if (!is_whole || frames->len == 0)
+        descend(tree, &descent, SITE_CUT);
+
+    for (guint i = frames->len; i-- > 0;) {
+        const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, i);
+        const struct image *image = frame->owner;
+        if (image->is_runtime) {
+            if (i == 0)
+                descend(tree, &descent, SITE_TARE);
+            continue;
+        }
+        uint32_t site = calltree_site(tree, image, frame->addr);
+        bool is_repeat = i > 0 && facts_of(tree, site)->last_stack == stack;
+        facts_of(tree, site)->last_stack = stack;
+        if (is_repeat && descent.depth >= whole_depth) {
+            descent.site = site;
+            descent.has_left_out = true;
+            continue;
+        }
+        /* A function that calls itself from two lines has 2^depth stacks. Forgetting which line
+         * each later call came from keeps the depth, and leaves few. */
+        if (is_repeat && site != descent.site && is_between_itself(tree, frame))
+            site = descent.site;
+        descend(tree, &descent, site);
+    }
+    return descent.node;
+}

@@ -1,0 +1,252 @@
+#include "record/target/address_space.h"
+
+#include "channel/timing.h"
+#include "record/clock.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* How old the strays may be when an address is among them, and when it is not. */
+static const int64_t trusted_ns = NS_PER_S, retried_ns = 2 * NS_PER_MS;
+
+void layouts_init(struct layouts *layouts)
+{
+    layouts->all = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    layouts->ids = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_ptr_array_add(layouts->all, g_bytes_new(NULL, 0));
+}
+
+void layouts_clear(struct layouts *layouts)
+{
+    g_hash_table_unref(layouts->ids);
+    g_ptr_array_unref(layouts->all);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const struct region *left = a, *right = b;
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+uint32_t layouts_add(struct layouts *layouts, GArray *regions)
+{
+    g_array_sort(regions, compare_starts);
+    g_autoptr(GBytes) bytes = g_bytes_new(regions->data, regions->len * sizeof(struct region));
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(layouts->ids, bytes));
+    if (id == 0) {
+        id = layouts->all->len;
+        g_ptr_array_add(layouts->all, g_bytes_ref(bytes));
+        g_hash_table_insert(layouts->ids, bytes, GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+const struct region *layouts_regions(const struct layouts *layouts, uint32_t id, size_t *count)
+{
+    const struct region *regions =
+        g_bytes_get_data(layouts->all->pdata[id < layouts->all->len ? id : 0], count);
+    *count /= sizeof *regions;
+    return regions;
+}
+
+static const struct region *region_at(const struct region *regions, size_t count, uint64_t addr)
+{
+    while (count > 1) {
+        size_t half = count / 2;
+        if (regions[half].start <= addr)
+            regions += half;
+        count -= half;
+    }
+    return count && addr >= regions->start && addr < regions->end ? regions : NULL;
+}
+
+void space_forget_strays(struct space *space)
+{
+    g_clear_pointer(&space->strays, g_array_unref);
+}
+
+void space_clear(struct space *space)
+{
+    space_forget_strays(space);
+    g_clear_pointer(&space->stubs, g_hash_table_unref);
+    sockets_clear(&space->sockets);
+}
+
+uint64_t space_skip_stub(struct space *space, uint64_t addr)
+{
+    if (!space->timing_pool || addr - space->timing_pool >= TIMING_POOL_BYTES)
+        return addr;
+    if (!space->stubs)
+        space->stubs = g_hash_table_new(NULL, NULL);
+    void *stub = (void *)((addr & -(uint64_t)TIMING_STUB_BYTES) + TIMING_POOL_BYTES);
+    void *real = g_hash_table_lookup(space->stubs, stub);
+    struct iovec to = { &real, sizeof real }, from = { stub, sizeof real };
+    if (!real && process_vm_readv(space->pid, &to, 1, &from, 1, 0) > 0)
+        g_hash_table_insert(space->stubs, stub, real);
+    return real ? (uint64_t)real : addr;
+}
+
+struct image *space_generated_code(struct space *space)
+{
+    if (!space->generated)
+        space->generated = catalogue_add_generated(space->catalogue, space->own_pid);
+    return space->generated;
+}
+
+static struct image *open_mapped_file(struct space *space, const char *path, ino_t inode)
+{
+    if (strcmp(path, "[vdso]") == 0)
+        return catalogue_vdso(space->catalogue);
+    if (path[0] != '/' || g_str_has_prefix(path, "/dev/"))
+        return NULL;
+    /* The second still leads to a program that has been deleted or rebuilt. */
+    g_autofree char *named = g_strdup_printf("/proc/%d/root%s", space->pid, path);
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", space->pid);
+    const char *ways[] = { named, program };
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        struct stat file;
+        if (stat(ways[i], &file) != 0 || file.st_ino != inode)
+            continue;
+        int fd = open(ways[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        struct image *image = fd < 0 ? NULL : catalogue_add(space->catalogue, fd);
+        if (image && stat(program, &file) == 0 && file.st_ino == inode)
+            image->is_program = true;
+        return image;
+    }
+    return NULL;
+}
+
+static bool find_bias(struct region *region, uint64_t file_offset)
+{
+    size_t count = 0;
+    const struct binary_segment *segments = binary_segments(region->image->binary, &count);
+    for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
+        if ((segment->flags & PF_X) &&
+            file_offset < segment->file_offset + segment->file_size_bytes &&
+            segment->file_offset < file_offset + (region->end - region->start)) {
+            region->bias = region->start - file_offset + segment->file_offset - segment->addr;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_stray(struct space *space, const char *line)
+{
+    struct region region = { 0 };
+    char access[5] = "";
+    uint64_t file_offset = 0, inode = 0;
+    int path_at = 0;
+    // NOLINTNEXTLINE(cert-err34-c): the kernel's numbers fit.
+    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &region.start,
+               &region.end, access, &file_offset, &inode, &path_at) != 5 ||
+        access[2] != 'x')
+        return;
+    size_t count = 0;
+    const struct region *reported = layouts_regions(space->layouts, space->layout, &count);
+    if (region_at(reported, count, region.start))
+        return;
+    region.image = open_mapped_file(space, line + path_at, inode);
+    if (!region.image || !find_bias(&region, file_offset))
+        region.image = space_generated_code(space);
+    if (region.image)
+        g_array_append_val(space->strays, region);
+}
+
+static void read_strays(struct space *space)
+{
+    int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", space->pid);
+    g_autofree char *text = NULL;
+    if (g_file_get_contents(path, &text, NULL, NULL) && *text) {
+        space_forget_strays(space);
+        space->strays = g_array_new(false, false, sizeof(struct region));
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+            add_stray(space, line);
+    }
+    space->strays_read_ns = clock_now_ns();
+    space->strays_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+}
+
+static const struct region *known_stray_at(const struct space *space, uint64_t addr)
+{
+    return space->strays ? region_at((void *)space->strays->data, space->strays->len, addr) : NULL;
+}
+
+static const struct region *stray_at(struct space *space, uint64_t addr)
+{
+    enum { TIME_PER_COST = 50 };
+    int64_t patience_ns = known_stray_at(space, addr) ? trusted_ns : retried_ns;
+    if (clock_now_ns() - space->strays_read_ns >
+        MAX(patience_ns, MIN(TIME_PER_COST * space->strays_cost_ns, trusted_ns)))
+        read_strays(space);
+    return known_stray_at(space, addr);
+}
+
+bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    const struct region *region = region_at(regions, count, addr);
+    if (!region)
+        region = stray_at(space, addr);
+    if (!region)
+        return false;
+
+    struct image *image = region->image;
+    *code = (struct unwind_code){ image_rules(image), image, addr - region->bias, 0 };
+    if (!region->plan)
+        return !image->binary || binary_code_size_at(image->binary, code->addr) > 0;
+    const struct patch_origin *origins = plan_origins(region->plan, &count);
+    const struct patch_origin *origin = patch_origin_at(origins, count, addr - region->start);
+    code->addr = patch_origin_addr(origin, addr - region->start);
+    code->sp_adjust_bytes = (int)origin->sp_adjust_bytes;
+    return true;
+}
+
+bool space_follows_counter(const struct space *space, uint32_t layout, uint64_t addr)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    const struct region *region = region_at(regions, count, addr - 1);
+    if (!region || !region->plan || region->plan != region->image->counting)
+        return false;
+    const struct patch_origin *origins = plan_origins(region->plan, &count);
+    return patch_origin_at(origins, count, addr - 1 - region->start)->kind == ORIGIN_COUNTER;
+}
+
+bool space_find_module(const struct space *space, uint32_t layout, size_t index,
+                       struct unwind_module *module)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    if (index >= count + (space->strays ? space->strays->len : 0))
+        return false;
+    const struct region *region = index < count
+                                      ? &regions[index]
+                                      : &g_array_index(space->strays, struct region, index - count);
+    *module =
+        (struct unwind_module){ region->plan ? NULL : image_rules(region->image), region->bias };
+    return true;
+}
+
+const struct image *space_find_data(const struct space *space, uint64_t *addr)
+{
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, space->layout, &count);
+    const struct region *region = region_at(regions, count, *addr);
+    /* A stray is only its image's code. */
+    for (guint i = 0; !region && space->strays && i < space->strays->len; i++) {
+        const struct region *stray = &g_array_index(space->strays, struct region, i);
+        if (stray->image->binary && binary_segment_at(stray->image->binary, *addr - stray->bias))
+            region = stray;
+    }
+    if (!region || region->plan)
+        return NULL;
+    *addr -= region->bias;
+    return region->image;
+}

@@ -1,0 +1,73 @@
+#include "record/target/peak_memory.h"
+
+#include "record/target/procfs.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FAULT_AROUND_BYTES = 64 << 10 }; /* The kernel's default. */
+
+int64_t peak_memory_read(pid_t pid)
+{
+    static const char key[] = "\nVmHWM:";
+    g_autofree char *status = task_read_file(&(struct task){ .pid = pid, .tid = pid }, "status");
+    const char *line = status ? strstr(status, key) : NULL;
+    return line ? strtoll(line + strlen(key), NULL, 10) * 1024 : 0;
+}
+
+void peak_memory_reset(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/clear_refs", pid);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    G_GNUC_UNUSED ssize_t written = write(fd, "5", 1); /* See proc(5). */
+    close(fd);
+}
+
+void peak_memory_note_calls(struct peak_memory *memory, const struct calltree *tree,
+                            const GArray *counts, guint first)
+{
+    for (guint i = first; i < counts->len; i++) {
+        uint64_t site_key = tree->sites.keys[PROFILE_ROW(counts, count, i)->function];
+        index_add(&memory->used_code, site_key / FAULT_AROUND_BYTES);
+    }
+}
+
+static int64_t code_bytes_of(const struct image *image)
+{
+    size_t count = 0;
+    const struct binary_segment *segments = binary_segments(image->binary, &count);
+    int64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += segments[i].flags & PF_X ? (int64_t)segments[i].size_bytes : 0;
+    return bytes;
+}
+
+void peak_memory_note_ending(struct peak_memory *memory, pid_t pid, const struct shared *shared)
+{
+    struct stat file = { 0 };
+    fstat(shared->fd, &file);
+    memory->tare_bytes = file.st_blocks * S_BLKSIZE;
+    memory->peak_bytes = MAX(memory->peak_bytes, peak_memory_read(pid));
+}
+
+void peak_memory_finish(struct peak_memory *memory, const struct space *space)
+{
+    int64_t patched_bytes = 0;
+    size_t count = 0;
+    const struct region *regions = layouts_regions(space->layouts, space->layout, &count);
+    for (const struct region *area = regions; count-- > 0; area++) {
+        if (!area->plan || area->plan != area->image->counting)
+            continue;
+        size_t origins = 0;
+        plan_origins(area->plan, &origins);
+        memory->tare_bytes +=
+            (int64_t)(area->end - area->start + origins * sizeof(struct patch_origin));
+        patched_bytes += code_bytes_of(area->image);
+    }
+    memory->tare_bytes +=
+        MAX(patched_bytes - (int64_t)memory->used_code.count * FAULT_AROUND_BYTES, 0);
+}

@@ -1,0 +1,259 @@
+#include "record/target/procfs.h"
+
+#include "base/fail.h"
+#include "base/secrets.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { PATH_BYTES = 64, LINE_BYTES = 256 };
+
+static const char *task_path(char *path, pid_t pid, pid_t tid, const char *file)
+{
+    g_snprintf(path, PATH_BYTES, "/proc/%d/task/%d/%s", pid, tid, file);
+    return path;
+}
+
+void procfs_allow_many_descriptors(void)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool is_plentiful(int fd)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (rlim_t)fd < limit.rlim_cur / 2;
+}
+
+enum { NOT_KEPT = -2 };
+
+/* Keeps the file open in *kept_fd, unless that is NOT_KEPT. */
+static bool read_line(const struct task *task, const char *file, int *kept_fd, char *line)
+{
+    char path[PATH_BYTES];
+    int fd = *kept_fd;
+    bool was_open = fd >= 0;
+    if (!was_open)
+        fd = open(task_path(path, task->pid, task->tid, file), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t length = pread(fd, line, LINE_BYTES - 1, 0);
+    line[MAX(length, 0)] = '\0';
+    if (*kept_fd != NOT_KEPT && (was_open || is_plentiful(fd)))
+        *kept_fd = fd;
+    else
+        close(fd);
+    return length > 0;
+}
+
+static char *read_whole(pid_t pid, pid_t tid, const char *file, size_t *size)
+{
+    char path[PATH_BYTES], *text = NULL;
+    g_file_get_contents(task_path(path, pid, tid, file), &text, size, NULL);
+    return text;
+}
+
+struct task task_of(pid_t pid, pid_t tid)
+{
+    return (struct task){ pid, tid, .schedstat_fd = -1, .syscall_fd = -1 };
+}
+
+void task_close(struct task *task)
+{
+    if (task->schedstat_fd >= 0)
+        close(task->schedstat_fd);
+    if (task->syscall_fd >= 0)
+        close(task->syscall_fd);
+    *task = task_of(task->pid, task->tid);
+}
+
+bool task_read_accounts(struct task *task, struct accounts *accounts)
+{
+    char line[LINE_BYTES], *next = line;
+    if (!read_line(task, "schedstat", &task->schedstat_fd, line))
+        return false;
+    accounts->cpu_ns = strtoll(next, &next, 10);
+    accounts->runnable_ns = strtoll(next, &next, 10);
+    accounts->dispatches = strtoll(next, &next, 10);
+    return true;
+}
+
+/* The fields after the name, which may itself hold spaces and parentheses. */
+static const char *read_stat(const struct task *task, char *line)
+{
+    const char *name_end =
+        read_line(task, "stat", &(int){ NOT_KEPT }, line) ? strrchr(line, ')') : NULL;
+    return name_end && name_end[1] ? name_end + 2 : "";
+}
+
+static bool is_dead(char state)
+{
+    return state == '\0' || state == 'Z' || state == 'X';
+}
+
+bool task_is_gone(const struct task *task)
+{
+    char line[LINE_BYTES];
+    return is_dead(*read_stat(task, line));
+}
+
+enum task_state task_read_stop(struct task *task, struct stop *stop)
+{
+    char line[LINE_BYTES], *next = line;
+    *stop = (struct stop){ .call = STOP_UNKNOWN };
+    if (read_line(task, "syscall", &task->syscall_fd, line)) {
+        if (line[0] == 'r')
+            return TASK_RUNNING;
+        stop->call = strtoll(next, &next, 10);
+        for (size_t i = 0; stop->call >= 0 && i < G_N_ELEMENTS(stop->arguments); i++)
+            stop->arguments[i] = strtoull(next, &next, 16);
+        stop->sp = strtoull(next, &next, 16);
+        stop->pc = strtoull(next, &next, 16);
+        if (stop->call >= 0)
+            return TASK_BLOCKED;
+    }
+    char state = *read_stat(task, line);
+    if (state == 'T' || state == 't')
+        stop->call = STOP_SUSPENDED;
+    if (is_dead(state))
+        return TASK_GONE;
+    return state == 'R' ? TASK_RUNNING : TASK_BLOCKED;
+}
+
+const char *task_name(const struct task *task)
+{
+    char line[LINE_BYTES];
+    if (!read_line(task, "comm", &(int){ NOT_KEPT }, line))
+        return NULL;
+    line[strlen(line) - 1] = '\0';
+    return g_intern_string(line);
+}
+
+char *task_read_file(const struct task *task, const char *file)
+{
+    return read_whole(task->pid, task->tid, file, NULL);
+}
+
+size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, size_t size_bytes)
+{
+    struct iovec to = { bytes, size_bytes }, from = { (void *)addr, size_bytes };
+    ssize_t size = process_vm_readv(task->tid, &to, 1, &from, 1, 0);
+    return (size_t)MAX(size, 0);
+}
+
+GArray *task_children(const struct task *task)
+{
+    GArray *children = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *text = task_read_file(task, "children");
+    char *next = text;
+    for (pid_t pid; next && (pid = (pid_t)strtol(next, &next, 10)) > 0;)
+        g_array_append_val(children, pid);
+    return children;
+}
+
+bool procfs_check_accounts(GError **err)
+{
+    struct task self = task_of(getpid(), getpid());
+    struct accounts accounts = { 0 };
+    task_read_accounts(&self, &accounts);
+    task_close(&self);
+    return accounts.dispatches > 0 ||
+           fail(err, "this system has no /proc/PID/schedstat, from which tare takes each thread's "
+                     "time; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
+}
+
+GArray *procfs_threads(pid_t pid)
+{
+    GArray *tids = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        pid_t tid = (pid_t)strtol(name, NULL, 10);
+        g_array_append_val(tids, tid);
+    }
+    return tids;
+}
+
+static bool stat_entry(pid_t pid, const char *name, struct stat *file)
+{
+    char path[PATH_BYTES];
+    g_snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return stat(path, file) == 0;
+}
+
+int procfs_thread_count(pid_t pid)
+{
+    struct stat dir;
+    return stat_entry(pid, "task", &dir) ? (int)dir.st_nlink - 2 : 0;
+}
+
+pid_t procfs_find_thread(pid_t pid, pid_t own_tid)
+{
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    g_autofree char *last_nspid = g_strdup_printf("\t%d\nNSpgid:", own_tid);
+    for (guint i = tids->len; i-- > 0;) {
+        pid_t tid = g_array_index(tids, pid_t, i);
+        g_autofree char *status = read_whole(pid, tid, "status", NULL);
+        if (status && strstr(status, last_nspid))
+            return tid;
+    }
+    return 0;
+}
+
+pid_t procfs_parent(pid_t pid)
+{
+    char line[LINE_BYTES];
+    const char *fields = read_stat(&(struct task){ .pid = pid, .tid = pid }, line);
+    return *fields ? (pid_t)strtol(fields + 1, NULL, 10) : 0;
+}
+
+char procfs_state(pid_t pid)
+{
+    char line[LINE_BYTES];
+    return *read_stat(&(struct task){ .pid = pid, .tid = pid }, line);
+}
+
+uint64_t procfs_executable_id(pid_t pid)
+{
+    struct stat file;
+    return stat_entry(pid, "exe", &file) ? file.st_ino ^ file.st_dev << 40 : 0;
+}
+
+char *procfs_quote_command(char *const *argv)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
+    GString *command = g_string_new(NULL);
+    g_auto(GStrv) masked = secrets_mask_arguments(argv);
+    for (argv = masked; *argv; argv++) {
+        bool is_plain = **argv && (*argv)[strspn(*argv, plain)] == '\0';
+        g_autofree char *word = is_plain ? g_strdup(*argv) : g_shell_quote(*argv);
+        g_string_append_printf(command, "%s%s", command->len ? " " : "", word);
+    }
+    return g_string_free(command, false);
+}
+
+char **procfs_strings(pid_t pid, const char *file)
+{
+    size_t size = 0;
+    g_autofree char *text = read_whole(pid, pid, file, &size);
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
+    for (size_t at = 0; at < size; at += strlen(text + at) + 1)
+        g_strv_builder_add(strings, text + at);
+    return g_strv_builder_end(strings);
+}
+
+char *procfs_command(pid_t pid)
+{
+    g_auto(GStrv) argv = procfs_strings(pid, "cmdline");
+    return *argv ? procfs_quote_command(argv) : NULL;
+}

@@ -1,8 +1,0 @@
-/* translation: turns a statement's tree of addresses into one of functions and lines, and with it
- * every row that refers to an address. */
-#pragma once
-
-#include "record/statement.h"
-
-void translation_run(const struct statement *statement, struct names *names,
-                     struct profile *profile);

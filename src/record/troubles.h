@@ -1,7 +1,0 @@
-/* troubles: turns the problems that a process's runtime has reported into notes for the user,
- * and makes the counts that they have spoilt unknown. */
-#pragma once
-
-#include "record/subject.h"
-
-void troubles_note(const struct subject *subject, struct ledger *ledger);

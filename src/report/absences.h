@@ -1,9 +1,0 @@
-/* absences: sentences that name the ranks that are missing, were killed, failed or are unfinished.
- */
-#pragma once
-
-#include "profile/profile.h"
-#include "report/text.h"
-
-GPtrArray *absences_of(const struct profile *profile); /* Of strings, which it owns. */
-void absences_print(FILE *out, const struct style *style, const struct profile *profile);

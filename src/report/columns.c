@@ -1,7 +1,0 @@
-#include "report/columns.h"
-
-struct cell columns_read_name(const struct profile *profile, const void *site)
-{
-    const struct function *function = site_function(profile, site);
-    return (struct cell){ function ? function->name : NULL, NAN };
-}

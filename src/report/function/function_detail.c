@@ -1,0 +1,365 @@
+#include "report/function/function_detail.h"
+
+#include "analysis/calls/callers.h"
+#include "analysis/calls/calls.h"
+#include "analysis/ids.h"
+#include "analysis/overview.h"
+#include "report/function/annotated.h"
+#include "report/text/grid.h"
+#include "report/views/aliases.h"
+#include "report/views/ranks.h"
+#include "report/views/waits.h"
+
+#include <math.h>
+
+enum { MAX_ROWS = 10 };
+static const double LEAST_SHARE = 0.005;
+
+struct angle *angle_new(const struct profile *profile, struct selection selection,
+                        char *const *source_folders, GError **err)
+{
+    struct scope *scope = scope_new(profile, selection, err);
+    if (!scope)
+        return NULL;
+    selection.metric = MEASURE_BLOCKED;
+    g_autoptr(Scope) waiting = scope_new(profile, selection, NULL); /* A foreign file has none. */
+    struct angle angle = { scope,
+                           flat_rows(scope),
+                           caller_rows(scope),
+                           waiting ? caller_rows(waiting)
+                                   : g_array_new(false, false, sizeof(struct caller_row)),
+                           listings_new(scope, source_folders),
+                           imbalance_rows(scope) };
+    return g_memdup2(&angle, sizeof angle);
+}
+
+void angle_free(struct angle *angle)
+{
+    listings_free(angle->listings);
+    g_array_unref(angle->functions);
+    g_array_unref(angle->arcs);
+    g_array_unref(angle->imbalance);
+    g_array_unref(angle->waiting_arcs);
+    scope_free(angle->scope);
+    g_free(angle);
+}
+
+struct portrait {
+    FILE *out;
+    const struct style *style;
+    const struct angle *angle;
+    const struct scope *scope;
+    const struct flat_row *row;
+    bool is_complete;
+    struct scale scale, waiting_scale;
+};
+
+static void print_title(const struct portrait *portrait)
+{
+    const struct profile *profile = portrait->scope->profile;
+    const struct function *function = site_function(profile, &portrait->row->site);
+    const struct module *module = site_module(profile, &portrait->row->site);
+    g_autofree char *name = text_escape(function->name);
+    fprintf(portrait->out, portrait->style->color ? "\033[1m%s\033[0m\n" : "%s\n", name);
+    g_autoptr(GString) line = g_string_new(" ");
+    if (function->file)
+        g_string_append_printf(line, " %s:%u", function->file, function->line);
+    if (module && module->path)
+        g_string_append_printf(line, " %s %s",
+                               function->kind == FUNCTION_INLINED ? "inlined in" : "in",
+                               text_base_name(module->path));
+    if (line->len > 1)
+        text_print_wrapped(portrait->out, portrait->style, line->str);
+}
+
+static void print_aliases(const struct portrait *portrait)
+{
+    g_autofree char *sentence =
+        aliases_describe(site_function(portrait->scope->profile, &portrait->row->site), false);
+    if (!sentence)
+        return;
+    g_autofree char *text = g_strconcat(
+        sentence, " The compiler or linker folded them into one, so these figures are their sum.",
+        NULL);
+    text_print_wrapped(portrait->out, portrait->style, text);
+}
+
+static void print_times(const struct portrait *portrait)
+{
+    const struct scope *scope = portrait->scope;
+    const struct flat_row *row = portrait->row;
+    const char *metric = scope->selection.metric;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "  %s: ", g_str_equal(metric, MEASURE_CPU) ? "CPU" : metric);
+    text_append(line, "", text_in_unit(row->tally.self, scope->unit), " self");
+    if (row->tally.self > 0)
+        text_append(line, " (", text_percent(row->tally.share), ")");
+    if (row->tally.total > row->tally.self) {
+        text_append(line, ", ", text_in_unit(row->tally.total, scope->unit), " with callees");
+        text_append(line, " (", text_percent(row->tally.total / scope->spent), ")");
+    }
+    if (row->blocked > 0)
+        text_append(line, "; waiting: ", text_duration(row->blocked), "");
+    text_print_wrapped(portrait->out, portrait->style, line->str);
+    if (row->inflated)
+        text_print_wrapped(portrait->out, portrait->style, "  " INFLATED_FOOTNOTE);
+}
+
+static const char *why_not_counted(const struct profile *profile, const struct site *site)
+{
+    const struct function *function = site_function(profile, site);
+    const struct module *module = site_module(profile, site);
+    if (function->kind == FUNCTION_INLINED)
+        return "it was inlined here";
+    return function->not_counted ? function->not_counted : module ? module->not_counted : NULL;
+}
+
+static void print_calls(const struct portrait *portrait)
+{
+    const struct flat_row *row = portrait->row;
+    const struct spread *call = &row->per_call;
+    const char *why = why_not_counted(portrait->scope->profile, &row->site);
+    g_autoptr(GString) line = g_string_new("  Calls: ");
+    if (isnan(row->calls))
+        g_string_append_printf(line, "unknown%s%s", why ? ", since " : "", why ? why : "");
+    else
+        text_append(line, "", text_count(row->calls), "");
+    if (row->calls > 1 && row->total_per_call > 0)
+        text_append(line, ", on average ", text_in_unit(row->total_per_call, portrait->scope->unit),
+                    g_str_equal(portrait->scope->selection.metric, MEASURE_CPU) ? " of CPU time"
+                                                                                : "");
+    text_print_wrapped(portrait->out, portrait->style, line->str);
+    if (isnan(call->n))
+        return;
+    const struct {
+        const char *name;
+        double seconds;
+    } figures[] = { { " timed: mean ", call->mean }, { ", deviation ", call->stddev },
+                    { ", min ", call->min },         { ", median ", call->p50 },
+                    { ", p99 ", call->p99 },         { ", max ", call->max } };
+    g_string_assign(line, "  Wall time of one call, of ");
+    text_append(line, "", text_count(call->n), "");
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        if (!isnan(figures[i].seconds))
+            text_append(line, figures[i].name, text_duration(figures[i].seconds), "");
+    text_print_wrapped(portrait->out, portrait->style, line->str);
+}
+
+static void print_ranks(const struct portrait *portrait)
+{
+    for (guint i = 0; i < portrait->angle->imbalance->len; i++) {
+        const struct imbalance_row *row = PROFILE_ROW(portrait->angle->imbalance, imbalance_row, i);
+        if (row->site.function != portrait->row->site.function)
+            continue;
+        ranks_print_extent(portrait->out, portrait->style, "  Per rank, with callees: ", row->total,
+                           portrait->scope->unit);
+        ranks_print_extent(portrait->out, portrait->style, "  Calls per rank: ", row->calls, NULL);
+    }
+}
+
+struct neighbour {
+    struct site site;
+    double total, blocked, calls;
+    bool tail_call;
+};
+
+static int compare_neighbours(const void *first, const void *second)
+{
+    const struct neighbour *a = first, *b = second;
+    return compare_heaviest(fmax(a->total, 0) + a->blocked, a->calls,
+                            fmax(b->total, 0) + b->blocked, b->calls);
+}
+
+static GArray *find_neighbours(const struct portrait *portrait, bool are_callers)
+{
+    GArray *found = g_array_new(false, false, sizeof(struct neighbour));
+    g_auto(Ids) ids = IDS_INIT;
+    const GArray *tables[] = { portrait->angle->arcs, portrait->angle->waiting_arcs };
+    for (size_t table = 0; table < G_N_ELEMENTS(tables); table++)
+        for (guint i = 0; i < tables[table]->len; i++) {
+            const struct caller_row *arc = PROFILE_ROW(tables[table], caller_row, i);
+            struct site other = are_callers ? arc->caller : arc->site;
+            if ((are_callers ? arc->site : arc->caller).function != portrait->row->site.function ||
+                (other.function == PROFILE_NONE &&
+                 !(arc->calls > 0 && calls_have_arcs(portrait->scope))))
+                continue;
+            int32_t id = ids_get(&ids, (uint32_t)other.function);
+            if (id == (int32_t)found->len)
+                profile_add(found, &(struct neighbour){ other, 0, 0, arc->calls, arc->tail_call });
+            struct neighbour *neighbour = PROFILE_ROW(found, neighbour, id);
+            *(table ? &neighbour->blocked : &neighbour->total) = arc->tally.total;
+        }
+    g_array_sort(found, compare_neighbours);
+    return found;
+}
+
+static struct grid *start_table(const struct portrait *portrait, const char *title)
+{
+    fputc('\n', portrait->out);
+    struct grid *grid = grid_new();
+    grid_add_column(grid, (struct grid_column){ title, .left = true });
+    return grid;
+}
+
+static void finish_table(const struct portrait *portrait, struct grid *grid, guint left_out)
+{
+    grid_print(grid, portrait->out, portrait->style);
+    if (left_out)
+        fprintf(portrait->out, "  and %u more; --all shows them\n", left_out);
+}
+
+/* Without --arcs, a callee's calls from everywhere are all that is known. */
+static void print_neighbours(const struct portrait *portrait, bool are_callers,
+                             const double *received)
+{
+    g_autoptr(GArray) rows = find_neighbours(portrait, are_callers);
+    if (rows->len == 0)
+        return;
+    const struct profile *profile = portrait->scope->profile;
+    bool has_arcs = calls_have_arcs(portrait->scope) || overview_of(profile).has_arcs;
+    g_autoptr(Grid) grid = start_table(portrait, are_callers ? "Called from" : "Calls to");
+    const struct grid_column columns[] = {
+        { .heading = annotated_heading(portrait->scope) },   { .heading = "waiting" },
+        { .heading = has_arcs ? "calls" : "all its calls" }, { "", .left = true, .color = "1" },
+        { "", .left = true, .color = "2", .spare = true },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        grid_add_column(grid, columns[i]);
+    guint shown = portrait->is_complete ? rows->len : MIN(rows->len, MAX_ROWS);
+    for (guint i = 0; i < shown; i++) {
+        const struct neighbour *row = PROFILE_ROW(rows, neighbour, i);
+        const struct function *function = site_function(profile, &row->site);
+        double calls = has_arcs ? row->calls : are_callers ? NAN : received[row->site.function];
+        grid_take(grid, g_strdup("  "));
+        grid_take(grid,
+                  isnan(row->total) ? g_strdup("-") : text_amount(portrait->scale, row->total));
+        grid_take(grid,
+                  row->blocked > 0 ? text_amount(portrait->waiting_scale, row->blocked) : NULL);
+        grid_take(grid, isnan(calls) || row->tail_call ? g_strdup("-") : text_count(calls));
+        grid_take(grid, g_strconcat(function ? function->name : "[unknown]",
+                                    row->tail_call ? " [through a tail call]" : "", NULL));
+        grid_take(grid, text_site(profile, &row->site));
+    }
+    finish_table(portrait, grid, rows->len - shown);
+}
+
+/* Whether the function is on each node's stack. */
+struct presence {
+    const struct profile *profile;
+    bool *nodes;
+};
+
+static bool is_waiting(const void *context, const struct cost *cost)
+{
+    return ((const struct presence *)context)->nodes[cost->node];
+}
+
+static bool is_holding(const void *context, const struct cost *cost)
+{
+    const struct presence *presence = context;
+    int32_t node = wait_of(presence->profile, cost).holder_node;
+    return node != PROFILE_NONE && presence->nodes[node];
+}
+
+static struct grid *start_waits(const struct portrait *portrait, const char *title)
+{
+    struct grid *grid = start_table(portrait, title);
+    grid_add_column(grid, (struct grid_column){ .heading = "time" });
+    grid_add_column(grid, (struct grid_column){ "", .left = true });
+    grid_add_column(grid, (struct grid_column){ "", .left = true, .color = "2", .spare = true });
+    return grid;
+}
+
+static void add_wait(struct grid *grid, const struct profile *profile, char *amount, char *text,
+                     const struct site *site)
+{
+    char *cells[] = { g_strdup("  "), amount, text, text_site(profile, site) };
+    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+        grid_take(grid, cells[i]);
+}
+
+static bool is_shown(const struct portrait *portrait, guint index, double share)
+{
+    return portrait->is_complete || (index < MAX_ROWS && share >= LEAST_SHARE);
+}
+
+static void print_waits(const struct portrait *portrait, const struct presence *presence)
+{
+    g_autoptr(GArray) waits =
+        wait_rows_if(portrait->scope, (struct wait_filter){ is_waiting, presence });
+    const struct wait_row *rows = (const struct wait_row *)waits->data;
+    if (waits->len == 0)
+        return;
+    g_autoptr(Grid) grid = start_waits(portrait, "Waiting");
+    guint i = 0;
+    for (; i < waits->len && is_shown(portrait, i, i ? rows[i].share : 1); i++)
+        add_wait(grid, presence->profile, text_amount(portrait->waiting_scale, rows[i].seconds),
+                 waits_describe_row(presence->profile, &rows[i]), &rows[i].site);
+    finish_table(portrait, grid, waits->len - i);
+}
+
+static void print_holds(const struct portrait *portrait, const struct presence *presence)
+{
+    g_autoptr(GArray) holds =
+        hold_rows_if(portrait->scope, (struct wait_filter){ is_holding, presence });
+    const struct hold_row *rows = (const struct hold_row *)holds->data;
+    if (holds->len == 0)
+        return;
+    g_autoptr(Grid) grid = start_waits(portrait, "Kept others waiting");
+    struct scale scale = text_scale("s", rows->seconds, fmax(rows->seconds / 1000, 0.001));
+    guint i = 0;
+    for (; i < holds->len && is_shown(portrait, i, i ? rows[i].share : 1); i++) {
+        GString *text = g_string_new("holding ");
+        g_string_append(text, rows[i].lock ? rows[i].lock : "a lock");
+        const struct function *holder = site_function(presence->profile, &rows[i].site);
+        if (holder && rows[i].site.function != portrait->row->site.function)
+            g_string_append_printf(text, " in %s", holder->name);
+        text_append(text, " while ", waits_describe_hold(presence->profile, &rows[i]), "");
+        add_wait(grid, presence->profile, text_amount(scale, rows[i].seconds),
+                 g_string_free(text, false), &rows[i].site);
+    }
+    finish_table(portrait, grid, holds->len - i);
+}
+
+void portrait_print(FILE *out, const struct style *style, struct angle *angle,
+                    const struct flat_row *row, bool is_complete)
+{
+    const struct scope *scope = angle->scope;
+    const struct profile *profile = scope->profile;
+    double largest = fmax(row->tally.total, row->tally.self);
+    /* No digit is finer than a sample. */
+    double step = fmax(largest / 1000, scope->samples ? scope->spent / (double)scope->samples : 0);
+    struct portrait portrait = {
+        out,
+        style,
+        angle,
+        scope,
+        row,
+        is_complete,
+        text_scale(scope->unit, largest, step),
+        text_scale("s", fmax(row->blocked, 0), fmax(row->blocked / 1000, 0.001)),
+    };
+    print_title(&portrait);
+    print_aliases(&portrait);
+    print_times(&portrait);
+    print_calls(&portrait);
+    print_ranks(&portrait);
+    g_autofree double *received = calls_received(scope);
+    print_neighbours(&portrait, true, received);
+    print_neighbours(&portrait, false, received);
+
+    g_autofree bool *nodes = g_new(bool, profile->nodes->len);
+    for (guint i = 0; i < profile->nodes->len; i++) {
+        const struct node *node = PROFILE_ROW(profile->nodes, node, i);
+        nodes[i] = node->function == row->site.function ||
+                   (node->parent != PROFILE_NONE && nodes[node->parent]);
+    }
+    print_waits(&portrait, &(struct presence){ profile, nodes });
+    print_holds(&portrait, &(struct presence){ profile, nodes });
+
+    g_autoptr(GArray) listings =
+        listings_of(angle->listings, row->site.function, is_complete ? 0 : LEAST_SHARE);
+    annotated_print(
+        out, style, scope, listings,
+        (struct annotated_format){ portrait.scale, portrait.waiting_scale, is_complete });
+}

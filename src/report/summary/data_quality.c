@@ -1,0 +1,344 @@
+#include "report/summary/data_quality.h"
+
+#include "analysis/calls/flat.h"
+#include "analysis/events/timeline.h"
+#include "analysis/overview.h"
+#include "analysis/runs.h"
+#include "report/summary/missing_ranks.h"
+#include "report/views/timings.h"
+#include "report/views/zones.h"
+
+#include <math.h>
+
+static const double WORTH_SAYING = 0.01; /* Of CPU time, or of samples. */
+static const double NOTABLE_CUT = 0.02;  /* Of the time blocked, and of wall time. */
+static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
+static const double LEAST_OVERHEAD_BASIS_S = 0.1, LEAST_HELD_S = 0.02;
+static const double LARGE_OVERHEAD = 0.5; /* Of the program's own CPU time. */
+static const double MOST_OVERHEAD = 0.95; /* Of the CPU time; an estimate may exceed all of it. */
+/* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
+static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
+enum { MAX_MODULES = 3, MAX_GAPS = 3, MAX_NOTES_PER_TOPIC = 3, NAME_WIDTH = 60 };
+
+struct trust {
+    FILE *out;
+    const struct style *style;
+    const struct profile *profile;
+    struct run run;
+    struct health health;
+};
+
+static void G_GNUC_PRINTF(2, 3) say(const struct trust *trust, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, args);
+    va_end(args);
+    text_print_wrapped(trust->out, trust->style, sentence);
+}
+
+static bool has_enough_samples(const struct trust *trust)
+{
+    return trust->health.samples >= TRUST_ENOUGH_SAMPLES;
+}
+
+/* The samples are few because they missed the time, not because there was little of it. */
+static bool was_missed(const struct trust *trust)
+{
+    const struct health *health = &trust->health;
+    return health->unsampled_s >= fmax(ENOUGH_CPU_S, health->cpu_s / 2);
+}
+
+static void say_too_few(const struct trust *trust)
+{
+    g_autofree char *samples = text_counted((double)trust->health.samples, "sample", "samples");
+    g_autofree char *cpu = text_duration(trust->health.cpu_s);
+    if (trust->health.cpu_s < ENOUGH_CPU_S)
+        say(trust, "Too little CPU time to rank functions: %s, and that takes %d.", samples,
+            TRUST_ENOUGH_SAMPLES);
+    else
+        say(trust, "Too few samples to rank functions: %s of CPU time gave %s, and that takes %d.",
+            cpu, samples, TRUST_ENOUGH_SAMPLES);
+}
+
+/* A small cost is given as a share of the program's own CPU time. A large one is given in full,
+ * with the part that has changed the figures. */
+static void append_cost(GString *text, const struct trust *trust)
+{
+    const struct run *run = &trust->run;
+    double cpu_s =
+        isnan(run->user_s + run->system_s) ? trust->health.cpu_s : run->user_s + run->system_s;
+    double inside_s = fmin(fmax(run->overhead_s, trust->health.tare_s), MOST_OVERHEAD * cpu_s);
+    double own_s = cpu_s - inside_s, added_s = inside_s + fmax(run->recorder_s, 0);
+    if (added_s <= 0 || fmax(cpu_s, added_s) < LEAST_OVERHEAD_BASIS_S)
+        return;
+    if (added_s < LARGE_OVERHEAD * own_s) {
+        g_autofree char *percent = text_percent(added_s / own_s);
+        g_string_append_printf(text, " tare added %s%s to the CPU time",
+                               g_ascii_isdigit(*percent) ? "about " : "", percent);
+    } else {
+        text_append(text, " tare added about ", text_duration(added_s), " of CPU time");
+        text_append(text, " to the program's ", text_duration(own_s), "");
+        if (inside_s >= NOTABLE_TARE * cpu_s)
+            text_append(text, ", and ", text_duration(inside_s), " of that is in these figures");
+    }
+    g_string_append(text,
+                    runs_counted_apart(trust->profile) ? ", in the runs without counting." : ".");
+    if (run->held_s >= fmax(NOTABLE_TARE * run->wall_s, LEAST_HELD_S))
+        text_append(text, " Processes waited ", text_duration(run->held_s),
+                    " for tare, which has lengthened the run.");
+}
+
+static void say_samples(const struct trust *trust, const char *remark)
+{
+    const struct run *run = &trust->run;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *samples = text_counted((double)trust->health.samples, "sample", "samples");
+    g_autofree char *lost = text_count((double)run->lost_samples);
+    g_string_printf(text, "%s on CPU", samples);
+    if (run->lost_samples != PROFILE_NONE)
+        g_string_append_printf(text, ", %s lost", run->lost_samples ? lost : "none");
+    g_string_append_printf(text, "%s.", remark);
+    append_cost(text, trust);
+    say(trust, "%s", text->str);
+}
+
+static void say_gaps(const struct trust *trust)
+{
+    const struct health *health = &trust->health;
+    if (has_enough_samples(trust) ? health->unsampled_s >= WORTH_SAYING * health->cpu_s
+                                  : trust->run.sampler && was_missed(trust)) {
+        g_autofree char *percent = text_percent(health->unsampled_s / health->cpu_s);
+        say(trust, "No sample saw %s of the CPU time; it is listed as " MARKER_UNSAMPLED ".",
+            percent);
+    }
+    if (has_enough_samples(trust) && health->tare_s >= NOTABLE_TARE * health->cpu_s) {
+        /* Runs without counting still follow threads and processes, and still have zones. */
+        bool is_from_calls = trust->run.count_cost_s > 0 &&
+                             (trust->profile->arcs->len > 0 || trust->profile->timings->len > 0);
+        g_autofree char *percent = text_percent(health->tare_s / health->cpu_s);
+        say(trust,
+            "%s of the CPU time is tare's own, listed as " MARKER_TARE
+            " and part of its callers' totals%s.",
+            percent, is_from_calls ? "; 'tare run --runs 3' leaves it out" : "");
+    }
+    double cut = (double)trust->run.cut_stacks;
+    if (cut > 0 && cut >= WORTH_SAYING * (double)health->samples) {
+        g_autofree char *stacks = text_counted(cut, "stack", "stacks");
+        say(trust, "%s could not be followed to the root, so outer functions' totals are too low.",
+            stacks);
+    }
+    if (health->cut_blocked_s > 0 &&
+        health->cut_blocked_s >=
+            fmax(NOTABLE_CUT * health->blocked_s, NOTABLE_CUT * trust->run.wall_s)) {
+        g_autofree char *seconds = text_duration(health->cut_blocked_s);
+        say(trust,
+            "The stacks of %s of waiting could not be followed to the root, so outer "
+            "functions' waits are too low.",
+            seconds);
+    }
+    if (health->uncounted_threads > 0 && health->counted_threads > 0) {
+        g_autofree char *threads =
+            text_counted(health->uncounted_threads, "thread was", "threads were");
+        say(trust, "%s not counted; calls made there are missing from the counts.", threads);
+    }
+}
+
+static void say_timeline(const struct trust *trust)
+{
+    g_autoptr(GArray) gaps = timeline_gaps(trust->profile);
+    if (gaps->len == 0)
+        return;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(gaps->len, MAX_GAPS); i++) {
+        const struct timeline_gap *gap = &g_array_index(gaps, struct timeline_gap, i);
+        g_autofree char *events = text_counted(gap->events, "event", "events");
+        g_autofree char *name = text_shorten(gap->name, NAME_WIDTH);
+        g_autofree char *from = text_duration(gap->from_s);
+        g_string_append_printf(list, "%s%s of %s from %s on", i ? "; " : "", events, name, from);
+    }
+    if (gaps->len > MAX_GAPS)
+        g_string_append_printf(list, "; and some of %u more", gaps->len - MAX_GAPS);
+    say(trust,
+        "To stay within --timeline-limit, the timeline leaves out %s. Totals are still exact.",
+        list->str);
+}
+
+/* The mean of different commands may be meant, or a slip. */
+static void say_commands(const struct trust *trust)
+{
+    const GArray *runs = trust->profile->runs;
+    for (guint i = 1; i < runs->len; i++) {
+        const struct run *first = PROFILE_ROW(runs, run, 0), *run = PROFILE_ROW(runs, run, i);
+        if (first->command && run->command && run->command != first->command) {
+            g_autofree char *one = text_shorten(first->command, NAME_WIDTH);
+            g_autofree char *other = text_shorten(run->command, NAME_WIDTH);
+            say(trust, "This is the mean of different commands, such as %s and %s.", one, other);
+            return;
+        }
+    }
+}
+
+/* Each run or rank may note the same thing, in figures that differ a little. */
+static void say_notes(const struct trust *trust)
+{
+    absences_print(trust->out, trust->style, trust->profile);
+    say_commands(trust);
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    int left_out = 0;
+    for (unsigned i = 0; i < trust->profile->notes->len; i++) {
+        const struct note *note = PROFILE_ROW(trust->profile->notes, note, i);
+        int before = GPOINTER_TO_INT(g_hash_table_lookup(counts, note->topic));
+        g_hash_table_insert(counts, (void *)note->topic, GINT_TO_POINTER(before + 1));
+        if (before > 0 && g_str_equal(note->topic, "tick-bias"))
+            continue;
+        if (before < MAX_NOTES_PER_TOPIC || trust->run.origin)
+            say(trust, "%s", note->text);
+        else
+            left_out++;
+    }
+    if (left_out > 0)
+        say(trust, "'tare report --format json' has %d more such note%s.", left_out,
+            left_out > 1 ? "s" : "");
+    say_timeline(trust);
+}
+
+/* A refused function matters if it is known to have run. */
+static void say_refused(const struct trust *trust, const GArray *functions)
+{
+    const struct function *first = NULL;
+    int count = 0;
+    for (unsigned i = 0; i < functions->len; i++) {
+        const struct function *function =
+            site_function(trust->profile, &g_array_index(functions, struct flat_row, i).site);
+        if (function->not_counted && g_strcmp0(function->symbol, "_start") != 0 && count++ == 0)
+            first = function;
+    }
+    if (!first)
+        return;
+    g_autofree char *name = text_shorten(first->name, NAME_WIDTH);
+    g_autofree char *others = text_counted(count - 1, "other", "others");
+    if (count == 1)
+        say(trust, "%s was not counted: %s.", name, first->not_counted);
+    else
+        say(trust, "%s was not counted: %s. 'tare report --format json' lists it and %s.", name,
+            first->not_counted, others);
+}
+
+struct module_use {
+    const struct module *module;
+    double share, unnamed_share;
+};
+
+static int compare_uses(const void *first, const void *second)
+{
+    const struct module_use *a = first, *b = second;
+    return compare_descending(a->share, b->share);
+}
+
+static GArray *module_uses(const struct profile *profile, const GArray *functions)
+{
+    GArray *uses = g_array_new(false, true, sizeof(struct module_use));
+    g_array_set_size(uses, profile->modules->len);
+    for (unsigned i = 0; i < functions->len; i++) {
+        const struct flat_row *row = &g_array_index(functions, struct flat_row, i);
+        const struct function *function = site_function(profile, &row->site);
+        if (function->module == PROFILE_NONE)
+            continue;
+        struct module_use *use = &g_array_index(uses, struct module_use, function->module);
+        use->module = site_module(profile, &row->site);
+        use->share += row->tally.share;
+        use->unnamed_share += function->kind == FUNCTION_UNNAMED ? row->tally.share : 0;
+    }
+    g_array_sort(uses, compare_uses);
+    return uses;
+}
+
+static void say_modules(const struct trust *trust, const GArray *functions)
+{
+    g_autoptr(GArray) uses = module_uses(trust->profile, functions);
+    int stripped = 0, uncounted = 0;
+    for (unsigned i = 0; i < uses->len; i++) {
+        const struct module_use *use = &g_array_index(uses, struct module_use, i);
+        const struct module *module = use->module;
+        if (!module || !module->path || use->share < WORTH_SAYING)
+            continue;
+        const char *name = text_base_name(module->path);
+        g_autofree char *percent = text_percent(use->unnamed_share);
+        if (module->is_stripped && use->unnamed_share >= WORTH_SAYING &&
+            has_enough_samples(trust) && stripped++ < MAX_MODULES)
+            say(trust, "%s lacks symbols (%s of CPU has no name): %s.", name, percent,
+                module->is_system || g_str_has_prefix(module->path, "/usr/")
+                    ? "install its debug package"
+                    : "profile it unstripped");
+        if (module->not_counted && !module->is_system && trust->run.gives_counts &&
+            uncounted++ < MAX_MODULES)
+            say(trust, "Calls in %s were not counted: %s.", name, module->not_counted);
+    }
+}
+
+static struct trust trust_of(FILE *out, const struct style *style, const struct scope *scope)
+{
+    return (struct trust){ out, style, scope->profile, overview_of(scope->profile),
+                           overview_health(scope) };
+}
+
+static void say_origin(const struct trust *trust, const struct scope *scope)
+{
+    const struct run *run = &trust->run;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *samples = text_counted((double)scope->samples, "sample", "samples");
+    g_string_printf(text, "Read from %s", run->origin);
+    if (scope->samples)
+        g_string_append_printf(
+            text, ": %s%s", samples,
+            scope->samples < TRUST_ENOUGH_SAMPLES ? ", too few to rank functions by" : "");
+    if (!isnan(run->wall_s + run->user_s + run->system_s))
+        g_string_append_printf(text, ". The run took %.3f s real, %.3f user and %.3f sys",
+                               run->wall_s, run->user_s, run->system_s);
+    say(trust, "%s.%s", text->str, trust->profile->counts->len ? "" : " Calls are unknown.");
+}
+
+void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope,
+                       bool is_sampled)
+{
+    struct trust trust = trust_of(out, style, scope);
+    if (g_strcmp0(trust.run.ending, "unfinished") == 0 && !trust.run.job)
+        say(&trust, "The program was still running when this profile was saved.");
+    if (trust.run.origin) {
+        say_origin(&trust, scope);
+    } else if (is_sampled) {
+        say_samples(&trust, has_enough_samples(&trust) ? "" : ": too few to rank functions by");
+        say_gaps(&trust);
+    }
+    say_notes(&trust);
+}
+
+void trust_print(FILE *out, const struct style *style, const struct scope *scope,
+                 const GArray *functions)
+{
+    struct trust trust = trust_of(out, style, scope);
+    if (has_enough_samples(&trust)) {
+        say_samples(&trust, "; ± is a 95% interval");
+    } else if (trust.run.sampler) {
+        say_too_few(&trust);
+    } else {
+        say(&trust, "Nothing could sample this program, so its time is not divided by function.");
+    }
+    say_gaps(&trust);
+    timings_print_remarks(out, style, scope);
+    marks_print_caveats(out, style, scope);
+    say_modules(&trust, functions);
+    say_refused(&trust, functions);
+    say_notes(&trust);
+}
+
+void trust_print_timeline(FILE *out, const struct profile *profile)
+{
+    struct style style = style_for(out);
+    struct trust trust = { out, &style, .profile = profile };
+    for (unsigned i = 0; i < profile->notes->len; i++)
+        if (g_str_has_prefix(PROFILE_ROW(profile->notes, note, i)->topic, "timeline-"))
+            say(&trust, "%s", PROFILE_ROW(profile->notes, note, i)->text);
+    say_timeline(&trust);
+}

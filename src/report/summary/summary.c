@@ -1,0 +1,272 @@
+#include "report/summary/summary.h"
+
+#include "analysis/calls/calls.h"
+#include "analysis/calls/flat.h"
+#include "analysis/overview.h"
+#include "analysis/ranks/mpi.h"
+#include "analysis/runs.h"
+#include "analysis/threads.h"
+#include "base/name.h"
+#include "report/summary/data_quality.h"
+#include "report/summary/summary_tables.h"
+#include "report/table/table_output.h"
+#include "report/views/gpu.h"
+#include "report/views/ranks.h"
+#include "report/views/waits.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
+enum { NOTABLE_BYTES = 2000000 }; /* Of tare's estimated part in the peak. */
+static const double LEAST_WAIT_S = 0.01;
+static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
+
+struct summary {
+    FILE *out;
+    struct style style;
+    const struct scope *scope;
+    struct run run;
+    struct health health;
+};
+
+static void print_ending(const struct summary *summary)
+{
+    const struct run *run = &summary->run;
+    bool exited = g_strcmp0(run->ending, "exit") == 0;
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append(line,
+                "tare: ", text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
+                exited ? " finished" : "");
+    if (g_strcmp0(run->ending, "signal") == 0)
+        text_append(line, " was killed by ", text_signal(run->exit_status - 128), "");
+    else if (!exited)
+        g_string_append(line, " was still running");
+    if (!isnan(run->wall_s))
+        text_append(line, exited ? " in " : " after ", text_duration(run->wall_s), "");
+    if (exited && run->exit_status != PROFILE_NONE)
+        g_string_append_printf(line, " (exit %d)", run->exit_status);
+    int runs = overview_timed_runs(summary->scope->profile);
+    if (runs > 1)
+        g_string_append_printf(line, ", in the mean of %d runs", runs);
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void append_walls(GString *line, const struct profile *profile, struct scale scale)
+{
+    const char *before = "";
+    for (unsigned i = 0; i < profile->runs->len; i++) {
+        const struct run *run = PROFILE_ROW(profile->runs, run, i);
+        if (run->gives_times) {
+            g_string_append_printf(line, "%s%.*f", before, scale.decimals,
+                                   run->wall_s * scale.factor);
+            before = ", ";
+        }
+    }
+    g_string_append_printf(line, " %s", scale.unit);
+}
+
+static void print_runs(const struct summary *summary)
+{
+    const struct profile *profile = summary->scope->profile;
+    struct run_walls walls = runs_walls(profile);
+    if (profile->runs->len < 2 || isnan(walls.max_s))
+        return;
+    struct scale scale = text_scale("s", walls.max_s, walls.max_s / 1000);
+    int32_t count = overview_timed_runs(profile);
+    g_autoptr(GString) line = g_string_new(count == 1 ? "  The run took " : "  The runs took ");
+    if (count <= MAX_RUNS) {
+        append_walls(line, profile, scale);
+    } else {
+        g_string_append_printf(line, "%.*f", scale.decimals, walls.min_s * scale.factor);
+        text_append(line, " to ", text_amount(scale, walls.max_s), "");
+    }
+    if (walls.stddev_s > 0)
+        text_append(line, " (deviation ", text_percent(walls.stddev_s / summary->run.wall_s), ")");
+    const struct run *counted = runs_counted_apart(profile);
+    if (counted && !isnan(counted->wall_s))
+        text_append(line, "; one more, to count calls, took ", text_amount(scale, counted->wall_s),
+                    "");
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_resources(const struct summary *summary)
+{
+    const struct run *run = &summary->run;
+    double cpu_s = run->user_s + run->system_s;
+    g_autoptr(GString) line = g_string_new("  CPU ");
+    if (isnan(cpu_s)) {
+        cpu_s = summary->health.cpu_s;
+        text_append(line, "", text_duration(cpu_s), "");
+    } else {
+        struct scale scale = text_scale("s", cpu_s, fmax(cpu_s / 1000, 5e-5));
+        double steps = scale.factor * pow(10, scale.decimals); /* In a second. */
+        double system_s = (round(cpu_s * steps) - round(run->user_s * steps)) / steps;
+        text_append(line, "", text_amount(scale, round(cpu_s * steps) / steps), "");
+        g_string_append_printf(line, " (%.*f user, %.*f system)", scale.decimals,
+                               round(run->user_s * steps) / steps * scale.factor, scale.decimals,
+                               system_s * scale.factor);
+    }
+    if (run->wall_s > 0)
+        g_string_append_printf(line, ", %.1f cores busy", cpu_s / run->wall_s);
+    if (summary->scope->threads > 1)
+        text_append(line, ", ", text_counted(summary->scope->threads, "thread", "threads"), "");
+    if (run->peak_bytes > 0)
+        text_append(line,
+                    run->tare_bytes > MAX(run->peak_bytes / 10, NOTABLE_BYTES) ? ", peak about "
+                                                                               : ", peak ",
+                    text_bytes((double)run->peak_bytes), run->job ? " in a rank" : "");
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_processes(const struct summary *summary)
+{
+    int32_t count;
+    g_autoptr(GArray) programs = program_rows(summary->scope, &count);
+    if (count <= MAX(summary->scope->ranks, 1) && programs->len < 2)
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append(line, "  ", text_counted(count, "process", "processes"), "; CPU time by program:");
+    for (unsigned i = 0; i < MIN(programs->len, MAX_PROGRAMS); i++) {
+        const struct program_row *program = &g_array_index(programs, struct program_row, i);
+        g_string_append_printf(line, "%s %s", i ? "," : "", program->name ? program->name : "?");
+        text_append(line, " ", text_duration(program->cpu_s), "");
+    }
+    if (programs->len > MAX_PROGRAMS)
+        g_string_append_printf(line, " and %u more", programs->len - MAX_PROGRAMS);
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+static void print_runnable(const struct summary *summary)
+{
+    const struct health *health = &summary->health;
+    if (health->runnable_s < fmax(NOTABLE_RUNNABLE * health->cpu_s, LEAST_WAIT_S))
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append(line, "  Threads waited ", text_duration(health->runnable_s),
+                " for a free core: more were ready to run than there were cores.");
+    text_print_wrapped(summary->out, &summary->style, line->str);
+}
+
+/* Returns the view that has more rows than were shown, if any has, or else next_view. */
+static const char *print_sections(const struct summary *summary, const char *next_view)
+{
+    for (const struct view *view = views; view->name; view++) {
+        if (!view->section || view->has_own_section)
+            continue;
+        g_autoptr(Table) table = table_new(
+            summary->scope, view, (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
+        plain_print_section(summary->out, &summary->style, table);
+        if (table->shown < table->passed ||
+            (table->passed > 0 && table->companion && table->companion->passed > 0))
+            next_view = view->name;
+    }
+    return next_view;
+}
+
+/* The program's own function behind the first row. */
+static int32_t heaviest_function(const struct summary *summary, const GArray *functions)
+{
+    const struct flat_row *row = PROFILE_ROW(functions, flat_row, 0);
+    if (site_function(summary->scope->profile, &row->site)->kind == FUNCTION_MARKER)
+        return PROFILE_NONE;
+    int32_t user = site_is_system(summary->scope->profile, &row->site)
+                       ? flat_main_user(summary->scope, row, &(double){ 0 })
+                       : PROFILE_NONE;
+    return user == PROFILE_NONE ? row->site.function : user;
+}
+
+/* Whatever limits the run comes first. Returns the function to look at next, or none. */
+static int32_t print_rankings(const struct summary *summary, const GArray *functions,
+                              const GArray *limits)
+{
+    const struct scope *scope = summary->scope;
+    const struct limit_row *limit = limits->len ? PROFILE_ROW(limits, limit_row, 0) : NULL;
+    bool waits_lead = limit && limit->site.function != PROFILE_NONE;
+    bool has_samples = scope->samples >= TRUST_ENOUGH_SAMPLES;
+    if (waits_lead)
+        ranking_print_waits(summary->out, &summary->style, scope);
+    if (has_samples)
+        ranking_print_cpu(summary->out, &summary->style, scope, functions);
+    else
+        ranking_print_calls(summary->out, &summary->style, scope->profile, functions);
+    if (waits_lead)
+        return limit->hold.site.function != PROFILE_NONE ? limit->hold.site.function
+                                                         : limit->site.function;
+    if (summary->health.blocked_s >= fmax(NOTABLE_WAIT * summary->run.wall_s, LEAST_WAIT_S))
+        ranking_print_waits(summary->out, &summary->style, scope);
+    return has_samples ? heaviest_function(summary, functions) : PROFILE_NONE;
+}
+
+static char *as_argument(const char *text)
+{
+    bool is_plain = g_regex_match_simple("^[\\w./+,:@-]+\\z", text, G_REGEX_RAW, 0);
+    return is_plain ? g_strdup(text) : g_shell_quote(text);
+}
+
+/* NULL if it has no name that is fit to paste. */
+static char *show_command(const struct profile *profile, int32_t function)
+{
+    const struct function *row = PROFILE_ROW(profile->functions, function, function);
+    const char *name = row->name;
+    g_autofree char *bare = name_without_parameters(name);
+    g_autofree char *argument = as_argument(bare ? bare : name);
+    if (strlen(argument) > COMMAND_WIDTH || *name == '-' || row->kind != FUNCTION_REAL)
+        return NULL;
+    return g_strconcat("show ", argument, NULL);
+}
+
+static void print_next_step(const struct summary *summary, const char *saved_as, const char *view,
+                            int32_t suspect)
+{
+    const struct profile *profile = summary->scope->profile;
+    /* Without a name, a command takes the newest profile in this folder. */
+    bool is_found = !strchr(saved_as, '/') && g_str_has_suffix(saved_as, ".tare") &&
+                    !g_str_has_suffix(saved_as, ".old.tare");
+    g_autofree char *path = as_argument(saved_as);
+    g_autofree char *file =
+        is_found ? g_strdup("") : g_strconcat(*saved_as == '-' ? " ./" : " ", path, NULL);
+    g_autofree char *show = suspect == PROFILE_NONE ? NULL : show_command(profile, suspect);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "Saved %s. Next: tare ", saved_as);
+    if (view)
+        g_string_append_printf(line, "report%s --view %s", file, view);
+    else
+        g_string_append_printf(line, "%s%s", show ? show : "report", file);
+    g_string_append_printf(line, ", or tare html%s", file);
+    g_autofree char *safe = text_escape(line->str); /* Not wrapped, so that it can be pasted. */
+    fprintf(summary->out, "\n%s\n", safe);
+}
+
+void summary_print(FILE *out, const struct profile *profile, const char *saved_as)
+{
+    struct selection selection = SELECTION_ALL;
+    selection.metric = MEASURE_CPU;
+    g_autoptr(Scope) whole = scope_new(profile, selection, NULL);
+    g_autoptr(Scope) scope = mpi_fold(whole);
+    g_autoptr(GArray) functions = flat_rows(scope);
+    struct summary summary = { out, style_for(out), scope, overview_of(profile),
+                               overview_health(scope) };
+    print_ending(&summary);
+    print_resources(&summary);
+    print_runs(&summary);
+    print_processes(&summary);
+    ranks_print_overview(out, &summary.style, scope);
+    print_runnable(&summary);
+    gpu_print_overview(out, &summary.style, scope, "  ");
+
+    g_autoptr(GArray) limits = limit_rows(scope);
+    waits_print_limits(out, &summary.style, profile, limits);
+
+    int32_t suspect = print_rankings(&summary, functions, limits);
+    const char *next_view = calls_have_arcs(scope) ? "graph" : NULL;
+    if (ranks_print_imbalance(out, &summary.style, scope))
+        next_view = "ranks";
+    next_view = print_sections(&summary, next_view);
+    fputc('\n', out);
+    trust_print(out, &summary.style, scope, functions);
+    if (saved_as)
+        print_next_step(&summary, saved_as, next_view, suspect);
+    fflush(out);
+}

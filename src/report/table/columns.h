@@ -1,0 +1,49 @@
+/* columns: what the tables of columns are written with. Within each, ROW is the struct of the
+ * view's rows. */
+#pragma once
+
+#include "report/table/view.h"
+
+#include <math.h>
+
+static inline struct cell columns_read_line(G_GNUC_UNUSED const struct profile *profile,
+                                            const void *site)
+{
+    uint32_t line = ((const struct site *)site)->line;
+    return (struct cell){ NULL, line ? (double)line : NAN };
+}
+
+/* Not inline, because text knows the columns that name a function by this address. */
+struct cell columns_read_name(const struct profile *profile, const void *site);
+
+static inline struct cell columns_read_module(const struct profile *profile, const void *site)
+{
+    const struct module *module = site_module(profile, site);
+    return (struct cell){ module ? module->path : NULL, NAN };
+}
+
+static inline struct cell columns_read_int32(G_GNUC_UNUSED const struct profile *profile,
+                                             const void *count)
+{
+    return (struct cell){ NULL, *(const int32_t *)count };
+}
+
+#define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)
+// clang-format off
+#define PLACE_COLUMNS(site)                                                                        \
+    { "file", NULL, AT(TEXT, site.file) }, /* NOLINT(bugprone-macro-parentheses) */                                                     \
+    { "line", NULL, AT(ID, site), columns_read_line }
+#define SITE_COLUMNS                                                                               \
+    { "module", NULL, AT(TEXT, site), columns_read_module },                                               \
+    PLACE_COLUMNS(site)
+#define PER_CALL_COLUMNS                                                                            \
+    { "per_call.n", NULL, AT(COUNT, per_call.n) },                                                 \
+    { "per_call.mean", NULL, AT(PER_CALL, per_call.mean) },                                        \
+    { "per_call.stddev", NULL, AT(PER_CALL, per_call.stddev) },                                    \
+    { "per_call.min", NULL, AT(PER_CALL, per_call.min) },                                          \
+    { "per_call.max", NULL, AT(PER_CALL, per_call.max) },                                          \
+    { "per_call.p50", NULL, AT(PER_CALL, per_call.p50) },                                          \
+    { "per_call.p99", NULL, AT(PER_CALL, per_call.p99) },                                          \
+    { "per_call.self_mean", NULL, AT(PER_CALL, per_call.self_mean) },                              \
+    { "per_call.self_stddev", NULL, AT(PER_CALL, per_call.self_stddev) }
+// clang-format on

@@ -1,0 +1,296 @@
+#include "analysis/events/timeline.h"
+#include "analysis/location.h"
+#include "analysis/overview.h"
+#include "analysis/ranks/ranks.h"
+#include "analysis/runs.h"
+#include "report/table/table_output.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+enum { JSON_SCHEMA = 1 };
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
+static json_t *real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *integer_or_null(int64_t value)
+{
+    return value == PROFILE_NONE ? json_null() : json_integer(value);
+}
+
+/* Takes over the value. Only ASCII is written, so that no name can steer a terminal. */
+static void print_value(FILE *out, const char *before, json_t *value)
+{
+    fputs(before, out);
+    json_dumpf(value, out,
+               JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(FORMAT_DIGITS));
+    json_decref(value);
+}
+
+/* Rows are written by hand, since there may be millions; Jansson encodes each text once. */
+struct row_writer {
+    GString *line;
+    GHashTable *encoded; /* By the text's address. */
+};
+
+static void append_cell(struct row_writer *writer, const struct column *column, struct cell cell)
+{
+    if (cell.text) {
+        char *encoded = g_hash_table_lookup(writer->encoded, cell.text);
+        if (!encoded) {
+            json_t *text = json_string(cell.text);
+            encoded = json_dumps(text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+            json_decref(text);
+            g_hash_table_insert(writer->encoded, (void *)cell.text, encoded);
+        }
+        g_string_append(writer->line, encoded);
+    } else if (!format_append_number(writer->line, column, cell.number)) {
+        g_string_append(writer->line, "null");
+    }
+}
+
+static void append_key(GString *line, const char *key, size_t length)
+{
+    g_string_append(line, line->str[line->len - 1] == '{' ? "\"" : ", \"");
+    g_string_append(g_string_append_len(line, key, (gssize)length), "\": ");
+}
+
+/* Writes the columns that share the first one's prefix as an object, and returns the last. */
+static const struct column *append_group(struct row_writer *writer, const struct table *table,
+                                         const struct entry *entry, const struct column *first,
+                                         size_t prefix_length)
+{
+    const struct column *last = first;
+    while (last[1].key && strncmp(last[1].key, first->key, prefix_length) == 0)
+        last++;
+    if (isnan(table_cell(table, entry, first).number)) {
+        g_string_append(writer->line, "null");
+        return last;
+    }
+    g_string_append_c(writer->line, first->is_element ? '[' : '{');
+    for (const struct column *column = first; column <= last; column++) {
+        const char *key = column->key + prefix_length;
+        if (first->is_element)
+            g_string_append(writer->line, column == first ? "" : ", ");
+        else
+            append_key(writer->line, key, strlen(key));
+        append_cell(writer, column, table_cell(table, entry, column));
+    }
+    g_string_append_c(writer->line, first->is_element ? ']' : '}');
+    return last;
+}
+
+static void append_list(struct row_writer *writer, const struct column *column, const void *row)
+{
+    const char *const *texts = (const void *)((const char *)row + column->offset);
+    g_string_append_c(writer->line, '[');
+    for (size_t i = 0; texts[i]; i++) {
+        g_string_append(writer->line, i ? ", " : "");
+        append_cell(writer, column, (struct cell){ texts[i], NAN });
+    }
+    g_string_append_c(writer->line, ']');
+}
+
+static void append_lines(GString *line, const char *text)
+{
+    if (!text) {
+        g_string_append(line, "null");
+        return;
+    }
+    json_auto_t *list = json_array();
+    g_auto(GStrv) items = g_strsplit(text, "\n", -1);
+    for (char **item = items; *item; item++)
+        json_array_append_new(list, json_string(*item));
+    g_autofree char *encoded = json_dumps(list, JSON_ENSURE_ASCII);
+    g_string_append(line, encoded);
+}
+
+static void append_row(struct row_writer *writer, const struct table *table,
+                       const struct entry *entry)
+{
+    g_string_append_c(writer->line, '{');
+    for (const struct column *column = table->view->columns; column_exists(column); column++) {
+        if (!column->key)
+            continue;
+        size_t length = strchrnul(column->key, '.') - column->key;
+        append_key(writer->line, column->key, length);
+        if (column->key[length] == '.')
+            column = append_group(writer, table, entry, column, length + 1);
+        else if (column->type == COLUMN_LIST)
+            append_list(writer, column, table_row(table, entry->row));
+        else if (column->type == COLUMN_LINES)
+            append_lines(writer->line, table_cell(table, entry, column).text);
+        else
+            append_cell(writer, column, table_cell(table, entry, column));
+    }
+    g_string_append_c(writer->line, '}');
+}
+
+static void print_rows(FILE *out, const struct table *table)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GHashTable) encoded = g_hash_table_new_full(NULL, NULL, NULL, free);
+    fprintf(out, ",\n \"%s\": [", table->view->array);
+    for (unsigned i = 0; i < table->shown && !ferror(out); i++) {
+        g_string_assign(line, i ? ",\n  " : "\n  ");
+        append_row(&(struct row_writer){ line, encoded }, table, table_entry(table, i));
+        fwrite(line->str, 1, line->len, out);
+    }
+    fputc(']', out);
+}
+
+static json_t *command_words(const char *command)
+{
+    json_t *words = json_array();
+    g_auto(GStrv) argv = NULL;
+    if (command && !g_shell_parse_argv(command, NULL, &argv, NULL))
+        json_array_append_new(words, json_string(command));
+    for (char **word = argv; word && *word; word++)
+        json_array_append_new(words, json_string(*word));
+    return words;
+}
+
+static json_t *run_value(const struct profile *profile, const struct run *run)
+{
+    struct run_walls walls = runs_walls(profile);
+    json_t *value = json_object();
+    json_object_set_new(value, "command", command_words(run->command));
+    json_object_set_new(value, "ending", text_or_null(run->ending));
+    json_object_set_new(value, "exit_status", integer_or_null(run->exit_status));
+    json_object_set_new(value, "wall", real_or_null(run->wall_s));
+    json_object_set_new(value, "wall_stddev", real_or_null(walls.stddev_s));
+    json_object_set_new(value, "wall_min", real_or_null(walls.min_s));
+    json_object_set_new(value, "wall_max", real_or_null(walls.max_s));
+    json_object_set_new(value, "user", real_or_null(run->user_s));
+    json_object_set_new(value, "system", real_or_null(run->system_s));
+    json_object_set_new(value, "peak_bytes", integer_or_null(run->peak_bytes));
+    json_object_set_new(value, "origin", text_or_null(run->origin));
+    json_object_set_new(value, "host", text_or_null(run->host));
+    json_object_set_new(value, "started", real_or_null(run->started_unix_s));
+    json_object_set_new(value, "rank_count", integer_or_null(run->rank_count));
+    json_object_set_new(value, "timed_runs", json_integer(overview_timed_runs(profile)));
+    return value;
+}
+
+static json_t *not_counted_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
+        const struct function *function = PROFILE_ROW(profile->functions, function, i);
+        const struct module *module = site_module(profile, &(struct site){ .function = i });
+        if (function->not_counted)
+            json_array_append_new(list, json_pack("{ss ss ss?}", "name", function->name, "reason",
+                                                  function->not_counted, "module",
+                                                  module ? module->path : NULL));
+    }
+    return list;
+}
+
+static json_t *modules_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < profile->modules->len; i++) {
+        const struct module *module = PROFILE_ROW(profile->modules, module, i);
+        json_array_append_new(
+            list, json_pack("{ss? ss? sb sb so so ss?}", "path", module->path, "build_id",
+                            module->build_id, "system", module->is_system, "stripped",
+                            module->is_stripped, "functions", integer_or_null(module->functions),
+                            "counted_functions", integer_or_null(module->counted_functions),
+                            "not_counted", module->not_counted));
+    }
+    return list;
+}
+
+static json_t *notes_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const struct note *note = PROFILE_ROW(profile->notes, note, i);
+        json_array_append_new(list, json_pack("{ss ss}", "topic", note->topic, "text", note->text));
+    }
+    return list;
+}
+
+static json_t *timeline_value(const struct profile *profile)
+{
+    if (profile->tracks->len == 0)
+        return json_null();
+    json_t *cut = json_array();
+    g_autoptr(GArray) gaps = timeline_gaps(profile);
+    for (unsigned i = 0; i < gaps->len; i++) {
+        const struct timeline_gap *gap = &g_array_index(gaps, struct timeline_gap, i);
+        json_array_append_new(cut, json_pack("{ss so so}", "name", gap->name, "events",
+                                             real_or_null(gap->events), "from",
+                                             real_or_null(gap->from_s)));
+    }
+    return json_pack("{so so}", "events", real_or_null(timeline_event_count(profile)), "dropped",
+                     cut);
+}
+
+static json_t *missing_ranks_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    g_autoptr(GArray) ranges = ranks_missing(profile);
+    for (unsigned i = 0; i < ranges->len; i++) {
+        const struct rank_range *range = PROFILE_ROW(ranges, rank_range, i);
+        json_array_append_new(list,
+                              json_pack("{si si}", "first", range->first, "last", range->last));
+    }
+    return list;
+}
+
+static json_t *health_value(const struct scope *scope, const struct run *run)
+{
+    struct health health = overview_health(scope);
+    json_t *value = json_object();
+    json_object_set_new(value, "sampler", text_or_null(run->sampler));
+    json_object_set_new(value, "samples",
+                        integer_or_null(!run->origin     ? health.samples
+                                        : scope->samples ? scope->samples
+                                                         : PROFILE_NONE));
+    json_object_set_new(value, "lost", integer_or_null(run->lost_samples));
+    json_object_set_new(value, "cut_stacks", integer_or_null(run->cut_stacks));
+    json_object_set_new(value, "cut_blocked",
+                        real_or_null(run->origin ? NAN : health.cut_blocked_s));
+    json_object_set_new(value, "unsampled", real_or_null(run->origin ? NAN : health.unsampled_s));
+    json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
+    json_object_set_new(value, "recorder_cpu", real_or_null(run->recorder_s));
+    json_object_set_new(value, "held", real_or_null(run->held_s));
+    json_object_set_new(value, "tare_bytes", integer_or_null(run->tare_bytes));
+    json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
+    json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
+    json_object_set_new(value, "missing_ranks", missing_ranks_value(scope->profile));
+    json_object_set_new(value, "timeline", timeline_value(scope->profile));
+    json_object_set_new(value, "not_counted", not_counted_value(scope->profile));
+    json_object_set_new(value, "modules", modules_value(scope->profile));
+    json_object_set_new(value, "notes", notes_value(scope->profile));
+    return value;
+}
+
+void json_print(FILE *out, const struct table *table)
+{
+    const struct scope *scope = table->scope;
+    struct run run = overview_of(scope->profile);
+    print_value(out, "{\"schema\": ", json_integer(JSON_SCHEMA));
+    print_value(out, ",\n \"metric\": ", json_string(scope->selection.metric));
+    print_value(out, ",\n \"unit\": ", json_string(scope->unit));
+    print_value(out, ",\n \"run\": ", run_value(scope->profile, &run));
+    for (const struct view *view = views; view->name; view++) {
+        if (view_for(view, scope->profile) == table->view) {
+            print_rows(out, table);
+        } else if (view->always_in_json) {
+            g_autoptr(Table) other = table_new(scope, view, ARRANGEMENT_DEFAULT, false, NULL);
+            print_rows(out, other);
+        }
+    }
+    print_value(out, ",\n \"health\": ", health_value(scope, &run));
+    fputs("}\n", out);
+}

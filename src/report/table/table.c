@@ -1,0 +1,252 @@
+#include "report/table/table.h"
+
+#include "analysis/calls/graph.h"
+#include "base/fail.h"
+#include "base/name.h"
+#include "report/table/tree_layout.h"
+#include "report/text/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { ROWS_FOR_PEOPLE = 40, BLOCKS_FOR_PEOPLE = 10, ARCS_FOR_PEOPLE = 8 };
+
+struct cell table_cell(const struct table *table, const struct entry *entry,
+                       const struct column *column)
+{
+    const void *field = (const char *)table_row(table, entry->row) + column->offset;
+    if (column->read)
+        return column->read(table->scope->profile, field);
+    switch (column->type) {
+    case COLUMN_TEXT:
+    case COLUMN_LINES:
+    case COLUMN_LIST:
+        return (struct cell){ *(const char *const *)field, NAN };
+    case COLUMN_FLAG:
+        return (struct cell){ NULL, *(const bool *)field };
+    case COLUMN_ID: {
+        int32_t id = *(const int32_t *)field;
+        return (struct cell){ NULL, id == PROFILE_NONE ? NAN : (double)id };
+    }
+    case COLUMN_CUMULATIVE:
+        return (struct cell){ NULL, entry->cumulative };
+    case COLUMN_PLACE:
+    case COLUMN_UNKNOWN:
+        return (struct cell){ NULL, NAN };
+    default:
+        return (struct cell){ NULL, *(const double *)field };
+    }
+}
+
+static bool matches(char *const *globs, const char *name)
+{
+    for (; name && *globs; globs++)
+        if (name_matches_function(*globs, name))
+            return true;
+    return false;
+}
+
+static bool function_passes(const struct profile *profile, int32_t index,
+                            const struct arrangement *arrangement)
+{
+    struct site site = { .function = index };
+    const struct function *function = site_function(profile, &site);
+    const struct module *module = site_module(profile, &site);
+    if (arrangement->group && g_strcmp0(arrangement->group, function->group) != 0)
+        return false;
+    if (!arrangement->filters)
+        return true;
+    g_auto(GStrv) aliases = profile_aliases(function);
+    for (char **alias = aliases; *alias; alias++)
+        if (matches(arrangement->filters, *alias))
+            return true;
+    return matches(arrangement->filters, function->name) ||
+           (module && module->path && matches(arrangement->filters, text_base_name(module->path)));
+}
+
+/* A row that is about no function may match by any of its texts. */
+static bool row_passes(const struct table *table, int32_t row,
+                       const struct arrangement *arrangement)
+{
+    const struct entry entry = { .row = row };
+    if (arrangement->group &&
+        g_strcmp0(arrangement->group,
+                  table_cell(table, &entry, view_column(table->view, "group")).text) != 0)
+        return false;
+    if (!arrangement->filters)
+        return true;
+    for (const struct column *column = table->view->columns; column_exists(column); column++)
+        if (matches(arrangement->filters, table_cell(table, &entry, column).text))
+            return true;
+    return false;
+}
+
+/* Whether each row passes the filters; NULL if there are none. */
+static bool *filter(const struct table *table, const struct arrangement *arrangement)
+{
+    if (!arrangement->filters && !arrangement->group)
+        return NULL;
+    const struct profile *profile = table->scope->profile;
+    g_autofree bool *functions = g_new(bool, profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)profile->functions->len; i++)
+        functions[i] = function_passes(profile, i, arrangement);
+    bool *passes = g_new(bool, table->rows->len);
+    for (int32_t i = 0; i < (int32_t)table->rows->len; i++) {
+        const struct site *site = table_row(table, i);
+        passes[i] = table->view->has_site
+                        ? site->function != PROFILE_NONE && functions[site->function]
+                        : row_passes(table, i, arrangement);
+    }
+    return passes;
+}
+
+struct ordering {
+    const struct table *table;
+    const struct column *column;
+};
+
+static int compare_entries(const void *first, const void *second, void *data)
+{
+    const struct ordering *by = data;
+    struct cell a = table_cell(by->table, first, by->column);
+    struct cell b = table_cell(by->table, second, by->column);
+    if (a.text && b.text)
+        return strcmp(a.text, b.text);
+    bool a_unknown = !a.text && isnan(a.number), b_unknown = !b.text && isnan(b.number);
+    if (a_unknown || b_unknown)
+        return a_unknown - b_unknown;
+    return compare_descending(a.number, b.number) * (by->column->type == COLUMN_ID ? -1 : 1);
+}
+
+/* Stable, so that ties keep the view's own order. */
+static void sort(struct table *table, unsigned count, const struct column *column)
+{
+    if (column)
+        g_qsort_with_data(table->entries->data, (int)count, sizeof(struct entry), compare_entries,
+                          &(struct ordering){ table, column });
+}
+
+static void arrange_list(struct table *table, const bool *passes, int top, bool for_people)
+{
+    for (int32_t i = 0; i < (int32_t)table->rows->len; i++)
+        if (!passes || passes[i])
+            profile_add(table->entries, &(struct entry){ .row = i });
+    table->passed = table->entries->len;
+    if (top == PROFILE_NONE)
+        top = for_people ? ROWS_FOR_PEOPLE : 0;
+    table->shown = top ? MIN((unsigned)top, table->passed) : table->passed;
+    table->chosen = table->shown;
+    if (!table->sorted_by && table->view->crowded_sort && table->shown < table->passed)
+        table->sorted_by = view_column(table->view, table->view->crowded_sort);
+    sort(table, table->passed, table->sorted_by);
+
+    const struct column *share = view_column(table->view, "share");
+    double sum = 0;
+    for (unsigned i = 0; share && i < table->shown; i++) {
+        sum += table_cell(table, table_entry(table, i), share).number;
+        table_entry(table, i)->cumulative = sum;
+    }
+}
+
+static void arrange_tree(struct table *table, const bool *passes, int top, bool for_people)
+{
+    table->pruned = for_people && top == PROFILE_NONE &&
+                    (table->view->has_site || table->rows->len > ROWS_FOR_PEOPLE);
+    table->passed = branches_choose(table->rows, passes, table->pruned, table->entries);
+    table->shown = table->entries->len;
+    /* No row is heavier than its parent, so the heaviest rows are a tree too. */
+    sort(table, table->shown, view_column(table->view, "total"));
+    if (top > 0)
+        table->shown = MIN(table->shown, (unsigned)top);
+    sort(table, table->shown, table->sorted_by);
+    branches_lay_out(table->rows, table_entry(table, 0), table->shown);
+    if (table->pruned && table->view->has_site)
+        table->shown = branches_skip_recursion(table->rows, table_entry(table, 0), table->shown);
+    table->chosen = table->shown;
+}
+
+/* Such as the frames below main, which would otherwise head every graph. */
+static bool only_leads_on(const struct profile *profile, const struct graph_row *row)
+{
+    return row->tally.self == 0 && isnan(row->calls) &&
+           (site_is_system(profile, &row->site) || site_function(profile, &row->site)->not_counted);
+}
+
+static void arrange_graph(struct table *table, const bool *passes, int top, bool for_people)
+{
+    bool is_brief = for_people && top == PROFILE_NONE;
+    arrange_list(table, passes, is_brief ? 0 : top, for_people);
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(struct graph_row));
+    for (unsigned i = 0; i < table->shown && !(is_brief && functions->len == BLOCKS_FOR_PEOPLE);
+         i++) {
+        const struct graph_row *row = table_row(table, table_entry(table, i)->row);
+        if (!is_brief || passes || !only_leads_on(table->scope->profile, row))
+            profile_add(functions, row);
+    }
+    g_array_unref(table->rows);
+    table->rows = graph_blocks(table->scope, functions, is_brief && !passes ? ARCS_FOR_PEOPLE : 0);
+    table->chosen = functions->len;
+    table->shown = table->rows->len;
+    g_array_set_size(table->entries, 0);
+    const struct graph_row *rows = (const struct graph_row *)table->rows->data;
+    for (int32_t i = 0; i < (int32_t)table->shown; i++) {
+        bool is_new = i > 0 && rows[i].block.function != rows[i - 1].block.function;
+        profile_add(table->entries, &(struct entry){ .row = i, .starts_block = is_new });
+    }
+}
+
+static bool can_sort_by(const struct column *column)
+{
+    return column && column->key && column->type != COLUMN_CUMULATIVE;
+}
+
+static void *refuse_sort(const struct view *view, const char *key, GError **err)
+{
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (const struct column *column = view->columns; column_exists(column); column++)
+        if (can_sort_by(column) && column->type != COLUMN_UNKNOWN)
+            g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", column->key);
+    return fail(err, "the %s view cannot be sorted by '%s'; it has %s", view->name, key, keys->str);
+}
+
+struct table *table_new(const struct scope *scope, const struct view *view,
+                        struct arrangement arrangement, bool for_people, GError **err)
+{
+    view = view_for(view, scope->profile);
+    const char *key =
+        g_strcmp0(arrangement.sort, "per_call") == 0 ? "per_call.mean" : arrangement.sort;
+    const struct column *column = key ? view_column(view, key) : NULL;
+    if (arrangement.sort && !can_sort_by(column))
+        return refuse_sort(view, arrangement.sort, err);
+    if (arrangement.group && !view->has_site && !view_column(view, "group"))
+        return fail(err, "--group chooses functions and zones, and the %s view has none",
+                    view->name);
+
+    struct table *table = g_new(struct table, 1);
+    *table = (struct table){ .scope = scope,
+                             .view = view,
+                             .sorted_by = column,
+                             .rows = view->rows(scope),
+                             .entries = g_array_sized_new(false, false, sizeof(struct entry), 1) };
+    g_autofree bool *passes = filter(table, &arrangement);
+    table->is_filtered = passes;
+    (view->is_tree    ? arrange_tree
+     : view->is_graph ? arrange_graph
+                      : arrange_list)(table, passes, arrangement.top, for_people);
+    if (for_people && view->companion) {
+        const struct view *companion = view_named(view->companion);
+        arrangement.sort = NULL;
+        if (arrangement.top == PROFILE_NONE && companion->companion_rows)
+            arrangement.top = companion->companion_rows;
+        table->companion = table_new(scope, companion, arrangement, true, NULL);
+    }
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    g_array_unref(table->rows);
+    g_array_unref(table->entries);
+    g_clear_pointer(&table->companion, table_free);
+    g_free(table);
+}

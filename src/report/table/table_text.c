@@ -1,0 +1,300 @@
+/* A table as text for people. */
+#include "analysis/overview.h"
+#include "report/summary/data_quality.h"
+#include "report/table/columns.h"
+#include "report/table/table_output.h"
+#include "report/table/tree_layout.h"
+#include "report/text/grid.h"
+#include "report/views/aliases.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { INDENTS_PER_LAP = 16, COMMAND_WIDTH = 50 };
+
+struct page {
+    const struct table *table;
+    GPtrArray *columns; /* Those that text shows. */
+    struct scale scale;
+    struct grid *grid;
+    bool is_section; /* Of the summary. */
+};
+
+static bool is_time(const struct table *table)
+{
+    return table->view->metric || strcmp(table->scope->unit, "s") == 0;
+}
+
+static bool is_varied(const struct table *table, const struct column *column)
+{
+    struct cell first = table_cell(table, table_entry(table, 0), column);
+    for (unsigned i = 1; i < table->entries->len; i++) {
+        struct cell cell = table_cell(table, table_entry(table, i), column);
+        if (cell.text != first.text || islessgreater(cell.number, first.number))
+            return true;
+    }
+    return false;
+}
+
+static GPtrArray *choose_columns(const struct table *table, bool is_section)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    for (const struct column *column = table->view->columns; column_exists(column); column++)
+        if (column == table->sorted_by || (column->heading && !(is_section && column->is_detail) &&
+                                           (!column->if_varied || is_varied(table, column))))
+            g_ptr_array_add(columns, (void *)column);
+    return columns;
+}
+
+static struct scale choose_scale(const struct table *table, const GPtrArray *columns,
+                                 bool is_section)
+{
+    double largest = 0;
+    for (unsigned c = 0; c < columns->len; c++) {
+        const struct column *column = columns->pdata[c];
+        for (unsigned i = 0; column->type == COLUMN_AMOUNT && i < table->shown; i++)
+            largest = fmax(largest, table_cell(table, table_entry(table, i), column).number);
+    }
+    const struct scope *scope = table->scope;
+    /* The summary shows no digit that is finer than a sample. */
+    if (is_section && !table->view->title && scope->samples > 0)
+        return text_scale("s", 1, fmax(largest / 1000, scope->spent / (double)scope->samples));
+    return text_scale(table->view->metric ? "s" : scope->unit, largest, largest / 10000);
+}
+
+static const char *heading_of(const struct column *column)
+{
+    return column->heading ? column->heading : column->key;
+}
+
+static char *format_number(const struct page *page, const struct column *column, double number)
+{
+    if (isnan(number))
+        return g_strdup("-");
+    if (number == 0 && column->if_any)
+        return NULL;
+    switch (column->type) {
+    case COLUMN_NUMBER:
+        return text_number(number);
+    case COLUMN_FLAG:
+        return number != 0 ? g_strdup(heading_of(column)) : NULL;
+    case COLUMN_ID:
+        return g_strdup_printf("%.0f", number);
+    case COLUMN_COUNT:
+        return text_count(number);
+    case COLUMN_AMOUNT:
+        return text_amount(page->scale, number);
+    case COLUMN_PER_CALL:
+        return is_time(page->table) ? text_duration(number) : text_count(number);
+    default:
+        return g_strdup_printf("%.1f%%", 100 * number);
+    }
+}
+
+/* A deep tree starts again at the left, after the number of levels that it dropped. */
+static char *indent_name(const struct entry *entry, const char *name)
+{
+    GString *text = g_string_new(NULL);
+    int levels = entry->indent % INDENTS_PER_LAP;
+    if (entry->indent >= INDENTS_PER_LAP)
+        g_string_printf(text, "+%d ", entry->indent - levels);
+    g_string_append_printf(text, "%*s", 2 * levels, "");
+    if (entry->skipped)
+        g_string_append_printf(text, "[%d frames] ", entry->skipped);
+    return g_string_free(g_string_append(text, name), false);
+}
+
+/* Returns the function whose name a cell shows, or NULL if the cell shows something else. */
+static const struct function *function_in(const struct table *table, const struct entry *entry,
+                                          const struct column *column)
+{
+    if (column->read != columns_read_name)
+        return NULL;
+    const void *site = (const char *)table_row(table, entry->row) + column->offset;
+    return site_function(table->scope->profile, site);
+}
+
+static char *format_cell(const struct page *page, unsigned index, const struct column *column)
+{
+    const struct table *table = page->table;
+    const struct entry *entry = table_entry(table, index);
+    const struct site *site = table_row(table, entry->row);
+    if (column->show)
+        return column->show(table->scope->profile, site);
+    if (column->type == COLUMN_PLACE)
+        return text_site(table->scope->profile, site);
+    if (column->dittos && index > 0) {
+        const struct site *above = table_row(table, entry[-1].row);
+        if (above->function == site->function)
+            return NULL;
+    }
+    struct cell cell = table_cell(table, entry, column);
+    if (!cell.text)
+        return format_number(page, column, cell.number);
+    const struct function *function = function_in(table, entry, column);
+    g_autofree char *text = function ? aliases_marked_name(function) : g_strdup(cell.text);
+    return column->indents ? indent_name(entry, text) : g_steal_pointer(&text);
+}
+
+/* A row with the sums of the entries from `first` on, divided by `divisor`. */
+static void add_sums(const struct page *page, const char *label, unsigned first, double divisor)
+{
+    const struct table *table = page->table;
+    for (unsigned c = 0; c < page->columns->len; c++) {
+        const struct column *column = page->columns->pdata[c];
+        double sum = 0;
+        for (unsigned i = first; column->adds && i < table->passed; i++)
+            sum += table_cell(table, table_entry(table, i), column).number;
+        bool is_name = column->is_label || g_strcmp0(column->key, "name") == 0;
+        grid_take(page->grid, column->adds ? format_number(page, column, sum / divisor)
+                                           : g_strdup(is_name ? label : NULL));
+    }
+}
+
+static void fill_grid(const struct page *page)
+{
+    const struct table *table = page->table;
+    for (unsigned c = 0; c < page->columns->len; c++) {
+        const struct column *column = page->columns->pdata[c];
+        bool is_flag = column->type == COLUMN_FLAG, is_place = column->type == COLUMN_PLACE;
+        bool is_title = page->is_section && g_strcmp0(column->key, "name") == 0;
+        const char *heading =
+            is_flag || is_title || (page->is_section && is_place) ? "" : heading_of(column);
+        grid_add_column(page->grid,
+                        (struct grid_column){
+                            .heading = page->is_section && c == 0 ? table->view->section : heading,
+                            .left = column->type <= COLUMN_LIST || is_place,
+                            .spare = column->spare && column != table->sorted_by,
+                            .attached = column->footnote,
+                            .color = is_title              ? "1"
+                                     : is_flag || is_place ? "2"
+                                                           : NULL,
+                        });
+    }
+    for (unsigned i = 0; i < table->shown; i++) {
+        for (unsigned c = 0; table_entry(table, i)->starts_block && c < page->columns->len; c++)
+            grid_take(page->grid, NULL);
+        for (unsigned c = 0; c < page->columns->len; c++)
+            grid_take(page->grid, format_cell(page, i, page->columns->pdata[c]));
+    }
+    if (table->shown < table->passed && !table->view->is_tree && !table->view->is_graph) {
+        g_autofree char *rest = text_counted(table->passed - table->shown, "other", "others");
+        add_sums(page, rest, table->shown, 1);
+    }
+    if (table->view->shows_mean && table->passed > 1) {
+        int32_t runs = table->view->spans_runs ? 1 : table->scope->runs;
+        add_sums(page, runs > 1 ? "total per run" : "total", 0, runs);
+        add_sums(page, "mean", 0, table->passed);
+    }
+}
+
+static char *describe_spending(const struct table *table)
+{
+    const struct scope *scope = table->scope;
+    const char *metric = table->view->metric ? table->view->metric : scope->selection.metric;
+    if (table->view->metric && overview_of(scope->profile).origin)
+        return g_strdup_printf("%s time is unknown",
+                               strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
+    double spent = 0;
+    for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
+        spent += s.value;
+    g_autofree char *amount = is_time(table) ? text_duration(spent) : text_count(spent);
+    g_autofree char *threads = scope->ranks > 1 ? text_counted(scope->ranks, "rank", "ranks")
+                                                : text_counted(scope->threads, "thread", "threads");
+    GString *text = g_string_new(NULL);
+    if (!is_time(table))
+        g_string_printf(text, "%s %s", amount, scope->unit);
+    if (!is_time(table) && !g_str_has_suffix(scope->unit, metric))
+        g_string_append_printf(text, " of %s", metric);
+    if (is_time(table) && g_ascii_strcasecmp(metric, "time") == 0)
+        g_string_assign(text, amount);
+    else if (is_time(table))
+        g_string_printf(text, "%s of %s time", amount,
+                        strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
+    g_string_append_printf(text, " %s %s", scope->selection.mean ? "in the mean of" : "in",
+                           threads);
+    if (scope->selection.rank != PROFILE_NONE)
+        g_string_append_printf(text, " of rank %d", scope->selection.rank);
+    if (scope->runs > 1)
+        g_string_append_printf(text, ", in the mean of %d runs", scope->runs);
+    return g_string_free(text, false);
+}
+
+static void print_title(FILE *out, const struct style *style, const struct table *table)
+{
+    const char *command = overview_of(table->scope->profile).command;
+    g_autofree char *name = text_shorten(command ? command : "profile", COMMAND_WIDTH);
+    g_autofree char *subject =
+        table->view->title ? g_strdup(table->view->title) : describe_spending(table);
+    g_autofree char *title = g_strconcat(name, ": ", subject, NULL);
+    text_print_wrapped(out, style, title);
+}
+
+static void print_footnotes(FILE *out, const struct style *style, const struct page *page)
+{
+    const struct table *table = page->table;
+    for (unsigned c = 0; c < page->columns->len; c++) {
+        const struct column *column = page->columns->pdata[c];
+        bool marked = false;
+        for (unsigned i = 0; column->footnote && i < table->shown; i++)
+            marked |= table_cell(table, table_entry(table, i), column).number != 0;
+        if (marked)
+            text_print_wrapped(out, style, column->footnote);
+    }
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (unsigned i = 0; i < table->shown; i++)
+        for (unsigned c = 0; c < page->columns->len; c++)
+            g_ptr_array_add(functions, (void *)function_in(table, table_entry(table, i),
+                                                           page->columns->pdata[c]));
+    aliases_print_footnote(out, style, "", functions);
+    if (table->chosen == table->passed || page->is_section)
+        return;
+    g_autofree char *shown = text_count(table->chosen);
+    g_autofree char *all =
+        text_counted(table->passed, table->view->row_noun, table->view->rows_noun);
+    g_autofree char *why = g_strdup_printf(", without branches under %d%% and long recursions",
+                                           BRANCHES_SMALL_PERCENT);
+    g_autofree char *note =
+        g_strdup_printf("%s of %s%s; --top 0 shows all.", shown, all, table->pruned ? why : "");
+    text_print_wrapped(out, style, note);
+}
+
+static void print_table(FILE *out, const struct style *style, const struct table *table,
+                        bool is_section)
+{
+    g_autoptr(GPtrArray) columns = choose_columns(table, is_section);
+    g_autoptr(Grid) grid = grid_new();
+    struct page page = { table, columns, choose_scale(table, columns, is_section), grid,
+                         is_section };
+    fill_grid(&page);
+    fputc('\n', out);
+    if (table->shown > 0)
+        grid_print(grid, out, style);
+    if (!is_section && !(table->companion && table->companion->passed > 0))
+        fputc('\n', out);
+    print_footnotes(out, style, &page);
+}
+
+void plain_print(FILE *out, const struct table *table)
+{
+    const struct view *view = table->view;
+    struct style style = style_for(out);
+    print_title(out, &style, table);
+    if (table->passed > 0)
+        print_table(out, &style, table, false);
+    else
+        fprintf(out, "No %s%s.\n", view->rows_noun, table->is_filtered ? " match" : "");
+    if (table->companion && table->companion->passed > 0)
+        print_table(out, &style, table->companion, false);
+    if (view->print_remarks && (table->passed > 0 || !table->is_filtered))
+        view->print_remarks(out, &style, table->scope);
+    /* A note may say why there are no rows. */
+    bool is_foreign = overview_of(table->scope->profile).origin;
+    trust_print_brief(out, &style, table->scope, !view->title && (table->passed > 0 || is_foreign));
+}
+
+void plain_print_section(FILE *out, const struct style *style, const struct table *table)
+{
+    if (table->passed > 0)
+        print_table(out, style, table, true);
+}

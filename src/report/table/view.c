@@ -1,0 +1,413 @@
+#include "report/table/view.h"
+
+#include "analysis/calls/callers.h"
+#include "analysis/calls/calls.h"
+#include "analysis/calls/flat.h"
+#include "analysis/calls/graph.h"
+#include "analysis/calls/lines.h"
+#include "analysis/calls/timed.h"
+#include "analysis/calls/tree.h"
+#include "analysis/events/gpu.h"
+#include "analysis/events/values.h"
+#include "analysis/events/zones.h"
+#include "analysis/overview.h"
+#include "analysis/runs.h"
+#include "analysis/threads.h"
+#include "report/table/columns.h"
+#include "report/views/aliases.h"
+#include "report/views/gpu.h"
+#include "report/views/ranks.h"
+#include "report/views/timings.h"
+#include "report/views/waits.h"
+#include "report/views/zones.h"
+
+#include <math.h>
+
+static struct cell read_group(const struct profile *profile, const void *site)
+{
+    return (struct cell){ site_function(profile, site)->group, NAN };
+}
+
+static struct cell read_aliases(const struct profile *profile, const void *site)
+{
+    return (struct cell){ site_function(profile, site)->aliases, NAN };
+}
+
+static struct cell read_inlined(const struct profile *profile, const void *site)
+{
+    const struct function *function = site_function(profile, site);
+    return (struct cell){ NULL, function && function->kind == FUNCTION_INLINED };
+}
+
+static struct cell read_int64(G_GNUC_UNUSED const struct profile *profile, const void *field)
+{
+    int64_t count = *(const int64_t *)field;
+    return (struct cell){ NULL, count == PROFILE_NONE ? NAN : (double)count };
+}
+
+static struct cell read_relation(G_GNUC_UNUSED const struct profile *profile, const void *relation)
+{
+    static const char *const names[] = {
+        [GRAPH_CALLER] = "caller", [GRAPH_FUNCTION] = "function", [GRAPH_CALLEE] = "callee"
+    };
+    return (struct cell){ names[*(const enum graph_relation *)relation], NAN };
+}
+
+static char *show_graph_share(G_GNUC_UNUSED const struct profile *profile, const void *graph_row)
+{
+    const struct graph_row *row = graph_row;
+    return row->relation == GRAPH_FUNCTION ? g_strdup_printf("%.1f%%", 100 * row->tally.share)
+                                           : NULL;
+}
+
+static char *show_graph_name(const struct profile *profile, const void *graph_row)
+{
+    static const char *const arrows[] = {
+        [GRAPH_CALLER] = "  ← ", [GRAPH_FUNCTION] = "", [GRAPH_CALLEE] = "  → "
+    };
+    const struct graph_row *row = graph_row;
+    const struct function *function = site_function(profile, &row->site);
+    g_autofree char *name = function      ? aliases_marked_name(function)
+                            : row->others ? text_counted(row->others, "other", "others")
+                                          : g_strdup("[unknown]");
+    return g_strconcat(arrows[row->relation], name, NULL);
+}
+
+static char *show_peak(G_GNUC_UNUSED const struct profile *profile, const void *run_row)
+{
+    int64_t bytes = ((const struct run_row *)run_row)->run.peak_bytes;
+    return bytes == PROFILE_NONE ? g_strdup("-") : text_bytes((double)bytes);
+}
+
+static char *show_gives(G_GNUC_UNUSED const struct profile *profile, const void *run_row)
+{
+    static const char *const words[2][2] = { { "nothing", "times" }, { "counts", "both" } };
+    const struct run *run = &((const struct run_row *)run_row)->run;
+    return g_strdup(words[run->gives_counts][run->gives_times]);
+}
+
+static void remark_on_arcs(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (!calls_have_arcs(scope) && !overview_of(scope->profile).origin)
+        text_print_wrapped(out, style,
+                           "Calls from each caller are unknown; 'tare run --arcs' counts them.");
+}
+
+static void remark_on_graph(FILE *out, const struct style *style, const struct scope *scope)
+{
+    text_print_wrapped(out, style,
+                       "← is a caller and → a callee, with the time spent in that call. "
+                       "In a recursion, those times overlap.");
+    remark_on_arcs(out, style, scope);
+}
+
+static void remark_on_timings(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (scope->profile->timings->len == 0)
+        text_print_wrapped(out, style, "'tare run --time GLOB' times each call of a function.");
+    timings_print_remarks(out, style, scope);
+}
+
+#define TAIL_CALL_FOOTNOTE                                                                          \
+    "† Never called from there: a tail call takes its caller's place on the stack, so this time " \
+    "belongs to one of the function's other callers."
+
+// clang-format off
+#define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
+#define ARC_COLUMNS                                                                                \
+    { "calls", "calls", AT(COUNT, calls) },                                                        \
+    { "tail_call", "†", AT(FLAG, tail_call), .footnote = TAIL_CALL_FOOTNOTE }
+// clang-format on
+
+#define ROW flat_row
+static const struct column flat_columns[] = {
+    { "share", "share", AT(SHARE, tally.share), .adds = true },
+    { "cumulative", "cumul.", AT(CUMULATIVE, tally.share), .spare = true },
+    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "inflated", "*", AT(FLAG, inflated), .footnote = INFLATED_FOOTNOTE },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "calls", "calls", AT(COUNT, calls) },
+    { "child_calls", "child calls", AT(COUNT, child_calls), .spare = true },
+    { "self_per_call", "self/call", AT(PER_CALL, self_per_call), .spare = true },
+    { "total_per_call", "total/call", AT(PER_CALL, total_per_call), .spare = true },
+    { "runnable", NULL, AT(AMOUNT, runnable) },
+    { "blocked", NULL, AT(AMOUNT, blocked) },
+    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
+    { "name", "function", AT(TEXT, site), columns_read_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    { "group", NULL, AT(TEXT, site), read_group },
+    INLINED_COLUMN,
+    PER_CALL_COLUMNS,
+    { "aliases", NULL, AT(LINES, site), read_aliases },
+    { "share_interval.low", NULL, AT(SHARE, share_interval.low), .is_element = true },
+    { "share_interval.high", NULL, AT(SHARE, share_interval.high), .is_element = true },
+    { 0 },
+};
+#undef ROW
+
+#define ROW tree_row
+static const struct column tree_columns[] = {
+    { "depth", NULL, AT(ID, depth) },
+    { "share", "share", AT(SHARE, tally.share) },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "self", "self", AT(AMOUNT, tally.self) },
+    { "samples", NULL, AT(COUNT, tally.samples) },
+    { "name", "function", AT(TEXT, site), columns_read_name, .indents = true },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { "recursive", "recursive", AT(FLAG, recursive) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW caller_row
+static const struct column caller_columns[] = {
+    { "share", "share", AT(SHARE, tally.share), .adds = true },
+    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    ARC_COLUMNS,
+    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
+    { "name", "function", AT(TEXT, site), columns_read_name, .dittos = true },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { "caller", "called from", AT(TEXT, caller), columns_read_name },
+    { "caller_module", NULL, AT(TEXT, caller), columns_read_module },
+    { "recursive", "recursive", AT(FLAG, recursive) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW graph_row
+static const struct column graph_columns[] = {
+    { "function", NULL, AT(TEXT, block), columns_read_name },
+    { "function_module", NULL, AT(TEXT, block), columns_read_module },
+    { "relation", NULL, AT(TEXT, relation), read_relation },
+    { "share", "share", AT(SHARE, tally.share), .show = show_graph_share },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "self", "self", AT(AMOUNT, tally.self) },
+    ARC_COLUMNS,
+    { "samples", NULL, AT(COUNT, tally.samples) },
+    { "name", "function", AT(TEXT, site), columns_read_name, show_graph_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { "recursive", "recursive", AT(FLAG, recursive) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW timed_row
+static const struct column timed_columns[] = {
+    { "n", "calls", AT(COUNT, per_call.n), .adds = true },
+    { "untimed", "untimed", AT(COUNT, untimed), .if_any = true, .is_detail = true },
+    { "mean", "mean", AT(PER_CALL, per_call.mean) },
+    { "too_short", TOO_SHORT_MARK, AT(FLAG, too_short), .footnote = TOO_SHORT_FOOTNOTE },
+    { "stddev", "stddev", AT(PER_CALL, per_call.stddev), .spare = true },
+    { "min", "min", AT(PER_CALL, per_call.min), .spare = true },
+    { "p50", "median", AT(PER_CALL, per_call.p50) },
+    { "p99", "p99", AT(PER_CALL, per_call.p99) },
+    { "max", "max", AT(PER_CALL, per_call.max) },
+    { "self_mean", "self mean", AT(PER_CALL, per_call.self_mean), .spare = true,
+      .is_detail = true },
+    { "self_stddev", "self stddev", AT(PER_CALL, per_call.self_stddev), .spare = true,
+      .is_detail = true },
+    { "name", "function", AT(TEXT, site), columns_read_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    { 0 },
+};
+#undef ROW
+
+#define ROW line_row
+static const struct column line_columns[] = {
+    { "share", "share", AT(SHARE, tally.share), .adds = true },
+    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "total", "total", AT(AMOUNT, tally.total) },
+    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
+    { NULL, "line", AT(PLACE, site) },
+    { "name", "function", AT(TEXT, site), columns_read_name },
+    SITE_COLUMNS,
+    INLINED_COLUMN,
+    { 0 },
+};
+#undef ROW
+
+#define ROW thread_row
+static const struct column thread_columns[] = {
+    { "run", "run", AT(ID, process.run), .if_varied = true },
+    { "rank", "rank", AT(ID, process.rank) },
+    { "pid", "pid", AT(ID, process.pid), .if_varied = true },
+    { "tid", "tid", AT(ID, thread.tid) },
+    { "start", "start", AT(AMOUNT, thread.start_s), .spare = true, .if_varied = true },
+    { "wall", "wall", AT(AMOUNT, thread.wall_s), .adds = true },
+    { "cpu", "cpu", AT(AMOUNT, thread.cpu_s), .adds = true },
+    { "runnable", "runnable", AT(AMOUNT, thread.runnable_s), .adds = true },
+    { "blocked", "blocked", AT(AMOUNT, thread.blocked_s), .adds = true },
+    { "name", "thread", AT(TEXT, thread.name) },
+    { "process", "process", AT(TEXT, process.name), .if_varied = true },
+    { "counted", NULL, AT(FLAG, thread.counted) },
+    { 0 },
+};
+
+static const struct column foreign_thread_columns[] = {
+    { "run", NULL, AT(ID, process.run) },
+    { "rank", "rank", AT(ID, process.rank), .if_varied = true },
+    { "pid", "pid", AT(ID, process.pid), .if_varied = true },
+    { "tid", "tid", AT(ID, thread.tid) },
+    { "start", .type = COLUMN_UNKNOWN },
+    { "wall", .type = COLUMN_UNKNOWN },
+    { "cpu", .type = COLUMN_UNKNOWN },
+    { "runnable", .type = COLUMN_UNKNOWN },
+    { "blocked", .type = COLUMN_UNKNOWN },
+    { "self", "self", AT(AMOUNT, self), .adds = true },
+    { "share", "share", AT(SHARE, share), .adds = true },
+    { "samples", "samples", AT(COUNT, samples), .adds = true, .spare = true },
+    { "name", "thread", AT(TEXT, thread.name) },
+    { "process", NULL, AT(TEXT, process.name) },
+    { "counted", NULL, AT(FLAG, thread.counted) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW process_row
+static const struct column process_columns[] = {
+    { "run", "run", AT(ID, process.run), .if_varied = true },
+    { "rank", "rank", AT(ID, process.rank) },
+    { "pid", "pid", AT(ID, process.pid) },
+    { "threads", "threads", AT(COUNT, threads), columns_read_int32, .adds = true },
+    { "cpu", "cpu", AT(AMOUNT, cpu_s), .adds = true },
+    { "ending", "ending", AT(TEXT, process.ending) },
+    { "exit_status", "status", AT(ID, process.exit_status) },
+    { "name", "process", AT(TEXT, process.name) },
+    { "command", "command", AT(TEXT, process.command) },
+    { 0 },
+};
+#undef ROW
+
+#define ROW run_row
+static const struct column run_columns[] = {
+    { "run", "run", AT(ID, number) },
+    { "wall", "wall", AT(AMOUNT, run.wall_s) },
+    { "user", "user", AT(AMOUNT, run.user_s) },
+    { "system", "system", AT(AMOUNT, run.system_s) },
+    { "overhead", "tare added", AT(AMOUNT, run.overhead_s), .spare = true },
+    { "peak_bytes", "peak", AT(COUNT, run.peak_bytes), read_int64, show_peak },
+    { "ending", NULL, AT(TEXT, run.ending) },
+    { "exit_status", "status", AT(ID, run.exit_status) },
+    { NULL, "gives", AT(TEXT, run.ending), .show = show_gives },
+    { "gives_counts", NULL, AT(FLAG, run.gives_counts) },
+    { "gives_times", NULL, AT(FLAG, run.gives_times) },
+    { 0 },
+};
+#undef ROW
+
+const struct view views[] = {
+    { "flat", "each function's time and calls", "functions", "function", "functions", flat_rows,
+      flat_columns, .has_site = true, .always_in_json = true, .companion = "imbalance" },
+    { "tree", "time by call path", "tree", "path", "paths", tree_rows, tree_columns,
+      .has_site = true, .is_tree = true },
+    { "callers", "each function's time and calls, by who called it", "callers", "pair", "pairs",
+      caller_rows, caller_columns, .has_site = true, .print_remarks = remark_on_arcs },
+    { "graph", "each function between its callers and its callees", "graph", "function",
+      "functions", graph_functions, graph_columns, .has_site = true, .is_graph = true,
+      .print_remarks = remark_on_graph },
+    { "timed", "the spread of single calls, from 'tare run --time'", "timed", "timed function",
+      "timed functions", timed_rows, timed_columns, .has_site = true,
+      .title = "the time of single calls", .print_remarks = remark_on_timings,
+      .section = "Timed calls" },
+    { "lines", "time by line of source", "lines", "line", "lines", line_rows, line_columns,
+      .has_site = true },
+    { "waits", "what threads were blocked on, and where", "waits", "wait", "waits", wait_rows,
+      wait_columns, .metric = MEASURE_BLOCKED, .has_site = true, .always_in_json = true,
+      .companion = "holders" },
+    { "holders", "who held the locks that were waited for, doing what", "holders",
+      "holder of a lock", "holders of locks", hold_rows, hold_columns, .metric = MEASURE_BLOCKED,
+      .has_site = true, .always_in_json = true },
+    { "limits", "what the wall time depended on", "limits", "limit", "limits", limit_rows,
+      limit_columns, .metric = METRIC_WALL, .has_site = true, .title = "what limits wall time",
+      .always_in_json = true },
+    { "threads", "each thread's time: on CPU, runnable and blocked", "threads", "thread", "threads",
+      thread_rows, thread_columns, .metric = METRIC_WALL, .crowded_sort = "cpu",
+      .always_in_json = true, .shows_mean = true },
+    { "processes", "each process's command, CPU time and ending", "processes", "process",
+      "processes", process_rows, process_columns, .metric = MEASURE_CPU, .crowded_sort = "cpu",
+      .always_in_json = true },
+    { "ranks", "each rank's time: computing, in MPI, and how it ended", "ranks", "rank", "ranks",
+      rank_rows, rank_columns, .metric = METRIC_WALL, .title = "each rank",
+      .crowded_sort = "compute", .print_remarks = ranks_remark, .always_in_json = true,
+      .shows_mean = true, .spans_runs = true, .companion = "mpi" },
+    { "imbalance", "each function's self time over ranks: mean, least and most", "imbalance",
+      "function", "functions", imbalance_rows, imbalance_columns, .has_site = true,
+      .print_remarks = ranks_remark_on_imbalance, .section = "Imbalance", .has_own_section = true,
+      .companion_rows = 10, .always_in_json = true },
+    { "mpi", "the wall time in each call of MPI, over ranks", "mpi", "call of MPI", "calls of MPI",
+      imbalance_mpi_rows, mpi_columns, .metric = METRIC_WALL, .has_site = true,
+      .title = "wall time in calls of MPI", .print_remarks = ranks_remark_on_mpi,
+      .always_in_json = true },
+    { "runs", "each run's times, from 'tare run --runs'", "runs", "run", "runs", run_rows,
+      run_columns, .metric = METRIC_WALL, .title = "each run", .always_in_json = true },
+    { "gpu", "each kernel, copy and fill, and the host's calls", "gpu", "kind of GPU work",
+      "kinds of GPU work", gpu_rows, gpu_columns, .metric = METRIC_WALL, .title = "time on the GPU",
+      .print_remarks = gpu_remark, .always_in_json = true, .section = "GPU time",
+      .companion = "gpu-host" },
+    { "gpu-launches", "the same work, apart by line, stream and shape", "gpu_launches", "launch",
+      "launches", gpu_launch_rows, gpu_columns, .metric = METRIC_WALL, .title = "time on the GPU",
+      .print_remarks = gpu_remark },
+    { "gpu-host", "the host's time in calls of CUDA and OpenCL", "gpu_host", "call",
+      "calls of CUDA or OpenCL", gpu_host_rows, gpu_host_columns, .metric = METRIC_WALL,
+      .title = "wall time in calls of CUDA and OpenCL", .print_remarks = gpu_remark,
+      .always_in_json = true },
+    { "gpu-devices", "how busy each device was", "gpu_devices", "device", "devices",
+      gpu_device_rows, gpu_device_columns, .metric = METRIC_WALL, .title = "each device",
+      .always_in_json = true },
+    { "zones", "the calls and wall time of each TARE_ZONE", "zones", "zone", "zones", zone_rows,
+      zone_columns, .metric = METRIC_WALL, .title = "wall time in zones",
+      .print_remarks = marks_remark_on_zones, .always_in_json = true, .section = "Zone calls" },
+    { "zone-tree", "zones inside zones", "zone_tree", "path", "paths of zones", zone_tree_rows,
+      zone_tree_columns, .metric = METRIC_WALL, .is_tree = true, .title = "wall time in zones",
+      .print_remarks = marks_remark_on_zones },
+    { "values", "the spread of each TARE_VALUE", "values", "value", "values", value_rows,
+      value_columns, .metric = METRIC_WALL, .title = "values",
+      .print_remarks = marks_remark_on_values, .always_in_json = true, .section = "Values" },
+    { "probes", "the hits of static probes, from 'tare run --probe'", "probes", "probe", "probes",
+      probe_rows, probe_columns, .metric = METRIC_WALL, .title = "static probes",
+      .print_remarks = marks_remark_on_probes, .always_in_json = true, .section = "Probe hits",
+      .companion = "arguments" },
+    { "arguments", "the spread of those probes' arguments", "arguments", "argument",
+      "arguments of probes", argument_rows, argument_columns, .metric = METRIC_WALL,
+      .title = "the arguments of static probes", .print_remarks = marks_remark_on_probes,
+      .always_in_json = true },
+    { 0 },
+};
+
+const struct view *view_for(const struct view *view, const struct profile *profile)
+{
+    static const struct view foreign_threads = { "threads",
+                                                 NULL,
+                                                 "threads",
+                                                 "thread",
+                                                 "threads",
+                                                 thread_rows,
+                                                 foreign_thread_columns,
+                                                 .crowded_sort = "self",
+                                                 .shows_mean = true };
+    return view->rows == thread_rows && overview_of(profile).origin ? &foreign_threads : view;
+}
+
+const struct column *view_column(const struct view *view, const char *key)
+{
+    for (const struct column *column = view->columns; column_exists(column); column++)
+        if (g_strcmp0(column->key, key) == 0)
+            return column;
+    return NULL;
+}
+
+const struct view *view_named(const char *name)
+{
+    for (const struct view *view = views; view->name; view++)
+        if (g_str_equal(view->name, name))
+            return view;
+    return NULL;
+}

@@ -1,0 +1,231 @@
+#include "report/text/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { WIDTH_OFF_TERMINAL = 160, MIN_WIDTH = 40, PROSE_WIDTH = 100 };
+
+struct style style_for(FILE *out)
+{
+    struct style style = { .terminal = isatty(fileno(out)), .width = WIDTH_OFF_TERMINAL };
+    const char *no_color = g_getenv("NO_COLOR"), *columns = g_getenv("COLUMNS");
+    style.color =
+        style.terminal && !(no_color && *no_color) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    struct winsize size;
+    guint64 asked;
+    if (columns && g_ascii_string_to_unsigned(columns, 10, 1, 1000000, &asked, NULL))
+        style.width = (int)asked;
+    else if (style.terminal && ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        style.width = size.ws_col;
+    style.width = MAX(style.width, MIN_WIDTH);
+    return style;
+}
+
+static int character_width(const char *at)
+{
+    gunichar c = g_utf8_get_char(at);
+    return c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+}
+
+int text_width(const char *text)
+{
+    int width = 0;
+    for (const char *at = text; *at; at = g_utf8_next_char(at))
+        width += character_width(at);
+    return width;
+}
+
+/* The first character that has at least so many columns before it. */
+static const char *skip_columns(const char *text, int columns)
+{
+    for (; *text && columns > 0; text = g_utf8_next_char(text))
+        columns -= character_width(text);
+    return text;
+}
+
+/* The length of a part of a C++ name that only looks like brackets, or 0. */
+static size_t false_brackets(const char *at)
+{
+    static const char *const parts[] = {
+        "(anonymous namespace)",
+        "operator()",
+        "operator<=>",
+        "operator<<",
+        "operator>>",
+        "operator<",
+        "operator>",
+        "->",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (strncmp(at, parts[i], strlen(parts[i])) == 0)
+            return strlen(parts[i]);
+    return 0;
+}
+
+static char *empty_brackets(const char *name, char open, char close)
+{
+    g_autoptr(GString) result = g_string_new(NULL);
+    const char *opened = name;
+    int depth = 0;
+    for (const char *at = name; *at;) {
+        size_t length = false_brackets(at);
+        if (!length && *at == open) {
+            if (depth++ == 0)
+                opened = at;
+        } else if (!length && *at == close && depth > 0) {
+            if (--depth == 0 && at - opened > 4)
+                g_string_append_printf(result, "%c...%c", open, close);
+            else if (depth == 0)
+                g_string_append_len(result, opened, at + 1 - opened);
+        } else if (depth == 0) {
+            g_string_append_len(result, at, (gssize)MAX(length, 1));
+        }
+        at += MAX(length, 1);
+    }
+    return g_strdup(depth == 0 ? result->str : name);
+}
+
+char *text_shorten(const char *name, int width)
+{
+    if (text_width(name) <= width)
+        return g_strdup(name);
+    g_autofree char *shorter = empty_brackets(name, '(', ')');
+    if (text_width(shorter) <= width)
+        return g_steal_pointer(&shorter);
+    g_autofree char *shortest = empty_brackets(shorter, '<', '>');
+    int excess = text_width(shortest) - width;
+    if (excess <= 0)
+        return g_steal_pointer(&shortest);
+    int indent = MIN((int)strspn(shortest, " "), width / 2);
+    const char *cut = skip_columns(shortest, indent + (width - indent - 3) / 3);
+    return g_strdup_printf("%.*s...%s", (int)(cut - shortest), shortest,
+                           skip_columns(cut, excess + 3));
+}
+
+void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph)
+{
+    g_autofree char *safe = text_escape(paragraph);
+    int indent = (int)strspn(safe, " "), column = 0;
+    g_auto(GStrv) words = g_strsplit(safe + indent, " ", -1);
+    for (char **word = words; *word; word++) {
+        int width = text_width(*word);
+        if (column > 0 && style->terminal && column + 1 + width > MIN(style->width, PROSE_WIDTH)) {
+            fputc('\n', out);
+            column = 0;
+        }
+        int gap = column ? 1 : indent;
+        fprintf(out, "%*s%s", gap, "", *word);
+        column += gap + width;
+    }
+    fputc('\n', out);
+}
+
+void text_append(GString *line, const char *before, char *text, const char *after)
+{
+    g_string_append_printf(line, "%s%s%s", before, text, after);
+    g_free(text);
+}
+
+const char *text_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *text_site(const struct profile *profile, const struct site *site)
+{
+    if (site->file && site->line)
+        return g_strdup_printf("%s:%u", text_base_name(site->file), site->line);
+    const struct module *module = site_module(profile, site);
+    if (!module || !module->path)
+        return g_strdup("");
+    const char *name = text_base_name(module->path), *suffix = strstr(name, ".so");
+    return suffix ? g_strndup(name, suffix - name) : g_strdup(name);
+}
+
+char *text_count(double count)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, count == floor(count) || count >= 1000 ? "%.0f" : "%.2f", count);
+    for (gssize at = (gssize)strcspn(text->str, ".") - 3; at > 0; at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, false);
+}
+
+char *text_number(double number)
+{
+    double size = fabs(number);
+    if (size >= 1e15 || (size < 1e4 && size != floor(size)))
+        return g_strdup_printf("%.5g", number);
+    g_autofree char *digits = text_count(size);
+    return g_strconcat(number < 0 ? "-" : "", digits, NULL);
+}
+
+char *text_counted(double count, const char *one, const char *many)
+{
+    g_autofree char *number = text_count(count);
+    return g_strconcat(number, " ", count == 1 ? one : many, NULL);
+}
+
+/* Three digits, in the largest of the units (each 1000 times the last) that has a whole one. */
+static char *three_digits(double value, const char *const *unit)
+{
+    for (; value >= 999.5 && unit[1]; unit++)
+        value /= 1000;
+    return g_strdup_printf("%.*f %s", value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, value, *unit);
+}
+
+char *text_duration(double seconds)
+{
+    if (seconds == 0)
+        return g_strdup("0 s");
+    return three_digits(seconds * 1e9, (const char *[]){ "ns", "µs", "ms", "s", NULL });
+}
+
+char *text_bytes(double bytes)
+{
+    if (bytes < 999.5)
+        return g_strdup_printf("%.0f B", bytes);
+    return three_digits(bytes / 1000, (const char *[]){ "kB", "MB", "GB", "TB", NULL });
+}
+
+char *text_signal(int number)
+{
+    const char *name = sigabbrev_np(number);
+    return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
+}
+
+char *text_percent(double fraction)
+{
+    if (fraction < 0.001)
+        return g_strdup("under 0.1%");
+    return g_strdup_printf("%.*f%%", fraction < 0.0095, 100 * fraction);
+}
+
+struct scale text_scale(const char *unit, double largest, double step)
+{
+    struct scale scale = { unit, 1, 0 };
+    if (strcmp(unit, "s") == 0 && largest < 1)
+        scale = (struct scale){ "ms", 1000, 0 };
+    while (scale.decimals < 3 && step > 0 && pow(10, -scale.decimals - 1) >= step * scale.factor)
+        scale.decimals++;
+    return scale;
+}
+
+char *text_amount(struct scale scale, double amount)
+{
+    if (strcmp(scale.unit, "s") != 0 && strcmp(scale.unit, "ms") != 0)
+        return text_count(amount); /* The title names the unit. */
+    return g_strdup_printf("%.*f %s", scale.decimals, amount * scale.factor, scale.unit);
+}
+
+char *text_in_unit(double amount, const char *unit)
+{
+    if (g_strcmp0(unit, "s") == 0)
+        return text_duration(amount);
+    g_autofree char *count = text_count(amount);
+    return g_strconcat(count, unit ? " " : NULL, unit, NULL);
+}

@@ -1,0 +1,45 @@
+/* text: names and numbers as people read them. The caller frees every result. */
+#pragma once
+
+#include "analysis/location.h"
+#include "base/text_escape.h"
+
+#include <stdio.h>
+
+struct style {
+    bool terminal, color;
+    int width; /* In columns. */
+};
+
+struct style style_for(FILE *out);
+
+int text_width(const char *text);
+/* Within width columns: a C++ name loses its parameters first, then its template arguments, and
+ * only then its middle. */
+char *text_shorten(const char *name, int width);
+/* Escapes a paragraph and breaks it between words. Later lines are indented as the first is. */
+void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph);
+/* Appends all three, and frees the text. */
+void text_append(GString *line, const char *before, char *text, const char *after);
+
+const char *text_base_name(const char *path);                            /* Points into path. */
+char *text_site(const struct profile *profile, const struct site *site); /* csv.c:88, or libc. */
+char *text_counted(double count, const char *one, const char *many);     /* 1,024 threads */
+char *text_count(double count);                                          /* 38,400,112 */
+char *text_number(double number);                    /* -0.25, 1,024, 6.02e+23 */
+char *text_duration(double seconds);                 /* 2.41 s, 13.0 ns */
+char *text_bytes(double bytes);                      /* 212 MB */
+char *text_in_unit(double amount, const char *unit); /* Accepts NULL for the unit. */
+char *text_percent(double fraction);                 /* 41%, 0.3% */
+char *text_signal(int number);                       /* SIGTERM */
+
+/* How a column writes amounts, so that all its rows have one unit and as many decimals. */
+struct scale {
+    const char *unit;
+    double factor; /* From the profile's unit to this one. */
+    int decimals;
+};
+
+/* For amounts up to largest, to be shown in steps no finer than step. */
+struct scale text_scale(const char *unit, double largest, double step);
+char *text_amount(struct scale scale, double amount);

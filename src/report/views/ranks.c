@@ -1,0 +1,182 @@
+#include "report/views/ranks.h"
+
+#include "analysis/overview.h"
+#include "report/table/columns.h"
+#include "report/table/table_output.h"
+
+enum { MAX_SECTION_ROWS = 5 };
+static const double NOTABLE_EXCESS = 0.02;  /* Of the run's wall time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* Of the ranks' wall time. */
+
+#define NOISE_FOOTNOTE "~ Sampling alone could make the ranks differ this much."
+
+static char *show_ratio(G_GNUC_UNUSED const struct profile *profile, const void *row)
+{
+    double ratio = ((const struct imbalance_row *)row)->ratio;
+    return isnan(ratio) ? g_strdup("-") : g_strdup_printf("%.2f", ratio);
+}
+
+#define ROW rank_row
+const struct column rank_columns[] = {
+    { "rank", "rank", AT(ID, rank) },
+    { "wall", "wall", AT(AMOUNT, wall_s), .adds = true },
+    { "compute", "computing", AT(AMOUNT, compute_s), .adds = true },
+    { "mpi", "in MPI", AT(AMOUNT, mpi_s), .adds = true, .if_any = true },
+    { "cpu", "on CPU", AT(AMOUNT, cpu_s), .adds = true },
+    { "runnable", "runnable", AT(AMOUNT, runnable_s), .adds = true, .spare = true },
+    { "blocked", "blocked", AT(AMOUNT, blocked_s), .adds = true, .spare = true },
+    { "ending", "ending", AT(TEXT, ending), .if_varied = true },
+    { "exit_status", "status", AT(ID, exit_status), .if_any = true },
+    { "host", "host", AT(TEXT, host), .is_label = true },
+    { 0 },
+};
+#undef ROW
+
+// clang-format off
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define EXTENT_COLUMNS(extent, kind)                                                               \
+    { #extent ".sum", NULL, AT(kind, extent.sum) },                                                \
+    { #extent ".mean", NULL, AT(kind, extent.mean) },                                              \
+    { #extent ".min", NULL, AT(kind, extent.min) },                                                \
+    { #extent ".min_rank", NULL, AT(ID, extent.min_rank) },                                        \
+    { #extent ".max", NULL, AT(kind, extent.max) },                                                \
+    { #extent ".max_rank", NULL, AT(ID, extent.max_rank) }
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define SELF_COLUMNS                                                                               \
+    { "self.sum", "all ranks", AT(AMOUNT, self.sum), .adds = true, .is_detail = true },            \
+    { "self.mean", "mean", AT(AMOUNT, self.mean), .adds = true },                                  \
+    { "self.min", "min", AT(AMOUNT, self.min) },                                                   \
+    { "self.min_rank", "min rank", AT(ID, self.min_rank) },                                         \
+    { "self.max", "max", AT(AMOUNT, self.max) },                                                   \
+    { "self.max_rank", "max rank", AT(ID, self.max_rank) }
+// clang-format on
+
+#define ROW imbalance_row
+const struct column imbalance_columns[] = {
+    { "excess", "max - mean", AT(AMOUNT, excess) },
+    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE },
+    { "ratio", "max/mean", AT(NUMBER, ratio), .show = show_ratio, .spare = true },
+    SELF_COLUMNS,
+    EXTENT_COLUMNS(total, AMOUNT),
+    EXTENT_COLUMNS(calls, COUNT),
+    { "name", "function", AT(TEXT, site), columns_read_name },
+    { NULL, "source", AT(PLACE, site), .spare = true },
+    SITE_COLUMNS,
+    { 0 },
+};
+
+const struct column mpi_columns[] = {
+    SELF_COLUMNS,
+    EXTENT_COLUMNS(calls, COUNT),
+    { "name", "call of MPI", AT(TEXT, site), columns_read_name },
+    SITE_COLUMNS,
+    { 0 },
+};
+#undef ROW
+
+void ranks_print_extent(FILE *out, const struct style *style, const char *title,
+                        struct extent extent, const char *unit)
+{
+    if (!(extent.sum > 0))
+        return;
+    g_autoptr(GString) text = g_string_new(title);
+    text_append(text, "", text_in_unit(extent.mean, unit), "");
+    if (extent.min < extent.max) {
+        text_append(text, ", from ", text_in_unit(extent.min, unit), "");
+        g_string_append_printf(text, " in rank %d", extent.min_rank);
+        text_append(text, " to ", text_in_unit(extent.max, unit), "");
+        g_string_append_printf(text, " in rank %d", extent.max_rank);
+    }
+    text_print_wrapped(out, style, text->str);
+}
+
+static struct extent extent_of_mpi(const GArray *ranks)
+{
+    return ranks_extent(ranks, offsetof(struct rank_row, mpi_s));
+}
+
+static void print_division(FILE *out, const struct style *style, const GArray *ranks)
+{
+    ranks_print_extent(out, style, "  Computing, per rank: ",
+                       ranks_extent(ranks, offsetof(struct rank_row, compute_s)), "s");
+    ranks_print_extent(out, style, "  In MPI, per rank: ", extent_of_mpi(ranks), "s");
+}
+
+/* Time in the queue goes to the next sample, and a call that yields at once gets hardly any. */
+static void print_doubt(FILE *out, const struct style *style, const GArray *ranks)
+{
+    double runnable_s = ranks_extent(ranks, offsetof(struct rank_row, runnable_s)).sum;
+    double wall_s = ranks_extent(ranks, offsetof(struct rank_row, wall_s)).sum;
+    if (extent_of_mpi(ranks).sum > 0 && runnable_s > NOTABLE_RUNNABLE * wall_s)
+        text_print_wrapped(out, style,
+                           "  The ranks were short of cores, so time in MPI is uncertain. It is "
+                           "too low if MPI yields its core while it waits.");
+}
+
+void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope)
+{
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    if (ranks->len == 0)
+        return;
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ranks->len; i++)
+        g_hash_table_add(hosts, (void *)PROFILE_ROW(ranks, rank_row, i)->host);
+    g_autoptr(GString) line = g_string_new("  ");
+    text_append(line, "", text_counted(ranks->len, "rank", "ranks"), "");
+    text_append(line, " on ", text_counted(g_hash_table_size(hosts), "host", "hosts"), "");
+    text_print_wrapped(out, style, line->str);
+    print_division(out, style, ranks);
+    print_doubt(out, style, ranks);
+}
+
+bool ranks_print_imbalance(FILE *out, const struct style *style, const struct scope *scope)
+{
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    if (ranks_are_cut_unevenly(ranks))
+        return false;
+    g_autoptr(Table) table = table_new(scope, view_named("imbalance"),
+                                       (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
+    double least_s = NOTABLE_EXCESS * overview_of(scope->profile).wall_s;
+    unsigned notable = 0;
+    for (; notable < table->shown; notable++) {
+        const struct imbalance_row *row = table_row(table, table_entry(table, notable)->row);
+        if (row->is_noise || !row->is_work || !(row->excess >= least_s))
+            break;
+    }
+    table->shown = table->passed = notable;
+    plain_print_section(out, style, table);
+    return notable > 0;
+}
+
+static bool print_how_to_record(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (scope->ranks > 0 || scope->selection.thread || overview_of(scope->profile).origin)
+        return false;
+    text_print_wrapped(out, style,
+                       "'mpirun -n N tare run -o FOLDER PROGRAM' records the ranks of a job.");
+    return true;
+}
+
+void ranks_remark(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (print_how_to_record(out, style, scope))
+        return;
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    if (ranks->len > 1)
+        print_division(out, style, ranks);
+    print_doubt(out, style, ranks);
+}
+
+void ranks_remark_on_mpi(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (print_how_to_record(out, style, scope))
+        return;
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    print_doubt(out, style, ranks);
+}
+
+void ranks_remark_on_imbalance(FILE *out, const struct style *style, const struct scope *scope)
+{
+    if (!print_how_to_record(out, style, scope) && scope->ranks == 1)
+        text_print_wrapped(out, style, "Imbalance takes two ranks or more.");
+}

@@ -1,0 +1,20 @@
+/* ranks: a job's ranks as tables and sentences. */
+#pragma once
+
+#include "analysis/ranks/imbalance.h"
+#include "report/table/view.h"
+
+extern const struct column rank_columns[], imbalance_columns[], mpi_columns[];
+
+/* For the summary. Each prints nothing unless the scope has ranks. */
+void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope);
+bool ranks_print_imbalance(FILE *out, const struct style *style, const struct scope *scope);
+
+/* Under the three views. */
+void ranks_remark(FILE *out, const struct style *style, const struct scope *scope);
+void ranks_remark_on_mpi(FILE *out, const struct style *style, const struct scope *scope);
+void ranks_remark_on_imbalance(FILE *out, const struct style *style, const struct scope *scope);
+
+/* The title and "1.2 s, from 0.8 s in rank 3 to 2.0 s in rank 5", unless it is 0 or unknown. */
+void ranks_print_extent(FILE *out, const struct style *style, const char *title,
+                        struct extent extent, const char *unit);

@@ -1,0 +1,13 @@
+/* timings: what to know when reading timed calls. */
+#pragma once
+
+#include "analysis/scope.h"
+#include "report/text/text.h"
+
+#define TOO_SHORT_MARK "~"
+#define TOO_SHORT_FOOTNOTE                                                                         \
+    TOO_SHORT_MARK " Too short to time: most of its calls take less than the timing itself, so "   \
+                   "these figures are rough, and blur those of the timed calls around it."
+
+/* The clock's cost and the calls that it missed; nothing if no call was timed. */
+void timings_print_remarks(FILE *out, const struct style *style, const struct scope *scope);

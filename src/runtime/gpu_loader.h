@@ -1,0 +1,10 @@
+/* gpu_loader: leads CUDA, NVTX and OpenCL to tare's collector. Each looks for it with getenv, so
+ * the runtime answers in that call's place, and the environment stays as the program has it. */
+#pragma once
+
+#include <stdint.h>
+
+char *collectors_on_getenv(const char *name);
+/* Maps the ring, whose descriptor comes next. Returns 0 or minus an error number. */
+int64_t collectors_attach(int socket);
+void collectors_leave_parent(void);

@@ -1,0 +1,171 @@
+/* Direct calls go to our copies of functions, so a program that writes a jump over a function's
+ * entry would be bypassed. Any page of a module may have been copied from, so all of the module's
+ * counters come out. Hooks and detours stand alone, and only those in the pages concerned do.
+ *
+ * Mapping something else over code needs more care. A program that moves its code to huge pages has
+ * already copied it, patches and all, and will put that copy back; the rest of the module must then
+ * stay patched to match. So we look at what the new pages hold, now and at each later call that
+ * touches the module, and restore the rest only once they hold the original code. */
+#include "runtime/patching/code_guard.h"
+
+#include "runtime/arguments.h"
+#include "runtime/patching/withdrawal.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 }; /* Newer than glibc 2.34. */
+
+enum change { CHANGE_NONE, CHANGE_PROTECTION, CHANGE_DROP, CHANGE_REPLACEMENT };
+
+enum contents { CONTENTS_PATCHED, CONTENTS_ORIGINAL, CONTENTS_BLANK };
+
+static uint64_t lock(void)
+{
+    uint64_t mask = runtime.is_sandboxed ? 0 : runtime_block_signals();
+    patches_lock();
+    return mask;
+}
+
+static void unlock(uint64_t mask, bool was_sandboxed)
+{
+    patches_unlock();
+    if (!was_sandboxed)
+        runtime_restore_signals(mask);
+}
+
+static bool overlaps(struct span span, uint64_t start, uint64_t end)
+{
+    return span.start < end && span.end > start;
+}
+
+static bool touches_code(const struct patch *patch, struct span span)
+{
+    const struct code_range *ranges = patch->order.ranges;
+    for (uint32_t i = 0; i < patch->order.range_count; i++)
+        if (overlaps(span, ranges[i].start, ranges[i].start + ranges[i].size_bytes))
+            return true;
+    return false;
+}
+
+/* Judges by one edit. Pages that are unmapped or still zero are about to be filled. */
+static enum contents contents_of_replaced(const struct patch *patch)
+{
+    static const uint8_t zeros[PATCH_EDIT_BYTES];
+    const struct patch_edit *first = NULL, *end = NULL;
+    patch_find_edits(patch, patch->replaced, &first, &end);
+    if (first == end)
+        return CONTENTS_PATCHED;
+    const struct patch_edit *edit = first + (end - first) / 2;
+    const void *code = (void *)patch_edit_span(patch, edit).start;
+    if (runtime.is_sandboxed || !runtime_can_read(code, edit->size_bytes) ||
+        memcmp(code, zeros, edit->size_bytes) == 0)
+        return CONTENTS_BLANK;
+    return memcmp(code, edit->after, edit->size_bytes) == 0 ? CONTENTS_PATCHED : CONTENTS_ORIGINAL;
+}
+
+static void withdraw(struct patch *patch, struct span span, enum change change)
+{
+    if (patch->order.kind == PATCH_COUNTERS)
+        withdrawal_of_counters(patch, change == CHANGE_PROTECTION ? WITHDRAWAL_CODE_CHANGED
+                                                                  : WITHDRAWAL_CODE_REMAPPED);
+    else if (patch->order.kind == PATCH_HOOKS || change != CHANGE_PROTECTION)
+        withdrawal_of_hooks(patch, span);
+}
+
+static void guard_patch(struct patch *patch, struct span span, enum change change)
+{
+    if (!touches_code(patch, span)) {
+        if (change == CHANGE_PROTECTION &&
+            overlaps(span, patch->order.got_start, patch->order.got_end))
+            withdrawal_of_counters(patch, WITHDRAWAL_GOT_CHANGED);
+        return;
+    }
+    if (change == CHANGE_REPLACEMENT) {
+        patch->replaced = span;
+        withdrawal_report(patch, WITHDRAWAL_CODE_REMAPPED);
+    }
+    enum contents contents = patch->replaced.end ? contents_of_replaced(patch) : CONTENTS_PATCHED;
+    if (contents == CONTENTS_ORIGINAL)
+        withdraw(patch, patch->replaced, CHANGE_DROP);
+    else if (contents == CONTENTS_PATCHED && (change == CHANGE_PROTECTION || change == CHANGE_DROP))
+        withdraw(patch, span, change);
+}
+
+static void guard(uint64_t addr, size_t size_bytes, enum change change)
+{
+    if (!code_guard_covers(addr, size_bytes))
+        return;
+    struct span span = runtime_pages(addr, addr + size_bytes);
+    bool is_sandboxed = runtime.is_sandboxed;
+    uint64_t mask = lock();
+    struct patch *patch = NULL;
+    for (size_t next = 0; (patch = patches_next(&next, span));)
+        guard_patch(patch, span, change);
+    unlock(mask, is_sandboxed);
+}
+
+bool code_guard_covers(uint64_t addr, size_t size_bytes)
+{
+    bool is_valid = size_bytes && (addr & (runtime.page_bytes - 1)) == 0;
+    return is_valid && patches_may_touch(runtime_pages(addr, addr + size_bytes));
+}
+
+void code_guard_before_protect(uint64_t addr, size_t size_bytes, int protection)
+{
+    guard(addr, size_bytes,
+          protection == (PROT_READ | PROT_EXEC) ? CHANGE_NONE : CHANGE_PROTECTION);
+}
+
+void code_guard_before_advice(uint64_t addr, size_t size_bytes, int advice)
+{
+    if (advice == MADV_DONTNEED || advice == ADVICE_DONTNEED_LOCKED ||
+        advice == ADVICE_GUARD_INSTALL)
+        guard(addr, size_bytes, CHANGE_DROP);
+}
+
+void code_guard_before_move(uint64_t addr, size_t size_bytes)
+{
+    guard(addr, size_bytes, CHANGE_DROP);
+}
+
+void code_guard_after_replace(uint64_t addr, size_t size_bytes)
+{
+    guard(addr, size_bytes, CHANGE_REPLACEMENT);
+}
+
+void code_guard_stop_counting(enum withdrawal reason)
+{
+    if (runtime.withdrawal)
+        return;
+    bool is_sandboxed = runtime.is_sandboxed;
+    uint64_t mask = lock();
+    withdrawal_of_all_counters(reason);
+    unlock(mask, is_sandboxed);
+}
+
+/* The file "mem" of /proc/self, of /proc/thread-self, of our own pid or of one of our threads. A
+ * name without a folder may be relative to any of those. */
+static bool may_name_own_memory(const char *path)
+{
+    static const char proc[] = "/proc/", mem[] = "mem";
+    const char *slash = strrchr(path, '/');
+    if (strncmp(slash ? slash + 1 : path, mem, sizeof mem) != 0)
+        return false;
+    if (strncmp(path, proc, sizeof proc - 1) != 0)
+        return !slash || strncmp(path, "self/", strlen("self/")) == 0;
+    int64_t pid = 0;
+    for (const char *digit = path + sizeof proc - 1;
+         *digit >= '0' && *digit <= '9' && pid < INT32_MAX; digit++)
+        pid = 10 * pid + (*digit - '0');
+    return pid == 0 || pid == runtime.pid;
+}
+
+/* A write through that file needs no other call, and may go anywhere. */
+void code_guard_before_open(const char *path, int flags)
+{
+    if ((flags & O_ACCMODE) != O_RDONLY && runtime.settings.counters_bytes &&
+        arguments_can_read_string(path) && may_name_own_memory(path))
+        code_guard_stop_counting(WITHDRAWAL_MEMORY_FILE);
+}

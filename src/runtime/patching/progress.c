@@ -1,0 +1,55 @@
+#include "runtime/patching/progress.h"
+
+#include "runtime/runtime.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* Longer than a sample takes, after which the thread returns to where it was. */
+enum { ENOUGH_CPU_NS = 500000 };
+/* Without /proc, a thread that has not run for this long is taken to be asleep. */
+enum { SURELY_ASLEEP_NS = 20000000 };
+
+/* The kernel's encoding, as pthread_getcpuclockid gives it. */
+static clockid_t cpu_clock_of(int32_t tid)
+{
+    return (clockid_t)(~(uint32_t)tid << 3 | 6);
+}
+
+static int open_stat(int32_t tid)
+{
+    static const char folder[] = "/proc/self/task/", file[] = "/stat";
+    char path[64], *start = path + sizeof path - sizeof file;
+    memcpy(start, file, sizeof file);
+    for (; tid > 0; tid /= 10)
+        *--start = (char)('0' + tid % 10);
+    start -= sizeof folder - 1;
+    memcpy(start, folder, sizeof folder - 1);
+    return (int)raw(SYS_openat, AT_FDCWD, start, O_RDONLY | O_CLOEXEC);
+}
+
+/* A thread in state D may be waiting for the page that holds its next instruction. */
+static bool is_asleep(int stat_fd)
+{
+    char text[64] = { 0 };
+    raw(SYS_pread64, stat_fd, text, sizeof text - 1, 0);
+    const char *name_end = strrchr(text, ')');
+    return !name_end || (name_end[2] != 'R' && name_end[2] != 'D');
+}
+
+void progress_await(int32_t tid, uint64_t deadline_ns)
+{
+    uint64_t start_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+    uint64_t cpu_ns = runtime_clock_ns(cpu_clock_of(tid));
+    int stat_fd = open_stat(tid);
+    for (uint64_t now_ns = start_ns; now_ns < deadline_ns;
+         now_ns = runtime_clock_ns(CLOCK_MONOTONIC)) {
+        uint64_t cpu_now_ns = runtime_clock_ns(cpu_clock_of(tid));
+        if (cpu_now_ns == 0 || cpu_now_ns - cpu_ns > ENOUGH_CPU_NS ||
+            (stat_fd < 0 ? now_ns - start_ns > SURELY_ASLEEP_NS : is_asleep(stat_fd)))
+            break;
+        raw(SYS_sched_yield);
+    }
+    if (stat_fd >= 0)
+        raw(SYS_close, stat_fd);
+}

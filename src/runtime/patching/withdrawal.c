@@ -1,0 +1,168 @@
+/* Other threads may be running the code while its patches come out, and a module that is half
+ * restored is not a valid program: a short jump may lead to an island (a long jump in spare bytes)
+ * that has already gone. So there are three steps.
+ *
+ * 1. Each short jump to an island is turned on itself, by a write of one byte. A thread that comes
+ *    to one spins there, at the address of an original instruction.
+ * 2. We wait until no thread can still be on an island.
+ * 3. The kernel moves the patched pages aside, which leaves the file's own code in their place for
+ *    all threads at once. We undo the edits in the moved pages, which may hold other changes, and
+ *    move them back.
+ *
+ * The copied code in the patch's area stays mapped, since threads may be in it. It only ever jumps
+ * back to the start of an original instruction. */
+#include "runtime/patching/withdrawal.h"
+
+#include "runtime/arch.h"
+#include "runtime/runtime.h"
+#include "runtime/sandbox.h"
+#include "runtime/threads.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+/* Neighbouring edits of one patch, and the pages that hold them. */
+struct batch {
+    const struct patch *patch;
+    const struct patch_edit *first, *end;
+    uint64_t start, size_bytes;
+    uint32_t protection;
+};
+
+static struct batch batch_in(const struct patch *patch, const struct code_range *range,
+                             struct span span)
+{
+    struct batch batch = { patch, .protection = range->protection };
+    span.start = span.start > range->start ? span.start : range->start;
+    if (span.end > range->start + range->size_bytes)
+        span.end = range->start + range->size_bytes;
+    patch_find_edits(patch, span, &batch.first, &batch.end);
+    if (batch.first == batch.end)
+        return batch;
+    struct span first = patch_edit_span(patch, batch.first);
+    struct span pages = runtime_pages(first.start, patch_edit_span(patch, batch.end - 1).end);
+    batch.start = pages.start;
+    batch.size_bytes = pages.end - pages.start;
+    return batch;
+}
+
+static bool protect(const struct batch *batch, uint64_t start, uint32_t protection)
+{
+    return raw(SYS_mprotect, start, batch->size_bytes, protection) == 0;
+}
+
+static bool unprotect(const struct batch *batch)
+{
+    return protect(batch, batch->start, batch->protection | PROT_READ | PROT_WRITE);
+}
+
+/* The batch's pages now lie at `start`. Bytes that someone else has changed since are kept. */
+static void undo(const struct batch *batch, uint64_t start, bool is_parked)
+{
+    for (const struct patch_edit *edit = batch->first; edit < batch->end; edit++) {
+        char *code = (char *)(patch_edit_span(batch->patch, edit).start - batch->start + start);
+        bool has_turned = is_parked && arch_is_short_jump(edit, batch->end);
+        if (memcmp(code, edit->after, edit->size_bytes - has_turned) != 0)
+            continue;
+        memcpy(code, edit->before, edit->size_bytes);
+        __builtin___clear_cache(code, code + edit->size_bytes);
+    }
+}
+
+static bool park_threads(const struct batch *batch)
+{
+    const struct patch_edit *edit = batch->first;
+    while (edit < batch->end && !arch_is_short_jump(edit, batch->end))
+        edit++;
+    if (edit == batch->end || !unprotect(batch))
+        return false;
+    for (; edit < batch->end; edit++) {
+        volatile int8_t *distance = (int8_t *)patch_edit_span(batch->patch, edit).end - 1;
+        if (arch_is_short_jump(edit, batch->end))
+            *distance = -2;
+    }
+    protect(batch, batch->start, batch->protection);
+    threads_await_progress();
+    return true;
+}
+
+/* Linux can move a file's pages this way from version 5.13. */
+static bool undo_aside(const struct batch *batch, bool is_parked)
+{
+    long aside = raw(SYS_mremap, batch->start, batch->size_bytes, batch->size_bytes,
+                     MREMAP_MAYMOVE | MREMAP_DONTUNMAP);
+    if (raw_failed(aside))
+        return false;
+    if (protect(batch, aside, PROT_READ | PROT_WRITE)) {
+        undo(batch, aside, is_parked);
+        if (protect(batch, aside, batch->protection) &&
+            !raw_failed(raw(SYS_mremap, aside, batch->size_bytes, batch->size_bytes,
+                            MREMAP_MAYMOVE | MREMAP_FIXED, batch->start)))
+            return true;
+    }
+    raw(SYS_munmap, aside, batch->size_bytes); /* The file's code is in place anyway. */
+    return true;
+}
+
+static void restore_batch(const struct batch *batch)
+{
+    /* No file lies behind code that the program has mapped anew. */
+    bool has_file = !batch->patch->replaced.end;
+    bool is_parked = has_file && !runtime.is_sandboxed && park_threads(batch);
+    if (has_file && !runtime.is_sandboxed && undo_aside(batch, is_parked))
+        return;
+    if (unprotect(batch))
+        undo(batch, batch->start, is_parked);
+    protect(batch, batch->start, batch->protection);
+}
+
+static void restore(const struct patch *patch, struct span span)
+{
+    for (uint32_t i = 0; i < patch->order.range_count; i++) {
+        struct batch batch = batch_in(patch, &patch->order.ranges[i], span);
+        if (batch.size_bytes && sandbox_may_allow(SYS_mprotect))
+            restore_batch(&batch);
+    }
+}
+
+void withdrawal_report(const struct patch *patch, enum withdrawal reason)
+{
+    uint8_t none = WITHDRAWAL_NONE;
+    if (runtime.process && patch->order.kind == PATCH_COUNTERS)
+        atomic_compare_exchange_strong(&runtime.process->withdrawals[patch->order.block], &none,
+                                       reason);
+}
+
+void withdrawal_of_counters(struct patch *patch, enum withdrawal reason)
+{
+    withdrawal_report(patch, reason);
+    restore(patch, (struct span){ 0, UINT64_MAX });
+    patches_forget(patch);
+}
+
+void withdrawal_of_all_counters(enum withdrawal reason)
+{
+    if (runtime.withdrawal)
+        return;
+    struct patch *patch = NULL;
+    for (size_t next = 0; (patch = patches_next(&next, (struct span){ 0, UINT64_MAX }));)
+        if (patch->order.kind == PATCH_COUNTERS)
+            withdrawal_of_counters(patch, reason);
+    runtime.withdrawal = reason;
+}
+
+void withdrawal_of_hooks(struct patch *patch, struct span span)
+{
+    const struct patch_edit *first = NULL, *end = NULL;
+    patch_find_edits(patch, span, &first, &end);
+    if (first == end)
+        return;
+    if (patch->order.kind == PATCH_PROBES) {
+        runtime_report(TROUBLE_LOST_PROBE);
+    } else {
+        runtime_report(TROUBLE_LOST_HOOK);
+        withdrawal_of_all_counters(WITHDRAWAL_HOOK_LOST);
+    }
+    restore(patch, span);
+    patch_drop_edits(patch, first, end);
+}

@@ -1,0 +1,108 @@
+#include "runtime/sampling/altstack.h"
+
+#include "runtime/hooks.h"
+#include "runtime/runtime.h"
+#include "runtime/sampling/sampler.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    RED_ZONE_BYTES = 128,
+    FRAME_ALIGNMENT = 64, /* That of the saved vector registers. */
+    /* The runtime's stack is this much smaller than a round size. A handler can then recognise it
+     * without thread-local data, which a program with threads of its own making may lack. */
+    TELLTALE_BYTES = 176,
+};
+
+/* The kernel's SS_AUTODISARM, which libc's headers lack. */
+static const unsigned autodisarm = 1U << 31;
+
+static bool is_on(const stack_t *stack, uint64_t sp)
+{
+    return !(stack->ss_flags & SS_DISABLE) && sp - (uint64_t)stack->ss_sp - 1 < stack->ss_size;
+}
+
+static stack_t runtime_stack(const struct thread *thread)
+{
+    return (stack_t){ .ss_sp = thread->signal_stack,
+                      .ss_size = runtime.settings.signal_stack_bytes - TELLTALE_BYTES };
+}
+
+static void stand_in_for(struct thread *thread, stack_t program_stack)
+{
+    stack_t ours = runtime_stack(thread);
+    thread->program_stack = program_stack;
+    raw(SYS_sigaltstack, &ours);
+}
+
+void signals_lend_stack(struct thread *thread)
+{
+    stand_in_for(thread, (stack_t){ .ss_flags = SS_DISABLE });
+}
+
+/* The kernel has just accepted a stack of the program's. */
+static void take_back(struct thread *thread)
+{
+    stack_t installed = { 0 };
+    raw(SYS_sigaltstack, NULL, &installed);
+    /* The kernel drops such a stack for the length of each handler, which cannot be emulated. It
+     * stays in force, and the thread's time until it is replaced is reported as unsampled. */
+    if (installed.ss_flags & autodisarm) {
+        sampler_stop(thread);
+        return;
+    }
+    stand_in_for(thread, installed);
+    if (!thread->timer && runtime_is_home())
+        sampler_start(thread);
+}
+
+int signals_on_sigaltstack(const stack_t *stack, stack_t *old)
+{
+    struct thread *thread = current_thread;
+    if (!thread)
+        return ORIGINAL(HOOK_SIGALTSTACK, sigaltstack)(stack, old);
+    stack_t shown = thread->program_stack;
+    if (is_on(&shown, (uint64_t)__builtin_frame_address(0)))
+        shown.ss_flags = SS_ONSTACK;
+    if (stack && shown.ss_flags == SS_ONSTACK) {
+        *hooks_errno() = EPERM;
+        return -1;
+    }
+
+    bool adjusts = stack && !runtime.is_sandboxed && raw(SYS_gettid) == thread->tid;
+    uint64_t mask = adjusts ? runtime_block_signals() : 0;
+    int result = ORIGINAL(HOOK_SIGALTSTACK, sigaltstack)(stack, old);
+    if (result == 0 && old && old->ss_sp == thread->signal_stack)
+        *old = shown;
+    if (adjusts) {
+        if (result == 0)
+            take_back(thread);
+        runtime_restore_signals(mask);
+    }
+    return result;
+}
+
+int64_t altstack_move_frame(const char *frame, const ucontext_t *context, uint64_t interrupted_sp)
+{
+    /* A signal that interrupts a handler on the runtime's stack stays there, since a further signal
+     * would overwrite that handler's frames once the thread had left. */
+    const stack_t *ours = &context->uc_stack;
+    if (ours->ss_size != runtime.settings.signal_stack_bytes - TELLTALE_BYTES ||
+        !is_on(ours, (uint64_t)frame) || is_on(ours, interrupted_sp))
+        return 0;
+    const struct thread *thread = current_thread;
+    if (!thread || thread->signal_stack != ours->ss_sp ||
+        (thread->program_stack.ss_flags & SS_DISABLE))
+        return 0;
+
+    const stack_t *theirs = &thread->program_stack;
+    uint64_t end = (uint64_t)ours->ss_sp + ours->ss_size;
+    uint64_t new_end = is_on(theirs, interrupted_sp) ? interrupted_sp - RED_ZONE_BYTES
+                                                     : (uint64_t)theirs->ss_sp + theirs->ss_size;
+    uint64_t distance = (new_end - end) & -(uint64_t)FRAME_ALIGNMENT;
+    if (!is_on(theirs, (uint64_t)frame + distance))
+        return 0;
+    memcpy((void *)((uint64_t)frame + distance), frame, end - (uint64_t)frame);
+    return (int64_t)distance;
+}

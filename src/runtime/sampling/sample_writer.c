@@ -1,0 +1,157 @@
+#include "runtime/sampling/sample_writer.h"
+
+#include "runtime/arch.h"
+#include "runtime/runtime.h"
+#include "runtime/zones/events.h"
+
+#include <sys/uio.h>
+
+enum { SMALLEST_PAGE_BYTES = 4096, RED_ZONE_BYTES = 128 };
+
+static uint64_t round_down(uint64_t addr, uint64_t unit)
+{
+    return addr & -unit;
+}
+
+static bool is_in(const struct stack_gap *gap, uint64_t addr)
+{
+    return addr >= gap->start && addr < gap->end;
+}
+
+/* Any other stack has a guard or a hole between it and the end of the thread's own. */
+static bool is_on_own_stack(const struct thread *thread, const struct sample *sample)
+{
+    if (thread->stack_end - sample->stack_start > STACK_MAX_BYTES - STACK_BLOCK_BYTES)
+        return false;
+    for (uint64_t page = round_down(sample->stack_start, SMALLEST_PAGE_BYTES);
+         page < thread->stack_end; page += SMALLEST_PAGE_BYTES) {
+        bool is_skipped =
+            is_in(&sample->gap, page) && is_in(&sample->gap, page + SMALLEST_PAGE_BYTES);
+        if (!is_skipped && !runtime_can_read((void *)page, sizeof page))
+            return false;
+    }
+    return true;
+}
+
+/* Sets the sample's range, and returns where its words can be read. */
+static const uint64_t *find_stack(struct thread *thread, struct sample *sample)
+{
+    uint64_t start = round_down(sample->registers[REGISTER_SP] - RED_ZONE_BYTES, STACK_BLOCK_BYTES);
+    sample->stack_start = start;
+    sample->gap = thread->slot.page->gap;
+    if (is_on_own_stack(thread, sample)) {
+        sample->stack_end =
+            round_down(thread->stack_end + STACK_BLOCK_BYTES - 1, STACK_BLOCK_BYTES);
+        return (const uint64_t *)start;
+    }
+    /* What lies past a coroutine's stack may be unmapped at any moment, so let the kernel read. */
+    struct iovec to = { thread->other_stack, OTHER_STACK_BYTES };
+    struct iovec from = { (void *)start, OTHER_STACK_BYTES };
+    long size = raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
+    sample->stack_end = start + (size > 0 ? round_down((uint64_t)size, STACK_BLOCK_BYTES) : 0);
+    return thread->other_stack;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ (hash >> 32);
+}
+
+/* Four lanes keep the multiplier busy. */
+static uint64_t hash_block(const uint64_t *words)
+{
+    uint64_t a = 1, b = 2, c = 3, d = 4;
+    for (int i = 0; i < STACK_BLOCK_WORDS; i += 4) {
+        a = mix(a, words[i]);
+        b = mix(b, words[i + 1]);
+        c = mix(c, words[i + 2]);
+        d = mix(d, words[i + 3]);
+    }
+    return mix(mix(mix(mix(0, a), b), c), d);
+}
+
+static uint64_t put(uint64_t *ring, uint64_t position, const void *words, size_t count)
+{
+    typedef uint64_t __attribute__((may_alias)) any_word;
+    for (size_t i = 0; i < count; i++)
+        ring[position++ % RING_WORDS] = ((const any_word *)words)[i];
+    return position;
+}
+
+/* Innermost first, so that if the ring fills, the stack is cut at its far end. */
+static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uint64_t limit)
+{
+    struct sample *sample = &thread->sample;
+    const uint64_t *stack = find_stack(thread, sample);
+    sample->block_count = 0;
+    for (uint64_t addr = sample->stack_start; addr < sample->stack_end; addr += STACK_BLOCK_BYTES) {
+        if (is_in(&sample->gap, addr) && is_in(&sample->gap, addr + STACK_BLOCK_BYTES - 1))
+            continue;
+        const uint64_t *words = stack + (addr - sample->stack_start) / sizeof *stack;
+        uint64_t *sent = &thread->sent_hashes[addr % STACK_MAX_BYTES / STACK_BLOCK_BYTES];
+        uint64_t hash = hash_block(words) ^ thread->hash_salt;
+        if (hash == *sent)
+            continue;
+        if (limit - position < 1 + STACK_BLOCK_WORDS) {
+            sample->stack_end = addr;
+            break;
+        }
+        position = put(thread->slot.ring, position, &addr, 1);
+        position = put(thread->slot.ring, position, words, STACK_BLOCK_WORDS);
+        sample->block_count++;
+        *sent = hash;
+    }
+    return position;
+}
+
+/* A lock may have been freed and unmapped, so the kernel reads it. */
+static uint8_t find_held_locks(const struct thread *thread)
+{
+    const struct process_page *process = runtime.process;
+    uint8_t held = 0;
+    for (int i = 0; process && i < MAX_CONTENDED_LOCKS; i++) {
+        int32_t owner = 0;
+        struct iovec to = { &owner, sizeof owner };
+        struct iovec from = { (void *)process->owner_addrs[i], sizeof owner };
+        if (from.iov_base)
+            raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
+        held |= (owner == thread->tid) << i;
+    }
+    return held;
+}
+
+uint64_t sample_stack_bytes(struct thread *thread, const ucontext_t *context)
+{
+    arch_read_context(context, &thread->sample);
+    uint64_t sp = thread->sample.registers[REGISTER_SP];
+    struct stack_gap gap = thread->slot.page->gap;
+    if (thread->stack_end - sp > STACK_MAX_BYTES)
+        return OTHER_STACK_BYTES;
+    bool has_gap = sp <= gap.start && gap.start < gap.end && gap.end <= thread->stack_end;
+    return thread->stack_end - sp - (has_gap ? gap.end - gap.start : 0);
+}
+
+bool sample_write(struct thread *thread, const ucontext_t *context)
+{
+    struct thread_page *page = thread->slot.page;
+    uint64_t head = atomic_load_explicit(&page->head, memory_order_relaxed);
+    uint64_t used = head - atomic_load_explicit(&page->tail, memory_order_acquire);
+    if (used > RING_WORDS - SAMPLE_WORDS)
+        return false;
+    /* One deep stack must leave room for the samples that follow it. */
+    uint64_t block_room = (RING_WORDS - SAMPLE_WORDS - used) / 4 * 3;
+    struct sample *sample = &thread->sample;
+    uint64_t end = head + SAMPLE_WORDS;
+    sample->block_count = 0;
+    if (context) {
+        sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
+        sample->layout = runtime.layout;
+        sample->held_locks = find_held_locks(thread);
+        arch_read_context(context, sample);
+        end = put_changed_blocks(thread, end, end + block_room);
+    }
+    put(thread->slot.ring, head, sample, SAMPLE_WORDS);
+    atomic_store_explicit(&page->head, end, memory_order_release);
+    return true;
+}
