@@ -61,17 +61,17 @@ void grouping_free(struct grouping *grouping)
     g_free(grouping);
 }
 
-struct tally *grouping_tally(const struct grouping *grouping, const char *metric)
+struct aggregate *grouping_aggregate(const struct grouping *grouping, const char *metric)
 {
     const struct scope *scope = grouping->scope;
     const GArray *nodes = scope->profile->nodes;
-    struct tally *tallies = g_new0(struct tally, grouping->count);
+    struct aggregate *aggregates = g_new0(struct aggregate, grouping->count);
     g_autofree double *below = g_new0(double, nodes->len);
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);) {
-        struct tally *tally = &tallies[grouping->groups[s.cost->node]];
-        tally->self += s.value;
-        tally->share = scope->spent > 0 ? tally->self / scope->spent : 0;
-        tally->samples += (double)s.samples;
+        struct aggregate *aggregate = &aggregates[grouping->groups[s.cost->node]];
+        aggregate->self += s.value;
+        aggregate->share = scope->spent > 0 ? aggregate->self / scope->spent : 0;
+        aggregate->samples += (double)s.samples;
         below[s.cost->node] += s.value;
     }
     for (int32_t i = (int32_t)nodes->len - 1; i >= 0; i--) {
@@ -81,12 +81,12 @@ struct tally *grouping_tally(const struct grouping *grouping, const char *metric
         if (parent != PROFILE_NONE)
             below[parent] += below[i];
         if (grouping->outermost[i])
-            tallies[grouping->groups[i]].total += below[i];
+            aggregates[grouping->groups[i]].total += below[i];
     }
-    return tallies;
+    return aggregates;
 }
 
-int tally_compare(const struct tally *a, const struct tally *b)
+int aggregate_compare(const struct aggregate *a, const struct aggregate *b)
 {
     int order = compare_descending(a->self, b->self);
     return order ? order : compare_descending(a->total, b->total);

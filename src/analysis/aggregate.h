@@ -5,7 +5,7 @@
 #include "analysis/location.h"
 #include "analysis/scope.h"
 
-struct tally {
+struct aggregate {
     double self;    /* With one of the group on top of the stack. */
     double total;   /* With one anywhere on it: recursion counts once. */
     double share;   /* self, as a fraction of the scope's whole. */
@@ -26,10 +26,10 @@ void grouping_free(struct grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 
 /* One tally for each group. The caller frees the array. */
-struct tally *grouping_tally(const struct grouping *grouping, const char *metric);
+struct aggregate *grouping_aggregate(const struct grouping *grouping, const char *metric);
 
 /* Orders by self, then by total, largest first. */
-int tally_compare(const struct tally *a, const struct tally *b);
+int aggregate_compare(const struct aggregate *a, const struct aggregate *b);
 
 static inline int compare_descending(double a, double b)
 {

@@ -2,40 +2,41 @@
 
 #include <string.h>
 
-struct site site_of_function(const struct profile *profile, int32_t function)
+struct location location_of_function(const struct profile *profile, int32_t function)
 {
     if (function == PROFILE_NONE)
-        return (struct site){ .function = PROFILE_NONE };
+        return (struct location){ .function = PROFILE_NONE };
     const struct function *row = PROFILE_ROW(profile->functions, function, function);
-    return (struct site){ function, row->line, row->file };
+    return (struct location){ function, row->line, row->file };
 }
 
-struct site site_of_node(const struct profile *profile, int32_t node)
+struct location location_of_node(const struct profile *profile, int32_t node)
 {
     if (node == PROFILE_NONE)
-        return (struct site){ .function = PROFILE_NONE };
+        return (struct location){ .function = PROFILE_NONE };
     const struct node *row = PROFILE_ROW(profile->nodes, node, node);
-    return (struct site){ row->function, row->line, row->file };
+    return (struct location){ row->function, row->line, row->file };
 }
 
-const struct function *site_function(const struct profile *profile, const struct site *site)
+const struct function *location_function(const struct profile *profile,
+                                         const struct location *location)
 {
-    if (site->function == PROFILE_NONE)
+    if (location->function == PROFILE_NONE)
         return NULL;
-    return PROFILE_ROW(profile->functions, function, site->function);
+    return PROFILE_ROW(profile->functions, function, location->function);
 }
 
-const struct module *site_module(const struct profile *profile, const struct site *site)
+const struct module *location_module(const struct profile *profile, const struct location *location)
 {
-    const struct function *function = site_function(profile, site);
+    const struct function *function = location_function(profile, location);
     if (!function || function->module == PROFILE_NONE)
         return NULL;
     return PROFILE_ROW(profile->modules, module, function->module);
 }
 
-bool site_is_system(const struct profile *profile, const struct site *site)
+bool location_is_system(const struct profile *profile, const struct location *location)
 {
-    const struct module *module = site_module(profile, site);
+    const struct module *module = location_module(profile, location);
     return module && module->is_system;
 }
 
@@ -51,7 +52,7 @@ static bool is_cuda_runtime(const char *name)
            strstr(name, "__device_stub_");
 }
 
-bool site_is_of_cpp_library(const struct function *function)
+bool location_is_of_cpp_library(const struct function *function)
 {
     static const char *const starts[] = { "_ZSt",       "_ZNSt",      "_ZNKSt", "_ZN9__gnu_cxx",
                                           "__gthread_", "__glibcxx_", "std::" };
@@ -64,14 +65,14 @@ bool site_is_of_cpp_library(const struct function *function)
 
 static enum standing standing_of(const struct profile *profile, int32_t index)
 {
-    struct site site = { .function = index };
-    const struct function *function = site_function(profile, &site);
+    struct location location = { .function = index };
+    const struct function *function = location_function(profile, &location);
     if (function->kind == FUNCTION_MARKER)
         return NOT_A_FUNCTION;
-    if (site_is_system(profile, &site) ||
+    if (location_is_system(profile, &location) ||
         (profile->gpu_activities->len && is_cuda_runtime(function->name)))
         return SYSTEM_FUNCTION;
-    return site_is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
+    return location_is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
 }
 
 /* In a program that has the C library linked in, only debug data tells its own code from that. */
@@ -93,7 +94,7 @@ static uint8_t *find_standings(const struct profile *profile)
     return standings;
 }
 
-int32_t *site_find_responsible(const struct profile *profile)
+int32_t *location_find_responsible(const struct profile *profile)
 {
     g_autofree uint8_t *standings = find_standings(profile);
     g_autofree struct finding {
@@ -122,20 +123,22 @@ int32_t *site_find_responsible(const struct profile *profile)
     return responsible;
 }
 
-struct site site_of_responsible(const struct profile *profile, const int32_t *responsible,
-                                int32_t top)
+struct location location_of_responsible(const struct profile *profile, const int32_t *responsible,
+                                        int32_t top)
 {
-    struct site site = site_of_node(profile, top == PROFILE_NONE ? top : responsible[top]);
-    if (site.function == PROFILE_NONE || !site_is_of_cpp_library(site_function(profile, &site)))
-        return site;
+    struct location location =
+        location_of_node(profile, top == PROFILE_NONE ? top : responsible[top]);
+    if (location.function == PROFILE_NONE ||
+        !location_is_of_cpp_library(location_function(profile, &location)))
+        return location;
     /* As for a lambda that has become part of std::thread's code. */
     for (int32_t at = top; at != responsible[top];
          at = PROFILE_ROW(profile->nodes, node, at)->parent) {
-        struct site inner = site_of_node(profile, at);
-        const struct function *function = site_function(profile, &inner);
+        struct location inner = location_of_node(profile, at);
+        const struct function *function = location_function(profile, &inner);
         if (function->kind == FUNCTION_INLINED &&
             standing_of(profile, inner.function) == OWN_FUNCTION)
-            return (struct site){ site.function, inner.line, inner.file };
+            return (struct location){ location.function, inner.line, inner.file };
     }
-    return site;
+    return location;
 }

@@ -10,7 +10,7 @@ GArray *thread_rows(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     GArray *rows = g_array_new(false, false, sizeof(struct thread_row));
-    g_autofree struct tally *spent = g_new0(struct tally, profile->threads->len);
+    g_autofree struct aggregate *spent = g_new0(struct aggregate, profile->threads->len);
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
         spent[s.cost->thread].self += s.value;
         spent[s.cost->thread].samples += (double)s.samples;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* In a shared folder, another user could otherwise make a profile readable by taking its name. */
-void replacement_copy_permissions(int fd, const char *path)
+void atomic_file_copy_permissions(int fd, const char *path)
 {
     struct stat old;
     if (stat(path, &old) != 0 || old.st_uid != geteuid())
@@ -17,56 +17,56 @@ void replacement_copy_permissions(int fd, const char *path)
     fchmod(fd, old.st_mode & (S_IRWXU | S_IRWXO | (has_group ? S_IRWXG : 0)));
 }
 
-static bool open_with_mode(struct replacement *replacement, const char *path, int mode,
+static bool open_with_mode(struct atomic_file *atomic_file, const char *path, int mode,
                            GError **err)
 {
-    *replacement = (struct replacement){ .path = path };
+    *atomic_file = (struct atomic_file){ .path = path };
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        replacement->file = fopen(path, "we");
+        atomic_file->file = fopen(path, "we");
     } else {
         char *resolved = realpath(path, NULL);
-        replacement->target = resolved ? resolved : g_strdup(path);
-        g_autofree char *temporary = g_strconcat(replacement->target, ".XXXXXX", NULL);
+        atomic_file->target = resolved ? resolved : g_strdup(path);
+        g_autofree char *temporary = g_strconcat(atomic_file->target, ".XXXXXX", NULL);
         int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
         if (fd >= 0) {
-            replacement_copy_permissions(fd, replacement->target);
-            replacement->file = fdopen(fd, "w");
-            replacement->temporary = g_steal_pointer(&temporary);
+            atomic_file_copy_permissions(fd, atomic_file->target);
+            atomic_file->file = fdopen(fd, "w");
+            atomic_file->temporary = g_steal_pointer(&temporary);
         }
     }
-    return replacement->file || fail_errno(err, "cannot save %s", path);
+    return atomic_file->file || fail_errno(err, "cannot save %s", path);
 }
 
-bool replacement_open(struct replacement *replacement, const char *path, GError **err)
+bool atomic_file_open(struct atomic_file *atomic_file, const char *path, GError **err)
 {
-    return open_with_mode(replacement, path, 0600, err);
+    return open_with_mode(atomic_file, path, 0600, err);
 }
 
-bool replacement_open_public(struct replacement *replacement, const char *path, GError **err)
+bool atomic_file_open_public(struct atomic_file *atomic_file, const char *path, GError **err)
 {
-    return open_with_mode(replacement, path, 0666, err);
+    return open_with_mode(atomic_file, path, 0666, err);
 }
 
-bool replacement_commit(struct replacement *replacement, GError **err)
+bool atomic_file_commit(struct atomic_file *atomic_file, GError **err)
 {
     /* If an earlier write has failed, errno says why only until the next call that sets it. */
-    if (fflush(replacement->file) != 0 || ferror(replacement->file))
-        return fail_errno(err, "cannot save %s", replacement->path);
+    if (fflush(atomic_file->file) != 0 || ferror(atomic_file->file))
+        return fail_errno(err, "cannot save %s", atomic_file->path);
     /* Without the sync, a crash could leave neither the old contents nor the new. */
-    bool displaces = replacement->target && g_file_test(replacement->target, G_FILE_TEST_EXISTS);
-    if ((displaces && fsync(fileno(replacement->file)) != 0) ||
-        fclose(g_steal_pointer(&replacement->file)) != 0 ||
-        (replacement->temporary && rename(replacement->temporary, replacement->target) != 0))
-        return fail_errno(err, "cannot save %s", replacement->path);
-    g_clear_pointer(&replacement->temporary, g_free);
+    bool displaces = atomic_file->target && g_file_test(atomic_file->target, G_FILE_TEST_EXISTS);
+    if ((displaces && fsync(fileno(atomic_file->file)) != 0) ||
+        fclose(g_steal_pointer(&atomic_file->file)) != 0 ||
+        (atomic_file->temporary && rename(atomic_file->temporary, atomic_file->target) != 0))
+        return fail_errno(err, "cannot save %s", atomic_file->path);
+    g_clear_pointer(&atomic_file->temporary, g_free);
     return true;
 }
 
-void replacement_clear(struct replacement *replacement)
+void atomic_file_clear(struct atomic_file *atomic_file)
 {
-    g_clear_pointer(&replacement->file, fclose);
-    if (replacement->temporary)
-        unlink(replacement->temporary);
-    g_free(replacement->temporary);
-    g_free(replacement->target);
+    g_clear_pointer(&atomic_file->file, fclose);
+    if (atomic_file->temporary)
+        unlink(atomic_file->temporary);
+    g_free(atomic_file->temporary);
+    g_free(atomic_file->target);
 }

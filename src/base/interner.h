@@ -6,18 +6,18 @@
 #include <stdint.h>
 
 /* All zeros is an empty index. */
-struct index {
+struct interner {
     uint64_t *keys; /* By number. */
     uint32_t count;
     uint32_t *cells, cell_count;
 };
 
 /* The key is new if its number equals the count before the call. */
-uint32_t index_add(struct index *index, uint64_t key);
-bool index_find(const struct index *index, uint64_t key, uint32_t *number);
-void index_clear(struct index *index);
+uint32_t interner_add(struct interner *interner, uint64_t key);
+bool interner_find(const struct interner *interner, uint64_t key, uint32_t *number);
+void interner_clear(struct interner *interner);
 
-static inline uint64_t index_pair(uint32_t high, uint32_t low)
+static inline uint64_t interner_pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
 }

@@ -12,9 +12,9 @@ struct slot {
     bool is_done;
 };
 
-struct ahead {
+struct ordered_pool {
     const GPtrArray *items;
-    ahead_work *work;
+    ordered_pool_work *work;
     GDestroyNotify free_result;
     GThreadPool *pool;
     GMutex lock;
@@ -26,50 +26,51 @@ struct ahead {
 static void fill_slot(void *data, void *context)
 {
     struct slot *slot = data;
-    struct ahead *ahead = context;
-    slot->result = ahead->work(slot->item, &slot->err);
-    g_mutex_lock(&ahead->lock);
+    struct ordered_pool *pool = context;
+    slot->result = pool->work(slot->item, &slot->err);
+    g_mutex_lock(&pool->lock);
     slot->is_done = true;
-    g_cond_signal(&ahead->done);
-    g_mutex_unlock(&ahead->lock);
+    g_cond_signal(&pool->done);
+    g_mutex_unlock(&pool->lock);
 }
 
-struct ahead *ahead_new(const GPtrArray *items, ahead_work *work, GDestroyNotify free_result)
+struct ordered_pool *ordered_pool_new(const GPtrArray *items, ordered_pool_work *work,
+                                      GDestroyNotify free_result)
 {
-    struct ahead *ahead = g_new(struct ahead, 1);
-    *ahead = (struct ahead){ items, work, .free_result = free_result };
-    g_mutex_init(&ahead->lock);
-    g_cond_init(&ahead->done);
-    ahead->pool = g_thread_pool_new(fill_slot, ahead, (int)MIN(g_get_num_processors(), MAX_THREADS),
-                                    true, NULL);
-    return ahead;
+    struct ordered_pool *pool = g_new(struct ordered_pool, 1);
+    *pool = (struct ordered_pool){ items, work, .free_result = free_result };
+    g_mutex_init(&pool->lock);
+    g_cond_init(&pool->done);
+    pool->pool = g_thread_pool_new(fill_slot, pool, (int)MIN(g_get_num_processors(), MAX_THREADS),
+                                   true, NULL);
+    return pool;
 }
 
-void *ahead_next(struct ahead *ahead, GError **err)
+void *ordered_pool_next(struct ordered_pool *pool, GError **err)
 {
-    for (; ahead->started < MIN(ahead->items->len, ahead->taken + SLOTS); ahead->started++) {
-        struct slot *slot = &ahead->slots[ahead->started % SLOTS];
-        *slot = (struct slot){ .item = ahead->items->pdata[ahead->started] };
-        exhaustion_push(ahead->pool, slot);
+    for (; pool->started < MIN(pool->items->len, pool->taken + SLOTS); pool->started++) {
+        struct slot *slot = &pool->slots[pool->started % SLOTS];
+        *slot = (struct slot){ .item = pool->items->pdata[pool->started] };
+        exhaustion_push(pool->pool, slot);
     }
-    struct slot *slot = &ahead->slots[ahead->taken++ % SLOTS];
-    g_mutex_lock(&ahead->lock);
+    struct slot *slot = &pool->slots[pool->taken++ % SLOTS];
+    g_mutex_lock(&pool->lock);
     while (!slot->is_done)
-        g_cond_wait(&ahead->done, &ahead->lock);
-    g_mutex_unlock(&ahead->lock);
+        g_cond_wait(&pool->done, &pool->lock);
+    g_mutex_unlock(&pool->lock);
     if (slot->err)
         g_propagate_error(err, g_steal_pointer(&slot->err));
     return g_steal_pointer(&slot->result);
 }
 
-void ahead_free(struct ahead *ahead)
+void ordered_pool_free(struct ordered_pool *pool)
 {
-    g_thread_pool_free(ahead->pool, true, true);
+    g_thread_pool_free(pool->pool, true, true);
     for (size_t i = 0; i < SLOTS; i++) {
-        g_clear_pointer(&ahead->slots[i].result, ahead->free_result);
-        g_clear_error(&ahead->slots[i].err);
+        g_clear_pointer(&pool->slots[i].result, pool->free_result);
+        g_clear_error(&pool->slots[i].err);
     }
-    g_mutex_clear(&ahead->lock);
-    g_cond_clear(&ahead->done);
-    g_free(ahead);
+    g_mutex_clear(&pool->lock);
+    g_cond_clear(&pool->done);
+    g_free(pool);
 }

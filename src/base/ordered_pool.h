@@ -4,10 +4,11 @@
 
 #include <glib.h>
 
-typedef struct ahead Ahead;
-typedef void *ahead_work(void *item, GError **err);
+typedef struct ordered_pool OrderedPool;
+typedef void *ordered_pool_work(void *item, GError **err);
 
-struct ahead *ahead_new(const GPtrArray *items, ahead_work *work, GDestroyNotify free_result);
-void *ahead_next(struct ahead *ahead, GError **err); /* At most once for each item. */
-void ahead_free(struct ahead *ahead);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ahead, ahead_free)
+struct ordered_pool *ordered_pool_new(const GPtrArray *items, ordered_pool_work *work,
+                                      GDestroyNotify free_result);
+void *ordered_pool_next(struct ordered_pool *pool, GError **err); /* At most once for each item. */
+void ordered_pool_free(struct ordered_pool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrderedPool, ordered_pool_free)

@@ -24,7 +24,7 @@ const char *binary_section_name(struct binary *binary, const Elf64_Shdr *header)
 /* NULL if there is none, or if its contents are not in this file. */
 Elf_Scn *binary_section(struct binary *binary, const char *name, Elf64_Shdr *header);
 
-struct code_range {
+struct address_range {
     uint64_t addr, size_bytes;
 };
 

@@ -15,7 +15,7 @@ enum { MAX_ARC_RECORDS = 1 << 16, ARC_CELLS = 2 * MAX_ARC_RECORDS };
 struct arc_record {
     uint64_t return_addr, calls;
     uint32_t counter;
-    uint32_t layout; /* In which the address has its meaning. */
+    uint32_t module_map; /* In which the address has its meaning. */
 };
 
 struct arc_table {

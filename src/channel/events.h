@@ -7,13 +7,13 @@ enum {
     EVENT_RING_BITS = 18,
     EVENT_RING_SIZE = 1 << EVENT_RING_BITS,
     /* A subject is a label, or MAX_LABELS plus a timed function's counter. */
-    EVENT_SUBJECTS = MAX_LABELS + MAX_COUNTERS,
+    EVENT_IDS = MAX_LABELS + MAX_COUNTERS,
 };
 
 struct raw_event {
     uint64_t end_ticks;
     uint64_t amount; /* Ticks, or a value's bits. */
-    uint32_t subject;
+    uint32_t id;
     uint16_t kind;        /* A label_kind, or LABEL_NONE for a timed call. */
     _Atomic uint16_t lap; /* Written last. */
 };
@@ -23,8 +23,8 @@ struct event_ring {
     uint64_t lost;
     _Alignas(64) _Atomic uint64_t tail;
     /* The recorder mutes a subject that has had its share, so that it crowds out no other. */
-    _Alignas(64) _Atomic uint8_t is_muted[EVENT_SUBJECTS];
-    uint64_t muted_events[EVENT_SUBJECTS];
+    _Alignas(64) _Atomic uint8_t is_muted[EVENT_IDS];
+    uint64_t muted_events[EVENT_IDS];
     struct raw_event events[EVENT_RING_SIZE];
 };
 

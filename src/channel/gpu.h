@@ -8,7 +8,7 @@ enum { GPU_RING_BYTES = 4 << 20, GPU_MAX_TEXT_BYTES = 16 << 10 };
 enum gpu_interface { GPU_CUDA, GPU_OPENCL, GPU_INTERFACES };
 
 /* Work on a device, then calls on the host, then the rest. */
-enum gpu_subject {
+enum gpu_message_kind {
     GPU_KERNEL,
     GPU_COPY,
     GPU_FILL,
@@ -18,7 +18,7 @@ enum gpu_subject {
     GPU_WAIT,
     GPU_DEVICE, /* Its name. */
     GPU_NOTE,   /* A clause that follows the name of the process. */
-    GPU_SUBJECTS
+    GPU_MESSAGE_KINDS
 };
 
 enum gpu_stage {
@@ -30,9 +30,9 @@ enum gpu_stage {
 
 /* Its text follows it, padded to whole words. Times are CLOCK_MONOTONIC. */
 struct gpu_message {
-    uint8_t subject, interface, stage;
+    uint8_t kind, interface, stage;
     uint32_t text_bytes;
-    uint32_t place; /* Of the call, or of the launch. */
+    uint32_t stack_id; /* Of the call, or of the launch. */
     uint32_t device, stream;
     uint32_t count; /* Of a batch that was timed as one. */
     uint64_t launched_ns;

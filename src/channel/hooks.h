@@ -20,7 +20,7 @@
     FUNCTION(SIGACTION, "__libc_sigaction", signals_on_sigaction)                                  \
     FUNCTION(SIGALTSTACK, "sigaltstack", signals_on_sigaltstack)                                   \
     FUNCTION(SYSCALL, "syscall", on_syscall)                                                       \
-    FUNCTION(GETENV, "getenv", collectors_on_getenv)                                               \
+    FUNCTION(GETENV, "getenv", gpu_loader_on_getenv)                                               \
     FUNCTION(OPEN, "open", on_open)                                                                \
     WRAPPER(OPENAT, "openat", SYS_openat)                                                          \
     WRAPPER(EXECVE, "execve", SYS_execve)                                                          \

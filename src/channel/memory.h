@@ -38,7 +38,7 @@ struct sampling_settings {
 
 /* A thread that is ending waits at most this long for the recorder to read its accounts. A late
  * answer costs only accuracy, in how the last few milliseconds were spent. */
-enum { ACCOUNTS_TIMEOUT_NS = 50000000 };
+enum { POLL_TIMEOUT_NS = 50000000 };
 
 /* One for the whole recording. */
 struct recording_page {
@@ -60,10 +60,10 @@ struct stack_gap {
 
 struct thread_page {
     int32_t tid;
-    uint64_t start_ns;                /* CLOCK_MONOTONIC */
-    uint32_t books[BOOKS_PER_THREAD]; /* Each one's number plus one, or 0. */
+    uint64_t start_ns;                              /* CLOCK_MONOTONIC */
+    uint32_t zone_buffers[ZONE_BUFFERS_PER_THREAD]; /* Each one's number plus one, or 0. */
     volatile uint32_t waits_for_gpu;
-    _Atomic uint32_t has_question;
+    _Atomic uint32_t has_request;
 
     /* As the thread ends, or calls exit. */
     uint64_t end_ns, cpu_ns;
@@ -102,11 +102,11 @@ struct sample {
     /* For a tick: the CPU time of the ticks since the last such sample, the thread's CPU clock,
      * and how often the thread has been preempted. */
     uint64_t ticks_ns, clock_ns, preemptions;
-    uint64_t time_ns;  /* CLOCK_MONOTONIC, for a timeline only. */
-    uint64_t question; /* Unless it is 0, this only asks for its place (see place.h). */
+    uint64_t time_ns;    /* CLOCK_MONOTONIC, for a timeline only. */
+    uint64_t request_id; /* Unless it is 0, this only asks for its place (see place.h). */
     uint64_t stack_start, stack_end;
     struct stack_gap gap; /* Left out. */
-    uint32_t layout;
+    uint32_t module_map;
     uint16_t block_count;
     uint8_t flags;
     uint8_t held_locks; /* A bit for each of owner_addrs that had this thread's id. */

@@ -16,7 +16,12 @@ struct patch_edit {
 };
 
 /* What an entry trace may call in the runtime. */
-enum trace_call { TRACE_CALL_ARCS, TRACE_CALL_TIMING, TRACE_CALL_DETOUR, TRACE_CALL_COUNT };
+enum trampoline_call {
+    TRAMPOLINE_CALL_ARCS,
+    TRAMPOLINE_CALL_TIMING,
+    TRAMPOLINE_CALL_DETOUR,
+    TRAMPOLINE_CALL_COUNT
+};
 
 enum patch_origin_kind {
     ORIGIN_COPY,     /* The program's instructions, byte for byte as long as those at addr. */

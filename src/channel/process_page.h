@@ -14,22 +14,22 @@ enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_RUNNING, SLOT_ENDED };
 
 enum process_ending { ENDING_NONE, ENDING_EXIT, ENDING_EXEC };
 
-enum trouble {
-    TROUBLE_LOST_THREAD = 1 << 0,
-    TROUBLE_LOST_CHILD = 1 << 1,
-    TROUBLE_LOST_MODULE = 1 << 2,
-    TROUBLE_NO_TIMER = 1 << 3,
-    TROUBLE_SANDBOX = 1 << 4,
-    TROUBLE_LOST_MARK = 1 << 5,
-    TROUBLE_ZONE_ON_OTHER_STACK = 1 << 6,
-    TROUBLE_NO_CUDA = 1 << 7,
-    TROUBLE_NO_OPENCL = 1 << 8,
-    TROUBLE_OTHER_INJECTION = 1 << 9,
-    TROUBLE_LOST_FORK = 1 << 16,
-    TROUBLE_LOST_HOOK = 1 << 17,
-    TROUBLE_LOST_PROBE = 1 << 18,
-    TROUBLE_UNFINISHED_START = 1 << 19,
-    TROUBLE_LOCKED_MEMORY = 1 << 20,
+enum warning {
+    WARNING_LOST_THREAD = 1 << 0,
+    WARNING_LOST_CHILD = 1 << 1,
+    WARNING_LOST_MODULE = 1 << 2,
+    WARNING_NO_TIMER = 1 << 3,
+    WARNING_SANDBOX = 1 << 4,
+    WARNING_LOST_ZONE = 1 << 5,
+    WARNING_ZONE_ON_OTHER_STACK = 1 << 6,
+    WARNING_NO_CUDA = 1 << 7,
+    WARNING_NO_OPENCL = 1 << 8,
+    WARNING_OTHER_INJECTION = 1 << 9,
+    WARNING_LOST_FORK = 1 << 16,
+    WARNING_LOST_HOOK = 1 << 17,
+    WARNING_LOST_PROBE = 1 << 18,
+    WARNING_UNFINISHED_START = 1 << 19,
+    WARNING_LOCKED_MEMORY = 1 << 20,
 };
 
 /* Why the runtime has taken a module's counters out. */
@@ -48,7 +48,7 @@ enum withdrawal {
 
 struct process_page {
     _Atomic uint32_t asked, answered; /* Requests to read the kernel's accounts before they go. */
-    _Atomic uint32_t troubles;
+    _Atomic uint32_t warnings;
     _Atomic uint32_t ending;
     int32_t ending_slot, exit_status;
     struct timing_cost timing_cost, zone_cost;

@@ -1,7 +1,7 @@
 /* protocol: what the runtime and the recorder say to each other.
  *
  * For each conversation the runtime connects, sends a hello and checks the countersign. Then it
- * obeys orders until ORDER_DONE, and closes the socket. */
+ * obeys orders until COMMAND_DONE, and closes the socket. */
 #pragma once
 
 #include "channel/hooks.h"
@@ -38,32 +38,33 @@ enum hello_kind {
 struct hello {
     char password[32];
     uint32_t kind;
-    int32_t pid;              /* In the process's own namespace. */
-    uint32_t process, layout; /* As the recorder last gave them. */
-    uint32_t is_late;         /* A change went unreported, so new modules may be running already. */
-    uint32_t withdrawal;      /* Why the process counts no more calls, or 0. */
-    uint32_t fit;             /* Why the next program cannot take the runtime. */
+    int32_t pid;                  /* In the process's own namespace. */
+    uint32_t process, module_map; /* As the recorder last gave them. */
+    uint32_t is_late;    /* A change went unreported, so new modules may be running already. */
+    uint32_t withdrawal; /* Why the process counts no more calls, or 0. */
+    uint32_t fit;        /* Why the next program cannot take the runtime. */
     uint64_t vdso_addr;
-    uint64_t trace_calls[TRACE_CALL_COUNT], timing_pool;
+    uint64_t trampoline_calls[TRAMPOLINE_CALL_COUNT], timing_pool;
     uint64_t handlers[HOOK_COUNT];
     char name[64];
 };
 
-enum order_kind {
-    ORDER_DONE,
-    ORDER_JOIN,    /* Followed by the recording's page and the process's memory, as descriptors. */
-    ORDER_LIST,    /* Answered with a loaded_module each, the program first, and then zeros. */
-    ORDER_OPEN,    /* Answered with a descriptor. */
-    ORDER_RESERVE, /* Answered with an int64_t: an address, or minus an error number. */
-    ORDER_LIBC,    /* Followed by an address for each libc function, or 0 to leave it as it is. */
-    ORDER_PATCH,   /* Followed by code, origins and edits. Answered with an int64_t like RESERVE. */
-    ORDER_RELEASE,
-    ORDER_LAYOUT,
-    ORDER_BOOKS, /* Followed by their file's descriptor. Answered with 0 or minus an error number.
-                  */
-    ORDER_ARM,
-    ORDER_GPU,      /* As for books. */
-    ORDER_WITHDRAW, /* The process is to count no more calls. */
+enum command_kind {
+    COMMAND_DONE,
+    COMMAND_JOIN, /* Followed by the recording's page and the process's memory, as descriptors. */
+    COMMAND_LIST, /* Answered with a loaded_module each, the program first, and then zeros. */
+    COMMAND_OPEN, /* Answered with a descriptor. */
+    COMMAND_RESERVE, /* Answered with an int64_t: an address, or minus an error number. */
+    COMMAND_LIBC,    /* Followed by an address for each libc function, or 0 to leave it as it is. */
+    COMMAND_PATCH, /* Followed by code, origins and edits. Answered with an int64_t like RESERVE. */
+    COMMAND_RELEASE,
+    COMMAND_MODULE_MAP,
+    COMMAND_ZONE_BUFFERS, /* Followed by their file's descriptor. Answered with 0 or minus an error
+                           * number.
+                           */
+    COMMAND_ARM,
+    COMMAND_GPU,      /* As for books. */
+    COMMAND_WITHDRAW, /* The process is to count no more calls. */
 };
 
 struct loaded_module {
@@ -79,7 +80,7 @@ enum { PATCH_MAX_RANGES = 8 };
 
 enum patch_kind { PATCH_COUNTERS, PATCH_HOOKS, PATCH_INSTRUCTIONS, PATCH_PROBES };
 
-struct patch_order {
+struct patch_command {
     uint32_t kind;
     uint32_t block; /* For counters, the module's place in the process_page's withdrawals. */
     uint64_t got_start, got_end; /* The slots that the patched calls no longer go through. */
@@ -112,14 +113,14 @@ static inline uint64_t settings_slot_offset(const struct settings *settings, uin
     return slot_offset(slot, settings->counters_bytes + settings->events_bytes);
 }
 
-struct order {
+struct rpc_command {
     uint32_t kind;
     union {
         struct {
             uint32_t id; /* Names the modules now loaded; each sample carries it. */
             uint32_t counts_libc, has_unloaded;
             enum unwinder unwinder;
-        } layout;
+        } module_map;
         struct settings join;
         struct loaded_module open;
         struct {
@@ -127,7 +128,7 @@ struct order {
             uint64_t below; /* The best place for it to end; 0 if the bounds leave no choice. */
             uint64_t size_bytes;
         } reserve;
-        struct patch_order patch;
+        struct patch_command patch;
         struct {
             uint64_t area, size_bytes;
         } release;
@@ -135,7 +136,7 @@ struct order {
             uint32_t
                 stops_sampling; /* The program might reset the action of the sampling signal. */
         } withdraw;
-        struct book_settings books;
+        struct zone_buffer_settings zone_buffers;
         struct {
             uint64_t addr; /* Of a module's pointer to the hooks, or of a probe's semaphore. */
             uint32_t is_semaphore;

@@ -6,19 +6,19 @@
 
 #include "channel/memory.h"
 
-enum { PLACE_UNKNOWN = 0, PLACE_MAX_RETURNS = 1024 };
+enum { STACK_ID_UNKNOWN = 0, MAX_RETURN_SLOTS = 1024 };
 
-struct place_return {
+struct return_slot {
     uint64_t slot, addr;
 };
 
-struct place {
-    _Atomic uint64_t question; /* That this answers. Written last. */
+struct stack_id_reply {
+    _Atomic uint64_t request_id; /* That this answers. Written last. */
     uint32_t number, return_count;
-    struct place_return returns[PLACE_MAX_RETURNS]; /* Innermost first. */
+    struct return_slot returns[MAX_RETURN_SLOTS]; /* Innermost first. */
 };
 
-static inline struct place *place_of(struct thread_page *page)
+static inline struct stack_id_reply *stack_id_reply_of(struct thread_page *page)
 {
     return (void *)((char *)page + MEMORY_PAGE_BYTES / 2);
 }

@@ -11,7 +11,7 @@
 
 enum {
     /* A signal handler that interrupts the writing of one book takes the next. */
-    BOOKS_PER_THREAD = 3,
+    ZONE_BUFFERS_PER_THREAD = 3,
     LABEL_BITS = 12,
     MAX_LABELS = 1 << LABEL_BITS,
     PATH_BITS = 15,
@@ -65,7 +65,7 @@ struct path_row {
 };
 
 /* A zone's handle holds its id and its start. */
-enum { ZONE_PATH_SHIFT = LABEL_BITS, ZONE_DEPTH_SHIFT = 32, ZONE_BOOK_SHIFT = 47 };
+enum { ZONE_PATH_SHIFT = LABEL_BITS, ZONE_DEPTH_SHIFT = 32, ZONE_BUFFER_SHIFT = 47 };
 #define ZONE_IS_SCOPED (UINT64_C(1) << 31)
 
 static inline uint32_t zone_label(uint64_t id)
@@ -87,22 +87,22 @@ struct open_zone {
     uint64_t pc;
 };
 
-struct book_head {
+struct zone_buffer_head {
     uint32_t depth, path_end;
     int64_t cost_parts, children_parts;
     uint8_t uses_label[MAX_LABELS];
 };
 
-struct book {
-    struct book_head head;
+struct zone_buffer {
+    struct zone_buffer_head head;
     _Alignas(64) struct open_zone open[MAX_ZONE_DEPTH]; /* The first is the root. */
     struct path_row paths[MAX_PATHS];
     struct label_row labels[];
 };
 
-struct book_settings {
-    uint32_t clock, label_limit, book_limit;
-    uint64_t book_bytes; /* Whole pages. */
+struct zone_buffer_settings {
+    uint32_t clock, label_limit, buffer_limit;
+    uint64_t buffer_bytes; /* Whole pages. */
 };
 
 struct zone_parts {
@@ -110,9 +110,10 @@ struct zone_parts {
 };
 
 /* Gives an open zone its time, which the recorder does too for those that never end. */
-static inline struct zone_parts book_close(struct book_head *head, const struct open_zone *zone,
-                                           struct label_row *label, struct path_row *path,
-                                           uint64_t ticks, struct timing_cost cost)
+static inline struct zone_parts zone_buffer_close(struct zone_buffer_head *head,
+                                                  const struct open_zone *zone,
+                                                  struct label_row *label, struct path_row *path,
+                                                  uint64_t ticks, struct timing_cost cost)
 {
     /* Unsigned, since the program can make these overflow. */
     uint64_t total = ticks * TIMING_TICK_PARTS - cost.inner_parts -

@@ -9,7 +9,7 @@
 
 struct scheduler {
     struct benchmark *benchmark;
-    struct turns *turns;
+    struct command_runner *runner;
     int32_t sides;
     GPtrArray *profiles;
     int64_t start_ns;
@@ -48,8 +48,8 @@ static struct profile *run(struct scheduler *scheduler, const char *stage, int32
 {
     show_progress(scheduler, stage, side);
     scheduler->runs_done++;
-    enum turn timed = scheduler->benchmark->is_bare ? TURN_BARE : TURN_SAMPLED;
-    return turns_run(scheduler->turns, side, counts ? TURN_COUNTED : timed, err);
+    enum run_kind timed = scheduler->benchmark->is_bare ? RUN_BARE : RUN_SAMPLED;
+    return command_runner_run(scheduler->runner, side, counts ? RUN_COUNTED : timed, err);
 }
 
 static void keep(struct scheduler *scheduler, int32_t side, const struct profile *profile)
@@ -150,8 +150,9 @@ static void print_last_output(char *const *lines)
 
 GPtrArray *benchmark_run(struct benchmark *benchmark, GError **err)
 {
-    g_autoptr(Turns) turns = turns_new(benchmark->commands, &benchmark->options, err);
-    if (!turns)
+    g_autoptr(CommandRunner) runner =
+        command_runner_new(benchmark->commands, &benchmark->options, err);
+    if (!runner)
         return NULL;
     int32_t sides = (int32_t)g_strv_length(benchmark->commands);
     g_autoptr(GPtrArray) profiles = profiles_new(sides);
@@ -160,7 +161,7 @@ GPtrArray *benchmark_run(struct benchmark *benchmark, GError **err)
     int rounds = benchmark->options.runs ? benchmark->options.runs : SEQUENTIAL_MIN_ROUNDS;
     struct scheduler scheduler = {
         benchmark,
-        turns,
+        runner,
         sides,
         profiles,
         clock_now_ns(),
@@ -169,8 +170,8 @@ GPtrArray *benchmark_run(struct benchmark *benchmark, GError **err)
     bool has_rounds = prepare(&scheduler, err) && run_rounds(&scheduler, err);
     if (benchmark->shows_progress)
         fputs("\r\033[K", stderr);
-    benchmark->stop_signal = turns_stop_signal(turns);
+    benchmark->stop_signal = command_runner_stop_signal(runner);
     if (*err)
-        print_last_output(turns_last_output(turns));
+        print_last_output(command_runner_last_output(runner));
     return has_rounds && !*err ? g_steal_pointer(&profiles) : NULL;
 }

@@ -37,7 +37,7 @@ typedef struct options {
     struct comparison_request request;
     char *page_path;
     gboolean no_source;
-    struct replacement page;
+    struct atomic_file page;
 } Options;
 
 static void options_clear(struct options *o)
@@ -57,7 +57,7 @@ static void options_clear(struct options *o)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     choice_clear(&o->choice);
-    replacement_clear(&o->page);
+    atomic_file_clear(&o->page);
     g_free(o->page_path);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -295,7 +295,7 @@ static int present(struct options *o, char **labels, const GPtrArray *profiles,
     }
     struct page_options page = { selection, .without_source = o->no_source };
     if (o->page_path && !(page_write_comparison(o->page.file, comparison, &page, err) &&
-                          replacement_commit(&o->page, err)))
+                          atomic_file_commit(&o->page, err)))
         return EXIT_ERROR;
     return conclude(comparison, gate_results, err);
 }

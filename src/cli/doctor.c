@@ -15,10 +15,10 @@ int command_doctor(int argc, char **argv, GError **err)
         fail(err, "tare doctor takes no arguments");
         return EXIT_ERROR;
     }
-    g_autoptr(GArray) findings = checkup_run();
+    g_autoptr(GArray) findings = doctor_run();
     for (guint i = 0; i < findings->len; i++) {
         const struct finding *finding = &g_array_index(findings, struct finding, i);
-        printf("%-12s %-4s %s\n", finding->subject, finding->is_fine ? "yes" : "NO", finding->text);
+        printf("%-12s %-4s %s\n", finding->title, finding->is_fine ? "yes" : "NO", finding->text);
     }
     return 0;
 }

@@ -29,10 +29,10 @@ static char *describe_formats_and_examples(void)
 static bool write_file(const struct format *format, const struct scope *scope, const char *path,
                        GError **err)
 {
-    g_auto(Replacement) output = { 0 };
+    g_auto(AtomicFile) output = { 0 };
     if (g_str_equal(path, "-"))
-        output = (struct replacement){ stdout, .path = "the standard output" };
-    else if (!replacement_open(&output, path, err))
+        output = (struct atomic_file){ stdout, .path = "the standard output" };
+    else if (!atomic_file_open(&output, path, err))
         return false;
     if (format->is_binary && isatty(fileno(output.file)))
         return fail(err,
@@ -42,7 +42,7 @@ static bool write_file(const struct format *format, const struct scope *scope, c
         g_prefix_error(err, "cannot export the profile: ");
         return false;
     }
-    return replacement_commit(&output, err);
+    return atomic_file_commit(&output, err);
 }
 
 static void remove_folder(const char *folder)
@@ -97,7 +97,7 @@ static const char *describe_lost_totals(const struct format *format, const struc
                "arcs to.";
     g_autoptr(GArray) rows = flat_rows(scope);
     for (guint i = 0; i < rows->len; i++)
-        if (isnan(PROFILE_ROW(rows, flat_row, i)->tally.total))
+        if (isnan(PROFILE_ROW(rows, flat_row, i)->aggregate.total))
             return " Where a total is unknown, the self amount is written instead.";
     return "";
 }
@@ -139,12 +139,12 @@ static bool export(int argc, char **argv, GError **err)
         return false;
     g_autofree char *metric = text_escape(scope->selection.metric);
     if (format->write == perfetto_write)
-        trust_print_timeline(stderr, profile);
+        data_quality_print_timeline(stderr, profile);
     else
         fprintf(stderr, "tare: wrote the metric '%s' as %s. %s%s\n", metric, format->name,
                 format->drops, describe_lost_totals(format, scope));
     struct style style = style_for(stderr);
-    absences_print(stderr, &style, profile);
+    missing_ranks_print(stderr, &style, profile);
     return true;
 }
 

@@ -33,9 +33,9 @@ static bool write_page(const struct profile *profile, const struct page_options 
                        const char *chosen, GError **err)
 {
     g_autofree char *path = chosen ? g_strdup(chosen) : default_path(profile);
-    g_auto(Replacement) output = { 0 };
+    g_auto(AtomicFile) output = { 0 };
     if (!pages_open(&output, path, chosen, err) ||
-        !page_write(output.file, profile, options, err) || !replacement_commit(&output, err))
+        !page_write(output.file, profile, options, err) || !atomic_file_commit(&output, err))
         return false;
     if (!chosen)
         fprintf(stderr, "tare: wrote %s; open it in a browser\n", path);

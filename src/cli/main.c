@@ -65,7 +65,7 @@ static int dispatch(int argc, char **argv, GError **err)
         return manual_write(argv[1], overview, commands, G_N_ELEMENTS(commands), err) ? 0
                                                                                       : EXIT_ERROR;
     if (argc == 3 && strcmp(argv[0], EXHAUSTION_OPTION) == 0) {
-        relay_until_end((pid_t)g_ascii_strtoll(argv[1], NULL, 10));
+        signal_relay_until_end((pid_t)g_ascii_strtoll(argv[1], NULL, 10));
         return (int)g_ascii_strtoll(argv[2], NULL, 10);
     }
     if (strcmp(argv[0], "--version") == 0) {

@@ -98,8 +98,8 @@ static bool write_command(const char *folder, const struct command *command, GEr
     g_autoptr(Help) help = help_of(command, err);
     g_autofree char *name = g_strconcat("tare-", command->name, NULL);
     g_autofree char *path = g_strdup_printf("%s/%s.1", folder, name);
-    g_auto(Replacement) page = { 0 };
-    if (!help || !replacement_open(&page, path, err))
+    g_auto(AtomicFile) page = { 0 };
+    if (!help || !atomic_file_open(&page, path, err))
         return false;
     put_title(page.file, name, command->purpose);
     put(page.file, ".SH SYNOPSIS\n.B tare ", command->name, "\n[OPTION...]");
@@ -108,7 +108,7 @@ static bool write_command(const char *folder, const struct command *command, GEr
     put_options(page.file, help);
     put_tables(page.file, help);
     fputs(".SH SEE ALSO\n.BR tare (1)\n", page.file);
-    return replacement_commit(&page, err);
+    return atomic_file_commit(&page, err);
 }
 
 static void put_commands(FILE *out, const struct command *commands, size_t count)
@@ -130,8 +130,8 @@ bool manual_write(const char *folder, const char *overview, const struct command
 
     g_autoptr(Help) help = help_parse(overview);
     g_autofree char *path = g_build_filename(folder, "tare.1", NULL);
-    g_auto(Replacement) page = { 0 };
-    if (!replacement_open(&page, path, err))
+    g_auto(AtomicFile) page = { 0 };
+    if (!atomic_file_open(&page, path, err))
         return false;
     put_title(page.file, "tare", "a profiler for C, C++ and CUDA programs");
     fputs(".SH SYNOPSIS\n.B tare\nCOMMAND [ARG...]\n.br\n.B tare \\-\\-version\n", page.file);
@@ -144,5 +144,5 @@ bool manual_write(const char *folder, const char *overview, const struct command
     fputs(".PP\nThe whole manual is in\n.IR share/doc/tare ,\nunder the prefix that tare is "
           "installed in.\n",
           page.file);
-    return replacement_commit(&page, err);
+    return atomic_file_commit(&page, err);
 }

@@ -10,10 +10,10 @@ static bool is_named_like_a_page(const char *path)
     return g_str_has_suffix(path, ".html") || g_str_has_suffix(path, ".htm");
 }
 
-bool pages_open(struct replacement *output, const char *path, bool is_chosen, GError **err)
+bool pages_open(struct atomic_file *output, const char *path, bool is_chosen, GError **err)
 {
     if (g_str_equal(path, "-")) {
-        *output = (struct replacement){ stdout, .path = "the standard output" };
+        *output = (struct atomic_file){ stdout, .path = "the standard output" };
         return true;
     }
     if (!*path || g_str_has_suffix(path, ".tare"))
@@ -23,5 +23,5 @@ bool pages_open(struct replacement *output, const char *path, bool is_chosen, GE
     if (has_content && !(is_chosen && is_named_like_a_page(path)) && !document_is_at(path))
         return fail(err, "%s exists and is not a page of tare's, so it stays; choose another name",
                     path);
-    return replacement_open(output, path, err);
+    return atomic_file_open(output, path, err);
 }

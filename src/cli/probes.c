@@ -35,7 +35,8 @@ static json_t *describe(struct binary *binary, const struct probe_site *site)
     g_autofree char *name = g_strconcat(site->provider, ":", site->name, NULL);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
     source_frames_at(binary, site->addr, frames);
-    struct source_place place = g_array_index(frames, struct source_frame, frames->len - 1).place;
+    struct source_position place =
+        g_array_index(frames, struct source_frame, frames->len - 1).position;
     return json_pack("{so so so so sI so sb sb}", "name", valid_text(name), "function",
                      valid_text(function), "file", valid_text(place.file), "line",
                      place.line ? json_integer(place.line) : json_null(), "addr",
@@ -63,12 +64,12 @@ static void print_text(const json_t *rows)
         grid_add_column(grid, columns[i]);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        struct site site = { PROFILE_NONE,
-                             (uint32_t)json_integer_value(json_object_get(row, "line")),
-                             json_string_value(json_object_get(row, "file")) };
+        struct location location = { PROFILE_NONE,
+                                     (uint32_t)json_integer_value(json_object_get(row, "line")),
+                                     json_string_value(json_object_get(row, "file")) };
         grid_take(grid, text_of(row, "name"));
         grid_take(grid, text_of(row, "function"));
-        grid_take(grid, text_site(NULL, &site));
+        grid_take(grid, text_location(NULL, &location));
         grid_take(grid, g_strdup_printf("0x%" PRIx64, (uint64_t)json_integer_value(
                                                           json_object_get(row, "addr"))));
         grid_take(grid,
@@ -105,11 +106,12 @@ static bool list(int argc, char **argv, GError **err)
     if (!binary)
         return false;
 
-    g_autoptr(GArray) sites = probes_read(binary);
-    g_array_sort(sites, compare_names);
+    g_autoptr(GArray) locations = probes_read(binary);
+    g_array_sort(locations, compare_names);
     json_t *rows = json_array(), *document = json_pack("{si so}", "schema", 1, "probes", rows);
-    for (guint i = 0; i < sites->len; i++)
-        json_array_append_new(rows, describe(binary, &g_array_index(sites, struct probe_site, i)));
+    for (guint i = 0; i < locations->len; i++)
+        json_array_append_new(rows,
+                              describe(binary, &g_array_index(locations, struct probe_site, i)));
     if (is_json) {
         json_dumpf(document, stdout, JSON_INDENT(1) | JSON_ENSURE_ASCII);
         putchar('\n');

@@ -58,7 +58,7 @@ char *profiles_find_newest(const char *except, GError **err)
     struct candidate best = { 0 };
     for (const char *name; (name = g_dir_read_name(folder));)
         consider(name, except, &best);
-    g_auto(GStrv) snapshots = snapshots_find("*");
+    g_auto(GStrv) snapshots = snapshot_store_find("*");
     for (char **path = snapshots; *path; path++)
         consider(*path, except, &best);
     if (!best.name)
@@ -75,7 +75,7 @@ static char **locate(char *const *paths)
     g_autoptr(GStrvBuilder) located = g_strv_builder_new();
     for (; paths && *paths; paths++) {
         bool is_elsewhere = is_snapshot(*paths) && !g_file_test(*paths, G_FILE_TEST_EXISTS);
-        g_auto(GStrv) snapshots = is_elsewhere ? snapshots_find(*paths) : NULL;
+        g_auto(GStrv) snapshots = is_elsewhere ? snapshot_store_find(*paths) : NULL;
         const char *snapshot = snapshots ? snapshots[0] : NULL;
         if (snapshot)
             announce_snapshot(snapshot);

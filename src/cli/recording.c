@@ -113,7 +113,7 @@ static void print_summary(const struct profile *profile, const char *saved_as, v
 {
     const struct recording_flags *flags = context;
     const struct run *own = PROFILE_ROW(profile->runs, run, 0);
-    if (flags->is_quiet || (own->job && flags->options.membership.rank != 0))
+    if (flags->is_quiet || (own->job && flags->options.rank_env.rank != 0))
         return;
     g_autoptr(Profile) job = own->job && saved_as ? await_job(own, saved_as) : NULL;
     summary_print(stderr, job ? job : profile, saved_as);

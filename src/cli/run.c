@@ -64,10 +64,10 @@ int command_run(int argc, char **argv, GError **err)
         return EXIT_TARE_FAILED;
     }
 
-    options->membership = launcher_membership(getpid());
-    if (options->runs && options->membership.rank_count == 1)
-        options->membership.job = NULL; /* As under `srun -n 1`: there is nobody to wait for. */
-    if (options->membership.job && options->runs) {
+    options->rank_env = rank_env_read(getpid());
+    if (options->runs && options->rank_env.rank_count == 1)
+        options->rank_env.job = NULL; /* As under `srun -n 1`: there is nobody to wait for. */
+    if (options->rank_env.job && options->runs) {
         fail(err, "one rank cannot repeat a job; use 'tare run --runs N mpirun ...', or launch "
                   "it again and give both folders to 'tare merge'");
         return EXIT_TARE_FAILED;

@@ -29,8 +29,8 @@ GArray *export_functions(const struct scope *scope)
     GArray *rows = g_array_new(false, false, sizeof(struct flat_row));
     for (guint i = 0; i < all->len; i++) {
         struct flat_row *row = PROFILE_ROW(all, flat_row, i);
-        row->tally.total = fmax(row->tally.total, row->tally.self);
-        if (row->tally.total > 0 || row->calls > 0)
+        row->aggregate.total = fmax(row->aggregate.total, row->aggregate.self);
+        if (row->aggregate.total > 0 || row->calls > 0)
             profile_add(rows, row);
     }
     return rows;

@@ -42,16 +42,16 @@ enum definition namesakes_test_by_source(const struct function *function)
 /* Returns each function's group: a number below that of the functions, shared by namesakes. */
 static uint32_t *find_groups(const struct profile *profile)
 {
-    struct index names = { 0 }, groups = { 0 };
+    struct interner names = { 0 }, groups = { 0 };
     uint32_t *group_of = g_new(uint32_t, profile->functions->len);
     for (guint i = 0; i < profile->functions->len; i++) {
         const struct function *function = PROFILE_ROW(profile->functions, function, i);
-        uint32_t name =
-            index_add(&names, (uintptr_t)function->name) * 2 + (function->kind == FUNCTION_INLINED);
-        group_of[i] = index_add(&groups, index_pair(name, (uint32_t)function->module));
+        uint32_t name = interner_add(&names, (uintptr_t)function->name) * 2 +
+                        (function->kind == FUNCTION_INLINED);
+        group_of[i] = interner_add(&groups, interner_pair(name, (uint32_t)function->module));
     }
-    index_clear(&names);
-    index_clear(&groups);
+    interner_clear(&names);
+    interner_clear(&groups);
     return group_of;
 }
 

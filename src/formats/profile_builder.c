@@ -15,7 +15,7 @@ struct profile_builder {
      * texts that identify the row. */
     GHashTable *rows;
     GString *key;
-    struct index files, lines, steps, nodes, thread_measures, costs;
+    struct interner files, lines, steps, nodes, thread_measures, costs;
     int32_t preferred;
 };
 
@@ -50,10 +50,10 @@ struct profile_builder *builder_new(const char *origin)
 
 void builder_free(struct profile_builder *builder)
 {
-    struct index *indexes[] = { &builder->files, &builder->lines,           &builder->steps,
-                                &builder->nodes, &builder->thread_measures, &builder->costs };
+    struct interner *indexes[] = { &builder->files, &builder->lines,           &builder->steps,
+                                   &builder->nodes, &builder->thread_measures, &builder->costs };
     for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++)
-        index_clear(indexes[i]);
+        interner_clear(indexes[i]);
     g_hash_table_unref(builder->rows);
     g_string_free(builder->key, true);
     profile_free(builder->profile);
@@ -230,10 +230,11 @@ int32_t builder_node(struct profile_builder *builder, int32_t parent, int32_t fu
     uint32_t place = 0;
     file = file && *file ? profile_text(builder->profile, file) : NULL;
     if (file)
-        place = 1 + index_add(&builder->lines,
-                              index_pair(index_add(&builder->files, (uintptr_t)file), line));
-    uint32_t step = index_add(&builder->steps, index_pair((uint32_t)function, place));
-    uint32_t node = index_add(&builder->nodes, index_pair((uint32_t)parent, step));
+        place =
+            1 + interner_add(&builder->lines,
+                             interner_pair(interner_add(&builder->files, (uintptr_t)file), line));
+    uint32_t step = interner_add(&builder->steps, interner_pair((uint32_t)function, place));
+    uint32_t node = interner_add(&builder->nodes, interner_pair((uint32_t)parent, step));
     if (node == builder->profile->nodes->len)
         profile_add(builder->profile->nodes,
                     &(struct node){ parent, function, file, file ? line : 0 });
@@ -243,9 +244,10 @@ int32_t builder_node(struct profile_builder *builder, int32_t parent, int32_t fu
 void builder_add_cost(struct profile_builder *builder, struct cost cost)
 {
     GArray *costs = builder->profile->costs;
-    uint32_t thread_measure = index_add(&builder->thread_measures,
-                                        index_pair((uint32_t)cost.thread, (uint32_t)cost.measure));
-    uint32_t row = index_add(&builder->costs, index_pair(thread_measure, (uint32_t)cost.node));
+    uint32_t thread_measure = interner_add(
+        &builder->thread_measures, interner_pair((uint32_t)cost.thread, (uint32_t)cost.measure));
+    uint32_t row =
+        interner_add(&builder->costs, interner_pair(thread_measure, (uint32_t)cost.node));
     if (row == costs->len)
         profile_add(costs,
                     &(struct cost){ cost.thread, cost.node, cost.measure, PROFILE_NONE, 0, 0 });

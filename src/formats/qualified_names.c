@@ -14,12 +14,12 @@ static const char *base_name(const char *path)
 /* Copies of one definition, such as a static function in a header, get the same suffix. */
 static char *suffix_of(const struct profile *profile, int32_t index, bool is_brief)
 {
-    struct site site = site_of_function(profile, index);
-    const struct module *module = site_module(profile, &site);
-    int64_t addr = site_function(profile, &site)->addr;
-    if (site.file)
-        return g_strdup_printf(" [at %s:%u]", is_brief ? base_name(site.file) : site.file,
-                               site.line);
+    struct location location = location_of_function(profile, index);
+    const struct module *module = location_module(profile, &location);
+    int64_t addr = location_function(profile, &location)->addr;
+    if (location.file)
+        return g_strdup_printf(" [at %s:%u]", is_brief ? base_name(location.file) : location.file,
+                               location.line);
     if (module && module->path && is_brief)
         return g_strdup_printf(" [module %s]", base_name(module->path));
     if (module && module->path && addr != PROFILE_NONE)
@@ -37,7 +37,7 @@ static guint count_suffixes(const struct profile *profile, const GArray *group, 
 
 static bool is_in_system_library(const struct profile *profile, int32_t function)
 {
-    return site_is_system(profile, &(struct site){ .function = function });
+    return location_is_system(profile, &(struct location){ .function = function });
 }
 
 /* If the program has only one function of this name, such as _start, that one keeps the plain name
@@ -72,8 +72,8 @@ GPtrArray *qualified_names(const struct scope *scope, bool has_places)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GArray) rows = flat_rows(scope);
     for (guint i = 0; i < rows->len; i++) {
-        const struct site *site = &PROFILE_ROW(rows, flat_row, i)->site;
-        const struct function *function = site_function(profile, site);
+        const struct location *location = &PROFILE_ROW(rows, flat_row, i)->location;
+        const struct function *function = location_function(profile, location);
         if (function->kind == FUNCTION_MARKER)
             continue;
         g_autofree char *key = has_places
@@ -85,7 +85,7 @@ GPtrArray *qualified_names(const struct scope *scope, bool has_places)
             group = g_array_new(false, false, sizeof(int32_t));
             g_hash_table_insert(groups, g_steal_pointer(&key), group);
         }
-        g_array_append_val(group, site->function);
+        g_array_append_val(group, location->function);
     }
     g_autoptr(GList) all = g_hash_table_get_values(groups);
     for (const GList *at = all; at; at = at->next)

@@ -10,7 +10,7 @@ enum effect { NO_EFFECT, STARTS_WORK, BEGINS_CAPTURE, ENDS_CAPTURE, DESTROYS_REC
 /* The first that matches counts. Names end in such as _v7000 or _ptsz. */
 static const struct rule {
     const char *glob;
-    enum gpu_subject subject;
+    enum gpu_message_kind kind;
     enum effect effect;
 } rules[] = {
     { "*LaunchKernel*", GPU_LAUNCH, STARTS_WORK },
@@ -65,7 +65,7 @@ static struct launch {
     _Atomic uint32_t correlation;
     uint32_t outermost; /* The id of the call that it is part of, or its own. */
     uint64_t ns;
-    uint32_t place;
+    uint32_t stack_id;
     _Atomic bool is_unreported;
     _Atomic uint16_t displaced; /* Unreported launches that were here before. */
 } launches[REMEMBERED_CALLS];
@@ -98,7 +98,7 @@ void cuda_calls_follow(CUpti_SubscriberHandle subscriber)
 {
     follow_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_rules);
     follow_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules);
-    current.start_up_ns = outbox_now_ns();
+    current.start_up_ns = gpu_writer_now_ns();
 }
 
 static void remember(uint32_t correlation, bool expects_record)
@@ -110,11 +110,11 @@ static void remember(uint32_t correlation, bool expects_record)
     if (atomic_exchange(&launch->is_unreported, expects_record))
         launch->displaced++;
     launch->outermost = current.correlation;
-    launch->place = current.call.place;
+    launch->stack_id = current.call.stack_id;
     launch->ns = current.call.start_ns;
     launch->correlation = correlation;
     if (expects_record)
-        outbox_add_unreported(GPU_CUDA, 1);
+        gpu_writer_add_unreported(GPU_CUDA, 1);
 }
 
 static void expect_no_more(uint32_t correlation)
@@ -125,34 +125,36 @@ static void expect_no_more(uint32_t correlation)
             ? atomic_exchange(&launch->is_unreported, false)
             : displaced &&
                   atomic_compare_exchange_strong(&launch->displaced, &displaced, displaced - 1))
-        outbox_add_unreported(GPU_CUDA, -1);
+        gpu_writer_add_unreported(GPU_CUDA, -1);
 }
 
 static void enter(const struct rule *rule, const CUpti_CallbackData *data)
 {
     if (current.depth++ == 0) {
-        current.call = (struct gpu_message){ rule->subject, GPU_CUDA, .place = places_here() };
+        current.call =
+            (struct gpu_message){ rule->kind, GPU_CUDA, .stack_id = stack_ids_current() };
         current.function = data->functionName;
         current.correlation = data->correlationId;
-        tare_services.set_waiting_for_gpu(rule->subject == GPU_WAIT);
+        tare_services.set_waiting_for_gpu(rule->kind == GPU_WAIT);
         if (rule->effect == DESTROYS_RECORDS)
             cuda_session_flush();
-        current.call.start_ns = outbox_now_ns();
-        outbox_begin(current.call, current.function);
-    } else if (rule->subject == GPU_START_UP && current.call.subject != GPU_START_UP &&
+        current.call.start_ns = gpu_writer_now_ns();
+        gpu_writer_begin(current.call, current.function);
+    } else if (rule->kind == GPU_START_UP && current.call.kind != GPU_START_UP &&
                !current.start_up_depth) {
         current.start_up_depth = current.depth;
-        current.start_up_ns = outbox_now_ns();
+        current.start_up_ns = gpu_writer_now_ns();
     }
     /* A launch during a capture runs nothing, and we do not know which streams are captured. */
     remember(data->correlationId, current.depth == 1 && rule->effect == STARTS_WORK && !captures);
 }
 
-static void send_start_up(const char *function, uint32_t place)
+static void send_start_up(const char *function, uint32_t stack_id)
 {
-    struct gpu_message start_up = { GPU_START_UP, GPU_CUDA, .place = place,
-                                    .start_ns = current.start_up_ns, .end_ns = outbox_now_ns() };
-    outbox_send(start_up, function);
+    struct gpu_message start_up = { GPU_START_UP, GPU_CUDA, .stack_id = stack_id,
+                                    .start_ns = current.start_up_ns,
+                                    .end_ns = gpu_writer_now_ns() };
+    gpu_writer_send(start_up, function);
     current.call.size_bytes += start_up.end_ns - start_up.start_ns;
     current.start_up_depth = 0;
     current.start_up_ns = 0;
@@ -162,19 +164,19 @@ static void leave(const struct rule *rule, const CUpti_CallbackData *data)
 {
     /* It began before the driver loaded us. */
     if (current.depth == 0) {
-        if (rule->subject == GPU_START_UP && current.start_up_ns)
-            send_start_up(data->functionName, places_here());
+        if (rule->kind == GPU_START_UP && current.start_up_ns)
+            send_start_up(data->functionName, stack_ids_current());
         return;
     }
     if (current.depth == current.start_up_depth) {
-        send_start_up(data->functionName, current.call.place);
-        outbox_begin(current.call, current.function);
+        send_start_up(data->functionName, current.call.stack_id);
+        gpu_writer_begin(current.call, current.function);
     }
     if (--current.depth > 0)
         return;
-    current.call.end_ns = outbox_now_ns();
+    current.call.end_ns = gpu_writer_now_ns();
     tare_services.set_waiting_for_gpu(false);
-    outbox_send(current.call, data->functionName);
+    gpu_writer_send(current.call, data->functionName);
 
     bool has_failed = *(const int *)data->functionReturnValue != 0;
     if (has_failed)
@@ -211,7 +213,7 @@ void cuda_calls_match(uint32_t correlation, struct gpu_message *work)
     if (correlation == 0)
         return;
     if (launch->correlation == correlation) {
-        work->place = launch->place;
+        work->stack_id = launch->stack_id;
         work->launched_ns = launch->ns;
         correlation = launch->outermost;
     }

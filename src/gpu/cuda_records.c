@@ -29,7 +29,7 @@ static void send_kernel(const CUpti_ActivityKernel10 *kernel)
         work.block[i] = (uint32_t)block[i];
     }
     cuda_calls_match(kernel->correlationId, &work);
-    outbox_send(work, kernel->name ? kernel->name : "[unnamed]");
+    gpu_writer_send(work, kernel->name ? kernel->name : "[unnamed]");
 }
 
 static const char *direction_of(uint8_t kind)
@@ -57,7 +57,7 @@ static void send_transfer(struct gpu_message work, uint64_t size_bytes, uint32_t
 {
     work.size_bytes = size_bytes;
     cuda_calls_match(correlation, &work);
-    outbox_send(work, name);
+    gpu_writer_send(work, name);
 }
 
 static void send_record(const CUpti_Activity *record)
@@ -77,8 +77,8 @@ static void send_record(const CUpti_Activity *record)
         send_transfer(WORK_OF(fill, GPU_FILL), fill->bytes, fill->correlationId, "fill");
     } else if (record->kind == CUPTI_ACTIVITY_KIND_DEVICE) {
         const CUpti_ActivityDevice5 *device = (const void *)record;
-        outbox_send((struct gpu_message){ GPU_DEVICE, GPU_CUDA, .device = device->id },
-                    device->name);
+        gpu_writer_send((struct gpu_message){ GPU_DEVICE, GPU_CUDA, .device = device->id },
+                        device->name);
     }
 }
 
@@ -93,5 +93,5 @@ void cuda_records_read(CUcontext context, uint32_t stream, uint8_t *buffer, size
     size_t dropped = 0;
     cupti.ActivityGetNumDroppedRecords(context, stream, &dropped);
     if (dropped)
-        outbox_add_lost(dropped);
+        gpu_writer_add_lost(dropped);
 }

@@ -27,16 +27,16 @@ static bool load_cupti(void)
 #define LOOK_UP(name) is_whole = is_whole && (cupti.name = dlsym(library, "cupti" #name));
     CUPTI_FUNCTIONS(LOOK_UP)
     if (!is_whole) {
-        outbox_note("could not load CUPTI (%s), " WITHOUT_GPU_WORK
-                    ". Put the folder of libcupti.so.13 in LD_LIBRARY_PATH",
-                    dlerror());
+        gpu_writer_note("could not load CUPTI (%s), " WITHOUT_GPU_WORK
+                        ". Put the folder of libcupti.so.13 in LD_LIBRARY_PATH",
+                        dlerror());
         return false;
     }
     uint32_t version = 0;
     cupti.GetVersion(&version);
     if (version / VERSIONS_PER_MAJOR != CUPTI_API_VERSION / VERSIONS_PER_MAJOR) {
-        outbox_note("has CUPTI version %u, and tare reads that of CUDA %d, " WITHOUT_GPU_WORK,
-                    version, CUPTI_API_VERSION / VERSIONS_PER_MAJOR);
+        gpu_writer_note("has CUPTI version %u, and tare reads that of CUDA %d, " WITHOUT_GPU_WORK,
+                        version, CUPTI_API_VERSION / VERSIONS_PER_MAJOR);
         return false;
     }
     return true;
@@ -46,12 +46,12 @@ static bool succeeds(CUptiResult result)
 {
     const char *text = "an unknown error";
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-        outbox_note("has another profiler or debugger on CUPTI, " WITHOUT_GPU_WORK);
+        gpu_writer_note("has another profiler or debugger on CUPTI, " WITHOUT_GPU_WORK);
     } else if (result != CUPTI_SUCCESS) {
         cupti.GetResultString(result, &text);
-        outbox_note("could not start CUPTI (%s), " WITHOUT_GPU_WORK
-                    ". It needs a driver for CUDA 13",
-                    text);
+        gpu_writer_note("could not start CUPTI (%s), " WITHOUT_GPU_WORK
+                        ". It needs a driver for CUDA 13",
+                        text);
     }
     return result == CUPTI_SUCCESS;
 }
@@ -84,14 +84,14 @@ static void flush_at_exit(void)
     has_ended = true;
     cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     pthread_mutex_unlock(&flushing);
-    outbox_set_buffering(false);
+    gpu_writer_set_buffering(false);
 }
 
 static void start_flushing(void)
 {
     owner = getpid();
     atexit(flush_at_exit);
-    outbox_set_buffering(true);
+    gpu_writer_set_buffering(true);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -125,7 +125,7 @@ int InitializeInjection(void)
     CUpti_SubscriberHandle subscriber = NULL;
     /* The clock must be given before anything else is done. */
     if (atomic_flag_test_and_set(&has_begun) || !load_cupti() ||
-        !succeeds(cupti.ActivityRegisterTimestampCallback(outbox_now_ns)) ||
+        !succeeds(cupti.ActivityRegisterTimestampCallback(gpu_writer_now_ns)) ||
         !succeeds(cupti.Subscribe(&subscriber, cuda_calls_on_call, NULL)))
         return 1;
     if (enable_records()) {

@@ -18,7 +18,7 @@ __attribute__((constructor)) static void prepare_for_forks(void)
     pthread_atfork(NULL, NULL, unlock_in_child);
 }
 
-uint64_t outbox_now_ns(void)
+uint64_t gpu_writer_now_ns(void)
 {
     struct timespec now = { 0 };
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -43,7 +43,7 @@ static bool make_room(struct gpu_ring *ring, uint64_t size_bytes)
     return true;
 }
 
-void outbox_send(struct gpu_message message, const char *text)
+void gpu_writer_send(struct gpu_message message, const char *text)
 {
     message.text_bytes = text ? (uint32_t)strnlen(text, GPU_MAX_TEXT_BYTES) : 0;
     uint64_t size_bytes = gpu_message_bytes(message.text_bytes);
@@ -61,21 +61,21 @@ void outbox_send(struct gpu_message message, const char *text)
     pthread_mutex_unlock(&lock);
 }
 
-void outbox_begin(struct gpu_message call, const char *function)
+void gpu_writer_begin(struct gpu_message call, const char *function)
 {
     call.stage = GPU_BEGUN;
-    if (call.subject != GPU_LAUNCH)
-        outbox_send(call, function);
+    if (call.kind != GPU_LAUNCH)
+        gpu_writer_send(call, function);
 }
 
-void outbox_note(const char *format, ...)
+void gpu_writer_note(const char *format, ...)
 {
     char text[512];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    outbox_send((struct gpu_message){ .subject = GPU_NOTE }, text);
+    gpu_writer_send((struct gpu_message){ .kind = GPU_NOTE }, text);
 }
 
 static struct gpu_ring *open_ring(void)
@@ -86,21 +86,21 @@ static struct gpu_ring *open_ring(void)
     return ring;
 }
 
-void outbox_add_unreported(enum gpu_interface interface, int64_t launches)
+void gpu_writer_add_unreported(enum gpu_interface interface, int64_t launches)
 {
     struct gpu_ring *ring = open_ring();
     if (ring)
         ring->unreported[interface] += launches;
 }
 
-void outbox_set_buffering(bool is_buffering)
+void gpu_writer_set_buffering(bool is_buffering)
 {
     struct gpu_ring *ring = open_ring();
     if (ring)
         ring->is_buffering = is_buffering;
 }
 
-void outbox_add_lost(uint64_t records)
+void gpu_writer_add_lost(uint64_t records)
 {
     struct gpu_ring *ring = open_ring();
     if (ring)

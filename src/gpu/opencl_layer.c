@@ -9,32 +9,32 @@
 
 cl_icd_dispatch opencl;
 
-static struct gpu_message begin_call(enum gpu_subject subject, const char *function)
+static struct gpu_message begin_call(enum gpu_message_kind kind, const char *function)
 {
-    struct gpu_message call = { subject, GPU_OPENCL, .place = places_here() };
-    tare_services.set_waiting_for_gpu(subject == GPU_WAIT);
-    call.start_ns = outbox_now_ns();
-    outbox_begin(call, function);
+    struct gpu_message call = { kind, GPU_OPENCL, .stack_id = stack_ids_current() };
+    tare_services.set_waiting_for_gpu(kind == GPU_WAIT);
+    call.start_ns = gpu_writer_now_ns();
+    gpu_writer_begin(call, function);
     return call;
 }
 
 static uint64_t end_call(struct gpu_message call, const char *function)
 {
-    call.end_ns = outbox_now_ns();
+    call.end_ns = gpu_writer_now_ns();
     tare_services.set_waiting_for_gpu(false);
-    outbox_send(call, function);
+    gpu_writer_send(call, function);
     return call.end_ns;
 }
 
 /* ---- Calls that give the device no work ---- */
 
-#define TIMED(subject, type, function, parameters, arguments)                                      \
+#define TIMED(kind, type, function, parameters, arguments)                                         \
     static type on_##function parameters                                                           \
     {                                                                                              \
-        struct gpu_message call = begin_call(subject, #function);                                  \
+        struct gpu_message call = begin_call(kind, #function);                                     \
         type result = opencl.function arguments;                                                   \
         end_call(call, #function);                                                                 \
-        if ((subject) == GPU_WAIT)                                                                 \
+        if ((kind) == GPU_WAIT)                                                                    \
             queues_collect();                                                                      \
         return result;                                                                             \
     }
@@ -89,11 +89,10 @@ struct launch {
     cl_event own_event;
 };
 
-static void describe(struct launch *launch, enum gpu_subject subject, const char *name,
+static void describe(struct launch *launch, enum gpu_message_kind kind, const char *name,
                      uint64_t size_bytes)
 {
-    launch->work =
-        (struct gpu_message){ subject, GPU_OPENCL, .count = 1, .size_bytes = size_bytes };
+    launch->work = (struct gpu_message){ kind, GPU_OPENCL, .count = 1, .size_bytes = size_bytes };
     launch->name = name;
 }
 
@@ -130,11 +129,11 @@ static void expect(struct launch *launch, cl_command_queue queue, cl_event *give
         launch->kernel = NULL;
     if (given_event)
         opencl.clRetainEvent(*given_event);
-    launch->work.place = launch->call.place;
+    launch->work.stack_id = launch->call.stack_id;
     launch->work.launched_ns = launch->call.start_ns;
     queues_expect(queue, given_event ? *given_event : launch->own_event, launch->work,
                   launch->kernel ? name : launch->name, returned_ns);
-    if (launch->call.subject == GPU_WAIT)
+    if (launch->call.kind == GPU_WAIT)
         queues_collect();
 }
 
@@ -302,7 +301,8 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     const cl_uint known = sizeof layer / sizeof(void *);
     /* A second loader's calls would be led to the first one's drivers. */
     if (opencl.clFinish) {
-        outbox_note("has two OpenCL loaders, so the work that goes through the second is missing");
+        gpu_writer_note(
+            "has two OpenCL loaders, so the work that goes through the second is missing");
         return CL_INVALID_VALUE;
     }
     keep_loaded(__builtin_return_address(0));

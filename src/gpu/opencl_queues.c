@@ -59,7 +59,7 @@ static struct device *find_device(cl_device_id handle, const char *name)
     if (device || !(device = malloc(sizeof *device)))
         return device;
     *device = (struct device){ devices, handle, .number = devices ? devices->number + 1 : 0 };
-    outbox_send((struct gpu_message){ GPU_DEVICE, GPU_OPENCL, .device = device->number }, name);
+    gpu_writer_send((struct gpu_message){ GPU_DEVICE, GPU_OPENCL, .device = device->number }, name);
     return devices = device;
 }
 
@@ -118,8 +118,8 @@ static bool report(struct command *command, cl_int status)
             command->work.start_ns = start_ns + (uint64_t)offset_ns;
             command->work.end_ns = end_ns + (uint64_t)offset_ns;
         }
-        outbox_send(command->work, command->name);
-        outbox_add_unreported(GPU_OPENCL, -1);
+        gpu_writer_send(command->work, command->name);
+        gpu_writer_add_unreported(GPU_OPENCL, -1);
     }
     pthread_mutex_unlock(&lock);
     return queue;
@@ -204,7 +204,7 @@ void queues_add(cl_command_queue handle)
 void queues_expect(cl_command_queue handle, cl_event event, struct gpu_message work,
                    const char *name, uint64_t returned_ns)
 {
-    outbox_add_unreported(GPU_OPENCL, 1);
+    gpu_writer_add_unreported(GPU_OPENCL, 1);
     size_t name_bytes = strlen(name) + 1;
     pthread_mutex_lock(&lock);
     struct queue *queue = find_queue(handle);

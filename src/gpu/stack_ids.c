@@ -12,11 +12,11 @@ struct known {
     struct known *next;
     uint64_t frame;
     uint32_t number, return_count;
-    struct place_return returns[];
+    struct return_slot returns[];
 };
 
 struct memory {
-    uint32_t layout, count;
+    uint32_t module_map, count;
     struct known *chains[CHAINS];
 };
 
@@ -50,9 +50,9 @@ static struct memory *own_memory(void)
     struct memory *memory = pthread_getspecific(key);
     if (!memory && (memory = calloc(1, sizeof *memory)))
         pthread_setspecific(key, memory);
-    if (memory && memory->layout != *tare_services.layout) {
+    if (memory && memory->module_map != *tare_services.module_map) {
         forget(memory);
-        memory->layout = *tare_services.layout;
+        memory->module_map = *tare_services.module_map;
     }
     return memory;
 }
@@ -71,24 +71,25 @@ static bool is_current(const struct known *known, uint64_t frame)
 static struct known *ask(uint64_t frame)
 {
     ucontext_t context = { 0 };
-    const struct place *place = getcontext(&context) ? NULL : tare_services.ask_place(&context);
-    uint32_t count = place ? place->return_count % (PLACE_MAX_RETURNS + 1) : 0;
-    struct known *known = place ? malloc(sizeof *known + count * sizeof *known->returns) : NULL;
+    const struct stack_id_reply *reply =
+        getcontext(&context) ? NULL : tare_services.ask_stack_id(&context);
+    uint32_t count = reply ? reply->return_count % (MAX_RETURN_SLOTS + 1) : 0;
+    struct known *known = reply ? malloc(sizeof *known + count * sizeof *known->returns) : NULL;
     if (!known)
         return NULL;
-    *known = (struct known){ .frame = frame, .number = place->number };
+    *known = (struct known){ .frame = frame, .number = reply->number };
     for (uint32_t i = 0; i < count; i++)
-        if (place->returns[i].slot >= frame) /* The frames of this question will not come again. */
-            known->returns[known->return_count++] = place->returns[i];
+        if (reply->returns[i].slot >= frame) /* The frames of this question will not come again. */
+            known->returns[known->return_count++] = reply->returns[i];
     return known;
 }
 
-uint32_t places_here(void)
+uint32_t stack_ids_current(void)
 {
     uint64_t frame = (uint64_t)__builtin_frame_address(0);
     struct memory *memory = own_memory();
     if (!memory)
-        return PLACE_UNKNOWN;
+        return STACK_ID_UNKNOWN;
     struct known **chain = &memory->chains[frame / 16 % CHAINS], **link = chain;
     while (*link && !is_current(*link, frame))
         link = &(*link)->next;
@@ -100,7 +101,7 @@ uint32_t places_here(void)
         known = ask(frame);
     }
     if (!known)
-        return PLACE_UNKNOWN;
+        return STACK_ID_UNKNOWN;
     known->next = *chain;
     *chain = known;
     return known->number;

@@ -4,4 +4,4 @@
 
 #include <stdint.h>
 
-uint32_t places_here(void);
+uint32_t stack_ids_current(void);

@@ -63,9 +63,9 @@ static json_t *describe_trust(const struct scope *scope, const GArray *functions
     struct prose prose;
     prose_open(&prose);
     if (is_foreign)
-        trust_print_brief(prose.out, &prose.style, scope, true);
+        data_quality_print_brief(prose.out, &prose.style, scope, true);
     else
-        trust_print(prose.out, &prose.style, scope, functions);
+        data_quality_print(prose.out, &prose.style, scope, functions);
     return prose_paragraphs(&prose);
 }
 

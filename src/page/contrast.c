@@ -114,16 +114,16 @@ static json_t *describe_changes(const struct matching *matching, enum change_top
         const struct match *matches =
             change->profile == contrast->after->profile ? matching->later : matching->earlier;
         bool is_function = (topic == TOPIC_FUNCTIONS || topic == TOPIC_WAITS) &&
-                           change->site.function != PROFILE_NONE;
+                           change->location.function != PROFILE_NONE;
         int32_t function =
-            is_function ? find(matching, matches[change->site.function].key) : PROFILE_NONE;
+            is_function ? find(matching, matches[change->location.function].key) : PROFILE_NONE;
         json_array_append_new(
             described,
             json_pack("{so so so so si so so so so sb sb ss?}", "name",
                       archive_text(change->name ? change->name : MARKER_UNSAMPLED), "kind",
                       archive_text(change->kind), "object", archive_text(change->wait.object),
-                      "place", archive_take_text(text_site(change->profile, &change->site)), "fn",
-                      function, "before", archive_number(change->before), "after",
+                      "place", archive_take_text(text_location(change->profile, &change->location)),
+                      "fn", function, "before", archive_number(change->before), "after",
                       archive_number(change->after), "callsBefore",
                       archive_number(change->calls_before), "callsAfter",
                       archive_number(change->calls_after), "significant", change->is_significant,

@@ -1,26 +1,26 @@
 #include "analysis/calls/flat.h"
 #include "page/parts.h"
 
-static const char *kind_of(const struct profile *profile, const struct site *site)
+static const char *kind_of(const struct profile *profile, const struct location *location)
 {
-    const struct function *function = site_function(profile, site);
+    const struct function *function = location_function(profile, location);
     if (function->kind == FUNCTION_MARKER)
         return g_strcmp0(function->group, MEASURE_GPU) == 0 ? "gpu" : "marker";
-    return site_is_system(profile, site) ? "system" : "own";
+    return location_is_system(profile, location) ? "system" : "own";
 }
 
 json_t *functions_describe(const struct profile *profile, int32_t index)
 {
-    struct site site = site_of_function(profile, index);
-    const struct function *function = site_function(profile, &site);
-    const struct module *module = site_module(profile, &site);
+    struct location location = location_of_function(profile, index);
+    const struct function *function = location_function(profile, &location);
+    const struct module *module = location_module(profile, &location);
     const char *not_counted =
         function->not_counted || !module ? function->not_counted : module->not_counted;
     json_t *described = json_pack(
         "{so ss so so so sb}", "name", archive_text(function->name), "kind",
-        kind_of(profile, &site), "place", archive_take_text(text_site(profile, &site)), "module",
-        archive_text(module && module->path ? text_base_name(module->path) : NULL), "notCounted",
-        archive_text(not_counted), "inlined", function->kind == FUNCTION_INLINED);
+        kind_of(profile, &location), "place", archive_take_text(text_location(profile, &location)),
+        "module", archive_text(module && module->path ? text_base_name(module->path) : NULL),
+        "notCounted", archive_text(not_counted), "inlined", function->kind == FUNCTION_INLINED);
     g_auto(GStrv) aliases = profile_aliases(function);
     if (*aliases) {
         json_t *list = json_array();
@@ -54,14 +54,14 @@ void functions_pack(struct archive *archive, const struct scope *scope, const GA
                                                      : json_copy(hidden));
     for (guint i = 0; i < rows->len; i++) {
         const struct flat_row *row = PROFILE_ROW(rows, flat_row, i);
-        json_t *function = json_array_get(functions, (size_t)row->site.function);
+        json_t *function = json_array_get(functions, (size_t)row->location.function);
         json_object_set_new(function, "calls", archive_number(row->calls));
         if (row->inflated)
             json_object_set_new(function, "inflated", json_true());
-        if (row->tally.samples > 0)
+        if (row->aggregate.samples > 0)
             json_object_set_new(
                 function, "margin",
-                archive_number(share_margin(row->share_interval, row->tally.share)));
+                archive_number(share_margin(row->share_interval, row->aggregate.share)));
     }
     archive_set(archive, "functions", functions);
 }

@@ -12,7 +12,7 @@ static const struct field cell_fields[] = { { "value", CODING_REAL }, { 0 } };
 
 static json_t *describe_row(const struct imbalance_row *row)
 {
-    return json_pack("{si sf sf sf si si sb}", "fn", row->site.function, "mean", row->self.mean,
+    return json_pack("{si sf sf sf si si sb}", "fn", row->location.function, "mean", row->self.mean,
                      "min", row->self.min, "max", row->self.max, "minRank", row->self.min_rank,
                      "maxRank", row->self.max_rank, "isNoise", row->is_noise);
 }
@@ -62,7 +62,7 @@ void heat_pack(struct archive *archive, const struct scope *scope)
     }
     struct prose prose;
     prose_open(&prose);
-    absences_print(prose.out, &prose.style, scope->profile);
+    missing_ranks_print(prose.out, &prose.style, scope->profile);
     archive_set(archive, "heat",
                 json_pack("{so so so}", "ranks", numbers, "maps", maps, "absences",
                           prose_paragraphs(&prose)));

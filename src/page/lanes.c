@@ -103,13 +103,13 @@ static void pack_lane(void *context, int32_t thread, enum lane lane, const GArra
 /* The nodes that stand for work on a device, by the node that launched it and its name. */
 struct leaves {
     struct ids *names;
-    struct index keys;
+    struct interner keys;
     GArray *nodes;
 };
 
 static uint64_t leaf_key(struct leaves *leaves, int32_t parent, const char *name)
 {
-    return index_pair((uint32_t)parent, (uint32_t)ids_get(leaves->names, (uintptr_t)name));
+    return interner_pair((uint32_t)parent, (uint32_t)ids_get(leaves->names, (uintptr_t)name));
 }
 
 static void find_leaves(const struct profile *profile, struct leaves *leaves)
@@ -118,7 +118,7 @@ static void find_leaves(const struct profile *profile, struct leaves *leaves)
         const struct node *node = PROFILE_ROW(profile->nodes, node, i);
         const struct function *function = PROFILE_ROW(profile->functions, function, node->function);
         if (function->kind == FUNCTION_MARKER &&
-            index_add(&leaves->keys, leaf_key(leaves, node->parent, function->name)) ==
+            interner_add(&leaves->keys, leaf_key(leaves, node->parent, function->name)) ==
                 leaves->nodes->len)
             g_array_append_val(leaves->nodes, i);
     }
@@ -132,7 +132,7 @@ static int32_t node_of(const struct profile *profile, struct leaves *leaves,
     const struct gpu_activity *work =
         PROFILE_ROW(profile->gpu_activities, gpu_activity, track->activity);
     uint32_t leaf;
-    return index_find(&leaves->keys, leaf_key(leaves, work->node, work->name), &leaf)
+    return interner_find(&leaves->keys, leaf_key(leaves, work->node, work->name), &leaf)
                ? g_array_index(leaves->nodes, int32_t, leaf)
                : work->node;
 }
@@ -166,7 +166,7 @@ static json_t *pack_tracks(struct archive *archive, const struct profile *profil
                     track->is_unfinished, track->kind == TRACK_GPU, dropped,
                     dropped ? timeline_time_ns(profile, track->thread, track->dropped_from_s) : 0);
     }
-    index_clear(&leaves.keys);
+    interner_clear(&leaves.keys);
     return names;
 }
 
@@ -188,7 +188,7 @@ static json_t *describe_gaps(const struct packing *packing)
 {
     struct prose prose;
     prose_open(&prose);
-    trust_print_timeline(prose.out, packing->profile);
+    data_quality_print_timeline(prose.out, packing->profile);
     g_autofree char *events = text_counted(packing->left_out, "event", "events");
     if (packing->left_out > 0)
         fprintf(prose.out, "A lane has at most %d rows, which leaves out %s.\n", MAX_ROWS, events);

@@ -57,23 +57,23 @@ static json_t *describe_listing(struct packing *packing, const struct listing *l
                      "lines", lines);
 }
 
-static int by_weight(const void *first, const void *second, void *tallies)
+static int by_weight(const void *first, const void *second, void *aggregates)
 {
-    const struct tally *of = tallies;
-    return tally_compare(&of[*(const int32_t *)first], &of[*(const int32_t *)second]);
+    const struct aggregate *of = aggregates;
+    return aggregate_compare(&of[*(const int32_t *)first], &of[*(const int32_t *)second]);
 }
 
 /* Those that lead to much come first, as do those that spend much themselves. */
 static int32_t *rank_functions(const struct scope *scope)
 {
     g_autoptr(Grouping) grouping = grouping_by_function(scope);
-    g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
+    g_autofree struct aggregate *aggregates = grouping_aggregate(grouping, scope->selection.metric);
     int32_t *order = g_new(int32_t, grouping->count);
     for (int32_t i = 0; i < grouping->count; i++) {
         order[i] = i;
-        tallies[i].self = tallies[i].total;
+        aggregates[i].self = aggregates[i].total;
     }
-    g_qsort_with_data(order, grouping->count, sizeof *order, by_weight, tallies);
+    g_qsort_with_data(order, grouping->count, sizeof *order, by_weight, aggregates);
     return order;
 }
 

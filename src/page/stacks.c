@@ -22,7 +22,7 @@ static void pack_nodes(struct archive *archive, const struct scope *scope)
         { 0 },
     };
     struct records *records = archive_records(archive, "nodes", fields);
-    g_autofree int32_t *responsible = site_find_responsible(scope->profile);
+    g_autofree int32_t *responsible = location_find_responsible(scope->profile);
     for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
         RECORDS_ADD(records, PROFILE_ROW(scope->profile->nodes, node, i)->parent,
                     scope_function(scope, i), scope->owners[i] == i,
@@ -90,7 +90,7 @@ static void pack_tail_calls(struct archive *archive, const struct scope *scope)
     for (guint i = 0; rows && i < rows->len; i++) {
         const struct caller_row *row = PROFILE_ROW(rows, caller_row, i);
         if (row->tail_call)
-            RECORDS_ADD(records, row->caller.function, row->site.function);
+            RECORDS_ADD(records, row->caller.function, row->location.function);
     }
 }
 

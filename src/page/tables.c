@@ -30,7 +30,7 @@ static json_t *describe_cell(const struct table *table, const struct entry *entr
     const struct profile *profile = table->scope->profile;
     const void *row = table_row(table, entry->row);
     if (column->type == COLUMN_PLACE)
-        return archive_take_text(text_site(profile, row));
+        return archive_take_text(text_location(profile, row));
     struct cell cell = table_cell(table, entry, column);
     if (column->type <= COLUMN_LIST)
         return column->show ? archive_take_text(column->show(profile, row))
@@ -64,7 +64,7 @@ static json_t *describe_column(const struct table *table, const struct column *c
 }
 
 /* Rows that show a place begin with a site. */
-static bool has_sites(const struct view *view)
+static bool has_locations(const struct view *view)
 {
     for (const struct column *column = view->columns; column_exists(column); column++)
         if (column->type == COLUMN_PLACE)
@@ -82,8 +82,9 @@ static json_t *describe_table(const struct table *table)
             json_array_append_new(columns, described);
     }
     for (unsigned i = 0; i < table->shown; i++) {
-        const struct site *site = table_row(table, table_entry(table, i)->row);
-        json_array_append_new(functions, json_integer(has_sites(view) ? site->function : -1));
+        const struct location *location = table_row(table, table_entry(table, i)->row);
+        json_array_append_new(functions,
+                              json_integer(has_locations(view) ? location->function : -1));
         if (view->is_tree)
             json_array_append_new(indents, json_integer(table_entry(table, i)->indent));
     }

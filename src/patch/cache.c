@@ -143,7 +143,7 @@ static size_t file_bytes_of(const struct plan *plan, const struct header *header
 
 static struct plan *read_plan(int fd)
 {
-    g_autoptr(Plan) plan = draft_new();
+    g_autoptr(Plan) plan = plan_builder_new();
     struct stat status;
     struct header header;
     if (fstat(fd, &status) != 0 || !is_private(&status) || status.st_size > CACHE_MAX_BYTES ||
@@ -156,8 +156,8 @@ static struct plan *read_plan(int fd)
         if (size_bytes && read(fd, part->data, size_bytes) != (ssize_t)size_bytes)
             return NULL;
     }
-    return header_of(plan).crc == header.crc && draft_is_sound(plan) ? g_steal_pointer(&plan)
-                                                                     : NULL;
+    return header_of(plan).crc == header.crc && plan_builder_is_sound(plan) ? g_steal_pointer(&plan)
+                                                                            : NULL;
 }
 
 struct plan *cache_load(const char *path)

@@ -50,12 +50,12 @@ static struct plan *make_plan(struct binary *binary, const struct counting_optio
         return NULL;
     if (flow->uses_gs)
         return fail(err, "it has its own use for the GS register");
-    g_autofree struct entry *entries = g_new0(struct entry, flow->piece_count);
+    g_autofree struct function_entry *entries = g_new0(struct function_entry, flow->piece_count);
     g_autoptr(GHashTable) islands = g_hash_table_new(NULL, NULL);
-    struct layout layout = { flow, entries, islands };
-    layout_screen(&layout, options);
-    layout_place(&layout);
-    return layout_emit(&layout, options);
+    struct entry_plan entry_plan = { flow, entries, islands };
+    entry_plan_check_eligibility(&entry_plan, options);
+    entry_plan_place(&entry_plan);
+    return entry_plan_emit(&entry_plan, options);
 }
 
 /* Planning was measured to take up to 9 bytes of memory for each byte of code in modules of a few

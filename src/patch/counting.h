@@ -10,7 +10,7 @@ struct counting_options {
     const char *cache_dir; /* Where slow plans are kept for the next run, or NULL. */
     bool arcs;
     /* Whether to time the function with this symbol; NULL for none. With either of these, linking
-     * needs a handler for each trace_call. */
+     * needs a handler for each trampoline_call. */
     bool (*is_timed)(void *context, const char *symbol);
     void *context;
     const GArray *kept; /* Of kept_code, or NULL. */

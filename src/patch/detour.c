@@ -8,16 +8,17 @@ void detour_describe(struct plan *plan, struct binary *binary, const struct prob
     g_autoptr(GArray) arguments = probes_split_arguments(site->arguments);
     struct detour detour = { .argument_count = MIN(arguments->len, MAX_PROBE_ARGUMENTS) };
     g_snprintf(detour.name, sizeof detour.name, "%s:%s", site->provider, site->name);
-    uint32_t start = draft_offset(plan);
+    uint32_t start = plan_builder_offset(plan);
     for (size_t i = 0; i < detour.argument_count; i++) {
         bool is_in_module = false;
         detour.arguments[i] = operand_parse(
             binary, &g_array_index(arguments, struct probe_argument, i), &is_in_module);
         if (is_in_module)
-            draft_fixup(plan, FIXUP_MODULE_ADDR,
-                        start + offsetof(struct detour, arguments) + i * sizeof(struct operand));
+            plan_builder_fixup(plan, FIXUP_MODULE_ADDR,
+                               start + offsetof(struct detour, arguments) +
+                                   i * sizeof(struct operand));
     }
-    draft_put(plan, &detour, sizeof detour);
+    plan_builder_put(plan, &detour, sizeof detour);
 }
 
 static void clear_plan(void *data)

@@ -20,7 +20,7 @@ struct detour_plan {
 };
 
 typedef struct detours {
-    GArray *plans;         /* Of detour_plan. Linking needs a handler for each trace_call. */
+    GArray *plans;         /* Of detour_plan. Linking needs a handler for each trampoline_call. */
     GArray *kept;          /* Of kept_code, by rising address. */
     const char **refusals; /* For each site, a clause that says why no plan serves it, or NULL. */
 } Detours;

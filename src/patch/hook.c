@@ -36,7 +36,7 @@ static uint32_t hook_one(struct plan *plan, struct binary *binary, uint64_t addr
 
 struct plan *hook_plan(struct binary *binary, const uint64_t *functions, size_t count)
 {
-    struct plan *plan = draft_new();
+    struct plan *plan = plan_builder_new();
     for (size_t i = 0; i < count; i++) {
         bool is_repeat = false;
         for (size_t j = 0; j < i; j++)
@@ -44,7 +44,7 @@ struct plan *hook_plan(struct binary *binary, const uint64_t *functions, size_t 
         uint32_t original = is_repeat ? 0 : hook_one(plan, binary, functions[i], i);
         g_array_append_val(plan->parts[PART_ORIGINALS], original);
     }
-    draft_finish(plan);
+    plan_builder_finish(plan);
     return plan;
 }
 

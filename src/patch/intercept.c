@@ -6,12 +6,12 @@ struct intercepts *intercepts_plan(struct binary *binary, enum intercept_scope s
 {
     struct intercepts *intercepts = g_new(struct intercepts, 1);
     *intercepts = (struct intercepts){
-        .plan = draft_new(),
+        .plan = plan_builder_new(),
         .kept = g_array_new(false, false, sizeof(struct kept_code)),
         .taken_entries = g_array_new(false, false, sizeof(uint64_t)),
     };
     machine_intercept(intercepts, binary, scope);
-    draft_finish(intercepts->plan);
+    plan_builder_finish(intercepts->plan);
     return intercepts;
 }
 

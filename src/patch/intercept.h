@@ -11,7 +11,7 @@ enum intercept_scope {
 };
 
 struct intercepts {
-    struct plan *plan;     /* Linking needs a handler for each trace_call. */
+    struct plan *plan;     /* Linking needs a handler for each trampoline_call. */
     GArray *kept;          /* Of kept_code. */
     GArray *taken_entries; /* Of uint64_t: the functions whose first bytes the plan changes. */
     bool may_set_actions;  /* Some instruction that was found may call rt_sigaction. */

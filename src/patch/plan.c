@@ -13,7 +13,7 @@ void plan_free(struct plan *plan)
 
 size_t plan_code_size(const struct plan *plan)
 {
-    return draft_offset(plan);
+    return plan_builder_offset(plan);
 }
 
 size_t plan_edit_count(const struct plan *plan)
@@ -69,7 +69,7 @@ static bool *find_interposed(const struct plan *plan, const struct plan_site *si
 static void link_code(const struct plan *plan, const struct plan_site *site, const bool *interposed,
                       uint8_t *code)
 {
-    memcpy(code, draft_code_at(plan, 0), plan_code_size(plan));
+    memcpy(code, plan_builder_code_at(plan, 0), plan_code_size(plan));
     const GArray *fixups = plan->parts[PART_FIXUPS], *shortcuts = plan->parts[PART_SHORTCUTS];
     for (size_t i = 0; i < fixups->len; i++) {
         struct fixup fixup = g_array_index(fixups, struct fixup, i);
@@ -91,7 +91,7 @@ GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t
     const GArray *drafts = plan->parts[PART_EDITS];
     GArray *edits = g_array_sized_new(false, false, sizeof(struct patch_edit), drafts->len);
     for (size_t i = 0; i < drafts->len; i++) {
-        struct draft_edit draft = g_array_index(drafts, struct draft_edit, i);
+        struct pending_edit draft = g_array_index(drafts, struct pending_edit, i);
         if (interposed[draft.symbol])
             continue;
         if (draft.field != NO_FIELD)

@@ -6,13 +6,13 @@
 
 enum { FIELD_BYTES = 4 };
 
-struct plan *draft_new(void)
+struct plan *plan_builder_new(void)
 {
     static const size_t element_bytes[PLAN_PARTS] = {
         [PART_CODE] = 1,
         [PART_ORIGINS] = sizeof(struct patch_origin),
         [PART_FIXUPS] = sizeof(struct fixup),
-        [PART_EDITS] = sizeof(struct draft_edit),
+        [PART_EDITS] = sizeof(struct pending_edit),
         [PART_SHORTCUTS] = sizeof(struct shortcut),
         [PART_NAMES] = 1,
         [PART_SYMBOLS] = sizeof(uint32_t),
@@ -28,7 +28,7 @@ struct plan *draft_new(void)
 }
 
 /* One pass of a radix sort. Comparing the edits took a tenth of the time to plan. */
-static void sort_by_byte(const struct draft_edit *from, struct draft_edit *to, size_t count,
+static void sort_by_byte(const struct pending_edit *from, struct pending_edit *to, size_t count,
                          int shift)
 {
     uint32_t starts[UINT8_MAX + 2] = { 0 };
@@ -40,13 +40,13 @@ static void sort_by_byte(const struct draft_edit *from, struct draft_edit *to, s
         to[starts[(uint8_t)(from[i].edit.addr >> shift)]++] = from[i];
 }
 
-void draft_finish(struct plan *plan)
+void plan_builder_finish(struct plan *plan)
 {
     GArray *edits = plan->parts[PART_EDITS];
-    g_autofree struct draft_edit *spare = g_new(struct draft_edit, edits->len);
+    g_autofree struct pending_edit *spare = g_new(struct pending_edit, edits->len);
     for (int shift = 0; shift < 32; shift += 2 * CHAR_BIT) {
-        sort_by_byte((struct draft_edit *)edits->data, spare, edits->len, shift);
-        sort_by_byte(spare, (struct draft_edit *)edits->data, edits->len, shift + CHAR_BIT);
+        sort_by_byte((struct pending_edit *)edits->data, spare, edits->len, shift);
+        sort_by_byte(spare, (struct pending_edit *)edits->data, edits->len, shift + CHAR_BIT);
     }
 }
 
@@ -59,9 +59,9 @@ static bool symbols_are_sound(const struct plan *plan)
     return !names->len || names->data[names->len - 1] == '\0';
 }
 
-bool draft_is_sound(const struct plan *plan)
+bool plan_builder_is_sound(const struct plan *plan)
 {
-    size_t code_bytes = draft_offset(plan), symbol_count = plan->parts[PART_SYMBOLS]->len;
+    size_t code_bytes = plan_builder_offset(plan), symbol_count = plan->parts[PART_SYMBOLS]->len;
     bool sound = symbols_are_sound(plan) && (!code_bytes || plan->parts[PART_ORIGINS]->len);
     for (size_t i = 0; i < plan->parts[PART_FIXUPS]->len; i++) {
         struct fixup fixup = g_array_index(plan->parts[PART_FIXUPS], struct fixup, i);
@@ -71,12 +71,12 @@ bool draft_is_sound(const struct plan *plan)
         sound &= fixup.area_offset + size_bytes <= code_bytes;
         if (sound && fixup.kind == FIXUP_HANDLER) {
             uint64_t handler = 0;
-            memcpy(&handler, draft_code_at(plan, fixup.area_offset), sizeof handler);
-            sound = handler < MAX(plan->parts[PART_ORIGINALS]->len, TRACE_CALL_COUNT);
+            memcpy(&handler, plan_builder_code_at(plan, fixup.area_offset), sizeof handler);
+            sound = handler < MAX(plan->parts[PART_ORIGINALS]->len, TRAMPOLINE_CALL_COUNT);
         }
     }
     for (size_t i = 0; i < plan->parts[PART_EDITS]->len; i++) {
-        struct draft_edit edit = g_array_index(plan->parts[PART_EDITS], struct draft_edit, i);
+        struct pending_edit edit = g_array_index(plan->parts[PART_EDITS], struct pending_edit, i);
         sound &= edit.edit.size_bytes <= PATCH_EDIT_BYTES && edit.symbol <= symbol_count;
         sound &= edit.field == NO_FIELD || edit.field + FIELD_BYTES <= edit.edit.size_bytes;
     }
@@ -87,70 +87,71 @@ bool draft_is_sound(const struct plan *plan)
     return sound;
 }
 
-uint32_t draft_offset(const struct plan *plan)
+uint32_t plan_builder_offset(const struct plan *plan)
 {
     return plan->parts[PART_CODE]->len;
 }
 
-uint8_t *draft_code_at(const struct plan *plan, uint32_t area_offset)
+uint8_t *plan_builder_code_at(const struct plan *plan, uint32_t area_offset)
 {
     return (uint8_t *)plan->parts[PART_CODE]->data + area_offset;
 }
 
-void draft_put(struct plan *plan, const void *bytes, size_t size_bytes)
+void plan_builder_put(struct plan *plan, const void *bytes, size_t size_bytes)
 {
     g_array_append_vals(plan->parts[PART_CODE], bytes, size_bytes);
 }
 
-void draft_align(struct plan *plan, uint32_t alignment_bytes, uint8_t filler)
+void plan_builder_align(struct plan *plan, uint32_t alignment_bytes, uint8_t filler)
 {
-    uint32_t offset = draft_offset(plan), gap_bytes = -offset & (alignment_bytes - 1);
+    uint32_t offset = plan_builder_offset(plan), gap_bytes = -offset & (alignment_bytes - 1);
     if (!gap_bytes)
         return;
     g_array_set_size(plan->parts[PART_CODE], offset + gap_bytes);
-    memset(draft_code_at(plan, offset), filler, gap_bytes);
+    memset(plan_builder_code_at(plan, offset), filler, gap_bytes);
 }
 
-void draft_origin(struct plan *plan, enum patch_origin_kind kind, uint64_t addr,
-                  int sp_adjust_bytes)
+void plan_builder_origin(struct plan *plan, enum patch_origin_kind kind, uint64_t addr,
+                         int sp_adjust_bytes)
 {
     GArray *origins = plan->parts[PART_ORIGINS];
     if (kind == ORIGIN_COPY && origins->len) {
         const struct patch_origin *last =
             &g_array_index(origins, struct patch_origin, origins->len - 1);
-        if (last->kind == ORIGIN_COPY && patch_origin_addr(last, draft_offset(plan)) == addr)
+        if (last->kind == ORIGIN_COPY && patch_origin_addr(last, plan_builder_offset(plan)) == addr)
             return;
     }
-    struct patch_origin origin = { draft_offset(plan), addr, kind, (int16_t)sp_adjust_bytes };
+    struct patch_origin origin = { plan_builder_offset(plan), addr, kind,
+                                   (int16_t)sp_adjust_bytes };
     g_array_append_val(origins, origin);
 }
 
-void draft_fixup(struct plan *plan, enum fixup_kind kind, uint32_t area_offset)
+void plan_builder_fixup(struct plan *plan, enum fixup_kind kind, uint32_t area_offset)
 {
     struct fixup fixup = { area_offset, kind };
     g_array_append_val(plan->parts[PART_FIXUPS], fixup);
 }
 
-void draft_put_word(struct plan *plan, enum fixup_kind kind, uint64_t value)
+void plan_builder_put_word(struct plan *plan, enum fixup_kind kind, uint64_t value)
 {
-    draft_fixup(plan, kind, draft_offset(plan));
-    draft_put(plan, &value, sizeof value);
+    plan_builder_fixup(plan, kind, plan_builder_offset(plan));
+    plan_builder_put(plan, &value, sizeof value);
 }
 
-uint32_t draft_symbol(struct plan *plan, const char *name)
+uint32_t plan_builder_symbol(struct plan *plan, const char *name)
 {
     uint32_t offset = plan->parts[PART_NAMES]->len;
     g_array_append_vals(plan->parts[PART_NAMES], name, strlen(name) + 1);
     return g_array_append_val(plan->parts[PART_SYMBOLS], offset)->len;
 }
 
-void draft_change(struct plan *plan, const struct change *change)
+void plan_builder_change(struct plan *plan, const struct code_change *change)
 {
     /* The odd piece comes first, which keeps the distance whole in the last. */
     for (size_t done = 0, size; done < change->size_bytes; done += size) {
         size = (change->size_bytes - done - 1) % PATCH_EDIT_BYTES + 1;
         bool has_field = change->leads_to_area && done + size == change->size_bytes;
-        struct draft_edit edit = {
+        struct pending_edit edit = {
             .edit = { .addr = change->addr + done, .size_bytes = size },
             .symbol = change->symbol,
             .field = has_field ? size - FIELD_BYTES : NO_FIELD,

@@ -19,7 +19,7 @@ struct fixup {
 
 enum { NO_SYMBOL = 0, NO_FIELD = 0xff };
 
-struct draft_edit {
+struct pending_edit {
     struct patch_edit edit;
     uint32_t symbol : 24; /* The edit is left out if this is interposed. */
     uint32_t field : 8;   /* Where in it there is a distance to the area. */
@@ -34,7 +34,7 @@ enum plan_part {
     PART_CODE,      /* uint8_t */
     PART_ORIGINS,   /* struct patch_origin */
     PART_FIXUPS,    /* struct fixup */
-    PART_EDITS,     /* struct draft_edit */
+    PART_EDITS,     /* struct pending_edit */
     PART_SHORTCUTS, /* struct shortcut */
     PART_NAMES,     /* char: the symbols' names, each with its terminator. */
     PART_SYMBOLS,   /* uint32_t: where the name of symbol i + 1 begins. */
@@ -49,24 +49,24 @@ struct plan {
     GArray *parts[PLAN_PARTS];
 };
 
-struct plan *draft_new(void);
-void draft_finish(struct plan *plan);
+struct plan *plan_builder_new(void);
+void plan_builder_finish(struct plan *plan);
 /* Whether linking stays within the plan's own arrays. */
-bool draft_is_sound(const struct plan *plan);
+bool plan_builder_is_sound(const struct plan *plan);
 
-uint32_t draft_offset(const struct plan *plan); /* Of the next byte of code. */
-uint8_t *draft_code_at(const struct plan *plan, uint32_t area_offset);
-void draft_put(struct plan *plan, const void *bytes, size_t size_bytes);
-void draft_align(struct plan *plan, uint32_t alignment_bytes, uint8_t filler);
+uint32_t plan_builder_offset(const struct plan *plan); /* Of the next byte of code. */
+uint8_t *plan_builder_code_at(const struct plan *plan, uint32_t area_offset);
+void plan_builder_put(struct plan *plan, const void *bytes, size_t size_bytes);
+void plan_builder_align(struct plan *plan, uint32_t alignment_bytes, uint8_t filler);
 /* Says what the code put from now on stands for. */
-void draft_origin(struct plan *plan, enum patch_origin_kind kind, uint64_t addr,
-                  int sp_adjust_bytes);
-void draft_fixup(struct plan *plan, enum fixup_kind kind, uint32_t area_offset);
+void plan_builder_origin(struct plan *plan, enum patch_origin_kind kind, uint64_t addr,
+                         int sp_adjust_bytes);
+void plan_builder_fixup(struct plan *plan, enum fixup_kind kind, uint32_t area_offset);
 /* Puts a 64-bit word that linking completes. */
-void draft_put_word(struct plan *plan, enum fixup_kind kind, uint64_t value);
-uint32_t draft_symbol(struct plan *plan, const char *name);
+void plan_builder_put_word(struct plan *plan, enum fixup_kind kind, uint64_t value);
+uint32_t plan_builder_symbol(struct plan *plan, const char *name);
 
-struct change {
+struct code_change {
     uint64_t addr;
     const uint8_t *before, *after;
     size_t size_bytes;
@@ -74,4 +74,4 @@ struct change {
     uint32_t symbol;
 };
 
-void draft_change(struct plan *plan, const struct change *change);
+void plan_builder_change(struct plan *plan, const struct code_change *change);

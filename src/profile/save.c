@@ -184,9 +184,9 @@ static GBytes *serialize(const struct profile *profile, const char *path, GError
 bool store_save(const struct profile *profile, const char *path, GError **err)
 {
     g_autoptr(GBytes) bytes = serialize(profile, path, err);
-    g_auto(Replacement) output = { 0 };
-    if (!bytes || !replacement_open(&output, path, err))
+    g_auto(AtomicFile) output = { 0 };
+    if (!bytes || !atomic_file_open(&output, path, err))
         return false;
     fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), output.file);
-    return replacement_commit(&output, err);
+    return atomic_file_commit(&output, err);
 }

@@ -23,26 +23,26 @@ static bool may_read_stacks(pid_t pid)
     return fd >= 0;
 }
 
-static bool choose_sources(struct recording *recording, pid_t pid, GError **err)
+static bool choose_sources(struct session *session, pid_t pid, GError **err)
 {
-    struct ledger *ledger = &recording->watchers.ledger;
+    struct raw_profile *raw = &session->recording.raw;
     g_autoptr(GArray) tids = procfs_threads(pid);
     g_autoptr(GError) why = NULL;
-    bool has_perf = recorder_use_perf(recording, (pid_t *)tids->data, tids->len, &why);
+    bool has_perf = recorder_use_perf(session, (pid_t *)tids->data, tids->len, &why);
     bool has_stacks = may_read_stacks(pid);
     if (!has_perf && !has_stacks)
         return fail(err, "tare may not read the memory of process %d, and %s", pid, why->message);
     if (!has_perf) {
-        ledger_note(
-            ledger, "no-perf",
+        raw_profile_note(
+            raw, "no-perf",
             "Only the perf ring can say where an attached process spends its CPU time, but %s.",
             why->message);
-        recording->watchers.sample_period_ns = 0;
+        session->recording.sample_period_ns = 0;
     }
     if (!has_stacks)
-        ledger_note(ledger, "no-ptrace",
-                    "Where threads wait is unknown, because tare may not read the process's "
-                    "memory; see `tare doctor`.");
+        raw_profile_note(raw, "no-ptrace",
+                         "Where threads wait is unknown, because tare may not read the process's "
+                         "memory; see `tare doctor`.");
     return true;
 }
 
@@ -56,7 +56,7 @@ static void wait_out(pid_t pid, double seconds, const sigset_t *interrupts)
             return;
 }
 
-static struct profile *record(struct recording *recording, pid_t pid, const struct output *output)
+static struct profile *record(struct session *session, pid_t pid, const struct output *output)
 {
     sigset_t interrupts;
     sigemptyset(&interrupts);
@@ -65,18 +65,18 @@ static struct profile *record(struct recording *recording, pid_t pid, const stru
     sigaddset(&interrupts, SIGHUP);
     sigprocmask(SIG_BLOCK, &interrupts, NULL);
 
-    const struct subject *subject = recording_meet(recording, pid, NULL);
-    recording_restart(recording);
-    struct recorder *recorder = recorder_start(recording, NULL, output, subject->row.command);
-    wait_out(pid, recording->options->for_s, &interrupts);
+    const struct traced_process *process = session_meet(session, pid, NULL);
+    session_reset(session);
+    struct recorder *recorder = recorder_start(session, NULL, output, process->row.command);
+    wait_out(pid, session->options->for_s, &interrupts);
 
     struct run run = recorder_run_so_far(recorder);
-    g_mutex_lock(&recording->lock);
-    recording_sweep(recording);
+    g_mutex_lock(&session->lock);
+    session_poll(session);
     if (!is_running(pid))
-        ledger_note(&recording->watchers.ledger, "window",
-                    "The process ended before the time was up.");
-    g_mutex_unlock(&recording->lock);
+        raw_profile_note(&session->recording.raw, "window",
+                         "The process ended before the time was up.");
+    g_mutex_unlock(&session->lock);
     return recorder_finish(recorder, run);
 }
 
@@ -88,13 +88,13 @@ bool record_attach(const struct record_options *options, pid_t pid,
         return fail(err, "there is no process %d", pid);
     g_autofree char *file_name = g_strdelimit(g_strdup(name), "/", '-');
     g_autoptr(Output) output = output_new(options->output, file_name, err);
-    struct recording *recording = output ? recording_new(options, err) : NULL;
-    if (!recording)
+    struct session *session = output ? session_new(options, err) : NULL;
+    if (!session)
         return false;
     procfs_allow_many_descriptors();
     g_autoptr(Profile) profile =
-        choose_sources(recording, pid, err) ? record(recording, pid, output) : NULL;
-    recording_free(recording);
+        choose_sources(session, pid, err) ? record(session, pid, output) : NULL;
+    session_free(session);
     if (!profile)
         return false;
     bool is_saved = output_save(output, profile, err);

@@ -10,13 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-struct turns {
+struct command_runner {
     char **lines;
     const struct record_options *options;
     GArray *launches;
     bool uses_shell;
-    struct input input;
-    struct tail *tail;
+    struct stdin_replay input;
+    struct output_tail *tail;
     char **last_output;
     int stop_signal;
 };
@@ -52,21 +52,21 @@ static void launch_free_all(void *launch)
 }
 
 /* A shell takes time to start, so either all have one or none. */
-static bool prepare_launches(struct turns *turns, GError **err)
+static bool prepare_launches(struct command_runner *runner, GError **err)
 {
-    for (char *const *line = turns->lines; *line; line++)
-        turns->uses_shell |= needs_shell(*line);
-    for (char **line = turns->lines; *line; line++) {
+    for (char *const *line = runner->lines; *line; line++)
+        runner->uses_shell |= needs_shell(*line);
+    for (char **line = runner->lines; *line; line++) {
         g_autofree char *original = *line;
         *line = secrets_mask_line(original);
-        char **argv = parse(original, turns->uses_shell, err);
+        char **argv = parse(original, runner->uses_shell, err);
         if (!argv)
             return false;
         struct launch launch;
         int status = launch_prepare(&launch, argv, err);
-        if (turns->launches->len) /* Only the first has seen it as tare got it. */
-            launch.child_action = PROFILE_ROW(turns->launches, launch, 0)->child_action;
-        g_array_append_val(turns->launches, launch);
+        if (runner->launches->len) /* Only the first has seen it as tare got it. */
+            launch.child_action = PROFILE_ROW(runner->launches, launch, 0)->child_action;
+        g_array_append_val(runner->launches, launch);
         if (status != 0)
             return false;
     }
@@ -74,9 +74,9 @@ static bool prepare_launches(struct turns *turns, GError **err)
 }
 
 /* Input that cannot be repeated, such as a terminal's, would go to whichever command ran first. */
-static bool keep_input(struct input *input, GError **err)
+static bool keep_input(struct stdin_replay *input, GError **err)
 {
-    if (!input_keep(input, err))
+    if (!stdin_replay_keep(input, err))
         return false;
     if (input->start < 0 || isatty(STDIN_FILENO)) {
         int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -86,33 +86,35 @@ static bool keep_input(struct input *input, GError **err)
     return true;
 }
 
-struct turns *turns_new(char **lines, const struct record_options *options, GError **err)
+struct command_runner *command_runner_new(char **lines, const struct record_options *options,
+                                          GError **err)
 {
-    g_autoptr(Turns) turns = g_new(struct turns, 1);
-    *turns = (struct turns){ lines, options,
-                             .launches = g_array_new(false, false, sizeof(struct launch)) };
-    g_array_set_clear_func(turns->launches, launch_free_all);
-    if (!prepare_launches(turns, err) || !keep_input(&turns->input, err))
+    g_autoptr(CommandRunner) runner = g_new(struct command_runner, 1);
+    *runner =
+        (struct command_runner){ lines, options,
+                                 .launches = g_array_new(false, false, sizeof(struct launch)) };
+    g_array_set_clear_func(runner->launches, launch_free_all);
+    if (!prepare_launches(runner, err) || !keep_input(&runner->input, err))
         return NULL;
-    turns->tail = tail_new(err);
-    if (!turns->tail)
+    runner->tail = output_tail_new(err);
+    if (!runner->tail)
         return NULL;
-    for (guint i = 0; i < turns->launches->len; i++)
-        PROFILE_ROW(turns->launches, launch, i)->output = tail_descriptor(turns->tail);
-    return g_steal_pointer(&turns);
+    for (guint i = 0; i < runner->launches->len; i++)
+        PROFILE_ROW(runner->launches, launch, i)->output = output_tail_descriptor(runner->tail);
+    return g_steal_pointer(&runner);
 }
 
-void turns_free(struct turns *turns)
+void command_runner_free(struct command_runner *runner)
 {
-    tail_free(turns->tail);
-    g_array_unref(turns->launches);
-    g_strfreev(turns->last_output);
-    g_free(turns);
+    output_tail_free(runner->tail);
+    g_array_unref(runner->launches);
+    g_strfreev(runner->last_output);
+    g_free(runner);
 }
 
-static struct profile *execute(struct execution *execution, enum turn turn, GError **err)
+static struct profile *execute(struct execution *execution, enum run_kind kind, GError **err)
 {
-    if (turn == TURN_BARE)
+    if (kind == RUN_BARE)
         return execution_time_bare(execution, err);
     if (execution_start(execution, false, err) != 0)
         return NULL;
@@ -131,34 +133,35 @@ static void *fail_as_ended(const char *line, const struct execution *execution, 
                 g_strsignal(signal));
 }
 
-struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err)
+struct profile *command_runner_run(struct command_runner *runner, int32_t command,
+                                   enum run_kind kind, GError **err)
 {
-    struct record_options options = *turns->options;
-    options.counts = turn == TURN_COUNTED;
-    struct execution execution = { &options, PROFILE_ROW(turns->launches, launch, command),
-                                   &(struct output){ 0 }, .is_our_shell = turns->uses_shell };
-    input_rewind(&turns->input);
-    g_autoptr(Profile) profile = execute(&execution, turn, err);
-    g_strfreev(turns->last_output);
-    turns->last_output = tail_take(turns->tail);
-    turns->stop_signal = execution.relay.stop_signal;
-    if (*err || turns->stop_signal)
+    struct record_options options = *runner->options;
+    options.counts = kind == RUN_COUNTED;
+    struct execution execution = { &options, PROFILE_ROW(runner->launches, launch, command),
+                                   &(struct output){ 0 }, .is_our_shell = runner->uses_shell };
+    stdin_replay_rewind(&runner->input);
+    g_autoptr(Profile) profile = execute(&execution, kind, err);
+    g_strfreev(runner->last_output);
+    runner->last_output = output_tail_take(runner->tail);
+    runner->stop_signal = execution.relay.stop_signal;
+    if (*err || runner->stop_signal)
         return NULL;
     if (execution.status != 0)
-        return fail_as_ended(turns->lines[command], &execution, err);
+        return fail_as_ended(runner->lines[command], &execution, err);
     struct run *run = PROFILE_ROW(profile->runs, run, 0);
     run->gives_counts = options.counts;
     run->gives_times = !options.counts;
-    g_clear_pointer(&turns->last_output, g_strfreev);
+    g_clear_pointer(&runner->last_output, g_strfreev);
     return g_steal_pointer(&profile);
 }
 
-char *const *turns_last_output(const struct turns *turns)
+char *const *command_runner_last_output(const struct command_runner *runner)
 {
-    return turns->last_output;
+    return runner->last_output;
 }
 
-int turns_stop_signal(const struct turns *turns)
+int command_runner_stop_signal(const struct command_runner *runner)
 {
-    return turns->stop_signal;
+    return runner->stop_signal;
 }

@@ -5,19 +5,27 @@
 #include "profile/profile.h"
 #include "record/options.h"
 
-typedef struct turns Turns;
+typedef struct command_runner CommandRunner;
 
 /* Takes lines as for a shell, which it uses only if one of them needs it. Borrows both arguments.
  * Once it has read a line, it replaces it by a copy with its secrets masked, which is fit to show.
  */
-struct turns *turns_new(char **lines, const struct record_options *options, GError **err);
-void turns_free(struct turns *turns);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Turns, turns_free)
+struct command_runner *command_runner_new(char **lines, const struct record_options *options,
+                                          GError **err);
+void command_runner_free(struct command_runner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommandRunner, command_runner_free)
 
-enum turn { TURN_COUNTED, TURN_SAMPLED, TURN_BARE }; /* The first gives counts, the others times. */
+enum run_kind {
+    RUN_COUNTED,
+    RUN_SAMPLED,
+    RUN_BARE
+}; /* The first gives counts, the others times. */
 
 /* One run. NULL if the command fails, which is an error, or if tare is
  * told to stop, which is not. */
-struct profile *turns_run(struct turns *turns, int32_t command, enum turn turn, GError **err);
-char *const *turns_last_output(const struct turns *turns); /* Of a failed run; may be NULL. */
-int turns_stop_signal(const struct turns *turns);          /* What told tare to stop, or 0. */
+struct profile *command_runner_run(struct command_runner *runner, int32_t command,
+                                   enum run_kind kind, GError **err);
+char *const *
+command_runner_last_output(const struct command_runner *runner); /* Of a failed run; may be NULL. */
+int command_runner_stop_signal(
+    const struct command_runner *runner); /* What told tare to stop, or 0. */

@@ -24,14 +24,14 @@ static char *check_runtime(GError **err)
     char library[PATH_MAX];
     struct settings settings = { 0 };
     if (!launch_find_runtime(library, err) ||
-        !shared_choose_size(&settings, &(struct record_options){ .counts = true }, err))
+        !shared_memory_choose_size(&settings, &(struct record_options){ .counts = true }, err))
         return NULL;
     return g_strdup_printf("up to %u threads at a time in each process", settings.slot_limit);
 }
 
-static char *check_accounts(GError **err)
+static char *check_schedstat(GError **err)
 {
-    return procfs_check_accounts(err)
+    return procfs_check_schedstat(err)
                ? g_strdup("on CPU, runnable and blocked, from the kernel's accounts")
                : NULL;
 }
@@ -74,11 +74,11 @@ static char *check_timer(GError **err)
 
 static char *check_perf(GError **err)
 {
-    struct perf *perf = perf_open(&(pid_t){ getpid() }, 1, NS_PER_S, err);
+    struct perf_ring *perf = perf_ring_open(&(pid_t){ getpid() }, 1, NS_PER_S, err);
     if (!perf)
         return NULL;
-    bool sees_kernel = perf_sees_kernel(perf);
-    perf_close(perf);
+    bool sees_kernel = perf_ring_sees_kernel(perf);
+    perf_ring_close(perf);
     return g_strconcat(
         "higher rates, static programs and tare attach",
         sees_kernel ? "" : "; its samples miss system time, unless kernel.perf_event_paranoid is 1",
@@ -151,13 +151,13 @@ static void clear_finding(void *finding)
     g_free(((struct finding *)finding)->text);
 }
 
-GArray *checkup_run(void)
+GArray *doctor_run(void)
 {
     static const struct {
-        const char *subject;
+        const char *title;
         char *(*check)(GError **err);
     } checks[] = {
-        { "Runtime", check_runtime },      { "Thread time", check_accounts },
+        { "Runtime", check_runtime },      { "Thread time", check_schedstat },
         { "CPU samples", check_timer },    { "Waiting", check_blocked_stacks },
         { "Call counts", check_patching }, { "Perf ring", check_perf },
         { "Names", check_libc_names },
@@ -167,7 +167,7 @@ GArray *checkup_run(void)
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         g_autoptr(GError) err = NULL;
         char *text = checks[i].check(&err);
-        struct finding finding = { checks[i].subject, text, err ? g_strdup(err->message) : text };
+        struct finding finding = { checks[i].title, text, err ? g_strdup(err->message) : text };
         g_array_append_val(findings, finding);
     }
     return findings;

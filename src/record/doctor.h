@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 struct finding {
-    const char *subject;
+    const char *title;
     bool is_fine;
     char *text; /* What works, or else what is missing and how to get it. */
 };
 
 /* Returns findings, whose texts are freed with the array. */
-GArray *checkup_run(void);
+GArray *doctor_run(void);

@@ -8,85 +8,85 @@
 
 static void choose_sampler(struct execution *execution, const char *name)
 {
-    struct recording *recording = execution->recording;
+    struct session *session = execution->session;
     int rate_hz = execution->options->rate_hz;
     bool fits = execution->launch->fit == PRELOAD_FITS;
     if (fits && (rate_hz == 0 || NS_PER_S / rate_hz >= clock_tick_ns()))
         return;
     g_autoptr(GError) why = NULL;
-    if (recorder_use_perf(recording, &execution->launch->pid, 1, &why))
+    if (recorder_use_perf(session, &execution->launch->pid, 1, &why))
         return;
     if (fits) {
-        ledger_note(&recording->watchers.ledger, "no-perf",
-                    "Samples came at the kernel's tick, %d Hz, rather than at %d Hz: %s.",
-                    (int)(NS_PER_S / clock_tick_ns()), rate_hz, why->message);
+        raw_profile_note(&session->recording.raw, "no-perf",
+                         "Samples came at the kernel's tick, %d Hz, rather than at %d Hz: %s.",
+                         (int)(NS_PER_S / clock_tick_ns()), rate_hz, why->message);
     } else {
-        ledger_note(&recording->watchers.ledger, "no-perf",
-                    "Only the perf ring can say where %s spends its CPU time, but %s.", name,
-                    why->message);
-        recording->watchers.sample_period_ns = 0;
+        raw_profile_note(&session->recording.raw, "no-perf",
+                         "Only the perf ring can say where %s spends its CPU time, but %s.", name,
+                         why->message);
+        session->recording.sample_period_ns = 0;
     }
 }
 
 int execution_start(struct execution *execution, bool is_last, GError **err)
 {
-    struct recording *recording = execution->recording = recording_new(execution->options, err);
-    if (!recording)
+    struct session *session = execution->session = session_new(execution->options, err);
+    if (!session)
         return EXIT_TARE_FAILED;
     struct launch *launch = execution->launch;
     if (!execution->is_our_shell)
-        stat(launch->path, &recording->program);
-    struct server *server = server_new(recording, &launch->preload.ticket, err);
+        stat(launch->path, &session->program);
+    struct server *server = server_new(session, &launch->preload.ticket, err);
     int status = server ? launch_fork(launch, is_last, err) : EXIT_TARE_FAILED;
     if (status == 0) {
         procfs_allow_many_descriptors();
-        execution->relay = relay_start(launch->pid);
+        execution->relay = signal_relay_start(launch->pid);
         g_autofree char *name = g_path_get_basename(launch->path);
         choose_sampler(execution, name);
-        recording_note_unfit(recording, name, launch->fit);
-        recording->page->arrivals = launch->fit == PRELOAD_FITS;
-        recording->watchers.start_ns = clock_now_ns();
+        session_note_unfit(session, name, launch->fit);
+        session->page->arrivals = launch->fit == PRELOAD_FITS;
+        session->recording.start_ns = clock_now_ns();
         status = launch_release(launch, err);
         if (status == 0)
-            recording_meet(recording, launch->pid, name);
+            session_meet(session, launch->pid, name);
         else
-            relay_stop(&execution->relay);
+            signal_relay_stop(&execution->relay);
     }
     if (status != 0) {
         server_free(server);
-        recording_free(recording);
+        session_free(session);
         return status;
     }
     g_autofree char *command = procfs_quote_command(launch->argv);
-    execution->recorder = recorder_start(recording, server, execution->output, command);
+    execution->recorder = recorder_start(session, server, execution->output, command);
     return 0;
 }
 
 /* A child that was started just now has not yet said who it is. */
-static void await_arrivals(const struct recording *recording)
+static void await_arrivals(const struct session *session)
 {
     int64_t deadline_ns = clock_now_ns() + 100 * NS_PER_MS;
-    while (recording->page->arrivals > 0 && clock_now_ns() < deadline_ns)
+    while (session->page->arrivals > 0 && clock_now_ns() < deadline_ns)
         g_usleep(200);
 }
 
-static void note_survivors(struct recording *recording, pid_t program)
+static void note_survivors(struct session *session, pid_t program)
 {
     enum { MOST_NAMED = 5 };
     g_autoptr(GString) names = g_string_new(NULL);
     int count = 0;
-    for (guint id = 0; id < recording->subjects->len; id++) {
-        const struct subject *subject = recording->subjects->pdata[id];
-        if (subject->watches && !subject->row.ending && subject->space.pid != program &&
+    for (guint id = 0; id < session->processes->len; id++) {
+        const struct traced_process *process = session->processes->pdata[id];
+        if (process->threads && !process->row.ending && process->space.pid != program &&
             ++count <= MOST_NAMED)
-            g_string_append_printf(names, "%s%s (pid %d)", count > 1 ? ", " : "", subject->row.name,
-                                   subject->space.pid);
+            g_string_append_printf(names, "%s%s (pid %d)", count > 1 ? ", " : "", process->row.name,
+                                   process->space.pid);
     }
     if (count > MOST_NAMED)
         g_string_append_printf(names, " and %d more", count - MOST_NAMED);
     if (count)
-        ledger_note(&recording->watchers.ledger, "still-running",
-                    "Still running, and recorded only this far: %s.", names->str);
+        raw_profile_note(&session->recording.raw, "still-running",
+                         "Still running, and recorded only this far: %s.", names->str);
 }
 
 static double seconds_of(struct timeval time)
@@ -112,24 +112,24 @@ static void reap(pid_t pid, struct run *run, bool is_whole_run)
 static void record_ending(struct execution *execution, struct run *run, int64_t end_ns,
                           bool is_whole_run)
 {
-    struct recording *recording = execution->recording;
+    struct session *session = execution->session;
     pid_t pid = execution->launch->pid;
-    g_mutex_lock(&recording->lock);
-    struct subject *last = recording_subject_of(recording, pid);
+    g_mutex_lock(&session->lock);
+    struct traced_process *last = session_process_of(session, pid);
     if (last)
-        subject_limit_time(last, end_ns);
-    recording_sweep(recording); /* While its accounts can still be read. */
+        process_limit_time(last, end_ns);
+    session_poll(session); /* While its accounts can still be read. */
     reap(pid, run, is_whole_run);
-    for (guint id = recording->subjects->len; id-- > 0;) {
-        struct subject *subject = recording->subjects->pdata[id];
-        if (subject->space.pid == pid) {
-            subject->row.ending = run->ending;
-            subject->row.exit_status = run->exit_status;
+    for (guint id = session->processes->len; id-- > 0;) {
+        struct traced_process *process = session->processes->pdata[id];
+        if (process->space.pid == pid) {
+            process->row.ending = run->ending;
+            process->row.exit_status = run->exit_status;
             break;
         }
     }
-    g_mutex_unlock(&recording->lock);
-    await_arrivals(recording);
+    g_mutex_unlock(&session->lock);
+    await_arrivals(session);
 }
 
 static int64_t after(int64_t start_ns, double seconds)
@@ -141,31 +141,32 @@ static int64_t after(int64_t start_ns, double seconds)
 static struct run record_window(struct execution *execution)
 {
     const struct record_options *options = execution->options;
-    struct recording *recording = execution->recording;
+    struct session *session = execution->session;
     bool is_late = options->after_s > 0 &&
-                   !relay_wait(&execution->relay, after(clock_now_ns(), options->after_s));
+                   !signal_relay_wait(&execution->relay, after(clock_now_ns(), options->after_s));
     if (is_late)
         recorder_open_window(execution->recorder);
-    bool has_ended = relay_wait(
+    bool has_ended = signal_relay_wait(
         &execution->relay, options->for_s > 0 ? after(clock_now_ns(), options->for_s) : INT64_MAX);
     /* The recorder may be busy, and its backlog is no part of the run. */
     int64_t end_ns = clock_now_ns();
     struct run run = recorder_run_so_far(execution->recorder);
-    run.wall_s = clock_seconds(end_ns - recording->watchers.start_ns);
+    run.wall_s = clock_seconds(end_ns - session->recording.start_ns);
     if (has_ended)
         record_ending(execution, &run, end_ns, !is_late);
 
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recording->lock);
-    recording_sweep(recording);
-    struct ledger *ledger = &recording->watchers.ledger;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    session_poll(session);
+    struct raw_profile *raw = &session->recording.raw;
     if (has_ended)
-        note_survivors(recording, execution->launch->pid);
+        note_survivors(session, execution->launch->pid);
     if (is_late)
-        ledger_note(ledger, "window", "The first %g s of the run are left out.", options->after_s);
+        raw_profile_note(raw, "window", "The first %g s of the run are left out.",
+                         options->after_s);
     else if (options->after_s > 0)
-        ledger_note(ledger, "window",
-                    "The program ended before %g s had passed, so this is the whole run.",
-                    options->after_s);
+        raw_profile_note(raw, "window",
+                         "The program ended before %g s had passed, so this is the whole run.",
+                         options->after_s);
     return run;
 }
 
@@ -173,7 +174,7 @@ static struct run record_window(struct execution *execution)
 static bool never_began(const struct execution *execution, const struct run *run)
 {
     return execution->launch->fit == PRELOAD_FITS && run->exit_status == EXIT_NOT_FOUND &&
-           execution->recording->layouts.all->len == 1;
+           execution->session->module_maps.all->len == 1;
 }
 
 struct profile *execution_record(struct execution *execution)
@@ -183,7 +184,7 @@ struct profile *execution_record(struct execution *execution)
     struct profile *profile = recorder_finish(execution->recorder, run);
     if (never_began(execution, &run))
         g_clear_pointer(&profile, profile_free);
-    g_clear_pointer(&execution->recording, recording_free);
+    g_clear_pointer(&execution->session, session_free);
     return profile;
 }
 
@@ -191,11 +192,11 @@ void execution_wait(struct execution *execution)
 {
     if (execution->status == PROFILE_NONE) {
         struct run run;
-        relay_wait(&execution->relay, INT64_MAX);
+        signal_relay_wait(&execution->relay, INT64_MAX);
         reap(execution->launch->pid, &run, false);
         execution->status = run.exit_status;
     }
-    relay_stop(&execution->relay);
+    signal_relay_stop(&execution->relay);
 }
 
 /* The kernel's peak includes the moment when the child was a copy of tare, which may have grown. */
@@ -213,7 +214,7 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
     launch->fit = PRELOAD_STATIC; /* So that it gets neither the library nor a ticket. */
     if (launch_fork(launch, false, err) != 0)
         return NULL;
-    execution->relay = relay_start(launch->pid);
+    execution->relay = signal_relay_start(launch->pid);
     struct run run = { .started_unix_s = clock_seconds(clock_ns(CLOCK_REALTIME)),
                        .count_cost_s = NAN,
                        .clock_cost_s = NAN,
@@ -222,13 +223,13 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
     int64_t start_ns = clock_now_ns();
     bool has_started = launch_release(launch, err) == 0;
     if (has_started) {
-        relay_wait(&execution->relay, INT64_MAX);
+        signal_relay_wait(&execution->relay, INT64_MAX);
         run.wall_s = clock_seconds(clock_now_ns() - start_ns);
         reap(launch->pid, &run, true);
         forget_inherited_peak(&run);
         execution->status = run.exit_status;
     }
-    relay_stop(&execution->relay);
+    signal_relay_stop(&execution->relay);
     if (!has_started)
         return NULL;
     struct profile *profile = profile_new();

@@ -11,9 +11,9 @@ struct execution {
     const struct output *output; /* For snapshots. */
     bool is_our_shell; /* The user did not name the program, so its calls are not counted. */
 
-    struct recording *recording;
+    struct session *session;
     struct recorder *recorder;
-    struct relay relay;
+    struct signal_relay relay;
     int status; /* As a shell gives it, once the program has ended. */
 };
 

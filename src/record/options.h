@@ -19,6 +19,6 @@ struct record_options {
     int rate_hz; /* 0 for the kernel's tick. */
     int signal;  /* For sampling; 0 for the default. */
     double after_s;
-    double for_s;                 /* 0 for as long as the program runs. */
-    struct membership membership; /* Of tare itself. */
+    double for_s;             /* 0 for as long as the program runs. */
+    struct rank_env rank_env; /* Of tare itself. */
 };

@@ -106,7 +106,7 @@ struct output *output_new(const char *path, const char *program, GError **err)
     output->path = path ? g_strdup(path) : is_of_job ? with_tag(usual, "single") : g_strdup(usual);
     output->started = time(NULL);
     output->snapshot = with_tag(output->path, "partial");
-    output->stores_snapshot = snapshots_would_be_seen(output->snapshot);
+    output->stores_snapshot = snapshot_store_would_be_seen(output->snapshot);
     output->previous = path ? NULL : with_tag(output->path, "old");
     return check_writable(output->path, err) ? g_steal_pointer(&output) : NULL;
 }
@@ -188,7 +188,7 @@ static void recommend(const char *path)
 /* A failure is not reported, since the final save will say what is wrong. */
 void output_snapshot(const struct output *output, const struct profile *profile)
 {
-    if (output->path && (output->stores_snapshot ? snapshots_save(output->snapshot, profile)
+    if (output->path && (output->stores_snapshot ? snapshot_store_save(output->snapshot, profile)
                                                  : store_save(profile, output->snapshot, NULL)))
         recommend(output->snapshot);
 }
@@ -201,7 +201,7 @@ static char *save_unique(const struct profile *profile, const char *prefix, cons
     g_autofree char *path = create_unique(prefix, suffix, &fd);
     if (!path)
         return fail_errno(err, "cannot save %s", prefix);
-    replacement_copy_permissions(fd, prefix);
+    atomic_file_copy_permissions(fd, prefix);
     close(fd);
     if (store_save(profile, path, err))
         return g_steal_pointer(&path);
@@ -240,14 +240,14 @@ bool output_save(const struct output *output, const struct profile *profile, GEr
         recommend(output->path);
         unlink(output->snapshot);
         if (!output->folder)
-            snapshots_remove(output->snapshot);
+            snapshot_store_remove(output->snapshot);
         return true;
     }
     g_autofree char *prefix = g_build_filename(g_get_tmp_dir(), "rescued", NULL);
     g_autofree char *rescued = save_unique(profile, prefix, ".tare", NULL);
     if (rescued)
         return fail(err, "%s; the profile is in %s instead", cause->message, rescued);
-    g_auto(GStrv) stored = snapshots_find(output->snapshot);
+    g_auto(GStrv) stored = snapshot_store_find(output->snapshot);
     const char *snapshot = output->stores_snapshot ? stored[0] : output->snapshot;
     if (snapshot && is_from_this_run(output, snapshot))
         return fail(err, "%s; the last snapshot is in %s", cause->message, snapshot);

@@ -4,6 +4,6 @@
 
 #include "record/session.h"
 
-struct sweeper;
-struct sweeper *sweeper_start(struct recording *recording);
-void sweeper_stop(struct sweeper *sweeper); /* Accepts NULL. */
+struct poller;
+struct poller *poller_start(struct session *session);
+void poller_stop(struct poller *poller); /* Accepts NULL. */

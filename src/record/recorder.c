@@ -14,28 +14,28 @@ static const int64_t first_snapshot_ns = NS_PER_S, snapshot_period_ns = 5 * NS_P
 enum { DEFAULT_PERF_RATE_HZ = 1000, SNAPSHOTS_PER_PERIOD = 256 };
 
 struct recorder {
-    struct recording *recording;
+    struct session *session;
     struct server *server;
-    struct sweeper *sweeper;
+    struct poller *poller;
     const struct output *output;
     char *command;
     double started_unix_s;
 
-    struct names names; /* The scribe's, until it has stopped. */
-    GThread *scribe;
+    struct symbolizer symbolizer; /* The scribe's, until it has stopped. */
+    GThread *symbolizer_thread;
     GCond stop;
     bool is_stopping, is_window_open; /* Under the recording's lock. */
 };
 
-bool recorder_use_perf(struct recording *recording, const pid_t *tids, size_t count, GError **err)
+bool recorder_use_perf(struct session *session, const pid_t *tids, size_t count, GError **err)
 {
-    int rate_hz = recording->options->rate_hz;
+    int rate_hz = session->options->rate_hz;
     int64_t period_ns = NS_PER_S / (rate_hz ? rate_hz : DEFAULT_PERF_RATE_HZ);
-    recording->perf = perf_open(tids, count, period_ns, err);
-    if (!recording->perf)
+    session->perf = perf_ring_open(tids, count, period_ns, err);
+    if (!session->perf)
         return false;
-    recording->settings.sampling.period_ns = 0;
-    recording->watchers.sample_period_ns = period_ns;
+    session->settings.sampling.period_ns = 0;
+    session->recording.sample_period_ns = period_ns;
     return true;
 }
 
@@ -47,7 +47,7 @@ static struct run run_so_far(const struct recorder *recorder)
         .started_unix_s = recorder->started_unix_s,
         .ending = "unfinished",
         .exit_status = PROFILE_NONE,
-        .wall_s = clock_seconds(clock_now_ns() - recorder->recording->watchers.start_ns),
+        .wall_s = clock_seconds(clock_now_ns() - recorder->session->recording.start_ns),
         .user_s = NAN,
         .system_s = NAN,
         .peak_bytes = PROFILE_NONE,
@@ -56,36 +56,36 @@ static struct run run_so_far(const struct recorder *recorder)
 
 struct run recorder_run_so_far(struct recorder *recorder)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->recording->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->session->lock);
     return run_so_far(recorder);
 }
 
 static void write_snapshot(struct recorder *recorder)
 {
-    struct recording *recording = recorder->recording;
-    struct statement statement = statement_take(recording, run_so_far(recorder));
-    names_copy(&recorder->names, &recording->catalogue, &recording->watchers.tree);
-    g_mutex_unlock(&recording->lock);
-    g_autoptr(Profile) profile = statement_finish(&statement, &recorder->names);
+    struct session *session = recorder->session;
+    struct snapshot snapshot = snapshot_take(session, run_so_far(recorder));
+    symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
+    g_mutex_unlock(&session->lock);
+    g_autoptr(Profile) profile = snapshot_finish(&snapshot, &recorder->symbolizer);
     output_snapshot(recorder->output, profile);
-    g_mutex_lock(&recording->lock);
+    g_mutex_lock(&session->lock);
 }
 
 static void look_up_names(struct recorder *recorder)
 {
-    struct recording *recording = recorder->recording;
-    names_copy(&recorder->names, &recording->catalogue, &recording->watchers.tree);
-    g_mutex_unlock(&recording->lock);
-    names_resolve(&recorder->names);
-    g_mutex_lock(&recording->lock);
+    struct session *session = recorder->session;
+    symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
+    g_mutex_unlock(&session->lock);
+    symbolizer_resolve(&recorder->symbolizer);
+    g_mutex_lock(&session->lock);
 }
 
-static void *scribe(void *context)
+static void *symbolizer_thread(void *context)
 {
     struct recorder *recorder = context;
-    GMutex *lock = &recorder->recording->lock;
+    GMutex *lock = &recorder->session->lock;
     /* The ranks of a large job take turns, to spare the file system that they share. */
-    const struct membership *own = &recorder->recording->options->membership;
+    const struct rank_env *own = &recorder->session->options->rank_env;
     int64_t turn = MAX(own->rank, 0) / SNAPSHOTS_PER_PERIOD;
     int64_t turns = MAX(own->rank_count - 1, 0) / SNAPSHOTS_PER_PERIOD + 1;
     int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns + turn * snapshot_period_ns;
@@ -97,7 +97,7 @@ static void *scribe(void *context)
     while (!recorder->is_stopping) {
         if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + pause_ns) / 1000))
             continue;
-        cutoffs_note(recorder->recording);
+        cutoffs_note(recorder->session);
         pause_ns = MIN(pause_ns * 5 / 4, naming_period_ns);
         if (!recorder->is_window_open || clock_now_ns() < snapshot_due_ns) {
             look_up_names(recorder);
@@ -110,29 +110,29 @@ static void *scribe(void *context)
     return NULL;
 }
 
-struct recorder *recorder_start(struct recording *recording, struct server *server,
+struct recorder *recorder_start(struct session *session, struct server *server,
                                 const struct output *output, const char *command)
 {
     struct recorder *recorder = g_new(struct recorder, 1);
-    *recorder = (struct recorder){ recording,
+    *recorder = (struct recorder){ session,
                                    server,
-                                   sweeper_start(recording),
+                                   poller_start(session),
                                    output,
                                    g_strdup(command),
                                    clock_seconds(clock_ns(CLOCK_REALTIME)),
-                                   .is_window_open = recording->options->after_s == 0 };
+                                   .is_window_open = session->options->after_s == 0 };
     if (server)
         server_start(server);
-    names_init(&recorder->names);
+    symbolizer_init(&recorder->symbolizer);
     g_cond_init(&recorder->stop);
-    recorder->scribe = g_thread_new("scribe", scribe, recorder);
+    recorder->symbolizer_thread = g_thread_new("scribe", symbolizer_thread, recorder);
     return recorder;
 }
 
 void recorder_open_window(struct recorder *recorder)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->recording->lock);
-    recording_restart(recorder->recording);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->session->lock);
+    session_reset(recorder->session);
     recorder->is_window_open = true;
 }
 
@@ -146,23 +146,23 @@ static void mark_running(GArray *processes)
 
 struct profile *recorder_finish(struct recorder *recorder, struct run run)
 {
-    struct recording *recording = recorder->recording;
-    sweeper_stop(recorder->sweeper);
-    g_mutex_lock(&recording->lock);
+    struct session *session = recorder->session;
+    poller_stop(recorder->poller);
+    g_mutex_lock(&session->lock);
     recorder->is_stopping = true;
     g_cond_signal(&recorder->stop);
-    cutoffs_note(recording);
+    cutoffs_note(session);
     /* The scribe may be busy, and the counters of a running program move on meanwhile. */
-    struct statement statement = statement_take(recording, run);
-    g_mutex_unlock(&recording->lock);
-    if (recording->options->membership.job && g_str_equal(run.ending, "unfinished"))
-        mark_running(statement.processes);
+    struct snapshot snapshot = snapshot_take(session, run);
+    g_mutex_unlock(&session->lock);
+    if (session->options->rank_env.job && g_str_equal(run.ending, "unfinished"))
+        mark_running(snapshot.processes);
     server_free(recorder->server);
-    g_thread_join(recorder->scribe);
+    g_thread_join(recorder->symbolizer_thread);
 
-    names_copy(&recorder->names, &recording->catalogue, &recording->watchers.tree);
-    struct profile *profile = statement_finish(&statement, &recorder->names);
-    names_clear(&recorder->names);
+    symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
+    struct profile *profile = snapshot_finish(&snapshot, &recorder->symbolizer);
+    symbolizer_clear(&recorder->symbolizer);
     g_cond_clear(&recorder->stop);
     g_free(recorder->command);
     g_free(recorder);

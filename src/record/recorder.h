@@ -6,12 +6,12 @@
 #include "record/session.h"
 
 /* Moves sampling to the perf ring, for these threads and whatever they start. */
-bool recorder_use_perf(struct recording *recording, const pid_t *tids, size_t count, GError **err);
+bool recorder_use_perf(struct session *session, const pid_t *tids, size_t count, GError **err);
 
 struct recorder;
 /* Starts the threads that serve, sweep and write snapshots. The server may be NULL, and is the
  * recorder's from now on. */
-struct recorder *recorder_start(struct recording *recording, struct server *server,
+struct recorder *recorder_start(struct session *session, struct server *server,
                                 const struct output *output, const char *command);
 /* Begins the recorded window now. */
 void recorder_open_window(struct recorder *recorder);

@@ -17,7 +17,7 @@ static char *without_figures(const struct note *note)
     return g_string_free(shape, false);
 }
 
-void notes_drop_repeats(struct profile *profile)
+void drop_repeated_notes(struct profile *profile)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint kept = 0;

@@ -5,4 +5,4 @@
 
 /* Of notes that differ only in their figures, such as a pid or a time, keeps the first. A number in
  * a name, as in libfoo.so.2 or worker-1, is not a figure. */
-void notes_drop_repeats(struct profile *profile);
+void drop_repeated_notes(struct profile *profile);

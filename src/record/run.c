@@ -12,7 +12,7 @@ struct series {
     struct launch launch;
     struct output *output;
     struct profile *profile;
-    struct relay relay; /* Of the latest run, for how it ended. */
+    struct signal_relay relay; /* Of the latest run, for how it ended. */
     int64_t snapshot_due_ns;
 };
 
@@ -27,7 +27,7 @@ static void deliver(struct series *series, GError **err)
 
 /* A launcher that has asked all ranks to end kills the rest as soon as one has gone, before their
  * tares have saved. Open MPI allows a second at most. */
-static void let_other_ranks_save(const struct membership *own, const struct relay *relay)
+static void let_other_ranks_save(const struct rank_env *own, const struct signal_relay *relay)
 {
     if (own->job && own->rank_count != 1 && relay->stop_signal)
         g_usleep(G_USEC_PER_SEC);
@@ -42,7 +42,7 @@ static int run_once(struct series *series, GError **err)
         return status;
     series->profile = execution_record(&execution);
     deliver(series, err);
-    let_other_ranks_save(&series->options->membership, &execution.relay);
+    let_other_ranks_save(&series->options->rank_env, &execution.relay);
     execution_wait(&execution);
     series->relay = execution.relay;
     return execution.status;
@@ -105,13 +105,13 @@ static int run_repeatedly(struct series *series, GError **err)
 {
     bool counts = series->options->counts && TARE_COUNTING;
     int total = series->options->runs + counts, done = 0, first_status = 0, status = 0;
-    struct input input;
-    if (!input_keep(&input, err))
+    struct stdin_replay input;
+    if (!stdin_replay_keep(&input, err))
         return EXIT_TARE_FAILED;
     series->snapshot_due_ns = clock_now_ns() + NS_PER_S;
     for (; done < total; done++) {
         show_progress(series, done, total);
-        input_rewind(&input);
+        stdin_replay_rewind(&input);
         g_autoptr(Profile) profile =
             repeat(series, counts && done == 0, done + 1 == total, &status, err);
         /* The status cannot tell: a program may exit with 137, or with 0 after Ctrl-C. */
@@ -124,7 +124,7 @@ static int run_repeatedly(struct series *series, GError **err)
             first_status = status;
         } else {
             profile_append(series->profile, profile);
-            notes_drop_repeats(series->profile);
+            drop_repeated_notes(series->profile);
             PROFILE_ROW(series->profile->runs, run, 0)->gives_times = !counts;
         }
         if (was_cut_short)
@@ -157,9 +157,9 @@ int record_run(const struct record_options *options, char **argv,
     struct series series = { options, .listener = listener };
     int status = launch_prepare(&series.launch, argv, err);
     if (status == 0) {
-        series.output = options->membership.job ? output_new_for_rank(options->output, argv[0],
-                                                                      options->membership.rank, err)
-                                                : output_new(options->output, argv[0], err);
+        series.output = options->rank_env.job ? output_new_for_rank(options->output, argv[0],
+                                                                    options->rank_env.rank, err)
+                                              : output_new(options->output, argv[0], err);
         status = series.output ? 0 : EXIT_TARE_FAILED;
     }
     if (status == 0)

@@ -7,142 +7,143 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void choose_sampling(struct recording *recording)
+static void choose_sampling(struct session *session)
 {
-    const struct record_options *options = recording->options;
+    const struct record_options *options = session->options;
     int64_t tick_ns = clock_tick_ns();
     int64_t period_ns = MAX(options->rate_hz ? NS_PER_S / options->rate_hz : 0, tick_ns);
-    recording->watchers.sample_period_ns = period_ns;
-    recording->settings.sampling = (struct sampling_settings){
+    session->recording.sample_period_ns = period_ns;
+    session->settings.sampling = (struct sampling_settings){
         .signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID,
         .period_ns = (uint64_t)period_ns,
         .tick_ns = (uint64_t)tick_ns,
     };
 }
 
-static void open_timeline(struct recording *recording)
+static void open_timeline(struct session *session)
 {
-    recording->watchers.timeline = (struct timeline){ recording->options->timeline_bytes,
-                                                      .blobs = recording->watchers.ledger.blobs };
+    session->recording.timeline = (struct timeline){ session->options->timeline_bytes,
+                                                     .blobs = session->recording.raw.blobs };
 }
 
-struct recording *recording_new(const struct record_options *options, GError **err)
+struct session *session_new(const struct record_options *options, GError **err)
 {
     struct settings settings = { .recorder_pid = getpid(),
                                  .may_detour = options->probes != NULL,
                                  .traces_gpu = !options->ignores_gpu };
-    if (!procfs_check_accounts(err) || !shared_choose_size(&settings, options, err))
+    if (!procfs_check_schedstat(err) || !shared_memory_choose_size(&settings, options, err))
         return NULL;
     enum timing_clock clock = timings_choose_clock(!options->avoids_cycle_counter);
     settings.timing_clock = settings.timings_offset ? clock : TIMING_OFF;
     void *page = NULL;
-    int page_fd = shared_create_file(MEMORY_PAGE_BYTES, &page);
+    int page_fd = shared_memory_create_file(MEMORY_PAGE_BYTES, &page);
     if (page_fd < 0)
         return fail_errno(err, "cannot create shared memory");
 
-    struct recording *recording = g_new(struct recording, 1);
-    *recording = (struct recording){
+    struct session *session = g_new(struct session, 1);
+    *session = (struct session){
         .options = options,
         .settings = settings,
         .page = page,
         .page_fd = page_fd,
         .own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
         .own_peak_bytes = peak_memory_read(getpid()),
-        .watchers = { .glossary = glossary_new(),
-                      .start_ns = clock_now_ns(),
-                      .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
-        .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
+        .recording = { .registry = zone_registry_new(),
+                       .start_ns = clock_now_ns(),
+                       .frames = g_array_new(false, false, sizeof(struct unwind_frame)) },
+        .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
         .timed_globs_used = g_new0(atomic_bool, options->timed ? g_strv_length(options->timed) : 0),
-        .rank_count = options->membership.job ? options->membership.rank_count : PROFILE_NONE,
+        .rank_count = options->rank_env.job ? options->rank_env.rank_count : PROFILE_NONE,
         .live = g_hash_table_new(NULL, NULL),
         .unfollowed_programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    g_mutex_init(&recording->lock);
-    catalogue_init(&recording->catalogue);
-    layouts_init(&recording->layouts);
-    calltree_init(&recording->watchers.tree);
-    causes_init(&recording->watchers.causes);
-    ledger_init(&recording->watchers.ledger);
-    recording->watchers.clock = clock;
+    g_mutex_init(&session->lock);
+    module_table_init(&session->module_table);
+    module_maps_init(&session->module_maps);
+    calltree_init(&session->recording.tree);
+    wait_table_init(&session->recording.waits);
+    raw_profile_init(&session->recording.raw);
+    session->recording.clock = clock;
     if (options->after_s == 0)
-        open_timeline(recording);
-    choose_sampling(recording);
-    return recording;
+        open_timeline(session);
+    choose_sampling(session);
+    return session;
 }
 
-void recording_free(struct recording *recording)
+void session_free(struct session *session)
 {
-    perf_close(recording->perf);
-    perf_permit_clear(&recording->watchers.perf_permit);
-    g_hash_table_unref(recording->live);
-    g_hash_table_unref(recording->unfollowed_programs);
-    g_ptr_array_unref(recording->subjects);
-    ledger_clear(&recording->watchers.ledger);
-    glossary_free(recording->watchers.glossary);
-    calltree_clear(&recording->watchers.tree);
-    causes_clear(&recording->watchers.causes);
-    index_clear(&recording->watchers.places);
-    g_array_unref(recording->watchers.frames);
-    layouts_clear(&recording->layouts);
-    catalogue_clear(&recording->catalogue);
-    munmap(recording->page, MEMORY_PAGE_BYTES);
-    close(recording->page_fd);
-    g_free(recording->timed_globs_used);
-    g_mutex_clear(&recording->lock);
-    g_free(recording);
+    perf_ring_close(session->perf);
+    perf_permit_clear(&session->recording.perf_permit);
+    g_hash_table_unref(session->live);
+    g_hash_table_unref(session->unfollowed_programs);
+    g_ptr_array_unref(session->processes);
+    raw_profile_clear(&session->recording.raw);
+    zone_registry_free(session->recording.registry);
+    calltree_clear(&session->recording.tree);
+    wait_table_clear(&session->recording.waits);
+    interner_clear(&session->recording.stack_ids);
+    g_array_unref(session->recording.frames);
+    module_maps_clear(&session->module_maps);
+    module_table_clear(&session->module_table);
+    munmap(session->page, MEMORY_PAGE_BYTES);
+    close(session->page_fd);
+    g_free(session->timed_globs_used);
+    g_mutex_clear(&session->lock);
+    g_free(session);
 }
 
-struct subject *recording_subject_of(const struct recording *recording, pid_t pid)
+struct traced_process *session_process_of(const struct session *session, pid_t pid)
 {
-    return g_hash_table_lookup(recording->live, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(session->live, GINT_TO_POINTER(pid));
 }
 
 /* Seen from outside, a child is briefly a copy of its parent, which deserves no row of its own. */
-static bool stands_for_process_now(const struct subject *subject)
+static bool stands_for_process_now(const struct traced_process *process)
 {
-    if (subject->shared)
+    if (process->shared)
         return false;
-    bool is_newborn = subject->id > 0 && !subject->is_vfork_child &&
-                      clock_now_ns() - subject->start_ns < 50 * NS_PER_MS;
-    return is_newborn || subject->executable_id == procfs_executable_id(subject->space.pid);
+    bool is_newborn = process->id > 0 && !process->is_vfork_child &&
+                      clock_now_ns() - process->start_ns < 50 * NS_PER_MS;
+    return is_newborn || process->executable_id == procfs_executable_id(process->space.pid);
 }
 
 /* All that a rank starts is part of it, even another launcher. */
-static void find_rank(struct recording *recording, struct subject *subject)
+static void find_rank(struct session *session, struct traced_process *process)
 {
-    struct process *row = &subject->row;
-    if (recording->options->membership.job)
-        row->rank = recording->options->membership.rank;
+    struct process *row = &process->row;
+    if (session->options->rank_env.job)
+        row->rank = session->options->rank_env.rank;
     else if (row->parent != PROFILE_NONE)
-        row->rank = ((struct subject *)recording->subjects->pdata[row->parent])->row.rank;
+        row->rank = ((struct traced_process *)session->processes->pdata[row->parent])->row.rank;
     if (row->rank != PROFILE_NONE)
         return;
-    struct membership membership = launcher_membership(row->pid);
-    row->rank = membership.rank;
-    recording->rank_count = MAX(recording->rank_count, membership.rank_count);
+    struct rank_env rank_env = rank_env_read(row->pid);
+    row->rank = rank_env.rank;
+    session->rank_count = MAX(session->rank_count, rank_env.rank_count);
 }
 
-struct subject *recording_meet(struct recording *recording, pid_t pid, const char *name)
+struct traced_process *session_meet(struct session *session, pid_t pid, const char *name)
 {
-    struct subject *before = recording_subject_of(recording, pid), *subject = before;
+    struct traced_process *before = session_process_of(session, pid), *process = before;
     if (!before || !stands_for_process_now(before)) {
-        struct space space = { &recording->catalogue, &recording->layouts, pid, .own_pid = pid };
-        subject = subject_new(recording->subjects->len, &recording->watchers, space);
-        const struct subject *parent =
-            before ? before : recording_subject_of(recording, procfs_parent(pid));
-        subject->row.parent = parent ? (int32_t)parent->id : PROFILE_NONE;
+        struct address_space space = { &session->module_table, &session->module_maps, pid,
+                                       .own_pid = pid };
+        process = process_new(session->processes->len, &session->recording, space);
+        const struct traced_process *parent =
+            before ? before : session_process_of(session, procfs_parent(pid));
+        process->row.parent = parent ? (int32_t)parent->id : PROFILE_NONE;
         if (before)
-            subject_end(before, subject);
-        g_ptr_array_add(recording->subjects, subject);
-        g_hash_table_insert(recording->live, GINT_TO_POINTER(pid), subject);
+            process_end(before, process);
+        g_ptr_array_add(session->processes, process);
+        g_hash_table_insert(session->live, GINT_TO_POINTER(pid), process);
     }
-    space_forget_strays(&subject->space);
-    subject_identify(subject, name);
-    find_rank(recording, subject);
-    return subject;
+    address_space_forget_unlisted_mappings(&process->space);
+    process_identify(process, name);
+    find_rank(session, process);
+    return process;
 }
 
-void recording_note_unfit(struct recording *recording, const char *name, enum preload_fit fit)
+void session_note_unfit(struct session *session, const char *name, enum preload_fit fit)
 {
     static const char *const causes[] = {
         [PRELOAD_STATIC] = "is linked statically",
@@ -152,123 +153,124 @@ void recording_note_unfit(struct recording *recording, const char *name, enum pr
     };
     if (fit == PRELOAD_FITS || fit >= G_N_ELEMENTS(causes))
         return;
-    bool ring_would_help = !recording->perf && fit == PRELOAD_STATIC &&
-                           recording->subjects->len > 0 && perf_timer_is_allowed();
+    bool ring_would_help = !session->perf && fit == PRELOAD_STATIC && session->processes->len > 0 &&
+                           perf_timer_is_allowed();
     const char *cure = ring_would_help ? " --rate 1000 samples it through the perf ring." : "";
-    ledger_note(&recording->watchers.ledger, "no-runtime",
-                "%s %s, so it was only watched from outside and its calls are unknown.%s", name,
-                causes[fit], cure);
+    raw_profile_note(&session->recording.raw, "no-runtime",
+                     "%s %s, so it was only watched from outside and its calls are unknown.%s",
+                     name, causes[fit], cure);
 }
 
 static void take_perf_sample(void *context, struct perf_sample *sample)
 {
-    struct recording *recording = context;
-    struct subject *subject = recording_subject_of(recording, sample->pid);
-    if (!subject && !task_is_gone(&(struct task){ .pid = sample->pid, .tid = sample->tid }))
-        subject = recording_meet(recording, sample->pid, NULL);
-    if (!subject || subject->is_held || subject_is_in_exec(subject))
+    struct session *session = context;
+    struct traced_process *process = session_process_of(session, sample->pid);
+    if (!process && !task_is_gone(&(struct task){ .pid = sample->pid, .tid = sample->tid }))
+        process = session_meet(session, sample->pid, NULL);
+    if (!process || process->is_held || process_is_in_exec(process))
         return;
-    struct watch *watch = subject_watch(subject, sample->tid);
-    struct stack_source source = { &subject->space, subject->space.layout,
-                                   stacks_registers(sample->registers), sample, perf_read_word };
-    if (watch)
-        watch_add_sample(watch, &source, sample->time_ns);
+    struct traced_thread *thread = process_thread(process, sample->tid);
+    struct stack_source source = { &process->space, process->space.module_map,
+                                   unwind_registers_of(sample->registers), sample,
+                                   perf_ring_read_word };
+    if (thread)
+        thread_add_sample(thread, &source, sample->time_ns);
 }
 
-void recording_drain_perf(struct recording *recording)
+void session_drain_perf(struct session *session)
 {
-    if (recording->perf)
-        recording->watchers.ledger.lost_samples +=
-            perf_drain(recording->perf, take_perf_sample, recording);
+    if (session->perf)
+        session->recording.raw.lost_samples +=
+            perf_ring_drain(session->perf, take_perf_sample, session);
 }
 
-void recording_drain_events(struct recording *recording)
+void session_drain_events(struct session *session)
 {
-    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next)
-        subject_drain_events(link->data);
+        process_drain_events(link->data);
 }
 
-void recording_answer(struct recording *recording)
+void session_answer(struct session *session)
 {
-    recording_drain_perf(recording);
-    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    session_drain_perf(session);
+    g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next)
-        subject_answer(link->data);
+        process_answer(link->data);
 }
 
 /* Without the runtime, nobody tells us of them. */
-static void find_children(struct recording *recording, const struct subject *subject)
+static void find_children(struct session *session, const struct traced_process *process)
 {
-    g_autoptr(GList) watches = g_hash_table_get_values(subject->watches);
-    for (const GList *link = watches; link; link = link->next) {
-        const struct watch *watch = link->data;
-        g_autoptr(GArray) children = watch->has_run ? task_children(&watch->task) : NULL;
+    g_autoptr(GList) threads = g_hash_table_get_values(process->threads);
+    for (const GList *link = threads; link; link = link->next) {
+        const struct traced_thread *thread = link->data;
+        g_autoptr(GArray) children = thread->has_run ? task_children(&thread->task) : NULL;
         for (guint i = 0; children && i < children->len; i++) {
             pid_t pid = g_array_index(children, pid_t, i);
-            if (pid != getpid() && !recording_subject_of(recording, pid) &&
+            if (pid != getpid() && !session_process_of(session, pid) &&
                 !task_is_gone(&(struct task){ .pid = pid, .tid = pid }))
-                recording_meet(recording, pid, NULL);
+                session_meet(session, pid, NULL);
         }
     }
 }
 
 /* A child of vfork shares its parent's runtime, and says nothing until its exec. That is mostly at
  * once, but one that works first needs a row of its own, or the next program would get its time. */
-static void find_vfork_children(struct recording *recording, const struct subject *subject)
+static void find_vfork_children(struct session *session, const struct traced_process *process)
 {
     const int64_t least_cpu_ns = 4 * NS_PER_MS;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, subject->watches);
-    for (struct watch *watch; g_hash_table_iter_next(&iterator, NULL, (void **)&watch);) {
+    g_hash_table_iter_init(&iterator, process->threads);
+    for (struct traced_thread *thread; g_hash_table_iter_next(&iterator, NULL, (void **)&thread);) {
         g_autoptr(GArray) children =
-            watch->awaits_vfork && !watch->has_run ? task_children(&watch->task) : NULL;
+            thread->awaits_vfork && !thread->has_run ? task_children(&thread->task) : NULL;
         if (!children || children->len == 0)
             continue;
         pid_t pid = g_array_index(children, pid_t, children->len - 1);
         struct task task = task_of(pid, pid);
-        struct accounts accounts = { 0 };
-        task_read_accounts(&task, &accounts);
+        struct schedstat schedstat = { 0 };
+        task_read_schedstat(&task, &schedstat);
         task_close(&task);
-        if (accounts.cpu_ns >= least_cpu_ns && !recording_subject_of(recording, pid) &&
-            procfs_executable_id(pid) == subject->executable_id)
-            recording_meet(recording, pid, subject->row.name)->is_vfork_child = true;
+        if (schedstat.cpu_ns >= least_cpu_ns && !session_process_of(session, pid) &&
+            procfs_executable_id(pid) == process->executable_id)
+            session_meet(session, pid, process->row.name)->is_vfork_child = true;
     }
 }
 
-void recording_sweep(struct recording *recording)
+void session_poll(struct session *session)
 {
-    recording_drain_perf(recording);
-    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    session_drain_perf(session);
+    g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next) {
-        struct subject *subject = link->data;
-        enum subject_news news = subject_poll(subject);
-        if (news == SUBJECT_RAN && !subject->shared) {
-            find_children(recording, subject);
-        } else if (news == SUBJECT_IDLE || news == SUBJECT_RAN) {
-            find_vfork_children(recording, subject);
-        } else if (news == SUBJECT_REPLACED) {
-            recording_meet(recording, subject->space.pid, NULL);
-        } else if (news == SUBJECT_GONE) {
-            g_hash_table_remove(recording->live, GINT_TO_POINTER(subject->space.pid));
-            subject_end(subject, NULL);
+        struct traced_process *process = link->data;
+        enum process_news news = process_poll(process);
+        if (news == PROCESS_RAN && !process->shared) {
+            find_children(session, process);
+        } else if (news == PROCESS_IDLE || news == PROCESS_RAN) {
+            find_vfork_children(session, process);
+        } else if (news == PROCESS_REPLACED) {
+            session_meet(session, process->space.pid, NULL);
+        } else if (news == PROCESS_GONE) {
+            g_hash_table_remove(session->live, GINT_TO_POINTER(process->space.pid));
+            process_end(process, NULL);
         }
     }
 }
 
-void recording_restart(struct recording *recording)
+void session_reset(struct session *session)
 {
-    recording_sweep(recording);
-    struct ledger *ledger = &recording->watchers.ledger, before = *ledger;
-    ledger_init(ledger);
-    g_array_append_vals(ledger->notes, before.notes->data, before.notes->len);
-    ledger_clear(&before);
+    session_poll(session);
+    struct raw_profile *raw = &session->recording.raw, before = *raw;
+    raw_profile_init(raw);
+    g_array_append_vals(raw->notes, before.notes->data, before.notes->len);
+    raw_profile_clear(&before);
 
-    recording->watchers.start_ns = clock_now_ns();
-    recording->own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    recording->first_hold_ns = recording->later_holds_ns = 0;
-    g_autoptr(GList) live = g_hash_table_get_values(recording->live);
+    session->recording.start_ns = clock_now_ns();
+    session->own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    session->first_hold_ns = session->later_holds_ns = 0;
+    g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next)
-        subject_restart(link->data);
-    open_timeline(recording);
+        process_reset(link->data);
+    open_timeline(session);
 }

@@ -6,7 +6,7 @@
 #include "record/options.h"
 #include "record/target/process.h"
 
-struct recording {
+struct session {
     GMutex lock;
     const struct record_options *options;
     struct settings settings;
@@ -14,13 +14,13 @@ struct recording {
     int page_fd;
     struct stat program; /* The file that the user named. */
 
-    struct catalogue catalogue;
-    struct layouts layouts;
-    struct watchers watchers;
-    GPtrArray *subjects;             /* By id; the first is the program. */
+    struct module_table module_table;
+    struct module_maps module_maps;
+    struct recording recording;
+    GPtrArray *processes;            /* By id; the first is the program. */
     GHashTable *live;                /* By pid. */
     GHashTable *unfollowed_programs; /* A set of names; see cutoffs.h. */
-    struct perf *perf;
+    struct perf_ring *perf;
     atomic_bool *timed_globs_used;
     int32_t rank_count;
 
@@ -30,18 +30,18 @@ struct recording {
     int64_t own_cpu_before_ns, own_peak_bytes;
 };
 
-struct recording *recording_new(const struct record_options *options, GError **err);
-void recording_free(struct recording *recording);
+struct session *session_new(const struct record_options *options, GError **err);
+void session_free(struct session *session);
 
-struct subject *recording_subject_of(const struct recording *recording, pid_t pid); /* Or NULL. */
+struct traced_process *session_process_of(const struct session *session, pid_t pid); /* Or NULL. */
 /* The subject for what the process is running now, which may mean ending the one before. */
-struct subject *recording_meet(struct recording *recording, pid_t pid, const char *name);
+struct traced_process *session_meet(struct session *session, pid_t pid, const char *name);
 /* Says what is lost by a process that cannot take the runtime. */
-void recording_note_unfit(struct recording *recording, const char *name, enum preload_fit fit);
+void session_note_unfit(struct session *session, const char *name, enum preload_fit fit);
 
-void recording_drain_perf(struct recording *recording);
-void recording_drain_events(struct recording *recording);
-void recording_answer(struct recording *recording);
-void recording_sweep(struct recording *recording);
+void session_drain_perf(struct session *session);
+void session_drain_events(struct session *session);
+void session_answer(struct session *session);
+void session_poll(struct session *session);
 /* Forgets all that came before now. */
-void recording_restart(struct recording *recording);
+void session_reset(struct session *session);

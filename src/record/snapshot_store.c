@@ -27,11 +27,12 @@ struct entry {
  * sets differently for the run and for the report. */
 static char **list_stores(void)
 {
-    static const char *const shared_folders[] = { "/var/tmp", "/tmp", "/dev/shm" };
-    char **stores = g_new0(char *, G_N_ELEMENTS(shared_folders) + 2);
+    static const char *const shared_memory_folders[] = { "/var/tmp", "/tmp", "/dev/shm" };
+    char **stores = g_new0(char *, G_N_ELEMENTS(shared_memory_folders) + 2);
     stores[0] = g_build_filename(g_get_user_cache_dir(), "tare", "snapshots", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(shared_folders); i++)
-        stores[i + 1] = g_strdup_printf("%s/tare-snapshots-%u", shared_folders[i], geteuid());
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_memory_folders); i++)
+        stores[i + 1] =
+            g_strdup_printf("%s/tare-snapshots-%u", shared_memory_folders[i], geteuid());
     return stores;
 }
 
@@ -51,7 +52,7 @@ static char *existing_ancestor(const char *path)
     return resolved || g_str_equal(parent, path) ? resolved : existing_ancestor(parent);
 }
 
-bool snapshots_would_be_seen(const char *path)
+bool snapshot_store_would_be_seen(const char *path)
 {
     g_autofree char *working = realpath(".", NULL), *folder = existing_ancestor(path);
     if (!working || !folder || !g_str_has_prefix(folder, working))
@@ -169,14 +170,14 @@ static void remove_oldest(void)
     }
 }
 
-bool snapshots_save(const char *path, const struct profile *profile)
+bool snapshot_store_save(const char *path, const struct profile *profile)
 {
     g_autofree char *entry_name = own_entry_name(path), *name = g_path_get_basename(path);
     g_auto(GStrv) stores = list_stores();
     for (char **store = stores; *store; store++) {
         g_autofree char *entry = g_build_filename(*store, entry_name, NULL);
         g_autofree char *file = g_build_filename(entry, name, NULL);
-        if (snapshots_would_be_seen(entry) || !claim_store(*store))
+        if (snapshot_store_would_be_seen(entry) || !claim_store(*store))
             continue;
         if (mkdir(entry, S_IRWXU) == 0)
             remove_oldest();
@@ -187,7 +188,7 @@ bool snapshots_save(const char *path, const struct profile *profile)
     return false;
 }
 
-void snapshots_remove(const char *path)
+void snapshot_store_remove(const char *path)
 {
     g_autofree char *folder = digest_of_folder(path), *own = own_entry_name(path);
     g_autofree char *name = g_path_get_basename(path);
@@ -199,7 +200,7 @@ void snapshots_remove(const char *path)
     }
 }
 
-char **snapshots_find(const char *path)
+char **snapshot_store_find(const char *path)
 {
     g_autofree char *folder = digest_of_folder(path), *pattern = g_path_get_basename(path);
     g_autoptr(GArray) entries = list_entries(folder);

@@ -10,14 +10,14 @@
 #define SNAPSHOT_SUFFIX ".partial.tare"
 
 /* Whether a file at path would be in the working folder or below it. */
-bool snapshots_would_be_seen(const char *path);
+bool snapshot_store_would_be_seen(const char *path);
 
 /* Saves the profile in a store, as this process's snapshot for path, and removes the oldest of
  * those that killed tares have left. Fails if there is no store that can be written. */
-bool snapshots_save(const char *path, const struct profile *profile);
+bool snapshot_store_save(const char *path, const struct profile *profile);
 /* Removes this process's snapshot for path, and those that killed tares have left for it. */
-void snapshots_remove(const char *path);
+void snapshot_store_remove(const char *path);
 
 /* Returns the files in the stores that stand for path, newest first. The last part of path may have
  * the wildcards * and ?. The caller frees the list, which may be empty. */
-char **snapshots_find(const char *path);
+char **snapshot_store_find(const char *path);

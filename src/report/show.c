@@ -18,15 +18,15 @@ struct match {
 
 static double weight_of(const struct match *match)
 {
-    return fmax(match->row->tally.total, match->row->tally.self) + match->row->blocked;
+    return fmax(match->row->aggregate.total, match->row->aggregate.self) + match->row->blocked;
 }
 
 static int compare_matches(const void *first, const void *second)
 {
     const struct match *a = first, *b = second;
     const struct profile *profile = a->angle->scope->profile;
-    int order = site_is_of_cpp_library(site_function(profile, &a->row->site)) -
-                site_is_of_cpp_library(site_function(profile, &b->row->site));
+    int order = location_is_of_cpp_library(location_function(profile, &a->row->location)) -
+                location_is_of_cpp_library(location_function(profile, &b->row->location));
     return order ? order
                  : compare_heaviest(weight_of(a), a->row->calls, weight_of(b), b->row->calls);
 }
@@ -35,7 +35,7 @@ static void add_matches(GArray *matches, struct angle *angle, const bool *is_wan
 {
     for (guint i = 0; i < angle->functions->len; i++) {
         const struct flat_row *row = PROFILE_ROW(angle->functions, flat_row, i);
-        if (is_wanted[row->site.function])
+        if (is_wanted[row->location.function])
             profile_add(matches, &(struct match){ angle, row });
     }
 }
@@ -49,9 +49,9 @@ static void print_others(FILE *out, const struct style *style, const struct prof
         text_counted(matches->len - first, "other function matches:", "other functions match:"),
         "");
     for (guint i = first; i < MIN(matches->len, first + MAX_OTHERS); i++) {
-        const struct site *site = &PROFILE_ROW(matches, match, i)->row->site;
+        const struct location *location = &PROFILE_ROW(matches, match, i)->row->location;
         text_append(line, i > first ? ", " : " ",
-                    text_shorten(site_function(profile, site)->name, NAME_WIDTH), "");
+                    text_shorten(location_function(profile, location)->name, NAME_WIDTH), "");
     }
     g_string_append(line, matches->len > first + MAX_OTHERS ? "… " : ". ");
     g_string_append(line, "--top 0 shows all.");
@@ -117,12 +117,12 @@ bool show_print(FILE *out, const struct profile *profile, const struct show_requ
     guint shown = request->top ? MIN(matches->len, (guint)request->top) : matches->len;
     for (guint i = 0; i < shown; i++) {
         const struct match *match = PROFILE_ROW(matches, match, i);
-        portrait_print(out, &style, match->angle, match->row, request->is_complete);
+        function_detail_print(out, &style, match->angle, match->row, request->is_complete);
         fputc('\n', out);
     }
     if (shown < matches->len)
         print_others(out, &style, profile, matches, shown);
     print_hints(out, &style, PROFILE_ROW(matches, match, 0));
-    trust_print_brief(out, &style, PROFILE_ROW(matches, match, 0)->angle->scope, true);
+    data_quality_print_brief(out, &style, PROFILE_ROW(matches, match, 0)->angle->scope, true);
     return (fflush(out) == 0 && !ferror(out)) || fail_errno(err, "cannot write the report");
 }

@@ -33,12 +33,12 @@ static void announce_ending(enum process_ending ending, int exit_status)
     process->ending_slot = current_thread ? (int32_t)current_thread->slot.index : -1;
     process->exit_status = exit_status;
     process->ending = ending;
-    runtime_await_accounts();
+    runtime_await_poll();
 }
 
 void process_on_exit(int status)
 {
-    if (runtime_is_home())
+    if (runtime_is_own_process())
         announce_ending(ENDING_EXIT, status);
     ORIGINAL(HOOK_EXIT, _exit)(status);
 }
@@ -75,9 +75,9 @@ static void exec_with_runtime(const struct exec *exec, char *const *env)
 static void announce_unfit(const char *path, enum preload_fit fit)
 {
     struct hello hello = { .kind = HELLO_UNFOLLOWED, .fit = fit };
-    conversation_name(&hello, path);
-    if (!conversation_hold(&hello))
-        runtime_report(TROUBLE_LOST_CHILD);
+    rpc_name(&hello, path);
+    if (!rpc_call(&hello))
+        runtime_report(WARNING_LOST_CHILD);
 }
 
 /* Tries the recorder's socket, which the new program would need. The recorder ignores a caller that
@@ -95,24 +95,24 @@ static enum cutoff_cause find_cutoff(void)
     return error == -EPERM || error == -EACCES ? CUTOFF_FORBIDDEN : CUTOFF_NONE;
 }
 
-static void announce_cutoff(const char *path, enum cutoff_cause cause, bool is_home)
+static void announce_cutoff(const char *path, enum cutoff_cause cause, bool is_own_process)
 {
     struct hello named = { 0 };
-    conversation_name(&named, path);
+    rpc_name(&named, path);
     struct cutoffs *cutoffs = cutoffs_in(runtime.recording);
     struct cutoff *row = &cutoffs->rows[cutoffs->count++ % MAX_CUTOFFS];
     _Static_assert(sizeof row->name == sizeof named.name, "Both hold a program's name.");
     memcpy(row->name, named.name, sizeof row->name);
-    row->process = is_home ? (int32_t)runtime.settings.process : -1;
+    row->process = is_own_process ? (int32_t)runtime.settings.process : -1;
     row->cause = cause;
 }
 
 /* Returns only if the program has to be started without the runtime. */
-static void try_to_follow(const struct exec *exec, char *const *env, bool is_home)
+static void try_to_follow(const struct exec *exec, char *const *env, bool is_own_process)
 {
     enum cutoff_cause cause = find_cutoff();
     if (cause != CUTOFF_NONE) {
-        announce_cutoff(exec->path, cause, is_home);
+        announce_cutoff(exec->path, cause, is_own_process);
         return;
     }
     enum preload_fit fit = preload_fit(&runtime.preload, exec->dir_fd, exec->path);
@@ -133,19 +133,19 @@ static bool could_succeed(const struct exec *exec)
 static int follow(const struct exec *exec, char *const *env)
 {
     if (runtime.is_sandboxed)
-        runtime_report(TROUBLE_LOST_CHILD);
-    if (!runtime_is_heard() || !could_succeed(exec) || !preload_can_read(env))
+        runtime_report(WARNING_LOST_CHILD);
+    if (!runtime_recorder_alive() || !could_succeed(exec) || !preload_can_read(env))
         return exec_in_libc(exec, env);
 
-    bool is_home = runtime_is_home();
-    if (is_home) {
+    bool is_own_process = runtime_is_own_process();
+    if (is_own_process) {
         announce_ending(ENDING_EXEC, 0);
         sampler_discard_pending();
     }
     if (!preload_is_unwelcome(env))
-        try_to_follow(exec, env, is_home);
+        try_to_follow(exec, env, is_own_process);
     int result = exec_in_libc(exec, env);
-    if (is_home)
+    if (is_own_process)
         runtime.process->ending = ENDING_NONE;
     return result;
 }

@@ -21,7 +21,7 @@
 /* What a child needs, noted before it exists. Signals stay blocked until it has its own counters.
  */
 struct birth {
-    bool is_heard;
+    bool recorder_alive;
     uint64_t mask;
     int (*routine)(void *);
     void *argument;
@@ -30,10 +30,10 @@ struct birth {
 static bool expect_child(struct birth *birth)
 {
     if (runtime.is_sandboxed)
-        runtime_report(TROUBLE_LOST_FORK);
+        runtime_report(WARNING_LOST_FORK);
     if (!runtime.process || runtime.is_sandboxed)
         return false;
-    birth->is_heard = runtime_is_heard();
+    birth->recorder_alive = runtime_recorder_alive();
     birth->mask = sampler_block_other_signals();
     patches_lock(); /* The child must not inherit code that is half restored. */
     runtime.recording->arrivals++;
@@ -47,7 +47,7 @@ static bool greet_as_child(void)
     struct rlimit files = { 0 };
     raw(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &files);
     raw(SYS_prlimit64, 0, RLIMIT_NOFILE, &((struct rlimit){ files.rlim_max, files.rlim_max }));
-    bool joined = conversation_hold(&(struct hello){ .kind = HELLO_FORK });
+    bool joined = rpc_call(&(struct hello){ .kind = HELLO_FORK });
     raw(SYS_prlimit64, 0, RLIMIT_NOFILE, &files);
     return joined;
 }
@@ -56,23 +56,23 @@ static void settle_in_child(const struct birth *birth)
 {
     threads_forget_timers();
     timing_leave_parent();
-    marks_leave_parent();
-    collectors_leave_parent();
+    header_api_leave_parent();
+    gpu_loader_leave_parent();
     thread_events = NULL;
     /* Patched code goes on counting whatever happens, so it needs somewhere to count. */
     size_t spare_bytes = runtime.settings.counters_bytes;
     void *spare = spare_bytes ? runtime_allocate(spare_bytes) : NULL;
     if (spare_bytes && !spare) {
-        runtime_report(TROUBLE_LOST_FORK);
+        runtime_report(WARNING_LOST_FORK);
         return;
     }
     if (spare)
         arch_use_counters(spare);
 
     struct process_page *parent = slots_detach();
-    bool joined = birth->is_heard && greet_as_child();
+    bool joined = birth->recorder_alive && greet_as_child();
     if (!joined)
-        atomic_fetch_or(&parent->troubles, TROUBLE_LOST_FORK);
+        atomic_fetch_or(&parent->warnings, WARNING_LOST_FORK);
     else if (spare)
         raw(SYS_munmap, spare, spare_bytes);
     slots_unmap_process(parent);
@@ -115,7 +115,7 @@ bool process_expect_clone(unsigned long flags, bool leaves_our_frames)
      * still, as it does for vfork, and for the child that LeakSanitizer starts to trace it. */
     if (flags & (CLONE_VFORK | CLONE_UNTRACED))
         return false;
-    runtime_report(TROUBLE_LOST_THREAD);
+    runtime_report(WARNING_LOST_THREAD);
     /* A timed call needs thread-local data of its own, which this child may lack. */
     if (runtime.settings.timing_clock != TIMING_OFF)
         code_guard_stop_counting(WITHDRAWAL_LOST_THREAD);

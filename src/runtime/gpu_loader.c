@@ -37,28 +37,28 @@ static bool is_named(const char *name, const char *wanted)
     return strncmp(name, wanted, strlen(wanted)) == 0 && !name[strlen(wanted)];
 }
 
-char *collectors_on_getenv(const char *name)
+char *gpu_loader_on_getenv(const char *name)
 {
     static char *alone;
     char *own = ORIGINAL(HOOK_GETENV, getenv)(name);
     bool is_cuda = is_named(name, "CUDA_INJECTION64_PATH");
     bool is_opencl = is_named(name, "OPENCL_LAYERS");
     if (!(is_cuda || is_opencl || is_named(name, "NVTX_INJECTION64_PATH")) ||
-        !runtime.settings.traces_gpu || !runtime_is_heard())
+        !runtime.settings.traces_gpu || !runtime_recorder_alive())
         return own;
     if ((is_cuda && !TARE_CUDA) || (is_opencl && !TARE_OPENCL)) {
-        runtime_report(is_cuda ? TROUBLE_NO_CUDA : TROUBLE_NO_OPENCL);
+        runtime_report(is_cuda ? WARNING_NO_CUDA : WARNING_NO_OPENCL);
         return own;
     }
     if (own && *own && !is_opencl) {
-        runtime_report(TROUBLE_OTHER_INJECTION);
+        runtime_report(WARNING_OTHER_INJECTION);
         return own;
     }
     char *ours = own && *own ? with_collector(own) : (alone = alone ? alone : with_collector(NULL));
     return ours ? ours : own;
 }
 
-int64_t collectors_attach(int socket)
+int64_t gpu_loader_attach(int socket)
 {
     ring = slots_map_next_descriptor(socket, sizeof *ring);
     return ring ? 0 : -ENOMEM;
@@ -66,7 +66,7 @@ int64_t collectors_attach(int socket)
 
 static bool has_asked_for_ring;
 
-void collectors_leave_parent(void)
+void gpu_loader_leave_parent(void)
 {
     if (ring)
         raw(SYS_munmap, ring, sizeof *ring);
@@ -76,39 +76,39 @@ void collectors_leave_parent(void)
 
 static struct gpu_ring *open_ring(void)
 {
-    if (!has_asked_for_ring && runtime_is_home())
-        conversation_hold(&(struct hello){ .kind = HELLO_GPU });
+    if (!has_asked_for_ring && runtime_is_own_process())
+        rpc_call(&(struct hello){ .kind = HELLO_GPU });
     has_asked_for_ring = true;
     return ring;
 }
 
 static const struct tare_hooks_v1_ *open_zones(void)
 {
-    if (!marks_hooks() && runtime_is_home())
-        conversation_hold(&(struct hello){ .kind = HELLO_ZONES });
-    return marks_hooks();
+    if (!header_api_hooks() && runtime_is_own_process())
+        rpc_call(&(struct hello){ .kind = HELLO_ZONES });
+    return header_api_hooks();
 }
 
 static bool await_recorder(void)
 {
-    if (!runtime_is_home())
+    if (!runtime_is_own_process())
         return false;
-    runtime_await_accounts();
+    runtime_await_poll();
     return true;
 }
 
-static const struct place *ask_place(const ucontext_t *context)
+static const struct stack_id_reply *ask_stack_id(const ucontext_t *context)
 {
     enum { MAX_WAITS = 20 }; /* The recorder may first have to read a library's unwind rules. */
-    static _Atomic uint64_t last_question;
-    struct thread *thread = runtime_is_home() ? current_thread : NULL;
-    uint64_t question = ++last_question;
-    if (!thread || !sampler_ask(thread, context, question))
+    static _Atomic uint64_t last_request_id;
+    struct thread_state *thread = runtime_is_own_process() ? current_thread : NULL;
+    uint64_t request_id = ++last_request_id;
+    if (!thread || !sampler_ask(thread, context, request_id))
         return NULL;
-    const struct place *place = place_of(thread->slot.page);
-    for (int i = 0; i < MAX_WAITS && place->question != question && await_recorder(); i++)
+    const struct stack_id_reply *place = stack_id_reply_of(thread->slot.page);
+    for (int i = 0; i < MAX_WAITS && place->request_id != request_id && await_recorder(); i++)
         continue;
-    return place->question == question ? place : NULL;
+    return place->request_id == request_id ? place : NULL;
 }
 
 static void set_waiting_for_gpu(bool is_waiting)
@@ -117,5 +117,5 @@ static void set_waiting_for_gpu(bool is_waiting)
         current_thread->slot.page->waits_for_gpu = is_waiting;
 }
 
-const struct services tare_services = { open_ring, open_zones,          await_recorder,
-                                        ask_place, set_waiting_for_gpu, &runtime.layout };
+const struct services tare_services = { open_ring,    open_zones,          await_recorder,
+                                        ask_stack_id, set_waiting_for_gpu, &runtime.module_map };

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-char *collectors_on_getenv(const char *name);
+char *gpu_loader_on_getenv(const char *name);
 /* Maps the ring, whose descriptor comes next. Returns 0 or minus an error number. */
-int64_t collectors_attach(int socket);
-void collectors_leave_parent(void);
+int64_t gpu_loader_attach(int socket);
+void gpu_loader_leave_parent(void);

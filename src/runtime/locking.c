@@ -62,7 +62,7 @@ static uint64_t read_hex(const char **text)
 }
 
 /* A mapping's lines begin with its addresses and file, and end with its flags. */
-static bool read_mapping(struct reader *reader, struct span *span, bool *is_ours)
+static bool read_mapping(struct reader *reader, struct address_span *span, bool *is_ours)
 {
     if (!read_line(reader))
         return false;
@@ -89,7 +89,7 @@ static bool fits_limit(int smaps_fd)
     struct rlimit limit = { 0 };
     raw(SYS_prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
     uint64_t size_bytes = 0;
-    struct span span;
+    struct address_span span;
     for (bool is_ours = false; read_mapping(&reader, &span, &is_ours);)
         size_bytes += is_ours ? 0 : span.end - span.start;
     return size_bytes <= limit.rlim_cur;
@@ -99,7 +99,7 @@ static bool fits_limit(int smaps_fd)
 static void lock_programs_mappings(int smaps_fd, int flags)
 {
     struct reader reader = { .fd = smaps_fd };
-    struct span span;
+    struct address_span span;
     for (bool is_ours = false; read_mapping(&reader, &span, &is_ours);) {
         if (!is_ours)
             raw(SYS_mlock2, span.start, span.end - span.start,
@@ -128,7 +128,7 @@ struct interception locking_on_lock_all(int flags)
 {
     if (runtime.is_sandboxed || !sandbox_allows(SYS_mlock2) || !sandbox_allows(SYS_munlock) ||
         !sandbox_allows(SYS_munlockall)) {
-        runtime_report(TROUBLE_LOCKED_MEMORY);
+        runtime_report(WARNING_LOCKED_MEMORY);
         return NOT_INTERCEPTED;
     }
     int smaps_fd = flags & MCL_CURRENT
@@ -138,7 +138,7 @@ struct interception locking_on_lock_all(int flags)
     if (smaps_fd >= 0)
         raw(SYS_close, smaps_fd);
     else if (flags & MCL_CURRENT)
-        runtime_report(TROUBLE_LOCKED_MEMORY);
+        runtime_report(WARNING_LOCKED_MEMORY);
     if (!error)
         runtime.locks_future = flags & MCL_FUTURE;
     return intercepted(error);

@@ -17,7 +17,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-void conversation_name(struct hello *hello, const char *program_path)
+void rpc_name(struct hello *hello, const char *program_path)
 {
     const char *slash = strrchr(program_path, '/'), *name = slash ? slash + 1 : program_path;
     size_t length = strlen(name);
@@ -30,7 +30,7 @@ static bool greet(int socket, struct hello *hello)
     memcpy(hello->password, ticket->password, sizeof hello->password);
     hello->pid = (int32_t)raw(SYS_getpid);
     hello->process = runtime.settings.process;
-    hello->layout = runtime.layout;
+    hello->module_map = runtime.module_map;
     hello->withdrawal = runtime.withdrawal;
     arch_describe(hello);
 
@@ -66,42 +66,42 @@ static bool answer(int socket, int64_t result)
     return result != -EPIPE && wire_send(socket, &result, sizeof result);
 }
 
-static bool obey(int socket, const struct order *order)
+static bool obey(int socket, const struct rpc_command *command)
 {
-    switch (order->kind) {
-    case ORDER_JOIN:
-        return join(socket, &order->join);
-    case ORDER_LIST:
+    switch (command->kind) {
+    case COMMAND_JOIN:
+        return join(socket, &command->join);
+    case COMMAND_LIST:
         return modules_send_list(socket);
-    case ORDER_OPEN:
-        return modules_send_file(socket, &order->open);
-    case ORDER_RESERVE:
-        return answer(socket, patches_reserve(order));
-    case ORDER_LIBC:
+    case COMMAND_OPEN:
+        return modules_send_file(socket, &command->open);
+    case COMMAND_RESERVE:
+        return answer(socket, patches_reserve(command));
+    case COMMAND_LIBC:
         return hooks_receive_originals(socket);
-    case ORDER_PATCH:
-        return answer(socket, patches_apply(socket, &order->patch));
-    case ORDER_RELEASE:
-        patches_release(order->release.area, order->release.size_bytes);
+    case COMMAND_PATCH:
+        return answer(socket, patches_apply(socket, &command->patch));
+    case COMMAND_RELEASE:
+        patches_release(command->release.area, command->release.size_bytes);
         return true;
-    case ORDER_LAYOUT:
-        runtime.layout = order->layout.id;
-        runtime.counts_libc = order->layout.counts_libc;
-        runtime.has_unloaded |= order->layout.has_unloaded;
-        timing_expect(order->layout.unwinder);
+    case COMMAND_MODULE_MAP:
+        runtime.module_map = command->module_map.id;
+        runtime.counts_libc = command->module_map.counts_libc;
+        runtime.has_unloaded |= command->module_map.has_unloaded;
+        timing_expect(command->module_map.unwinder);
         return true;
-    case ORDER_BOOKS:
-        return answer(socket, marks_start(socket, &order->books));
-    case ORDER_GPU:
-        return answer(socket, collectors_attach(socket));
-    case ORDER_WITHDRAW:
+    case COMMAND_ZONE_BUFFERS:
+        return answer(socket, header_api_start(socket, &command->zone_buffers));
+    case COMMAND_GPU:
+        return answer(socket, gpu_loader_attach(socket));
+    case COMMAND_WITHDRAW:
         runtime.has_strangers = true; /* The instruction that we cannot see may be a clone. */
         code_guard_stop_counting(WITHDRAWAL_UNSEEN_INSTRUCTION);
-        if (order->withdraw.stops_sampling)
+        if (command->withdraw.stops_sampling)
             stop_sampling();
         return true;
-    case ORDER_ARM:
-        marks_arm(order->arm.addr, order->arm.is_semaphore);
+    case COMMAND_ARM:
+        header_api_arm(command->arm.addr, command->arm.is_semaphore);
         return true;
     default:
         return false;
@@ -110,17 +110,17 @@ static bool obey(int socket, const struct order *order)
 
 static bool serve(int socket)
 {
-    struct order order;
-    while (wire_receive(socket, &order, sizeof order)) {
-        if (order.kind == ORDER_DONE)
+    struct rpc_command command;
+    while (wire_receive(socket, &command, sizeof command)) {
+        if (command.kind == COMMAND_DONE)
             return true;
-        if (!obey(socket, &order))
+        if (!obey(socket, &command))
             break;
     }
     return false;
 }
 
-bool conversation_hold(struct hello *hello)
+bool rpc_call(struct hello *hello)
 {
     uint64_t mask = runtime_block_signals();
     int socket = (int)raw(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -5,6 +5,6 @@
 
 #include <stdbool.h>
 
-void conversation_name(struct hello *hello, const char *program_path);
+void rpc_name(struct hello *hello, const char *program_path);
 /* Completes the hello, sends it and obeys the recorder. Returns whether it reached the end. */
-bool conversation_hold(struct hello *hello);
+bool rpc_call(struct hello *hello);

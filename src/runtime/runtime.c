@@ -6,39 +6,39 @@
 
 struct runtime runtime;
 
-bool runtime_is_heard(void)
+bool runtime_recorder_alive(void)
 {
     return runtime.process && !runtime.is_sandboxed && recording_is_open(runtime.recording);
 }
 
-bool runtime_is_home(void)
+bool runtime_is_own_process(void)
 {
-    return runtime_is_heard() && raw(SYS_getpid) == runtime.pid;
+    return runtime_recorder_alive() && raw(SYS_getpid) == runtime.pid;
 }
 
-void runtime_report(enum trouble trouble)
+void runtime_report(enum warning warning)
 {
     if (runtime.process)
-        atomic_fetch_or(&runtime.process->troubles, trouble);
+        atomic_fetch_or(&runtime.process->warnings, warning);
 }
 
-void runtime_await_accounts(void)
+void runtime_await_poll(void)
 {
     /* A late answer costs only accuracy, in how the last few milliseconds were spent. */
-    static const uint64_t patience_ns = 50000000;
+    static const uint64_t timeout_ns = 50000000;
     struct process_page *process = runtime.process;
     runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID); /* Brings this thread's account up to date. */
-    uint32_t question = atomic_fetch_add(&process->asked, 1) + 1;
+    uint32_t request_id = atomic_fetch_add(&process->asked, 1) + 1;
     atomic_fetch_add(&runtime.recording->doorbell, 1);
     raw(SYS_futex, &runtime.recording->doorbell, FUTEX_WAKE, 1);
 
-    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + patience_ns;
+    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + timeout_ns;
     do {
         uint32_t answered = process->answered;
-        if ((int32_t)(answered - question) >= 0)
+        if ((int32_t)(answered - request_id) >= 0)
             return;
         raw(SYS_futex, &process->answered, FUTEX_WAIT, answered,
-            &(struct timespec){ .tv_nsec = patience_ns });
+            &(struct timespec){ .tv_nsec = timeout_ns });
     } while (runtime_clock_ns(CLOCK_MONOTONIC) < deadline_ns);
 }
 
@@ -78,16 +78,16 @@ void *runtime_allocate(size_t size_bytes)
     return pages;
 }
 
-struct span runtime_pages(uint64_t start, uint64_t end)
+struct address_span runtime_pages(uint64_t start, uint64_t end)
 {
     uint64_t mask = -runtime.page_bytes;
-    return (struct span){ start & mask, (end + runtime.page_bytes - 1) & mask };
+    return (struct address_span){ start & mask, (end + runtime.page_bytes - 1) & mask };
 }
 
 /* The kernel reads a signal mask before it finds the request senseless. */
 bool runtime_can_read(const void *bytes, size_t size_bytes)
 {
-    struct span pages = runtime_pages((uint64_t)bytes, (uint64_t)bytes + size_bytes);
+    struct address_span pages = runtime_pages((uint64_t)bytes, (uint64_t)bytes + size_bytes);
     for (uint64_t page = pages.start; page < pages.end && !runtime.is_sandboxed;
          page += runtime.page_bytes)
         if (raw(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EFAULT)

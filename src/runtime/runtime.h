@@ -13,7 +13,7 @@
 #include <time.h>
 
 /* The addresses from start up to, but not including, end. */
-struct span {
+struct address_span {
     uint64_t start, end;
 };
 
@@ -25,7 +25,7 @@ struct runtime {
     int32_t pid;
     struct recording_page *recording;
     struct process_page *process; /* NULL while this process is not being recorded. */
-    _Atomic uint32_t layout;
+    _Atomic uint32_t module_map;
     bool counts_libc;
     bool avoids_signal; /* The program might reset the sampling signal without our knowing. */
     bool has_unloaded;  /* So an address may mean different things in different layouts. */
@@ -39,18 +39,19 @@ struct runtime {
 extern struct runtime runtime;
 
 /* Whether the recorder is listening. True also in a vfork child, which shares our memory. */
-bool runtime_is_heard(void);
+bool runtime_recorder_alive(void);
 /* Whether, besides, this is the process that the state describes. */
-bool runtime_is_home(void);
-void runtime_report(enum trouble trouble);
+bool runtime_is_own_process(void);
+void runtime_report(enum warning warning);
 /* Waits briefly while the recorder reads the accounts of whatever is ending. */
-void runtime_await_accounts(void);
+void runtime_await_poll(void);
 
 uint64_t runtime_clock_ns(clockid_t clock);
 /* Maps readable and writable memory for the runtime, near hint unless that is 0. It is marked as
  * ours (see locking.c) and is never locked. Returns NULL on failure. */
 void *runtime_map(uint64_t hint, size_t size_bytes, int flags, int fd);
-struct span runtime_pages(uint64_t start, uint64_t end); /* The whole pages that hold these. */
+struct address_span runtime_pages(uint64_t start,
+                                  uint64_t end); /* The whole pages that hold these. */
 /* Whether the program's pointer may be followed; the kernel would answer a bad one with EFAULT. */
 bool runtime_can_read(const void *bytes, size_t size_bytes);
 void *runtime_allocate(size_t size_bytes); /* Zeroed pages, or NULL. */

@@ -93,6 +93,6 @@ void sandbox_expect(const struct sock_fprog *filter)
     if (is_harmless || runtime.is_sandboxed)
         return;
     threads_stop_sampling();
-    runtime_report(TROUBLE_SANDBOX);
+    runtime_report(WARNING_SANDBOX);
     runtime.is_sandboxed = true;
 }

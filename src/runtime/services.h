@@ -16,9 +16,9 @@ struct services {
     /* Waits briefly while the recorder empties the ring. False if it has gone. */
     bool (*await_recorder)(void);
     /* For a context from getcontext() whose frame is still live. NULL if no answer came. */
-    const struct place *(*ask_place)(const ucontext_t *context);
+    const struct stack_id_reply *(*ask_stack_id)(const ucontext_t *context);
     void (*set_waiting_for_gpu)(bool is_waiting);
-    const _Atomic uint32_t *layout; /* It changes when an address may mean other code. */
+    const _Atomic uint32_t *module_map; /* It changes when an address may mean other code. */
 };
 
 extern const struct services tare_services __attribute__((visibility("default")));

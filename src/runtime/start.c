@@ -25,9 +25,9 @@ static void on_loader_change(void)
     if (!modules_are_settled())
         return;
     struct hello hello = { .kind = HELLO_MODULES, .is_late = has_missed_one };
-    has_missed_one = !runtime_is_home() || !conversation_hold(&hello);
+    has_missed_one = !runtime_is_own_process() || !rpc_call(&hello);
     if (has_missed_one)
-        runtime_report(TROUBLE_LOST_MODULE);
+        runtime_report(WARNING_LOST_MODULE);
     else
         runtime.is_unloading = false;
 }
@@ -100,9 +100,9 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     struct hello hello = { .kind = HELLO_START,
                            .vdso_addr = auxiliary_value(env, AT_SYSINFO_EHDR) };
     memcpy(hello.handlers, handlers, sizeof handlers);
-    conversation_name(&hello, (const char *)auxiliary_value(env, AT_EXECFN));
-    if (conversation_hold(&hello))
+    rpc_name(&hello, (const char *)auxiliary_value(env, AT_EXECFN));
+    if (rpc_call(&hello))
         threads_watch_for_ends();
     else
-        runtime_report(TROUBLE_UNFINISHED_START);
+        runtime_report(WARNING_UNFINISHED_START);
 }

@@ -43,7 +43,7 @@ static struct interception start_child(const struct call *call, unsigned long fl
     if (may_use_libc())
         return intercepted(
             process_fork_by(call->number, call->a, call->b, call->c, call->d, call->e));
-    runtime_report(TROUBLE_LOST_FORK);
+    runtime_report(WARNING_LOST_FORK);
     return NOT_INTERCEPTED;
 }
 

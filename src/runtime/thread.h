@@ -7,7 +7,7 @@
 
 enum { OTHER_STACK_BYTES = 64 << 10 }; /* How much is taken of a stack whose end is unknown. */
 
-struct thread {
+struct thread_state {
     struct slot slot;
     int32_t tid;
     void *(*routine)(void *), *argument;
@@ -31,4 +31,4 @@ struct thread {
 };
 
 /* NULL in a thread that is not followed. A vfork child sees its parent's. */
-extern _Thread_local struct thread *current_thread;
+extern _Thread_local struct thread_state *current_thread;

@@ -15,10 +15,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-_Thread_local struct thread *current_thread;
+_Thread_local struct thread_state *current_thread;
 static _Thread_local bool is_creating;
 
-static struct thread *threads[MAX_SLOTS]; /* By slot, and reused with it. */
+static struct thread_state *threads[MAX_SLOTS]; /* By slot, and reused with it. */
 static uint64_t main_stack_end;
 static pthread_key_t end_key;
 static bool has_end_key;
@@ -34,26 +34,26 @@ uint64_t threads_main_stack(void)
 }
 
 /* One mapping: a guard, the signal stack, and the thread. */
-static struct thread *allocate(void)
+static struct thread_state *allocate(void)
 {
     size_t stack_bytes = runtime.settings.signal_stack_bytes;
-    char *guard = runtime_allocate(MEMORY_PAGE_BYTES + stack_bytes + sizeof(struct thread));
+    char *guard = runtime_allocate(MEMORY_PAGE_BYTES + stack_bytes + sizeof(struct thread_state));
     if (!guard)
         return NULL;
     raw(SYS_mprotect, guard, MEMORY_PAGE_BYTES, PROT_NONE);
-    struct thread *thread = (void *)(guard + MEMORY_PAGE_BYTES + stack_bytes);
+    struct thread_state *thread = (void *)(guard + MEMORY_PAGE_BYTES + stack_bytes);
     thread->signal_stack = guard + MEMORY_PAGE_BYTES;
     return thread;
 }
 
-static struct thread *claim(void)
+static struct thread_state *claim(void)
 {
     struct slot slot;
     if (!slots_claim(&slot))
         return NULL;
     if (!threads[slot.index])
         threads[slot.index] = allocate();
-    struct thread *thread = threads[slot.index];
+    struct thread_state *thread = threads[slot.index];
     if (!thread) {
         slots_set_state(&slot, SLOT_FREE);
         return NULL;
@@ -64,13 +64,13 @@ static struct thread *claim(void)
     return thread;
 }
 
-static void use_counters(const struct thread *thread)
+static void use_counters(const struct thread_state *thread)
 {
     if (runtime.settings.counters_bytes)
         arch_use_counters(thread->slot.counters);
 }
 
-static void begin(struct thread *thread)
+static void begin(struct thread_state *thread)
 {
     use_counters(thread);
     timing_begin_thread(thread->slot.index, thread->slot.counters);
@@ -80,7 +80,7 @@ static void begin(struct thread *thread)
     slots_set_state(&thread->slot, SLOT_RUNNING);
 }
 
-static void notice_end_of(struct thread *thread)
+static void notice_end_of(struct thread_state *thread)
 {
     if (has_end_key)
         ORIGINAL(LIBC_SET_SPECIFIC, pthread_setspecific)(end_key, thread);
@@ -88,8 +88,8 @@ static void notice_end_of(struct thread *thread)
 
 static void on_end(void *value)
 {
-    struct thread *thread = value;
-    if (thread != current_thread || !runtime_is_home())
+    struct thread_state *thread = value;
+    if (thread != current_thread || !runtime_is_own_process())
         return;
     /* Come back in each round, so that the program's own destructors are measured. */
     if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
@@ -108,17 +108,17 @@ static void on_end(void *value)
     /* Only /proc tells blocked from runnable, and a descriptor for it could be the very number
      * that another thread of the program expects. */
     if (usage.ru_nvcsw > 0)
-        runtime_await_accounts();
+        runtime_await_poll();
 }
 
 bool threads_adopt_first(void)
 {
-    struct thread *forker = current_thread;
+    struct thread_state *forker = current_thread;
     if (forker) { /* It keeps its signal stack, on which it may be running. */
         threads[forker->slot.index] = threads[0];
         threads[0] = forker;
     }
-    struct thread *thread = claim();
+    struct thread_state *thread = claim();
     if (!thread)
         return false;
     if (!forker) {
@@ -162,7 +162,7 @@ bool threads_follow_this_one(void)
 void threads_await_progress(void)
 {
     int32_t own_tid = (int32_t)raw(SYS_gettid);
-    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + PROGRESS_PATIENCE_NS;
+    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + PROGRESS_TIMEOUT_NS;
     for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
         if (threads[i]->tid && threads[i]->tid != own_tid)
             progress_await(threads[i]->tid, deadline_ns);
@@ -173,7 +173,7 @@ bool threads_is_creating(void)
     return is_creating;
 }
 
-static void prepare(struct thread *thread)
+static void prepare(struct thread_state *thread)
 {
     begin(thread);
     /* Thread-local data lies above the stack, in the same mapping. */
@@ -188,20 +188,20 @@ static void prepare(struct thread *thread)
 
 static void *start_thread(void *value)
 {
-    struct thread *thread = value;
+    struct thread_state *thread = value;
     if (!runtime.is_sandboxed)
         prepare(thread);
     else
-        runtime_report(TROUBLE_LOST_THREAD);
+        runtime_report(WARNING_LOST_THREAD);
     return thread->routine(thread->argument); /* A tail call, so backtraces show nothing of us. */
 }
 
 int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
                       void *argument)
 {
-    struct thread *thread = runtime_is_home() ? claim() : NULL;
+    struct thread_state *thread = runtime_is_own_process() ? claim() : NULL;
     if (!thread) {
-        runtime_report(TROUBLE_LOST_THREAD);
+        runtime_report(WARNING_LOST_THREAD);
         return ORIGINAL(HOOK_PTHREAD_CREATE, pthread_create)(id, attributes, routine, argument);
     }
     thread->routine = routine;

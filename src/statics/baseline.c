@@ -258,17 +258,17 @@ bool baseline_write(struct baseline *baseline, const struct audit *audit, const 
         g_free(title->text);
         title->text = g_strdup(TITLE_WITH_LIBRARIES);
     }
-    g_auto(Replacement) replacement = { 0 };
-    if (!replacement_open(&replacement, path, err))
+    g_auto(AtomicFile) atomic_file = { 0 };
+    if (!atomic_file_open(&atomic_file, path, err))
         return false;
     for (guint i = 0; i < baseline->lines->len; i++)
-        write_line(replacement.file, baseline->lines->pdata[i], baseline->line_end);
+        write_line(atomic_file.file, baseline->lines->pdata[i], baseline->line_end);
     for (guint i = 0; i < entries->len; i++) {
         const struct audit_entry *entry = entries->pdata[i];
         g_autofree char *key = key_of(entry);
         if (!g_hash_table_contains(lines, entry))
-            fprintf(replacement.file, "%s [%s]%s", key, audit_class_name(entry->class),
+            fprintf(atomic_file.file, "%s [%s]%s", key, audit_class_name(entry->class),
                     baseline->line_end);
     }
-    return replacement_commit(&replacement, err);
+    return atomic_file_commit(&atomic_file, err);
 }

@@ -61,19 +61,19 @@ static void read_counts_and_samples(struct runners *runners)
         if (count->calls > 0)
             add_runner(runners, count->function, count->thread);
     }
-    struct index climbed = { 0 };
+    struct interner climbed = { 0 };
     for (guint i = 0; i < profile->costs->len; i++) {
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
         for (int32_t at = cost->node; at != PROFILE_NONE;) {
             uint32_t count = climbed.count;
-            if (index_add(&climbed, index_pair(cost->thread, at)) != count)
+            if (interner_add(&climbed, interner_pair(cost->thread, at)) != count)
                 break;
             const struct node *node = PROFILE_ROW(profile->nodes, node, at);
             add_runner(runners, node->function, cost->thread);
             at = node->parent;
         }
     }
-    index_clear(&climbed);
+    interner_clear(&climbed);
 }
 
 static bool are_threads_counted(const struct profile *profile)
@@ -298,12 +298,12 @@ int runners_count_in_process(const struct runners *runners, const GArray *thread
 bool *runners_find_companions(const struct runners *runners, const bool *is_given)
 {
     const struct profile *profile = runners->profile;
-    struct index pairs = { 0 }; /* Each module with each process that ran it. */
+    struct interner pairs = { 0 }; /* Each module with each process that ran it. */
     for (guint i = 0; i < profile->functions->len; i++) {
         int32_t module = PROFILE_ROW(profile->functions, function, i)->module;
         const GArray *threads = runners->threads[i];
         for (guint j = 0; module != PROFILE_NONE && threads && j < threads->len; j++)
-            index_add(&pairs, index_pair(module, process_of(runners, threads, j)));
+            interner_add(&pairs, interner_pair(module, process_of(runners, threads, j)));
     }
     g_autofree bool *ran_given = g_new0(bool, profile->processes->len);
     g_autofree bool *has_run = g_new0(bool, profile->modules->len);
@@ -316,6 +316,6 @@ bool *runners_find_companions(const struct runners *runners, const bool *is_give
     }
     for (guint i = 0; i < profile->modules->len; i++)
         is_companion[i] |= !has_run[i];
-    index_clear(&pairs);
+    interner_clear(&pairs);
     return is_companion;
 }

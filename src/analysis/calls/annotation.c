@@ -13,7 +13,7 @@ static struct grouping *group_by_line(const struct scope *scope, GArray *rows)
     for (int32_t i = 0; i < (int32_t)nodes->len; i++) {
         const struct node *node = PROFILE_ROW(nodes, node, i);
         struct annotation_row row = { scope_function(scope, i),
-                                      .site = { node->function, node->line, node->file } };
+                                      .location = { node->function, node->line, node->file } };
         int32_t body = ids_of_pair(&bodies, row.owner, node->function);
         int32_t part = ids_of_pair(&parts, body, ids_get(&files, (uintptr_t)node->file));
         groups[i] = ids_of_pair(&lines, part, node->line);
@@ -42,20 +42,20 @@ static int compare_rows(const void *first, const void *second)
     const struct annotation_row *a = first, *b = second;
     int order = compare_descending(b->owner, a->owner);
     if (!order)
-        order = (b->site.function == b->owner) - (a->site.function == a->owner);
+        order = (b->location.function == b->owner) - (a->location.function == a->owner);
     if (!order)
-        order = compare_descending(b->site.function, a->site.function);
+        order = compare_descending(b->location.function, a->location.function);
     if (!order)
-        order = g_strcmp0(a->site.file, b->site.file);
-    return order ? order : compare_descending(b->site.line, a->site.line);
+        order = g_strcmp0(a->location.file, b->location.file);
+    return order ? order : compare_descending(b->location.line, a->location.line);
 }
 
 GArray *annotation_rows(const struct scope *scope)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct annotation_row));
     g_autoptr(Grouping) grouping = group_by_line(scope, all);
-    g_autofree struct tally *spent = grouping_tally(grouping, scope->selection.metric);
-    g_autofree struct tally *blocked = grouping_tally(grouping, MEASURE_BLOCKED);
+    g_autofree struct aggregate *spent = grouping_aggregate(grouping, scope->selection.metric);
+    g_autofree struct aggregate *blocked = grouping_aggregate(grouping, MEASURE_BLOCKED);
     add_self(grouping, (struct annotation_row *)all->data);
     bool is_flat = overview_of(scope->profile).is_flat;
     GArray *rows = g_array_new(false, false, sizeof(struct annotation_row));

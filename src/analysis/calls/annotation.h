@@ -4,10 +4,10 @@
 #include "analysis/aggregate.h"
 
 struct annotation_row {
-    int32_t owner;    /* The function that gets this time, */
-    struct site site; /* and the line, which may be of code that was inlined into it. */
-    double self;      /* With what was inlined at the line. */
-    double total;     /* With the line's calls too. */
+    int32_t owner;            /* The function that gets this time, */
+    struct location location; /* and the line, which may be of code that was inlined into it. */
+    double self;              /* With what was inlined at the line. */
+    double total;             /* With the line's calls too. */
     double blocked;
 };
 

@@ -85,38 +85,38 @@ static void settle_calls(const struct scope *scope, GArray *pairs, const double 
 }
 
 /* Its roots are not those of stacks. */
-static void take_stated(const GArray *pairs, struct tally *tallies, double spent)
+static void take_stated(const GArray *pairs, struct aggregate *aggregates, double spent)
 {
     for (unsigned i = 0; i < pairs->len; i++) {
         const struct pair *pair = PROFILE_ROW(pairs, pair, i);
-        tallies[i] = pair->is_stated
-                         ? (struct tally){ pair->self, pair->total, pair->self / spent, NAN }
-                         : (struct tally){ NAN, NAN, NAN, NAN };
+        aggregates[i] = pair->is_stated
+                            ? (struct aggregate){ pair->self, pair->total, pair->self / spent, NAN }
+                            : (struct aggregate){ NAN, NAN, NAN, NAN };
     }
 }
 
-static bool is_empty(const struct pair *pair, const struct tally *tally)
+static bool is_empty(const struct pair *pair, const struct aggregate *aggregate)
 {
-    return !(tally->total > 0 || pair->calls > 0);
+    return !(aggregate->total > 0 || pair->calls > 0);
 }
 
-static int compare_functions(const void *a, const void *b, void *tallies)
+static int compare_functions(const void *a, const void *b, void *aggregates)
 {
-    const struct tally *functions = tallies;
-    return tally_compare(&functions[*(const int32_t *)a], &functions[*(const int32_t *)b]);
+    const struct aggregate *functions = aggregates;
+    return aggregate_compare(&functions[*(const int32_t *)a], &functions[*(const int32_t *)b]);
 }
 
 /* Where each function's rows start. Putting them there is much faster than sorting a million. */
 static unsigned *plan_rows(const struct grouping *by_function, const GArray *pairs,
-                           const struct tally *tallies, unsigned *row_count)
+                           const struct aggregate *aggregates, unsigned *row_count)
 {
     unsigned *starts = g_new0(unsigned, by_function->count);
     for (unsigned i = 0; i < pairs->len; i++) {
         const struct pair *pair = &g_array_index(pairs, struct pair, i);
-        starts[pair->callee] += !is_empty(pair, &tallies[i]);
+        starts[pair->callee] += !is_empty(pair, &aggregates[i]);
     }
-    g_autofree struct tally *functions =
-        grouping_tally(by_function, by_function->scope->selection.metric);
+    g_autofree struct aggregate *functions =
+        grouping_aggregate(by_function, by_function->scope->selection.metric);
     g_autofree int32_t *order = g_new(int32_t, by_function->count);
     for (int32_t i = 0; i < by_function->count; i++)
         order[i] = i;
@@ -133,13 +133,13 @@ static unsigned *plan_rows(const struct grouping *by_function, const GArray *pai
 static int compare_callers(const void *first, const void *second, G_GNUC_UNUSED void *data)
 {
     const struct caller_row *a = first, *b = second;
-    return compare_heaviest(a->tally.total, a->calls, b->tally.total, b->calls);
+    return compare_heaviest(a->aggregate.total, a->calls, b->aggregate.total, b->calls);
 }
 
 static void sort_callers(struct caller_row *rows, unsigned count)
 {
     for (unsigned first = 0, end = 0; first < count; first = end) {
-        while (end < count && rows[end].site.function == rows[first].site.function)
+        while (end < count && rows[end].location.function == rows[first].location.function)
             end++;
         g_qsort_with_data(&rows[first], (int)(end - first), sizeof *rows, compare_callers, NULL);
     }
@@ -151,23 +151,23 @@ GArray *caller_rows(const struct scope *scope)
     g_autoptr(Grouping) by_function = grouping_by_function(scope);
     g_autoptr(GArray) stated = stated_rows(scope);
     g_autoptr(Grouping) by_pair = group_by_pair(by_function, stated, pairs);
-    g_autofree struct tally *tallies = grouping_tally(by_pair, scope->selection.metric);
+    g_autofree struct aggregate *aggregates = grouping_aggregate(by_pair, scope->selection.metric);
     g_autofree double *received = calls_received(scope);
     settle_calls(scope, pairs, received);
     bool is_flat = overview_of(scope->profile).is_flat;
     if (is_flat)
-        take_stated(pairs, tallies, scope->spent);
+        take_stated(pairs, aggregates, scope->spent);
 
     unsigned count;
-    g_autofree unsigned *next = plan_rows(by_function, pairs, tallies, &count);
+    g_autofree unsigned *next = plan_rows(by_function, pairs, aggregates, &count);
     GArray *rows = g_array_set_size(g_array_new(false, false, sizeof(struct caller_row)), count);
     for (unsigned i = 0; i < pairs->len; i++) {
         const struct pair *pair = &g_array_index(pairs, struct pair, i);
-        if (!is_empty(pair, &tallies[i]))
+        if (!is_empty(pair, &aggregates[i]))
             g_array_index(rows, struct caller_row, next[pair->callee]++) = (struct caller_row){
-                .site = site_of_function(scope->profile, pair->callee),
-                .caller = site_of_function(scope->profile, pair->caller),
-                .tally = tallies[i],
+                .location = location_of_function(scope->profile, pair->callee),
+                .caller = location_of_function(scope->profile, pair->caller),
+                .aggregate = aggregates[i],
                 .calls = pair->calls,
                 .recursive = pair->recursive,
                 .tail_call = !is_flat && pair->calls == 0 && received[pair->callee] > 0,

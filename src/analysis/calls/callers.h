@@ -5,9 +5,9 @@
 #include "analysis/aggregate.h"
 
 struct caller_row {
-    struct site site;
-    struct site caller; /* Without a function at the root of a stack, or if it is unknown. */
-    struct tally tally;
+    struct location location;
+    struct location caller; /* Without a function at the root of a stack, or if it is unknown. */
+    struct aggregate aggregate;
     double calls;   /* NAN if unknown. */
     bool recursive; /* It enters a function that is already on the stack. */
     bool tail_call; /* Stacks show it, yet all the function's calls came from elsewhere. */

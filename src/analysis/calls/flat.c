@@ -19,12 +19,13 @@ static double per_call(double amount, double calls)
 static int compare_rows(const void *first, const void *second)
 {
     const struct flat_row *a = first, *b = second;
-    int order = tally_compare(&a->tally, &b->tally);
+    int order = aggregate_compare(&a->aggregate, &b->aggregate);
     return order ? order : compare_descending(fmax(a->calls, 0), fmax(b->calls, 0));
 }
 
 /* Returns whether the file has a row for each function. */
-static bool *take_stated(const struct scope *scope, struct tally *tallies, double *child_calls)
+static bool *take_stated(const struct scope *scope, struct aggregate *aggregates,
+                         double *child_calls)
 {
     guint count = scope->profile->functions->len;
     bool *is_stated = g_new0(bool, count);
@@ -34,12 +35,12 @@ static bool *take_stated(const struct scope *scope, struct tally *tallies, doubl
         const struct stated *row = PROFILE_ROW(rows, stated, i);
         if (row->caller != PROFILE_NONE)
             continue;
-        stated_add(&tallies[row->function].total, is_stated[row->function], row->total);
+        stated_add(&aggregates[row->function].total, is_stated[row->function], row->total);
         stated_add(&child_calls[row->function], is_stated[row->function], row->child_calls);
         is_stated[row->function] = true;
     }
     for (guint i = 0; i < count; i++) {
-        tallies[i].total = is_stated[i] ? tallies[i].total : NAN;
+        aggregates[i].total = is_stated[i] ? aggregates[i].total : NAN;
         child_calls[i] = isnan(child_calls[i]) ? from_arcs[i] : child_calls[i];
     }
     return is_stated;
@@ -48,10 +49,10 @@ static bool *take_stated(const struct scope *scope, struct tally *tallies, doubl
 GArray *flat_rows(const struct scope *scope)
 {
     g_autoptr(Grouping) grouping = grouping_by_function(scope);
-    g_autofree struct tally *tallies = grouping_tally(grouping, scope->selection.metric);
-    g_autofree struct tally *runnable = grouping_tally(grouping, MEASURE_RUNNABLE);
-    g_autofree struct tally *blocked = grouping_tally(grouping, MEASURE_BLOCKED);
-    g_autofree struct tally *counting = grouping_tally(grouping, MEASURE_COUNTING);
+    g_autofree struct aggregate *aggregates = grouping_aggregate(grouping, scope->selection.metric);
+    g_autofree struct aggregate *runnable = grouping_aggregate(grouping, MEASURE_RUNNABLE);
+    g_autofree struct aggregate *blocked = grouping_aggregate(grouping, MEASURE_BLOCKED);
+    g_autofree struct aggregate *counting = grouping_aggregate(grouping, MEASURE_COUNTING);
     struct share_errors errors = share_errors_of(scope);
     g_autofree double *calls = calls_received(scope);
     g_autofree double *child_calls = calls_made(scope, calls);
@@ -59,35 +60,35 @@ GArray *flat_rows(const struct scope *scope)
     struct run run = overview_of(scope->profile);
     bool may_be_inflated =
         strcmp(scope->selection.metric, MEASURE_CPU) == 0 && !runs_counted_apart(scope->profile);
-    g_autofree bool *is_stated = run.is_flat ? take_stated(scope, tallies, child_calls) : NULL;
+    g_autofree bool *is_stated = run.is_flat ? take_stated(scope, aggregates, child_calls) : NULL;
 
     GArray *rows = g_array_new(false, false, sizeof(struct flat_row));
     for (int32_t i = 0; i < grouping->count; i++) {
         struct flat_row row = {
-            .site = site_of_function(scope->profile, i),
-            .tally = tallies[i],
+            .location = location_of_function(scope->profile, i),
+            .aggregate = aggregates[i],
             .runnable = runnable[i].total,
             .blocked = blocked[i].total,
             .calls = calls[i],
             .child_calls = child_calls[i],
             .per_call = spreads[i],
-            .self_per_call = per_call(tallies[i].self, calls[i]),
-            .total_per_call = per_call(tallies[i].total, calls[i]),
+            .self_per_call = per_call(aggregates[i].self, calls[i]),
+            .total_per_call = per_call(aggregates[i].total, calls[i]),
         };
-        bool is_exact = site_function(scope->profile, &row.site)->kind == FUNCTION_MARKER &&
-                        row.tally.samples == 0;
-        row.share_interval = is_exact
-                                 ? (struct share_interval){ NAN, NAN }
-                                 : share_interval_of(&errors, row.tally.share, counting[i].share);
+        bool is_exact = location_function(scope->profile, &row.location)->kind == FUNCTION_MARKER &&
+                        row.aggregate.samples == 0;
+        row.share_interval =
+            is_exact ? (struct share_interval){ NAN, NAN }
+                     : share_interval_of(&errors, row.aggregate.share, counting[i].share);
         double call_cost_s =
             run.count_cost_s + (row.per_call.n > 0 ? fmax(run.clock_cost_s, 0) : 0);
         row.inflated = may_be_inflated && call_cost_s >= INFLATED_FROM * row.self_per_call;
         if (run.origin) {
             row.runnable = row.blocked = NAN;
-            row.tally.samples = scope->samples ? row.tally.samples : NAN;
+            row.aggregate.samples = scope->samples ? row.aggregate.samples : NAN;
         }
-        if ((is_stated && is_stated[i]) || row.tally.self > 0 || row.tally.total > 0 ||
-            row.tally.samples > 0 || row.runnable > 0 || row.blocked > 0 || row.calls > 0 ||
+        if ((is_stated && is_stated[i]) || row.aggregate.self > 0 || row.aggregate.total > 0 ||
+            row.aggregate.samples > 0 || row.runnable > 0 || row.blocked > 0 || row.calls > 0 ||
             row.per_call.n > 0)
             g_array_append_val(rows, row);
     }
@@ -98,20 +99,20 @@ GArray *flat_rows(const struct scope *scope)
 int32_t flat_main_user(const struct scope *scope, const struct flat_row *row, double *fraction)
 {
     const struct profile *profile = scope->profile;
-    g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree int32_t *responsible = location_find_responsible(profile);
     g_autofree double *used = g_new0(double, profile->functions->len);
     int32_t best = PROFILE_NONE;
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
         int32_t node = responsible[s.cost->node];
-        if (node == PROFILE_NONE || scope_function(scope, s.cost->node) != row->site.function)
+        if (node == PROFILE_NONE || scope_function(scope, s.cost->node) != row->location.function)
             continue;
-        struct site user = { .function = scope_function(scope, node) };
-        if (site_is_system(profile, &user))
+        struct location user = { .function = scope_function(scope, node) };
+        if (location_is_system(profile, &user))
             continue;
         used[user.function] += s.value;
         if (best == PROFILE_NONE || used[user.function] > used[best])
             best = user.function;
     }
-    *fraction = best == PROFILE_NONE ? 0 : used[best] / row->tally.self;
+    *fraction = best == PROFILE_NONE ? 0 : used[best] / row->aggregate.self;
     return best;
 }

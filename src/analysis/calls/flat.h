@@ -6,8 +6,8 @@
 #include "analysis/stats/spread.h"
 
 struct flat_row {
-    struct site site;
-    struct tally tally;
+    struct location location;
+    struct aggregate aggregate;
     struct share_interval share_interval;
     double runnable, blocked;             /* With the function anywhere on the stack. */
     double calls;                         /* NAN if unknown. A mean need not be whole. */

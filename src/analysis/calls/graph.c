@@ -3,10 +3,10 @@
 #include "analysis/calls/callers.h"
 #include "analysis/calls/flat.h"
 
-static struct tally with_share_of_total(const struct scope *scope, struct tally tally)
+static struct aggregate with_share_of_total(const struct scope *scope, struct aggregate aggregate)
 {
-    tally.share = scope->spent > 0 ? tally.total / scope->spent : 0;
-    return tally;
+    aggregate.share = scope->spent > 0 ? aggregate.total / scope->spent : 0;
+    return aggregate;
 }
 
 static bool *find_recursive(const struct grouping *by_function)
@@ -24,7 +24,7 @@ static bool *find_recursive(const struct grouping *by_function)
 
 static double least_total(const struct graph_row *row)
 {
-    return fmax(fmax(row->tally.total, row->tally.self), 0);
+    return fmax(fmax(row->aggregate.total, row->aggregate.self), 0);
 }
 
 static int compare_weights(const void *first, const void *second)
@@ -41,11 +41,12 @@ GArray *graph_functions(const struct scope *scope)
     GArray *rows = g_array_new(false, false, sizeof(struct graph_row));
     for (guint i = 0; i < functions->len; i++) {
         const struct flat_row *row = PROFILE_ROW(functions, flat_row, i);
-        if (row->tally.total != 0 || row->calls > 0)
-            profile_add(rows, &(struct graph_row){ row->site, row->site, GRAPH_FUNCTION,
-                                                   .tally = with_share_of_total(scope, row->tally),
-                                                   .calls = row->calls,
-                                                   .recursive = recursive[row->site.function] });
+        if (row->aggregate.total != 0 || row->calls > 0)
+            profile_add(
+                rows, &(struct graph_row){ row->location, row->location, GRAPH_FUNCTION,
+                                           .aggregate = with_share_of_total(scope, row->aggregate),
+                                           .calls = row->calls,
+                                           .recursive = recursive[row->location.function] });
     }
     g_array_sort(rows, compare_weights);
     return rows;
@@ -54,17 +55,17 @@ GArray *graph_functions(const struct scope *scope)
 static int compare_pairs(const void *first, const void *second)
 {
     const struct caller_row *a = *(void *const *)first, *b = *(void *const *)second;
-    return compare_heaviest(a->tally.total, a->calls, b->tally.total, b->calls);
+    return compare_heaviest(a->aggregate.total, a->calls, b->aggregate.total, b->calls);
 }
 
 static void add_to_others(struct graph_row *sum, const struct graph_row *arc)
 {
-    sum->site = (struct site){ .function = PROFILE_NONE };
+    sum->location = (struct location){ .function = PROFILE_NONE };
     sum->others = MAX(sum->others, 1) + 1;
-    sum->tally.self += arc->tally.self;
-    sum->tally.total += arc->tally.total;
-    sum->tally.share += arc->tally.share;
-    sum->tally.samples += arc->tally.samples;
+    sum->aggregate.self += arc->aggregate.self;
+    sum->aggregate.total += arc->aggregate.total;
+    sum->aggregate.share += arc->aggregate.share;
+    sum->aggregate.samples += arc->aggregate.samples;
     sum->calls += arc->calls;
     sum->recursive = sum->tail_call = false;
 }
@@ -77,10 +78,10 @@ static void add_side(const struct scope *scope, GArray *rows, GPtrArray *pairs,
     for (unsigned i = 0; i < pairs->len; i++) {
         const struct caller_row *pair = pairs->pdata[i];
         struct graph_row row = {
-            .site = relation == GRAPH_CALLER ? pair->caller : pair->site,
-            .block = relation == GRAPH_CALLER ? pair->site : pair->caller,
+            .location = relation == GRAPH_CALLER ? pair->caller : pair->location,
+            .block = relation == GRAPH_CALLER ? pair->location : pair->caller,
             .relation = relation,
-            .tally = with_share_of_total(scope, pair->tally),
+            .aggregate = with_share_of_total(scope, pair->aggregate),
             .calls = pair->calls,
             .recursive = pair->recursive,
             .tail_call = pair->tail_call,
@@ -100,22 +101,22 @@ GArray *graph_blocks(const struct scope *scope, const GArray *functions, unsigne
     g_autofree struct sides *sides = g_new0(struct sides, scope->profile->functions->len);
     const struct graph_row *heads = (const struct graph_row *)functions->data;
     for (unsigned i = 0; i < functions->len; i++)
-        sides[heads[i].site.function] = (struct sides){ g_ptr_array_new(), g_ptr_array_new() };
+        sides[heads[i].location.function] = (struct sides){ g_ptr_array_new(), g_ptr_array_new() };
 
     g_autoptr(GArray) pairs = caller_rows(scope);
     for (unsigned i = 0; i < pairs->len; i++) {
         struct caller_row *pair = &g_array_index(pairs, struct caller_row, i);
         bool has_caller = pair->caller.function != PROFILE_NONE;
-        if (sides[pair->site.function].callers && (has_caller || pair->calls > 0))
-            g_ptr_array_add(sides[pair->site.function].callers, pair);
+        if (sides[pair->location.function].callers && (has_caller || pair->calls > 0))
+            g_ptr_array_add(sides[pair->location.function].callers, pair);
         if (has_caller && sides[pair->caller.function].callees)
             g_ptr_array_add(sides[pair->caller.function].callees, pair);
     }
 
     GArray *rows = g_array_new(false, false, sizeof(struct graph_row));
     for (unsigned i = 0; i < functions->len; i++) {
-        g_autoptr(GPtrArray) callers = sides[heads[i].site.function].callers;
-        g_autoptr(GPtrArray) callees = sides[heads[i].site.function].callees;
+        g_autoptr(GPtrArray) callers = sides[heads[i].location.function].callers;
+        g_autoptr(GPtrArray) callees = sides[heads[i].location.function].callees;
         add_side(scope, rows, callers, GRAPH_CALLER, max_side);
         profile_add(rows, &heads[i]);
         add_side(scope, rows, callees, GRAPH_CALLEE, max_side);

@@ -7,11 +7,11 @@
 enum graph_relation { GRAPH_CALLER, GRAPH_FUNCTION, GRAPH_CALLEE };
 
 struct graph_row {
-    struct site site; /* Without a function for an unknown caller, and for `others`. */
-    struct site block;
+    struct location location; /* Without a function for an unknown caller, and for `others`. */
+    struct location block;
     enum graph_relation relation;
-    int32_t others;     /* If not 0, the row is the sum of so many light arcs. */
-    struct tally tally; /* Its share is that of its total. */
+    int32_t others;             /* If not 0, the row is the sum of so many light arcs. */
+    struct aggregate aggregate; /* Its share is that of its total. */
     double calls;
     bool recursive, tail_call;
 };

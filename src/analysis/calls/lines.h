@@ -5,8 +5,8 @@
 #include "analysis/aggregate.h"
 
 struct line_row {
-    struct site site;
-    struct tally tally;
+    struct location location;
+    struct aggregate aggregate;
 };
 
 GArray *line_rows(const struct scope *scope); /* Of line_row, by self time. */

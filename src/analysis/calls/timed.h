@@ -8,7 +8,7 @@
 #include "analysis/stats/spread.h"
 
 struct timed_row {
-    struct site site;
+    struct location location;
     struct spread per_call;
     double untimed; /* Calls that were counted, and are not among the n. */
     bool too_short; /* Most of its calls take less than timing one does. */

@@ -31,7 +31,7 @@ static int32_t *merge_paths(const struct scope *scope, GArray *rows)
         int32_t parent = node->parent == PROFILE_NONE ? PROFILE_NONE : row_of[node->parent];
         struct tree_row *above =
             parent == PROFILE_NONE ? NULL : &g_array_index(rows, struct tree_row, parent);
-        if (above && above->site.function == scope_function(scope, i)) {
+        if (above && above->location.function == scope_function(scope, i)) {
             above->recursive |= scope->owners[i] == i;
             row_of[i] = parent;
             continue;
@@ -39,7 +39,7 @@ static int32_t *merge_paths(const struct scope *scope, GArray *rows)
         row_of[i] = ids_of_pair(&paths, parent, node->function);
         if (row_of[i] == (int32_t)rows->len)
             profile_add(rows, &(struct tree_row){
-                                  .site = site_of_function(scope->profile, node->function),
+                                  .location = location_of_function(scope->profile, node->function),
                                   .parent = parent,
                                   .depth = above ? above->depth + 1 : 0,
                               });
@@ -54,15 +54,15 @@ GArray *tree_rows(const struct scope *scope)
     struct tree_row *row = (struct tree_row *)rows->data;
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
         if (s.value > 0) {
-            row[row_of[s.cost->node]].tally.self += s.value;
-            row[row_of[s.cost->node]].tally.samples += (double)s.samples;
+            row[row_of[s.cost->node]].aggregate.self += s.value;
+            row[row_of[s.cost->node]].aggregate.samples += (double)s.samples;
         }
     }
     for (int32_t i = (int32_t)rows->len - 1; i >= 0; i--) {
-        row[i].tally.total += row[i].tally.self;
-        row[i].tally.share = row[i].tally.total / scope->spent;
+        row[i].aggregate.total += row[i].aggregate.self;
+        row[i].aggregate.share = row[i].aggregate.total / scope->spent;
         if (row[i].parent != PROFILE_NONE)
-            row[row[i].parent].tally.total += row[i].tally.total;
+            row[row[i].parent].aggregate.total += row[i].aggregate.total;
     }
     return rows;
 }

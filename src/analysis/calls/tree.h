@@ -5,11 +5,11 @@
 #include "analysis/aggregate.h"
 
 struct tree_row {
-    struct site site;
-    struct tally tally; /* Its share is that of its total. */
-    int32_t parent;     /* An earlier row, or PROFILE_NONE. */
-    int32_t depth;      /* 0 at a root. */
-    bool recursive;     /* It stands for several nested calls. */
+    struct location location;
+    struct aggregate aggregate; /* Its share is that of its total. */
+    int32_t parent;             /* An earlier row, or PROFILE_NONE. */
+    int32_t depth;              /* 0 at a root. */
+    bool recursive;             /* It stands for several nested calls. */
 };
 
 /* Of tree_row: every path with time, parents before their children but in no other order. */

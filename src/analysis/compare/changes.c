@@ -27,7 +27,7 @@ static struct series absent(const struct side_metrics *metrics, enum change_topi
     bool is_known = topic == TOPIC_FUNCTIONS
                         ? !isnan(theirs->calls) &&
                               side_metrics_would_count(
-                                  metrics, site_module(other->side->profile, &theirs->site))
+                                  metrics, location_module(other->side->profile, &theirs->location))
                         : topic != TOPIC_WAITS;
     return (struct series){ .calls = is_known ? 0 : NAN };
 }
@@ -46,7 +46,7 @@ static bool surely_lacks(const struct side *side, const struct series *ours,
         return true;
     /* Nearly every program runs a system library's functions, if too briefly to be sampled, so
      * their absence proves nothing. */
-    return !site_is_system(other->profile, &theirs->site) &&
+    return !location_is_system(other->profile, &theirs->location) &&
            theirs->samples * fmin((double)side->runs / other->runs, 1) >= CONCLUSIVE_SAMPLES;
 }
 
@@ -102,7 +102,7 @@ static void join(struct joiner *joiner, const struct series *before, const struc
         model->name,
         model->kind,
         (is_later ? joiner->after : joiner->before)->side->profile,
-        model->site,
+        model->location,
         before->mean,
         after->mean,
         before->calls,
@@ -155,7 +155,7 @@ static int compare_changes(const void *first, const void *second)
                          fabs(b->after - b->before), fabs(b->calls_after - b->calls_before));
     order = order ? order : g_strcmp0(a->name, b->name);
     order = order ? order : g_strcmp0(a->kind, b->kind);
-    return order ? order : g_strcmp0(a->site.file, b->site.file);
+    return order ? order : g_strcmp0(a->location.file, b->location.file);
 }
 
 static double threshold_of(const GArray *p_values, double alpha)

@@ -45,7 +45,7 @@ struct change {
     const char *kind; /* Of a wait or of GPU work, such as "lock" or "kernel"; else NULL. */
     /* The profile that `site` refers to: the later side's, if it has the row. */
     const struct profile *profile;
-    struct site site;
+    struct location location;
     double before, after;
     double calls_before, calls_after;
     bool is_significant;

@@ -90,15 +90,15 @@ struct description {
 static struct description describe(struct matcher *matcher, const struct profile *profile,
                                    int32_t index, int32_t inputs)
 {
-    struct site site = site_of_function(profile, index);
-    const struct function *function = site_function(profile, &site);
-    const struct module *module = site_module(profile, &site);
+    struct location location = location_of_function(profile, index);
+    const struct function *function = location_function(profile, &location);
+    const struct module *module = location_module(profile, &location);
     const char *library = intern(matcher, matching_library(module));
     struct description one = {
         .profile = profile,
         .library = library,
-        .path = site.file,
-        .file = site.file ? intern(matcher, g_strdup(base_name(site.file))) : NULL,
+        .path = location.file,
+        .file = location.file ? intern(matcher, g_strdup(base_name(location.file))) : NULL,
         .is_inlined = function->kind == FUNCTION_INLINED,
         .is_gpu_work = function->kind == FUNCTION_MARKER && *function->name != '[',
     };

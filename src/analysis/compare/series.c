@@ -71,11 +71,11 @@ static void add_calls(struct collector *collector, struct series *const *by_func
     }
     for (guint i = 0; i < functions->len; i++) {
         bool is_inlined = PROFILE_ROW(functions, function, i)->kind == FUNCTION_INLINED;
-        struct site site = site_of_function(collector->profile, (int32_t)i);
-        bool is_unknown = is_inlined
-                              ? !side_metrics_would_count(collector->metrics,
-                                                          site_module(collector->profile, &site))
-                              : collector->matches[i].is_part && calls[i] != 0;
+        struct location location = location_of_function(collector->profile, (int32_t)i);
+        bool is_unknown =
+            is_inlined ? !side_metrics_would_count(collector->metrics,
+                                                   location_module(collector->profile, &location))
+                       : collector->matches[i].is_part && calls[i] != 0;
         if (is_unknown && by_function[i]->calls == 0)
             by_function[i]->calls = NAN;
     }
@@ -88,12 +88,13 @@ static void collect_functions(struct collector *collector)
     g_autofree struct series **by_function = g_new(struct series *, profile->functions->len);
     for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
         const struct match *match = &collector->matches[i];
-        struct site site = site_of_function(profile, i);
-        by_function[i] =
-            series_of(collector, TOPIC_FUNCTIONS, match->key,
-                      (struct series){ match->name, .site = site, .is_exact = !scope->samples });
-        if (site.file && site_function(profile, &site)->kind == FUNCTION_REAL && !match->is_part)
-            by_function[i]->site = site;
+        struct location location = location_of_function(profile, i);
+        by_function[i] = series_of(
+            collector, TOPIC_FUNCTIONS, match->key,
+            (struct series){ match->name, .location = location, .is_exact = !scope->samples });
+        if (location.file && location_function(profile, &location)->kind == FUNCTION_REAL &&
+            !match->is_part)
+            by_function[i]->location = location;
     }
     add_calls(collector, by_function);
     for (int32_t node = 0; node < (int32_t)profile->nodes->len; node++)
@@ -106,12 +107,13 @@ static void collect_functions(struct collector *collector)
 static struct series *series_of_wait(struct collector *collector, struct wait wait, int32_t node)
 {
     struct series first = { MARKER_UNSAMPLED, wait_kind_names[wait.kind],
-                            site_of_node(collector->profile, node), .calls = NAN, .wait = wait };
+                            location_of_node(collector->profile, node), .calls = NAN,
+                            .wait = wait };
     const char *where = first.name;
-    if (first.site.function != PROFILE_NONE) {
-        first.name = collector->matches[first.site.function].name;
-        where = collector->matches[first.site.function].key;
-        first.site = site_of_function(collector->profile, first.site.function);
+    if (first.location.function != PROFILE_NONE) {
+        first.name = collector->matches[first.location.function].name;
+        where = collector->matches[first.location.function].key;
+        first.location = location_of_function(collector->profile, first.location.function);
     }
     return series_of(collector, TOPIC_WAITS, key_of(collector, first.kind, where), first);
 }
@@ -119,7 +121,7 @@ static struct series *series_of_wait(struct collector *collector, struct wait wa
 static void collect_waits(struct collector *collector)
 {
     const struct profile *profile = collector->profile;
-    g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree int32_t *responsible = location_find_responsible(profile);
     g_autofree uint8_t *idleness = idleness_of_threads(collector->scope);
     for (struct spending s = scope_spending(collector->scope, MEASURE_BLOCKED);
          spending_next(&s);) {
@@ -161,7 +163,7 @@ static void collect_gpu(struct collector *collector)
         if (work->device != PROFILE_NONE)
             add_exact(collector, TOPIC_GPU,
                       (struct series){ work->name, gpu_kind_names[work->kind],
-                                       .site.function = PROFILE_NONE },
+                                       .location.function = PROFILE_NONE },
                       work->thread, work->n > 0 ? (double)work->n * work->mean_s : 0, work->calls);
     }
     average_calls(collector, TOPIC_GPU);
@@ -173,9 +175,10 @@ static void collect_zones(struct collector *collector)
     for (guint i = 0; i < profile->zone_times->len; i++) {
         const struct zone_time *time = PROFILE_ROW(profile->zone_times, zone_time, i);
         const struct zone *zone = PROFILE_ROW(profile->zones, zone, time->zone);
-        add_exact(collector, TOPIC_ZONES,
-                  (struct series){ zone->name, .site = { PROFILE_NONE, zone->line, zone->file } },
-                  time->thread, time->self_s, time->calls);
+        add_exact(
+            collector, TOPIC_ZONES,
+            (struct series){ zone->name, .location = { PROFILE_NONE, zone->line, zone->file } },
+            time->thread, time->self_s, time->calls);
     }
     average_calls(collector, TOPIC_ZONES);
 }

@@ -6,7 +6,7 @@
 
 struct series {
     const char *name, *kind;
-    struct site site;
+    struct location location;
     double *amounts; /* One for each timed run, or NULL if all are 0. */
     double mean, samples;
     double calls;     /* In the mean run. */

@@ -48,8 +48,8 @@ static const struct gpu_device *device_of(const struct profile *profile,
 }
 
 /* nvcc gives each kernel a function on the host, of the same name, which only launches it. */
-static struct site launcher_of(const struct profile *profile, const int32_t *responsible,
-                               const struct gpu_activity *activity)
+static struct location launcher_of(const struct profile *profile, const int32_t *responsible,
+                                   const struct gpu_activity *activity)
 {
     for (int32_t at = activity->node; at != PROFILE_NONE && responsible[at] != PROFILE_NONE;) {
         const struct node *node = PROFILE_ROW(profile->nodes, node, responsible[at]);
@@ -57,10 +57,10 @@ static struct site launcher_of(const struct profile *profile, const int32_t *res
         bool is_cuda = activity->kind == GPU_KIND_KERNEL && device_of(profile, activity) &&
                        g_strcmp0(device_of(profile, activity)->interface, "CUDA") == 0;
         if (!is_cuda || name != activity->name)
-            return (struct site){ node->function, node->line, node->file };
+            return (struct location){ node->function, node->line, node->file };
         at = node->parent;
     }
-    return (struct site){ .function = PROFILE_NONE };
+    return (struct location){ .function = PROFILE_NONE };
 }
 
 /* Equal strings of one profile are equal pointers. */
@@ -72,8 +72,8 @@ static int32_t group_of(struct ids *steps, struct ids *groups, const struct gpu_
         (uintptr_t)part->kind,
         (uintptr_t)interface,
         (uint32_t)part->device,
-        detail == BY_WORK ? 0 : (uint32_t)part->site.function,
-        detail == BY_LAUNCH ? (uint64_t)part->site.line << 32 | (uint32_t)part->stream : 0,
+        detail == BY_WORK ? 0 : (uint32_t)part->location.function,
+        detail == BY_LAUNCH ? (uint64_t)part->location.line << 32 | (uint32_t)part->stream : 0,
         detail == BY_LAUNCH ? (uintptr_t)part->grid : 0,
         detail == BY_LAUNCH ? (uintptr_t)part->block : 0,
     };
@@ -89,7 +89,7 @@ static struct gpu_row describe(const struct scope *scope, const int32_t *respons
     const struct gpu_device *device = device_of(scope->profile, activity);
     double weight = scope->time_weights[activity->thread];
     return (struct gpu_row){
-        .site = launcher_of(scope->profile, responsible, activity),
+        .location = launcher_of(scope->profile, responsible, activity),
         .name = activity->name,
         .kind = gpu_kind_names[activity->kind],
         .device = device ? device->number : PROFILE_NONE,
@@ -121,14 +121,14 @@ static void add_part(struct gpu_row *row, const struct gpu_row *part)
 
 struct launcher {
     int32_t row;
-    struct site site; /* Of the heaviest of its lines' stacks. */
+    struct location location; /* Of the heaviest of its lines' stacks. */
     double total, calls, heaviest;
 };
 
 static void add_launcher(GArray *launchers, struct ids *ids, int32_t row,
                          const struct gpu_row *part)
 {
-    int32_t id = ids_of_pair(ids, (uint32_t)row, (uint32_t)part->site.function);
+    int32_t id = ids_of_pair(ids, (uint32_t)row, (uint32_t)part->location.function);
     if (id == (int32_t)launchers->len)
         profile_add(launchers, &(struct launcher){ row, .heaviest = -1 });
     struct launcher *launcher = PROFILE_ROW(launchers, launcher, id);
@@ -136,7 +136,7 @@ static void add_launcher(GArray *launchers, struct ids *ids, int32_t row,
     launcher->calls += part->calls;
     if (part->total > launcher->heaviest) {
         launcher->heaviest = part->total;
-        launcher->site = part->site;
+        launcher->location = part->location;
     }
 }
 
@@ -153,11 +153,11 @@ static void name_launchers(const struct profile *profile, GArray *launchers, GAr
     for (guint i = 0; i < launchers->len; i++) {
         const struct launcher *launcher = PROFILE_ROW(launchers, launcher, i);
         struct gpu_row *row = PROFILE_ROW(rows, gpu_row, launcher->row);
-        const struct function *function = site_function(profile, &launcher->site);
+        const struct function *function = location_function(profile, &launcher->location);
         if (!function || counts[launcher->row] == GPU_MAX_LAUNCHERS)
             continue;
         if (counts[launcher->row] == 0)
-            row->site = launcher->site;
+            row->location = launcher->location;
         row->launched_from[counts[launcher->row]++] = function->name;
     }
 }
@@ -213,7 +213,7 @@ static GArray *rows_by(const struct scope *scope, enum detail detail)
     GArray *rows = g_array_new(false, false, sizeof(struct gpu_row));
     if (profile->gpu_activities->len == 0)
         return rows;
-    g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree int32_t *responsible = location_find_responsible(profile);
     g_autofree int32_t *groups = g_new(int32_t, profile->gpu_activities->len);
     g_autoptr(GArray) launchers = g_array_new(false, false, sizeof(struct launcher));
     g_auto(Ids) group_ids = IDS_INIT, launcher_ids = IDS_INIT;

@@ -8,7 +8,7 @@
 enum { GPU_MAX_LAUNCHERS = 8 };
 
 struct gpu_row {
-    struct site site; /* Of its heaviest launch or call. */
+    struct location location; /* Of its heaviest launch or call. */
     const char *name, *kind;
     const char *launched_from[GPU_MAX_LAUNCHERS + 1]; /* Heaviest first, up to a NULL. */
     int32_t device, stream;                           /* The stream, grid and block are unknown */

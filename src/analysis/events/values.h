@@ -7,7 +7,7 @@
 #include "analysis/stats/spread.h"
 
 struct quantity_row {
-    struct site site; /* Without a function. */
+    struct location location; /* Without a function. */
     const char *name;
     int32_t argument;
     bool is_address;      /* Then it has only its n. */

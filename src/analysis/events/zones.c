@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static struct site site_of(const struct zone *zone)
+static struct location location_of(const struct zone *zone)
 {
-    return (struct site){ PROFILE_NONE, zone->line, zone->file };
+    return (struct location){ PROFILE_NONE, zone->line, zone->file };
 }
 
 static struct spread *zone_spreads(const struct scope *scope)
@@ -53,7 +53,7 @@ GArray *zone_rows(const struct scope *scope)
     for (unsigned i = 0; i < profile->zones->len; i++) {
         const struct zone *zone = PROFILE_ROW(profile->zones, zone, i);
         struct zone_row *row = &sums[i];
-        row->site = site_of(zone);
+        row->location = location_of(zone);
         row->name = zone->name;
         row->group = zone->group;
         row->per_call = spreads[i];
@@ -81,14 +81,14 @@ GArray *zone_tree_rows(const struct scope *scope)
         const struct zone_cost *cost = PROFILE_ROW(profile->zone_costs, zone_cost, i);
         double weight = scope->time_weights[cost->thread];
         sums[cost->path].calls += weight * (double)cost->calls;
-        sums[cost->path].tree.tally.self += weight * cost->self_s;
-        sums[cost->path].tree.tally.total += weight * cost->total_s;
+        sums[cost->path].tree.aggregate.self += weight * cost->self_s;
+        sums[cost->path].tree.aggregate.total += weight * cost->total_s;
         whole += weight * cost->self_s;
     }
     g_autofree bool *is_live = g_new0(bool, count);
     for (int32_t i = count - 1; i >= 0; i--) {
         int32_t parent = PROFILE_ROW(profile->zone_paths, zone_path, i)->parent;
-        is_live[i] |= sums[i].calls > 0 || sums[i].tree.tally.total > 0;
+        is_live[i] |= sums[i].calls > 0 || sums[i].tree.aggregate.total > 0;
         if (is_live[i] && parent != PROFILE_NONE)
             is_live[parent] = true;
     }
@@ -102,8 +102,8 @@ GArray *zone_tree_rows(const struct scope *scope)
         bool is_root = path->parent == PROFILE_NONE;
         row->name = zone->name;
         row->group = zone->group;
-        row->tree.site = site_of(zone);
-        row->tree.tally.share = row->tree.tally.total / whole;
+        row->tree.location = location_of(zone);
+        row->tree.aggregate.share = row->tree.aggregate.total / whole;
         row->tree.parent = is_root ? PROFILE_NONE : row_of[path->parent];
         row->tree.depth = is_root ? 0 : sums[path->parent].tree.depth + 1;
         if (is_live[i])

@@ -6,7 +6,7 @@
 #include "analysis/stats/spread.h"
 
 struct zone_row {
-    struct site site; /* Without a function. */
+    struct location location; /* Without a function. */
     const char *name, *group;
     double calls, self, total;
     double unfinished; /* Calls that began and never ended, and so are not in the spread. */

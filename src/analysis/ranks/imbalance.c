@@ -239,7 +239,7 @@ static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
             continue;
         profile_add(
             rows, &(struct imbalance_row){
-                      site_of_function(scope->profile, i), *self,
+                      location_of_function(scope->profile, i), *self,
                       run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
                       fmax(self->max - self->mean, 0), self->max / self->mean, is_noise(&survey, i),
                       !is_call[i] && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
@@ -290,7 +290,7 @@ double *imbalance_matrix(const struct scope *scope, const struct rank_list *rank
     g_autofree double **lines = g_new0(double *, scope->profile->functions->len);
     double *matrix = g_new0(double, (size_t)rows->len * ranks->count);
     for (size_t i = 0; i < rows->len; i++)
-        lines[PROFILE_ROW(rows, imbalance_row, i)->site.function] = matrix + i * ranks->count;
+        lines[PROFILE_ROW(rows, imbalance_row, i)->location.function] = matrix + i * ranks->count;
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
         double *line = lines[scope_function(folded, s.cost->node)];
         int32_t rank = ranks->of_thread[s.cost->thread];

@@ -6,7 +6,7 @@
 #include "analysis/ranks/ranks.h"
 
 struct imbalance_row {
-    struct site site;
+    struct location location;
     struct extent self, total, calls;
     double excess; /* self.max - self.mean: what an even distribution of the work could save. */
     double ratio;  /* self.max / self.mean. */

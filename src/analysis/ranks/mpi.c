@@ -38,14 +38,14 @@ static enum role role_of(const struct profile *profile, int32_t function)
                                              "libmpifort", "libmpicxx", NULL };
     static const char *const supports[] = { "libpmix.", "libopen-pal.", "libopen-rte.", "libucs.",
                                             NULL };
-    struct site site = { .function = function };
-    if (has_mpi_name(site_function(profile, &site)))
+    struct location location = { .function = function };
+    if (has_mpi_name(location_function(profile, &location)))
         return ROLE_CALL;
-    if (is_named(site_module(profile, &site), libraries))
+    if (is_named(location_module(profile, &location), libraries))
         return ROLE_LIBRARY;
-    if (is_named(site_module(profile, &site), supports))
+    if (is_named(location_module(profile, &location), supports))
         return ROLE_SUPPORT;
-    return site_is_system(profile, &site) ? ROLE_NONE : ROLE_PROGRAM;
+    return location_is_system(profile, &location) ? ROLE_NONE : ROLE_PROGRAM;
 }
 
 /* A Fortran binding has a different name, and a tail call leaves no frame at all, so any step

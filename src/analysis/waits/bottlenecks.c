@@ -30,16 +30,16 @@ struct survey {
 static void group_costs(struct survey *survey)
 {
     const struct profile *profile = survey->scope->profile;
-    g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree int32_t *responsible = location_find_responsible(profile);
     g_auto(Ids) locks = IDS_INIT, groups = IDS_INIT;
     survey->groups = g_new(int32_t, profile->costs->len);
     for (struct spending s = scope_spending(survey->scope, MEASURE_BLOCKED); spending_next(&s);) {
         struct wait wait = wait_of(profile, s.cost);
         int32_t *group = &survey->groups[s.cost - (const struct cost *)profile->costs->data];
         /* Locks without names are told apart by who waits. */
-        uint64_t lock = wait.object
-                            ? (uintptr_t)wait.object
-                            : (uint32_t)site_of_node(profile, responsible[s.cost->node]).function;
+        uint64_t lock =
+            wait.object ? (uintptr_t)wait.object
+                        : (uint32_t)location_of_node(profile, responsible[s.cost->node]).function;
         if (!mpi_is_apart(survey->mpi_calls, s.cost->node) || idleness_is_in_doubt(&wait) ||
             idleness_is_idle(profile, survey->idleness, s.cost))
             *group = PROFILE_NONE;
@@ -66,17 +66,18 @@ static bool is_in_group(const void *context, const struct cost *cost)
     return group_of(chosen->survey, cost) == chosen->group;
 }
 
-static double share_of(const struct survey *survey, const struct crowd *crowd)
+static double share_of(const struct survey *survey, const struct wall_coverage *crowd)
 {
-    double covered_s = survey->assumes_turns ? crowd_utmost_s(crowd) : crowd_reach_s(crowd);
+    double covered_s =
+        survey->assumes_turns ? wall_coverage_utmost_s(crowd) : wall_coverage_reach_s(crowd);
     return fmin(covered_s / survey->wall_s, 1);
 }
 
 static struct limit_row row_for(const struct survey *survey, const char *kind,
-                                const struct crowd *crowd)
+                                const struct wall_coverage *crowd)
 {
-    const struct site none = { .function = PROFILE_NONE };
-    return (struct limit_row){ .site = none,
+    const struct location none = { .function = PROFILE_NONE };
+    return (struct limit_row){ .location = none,
                                .kind = kind,
                                .share = share_of(survey, crowd),
                                .threads = (int32_t)ceil(crowd->threads - 1e-6),
@@ -89,23 +90,23 @@ static struct limit_row row_for(const struct survey *survey, const char *kind,
                                .hold = { none, .top = none } };
 }
 
-static struct limit_row limit_of_cpu(const struct survey *survey, struct crowd *crowd)
+static struct limit_row limit_of_cpu(const struct survey *survey, struct wall_coverage *crowd)
 {
     const struct scope *scope = survey->scope;
-    struct crowd queued = { 0 };
+    struct wall_coverage queued = { 0 };
     for (int32_t i = 0; i < (int32_t)scope->profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, i);
         if (survey->idleness[i])
             continue;
-        crowd_add(crowd, scope, i,
-                  fmin(thread->cpu_s + thread->runnable_s,
-                       thread->wall_s - survey->on_gpu_s[i] - survey->in_mpi_s[i]));
-        crowd_add(&queued, scope, i, thread->runnable_s);
+        wall_coverage_add(crowd, scope, i,
+                          fmin(thread->cpu_s + thread->runnable_s,
+                               thread->wall_s - survey->on_gpu_s[i] - survey->in_mpi_s[i]));
+        wall_coverage_add(&queued, scope, i, thread->runnable_s);
     }
     struct limit_row row = row_for(survey, MEASURE_CPU, crowd);
     row.runnable_share = fmin(queued.seconds / crowd->seconds, 1);
     if (row.threads > 1 && !survey->assumes_turns &&
-        crowd->longest_s > STANDS_OUT * crowd_reach_s(crowd)) {
+        crowd->longest_s > STANDS_OUT * wall_coverage_reach_s(crowd)) {
         const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, crowd->longest);
         row.share = fmin(crowd->longest_s / survey->wall_s, 1);
         row.threads = 1;
@@ -130,14 +131,14 @@ static struct limit_row limit_of_calls(const struct survey *survey, const char *
                                        const double *seconds)
 {
     const struct profile *profile = survey->scope->profile;
-    struct crowd crowd = { 0 };
+    struct wall_coverage crowd = { 0 };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
-        crowd_add(&crowd, survey->scope, i, seconds[i]);
+        wall_coverage_add(&crowd, survey->scope, i, seconds[i]);
     return row_for(survey, kind, &crowd);
 }
 
 struct group {
-    struct crowd crowd;
+    struct wall_coverage crowd;
     double held_s; /* By the busiest thread. */
 };
 
@@ -168,13 +169,13 @@ static struct group *sum_groups(const struct survey *survey, int32_t busiest)
         const struct share *share = PROFILE_ROW(shares, share, i);
         if (share->seconds >=
             PROFILE_ROW(scope->profile->threads, thread, share->thread)->wall_s / 50)
-            crowd_add(&groups[share->group].crowd, scope, share->thread, share->seconds);
+            wall_coverage_add(&groups[share->group].crowd, scope, share->thread, share->seconds);
     }
     return groups;
 }
 
 static struct limit_row limit_of_group(const struct survey *survey, int32_t group,
-                                       const struct crowd *crowd)
+                                       const struct wall_coverage *crowd)
 {
     struct wait_filter filter = { is_in_group, &(struct chosen_group){ survey, group } };
     g_autoptr(GArray) waits = wait_rows_if(survey->scope, filter);
@@ -182,14 +183,14 @@ static struct limit_row limit_of_group(const struct survey *survey, int32_t grou
     const struct wait_row *wait = PROFILE_ROW(waits, wait_row, 0);
     struct limit_row row = row_for(survey, wait_kind_names[wait->kind], crowd);
     row.wait = *wait;
-    row.site = wait->site;
+    row.location = wait->location;
     for (guint i = 0; i < holds->len && !row.hold.state; i++)
         row.hold = *PROFILE_ROW(holds, hold_row, i);
     return row;
 }
 
-static bool computes_throughout(const struct survey *survey, const struct crowd *busy,
-                                const struct crowd *waiters)
+static bool computes_throughout(const struct survey *survey, const struct wall_coverage *busy,
+                                const struct wall_coverage *waiters)
 {
     const struct thread *thread =
         PROFILE_ROW(survey->scope->profile->threads, thread, busy->longest);
@@ -199,12 +200,12 @@ static bool computes_throughout(const struct survey *survey, const struct crowd 
            THROUGHOUT * (waiters->last_s - waiters->first_s);
 }
 
-static void add_waits(GArray *rows, const struct survey *survey, const struct crowd *busy)
+static void add_waits(GArray *rows, const struct survey *survey, const struct wall_coverage *busy)
 {
     enum { MAX_LOCKS = 8 };
     g_autofree struct group *groups = sum_groups(survey, busy->longest);
     for (int32_t i = 0; i < survey->count && rows->len < MAX_LOCKS; i++) {
-        const struct crowd *crowd = &groups[i].crowd;
+        const struct wall_coverage *crowd = &groups[i].crowd;
         if (share_of(survey, crowd) < LEAST_SHARE ||
             (computes_throughout(survey, busy, crowd) &&
              groups[i].held_s < LEAST_HOLDING * crowd->seconds))
@@ -222,7 +223,7 @@ static int compare_rows(const void *first, const void *second)
 
 static void add_limits(GArray *rows, const struct survey *survey, double least_first_share)
 {
-    struct crowd busy = { 0 };
+    struct wall_coverage busy = { 0 };
     struct limit_row gpu = limit_of_calls(survey, wait_kind_names[WAIT_GPU], survey->on_gpu_s);
     struct limit_row mpi = limit_of_calls(survey, LIMIT_MPI, survey->in_mpi_s);
     struct limit_row cpu = limit_of_cpu(survey, &busy);

@@ -9,9 +9,9 @@
 #define LIMIT_MPI "mpi"
 
 struct limit_row {
-    struct site site; /* Of the longest wait. */
-    const char *kind; /* "cpu", LIMIT_MPI, or the kind of wait. */
-    double share;     /* Of the run's wall time that it covers: see crowd.h. */
+    struct location location; /* Of the longest wait. */
+    const char *kind;         /* "cpu", LIMIT_MPI, or the kind of wait. */
+    double share;             /* Of the run's wall time that it covers: see crowd.h. */
     int32_t threads;
     double own_share; /* Of those threads' lives. */
     double seconds;   /* In all of them. */

@@ -81,7 +81,7 @@ static bool *find_launchers(const struct profile *profile)
 }
 
 /* Where threads contend for a lock, even the busiest may have hardly any CPU time. */
-static struct crowd find_workers(const struct scope *scope, uint8_t *flags)
+static struct wall_coverage find_workers(const struct scope *scope, uint8_t *flags)
 {
     const struct thread *threads = (const struct thread *)scope->profile->threads->data;
     int32_t count = (int32_t)scope->profile->threads->len;
@@ -92,7 +92,7 @@ static struct crowd find_workers(const struct scope *scope, uint8_t *flags)
             busiest_s =
                 fmax(busiest_s, habits[i].locked_s > LOCKED * threads[i].wall_s ? threads[i].wall_s
                                                                                 : threads[i].cpu_s);
-    struct crowd workers = { 0 };
+    struct wall_coverage workers = { 0 };
     g_autofree bool *launches = find_launchers(scope->profile);
     for (int32_t i = 0; i < count; i++)
         if (launches[threads[i].process] && threads[i].cpu_s < LAUNCHING * threads[i].wall_s)
@@ -101,14 +101,14 @@ static struct crowd find_workers(const struct scope *scope, uint8_t *flags)
                  habits[i].locked_s <= LOCKED * threads[i].wall_s)
             flags[i] = IDLE_HARDLY_COMPUTES;
         else
-            crowd_add(&workers, scope, i, threads[i].wall_s - habits[i].idle_s);
+            wall_coverage_add(&workers, scope, i, threads[i].wall_s - habits[i].idle_s);
     return workers;
 }
 
 uint8_t *idleness_of_threads(const struct scope *scope)
 {
     uint8_t *flags = g_new0(uint8_t, scope->profile->threads->len);
-    struct crowd workers = find_workers(scope, flags);
+    struct wall_coverage workers = find_workers(scope, flags);
     for (guint i = 0; i < scope->profile->threads->len; i++) {
         if (!flags[i])
             continue;
@@ -118,10 +118,10 @@ uint8_t *idleness_of_threads(const struct scope *scope)
         double beside_s =
             fmin(start_s + thread->wall_s, workers.last_s) - fmax(start_s, workers.first_s);
         double needed_s = workers.last_s - workers.first_s - beside_s + COVERED * thread->wall_s;
-        if (crowd_utmost_s(&workers) >= needed_s)
+        if (wall_coverage_utmost_s(&workers) >= needed_s)
             flags[i] |= IDLE_IN_SLEEP;
         /* A reader may be what the workers are short of, so it takes the lower estimate. */
-        if (fmax(crowd_reach_s(&workers), workers.longest_s) >= needed_s)
+        if (fmax(wall_coverage_reach_s(&workers), workers.longest_s) >= needed_s)
             flags[i] |= IDLE_IN_IO;
     }
     return flags;

@@ -12,7 +12,7 @@ static struct hold_row describe(const struct scope *scope, const int32_t *respon
                                 const struct wait *wait)
 {
     const struct profile *profile = scope->profile;
-    struct hold_row row = { site_of_responsible(profile, responsible, wait->holder_node),
+    struct hold_row row = { location_of_responsible(profile, responsible, wait->holder_node),
                             wait->object, .top.function = PROFILE_NONE,
                             .wait = WAIT_WITHOUT_HOLDER(WAIT_OTHER, NULL, NULL) };
     if (wait->holder != PROFILE_NONE) {
@@ -23,14 +23,14 @@ static struct hold_row describe(const struct scope *scope, const int32_t *respon
         row.wait = *PROFILE_ROW(profile->waits, wait, wait->holder_wait);
         row.state = "blocked";
     } else if (wait->holder_node != PROFILE_NONE) {
-        row.top = site_of_function(profile, scope_function(scope, wait->holder_node));
+        row.top = location_of_function(profile, scope_function(scope, wait->holder_node));
     }
     return row;
 }
 
 static int32_t number_of(struct ids *keys, struct ids *numbers, const struct hold_row *row)
 {
-    const uint64_t parts[] = { (uintptr_t)row->lock,      (uint32_t)row->site.function,
+    const uint64_t parts[] = { (uintptr_t)row->lock,      (uint32_t)row->location.function,
                                (uintptr_t)row->state,     (uint32_t)row->top.function,
                                (uintptr_t)row->wait.call, (uintptr_t)row->wait.object };
     int32_t key = PROFILE_NONE;
@@ -47,7 +47,7 @@ static int compare_rows(const void *first, const void *second)
 
 GArray *hold_rows_if(const struct scope *scope, struct wait_filter filter)
 {
-    g_autofree int32_t *responsible = site_find_responsible(scope->profile);
+    g_autofree int32_t *responsible = location_find_responsible(scope->profile);
     struct ids keys[2] = { 0 };
     g_auto(Ids) numbers = IDS_INIT;
     g_autoptr(GArray) heaviest = g_array_new(false, true, sizeof(double));
@@ -65,7 +65,7 @@ GArray *hold_rows_if(const struct scope *scope, struct wait_filter filter)
         struct hold_row *row = PROFILE_ROW(rows, hold_row, id);
         if (s.value > g_array_index(heaviest, double, id)) {
             g_array_index(heaviest, double, id) = s.value;
-            row->site = part.site;
+            row->location = part.location;
         }
         row->thread = row->thread == part.thread ? row->thread : NULL;
         row->seconds += s.value;

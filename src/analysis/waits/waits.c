@@ -52,15 +52,16 @@ struct gathering {
 
 struct part {
     struct wait wait;
-    struct site site;
+    struct location location;
     int32_t place, object;
 };
 
 static struct part add_part(const struct gathering *all, const struct cost *cost, double seconds)
 {
     struct part part = { wait_of(all->profile, cost),
-                         .site = site_of_responsible(all->profile, all->responsible, cost->node) };
-    part.place = sums_add(all->places, part.wait.kind, part.site.function, seconds);
+                         .location =
+                             location_of_responsible(all->profile, all->responsible, cost->node) };
+    part.place = sums_add(all->places, part.wait.kind, part.location.function, seconds);
     part.object = sums_add(all->objects, part.place,
                            ids_get(all->names, (uintptr_t)part.wait.object), seconds);
     return part;
@@ -80,7 +81,7 @@ static void describe(struct growing_row *growing, const struct part *part, doubl
         row->object = WAIT_OTHER_OBJECTS;
     if (seconds > growing->heaviest_s) {
         growing->heaviest_s = seconds;
-        row->site = part->site;
+        row->location = part->location;
         row->kind = part->wait.kind;
         row->call = part->wait.call;
     }
@@ -111,7 +112,7 @@ static GArray *finish(const struct scope *scope, const GArray *growing, double b
 GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
 {
     const struct profile *profile = scope->profile;
-    g_autofree int32_t *responsible = site_find_responsible(profile);
+    g_autofree int32_t *responsible = location_find_responsible(profile);
     g_autofree uint8_t *idleness = idleness_of_threads(scope);
     g_auto(Ids) names = IDS_INIT, numbers = IDS_INIT, waiters = IDS_INIT;
     g_auto(Sums) places = { 0 }, objects = { 0 }, holders = { 0 };
@@ -139,11 +140,12 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
         growing->idle_s += idleness_is_idle(profile, idleness, s.cost) ? s.value : 0;
         blocked_s += s.value;
 
-        struct site holder = site_of_responsible(profile, responsible, part.wait.holder_node);
+        struct location holder =
+            location_of_responsible(profile, responsible, part.wait.holder_node);
         double held_s = sums_at(&holders, sums_add(&holders, id, holder.function, s.value));
         if (holder.function != PROFILE_NONE && held_s > growing->held_s) {
             growing->held_s = held_s;
-            growing->row.holder = site_of_function(profile, holder.function);
+            growing->row.holder = location_of_function(profile, holder.function);
         }
     }
     return finish(scope, rows, blocked_s);

@@ -7,15 +7,15 @@
 #define WAIT_OTHER_OBJECTS "[others]" /* A function's lesser objects share a row. */
 
 struct wait_row {
-    struct site site; /* Its line and call are those of the heaviest stack. */
+    struct location location; /* Its line and call are those of the heaviest stack. */
     enum wait_kind kind;
     const char *call, *object;
     double seconds, samples;
-    double share;        /* Of all the rows' time. */
-    int32_t threads;     /* How many waited there, in the mean run. */
-    bool idle;           /* For most of its time: see idleness.h. */
-    struct site holder;  /* The function that held the lock longest, */
-    double holder_share; /* and for how much of the row's time; NAN without one. */
+    double share;           /* Of all the rows' time. */
+    int32_t threads;        /* How many waited there, in the mean run. */
+    bool idle;              /* For most of its time: see idleness.h. */
+    struct location holder; /* The function that held the lock longest, */
+    double holder_share;    /* and for how much of the row's time; NAN without one. */
 };
 
 /* Chooses among the costs of blocked time. */

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-void crowd_add(struct crowd *crowd, const struct scope *scope, int32_t thread, double seconds)
+void wall_coverage_add(struct wall_coverage *crowd, const struct scope *scope, int32_t thread,
+                       double seconds)
 {
     const struct thread *row = PROFILE_ROW(scope->profile->threads, thread, thread);
     if (!(scope->time_weights[thread] > 0 && seconds > 0 && row->wall_s > 0))
@@ -19,12 +20,12 @@ void crowd_add(struct crowd *crowd, const struct scope *scope, int32_t thread, d
     }
 }
 
-double crowd_reach_s(const struct crowd *crowd)
+double wall_coverage_reach_s(const struct wall_coverage *crowd)
 {
     return crowd->seconds / fmax(crowd->lives_s / (crowd->last_s - crowd->first_s), 1);
 }
 
-double crowd_utmost_s(const struct crowd *crowd)
+double wall_coverage_utmost_s(const struct wall_coverage *crowd)
 {
     return fmin(crowd->seconds, crowd->last_s - crowd->first_s);
 }

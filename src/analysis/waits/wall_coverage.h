@@ -5,7 +5,7 @@
 #include "analysis/scope.h"
 
 /* All zeros is nobody. Its sums are for the mean run. */
-struct crowd {
+struct wall_coverage {
     double threads, seconds, lives_s;
     double first_s, last_s;
     double longest_s; /* Of one thread, */
@@ -13,6 +13,8 @@ struct crowd {
 };
 
 /* Adds a thread once, with its own seconds, unless the scope leaves it out. */
-void crowd_add(struct crowd *crowd, const struct scope *scope, int32_t thread, double seconds);
-double crowd_reach_s(const struct crowd *crowd);
-double crowd_utmost_s(const struct crowd *crowd); /* If no two had been at it at once. */
+void wall_coverage_add(struct wall_coverage *crowd, const struct scope *scope, int32_t thread,
+                       double seconds);
+double wall_coverage_reach_s(const struct wall_coverage *crowd);
+double
+wall_coverage_utmost_s(const struct wall_coverage *crowd); /* If no two had been at it at once. */

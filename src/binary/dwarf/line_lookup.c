@@ -15,7 +15,7 @@ struct scope {
     GArray *inner; /* Spans of the scopes directly inside it. NULL until needed. */
     /* Of an inlined call, once described. */
     const char *name;
-    struct source_place definition, call;
+    struct source_position definition, call;
 };
 
 struct source {
@@ -180,32 +180,32 @@ static const char *file_of(struct source *source, Dwarf_Attribute *attribute)
     return path_of(source, unit, dwarf_filesrc(files, number, NULL, NULL));
 }
 
-static struct source_place place_of(struct source *source, Dwarf_Die *die, int file, int line)
+static struct source_position position_of(struct source *source, Dwarf_Die *die, int file, int line)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
     if (dwarf_formudata(dwarf_attr_integrate(die, line, &attribute), &number) != 0)
         number = 0;
-    return (struct source_place){ file_of(source, dwarf_attr_integrate(die, file, &attribute)),
-                                  number };
+    return (struct source_position){ file_of(source, dwarf_attr_integrate(die, file, &attribute)),
+                                     number };
 }
 
-static struct source_place line_at(struct source *source, struct scope *unit, uint64_t addr)
+static struct source_position line_at(struct source *source, struct scope *unit, uint64_t addr)
 {
     Dwarf_Line *line = dwarf_getsrc_die(&unit->die, addr);
     int number = 0;
     if (!line || dwarf_lineno(line, &number) != 0)
-        return (struct source_place){ 0 };
-    return (struct source_place){ path_of(source, &unit->die, dwarf_linesrc(line, NULL, NULL)),
-                                  number };
+        return (struct source_position){ 0 };
+    return (struct source_position){ path_of(source, &unit->die, dwarf_linesrc(line, NULL, NULL)),
+                                     number };
 }
 
 static void describe_call(struct source *source, struct scope *call)
 {
     const char *name = die_name(source->names, &call->die);
     call->name = name ? name : "[unnamed]";
-    call->definition = place_of(source, &call->die, DW_AT_decl_file, DW_AT_decl_line);
-    call->call = place_of(source, &call->die, DW_AT_call_file, DW_AT_call_line);
+    call->definition = position_of(source, &call->die, DW_AT_decl_file, DW_AT_decl_line);
+    call->call = position_of(source, &call->die, DW_AT_call_file, DW_AT_call_line);
 }
 
 void source_frames_at(struct binary *binary, uint64_t addr, GArray *frames)
@@ -218,37 +218,37 @@ void source_frames_at(struct binary *binary, uint64_t addr, GArray *frames)
     while (scope && (scope = inner_at(source, scope, DW_TAG_inlined_subroutine, addr))) {
         if (!scope->name)
             describe_call(source, scope);
-        frame.place = scope->call;
+        frame.position = scope->call;
         g_array_append_val(frames, frame);
         frame =
             (struct source_frame){ .inlined_name = scope->name, .definition = scope->definition };
     }
     if (unit)
-        frame.place = line_at(source, unit, addr);
+        frame.position = line_at(source, unit, addr);
     g_array_append_val(frames, frame);
 }
 
-struct source_place source_definition(struct binary *binary, uint64_t addr)
+struct source_position source_definition(struct binary *binary, uint64_t addr)
 {
     struct source *source = source_of(binary);
     struct scope *unit = spans_find(source->units, addr);
     if (!unit)
-        return (struct source_place){ 0 };
+        return (struct source_position){ 0 };
     struct scope *function = inner_at(source, unit, DW_TAG_subprogram, addr);
-    struct source_place place = { 0 };
+    struct source_position position = { 0 };
     if (function)
-        place = place_of(source, &function->die, DW_AT_decl_file, DW_AT_decl_line);
+        position = position_of(source, &function->die, DW_AT_decl_file, DW_AT_decl_line);
     /* Assembly and what the compiler made up have only their lines. */
-    return place.file ? place : line_at(source, unit, addr);
+    return position.file ? position : line_at(source, unit, addr);
 }
 
-struct source_place source_line_at(struct binary *binary, uint64_t addr, int *column)
+struct source_position source_line_at(struct binary *binary, uint64_t addr, int *column)
 {
     struct source *source = source_of(binary);
     struct scope *unit = spans_find(source->units, addr);
     if (column && (!unit || dwarf_linecol(dwarf_getsrc_die(&unit->die, addr), column) != 0))
         *column = 0;
-    return unit ? line_at(source, unit, addr) : (struct source_place){ 0 };
+    return unit ? line_at(source, unit, addr) : (struct source_position){ 0 };
 }
 
 bool source_unit_at(struct binary *binary, uint64_t addr, Dwarf_Die *unit)
@@ -260,7 +260,7 @@ bool source_unit_at(struct binary *binary, uint64_t addr, Dwarf_Die *unit)
     return scope;
 }
 
-struct source_place source_declaration(struct binary *binary, Dwarf_Die *unit, Dwarf_Die *die)
+struct source_position source_declaration(struct binary *binary, Dwarf_Die *unit, Dwarf_Die *die)
 {
     struct source *source = source_of(binary);
     if (die->cu != unit->cu && !g_hash_table_contains(source->skeletons, die->cu)) {
@@ -269,7 +269,7 @@ struct source_place source_declaration(struct binary *binary, Dwarf_Die *unit, D
         g_ptr_array_add(source->scopes, skeleton);
         g_hash_table_insert(source->skeletons, die->cu, &skeleton->die);
     }
-    return place_of(source, die, DW_AT_decl_file, DW_AT_decl_line);
+    return position_of(source, die, DW_AT_decl_file, DW_AT_decl_line);
 }
 
 const char *source_problem(struct binary *binary)

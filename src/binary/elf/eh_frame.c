@@ -90,7 +90,7 @@ static struct cursor find_eh_frame(struct binary *binary)
 
 static void add_range(GArray *ranges, struct cursor *fde, const struct common *common)
 {
-    struct code_range range;
+    struct address_range range;
     if (!read_encoded(fde, common->encoding, &range.addr) ||
         !read_encoded(fde, common->encoding & 0x0f, &range.size_bytes) || range.size_bytes == 0)
         return;
@@ -104,7 +104,7 @@ static void add_range(GArray *ranges, struct cursor *fde, const struct common *c
 
 GArray *eh_frame_ranges(struct binary *binary)
 {
-    GArray *ranges = g_array_new(false, false, sizeof(struct code_range));
+    GArray *ranges = g_array_new(false, false, sizeof(struct address_range));
     struct cursor all = find_eh_frame(binary);
     if (!all.at)
         return ranges;

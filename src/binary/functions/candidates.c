@@ -131,7 +131,7 @@ static void add_unwind_ranges(struct reader *reader)
 {
     g_autoptr(GArray) ranges = eh_frame_ranges(reader->binary);
     for (guint i = 0; i < ranges->len; i++) {
-        const struct code_range *range = &g_array_index(ranges, struct code_range, i);
+        const struct address_range *range = &g_array_index(ranges, struct address_range, i);
         add(reader, (struct candidate){ .addr = range->addr,
                                         .size_bytes = range->size_bytes,
                                         .kind = CANDIDATE_UNWIND_RANGE });

@@ -333,12 +333,12 @@ static void find_by_calls(const struct search *search)
     g_hash_table_add(tried, die_bare_name(search->die));
     for (guint i = 0; i < calls->len; i++) {
         int column = 0;
-        struct source_place place =
+        struct source_position position =
             source_line_at(search->folding->binary, g_array_index(calls, uint64_t, i), &column);
-        const struct lines *lines = lines_of(search->folding, place.file);
-        if (!lines || place.line == 0 || place.line > lines->count)
+        const struct lines *lines = lines_of(search->folding, position.file);
+        if (!lines || position.line == 0 || position.line > lines->count)
             continue;
-        char *callee = call_text_callee(lines->texts[place.line - 1], column);
+        char *callee = call_text_callee(lines->texts[position.line - 1], column);
         if (callee && g_hash_table_add(tried, callee))
             add_if_deleted(search, callee, lines);
     }

@@ -28,10 +28,10 @@ struct writer {
 
 static void put_function(const struct writer *writer, int32_t index, bool is_callee)
 {
-    struct site site = site_of_function(writer->profile, index);
-    const struct module *module = site_module(writer->profile, &site);
+    struct location location = location_of_function(writer->profile, index);
+    const struct module *module = location_module(writer->profile, &location);
     put_name(writer->out, writer->objects, is_callee ? "cob" : "ob", module ? module->path : NULL);
-    put_name(writer->out, writer->files, is_callee ? "cfi" : "fl", site.file);
+    put_name(writer->out, writer->files, is_callee ? "cfi" : "fl", location.file);
     put_name(writer->out, writer->functions, is_callee ? "cfn" : "fn", writer->names->pdata[index]);
 }
 
@@ -43,7 +43,7 @@ static void enter(struct writer *writer, int32_t function)
     put_function(writer, writer->function = function, false);
     /* A reader takes the first line with a cost for the one where the function is defined. */
     if (!writer->is_defined[function])
-        fprintf(writer->out, "%u 0\n", site_of_function(writer->profile, function).line);
+        fprintf(writer->out, "%u 0\n", location_of_function(writer->profile, function).line);
     writer->is_defined[function] = true;
 }
 
@@ -68,14 +68,15 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
     g_autoptr(GArray) lines = line_rows(scope);
     for (guint i = 0; i < lines->len; i++) {
         const struct line_row *row = PROFILE_ROW(lines, line_row, i);
-        double amount = round(row->tally.self * scale);
+        double amount = round(row->aggregate.self * scale);
         if (amount == 0)
             continue;
-        enter(&writer, row->site.function);
+        enter(&writer, row->location.function);
         /* callgrind_annotate would show lines in another file as a separate function, so they go
          * to line 0. */
-        bool is_own = row->site.file == site_of_function(profile, row->site.function).file;
-        fprintf(out, "%u %.0f\n", is_own ? row->site.line : 0, amount);
+        bool is_own =
+            row->location.file == location_of_function(profile, row->location.function).file;
+        fprintf(out, "%u %.0f\n", is_own ? row->location.line : 0, amount);
         total += amount;
     }
     g_autoptr(GArray) arcs = caller_rows(scope);
@@ -84,12 +85,12 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
         if (arc->caller.function == PROFILE_NONE)
             continue;
         enter(&writer, arc->caller.function);
-        put_function(&writer, arc->site.function, true);
+        put_function(&writer, arc->location.function, true);
         /* Viewers treat the cost of an arc with 0 calls as the caller's own, so unknown calls
          * are written as 1. */
         fprintf(out, "%scalls=%.0f %u\n%u %.0f\n", arc->calls >= 1 ? "" : "# count unknown\n",
-                fmax(arc->calls, 1), arc->site.line, arc->caller.line,
-                fmax(arc->tally.total, 0) * scale);
+                fmax(arc->calls, 1), arc->location.line, arc->caller.line,
+                fmax(arc->aggregate.total, 0) * scale);
     }
     fprintf(out, "\ntotals: %.0f\n", total);
     return true;

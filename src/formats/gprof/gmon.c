@@ -69,7 +69,7 @@ static int32_t function_at(const struct reader *reader, uint64_t addr)
     struct function *function =
         PROFILE_ROW(builder_profile(reader->builder)->functions, function, index);
     if (function->addr == PROFILE_NONE) {
-        struct source_place place = source_definition(reader->binary, symbol->addr);
+        struct source_position place = source_definition(reader->binary, symbol->addr);
         function->addr = (int64_t)symbol->addr;
         builder_set_location(reader->builder, index, place.file, place.line);
     }

@@ -21,7 +21,7 @@ static void put_flat(FILE *out, const struct scope *scope, const GArray *rows,
 {
     double largest_s = 0, scale = 1, cumulative_s = 0;
     for (guint i = 0; i < rows->len; i++)
-        largest_s = fmax(largest_s, per_call(PROFILE_ROW(rows, flat_row, i)->tally.total,
+        largest_s = fmax(largest_s, per_call(PROFILE_ROW(rows, flat_row, i)->aggregate.total,
                                              PROFILE_ROW(rows, flat_row, i)->calls));
     int decimals = decimals_for(scope->spent);
     const char *prefix = " mun";
@@ -36,15 +36,15 @@ static void put_flat(FILE *out, const struct scope *scope, const GArray *rows,
             *prefix, *prefix);
     for (guint i = 0; i < rows->len; i++) {
         const struct flat_row *row = PROFILE_ROW(rows, flat_row, i);
-        const char *name = names->pdata[row->site.function];
-        if (row->tally.self == 0 && !(row->calls >= 1))
+        const char *name = names->pdata[row->location.function];
+        if (row->aggregate.self == 0 && !(row->calls >= 1))
             continue;
-        fprintf(out, "%6.2f %9.*f %8.*f", 100 * row->tally.share, decimals,
-                cumulative_s += row->tally.self, decimals, row->tally.self);
+        fprintf(out, "%6.2f %9.*f %8.*f", 100 * row->aggregate.share, decimals,
+                cumulative_s += row->aggregate.self, decimals, row->aggregate.self);
         if (row->calls >= 1)
             fprintf(out, " %8.0f %8.2f %8.2f  %s\n", row->calls,
-                    scale * row->tally.self / row->calls, scale * row->tally.total / row->calls,
-                    name);
+                    scale * row->aggregate.self / row->calls,
+                    scale * row->aggregate.total / row->calls, name);
         else
             fprintf(out, "%29s%s\n", "", name);
     }
@@ -97,37 +97,37 @@ static void put_name(const struct graph *graph, int32_t function)
     fprintf(graph->out, " [%d]\n", graph->numbers[function]);
 }
 
-static void begin_primary(const struct graph *graph, int32_t number, struct tally tally)
+static void begin_primary(const struct graph *graph, int32_t number, struct aggregate aggregate)
 {
     g_autofree char *index = g_strdup_printf("[%d]", number);
-    double total = fmax(tally.total, tally.self);
+    double total = fmax(aggregate.total, aggregate.self);
     fprintf(graph->out, "%-6s %5.1f %7.*f %7.*f ", index,
             graph->scope->spent > 0 ? 100 * total / graph->scope->spent : 0, graph->decimals,
-            tally.self, graph->decimals, total - tally.self);
+            aggregate.self, graph->decimals, total - aggregate.self);
 }
 
 static void put_row(const struct graph *graph, const struct graph_row *row)
 {
-    double self = fmax(row->tally.self, 0);
-    int32_t callee = row->relation == GRAPH_CALLER ? row->block.function : row->site.function;
+    double self = fmax(row->aggregate.self, 0);
+    int32_t callee = row->relation == GRAPH_CALLER ? row->block.function : row->location.function;
     if (row->relation == GRAPH_FUNCTION) {
-        begin_primary(graph, graph->numbers[callee], row->tally);
+        begin_primary(graph, graph->numbers[callee], row->aggregate);
         fprintf(graph->out, "%7.0" G_GINT64_FORMAT "         ",
                 (int64_t)fmin(graph->calls[callee], 0x1p62));
     } else {
         fprintf(graph->out, "%12s %7.*f %7.*f %7.0f/%-7.0f     ", "", graph->decimals, self,
-                graph->decimals, fmax(row->tally.total - self, 0),
-                isnan(row->calls) ? stand_in_for_calls(graph, callee, row->tally.total)
+                graph->decimals, fmax(row->aggregate.total - self, 0),
+                isnan(row->calls) ? stand_in_for_calls(graph, callee, row->aggregate.total)
                                   : row->calls,
                 isnan(row->calls) ? 0 : graph->calls[callee]);
     }
-    put_name(graph, row->site.function);
+    put_name(graph, row->location.function);
 }
 
 static bool is_arc(const struct graph *graph, const struct graph_row *row)
 {
-    return row->relation != GRAPH_FUNCTION && row->site.function != PROFILE_NONE &&
-           graph->numbers[row->site.function];
+    return row->relation != GRAPH_FUNCTION && row->location.function != PROFILE_NONE &&
+           graph->numbers[row->location.function];
 }
 
 static void put_blocks(const struct graph *graph, const GArray *rows)
@@ -148,7 +148,7 @@ static void put_blocks(const struct graph *graph, const GArray *rows)
 }
 
 struct cycle {
-    struct tally tally;
+    struct aggregate aggregate;
     double calls_from[2]; /* From outside the cycle, and from inside it. */
     GSList *runs;
 };
@@ -163,25 +163,25 @@ static void put_cycles(const struct graph *graph, const GArray *rows, int32_t co
         struct graph_row *row = PROFILE_ROW(rows, graph_row, i);
         struct cycle *cycle = &cycles[graph->cycles[row->block.function]];
         if (row->relation == GRAPH_FUNCTION && cycle != cycles) {
-            cycle->tally.self += row->tally.self;
+            cycle->aggregate.self += row->aggregate.self;
             cycle->runs = g_slist_prepend(cycle->runs, row);
         } else if (row->relation == GRAPH_CALLER) {
             bool is_inside =
-                is_arc(graph, row) && &cycles[graph->cycles[row->site.function]] == cycle;
+                is_arc(graph, row) && &cycles[graph->cycles[row->location.function]] == cycle;
             cycle->calls_from[is_inside] += fmax(row->calls, 0);
-            cycle->tally.total += is_inside ? 0 : fmax(row->tally.total, 0);
+            cycle->aggregate.total += is_inside ? 0 : fmax(row->aggregate.total, 0);
         }
     }
     for (int32_t i = 1; i <= count; i++) {
-        begin_primary(graph, first_number + i, cycles[i].tally);
+        begin_primary(graph, first_number + i, cycles[i].aggregate);
         fprintf(graph->out, "%7.0f+%-7.0f <cycle %d as a whole> [%d]\n", cycles[i].calls_from[0],
                 cycles[i].calls_from[1], i, first_number + i);
         for (const GSList *link = cycles[i].runs; link; link = link->next) {
             const struct graph_row *row = link->data;
             fprintf(graph->out, "%12s %7.*f %7.*f %7.0f             ", "", graph->decimals,
-                    row->tally.self, graph->decimals, fmax(row->tally.total - row->tally.self, 0),
-                    fmax(row->calls, 0));
-            put_name(graph, row->site.function);
+                    row->aggregate.self, graph->decimals,
+                    fmax(row->aggregate.total - row->aggregate.self, 0), fmax(row->calls, 0));
+            put_name(graph, row->location.function);
         }
         fputs(RULE, graph->out);
         g_slist_free(cycles[i].runs);
@@ -195,12 +195,12 @@ static void count_entrances(const struct graph *graph, const GArray *rows)
         if (row->relation != GRAPH_CALLER || !is_arc(graph, row))
             continue;
         struct entrances *entrances = entrances_of(graph, row->block.function);
-        if (entrances == entrances_of(graph, row->site.function))
+        if (entrances == entrances_of(graph, row->location.function))
             continue;
         entrances->count++;
         if (row->calls > 0) {
             entrances->known_calls += row->calls;
-            entrances->known_s += fmax(row->tally.total, 0);
+            entrances->known_s += fmax(row->aggregate.total, 0);
         }
     }
 }
@@ -215,14 +215,14 @@ static void put_graph(FILE *out, const struct scope *scope, const GPtrArray *nam
     struct graph graph = { out, scope, names, decimals_for(scope->spent), numbers, .calls = calls };
     for (guint i = 0; i < functions->len; i++) {
         const struct graph_row *row = PROFILE_ROW(functions, graph_row, i);
-        numbers[row->site.function] = (int32_t)i + 1;
-        calls[row->site.function] = round(fmax(row->calls, 0));
+        numbers[row->location.function] = (int32_t)i + 1;
+        calls[row->location.function] = round(fmax(row->calls, 0));
     }
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
     for (guint i = 0; i < rows->len; i++) {
         const struct graph_row *row = PROFILE_ROW(rows, graph_row, i);
         if (row->relation == GRAPH_CALLEE && is_arc(&graph, row))
-            profile_add(edges, &(struct edge){ row->block.function, row->site.function });
+            profile_add(edges, &(struct edge){ row->block.function, row->location.function });
     }
     int32_t cycle_count = 0;
     g_autofree int32_t *cycles = cycles_find(edges, count, &cycle_count);

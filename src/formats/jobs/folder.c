@@ -63,12 +63,13 @@ static GPtrArray *read_heads(const char *folder, struct profile *profile, GError
     for (const char *name; (name = g_dir_read_name(dir));)
         if (is_profile_name(name))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_autoptr(Ahead) heads = ahead_new(paths, read_head, (GDestroyNotify)job_file_free);
+    g_autoptr(OrderedPool) heads =
+        ordered_pool_new(paths, read_head, (GDestroyNotify)job_file_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)job_file_free);
     g_autoptr(GError) cause = NULL;
     for (guint i = 0; i < paths->len; i++) {
         g_clear_error(&cause);
-        struct job_file *file = ahead_next(heads, &cause);
+        struct job_file *file = ordered_pool_next(heads, &cause);
         if (file)
             g_ptr_array_add(files, file);
         else

@@ -85,11 +85,12 @@ static bool merge_files(struct profile *profile, GPtrArray *files, GHashTable *n
     for (int32_t i = 0; i < jobs; i++)
         runs[i] = PROFILE_NONE;
     g_autoptr(Merger) merger = merger_new(profile);
-    g_autoptr(Ahead) parts = ahead_new(files, read_whole, (GDestroyNotify)profile_free);
+    g_autoptr(OrderedPool) parts =
+        ordered_pool_new(files, read_whole, (GDestroyNotify)profile_free);
     for (guint i = 0; i < files->len; i++) {
         struct job_file *file = files->pdata[i];
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Profile) part = ahead_next(parts, &cause);
+        g_autoptr(Profile) part = ordered_pool_next(parts, &cause);
         if (part && !merge_file(merger, profile, runs, file, part, err))
             return false;
         bool is_last_chance = i + 1 == files->len && profile->runs->len == 0;

@@ -19,7 +19,7 @@ struct frame {
 
 /* Messages that others refer to by an id, which is their first field. */
 struct table {
-    struct index ids;
+    struct interner ids;
     GArray *messages;
 };
 
@@ -27,7 +27,7 @@ struct reader {
     struct profile_builder *builder;
     GPtrArray *texts;
     struct table mappings, functions;
-    struct index locations;
+    struct interner locations;
     /* The frames of all locations, innermost first, and the index in that array at which each
      * location's frames begin. */
     GArray *frames, *first_frames;
@@ -65,7 +65,7 @@ static bool add_row(struct table *table, struct protobuf_message message)
     uint64_t numbers[2];
     if (!protobuf_take_numbers(message, numbers, 2))
         return false;
-    if (index_add(&table->ids, numbers[1]) == table->messages->len)
+    if (interner_add(&table->ids, numbers[1]) == table->messages->len)
         g_array_append_val(table->messages, message);
     return true;
 }
@@ -74,7 +74,7 @@ static void look_up(struct reader *reader, const struct table *table, uint64_t i
                     uint64_t *numbers, size_t count)
 {
     uint32_t row = 0;
-    bool is_found = index_find(&table->ids, id, &row);
+    bool is_found = interner_find(&table->ids, id, &row);
     reader->has_bad_reference |= !is_found && id != 0;
     protobuf_take_numbers(is_found ? g_array_index(table->messages, struct protobuf_message, row)
                                    : (struct protobuf_message){ 0 },
@@ -118,7 +118,7 @@ static bool add_location(struct reader *reader, struct protobuf_message message)
     uint64_t location[LOCATION_FIELDS], mapping[MAPPING_FIELDS], line[LINE_FIELDS],
         function[FUNCTION_FIELDS];
     if (!protobuf_take_numbers(message, location, LOCATION_FIELDS) ||
-        index_add(&reader->locations, location[LOCATION_ID]) + 1 != reader->first_frames->len)
+        interner_add(&reader->locations, location[LOCATION_ID]) + 1 != reader->first_frames->len)
         return false;
     look_up(reader, &reader->mappings, location[LOCATION_MAPPING], mapping, MAPPING_FIELDS);
     const char *module = text_at(reader, mapping[MAPPING_FILE]);
@@ -154,7 +154,7 @@ static int32_t node_of(struct reader *reader, const GArray *ids)
     int32_t node = PROFILE_NONE;
     for (guint i = ids->len, depth = 0; i-- > 0;) {
         uint32_t location = 0;
-        if (!index_find(&reader->locations, g_array_index(ids, uint64_t, i), &location)) {
+        if (!interner_find(&reader->locations, g_array_index(ids, uint64_t, i), &location)) {
             reader->has_bad_reference = true;
             continue;
         }
@@ -261,8 +261,8 @@ bool pprof_read(struct reading *reading, GError **err)
     bool is_read =
         bytes && read_passes(&reader, (struct protobuf_message){ bytes, bytes + size_bytes }, err);
     namesakes_join(builder_profile(reading->builder), test_definition);
-    index_clear(&reader.mappings.ids);
-    index_clear(&reader.functions.ids);
-    index_clear(&reader.locations);
+    interner_clear(&reader.mappings.ids);
+    interner_clear(&reader.functions.ids);
+    interner_clear(&reader.locations);
     return is_read;
 }

@@ -88,7 +88,7 @@ static uint64_t location_id(struct writer *writer, int32_t index)
     struct node copy = *PROFILE_ROW(profile->nodes, node, index), *node = &copy;
     /* A reader could not tell which of two namesakes has a line in a third file. */
     if (writer->has_namesake[node->function] &&
-        node->file != site_of_function(profile, node->function).file)
+        node->file != location_of_function(profile, node->function).file)
         copy = (struct node){ .function = node->function };
     uint64_t function = function_id(writer, node);
     int32_t known = writer->locations.count;

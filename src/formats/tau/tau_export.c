@@ -24,21 +24,21 @@ static void add_rows(struct tau_export *exported, const struct scope *scope, GAr
     double scale = export_is_time(scope) ? 1e6 : 1;
     for (guint i = 0; i < functions->len; i++) {
         const struct flat_row *function = PROFILE_ROW(functions, flat_row, i);
-        const char *group = site_function(scope->profile, &function->site)->group;
+        const char *group = location_function(scope->profile, &function->location)->group;
         struct tau_row row = {
-            keep(exported, g_strdup(exported->function_names->pdata[function->site.function])),
+            keep(exported, g_strdup(exported->function_names->pdata[function->location.function])),
             function->calls >= 1 ? keep(exported, export_text(group ? group : "TAU_DEFAULT"))
                                  : TAU_CALLS_UNKNOWN,
             round(fmax(function->calls, 1)),
             round(fmax(function->child_calls, 0)),
-            function->tally.self * scale,
-            function->tally.total * scale,
+            function->aggregate.self * scale,
+            function->aggregate.total * scale,
             function->per_call.self_stddev * scale,
         };
         /* Copies of one function share a name, which TAU allows only once in a thread. */
         if (!g_hash_table_add(by_name, (void *)row.name))
             row.name =
-                keep(exported, g_strdup_printf("%s [%d]", row.name, function->site.function));
+                keep(exported, g_strdup_printf("%s [%d]", row.name, function->location.function));
         profile_add(rows, &row);
     }
 }

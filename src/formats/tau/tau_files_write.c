@@ -30,11 +30,11 @@ bool tau_write_folder(const char *folder, const struct scope *scope, GError **er
             PROFILE_ROW(exported.threads, tau_thread_rows, i);
         g_autofree char *path =
             g_strdup_printf("%s/profile.%d.0.%d", folder, thread_rows->node, thread_rows->thread);
-        g_auto(Replacement) file = { 0 };
-        if (!replacement_open(&file, path, err))
+        g_auto(AtomicFile) file = { 0 };
+        if (!atomic_file_open(&file, path, err))
             return false;
         put_thread(file.file, thread_rows, exported.kind);
-        if (!replacement_commit(&file, err))
+        if (!atomic_file_commit(&file, err))
             return false;
     }
     return true;

@@ -13,24 +13,25 @@ static void emit_hit(struct plan *plan, struct binary *binary, const struct prob
                      const uint8_t *nop)
 {
     enum { PUSHED_BYTES = 16 };
-    draft_origin(plan, ORIGIN_COUNTER, site->addr, 0);
+    plan_builder_origin(plan, ORIGIN_COUNTER, site->addr, 0);
     emit_word(plan, op_nop);
-    emit_transfer(plan, site->addr, nop, draft_offset(plan));
+    emit_transfer(plan, site->addr, nop, plan_builder_offset(plan));
     emit_word(plan, op_push_x16_x30);
-    draft_origin(plan, ORIGIN_COUNTER, site->addr, PUSHED_BYTES);
+    plan_builder_origin(plan, ORIGIN_COUNTER, site->addr, PUSHED_BYTES);
     emit_load(plan, 16, 4 * WORD_BYTES);
     emit_word(plan, op_blr_x16);
     emit_word(plan, op_pop_x16);
-    draft_origin(plan, ORIGIN_COUNTER, site->addr, 0);
+    plan_builder_origin(plan, ORIGIN_COUNTER, site->addr, 0);
     emit_branch(plan, site->addr + WORD_BYTES);
-    draft_put_word(plan, FIXUP_HANDLER, TRACE_CALL_DETOUR);
+    plan_builder_put_word(plan, FIXUP_HANDLER, TRAMPOLINE_CALL_DETOUR);
     detour_describe(plan, binary, site);
 }
 
 void machine_detour(struct detours *detours, struct binary *binary, const struct probe_site *sites,
                     size_t count)
 {
-    struct detour_plan plan = { draft_new(), 0, g_array_new(false, false, sizeof(uint32_t)) };
+    struct detour_plan plan = { plan_builder_new(), 0,
+                                g_array_new(false, false, sizeof(uint32_t)) };
     for (uint32_t i = 0; i < count; i++) {
         size_t size_bytes = 0;
         const uint8_t *bytes = binary_bytes_at(binary, sites[i].addr, &size_bytes);
@@ -43,6 +44,6 @@ void machine_detour(struct detours *detours, struct binary *binary, const struct
             g_array_append_val(plan.sites, i);
         }
     }
-    draft_finish(plan.plan);
+    plan_builder_finish(plan.plan);
     g_array_append_val(detours->plans, plan);
 }

@@ -18,13 +18,13 @@ void machine_move_target(uint8_t *field, int64_t distance_bytes)
 
 void emit_word(struct plan *plan, uint32_t insn)
 {
-    draft_put(plan, &insn, sizeof insn);
+    plan_builder_put(plan, &insn, sizeof insn);
 }
 
 void emit_branch(struct plan *plan, uint64_t addr)
 {
-    draft_fixup(plan, FIXUP_TO_MODULE, draft_offset(plan));
-    emit_word(plan, word_branch_by(addr - draft_offset(plan)));
+    plan_builder_fixup(plan, FIXUP_TO_MODULE, plan_builder_offset(plan));
+    emit_word(plan, word_branch_by(addr - plan_builder_offset(plan)));
 }
 
 void emit_load(struct plan *plan, unsigned reg, uint32_t distance_bytes)
@@ -36,9 +36,9 @@ void emit_load(struct plan *plan, unsigned reg, uint32_t distance_bytes)
 void emit_transfer(struct plan *plan, uint64_t addr, const uint8_t *before, uint32_t area_offset)
 {
     uint32_t branch = word_branch_by(area_offset - addr);
-    draft_change(plan, &(struct change){ .addr = addr,
-                                         .before = before,
-                                         .after = (const uint8_t *)&branch,
-                                         .size_bytes = sizeof branch,
-                                         .leads_to_area = true });
+    plan_builder_change(plan, &(struct code_change){ .addr = addr,
+                                                     .before = before,
+                                                     .after = (const uint8_t *)&branch,
+                                                     .size_bytes = sizeof branch,
+                                                     .leads_to_area = true });
 }

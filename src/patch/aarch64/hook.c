@@ -57,21 +57,21 @@ static bool branches_to(const struct hook_request *request, size_t target_offset
 /* x16 is the one register it changes, and the ABI lets any branch to a function do that. */
 static uint32_t emit_stub(struct plan *plan, const struct hook_request *request, uint32_t landing)
 {
-    uint32_t start = draft_offset(plan);
+    uint32_t start = plan_builder_offset(plan);
     if (signs_return_address(landing)) {
-        draft_origin(plan, ORIGIN_STAND_IN, request->addr + WORD_BYTES, 0);
+        plan_builder_origin(plan, ORIGIN_STAND_IN, request->addr + WORD_BYTES, 0);
         emit_word(plan, landing | pac_to_aut);
     }
-    draft_origin(plan, ORIGIN_STAND_IN, request->addr, 0);
+    plan_builder_origin(plan, ORIGIN_STAND_IN, request->addr, 0);
     emit_load(plan, 16, 2 * WORD_BYTES);
     emit_word(plan, op_br_x16);
-    draft_put_word(plan, FIXUP_HANDLER, request->index);
+    plan_builder_put_word(plan, FIXUP_HANDLER, request->index);
     return start;
 }
 
 static void emit_moved(struct plan *plan, uint32_t insn, uint64_t addr)
 {
-    draft_origin(plan, ORIGIN_STAND_IN, addr, 0);
+    plan_builder_origin(plan, ORIGIN_STAND_IN, addr, 0);
     if (is_b(insn)) {
         emit_branch(plan, addr + word_signed_field(insn, 0, 26) * WORD_BYTES);
         return;
@@ -80,10 +80,10 @@ static void emit_moved(struct plan *plan, uint32_t insn, uint64_t addr)
         emit_load(plan, insn & 31, 2 * WORD_BYTES);
     else
         emit_word(plan, insn);
-    draft_origin(plan, ORIGIN_STAND_IN, addr + WORD_BYTES, 0);
+    plan_builder_origin(plan, ORIGIN_STAND_IN, addr + WORD_BYTES, 0);
     emit_branch(plan, addr + WORD_BYTES);
     if (word_is_adrp(insn))
-        draft_put_word(plan, FIXUP_MODULE_ADDR, word_page(insn, addr));
+        plan_builder_put_word(plan, FIXUP_MODULE_ADDR, word_page(insn, addr));
 }
 
 uint32_t machine_hook(struct plan *plan, const struct hook_request *request)
@@ -102,7 +102,7 @@ uint32_t machine_hook(struct plan *plan, const struct hook_request *request)
 
     uint64_t addr = request->addr + offset;
     emit_transfer(plan, addr, request->bytes + offset, emit_stub(plan, request, first));
-    uint32_t original = draft_offset(plan);
+    uint32_t original = plan_builder_offset(plan);
     if (is_landing)
         emit_word(plan, first);
     emit_moved(plan, moved, addr);

@@ -27,7 +27,8 @@ struct planner {
 
 static struct detour_plan begin_plan(void)
 {
-    struct detour_plan plan = { draft_new(), 0, g_array_new(false, false, sizeof(uint32_t)) };
+    struct detour_plan plan = { plan_builder_new(), 0,
+                                g_array_new(false, false, sizeof(uint32_t)) };
     prelude_put_slots(plan.plan);
     return plan;
 }
@@ -37,12 +38,12 @@ static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const
                           const struct insn *last)
 {
     struct plan *plan = to->plan;
-    draft_align(plan, WORD_BYTES, OP_TRAP);
-    uint32_t description = draft_offset(plan);
+    plan_builder_align(plan, WORD_BYTES, OP_TRAP);
+    uint32_t description = plan_builder_offset(plan);
     for (size_t i = planner->next; i < planner->count && planner->sites[i].addr <= last->addr; i++)
         detour_describe(plan, planner->binary, &planner->sites[i]);
 
-    uint32_t start = draft_offset(plan);
+    uint32_t start = plan_builder_offset(plan);
     for (const struct insn *insn = first; insn <= last; insn++) {
         for (; planner->next < planner->count && planner->sites[planner->next].addr <= insn->addr;
              planner->next++, description += sizeof(struct detour)) {
@@ -60,13 +61,13 @@ static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const
     return start;
 }
 
-static struct change keep(struct planner *planner, uint64_t addr, uint64_t end)
+static struct code_change keep(struct planner *planner, uint64_t addr, uint64_t end)
 {
     size_t size_bytes = 0;
     planner->free_addr = MAX(end, addr + JUMP_BYTES);
     g_array_append_vals(planner->detours->kept, &(struct kept_code){ addr, planner->free_addr }, 1);
-    return (struct change){ addr, binary_bytes_at(planner->binary, addr, &size_bytes),
-                            .size_bytes = JUMP_BYTES };
+    return (struct code_change){ addr, binary_bytes_at(planner->binary, addr, &size_bytes),
+                                 .size_bytes = JUMP_BYTES };
 }
 
 static const struct insn *insn_at(struct planner *planner, uint64_t addr)
@@ -119,7 +120,7 @@ static bool move_neighbours(struct planner *planner, struct detour_plan *to)
         const struct insn *first = nop - back, *last = last_to_move(planner, first, nop);
         if (!last)
             continue;
-        struct change change = keep(planner, first->addr, insn_end(last));
+        struct code_change change = keep(planner, first->addr, insn_end(last));
         emit_transfer(to->plan, change, OP_JUMP, emit_copy(planner, to, first, last));
         return true;
     }
@@ -144,13 +145,13 @@ static bool leave_neighbours(struct planner *planner)
     const struct insn nop = { .addr = addr, .flow = FLOW_NEXT, .size_bytes = 1 };
     uint32_t copy = emit_copy(planner, &to, &nop, &nop);
     uint64_t target = addr + JUMP_BYTES + (uint64_t)(int64_t)distance;
-    while (draft_offset(to.plan) % PAGE_BYTES != target % PAGE_BYTES)
-        draft_put(to.plan, &(uint8_t){ OP_TRAP }, 1);
-    to.area_addr = target - draft_offset(to.plan);
-    uint32_t landing = draft_offset(to.plan);
+    while (plan_builder_offset(to.plan) % PAGE_BYTES != target % PAGE_BYTES)
+        plan_builder_put(to.plan, &(uint8_t){ OP_TRAP }, 1);
+    to.area_addr = target - plan_builder_offset(to.plan);
+    uint32_t landing = plan_builder_offset(to.plan);
     emit_aim_at_area(to.plan, emit_jump(to.plan, addr, 0), copy);
     emit_transfer(to.plan, keep(planner, addr, addr), OP_JUMP, landing);
-    draft_finish(to.plan);
+    plan_builder_finish(to.plan);
     g_array_append_val(planner->detours->plans, to);
     return true;
 }
@@ -171,6 +172,6 @@ void machine_detour(struct detours *detours, struct binary *binary, const struct
         else if (!move_neighbours(&planner, &common) && !leave_neighbours(&planner))
             detours->refusals[planner.next++] = DETOUR_NO_ROOM;
     }
-    draft_finish(common.plan);
+    plan_builder_finish(common.plan);
     g_array_prepend_val(detours->plans, common);
 }

@@ -60,23 +60,23 @@ static enum refusal screen(const struct flow *flow, const struct piece *piece, u
                                                               : REFUSAL_NONE;
 }
 
-static void freeze(struct entry *entry, enum refusal refusal)
+static void freeze(struct function_entry *entry, enum refusal refusal)
 {
     entry->is_frozen = true;
     entry->refusal = refusal;
 }
 
 /* No trace goes into code that is fixed, and no branch that is not listed is edited. */
-static void keep_clear_of(struct layout *layout, const GArray *kept)
+static void keep_clear_of(struct entry_plan *entry_plan, const GArray *kept)
 {
-    struct flow *flow = layout->flow;
+    struct flow *flow = entry_plan->flow;
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < kept->len; i++) {
         const struct kept_code *code = &g_array_index(kept, struct kept_code, i);
         for (uint32_t addr = code->addr; addr < code->end; addr++) {
             const struct piece *piece = flow_piece_at(flow, addr);
-            if (piece && addr < layout_entry(layout, piece)->start + JUMP_BYTES)
-                freeze(layout_entry(layout, piece), REFUSAL_PROBED);
+            if (piece && addr < entry_plan_entry(entry_plan, piece)->start + JUMP_BYTES)
+                freeze(entry_plan_entry(entry_plan, piece), REFUSAL_PROBED);
             flow_mark(flow, addr, MARK_TARGET | MARK_FIXED);
             g_hash_table_add(taken, GUINT_TO_POINTER(addr));
         }
@@ -90,14 +90,15 @@ static void keep_clear_of(struct layout *layout, const GArray *kept)
     }
 }
 
-void layout_screen(struct layout *layout, const struct counting_options *options)
+void entry_plan_check_eligibility(struct entry_plan *entry_plan,
+                                  const struct counting_options *options)
 {
-    const struct flow *flow = layout->flow;
+    const struct flow *flow = entry_plan->flow;
     GElf_Ehdr file;
     gelf_getehdr(binary_elf(flow->binary), &file);
     for (size_t i = 0; i < flow->piece_count; i++) {
         const struct piece *piece = &flow->pieces[i];
-        struct entry *entry = &layout->entries[i];
+        struct function_entry *entry = &entry_plan->entries[i];
         struct insn first = flow_decode(flow, piece, piece->addr);
         entry->start = first.traits & INSN_LANDING ? insn_end(&first) : piece->addr;
         entry->opens_frame = first.traits & INSN_OPENS_FRAME;
@@ -109,10 +110,10 @@ void layout_screen(struct layout *layout, const struct counting_options *options
             freeze(entry, REFUSAL_REMAPPED);
     }
     if (options->kept)
-        keep_clear_of(layout, options->kept);
+        keep_clear_of(entry_plan, options->kept);
     for (size_t i = 0; i < options->hooked_count; i++) {
         const struct piece *piece = flow_piece_at(flow, options->hooked[i]);
         if (piece)
-            freeze(layout_entry(layout, piece), REFUSAL_HOOKED);
+            freeze(entry_plan_entry(entry_plan, piece), REFUSAL_HOOKED);
     }
 }

@@ -25,27 +25,27 @@ void machine_move_target(uint8_t *field, int64_t distance_bytes)
 
 uint32_t emit_jump(struct plan *plan, uint64_t addr, int sp_adjust_bytes)
 {
-    draft_origin(plan, ORIGIN_STAND_IN, addr, sp_adjust_bytes);
-    draft_put(plan, (uint8_t[JUMP_BYTES]){ OP_JUMP }, JUMP_BYTES);
-    return draft_offset(plan) - DISTANCE_BYTES;
+    plan_builder_origin(plan, ORIGIN_STAND_IN, addr, sp_adjust_bytes);
+    plan_builder_put(plan, (uint8_t[JUMP_BYTES]){ OP_JUMP }, JUMP_BYTES);
+    return plan_builder_offset(plan) - DISTANCE_BYTES;
 }
 
 static uint32_t emit_branch(struct plan *plan, const struct insn *insn, const uint8_t *bytes)
 {
     /* Both lengths keep the condition in the low half of the byte before the field. */
     uint8_t branch[2 + DISTANCE_BYTES] = { 0x0f, 0x80 | (bytes[insn->field_offset - 1] & 0x0f) };
-    draft_origin(plan, ORIGIN_STAND_IN, insn->addr, 0);
-    draft_put(plan, branch, sizeof branch);
-    return draft_offset(plan) - DISTANCE_BYTES;
+    plan_builder_origin(plan, ORIGIN_STAND_IN, insn->addr, 0);
+    plan_builder_put(plan, branch, sizeof branch);
+    return plan_builder_offset(plan) - DISTANCE_BYTES;
 }
 
 static uint32_t put_copy(struct plan *plan, const struct insn *insn, const uint8_t *bytes)
 {
-    uint32_t start = draft_offset(plan), field = start + insn->field_offset;
-    draft_put(plan, bytes, insn->size_bytes);
+    uint32_t start = plan_builder_offset(plan), field = start + insn->field_offset;
+    plan_builder_put(plan, bytes, insn->size_bytes);
     if (insn->traits & INSN_PC_RELATIVE) {
-        put_distance(draft_code_at(plan, field), draft_offset(plan), insn->target);
-        draft_fixup(plan, FIXUP_TO_MODULE, field);
+        put_distance(plan_builder_code_at(plan, field), plan_builder_offset(plan), insn->target);
+        plan_builder_fixup(plan, FIXUP_TO_MODULE, field);
     }
     return start;
 }
@@ -54,20 +54,21 @@ static uint32_t put_copy(struct plan *plan, const struct insn *insn, const uint8
 static uint32_t emit_call(struct plan *plan, const struct insn *insn, const uint8_t *bytes)
 {
     static const uint8_t push_from_memory[2 + DISTANCE_BYTES] = { 0xff, 0x35 };
-    draft_origin(plan, ORIGIN_STAND_IN, insn->addr, 0);
-    draft_put(plan, push_from_memory, sizeof push_from_memory);
-    uint32_t push_field = draft_offset(plan) - DISTANCE_BYTES, field = 0;
+    plan_builder_origin(plan, ORIGIN_STAND_IN, insn->addr, 0);
+    plan_builder_put(plan, push_from_memory, sizeof push_from_memory);
+    uint32_t push_field = plan_builder_offset(plan) - DISTANCE_BYTES, field = 0;
 
     if (insn->traits & INSN_DIRECT) {
         field = emit_jump(plan, insn->addr, sizeof(uint64_t));
     } else {
         enum { CALL_TO_JUMP = (0x2 ^ 0x4) << 3 }; /* They are ff /2 and ff /4. */
-        draft_origin(plan, ORIGIN_STAND_IN, insn->addr, sizeof(uint64_t));
-        *draft_code_at(plan, put_copy(plan, insn, bytes) + insn->modrm_offset) ^= CALL_TO_JUMP;
+        plan_builder_origin(plan, ORIGIN_STAND_IN, insn->addr, sizeof(uint64_t));
+        *plan_builder_code_at(plan, put_copy(plan, insn, bytes) + insn->modrm_offset) ^=
+            CALL_TO_JUMP;
     }
-    draft_align(plan, sizeof(uint64_t), OP_TRAP);
-    emit_aim_at_area(plan, push_field, draft_offset(plan));
-    draft_put_word(plan, FIXUP_MODULE_ADDR, insn_end(insn));
+    plan_builder_align(plan, sizeof(uint64_t), OP_TRAP);
+    emit_aim_at_area(plan, push_field, plan_builder_offset(plan));
+    plan_builder_put_word(plan, FIXUP_MODULE_ADDR, insn_end(insn));
     return field;
 }
 
@@ -84,33 +85,34 @@ uint32_t emit_moved(struct plan *plan, const struct insn *insn, const uint8_t *b
     if (insn->traits & INSN_DIRECT)
         return insn->flow == FLOW_JUMP ? emit_jump(plan, insn->addr, 0)
                                        : emit_branch(plan, insn, bytes);
-    draft_origin(plan, ORIGIN_COPY, insn->addr, 0);
+    plan_builder_origin(plan, ORIGIN_COPY, insn->addr, 0);
     put_copy(plan, insn, bytes);
     return 0;
 }
 
 void emit_aim_at_module(struct plan *plan, uint32_t field, uint64_t addr)
 {
-    put_distance(draft_code_at(plan, field), field + DISTANCE_BYTES, addr);
-    draft_fixup(plan, FIXUP_TO_MODULE, field);
+    put_distance(plan_builder_code_at(plan, field), field + DISTANCE_BYTES, addr);
+    plan_builder_fixup(plan, FIXUP_TO_MODULE, field);
 }
 
 void emit_aim_at_area(struct plan *plan, uint32_t field, uint32_t area_offset)
 {
-    put_distance(draft_code_at(plan, field), field + DISTANCE_BYTES, area_offset);
+    put_distance(plan_builder_code_at(plan, field), field + DISTANCE_BYTES, area_offset);
 }
 
-static void change_to_area(struct plan *plan, struct change change, uint8_t *after,
+static void change_to_area(struct plan *plan, struct code_change change, uint8_t *after,
                            uint32_t area_offset)
 {
     put_distance(after + change.size_bytes - DISTANCE_BYTES, change.addr + change.size_bytes,
                  area_offset);
     change.after = after;
     change.leads_to_area = true;
-    draft_change(plan, &change);
+    plan_builder_change(plan, &change);
 }
 
-void emit_transfer(struct plan *plan, struct change change, uint8_t opcode, uint32_t area_offset)
+void emit_transfer(struct plan *plan, struct code_change change, uint8_t opcode,
+                   uint32_t area_offset)
 {
     enum { IDLE_PREFIX = 0x2e };
     uint8_t after[MAX_INSN_BYTES];
@@ -120,7 +122,7 @@ void emit_transfer(struct plan *plan, struct change change, uint8_t opcode, uint
     change_to_area(plan, change, after, area_offset);
 }
 
-void emit_retarget(struct plan *plan, struct change change, uint32_t area_offset)
+void emit_retarget(struct plan *plan, struct code_change change, uint32_t area_offset)
 {
     uint8_t after[DISTANCE_BYTES];
     change.size_bytes = sizeof after;

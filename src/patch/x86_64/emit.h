@@ -18,6 +18,7 @@ void emit_aim_at_module(struct plan *plan, uint32_t field, uint64_t addr);
 void emit_aim_at_area(struct plan *plan, uint32_t field, uint32_t area_offset);
 
 /* Replaces bytes of the module by a jump or call to the area that is exactly as long. */
-void emit_transfer(struct plan *plan, struct change change, uint8_t opcode, uint32_t area_offset);
+void emit_transfer(struct plan *plan, struct code_change change, uint8_t opcode,
+                   uint32_t area_offset);
 /* Changes only the 32-bit field at change.addr, which ends its instruction. */
-void emit_retarget(struct plan *plan, struct change change, uint32_t area_offset);
+void emit_retarget(struct plan *plan, struct code_change change, uint32_t area_offset);

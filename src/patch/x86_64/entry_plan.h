@@ -14,14 +14,14 @@ enum entry_kind {
     ENTRY_CALLERS, /* The function stays as it is, and every caller is redirected. */
 };
 
-struct entry {
+struct function_entry {
     enum entry_kind kind;
     enum refusal refusal;
     bool is_frozen;   /* None of its bytes may change. */
     bool opens_frame; /* With its first instruction. */
     bool holds_loop;  /* Branches within the trace stay in it. */
     /* From start, after any endbr64: the bytes overwritten, those never run again, those copied. */
-    uint32_t start, patch_end, dead_end, trace_end;
+    uint32_t start, patch_end, dead_end, trampoline_end;
     uint32_t island;
     /* Of the trace, once it is emitted. */
     uint32_t area_offset, first_origin, counter;
@@ -29,26 +29,28 @@ struct entry {
     bool is_timed;
 };
 
-struct layout {
+struct entry_plan {
     struct flow *flow;
-    struct entry *entries; /* One for each piece. */
-    GHashTable *islands;   /* From the address of a short branch to that of its island. */
+    struct function_entry *entries; /* One for each piece. */
+    GHashTable *islands;            /* From the address of a short branch to that of its island. */
 };
 
-static inline struct entry *layout_entry(const struct layout *layout, const struct piece *piece)
+static inline struct function_entry *entry_plan_entry(const struct entry_plan *entry_plan,
+                                                      const struct piece *piece)
 {
-    return &layout->entries[piece - layout->flow->pieces];
+    return &entry_plan->entries[piece - entry_plan->flow->pieces];
 }
 
 /* Whether a branch to target, which lies in `to`, is a call of that function and not a loop. */
-static inline bool layout_is_call(const struct layout *layout, const struct piece *from,
-                                  enum insn_flow flow, const struct piece *to, uint64_t target)
+static inline bool entry_plan_is_call(const struct entry_plan *entry_plan, const struct piece *from,
+                                      enum insn_flow flow, const struct piece *to, uint64_t target)
 {
-    const struct entry *entry = layout_entry(layout, to);
+    const struct function_entry *entry = entry_plan_entry(entry_plan, to);
     return target == to->addr && (flow == FLOW_CALL || from->whole != to ||
                                   entry->start != to->addr || entry->opens_frame);
 }
 
-void layout_screen(struct layout *layout, const struct counting_options *options);
-void layout_place(struct layout *layout);
-struct plan *layout_emit(struct layout *layout, const struct counting_options *options);
+void entry_plan_check_eligibility(struct entry_plan *entry_plan,
+                                  const struct counting_options *options);
+void entry_plan_place(struct entry_plan *entry_plan);
+struct plan *entry_plan_emit(struct entry_plan *entry_plan, const struct counting_options *options);

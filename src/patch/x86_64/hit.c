@@ -11,20 +11,21 @@ static const uint8_t restore_sp[] = { 0x48, 0x8d, 0xa4, 0x24, 0x88, 0, 0, 0 };
 
 static void emit_hit(struct plan *plan, uint64_t addr, uint32_t argument)
 {
-    draft_origin(plan, ORIGIN_COUNTER, addr, 0);
-    draft_put(plan, skip_red_zone, sizeof skip_red_zone);
-    draft_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES);
-    draft_put(plan, push, sizeof push);
-    draft_put(plan, &argument, sizeof argument);
-    draft_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES + WORD_BYTES);
-    draft_put(plan, call_through, sizeof call_through);
-    emit_aim_at_area(plan, draft_offset(plan) - DISTANCE_BYTES, TRACE_CALL_DETOUR * WORD_BYTES);
-    draft_put(plan, restore_sp, sizeof restore_sp);
+    plan_builder_origin(plan, ORIGIN_COUNTER, addr, 0);
+    plan_builder_put(plan, skip_red_zone, sizeof skip_red_zone);
+    plan_builder_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES);
+    plan_builder_put(plan, push, sizeof push);
+    plan_builder_put(plan, &argument, sizeof argument);
+    plan_builder_origin(plan, ORIGIN_COUNTER, addr, DETOUR_RED_ZONE_BYTES + WORD_BYTES);
+    plan_builder_put(plan, call_through, sizeof call_through);
+    emit_aim_at_area(plan, plan_builder_offset(plan) - DISTANCE_BYTES,
+                     TRAMPOLINE_CALL_DETOUR * WORD_BYTES);
+    plan_builder_put(plan, restore_sp, sizeof restore_sp);
 }
 
 void hit_emit_probe(struct plan *plan, uint64_t addr, uint32_t description)
 {
-    uint32_t return_offset = draft_offset(plan) + sizeof skip_red_zone + sizeof push +
+    uint32_t return_offset = plan_builder_offset(plan) + sizeof skip_red_zone + sizeof push +
                              sizeof(uint32_t) + sizeof call_through;
     emit_hit(plan, addr, return_offset - description);
 }

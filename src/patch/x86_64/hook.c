@@ -57,11 +57,11 @@ static bool branches_into(struct insn_decoder *decoder, const struct hook_reques
 static uint32_t emit_stub(struct plan *plan, const struct hook_request *request)
 {
     static const uint8_t jump_by_next_word[] = { 0xff, 0x25, 2, 0, 0, 0, OP_TRAP, OP_TRAP };
-    draft_align(plan, 16, OP_TRAP);
-    uint32_t start = draft_offset(plan);
-    draft_origin(plan, ORIGIN_STAND_IN, request->addr, 0);
-    draft_put(plan, jump_by_next_word, sizeof jump_by_next_word);
-    draft_put_word(plan, FIXUP_HANDLER, request->index);
+    plan_builder_align(plan, 16, OP_TRAP);
+    uint32_t start = plan_builder_offset(plan);
+    plan_builder_origin(plan, ORIGIN_STAND_IN, request->addr, 0);
+    plan_builder_put(plan, jump_by_next_word, sizeof jump_by_next_word);
+    plan_builder_put_word(plan, FIXUP_HANDLER, request->index);
     return start;
 }
 
@@ -69,8 +69,8 @@ static uint32_t emit_original(struct plan *plan, const struct hook_request *requ
                               const struct head *head)
 {
     static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-    uint32_t start = draft_offset(plan);
-    draft_put(plan, endbr64, sizeof endbr64);
+    uint32_t start = plan_builder_offset(plan);
+    plan_builder_put(plan, endbr64, sizeof endbr64);
     for (size_t i = 0; i < head->count; i++) {
         const struct insn *insn = &head->insns[i];
         uint32_t field = emit_moved(plan, insn, request->bytes + (insn->addr - request->addr));
@@ -94,7 +94,7 @@ uint32_t machine_hook(struct plan *plan, const struct hook_request *request)
     const struct insn *last = &head.insns[head.count - 1];
     if (insn_goes_on(last) && insn_end(last) < head.addr + JUMP_BYTES)
         return 0;
-    struct change entry = {
+    struct code_change entry = {
         .addr = head.addr,
         .before = request->bytes + (head.addr - request->addr),
         .size_bytes = JUMP_BYTES,

@@ -95,11 +95,11 @@ static void emit_site(struct plan *plan, const struct insn *site, bool is_copied
                        is_system_call(site) ? DETOUR_SYSTEM_CALL : DETOUR_GS_BASE);
     if (!is_system_call(site))
         return;
-    draft_origin(plan, ORIGIN_STAND_IN, site->addr, 0);
-    draft_put(plan, (uint8_t[]){ OP_JUMP_IF_RCX_ZERO, JUMP_BYTES }, SHORT_JUMP_BYTES);
+    plan_builder_origin(plan, ORIGIN_STAND_IN, site->addr, 0);
+    plan_builder_put(plan, (uint8_t[]){ OP_JUMP_IF_RCX_ZERO, JUMP_BYTES }, SHORT_JUMP_BYTES);
     uint32_t field = emit_jump(plan, insn_end(site), 0);
     if (is_copied)
-        emit_aim_at_area(plan, field, draft_offset(plan) + site->size_bytes);
+        emit_aim_at_area(plan, field, plan_builder_offset(plan) + site->size_bytes);
     else
         emit_aim_at_module(plan, field, insn_end(site));
 }
@@ -108,11 +108,12 @@ static void emit_window(struct planner *planner, struct window window, const str
 {
     struct intercepts *intercepts = planner->intercepts;
     struct plan *plan = intercepts->plan;
-    if (draft_offset(plan) == 0)
+    if (plan_builder_offset(plan) == 0)
         prelude_put_slots(plan);
-    struct change change = { window.first->addr, listing_bytes(&planner->listing, window.first),
-                             .size_bytes = JUMP_BYTES };
-    emit_transfer(plan, change, OP_JUMP, draft_offset(plan));
+    struct code_change change = { window.first->addr,
+                                  listing_bytes(&planner->listing, window.first),
+                                  .size_bytes = JUMP_BYTES };
+    emit_transfer(plan, change, OP_JUMP, plan_builder_offset(plan));
     for (const struct insn *insn = window.first; insn < window.end; insn++) {
         if (insn == site)
             emit_site(plan, site, true);

@@ -4,15 +4,15 @@
 #include "patch/x86_64/entry_plan.h"
 
 enum {
-    MAX_TRACE_BYTES = 256,
+    MAX_TRAMPOLINE_BYTES = 256,
     MAX_LOOP_BYTES = 512,
-    PLAIN_TRACE_BYTES = 18, /* With the counter and the jump back, it fills 32 bytes. */
+    PLAIN_TRAMPOLINE_BYTES = 18, /* With the counter and the jump back, it fills 32 bytes. */
     MAX_ISLANDS = 8,
     MARK_SPARE = 1 << 7,
 };
 
 struct placer {
-    struct layout *layout;
+    struct entry_plan *entry_plan;
     struct flow *flow;
     GHashTable *inward; /* From a piece to those branches to its head that a patch may affect. */
 };
@@ -25,7 +25,7 @@ struct attempt {
 /* One attempt on one function. */
 struct trial {
     const struct piece *piece;
-    struct entry entry;
+    struct function_entry entry;
     const GPtrArray *inward;
     size_t island_count;
     uint32_t island_users[MAX_ISLANDS]; /* Where the short branches begin, */
@@ -67,23 +67,23 @@ static enum refusal fit_patch(const struct flow *flow, struct trial *trial, bool
         [ENTRY_SHORT] = SHORT_JUMP_BYTES,
         [ENTRY_CALLERS] = 0,
     };
-    struct entry *entry = &trial->entry;
+    struct function_entry *entry = &trial->entry;
     entry->patch_end = entry->start + patch_bytes[entry->kind];
-    entry->trace_end = entry->start;
+    entry->trampoline_end = entry->start;
     bool calls = false, branches = false;
-    while (entry->trace_end < MIN(entry->patch_end, trial->piece->end)) {
-        struct insn insn = flow_decode(flow, trial->piece, entry->trace_end);
+    while (entry->trampoline_end < MIN(entry->patch_end, trial->piece->end)) {
+        struct insn insn = flow_decode(flow, trial->piece, entry->trampoline_end);
         calls = insn.flow == FLOW_CALL;
         branches |= insn.flow > FLOW_CALL || insn.flow == FLOW_BRANCH;
         if (!emit_can_move(&insn) || (calls && insn_end(&insn) < entry->patch_end))
             return REFUSAL_PINNED;
-        entry->trace_end = insn_end(&insn);
+        entry->trampoline_end = insn_end(&insn);
     }
     /* A moved call unbalances the return predictor, unless the patch is a call on the same path. */
     if (entry->kind == ENTRY_CALL ? !calls || (branches && !may_be_slow) : calls && !may_be_slow)
         return REFUSAL_PINNED;
     if (entry->kind == ENTRY_CALL)
-        entry->patch_end = entry->trace_end;
+        entry->patch_end = entry->trampoline_end;
     for (uint64_t addr = trial->piece->end; addr < entry->patch_end; addr++)
         if (addr >= trial->piece->padded_end || !(flow_marks(flow, addr) & MARK_SPARE))
             return REFUSAL_NO_ROOM;
@@ -94,29 +94,29 @@ static enum refusal fit_patch(const struct flow *flow, struct trial *trial, bool
 }
 
 /* A label whose address is known may bound a critical section, so a trace stops before it. */
-static bool can_trace(const struct flow *flow, const struct insn *insn)
+static bool can_trampoline(const struct flow *flow, const struct insn *insn)
 {
     return insn->flow != FLOW_CALL && emit_can_move(insn) &&
            !(flow_marks(flow, insn->addr) & MARK_FIXED);
 }
 
-static void extend_trace(const struct flow *flow, struct trial *trial)
+static void extend_trampoline(const struct flow *flow, struct trial *trial)
 {
-    struct entry *entry = &trial->entry;
-    uint64_t end = MIN(trial->piece->end, entry->start + MAX_TRACE_BYTES);
-    uint32_t displaced_end = entry->trace_end;
+    struct function_entry *entry = &trial->entry;
+    uint64_t end = MIN(trial->piece->end, entry->start + MAX_TRAMPOLINE_BYTES);
+    uint32_t displaced_end = entry->trampoline_end;
     struct insn insn;
     for (uint64_t addr = entry->start; addr < end; addr = insn_end(&insn)) {
         insn = flow_decode(flow, trial->piece, addr);
-        if (addr >= displaced_end && !can_trace(flow, &insn))
+        if (addr >= displaced_end && !can_trampoline(flow, &insn))
             break;
-        if (insn.flow != FLOW_NEXT || insn_end(&insn) <= entry->start + PLAIN_TRACE_BYTES)
-            entry->trace_end = MAX(entry->trace_end, insn_end(&insn));
+        if (insn.flow != FLOW_NEXT || insn_end(&insn) <= entry->start + PLAIN_TRAMPOLINE_BYTES)
+            entry->trampoline_end = MAX(entry->trampoline_end, insn_end(&insn));
         if (insn.flow > FLOW_BRANCH)
             break;
     }
     /* An indirect jump may have targets that were not found. */
-    end = trial->piece->jumps_indirectly ? displaced_end : entry->trace_end;
+    end = trial->piece->jumps_indirectly ? displaced_end : entry->trampoline_end;
     entry->dead_end = entry->kind == ENTRY_CALLERS
                           ? entry->start
                           : first_marked(flow, entry->patch_end, end, MARK_TARGET | MARK_READ);
@@ -126,7 +126,7 @@ static void extend_trace(const struct flow *flow, struct trial *trial)
 static void hold_loop(const struct placer *placer, struct trial *trial)
 {
     const struct piece *piece = trial->piece;
-    struct entry *entry = &trial->entry;
+    struct function_entry *entry = &trial->entry;
     uint64_t end = MIN(entry->patch_end, piece->end), obstacle = piece->end;
     struct insn insn;
     for (uint64_t addr = entry->start; addr < piece->end; addr = insn_end(&insn)) {
@@ -147,17 +147,17 @@ static void hold_loop(const struct placer *placer, struct trial *trial)
         first_marked(placer->flow, entry->patch_end, end, MARK_FIXED) < end)
         return;
     entry->holds_loop = true;
-    entry->trace_end = entry->dead_end = end;
+    entry->trampoline_end = entry->dead_end = end;
 }
 
 static bool must_move(const struct placer *placer, const struct trial *trial,
                       const struct branch *branch)
 {
-    const struct entry *entry = &trial->entry;
+    const struct function_entry *entry = &trial->entry;
     const struct piece *from = flow_piece_at(placer->flow, branch->addr);
     if (branch->addr >= entry->start && branch->addr < entry->dead_end)
         return false;
-    if (layout_is_call(placer->layout, from, branch->flow, trial->piece, branch->target))
+    if (entry_plan_is_call(placer->entry_plan, from, branch->flow, trial->piece, branch->target))
         return entry->kind == ENTRY_CALLERS;
     return branch->target >= entry->start && branch->target < entry->patch_end;
 }
@@ -206,7 +206,7 @@ static bool fit_branches(const struct placer *placer, struct trial *trial)
 static bool take_room(const struct placer *placer, struct trial *trial)
 {
     struct flow *flow = placer->flow;
-    struct entry *entry = &trial->entry;
+    struct function_entry *entry = &trial->entry;
     uint32_t islands[MAX_ISLANDS];
     set_spare(flow, entry->patch_end, entry->dead_end, true);
     set_spare(flow, trial->piece->end, entry->patch_end, false);
@@ -221,7 +221,8 @@ static bool take_room(const struct placer *placer, struct trial *trial)
     }
     for (size_t i = 0; i < trial->island_count; i++) {
         if (trial->island_users[i])
-            g_hash_table_insert(placer->layout->islands, GUINT_TO_POINTER(trial->island_users[i]),
+            g_hash_table_insert(placer->entry_plan->islands,
+                                GUINT_TO_POINTER(trial->island_users[i]),
                                 GUINT_TO_POINTER(islands[i]));
         else
             entry->island = islands[i];
@@ -237,7 +238,7 @@ static bool has_only_known_callers(const struct flow *flow, const struct piece *
 static enum refusal try_entry(const struct placer *placer, const struct piece *piece,
                               struct attempt attempt)
 {
-    struct entry *entry = layout_entry(placer->layout, piece);
+    struct function_entry *entry = entry_plan_entry(placer->entry_plan, piece);
     struct trial trial = { .piece = piece,
                            .entry = *entry,
                            .inward = g_hash_table_lookup(placer->inward, piece) };
@@ -247,7 +248,7 @@ static enum refusal try_entry(const struct placer *placer, const struct piece *p
     enum refusal refusal = fit_patch(placer->flow, &trial, attempt.max_islands == MAX_ISLANDS);
     if (refusal)
         return refusal;
-    extend_trace(placer->flow, &trial);
+    extend_trampoline(placer->flow, &trial);
     if (attempt.kind == ENTRY_SHORT)
         want_island(&trial, 0, trial.entry.patch_end);
     if (!fit_branches(placer, &trial) || trial.island_count > attempt.max_islands ||
@@ -266,7 +267,7 @@ static void list_inward(struct placer *placer)
         if (!to || branch->is_through_slot || branch->target >= to->addr + FLOW_HEAD_BYTES)
             continue;
         const struct piece *from = flow_piece_at(placer->flow, branch->addr);
-        if (layout_entry(placer->layout, from)->is_frozen)
+        if (entry_plan_entry(placer->entry_plan, from)->is_frozen)
             flow_mark(placer->flow, branch->target, MARK_FIXED);
         if (branch->flow == FLOW_CALL && branch->target == to->addr)
             continue;
@@ -287,17 +288,17 @@ static void place_with_islands(const struct placer *placer, const struct piece *
         continue;
 }
 
-void layout_place(struct layout *layout)
+void entry_plan_place(struct entry_plan *entry_plan)
 {
-    struct flow *flow = layout->flow;
+    struct flow *flow = entry_plan->flow;
     g_autoptr(GHashTable) inward =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    struct placer placer = { layout, flow, inward };
+    struct placer placer = { entry_plan, flow, inward };
     list_inward(&placer);
 
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     for (struct piece *piece = flow->pieces; piece < flow->pieces + flow->piece_count; piece++) {
-        struct entry *entry = layout_entry(layout, piece);
+        struct function_entry *entry = entry_plan_entry(entry_plan, piece);
         if (!entry->is_frozen && entry->refusal != REFUSAL_NOT_CALLED)
             set_spare(flow, piece->end,
                       first_marked(flow, piece->end, piece->padded_end, MARK_TARGET), true);

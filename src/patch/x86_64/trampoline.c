@@ -6,7 +6,7 @@
 #include "patch/x86_64/entry_plan.h"
 #include "patch/x86_64/prelude.h"
 
-enum { TRACE_ALIGNMENT_BYTES = 32, MAX_PAIR_COPY_BYTES = 96 };
+enum { TRAMPOLINE_ALIGNMENT_BYTES = 32, MAX_PAIR_COPY_BYTES = 96 };
 
 /* A branch of a trace, to be aimed once all traces have their places. */
 struct exit {
@@ -16,13 +16,13 @@ struct exit {
 };
 
 struct writer {
-    struct layout *layout;
+    struct entry_plan *entry_plan;
     struct plan *plan;
     const struct counting_options *options;
     GArray *exits;
-    struct index pairs;   /* The caller's address and the callee's counter. */
-    GArray *pair_offsets; /* Of their traces. */
-    GHashTable *symbols;  /* From an own_slot to its symbol in the plan. */
+    struct interner pairs; /* The caller's address and the callee's counter. */
+    GArray *pair_offsets;  /* Of their traces. */
+    GHashTable *symbols;   /* From an own_slot to its symbol in the plan. */
 };
 
 struct destination {
@@ -38,16 +38,16 @@ static void add_exit(struct writer *writer, struct exit exit)
 static void emit_body(struct writer *writer, const struct piece *piece)
 {
     struct plan *plan = writer->plan;
-    const struct entry *entry = layout_entry(writer->layout, piece);
+    const struct function_entry *entry = entry_plan_entry(writer->entry_plan, piece);
     struct insn insn = { .flow = FLOW_NEXT };
-    for (uint64_t addr = entry->start; addr < entry->trace_end; addr = insn_end(&insn)) {
-        insn = flow_decode(writer->layout->flow, piece, addr);
+    for (uint64_t addr = entry->start; addr < entry->trampoline_end; addr = insn_end(&insn)) {
+        insn = flow_decode(writer->entry_plan->flow, piece, addr);
         uint32_t field = emit_moved(plan, &insn, piece->bytes + (addr - piece->addr));
         if (insn.traits & INSN_DIRECT)
             add_exit(writer, (struct exit){ piece, field, insn.target, insn.flow });
     }
     if (insn.flow <= FLOW_BRANCH)
-        emit_aim_at_module(plan, emit_jump(plan, entry->trace_end, 0), entry->trace_end);
+        emit_aim_at_module(plan, emit_jump(plan, entry->trampoline_end, 0), entry->trampoline_end);
 }
 
 /* A function is timed if the user has named it or any function that was folded into it. */
@@ -56,7 +56,7 @@ static bool should_time(const struct writer *writer, const struct piece *piece)
     const struct counting_options *options = writer->options;
     if (!options->is_timed || !piece->name || !prelude_can_time(piece->name))
         return false;
-    struct binary *binary = writer->layout->flow->binary;
+    struct binary *binary = writer->entry_plan->flow->binary;
     g_auto(GStrv) aliases = aliases_of(binary, symtab_at(symtab_of(binary), piece->addr));
     /* Every name is offered, because the callback notes which patterns have matched. */
     bool is_wanted = options->is_timed(options->context, piece->name);
@@ -65,20 +65,20 @@ static bool should_time(const struct writer *writer, const struct piece *piece)
     return is_wanted;
 }
 
-static void emit_trace(struct writer *writer, const struct piece *piece, size_t counter)
+static void emit_trampoline(struct writer *writer, const struct piece *piece, size_t counter)
 {
     struct plan *plan = writer->plan;
     const struct counting_options *options = writer->options;
-    struct entry *entry = layout_entry(writer->layout, piece);
-    draft_align(plan, TRACE_ALIGNMENT_BYTES, OP_TRAP);
-    entry->area_offset = draft_offset(plan);
+    struct function_entry *entry = entry_plan_entry(writer->entry_plan, piece);
+    plan_builder_align(plan, TRAMPOLINE_ALIGNMENT_BYTES, OP_TRAP);
+    entry->area_offset = plan_builder_offset(plan);
     entry->counter = counter;
     if (entry->kind == ENTRY_CALL)
         prelude_drop_return_address(plan, entry->start);
     prelude_count(plan, entry->start, counter);
     if (options->arcs)
         prelude_count_caller(plan, entry->start, counter);
-    entry->counted_offset = draft_offset(plan);
+    entry->counted_offset = plan_builder_offset(plan);
     entry->is_timed = should_time(writer, piece);
     if (entry->is_timed)
         prelude_time(plan, entry->start, counter);
@@ -87,19 +87,20 @@ static void emit_trace(struct writer *writer, const struct piece *piece, size_t 
 }
 
 /* A short trace is copied for each caller, since a jump would cost more than the count. */
-static uint32_t pair_trace(struct writer *writer, const struct piece *from, const struct piece *to)
+static uint32_t pair_trampoline(struct writer *writer, const struct piece *from,
+                                const struct piece *to)
 {
     struct plan *plan = writer->plan;
-    const struct entry *entry = layout_entry(writer->layout, to);
+    const struct function_entry *entry = entry_plan_entry(writer->entry_plan, to);
     struct counted_pair pair = { from->whole->addr, entry->counter };
-    uint32_t number = index_add(&writer->pairs, index_pair(pair.caller_addr, pair.callee));
+    uint32_t number = interner_add(&writer->pairs, interner_pair(pair.caller_addr, pair.callee));
     if (number < writer->pair_offsets->len)
         return g_array_index(writer->pair_offsets, uint32_t, number);
 
-    draft_align(plan, TRACE_ALIGNMENT_BYTES, OP_TRAP);
-    uint32_t offset = draft_offset(plan);
+    plan_builder_align(plan, TRAMPOLINE_ALIGNMENT_BYTES, OP_TRAP);
+    uint32_t offset = plan_builder_offset(plan);
     prelude_count(plan, entry->start, counting_counter_count(plan));
-    if (entry->is_timed || entry->trace_end - entry->start > MAX_PAIR_COPY_BYTES)
+    if (entry->is_timed || entry->trampoline_end - entry->start > MAX_PAIR_COPY_BYTES)
         emit_aim_at_area(plan, emit_jump(plan, entry->start, 0), entry->counted_offset);
     else
         emit_body(writer, to);
@@ -109,7 +110,7 @@ static uint32_t pair_trace(struct writer *writer, const struct piece *from, cons
 }
 
 /* Where the trace has the instruction that was at addr. */
-static uint32_t copy_of(const struct plan *plan, const struct entry *entry, uint64_t addr)
+static uint32_t copy_of(const struct plan *plan, const struct function_entry *entry, uint64_t addr)
 {
     size_t count = 0;
     const struct patch_origin *origins = plan_origins(plan, &count);
@@ -120,29 +121,29 @@ static uint32_t copy_of(const struct plan *plan, const struct entry *entry, uint
     return origins[i].area_offset + (addr - origins[i].addr);
 }
 
-static struct destination trace_of(struct writer *writer, const struct piece *from,
-                                   const struct piece *to)
+static struct destination trampoline_of(struct writer *writer, const struct piece *from,
+                                        const struct piece *to)
 {
-    const struct entry *entry = layout_entry(writer->layout, to);
+    const struct function_entry *entry = entry_plan_entry(writer->entry_plan, to);
     if (!entry->kind || entry->kind == ENTRY_CALL)
         return (struct destination){ 0 };
     return (struct destination){
-        true, writer->options->arcs ? pair_trace(writer, from, to) : entry->area_offset, 0
+        true, writer->options->arcs ? pair_trampoline(writer, from, to) : entry->area_offset, 0
     };
 }
 
 static struct destination through_slot(struct writer *writer, const struct piece *from,
                                        uint64_t slot_addr)
 {
-    const struct flow *flow = writer->layout->flow;
+    const struct flow *flow = writer->entry_plan->flow;
     struct own_slot *slot = g_hash_table_lookup(flow->own_slots, GSIZE_TO_POINTER(slot_addr));
     const struct piece *to = slot ? flow_piece_at(flow, slot->function) : NULL;
     if (!to || to->addr != slot->function)
         return (struct destination){ 0 };
-    struct destination destination = trace_of(writer, from, to);
+    struct destination destination = trampoline_of(writer, from, to);
     destination.symbol = GPOINTER_TO_UINT(g_hash_table_lookup(writer->symbols, slot));
     if (!destination.symbol) {
-        destination.symbol = draft_symbol(writer->plan, slot->name);
+        destination.symbol = plan_builder_symbol(writer->plan, slot->name);
         g_hash_table_insert(writer->symbols, slot, GUINT_TO_POINTER(destination.symbol));
     }
     return destination;
@@ -151,16 +152,16 @@ static struct destination through_slot(struct writer *writer, const struct piece
 static struct destination resolve(struct writer *writer, const struct piece *from,
                                   enum insn_flow flow, uint64_t target)
 {
-    const struct piece *to = flow_piece_at(writer->layout->flow, target);
+    const struct piece *to = flow_piece_at(writer->entry_plan->flow, target);
     if (!to)
         return (struct destination){ 0 };
     if (to->role == ROLE_STUB && to->addr == target)
         return through_slot(writer, from, to->slot);
-    const struct entry *entry = layout_entry(writer->layout, to);
-    if (layout_is_call(writer->layout, from, flow, to, target))
-        return trace_of(writer, from, to);
+    const struct function_entry *entry = entry_plan_entry(writer->entry_plan, to);
+    if (entry_plan_is_call(writer->entry_plan, from, flow, to, target))
+        return trampoline_of(writer, from, to);
     if (target >= entry->start &&
-        target < (entry->holds_loop ? entry->trace_end : entry->patch_end))
+        target < (entry->holds_loop ? entry->trampoline_end : entry->patch_end))
         return (struct destination){ true, copy_of(writer->plan, entry, target), 0 };
     return (struct destination){ 0 };
 }
@@ -180,11 +181,12 @@ static void aim_exit(struct writer *writer, struct exit exit)
     }
 }
 
-static struct change change_at(const struct writer *writer, uint64_t addr, size_t size_bytes)
+static struct code_change change_at(const struct writer *writer, uint64_t addr, size_t size_bytes)
 {
     size_t available_bytes = 0;
-    const uint8_t *before = binary_bytes_at(writer->layout->flow->binary, addr, &available_bytes);
-    return (struct change){ .addr = addr, .before = before, .size_bytes = size_bytes };
+    const uint8_t *before =
+        binary_bytes_at(writer->entry_plan->flow->binary, addr, &available_bytes);
+    return (struct code_change){ .addr = addr, .before = before, .size_bytes = size_bytes };
 }
 
 /* Changes the last size_bytes of a short branch that ends at `end`. */
@@ -192,13 +194,13 @@ static void go_by_island(struct writer *writer, uint64_t end, size_t size_bytes,
                          uint32_t area_offset)
 {
     uint8_t jump[SHORT_JUMP_BYTES] = { OP_SHORT_JUMP, island - end };
-    struct change change = change_at(writer, end - size_bytes, size_bytes);
+    struct code_change change = change_at(writer, end - size_bytes, size_bytes);
     change.after = jump + sizeof jump - size_bytes;
-    draft_change(writer->plan, &change);
+    plan_builder_change(writer->plan, &change);
     emit_transfer(writer->plan, change_at(writer, island, JUMP_BYTES), OP_JUMP, area_offset);
 }
 
-static void edit_entry(struct writer *writer, const struct entry *entry)
+static void edit_entry(struct writer *writer, const struct function_entry *entry)
 {
     if (entry->kind == ENTRY_SHORT)
         go_by_island(writer, entry->patch_end, SHORT_JUMP_BYTES, entry->island, entry->area_offset);
@@ -210,8 +212,8 @@ static void edit_entry(struct writer *writer, const struct entry *entry)
 
 static void edit_branch(struct writer *writer, const struct branch *branch)
 {
-    const struct piece *from = flow_piece_at(writer->layout->flow, branch->addr);
-    const struct entry *home = layout_entry(writer->layout, from);
+    const struct piece *from = flow_piece_at(writer->entry_plan->flow, branch->addr);
+    const struct function_entry *home = entry_plan_entry(writer->entry_plan, from);
     if (home->is_frozen || branch->addr < home->dead_end)
         return;
     struct destination to = branch->is_through_slot
@@ -220,7 +222,7 @@ static void edit_branch(struct writer *writer, const struct branch *branch)
     if (!to.is_in_area)
         return;
     uint64_t end = branch->addr + branch->size_bytes;
-    struct change change = change_at(
+    struct code_change change = change_at(
         writer, branch->is_through_slot ? branch->addr : end - DISTANCE_BYTES, branch->size_bytes);
     change.symbol = to.symbol;
     void *island = NULL;
@@ -230,19 +232,18 @@ static void edit_branch(struct writer *writer, const struct branch *branch)
     else if (branch->field_size_bytes == DISTANCE_BYTES)
         emit_retarget(writer->plan, change, to.area_offset);
     else if ((island =
-                  g_hash_table_lookup(writer->layout->islands, GUINT_TO_POINTER(branch->addr))))
+                  g_hash_table_lookup(writer->entry_plan->islands, GUINT_TO_POINTER(branch->addr))))
         go_by_island(writer, end, 1, GPOINTER_TO_UINT(island), to.area_offset);
 }
 
-struct plan *layout_emit(struct layout *layout, const struct counting_options *options)
+struct plan *entry_plan_emit(struct entry_plan *entry_plan, const struct counting_options *options)
 {
-    const struct flow *flow = layout->flow;
+    const struct flow *flow = entry_plan->flow;
     g_autoptr(GArray) exits = g_array_new(false, false, sizeof(struct exit));
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) pair_offsets = g_array_new(false, false, sizeof(uint32_t));
-    struct writer writer = {
-        layout, draft_new(), options, exits, .pair_offsets = pair_offsets, .symbols = symbols
-    };
+    struct writer writer = { entry_plan, plan_builder_new(),           options,
+                             exits,      .pair_offsets = pair_offsets, .symbols = symbols };
     if (options->arcs || options->is_timed)
         prelude_put_slots(writer.plan);
     GArray *functions = writer.plan->parts[PART_FUNCTIONS];
@@ -250,10 +251,10 @@ struct plan *layout_emit(struct layout *layout, const struct counting_options *o
         const struct piece *piece = &flow->pieces[i];
         if (piece->role == ROLE_PART || piece->role == ROLE_STUB)
             continue;
-        if (layout->entries[i].kind)
-            emit_trace(&writer, piece, functions->len);
-        edit_entry(&writer, &layout->entries[i]);
-        struct counted_function function = { piece->addr, layout->entries[i].refusal };
+        if (entry_plan->entries[i].kind)
+            emit_trampoline(&writer, piece, functions->len);
+        edit_entry(&writer, &entry_plan->entries[i]);
+        struct counted_function function = { piece->addr, entry_plan->entries[i].refusal };
         g_array_append_val(functions, function);
     }
     for (size_t i = 0; i < flow->branches->len; i++)
@@ -261,10 +262,10 @@ struct plan *layout_emit(struct layout *layout, const struct counting_options *o
     /* Last, and by value, because aiming one exit may copy a trace that has more. */
     for (size_t i = 0; i < exits->len; i++)
         aim_exit(&writer, g_array_index(exits, struct exit, i));
-    index_clear(&writer.pairs);
+    interner_clear(&writer.pairs);
     uint32_t uses = (flow->maps_executable ? CODE_USE_MAPS_EXECUTABLE : 0) |
                     (flow->locates_code ? CODE_USE_LOCATES_CODE : 0);
     g_array_append_val(writer.plan->parts[PART_CODE_USE], uses);
-    draft_finish(writer.plan);
+    plan_builder_finish(writer.plan);
     return writer.plan;
 }

@@ -2,7 +2,7 @@
 
 enum { MAX_NOTES_PER_TOPIC = 3 };
 
-#define TABLE(table, row) offsetof(struct ledger, table), sizeof(struct row)
+#define TABLE(table, row) offsetof(struct raw_profile, table), sizeof(struct row)
 static const struct {
     size_t offset, row_size;
 } tables[] = {
@@ -29,41 +29,41 @@ static const struct {
 
 enum { BLOB_BLOCK_BYTES = 4096 };
 
-static GArray **table_at(struct ledger *ledger, size_t i)
+static GArray **table_at(struct raw_profile *raw, size_t i)
 {
-    return G_STRUCT_MEMBER_P(ledger, tables[i].offset);
+    return G_STRUCT_MEMBER_P(raw, tables[i].offset);
 }
 
-void ledger_init(struct ledger *ledger)
+void raw_profile_init(struct raw_profile *raw)
 {
-    *ledger = (struct ledger){ .blobs = g_string_chunk_new(BLOB_BLOCK_BYTES) };
+    *raw = (struct raw_profile){ .blobs = g_string_chunk_new(BLOB_BLOCK_BYTES) };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        *table_at(ledger, i) = g_array_new(false, false, tables[i].row_size);
+        *table_at(raw, i) = g_array_new(false, false, tables[i].row_size);
 }
 
-void ledger_clear(struct ledger *ledger)
+void raw_profile_clear(struct raw_profile *raw)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        g_array_unref(*table_at(ledger, i));
-    g_string_chunk_free(ledger->blobs);
+        g_array_unref(*table_at(raw, i));
+    g_string_chunk_free(raw->blobs);
 }
 
-struct ledger ledger_copy(const struct ledger *ledger)
+struct raw_profile raw_profile_copy(const struct raw_profile *raw)
 {
-    struct ledger copy = *ledger;
+    struct raw_profile copy = *raw;
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         *table_at(&copy, i) = g_array_copy(*table_at(&copy, i));
     copy.blobs = g_string_chunk_new(BLOB_BLOCK_BYTES);
     return copy;
 }
 
-void ledger_add_arc(struct ledger *ledger, int32_t caller, uint32_t callee, uint64_t calls)
+void raw_profile_add_arc(struct raw_profile *raw, int32_t caller, uint32_t callee, uint64_t calls)
 {
-    struct arc arc = { (int32_t)ledger->threads->len, caller, (int32_t)callee, (int64_t)calls };
-    g_array_append_val(ledger->arcs, arc);
+    struct arc arc = { (int32_t)raw->threads->len, caller, (int32_t)callee, (int64_t)calls };
+    g_array_append_val(raw->arcs, arc);
 }
 
-void ledger_note(struct ledger *ledger, const char *topic, const char *format, ...)
+void raw_profile_note(struct raw_profile *raw, const char *topic, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -71,12 +71,12 @@ void ledger_note(struct ledger *ledger, const char *topic, const char *format, .
     va_end(args);
 
     int same_topic = 0;
-    for (guint i = 0; i < ledger->notes->len; i++) {
-        const struct note *note = &g_array_index(ledger->notes, struct note, i);
+    for (guint i = 0; i < raw->notes->len; i++) {
+        const struct note *note = &g_array_index(raw->notes, struct note, i);
         if (g_str_equal(note->topic, topic) &&
             (++same_topic == MAX_NOTES_PER_TOPIC || g_str_equal(note->text, text)))
             return;
     }
     struct note note = { topic, g_intern_string(text) };
-    g_array_append_val(ledger->notes, note);
+    g_array_append_val(raw->notes, note);
 }

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 #include "record/collect/cpu/tick_bias.h"
 
-enum { LEDGER_CPU, LEDGER_RUNNABLE, LEDGER_BLOCKED, LEDGER_COUNTING };
+enum { RAW_CPU, RAW_RUNNABLE, RAW_BLOCKED, RAW_COUNTING };
 
 /* The part of a thread's CPU time that was divided by samples at the kernel's tick. */
 struct tick_sampled {
@@ -23,14 +23,14 @@ struct unseen_exit {
 };
 
 /* Its strings are interned. */
-struct ledger {
+struct raw_profile {
     GArray *threads, *costs, *counts, *arcs, *timings, *buckets, *notes;
     /* What these are of is numbered as in the glossary. */
     GArray *zone_costs, *zone_times, *zone_buckets, *probe_hits, *observations;
     GArray *gpu_devices, *gpu_activities, *gpu_buckets;
     GArray *tracks, *chunks;
     GStringChunk *blobs; /* A copy borrows those of its original. */
-    double clock_cost_s, marks_cost_s;
+    double clock_cost_s, zones_cost_s;
     int64_t looked_up_calls; /* Counted with --arcs, but not by a counter of their call site. */
     int64_t samples, lost_samples, cut_stacks;
     int64_t trackless_events, lost_events; /* Past the timeline's limit, and too fast to take. */
@@ -38,14 +38,14 @@ struct ledger {
     /* The CPU time that processes spent on tare before they began, which is in no thread. */
     int64_t setup_user_ns, setup_system_ns;
     GArray *tick_sampled, *unseen_exits;
-    struct tick_places pooled_ticks;
+    struct tick_phases pooled_ticks;
 };
 
-void ledger_init(struct ledger *ledger);
-void ledger_clear(struct ledger *ledger);
-struct ledger ledger_copy(const struct ledger *ledger);
+void raw_profile_init(struct raw_profile *raw);
+void raw_profile_clear(struct raw_profile *raw);
+struct raw_profile raw_profile_copy(const struct raw_profile *raw);
 /* For the next thread. */
-void ledger_add_arc(struct ledger *ledger, int32_t caller, uint32_t callee, uint64_t calls);
+void raw_profile_add_arc(struct raw_profile *raw, int32_t caller, uint32_t callee, uint64_t calls);
 /* Keeps each text once, and only the first few of a topic. */
-void ledger_note(struct ledger *ledger, const char *topic, const char *format, ...)
+void raw_profile_note(struct raw_profile *raw, const char *topic, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -3,185 +3,185 @@
 #include "record/finalize/function_table.h"
 #include "record/finalize/wait_names.h"
 
-struct translation {
+struct builder {
     struct profile *profile;
-    struct names *names;
-    struct functions *functions;
-    struct index files, lines; /* A file's text; a file and a line. */
-    struct index steps;        /* A function and a line. */
-    struct index nodes;        /* A parent and a step, numbered as the profile's nodes. */
-    struct cause_names *waits;
+    struct symbolizer *symbolizer;
+    struct function_table *functions;
+    struct interner files, lines; /* A file's text; a file and a line. */
+    struct interner steps;        /* A function and a line. */
+    struct interner nodes;        /* A parent and a step, numbered as the profile's nodes. */
+    struct wait_names *waits;
     GArray *step_rows; /* Of nodes without their parent. */
     GArray *site_steps;
     uint32_t *first_steps; /* By site: where its steps begin in site_steps, plus one. */
 };
 
-static void add_step(struct translation *translation, int32_t function, struct source_place place)
+static void add_step(struct builder *builder, int32_t function, struct source_position position)
 {
-    struct node row = { PROFILE_NONE, function, profile_text(translation->profile, place.file),
-                        place.line };
-    uint32_t file = index_add(&translation->files, (uintptr_t)row.file);
-    uint32_t line = index_add(&translation->lines, index_pair(file, row.line));
-    uint32_t step = index_add(&translation->steps, index_pair((uint32_t)function, line));
-    if (step == translation->step_rows->len)
-        g_array_append_val(translation->step_rows, row);
-    g_array_append_val(translation->site_steps, step);
+    struct node row = { PROFILE_NONE, function, profile_text(builder->profile, position.file),
+                        position.line };
+    uint32_t file = interner_add(&builder->files, (uintptr_t)row.file);
+    uint32_t line = interner_add(&builder->lines, interner_pair(file, row.line));
+    uint32_t step = interner_add(&builder->steps, interner_pair((uint32_t)function, line));
+    if (step == builder->step_rows->len)
+        g_array_append_val(builder->step_rows, row);
+    g_array_append_val(builder->site_steps, step);
 }
 
 /* The site's function and those inlined there, ending in NO_NODE. */
-static const uint32_t *steps_of(struct translation *translation, uint32_t number)
+static const uint32_t *steps_of(struct builder *builder, uint32_t number)
 {
-    uint32_t *first = &translation->first_steps[number];
+    uint32_t *first = &builder->first_steps[number];
     if (*first == 0) {
-        *first = translation->site_steps->len + 1;
-        struct names *names = translation->names;
-        const struct named_site *site = &g_array_index(names->sites, struct named_site, number);
-        uint32_t count = names_binary(names, site->image) ? site->frame_count : 0;
+        *first = builder->site_steps->len + 1;
+        struct symbolizer *symbolizer = builder->symbolizer;
+        const struct named_site *site =
+            &g_array_index(symbolizer->sites, struct named_site, number);
+        uint32_t count = symbolizer_binary(symbolizer, site->module) ? site->frame_count : 0;
         const struct source_frame *frames =
-            count ? &g_array_index(names->frames, struct source_frame, site->first_frame) : NULL;
-        add_step(translation, functions_at(translation->functions, site),
-                 frames ? frames[0].place : (struct source_place){ 0 });
+            count ? &g_array_index(symbolizer->frames, struct source_frame, site->first_frame)
+                  : NULL;
+        add_step(builder, function_table_at(builder->functions, site),
+                 frames ? frames[0].position : (struct source_position){ 0 });
         for (uint32_t i = 1; i < count; i++)
-            add_step(translation,
-                     functions_inlined(translation->functions, site->image, &frames[i]),
-                     frames[i].place);
-        g_array_append_val(translation->site_steps, (uint32_t){ NO_NODE });
+            add_step(builder, function_table_inlined(builder->functions, site->module, &frames[i]),
+                     frames[i].position);
+        g_array_append_val(builder->site_steps, (uint32_t){ NO_NODE });
     }
-    return &g_array_index(translation->site_steps, uint32_t, *first - 1);
+    return &g_array_index(builder->site_steps, uint32_t, *first - 1);
 }
 
-static int32_t translate_node(struct translation *translation, int32_t parent, uint32_t site)
+static int32_t translate_node(struct builder *builder, int32_t parent, uint32_t site)
 {
-    GArray *nodes = translation->profile->nodes;
-    for (const uint32_t *step = steps_of(translation, site); *step != NO_NODE; step++) {
-        struct node row = g_array_index(translation->step_rows, struct node, *step);
+    GArray *nodes = builder->profile->nodes;
+    for (const uint32_t *step = steps_of(builder, site); *step != NO_NODE; step++) {
+        struct node row = g_array_index(builder->step_rows, struct node, *step);
         row.parent = parent;
-        parent = (int32_t)index_add(&translation->nodes, index_pair((uint32_t)parent, *step));
+        parent = (int32_t)interner_add(&builder->nodes, interner_pair((uint32_t)parent, *step));
         if ((guint)parent == nodes->len)
             profile_add(nodes, &row);
     }
     return parent;
 }
 
-static void want_stack(const struct statement *statement, int32_t top, int32_t *wanted)
+static void want_stack(const struct snapshot *snapshot, int32_t top, int32_t *wanted)
 {
     for (uint32_t node = (uint32_t)top; node != NO_NODE && !wanted[node];
-         node = statement->nodes[node] >> 32)
+         node = snapshot->nodes[node] >> 32)
         wanted[node] = true;
 }
 
 /* Returns the profile's node for each of the statement's that something is at or under. */
-static int32_t *translate_tree(struct translation *translation, const struct statement *statement)
+static int32_t *translate_tree(struct builder *builder, const struct snapshot *snapshot)
 {
-    int32_t *translated = g_new0(int32_t, statement->node_count);
-    const struct ledger *ledger = &statement->ledger;
-    for (guint i = 0; i < ledger->costs->len; i++)
-        want_stack(statement, PROFILE_ROW(ledger->costs, cost, i)->node, translated);
-    for (guint i = 0; i < ledger->tracks->len; i++)
-        want_stack(statement, PROFILE_ROW(ledger->tracks, track, i)->node, translated);
-    for (guint i = 0; i < ledger->gpu_activities->len; i++)
-        want_stack(statement, PROFILE_ROW(ledger->gpu_activities, gpu_activity, i)->node,
-                   translated);
-    for (guint i = 0; i < statement->causes->len; i++)
-        want_stack(statement, PROFILE_ROW(statement->causes, cause, i)->holder.node, translated);
-    for (uint32_t node = 0; node < statement->node_count; node++) {
-        uint32_t parent = statement->nodes[node] >> 32, site = (uint32_t)statement->nodes[node];
+    int32_t *translated = g_new0(int32_t, snapshot->node_count);
+    const struct raw_profile *raw = &snapshot->raw;
+    for (guint i = 0; i < raw->costs->len; i++)
+        want_stack(snapshot, PROFILE_ROW(raw->costs, cost, i)->node, translated);
+    for (guint i = 0; i < raw->tracks->len; i++)
+        want_stack(snapshot, PROFILE_ROW(raw->tracks, track, i)->node, translated);
+    for (guint i = 0; i < raw->gpu_activities->len; i++)
+        want_stack(snapshot, PROFILE_ROW(raw->gpu_activities, gpu_activity, i)->node, translated);
+    for (guint i = 0; i < snapshot->waits->len; i++)
+        want_stack(snapshot, PROFILE_ROW(snapshot->waits, raw_wait, i)->holder.node, translated);
+    for (uint32_t node = 0; node < snapshot->node_count; node++) {
+        uint32_t parent = snapshot->nodes[node] >> 32, site = (uint32_t)snapshot->nodes[node];
         if (translated[node])
             translated[node] = translate_node(
-                translation, parent == NO_NODE ? PROFILE_NONE : translated[parent], site);
+                builder, parent == NO_NODE ? PROFILE_NONE : translated[parent], site);
     }
     return translated;
 }
 
 /* Addresses on one line become one node, so their costs are merged. */
-static void translate_costs(struct translation *translation, const GArray *costs,
-                            const int32_t *nodes)
+static void translate_costs(struct builder *builder, const GArray *costs, const int32_t *nodes)
 {
-    struct profile *profile = translation->profile;
-    struct index places = { 0 };
+    struct profile *profile = builder->profile;
+    struct interner places = { 0 };
     guint first = 0; /* Of the costs with this thread and measure, which are adjacent. */
     for (guint i = 0; i < costs->len; i++) {
-        const struct cost *raw = &g_array_index(costs, struct cost, i);
-        if (i > 0 && (raw->thread != raw[-1].thread || raw->measure != raw[-1].measure)) {
-            index_clear(&places);
+        const struct cost *raw_row = &g_array_index(costs, struct cost, i);
+        if (i > 0 &&
+            (raw_row->thread != raw_row[-1].thread || raw_row->measure != raw_row[-1].measure)) {
+            interner_clear(&places);
             first = profile->costs->len;
         }
-        struct cost cost = { raw->thread,
-                             nodes[raw->node],
-                             raw->measure,
-                             cause_names_wait(translation->waits, raw->thread, raw->wait),
+        struct cost cost = { raw_row->thread,
+                             nodes[raw_row->node],
+                             raw_row->measure,
+                             wait_names_wait(builder->waits, raw_row->thread, raw_row->wait),
                              0,
                              0 };
         guint row =
-            first + index_add(&places, index_pair((uint32_t)cost.node, (uint32_t)cost.wait));
+            first + interner_add(&places, interner_pair((uint32_t)cost.node, (uint32_t)cost.wait));
         if (row == profile->costs->len)
             profile_add(profile->costs, &cost);
-        g_array_index(profile->costs, struct cost, row).value += raw->value;
-        g_array_index(profile->costs, struct cost, row).samples += raw->samples;
+        g_array_index(profile->costs, struct cost, row).value += raw_row->value;
+        g_array_index(profile->costs, struct cost, row).samples += raw_row->samples;
     }
-    index_clear(&places);
+    interner_clear(&places);
 }
 
-static int32_t function_at(struct translation *translation, int32_t site)
+static int32_t function_at(struct builder *builder, int32_t site)
 {
     if (site == PROFILE_NONE)
         return site;
-    return functions_at(translation->functions,
-                        &g_array_index(translation->names->sites, struct named_site, site));
+    return function_table_at(builder->functions,
+                             &g_array_index(builder->symbolizer->sites, struct named_site, site));
 }
 
-static void translate_counts(struct translation *translation, const struct ledger *ledger)
+static void translate_counts(struct builder *builder, const struct raw_profile *raw)
 {
-    struct profile *profile = translation->profile;
-    for (guint i = 0; i < ledger->counts->len; i++) {
-        struct count count = g_array_index(ledger->counts, struct count, i);
-        count.function = function_at(translation, count.function);
+    struct profile *profile = builder->profile;
+    for (guint i = 0; i < raw->counts->len; i++) {
+        struct count count = g_array_index(raw->counts, struct count, i);
+        count.function = function_at(builder, count.function);
         profile_add(profile->counts, &count);
     }
-    for (guint i = 0; i < ledger->timings->len; i++) {
-        struct timing timing = g_array_index(ledger->timings, struct timing, i);
-        timing.function = function_at(translation, timing.function);
+    for (guint i = 0; i < raw->timings->len; i++) {
+        struct timing timing = g_array_index(raw->timings, struct timing, i);
+        timing.function = function_at(builder, timing.function);
         profile_add(profile->timings, &timing);
     }
-    g_array_append_vals(profile->buckets, ledger->buckets->data, ledger->buckets->len);
+    g_array_append_vals(profile->buckets, raw->buckets->data, raw->buckets->len);
 }
 
 /* Calls from several places in one function become one arc. */
-static void translate_arcs(struct translation *translation, const GArray *raw_arcs)
+static void translate_arcs(struct builder *builder, const GArray *raw_arcs)
 {
-    GArray *arcs = translation->profile->arcs;
-    struct index pairs = { 0 };
+    GArray *arcs = builder->profile->arcs;
+    struct interner pairs = { 0 };
     guint first = 0; /* Of this thread's. */
     for (guint i = 0; i < raw_arcs->len; i++) {
-        const struct arc *raw = &g_array_index(raw_arcs, struct arc, i);
-        if (i > 0 && raw->thread != raw[-1].thread) {
-            index_clear(&pairs);
+        const struct arc *raw_row = &g_array_index(raw_arcs, struct arc, i);
+        if (i > 0 && raw_row->thread != raw_row[-1].thread) {
+            interner_clear(&pairs);
             first = arcs->len;
         }
-        struct arc arc = { raw->thread, function_at(translation, raw->caller),
-                           function_at(translation, raw->callee), 0 };
+        struct arc arc = { raw_row->thread, function_at(builder, raw_row->caller),
+                           function_at(builder, raw_row->callee), 0 };
         guint row =
-            first + index_add(&pairs, index_pair((uint32_t)arc.caller, (uint32_t)arc.callee));
+            first + interner_add(&pairs, interner_pair((uint32_t)arc.caller, (uint32_t)arc.callee));
         if (row == arcs->len)
             profile_add(arcs, &arc);
-        g_array_index(arcs, struct arc, row).calls += raw->calls;
+        g_array_index(arcs, struct arc, row).calls += raw_row->calls;
     }
-    index_clear(&pairs);
+    interner_clear(&pairs);
 }
 
-static void translate_tracks(struct translation *translation, const struct ledger *ledger,
+static void translate_tracks(struct builder *builder, const struct raw_profile *raw,
                              const int32_t *nodes)
 {
-    struct profile *profile = translation->profile;
-    for (guint i = 0; i < ledger->tracks->len; i++) {
-        struct track track = g_array_index(ledger->tracks, struct track, i);
+    struct profile *profile = builder->profile;
+    for (guint i = 0; i < raw->tracks->len; i++) {
+        struct track track = g_array_index(raw->tracks, struct track, i);
         track.node = track.node == PROFILE_NONE ? PROFILE_NONE : nodes[track.node];
-        track.wait = cause_names_wait(translation->waits, track.thread, track.wait);
-        track.function = function_at(translation, track.function);
+        track.wait = wait_names_wait(builder->waits, track.thread, track.wait);
+        track.function = function_at(builder, track.function);
         profile_add(profile->tracks, &track);
     }
-    for (guint i = 0; i < ledger->chunks->len; i++) {
-        struct chunk chunk = g_array_index(ledger->chunks, struct chunk, i);
+    for (guint i = 0; i < raw->chunks->len; i++) {
+        struct chunk chunk = g_array_index(raw->chunks, struct chunk, i);
         chunk.events = profile_blob(profile, chunk.events);
         profile_add(profile->chunks, &chunk);
     }
@@ -190,7 +190,7 @@ static void translate_tracks(struct translation *translation, const struct ledge
 /* A device's work is also a leaf of the stack that launched it, in a measure of its own. */
 static void add_gpu_costs(struct profile *profile)
 {
-    struct index names = { 0 }, leaves = { 0 };
+    struct interner work_names = { 0 }, leaves = { 0 };
     guint first_function = profile->functions->len, first_node = profile->nodes->len;
     int32_t measure = PROFILE_NONE;
     for (guint i = 0; i < profile->gpu_activities->len; i++) {
@@ -201,13 +201,14 @@ static void add_gpu_costs(struct profile *profile)
             measure = profile_add(profile->measures,
                                   &(struct measure){ profile_text(profile, MEASURE_GPU),
                                                      profile_text(profile, "s") });
-        guint function = first_function + index_add(&names, (uintptr_t)work->name);
+        guint function = first_function + interner_add(&work_names, (uintptr_t)work->name);
         if (function == profile->functions->len)
             profile_add(profile->functions,
                         &(struct function){
                             work->name, .module = PROFILE_NONE, .addr = PROFILE_NONE,
                             .group = profile_text(profile, "gpu"), .kind = FUNCTION_MARKER });
-        guint node = first_node + index_add(&leaves, index_pair((uint32_t)work->node, function));
+        guint node =
+            first_node + interner_add(&leaves, interner_pair((uint32_t)work->node, function));
         if (node == profile->nodes->len)
             profile_add(profile->nodes,
                         &(struct node){ work->node, .function = (int32_t)function });
@@ -215,21 +216,21 @@ static void add_gpu_costs(struct profile *profile)
                     &(struct cost){ work->thread, (int32_t)node, measure, PROFILE_NONE,
                                     (double)work->n * work->mean_s, work->n });
     }
-    index_clear(&names);
-    index_clear(&leaves);
+    interner_clear(&work_names);
+    interner_clear(&leaves);
 }
 
-static void translate_gpu(struct profile *profile, const struct ledger *ledger,
+static void translate_gpu(struct profile *profile, const struct raw_profile *raw,
                           const int32_t *nodes)
 {
-    for (guint i = 0; i < ledger->gpu_devices->len; i++) {
-        struct gpu_device device = *PROFILE_ROW(ledger->gpu_devices, gpu_device, i);
+    for (guint i = 0; i < raw->gpu_devices->len; i++) {
+        struct gpu_device device = *PROFILE_ROW(raw->gpu_devices, gpu_device, i);
         device.interface = profile_text(profile, device.interface);
         device.name = profile_text(profile, device.name);
         profile_add(profile->gpu_devices, &device);
     }
-    for (guint i = 0; i < ledger->gpu_activities->len; i++) {
-        struct gpu_activity activity = *PROFILE_ROW(ledger->gpu_activities, gpu_activity, i);
+    for (guint i = 0; i < raw->gpu_activities->len; i++) {
+        struct gpu_activity activity = *PROFILE_ROW(raw->gpu_activities, gpu_activity, i);
         activity.node = nodes[activity.node];
         activity.name = profile_text(profile, activity.name);
         activity.grid = profile_text(profile, activity.grid);
@@ -239,31 +240,31 @@ static void translate_gpu(struct profile *profile, const struct ledger *ledger,
     add_gpu_costs(profile);
 }
 
-void translation_run(const struct statement *statement, struct names *names,
-                     struct profile *profile)
+void build_profile(const struct snapshot *snapshot, struct symbolizer *symbolizer,
+                   struct profile *profile)
 {
-    struct translation translation = {
+    struct builder builder = {
         profile,
-        names,
-        functions_new(profile, names, (time_t)statement->run.started_unix_s - 1),
+        symbolizer,
+        function_table_new(profile, symbolizer, (time_t)snapshot->run.started_unix_s - 1),
         .step_rows = g_array_new(false, false, sizeof(struct node)),
         .site_steps = g_array_new(false, false, sizeof(uint32_t)),
-        .first_steps = g_new0(uint32_t, names->sites->len),
+        .first_steps = g_new0(uint32_t, symbolizer->sites->len),
     };
-    g_autofree int32_t *nodes = translate_tree(&translation, statement);
-    translation.waits = cause_names_new(statement, names, profile, nodes);
-    translate_costs(&translation, statement->ledger.costs, nodes);
-    translate_counts(&translation, &statement->ledger);
-    translate_arcs(&translation, statement->ledger.arcs);
-    translate_tracks(&translation, &statement->ledger, nodes);
-    functions_finish(translation.functions);
-    translate_gpu(profile, &statement->ledger, nodes);
-    index_clear(&translation.files);
-    index_clear(&translation.lines);
-    index_clear(&translation.steps);
-    index_clear(&translation.nodes);
-    cause_names_free(translation.waits);
-    g_array_unref(translation.step_rows);
-    g_array_unref(translation.site_steps);
-    g_free(translation.first_steps);
+    g_autofree int32_t *nodes = translate_tree(&builder, snapshot);
+    builder.waits = wait_names_new(snapshot, symbolizer, profile, nodes);
+    translate_costs(&builder, snapshot->raw.costs, nodes);
+    translate_counts(&builder, &snapshot->raw);
+    translate_arcs(&builder, snapshot->raw.arcs);
+    translate_tracks(&builder, &snapshot->raw, nodes);
+    function_table_finish(builder.functions);
+    translate_gpu(profile, &snapshot->raw, nodes);
+    interner_clear(&builder.files);
+    interner_clear(&builder.lines);
+    interner_clear(&builder.steps);
+    interner_clear(&builder.nodes);
+    wait_names_free(builder.waits);
+    g_array_unref(builder.step_rows);
+    g_array_unref(builder.site_steps);
+    g_free(builder.first_steps);
 }

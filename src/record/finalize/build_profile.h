@@ -4,5 +4,5 @@
 
 #include "record/finalize/snapshot.h"
 
-void translation_run(const struct statement *statement, struct names *names,
-                     struct profile *profile);
+void build_profile(const struct snapshot *snapshot, struct symbolizer *symbolizer,
+                   struct profile *profile);

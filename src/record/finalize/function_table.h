@@ -5,12 +5,13 @@
 #include "profile/profile.h"
 #include "record/finalize/symbolizer.h"
 
-struct functions;
+struct function_table;
 /* Perf maps older than started belong to some earlier process. */
-struct functions *functions_new(struct profile *profile, struct names *names, time_t started);
+struct function_table *function_table_new(struct profile *profile, struct symbolizer *symbolizer,
+                                          time_t started);
 /* Adds what is left: the counted modules, the functions refused in them, and notes on modules. */
-void functions_finish(struct functions *functions);
+void function_table_finish(struct function_table *functions);
 
-int32_t functions_at(struct functions *functions, const struct named_site *site);
-int32_t functions_inlined(struct functions *functions, uint32_t image,
-                          const struct source_frame *frame);
+int32_t function_table_at(struct function_table *functions, const struct named_site *site);
+int32_t function_table_inlined(struct function_table *functions, uint32_t module_id,
+                               const struct source_frame *frame);

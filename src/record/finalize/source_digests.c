@@ -11,7 +11,7 @@ static bool is_later(const char *path, const char *other_path)
            file.st_mtime > other.st_mtime;
 }
 
-void sources_record(struct profile *profile)
+void source_digests_record(struct profile *profile)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < profile->nodes->len; i++) {

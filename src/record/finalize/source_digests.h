@@ -4,4 +4,4 @@
 
 #include "profile/profile.h"
 
-void sources_record(struct profile *profile);
+void source_digests_record(struct profile *profile);

@@ -1,74 +1,75 @@
 #include "record/finalize/symbolizer.h"
 
-void names_init(struct names *names)
+void symbolizer_init(struct symbolizer *symbolizer)
 {
-    *names = (struct names){
-        .images = g_array_new(false, true, sizeof(struct named_image)),
+    *symbolizer = (struct symbolizer){
+        .modules = g_array_new(false, true, sizeof(struct named_module)),
         .sites = g_array_new(false, false, sizeof(struct named_site)),
         .frames = g_array_new(false, false, sizeof(struct source_frame)),
     };
 }
 
-void names_clear(struct names *names)
+void symbolizer_clear(struct symbolizer *symbolizer)
 {
-    for (guint i = 0; i < names->images->len; i++)
-        binary_free(g_array_index(names->images, struct named_image, i).binary);
-    g_array_unref(names->images);
-    g_array_unref(names->sites);
-    g_array_unref(names->frames);
+    for (guint i = 0; i < symbolizer->modules->len; i++)
+        binary_free(g_array_index(symbolizer->modules, struct named_module, i).binary);
+    g_array_unref(symbolizer->modules);
+    g_array_unref(symbolizer->sites);
+    g_array_unref(symbolizer->frames);
 }
 
-void names_copy(struct names *names, const struct catalogue *catalogue, const struct calltree *tree)
+void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *module_table,
+                     const struct calltree *tree)
 {
-    g_array_set_size(names->images, catalogue->images->len);
-    for (guint id = 1; id < catalogue->images->len; id++) {
-        const struct image *image = catalogue->images->pdata[id];
-        struct named_image *named = &g_array_index(names->images, struct named_image, id);
-        named->image = image;
-        named->counting = image->is_counted ? image->counting : NULL;
-        named->not_counted = image->not_counted;
-        named->is_program = image->is_program;
+    g_array_set_size(symbolizer->modules, module_table->modules->len);
+    for (guint id = 1; id < module_table->modules->len; id++) {
+        const struct module_file *module = module_table->modules->pdata[id];
+        struct named_module *named = &g_array_index(symbolizer->modules, struct named_module, id);
+        named->module = module;
+        named->counting = module->is_counted ? module->counting : NULL;
+        named->not_counted = module->not_counted;
+        named->is_program = module->is_program;
     }
-    for (guint i = names->sites->len; i < tree->sites.count; i++) {
+    for (guint i = symbolizer->sites->len; i < tree->sites.count; i++) {
         uint64_t key = tree->sites.keys[i];
-        struct named_site site = { calltree_site_image(key), .addr = calltree_site_addr(key) };
-        g_array_append_val(names->sites, site);
+        struct named_site site = { calltree_site_module(key), .addr = calltree_site_addr(key) };
+        g_array_append_val(symbolizer->sites, site);
     }
 }
 
 /* Nothing of an overwritten file may be touched again: it is mapped, and may have shrunk. */
-static void drop_overwritten(struct names *names)
+static void drop_overwritten(struct symbolizer *symbolizer)
 {
-    for (guint id = 1; id < names->images->len; id++) {
-        struct named_image *named = &g_array_index(names->images, struct named_image, id);
-        named->was_overwritten |= named->image->binary && !image_is_intact(named->image);
+    for (guint id = 1; id < symbolizer->modules->len; id++) {
+        struct named_module *named = &g_array_index(symbolizer->modules, struct named_module, id);
+        named->was_overwritten |= named->module->binary && !module_is_intact(named->module);
     }
 }
 
-struct binary *names_binary(struct names *names, uint32_t image)
+struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t module)
 {
-    struct named_image *named = &g_array_index(names->images, struct named_image, image);
-    if (!named->is_opened && named->image && named->image->binary)
-        named->binary = image_open(named->image);
+    struct named_module *named = &g_array_index(symbolizer->modules, struct named_module, module);
+    if (!named->is_opened && named->module && named->module->binary)
+        named->binary = module_open(named->module);
     named->is_opened = true;
     return named->was_overwritten ? NULL : named->binary;
 }
 
-void names_resolve(struct names *names)
+void symbolizer_resolve(struct symbolizer *symbolizer)
 {
-    drop_overwritten(names);
+    drop_overwritten(symbolizer);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
-    for (; names->resolved_sites < names->sites->len; names->resolved_sites++) {
+    for (; symbolizer->resolved_sites < symbolizer->sites->len; symbolizer->resolved_sites++) {
         struct named_site *site =
-            &g_array_index(names->sites, struct named_site, names->resolved_sites);
-        struct binary *binary = names_binary(names, site->image);
+            &g_array_index(symbolizer->sites, struct named_site, symbolizer->resolved_sites);
+        struct binary *binary = symbolizer_binary(symbolizer, site->module);
         if (!binary)
             continue;
         const struct symbol *symbol = symtab_at(symtab_of(binary), site->addr);
         site->function = symbol && symbol->owner ? symbol->owner : symbol;
         source_frames_at(binary, site->addr, frames);
-        site->first_frame = names->frames->len;
+        site->first_frame = symbolizer->frames->len;
         site->frame_count = frames->len;
-        g_array_append_vals(names->frames, frames->data, frames->len);
+        g_array_append_vals(symbolizer->frames, frames->data, frames->len);
     }
 }

@@ -7,8 +7,8 @@
 #include "record/stack/calltree.h"
 
 /* An image as it stood when last copied. */
-struct named_image {
-    const struct image *image;
+struct named_module {
+    const struct module_file *module;
     const struct plan *counting; /* If it has been counted. */
     const char *not_counted;
     bool is_program, is_opened, was_overwritten;
@@ -16,22 +16,22 @@ struct named_image {
 };
 
 struct named_site {
-    uint32_t image;
+    uint32_t module;
     uint64_t addr;
     const struct symbol *function; /* NULL if none covers it. */
     uint32_t first_frame, frame_count;
 };
 
-struct names {
-    GArray *images, *sites, *frames;
+struct symbolizer {
+    GArray *modules, *sites, *frames;
     guint resolved_sites;
 };
 
-void names_init(struct names *names);
-void names_clear(struct names *names);
+void symbolizer_init(struct symbolizer *symbolizer);
+void symbolizer_clear(struct symbolizer *symbolizer);
 /* Copies what is new, under the recording's lock. */
-void names_copy(struct names *names, const struct catalogue *catalogue,
-                const struct calltree *tree);
-void names_resolve(struct names *names);
+void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *module_table,
+                     const struct calltree *tree);
+void symbolizer_resolve(struct symbolizer *symbolizer);
 /* NULL for generated code, and for a file that was overwritten before it could be read. */
-struct binary *names_binary(struct names *names, uint32_t image);
+struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t module);

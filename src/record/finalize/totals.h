@@ -6,4 +6,4 @@
 
 /* The run comes with the kernel's wall, user and system time and peak memory, and leaves with the
  * program's own, and with tare's cost. The ledger must hold every thread. */
-void totals_reconcile(const struct recording *recording, struct ledger *ledger, struct run *run);
+void totals_reconcile(const struct session *session, struct raw_profile *raw, struct run *run);

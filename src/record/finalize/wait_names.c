@@ -3,19 +3,19 @@
 #include "binary/dwarf/data_name.h"
 #include "record/collect/offcpu/wait_type.h"
 
-struct cause_names {
-    const GArray *causes;
-    struct names *names;
+struct wait_names {
+    const GArray *waits;
+    struct symbolizer *symbolizer;
     struct profile *profile;
     const int32_t *nodes;
     GHashTable *threads, *processes; /* Rows plus one: by process and tid, and by pid. */
     GHashTable *translated;          /* Waits plus one, by process and cause. */
-    GHashTable *waits;               /* The same, by their contents. */
+    GHashTable *wait_rows;           /* The same, by their contents. */
 };
 
 static void *pair(int32_t process, int32_t number)
 {
-    return (void *)index_pair((uint32_t)process, (uint32_t)number);
+    return (void *)interner_pair((uint32_t)process, (uint32_t)number);
 }
 
 static int32_t find(GHashTable *rows, const void *key)
@@ -28,17 +28,17 @@ static void keep(GHashTable *rows, void *key, int32_t row)
     g_hash_table_insert(rows, key, GINT_TO_POINTER(row + 1));
 }
 
-struct cause_names *cause_names_new(const struct statement *statement, struct names *names,
-                                    struct profile *profile, const int32_t *nodes)
+struct wait_names *wait_names_new(const struct snapshot *snapshot, struct symbolizer *symbolizer,
+                                  struct profile *profile, const int32_t *nodes)
 {
-    struct cause_names all = { statement->causes,
-                               names,
-                               profile,
-                               nodes,
-                               g_hash_table_new(NULL, NULL),
-                               g_hash_table_new(NULL, NULL),
-                               g_hash_table_new(NULL, NULL),
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    struct wait_names all = { snapshot->waits,
+                              symbolizer,
+                              profile,
+                              nodes,
+                              g_hash_table_new(NULL, NULL),
+                              g_hash_table_new(NULL, NULL),
+                              g_hash_table_new(NULL, NULL),
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         keep(all.threads, pair(thread->process, thread->tid), i);
@@ -48,16 +48,16 @@ struct cause_names *cause_names_new(const struct statement *statement, struct na
     return g_memdup2(&all, sizeof all);
 }
 
-void cause_names_free(struct cause_names *all)
+void wait_names_free(struct wait_names *all)
 {
     g_hash_table_unref(all->threads);
     g_hash_table_unref(all->processes);
     g_hash_table_unref(all->translated);
-    g_hash_table_unref(all->waits);
+    g_hash_table_unref(all->wait_rows);
     g_free(all);
 }
 
-static char *name_object(const struct cause_names *all, int32_t process, struct object object)
+static char *name_object(const struct wait_names *all, int32_t process, struct wait_object object)
 {
     int32_t id = (int32_t)object.value, row = PROFILE_NONE;
     struct binary *binary = NULL;
@@ -65,7 +65,7 @@ static char *name_object(const struct cause_names *all, int32_t process, struct 
     case OBJECT_TEXT:
         return g_strdup(g_quark_to_string((GQuark)object.value));
     case OBJECT_VARIABLE:
-        binary = names_binary(all->names, object.image);
+        binary = symbolizer_binary(all->symbolizer, object.module);
         return binary ? data_name_at(binary, object.value) : NULL;
     case OBJECT_THREAD:
         row = find(all->threads, pair(process, id));
@@ -82,27 +82,27 @@ static char *name_object(const struct cause_names *all, int32_t process, struct 
 }
 
 /* Several causes may become one wait, as the locks of an array do. */
-static int32_t add_once(struct cause_names *all, struct wait wait)
+static int32_t add_once(struct wait_names *all, struct wait wait)
 {
     g_autofree char *key =
         g_strdup_printf("%d %p %p %d %d %d", wait.kind, (void *)wait.call, (void *)wait.object,
                         wait.holder, wait.holder_node, wait.holder_wait);
-    int32_t row = find(all->waits, key);
+    int32_t row = find(all->wait_rows, key);
     if (row == PROFILE_NONE)
-        keep(all->waits, g_steal_pointer(&key), row = profile_add(all->profile->waits, &wait));
+        keep(all->wait_rows, g_steal_pointer(&key), row = profile_add(all->profile->waits, &wait));
     return row;
 }
 
-static struct wait without_holder(struct cause_names *all, int32_t process, int32_t number)
+static struct wait without_holder(struct wait_names *all, int32_t process, int32_t number)
 {
-    const struct cause *cause = &g_array_index(all->causes, struct cause, number);
+    const struct raw_wait *cause = &g_array_index(all->waits, struct raw_wait, number);
     g_autofree char *object = name_object(all, process, cause->object);
-    struct wait way = waits_describe(cause->way);
-    return WAIT_WITHOUT_HOLDER(way.kind, profile_text(all->profile, way.call),
+    struct wait type = wait_type_describe(cause->type);
+    return WAIT_WITHOUT_HOLDER(type.kind, profile_text(all->profile, type.call),
                                profile_text(all->profile, object));
 }
 
-int32_t cause_names_wait(struct cause_names *all, int32_t thread, int32_t cause)
+int32_t wait_names_wait(struct wait_names *all, int32_t thread, int32_t cause)
 {
     if (cause == PROFILE_NONE)
         return cause;
@@ -111,7 +111,7 @@ int32_t cause_names_wait(struct cause_names *all, int32_t thread, int32_t cause)
     if (row != PROFILE_NONE)
         return row;
     struct wait wait = without_holder(all, process, cause);
-    struct holder holder = g_array_index(all->causes, struct cause, cause).holder;
+    struct holder holder = g_array_index(all->waits, struct raw_wait, cause).holder;
     wait.holder = holder.tid ? find(all->threads, pair(process, holder.tid)) : PROFILE_NONE;
     if (holder.node != PROFILE_NONE)
         wait.holder_node = all->nodes[holder.node];

@@ -3,11 +3,11 @@
 
 #include "record/finalize/snapshot.h"
 
-struct cause_names;
+struct wait_names;
 
 /* The profile has its threads and processes, and nodes gives its node for each of the tree's. */
-struct cause_names *cause_names_new(const struct statement *statement, struct names *names,
-                                    struct profile *profile, const int32_t *nodes);
-void cause_names_free(struct cause_names *all);
+struct wait_names *wait_names_new(const struct snapshot *snapshot, struct symbolizer *symbolizer,
+                                  struct profile *profile, const int32_t *nodes);
+void wait_names_free(struct wait_names *all);
 /* The wait for a cause of this thread's. Accepts PROFILE_NONE. */
-int32_t cause_names_wait(struct cause_names *all, int32_t thread, int32_t cause);
+int32_t wait_names_wait(struct wait_names *all, int32_t thread, int32_t cause);

@@ -4,4 +4,4 @@
 #include "binary/binary.h"
 
 /* The flags of mprotect, other than the usual three, with which the loader maps this one's code. */
-uint32_t protection_of_code(struct binary *binary);
+uint32_t code_protection_flags(struct binary *binary);

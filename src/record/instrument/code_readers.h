@@ -6,5 +6,5 @@
 
 /* Adds a note for each process that has both failed and shown such signs, and for each module
  * that was left uncounted because it reads its code. */
-void code_readers_note(const struct recording *recording, const struct run *run,
-                       struct ledger *ledger);
+void code_readers_note(const struct session *session, const struct run *run,
+                       struct raw_profile *raw);

@@ -2,23 +2,24 @@
 
 #include "patch/counting.h"
 
-bool counters_allot(struct subject *subject, struct image *image, uint32_t *number)
+bool counter_slots_allot(struct traced_process *process, struct module_file *module,
+                         uint32_t *number)
 {
-    GArray *blocks = subject->counter_blocks;
+    GArray *blocks = process->counter_blocks;
     for (*number = 0; *number < blocks->len; ++*number)
-        if (g_array_index(blocks, struct counter_block, *number).image == image)
+        if (g_array_index(blocks, struct counter_block, *number).module == module)
             return true;
-    size_t count = counting_counter_count(image->counting);
-    if (!subject->shared || blocks->len == MAX_COUNTED_MODULES ||
-        subject->counter_count + count > shared_counter_limit(subject->shared))
+    size_t count = counting_counter_count(module->counting);
+    if (!process->shared || blocks->len == MAX_COUNTED_MODULES ||
+        process->counter_count + count > shared_memory_counter_limit(process->shared))
         return false;
-    struct counter_block block = { image, subject->counter_count };
+    struct counter_block block = { module, process->counter_count };
     g_array_append_val(blocks, block);
-    subject->counter_count += count;
+    process->counter_count += count;
     return true;
 }
 
-void counters_inherit(struct subject *child, const struct subject *parent)
+void counter_slots_inherit(struct traced_process *child, const struct traced_process *parent)
 {
     g_array_append_vals(child->counter_blocks, parent->counter_blocks->data,
                         parent->counter_blocks->len);
@@ -26,16 +27,16 @@ void counters_inherit(struct subject *child, const struct subject *parent)
     child->has_false_counts = parent->has_false_counts;
 }
 
-bool counters_site_of(const struct subject *subject, uint64_t counter, uint32_t *site)
+bool counter_slots_site_of(const struct traced_process *process, uint64_t counter, uint32_t *site)
 {
-    for (guint i = 0; i < subject->counter_blocks->len; i++) {
+    for (guint i = 0; i < process->counter_blocks->len; i++) {
         const struct counter_block *block =
-            &g_array_index(subject->counter_blocks, struct counter_block, i);
+            &g_array_index(process->counter_blocks, struct counter_block, i);
         size_t count = 0;
         const struct counted_function *functions =
-            counting_functions(block->image->counting, &count);
+            counting_functions(block->module->counting, &count);
         if (counter - block->first < count) {
-            *site = calltree_site(&subject->watchers->tree, block->image,
+            *site = calltree_site(&process->recording->tree, block->module,
                                   functions[counter - block->first].addr);
             return true;
         }

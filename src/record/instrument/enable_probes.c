@@ -4,22 +4,25 @@
 #include "record/collect/zones/zone_buffers.h"
 #include "record/instrument/install.h"
 
-bool arming_open_books(struct call *call)
+bool open_zone_buffers(struct connection *connection)
 {
-    struct subject *subject = call->subject;
-    if (subject->has_books || !subject->shared)
-        return subject->has_books;
-    if (books_create(subject->shared, subject->watchers->clock)) {
-        call_order(call, (struct order){ ORDER_BOOKS, .books = subject->shared->books });
-        call_send_fd(call, subject->shared ? subject->shared->books_fd : -1);
-        subject->has_books = call_answer(call) == 0;
+    struct traced_process *process = connection->process;
+    if (process->has_zone_buffers || !process->shared)
+        return process->has_zone_buffers;
+    if (zone_buffers_create(process->shared, process->recording->clock)) {
+        connection_send_command(
+            connection, (struct rpc_command){ COMMAND_ZONE_BUFFERS,
+                                              .zone_buffers = process->shared->zone_buffers });
+        connection_send_fd(connection, process->shared ? process->shared->zone_buffers_fd : -1);
+        process->has_zone_buffers = connection_receive_result(connection) == 0;
     }
-    if (!subject->has_books && !call->is_broken)
-        ledger_note(&call->recording->watchers.ledger, "no-memory",
-                    "There was no memory for the zones, values and probes of %s; raise `ulimit -v` "
-                    "and `-f`.",
-                    subject->row.name);
-    return subject->has_books;
+    if (!process->has_zone_buffers && !connection->is_broken)
+        raw_profile_note(
+            &connection->session->recording.raw, "no-memory",
+            "There was no memory for the zones, values and probes of %s; raise `ulimit -v` "
+            "and `-f`.",
+            process->row.name);
+    return process->has_zone_buffers;
 }
 
 static bool is_wanted(char *const *globs, const char *name)
@@ -30,13 +33,13 @@ static bool is_wanted(char *const *globs, const char *name)
     return false;
 }
 
-static struct wanted_probe *probe_at(const struct image *image, size_t i)
+static struct wanted_probe *probe_at(const struct module_file *module, size_t i)
 {
-    return &g_array_index(image->probes, struct wanted_probe, i);
+    return &g_array_index(module->probes, struct wanted_probe, i);
 }
 
 /* Other makers' probes come first, numbered as the sites of the detours. */
-static void choose_probes(struct image *image, struct binary *binary, char *const *globs)
+static void choose_probes(struct module_file *module, struct binary *binary, char *const *globs)
 {
     g_autoptr(GArray) sites = probes_read(binary);
     g_autoptr(GArray) foreign = g_array_new(false, false, sizeof(struct probe_site));
@@ -53,122 +56,127 @@ static void choose_probes(struct image *image, struct binary *binary, char *cons
             g_array_append_val(foreign, *site);
     }
     if (foreign->len)
-        image->detours = detours_plan(binary, (struct probe_site *)foreign->data, foreign->len);
+        module->detours = detours_plan(binary, (struct probe_site *)foreign->data, foreign->len);
     for (guint i = 0; i < foreign->len; i++)
-        g_array_index(probes, struct wanted_probe, i).failure = image->detours->refusals[i];
-    g_atomic_pointer_set(&image->probes, probes);
+        g_array_index(probes, struct wanted_probe, i).failure = module->detours->refusals[i];
+    g_atomic_pointer_set(&module->probes, probes);
 }
 
 /* Planning reads all the code, while other processes run on. */
-static void plan_probes(struct recording *recording, struct image *image)
+static void plan_probes(struct session *session, struct module_file *module)
 {
-    g_mutex_unlock(&recording->lock);
-    g_mutex_lock(&image->planning);
-    g_autoptr(Binary) binary = image->probes ? NULL : image_open(image);
+    g_mutex_unlock(&session->lock);
+    g_mutex_lock(&module->planning);
+    g_autoptr(Binary) binary = module->probes ? NULL : module_open(module);
     if (binary)
-        choose_probes(image, binary, recording->options->probes);
-    g_mutex_unlock(&image->planning);
-    g_mutex_lock(&recording->lock);
+        choose_probes(module, binary, session->options->probes);
+    g_mutex_unlock(&module->planning);
+    g_mutex_lock(&session->lock);
 }
 
-static void arm(struct call *call, uint64_t addr, bool is_semaphore)
+static void arm(struct connection *connection, uint64_t addr, bool is_semaphore)
 {
-    call_order(call, (struct order){ ORDER_ARM, .arm = { addr, is_semaphore } });
+    connection_send_command(connection,
+                            (struct rpc_command){ COMMAND_ARM, .arm = { addr, is_semaphore } });
 }
 
-static void turn_on(struct call *call, const struct region *module, struct wanted_probe *probe,
-                    GHashTable *raised)
+static void turn_on(struct connection *connection, const struct region *mapping,
+                    struct wanted_probe *probe, GHashTable *raised)
 {
     probe->was_on = true;
     if (probe->semaphore_addr && g_hash_table_add(raised, GSIZE_TO_POINTER(probe->semaphore_addr)))
-        arm(call, module->bias + probe->semaphore_addr, true);
+        arm(connection, mapping->bias + probe->semaphore_addr, true);
 }
 
-static void install_detours(struct call *call, const struct region *module, GArray *regions,
-                            GHashTable *raised)
+static void install_detours(struct connection *connection, const struct region *mapping,
+                            GArray *regions, GHashTable *raised)
 {
-    const GArray *plans = module->image->detours->plans;
+    const GArray *plans = mapping->module->detours->plans;
     for (guint i = 0; i < plans->len; i++) {
         const struct detour_plan *plan = &g_array_index(plans, struct detour_plan, i);
         if (plan->sites->len == 0)
             continue;
-        const char *failure = call->hello.is_late ? "it was already running when tare learnt of it"
-                                                  : install_detour(call, module, plan, regions);
-        for (guint j = 0; j < plan->sites->len && !call->is_broken; j++) {
+        const char *failure = connection->hello.is_late
+                                  ? "it was already running when tare learnt of it"
+                                  : install_detour(connection, mapping, plan, regions);
+        for (guint j = 0; j < plan->sites->len && !connection->is_broken; j++) {
             struct wanted_probe *probe =
-                probe_at(module->image, g_array_index(plan->sites, uint32_t, j));
+                probe_at(mapping->module, g_array_index(plan->sites, uint32_t, j));
             if (failure)
                 probe->failure = failure;
             else
-                turn_on(call, module, probe, raised);
+                turn_on(connection, mapping, probe, raised);
         }
     }
 }
 
-void arming_install(struct call *call, struct region module, GArray *regions)
+void enable_probes(struct connection *connection, struct region mapping, GArray *regions)
 {
-    struct image *image = module.image;
-    if (call->recording->options->probes)
-        plan_probes(call->recording, image);
-    uint64_t hooks_addr = probes_hooks_addr(image->binary);
-    guint probe_count = image->probes ? image->probes->len : 0;
-    if ((!hooks_addr && !probe_count) || !arming_open_books(call))
+    struct module_file *module = mapping.module;
+    if (connection->session->options->probes)
+        plan_probes(connection->session, module);
+    uint64_t hooks_addr = probes_hooks_addr(module->binary);
+    guint probe_count = module->probes ? module->probes->len : 0;
+    if ((!hooks_addr && !probe_count) || !open_zone_buffers(connection))
         return;
-    image->is_armed = true;
+    module->has_probes_enabled = true;
     if (hooks_addr)
-        arm(call, module.bias + hooks_addr, false);
+        arm(connection, mapping.bias + hooks_addr, false);
     g_autoptr(GHashTable) raised = g_hash_table_new(NULL, NULL);
-    if (probe_count && image->detours)
-        install_detours(call, &module, regions, raised);
+    if (probe_count && module->detours)
+        install_detours(connection, &mapping, regions, raised);
     for (guint i = 0; i < probe_count && hooks_addr; i++)
-        if (probe_at(image, i)->calls_hooks)
-            turn_on(call, &module, probe_at(image, i), raised);
+        if (probe_at(module, i)->calls_hooks)
+            turn_on(connection, &mapping, probe_at(module, i), raised);
 }
 
-void arming_inherit(struct call *call, const struct subject *parent)
+void inherit_zone_buffers(struct connection *connection, const struct traced_process *parent)
 {
-    if (parent->has_books)
-        arming_open_books(call);
+    if (parent->has_zone_buffers)
+        open_zone_buffers(connection);
 }
 
-static void list_probes(struct recording *recording, const struct image *image, bool *globs_used,
-                        struct ledger *ledger)
+static void list_probes(struct session *session, const struct module_file *module, bool *globs_used,
+                        struct raw_profile *raw)
 {
-    const GArray *probes = g_atomic_pointer_get(&image->probes);
+    const GArray *probes = g_atomic_pointer_get(&module->probes);
     for (guint i = 0; probes && i < probes->len; i++) {
-        const struct wanted_probe *wanted = probe_at(image, i);
-        for (size_t j = 0; recording->options->probes[j]; j++)
-            globs_used[j] |= name_matches(recording->options->probes[j], wanted->name);
-        struct glossary *glossary = recording->watchers.glossary;
-        struct probe *probe = glossary_probe_row(glossary, glossary_probe(glossary, wanted->name));
+        const struct wanted_probe *wanted = probe_at(module, i);
+        for (size_t j = 0; session->options->probes[j]; j++)
+            globs_used[j] |= name_matches(session->options->probes[j], wanted->name);
+        struct zone_registry *registry = session->recording.registry;
+        struct probe *probe =
+            zone_registry_probe_row(registry, zone_registry_probe(registry, wanted->name));
         probe->is_recorded |= wanted->was_on;
         if (!wanted->failure)
             continue;
-        probe->missed = glossary_text(glossary, wanted->failure);
-        ledger_note(ledger, "missed-probe", "Hits of %s at a place in %s are missing, because %s.",
-                    wanted->name, image_name(image), wanted->failure);
+        probe->missed = zone_registry_text(registry, wanted->failure);
+        raw_profile_note(raw, "missed-probe",
+                         "Hits of %s at a place in %s are missing, because %s.", wanted->name,
+                         module_name(module), wanted->failure);
     }
 }
 
-void arming_settle(struct recording *recording, struct ledger *ledger)
+void list_wanted_probes(struct session *session, struct raw_profile *raw)
 {
-    char **globs = recording->options->probes;
+    char **globs = session->options->probes;
     g_autofree bool *globs_used = g_new0(bool, globs ? g_strv_length(globs) + 1 : 1);
-    for (guint id = 1; id < recording->catalogue.images->len; id++) {
-        const struct image *image = recording->catalogue.images->pdata[id];
+    for (guint id = 1; id < session->module_table.modules->len; id++) {
+        const struct module_file *module = session->module_table.modules->pdata[id];
         if (globs)
-            list_probes(recording, image, globs_used, ledger);
-        if (image->binary && !image->is_armed && image_is_intact(image) &&
-            probes_hooks_addr(image->binary))
-            ledger_note(ledger, "missed-zones",
-                        "The zones, values and probes in %s were not recorded: they need tare's "
-                        "runtime in the process from its start.",
-                        image_name(image));
+            list_probes(session, module, globs_used, raw);
+        if (module->binary && !module->has_probes_enabled && module_is_intact(module) &&
+            probes_hooks_addr(module->binary))
+            raw_profile_note(
+                raw, "missed-zones",
+                "The zones, values and probes in %s were not recorded: they need tare's "
+                "runtime in the process from its start.",
+                module_name(module));
     }
     for (size_t i = 0; globs && globs[i]; i++)
         if (!globs_used[i])
-            ledger_note(ledger, "idle-glob",
-                        "--probe '%s' matches no PROVIDER:NAME in the files that were loaded; "
-                        "'tare probes FILE' lists them.",
-                        globs[i]);
+            raw_profile_note(raw, "idle-glob",
+                             "--probe '%s' matches no PROVIDER:NAME in the files that were loaded; "
+                             "'tare probes FILE' lists them.",
+                             globs[i]);
 }

@@ -5,9 +5,9 @@
 #include "record/ipc/connection.h"
 
 /* Comes before the module's counters. Appends the areas that it has filled to regions. */
-void arming_install(struct call *call, struct region module, GArray *regions);
-bool arming_open_books(struct call *call); /* Unless the process has them already. */
+void enable_probes(struct connection *connection, struct region mapping, GArray *regions);
+bool open_zone_buffers(struct connection *connection); /* Unless the process has them already. */
 /* Gives a forked child books of its own, if its parent had any. */
-void arming_inherit(struct call *call, const struct subject *parent);
+void inherit_zone_buffers(struct connection *connection, const struct traced_process *parent);
 /* Lists every probe that was asked for, and notes what was not recorded. */
-void arming_settle(struct recording *recording, struct ledger *ledger);
+void list_wanted_probes(struct session *session, struct raw_profile *raw);

@@ -29,19 +29,20 @@ bool got_may_be_rewritten(const GArray *regions)
     static const char *const means[] = { "mprotect", "dlinfo", "dl_iterate_phdr", "_r_debug" };
     for (guint i = 0; i < regions->len; i++) {
         const struct region *region = &g_array_index(regions, struct region, i);
-        const struct image *image = region->image;
-        if (region->plan || image->is_runtime || (image_is_of_system(image) && !image->is_program))
+        const struct module_file *module = region->module;
+        if (region->plan || module->is_runtime ||
+            (module_is_of_system(module) && !module->is_program))
             continue;
         for (size_t j = 0; j < G_N_ELEMENTS(means); j++)
-            if (imports(binary_elf(image->binary), means[j]))
+            if (imports(binary_elf(module->binary), means[j]))
                 return true;
     }
     return false;
 }
 
-void got_find(const struct region *module, uint64_t *start, uint64_t *end)
+void got_find(const struct region *mapping, uint64_t *start, uint64_t *end)
 {
-    Elf *elf = binary_elf(module->image->binary);
+    Elf *elf = binary_elf(mapping->module->binary);
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -50,7 +51,7 @@ void got_find(const struct region *module, uint64_t *start, uint64_t *end)
             gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (!name || !g_str_has_prefix(name, ".got"))
             continue;
-        uint64_t addr = module->bias + header.sh_addr;
+        uint64_t addr = mapping->bias + header.sh_addr;
         *start = *end ? MIN(*start, addr) : addr;
         *end = MAX(*end, addr + header.sh_size);
     }

@@ -7,4 +7,4 @@
 /* Whether any of these modules, other than the system's, has the means to rewrite a GOT. */
 bool got_may_be_rewritten(const GArray *regions);
 /* Sets the bounds of the module's GOT in its process, or leaves them 0 if it has none. */
-void got_find(const struct region *module, uint64_t *start, uint64_t *end);
+void got_find(const struct region *mapping, uint64_t *start, uint64_t *end);

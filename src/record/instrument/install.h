@@ -4,17 +4,17 @@
 
 #include "record/ipc/connection.h"
 
-void install_hooks(struct call *call, struct region module, GArray *regions);
+void install_hooks(struct connection *connection, struct region mapping, GArray *regions);
 /* Starts to plan the counters, if the image is to have any, without waiting long. */
-void install_prepare_counters(struct call *call, struct image *image);
-void install_counters(struct call *call, struct region module, GArray *regions);
+void install_prepare_counters(struct connection *connection, struct module_file *module);
+void install_counters(struct connection *connection, struct region mapping, GArray *regions);
 /* These two return NULL, or a clause that says why they failed. */
-const char *install_intercepts(struct call *call, const struct region *module,
+const char *install_intercepts(struct connection *connection, const struct region *mapping,
                                const struct plan *plan, GArray *regions);
-const char *install_detour(struct call *call, const struct region *module,
+const char *install_detour(struct connection *connection, const struct region *mapping,
                            const struct detour_plan *detour, GArray *regions);
-void install_release(struct call *call, const struct region *area);
-bool install_is_libc(const struct image *image);
+void install_release(struct connection *connection, const struct region *area);
+bool install_is_libc(const struct module_file *module);
 /* Fills in an address or 0 for each enum hook. Returns whether the image is part of glibc. */
-bool install_find_libc_functions(const struct image *image, uint64_t *addrs);
-bool install_glob_matches(const char *glob, const struct image *image);
+bool install_find_libc_functions(const struct module_file *module, uint64_t *addrs);
+bool install_glob_matches(const char *glob, const struct module_file *module);

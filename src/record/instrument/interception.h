@@ -5,4 +5,4 @@
 #include "record/ipc/connection.h"
 
 /* Comes before the module's counters are planned. Appends the area that it fills to regions. */
-void interception_install(struct call *call, struct region module, GArray *regions);
+void interception_install(struct connection *connection, struct region mapping, GArray *regions);

@@ -9,8 +9,8 @@
 #include "record/ipc/connection.h"
 
 /* A clause that says why the image is not to be counted, or NULL if it is. */
-const char *plans_why_not_wanted(const struct recording *recording, const struct image *image);
+const char *plans_why_not_wanted(const struct session *session, const struct module_file *module);
 /* Starts on the image's plan. Its detours and intercepts must have been planned already. */
-void plans_request(struct call *call, struct image *image);
+void plans_request(struct connection *connection, struct module_file *module);
 /* Returns NULL once image->counting may be applied, or else a clause that says why not. */
-const char *plans_await(struct call *call, struct image *image);
+const char *plans_await(struct connection *connection, struct module_file *module);

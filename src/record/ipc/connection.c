@@ -4,42 +4,42 @@
 
 #include <errno.h>
 
-void call_send(struct call *call, const void *bytes, size_t size)
+void connection_send(struct connection *connection, const void *bytes, size_t size)
 {
-    g_mutex_unlock(&call->recording->lock);
-    call->is_broken = call->is_broken || !wire_send(call->socket, bytes, size);
-    g_mutex_lock(&call->recording->lock);
+    g_mutex_unlock(&connection->session->lock);
+    connection->is_broken = connection->is_broken || !wire_send(connection->socket, bytes, size);
+    g_mutex_lock(&connection->session->lock);
 }
 
 /* It keeps the lock, so that the descriptor stays open. One byte never has to wait. */
-void call_send_fd(struct call *call, int fd)
+void connection_send_fd(struct connection *connection, int fd)
 {
-    call->is_broken = call->is_broken || !wire_send_fd(call->socket, fd);
+    connection->is_broken = connection->is_broken || !wire_send_fd(connection->socket, fd);
 }
 
-bool call_receive(struct call *call, void *bytes, size_t size)
+bool connection_receive(struct connection *connection, void *bytes, size_t size)
 {
-    g_mutex_unlock(&call->recording->lock);
-    call->is_broken = call->is_broken || !wire_receive(call->socket, bytes, size);
-    g_mutex_lock(&call->recording->lock);
-    return !call->is_broken;
+    g_mutex_unlock(&connection->session->lock);
+    connection->is_broken = connection->is_broken || !wire_receive(connection->socket, bytes, size);
+    g_mutex_lock(&connection->session->lock);
+    return !connection->is_broken;
 }
 
-int call_receive_fd(struct call *call)
+int connection_receive_fd(struct connection *connection)
 {
-    g_mutex_unlock(&call->recording->lock);
-    int fd = call->is_broken ? -1 : wire_receive_fd(call->socket);
-    g_mutex_lock(&call->recording->lock);
+    g_mutex_unlock(&connection->session->lock);
+    int fd = connection->is_broken ? -1 : wire_receive_fd(connection->socket);
+    g_mutex_lock(&connection->session->lock);
     return fd;
 }
 
-void call_order(struct call *call, struct order order)
+void connection_send_command(struct connection *connection, struct rpc_command command)
 {
-    call_send(call, &order, sizeof order);
+    connection_send(connection, &command, sizeof command);
 }
 
-int64_t call_answer(struct call *call)
+int64_t connection_receive_result(struct connection *connection)
 {
     int64_t answer = 0;
-    return call_receive(call, &answer, sizeof answer) ? answer : -EPIPE;
+    return connection_receive(connection, &answer, sizeof answer) ? answer : -EPIPE;
 }

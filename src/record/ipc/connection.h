@@ -4,9 +4,9 @@
 
 #include "record/session.h"
 
-struct call {
-    struct recording *recording;
-    struct subject *subject; /* It may end whenever the lock is let go. */
+struct connection {
+    struct session *session;
+    struct traced_process *process; /* It may end whenever the lock is let go. */
     struct hello hello;
     int socket;
     int64_t start_ns;     /* Since when the process has been waiting. */
@@ -15,9 +15,9 @@ struct call {
     bool is_broken;       /* After that, these functions do nothing. */
 };
 
-void call_send(struct call *call, const void *bytes, size_t size);
-void call_send_fd(struct call *call, int fd);
-bool call_receive(struct call *call, void *bytes, size_t size);
-int call_receive_fd(struct call *call); /* Negative if none came. */
-void call_order(struct call *call, struct order order);
-int64_t call_answer(struct call *call); /* -EPIPE if none came. */
+void connection_send(struct connection *connection, const void *bytes, size_t size);
+void connection_send_fd(struct connection *connection, int fd);
+bool connection_receive(struct connection *connection, void *bytes, size_t size);
+int connection_receive_fd(struct connection *connection); /* Negative if none came. */
+void connection_send_command(struct connection *connection, struct rpc_command command);
+int64_t connection_receive_result(struct connection *connection); /* -EPIPE if none came. */

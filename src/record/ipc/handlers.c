@@ -13,25 +13,25 @@
 
 enum { MAX_MODULES = 1 << 16 };
 
-static GArray *list_modules(struct call *call)
+static GArray *list_modules(struct connection *connection)
 {
     GArray *modules = g_array_new(false, false, sizeof(struct loaded_module));
-    call_order(call, (struct order){ .kind = ORDER_LIST });
-    struct loaded_module module;
-    while (call_receive(call, &module, sizeof module) && module.dynamic_addr) {
-        g_array_append_val(modules, module);
-        call->is_broken = modules->len > MAX_MODULES;
+    connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_LIST });
+    struct loaded_module loaded;
+    while (connection_receive(connection, &loaded, sizeof loaded) && loaded.dynamic_addr) {
+        g_array_append_val(modules, loaded);
+        connection->is_broken = modules->len > MAX_MODULES;
     }
     return modules;
 }
 
-static struct region region_of(struct image *image, struct loaded_module module)
+static struct region region_of(struct module_file *module, struct loaded_module loaded)
 {
-    return (struct region){ module.bias + image->start,
-                            module.bias + image->end,
-                            module.bias,
-                            module.dynamic_addr,
-                            image,
+    return (struct region){ loaded.bias + module->start,
+                            loaded.bias + module->end,
+                            loaded.bias,
+                            loaded.dynamic_addr,
+                            module,
                             NULL };
 }
 
@@ -40,257 +40,264 @@ static bool holds(struct region region, uint64_t addr)
     return addr >= region.start && addr < region.end;
 }
 
-static struct image *open_module(struct call *call, struct loaded_module module)
+static struct module_file *open_module(struct connection *connection, struct loaded_module loaded)
 {
-    struct catalogue *catalogue = &call->recording->catalogue;
-    struct image *vdso = catalogue_vdso(catalogue);
-    if (vdso && module.bias + vdso->start == call->hello.vdso_addr)
+    struct module_table *module_table = &connection->session->module_table;
+    struct module_file *vdso = module_table_vdso(module_table);
+    if (vdso && loaded.bias + vdso->start == connection->hello.vdso_addr)
         return vdso;
-    call_order(call, (struct order){ ORDER_OPEN, .open = module });
-    int fd = call_receive_fd(call);
-    struct image *image = fd < 0 ? NULL : catalogue_add(catalogue, fd);
-    if (catalogue->too_large)
-        ledger_note(&call->recording->watchers.ledger, "memory",
-                    "tare had too little memory to read %s, so its names and calls are unknown.",
-                    g_steal_pointer(&catalogue->too_large));
-    return image && holds(region_of(image, module), module.dynamic_addr) ? image : NULL;
+    connection_send_command(connection, (struct rpc_command){ COMMAND_OPEN, .open = loaded });
+    int fd = connection_receive_fd(connection);
+    struct module_file *module = fd < 0 ? NULL : module_table_add(module_table, fd);
+    if (module_table->too_large)
+        raw_profile_note(
+            &connection->session->recording.raw, "memory",
+            "tare had too little memory to read %s, so its names and calls are unknown.",
+            g_steal_pointer(&module_table->too_large));
+    return module && holds(region_of(module, loaded), loaded.dynamic_addr) ? module : NULL;
 }
 
 /* Keeps the regions of modules that are still listed, and takes those out of the list. */
-static void keep_loaded(struct call *call, GArray *modules, GArray *regions)
+static void keep_loaded(struct connection *connection, GArray *modules, GArray *regions)
 {
-    struct index listed = { 0 }, kept = { 0 };
+    struct interner listed = { 0 }, kept = { 0 };
     uint32_t number = 0;
     for (guint i = 0; i < modules->len; i++)
-        index_add(&listed, g_array_index(modules, struct loaded_module, i).dynamic_addr);
+        interner_add(&listed, g_array_index(modules, struct loaded_module, i).dynamic_addr);
     size_t count = 0;
-    const struct region *before =
-        layouts_regions(&call->recording->layouts, call->subject->space.layout, &count);
+    const struct region *before = module_maps_regions(
+        &connection->session->module_maps, connection->process->space.module_map, &count);
     for (const struct region *region = before; count-- > 0; region++) {
-        if (index_find(&listed, region->dynamic_addr, &number)) {
+        if (interner_find(&listed, region->dynamic_addr, &number)) {
             g_array_append_val(regions, *region);
-            index_add(&kept, region->dynamic_addr);
+            interner_add(&kept, region->dynamic_addr);
             continue;
         }
-        call->subject->has_unloaded = true;
+        connection->process->has_unloaded = true;
         if (region->plan)
-            install_release(call, region);
+            install_release(connection, region);
     }
     guint new_count = 0;
     for (guint i = 0; i < modules->len; i++) {
-        struct loaded_module module = g_array_index(modules, struct loaded_module, i);
+        struct loaded_module loaded = g_array_index(modules, struct loaded_module, i);
         uint32_t known = kept.count; /* The loader is listed once in each namespace. */
-        if (index_add(&kept, module.dynamic_addr) == known)
-            g_array_index(modules, struct loaded_module, new_count++) = module;
+        if (interner_add(&kept, loaded.dynamic_addr) == known)
+            g_array_index(modules, struct loaded_module, new_count++) = loaded;
     }
     g_array_set_size(modules, new_count);
-    index_clear(&listed);
-    index_clear(&kept);
+    interner_clear(&listed);
+    interner_clear(&kept);
 }
 
 /* Exceptions go through whichever unwinder the loader finds first. */
 static enum unwinder unwinder_among(const GArray *regions)
 {
     for (guint i = 0; i < regions->len; i++) {
-        const struct image *image = g_array_index(regions, struct region, i).image;
-        if (!binary_export(image->binary, "_Unwind_RaiseException"))
+        const struct module_file *module = g_array_index(regions, struct region, i).module;
+        if (!binary_export(module->binary, "_Unwind_RaiseException"))
             continue;
-        if (binary_export(image->binary, "_ULx86_64_step"))
+        if (binary_export(module->binary, "_ULx86_64_step"))
             return UNWINDER_NONGNU;
-        return binary_export(image->binary, "unw_step") ? UNWINDER_LLVM : UNWINDER_LIBGCC;
+        return binary_export(module->binary, "unw_step") ? UNWINDER_LLVM : UNWINDER_LIBGCC;
     }
     return UNWINDER_LIBGCC;
 }
 
 /* Hooks come first and counters last, since threads that are not followed would share counters and
  * lose calls. All plans are started before any is waited for. */
-static void patch_new_modules(struct call *call, GArray *regions, guint first_new)
+static void patch_new_modules(struct connection *connection, GArray *regions, guint first_new)
 {
     g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct region));
     for (guint i = first_new; i < regions->len; i++)
-        if (!g_array_index(regions, struct region, i).image->is_runtime)
+        if (!g_array_index(regions, struct region, i).module->is_runtime)
             g_array_append_val(modules, g_array_index(regions, struct region, i));
-    const struct region *module = (struct region *)modules->data;
-    for (guint i = 0; i < modules->len && call->hello.kind == HELLO_START; i++)
-        install_hooks(call, module[i], regions);
+    const struct region *mapping = (struct region *)modules->data;
+    for (guint i = 0; i < modules->len && connection->hello.kind == HELLO_START; i++)
+        install_hooks(connection, mapping[i], regions);
     for (guint i = 0; i < modules->len; i++) {
-        interception_install(call, module[i], regions);
-        arming_install(call, module[i], regions);
-        install_prepare_counters(call, module[i].image);
+        interception_install(connection, mapping[i], regions);
+        enable_probes(connection, mapping[i], regions);
+        install_prepare_counters(connection, mapping[i].module);
     }
     for (guint i = 0; i < modules->len; i++)
-        install_counters(call, module[i], regions);
+        install_counters(connection, mapping[i], regions);
 }
 
-static void update_modules(struct call *call)
+static void update_modules(struct connection *connection)
 {
-    bool is_start = call->hello.kind == HELLO_START;
-    g_autoptr(GArray) modules = list_modules(call);
+    bool is_start = connection->hello.kind == HELLO_START;
+    g_autoptr(GArray) modules = list_modules(connection);
     g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct region));
-    keep_loaded(call, modules, regions);
+    keep_loaded(connection, modules, regions);
 
     guint first_new = regions->len;
     for (guint i = 0; i < modules->len; i++) {
-        struct loaded_module module = g_array_index(modules, struct loaded_module, i);
-        struct image *image = open_module(call, module);
-        if (!image)
+        struct loaded_module mapping = g_array_index(modules, struct loaded_module, i);
+        struct module_file *module = open_module(connection, mapping);
+        if (!module)
             continue;
-        struct region region = region_of(image, module);
-        image->is_program |= is_start && i == 0;
-        image->is_runtime |= holds(region, call->hello.handlers[0]);
+        struct region region = region_of(module, mapping);
+        module->is_program |= is_start && i == 0;
+        module->is_runtime |= holds(region, connection->hello.handlers[0]);
         g_array_append_val(regions, region);
     }
-    if (call->recording->settings.timing_clock != TIMING_OFF) {
+    if (connection->session->settings.timing_clock != TIMING_OFF) {
         if (is_start)
-            call->subject->space.timing_pool = call->hello.timing_pool;
-        call->subject->unwinder = unwinder_among(regions);
+            connection->process->space.timing_pool = connection->hello.timing_pool;
+        connection->process->unwinder = unwinder_among(regions);
     }
-    patch_new_modules(call, regions, first_new);
-    if (call->is_broken)
+    patch_new_modules(connection, regions, first_new);
+    if (connection->is_broken)
         return;
-    recording_drain_perf(call->recording); /* Its samples do not name their layout. */
-    call->subject->space.layout = layouts_add(&call->recording->layouts, regions);
-    space_forget_strays(&call->subject->space);
+    session_drain_perf(connection->session); /* Its samples do not name their layout. */
+    connection->process->space.module_map =
+        module_maps_add(&connection->session->module_maps, regions);
+    address_space_forget_unlisted_mappings(&connection->process->space);
 }
 
-static void join(struct call *call)
+static void join(struct connection *connection)
 {
-    struct recording *recording = call->recording;
-    struct subject *subject = call->subject;
-    subject->space.own_pid = call->hello.pid;
-    subject->shared = shared_new(&recording->settings);
-    if (!subject->shared) {
-        ledger_note(&recording->watchers.ledger, "no-memory",
-                    "There was no shared memory left for %s, so it was only watched from outside.",
-                    subject->row.name);
-        call->is_broken = true;
+    struct session *session = connection->session;
+    struct traced_process *process = connection->process;
+    process->space.own_pid = connection->hello.pid;
+    process->shared = shared_memory_new(&session->settings);
+    if (!process->shared) {
+        raw_profile_note(
+            &session->recording.raw, "no-memory",
+            "There was no shared memory left for %s, so it was only watched from outside.",
+            process->row.name);
+        connection->is_broken = true;
         return;
     }
-    struct order order = { ORDER_JOIN, .join = recording->settings };
-    order.join.process = subject->id;
-    call_order(call, order);
-    call_send_fd(call, recording->page_fd);
-    call_send_fd(call, subject->shared ? subject->shared->fd : -1);
+    struct rpc_command command = { COMMAND_JOIN, .join = session->settings };
+    command.join.process = process->id;
+    connection_send_command(connection, command);
+    connection_send_fd(connection, session->page_fd);
+    connection_send_fd(connection, process->shared ? process->shared->fd : -1);
 }
 
-static const struct subject *named_subject(const struct call *call)
+static const struct traced_process *named_process(const struct connection *connection)
 {
-    const GPtrArray *subjects = call->recording->subjects;
-    return call->hello.process < subjects->len ? subjects->pdata[call->hello.process] : NULL;
+    const GPtrArray *processes = connection->session->processes;
+    return connection->hello.process < processes->len ? processes->pdata[connection->hello.process]
+                                                      : NULL;
 }
 
-static void welcome_fork(struct call *call, pid_t pid)
+static void on_fork(struct connection *connection, pid_t pid)
 {
-    const struct subject *parent = named_subject(call);
-    if (!parent || call->hello.layout >= call->recording->layouts.all->len) {
-        call->is_broken = true;
+    const struct traced_process *parent = named_process(connection);
+    if (!parent || connection->hello.module_map >= connection->session->module_maps.all->len) {
+        connection->is_broken = true;
         return;
     }
-    struct subject *child = call->subject = recording_meet(call->recording, pid, parent->row.name);
+    struct traced_process *child = connection->process =
+        session_meet(connection->session, pid, parent->row.name);
     child->row.parent = (int32_t)parent->id;
-    child->space.layout = call->hello.layout;
+    child->space.module_map = connection->hello.module_map;
     child->space.timing_pool = parent->space.timing_pool;
-    counters_inherit(child, parent);
+    counter_slots_inherit(child, parent);
 }
 
 /* The process waits for us from its hello until its first orders are done. */
-static void welcome(struct call *call)
+static void on_process_start(struct connection *connection)
 {
-    struct subject *subject = call->subject;
-    if (subject_main_watch(subject))
-        watch_catch_up(subject_main_watch(subject));
-    subject->is_held = true;
-    join(call);
-    if (call->hello.kind == HELLO_START)
-        update_modules(call);
+    struct traced_process *process = connection->process;
+    if (process_main_thread(process))
+        thread_catch_up(process_main_thread(process));
+    process->is_held = true;
+    join(connection);
+    if (connection->hello.kind == HELLO_START)
+        update_modules(connection);
     else
-        arming_inherit(call, named_subject(call));
-    subject->is_held = false;
-    subject->has_false_counts |= call->is_broken;
+        inherit_zone_buffers(connection, named_process(connection));
+    process->is_held = false;
+    process->has_false_counts |= connection->is_broken;
 
-    int64_t held_ns = subject_main_watch(subject) ? watch_skip(subject_main_watch(subject)) : 0;
-    if (subject->id == 0)
-        call->recording->first_hold_ns = held_ns;
+    int64_t held_ns = process_main_thread(process) ? thread_skip(process_main_thread(process)) : 0;
+    if (process->id == 0)
+        connection->session->first_hold_ns = held_ns;
     else
-        call->recording->later_holds_ns += held_ns;
-    call->recording->page->arrivals--;
+        connection->session->later_holds_ns += held_ns;
+    connection->session->page->arrivals--;
 }
 
-static void expect_unfollowed(struct call *call, pid_t pid, const char *name)
+static void expect_unfollowed(struct connection *connection, pid_t pid, const char *name)
 {
-    struct subject *subject = recording_subject_of(call->recording, pid);
-    if (!subject)
-        subject = recording_meet(call->recording, pid, name);
-    subject->next_is_unfollowed = true;
-    recording_note_unfit(call->recording, name, call->hello.fit);
+    struct traced_process *process = session_process_of(connection->session, pid);
+    if (!process)
+        process = session_meet(connection->session, pid, name);
+    process->next_is_unfollowed = true;
+    session_note_unfit(connection->session, name, connection->hello.fit);
     /* A static or foreign program shares no module with the processes that are counted. */
-    if (call->hello.fit == PRELOAD_PRIVILEGED || call->hello.fit == PRELOAD_UNREADABLE)
-        cutoffs_add_program(call->recording, name);
+    if (connection->hello.fit == PRELOAD_PRIVILEGED || connection->hello.fit == PRELOAD_UNREADABLE)
+        cutoffs_add_program(connection->session, name);
 }
 
-static void open_inbox(struct call *call)
+static void open_gpu_reader(struct connection *connection)
 {
-    struct subject *subject = call->subject;
+    struct traced_process *process = connection->process;
     int fd = -1;
-    if (subject->inbox || !subject->shared)
+    if (process->gpu_reader || !process->shared)
         return;
-    subject->inbox = inbox_new(subject->watchers, subject->row.name, &fd);
-    if (subject->inbox) {
-        call_order(call, (struct order){ .kind = ORDER_GPU });
-        call_send_fd(call, fd);
+    process->gpu_reader = gpu_reader_new(process->recording, process->row.name, &fd);
+    if (process->gpu_reader) {
+        connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_GPU });
+        connection_send_fd(connection, fd);
         close(fd);
     }
-    if (!subject->inbox || call_answer(call) != 0)
-        ledger_note(&subject->watchers->ledger, "no-memory",
-                    "There was no memory for the GPU work of %s; raise `ulimit -v` and `-f`.",
-                    subject->row.name);
+    if (!process->gpu_reader || connection_receive_result(connection) != 0)
+        raw_profile_note(&process->recording->raw, "no-memory",
+                         "There was no memory for the GPU work of %s; raise `ulimit -v` and `-f`.",
+                         process->row.name);
 }
 
-static bool counts_libc(const struct subject *subject)
+static bool counts_libc(const struct traced_process *process)
 {
-    for (guint i = 0; i < subject->counter_blocks->len; i++)
-        if (install_is_libc(g_array_index(subject->counter_blocks, struct counter_block, i).image))
+    for (guint i = 0; i < process->counter_blocks->len; i++)
+        if (install_is_libc(g_array_index(process->counter_blocks, struct counter_block, i).module))
             return true;
     return false;
 }
 
-void reception_handle(struct call *call, pid_t pid)
+void handle_hello(struct connection *connection, pid_t pid)
 {
-    g_autofree char *name = g_strndup(call->hello.name, sizeof call->hello.name);
-    switch (call->hello.kind) {
+    g_autofree char *name = g_strndup(connection->hello.name, sizeof connection->hello.name);
+    switch (connection->hello.kind) {
     case HELLO_START:
-        call->subject = recording_meet(call->recording, pid, name);
+        connection->process = session_meet(connection->session, pid, name);
         break;
     case HELLO_FORK:
-        welcome_fork(call, pid);
+        on_fork(connection, pid);
         break;
     case HELLO_MODULES:
     case HELLO_GPU:
     case HELLO_ZONES:
-        call->subject = recording_subject_of(call->recording, pid);
+        connection->process = session_process_of(connection->session, pid);
         break;
     case HELLO_UNFOLLOWED:
-        expect_unfollowed(call, pid, name);
-        call_order(call, (struct order){ .kind = ORDER_DONE });
+        expect_unfollowed(connection, pid, name);
+        connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
         return;
     default:
         return;
     }
-    if (!call->subject)
+    if (!connection->process)
         return;
-    if (call->hello.kind == HELLO_MODULES) {
-        update_modules(call);
-        call->recording->later_holds_ns += clock_now_ns() - call->start_ns;
-    } else if (call->hello.kind == HELLO_GPU) {
-        open_inbox(call);
-    } else if (call->hello.kind == HELLO_ZONES) {
-        arming_open_books(call);
+    if (connection->hello.kind == HELLO_MODULES) {
+        update_modules(connection);
+        connection->session->later_holds_ns += clock_now_ns() - connection->start_ns;
+    } else if (connection->hello.kind == HELLO_GPU) {
+        open_gpu_reader(connection);
+    } else if (connection->hello.kind == HELLO_ZONES) {
+        open_zone_buffers(connection);
     } else {
-        welcome(call);
+        on_process_start(connection);
     }
-    call_order(
-        call, (struct order){ ORDER_LAYOUT,
-                              .layout = { call->subject->space.layout, counts_libc(call->subject),
-                                          call->subject->has_unloaded, call->subject->unwinder } });
-    call_order(call, (struct order){ .kind = ORDER_DONE });
+    connection_send_command(
+        connection,
+        (struct rpc_command){
+            COMMAND_MODULE_MAP,
+            .module_map = { connection->process->space.module_map, counts_libc(connection->process),
+                            connection->process->has_unloaded, connection->process->unwinder } });
+    connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
 }

@@ -4,4 +4,4 @@
 #include "record/ipc/connection.h"
 
 /* The pid is the caller's, as the kernel gives it. */
-void reception_handle(struct call *call, pid_t pid);
+void handle_hello(struct connection *connection, pid_t pid);

@@ -12,10 +12,10 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { MAX_CALLS = 64, HELLO_PATIENCE_MS = 2000 };
+enum { MAX_CALLS = 64, HELLO_TIMEOUT_MS = 2000 };
 
 struct server {
-    struct recording *recording;
+    struct session *session;
     struct ticket ticket;
     int socket;
     GThread *acceptor;
@@ -23,7 +23,7 @@ struct server {
     GHashTable *open_sockets; /* Under the recording's lock. */
 };
 
-struct server *server_new(struct recording *recording, struct ticket *ticket, GError **err)
+struct server *server_new(struct session *session, struct ticket *ticket, GError **err)
 {
     planner_finish(); /* What an earlier run has left would slow this one. */
     uint8_t *bytes = (uint8_t *)ticket;
@@ -42,8 +42,7 @@ struct server *server_new(struct recording *recording, struct ticket *ticket, GE
         return NULL;
     }
     struct server *server = g_new(struct server, 1);
-    *server =
-        (struct server){ recording, *ticket, fd, .open_sockets = g_hash_table_new(NULL, NULL) };
+    *server = (struct server){ session, *ticket, fd, .open_sockets = g_hash_table_new(NULL, NULL) };
     return server;
 }
 
@@ -57,30 +56,31 @@ static bool knows_password(const struct server *server, const struct hello *hell
 }
 
 /* Anyone may connect, so nobody is waited for long before saying the password. */
-static bool admit(const struct server *server, struct call *call, struct ucred *peer)
+static bool admit(const struct server *server, struct connection *connection, struct ucred *peer)
 {
-    return poll(&(struct pollfd){ call->socket, POLLIN, 0 }, 1, HELLO_PATIENCE_MS) == 1 &&
-           recv(call->socket, &call->hello, sizeof call->hello, MSG_DONTWAIT) ==
-               sizeof call->hello &&
-           knows_password(server, &call->hello) &&
-           getsockopt(call->socket, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){ sizeof *peer }) ==
-               0 &&
-           wire_send(call->socket, server->ticket.countersign, sizeof server->ticket.countersign);
+    return poll(&(struct pollfd){ connection->socket, POLLIN, 0 }, 1, HELLO_TIMEOUT_MS) == 1 &&
+           recv(connection->socket, &connection->hello, sizeof connection->hello, MSG_DONTWAIT) ==
+               sizeof connection->hello &&
+           knows_password(server, &connection->hello) &&
+           getsockopt(connection->socket, SOL_SOCKET, SO_PEERCRED, peer,
+                      &(socklen_t){ sizeof *peer }) == 0 &&
+           wire_send(connection->socket, server->ticket.countersign,
+                     sizeof server->ticket.countersign);
 }
 
 static void serve(void *socket, void *context)
 {
     struct server *server = context;
-    struct call call = { server->recording, .socket = GPOINTER_TO_INT(socket),
-                         .start_ns = clock_now_ns() };
+    struct connection connection = { server->session, .socket = GPOINTER_TO_INT(socket),
+                                     .start_ns = clock_now_ns() };
     struct ucred peer;
-    bool is_ours = admit(server, &call, &peer);
-    g_mutex_lock(&server->recording->lock);
+    bool is_ours = admit(server, &connection, &peer);
+    g_mutex_lock(&server->session->lock);
     if (is_ours)
-        reception_handle(&call, peer.pid);
+        handle_hello(&connection, peer.pid);
     g_hash_table_remove(server->open_sockets, socket);
-    g_mutex_unlock(&server->recording->lock);
-    close(call.socket);
+    g_mutex_unlock(&server->session->lock);
+    close(connection.socket);
 }
 
 static void *accept_calls(void *context)
@@ -94,9 +94,9 @@ static void *accept_calls(void *context)
             g_usleep(G_TIME_SPAN_MILLISECOND);
             continue;
         }
-        g_mutex_lock(&server->recording->lock);
+        g_mutex_lock(&server->session->lock);
         g_hash_table_add(server->open_sockets, GINT_TO_POINTER(fd));
-        g_mutex_unlock(&server->recording->lock);
+        g_mutex_unlock(&server->session->lock);
         exhaustion_push(server->pool, GINT_TO_POINTER(fd));
     }
 }
@@ -119,9 +119,9 @@ void server_free(struct server *server)
     shutdown(server->socket, SHUT_RDWR);
     if (server->acceptor) {
         g_thread_join(server->acceptor);
-        g_mutex_lock(&server->recording->lock);
+        g_mutex_lock(&server->session->lock);
         g_hash_table_foreach(server->open_sockets, hang_up, NULL);
-        g_mutex_unlock(&server->recording->lock);
+        g_mutex_unlock(&server->session->lock);
         g_thread_pool_free(server->pool, false, true);
     }
     close(server->socket);

@@ -5,6 +5,6 @@
 
 struct server;
 /* Makes a new ticket and listens. It starts no thread, so the caller may still fork. */
-struct server *server_new(struct recording *recording, struct ticket *ticket, GError **err);
+struct server *server_new(struct session *session, struct ticket *ticket, GError **err);
 void server_start(struct server *server);
 void server_free(struct server *server); /* Hangs up on whoever is calling. Accepts NULL. */

@@ -28,8 +28,8 @@ static uint32_t append_to_block(struct settings *settings, size_t size_bytes)
     return offset;
 }
 
-bool shared_choose_size(struct settings *settings, const struct record_options *options,
-                        GError **err)
+bool shared_memory_choose_size(struct settings *settings, const struct record_options *options,
+                               GError **err)
 {
     struct rlimit address_space = { 0 }, file_size = { 0 };
     getrlimit(RLIMIT_AS, &address_space);
@@ -61,7 +61,7 @@ bool shared_choose_size(struct settings *settings, const struct record_options *
     return true;
 }
 
-int shared_create_file(uint64_t size_bytes, void **page)
+int shared_memory_create_file(uint64_t size_bytes, void **page)
 {
     int fd = memfd_create("tare", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
@@ -76,47 +76,47 @@ int shared_create_file(uint64_t size_bytes, void **page)
     return -1;
 }
 
-struct shared *shared_new(const struct settings *settings)
+struct shared_memory *shared_memory_new(const struct settings *settings)
 {
     void *page = NULL;
     uint64_t size = settings_slot_offset(settings, settings->slot_limit) + MEMORY_PAGE_BYTES;
-    int fd = shared_create_file(size, &page);
+    int fd = shared_memory_create_file(size, &page);
     if (fd < 0)
         return NULL;
-    struct shared *shared = g_new(struct shared, 1);
-    *shared = (struct shared){ fd, page, *settings, .books_fd = -1 };
+    struct shared_memory *shared = g_new(struct shared_memory, 1);
+    *shared = (struct shared_memory){ fd, page, *settings, .zone_buffers_fd = -1 };
     return shared;
 }
 
-void shared_free(struct shared *shared)
+void shared_memory_free(struct shared_memory *shared)
 {
     if (!shared)
         return;
     munmap(shared->page, MEMORY_PAGE_BYTES);
     close(shared->fd);
-    if (shared->books_fd >= 0)
-        close(shared->books_fd);
+    if (shared->zone_buffers_fd >= 0)
+        close(shared->zone_buffers_fd);
     g_free(shared);
 }
 
-static off_t offset_of(const struct shared *shared, uint32_t slot)
+static off_t offset_of(const struct shared_memory *shared, uint32_t slot)
 {
     return (off_t)settings_slot_offset(&shared->settings, slot);
 }
 
-struct thread_page *shared_map_slot(const struct shared *shared, uint32_t slot)
+struct thread_page *shared_memory_map_slot(const struct shared_memory *shared, uint32_t slot)
 {
     void *page = mmap(NULL, COUNTERS_OFFSET, PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd,
                       offset_of(shared, slot));
     return page == MAP_FAILED ? NULL : page;
 }
 
-void shared_unmap_slot(struct thread_page *page)
+void shared_memory_unmap_slot(struct thread_page *page)
 {
     munmap(page, COUNTERS_OFFSET);
 }
 
-struct event_ring *shared_map_events(const struct shared *shared, uint32_t slot)
+struct event_ring *shared_memory_map_events(const struct shared_memory *shared, uint32_t slot)
 {
     if (!shared->settings.events_bytes)
         return NULL;
@@ -126,19 +126,19 @@ struct event_ring *shared_map_events(const struct shared *shared, uint32_t slot)
     return ring == MAP_FAILED ? NULL : ring;
 }
 
-void shared_unmap_events(struct event_ring *ring)
+void shared_memory_unmap_events(struct event_ring *ring)
 {
     munmap(ring, sizeof *ring);
 }
 
-void shared_free_slot(const struct shared *shared, uint32_t slot)
+void shared_memory_free_slot(const struct shared_memory *shared, uint32_t slot)
 {
     off_t start = offset_of(shared, slot), size = offset_of(shared, slot + 1) - start;
     if (fallocate(shared->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, size) == 0)
         shared->page->slot_states[slot] = SLOT_FREE;
 }
 
-uint32_t shared_counter_limit(const struct shared *shared)
+uint32_t shared_memory_counter_limit(const struct shared_memory *shared)
 {
     const struct settings *settings = &shared->settings;
     uint64_t end = settings->timings_offset ? settings->timings_offset : settings->counters_bytes;
@@ -146,8 +146,8 @@ uint32_t shared_counter_limit(const struct shared *shared)
 }
 
 /* Reading a hole through a mapping would fill it. */
-GArray *shared_read(const struct shared *shared, uint32_t slot, uint64_t offset, size_t row_bytes,
-                    uint32_t count)
+GArray *shared_memory_read(const struct shared_memory *shared, uint32_t slot, uint64_t offset,
+                           size_t row_bytes, uint32_t count)
 {
     GArray *rows = g_array_set_size(g_array_sized_new(false, false, row_bytes, count + 1), count);
     ssize_t size = pread(shared->fd, rows->data, count * row_bytes,
@@ -156,10 +156,11 @@ GArray *shared_read(const struct shared *shared, uint32_t slot, uint64_t offset,
     return rows;
 }
 
-GArray *shared_read_rows(const struct shared *shared, uint32_t slot, uint64_t count_offset,
-                         uint64_t offset, size_t row_bytes, uint32_t limit)
+GArray *shared_memory_read_rows(const struct shared_memory *shared, uint32_t slot,
+                                uint64_t count_offset, uint64_t offset, size_t row_bytes,
+                                uint32_t limit)
 {
-    g_autoptr(GArray) count = shared_read(shared, slot, count_offset, sizeof(uint32_t), 1);
-    return shared_read(shared, slot, offset, row_bytes,
-                       MIN(g_array_index(count, uint32_t, 0), limit));
+    g_autoptr(GArray) count = shared_memory_read(shared, slot, count_offset, sizeof(uint32_t), 1);
+    return shared_memory_read(shared, slot, offset, row_bytes,
+                              MIN(g_array_index(count, uint32_t, 0), limit));
 }

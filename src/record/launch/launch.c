@@ -139,7 +139,7 @@ static void drop_inherited_descriptors(void)
     g_autoptr(GDir) dir = g_dir_open("/proc/self/fd", 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));) {
         int fd = (int)strtol(name, NULL, 10);
-        if (fd > STDERR_FILENO && !launcher_watches(fd) && fcntl(fd, F_GETFD) == 0)
+        if (fd > STDERR_FILENO && !rank_env_launcher_watches(fd) && fcntl(fd, F_GETFD) == 0)
             close(fd);
     }
 }

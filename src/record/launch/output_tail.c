@@ -12,7 +12,7 @@
 
 enum { KEPT_BYTES = 4096, KEPT_LINES = 20, PIPE_BYTES = 1 << 20, CHUNK_BYTES = 1 << 16 };
 
-struct tail {
+struct output_tail {
     int pipe[2], stop;
     GThread *reader;
     GMutex lock;
@@ -20,7 +20,7 @@ struct tail {
 };
 
 /* No more than the pipe holds, since a command may have left a child that writes for ever. */
-static void drain(struct tail *tail)
+static void drain(struct output_tail *tail)
 {
     char chunk[CHUNK_BYTES];
     for (ssize_t size, total = 0;
@@ -33,7 +33,7 @@ static void drain(struct tail *tail)
 
 static void *read_until_stopped(void *context)
 {
-    struct tail *tail = context;
+    struct output_tail *tail = context;
     struct pollfd waits[] = { { tail->stop, POLLIN, 0 }, { tail->pipe[0], POLLIN, 0 } };
     while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[0].revents) {
         g_mutex_lock(&tail->lock);
@@ -43,9 +43,9 @@ static void *read_until_stopped(void *context)
     return NULL;
 }
 
-struct tail *tail_new(GError **err)
+struct output_tail *output_tail_new(GError **err)
 {
-    g_autofree struct tail *tail = g_new0(struct tail, 1);
+    g_autofree struct output_tail *tail = g_new0(struct output_tail, 1);
     if (pipe2(tail->pipe, O_CLOEXEC) != 0 || (tail->stop = eventfd(0, EFD_CLOEXEC)) < 0)
         return fail_errno(err, "cannot make a pipe");
     fcntl(tail->pipe[0], F_SETFL, O_NONBLOCK);
@@ -61,7 +61,7 @@ struct tail *tail_new(GError **err)
     return g_steal_pointer(&tail);
 }
 
-void tail_free(struct tail *tail)
+void output_tail_free(struct output_tail *tail)
 {
     if (!tail)
         return;
@@ -75,12 +75,12 @@ void tail_free(struct tail *tail)
     g_free(tail);
 }
 
-int tail_descriptor(const struct tail *tail)
+int output_tail_descriptor(const struct output_tail *tail)
 {
     return tail->pipe[1];
 }
 
-char **tail_take(struct tail *tail)
+char **output_tail_take(struct output_tail *tail)
 {
     g_mutex_lock(&tail->lock);
     drain(tail);

@@ -4,11 +4,11 @@
 
 #include <glib.h>
 
-struct tail;
+struct output_tail;
 
-struct tail *tail_new(GError **err);
-void tail_free(struct tail *tail); /* Accepts NULL. */
+struct output_tail *output_tail_new(GError **err);
+void output_tail_free(struct output_tail *tail); /* Accepts NULL. */
 
-int tail_descriptor(const struct tail *tail); /* To write to; closed on exec. */
+int output_tail_descriptor(const struct output_tail *tail); /* To write to; closed on exec. */
 /* The last lines since the call before, or NULL if there are none. The caller frees them. */
-char **tail_take(struct tail *tail);
+char **output_tail_take(struct output_tail *tail);

@@ -94,7 +94,7 @@ static const char *name_job(const struct launcher *launcher, pid_t pid, char **e
     return g_intern_string(digest);
 }
 
-struct membership launcher_membership(pid_t pid)
+struct rank_env rank_env_read(pid_t pid)
 {
     g_auto(GStrv) environment = procfs_strings(pid, "environ");
     for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
@@ -102,13 +102,13 @@ struct membership launcher_membership(pid_t pid)
         int32_t rank = first_number(environment, launcher->ranks);
         int32_t count = first_number(environment, launcher->sizes);
         if (rank != PROFILE_NONE && (!launcher->is_rank || launcher->is_rank(environment)))
-            return (struct membership){ name_job(launcher, pid, environment), rank,
-                                        count > rank ? count : PROFILE_NONE };
+            return (struct rank_env){ name_job(launcher, pid, environment), rank,
+                                      count > rank ? count : PROFILE_NONE };
     }
-    return (struct membership){ NULL, PROFILE_NONE, PROFILE_NONE };
+    return (struct rank_env){ NULL, PROFILE_NONE, PROFILE_NONE };
 }
 
-bool launcher_watches(int fd)
+bool rank_env_launcher_watches(int fd)
 {
     const char *text = g_getenv("PMI_FD");
     return text && g_ascii_strtoll(text, NULL, 10) == fd;

@@ -5,12 +5,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct membership {
+struct rank_env {
     const char *job; /* As in struct run, and interned. NULL unless the process is a rank. */
     int32_t rank, rank_count;
 };
 
-struct membership launcher_membership(pid_t pid);
+struct rank_env rank_env_read(pid_t pid);
 /* MPICH's launcher kills the whole job, tare too, the moment that this descriptor of ours closes
  * without a goodbye. While tare holds it, the profile of a rank that has crashed can be saved. */
-bool launcher_watches(int fd);
+bool rank_env_launcher_watches(int fd);

@@ -50,9 +50,9 @@ static G_GNUC_NORETURN void be_witness(int socket, pid_t program)
     _exit(0);
 }
 
-struct relay relay_start(pid_t program)
+struct signal_relay signal_relay_start(pid_t program)
 {
-    struct relay relay = { program, .witness = -1, .witness_socket = -1 };
+    struct signal_relay relay = { program, .witness = -1, .witness_socket = -1 };
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return relay;
@@ -64,7 +64,7 @@ struct relay relay_start(pid_t program)
     return relay;
 }
 
-void relay_stop(struct relay *relay)
+void signal_relay_stop(struct signal_relay *relay)
 {
     close(relay->witness_socket);
     if (relay->witness > 0) {
@@ -73,18 +73,18 @@ void relay_stop(struct relay *relay)
     }
 }
 
-static bool tell_witness(const struct relay *relay, int request)
+static bool tell_witness(const struct signal_relay *relay, int request)
 {
     return send(relay->witness_socket, &(char){ (char)request }, 1, MSG_NOSIGNAL) == 1;
 }
 
-static bool went_to_group(const struct relay *relay, int signal)
+static bool went_to_group(const struct signal_relay *relay, int signal)
 {
     bool has_it = false;
     return tell_witness(relay, signal) && recv(relay->witness_socket, &has_it, 1, 0) == 1 && has_it;
 }
 
-static void note_ending(struct relay *relay, const siginfo_t *info)
+static void note_ending(struct signal_relay *relay, const siginfo_t *info)
 {
     int signal = info->si_signo;
     relay->was_interrupted |= signal == SIGINT && info->si_code == SI_KERNEL;
@@ -94,7 +94,7 @@ static void note_ending(struct relay *relay, const siginfo_t *info)
         relay->stop_signal = signal;
 }
 
-static void pass_on(struct relay *relay, const siginfo_t *info)
+static void pass_on(struct signal_relay *relay, const siginfo_t *info)
 {
     int signal = info->si_signo;
     bool is_to_group = went_to_group(relay, signal);
@@ -113,7 +113,7 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
         kill(relay->program, signal);
 }
 
-static void stop_like_program(const struct relay *relay, int signal)
+static void stop_like_program(const struct signal_relay *relay, int signal)
 {
     tell_witness(relay, WAKE_ME_WITH_THE_PROGRAM);
     sigset_t set = set_of(signal);
@@ -137,7 +137,7 @@ static bool has_running_child(pid_t program)
 
 /* SIGSTOP stops the program alone, and its children need tare to answer them. Returns whether the
  * stop has been put off for that. */
-static bool follow_stop(const struct relay *relay)
+static bool follow_stop(const struct signal_relay *relay)
 {
     siginfo_t info = { 0 };
     if (waitid(P_PID, (id_t)relay->program, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
@@ -151,7 +151,7 @@ static bool follow_stop(const struct relay *relay)
     return false;
 }
 
-static bool has_ended(struct relay *relay)
+static bool has_ended(struct signal_relay *relay)
 {
     siginfo_t info = { 0 };
     if (waitid(P_PID, (id_t)relay->program, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
@@ -161,7 +161,7 @@ static bool has_ended(struct relay *relay)
     return info.si_pid;
 }
 
-bool relay_wait(struct relay *relay, int64_t deadline_ns)
+bool signal_relay_wait(struct signal_relay *relay, int64_t deadline_ns)
 {
     sigset_t all;
     sigfillset(&all);
@@ -184,12 +184,12 @@ bool relay_wait(struct relay *relay, int64_t deadline_ns)
     return true;
 }
 
-void relay_until_end(pid_t program)
+void signal_relay_until_end(pid_t program)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    struct relay relay = relay_start(program);
-    relay_wait(&relay, INT64_MAX);
-    relay_stop(&relay);
+    struct signal_relay relay = signal_relay_start(program);
+    signal_relay_wait(&relay, INT64_MAX);
+    signal_relay_stop(&relay);
 }

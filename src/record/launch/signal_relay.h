@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct relay {
+struct signal_relay {
     pid_t program;
     pid_t witness;
     int witness_socket;
@@ -16,9 +16,9 @@ struct relay {
 };
 
 /* It forks, so no other thread may be at work. All signals must be blocked. */
-struct relay relay_start(pid_t program);
+struct signal_relay signal_relay_start(pid_t program);
 /* Returns true once the program has ended, leaving it to be reaped; or false at the deadline. */
-bool relay_wait(struct relay *relay, int64_t deadline_ns);
-void relay_stop(struct relay *relay);
+bool signal_relay_wait(struct signal_relay *relay, int64_t deadline_ns);
+void signal_relay_stop(struct signal_relay *relay);
 /* Does all three, for a child that is no longer being recorded. */
-void relay_until_end(pid_t program);
+void signal_relay_until_end(pid_t program);

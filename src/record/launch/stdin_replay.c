@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A pipe that nobody means to use may stay open for ever. */
-enum { WRITER_PATIENCE_MS = 200, CHUNK_BYTES = 1 << 20 };
+enum { WRITER_TIMEOUT_MS = 200, CHUNK_BYTES = 1 << 20 };
 
 static bool spool(GError **err)
 {
@@ -26,19 +26,19 @@ static bool spool(GError **err)
     return moved == 0;
 }
 
-bool input_keep(struct input *input, GError **err)
+bool stdin_replay_keep(struct stdin_replay *input, GError **err)
 {
     struct stat file;
     bool is_pipe = fstat(STDIN_FILENO, &file) == 0 && S_ISFIFO(file.st_mode);
     bool may_differ =
-        is_pipe && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, WRITER_PATIENCE_MS) != 1;
+        is_pipe && poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, WRITER_TIMEOUT_MS) != 1;
     if (is_pipe && !may_differ && !spool(err))
         return false;
-    *input = (struct input){ lseek(STDIN_FILENO, 0, SEEK_CUR), may_differ };
+    *input = (struct stdin_replay){ lseek(STDIN_FILENO, 0, SEEK_CUR), may_differ };
     return true;
 }
 
-void input_rewind(const struct input *input)
+void stdin_replay_rewind(const struct stdin_replay *input)
 {
     if (input->start >= 0)
         lseek(STDIN_FILENO, input->start, SEEK_SET);

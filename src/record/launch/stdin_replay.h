@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct input {
+struct stdin_replay {
     off_t start;     /* Negative if it cannot be rewound. */
     bool may_differ; /* It is a pipe that was open and empty. */
 };
 
 /* A pipe that is being written to is read to its end, and replaced by a file of what it held.
  * Fails if there is no room for that file. */
-bool input_keep(struct input *input, GError **err);
-void input_rewind(const struct input *input);
+bool stdin_replay_keep(struct stdin_replay *input, GError **err);
+void stdin_replay_rewind(const struct stdin_replay *input);

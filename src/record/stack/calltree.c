@@ -19,15 +19,16 @@ void calltree_init(struct calltree *tree)
 
 void calltree_clear(struct calltree *tree)
 {
-    index_clear(&tree->sites);
-    index_clear(&tree->nodes);
+    interner_clear(&tree->sites);
+    interner_clear(&tree->nodes);
     g_array_unref(tree->site_facts);
 }
 
-uint32_t calltree_site(struct calltree *tree, const struct image *image, uint64_t addr)
+uint32_t calltree_site(struct calltree *tree, const struct module_file *module, uint64_t addr)
 {
-    uint64_t id = image ? image->id : 0;
-    uint32_t site = index_add(&tree->sites, id << (64 - IMAGE_ID_BITS) | calltree_site_addr(addr));
+    uint64_t id = module ? module->id : 0;
+    uint32_t site =
+        interner_add(&tree->sites, id << (64 - MODULE_ID_BITS) | calltree_site_addr(addr));
     if (site == tree->site_facts->len)
         g_array_set_size(tree->site_facts, site + 1);
     return site;
@@ -35,7 +36,7 @@ uint32_t calltree_site(struct calltree *tree, const struct image *image, uint64_
 
 uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t site)
 {
-    return index_add(&tree->nodes, index_pair(parent, site));
+    return interner_add(&tree->nodes, interner_pair(parent, site));
 }
 
 static struct site_facts *facts_of(struct calltree *tree, uint32_t site)
@@ -45,10 +46,10 @@ static struct site_facts *facts_of(struct calltree *tree, uint32_t site)
 
 static const struct symbol *function_of(struct calltree *tree, const struct unwind_frame *frame)
 {
-    const struct image *image = frame->owner;
-    struct site_facts *facts = facts_of(tree, calltree_site(tree, image, frame->addr));
-    if (!facts->is_function_known && image->binary)
-        facts->function = symtab_at(symtab_of(image->binary), frame->addr);
+    const struct module_file *module = frame->owner;
+    struct site_facts *facts = facts_of(tree, calltree_site(tree, module, frame->addr));
+    if (!facts->is_function_known && module->binary)
+        facts->function = symtab_at(symtab_of(module->binary), frame->addr);
     facts->is_function_known = true;
     return facts->function;
 }
@@ -86,13 +87,13 @@ uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole
 
     for (guint i = frames->len; i-- > 0;) {
         const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, i);
-        const struct image *image = frame->owner;
-        if (image->is_runtime) {
+        const struct module_file *module = frame->owner;
+        if (module->is_runtime) {
             if (i == 0)
                 descend(tree, &descent, SITE_TARE);
             continue;
         }
-        uint32_t site = calltree_site(tree, image, frame->addr);
+        uint32_t site = calltree_site(tree, module, frame->addr);
         bool is_repeat = i > 0 && facts_of(tree, site)->last_stack == stack;
         facts_of(tree, site)->last_stack = stack;
         if (is_repeat && descent.depth >= whole_depth) {

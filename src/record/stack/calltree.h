@@ -12,20 +12,20 @@ enum { SITE_CUT, SITE_RECURSION, SITE_UNSAMPLED, SITE_TARE, SITE_EXIT, MARKER_SI
 enum { NO_NODE = UINT32_MAX };
 
 struct calltree {
-    struct index sites; /* The image's id and the address. */
-    struct index nodes; /* The parent and the site. */
+    struct interner sites; /* The image's id and the address. */
+    struct interner nodes; /* The parent and the site. */
     GArray *site_facts;
     uint64_t stacks_seen;
 };
 
-static inline uint32_t calltree_site_image(uint64_t site_key)
+static inline uint32_t calltree_site_module(uint64_t site_key)
 {
-    return site_key >> (64 - IMAGE_ID_BITS);
+    return site_key >> (64 - MODULE_ID_BITS);
 }
 
 static inline uint64_t calltree_site_addr(uint64_t site_key)
 {
-    return site_key << IMAGE_ID_BITS >> IMAGE_ID_BITS;
+    return site_key << MODULE_ID_BITS >> MODULE_ID_BITS;
 }
 
 static inline uint32_t calltree_parent(const struct calltree *tree, uint32_t node)
@@ -40,7 +40,7 @@ static inline uint32_t calltree_node_site(const struct calltree *tree, uint32_t 
 
 void calltree_init(struct calltree *tree);
 void calltree_clear(struct calltree *tree);
-uint32_t calltree_site(struct calltree *tree, const struct image *image, uint64_t addr);
+uint32_t calltree_site(struct calltree *tree, const struct module_file *module, uint64_t addr);
 uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t site);
 /* The node of a stack of unwind_frames, whose owners are images. */
 uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole);

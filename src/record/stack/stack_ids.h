@@ -3,12 +3,12 @@
 
 #include "record/target/thread.h"
 
-struct known_place {
+struct thread_stack {
     pid_t tid;
     uint32_t node;
 };
 
 /* For the sample that the thread's ring has just given. */
-void places_answer(struct watch *watch, const struct sample *sample);
+void stack_ids_answer(struct traced_thread *thread, const struct sample *sample);
 /* A number that was never given out has no thread, and a cut stack. */
-struct known_place places_at(struct watchers *watchers, uint32_t number);
+struct thread_stack stack_ids_lookup(struct recording *recording, uint32_t number);

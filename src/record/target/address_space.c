@@ -13,17 +13,17 @@
 /* How old the strays may be when an address is among them, and when it is not. */
 static const int64_t trusted_ns = NS_PER_S, retried_ns = 2 * NS_PER_MS;
 
-void layouts_init(struct layouts *layouts)
+void module_maps_init(struct module_maps *module_maps)
 {
-    layouts->all = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    layouts->ids = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    g_ptr_array_add(layouts->all, g_bytes_new(NULL, 0));
+    module_maps->all = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    module_maps->ids = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_ptr_array_add(module_maps->all, g_bytes_new(NULL, 0));
 }
 
-void layouts_clear(struct layouts *layouts)
+void module_maps_clear(struct module_maps *module_maps)
 {
-    g_hash_table_unref(layouts->ids);
-    g_ptr_array_unref(layouts->all);
+    g_hash_table_unref(module_maps->ids);
+    g_ptr_array_unref(module_maps->all);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -32,23 +32,24 @@ static int compare_starts(const void *a, const void *b)
     return (left->start > right->start) - (left->start < right->start);
 }
 
-uint32_t layouts_add(struct layouts *layouts, GArray *regions)
+uint32_t module_maps_add(struct module_maps *module_maps, GArray *regions)
 {
     g_array_sort(regions, compare_starts);
     g_autoptr(GBytes) bytes = g_bytes_new(regions->data, regions->len * sizeof(struct region));
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(layouts->ids, bytes));
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(module_maps->ids, bytes));
     if (id == 0) {
-        id = layouts->all->len;
-        g_ptr_array_add(layouts->all, g_bytes_ref(bytes));
-        g_hash_table_insert(layouts->ids, bytes, GUINT_TO_POINTER(id));
+        id = module_maps->all->len;
+        g_ptr_array_add(module_maps->all, g_bytes_ref(bytes));
+        g_hash_table_insert(module_maps->ids, bytes, GUINT_TO_POINTER(id));
     }
     return id;
 }
 
-const struct region *layouts_regions(const struct layouts *layouts, uint32_t id, size_t *count)
+const struct region *module_maps_regions(const struct module_maps *module_maps, uint32_t id,
+                                         size_t *count)
 {
     const struct region *regions =
-        g_bytes_get_data(layouts->all->pdata[id < layouts->all->len ? id : 0], count);
+        g_bytes_get_data(module_maps->all->pdata[id < module_maps->all->len ? id : 0], count);
     *count /= sizeof *regions;
     return regions;
 }
@@ -64,19 +65,19 @@ static const struct region *region_at(const struct region *regions, size_t count
     return count && addr >= regions->start && addr < regions->end ? regions : NULL;
 }
 
-void space_forget_strays(struct space *space)
+void address_space_forget_unlisted_mappings(struct address_space *space)
 {
-    g_clear_pointer(&space->strays, g_array_unref);
+    g_clear_pointer(&space->unlisted_mappings, g_array_unref);
 }
 
-void space_clear(struct space *space)
+void address_space_clear(struct address_space *space)
 {
-    space_forget_strays(space);
+    address_space_forget_unlisted_mappings(space);
     g_clear_pointer(&space->stubs, g_hash_table_unref);
     sockets_clear(&space->sockets);
 }
 
-uint64_t space_skip_stub(struct space *space, uint64_t addr)
+uint64_t address_space_skip_stub(struct address_space *space, uint64_t addr)
 {
     if (!space->timing_pool || addr - space->timing_pool >= TIMING_POOL_BYTES)
         return addr;
@@ -90,17 +91,18 @@ uint64_t space_skip_stub(struct space *space, uint64_t addr)
     return real ? (uint64_t)real : addr;
 }
 
-struct image *space_generated_code(struct space *space)
+struct module_file *address_space_generated_code(struct address_space *space)
 {
     if (!space->generated)
-        space->generated = catalogue_add_generated(space->catalogue, space->own_pid);
+        space->generated = module_table_add_generated(space->module_table, space->own_pid);
     return space->generated;
 }
 
-static struct image *open_mapped_file(struct space *space, const char *path, ino_t inode)
+static struct module_file *open_mapped_file(struct address_space *space, const char *path,
+                                            ino_t inode)
 {
     if (strcmp(path, "[vdso]") == 0)
-        return catalogue_vdso(space->catalogue);
+        return module_table_vdso(space->module_table);
     if (path[0] != '/' || g_str_has_prefix(path, "/dev/"))
         return NULL;
     /* The second still leads to a program that has been deleted or rebuilt. */
@@ -112,10 +114,10 @@ static struct image *open_mapped_file(struct space *space, const char *path, ino
         if (stat(ways[i], &file) != 0 || file.st_ino != inode)
             continue;
         int fd = open(ways[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        struct image *image = fd < 0 ? NULL : catalogue_add(space->catalogue, fd);
-        if (image && stat(program, &file) == 0 && file.st_ino == inode)
-            image->is_program = true;
-        return image;
+        struct module_file *module = fd < 0 ? NULL : module_table_add(space->module_table, fd);
+        if (module && stat(program, &file) == 0 && file.st_ino == inode)
+            module->is_program = true;
+        return module;
     }
     return NULL;
 }
@@ -123,7 +125,7 @@ static struct image *open_mapped_file(struct space *space, const char *path, ino
 static bool find_bias(struct region *region, uint64_t file_offset)
 {
     size_t count = 0;
-    const struct binary_segment *segments = binary_segments(region->image->binary, &count);
+    const struct binary_segment *segments = binary_segments(region->module->binary, &count);
     for (const struct binary_segment *segment = segments; segment < segments + count; segment++) {
         if ((segment->flags & PF_X) &&
             file_offset < segment->file_offset + segment->file_size_bytes &&
@@ -135,7 +137,7 @@ static bool find_bias(struct region *region, uint64_t file_offset)
     return false;
 }
 
-static void add_stray(struct space *space, const char *line)
+static void add_unlisted_mapping(struct address_space *space, const char *line)
 {
     struct region region = { 0 };
     char access[5] = "";
@@ -147,60 +149,65 @@ static void add_stray(struct space *space, const char *line)
         access[2] != 'x')
         return;
     size_t count = 0;
-    const struct region *reported = layouts_regions(space->layouts, space->layout, &count);
+    const struct region *reported =
+        module_maps_regions(space->module_maps, space->module_map, &count);
     if (region_at(reported, count, region.start))
         return;
-    region.image = open_mapped_file(space, line + path_at, inode);
-    if (!region.image || !find_bias(&region, file_offset))
-        region.image = space_generated_code(space);
-    if (region.image)
-        g_array_append_val(space->strays, region);
+    region.module = open_mapped_file(space, line + path_at, inode);
+    if (!region.module || !find_bias(&region, file_offset))
+        region.module = address_space_generated_code(space);
+    if (region.module)
+        g_array_append_val(space->unlisted_mappings, region);
 }
 
-static void read_strays(struct space *space)
+static void read_unlisted_mappings(struct address_space *space)
 {
     int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", space->pid);
     g_autofree char *text = NULL;
     if (g_file_get_contents(path, &text, NULL, NULL) && *text) {
-        space_forget_strays(space);
-        space->strays = g_array_new(false, false, sizeof(struct region));
+        address_space_forget_unlisted_mappings(space);
+        space->unlisted_mappings = g_array_new(false, false, sizeof(struct region));
         for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-            add_stray(space, line);
+            add_unlisted_mapping(space, line);
     }
-    space->strays_read_ns = clock_now_ns();
-    space->strays_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    space->unlisted_mappings_read_ns = clock_now_ns();
+    space->unlisted_mappings_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 }
 
-static const struct region *known_stray_at(const struct space *space, uint64_t addr)
+static const struct region *known_unlisted_mapping_at(const struct address_space *space,
+                                                      uint64_t addr)
 {
-    return space->strays ? region_at((void *)space->strays->data, space->strays->len, addr) : NULL;
+    return space->unlisted_mappings ? region_at((void *)space->unlisted_mappings->data,
+                                                space->unlisted_mappings->len, addr)
+                                    : NULL;
 }
 
-static const struct region *stray_at(struct space *space, uint64_t addr)
+static const struct region *unlisted_mapping_at(struct address_space *space, uint64_t addr)
 {
     enum { TIME_PER_COST = 50 };
-    int64_t patience_ns = known_stray_at(space, addr) ? trusted_ns : retried_ns;
-    if (clock_now_ns() - space->strays_read_ns >
-        MAX(patience_ns, MIN(TIME_PER_COST * space->strays_cost_ns, trusted_ns)))
-        read_strays(space);
-    return known_stray_at(space, addr);
+    int64_t timeout_ns = known_unlisted_mapping_at(space, addr) ? trusted_ns : retried_ns;
+    if (clock_now_ns() - space->unlisted_mappings_read_ns >
+        MAX(timeout_ns, MIN(TIME_PER_COST * space->unlisted_mappings_cost_ns, trusted_ns)))
+        read_unlisted_mappings(space);
+    return known_unlisted_mapping_at(space, addr);
 }
 
-bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct unwind_code *code)
+bool address_space_find_code(struct address_space *space, uint32_t module_map, uint64_t addr,
+                             struct unwind_code *code)
 {
     size_t count = 0;
-    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    const struct region *regions = module_maps_regions(space->module_maps, module_map, &count);
     const struct region *region = region_at(regions, count, addr);
     if (!region)
-        region = stray_at(space, addr);
+        region = unlisted_mapping_at(space, addr);
     if (!region)
         return false;
 
-    struct image *image = region->image;
-    *code = (struct unwind_code){ image_rules(image), image, addr - region->bias, 0 };
+    struct module_file *module = region->module;
+    *code = (struct unwind_code){ module_rules(module), module, addr - region->bias, 0 };
     if (!region->plan)
-        return !image->binary || binary_code_size_at(image->binary, code->addr) > 0;
+        return !module->binary || binary_code_size_at(module->binary, code->addr) > 0;
     const struct patch_origin *origins = plan_origins(region->plan, &count);
     const struct patch_origin *origin = patch_origin_at(origins, count, addr - region->start);
     code->addr = patch_origin_addr(origin, addr - region->start);
@@ -208,45 +215,50 @@ bool space_find_code(struct space *space, uint32_t layout, uint64_t addr, struct
     return true;
 }
 
-bool space_follows_counter(const struct space *space, uint32_t layout, uint64_t addr)
+bool address_space_follows_counter(const struct address_space *space, uint32_t module_map,
+                                   uint64_t addr)
 {
     size_t count = 0;
-    const struct region *regions = layouts_regions(space->layouts, layout, &count);
+    const struct region *regions = module_maps_regions(space->module_maps, module_map, &count);
     const struct region *region = region_at(regions, count, addr - 1);
-    if (!region || !region->plan || region->plan != region->image->counting)
+    if (!region || !region->plan || region->plan != region->module->counting)
         return false;
     const struct patch_origin *origins = plan_origins(region->plan, &count);
     return patch_origin_at(origins, count, addr - 1 - region->start)->kind == ORIGIN_COUNTER;
 }
 
-bool space_find_module(const struct space *space, uint32_t layout, size_t index,
-                       struct unwind_module *module)
+bool address_space_find_module(const struct address_space *space, uint32_t module_map, size_t index,
+                               struct unwind_module *module)
 {
     size_t count = 0;
-    const struct region *regions = layouts_regions(space->layouts, layout, &count);
-    if (index >= count + (space->strays ? space->strays->len : 0))
+    const struct region *regions = module_maps_regions(space->module_maps, module_map, &count);
+    if (index >= count + (space->unlisted_mappings ? space->unlisted_mappings->len : 0))
         return false;
-    const struct region *region = index < count
-                                      ? &regions[index]
-                                      : &g_array_index(space->strays, struct region, index - count);
+    const struct region *region =
+        index < count ? &regions[index]
+                      : &g_array_index(space->unlisted_mappings, struct region, index - count);
     *module =
-        (struct unwind_module){ region->plan ? NULL : image_rules(region->image), region->bias };
+        (struct unwind_module){ region->plan ? NULL : module_rules(region->module), region->bias };
     return true;
 }
 
-const struct image *space_find_data(const struct space *space, uint64_t *addr)
+const struct module_file *address_space_find_data(const struct address_space *space, uint64_t *addr)
 {
     size_t count = 0;
-    const struct region *regions = layouts_regions(space->layouts, space->layout, &count);
+    const struct region *regions =
+        module_maps_regions(space->module_maps, space->module_map, &count);
     const struct region *region = region_at(regions, count, *addr);
     /* A stray is only its image's code. */
-    for (guint i = 0; !region && space->strays && i < space->strays->len; i++) {
-        const struct region *stray = &g_array_index(space->strays, struct region, i);
-        if (stray->image->binary && binary_segment_at(stray->image->binary, *addr - stray->bias))
-            region = stray;
+    for (guint i = 0; !region && space->unlisted_mappings && i < space->unlisted_mappings->len;
+         i++) {
+        const struct region *unlisted_mapping =
+            &g_array_index(space->unlisted_mappings, struct region, i);
+        if (unlisted_mapping->module->binary &&
+            binary_segment_at(unlisted_mapping->module->binary, *addr - unlisted_mapping->bias))
+            region = unlisted_mapping;
     }
     if (!region || region->plan)
         return NULL;
     *addr -= region->bias;
-    return region->image;
+    return region->module;
 }

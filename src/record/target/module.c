@@ -11,39 +11,39 @@
 /* People overwrite their own libraries in place, even during a run, so those are copied. */
 enum { MAX_COPY_BYTES = 32 << 20, MAX_COPIES_BYTES = 512 << 20 };
 
-static void image_free(void *data)
+static void module_free(void *data)
 {
-    struct image *image = data;
-    if (!image)
+    struct module_file *module = data;
+    if (!module)
         return;
-    unwind_rules_free(image->rules);
-    plan_free(image->hooks);
-    plan_free(image->counting);
-    planner_release(image->counting_job);
-    intercepts_free(image->intercepts);
-    detours_free(image->detours);
-    g_clear_pointer(&image->probes, g_array_unref);
-    binary_free(image->binary);
-    if (image->fd >= 0)
-        close(image->fd);
-    g_mutex_clear(&image->planning);
-    g_free(image->path);
-    g_free(image);
+    unwind_rules_free(module->rules);
+    plan_free(module->hooks);
+    plan_free(module->counting);
+    planner_release(module->counting_job);
+    intercepts_free(module->intercepts);
+    detours_free(module->detours);
+    g_clear_pointer(&module->probes, g_array_unref);
+    binary_free(module->binary);
+    if (module->fd >= 0)
+        close(module->fd);
+    g_mutex_clear(&module->planning);
+    g_free(module->path);
+    g_free(module);
 }
 
-void catalogue_init(struct catalogue *catalogue)
+void module_table_init(struct module_table *module_table)
 {
-    *catalogue = (struct catalogue){
-        .images = g_ptr_array_new_with_free_func(image_free),
+    *module_table = (struct module_table){
+        .modules = g_ptr_array_new_with_free_func(module_free),
         .by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    g_ptr_array_add(catalogue->images, NULL);
+    g_ptr_array_add(module_table->modules, NULL);
 }
 
-void catalogue_clear(struct catalogue *catalogue)
+void module_table_clear(struct module_table *module_table)
 {
-    g_hash_table_unref(catalogue->by_file);
-    g_ptr_array_unref(catalogue->images);
+    g_hash_table_unref(module_table->by_file);
+    g_ptr_array_unref(module_table->modules);
 }
 
 static bool is_system_path(const char *path)
@@ -57,44 +57,44 @@ static bool is_system_path(const char *path)
     return false;
 }
 
-static struct image *add(struct catalogue *catalogue, const char *path, int fd)
+static struct module_file *add(struct module_table *module_table, const char *path, int fd)
 {
-    struct image *image = g_new0(struct image, 1);
-    image->id = catalogue->images->len;
-    image->path = g_strdup(path);
-    image->fd = fd;
+    struct module_file *module = g_new0(struct module_file, 1);
+    module->id = module_table->modules->len;
+    module->path = g_strdup(path);
+    module->fd = fd;
     /* By name, since a thread may be sampled before the runtime has introduced itself. */
-    image->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
-                        g_str_has_suffix(path, "/" TARE_COLLECTOR_NAME);
-    g_mutex_init(&image->planning);
+    module->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
+                         g_str_has_suffix(path, "/" TARE_COLLECTOR_NAME);
+    g_mutex_init(&module->planning);
     g_autoptr(GError) err = NULL;
-    if (fd >= 0 && fstat(fd, &image->file) == 0)
-        image->binary = binary_open_fd(fd, path, &err);
+    if (fd >= 0 && fstat(fd, &module->file) == 0)
+        module->binary = binary_open_fd(fd, path, &err);
     if (g_error_matches(err, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-        catalogue->too_large = g_intern_string(image_name(image));
-    if (image->id >> IMAGE_ID_BITS || (fd >= 0 && !image->binary)) {
-        image_free(image);
+        module_table->too_large = g_intern_string(module_name(module));
+    if (module->id >> MODULE_ID_BITS || (fd >= 0 && !module->binary)) {
+        module_free(module);
         return NULL;
     }
-    if (image->binary) {
+    if (module->binary) {
         size_t count = 0;
-        const struct binary_segment *segments = binary_segments(image->binary, &count);
-        image->start = segments[0].addr;
-        image->end = segments[count - 1].addr + segments[count - 1].size_bytes;
+        const struct binary_segment *segments = binary_segments(module->binary, &count);
+        module->start = segments[0].addr;
+        module->end = segments[count - 1].addr + segments[count - 1].size_bytes;
     }
-    g_ptr_array_add(catalogue->images, image);
-    return image;
+    g_ptr_array_add(module_table->modules, module);
+    return module;
 }
 
-static int replace_by_copy(struct catalogue *catalogue, int fd, size_t size_bytes)
+static int replace_by_copy(struct module_table *module_table, int fd, size_t size_bytes)
 {
-    if (size_bytes > MAX_COPY_BYTES || catalogue->copied_bytes + size_bytes > MAX_COPIES_BYTES)
+    if (size_bytes > MAX_COPY_BYTES || module_table->copied_bytes + size_bytes > MAX_COPIES_BYTES)
         return fd;
     int copy = memfd_create("tare-image", MFD_CLOEXEC);
     if (copy < 0)
         return fd;
     bool is_whole = sendfile(copy, fd, &(off_t){ 0 }, size_bytes) == (ssize_t)size_bytes;
-    catalogue->copied_bytes += is_whole ? size_bytes : 0;
+    module_table->copied_bytes += is_whole ? size_bytes : 0;
     close(is_whole ? fd : copy);
     return is_whole ? copy : fd;
 }
@@ -108,7 +108,7 @@ static char *path_of(int fd)
     return path ? path : g_strdup("[unknown]");
 }
 
-struct image *catalogue_add(struct catalogue *catalogue, int fd)
+struct module_file *module_table_add(struct module_table *module_table, int fd)
 {
     struct stat file;
     if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode)) {
@@ -117,87 +117,87 @@ struct image *catalogue_add(struct catalogue *catalogue, int fd)
     }
     char *key = g_strdup_printf("%lx %lx %lx %lx.%lx", file.st_dev, file.st_ino, file.st_size,
                                 file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-    void *image = NULL;
-    if (g_hash_table_lookup_extended(catalogue->by_file, key, NULL, &image)) {
+    void *module = NULL;
+    if (g_hash_table_lookup_extended(module_table->by_file, key, NULL, &module)) {
         close(fd);
     } else {
         g_autofree char *path = path_of(fd);
         if (!is_system_path(path))
-            fd = replace_by_copy(catalogue, fd, (size_t)file.st_size);
-        image = add(catalogue, path, fd);
+            fd = replace_by_copy(module_table, fd, (size_t)file.st_size);
+        module = add(module_table, path, fd);
     }
-    g_hash_table_insert(catalogue->by_file, key, image);
-    return image;
+    g_hash_table_insert(module_table->by_file, key, module);
+    return module;
 }
 
 /* Every 64-bit process has the same one as ours. */
-struct image *catalogue_vdso(struct catalogue *catalogue)
+struct module_file *module_table_vdso(struct module_table *module_table)
 {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-    if (catalogue->vdso || !header)
-        return catalogue->vdso;
+    if (module_table->vdso || !header)
+        return module_table->vdso;
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     int fd = memfd_create("tare-vdso", MFD_CLOEXEC);
     if (fd >= 0 && write(fd, header, size) == (ssize_t)size)
-        catalogue->vdso = add(catalogue, "[vdso]", fd);
+        module_table->vdso = add(module_table, "[vdso]", fd);
     else if (fd >= 0)
         close(fd);
-    return catalogue->vdso;
+    return module_table->vdso;
 }
 
-struct image *catalogue_add_generated(struct catalogue *catalogue, pid_t pid)
+struct module_file *module_table_add_generated(struct module_table *module_table, pid_t pid)
 {
-    struct image *image = add(catalogue, "[generated code]", -1);
-    if (image)
-        image->generated_by = pid;
-    return image;
+    struct module_file *module = add(module_table, "[generated code]", -1);
+    if (module)
+        module->generated_by = pid;
+    return module;
 }
 
-const char *image_name(const struct image *image)
+const char *module_name(const struct module_file *module)
 {
-    const char *slash = strrchr(image->path, '/');
-    return slash ? slash + 1 : image->path;
+    const char *slash = strrchr(module->path, '/');
+    return slash ? slash + 1 : module->path;
 }
 
-bool image_is_gpu_library(const struct image *image)
+bool module_is_gpu_library(const struct module_file *module)
 {
     static const char *const starts[] = { "libcuda.",    "libcudart", "libcupti",   "libcublas",
                                           "libcudnn",    "libcufft",  "libcurand",  "libcusolver",
                                           "libcusparse", "libnccl",   "libnvidia-", "libnvrtc",
                                           "libnvJit",    "libnvperf", "libOpenCL.", "libpocl" };
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (g_str_has_prefix(image_name(image), starts[i]))
+        if (g_str_has_prefix(module_name(module), starts[i]))
             return true;
     return false;
 }
 
-bool image_is_of_system(const struct image *image)
+bool module_is_of_system(const struct module_file *module)
 {
-    return is_system_path(image->path) || image_is_gpu_library(image) ||
-           strcmp(image->path, "[vdso]") == 0;
+    return is_system_path(module->path) || module_is_gpu_library(module) ||
+           strcmp(module->path, "[vdso]") == 0;
 }
 
-struct unwind_rules *image_rules(struct image *image)
+struct unwind_rules *module_rules(struct module_file *module)
 {
-    if (!image->rules && image->binary)
-        image->rules = unwind_rules_new(image->binary);
-    return image->rules;
+    if (!module->rules && module->binary)
+        module->rules = unwind_rules_new(module->binary);
+    return module->rules;
 }
 
-bool image_is_intact(const struct image *image)
+bool module_is_intact(const struct module_file *module)
 {
     struct stat now;
-    return fstat(image->fd, &now) == 0 && now.st_size == image->file.st_size &&
-           now.st_mtim.tv_sec == image->file.st_mtim.tv_sec &&
-           now.st_mtim.tv_nsec == image->file.st_mtim.tv_nsec;
+    return fstat(module->fd, &now) == 0 && now.st_size == module->file.st_size &&
+           now.st_mtim.tv_sec == module->file.st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == module->file.st_mtim.tv_nsec;
 }
 
-const char *image_why_unopened(const struct image *image)
+const char *module_why_unopened(const struct module_file *module)
 {
-    return image_is_intact(image) ? HEADROOM_LACKING " to read it" : "its file has changed";
+    return module_is_intact(module) ? HEADROOM_LACKING " to read it" : "its file has changed";
 }
 
-struct binary *image_open(const struct image *image)
+struct binary *module_open(const struct module_file *module)
 {
-    return image_is_intact(image) ? binary_open_fd(image->fd, image->path, NULL) : NULL;
+    return module_is_intact(module) ? binary_open_fd(module->fd, module->path, NULL) : NULL;
 }

@@ -16,7 +16,7 @@ struct wanted_probe {
     const char *failure; /* Why it was not on, in some process. */
 };
 
-struct image {
+struct module_file {
     uint32_t id; /* Its place in the catalogue, from 1. */
     char *path;
     int fd; /* -1 for generated code. */
@@ -35,33 +35,34 @@ struct image {
 
     struct plan *hooks, *counting;
     const char *planning_failure; /* Interned. */
-    bool is_armed, is_counted;
+    bool has_probes_enabled, is_counted;
     const char *not_counted; /* Why some or all of its calls went uncounted; interned. */
     struct unwind_rules *rules;
 };
 
-struct catalogue {
-    GPtrArray *images; /* The first is NULL. */
+struct module_table {
+    GPtrArray *modules; /* The first is NULL. */
     GHashTable *by_file;
     size_t copied_bytes;
-    struct image *vdso;
+    struct module_file *vdso;
     const char *too_large; /* The name of a file that did not fit in memory, until it is noted. */
 };
 
-enum { IMAGE_ID_BITS = 17 };
+enum { MODULE_ID_BITS = 17 };
 
-void catalogue_init(struct catalogue *catalogue);
-void catalogue_clear(struct catalogue *catalogue);
+void module_table_init(struct module_table *module_table);
+void module_table_clear(struct module_table *module_table);
 /* Takes over fd. These return NULL if the file is of no use, or the catalogue is full. */
-struct image *catalogue_add(struct catalogue *catalogue, int fd);
-struct image *catalogue_vdso(struct catalogue *catalogue);
-struct image *catalogue_add_generated(struct catalogue *catalogue, pid_t pid);
+struct module_file *module_table_add(struct module_table *module_table, int fd);
+struct module_file *module_table_vdso(struct module_table *module_table);
+struct module_file *module_table_add_generated(struct module_table *module_table, pid_t pid);
 
-const char *image_name(const struct image *image);    /* Without its folder. */
-bool image_is_gpu_library(const struct image *image); /* Wherever it is installed. */
-bool image_is_of_system(const struct image *image);
-struct unwind_rules *image_rules(struct image *image);
+const char *module_name(const struct module_file *module);    /* Without its folder. */
+bool module_is_gpu_library(const struct module_file *module); /* Wherever it is installed. */
+bool module_is_of_system(const struct module_file *module);
+struct unwind_rules *module_rules(struct module_file *module);
 /* Whether the file is still what was loaded. These two need no lock. */
-bool image_is_intact(const struct image *image);
-struct binary *image_open(const struct image *image); /* For another thread; NULL on failure. */
-const char *image_why_unopened(const struct image *image); /* The cause of that failure. */
+bool module_is_intact(const struct module_file *module);
+struct binary *
+module_open(const struct module_file *module); /* For another thread; NULL on failure. */
+const char *module_why_unopened(const struct module_file *module); /* The cause of that failure. */

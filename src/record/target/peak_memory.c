@@ -32,21 +32,22 @@ void peak_memory_note_calls(struct peak_memory *memory, const struct calltree *t
 {
     for (guint i = first; i < counts->len; i++) {
         uint64_t site_key = tree->sites.keys[PROFILE_ROW(counts, count, i)->function];
-        index_add(&memory->used_code, site_key / FAULT_AROUND_BYTES);
+        interner_add(&memory->used_code, site_key / FAULT_AROUND_BYTES);
     }
 }
 
-static int64_t code_bytes_of(const struct image *image)
+static int64_t code_bytes_of(const struct module_file *module)
 {
     size_t count = 0;
-    const struct binary_segment *segments = binary_segments(image->binary, &count);
+    const struct binary_segment *segments = binary_segments(module->binary, &count);
     int64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         bytes += segments[i].flags & PF_X ? (int64_t)segments[i].size_bytes : 0;
     return bytes;
 }
 
-void peak_memory_note_ending(struct peak_memory *memory, pid_t pid, const struct shared *shared)
+void peak_memory_note_ending(struct peak_memory *memory, pid_t pid,
+                             const struct shared_memory *shared)
 {
     struct stat file = { 0 };
     fstat(shared->fd, &file);
@@ -54,19 +55,20 @@ void peak_memory_note_ending(struct peak_memory *memory, pid_t pid, const struct
     memory->peak_bytes = MAX(memory->peak_bytes, peak_memory_read(pid));
 }
 
-void peak_memory_finish(struct peak_memory *memory, const struct space *space)
+void peak_memory_finish(struct peak_memory *memory, const struct address_space *space)
 {
     int64_t patched_bytes = 0;
     size_t count = 0;
-    const struct region *regions = layouts_regions(space->layouts, space->layout, &count);
+    const struct region *regions =
+        module_maps_regions(space->module_maps, space->module_map, &count);
     for (const struct region *area = regions; count-- > 0; area++) {
-        if (!area->plan || area->plan != area->image->counting)
+        if (!area->plan || area->plan != area->module->counting)
             continue;
         size_t origins = 0;
         plan_origins(area->plan, &origins);
         memory->tare_bytes +=
             (int64_t)(area->end - area->start + origins * sizeof(struct patch_origin));
-        patched_bytes += code_bytes_of(area->image);
+        patched_bytes += code_bytes_of(area->module);
     }
     memory->tare_bytes +=
         MAX(patched_bytes - (int64_t)memory->used_code.count * FAULT_AROUND_BYTES, 0);

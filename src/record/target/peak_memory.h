@@ -12,9 +12,10 @@
 
 /* All zeros to begin with. */
 struct peak_memory {
-    int64_t peak_bytes;     /* As the kernel gives it; 0 if the process did not announce its end. */
-    int64_t tare_bytes;     /* The part of that which is tare's. */
-    struct index used_code; /* The stretches of counted code in which some function was called. */
+    int64_t peak_bytes; /* As the kernel gives it; 0 if the process did not announce its end. */
+    int64_t tare_bytes; /* The part of that which is tare's. */
+    struct interner
+        used_code; /* The stretches of counted code in which some function was called. */
 };
 
 int64_t peak_memory_read(pid_t pid); /* Returns 0 if it cannot be read. */
@@ -24,6 +25,7 @@ void peak_memory_reset(pid_t pid);
 void peak_memory_note_calls(struct peak_memory *memory, const struct calltree *tree,
                             const GArray *counts, guint first);
 /* Reads the peak of a process that has announced its exit or an exec. */
-void peak_memory_note_ending(struct peak_memory *memory, pid_t pid, const struct shared *shared);
+void peak_memory_note_ending(struct peak_memory *memory, pid_t pid,
+                             const struct shared_memory *shared);
 /* Adds the patches to tare_bytes, once all calls have been noted. */
-void peak_memory_finish(struct peak_memory *memory, const struct space *space);
+void peak_memory_finish(struct peak_memory *memory, const struct address_space *space);

@@ -12,358 +12,363 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define FOR_EACH_WATCH(watch, subject)                                                             \
+#define FOR_EACH_THREAD(thread, process)                                                           \
     GHashTableIter iterator;                                                                       \
-    g_hash_table_iter_init(&iterator, (subject)->watches);                                         \
-    for (struct watch * (watch); g_hash_table_iter_next(&iterator, NULL, (void **)&(watch));)
+    g_hash_table_iter_init(&iterator, (process)->threads);                                         \
+    for (struct traced_thread * (thread);                                                          \
+         g_hash_table_iter_next(&iterator, NULL, (void **)&(thread));)
 
-static struct watch *add_watch(struct subject *subject, pid_t tid)
+static struct traced_thread *add_thread(struct traced_process *process, pid_t tid)
 {
-    struct watch *watch = watch_new(subject->watchers, &subject->space, &subject->locks, tid);
-    g_hash_table_insert(subject->watches, GINT_TO_POINTER(tid), watch);
-    return watch;
+    struct traced_thread *thread =
+        thread_new(process->recording, &process->space, &process->locks, tid);
+    g_hash_table_insert(process->threads, GINT_TO_POINTER(tid), thread);
+    return thread;
 }
 
-static struct watch *known_watch(const struct subject *subject, pid_t tid)
+static struct traced_thread *known_thread(const struct traced_process *process, pid_t tid)
 {
-    return g_hash_table_lookup(subject->watches, GINT_TO_POINTER(tid));
+    return g_hash_table_lookup(process->threads, GINT_TO_POINTER(tid));
 }
 
-struct subject *subject_new(uint32_t id, struct watchers *watchers, struct space space)
+struct traced_process *process_new(uint32_t id, struct recording *recording,
+                                   struct address_space space)
 {
-    struct subject *subject = g_new(struct subject, 1);
-    *subject = (struct subject){
+    struct traced_process *process = g_new(struct traced_process, 1);
+    *process = (struct traced_process){
         .id = id,
         .row = { .rank = PROFILE_NONE,
                  .pid = space.pid,
                  .parent = PROFILE_NONE,
                  .exit_status = PROFILE_NONE,
                  .recorded_unix_s = NAN },
-        .watchers = watchers,
+        .recording = recording,
         .space = space,
         .start_ns = clock_now_ns(),
-        .watches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)watch_free),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)thread_free),
         .by_slot = g_ptr_array_new(),
         .counter_blocks = g_array_new(false, false, sizeof(struct counter_block)),
     };
-    subject->locks.watches = subject->watches;
-    add_watch(subject, space.pid);
-    return subject;
+    process->locks.threads = process->threads;
+    add_thread(process, space.pid);
+    return process;
 }
 
-static void release(struct subject *subject)
+static void release(struct traced_process *process)
 {
-    g_clear_pointer(&subject->watches, g_hash_table_unref);
-    g_clear_pointer(&subject->by_slot, g_ptr_array_unref);
-    g_clear_pointer(&subject->shared, shared_free);
-    g_clear_pointer(&subject->inbox, inbox_free);
-    space_clear(&subject->space);
-    index_clear(&subject->memory.used_code);
+    g_clear_pointer(&process->threads, g_hash_table_unref);
+    g_clear_pointer(&process->by_slot, g_ptr_array_unref);
+    g_clear_pointer(&process->shared, shared_memory_free);
+    g_clear_pointer(&process->gpu_reader, gpu_reader_free);
+    address_space_clear(&process->space);
+    interner_clear(&process->memory.used_code);
 }
 
-void subject_free(struct subject *subject)
+void process_free(struct traced_process *process)
 {
-    release(subject);
-    g_array_unref(subject->counter_blocks);
-    g_free(subject);
+    release(process);
+    g_array_unref(process->counter_blocks);
+    g_free(process);
 }
 
-void subject_identify(struct subject *subject, const char *name)
+void process_identify(struct traced_process *process, const char *name)
 {
-    pid_t pid = subject->space.pid;
+    pid_t pid = process->space.pid;
     g_autofree char *command = procfs_command(pid);
-    subject->row.name =
+    process->row.name =
         name ? g_intern_string(name) : task_name(&(struct task){ .pid = pid, .tid = pid });
-    subject->row.name = subject->row.name ? subject->row.name : "?";
-    subject->row.command = g_intern_string(command);
-    subject->executable_id = procfs_executable_id(pid);
+    process->row.name = process->row.name ? process->row.name : "?";
+    process->row.command = g_intern_string(command);
+    process->executable_id = procfs_executable_id(pid);
 }
 
-struct watch *subject_main_watch(const struct subject *subject)
+struct traced_thread *process_main_thread(const struct traced_process *process)
 {
-    return subject->watches ? known_watch(subject, subject->space.pid) : NULL;
+    return process->threads ? known_thread(process, process->space.pid) : NULL;
 }
 
-static void settle_watch(struct subject *subject, struct watch *watch, struct ledger *ledger)
+static void flush_thread(struct traced_process *process, struct traced_thread *thread,
+                         struct raw_profile *raw)
 {
-    watch_drain_ring(watch);
-    subject->is_damaged |= watch->ring && ring_is_damaged(watch->ring);
-    struct thread row = { .process = (int32_t)subject->id, .name = subject->row.name };
-    timeline_drain(watch);
-    g_auto(Legend) legend = legend_new();
-    marks_settle(subject, watch, &legend, ledger);
-    timeline_settle(subject, watch, &legend, ledger);
-    guint first_count = ledger->counts->len;
-    row.counted = counts_settle(subject, watch, ledger);
-    peak_memory_note_calls(&subject->memory, &subject->watchers->tree, ledger->counts, first_count);
-    watch_settle(watch, row, ledger);
+    thread_drain_ring(thread);
+    process->is_damaged |= thread->ring && sample_ring_is_damaged(thread->ring);
+    struct thread row = { .process = (int32_t)process->id, .name = process->row.name };
+    timeline_drain(thread);
+    g_auto(LabelMap) labels = label_map_new();
+    zone_stats_flush(process, thread, &labels, raw);
+    timeline_flush(process, thread, &labels, raw);
+    guint first_count = raw->counts->len;
+    row.counted = counts_flush(process, thread, raw);
+    peak_memory_note_calls(&process->memory, &process->recording->tree, raw->counts, first_count);
+    thread_flush(thread, row, raw);
 }
 
 /* The caller takes it out of the table. */
-static void finish_watch(struct subject *subject, struct watch *watch)
+static void finish_thread(struct traced_process *process, struct traced_thread *thread)
 {
-    settle_watch(subject, watch, &subject->watchers->ledger);
-    if (watch->page) {
-        subject->by_slot->pdata[watch->slot] = NULL;
-        books_release(subject->shared, watch->page);
-        shared_free_slot(subject->shared, watch->slot);
+    flush_thread(process, thread, &process->recording->raw);
+    if (thread->page) {
+        process->by_slot->pdata[thread->slot] = NULL;
+        zone_buffers_release(process->shared, thread->page);
+        shared_memory_free_slot(process->shared, thread->slot);
     }
 }
 
-static void adopt_slot(struct subject *subject, uint32_t slot)
+static void adopt_slot(struct traced_process *process, uint32_t slot)
 {
-    struct thread_page *page = shared_map_slot(subject->shared, slot);
+    struct thread_page *page = shared_memory_map_slot(process->shared, slot);
     if (!page)
         return;
-    const struct space *space = &subject->space;
+    const struct address_space *space = &process->space;
     pid_t tid = page->tid;
     if (space->pid != space->own_pid) {
         pid_t ours = procfs_find_thread(space->pid, tid);
         tid = ours ? ours : tid;
     }
-    struct watch *watch = known_watch(subject, tid);
-    if (tid <= 0 || (watch && watch->page && !watch->has_ended)) {
-        subject->is_damaged = true;
-        shared_unmap_slot(page);
+    struct traced_thread *thread = known_thread(process, tid);
+    if (tid <= 0 || (thread && thread->page && !thread->has_ended)) {
+        process->is_damaged = true;
+        shared_memory_unmap_slot(page);
         return;
     }
-    if (watch && watch->page) /* The id has come round again. */
-        finish_watch(subject, watch);
-    if (!watch || watch->page)
-        watch = add_watch(subject, tid);
+    if (thread && thread->page) /* The id has come round again. */
+        finish_thread(process, thread);
+    if (!thread || thread->page)
+        thread = add_thread(process, tid);
     if (tid != space->pid) {
-        int64_t earliest_ns = MAX(subject->start_ns, subject->watchers->start_ns);
-        watch->start_ns =
-            CLAMP((int64_t)page->start_ns, earliest_ns, MAX(watch->start_ns, earliest_ns));
+        int64_t earliest_ns = MAX(process->start_ns, process->recording->start_ns);
+        thread->start_ns =
+            CLAMP((int64_t)page->start_ns, earliest_ns, MAX(thread->start_ns, earliest_ns));
     }
-    watch->slot = slot;
-    watch->page = page;
-    watch->ring = ring_new(page);
-    watch->events = shared_map_events(subject->shared, slot);
-    subject->by_slot->pdata[slot] = watch;
+    thread->slot = slot;
+    thread->page = page;
+    thread->ring = sample_ring_new(page);
+    thread->events = shared_memory_map_events(process->shared, slot);
+    process->by_slot->pdata[slot] = thread;
 }
 
-static void scan_slots(struct subject *subject)
+static void scan_slots(struct traced_process *process)
 {
-    if (!subject->shared)
+    if (!process->shared)
         return;
-    struct process_page *page = subject->shared->page;
+    struct process_page *page = process->shared->page;
     uint32_t used = page->slots_used;
-    subject->is_damaged |=
-        used > subject->shared->settings.slot_limit || used < subject->by_slot->len;
-    if (!subject->is_damaged)
-        g_ptr_array_set_size(subject->by_slot, (int)used);
-    for (uint32_t slot = 0; slot < used && !subject->is_damaged; slot++) {
+    process->is_damaged |=
+        used > process->shared->settings.slot_limit || used < process->by_slot->len;
+    if (!process->is_damaged)
+        g_ptr_array_set_size(process->by_slot, (int)used);
+    for (uint32_t slot = 0; slot < used && !process->is_damaged; slot++) {
         uint8_t state = page->slot_states[slot];
-        if (!subject->by_slot->pdata[slot] && state >= SLOT_RUNNING)
-            adopt_slot(subject, slot);
-        struct watch *watch = subject->by_slot->pdata[slot];
-        if (watch && state == SLOT_ENDED)
-            watch_end(watch, true);
-        subject->is_damaged |= state > SLOT_ENDED || (watch && state < SLOT_RUNNING);
+        if (!process->by_slot->pdata[slot] && state >= SLOT_RUNNING)
+            adopt_slot(process, slot);
+        struct traced_thread *thread = process->by_slot->pdata[slot];
+        if (thread && state == SLOT_ENDED)
+            thread_end(thread, true);
+        process->is_damaged |= state > SLOT_ENDED || (thread && state < SLOT_RUNNING);
     }
 }
 
-struct watch *subject_watch(struct subject *subject, pid_t tid)
+struct traced_thread *process_thread(struct traced_process *process, pid_t tid)
 {
-    if (!known_watch(subject, tid))
-        scan_slots(subject);
-    struct watch *watch = known_watch(subject, tid);
-    if (watch || task_is_gone(&(struct task){ .pid = subject->space.pid, .tid = tid }))
-        return watch;
-    return add_watch(subject, tid);
+    if (!known_thread(process, tid))
+        scan_slots(process);
+    struct traced_thread *thread = known_thread(process, tid);
+    if (thread || task_is_gone(&(struct task){ .pid = process->space.pid, .tid = tid }))
+        return thread;
+    return add_thread(process, tid);
 }
 
-static void find_threads(struct subject *subject)
+static void find_threads(struct traced_process *process)
 {
     /* A main thread that has called pthread_exit stays in the kernel's count. */
-    guint known = g_hash_table_size(subject->watches) + !subject_main_watch(subject);
-    if (procfs_thread_count(subject->space.pid) <= (int)known)
+    guint known = g_hash_table_size(process->threads) + !process_main_thread(process);
+    if (procfs_thread_count(process->space.pid) <= (int)known)
         return;
-    g_autoptr(GArray) tids = procfs_threads(subject->space.pid);
+    g_autoptr(GArray) tids = procfs_threads(process->space.pid);
     for (guint i = 0; i < tids->len; i++)
-        subject_watch(subject, g_array_index(tids, pid_t, i));
+        process_thread(process, g_array_index(tids, pid_t, i));
 }
 
-static enum process_ending ending_of(const struct subject *subject)
+static enum process_ending ending_of(const struct traced_process *process)
 {
-    return subject->shared && !subject->is_damaged ? subject->shared->page->ending : ENDING_NONE;
+    return process->shared && !process->is_damaged ? process->shared->page->ending : ENDING_NONE;
 }
 
-bool subject_is_in_exec(const struct subject *subject)
+bool process_is_in_exec(const struct traced_process *process)
 {
-    return ending_of(subject) == ENDING_EXEC;
+    return ending_of(process) == ENDING_EXEC;
 }
 
 /* Between an exec and the next hello, nothing that we know of the process holds. */
-static enum subject_news await_exec(struct subject *subject)
+static enum process_news await_exec(struct traced_process *process)
 {
-    pid_t pid = subject->space.pid;
+    pid_t pid = process->space.pid;
     if (procfs_thread_count(pid) <= 1 && task_is_gone(&(struct task){ .pid = pid, .tid = pid }))
-        return SUBJECT_GONE;
+        return PROCESS_GONE;
     bool expects_hello =
-        !subject->next_is_unfollowed && clock_now_ns() - subject->exec_began_ns < NS_PER_S;
-    return expects_hello || procfs_executable_id(pid) == subject->executable_id ? SUBJECT_IDLE
-                                                                                : SUBJECT_REPLACED;
+        !process->next_is_unfollowed && clock_now_ns() - process->exec_began_ns < NS_PER_S;
+    return expects_hello || procfs_executable_id(pid) == process->executable_id ? PROCESS_IDLE
+                                                                                : PROCESS_REPLACED;
 }
 
-static bool poll_watches(struct subject *subject)
+static bool poll_threads(struct traced_process *process)
 {
     bool has_run = false;
-    subject->locks.page = subject->shared ? subject->shared->page : NULL;
-    locks_forget_quiet(&subject->locks);
-    FOR_EACH_WATCH (watch, subject) {
-        watch_poll(watch);
-        has_run |= watch->has_run || watch->is_gone;
-        if (!watch->is_gone)
+    process->locks.page = process->shared ? process->shared->page : NULL;
+    locks_forget_quiet(&process->locks);
+    FOR_EACH_THREAD (thread, process) {
+        thread_poll(thread);
+        has_run |= thread->has_run || thread->is_gone;
+        if (!thread->is_gone)
             continue;
         /* It may have ended since the slots were scanned. */
-        if (watch->page && subject->shared->page->slot_states[watch->slot] == SLOT_ENDED)
-            watch_end(watch, true);
-        finish_watch(subject, watch);
+        if (thread->page && process->shared->page->slot_states[thread->slot] == SLOT_ENDED)
+            thread_end(thread, true);
+        finish_thread(process, thread);
         g_hash_table_iter_remove(&iterator);
     }
     return has_run;
 }
 
-enum subject_news subject_poll(struct subject *subject)
+enum process_news process_poll(struct traced_process *process)
 {
-    if (subject->is_held)
-        return SUBJECT_IDLE;
-    subject_answer(subject);
-    inbox_drain(subject->inbox);
-    if (subject_is_in_exec(subject))
-        return await_exec(subject);
-    scan_slots(subject);
-    if (!poll_watches(subject))
-        return SUBJECT_IDLE;
-    if (!subject->row.ending)
-        find_threads(subject);
-    if (g_hash_table_size(subject->watches) == 0)
-        return SUBJECT_GONE;
-    uint64_t executable_id = procfs_executable_id(subject->space.pid);
-    bool has_changed = executable_id && executable_id != subject->executable_id;
-    return has_changed && !subject_is_in_exec(subject) ? SUBJECT_REPLACED : SUBJECT_RAN;
+    if (process->is_held)
+        return PROCESS_IDLE;
+    process_answer(process);
+    gpu_reader_drain(process->gpu_reader);
+    if (process_is_in_exec(process))
+        return await_exec(process);
+    scan_slots(process);
+    if (!poll_threads(process))
+        return PROCESS_IDLE;
+    if (!process->row.ending)
+        find_threads(process);
+    if (g_hash_table_size(process->threads) == 0)
+        return PROCESS_GONE;
+    uint64_t executable_id = procfs_executable_id(process->space.pid);
+    bool has_changed = executable_id && executable_id != process->executable_id;
+    return has_changed && !process_is_in_exec(process) ? PROCESS_REPLACED : PROCESS_RAN;
 }
 
-void subject_limit_time(struct subject *subject, int64_t end_ns)
+void process_limit_time(struct traced_process *process, int64_t end_ns)
 {
-    FOR_EACH_WATCH (watch, subject)
-        if (!watch->end_limit_ns)
-            watch->end_limit_ns = end_ns;
+    FOR_EACH_THREAD (thread, process)
+        if (!thread->end_limit_ns)
+            thread->end_limit_ns = end_ns;
 }
 
 /* The thread that has announced an exit or an exec, or NULL. */
-static struct watch *ending_watch(const struct subject *subject)
+static struct traced_thread *ending_thread(const struct traced_process *process)
 {
-    uint32_t slot = (uint32_t)subject->shared->page->ending_slot;
-    return slot < subject->by_slot->len ? subject->by_slot->pdata[slot] : NULL;
+    uint32_t slot = (uint32_t)process->shared->page->ending_slot;
+    return slot < process->by_slot->len ? process->by_slot->pdata[slot] : NULL;
 }
 
-static void note_exit(struct subject *subject)
+static void note_exit(struct traced_process *process)
 {
-    const struct watch *caller = ending_watch(subject);
+    const struct traced_thread *caller = ending_thread(process);
     int64_t now_ns = clock_now_ns(), exit_ns = caller ? (int64_t)caller->page->end_ns : 0;
-    if (!subject->row.ending && exit_ns > subject->start_ns && exit_ns < now_ns) {
-        subject_limit_time(subject, exit_ns);
-        subject->exit_hold_ns = MIN(now_ns - exit_ns, ACCOUNTS_TIMEOUT_NS);
+    if (!process->row.ending && exit_ns > process->start_ns && exit_ns < now_ns) {
+        process_limit_time(process, exit_ns);
+        process->exit_hold_ns = MIN(now_ns - exit_ns, POLL_TIMEOUT_NS);
     }
-    FOR_EACH_WATCH (watch, subject)
-        watch_exit(watch, watch == caller);
-    subject->row.ending = "exit";
-    subject->row.exit_status = subject->shared->page->exit_status & 0xff;
+    FOR_EACH_THREAD (thread, process)
+        thread_exit(thread, thread == caller);
+    process->row.ending = "exit";
+    process->row.exit_status = process->shared->page->exit_status & 0xff;
 }
 
-static void note_ending(struct subject *subject, enum process_ending ending)
+static void note_ending(struct traced_process *process, enum process_ending ending)
 {
-    peak_memory_note_ending(&subject->memory, subject->space.pid, subject->shared);
+    peak_memory_note_ending(&process->memory, process->space.pid, process->shared);
     if (ending == ENDING_EXIT) {
-        note_exit(subject);
+        note_exit(process);
         return;
     }
-    FOR_EACH_WATCH (watch, subject) {
-        watch_catch_up(watch);
-        if (watch->page)
-            perf_timer_stop(&watch->perf_timer, watch->page);
+    FOR_EACH_THREAD (thread, process) {
+        thread_catch_up(thread);
+        if (thread->page)
+            perf_timer_stop(&thread->perf_timer, thread->page);
     }
-    subject->exec_began_ns = clock_now_ns();
+    process->exec_began_ns = clock_now_ns();
 }
 
-static void answer_collector(struct subject *subject)
+static void answer_collector(struct traced_process *process)
 {
-    FOR_EACH_WATCH (watch, subject)
-        if (watch->page && atomic_exchange(&watch->page->has_question, false))
-            watch_drain_ring(watch);
-    inbox_drain(subject->inbox);
+    FOR_EACH_THREAD (thread, process)
+        if (thread->page && atomic_exchange(&thread->page->has_request, false))
+            thread_drain_ring(thread);
+    gpu_reader_drain(process->gpu_reader);
 }
 
-void subject_answer(struct subject *subject)
+void process_answer(struct traced_process *process)
 {
-    struct process_page *page = subject->shared ? subject->shared->page : NULL;
+    struct process_page *page = process->shared ? process->shared->page : NULL;
     uint32_t asked = page ? page->asked : 0;
     if (!page || asked == page->answered)
         return;
-    scan_slots(subject);
-    answer_collector(subject);
-    FOR_EACH_WATCH (watch, subject)
-        watch_check_perf_timer(watch);
-    enum process_ending ending = ending_of(subject);
+    scan_slots(process);
+    answer_collector(process);
+    FOR_EACH_THREAD (thread, process)
+        thread_check_perf_timer(thread);
+    enum process_ending ending = ending_of(process);
     if (ending != ENDING_NONE)
-        note_ending(subject, ending);
+        note_ending(process, ending);
     page->answered = asked;
     syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-void subject_drain_events(struct subject *subject)
+void process_drain_events(struct traced_process *process)
 {
-    if (subject->is_held || subject_is_in_exec(subject))
+    if (process->is_held || process_is_in_exec(process))
         return;
-    scan_slots(subject);
-    FOR_EACH_WATCH (watch, subject)
-        timeline_drain(watch);
+    scan_slots(process);
+    FOR_EACH_THREAD (thread, process)
+        timeline_drain(thread);
 }
 
-void subject_restart(struct subject *subject)
+void process_reset(struct traced_process *process)
 {
-    scan_slots(subject);
-    find_threads(subject);
-    FOR_EACH_WATCH (watch, subject) {
-        watch_restart(watch);
-        counts_restart(subject, watch);
-        marks_restart(subject, watch);
-        timeline_restart(watch);
+    scan_slots(process);
+    find_threads(process);
+    FOR_EACH_THREAD (thread, process) {
+        thread_reset(thread);
+        counts_reset(process, thread);
+        zone_stats_reset(process, thread);
+        timeline_reset(thread);
     }
-    inbox_restart(subject->inbox);
+    gpu_reader_reset(process->gpu_reader);
 }
 
-void subject_settle(struct subject *subject, struct ledger *ledger)
+void process_flush(struct traced_process *process, struct raw_profile *raw)
 {
-    scan_slots(subject); /* A thread that has just begun would pass for one without the runtime. */
-    FOR_EACH_WATCH (watch, subject)
-        settle_watch(subject, watch, ledger);
-    inbox_settle(subject->inbox, (int32_t)subject->id, ledger);
-    troubles_note(subject, ledger);
+    scan_slots(process); /* A thread that has just begun would pass for one without the runtime. */
+    FOR_EACH_THREAD (thread, process)
+        flush_thread(process, thread, raw);
+    gpu_reader_flush(process->gpu_reader, (int32_t)process->id, raw);
+    runtime_warnings_note(process, raw);
 }
 
 /* The thread that called exec lives on as the main thread, with the same accounts. */
-static void hand_over(const struct subject *subject, struct watch *heir)
+static void hand_over(const struct traced_process *process, struct traced_thread *heir)
 {
-    const struct watch *caller = subject_is_in_exec(subject) ? ending_watch(subject) : NULL;
-    caller = caller ? caller : subject_main_watch(subject);
+    const struct traced_thread *caller =
+        process_is_in_exec(process) ? ending_thread(process) : NULL;
+    caller = caller ? caller : process_main_thread(process);
     if (!caller || !heir)
         return;
     heir->base = heir->last = caller->last;
     heir->start_ns = heir->polled_ns = caller->polled_ns;
 }
 
-void subject_end(struct subject *subject, struct subject *successor)
+void process_end(struct traced_process *process, struct traced_process *successor)
 {
-    scan_slots(subject);
+    scan_slots(process);
     if (successor) {
-        subject->row.ending = "exec";
-        hand_over(subject, subject_main_watch(successor));
+        process->row.ending = "exec";
+        hand_over(process, process_main_thread(successor));
     }
-    subject_settle(subject, &subject->watchers->ledger);
-    peak_memory_finish(&subject->memory, &subject->space);
-    release(subject);
+    process_flush(process, &process->recording->raw);
+    peak_memory_finish(&process->memory, &process->space);
+    release(process);
 }

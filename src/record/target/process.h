@@ -8,26 +8,26 @@
 
 /* The counters of one image, in each thread of a process. */
 struct counter_block {
-    struct image *image;
+    struct module_file *module;
     uint32_t first;
 };
 
-struct subject {
+struct traced_process {
     uint32_t id;
     struct process row; /* Its strings are interned. */
-    struct watchers *watchers;
-    struct space space;
+    struct recording *recording;
+    struct address_space space;
     uint64_t executable_id;
     int64_t start_ns;
-    GHashTable *watches; /* By tid. NULL once the subject has ended. */
+    GHashTable *threads; /* By tid. NULL once the subject has ended. */
     struct locks locks;
 
-    struct shared *shared;
-    struct inbox *inbox; /* NULL until it uses a GPU. */
+    struct shared_memory *shared;
+    struct gpu_reader *gpu_reader; /* NULL until it uses a GPU. */
     GPtrArray *by_slot;
     GArray *counter_blocks;
     uint32_t counter_count;
-    bool has_books, has_false_counts, has_unloaded;
+    bool has_zone_buffers, has_false_counts, has_unloaded;
     enum unwinder unwinder;
     bool is_damaged; /* The program has written over our memory. */
     bool is_held;    /* Waiting for its first orders. */
@@ -37,23 +37,26 @@ struct subject {
     struct peak_memory memory;
 };
 
-struct subject *subject_new(uint32_t id, struct watchers *watchers, struct space space);
-void subject_free(struct subject *subject);
+struct traced_process *process_new(uint32_t id, struct recording *recording,
+                                   struct address_space space);
+void process_free(struct traced_process *process);
 /* Takes the name and command from the process as it is now. The name may be given. */
-void subject_identify(struct subject *subject, const char *name);
-struct watch *subject_main_watch(const struct subject *subject); /* Or NULL. */
-struct watch *subject_watch(struct subject *subject, pid_t tid); /* NULL if it has gone. */
+void process_identify(struct traced_process *process, const char *name);
+struct traced_thread *process_main_thread(const struct traced_process *process); /* Or NULL. */
+struct traced_thread *process_thread(struct traced_process *process,
+                                     pid_t tid); /* NULL if it has gone. */
 
-enum subject_news { SUBJECT_IDLE, SUBJECT_RAN, SUBJECT_REPLACED, SUBJECT_GONE };
-enum subject_news subject_poll(struct subject *subject);
-void subject_answer(struct subject *subject); /* If the runtime has asked for the accounts. */
-bool subject_is_in_exec(const struct subject *subject);
-void subject_drain_events(struct subject *subject);
+enum process_news { PROCESS_IDLE, PROCESS_RAN, PROCESS_REPLACED, PROCESS_GONE };
+enum process_news process_poll(struct traced_process *process);
+void process_answer(
+    struct traced_process *process); /* If the runtime has asked for the accounts. */
+bool process_is_in_exec(const struct traced_process *process);
+void process_drain_events(struct traced_process *process);
 /* Notes that the process had ended by this time, however late its threads are next polled. */
-void subject_limit_time(struct subject *subject, int64_t end_ns);
-void subject_restart(struct subject *subject);
+void process_limit_time(struct traced_process *process, int64_t end_ns);
+void process_reset(struct traced_process *process);
 
 /* Appends its threads, as they stand, to a ledger. */
-void subject_settle(struct subject *subject, struct ledger *ledger);
+void process_flush(struct traced_process *process, struct raw_profile *raw);
 /* Settles it for good. After an exec, its successor takes over the kernel's accounts. */
-void subject_end(struct subject *subject, struct subject *successor);
+void process_end(struct traced_process *process, struct traced_process *successor);

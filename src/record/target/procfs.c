@@ -77,14 +77,14 @@ void task_close(struct task *task)
     *task = task_of(task->pid, task->tid);
 }
 
-bool task_read_accounts(struct task *task, struct accounts *accounts)
+bool task_read_schedstat(struct task *task, struct schedstat *schedstat)
 {
     char line[LINE_BYTES], *next = line;
     if (!read_line(task, "schedstat", &task->schedstat_fd, line))
         return false;
-    accounts->cpu_ns = strtoll(next, &next, 10);
-    accounts->runnable_ns = strtoll(next, &next, 10);
-    accounts->dispatches = strtoll(next, &next, 10);
+    schedstat->cpu_ns = strtoll(next, &next, 10);
+    schedstat->runnable_ns = strtoll(next, &next, 10);
+    schedstat->dispatches = strtoll(next, &next, 10);
     return true;
 }
 
@@ -107,24 +107,24 @@ bool task_is_gone(const struct task *task)
     return is_dead(*read_stat(task, line));
 }
 
-enum task_state task_read_stop(struct task *task, struct stop *stop)
+enum task_state task_read_syscall(struct task *task, struct syscall_state *syscall)
 {
     char line[LINE_BYTES], *next = line;
-    *stop = (struct stop){ .call = STOP_UNKNOWN };
+    *syscall = (struct syscall_state){ .call = SYSCALL_UNKNOWN };
     if (read_line(task, "syscall", &task->syscall_fd, line)) {
         if (line[0] == 'r')
             return TASK_RUNNING;
-        stop->call = strtoll(next, &next, 10);
-        for (size_t i = 0; stop->call >= 0 && i < G_N_ELEMENTS(stop->arguments); i++)
-            stop->arguments[i] = strtoull(next, &next, 16);
-        stop->sp = strtoull(next, &next, 16);
-        stop->pc = strtoull(next, &next, 16);
-        if (stop->call >= 0)
+        syscall->call = strtoll(next, &next, 10);
+        for (size_t i = 0; syscall->call >= 0 && i < G_N_ELEMENTS(syscall->arguments); i++)
+            syscall->arguments[i] = strtoull(next, &next, 16);
+        syscall->sp = strtoull(next, &next, 16);
+        syscall->pc = strtoull(next, &next, 16);
+        if (syscall->call >= 0)
             return TASK_BLOCKED;
     }
     char state = *read_stat(task, line);
     if (state == 'T' || state == 't')
-        stop->call = STOP_SUSPENDED;
+        syscall->call = SYSCALL_SUSPENDED;
     if (is_dead(state))
         return TASK_GONE;
     return state == 'R' ? TASK_RUNNING : TASK_BLOCKED;
@@ -161,13 +161,13 @@ GArray *task_children(const struct task *task)
     return children;
 }
 
-bool procfs_check_accounts(GError **err)
+bool procfs_check_schedstat(GError **err)
 {
     struct task self = task_of(getpid(), getpid());
-    struct accounts accounts = { 0 };
-    task_read_accounts(&self, &accounts);
+    struct schedstat schedstat = { 0 };
+    task_read_schedstat(&self, &schedstat);
     task_close(&self);
-    return accounts.dispatches > 0 ||
+    return schedstat.dispatches > 0 ||
            fail(err, "this system has no /proc/PID/schedstat, from which tare takes each thread's "
                      "time; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
 }

@@ -7,18 +7,18 @@
 #include <sys/types.h>
 
 /* The kernel's running sums for one thread. Those of a thread that is on a CPU lag by a tick. */
-struct accounts {
+struct schedstat {
     int64_t cpu_ns, runnable_ns, dispatches;
 };
 
 /* Where a thread that is not running stands. */
-struct stop {
+struct syscall_state {
     int64_t call; /* The system call's number, or one of the below. */
     uint64_t arguments[6];
     uint64_t sp, pc; /* 0 if tare may not know. */
 };
 
-enum { STOP_PAGE_FAULT = -1, STOP_SUSPENDED = -2, STOP_UNKNOWN = -3 };
+enum { SYSCALL_PAGE_FAULT = -1, SYSCALL_SUSPENDED = -2, SYSCALL_UNKNOWN = -3 };
 
 enum task_state { TASK_RUNNING, TASK_BLOCKED, TASK_GONE };
 
@@ -30,8 +30,8 @@ struct task {
 
 struct task task_of(pid_t pid, pid_t tid);
 void task_close(struct task *task);
-bool task_read_accounts(struct task *task, struct accounts *accounts);
-enum task_state task_read_stop(struct task *task, struct stop *stop);
+bool task_read_schedstat(struct task *task, struct schedstat *schedstat);
+enum task_state task_read_syscall(struct task *task, struct syscall_state *syscall);
 bool task_is_gone(const struct task *task);                      /* A zombie is gone. */
 const char *task_name(const struct task *task);                  /* Interned, or NULL. */
 GArray *task_children(const struct task *task);                  /* Of pid_t. */
@@ -40,7 +40,7 @@ char *task_read_file(const struct task *task, const char *file); /* Of its folde
 size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, size_t size_bytes);
 
 void procfs_allow_many_descriptors(void);
-bool procfs_check_accounts(GError **err);
+bool procfs_check_schedstat(GError **err);
 GArray *procfs_threads(pid_t pid); /* Of pid_t. */
 int procfs_thread_count(pid_t pid);
 /* The thread that calls itself own_tid, in a process that has a pid namespace of its own; or 0. */

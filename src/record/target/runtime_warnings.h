@@ -4,4 +4,4 @@
 
 #include "record/target/process.h"
 
-void troubles_note(const struct subject *subject, struct ledger *ledger);
+void runtime_warnings_note(const struct traced_process *process, struct raw_profile *raw);

@@ -15,12 +15,12 @@
 #include "record/target/process_ticks.h"
 
 /* What all the threads of a recording share. */
-struct watchers {
+struct recording {
     struct calltree tree;
-    struct causes causes;
-    struct index places; /* A tid and a node, where the GPU collector has asked. */
-    struct glossary *glossary;
-    struct ledger ledger; /* Of the threads that have gone. */
+    struct wait_table waits;
+    struct interner stack_ids; /* A tid and a node, where the GPU collector has asked. */
+    struct zone_registry *registry;
+    struct raw_profile raw; /* Of the threads that have gone. */
     struct timeline timeline;
     enum timing_clock clock; /* Of timed calls, zones and their events. */
     int64_t start_ns;
@@ -29,23 +29,23 @@ struct watchers {
     struct perf_permit perf_permit;
 };
 
-struct watch {
-    struct watchers *watchers;
-    struct space *space;
+struct traced_thread {
+    struct recording *recording;
+    struct address_space *space;
     struct locks *locks;
     struct task task;
     const char *name;
     int64_t name_due_ns;
 
     int64_t start_ns, polled_ns;
-    struct accounts base, last; /* At those two times. */
-    bool has_ended;             /* Its time has stopped, though the thread may linger. */
-    bool has_run;               /* Between the last two polls. */
+    struct schedstat base, last; /* At those two times. */
+    bool has_ended;              /* Its time has stopped, though the thread may linger. */
+    bool has_run;                /* Between the last two polls. */
     bool is_gone;
     int64_t end_limit_ns; /* Its process is known to have ended by then; 0 if it is not. */
 
     /* If its process is exiting, the kernel's time for that is kept apart. */
-    bool is_exiting, has_final_accounts;
+    bool is_exiting, has_final_schedstat;
     int64_t exit_cpu_ns, exit_read_ns, gone_ns;
 
     struct waiting waiting;   /* At the last poll. Its wait is a cause without a holder, */
@@ -56,7 +56,7 @@ struct watch {
     struct wait_memory wait_memory;
     struct held_samples held;
     int64_t unplaced_runnable_ns;
-    struct tally runnable, blocked;
+    struct time_by_stack runnable, blocked;
     struct cpu_samples cpu;
     struct perf_timer perf_timer;
     struct process_ticks ticks_before_hold;
@@ -66,42 +66,43 @@ struct watch {
     /* If the runtime follows the thread. */
     uint32_t slot;
     struct thread_page *page;
-    struct ring *ring;
+    struct sample_ring *ring;
     struct event_ring *events; /* NULL without a timeline. */
     uint64_t events_taken;
     /* At the start of the window; the arrays are NULL if that is the thread's own. */
     uint64_t lost_before, sampling_before_ns;
     GArray *counters_before, *arcs_before, *timings_before;
-    struct book_copy *books_before[BOOKS_PER_THREAD];
+    struct zone_buffer_copy *zone_buffers_before[ZONE_BUFFERS_PER_THREAD];
 };
 
 /* For a thread whose whole life so far counts. */
-struct watch *watch_new(struct watchers *watchers, struct space *space, struct locks *locks,
-                        pid_t tid);
-void watch_free(struct watch *watch);
+struct traced_thread *thread_new(struct recording *recording, struct address_space *space,
+                                 struct locks *locks, pid_t tid);
+void thread_free(struct traced_thread *thread);
 
 /* Reads the accounts and the ring, and sees where the thread is waiting. */
-void watch_poll(struct watch *watch);
+void thread_poll(struct traced_thread *thread);
 /* The same, for a thread that is waiting for tare, which is no wait of its own. */
-void watch_catch_up(struct watch *watch);
+void thread_catch_up(struct traced_thread *thread);
 /* Where it is waiting now, if it is. This books nothing, since the moment is not a random one. */
-struct waiting watch_peek(struct watch *watch);
-void watch_drain_ring(struct watch *watch);
+struct waiting thread_peek(struct traced_thread *thread);
+void thread_drain_ring(struct traced_thread *thread);
 /* Adds a sample from the perf ring. */
-void watch_add_sample(struct watch *watch, const struct stack_source *source, int64_t time_ns);
+void thread_add_sample(struct traced_thread *thread, const struct stack_source *source,
+                       int64_t time_ns);
 /* Stops the thread's perf timer if the runtime no longer wants it. */
-void watch_check_perf_timer(struct watch *watch);
+void thread_check_perf_timer(struct traced_thread *thread);
 /* Adds the wait that it is in, if any, as ending at this time. */
-void watch_track_wait(const struct watch *watch, int64_t end_ns, struct tracks *tracks,
-                      struct timeline *timeline);
+void thread_track_wait(const struct traced_thread *thread, int64_t end_ns, struct tracks *tracks,
+                       struct timeline *timeline);
 /* Stops the thread's time: now, or when and as its page says if it has ended by itself. */
-void watch_end(struct watch *watch, bool by_page);
+void thread_end(struct traced_thread *thread, bool by_page);
 /* Stops the thread's time because its process has called exit. It is still polled, for the time
  * that the kernel then takes to free the process's memory. */
-void watch_exit(struct watch *watch, bool is_caller);
+void thread_exit(struct traced_thread *thread, bool is_caller);
 /* Leaves out the time since the last poll, during which tare held the thread up. */
-int64_t watch_skip(struct watch *watch);
+int64_t thread_skip(struct traced_thread *thread);
 /* Forgets all that came before now. */
-void watch_restart(struct watch *watch);
+void thread_reset(struct traced_thread *thread);
 /* Appends the thread, as it stands, and its costs. */
-void watch_settle(const struct watch *watch, struct thread row, struct ledger *ledger);
+void thread_flush(const struct traced_thread *thread, struct thread row, struct raw_profile *raw);

@@ -95,7 +95,7 @@ static void describe_side(struct caveats *caveats, const struct side *side)
         say(caveats, "%c's times include about %s of tare's own work%s.", letter, cost,
             caveats->comparison->design.is_paired ? ", which --bare leaves out" : "");
     }
-    g_autoptr(GPtrArray) absences = absences_of(side->profile);
+    g_autoptr(GPtrArray) absences = missing_ranks_of(side->profile);
     for (guint i = 0; i < absences->len; i++)
         say(caveats, "%c: %s", letter, (char *)absences->pdata[i]);
     repeat_notes(caveats, side);

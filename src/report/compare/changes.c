@@ -116,23 +116,23 @@ static struct scale scale_of(const struct section *section)
 static char *describe_place(const struct section *section, const struct change *change)
 {
     const struct profile *profile = change->profile;
-    if (section->topic != TOPIC_FUNCTIONS || !site_is_system(profile, &change->site))
-        return text_site(profile, &change->site);
+    if (section->topic != TOPIC_FUNCTIONS || !location_is_system(profile, &change->location))
+        return text_location(profile, &change->location);
     g_autofree char *library =
-        text_site(profile, &(struct site){ .function = change->site.function });
+        text_location(profile, &(struct location){ .function = change->location.function });
     const struct side *side = profile == section->contrast->after->profile
                                   ? section->contrast->after
                                   : section->contrast->before;
-    struct flat_row row = { change->site, .tally.self = side == section->contrast->after
-                                                            ? change->after
-                                                            : change->before };
+    struct flat_row row = { change->location, .aggregate.self = side == section->contrast->after
+                                                                    ? change->after
+                                                                    : change->before };
     double fraction = 0;
-    struct site user = { .function = section->shown->len <= 2 * ROWS_OF_TWO
-                                         ? flat_main_user(side->scope, &row, &fraction)
-                                         : PROFILE_NONE };
+    struct location user = { .function = section->shown->len <= 2 * ROWS_OF_TWO
+                                             ? flat_main_user(side->scope, &row, &fraction)
+                                             : PROFILE_NONE };
     if (user.function == PROFILE_NONE || !(fraction >= MOSTLY_FROM))
         return g_steal_pointer(&library);
-    g_autofree char *name = text_shorten(site_function(profile, &user)->name, USER_WIDTH);
+    g_autofree char *name = text_shorten(location_function(profile, &user)->name, USER_WIDTH);
     return g_strdup_printf("%s, from %s", library, name);
 }
 
@@ -140,10 +140,9 @@ static char *describe_name(const struct section *section, const struct change *c
 {
     if (section->topic != TOPIC_WAITS)
         return g_strdup(change->name);
-    struct wait_row row = {
-        change->site,        change->wait.kind,       change->wait.call,
-        change->wait.object, .idle = change->is_idle, .holder.function = PROFILE_NONE
-    };
+    struct wait_row row = { change->location,        change->wait.kind,
+                            change->wait.call,       change->wait.object,
+                            .idle = change->is_idle, .holder.function = PROFILE_NONE };
     if (!row.call && row.kind != WAIT_JOIN && row.kind != WAIT_OTHER)
         row.call = row.kind == WAIT_LOCK ? "mutex" : "I/O";
     return waits_describe_row(change->profile, &row);
@@ -207,11 +206,11 @@ static char *title_of(const struct section *section)
     return g_strdup_printf("Self %s (%s)", metric, unit);
 }
 
-static void print_section(struct writeup *writeup, struct section *section)
+static void print_section(struct doc_writer *writer, struct section *section)
 {
     char letter[] = { verdict_letter(section->comparison, section->contrast->after), 0 };
     g_autofree char *title = title_of(section), *calls = g_strconcat("calls ", letter, NULL);
-    const struct writeup_column columns[] = {
+    const struct doc_writer_column columns[] = {
         { { title, .left = true }, true },
         { .grid = { .heading = "A" } },
         { .grid = { .heading = letter } },
@@ -233,10 +232,10 @@ static void print_section(struct writeup *writeup, struct section *section)
         g_ptr_array_set_size(section->cells,
                              (int)((section->shown->len + 1) * G_N_ELEMENTS(columns)));
     }
-    writeup_table(writeup, columns, G_N_ELEMENTS(columns), section->cells);
+    doc_writer_table(writer, columns, G_N_ELEMENTS(columns), section->cells);
 }
 
-bool changes_print(struct writeup *writeup, const struct comparison *comparison,
+bool changes_print(struct doc_writer *writer, const struct comparison *comparison,
                    const struct contrast *contrast, const struct comparison_request *request)
 {
     bool has_doubts = false, has_rows = false;
@@ -246,25 +245,24 @@ bool changes_print(struct writeup *writeup, const struct comparison *comparison,
         struct section section = { comparison, contrast, topic, shown, .cells = cells };
         choose(&section, request);
         if (shown->len)
-            print_section(writeup, &section);
+            print_section(writer, &section);
         has_rows |= shown->len > 0;
         for (guint i = 0; i < shown->len; i++)
             has_doubts |= is_doubtful(&section, shown->pdata[i]);
     }
     if (!has_rows && !isnan(contrast->before->spent + contrast->after->spent))
-        writeup_paragraph(writeup,
-                          g_strdup(request->filters
-                                       ? "No row matches the filter."
-                                       : "No function, wait or count of calls stands out."));
+        doc_writer_paragraph(
+            writer, g_strdup(request->filters ? "No row matches the filter."
+                                              : "No function, wait or count of calls stands out."));
     return has_doubts;
 }
 
-void changes_print_offenders(struct writeup *writeup, const struct comparison *comparison,
+void changes_print_offenders(struct doc_writer *writer, const struct comparison *comparison,
                              const struct gate_result *result)
 {
     g_autofree char *calls =
         g_strdup_printf("calls %c", verdict_letter(comparison, result->contrast->after));
-    const struct writeup_column columns[] = {
+    const struct doc_writer_column columns[] = {
         { { "Past the limit", .left = true }, true },
         { .grid = { .heading = "calls A" } },
         { .grid = { .heading = calls } },
@@ -279,8 +277,8 @@ void changes_print_offenders(struct writeup *writeup, const struct comparison *c
         g_ptr_array_add(cells, text_count(change->calls_before));
         g_ptr_array_add(cells, text_count(change->calls_after));
         g_ptr_array_add(cells, g_strconcat("+", added, NULL));
-        g_ptr_array_add(cells, text_site(change->profile, &change->site));
+        g_ptr_array_add(cells, text_location(change->profile, &change->location));
     }
     if (cells->len)
-        writeup_table(writeup, columns, G_N_ELEMENTS(columns), cells);
+        doc_writer_table(writer, columns, G_N_ELEMENTS(columns), cells);
 }

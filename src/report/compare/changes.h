@@ -9,10 +9,10 @@ extern const char *const presence_names[]; /* NULL for PRESENCE_BOTH, then "new"
 
 /* Prints the tables for one contrast. Returns whether it marked any row with CHANGES_DOUBT,
  * which the caller should then explain. */
-bool changes_print(struct writeup *writeup, const struct comparison *comparison,
+bool changes_print(struct doc_writer *writer, const struct comparison *comparison,
                    const struct contrast *contrast, const struct comparison_request *request);
 /* Prints the functions that exceeded the gate on calls, if there are any. */
-void changes_print_offenders(struct writeup *writeup, const struct comparison *comparison,
+void changes_print_offenders(struct doc_writer *writer, const struct comparison *comparison,
                              const struct gate_result *result);
 
 #define CHANGES_DOUBT "?"

@@ -25,12 +25,12 @@ static struct scale scale_of_sides(const GArray *sides)
                       fmin(longest_s / 1000, shortest_s / 100));
 }
 
-static void print_sides(struct writeup *writeup, const struct comparison *comparison)
+static void print_sides(struct doc_writer *writer, const struct comparison *comparison)
 {
     bool in_seconds = g_str_equal(comparison->unit, "s"), lacks_wall = false;
     for (guint i = 0; i < comparison->sides->len; i++)
         lacks_wall |= isnan(PROFILE_ROW(comparison->sides, side, i)->wall_s);
-    const struct writeup_column columns[] = {
+    const struct doc_writer_column columns[] = {
         { .grid = { "", .left = true, .color = "1" } },
         { { "", .left = true }, true },
         { .grid = { .heading = "runs" } },
@@ -63,12 +63,12 @@ static void print_sides(struct writeup *writeup, const struct comparison *compar
         for (size_t j = 0; j < G_N_ELEMENTS(row); j++)
             g_ptr_array_add(cells, row[j]);
     }
-    writeup_table(writeup, columns, G_N_ELEMENTS(columns), cells);
+    doc_writer_table(writer, columns, G_N_ELEMENTS(columns), cells);
 }
 
-static void print_ratios(struct writeup *writeup, const struct comparison *comparison)
+static void print_ratios(struct doc_writer *writer, const struct comparison *comparison)
 {
-    static const struct writeup_column columns[] = {
+    static const struct doc_writer_column columns[] = {
         { .grid = { "Real time", .left = true } },
         { .grid = { "ratio", .color = "1" } },
         { .grid = { .heading = "95% interval" } },
@@ -87,48 +87,48 @@ static void print_ratios(struct writeup *writeup, const struct comparison *compa
         g_ptr_array_add(cells, g_strdup(verdict_names[contrast->verdict]));
     }
     if (cells->len)
-        writeup_table(writeup, columns, G_N_ELEMENTS(columns), cells);
+        doc_writer_table(writer, columns, G_N_ELEMENTS(columns), cells);
 }
 
-static void print_gate_results(struct writeup *writeup, const struct comparison *comparison,
+static void print_gate_results(struct doc_writer *writer, const struct comparison *comparison,
                                const GArray *gate_results)
 {
     for (guint i = 0; gate_results && i < gate_results->len; i++) {
         const struct gate_result *result = PROFILE_ROW(gate_results, gate_result, i);
         g_autofree char *text = verdict_of_gate(comparison, result);
-        (result->outcome == GATE_PASSED ? writeup_paragraph : writeup_lead)(
-            writeup, g_strconcat("The gate ", text, ".", NULL));
-        changes_print_offenders(writeup, comparison, result);
+        (result->outcome == GATE_PASSED ? doc_writer_paragraph : doc_writer_lead)(
+            writer, g_strconcat("The gate ", text, ".", NULL));
+        changes_print_offenders(writer, comparison, result);
     }
 }
 
-static void print_writeup(struct writeup *writeup, const struct comparison *comparison,
+static void print_writeup(struct doc_writer *writer, const struct comparison *comparison,
                           const struct comparison_request *request)
 {
-    writeup_lead(writeup, verdict_of_all(comparison));
-    print_sides(writeup, comparison);
-    print_ratios(writeup, comparison);
+    doc_writer_lead(writer, verdict_of_all(comparison));
+    print_sides(writer, comparison);
+    print_ratios(writer, comparison);
     bool has_doubts = false;
     for (guint i = 0; i + 1 < comparison->sides->len; i++) {
         const struct contrast *contrast = PROFILE_ROW(comparison->contrasts, contrast, i);
         if (comparison->sides->len > 2)
-            writeup_lead(writeup, verdict_of_pair(comparison, contrast));
-        has_doubts |= changes_print(writeup, comparison, contrast, request);
+            doc_writer_lead(writer, verdict_of_pair(comparison, contrast));
+        has_doubts |= changes_print(writer, comparison, contrast, request);
     }
     g_autoptr(GPtrArray) caveats = caveats_of(comparison);
     if (has_doubts)
         g_ptr_array_insert(caveats, 0,
                            g_strdup(CHANGES_DOUBT " marks a change in time that may be noise."));
-    writeup_list(writeup, caveats);
-    print_gate_results(writeup, comparison, request->gate_results);
+    doc_writer_list(writer, caveats);
+    print_gate_results(writer, comparison, request->gate_results);
 }
 
 void comparison_print(FILE *out, const struct comparison *comparison,
                       const struct comparison_request *request)
 {
     if (request->format != COMPARISON_JSON) {
-        struct writeup writeup = writeup_begin(out, request->format == COMPARISON_MARKDOWN);
-        print_writeup(&writeup, comparison, request);
+        struct doc_writer writer = doc_writer_begin(out, request->format == COMPARISON_MARKDOWN);
+        print_writeup(&writer, comparison, request);
         return;
     }
     json_t *document = comparison_json_for(comparison, request);

@@ -56,10 +56,10 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
 
 static json_t *change_json(enum change_topic topic, const struct change *change)
 {
-    const struct module *module = site_module(change->profile, &change->site);
+    const struct module *module = location_module(change->profile, &change->location);
     json_t *row = topic == TOPIC_WAITS
                       ? json_pack("{ss ss? ss? sb}", "kind", change->kind, "where",
-                                  change->site.function == PROFILE_NONE ? NULL : change->name,
+                                  change->location.function == PROFILE_NONE ? NULL : change->name,
                                   "object", change->wait.object, "idle", change->is_idle)
                       : json_pack("{ss ss*}", "name", change->name, "kind", change->kind);
     // clang-format off
@@ -71,8 +71,8 @@ static json_t *change_json(enum change_topic topic, const struct change *change)
         "calls_after", count(change->calls_after),
         "status", presence_names[change->presence],
         "module", module ? module->path : NULL,
-        "file", change->site.file,
-        "line", count(change->site.line ? (double)change->site.line : NAN)));
+        "file", change->location.file,
+        "line", count(change->location.line ? (double)change->location.line : NAN)));
     // clang-format on
     return row;
 }

@@ -57,8 +57,8 @@ struct portrait {
 static void print_title(const struct portrait *portrait)
 {
     const struct profile *profile = portrait->scope->profile;
-    const struct function *function = site_function(profile, &portrait->row->site);
-    const struct module *module = site_module(profile, &portrait->row->site);
+    const struct function *function = location_function(profile, &portrait->row->location);
+    const struct module *module = location_module(profile, &portrait->row->location);
     g_autofree char *name = text_escape(function->name);
     fprintf(portrait->out, portrait->style->color ? "\033[1m%s\033[0m\n" : "%s\n", name);
     g_autoptr(GString) line = g_string_new(" ");
@@ -74,8 +74,8 @@ static void print_title(const struct portrait *portrait)
 
 static void print_aliases(const struct portrait *portrait)
 {
-    g_autofree char *sentence =
-        aliases_describe(site_function(portrait->scope->profile, &portrait->row->site), false);
+    g_autofree char *sentence = aliases_describe(
+        location_function(portrait->scope->profile, &portrait->row->location), false);
     if (!sentence)
         return;
     g_autofree char *text = g_strconcat(
@@ -91,12 +91,12 @@ static void print_times(const struct portrait *portrait)
     const char *metric = scope->selection.metric;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "  %s: ", g_str_equal(metric, MEASURE_CPU) ? "CPU" : metric);
-    text_append(line, "", text_in_unit(row->tally.self, scope->unit), " self");
-    if (row->tally.self > 0)
-        text_append(line, " (", text_percent(row->tally.share), ")");
-    if (row->tally.total > row->tally.self) {
-        text_append(line, ", ", text_in_unit(row->tally.total, scope->unit), " with callees");
-        text_append(line, " (", text_percent(row->tally.total / scope->spent), ")");
+    text_append(line, "", text_in_unit(row->aggregate.self, scope->unit), " self");
+    if (row->aggregate.self > 0)
+        text_append(line, " (", text_percent(row->aggregate.share), ")");
+    if (row->aggregate.total > row->aggregate.self) {
+        text_append(line, ", ", text_in_unit(row->aggregate.total, scope->unit), " with callees");
+        text_append(line, " (", text_percent(row->aggregate.total / scope->spent), ")");
     }
     if (row->blocked > 0)
         text_append(line, "; waiting: ", text_duration(row->blocked), "");
@@ -105,10 +105,10 @@ static void print_times(const struct portrait *portrait)
         text_print_wrapped(portrait->out, portrait->style, "  " INFLATED_FOOTNOTE);
 }
 
-static const char *why_not_counted(const struct profile *profile, const struct site *site)
+static const char *why_not_counted(const struct profile *profile, const struct location *location)
 {
-    const struct function *function = site_function(profile, site);
-    const struct module *module = site_module(profile, site);
+    const struct function *function = location_function(profile, location);
+    const struct module *module = location_module(profile, location);
     if (function->kind == FUNCTION_INLINED)
         return "it was inlined here";
     return function->not_counted ? function->not_counted : module ? module->not_counted : NULL;
@@ -118,7 +118,7 @@ static void print_calls(const struct portrait *portrait)
 {
     const struct flat_row *row = portrait->row;
     const struct spread *call = &row->per_call;
-    const char *why = why_not_counted(portrait->scope->profile, &row->site);
+    const char *why = why_not_counted(portrait->scope->profile, &row->location);
     g_autoptr(GString) line = g_string_new("  Calls: ");
     if (isnan(row->calls))
         g_string_append_printf(line, "unknown%s%s", why ? ", since " : "", why ? why : "");
@@ -149,7 +149,7 @@ static void print_ranks(const struct portrait *portrait)
 {
     for (guint i = 0; i < portrait->angle->imbalance->len; i++) {
         const struct imbalance_row *row = PROFILE_ROW(portrait->angle->imbalance, imbalance_row, i);
-        if (row->site.function != portrait->row->site.function)
+        if (row->location.function != portrait->row->location.function)
             continue;
         ranks_print_extent(portrait->out, portrait->style, "  Per rank, with callees: ", row->total,
                            portrait->scope->unit);
@@ -158,7 +158,7 @@ static void print_ranks(const struct portrait *portrait)
 }
 
 struct neighbour {
-    struct site site;
+    struct location location;
     double total, blocked, calls;
     bool tail_call;
 };
@@ -178,8 +178,9 @@ static GArray *find_neighbours(const struct portrait *portrait, bool are_callers
     for (size_t table = 0; table < G_N_ELEMENTS(tables); table++)
         for (guint i = 0; i < tables[table]->len; i++) {
             const struct caller_row *arc = PROFILE_ROW(tables[table], caller_row, i);
-            struct site other = are_callers ? arc->caller : arc->site;
-            if ((are_callers ? arc->site : arc->caller).function != portrait->row->site.function ||
+            struct location other = are_callers ? arc->caller : arc->location;
+            if ((are_callers ? arc->location : arc->caller).function !=
+                    portrait->row->location.function ||
                 (other.function == PROFILE_NONE &&
                  !(arc->calls > 0 && calls_have_arcs(portrait->scope))))
                 continue;
@@ -187,7 +188,7 @@ static GArray *find_neighbours(const struct portrait *portrait, bool are_callers
             if (id == (int32_t)found->len)
                 profile_add(found, &(struct neighbour){ other, 0, 0, arc->calls, arc->tail_call });
             struct neighbour *neighbour = PROFILE_ROW(found, neighbour, id);
-            *(table ? &neighbour->blocked : &neighbour->total) = arc->tally.total;
+            *(table ? &neighbour->blocked : &neighbour->total) = arc->aggregate.total;
         }
     g_array_sort(found, compare_neighbours);
     return found;
@@ -228,8 +229,8 @@ static void print_neighbours(const struct portrait *portrait, bool are_callers,
     guint shown = portrait->is_complete ? rows->len : MIN(rows->len, MAX_ROWS);
     for (guint i = 0; i < shown; i++) {
         const struct neighbour *row = PROFILE_ROW(rows, neighbour, i);
-        const struct function *function = site_function(profile, &row->site);
-        double calls = has_arcs ? row->calls : are_callers ? NAN : received[row->site.function];
+        const struct function *function = location_function(profile, &row->location);
+        double calls = has_arcs ? row->calls : are_callers ? NAN : received[row->location.function];
         grid_take(grid, g_strdup("  "));
         grid_take(grid,
                   isnan(row->total) ? g_strdup("-") : text_amount(portrait->scale, row->total));
@@ -238,7 +239,7 @@ static void print_neighbours(const struct portrait *portrait, bool are_callers,
         grid_take(grid, isnan(calls) || row->tail_call ? g_strdup("-") : text_count(calls));
         grid_take(grid, g_strconcat(function ? function->name : "[unknown]",
                                     row->tail_call ? " [through a tail call]" : "", NULL));
-        grid_take(grid, text_site(profile, &row->site));
+        grid_take(grid, text_location(profile, &row->location));
     }
     finish_table(portrait, grid, rows->len - shown);
 }
@@ -271,9 +272,9 @@ static struct grid *start_waits(const struct portrait *portrait, const char *tit
 }
 
 static void add_wait(struct grid *grid, const struct profile *profile, char *amount, char *text,
-                     const struct site *site)
+                     const struct location *location)
 {
-    char *cells[] = { g_strdup("  "), amount, text, text_site(profile, site) };
+    char *cells[] = { g_strdup("  "), amount, text, text_location(profile, location) };
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
         grid_take(grid, cells[i]);
 }
@@ -294,7 +295,7 @@ static void print_waits(const struct portrait *portrait, const struct presence *
     guint i = 0;
     for (; i < waits->len && is_shown(portrait, i, i ? rows[i].share : 1); i++)
         add_wait(grid, presence->profile, text_amount(portrait->waiting_scale, rows[i].seconds),
-                 waits_describe_row(presence->profile, &rows[i]), &rows[i].site);
+                 waits_describe_row(presence->profile, &rows[i]), &rows[i].location);
     finish_table(portrait, grid, waits->len - i);
 }
 
@@ -311,22 +312,22 @@ static void print_holds(const struct portrait *portrait, const struct presence *
     for (; i < holds->len && is_shown(portrait, i, i ? rows[i].share : 1); i++) {
         GString *text = g_string_new("holding ");
         g_string_append(text, rows[i].lock ? rows[i].lock : "a lock");
-        const struct function *holder = site_function(presence->profile, &rows[i].site);
-        if (holder && rows[i].site.function != portrait->row->site.function)
+        const struct function *holder = location_function(presence->profile, &rows[i].location);
+        if (holder && rows[i].location.function != portrait->row->location.function)
             g_string_append_printf(text, " in %s", holder->name);
         text_append(text, " while ", waits_describe_hold(presence->profile, &rows[i]), "");
         add_wait(grid, presence->profile, text_amount(scale, rows[i].seconds),
-                 g_string_free(text, false), &rows[i].site);
+                 g_string_free(text, false), &rows[i].location);
     }
     finish_table(portrait, grid, holds->len - i);
 }
 
-void portrait_print(FILE *out, const struct style *style, struct angle *angle,
-                    const struct flat_row *row, bool is_complete)
+void function_detail_print(FILE *out, const struct style *style, struct angle *angle,
+                           const struct flat_row *row, bool is_complete)
 {
     const struct scope *scope = angle->scope;
     const struct profile *profile = scope->profile;
-    double largest = fmax(row->tally.total, row->tally.self);
+    double largest = fmax(row->aggregate.total, row->aggregate.self);
     /* No digit is finer than a sample. */
     double step = fmax(largest / 1000, scope->samples ? scope->spent / (double)scope->samples : 0);
     struct portrait portrait = {
@@ -351,14 +352,14 @@ void portrait_print(FILE *out, const struct style *style, struct angle *angle,
     g_autofree bool *nodes = g_new(bool, profile->nodes->len);
     for (guint i = 0; i < profile->nodes->len; i++) {
         const struct node *node = PROFILE_ROW(profile->nodes, node, i);
-        nodes[i] = node->function == row->site.function ||
+        nodes[i] = node->function == row->location.function ||
                    (node->parent != PROFILE_NONE && nodes[node->parent]);
     }
     print_waits(&portrait, &(struct presence){ profile, nodes });
     print_holds(&portrait, &(struct presence){ profile, nodes });
 
     g_autoptr(GArray) listings =
-        listings_of(angle->listings, row->site.function, is_complete ? 0 : LEAST_SHARE);
+        listings_of(angle->listings, row->location.function, is_complete ? 0 : LEAST_SHARE);
     annotated_print(
         out, style, scope, listings,
         (struct annotated_format){ portrait.scale, portrait.waiting_scale, is_complete });

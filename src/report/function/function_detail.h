@@ -19,5 +19,5 @@ struct angle *angle_new(const struct profile *profile, struct selection selectio
                         char *const *source_folders, GError **err);
 void angle_free(struct angle *angle);
 
-void portrait_print(FILE *out, const struct style *style, struct angle *angle,
-                    const struct flat_row *row, bool is_complete);
+void function_detail_print(FILE *out, const struct style *style, struct angle *angle,
+                           const struct flat_row *row, bool is_complete);

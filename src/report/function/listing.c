@@ -80,21 +80,21 @@ struct threshold {
 static struct listing list(struct listings *all, const struct annotation_row *first,
                            const struct annotation_row *end, struct threshold least)
 {
-    struct listing listing = { first->site.function, first->site.file,
-                               source_files_find(all->files, first->site.file),
+    struct listing listing = { first->location.function, first->location.file,
+                               source_files_find(all->files, first->location.file),
                                .lines = g_array_new(false, false, sizeof(struct listed_line)) };
-    struct site definition = site_of_function(all->profile, listing.function);
+    struct location definition = location_of_function(all->profile, listing.function);
     for (const struct annotation_row *row = first; row < end; row++) {
         listing.weight += weight_of(row);
         if (fmax(row->total, row->self) <= least.total && row->blocked <= least.blocked) {
             listing.left_out++;
             continue;
         }
-        if (definition.file == listing.file && definition.line < row->site.line &&
+        if (definition.file == listing.file && definition.line < row->location.line &&
             definition.line > last_number(&listing) && text_of(&listing, definition.line))
             add_line(&listing, (struct listed_line){ .number = definition.line });
-        add_line(&listing,
-                 (struct listed_line){ row->site.line, NULL, row->self, row->total, row->blocked });
+        add_line(&listing, (struct listed_line){ row->location.line, NULL, row->self, row->total,
+                                                 row->blocked });
     }
     add_context_after(&listing, UINT32_MAX);
     return listing;
@@ -122,14 +122,14 @@ GArray *listings_of(struct listings *all, int32_t function, double least_share)
                                     PROFILE_ROW(all->rows, annotation_row, all->starts[function]),
                                 *end = first + (all->starts[function + 1] - all->starts[function]);
     struct threshold least = { 0 };
-    for (const struct annotation_row *row = first; row < end && row->site.function == function;
+    for (const struct annotation_row *row = first; row < end && row->location.function == function;
          row++) {
         least.total += least_share * fmax(row->total, row->self);
         least.blocked += least_share * row->blocked;
     }
     for (const struct annotation_row *next = first; first < end; first = next) {
-        while (next < end && next->site.function == first->site.function &&
-               next->site.file == first->site.file)
+        while (next < end && next->location.function == first->location.function &&
+               next->location.file == first->location.file)
             next++;
         struct listing listing = list(all, first, next, least);
         if (listing.lines->len)

@@ -182,7 +182,7 @@ static void say_commands(const struct trust *trust)
 /* Each run or rank may note the same thing, in figures that differ a little. */
 static void say_notes(const struct trust *trust)
 {
-    absences_print(trust->out, trust->style, trust->profile);
+    missing_ranks_print(trust->out, trust->style, trust->profile);
     say_commands(trust);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     int left_out = 0;
@@ -209,8 +209,8 @@ static void say_refused(const struct trust *trust, const GArray *functions)
     const struct function *first = NULL;
     int count = 0;
     for (unsigned i = 0; i < functions->len; i++) {
-        const struct function *function =
-            site_function(trust->profile, &g_array_index(functions, struct flat_row, i).site);
+        const struct function *function = location_function(
+            trust->profile, &g_array_index(functions, struct flat_row, i).location);
         if (function->not_counted && g_strcmp0(function->symbol, "_start") != 0 && count++ == 0)
             first = function;
     }
@@ -242,13 +242,13 @@ static GArray *module_uses(const struct profile *profile, const GArray *function
     g_array_set_size(uses, profile->modules->len);
     for (unsigned i = 0; i < functions->len; i++) {
         const struct flat_row *row = &g_array_index(functions, struct flat_row, i);
-        const struct function *function = site_function(profile, &row->site);
+        const struct function *function = location_function(profile, &row->location);
         if (function->module == PROFILE_NONE)
             continue;
         struct module_use *use = &g_array_index(uses, struct module_use, function->module);
-        use->module = site_module(profile, &row->site);
-        use->share += row->tally.share;
-        use->unnamed_share += function->kind == FUNCTION_UNNAMED ? row->tally.share : 0;
+        use->module = location_module(profile, &row->location);
+        use->share += row->aggregate.share;
+        use->unnamed_share += function->kind == FUNCTION_UNNAMED ? row->aggregate.share : 0;
     }
     g_array_sort(uses, compare_uses);
     return uses;
@@ -277,7 +277,7 @@ static void say_modules(const struct trust *trust, const GArray *functions)
     }
 }
 
-static struct trust trust_of(FILE *out, const struct style *style, const struct scope *scope)
+static struct trust data_quality_of(FILE *out, const struct style *style, const struct scope *scope)
 {
     return (struct trust){ out, style, scope->profile, overview_of(scope->profile),
                            overview_health(scope) };
@@ -299,10 +299,10 @@ static void say_origin(const struct trust *trust, const struct scope *scope)
     say(trust, "%s.%s", text->str, trust->profile->counts->len ? "" : " Calls are unknown.");
 }
 
-void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope,
-                       bool is_sampled)
+void data_quality_print_brief(FILE *out, const struct style *style, const struct scope *scope,
+                              bool is_sampled)
 {
-    struct trust trust = trust_of(out, style, scope);
+    struct trust trust = data_quality_of(out, style, scope);
     if (g_strcmp0(trust.run.ending, "unfinished") == 0 && !trust.run.job)
         say(&trust, "The program was still running when this profile was saved.");
     if (trust.run.origin) {
@@ -314,10 +314,10 @@ void trust_print_brief(FILE *out, const struct style *style, const struct scope 
     say_notes(&trust);
 }
 
-void trust_print(FILE *out, const struct style *style, const struct scope *scope,
-                 const GArray *functions)
+void data_quality_print(FILE *out, const struct style *style, const struct scope *scope,
+                        const GArray *functions)
 {
-    struct trust trust = trust_of(out, style, scope);
+    struct trust trust = data_quality_of(out, style, scope);
     if (has_enough_samples(&trust)) {
         say_samples(&trust, "; ± is a 95% interval");
     } else if (trust.run.sampler) {
@@ -327,13 +327,13 @@ void trust_print(FILE *out, const struct style *style, const struct scope *scope
     }
     say_gaps(&trust);
     timings_print_remarks(out, style, scope);
-    marks_print_caveats(out, style, scope);
+    zones_print_caveats(out, style, scope);
     say_modules(&trust, functions);
     say_refused(&trust, functions);
     say_notes(&trust);
 }
 
-void trust_print_timeline(FILE *out, const struct profile *profile)
+void data_quality_print_timeline(FILE *out, const struct profile *profile)
 {
     struct style style = style_for(out);
     struct trust trust = { out, &style, .profile = profile };

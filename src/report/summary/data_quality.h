@@ -7,10 +7,10 @@
 enum { TRUST_ENOUGH_SAMPLES = 30 }; /* With fewer, a share's interval is wider than ± 17 points. */
 
 /* Under a table: the samples behind it, if any are, and whatever is missing from it. */
-void trust_print_brief(FILE *out, const struct style *style, const struct scope *scope,
-                       bool is_sampled);
+void data_quality_print_brief(FILE *out, const struct style *style, const struct scope *scope,
+                              bool is_sampled);
 /* Under the summary, whose functions (of struct flat_row) it also speaks of. */
-void trust_print(FILE *out, const struct style *style, const struct scope *scope,
-                 const GArray *functions);
+void data_quality_print(FILE *out, const struct style *style, const struct scope *scope,
+                        const GArray *functions);
 /* Whatever is missing from the timeline. */
-void trust_print_timeline(FILE *out, const struct profile *profile);
+void data_quality_print_timeline(FILE *out, const struct profile *profile);

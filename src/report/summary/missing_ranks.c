@@ -115,7 +115,7 @@ static bool has_job(const GArray *runs)
     return false;
 }
 
-GPtrArray *absences_of(const struct profile *profile)
+GPtrArray *missing_ranks_of(const struct profile *profile)
 {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     if (!has_job(profile->runs))
@@ -128,9 +128,9 @@ GPtrArray *absences_of(const struct profile *profile)
     return sentences;
 }
 
-void absences_print(FILE *out, const struct style *style, const struct profile *profile)
+void missing_ranks_print(FILE *out, const struct style *style, const struct profile *profile)
 {
-    g_autoptr(GPtrArray) sentences = absences_of(profile);
+    g_autoptr(GPtrArray) sentences = missing_ranks_of(profile);
     for (guint i = 0; i < sentences->len; i++)
         text_print_wrapped(out, style, sentences->pdata[i]);
 }

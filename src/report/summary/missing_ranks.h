@@ -6,5 +6,5 @@
 #include "profile/profile.h"
 #include "report/text/text.h"
 
-GPtrArray *absences_of(const struct profile *profile); /* Of strings, which it owns. */
-void absences_print(FILE *out, const struct style *style, const struct profile *profile);
+GPtrArray *missing_ranks_of(const struct profile *profile); /* Of strings, which it owns. */
+void missing_ranks_print(FILE *out, const struct style *style, const struct profile *profile);

@@ -169,12 +169,12 @@ static const char *print_sections(const struct summary *summary, const char *nex
 static int32_t heaviest_function(const struct summary *summary, const GArray *functions)
 {
     const struct flat_row *row = PROFILE_ROW(functions, flat_row, 0);
-    if (site_function(summary->scope->profile, &row->site)->kind == FUNCTION_MARKER)
+    if (location_function(summary->scope->profile, &row->location)->kind == FUNCTION_MARKER)
         return PROFILE_NONE;
-    int32_t user = site_is_system(summary->scope->profile, &row->site)
+    int32_t user = location_is_system(summary->scope->profile, &row->location)
                        ? flat_main_user(summary->scope, row, &(double){ 0 })
                        : PROFILE_NONE;
-    return user == PROFILE_NONE ? row->site.function : user;
+    return user == PROFILE_NONE ? row->location.function : user;
 }
 
 /* Whatever limits the run comes first. Returns the function to look at next, or none. */
@@ -183,19 +183,19 @@ static int32_t print_rankings(const struct summary *summary, const GArray *funct
 {
     const struct scope *scope = summary->scope;
     const struct limit_row *limit = limits->len ? PROFILE_ROW(limits, limit_row, 0) : NULL;
-    bool waits_lead = limit && limit->site.function != PROFILE_NONE;
+    bool waits_lead = limit && limit->location.function != PROFILE_NONE;
     bool has_samples = scope->samples >= TRUST_ENOUGH_SAMPLES;
     if (waits_lead)
-        ranking_print_waits(summary->out, &summary->style, scope);
+        summary_print_waits(summary->out, &summary->style, scope);
     if (has_samples)
-        ranking_print_cpu(summary->out, &summary->style, scope, functions);
+        summary_print_cpu(summary->out, &summary->style, scope, functions);
     else
-        ranking_print_calls(summary->out, &summary->style, scope->profile, functions);
+        summary_print_calls(summary->out, &summary->style, scope->profile, functions);
     if (waits_lead)
-        return limit->hold.site.function != PROFILE_NONE ? limit->hold.site.function
-                                                         : limit->site.function;
+        return limit->hold.location.function != PROFILE_NONE ? limit->hold.location.function
+                                                             : limit->location.function;
     if (summary->health.blocked_s >= fmax(NOTABLE_WAIT * summary->run.wall_s, LEAST_WAIT_S))
-        ranking_print_waits(summary->out, &summary->style, scope);
+        summary_print_waits(summary->out, &summary->style, scope);
     return has_samples ? heaviest_function(summary, functions) : PROFILE_NONE;
 }
 
@@ -265,7 +265,7 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
         next_view = "ranks";
     next_view = print_sections(&summary, next_view);
     fputc('\n', out);
-    trust_print(out, &summary.style, scope, functions);
+    data_quality_print(out, &summary.style, scope, functions);
     if (saved_as)
         print_next_step(&summary, saved_as, next_view, suspect);
     fflush(out);

@@ -66,14 +66,15 @@ static char *bar(const struct style *style, double fraction)
 static char *describe_source(const struct scope *scope, const struct flat_row *row)
 {
     const struct profile *profile = scope->profile;
-    if (!site_is_system(profile, &row->site))
-        return text_site(profile, &row->site);
-    g_autofree char *library = text_site(profile, &(struct site){ .function = row->site.function });
+    if (!location_is_system(profile, &row->location))
+        return text_location(profile, &row->location);
+    g_autofree char *library =
+        text_location(profile, &(struct location){ .function = row->location.function });
     double fraction;
-    struct site user = { .function = flat_main_user(scope, row, &fraction) };
+    struct location user = { .function = flat_main_user(scope, row, &fraction) };
     if (user.function == PROFILE_NONE)
         return g_steal_pointer(&library);
-    g_autofree char *name = text_shorten(site_function(profile, &user)->name, USER_WIDTH);
+    g_autofree char *name = text_shorten(location_function(profile, &user)->name, USER_WIDTH);
     if (fraction >= MOSTLY_FROM)
         return g_strdup_printf("%s, from %s", library, name);
     return g_strdup_printf("%s, %.0f%% from %s", library, 100 * fraction, name);
@@ -89,14 +90,16 @@ static void explain_aliases(FILE *out, const struct style *style, const struct p
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (unsigned i = 0; i < shown_count; i++)
-        g_ptr_array_add(shown, (void *)site_function(profile, &function_at(functions, i)->site));
+        g_ptr_array_add(shown,
+                        (void *)location_function(profile, &function_at(functions, i)->location));
     aliases_print_footnote(out, style, "  ", shown);
 }
 
 static bool is_worth_a_row(const struct flat_row *row)
 {
-    bool is_unsampled = row->tally.samples == 0; /* So its time is known exactly. */
-    return row->tally.share >= LEAST_SHARE && (row->tally.samples >= LEAST_SAMPLES || is_unsampled);
+    bool is_unsampled = row->aggregate.samples == 0; /* So its time is known exactly. */
+    return row->aggregate.share >= LEAST_SHARE &&
+           (row->aggregate.samples >= LEAST_SAMPLES || is_unsampled);
 }
 
 struct cpu_ranking {
@@ -111,9 +114,9 @@ static struct cpu_ranking rank_cpu(const struct scope *scope, const GArray *func
     while (ranking.shown < MIN(functions->len, MAX_FUNCTIONS) &&
            is_worth_a_row(function_at(functions, ranking.shown)))
         ranking.shown++;
-    for (unsigned i = 0; i < functions->len && function_at(functions, i)->tally.self > 0; i++) {
-        ranking.seconds[MIN(i, ranking.shown)] += function_at(functions, i)->tally.self;
-        ranking.percents[MIN(i, ranking.shown)] += 100 * function_at(functions, i)->tally.share;
+    for (unsigned i = 0; i < functions->len && function_at(functions, i)->aggregate.self > 0; i++) {
+        ranking.seconds[MIN(i, ranking.shown)] += function_at(functions, i)->aggregate.self;
+        ranking.percents[MIN(i, ranking.shown)] += 100 * function_at(functions, i)->aggregate.share;
         ranking.others += i >= ranking.shown;
     }
     ranking.scale = scale_for(scope->spent, scope->spent / (double)scope->samples);
@@ -126,8 +129,8 @@ static struct cpu_ranking rank_cpu(const struct scope *scope, const GArray *func
 static char *describe_interval(const struct flat_row *row)
 {
     const double lopsided_points = 8;
-    double below = 100 * (row->tally.share - row->share_interval.low);
-    double above = 100 * (row->share_interval.high - row->tally.share);
+    double below = 100 * (row->aggregate.share - row->share_interval.low);
+    double above = 100 * (row->share_interval.high - row->aggregate.share);
     if (isnan(below))
         return NULL;
     if (fabs(above - below) >= lopsided_points)
@@ -138,19 +141,19 @@ static char *describe_interval(const struct flat_row *row)
 static void add_cpu_row(struct grid *grid, const struct scope *scope, const struct flat_row *row,
                         double percent)
 {
-    bool has_callees = row->tally.total > row->tally.self * (1 + 1e-9);
+    bool has_callees = row->aggregate.total > row->aggregate.self * (1 + 1e-9);
     double total_percent =
-        has_callees ? fmax(100 * row->tally.total / scope->spent, percent) : percent;
+        has_callees ? fmax(100 * row->aggregate.total / scope->spent, percent) : percent;
     grid_take(grid, g_strdup(row->inflated ? "*" : NULL));
     grid_take(grid, g_strdup_printf("%.0f%%", percent));
     grid_take(grid, describe_interval(row));
     grid_take(grid, g_strdup_printf("%.0f%%", total_percent));
     grid_take(grid, isnan(row->calls) ? g_strdup("-") : text_count(row->calls));
-    grid_take(grid, aliases_marked_name(site_function(scope->profile, &row->site)));
+    grid_take(grid, aliases_marked_name(location_function(scope->profile, &row->location)));
     grid_take(grid, describe_source(scope, row));
 }
 
-void ranking_print_cpu(FILE *out, const struct style *style, const struct scope *scope,
+void summary_print_cpu(FILE *out, const struct style *style, const struct scope *scope,
                        const GArray *functions)
 {
     static const struct grid_column columns[] = {
@@ -172,7 +175,8 @@ void ranking_print_cpu(FILE *out, const struct style *style, const struct scope 
     bool any_inflated = false;
     for (unsigned i = 0; i < ranking.shown; i++) {
         const struct flat_row *row = function_at(functions, i);
-        grid_take(grid, bar(style, row->tally.self / function_at(functions, 0)->tally.self));
+        grid_take(grid,
+                  bar(style, row->aggregate.self / function_at(functions, 0)->aggregate.self));
         grid_take(grid, text_amount(ranking.scale, ranking.seconds[i]));
         add_cpu_row(grid, scope, row, ranking.percents[i]);
         any_inflated |= row->inflated;
@@ -200,7 +204,7 @@ static int compare_calls(const void *first, const void *second)
     return compare_descending(a->calls, b->calls);
 }
 
-void ranking_print_calls(FILE *out, const struct style *style, const struct profile *profile,
+void summary_print_calls(FILE *out, const struct style *style, const struct profile *profile,
                          const GArray *functions)
 {
     g_autoptr(GArray) called = g_array_new(false, false, sizeof(struct flat_row));
@@ -218,8 +222,8 @@ void ranking_print_calls(FILE *out, const struct style *style, const struct prof
         const struct flat_row *row = function_at(called, i);
         grid_take(grid, bar(style, row->calls / function_at(called, 0)->calls));
         grid_take(grid, text_count(row->calls));
-        grid_take(grid, aliases_marked_name(site_function(profile, &row->site)));
-        grid_take(grid, text_site(profile, &row->site));
+        grid_take(grid, aliases_marked_name(location_function(profile, &row->location)));
+        grid_take(grid, text_location(profile, &row->location));
     }
     grid_print(grid, out, style);
     explain_aliases(out, style, profile, called, MIN(called->len, MAX_FUNCTIONS));
@@ -227,7 +231,7 @@ void ranking_print_calls(FILE *out, const struct style *style, const struct prof
 
 static char *describe_waiters(const struct profile *profile, const struct wait_row *row)
 {
-    g_autofree char *place = text_site(profile, &row->site);
+    g_autofree char *place = text_location(profile, &row->location);
     if (row->threads < 2)
         return g_steal_pointer(&place);
     g_autofree char *count = text_count(row->threads);
@@ -241,7 +245,7 @@ static void drop_idle_drivers(const struct profile *profile, GArray *waits)
     double blocked_s = 0;
     for (guint i = waits->len; i-- > 0;) {
         const struct wait_row *row = PROFILE_ROW(waits, wait_row, i);
-        if (site_is_system(profile, &row->site))
+        if (location_is_system(profile, &row->location))
             g_array_remove_index(waits, i);
         else
             blocked_s += row->seconds;
@@ -259,7 +263,7 @@ static int compare_concern(const void *first, const void *second)
     return order ? order : a->idle - b->idle;
 }
 
-void ranking_print_waits(FILE *out, const struct style *style, const struct scope *scope)
+void summary_print_waits(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) waits = wait_rows(scope);
     if (scope->profile->gpu_activities->len || scope->ranks > 0)

@@ -5,8 +5,8 @@
 #include "analysis/scope.h"
 #include "report/text/text.h"
 
-void ranking_print_cpu(FILE *out, const struct style *style, const struct scope *scope,
+void summary_print_cpu(FILE *out, const struct style *style, const struct scope *scope,
                        const GArray *functions);
-void ranking_print_calls(FILE *out, const struct style *style, const struct profile *profile,
+void summary_print_calls(FILE *out, const struct style *style, const struct profile *profile,
                          const GArray *functions);
-void ranking_print_waits(FILE *out, const struct style *style, const struct scope *scope);
+void summary_print_waits(FILE *out, const struct style *style, const struct scope *scope);

@@ -1,7 +1,7 @@
 #include "report/table/columns.h"
 
-struct cell columns_read_name(const struct profile *profile, const void *site)
+struct cell columns_read_name(const struct profile *profile, const void *location)
 {
-    const struct function *function = site_function(profile, site);
+    const struct function *function = location_function(profile, location);
     return (struct cell){ function ? function->name : NULL, NAN };
 }

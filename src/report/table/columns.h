@@ -7,18 +7,18 @@
 #include <math.h>
 
 static inline struct cell columns_read_line(G_GNUC_UNUSED const struct profile *profile,
-                                            const void *site)
+                                            const void *location)
 {
-    uint32_t line = ((const struct site *)site)->line;
+    uint32_t line = ((const struct location *)location)->line;
     return (struct cell){ NULL, line ? (double)line : NAN };
 }
 
 /* Not inline, because text knows the columns that name a function by this address. */
-struct cell columns_read_name(const struct profile *profile, const void *site);
+struct cell columns_read_name(const struct profile *profile, const void *location);
 
-static inline struct cell columns_read_module(const struct profile *profile, const void *site)
+static inline struct cell columns_read_module(const struct profile *profile, const void *location)
 {
-    const struct module *module = site_module(profile, site);
+    const struct module *module = location_module(profile, location);
     return (struct cell){ module ? module->path : NULL, NAN };
 }
 
@@ -30,12 +30,12 @@ static inline struct cell columns_read_int32(G_GNUC_UNUSED const struct profile 
 
 #define AT(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct ROW, member)
 // clang-format off
-#define PLACE_COLUMNS(site)                                                                        \
-    { "file", NULL, AT(TEXT, site.file) }, /* NOLINT(bugprone-macro-parentheses) */                                                     \
-    { "line", NULL, AT(ID, site), columns_read_line }
-#define SITE_COLUMNS                                                                               \
-    { "module", NULL, AT(TEXT, site), columns_read_module },                                               \
-    PLACE_COLUMNS(site)
+#define PLACE_COLUMNS(location)                                                                        \
+    { "file", NULL, AT(TEXT, location.file) }, /* NOLINT(bugprone-macro-parentheses) */                                                     \
+    { "line", NULL, AT(ID, location), columns_read_line }
+#define LOCATION_COLUMNS                                                                               \
+    { "module", NULL, AT(TEXT, location), columns_read_module },                                               \
+    PLACE_COLUMNS(location)
 #define PER_CALL_COLUMNS                                                                            \
     { "per_call.n", NULL, AT(COUNT, per_call.n) },                                                 \
     { "per_call.mean", NULL, AT(PER_CALL, per_call.mean) },                                        \

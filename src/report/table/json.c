@@ -185,7 +185,7 @@ static json_t *not_counted_value(const struct profile *profile)
     json_t *list = json_array();
     for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
         const struct function *function = PROFILE_ROW(profile->functions, function, i);
-        const struct module *module = site_module(profile, &(struct site){ .function = i });
+        const struct module *module = location_module(profile, &(struct location){ .function = i });
         if (function->not_counted)
             json_array_append_new(list, json_pack("{ss ss ss?}", "name", function->name, "reason",
                                                   function->not_counted, "module",

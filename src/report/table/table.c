@@ -49,9 +49,9 @@ static bool matches(char *const *globs, const char *name)
 static bool function_passes(const struct profile *profile, int32_t index,
                             const struct arrangement *arrangement)
 {
-    struct site site = { .function = index };
-    const struct function *function = site_function(profile, &site);
-    const struct module *module = site_module(profile, &site);
+    struct location location = { .function = index };
+    const struct function *function = location_function(profile, &location);
+    const struct module *module = location_module(profile, &location);
     if (arrangement->group && g_strcmp0(arrangement->group, function->group) != 0)
         return false;
     if (!arrangement->filters)
@@ -92,9 +92,9 @@ static bool *filter(const struct table *table, const struct arrangement *arrange
         functions[i] = function_passes(profile, i, arrangement);
     bool *passes = g_new(bool, table->rows->len);
     for (int32_t i = 0; i < (int32_t)table->rows->len; i++) {
-        const struct site *site = table_row(table, i);
-        passes[i] = table->view->has_site
-                        ? site->function != PROFILE_NONE && functions[site->function]
+        const struct location *location = table_row(table, i);
+        passes[i] = table->view->has_location
+                        ? location->function != PROFILE_NONE && functions[location->function]
                         : row_passes(table, i, arrangement);
     }
     return passes;
@@ -151,25 +151,26 @@ static void arrange_list(struct table *table, const bool *passes, int top, bool 
 static void arrange_tree(struct table *table, const bool *passes, int top, bool for_people)
 {
     table->pruned = for_people && top == PROFILE_NONE &&
-                    (table->view->has_site || table->rows->len > ROWS_FOR_PEOPLE);
-    table->passed = branches_choose(table->rows, passes, table->pruned, table->entries);
+                    (table->view->has_location || table->rows->len > ROWS_FOR_PEOPLE);
+    table->passed = tree_layout_choose(table->rows, passes, table->pruned, table->entries);
     table->shown = table->entries->len;
     /* No row is heavier than its parent, so the heaviest rows are a tree too. */
     sort(table, table->shown, view_column(table->view, "total"));
     if (top > 0)
         table->shown = MIN(table->shown, (unsigned)top);
     sort(table, table->shown, table->sorted_by);
-    branches_lay_out(table->rows, table_entry(table, 0), table->shown);
-    if (table->pruned && table->view->has_site)
-        table->shown = branches_skip_recursion(table->rows, table_entry(table, 0), table->shown);
+    tree_layout_lay_out(table->rows, table_entry(table, 0), table->shown);
+    if (table->pruned && table->view->has_location)
+        table->shown = tree_layout_skip_recursion(table->rows, table_entry(table, 0), table->shown);
     table->chosen = table->shown;
 }
 
 /* Such as the frames below main, which would otherwise head every graph. */
 static bool only_leads_on(const struct profile *profile, const struct graph_row *row)
 {
-    return row->tally.self == 0 && isnan(row->calls) &&
-           (site_is_system(profile, &row->site) || site_function(profile, &row->site)->not_counted);
+    return row->aggregate.self == 0 && isnan(row->calls) &&
+           (location_is_system(profile, &row->location) ||
+            location_function(profile, &row->location)->not_counted);
 }
 
 static void arrange_graph(struct table *table, const bool *passes, int top, bool for_people)
@@ -218,7 +219,7 @@ struct table *table_new(const struct scope *scope, const struct view *view,
     const struct column *column = key ? view_column(view, key) : NULL;
     if (arrangement.sort && !can_sort_by(column))
         return refuse_sort(view, arrangement.sort, err);
-    if (arrangement.group && !view->has_site && !view_column(view, "group"))
+    if (arrangement.group && !view->has_location && !view_column(view, "group"))
         return fail(err, "--group chooses functions and zones, and the %s view has none",
                     view->name);
 

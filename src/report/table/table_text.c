@@ -110,22 +110,22 @@ static const struct function *function_in(const struct table *table, const struc
 {
     if (column->read != columns_read_name)
         return NULL;
-    const void *site = (const char *)table_row(table, entry->row) + column->offset;
-    return site_function(table->scope->profile, site);
+    const void *location = (const char *)table_row(table, entry->row) + column->offset;
+    return location_function(table->scope->profile, location);
 }
 
 static char *format_cell(const struct page *page, unsigned index, const struct column *column)
 {
     const struct table *table = page->table;
     const struct entry *entry = table_entry(table, index);
-    const struct site *site = table_row(table, entry->row);
+    const struct location *location = table_row(table, entry->row);
     if (column->show)
-        return column->show(table->scope->profile, site);
+        return column->show(table->scope->profile, location);
     if (column->type == COLUMN_PLACE)
-        return text_site(table->scope->profile, site);
+        return text_location(table->scope->profile, location);
     if (column->dittos && index > 0) {
-        const struct site *above = table_row(table, entry[-1].row);
-        if (above->function == site->function)
+        const struct location *above = table_row(table, entry[-1].row);
+        if (above->function == location->function)
             return NULL;
     }
     struct cell cell = table_cell(table, entry, column);
@@ -290,7 +290,8 @@ void plain_print(FILE *out, const struct table *table)
         view->print_remarks(out, &style, table->scope);
     /* A note may say why there are no rows. */
     bool is_foreign = overview_of(table->scope->profile).origin;
-    trust_print_brief(out, &style, table->scope, !view->title && (table->passed > 0 || is_foreign));
+    data_quality_print_brief(out, &style, table->scope,
+                             !view->title && (table->passed > 0 || is_foreign));
 }
 
 void plain_print_section(FILE *out, const struct style *style, const struct table *table)

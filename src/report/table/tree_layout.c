@@ -9,14 +9,14 @@ static const struct tree_row *row_at(const GArray *rows, int32_t index)
     return (const void *)(rows->data + (size_t)index * g_array_get_element_size((GArray *)rows));
 }
 
-unsigned branches_choose(const GArray *rows, const bool *passes, bool prune, GArray *entries)
+unsigned tree_layout_choose(const GArray *rows, const bool *passes, bool prune, GArray *entries)
 {
     /* The time of each row that is spent at or below one that passes. */
     g_autofree double *wanted = g_new0(double, rows->len);
     for (int32_t i = 0; i < (int32_t)rows->len; i++) {
         int32_t parent = row_at(rows, i)->parent;
         if (!passes || passes[i] || (parent != PROFILE_NONE && wanted[parent] > 0))
-            wanted[i] = row_at(rows, i)->tally.self + DBL_MIN;
+            wanted[i] = row_at(rows, i)->aggregate.self + DBL_MIN;
     }
     double whole = 0;
     for (int32_t i = (int32_t)rows->len - 1; i >= 0; i--) {
@@ -33,7 +33,7 @@ unsigned branches_choose(const GArray *rows, const bool *passes, bool prune, GAr
     return count;
 }
 
-void branches_lay_out(const GArray *rows, struct entry *entries, unsigned count)
+void tree_layout_lay_out(const GArray *rows, struct entry *entries, unsigned count)
 {
     /* Links count rows from 1: 0 is both the parent of the roots and the end of a list. */
     struct links {
@@ -69,20 +69,20 @@ static bool *find_repeats(const GArray *rows, const struct entry *entries, unsig
     bool *repeats = g_new0(bool, count);
     for (unsigned i = 0; i < count; i++) {
         const struct tree_row *row = row_at(rows, entries[i].row);
-        void *function = GINT_TO_POINTER(row->site.function);
+        void *function = GINT_TO_POINTER(row->location.function);
         int depth = GPOINTER_TO_INT(g_hash_table_lookup(outermost, function));
-        if (depth < row->depth && path[depth] == row->site.function)
+        if (depth < row->depth && path[depth] == row->location.function)
             repeats[i] = children[entries[i].row + 1] == 1 &&
-                         row->tally.self / row->tally.total * row->tally.share * 100 <
+                         row->aggregate.self / row->aggregate.total * row->aggregate.share * 100 <
                              BRANCHES_SMALL_PERCENT;
         else
             g_hash_table_insert(outermost, function, GINT_TO_POINTER(row->depth));
-        path[row->depth] = row->site.function;
+        path[row->depth] = row->location.function;
     }
     return repeats;
 }
 
-unsigned branches_skip_recursion(const GArray *rows, struct entry *entries, unsigned count)
+unsigned tree_layout_skip_recursion(const GArray *rows, struct entry *entries, unsigned count)
 {
     g_autofree bool *repeats = find_repeats(rows, entries, count);
     g_autofree int32_t *indents = g_new0(int32_t, count + 1); /* For the next row at each depth. */

@@ -23,19 +23,19 @@
 
 #include <math.h>
 
-static struct cell read_group(const struct profile *profile, const void *site)
+static struct cell read_group(const struct profile *profile, const void *location)
 {
-    return (struct cell){ site_function(profile, site)->group, NAN };
+    return (struct cell){ location_function(profile, location)->group, NAN };
 }
 
-static struct cell read_aliases(const struct profile *profile, const void *site)
+static struct cell read_aliases(const struct profile *profile, const void *location)
 {
-    return (struct cell){ site_function(profile, site)->aliases, NAN };
+    return (struct cell){ location_function(profile, location)->aliases, NAN };
 }
 
-static struct cell read_inlined(const struct profile *profile, const void *site)
+static struct cell read_inlined(const struct profile *profile, const void *location)
 {
-    const struct function *function = site_function(profile, site);
+    const struct function *function = location_function(profile, location);
     return (struct cell){ NULL, function && function->kind == FUNCTION_INLINED };
 }
 
@@ -56,7 +56,7 @@ static struct cell read_relation(G_GNUC_UNUSED const struct profile *profile, co
 static char *show_graph_share(G_GNUC_UNUSED const struct profile *profile, const void *graph_row)
 {
     const struct graph_row *row = graph_row;
-    return row->relation == GRAPH_FUNCTION ? g_strdup_printf("%.1f%%", 100 * row->tally.share)
+    return row->relation == GRAPH_FUNCTION ? g_strdup_printf("%.1f%%", 100 * row->aggregate.share)
                                            : NULL;
 }
 
@@ -66,7 +66,7 @@ static char *show_graph_name(const struct profile *profile, const void *graph_ro
         [GRAPH_CALLER] = "  ← ", [GRAPH_FUNCTION] = "", [GRAPH_CALLEE] = "  → "
     };
     const struct graph_row *row = graph_row;
-    const struct function *function = site_function(profile, &row->site);
+    const struct function *function = location_function(profile, &row->location);
     g_autofree char *name = function      ? aliases_marked_name(function)
                             : row->others ? text_counted(row->others, "other", "others")
                                           : g_strdup("[unknown]");
@@ -113,7 +113,7 @@ static void remark_on_timings(FILE *out, const struct style *style, const struct
     "belongs to one of the function's other callers."
 
 // clang-format off
-#define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, site), read_inlined }
+#define INLINED_COLUMN { "inlined", "inlined", AT(FLAG, location), read_inlined }
 #define ARC_COLUMNS                                                                                \
     { "calls", "calls", AT(COUNT, calls) },                                                        \
     { "tail_call", "†", AT(FLAG, tail_call), .footnote = TAIL_CALL_FOOTNOTE }
@@ -121,25 +121,25 @@ static void remark_on_timings(FILE *out, const struct style *style, const struct
 
 #define ROW flat_row
 static const struct column flat_columns[] = {
-    { "share", "share", AT(SHARE, tally.share), .adds = true },
-    { "cumulative", "cumul.", AT(CUMULATIVE, tally.share), .spare = true },
-    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
+    { "share", "share", AT(SHARE, aggregate.share), .adds = true },
+    { "cumulative", "cumul.", AT(CUMULATIVE, aggregate.share), .spare = true },
+    { "self", "self", AT(AMOUNT, aggregate.self), .adds = true },
     { "inflated", "*", AT(FLAG, inflated), .footnote = INFLATED_FOOTNOTE },
-    { "total", "total", AT(AMOUNT, tally.total) },
+    { "total", "total", AT(AMOUNT, aggregate.total) },
     { "calls", "calls", AT(COUNT, calls) },
     { "child_calls", "child calls", AT(COUNT, child_calls), .spare = true },
     { "self_per_call", "self/call", AT(PER_CALL, self_per_call), .spare = true },
     { "total_per_call", "total/call", AT(PER_CALL, total_per_call), .spare = true },
     { "runnable", NULL, AT(AMOUNT, runnable) },
     { "blocked", NULL, AT(AMOUNT, blocked) },
-    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
-    { "name", "function", AT(TEXT, site), columns_read_name },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    SITE_COLUMNS,
-    { "group", NULL, AT(TEXT, site), read_group },
+    { "samples", NULL, AT(COUNT, aggregate.samples), .adds = true },
+    { "name", "function", AT(TEXT, location), columns_read_name },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
+    { "group", NULL, AT(TEXT, location), read_group },
     INLINED_COLUMN,
     PER_CALL_COLUMNS,
-    { "aliases", NULL, AT(LINES, site), read_aliases },
+    { "aliases", NULL, AT(LINES, location), read_aliases },
     { "share_interval.low", NULL, AT(SHARE, share_interval.low), .is_element = true },
     { "share_interval.high", NULL, AT(SHARE, share_interval.high), .is_element = true },
     { 0 },
@@ -149,13 +149,13 @@ static const struct column flat_columns[] = {
 #define ROW tree_row
 static const struct column tree_columns[] = {
     { "depth", NULL, AT(ID, depth) },
-    { "share", "share", AT(SHARE, tally.share) },
-    { "total", "total", AT(AMOUNT, tally.total) },
-    { "self", "self", AT(AMOUNT, tally.self) },
-    { "samples", NULL, AT(COUNT, tally.samples) },
-    { "name", "function", AT(TEXT, site), columns_read_name, .indents = true },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    SITE_COLUMNS,
+    { "share", "share", AT(SHARE, aggregate.share) },
+    { "total", "total", AT(AMOUNT, aggregate.total) },
+    { "self", "self", AT(AMOUNT, aggregate.self) },
+    { "samples", NULL, AT(COUNT, aggregate.samples) },
+    { "name", "function", AT(TEXT, location), columns_read_name, .indents = true },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
     INLINED_COLUMN,
     { "recursive", "recursive", AT(FLAG, recursive) },
     { 0 },
@@ -164,13 +164,13 @@ static const struct column tree_columns[] = {
 
 #define ROW caller_row
 static const struct column caller_columns[] = {
-    { "share", "share", AT(SHARE, tally.share), .adds = true },
-    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
-    { "total", "total", AT(AMOUNT, tally.total) },
+    { "share", "share", AT(SHARE, aggregate.share), .adds = true },
+    { "self", "self", AT(AMOUNT, aggregate.self), .adds = true },
+    { "total", "total", AT(AMOUNT, aggregate.total) },
     ARC_COLUMNS,
-    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
-    { "name", "function", AT(TEXT, site), columns_read_name, .dittos = true },
-    SITE_COLUMNS,
+    { "samples", NULL, AT(COUNT, aggregate.samples), .adds = true },
+    { "name", "function", AT(TEXT, location), columns_read_name, .dittos = true },
+    LOCATION_COLUMNS,
     INLINED_COLUMN,
     { "caller", "called from", AT(TEXT, caller), columns_read_name },
     { "caller_module", NULL, AT(TEXT, caller), columns_read_module },
@@ -184,14 +184,14 @@ static const struct column graph_columns[] = {
     { "function", NULL, AT(TEXT, block), columns_read_name },
     { "function_module", NULL, AT(TEXT, block), columns_read_module },
     { "relation", NULL, AT(TEXT, relation), read_relation },
-    { "share", "share", AT(SHARE, tally.share), .show = show_graph_share },
-    { "total", "total", AT(AMOUNT, tally.total) },
-    { "self", "self", AT(AMOUNT, tally.self) },
+    { "share", "share", AT(SHARE, aggregate.share), .show = show_graph_share },
+    { "total", "total", AT(AMOUNT, aggregate.total) },
+    { "self", "self", AT(AMOUNT, aggregate.self) },
     ARC_COLUMNS,
-    { "samples", NULL, AT(COUNT, tally.samples) },
-    { "name", "function", AT(TEXT, site), columns_read_name, show_graph_name },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    SITE_COLUMNS,
+    { "samples", NULL, AT(COUNT, aggregate.samples) },
+    { "name", "function", AT(TEXT, location), columns_read_name, show_graph_name },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
     INLINED_COLUMN,
     { "recursive", "recursive", AT(FLAG, recursive) },
     { 0 },
@@ -213,22 +213,22 @@ static const struct column timed_columns[] = {
       .is_detail = true },
     { "self_stddev", "self stddev", AT(PER_CALL, per_call.self_stddev), .spare = true,
       .is_detail = true },
-    { "name", "function", AT(TEXT, site), columns_read_name },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    SITE_COLUMNS,
+    { "name", "function", AT(TEXT, location), columns_read_name },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
     { 0 },
 };
 #undef ROW
 
 #define ROW line_row
 static const struct column line_columns[] = {
-    { "share", "share", AT(SHARE, tally.share), .adds = true },
-    { "self", "self", AT(AMOUNT, tally.self), .adds = true },
-    { "total", "total", AT(AMOUNT, tally.total) },
-    { "samples", NULL, AT(COUNT, tally.samples), .adds = true },
-    { NULL, "line", AT(PLACE, site) },
-    { "name", "function", AT(TEXT, site), columns_read_name },
-    SITE_COLUMNS,
+    { "share", "share", AT(SHARE, aggregate.share), .adds = true },
+    { "self", "self", AT(AMOUNT, aggregate.self), .adds = true },
+    { "total", "total", AT(AMOUNT, aggregate.total) },
+    { "samples", NULL, AT(COUNT, aggregate.samples), .adds = true },
+    { NULL, "line", AT(PLACE, location) },
+    { "name", "function", AT(TEXT, location), columns_read_name },
+    LOCATION_COLUMNS,
     INLINED_COLUMN,
     { 0 },
 };
@@ -305,28 +305,28 @@ static const struct column run_columns[] = {
 
 const struct view views[] = {
     { "flat", "each function's time and calls", "functions", "function", "functions", flat_rows,
-      flat_columns, .has_site = true, .always_in_json = true, .companion = "imbalance" },
+      flat_columns, .has_location = true, .always_in_json = true, .companion = "imbalance" },
     { "tree", "time by call path", "tree", "path", "paths", tree_rows, tree_columns,
-      .has_site = true, .is_tree = true },
+      .has_location = true, .is_tree = true },
     { "callers", "each function's time and calls, by who called it", "callers", "pair", "pairs",
-      caller_rows, caller_columns, .has_site = true, .print_remarks = remark_on_arcs },
+      caller_rows, caller_columns, .has_location = true, .print_remarks = remark_on_arcs },
     { "graph", "each function between its callers and its callees", "graph", "function",
-      "functions", graph_functions, graph_columns, .has_site = true, .is_graph = true,
+      "functions", graph_functions, graph_columns, .has_location = true, .is_graph = true,
       .print_remarks = remark_on_graph },
     { "timed", "the spread of single calls, from 'tare run --time'", "timed", "timed function",
-      "timed functions", timed_rows, timed_columns, .has_site = true,
+      "timed functions", timed_rows, timed_columns, .has_location = true,
       .title = "the time of single calls", .print_remarks = remark_on_timings,
       .section = "Timed calls" },
     { "lines", "time by line of source", "lines", "line", "lines", line_rows, line_columns,
-      .has_site = true },
+      .has_location = true },
     { "waits", "what threads were blocked on, and where", "waits", "wait", "waits", wait_rows,
-      wait_columns, .metric = MEASURE_BLOCKED, .has_site = true, .always_in_json = true,
+      wait_columns, .metric = MEASURE_BLOCKED, .has_location = true, .always_in_json = true,
       .companion = "holders" },
     { "holders", "who held the locks that were waited for, doing what", "holders",
       "holder of a lock", "holders of locks", hold_rows, hold_columns, .metric = MEASURE_BLOCKED,
-      .has_site = true, .always_in_json = true },
+      .has_location = true, .always_in_json = true },
     { "limits", "what the wall time depended on", "limits", "limit", "limits", limit_rows,
-      limit_columns, .metric = METRIC_WALL, .has_site = true, .title = "what limits wall time",
+      limit_columns, .metric = METRIC_WALL, .has_location = true, .title = "what limits wall time",
       .always_in_json = true },
     { "threads", "each thread's time: on CPU, runnable and blocked", "threads", "thread", "threads",
       thread_rows, thread_columns, .metric = METRIC_WALL, .crowded_sort = "cpu",
@@ -339,11 +339,11 @@ const struct view views[] = {
       .crowded_sort = "compute", .print_remarks = ranks_remark, .always_in_json = true,
       .shows_mean = true, .spans_runs = true, .companion = "mpi" },
     { "imbalance", "each function's self time over ranks: mean, least and most", "imbalance",
-      "function", "functions", imbalance_rows, imbalance_columns, .has_site = true,
+      "function", "functions", imbalance_rows, imbalance_columns, .has_location = true,
       .print_remarks = ranks_remark_on_imbalance, .section = "Imbalance", .has_own_section = true,
       .companion_rows = 10, .always_in_json = true },
     { "mpi", "the wall time in each call of MPI, over ranks", "mpi", "call of MPI", "calls of MPI",
-      imbalance_mpi_rows, mpi_columns, .metric = METRIC_WALL, .has_site = true,
+      imbalance_mpi_rows, mpi_columns, .metric = METRIC_WALL, .has_location = true,
       .title = "wall time in calls of MPI", .print_remarks = ranks_remark_on_mpi,
       .always_in_json = true },
     { "runs", "each run's times, from 'tare run --runs'", "runs", "run", "runs", run_rows,
@@ -364,20 +364,20 @@ const struct view views[] = {
       .always_in_json = true },
     { "zones", "the calls and wall time of each TARE_ZONE", "zones", "zone", "zones", zone_rows,
       zone_columns, .metric = METRIC_WALL, .title = "wall time in zones",
-      .print_remarks = marks_remark_on_zones, .always_in_json = true, .section = "Zone calls" },
+      .print_remarks = zones_remark_on_zones, .always_in_json = true, .section = "Zone calls" },
     { "zone-tree", "zones inside zones", "zone_tree", "path", "paths of zones", zone_tree_rows,
       zone_tree_columns, .metric = METRIC_WALL, .is_tree = true, .title = "wall time in zones",
-      .print_remarks = marks_remark_on_zones },
+      .print_remarks = zones_remark_on_zones },
     { "values", "the spread of each TARE_VALUE", "values", "value", "values", value_rows,
       value_columns, .metric = METRIC_WALL, .title = "values",
-      .print_remarks = marks_remark_on_values, .always_in_json = true, .section = "Values" },
+      .print_remarks = zones_remark_on_values, .always_in_json = true, .section = "Values" },
     { "probes", "the hits of static probes, from 'tare run --probe'", "probes", "probe", "probes",
       probe_rows, probe_columns, .metric = METRIC_WALL, .title = "static probes",
-      .print_remarks = marks_remark_on_probes, .always_in_json = true, .section = "Probe hits",
+      .print_remarks = zones_remark_on_probes, .always_in_json = true, .section = "Probe hits",
       .companion = "arguments" },
     { "arguments", "the spread of those probes' arguments", "arguments", "argument",
       "arguments of probes", argument_rows, argument_columns, .metric = METRIC_WALL,
-      .title = "the arguments of static probes", .print_remarks = marks_remark_on_probes,
+      .title = "the arguments of static probes", .print_remarks = zones_remark_on_probes,
       .always_in_json = true },
     { 0 },
 };

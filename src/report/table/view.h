@@ -57,7 +57,7 @@ struct view {
     const struct column *columns; /* Ends at one with neither key nor heading. */
     const char *metric;           /* If --metric does not choose it. */
     const char *crowded_sort;     /* The order of a text that cannot show every row. */
-    bool has_site;                /* Its rows are about functions, and begin with a struct site. */
+    bool has_location;            /* Its rows are about functions, and begin with a struct site. */
     bool is_tree;                 /* Its rows begin with a struct tree_row. */
     bool is_graph;     /* Its rows are struct graph_row, and the options choose whole blocks. */
     const char *title; /* If it does not divide the metric, and so owes nothing to samples. */

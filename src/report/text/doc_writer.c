@@ -4,16 +4,16 @@
 
 enum { CODE_WIDTH = 100 };
 
-struct writeup writeup_begin(FILE *out, bool is_markdown)
+struct doc_writer doc_writer_begin(FILE *out, bool is_markdown)
 {
-    return (struct writeup){ out, style_for(out), is_markdown, .has_begun = false };
+    return (struct doc_writer){ out, style_for(out), is_markdown, .has_begun = false };
 }
 
-static void begin_block(struct writeup *writeup)
+static void begin_block(struct doc_writer *writer)
 {
-    if (writeup->has_begun)
-        fputc('\n', writeup->out);
-    writeup->has_begun = true;
+    if (writer->has_begun)
+        fputc('\n', writer->out);
+    writer->has_begun = true;
 }
 
 static void print_markdown_text(FILE *out, const char *text)
@@ -38,41 +38,41 @@ static void print_markdown_code(FILE *out, const char *text)
     fputc('`', out);
 }
 
-static void print_sentences(struct writeup *writeup, const char *text, const char *before,
+static void print_sentences(struct doc_writer *writer, const char *text, const char *before,
                             const char *after)
 {
-    if (!writeup->is_markdown) {
-        text_print_wrapped(writeup->out, &writeup->style, text);
+    if (!writer->is_markdown) {
+        text_print_wrapped(writer->out, &writer->style, text);
         return;
     }
-    fputs(before, writeup->out);
-    print_markdown_text(writeup->out, text);
-    fprintf(writeup->out, "%s\n", after);
+    fputs(before, writer->out);
+    print_markdown_text(writer->out, text);
+    fprintf(writer->out, "%s\n", after);
 }
 
-void writeup_lead(struct writeup *writeup, char *text)
+void doc_writer_lead(struct doc_writer *writer, char *text)
 {
-    bool is_bold = writeup->style.color && !writeup->is_markdown;
-    begin_block(writeup);
-    fputs(is_bold ? "\033[1m" : "", writeup->out);
-    print_sentences(writeup, text, "**", "**");
-    fputs(is_bold ? "\033[0m" : "", writeup->out);
+    bool is_bold = writer->style.color && !writer->is_markdown;
+    begin_block(writer);
+    fputs(is_bold ? "\033[1m" : "", writer->out);
+    print_sentences(writer, text, "**", "**");
+    fputs(is_bold ? "\033[0m" : "", writer->out);
     g_free(text);
 }
 
-void writeup_paragraph(struct writeup *writeup, char *text)
+void doc_writer_paragraph(struct doc_writer *writer, char *text)
 {
-    begin_block(writeup);
-    print_sentences(writeup, text, "", "");
+    begin_block(writer);
+    print_sentences(writer, text, "", "");
     g_free(text);
 }
 
-void writeup_list(struct writeup *writeup, const GPtrArray *sentences)
+void doc_writer_list(struct doc_writer *writer, const GPtrArray *sentences)
 {
     if (sentences->len)
-        begin_block(writeup);
+        begin_block(writer);
     for (guint i = 0; i < sentences->len; i++)
-        print_sentences(writeup, sentences->pdata[i], "- ", "");
+        print_sentences(writer, sentences->pdata[i], "- ", "");
 }
 
 static bool says_something(const char *cell)
@@ -80,7 +80,7 @@ static bool says_something(const char *cell)
     return cell && cell[strspn(cell, " ")] && strcmp(cell, "-") != 0;
 }
 
-static void print_markdown_table(FILE *out, const struct writeup_column *columns, guint count,
+static void print_markdown_table(FILE *out, const struct doc_writer_column *columns, guint count,
                                  const GPtrArray *cells)
 {
     g_autofree bool *is_used = g_new0(bool, count);
@@ -111,12 +111,12 @@ static void print_markdown_table(FILE *out, const struct writeup_column *columns
     }
 }
 
-void writeup_table(struct writeup *writeup, const struct writeup_column *columns, guint count,
-                   const GPtrArray *cells)
+void doc_writer_table(struct doc_writer *writer, const struct doc_writer_column *columns,
+                      guint count, const GPtrArray *cells)
 {
-    begin_block(writeup);
-    if (writeup->is_markdown) {
-        print_markdown_table(writeup->out, columns, count, cells);
+    begin_block(writer);
+    if (writer->is_markdown) {
+        print_markdown_table(writer->out, columns, count, cells);
         return;
     }
     g_autoptr(Grid) grid = grid_new();
@@ -124,5 +124,5 @@ void writeup_table(struct writeup *writeup, const struct writeup_column *columns
         grid_add_column(grid, columns[i].grid);
     for (guint i = 0; i < cells->len; i++)
         grid_take(grid, g_strdup(cells->pdata[i]));
-    grid_print(grid, writeup->out, &writeup->style);
+    grid_print(grid, writer->out, &writer->style);
 }

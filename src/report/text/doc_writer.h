@@ -4,24 +4,24 @@
 
 #include "report/text/grid.h"
 
-struct writeup {
+struct doc_writer {
     FILE *out;
     struct style style;
     bool is_markdown;
     bool has_begun;
 };
 
-struct writeup writeup_begin(FILE *out, bool is_markdown);
+struct doc_writer doc_writer_begin(FILE *out, bool is_markdown);
 /* Both free the text. A lead stands out. */
-void writeup_lead(struct writeup *writeup, char *text);
-void writeup_paragraph(struct writeup *writeup, char *text);
-void writeup_list(struct writeup *writeup, const GPtrArray *sentences);
+void doc_writer_lead(struct doc_writer *writer, char *text);
+void doc_writer_paragraph(struct doc_writer *writer, char *text);
+void doc_writer_list(struct doc_writer *writer, const GPtrArray *sentences);
 
-struct writeup_column {
+struct doc_writer_column {
     struct grid_column grid;
     bool is_code; /* Names and paths. */
 };
 
 /* The cells come row by row, and NULL is an empty one. Columns that say nothing are left out. */
-void writeup_table(struct writeup *writeup, const struct writeup_column *columns, guint count,
-                   const GPtrArray *cells);
+void doc_writer_table(struct doc_writer *writer, const struct doc_writer_column *columns,
+                      guint count, const GPtrArray *cells);

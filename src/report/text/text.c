@@ -135,11 +135,11 @@ const char *text_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char *text_site(const struct profile *profile, const struct site *site)
+char *text_location(const struct profile *profile, const struct location *location)
 {
-    if (site->file && site->line)
-        return g_strdup_printf("%s:%u", text_base_name(site->file), site->line);
-    const struct module *module = site_module(profile, site);
+    if (location->file && location->line)
+        return g_strdup_printf("%s:%u", text_base_name(location->file), location->line);
+    const struct module *module = location_module(profile, location);
     if (!module || !module->path)
         return g_strdup("");
     const char *name = text_base_name(module->path), *suffix = strstr(name, ".so");

@@ -22,13 +22,14 @@ void text_print_wrapped(FILE *out, const struct style *style, const char *paragr
 /* Appends all three, and frees the text. */
 void text_append(GString *line, const char *before, char *text, const char *after);
 
-const char *text_base_name(const char *path);                            /* Points into path. */
-char *text_site(const struct profile *profile, const struct site *site); /* csv.c:88, or libc. */
-char *text_counted(double count, const char *one, const char *many);     /* 1,024 threads */
-char *text_count(double count);                                          /* 38,400,112 */
-char *text_number(double number);                    /* -0.25, 1,024, 6.02e+23 */
-char *text_duration(double seconds);                 /* 2.41 s, 13.0 ns */
-char *text_bytes(double bytes);                      /* 212 MB */
+const char *text_base_name(const char *path); /* Points into path. */
+char *text_location(const struct profile *profile,
+                    const struct location *location);                /* csv.c:88, or libc. */
+char *text_counted(double count, const char *one, const char *many); /* 1,024 threads */
+char *text_count(double count);                                      /* 38,400,112 */
+char *text_number(double number);                                    /* -0.25, 1,024, 6.02e+23 */
+char *text_duration(double seconds);                                 /* 2.41 s, 13.0 ns */
+char *text_bytes(double bytes);                                      /* 212 MB */
 char *text_in_unit(double amount, const char *unit); /* Accepts NULL for the unit. */
 char *text_percent(double fraction);                 /* 41%, 0.3% */
 char *text_signal(int number);                       /* SIGTERM */

@@ -40,8 +40,8 @@ const struct column gpu_columns[] = {
     { "kind", "kind", AT(TEXT, kind), .spare = true, .is_detail = true },
     { "name", "work", AT(TEXT, name) },
     { "launched_from", "launched from", AT(LIST, launched_from), .show = show_launchers },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    PLACE_COLUMNS(site),
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    PLACE_COLUMNS(location),
     PER_CALL_COLUMNS,
     { 0 },
 };
@@ -55,8 +55,8 @@ const struct column gpu_host_columns[] = {
     { "kind", "kind", AT(TEXT, kind) },
     { "name", "call", AT(TEXT, name) },
     { "where", "where", AT(TEXT, launched_from) },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    PLACE_COLUMNS(site),
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    PLACE_COLUMNS(location),
     PER_CALL_COLUMNS,
     { 0 },
 };

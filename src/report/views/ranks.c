@@ -59,17 +59,17 @@ const struct column imbalance_columns[] = {
     SELF_COLUMNS,
     EXTENT_COLUMNS(total, AMOUNT),
     EXTENT_COLUMNS(calls, COUNT),
-    { "name", "function", AT(TEXT, site), columns_read_name },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    SITE_COLUMNS,
+    { "name", "function", AT(TEXT, location), columns_read_name },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
     { 0 },
 };
 
 const struct column mpi_columns[] = {
     SELF_COLUMNS,
     EXTENT_COLUMNS(calls, COUNT),
-    { "name", "call of MPI", AT(TEXT, site), columns_read_name },
-    SITE_COLUMNS,
+    { "name", "call of MPI", AT(TEXT, location), columns_read_name },
+    LOCATION_COLUMNS,
     { 0 },
 };
 #undef ROW

@@ -21,7 +21,8 @@ static void print_untimed(FILE *out, const struct style *style, const struct pro
     if (!worst)
         return;
     g_autofree char *count = text_counted(calls, "call", "calls");
-    g_autofree char *name = text_shorten(site_function(profile, &worst->site)->name, NAME_WIDTH);
+    g_autofree char *name =
+        text_shorten(location_function(profile, &worst->location)->name, NAME_WIDTH);
     g_autofree char *sentence = g_strdup_printf(
         "%s of %s%s %s counted but not timed, as happens when exit, longjmp or an exception cuts "
         "one short.",

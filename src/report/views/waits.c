@@ -5,17 +5,17 @@
 enum { MAX_LIMITS = 2, NAME_WIDTH = 48 };
 static const double NEARLY_ALL = 0.9, NOTABLE_RUNNABLE = 0.2;
 
-static char *name_of(const struct profile *profile, const struct site *site)
+static char *name_of(const struct profile *profile, const struct location *location)
 {
-    return text_shorten(site_function(profile, site)->name, NAME_WIDTH);
+    return text_shorten(location_function(profile, location)->name, NAME_WIDTH);
 }
 
-static void append_site(GString *text, const char *before, const struct profile *profile,
-                        const struct site *site)
+static void append_location(GString *text, const char *before, const struct profile *profile,
+                            const struct location *location)
 {
-    text_append(text, before, name_of(profile, site), "");
-    if (site->file && site->line)
-        text_append(text, " (", text_site(profile, site), ")");
+    text_append(text, before, name_of(profile, location), "");
+    if (location->file && location->line)
+        text_append(text, " (", text_location(profile, location), ")");
 }
 
 static char *describe_wait(enum wait_kind kind, const char *call, const char *whole_object)
@@ -46,10 +46,10 @@ char *waits_describe_row(const struct profile *profile, const struct wait_row *r
 {
     GString *text = g_string_new(row->idle ? "idle, " : "");
     text_append(text, "", describe_wait(row->kind, row->call, row->object), "");
-    if (row->site.function == PROFILE_NONE)
+    if (row->location.function == PROFILE_NONE)
         g_string_append(text, " where no sample saw it");
     else
-        text_append(text, " in ", name_of(profile, &row->site), "");
+        text_append(text, " in ", name_of(profile, &row->location), "");
     if (row->holder.function != PROFILE_NONE)
         text_append(text, row->holder_share > 0.5 ? ", held by " : ", held partly by ",
                     name_of(profile, &row->holder), "");
@@ -64,7 +64,7 @@ char *waits_describe_hold(const struct profile *profile, const struct hold_row *
     if (g_str_equal(row->state, "blocked"))
         text_append(text, row->wait.call && row->wait.kind != WAIT_SLEEP ? "waiting " : "",
                     describe_wait(row->wait.kind, row->wait.call, row->wait.object), "");
-    else if (row->top.function != PROFILE_NONE && row->top.function != row->site.function)
+    else if (row->top.function != PROFILE_NONE && row->top.function != row->location.function)
         text_append(text, "running ", name_of(profile, &row->top), "");
     else
         g_string_append(text, "running");
@@ -112,10 +112,10 @@ static void append_computing(GString *text, const struct profile *profile,
 static void append_holder(GString *text, const struct profile *profile, const struct hold_row *hold)
 {
     text_append(text, " For ", text_percent(hold->share), " of that time, ");
-    if (hold->site.function == PROFILE_NONE)
+    if (hold->location.function == PROFILE_NONE)
         g_string_append(text, "another thread");
     else
-        append_site(text, "", profile, &hold->site);
+        append_location(text, "", profile, &hold->location);
     text_append(text, " held it while ", waits_describe_hold(profile, hold), ".");
 }
 
@@ -144,8 +144,8 @@ static void append_waiting(GString *text, const struct profile *profile,
                 describe_wait(wait->kind, wait->call, wait->object), "");
     if (wait->share < NEARLY_ALL && (wait->kind == WAIT_LOCK || wait->kind == WAIT_SLEEP))
         text_append(text, ", ", text_percent(wait->share), " of that");
-    if (row->site.function != PROFILE_NONE)
-        append_site(text, " in ", profile, &row->site);
+    if (row->location.function != PROFILE_NONE)
+        append_location(text, " in ", profile, &row->location);
     g_string_append_c(text, '.');
     if (row->hold.state)
         append_holder(text, profile, &row->hold);
@@ -187,9 +187,9 @@ const struct column wait_columns[] = {
     { "idle", "idle", AT(FLAG, idle) },
     { "call", "call", AT(TEXT, call), .spare = true },
     { "object", "for", AT(TEXT, object) },
-    { "where", "where", AT(TEXT, site), columns_read_name, .is_label = true },
-    { NULL, "source", AT(PLACE, site) },
-    SITE_COLUMNS,
+    { "where", "where", AT(TEXT, location), columns_read_name, .is_label = true },
+    { NULL, "source", AT(PLACE, location) },
+    LOCATION_COLUMNS,
     { "holder", "held by", AT(TEXT, holder), columns_read_name },
     { "holder_share", NULL, AT(SHARE, holder_share) },
     { 0 },
@@ -201,9 +201,9 @@ const struct column hold_columns[] = {
     { "share", "share", AT(SHARE, share), .adds = true },
     { "seconds", "waited", AT(AMOUNT, seconds), .adds = true },
     { "lock", "for the lock", AT(TEXT, lock) },
-    { "name", "held by", AT(TEXT, site), columns_read_name },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    SITE_COLUMNS,
+    { "name", "held by", AT(TEXT, location), columns_read_name },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
     { "thread", "thread", AT(TEXT, thread), .spare = true },
     { "state", "which was", AT(TEXT, state), .show = show_hold },
     { "running", NULL, AT(TEXT, top), columns_read_name },
@@ -220,10 +220,10 @@ const struct column limit_columns[] = {
     { "at_most", "at most", AT(FLAG, is_utmost) },
     { "kind", "kind", AT(TEXT, kind) },
     { "object", "for", AT(TEXT, wait.object) },
-    { "where", "where", AT(TEXT, site), columns_read_name, .is_label = true },
-    { NULL, "source", AT(PLACE, site) },
-    SITE_COLUMNS,
-    { "holder", "held by", AT(TEXT, hold.site), columns_read_name },
+    { "where", "where", AT(TEXT, location), columns_read_name, .is_label = true },
+    { NULL, "source", AT(PLACE, location) },
+    LOCATION_COLUMNS,
+    { "holder", "held by", AT(TEXT, hold.location), columns_read_name },
     { 0 },
 };
 #undef ROW

@@ -23,8 +23,8 @@ const struct column zone_columns[] = {
     { "displaced", "displaced", AT(COUNT, displaced), .if_any = true },
     { "name", "zone", AT(TEXT, name) },
     { "group", "group", AT(TEXT, group), .spare = true, .is_detail = true },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    PLACE_COLUMNS(site),
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    PLACE_COLUMNS(location),
     PER_CALL_COLUMNS,
     { 0 },
 };
@@ -33,14 +33,14 @@ const struct column zone_columns[] = {
 #define ROW zone_tree_row
 const struct column zone_tree_columns[] = {
     { "depth", NULL, AT(ID, tree.depth) },
-    { "share", "share", AT(SHARE, tree.tally.share) },
-    { "total", "total", AT(AMOUNT, tree.tally.total) },
-    { "self", "self", AT(AMOUNT, tree.tally.self) },
+    { "share", "share", AT(SHARE, tree.aggregate.share) },
+    { "total", "total", AT(AMOUNT, tree.aggregate.total) },
+    { "self", "self", AT(AMOUNT, tree.aggregate.self) },
     { "calls", "calls", AT(COUNT, calls) },
     { "name", "zone", AT(TEXT, name), .indents = true },
     { "group", "group", AT(TEXT, group), .spare = true },
-    { NULL, "source", AT(PLACE, tree.site), .spare = true },
-    PLACE_COLUMNS(tree.site),
+    { NULL, "source", AT(PLACE, tree.location), .spare = true },
+    PLACE_COLUMNS(tree.location),
     { 0 },
 };
 #undef ROW
@@ -59,8 +59,8 @@ const struct column zone_tree_columns[] = {
 const struct column value_columns[] = {
     SPREAD_COLUMNS,
     { "name", "value", AT(TEXT, name) },
-    { NULL, "source", AT(PLACE, site), .spare = true },
-    PLACE_COLUMNS(site),
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    PLACE_COLUMNS(location),
     { 0 },
 };
 
@@ -106,7 +106,7 @@ static void print_odd_calls(FILE *out, const struct style *style, const GArray *
     text_print_wrapped(out, style, sentence);
 }
 
-void marks_print_caveats(FILE *out, const struct style *style, const struct scope *scope)
+void zones_print_caveats(FILE *out, const struct style *style, const struct scope *scope)
 {
     const GArray *times = scope->profile->zone_times;
     if (times->len == 0)
@@ -127,22 +127,22 @@ void marks_print_caveats(FILE *out, const struct style *style, const struct scop
         "time, and may overlap that of other zones.");
 }
 
-void marks_remark_on_zones(FILE *out, const struct style *style, const struct scope *scope)
+void zones_remark_on_zones(FILE *out, const struct style *style, const struct scope *scope)
 {
     if (scope->profile->zones->len == 0)
         text_print_wrapped(out, style,
                            "TARE_ZONE(\"name\"), from <tare.h>, times a stretch of code.");
-    marks_print_caveats(out, style, scope);
+    zones_print_caveats(out, style, scope);
 }
 
-void marks_remark_on_values(FILE *out, const struct style *style, const struct scope *scope)
+void zones_remark_on_values(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) values = value_rows(scope);
     if (values->len == 0)
         text_print_wrapped(out, style, "TARE_VALUE(\"name\", number), from <tare.h>, reports one.");
 }
 
-void marks_remark_on_probes(FILE *out, const struct style *style, const struct scope *scope)
+void zones_remark_on_probes(FILE *out, const struct style *style, const struct scope *scope)
 {
     if (scope->profile->probes->len == 0)
         text_print_wrapped(

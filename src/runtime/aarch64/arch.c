@@ -8,16 +8,16 @@
 #include <sys/auxv.h>
 #include <sys/uio.h>
 
-void trace_call_detour(void);
-void trace_call_detour_sve(void);
+void trampoline_call_detour(void);
+void trampoline_call_detour_sve(void);
 
 const uint32_t arch_audit_id = AUDIT_ARCH_AARCH64;
 
 void arch_describe(struct hello *hello)
 {
     bool has_sve = runtime.hardware & HWCAP_SVE;
-    hello->trace_calls[TRACE_CALL_DETOUR] =
-        (uint64_t)(has_sve ? trace_call_detour_sve : trace_call_detour);
+    hello->trampoline_calls[TRAMPOLINE_CALL_DETOUR] =
+        (uint64_t)(has_sve ? trampoline_call_detour_sve : trampoline_call_detour);
 }
 
 void arch_set_restorer(struct kernel_sigaction *action)

@@ -96,7 +96,7 @@
 .endm
 
     .text
-    entry trace_call_detour, 0
-    entry trace_call_detour_sve, 1
+    entry trampoline_call_detour, 0
+    entry trampoline_call_detour_sve, 1
 
     .section .note.GNU-stack, "", %progbits

@@ -35,15 +35,15 @@ static void unlock(uint64_t mask, bool was_sandboxed)
         runtime_restore_signals(mask);
 }
 
-static bool overlaps(struct span span, uint64_t start, uint64_t end)
+static bool overlaps(struct address_span span, uint64_t start, uint64_t end)
 {
     return span.start < end && span.end > start;
 }
 
-static bool touches_code(const struct patch *patch, struct span span)
+static bool touches_code(const struct patch *patch, struct address_span span)
 {
-    const struct code_range *ranges = patch->order.ranges;
-    for (uint32_t i = 0; i < patch->order.range_count; i++)
+    const struct code_range *ranges = patch->command.ranges;
+    for (uint32_t i = 0; i < patch->command.range_count; i++)
         if (overlaps(span, ranges[i].start, ranges[i].start + ranges[i].size_bytes))
             return true;
     return false;
@@ -65,20 +65,20 @@ static enum contents contents_of_replaced(const struct patch *patch)
     return memcmp(code, edit->after, edit->size_bytes) == 0 ? CONTENTS_PATCHED : CONTENTS_ORIGINAL;
 }
 
-static void withdraw(struct patch *patch, struct span span, enum change change)
+static void withdraw(struct patch *patch, struct address_span span, enum change change)
 {
-    if (patch->order.kind == PATCH_COUNTERS)
+    if (patch->command.kind == PATCH_COUNTERS)
         withdrawal_of_counters(patch, change == CHANGE_PROTECTION ? WITHDRAWAL_CODE_CHANGED
                                                                   : WITHDRAWAL_CODE_REMAPPED);
-    else if (patch->order.kind == PATCH_HOOKS || change != CHANGE_PROTECTION)
+    else if (patch->command.kind == PATCH_HOOKS || change != CHANGE_PROTECTION)
         withdrawal_of_hooks(patch, span);
 }
 
-static void guard_patch(struct patch *patch, struct span span, enum change change)
+static void guard_patch(struct patch *patch, struct address_span span, enum change change)
 {
     if (!touches_code(patch, span)) {
         if (change == CHANGE_PROTECTION &&
-            overlaps(span, patch->order.got_start, patch->order.got_end))
+            overlaps(span, patch->command.got_start, patch->command.got_end))
             withdrawal_of_counters(patch, WITHDRAWAL_GOT_CHANGED);
         return;
     }
@@ -97,7 +97,7 @@ static void guard(uint64_t addr, size_t size_bytes, enum change change)
 {
     if (!code_guard_covers(addr, size_bytes))
         return;
-    struct span span = runtime_pages(addr, addr + size_bytes);
+    struct address_span span = runtime_pages(addr, addr + size_bytes);
     bool is_sandboxed = runtime.is_sandboxed;
     uint64_t mask = lock();
     struct patch *patch = NULL;

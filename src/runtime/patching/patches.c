@@ -34,41 +34,41 @@ void patches_unlock(void)
     atomic_flag_clear(&lock);
 }
 
-static int64_t reserve_at(uint64_t hint, const struct order *order)
+static int64_t reserve_at(uint64_t hint, const struct rpc_command *command)
 {
-    uint64_t size = order->reserve.size_bytes;
+    uint64_t size = command->reserve.size_bytes;
     long area = (long)runtime_map(hint, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
     if (!area)
         return 0;
-    if ((uint64_t)area >= order->reserve.lowest && area + size <= order->reserve.highest)
+    if ((uint64_t)area >= command->reserve.lowest && area + size <= command->reserve.highest)
         return area;
     raw(SYS_munmap, area, size);
     return 0;
 }
 
 /* The main thread's stack must be able to grow. */
-static int64_t reserve_exactly(const struct order *order)
+static int64_t reserve_exactly(const struct rpc_command *command)
 {
     enum { STACK_ROOM_BYTES = 128 << 20 }; /* The least that the kernel leaves it. */
-    bool is_near_stack = threads_main_stack() - order->reserve.lowest < STACK_ROOM_BYTES;
-    int64_t area = is_near_stack ? 0 : reserve_at(order->reserve.lowest, order);
+    bool is_near_stack = threads_main_stack() - command->reserve.lowest < STACK_ROOM_BYTES;
+    int64_t area = is_near_stack ? 0 : reserve_at(command->reserve.lowest, command);
     return area ? area : -ENOMEM;
 }
 
-int64_t patches_reserve(const struct order *order)
+int64_t patches_reserve(const struct rpc_command *command)
 {
-    if (!order->reserve.below)
-        return reserve_exactly(order);
-    uint64_t size = order->reserve.size_bytes, lowest = order->reserve.lowest;
+    if (!command->reserve.below)
+        return reserve_exactly(command);
+    uint64_t size = command->reserve.size_bytes, lowest = command->reserve.lowest;
     uint64_t step = size + (2 << 20);
     int64_t area = 0;
-    for (uint64_t end = order->reserve.below; !area && end >= lowest + size && end > size;
+    for (uint64_t end = command->reserve.below; !area && end >= lowest + size && end > size;
          end = end > step ? end - step : 0)
-        area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, order);
+        area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, command);
     /* The heap grows upward from the program, so above it stay as far away as a jump allows. */
-    for (uint64_t end = order->reserve.highest; !area && end > order->reserve.below + step;
+    for (uint64_t end = command->reserve.highest; !area && end > command->reserve.below + step;
          end -= step)
-        area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, order);
+        area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, command);
     return area ? area : -ENOMEM;
 }
 
@@ -81,76 +81,76 @@ static struct area *free_area(void)
 }
 
 /* The code stays executable throughout, since it may be the loader that has called us. */
-static long protect(const struct patch_order *order, uint32_t extra)
+static long protect(const struct patch_command *command, uint32_t extra)
 {
     long error = 0;
-    for (uint32_t i = 0; i < order->range_count && !error; i++) {
-        const struct code_range *range = &order->ranges[i];
+    for (uint32_t i = 0; i < command->range_count && !error; i++) {
+        const struct code_range *range = &command->ranges[i];
         error = raw(SYS_mprotect, range->start, range->size_bytes, range->protection | extra);
     }
     return error;
 }
 
-static int64_t edit_module(const struct patch_order *order, const struct patch_edit *edits)
+static int64_t edit_module(const struct patch_command *command, const struct patch_edit *edits)
 {
-    long error = protect(order, PROT_READ | PROT_WRITE);
+    long error = protect(command, PROT_READ | PROT_WRITE);
     /* A debugger's breakpoint may be there, or the file may have been replaced. */
-    for (uint32_t i = 0; i < order->edit_count && !error; i++)
-        if (memcmp((void *)(order->bias + edits[i].addr), edits[i].before, edits[i].size_bytes) !=
+    for (uint32_t i = 0; i < command->edit_count && !error; i++)
+        if (memcmp((void *)(command->bias + edits[i].addr), edits[i].before, edits[i].size_bytes) !=
             0)
             error = -ESTALE;
-    for (uint32_t i = 0; i < order->edit_count && !error; i++) {
-        char *code = (char *)(order->bias + edits[i].addr);
+    for (uint32_t i = 0; i < command->edit_count && !error; i++) {
+        char *code = (char *)(command->bias + edits[i].addr);
         memcpy(code, edits[i].after, edits[i].size_bytes);
         __builtin___clear_cache(code, code + edits[i].size_bytes);
     }
-    protect(order, 0);
+    protect(command, 0);
     return error;
 }
 
 static void keep(struct area *area, struct patch *patch)
 {
-    const struct patch_order *order = &patch->order;
-    const struct code_range *last = &order->ranges[order->range_count - 1];
-    uint64_t lowest = order->ranges[0].start, highest = last->start + last->size_bytes;
+    const struct patch_command *command = &patch->command;
+    const struct code_range *last = &command->ranges[command->range_count - 1];
+    uint64_t lowest = command->ranges[0].start, highest = last->start + last->size_bytes;
     area->patch = patch;
-    area->lowest = order->got_end && order->got_start < lowest ? order->got_start : lowest;
-    area->highest = order->got_end > highest ? order->got_end : highest;
-    area->start = order->area;
-    area->bias = order->bias;
-    area->origin_count = order->origin_count;
-    area->code_bytes = order->code_bytes;
+    area->lowest = command->got_end && command->got_start < lowest ? command->got_start : lowest;
+    area->highest = command->got_end > highest ? command->got_end : highest;
+    area->start = command->area;
+    area->bias = command->bias;
+    area->origin_count = command->origin_count;
+    area->code_bytes = command->code_bytes;
 }
 
 static int64_t install(struct patch *patch, size_t area_bytes)
 {
-    const struct patch_order *order = &patch->order;
+    const struct patch_command *command = &patch->command;
     struct area *area = free_area();
     if (!area)
         return -ENOMEM;
-    if (order->kind == PATCH_COUNTERS && runtime.withdrawal)
+    if (command->kind == PATCH_COUNTERS && runtime.withdrawal)
         return -ECANCELED;
-    __builtin___clear_cache((char *)order->area, (char *)order->area + order->code_bytes);
-    int64_t error = raw(SYS_mprotect, order->area, area_bytes, PROT_READ | PROT_EXEC);
+    __builtin___clear_cache((char *)command->area, (char *)command->area + command->code_bytes);
+    int64_t error = raw(SYS_mprotect, command->area, area_bytes, PROT_READ | PROT_EXEC);
     if (!error)
-        error = edit_module(order, patch->edits);
+        error = edit_module(command, patch->edits);
     if (!error)
         keep(area, patch);
     return error;
 }
 
-int64_t patches_apply(int socket, const struct patch_order *order)
+int64_t patches_apply(int socket, const struct patch_command *command)
 {
-    size_t area_bytes =
-        area_origins_offset(order->code_bytes) + order->origin_count * sizeof(struct patch_origin);
-    size_t edits_bytes = order->edit_count * sizeof(struct patch_edit);
+    size_t area_bytes = area_origins_offset(command->code_bytes) +
+                        command->origin_count * sizeof(struct patch_origin);
+    size_t edits_bytes = command->edit_count * sizeof(struct patch_edit);
     struct patch *patch = runtime_allocate(sizeof *patch + edits_bytes);
     if (!patch)
         return -EPIPE;
-    patch->order = *order;
+    patch->command = *command;
     patch->mapped_bytes = sizeof *patch + edits_bytes;
     int64_t result = -EPIPE;
-    if (wire_receive(socket, (void *)order->area, area_bytes) &&
+    if (wire_receive(socket, (void *)command->area, area_bytes) &&
         wire_receive(socket, patch->edits, edits_bytes)) {
         patches_lock();
         result = install(patch, area_bytes);
@@ -187,12 +187,12 @@ void patches_release(uint64_t area, uint64_t size_bytes)
     raw(SYS_munmap, area, size_bytes);
 }
 
-static bool may_touch(const struct area *area, struct span span)
+static bool may_touch(const struct area *area, struct address_span span)
 {
     return span.start < area->highest && span.end > area->lowest;
 }
 
-bool patches_may_touch(struct span span)
+bool patches_may_touch(struct address_span span)
 {
     for (size_t i = 0, count = areas_used; i < count; i++)
         if (may_touch(&areas[i], span))
@@ -205,14 +205,14 @@ static bool is_still_there(const struct patch *patch)
 {
     const void *code = (void *)patch_edit_span(patch, patch->edits).start;
     size_t size_bytes = patch->edits->size_bytes;
-    if (patch->order.edit_count == 0)
+    if (patch->command.edit_count == 0)
         return false;
     return patch->replaced.end || !runtime.is_unloading ||
            (!runtime.is_sandboxed && runtime_can_read(code, size_bytes) &&
             memcmp(code, patch->edits->after, size_bytes) == 0);
 }
 
-struct patch *patches_next(size_t *next, struct span span)
+struct patch *patches_next(size_t *next, struct address_span span)
 {
     while (*next < areas_used) {
         const struct area *area = &areas[(*next)++];
@@ -222,16 +222,16 @@ struct patch *patches_next(size_t *next, struct span span)
     return NULL;
 }
 
-struct span patch_edit_span(const struct patch *patch, const struct patch_edit *edit)
+struct address_span patch_edit_span(const struct patch *patch, const struct patch_edit *edit)
 {
-    uint64_t start = patch->order.bias + edit->addr;
-    return (struct span){ start, start + edit->size_bytes };
+    uint64_t start = patch->command.bias + edit->addr;
+    return (struct address_span){ start, start + edit->size_bytes };
 }
 
-void patch_find_edits(const struct patch *patch, struct span span, const struct patch_edit **first,
-                      const struct patch_edit **end)
+void patch_find_edits(const struct patch *patch, struct address_span span,
+                      const struct patch_edit **first, const struct patch_edit **end)
 {
-    const struct patch_edit *edit = patch->edits, *limit = edit + patch->order.edit_count;
+    const struct patch_edit *edit = patch->edits, *limit = edit + patch->command.edit_count;
     while (edit < limit && patch_edit_span(patch, edit).end <= span.start)
         edit++;
     *first = edit;
@@ -244,9 +244,9 @@ void patch_drop_edits(struct patch *patch, const struct patch_edit *first,
                       const struct patch_edit *end)
 {
     uint32_t count = (uint32_t)(first - patch->edits);
-    while (end < patch->edits + patch->order.edit_count)
+    while (end < patch->edits + patch->command.edit_count)
         patch->edits[count++] = *end++;
-    patch->order.edit_count = count;
+    patch->command.edit_count = count;
 }
 
 bool patches_find_original(uint64_t pc, struct original *original)

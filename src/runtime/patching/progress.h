@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { PROGRESS_PATIENCE_NS = 2000000000 };
+enum { PROGRESS_TIMEOUT_NS = 2000000000 };
 
 /* Returns once the thread has run for a while, is asleep or has gone, or else at the deadline,
  * which is on CLOCK_MONOTONIC. It sends no signal, since that would interrupt system calls. */

@@ -30,7 +30,7 @@ struct batch {
 };
 
 static struct batch batch_in(const struct patch *patch, const struct code_range *range,
-                             struct span span)
+                             struct address_span span)
 {
     struct batch batch = { patch, .protection = range->protection };
     span.start = span.start > range->start ? span.start : range->start;
@@ -39,8 +39,9 @@ static struct batch batch_in(const struct patch *patch, const struct code_range 
     patch_find_edits(patch, span, &batch.first, &batch.end);
     if (batch.first == batch.end)
         return batch;
-    struct span first = patch_edit_span(patch, batch.first);
-    struct span pages = runtime_pages(first.start, patch_edit_span(patch, batch.end - 1).end);
+    struct address_span first = patch_edit_span(patch, batch.first);
+    struct address_span pages =
+        runtime_pages(first.start, patch_edit_span(patch, batch.end - 1).end);
     batch.start = pages.start;
     batch.size_bytes = pages.end - pages.start;
     return batch;
@@ -116,10 +117,10 @@ static void restore_batch(const struct batch *batch)
     protect(batch, batch->start, batch->protection);
 }
 
-static void restore(const struct patch *patch, struct span span)
+static void restore(const struct patch *patch, struct address_span span)
 {
-    for (uint32_t i = 0; i < patch->order.range_count; i++) {
-        struct batch batch = batch_in(patch, &patch->order.ranges[i], span);
+    for (uint32_t i = 0; i < patch->command.range_count; i++) {
+        struct batch batch = batch_in(patch, &patch->command.ranges[i], span);
         if (batch.size_bytes && sandbox_may_allow(SYS_mprotect))
             restore_batch(&batch);
     }
@@ -128,15 +129,15 @@ static void restore(const struct patch *patch, struct span span)
 void withdrawal_report(const struct patch *patch, enum withdrawal reason)
 {
     uint8_t none = WITHDRAWAL_NONE;
-    if (runtime.process && patch->order.kind == PATCH_COUNTERS)
-        atomic_compare_exchange_strong(&runtime.process->withdrawals[patch->order.block], &none,
+    if (runtime.process && patch->command.kind == PATCH_COUNTERS)
+        atomic_compare_exchange_strong(&runtime.process->withdrawals[patch->command.block], &none,
                                        reason);
 }
 
 void withdrawal_of_counters(struct patch *patch, enum withdrawal reason)
 {
     withdrawal_report(patch, reason);
-    restore(patch, (struct span){ 0, UINT64_MAX });
+    restore(patch, (struct address_span){ 0, UINT64_MAX });
     patches_forget(patch);
 }
 
@@ -145,22 +146,22 @@ void withdrawal_of_all_counters(enum withdrawal reason)
     if (runtime.withdrawal)
         return;
     struct patch *patch = NULL;
-    for (size_t next = 0; (patch = patches_next(&next, (struct span){ 0, UINT64_MAX }));)
-        if (patch->order.kind == PATCH_COUNTERS)
+    for (size_t next = 0; (patch = patches_next(&next, (struct address_span){ 0, UINT64_MAX }));)
+        if (patch->command.kind == PATCH_COUNTERS)
             withdrawal_of_counters(patch, reason);
     runtime.withdrawal = reason;
 }
 
-void withdrawal_of_hooks(struct patch *patch, struct span span)
+void withdrawal_of_hooks(struct patch *patch, struct address_span span)
 {
     const struct patch_edit *first = NULL, *end = NULL;
     patch_find_edits(patch, span, &first, &end);
     if (first == end)
         return;
-    if (patch->order.kind == PATCH_PROBES) {
-        runtime_report(TROUBLE_LOST_PROBE);
+    if (patch->command.kind == PATCH_PROBES) {
+        runtime_report(WARNING_LOST_PROBE);
     } else {
-        runtime_report(TROUBLE_LOST_HOOK);
+        runtime_report(WARNING_LOST_HOOK);
         withdrawal_of_all_counters(WITHDRAWAL_HOOK_LOST);
     }
     restore(patch, span);

@@ -11,4 +11,4 @@ void withdrawal_of_counters(struct patch *patch, enum withdrawal reason);
 /* Does that for every module, and refuses to count in modules that are loaded later. */
 void withdrawal_of_all_counters(enum withdrawal reason);
 /* Takes out those hooks or detours of the patch that lie in a span of addresses. */
-void withdrawal_of_hooks(struct patch *patch, struct span span);
+void withdrawal_of_hooks(struct patch *patch, struct address_span span);

@@ -23,26 +23,26 @@ static bool is_on(const stack_t *stack, uint64_t sp)
     return !(stack->ss_flags & SS_DISABLE) && sp - (uint64_t)stack->ss_sp - 1 < stack->ss_size;
 }
 
-static stack_t runtime_stack(const struct thread *thread)
+static stack_t runtime_stack(const struct thread_state *thread)
 {
     return (stack_t){ .ss_sp = thread->signal_stack,
                       .ss_size = runtime.settings.signal_stack_bytes - TELLTALE_BYTES };
 }
 
-static void stand_in_for(struct thread *thread, stack_t program_stack)
+static void stand_in_for(struct thread_state *thread, stack_t program_stack)
 {
     stack_t ours = runtime_stack(thread);
     thread->program_stack = program_stack;
     raw(SYS_sigaltstack, &ours);
 }
 
-void signals_lend_stack(struct thread *thread)
+void signals_lend_stack(struct thread_state *thread)
 {
     stand_in_for(thread, (stack_t){ .ss_flags = SS_DISABLE });
 }
 
 /* The kernel has just accepted a stack of the program's. */
-static void take_back(struct thread *thread)
+static void take_back(struct thread_state *thread)
 {
     stack_t installed = { 0 };
     raw(SYS_sigaltstack, NULL, &installed);
@@ -53,13 +53,13 @@ static void take_back(struct thread *thread)
         return;
     }
     stand_in_for(thread, installed);
-    if (!thread->timer && runtime_is_home())
+    if (!thread->timer && runtime_is_own_process())
         sampler_start(thread);
 }
 
 int signals_on_sigaltstack(const stack_t *stack, stack_t *old)
 {
-    struct thread *thread = current_thread;
+    struct thread_state *thread = current_thread;
     if (!thread)
         return ORIGINAL(HOOK_SIGALTSTACK, sigaltstack)(stack, old);
     stack_t shown = thread->program_stack;
@@ -91,7 +91,7 @@ int64_t altstack_move_frame(const char *frame, const ucontext_t *context, uint64
     if (ours->ss_size != runtime.settings.signal_stack_bytes - TELLTALE_BYTES ||
         !is_on(ours, (uint64_t)frame) || is_on(ours, interrupted_sp))
         return 0;
-    const struct thread *thread = current_thread;
+    const struct thread_state *thread = current_thread;
     if (!thread || thread->signal_stack != ours->ss_sp ||
         (thread->program_stack.ss_flags & SS_DISABLE))
         return 0;

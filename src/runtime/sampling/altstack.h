@@ -14,7 +14,7 @@
 #include <ucontext.h>
 
 /* Gives a new thread the runtime's signal stack. */
-void signals_lend_stack(struct thread *thread);
+void signals_lend_stack(struct thread_state *thread);
 int signals_on_sigaltstack(const stack_t *stack, stack_t *old);
 /* Copies the signal frame that starts at this address, and holds this context, to the program's
  * alternate stack. Returns how far it has moved, or 0 if the handler is to run where it is. */

@@ -23,7 +23,7 @@ static void take_default_action(int signal)
  * of the perf timer's signal, and by default that ends the program. */
 static void guard_sigio(int signal, siginfo_t *info, void *context)
 {
-    const struct thread *thread = current_thread;
+    const struct thread_state *thread = current_thread;
     bool is_from_perf_timer =
         info->si_code == SI_KERNEL && thread && thread->timer && !arch_follows_system_call(context);
     if (!is_from_perf_timer)

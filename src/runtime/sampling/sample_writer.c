@@ -19,7 +19,7 @@ static bool is_in(const struct stack_gap *gap, uint64_t addr)
 }
 
 /* Any other stack has a guard or a hole between it and the end of the thread's own. */
-static bool is_on_own_stack(const struct thread *thread, const struct sample *sample)
+static bool is_on_own_stack(const struct thread_state *thread, const struct sample *sample)
 {
     if (thread->stack_end - sample->stack_start > STACK_MAX_BYTES - STACK_BLOCK_BYTES)
         return false;
@@ -34,7 +34,7 @@ static bool is_on_own_stack(const struct thread *thread, const struct sample *sa
 }
 
 /* Sets the sample's range, and returns where its words can be read. */
-static const uint64_t *find_stack(struct thread *thread, struct sample *sample)
+static const uint64_t *find_stack(struct thread_state *thread, struct sample *sample)
 {
     uint64_t start = round_down(sample->registers[REGISTER_SP] - RED_ZONE_BYTES, STACK_BLOCK_BYTES);
     sample->stack_start = start;
@@ -80,7 +80,7 @@ static uint64_t put(uint64_t *ring, uint64_t position, const void *words, size_t
 }
 
 /* Innermost first, so that if the ring fills, the stack is cut at its far end. */
-static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uint64_t limit)
+static uint64_t put_changed_blocks(struct thread_state *thread, uint64_t position, uint64_t limit)
 {
     struct sample *sample = &thread->sample;
     const uint64_t *stack = find_stack(thread, sample);
@@ -106,7 +106,7 @@ static uint64_t put_changed_blocks(struct thread *thread, uint64_t position, uin
 }
 
 /* A lock may have been freed and unmapped, so the kernel reads it. */
-static uint8_t find_held_locks(const struct thread *thread)
+static uint8_t find_held_locks(const struct thread_state *thread)
 {
     const struct process_page *process = runtime.process;
     uint8_t held = 0;
@@ -121,7 +121,7 @@ static uint8_t find_held_locks(const struct thread *thread)
     return held;
 }
 
-uint64_t sample_stack_bytes(struct thread *thread, const ucontext_t *context)
+uint64_t sample_stack_bytes(struct thread_state *thread, const ucontext_t *context)
 {
     arch_read_context(context, &thread->sample);
     uint64_t sp = thread->sample.registers[REGISTER_SP];
@@ -132,7 +132,7 @@ uint64_t sample_stack_bytes(struct thread *thread, const ucontext_t *context)
     return thread->stack_end - sp - (has_gap ? gap.end - gap.start : 0);
 }
 
-bool sample_write(struct thread *thread, const ucontext_t *context)
+bool sample_write(struct thread_state *thread, const ucontext_t *context)
 {
     struct thread_page *page = thread->slot.page;
     uint64_t head = atomic_load_explicit(&page->head, memory_order_relaxed);
@@ -146,7 +146,7 @@ bool sample_write(struct thread *thread, const ucontext_t *context)
     sample->block_count = 0;
     if (context) {
         sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
-        sample->layout = runtime.layout;
+        sample->module_map = runtime.module_map;
         sample->held_locks = find_held_locks(thread);
         arch_read_context(context, sample);
         end = put_changed_blocks(thread, end, end + block_room);

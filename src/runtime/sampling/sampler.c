@@ -25,13 +25,13 @@ enum { CHEAP_STACK_BYTES = 256 << 10 };
  * and the kernel's CPUCLOCK_PROF and CPUCLOCK_VIRT; libc has no names for them. */
 enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
 
-bool sampler_ask(struct thread *thread, const ucontext_t *context, uint64_t question)
+bool sampler_ask(struct thread_state *thread, const ucontext_t *context, uint64_t request_id)
 {
     uint64_t mask = runtime_block_signals();
     thread->sample.cpu_ns = 0;
-    thread->sample.question = question;
+    thread->sample.request_id = request_id;
     bool is_sent = sample_write(thread, context);
-    thread->slot.page->has_question = true;
+    thread->slot.page->has_request = true;
     runtime_restore_signals(mask);
     return is_sent;
 }
@@ -41,7 +41,7 @@ bool sampler_ask(struct thread *thread, const ucontext_t *context, uint64_t ques
  * A deep stack is costly to read and to unwind, so it is taken only with some probability, and then
  * weighs that much more (the Horvitz-Thompson estimator). A rate below the tick works the same way.
  * Steps of the golden ratio spread the chosen signals evenly, and follow no rhythm. */
-static uint64_t thin_out(struct thread *thread, const ucontext_t *context, uint64_t cpu_ns,
+static uint64_t thin_out(struct thread_state *thread, const ucontext_t *context, uint64_t cpu_ns,
                          uint64_t signal_period_ns)
 {
     uint64_t period_ns = thread->sample.flags & SAMPLE_AT_TICK ? runtime.settings.sampling.period_ns
@@ -56,13 +56,13 @@ static uint64_t thin_out(struct thread *thread, const ucontext_t *context, uint6
     return (phase >> 16) * period_ns < cpu_ns << 16 ? period_ns : 0;
 }
 
-static void read_tick_clocks(struct thread *thread)
+static void read_tick_clocks(struct thread_state *thread)
 {
     thread->user_ns = runtime_clock_ns(CLOCK_THREAD_USER_TICKS);
     thread->system_ns = runtime_clock_ns(CLOCK_THREAD_TICKS) - thread->user_ns;
 }
 
-static bool has_perf_timer(const struct thread *thread)
+static bool has_perf_timer(const struct thread_state *thread)
 {
     const struct thread_page *page = thread->slot.page;
     return page->perf_period_ns &&
@@ -72,7 +72,7 @@ static bool has_perf_timer(const struct thread *thread)
 /* Ticks in a long system call all lead to one signal, as the call returns. But if several ticks
  * found the thread in user mode, or came before a call that unblocked signals, then the signal was
  * held back, and the thread has moved on since. */
-static void describe_tick(struct thread *thread, const ucontext_t *context)
+static void describe_tick(struct thread_state *thread, const ucontext_t *context)
 {
     uint64_t tick_ns = runtime.settings.sampling.tick_ns;
     uint64_t user_ns = thread->user_ns, system_ns = thread->system_ns;
@@ -98,7 +98,7 @@ static void describe_tick(struct thread *thread, const ucontext_t *context)
 
 /* The perf timer runs on while a hypervisor has taken the core away, and its signals queue up while
  * they are blocked. So a sample stands for no more than the thread has run since the last one. */
-static void describe_perf_timer(struct thread *thread, const ucontext_t *context)
+static void describe_perf_timer(struct thread_state *thread, const ucontext_t *context)
 {
     struct sample *sample = &thread->sample;
     uint64_t period_ns = thread->slot.page->perf_period_ns;
@@ -111,11 +111,11 @@ static void describe_perf_timer(struct thread *thread, const ucontext_t *context
             thin_out(thread, context, ran_ns < period_ns ? ran_ns : period_ns, period_ns);
 }
 
-static void take_sample(struct thread *thread, const ucontext_t *context, bool is_tick)
+static void take_sample(struct thread_state *thread, const ucontext_t *context, bool is_tick)
 {
     struct sample *sample = &thread->sample;
     struct thread_page *page = thread->slot.page;
-    sample->question = 0;
+    sample->request_id = 0;
     sample->clock_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (is_tick)
         describe_tick(thread, context);
@@ -140,16 +140,16 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         sample_signal_pass_on(signal, info, context);
         return;
     }
-    struct thread *thread = current_thread;
+    struct thread_state *thread = current_thread;
     if (!thread || !thread->timer)
         return;
-    if (runtime_is_heard())
+    if (runtime_recorder_alive())
         take_sample(thread, context, is_tick);
     else
         sampler_stop(thread);
 }
 
-void sampler_start(struct thread *thread)
+void sampler_start(struct thread_state *thread)
 {
     /* Shorter than any tick, so that the timer is always due. */
     static const struct itimerspec always = { .it_interval.tv_nsec = 20000,
@@ -167,7 +167,7 @@ void sampler_start(struct thread *thread)
                               ._sigev_un._tid = thread->tid };
     int timer = 0;
     if (raw(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
-        runtime_report(TROUBLE_NO_TIMER);
+        runtime_report(WARNING_NO_TIMER);
         return;
     }
     read_tick_clocks(thread);
@@ -178,7 +178,7 @@ void sampler_start(struct thread *thread)
     raw(SYS_timer_settime, timer, 0, &always);
 }
 
-void sampler_stop(struct thread *thread)
+void sampler_stop(struct thread_state *thread)
 {
     int timer = atomic_exchange(&thread->timer, 0);
     if (!timer)
@@ -187,14 +187,14 @@ void sampler_stop(struct thread *thread)
     raw(SYS_timer_delete, timer - 1);
 }
 
-void sampler_silence(struct thread *thread)
+void sampler_silence(struct thread_state *thread)
 {
     if (!thread->timer)
         return;
     sampler_stop(thread);
-    while (thread->slot.page->perf_period_ns && runtime_is_heard() &&
+    while (thread->slot.page->perf_period_ns && runtime_recorder_alive() &&
            runtime.process->slot_states[thread->slot.index] != SLOT_FREE)
-        runtime_await_accounts();
+        runtime_await_poll();
     sample_signal_lift_guard(SIGIO);
 }
 

@@ -13,9 +13,9 @@ const uint32_t arch_audit_id = AUDIT_ARCH_X86_64;
 
 void arch_describe(struct hello *hello)
 {
-    hello->trace_calls[TRACE_CALL_ARCS] = (uint64_t)trace_call_arcs;
-    hello->trace_calls[TRACE_CALL_TIMING] = (uint64_t)trace_call_timing;
-    hello->trace_calls[TRACE_CALL_DETOUR] = (uint64_t)trace_call_detour;
+    hello->trampoline_calls[TRAMPOLINE_CALL_ARCS] = (uint64_t)trampoline_call_arcs;
+    hello->trampoline_calls[TRAMPOLINE_CALL_TIMING] = (uint64_t)trampoline_call_timing;
+    hello->trampoline_calls[TRAMPOLINE_CALL_DETOUR] = (uint64_t)trampoline_call_detour;
     hello->timing_pool = (uint64_t)timing_pool;
 }
 

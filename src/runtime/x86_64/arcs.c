@@ -3,8 +3,8 @@
 #include "channel/arcs.h"
 #include "runtime/runtime.h"
 
-TRACE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t return_addr,
-                                 uint32_t counter)
+TRAMPOLINE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t return_addr,
+                                      uint32_t counter)
 {
     if (table->count >= MAX_ARC_RECORDS)
         return 0;
@@ -15,15 +15,15 @@ TRACE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t retu
     struct arc_record __seg_gs *record = &table->records[number];
     record->return_addr = return_addr;
     record->counter = counter;
-    record->layout = runtime.layout;
+    record->module_map = runtime.module_map;
     record->calls = 1;
     return number + 1;
 }
 
 void arcs_count(void)
 {
-    uint32_t counter = (uint32_t)TRACE_FRAME()->argument / sizeof(uint64_t);
-    uint64_t return_addr = TRACE_FRAME()->return_addr;
+    uint32_t counter = (uint32_t)TRAMPOLINE_FRAME()->argument / sizeof(uint64_t);
+    uint64_t return_addr = TRAMPOLINE_FRAME()->return_addr;
     if (timing_is_stub(return_addr))
         return_addr =
             ((const struct timing_stub *)((return_addr & -TIMING_STUB_BYTES) + TIMING_POOL_BYTES))
@@ -39,7 +39,7 @@ void arcs_count(void)
         }
         struct arc_record __seg_gs *record = &table->records[(number - 1) % MAX_ARC_RECORDS];
         if (record->return_addr == return_addr && record->counter == counter &&
-            (!runtime.has_unloaded || record->layout == runtime.layout)) {
+            (!runtime.has_unloaded || record->module_map == runtime.module_map)) {
             __asm__("incq %0" : "+m"(record->calls));
             return;
         }

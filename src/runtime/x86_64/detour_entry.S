@@ -3,10 +3,10 @@
 #define SAVED_BYTES (16 * 8 + 16 * 16)
 
     .text
-    .globl trace_call_detour
-    .hidden trace_call_detour
-    .type trace_call_detour, @function
-trace_call_detour:
+    .globl trampoline_call_detour
+    .hidden trampoline_call_detour
+    .type trampoline_call_detour, @function
+trampoline_call_detour:
     .cfi_startproc
     endbr64
     pushfq
@@ -48,6 +48,6 @@ trace_call_detour:
     .cfi_adjust_cfa_offset -8
     ret
     .cfi_endproc
-    .size trace_call_detour, . - trace_call_detour
+    .size trampoline_call_detour, . - trampoline_call_detour
 
     .section .note.GNU-stack, "", @progbits

@@ -12,7 +12,7 @@ enum { STUB_COUNT = TIMING_POOL_BYTES / TIMING_STUB_BYTES, MAX_PROBES = 32, MAX_
 struct timed_process timed_process;
 _Thread_local struct timed_thread *timed_thread;
 
-TRACE_INLINE uint64_t read_clock(void)
+TRAMPOLINE_INLINE uint64_t read_clock(void)
 {
     if (LIKELY(timed_process.uses_cycles))
         return __builtin_ia32_rdtsc();
@@ -26,24 +26,24 @@ TRACE_INLINE uint64_t read_clock(void)
 }
 
 /* Frames of one stack stay neighbours, and stacks 8 MB apart are scattered. */
-TRACE_INLINE struct open_call *open_call_at(uint64_t sp)
+TRAMPOLINE_INLINE struct open_call *open_call_at(uint64_t sp)
 {
     return &timed_process.open_calls[((sp >> 4) + (sp >> 23) * 0x9e377) % OPEN_CALL_COUNT];
 }
 
-TRACE_INLINE struct timing_stub *stub_at(uint64_t return_addr, uint64_t body, uint32_t probe)
+TRAMPOLINE_INLINE struct timing_stub *stub_at(uint64_t return_addr, uint64_t body, uint32_t probe)
 {
     struct timing_stub *stubs = (void *)(timing_pool + TIMING_POOL_BYTES);
     uint32_t hash = (uint32_t)(return_addr + body * 9) * 0x9e3779b1;
     return &stubs[(hash / (UINT32_MAX / STUB_COUNT + 1) + probe) % STUB_COUNT];
 }
 
-TRACE_INLINE uint64_t code_of(const struct timing_stub *stub)
+TRAMPOLINE_INLINE uint64_t code_of(const struct timing_stub *stub)
 {
     return (uint64_t)stub - TIMING_POOL_BYTES;
 }
 
-TRACE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
+TRAMPOLINE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
 {
     if (timed_process.unwinder == UNWINDER_NONGNU)
         return NULL;
@@ -61,7 +61,7 @@ TRACE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
 }
 
 /* A function that is jumped to returns through the stub of the one that jumped. */
-TRACE_INLINE uint16_t set_aside(struct timed_thread *thread, uint64_t sp)
+TRAMPOLINE_INLINE uint16_t set_aside(struct timed_thread *thread, uint64_t sp)
 {
     const struct open_call *call = open_call_at(sp);
     if (call->sp != sp || call->before.thread_serial != thread->now.thread_serial ||
@@ -71,8 +71,9 @@ TRACE_INLINE uint16_t set_aside(struct timed_thread *thread, uint64_t sp)
     return call->before.tail_depth + 1;
 }
 
-TRACE_INLINE struct open_call *open_call(const struct timed_thread *thread,
-                                         volatile struct trace_frame *frame, uint64_t next_addr)
+TRAMPOLINE_INLINE struct open_call *open_call(const struct timed_thread *thread,
+                                              volatile struct trampoline_frame *frame,
+                                              uint64_t next_addr)
 {
     struct open_call *call = open_call_at((uint64_t)&frame->return_addr);
     call->sp = (uint64_t)&frame->return_addr;
@@ -82,17 +83,17 @@ TRACE_INLINE struct open_call *open_call(const struct timed_thread *thread,
     return call;
 }
 
-void timing_enter_any(volatile struct trace_frame *frame)
+void timing_enter_any(volatile struct trampoline_frame *frame)
 {
     struct timed_thread *thread = timed_thread;
     uint64_t return_addr = frame->return_addr;
-    uint64_t untimed = frame->trace_addr + TIMING_UNTIMED_OFFSET;
+    uint64_t untimed = frame->trampoline_addr + TIMING_UNTIMED_OFFSET;
     uint16_t tail_depth = 0;
     const struct timing_stub *stub = NULL;
     if (thread && timing_is_stub(return_addr))
         tail_depth = set_aside(thread, (uint64_t)&frame->return_addr);
     else if (thread && return_addr) /* A coroutine's first function may have nowhere to return. */
-        stub = stub_for(return_addr, frame->trace_addr + TIMING_BODY_OFFSET);
+        stub = stub_for(return_addr, frame->trampoline_addr + TIMING_BODY_OFFSET);
     if (!stub && !tail_depth) {
         frame->argument = untimed;
         return;
@@ -105,8 +106,8 @@ void timing_enter_any(volatile struct trace_frame *frame)
 /* The usual call has its stub already, in the first place that we look. */
 void timing_enter(void)
 {
-    volatile struct trace_frame *frame = TRACE_FRAME();
-    uint64_t return_addr = frame->return_addr, body = frame->trace_addr + TIMING_BODY_OFFSET;
+    volatile struct trampoline_frame *frame = TRAMPOLINE_FRAME();
+    uint64_t return_addr = frame->return_addr, body = frame->trampoline_addr + TIMING_BODY_OFFSET;
     const struct timing_stub *stub = stub_at(return_addr, body, 0);
     if (LIKELY(stub->return_addr == return_addr && stub->body == body && timed_thread)) {
         struct open_call *call = open_call(timed_thread, frame, code_of(stub));
@@ -116,14 +117,14 @@ void timing_enter(void)
     }
 }
 
-TRACE_INLINE struct timing_record *hinted_record(const struct timed_thread *thread,
-                                                 const struct open_call *call)
+TRAMPOLINE_INLINE struct timing_record *hinted_record(const struct timed_thread *thread,
+                                                      const struct open_call *call)
 {
     return (void *)((char *)thread->records->records + thread->record_offsets[call->key]);
 }
 
-TRACE_INLINE struct timing_record *record_of(struct timed_thread *thread,
-                                             const struct open_call *call)
+TRAMPOLINE_INLINE struct timing_record *record_of(struct timed_thread *thread,
+                                                  const struct open_call *call)
 {
     struct timing_records *all = thread->records;
     if (hinted_record(thread, call)->key == call->key)
@@ -137,19 +138,19 @@ TRACE_INLINE struct timing_record *record_of(struct timed_thread *thread,
     return &all->records[number];
 }
 
-TRACE_INLINE uint64_t less(uint64_t value, uint64_t part)
+TRAMPOLINE_INLINE uint64_t less(uint64_t value, uint64_t part)
 {
     return part < value ? value - part : 0;
 }
 
-TRACE_INLINE uint64_t whole_ticks(uint64_t parts)
+TRAMPOLINE_INLINE uint64_t whole_ticks(uint64_t parts)
 {
     return (parts + TIMING_TICK_PARTS / 2) / TIMING_TICK_PARTS;
 }
 
 /* Takes off what the timed calls inside it have cost, and from its self time what they took. */
-TRACE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks,
-                               const struct standing *before, struct standing *now)
+TRAMPOLINE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks,
+                                    const struct standing *before, struct standing *now)
 {
     uint64_t self_ticks = ticks;
     if (!LIKELY(now->cost_parts == before->cost_parts)) {
@@ -165,12 +166,13 @@ TRACE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks,
 }
 
 /* A clock that runs backward between processors gives a huge number. */
-TRACE_INLINE bool is_plausible(uint64_t ticks)
+TRAMPOLINE_INLINE bool is_plausible(uint64_t ticks)
 {
     return ticks >> TIMING_TICKS_BITS == 0;
 }
 
-TRACE_INLINE void close_call(struct timed_thread *thread, struct open_call *call, uint64_t ticks)
+TRAMPOLINE_INLINE void close_call(struct timed_thread *thread, struct open_call *call,
+                                  uint64_t ticks)
 {
     bool counts = is_plausible(ticks) && call->before.thread_serial >= timed_process.first_serial;
     struct timing_record *record = counts ? record_of(thread, call) : NULL;

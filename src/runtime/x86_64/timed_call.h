@@ -57,5 +57,5 @@ void timing_probe_plain(void);
 
 KEEPS_REGISTERS void timing_leave(void);
 /* Those two do only the usual case themselves, and so have few registers to save. */
-KEEPS_REGISTERS void timing_enter_any(volatile struct trace_frame *frame);
+KEEPS_REGISTERS void timing_enter_any(volatile struct trampoline_frame *frame);
 KEEPS_REGISTERS void timing_leave_any(uint64_t sp, uint64_t end_ticks);

@@ -62,7 +62,7 @@ timing_stub_model:
     .balign 32
 timing_probe_timed:
     push $0
-    call trace_call_timing
+    call trampoline_call_timing
 0:  lea 16(%rsp), %rsp
     jmp *-16(%rsp)
     .org 0b + TIMING_UNTIMED_OFFSET

@@ -8,31 +8,31 @@
 /* Callers may rely on any register that their callee leaves alone. */
 #define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
 /* A call would make such a function save every register. */
-#define TRACE_INLINE static inline __attribute__((always_inline))
+#define TRAMPOLINE_INLINE static inline __attribute__((always_inline))
 /* So a call to another such function is hidden from the compiler. */
 #define CALL_KEEPING_REGISTERS(function, ...)                                                      \
     __asm__ volatile("call " #function ::__VA_ARGS__ : "memory")
 
 /* The stack as a trace leaves it. */
-struct trace_frame {
-    uint64_t trace_addr, argument;
+struct trampoline_frame {
+    uint64_t trampoline_addr, argument;
     uint64_t return_addr; /* The function's. */
 };
 
-#define TRACE_FRAME() ((volatile struct trace_frame *)__builtin_dwarf_cfa())
+#define TRAMPOLINE_FRAME() ((volatile struct trampoline_frame *)__builtin_dwarf_cfa())
 
-/* From trace_calls.S, which leads to the two below. */
-void trace_call_arcs(void);
-void trace_call_timing(void);
+/* From trampoline_calls.S, which leads to the two below. */
+void trampoline_call_arcs(void);
+void trampoline_call_timing(void);
 
-void trace_call_detour(void); /* From detour_entry.S. */
+void trampoline_call_detour(void); /* From detour_entry.S. */
 
 KEEPS_REGISTERS void arcs_count(void);
 KEEPS_REGISTERS void timing_enter(void);
 
 extern uint8_t timing_pool[2 * TIMING_POOL_BYTES];
 
-TRACE_INLINE bool timing_is_stub(uint64_t addr)
+TRAMPOLINE_INLINE bool timing_is_stub(uint64_t addr)
 {
     return addr - (uint64_t)timing_pool < TIMING_POOL_BYTES;
 }

@@ -42,7 +42,7 @@ static inline bool detour_evaluate(const struct detour_frame *frame, const struc
     *word = operand->type == TARE_SIGNED_ ? (uint64_t)((int64_t)*word >> spare_bits)
                                           : *word >> spare_bits;
     if (operand->type == TARE_DOUBLE_ && operand->size_bytes == sizeof(uint32_t))
-        *word = numbers_widen_float((uint32_t)*word);
+        *word = values_widen_float((uint32_t)*word);
     return true;
 }
 
@@ -55,5 +55,5 @@ static inline void detour_record(const struct detour_frame *frame, const struct 
         arguments.types |= (uint64_t)operand->type << 4 * i;
         arguments.unknown |= (uint32_t)!detour_evaluate(frame, operand, &arguments.words[i]) << i;
     }
-    numbers_on_detour(detour->name, &arguments);
+    values_on_detour(detour->name, &arguments);
 }

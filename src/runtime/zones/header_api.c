@@ -6,29 +6,29 @@
 
 #include <errno.h>
 
-static const struct tare_hooks_v1_ hooks_v1 = { zones_begin, zones_end, numbers_on_value,
-                                                numbers_on_probe };
+static const struct tare_hooks_v1_ hooks_v1 = { zones_begin, zones_end, values_on_value,
+                                                values_on_probe };
 
 static bool has_started;
 
-int64_t marks_start(int socket, const struct book_settings *settings)
+int64_t header_api_start(int socket, const struct zone_buffer_settings *settings)
 {
-    if (!scribes_attach(socket, settings) || !zones_start())
+    if (!zone_writers_attach(socket, settings) || !zones_start())
         return -ENOMEM;
     /* Now, since a seccomp filter may forbid it later. */
-    struct scribe *scribe = scribe_take((uint64_t)__builtin_frame_address(0));
-    if (scribe)
-        scribe_release(scribe);
+    struct zone_writer *writer = zone_writer_take((uint64_t)__builtin_frame_address(0));
+    if (writer)
+        zone_writer_release(writer);
     has_started = true;
     return 0;
 }
 
-const struct tare_hooks_v1_ *marks_hooks(void)
+const struct tare_hooks_v1_ *header_api_hooks(void)
 {
     return has_started ? &hooks_v1 : NULL;
 }
 
-void marks_arm(uint64_t addr, bool is_semaphore)
+void header_api_arm(uint64_t addr, bool is_semaphore)
 {
     if (is_semaphore)
         ++*(volatile uint16_t *)addr;
@@ -36,8 +36,8 @@ void marks_arm(uint64_t addr, bool is_semaphore)
         *(const struct tare_hooks_v1_ *volatile *)addr = &hooks_v1;
 }
 
-void marks_leave_parent(void)
+void header_api_leave_parent(void)
 {
-    scribes_detach();
+    zone_writers_detach();
     zones_leave_parent();
 }

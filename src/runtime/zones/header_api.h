@@ -7,8 +7,8 @@
 #include <stdbool.h>
 
 /* Maps the books, whose descriptor comes next. Returns 0 or minus an error number. */
-int64_t marks_start(int socket, const struct book_settings *settings);
-const struct tare_hooks_v1_ *marks_hooks(void); /* NULL until it has started. */
-void marks_arm(uint64_t addr, bool is_semaphore);
+int64_t header_api_start(int socket, const struct zone_buffer_settings *settings);
+const struct tare_hooks_v1_ *header_api_hooks(void); /* NULL until it has started. */
+void header_api_arm(uint64_t addr, bool is_semaphore);
 /* In a forked child, whose open zones were counted by its parent. */
-void marks_leave_parent(void);
+void header_api_leave_parent(void);

@@ -49,7 +49,7 @@ static inline void observe_all(struct moments *moments, const struct arguments *
 
 static void add_event(enum label_kind kind, uint32_t label, uint64_t bits)
 {
-    bool uses_cycles = scribe_settings.clock == TIMING_BY_CYCLES;
+    bool uses_cycles = zone_writer_settings.clock == TIMING_BY_CYCLES;
     if (uses_cycles || !runtime.is_sandboxed)
         events_push(kind, label, ticks_now(uses_cycles), bits);
     else
@@ -59,11 +59,11 @@ static void add_event(enum label_kind kind, uint32_t label, uint64_t bits)
 static inline __attribute__((always_inline)) void
 add(enum label_kind kind, const struct naming *naming, const struct arguments *arguments)
 {
-    struct scribe *scribe = scribe_take((uint64_t)__builtin_dwarf_cfa());
-    if (!scribe)
+    struct zone_writer *writer = zone_writer_take((uint64_t)__builtin_dwarf_cfa());
+    if (!writer)
         return;
-    uint32_t label = zone_label(scribe_find(scribe, kind, 0, *naming));
-    struct label_row *row = &scribe->book->labels[label];
+    uint32_t label = zone_label(zone_writer_find(writer, kind, 0, *naming));
+    struct label_row *row = &writer->buffer->labels[label];
     row->hits++;
     if (arguments->types) {
         row->types = arguments->types;
@@ -71,10 +71,10 @@ add(enum label_kind kind, const struct naming *naming, const struct arguments *a
     }
     if (__builtin_expect(thread_events != NULL, false))
         add_event(kind, label, kind == LABEL_VALUE ? arguments->words[0] : 0);
-    scribe_release(scribe);
+    zone_writer_release(writer);
 }
 
-uint64_t numbers_widen_float(uint32_t bits)
+uint64_t values_widen_float(uint32_t bits)
 {
     float_state found = floats_reset();
     volatile union {
@@ -86,8 +86,7 @@ uint64_t numbers_widen_float(uint32_t bits)
     return wide.bits;
 }
 
-void numbers_on_value(const char *site, const char *name, size_t size, unsigned flags,
-                      double number)
+void values_on_value(const char *site, const char *name, size_t size, unsigned flags, double number)
 {
     struct arguments arguments;
     arguments.types = TARE_DOUBLE_;
@@ -96,7 +95,7 @@ void numbers_on_value(const char *site, const char *name, size_t size, unsigned 
     add(LABEL_VALUE, &(struct naming){ site, name, size, flags & TARE_LITERAL_ }, &arguments);
 }
 
-void numbers_on_probe(const char *name, uint64_t types, ...)
+void values_on_probe(const char *name, uint64_t types, ...)
 {
     struct arguments arguments;
     va_list words;
@@ -109,7 +108,7 @@ void numbers_on_probe(const char *name, uint64_t types, ...)
     add(LABEL_PROBE, &(struct naming){ NULL, name, SIZE_MAX, true }, &arguments);
 }
 
-void numbers_on_detour(const char *name, const struct arguments *arguments)
+void values_on_detour(const char *name, const struct arguments *arguments)
 {
     add(LABEL_PROBE, &(struct naming){ NULL, name, SIZE_MAX, true }, arguments);
 }

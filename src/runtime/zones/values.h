@@ -11,9 +11,9 @@ struct arguments {
     uint64_t words[MAX_PROBE_ARGUMENTS];
 };
 
-uint64_t numbers_widen_float(uint32_t bits); /* To a double's bits. */
+uint64_t values_widen_float(uint32_t bits); /* To a double's bits. */
 
-void numbers_on_value(const char *site, const char *name, size_t size, unsigned flags,
-                      double number);
-void numbers_on_probe(const char *name, uint64_t types, ...);
-void numbers_on_detour(const char *name, const struct arguments *arguments);
+void values_on_value(const char *site, const char *name, size_t size, unsigned flags,
+                     double number);
+void values_on_probe(const char *name, uint64_t types, ...);
+void values_on_detour(const char *name, const struct arguments *arguments);

@@ -16,7 +16,7 @@ static uint64_t first_ticks; /* No zone of this process began earlier. */
 
 ALWAYS_INLINE bool uses_cycles(void)
 {
-    return scribe_settings.clock == TIMING_BY_CYCLES;
+    return zone_writer_settings.clock == TIMING_BY_CYCLES;
 }
 
 ALWAYS_INLINE uint32_t depth_of(uint64_t id)
@@ -24,9 +24,9 @@ ALWAYS_INLINE uint32_t depth_of(uint64_t id)
     return (id >> ZONE_DEPTH_SHIFT) % MAX_ZONE_DEPTH;
 }
 
-ALWAYS_INLINE struct open_zone *top_of(struct book *book)
+ALWAYS_INLINE struct open_zone *top_of(struct zone_buffer *buffer)
 {
-    return &book->open[book->head.depth % MAX_ZONE_DEPTH];
+    return &buffer->open[buffer->head.depth % MAX_ZONE_DEPTH];
 }
 
 /* A frame that has gone lay deeper than this one; and no call begins twice in one frame. */
@@ -38,31 +38,31 @@ ALWAYS_INLINE bool may_have_gone(const struct open_zone *zone, uint64_t sp, uint
 
 /* Drops the zones that were ended elsewhere or left by longjmp, and makes room. One that is dropped
  * and ends all the same is still timed, by its handle. */
-static void tidy(struct book *book, uint64_t sp, uint64_t pc)
+static void tidy(struct zone_buffer *buffer, uint64_t sp, uint64_t pc)
 {
     uint64_t stack_end = current_thread ? current_thread->stack_end : 0;
-    book->head.depth %= MAX_ZONE_DEPTH;
-    if (book->head.depth == MAX_ZONE_DEPTH - 1)
-        book->head.depth /= 2;
-    for (; book->head.depth > 0 && may_have_gone(top_of(book), sp, pc); book->head.depth--) {
-        uint64_t zone_sp = top_of(book)->sp;
+    buffer->head.depth %= MAX_ZONE_DEPTH;
+    if (buffer->head.depth == MAX_ZONE_DEPTH - 1)
+        buffer->head.depth /= 2;
+    for (; buffer->head.depth > 0 && may_have_gone(top_of(buffer), sp, pc); buffer->head.depth--) {
+        uint64_t zone_sp = top_of(buffer)->sp;
         bool is_same_stack = sp <= stack_end && stack_end - zone_sp < STACK_MAX_BYTES;
         if (zone_sp != 0 && zone_sp != sp && !is_same_stack)
             break;
     }
 }
 
-ALWAYS_INLINE struct tare_zone push(struct scribe *scribe, struct open_zone *top, uint64_t id,
+ALWAYS_INLINE struct tare_zone push(struct zone_writer *writer, struct open_zone *top, uint64_t id,
                                     unsigned flags, uint64_t sp, uint64_t pc, bool by_cycles)
 {
-    struct book *book = scribe->book;
+    struct zone_buffer *buffer = writer->buffer;
     struct open_zone *zone = top + 1;
-    struct path_row *path = &book->paths[zone_path(id)];
-    uint64_t depth = (uint64_t)(zone - book->open);
+    struct path_row *path = &buffer->paths[zone_path(id)];
+    uint64_t depth = (uint64_t)(zone - buffer->open);
     path->calls++;
-    zone->cost_before_parts = book->head.cost_parts;
-    zone->children_before_parts = book->head.children_parts;
-    zone->label_before_parts = book->labels[zone_label(id)].total_parts;
+    zone->cost_before_parts = buffer->head.cost_parts;
+    zone->children_before_parts = buffer->head.children_parts;
+    zone->label_before_parts = buffer->labels[zone_label(id)].total_parts;
     zone->path_before_parts = path->total_parts;
     if (flags & TARE_SCOPED_) {
         id |= ZONE_IS_SCOPED;
@@ -75,58 +75,58 @@ ALWAYS_INLINE struct tare_zone push(struct scribe *scribe, struct open_zone *top
     zone->id = id |= depth << ZONE_DEPTH_SHIFT;
     uint64_t start_ticks = zone->start_ticks = ticks_now(by_cycles);
     atomic_signal_fence(memory_order_release);
-    book->head.depth = (uint32_t)depth;
-    scribe_release(scribe);
+    buffer->head.depth = (uint32_t)depth;
+    zone_writer_release(writer);
     return (struct tare_zone){ id, start_ticks };
 }
 
 /* In a sandbox the kernel's clock cannot be read. */
-static struct scribe *take_with_clock(uint64_t sp)
+static struct zone_writer *take_with_clock(uint64_t sp)
 {
     if (uses_cycles() || !runtime.is_sandboxed)
-        return scribe_take(sp);
-    runtime_report(TROUBLE_LOST_MARK);
+        return zone_writer_take(sp);
+    runtime_report(WARNING_LOST_ZONE);
     return NULL;
 }
 
 NEVER_INLINE struct tare_zone begin_slowly(const char *site, const char *name, size_t size,
                                            unsigned flags, uint64_t sp, uint64_t pc)
 {
-    struct scribe *scribe = take_with_clock(sp);
-    if (!scribe)
+    struct zone_writer *writer = take_with_clock(sp);
+    if (!writer)
         return (struct tare_zone){ 0 };
-    struct book *book = scribe->book;
-    uint64_t chore_ticks = scribe_begin_chore(scribe);
+    struct zone_buffer *buffer = writer->buffer;
+    uint64_t overhead_ticks = zone_writer_begin_overhead(writer);
     if (current_thread && current_thread->stack_end - sp > STACK_MAX_BYTES &&
-        scribe == first_scribe)
-        runtime_report(TROUBLE_ZONE_ON_OTHER_STACK);
-    tidy(book, sp, pc);
-    struct open_zone *top = top_of(book);
-    uint64_t id = scribe_find(scribe, LABEL_ZONE, zone_path(top->id),
-                              (struct naming){ site, name, size, flags & TARE_LITERAL_ });
-    scribe_end_chore(scribe, chore_ticks);
-    return push(scribe, top, id, flags, sp, pc, uses_cycles());
+        writer == first_zone_writer)
+        runtime_report(WARNING_ZONE_ON_OTHER_STACK);
+    tidy(buffer, sp, pc);
+    struct open_zone *top = top_of(buffer);
+    uint64_t id = zone_writer_find(writer, LABEL_ZONE, zone_path(top->id),
+                                   (struct naming){ site, name, size, flags & TARE_LITERAL_ });
+    zone_writer_end_overhead(writer, overhead_ticks);
+    return push(writer, top, id, flags, sp, pc, uses_cycles());
 }
 
 /* The usual case makes no call, and so saves few registers. */
 struct tare_zone zones_begin(const char *site, const char *name, size_t size, unsigned flags)
 {
     uint64_t sp = (uint64_t)__builtin_dwarf_cfa(), pc = (uint64_t)__builtin_return_address(0);
-    struct scribe *scribe = first_scribe;
-    if (UNLIKELY(!scribe || scribe->busy_sp || !(flags & TARE_LITERAL_) || !uses_cycles()))
+    struct zone_writer *writer = first_zone_writer;
+    if (UNLIKELY(!writer || writer->busy_sp || !(flags & TARE_LITERAL_) || !uses_cycles()))
         return begin_slowly(site, name, size, flags, sp, pc);
-    scribe_hold(scribe, sp);
-    struct book *book = scribe->book;
-    struct open_zone *top = top_of(book);
+    zone_writer_hold(writer, sp);
+    struct zone_buffer *buffer = writer->buffer;
+    struct open_zone *top = top_of(buffer);
     struct memo key =
-        scribe_key(LABEL_ZONE, zone_path(top->id), (struct naming){ site, name, size, true });
-    const struct memo *memo = scribe_memo(scribe, key);
+        zone_writer_key(LABEL_ZONE, zone_path(top->id), (struct naming){ site, name, size, true });
+    const struct memo *memo = zone_writer_memo(writer, key);
     if (UNLIKELY(!memo_is(memo, key) || may_have_gone(top, sp, pc) ||
-                 top == &book->open[MAX_ZONE_DEPTH - 1])) {
-        scribe_release(scribe);
+                 top == &buffer->open[MAX_ZONE_DEPTH - 1])) {
+        zone_writer_release(writer);
         return begin_slowly(site, name, SIZE_MAX, flags, sp, pc);
     }
-    return push(scribe, top, memo->id, flags, sp, pc, true);
+    return push(writer, top, memo->id, flags, sp, pc, true);
 }
 
 /* The records' times include what an empty zone reads, as those of timed calls do. */
@@ -138,89 +138,90 @@ ALWAYS_INLINE uint64_t record_ticks(int64_t parts)
 }
 
 /* A page fault of ours would otherwise count for the zones around. */
-NEVER_INLINE void take_off_delay(struct book *book, uint64_t end_ticks)
+NEVER_INLINE void take_off_delay(struct zone_buffer *buffer, uint64_t end_ticks)
 {
     int64_t parts = (int64_t)(ticks_now(uses_cycles()) - end_ticks) * TIMING_TICK_PARTS;
     if (parts > 4 * (int64_t)cost.outer_parts)
-        book->head.cost_parts += parts;
+        buffer->head.cost_parts += parts;
 }
 
-ALWAYS_INLINE void record_call(struct scribe *scribe, struct tare_zone handle, uint64_t ticks,
+ALWAYS_INLINE void record_call(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks,
                                struct zone_parts parts)
 {
-    struct book *book = scribe->book;
-    struct timing_record *calls = &book->labels[zone_label(handle.id_)].calls;
+    struct zone_buffer *buffer = writer->buffer;
+    struct timing_record *calls = &buffer->labels[zone_label(handle.id_)].calls;
     bool may_have_faulted = calls->buckets[timing_bucket(record_ticks(parts.total))] == 0;
     timing_add(calls, record_ticks(parts.total), record_ticks(parts.self));
-    book->head.cost_parts += cost.outer_parts;
+    buffer->head.cost_parts += cost.outer_parts;
     if (UNLIKELY(thread_events != NULL))
         may_have_faulted |=
             events_push(LABEL_ZONE, zone_label(handle.id_), handle.start_ + ticks, ticks);
     if (UNLIKELY(may_have_faulted))
-        take_off_delay(book, handle.start_ + ticks);
+        take_off_delay(buffer, handle.start_ + ticks);
 }
 
-ALWAYS_INLINE bool is_open_in(const struct book *book, struct tare_zone handle)
+ALWAYS_INLINE bool is_open_in(const struct zone_buffer *buffer, struct tare_zone handle)
 {
-    const struct open_zone *zone = &book->open[depth_of(handle.id_)];
+    const struct open_zone *zone = &buffer->open[depth_of(handle.id_)];
     return zone->id == handle.id_ && zone->start_ticks == handle.start_ &&
-           depth_of(handle.id_) <= book->head.depth;
+           depth_of(handle.id_) <= buffer->head.depth;
 }
 
 /* Zones above it are dropped: they were left by longjmp or never ended, or will end later. */
-ALWAYS_INLINE void pop(struct scribe *scribe, struct tare_zone handle, uint64_t ticks)
+ALWAYS_INLINE void pop(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks)
 {
     uint64_t id = handle.id_;
-    struct book *book = scribe->book;
-    book->head.depth = depth_of(id) - 1;
-    record_call(scribe, handle, ticks,
-                book_close(&book->head, &book->open[depth_of(id)], &book->labels[zone_label(id)],
-                           &book->paths[zone_path(id)], ticks, cost));
+    struct zone_buffer *buffer = writer->buffer;
+    buffer->head.depth = depth_of(id) - 1;
+    record_call(writer, handle, ticks,
+                zone_buffer_close(&buffer->head, &buffer->open[depth_of(id)],
+                                  &buffer->labels[zone_label(id)], &buffer->paths[zone_path(id)],
+                                  ticks, cost));
 }
 
-static bool is_inside_itself(struct scribe *scribe, uint64_t id)
+static bool is_inside_itself(struct zone_writer *writer, uint64_t id)
 {
     enum { LONGEST_CYCLE = 64 };
-    const struct open_zone *zone = top_of(scribe->book);
-    if (!(id & ZONE_IS_SCOPED) || id >> ZONE_BOOK_SHIFT != scribe->number)
+    const struct open_zone *zone = top_of(writer->buffer);
+    if (!(id & ZONE_IS_SCOPED) || id >> ZONE_BUFFER_SHIFT != writer->number)
         return false;
-    for (int i = 0; i < LONGEST_CYCLE && zone > scribe->book->open; i++, zone--)
+    for (int i = 0; i < LONGEST_CYCLE && zone > writer->buffer->open; i++, zone--)
         if (zone_label(zone->id) == zone_label(id))
             return true;
     return false;
 }
 
 /* Its children are unknown, so all its time counts as its own. */
-static void end_displaced(struct scribe *scribe, struct tare_zone handle, uint64_t ticks)
+static void end_displaced(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks)
 {
     uint64_t id = handle.id_;
-    struct book *home = scribes_book((uint32_t)(id >> ZONE_BOOK_SHIFT));
+    struct zone_buffer *home = zone_writers_buffer((uint32_t)(id >> ZONE_BUFFER_SHIFT));
     if (!home || !zone_label(id) || labels_path_at(zone_path(id)).label != zone_label(id))
         return; /* It is no handle. */
     if (is_open_in(home, handle))
         home->open[depth_of(id)].sp = 0;
-    scribe_copy_path(scribe, zone_path(id));
+    zone_writer_copy_path(writer, zone_path(id));
     int64_t parts = (int64_t)ticks * TIMING_TICK_PARTS - cost.inner_parts;
-    scribe->book->labels[zone_label(id)].displaced++;
-    if (!is_inside_itself(scribe, id))
-        scribe->book->paths[zone_path(id)].displaced_parts += parts;
-    record_call(scribe, handle, ticks, (struct zone_parts){ parts, parts });
+    writer->buffer->labels[zone_label(id)].displaced++;
+    if (!is_inside_itself(writer, id))
+        writer->buffer->paths[zone_path(id)].displaced_parts += parts;
+    record_call(writer, handle, ticks, (struct zone_parts){ parts, parts });
 }
 
 NEVER_INLINE void end_slowly(struct tare_zone handle, uint64_t end_ticks, uint64_t sp)
 {
     if (!uses_cycles() && !runtime.is_sandboxed)
         end_ticks = ticks_now(false);
-    struct scribe *scribe = handle.start_ >= first_ticks ? take_with_clock(sp) : NULL;
-    if (!scribe)
+    struct zone_writer *writer = handle.start_ >= first_ticks ? take_with_clock(sp) : NULL;
+    if (!writer)
         return;
     /* The clocks of two processors may differ by a few ticks. */
     uint64_t ticks = end_ticks > handle.start_ ? end_ticks - handle.start_ : 0;
-    if (is_open_in(scribe->book, handle))
-        pop(scribe, handle, ticks);
+    if (is_open_in(writer->buffer, handle))
+        pop(writer, handle, ticks);
     else
-        end_displaced(scribe, handle, ticks);
-    scribe_release(scribe);
+        end_displaced(writer, handle, ticks);
+    zone_writer_release(writer);
 }
 
 void zones_end(uint64_t id, uint64_t start_ticks)
@@ -230,13 +231,13 @@ void zones_end(uint64_t id, uint64_t start_ticks)
     if (UNLIKELY(!uses_cycles()))
         return end_slowly(handle, 0, sp);
     uint64_t end_ticks = ticks_now(true);
-    struct scribe *scribe = first_scribe;
-    if (UNLIKELY(!scribe || scribe->busy_sp || end_ticks < start_ticks ||
-                 !is_open_in(scribe->book, handle)))
+    struct zone_writer *writer = first_zone_writer;
+    if (UNLIKELY(!writer || writer->busy_sp || end_ticks < start_ticks ||
+                 !is_open_in(writer->buffer, handle)))
         return end_slowly(handle, end_ticks, sp);
-    scribe_hold(scribe, sp);
-    pop(scribe, handle, end_ticks - start_ticks);
-    scribe_release(scribe);
+    zone_writer_hold(writer, sp);
+    pop(writer, handle, end_ticks - start_ticks);
+    zone_writer_release(writer);
 }
 
 /* As tare.h makes the calls. */
@@ -256,18 +257,18 @@ NEVER_INLINE void no_zone(void)
 
 static bool calibrate(void)
 {
-    size_t size_bytes = sizeof(struct scribe) + scribe_settings.book_bytes;
-    struct scribe *scratch = runtime_allocate(size_bytes);
+    size_t size_bytes = sizeof(struct zone_writer) + zone_writer_settings.buffer_bytes;
+    struct zone_writer *scratch = runtime_allocate(size_bytes);
     if (!scratch)
         return false;
-    scribe_open(scratch, (void *)(scratch + 1), 0);
-    first_scribe = scratch;
+    zone_writer_open(scratch, (void *)(scratch + 1), 0);
+    first_zone_writer = scratch;
     struct event_ring *events = events_pause();
     empty_zone();
-    struct label_row *row = &scratch->book->labels[zone_label(scratch->book->open[1].id)];
+    struct label_row *row = &scratch->buffer->labels[zone_label(scratch->buffer->open[1].id)];
     cost = ticks_calibrate(uses_cycles(), empty_zone, no_zone, &row->calls);
     events_resume(events);
-    first_scribe = NULL;
+    first_zone_writer = NULL;
     raw(SYS_munmap, scratch, size_bytes);
     return true;
 }

@@ -20,7 +20,7 @@ struct input {
     uint64_t unpacked_bytes, files;
     /* The files and folders that have been read, by device and inode. Symbolic links may form a
      * cycle. */
-    struct index numbers, seen;
+    struct interner numbers, seen;
     struct {
         unsigned count;
         const char *first;
@@ -206,9 +206,9 @@ static bool read_file(struct input *input, const char *path, enum kind kind, GEr
 static bool is_new(struct input *input, const struct stat *status)
 {
     uint32_t count = input->seen.count;
-    uint32_t device = index_add(&input->numbers, status->st_dev);
-    uint32_t inode = index_add(&input->numbers, status->st_ino);
-    return index_add(&input->seen, index_pair(device, inode)) == count;
+    uint32_t device = interner_add(&input->numbers, status->st_dev);
+    uint32_t inode = interner_add(&input->numbers, status->st_ino);
+    return interner_add(&input->seen, interner_pair(device, inode)) == count;
 }
 
 static int compare_paths(const void *first, const void *second)
@@ -281,8 +281,8 @@ bool jvm_input_read(const char *path, struct jvm_program *program, struct audit 
 {
     struct input input = { .program = program, .audit = audit };
     bool is_done = read_path(&input, path, 0, err);
-    index_clear(&input.numbers);
-    index_clear(&input.seen);
+    interner_clear(&input.numbers);
+    interner_clear(&input.seen);
     note_passed(&input, KIND_NATIVE, "Native libraries need an audit of their own");
     note_passed(&input, KIND_UNREAD, "Not read, though it may hold classes");
     return is_done && (program->classes->len || fail(err, "%s holds no class files", path));

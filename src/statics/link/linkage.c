@@ -35,8 +35,8 @@ void linkage_free(struct linkage *linkage)
     g_array_unref(linkage->pointers);
     g_hash_table_unref(linkage->import_numbers);
     g_ptr_array_unref(linkage->imports);
-    index_clear(&linkage->thread_local_imports);
-    index_clear(&linkage->copies);
+    interner_clear(&linkage->thread_local_imports);
+    interner_clear(&linkage->copies);
     g_free(linkage);
 }
 
@@ -51,7 +51,7 @@ uint64_t linkage_import(struct linkage *linkage, const char *name, int type)
     }
     uint64_t addr = linkage->imports_addr + GPOINTER_TO_SIZE(number) * LINKAGE_IMPORT_BYTES;
     if (type == STT_TLS)
-        index_add(&linkage->thread_local_imports, addr);
+        interner_add(&linkage->thread_local_imports, addr);
     return addr;
 }
 
@@ -128,7 +128,7 @@ static void read_relocation(struct linkage *linkage, struct binary *binary, cons
 {
     enum relocation_value value = relocation_of(GELF_R_TYPE(entry->r_info)).value;
     if (value == RELOCATION_COPY)
-        index_add(&linkage->copies, entry->r_offset);
+        interner_add(&linkage->copies, entry->r_offset);
     if (value != RELOCATION_ADDRESS && value != RELOCATION_THREAD_OFFSET &&
         value != RELOCATION_TLS_MODULE)
         return;

@@ -38,9 +38,9 @@ typedef struct linkage {
     GPtrArray *imports; /* The names of the imported symbols, in the order of their addresses. */
                         /* Maps a name to its index in `imports`. */
     GHashTable *import_numbers;
-    struct index thread_local_imports; /* The addresses of the imports that are thread-local. */
+    struct interner thread_local_imports; /* The addresses of the imports that are thread-local. */
     /* The addresses at which a program holds copies of its libraries' variables. */
-    struct index copies;
+    struct interner copies;
     uint64_t imports_addr, thread_pointer;
     bool is_linked; /* It is a program or library, rather than joined objects. */
                     /* It is not position-independent, so a number in its code may be an address. */

@@ -31,7 +31,7 @@ struct symbols {
 struct linker {
     struct linkage *linkage;
     GHashTable *globals;                        /* Maps a name to the symbol that defines it. */
-    struct index slots;                         /* Maps an address to the number of its GOT slot. */
+    struct interner slots;                      /* Maps an address to the number of its GOT slot. */
     uint64_t near_addr, large_addr, tls_offset; /* The next free address of each kind. */
 };
 
@@ -154,7 +154,7 @@ static bool place_symbols(struct linker *linker, const struct object_file *objec
 static uint64_t slot_for(struct linker *linker, uint64_t target)
 {
     uint32_t count = linker->slots.count;
-    uint32_t number = index_add(&linker->slots, target);
+    uint32_t number = interner_add(&linker->slots, target);
     uint64_t addr = SLOTS_ADDR + (uint64_t)number * sizeof target;
     if (number == count)
         linkage_add_pointer(linker->linkage, addr, target);
@@ -270,6 +270,6 @@ struct linkage *linker_join(const char *const *paths, GError **err)
                              .large_addr = LARGE_ADDR,
                              .tls_offset = GAP_BYTES };
     bool is_linked = link_objects(&linker, objects, err);
-    index_clear(&linker.slots);
+    interner_clear(&linker.slots);
     return is_linked ? g_steal_pointer(&linkage) : NULL;
 }

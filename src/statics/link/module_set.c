@@ -49,7 +49,7 @@ static void read_exports(struct linked_module *module)
         const char *name = symbol_table_name(table, i);
         if (name && symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
             !symbol_table_is_old_version(table, i) &&
-            !index_find(&module->linkage->copies, symbol->st_value, &(uint32_t){ 0 }))
+            !interner_find(&module->linkage->copies, symbol->st_value, &(uint32_t){ 0 }))
             g_hash_table_insert(module->exports, (char *)name, (void *)symbol);
     }
 }

@@ -8,7 +8,7 @@
 struct atomic_pragmas {
     GRegex *directive;
     GHashTable *file_numbers; /* From 1. */
-    struct index lines;       /* Pairs of a file's number and a line that has the directive. */
+    struct interner lines;    /* Pairs of a file's number and a line that has the directive. */
 };
 
 struct atomic_pragmas *atomic_pragmas_new(void)
@@ -25,7 +25,7 @@ void atomic_pragmas_free(struct atomic_pragmas *pragmas)
 {
     g_regex_unref(pragmas->directive);
     g_hash_table_unref(pragmas->file_numbers);
-    index_clear(&pragmas->lines);
+    interner_clear(&pragmas->lines);
     g_free(pragmas);
 }
 
@@ -37,7 +37,7 @@ static guint read_file(struct atomic_pragmas *pragmas, const char *file)
     char *rest = text;
     for (uint32_t line = 1; rest; line++)
         if (g_regex_match(pragmas->directive, strsep(&rest, "\n"), 0, NULL))
-            index_add(&pragmas->lines, index_pair(number, line));
+            interner_add(&pragmas->lines, interner_pair(number, line));
     return number;
 }
 
@@ -49,6 +49,6 @@ bool atomic_pragmas_cover(struct atomic_pragmas *pragmas, const char *file, uint
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(pragmas->file_numbers, file));
     if (!number)
         number = read_file(pragmas, file);
-    return index_find(&pragmas->lines, index_pair(number, line), &(uint32_t){ 0 }) ||
-           index_find(&pragmas->lines, index_pair(number, line - 1), &(uint32_t){ 0 });
+    return interner_find(&pragmas->lines, interner_pair(number, line), &(uint32_t){ 0 }) ||
+           interner_find(&pragmas->lines, interner_pair(number, line - 1), &(uint32_t){ 0 });
 }

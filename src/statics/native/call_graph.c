@@ -29,7 +29,7 @@ void call_graph_free(struct call_graph *graph)
 {
     steps_free(graph->steps);
     g_ptr_array_unref(graph->routines);
-    index_clear(&graph->entries);
+    interner_clear(&graph->entries);
     g_ptr_array_unref(graph->entered);
     g_string_chunk_free(graph->names);
     g_free(graph);
@@ -38,7 +38,7 @@ void call_graph_free(struct call_graph *graph)
 struct routine *call_graph_routine_at(const struct call_graph *graph, uint64_t addr)
 {
     uint32_t number = 0;
-    return index_find(&graph->entries, addr, &number) ? graph->entered->pdata[number] : NULL;
+    return interner_find(&graph->entries, addr, &number) ? graph->entered->pdata[number] : NULL;
 }
 
 struct routine *call_graph_callee(const struct call_graph *graph, const struct routine *caller,

@@ -58,8 +58,8 @@ typedef struct call_graph {
     const struct linkage *linkage;
     struct steps *steps; /* The instruction decoder. */
     GPtrArray *routines;
-    struct index entries; /* Numbers each address at which a routine can be called. */
-    GPtrArray *entered;   /* The routine for each of those numbers. */
+    struct interner entries; /* Numbers each address at which a routine can be called. */
+    GPtrArray *entered;      /* The routine for each of those numbers. */
     GStringChunk *names;
     bool uses_openmp;
 } CallGraph;

@@ -92,18 +92,19 @@ static void trace_thread(struct tracer *tracer, struct path_head start, int32_t 
                          struct arrivals *arrivals)
 {
     g_autoptr(GArray) heads = g_array_new(false, false, sizeof(struct path_head));
-    struct index seen = { 0 }, points = { 0 };
+    struct interner seen = { 0 }, points = { 0 };
     bool is_unprotected = false, is_team_member = false;
     unsigned protection = 0;
     g_array_append_val(heads, start);
     for (guint i = 0; i < heads->len && !is_unprotected; i++) {
         struct path_head head = g_array_index(heads, struct path_head, i);
-        uint32_t point =
-            head.point.routine
-                ? index_add(&points, index_pair(head.point.routine->number, head.point.addr)) + 1
-                : 0;
+        uint32_t point = head.point.routine
+                             ? interner_add(&points, interner_pair(head.point.routine->number,
+                                                                   head.point.addr)) +
+                                   1
+                             : 0;
         uint32_t count = seen.count;
-        if (index_add(&seen, index_pair(head.routine->number, point)) != count ||
+        if (interner_add(&seen, interner_pair(head.routine->number, point)) != count ||
             !extend(tracer, head, thread, heads, &protection))
             continue;
         const struct call_edge *fork = head.routine->fork;
@@ -115,8 +116,8 @@ static void trace_thread(struct tracer *tracer, struct path_head start, int32_t 
         if (!g_ptr_array_find(arrivals->forks, fork, NULL))
             g_ptr_array_add(arrivals->forks, (void *)fork);
     }
-    index_clear(&seen);
-    index_clear(&points);
+    interner_clear(&seen);
+    interner_clear(&points);
     arrivals->protection |= protection;
     /* If no path explains how the thread came here, nothing shows that it was protected. */
     if (is_unprotected || (!is_team_member && !protection))

@@ -6,7 +6,7 @@
 
 static void add_entry(struct call_graph *graph, uint64_t addr, struct routine *routine)
 {
-    if (index_add(&graph->entries, addr) == graph->entered->len)
+    if (interner_add(&graph->entries, addr) == graph->entered->len)
         g_ptr_array_add(graph->entered, routine);
 }
 

@@ -77,7 +77,7 @@ static uint64_t operand_key(struct cfg *cfg, uint32_t index)
         registers = transfer->sources;
         slot = transfer->takes_word && operand->is_local ? operand : NULL;
     }
-    return index_pair(memory->registers, memory->displacement);
+    return interner_pair(memory->registers, memory->displacement);
 }
 
 static bool is_store(struct cfg *cfg, uint32_t index)
@@ -124,19 +124,19 @@ static uint32_t guarded_side(const struct cfg *cfg, uint32_t index)
 static bool leads_to_release(struct cfg *cfg, const uint8_t *effects, uint32_t start)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(uint32_t));
-    struct index seen = { 0 };
+    struct interner seen = { 0 };
     bool is_found = false;
     g_array_append_val(steps, start);
     for (guint i = 0; i < steps->len && i < RELEASE_HORIZON && !is_found; i++) {
         uint32_t index = g_array_index(steps, uint32_t, i), count = seen.count;
         is_found = effects[index] == EFFECT_RELEASE;
-        if (index_add(&seen, index) != count || effects[index] == EFFECT_ACQUIRE)
+        if (interner_add(&seen, index) != count || effects[index] == EFFECT_ACQUIRE)
             continue;
         struct successors successors = cfg_successors(cfg, index);
         for (uint32_t j = 0; j < successors.count; j++)
             g_array_append_val(steps, (uint32_t){ successor(&successors, j) });
     }
-    index_clear(&seen);
+    interner_clear(&seen);
     return is_found;
 }
 

@@ -101,7 +101,7 @@ static void add_variables(struct inventory *inventory, const GArray *all)
             entry->class = classify_variable(linkage, variable);
         if (variable->entry)
             g_hash_table_insert(inventory->pieces, (void *)variable->entry, entry);
-        if (index_find(&linkage->copies, variable->addr, &(uint32_t){ 0 }))
+        if (interner_find(&linkage->copies, variable->addr, &(uint32_t){ 0 }))
             g_ptr_array_add(inventory->foreign, entry);
         struct write_target target = { variable->addr, variable->size_bytes, entry };
         if (!is_fixed)
@@ -118,7 +118,7 @@ static void add_imports(struct inventory *inventory)
         const char *symbol = linkage->imports->pdata[i];
         g_autofree char *name = variable_name(symbol);
         uint64_t addr = linkage->imports_addr + (uint64_t)i * LINKAGE_IMPORT_BYTES;
-        bool is_tls = index_find(&linkage->thread_local_imports, addr, &(uint32_t){ 0 });
+        bool is_tls = interner_find(&linkage->thread_local_imports, addr, &(uint32_t){ 0 });
         struct audit_entry import = {
             .name = name,
             .symbol = symbol,

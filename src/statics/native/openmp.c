@@ -18,7 +18,7 @@ struct supposed_thread {
     struct supposition supposition;
     struct known_value number;
     enum call_effect refused; /* The kind of block for which it is never chosen, if any. */
-    struct index *tested_numbers;
+    struct interner *tested_numbers;
 };
 
 static void note_comparison(struct supposition *supposition, uint32_t left, uint32_t right)
@@ -26,7 +26,7 @@ static void note_comparison(struct supposition *supposition, uint32_t left, uint
     const struct supposed_thread *thread = (struct supposed_thread *)supposition;
     uint32_t number = left == OTHER_THREAD ? right : left;
     if ((left == OTHER_THREAD || right == OTHER_THREAD) && number <= INT16_MAX)
-        index_add(thread->tested_numbers, number);
+        interner_add(thread->tested_numbers, number);
 }
 
 static struct known_value result_of(struct supposition *supposition, const struct routine *callee,
@@ -55,7 +55,7 @@ static struct known_value result_of(struct supposition *supposition, const struc
 }
 
 static bool *reachable_by(struct cfg *cfg, struct known_value number, enum call_effect refused,
-                          struct index *tested_numbers)
+                          struct interner *tested_numbers)
 {
     struct supposed_thread thread = {
         { result_of, note_comparison }, number, refused, tested_numbers
@@ -66,8 +66,8 @@ static bool *reachable_by(struct cfg *cfg, struct known_value number, enum call_
 /* Marks the instructions that exactly one thread number reaches. */
 static void find_numbered(struct cfg *cfg, int16_t *runners)
 {
-    struct index numbers = { 0 };
-    index_add(&numbers, 0);
+    struct interner numbers = { 0 };
+    interner_add(&numbers, 0);
     g_autofree bool *is_shared =
         reachable_by(cfg, (struct known_value){ true, OTHER_THREAD }, EFFECT_NONE, &numbers);
     for (uint32_t n = 0; n < numbers.count && numbers.count <= MAX_THREAD_NUMBERS; n++) {
@@ -81,19 +81,19 @@ static void find_numbered(struct cfg *cfg, int16_t *runners)
             runners[i] = is_shared[i] ? OPENMP_ANY_THREAD : number;
         }
     }
-    index_clear(&numbers);
+    interner_clear(&numbers);
 }
 
 /* Marks the instructions that a thread reaches only if a call of this kind chooses it. */
 static void find_chosen(struct cfg *cfg, enum call_effect effect, int16_t mark, int16_t *runners)
 {
-    struct index numbers = { 0 };
+    struct interner numbers = { 0 };
     g_autofree bool *by_any = reachable_by(cfg, (struct known_value){ 0 }, EFFECT_NONE, &numbers);
     g_autofree bool *by_refused = reachable_by(cfg, (struct known_value){ 0 }, effect, &numbers);
     for (uint32_t i = 0; i < cfg->count; i++)
         if (by_any[i] && !by_refused[i])
             runners[i] = mark;
-    index_clear(&numbers);
+    interner_clear(&numbers);
 }
 
 static bool calls(const struct routine *routine, enum call_effect first, enum call_effect last)
@@ -145,22 +145,22 @@ enum { SAME_SINGLE = 1, NEW_SINGLE = 2 };
 
 /* Follows all paths from one point until they meet a barrier. */
 struct walk {
-    GHashTable *cfgs;     /* By routine. */
-    struct index reached; /* The visit_key of each instruction on the paths. */
-    struct index entered; /* The visit_key of each callee that has been walked. */
-    GByteArray *returns;  /* For each of those, the set of paths that return from it. */
+    GHashTable *cfgs;        /* By routine. */
+    struct interner reached; /* The visit_key of each instruction on the paths. */
+    struct interner entered; /* The visit_key of each callee that has been walked. */
+    GByteArray *returns;     /* For each of those, the set of paths that return from it. */
     int depth;
 };
 
 static uint64_t visit_key(const struct routine *routine, uint32_t index, unsigned path)
 {
-    return index_pair(routine->number, index << 2 | path);
+    return interner_pair(routine->number, index << 2 | path);
 }
 
-static bool is_first_visit(struct index *visited, uint64_t key)
+static bool is_first_visit(struct interner *visited, uint64_t key)
 {
     uint32_t count = visited->count;
-    return index_add(visited, key) == count;
+    return interner_add(visited, key) == count;
 }
 
 static struct cfg *cfg_of(struct walk *walk, const struct routine *routine)
@@ -181,7 +181,7 @@ static unsigned walk_call(struct walk *walk, const struct routine *callee, unsig
         return NEW_SINGLE;
     if (!callee->reaches_openmp || walk->depth == MAX_CALL_DEPTH)
         return path;
-    uint32_t number = index_add(&walk->entered, visit_key(callee, 0, path));
+    uint32_t number = interner_add(&walk->entered, visit_key(callee, 0, path));
     if (number == walk->returns->len) {
         g_byte_array_append(walk->returns, &(uint8_t){ path }, 1); /* The answer for recursion. */
         struct cfg *cfg = cfg_of(walk, callee);
@@ -196,14 +196,14 @@ static unsigned walk_call(struct walk *walk, const struct routine *callee, unsig
 /* Returns the set of paths from the instruction `start` that leave the function. */
 static unsigned walk_routine(struct walk *walk, struct cfg *cfg, uint32_t start, unsigned path)
 {
-    struct index visits = { 0 }; /* It is also the queue. */
+    struct interner visits = { 0 }; /* It is also the queue. */
     unsigned returns = 0;
     if (start < cfg->count)
-        index_add(&visits, index_pair(start, path));
+        interner_add(&visits, interner_pair(start, path));
     for (uint32_t i = 0; i < visits.count; i++) {
         uint32_t index = visits.keys[i] >> 32;
         unsigned before = (uint32_t)visits.keys[i];
-        index_add(&walk->reached, visit_key(cfg->routine, index, before));
+        interner_add(&walk->reached, visit_key(cfg->routine, index, before));
         const struct step *step = &cfg->steps[index];
         const struct routine *callee = call_graph_callee(cfg->graph, cfg->routine, step);
         unsigned after = callee ? walk_call(walk, callee, before) : before;
@@ -215,15 +215,15 @@ static unsigned walk_routine(struct walk *walk, struct cfg *cfg, uint32_t start,
         for (uint32_t j = 0; j < successors.count; j++)
             for (unsigned each = SAME_SINGLE; each <= NEW_SINGLE; each++)
                 if (after & each)
-                    index_add(&visits, index_pair(successor(&successors, j), each));
+                    interner_add(&visits, interner_pair(successor(&successors, j), each));
     }
-    index_clear(&visits);
+    interner_clear(&visits);
     return returns;
 }
 
 /* Goes on in each caller. The body of a parallel region has none: it ends in a barrier. */
 static void walk_callers(struct walk *walk, const struct routine *routine, unsigned paths,
-                         struct index *left)
+                         struct interner *left)
 {
     if (!paths || walk->depth == MAX_CALL_DEPTH ||
         !is_first_visit(left, visit_key(routine, 0, paths)))
@@ -253,9 +253,9 @@ static bool overlaps_start(struct walk *walk, int first_runner, struct openmp_po
     int runner = runner_at(walk, point, &index);
     if (first_runner != OPENMP_SINGLE && runner != OPENMP_SINGLE)
         return first_runner != runner;
-    return index_find(&walk->reached, visit_key(point.routine, index, NEW_SINGLE), &number) ||
+    return interner_find(&walk->reached, visit_key(point.routine, index, NEW_SINGLE), &number) ||
            (first_runner != runner &&
-            index_find(&walk->reached, visit_key(point.routine, index, SAME_SINGLE), &number));
+            interner_find(&walk->reached, visit_key(point.routine, index, SAME_SINGLE), &number));
 }
 
 bool openmp_may_overlap(const GArray *points)
@@ -266,7 +266,7 @@ bool openmp_may_overlap(const GArray *points)
         struct openmp_point first = g_array_index(points, struct openmp_point, i);
         g_autoptr(GByteArray) returns = g_byte_array_new();
         struct walk walk = { .cfgs = cfgs, .returns = returns };
-        struct index left = { 0 };
+        struct interner left = { 0 };
         uint32_t start = 0;
         int runner = runner_at(&walk, first, &start);
         unsigned paths = walk_routine(&walk, cfg_of(&walk, first.routine), start, SAME_SINGLE);
@@ -274,9 +274,9 @@ bool openmp_may_overlap(const GArray *points)
         for (guint j = 0; j < points->len; j++)
             overlaps |=
                 overlaps_start(&walk, runner, g_array_index(points, struct openmp_point, j));
-        index_clear(&left);
-        index_clear(&walk.reached);
-        index_clear(&walk.entered);
+        interner_clear(&left);
+        interner_clear(&walk.reached);
+        interner_clear(&walk.entered);
     }
     return overlaps;
 }

@@ -17,8 +17,8 @@ struct constants {
 struct propagation {
     struct cfg *cfg;
     struct supposition *supposition;
-    struct index slots;   /* Those that are cells, numbered from FIRST_SLOT. */
-    struct index escaped; /* Slots whose address is taken, so that a callee may change them. */
+    struct interner slots;   /* Those that are cells, numbered from FIRST_SLOT. */
+    struct interner escaped; /* Slots whose address is taken, so that a callee may change them. */
     struct constants *before;
     bool *is_reachable;
     GArray *pending; /* Instructions whose constants have changed. */
@@ -41,7 +41,7 @@ static void set(struct constants *constants, unsigned cell, struct known_value v
 
 static uint64_t slot_key(const struct access *memory)
 {
-    return index_pair(memory->registers, memory->displacement);
+    return interner_pair(memory->registers, memory->displacement);
 }
 
 /* There are few cells, so a slot gets one only when a constant is stored in it. */
@@ -51,11 +51,11 @@ static unsigned cell_of(struct propagation *run, uint32_t index, uint8_t operand
         return operand < PLACE_MEMORY ? operand : NO_CELL;
     const struct access *memory = &cfg_transfer(run->cfg, index)->memory;
     uint32_t number = 0;
-    if (!memory->is_local || index_find(&run->escaped, slot_key(memory), &number))
+    if (!memory->is_local || interner_find(&run->escaped, slot_key(memory), &number))
         return NO_CELL;
     if (may_add && run->slots.count < CELLS - FIRST_SLOT)
-        index_add(&run->slots, slot_key(memory));
-    return index_find(&run->slots, slot_key(memory), &number) ? FIRST_SLOT + number : NO_CELL;
+        interner_add(&run->slots, slot_key(memory));
+    return interner_find(&run->slots, slot_key(memory), &number) ? FIRST_SLOT + number : NO_CELL;
 }
 
 static void apply_call(struct propagation *run, uint32_t index, struct constants *constants)
@@ -148,7 +148,7 @@ bool *reachability_find(struct cfg *cfg, struct supposition *supposition)
     for (uint32_t i = 0; i < cfg->count; i++) {
         const struct transfer *transfer = cfg_transfer(cfg, i);
         if (transfer->takes_address && transfer->memory.is_local)
-            index_add(&run.escaped, slot_key(&transfer->memory));
+            interner_add(&run.escaped, slot_key(&transfer->memory));
     }
     uint32_t entry = cfg_find(cfg, cfg->routine->symbol->addr);
     if (entry != CFG_NO_STEP)
@@ -158,7 +158,7 @@ bool *reachability_find(struct cfg *cfg, struct supposition *supposition)
         g_array_set_size(pending, pending->len - 1);
         visit(&run, index);
     }
-    index_clear(&run.slots);
-    index_clear(&run.escaped);
+    interner_clear(&run.slots);
+    interner_clear(&run.escaped);
     return run.is_reachable;
 }

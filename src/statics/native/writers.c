@@ -26,13 +26,13 @@ struct search {
     const GArray *targets;          /* The targets of that routine's module. */
     GArray *unprotected;
     struct atomic_pragmas *pragmas;
-    struct index target_numbers;
+    struct interner target_numbers;
     struct audit *audit;
     struct flow_cache *cache;
     /* Maps a routine to the returned_pointers that the next round follows in it. */
     GHashTable *results;
     /* The pairs of a routine and a target whose callers have been queued. */
-    struct index returned;
+    struct interner returned;
 };
 
 static bool is_system_header(const char *file)
@@ -78,10 +78,10 @@ static void add_writer(struct search *search, struct audit_entry *entry,
     while (frame->inlined_name && is_system_header(frame->definition.file))
         frame--;
     /* Code that the optimiser has merged has line 0, so we show where its function is defined. */
-    struct source_place place = frame->place.line ? frame->place
-                                : frame->inlined_name
-                                    ? frame->definition
-                                    : source_definition(routine->binary, routine->symbol->addr);
+    struct source_position place = frame->position.line ? frame->position
+                                   : frame->inlined_name
+                                       ? frame->definition
+                                       : source_definition(routine->binary, routine->symbol->addr);
     g_autofree char *host = name_of(routine);
     g_autofree char *inlined = frame->inlined_name ? source_name(frame->inlined_name) : NULL;
     g_autofree char *callee = use->callee ? name_of(use->callee) : NULL;
@@ -114,8 +114,8 @@ static void return_to_callers(struct search *search, const struct routine *routi
                               const struct write_target *target, struct tracked_pointer pointer)
 {
     uint32_t count = search->returned.count;
-    uint32_t number = index_add(&search->target_numbers, (uintptr_t)target);
-    if (index_add(&search->returned, index_pair(routine->number, number)) != count)
+    uint32_t number = interner_add(&search->target_numbers, (uintptr_t)target);
+    if (interner_add(&search->returned, interner_pair(routine->number, number)) != count)
         return;
     if (!pointer.graph)
         pointer.graph = routine->graph;
@@ -331,7 +331,7 @@ GArray *writers_find(const GArray *modules, const GPtrArray *routines, struct au
     };
     find_in_variables(&search, routines);
     find_in_libc(&search, routines);
-    index_clear(&search.returned);
-    index_clear(&search.target_numbers);
+    interner_clear(&search.returned);
+    interner_clear(&search.target_numbers);
     return search.unprotected;
 }

@@ -28,7 +28,7 @@ static void add_branches(struct binary *binary, uint64_t target, GArray *branche
         for (size_t at = 0; segment->flags & PF_X && at + WORD_BYTES <= size_bytes;
              at += WORD_BYTES) {
             uint32_t word = word_at(code + at);
-            struct branch branch = { segment->addr + at, .is_call = word & link_bit };
+            struct direct_branch branch = { segment->addr + at, .is_call = word & link_bit };
             if ((word & ~link_bit) == word_branch_by(target - branch.addr) &&
                 target - branch.addr + WORD_REACH_BYTES < UINT64_C(2) * WORD_REACH_BYTES)
                 g_array_append_val(branches, branch);
@@ -41,7 +41,7 @@ const GArray *callers_in(struct unwind_rules *rules, struct callee callee)
     GArray *branches = g_hash_table_lookup(rules_callers(rules), callee.function);
     if (branches)
         return branches;
-    branches = g_array_new(false, false, sizeof(struct branch));
+    branches = g_array_new(false, false, sizeof(struct direct_branch));
     g_hash_table_insert(rules_callers(rules), (void *)callee.function, branches);
     uint64_t stub_addr = find_stub(rules, callee);
     if (stub_addr)

@@ -8,10 +8,10 @@ struct callee {
     const struct symbol *function;
 };
 
-struct branch {
+struct direct_branch {
     uint64_t addr;
     bool is_call; /* Or else a tail call. */
 };
 
-/* Of struct branch. It lives as long as the rules. */
+/* Of struct direct_branch. It lives as long as the rules. */
 const GArray *callers_in(struct unwind_rules *rules, struct callee callee);

@@ -72,7 +72,7 @@ static void try_module(struct inquiry *inquiry, struct unwind_module module, str
 {
     const GArray *branches = callers_in(module.rules, way);
     for (guint i = 0; i < branches->len; i++) {
-        struct branch branch = g_array_index(branches, struct branch, i);
+        struct direct_branch branch = g_array_index(branches, struct direct_branch, i);
         const struct symbol *function = rules_function_at(module.rules, branch.addr);
         if (branch.is_call)
             try_call(inquiry, function, module.bias + branch.addr + WORD_BYTES);

@@ -17,19 +17,19 @@ static struct flat_row find(struct profile *profile, struct selection selection,
     g_autoptr(Scope) scope = scope_new(profile, selection, NULL);
     g_autoptr(GArray) rows = flat_rows(scope);
     for (unsigned i = 0; i < rows->len; i++)
-        if (g_array_index(rows, struct flat_row, i).site.function == function)
+        if (g_array_index(rows, struct flat_row, i).location.function == function)
             return g_array_index(rows, struct flat_row, i);
-    return (struct flat_row){ .site.function = PROFILE_NONE };
+    return (struct flat_row){ .location.function = PROFILE_NONE };
 }
 
 static void test_flat(void)
 {
     g_autoptr(Profile) profile = example_typical();
     struct flat_row sort = find(profile, SELECTION_ALL, "sort");
-    assert_near(sort.tally.self, 1.6);
-    assert_near(sort.tally.total, 1.9);
-    assert_near(sort.tally.share, 0.4);
-    assert_near(sort.tally.samples, 400);
+    assert_near(sort.aggregate.self, 1.6);
+    assert_near(sort.aggregate.total, 1.9);
+    assert_near(sort.aggregate.share, 0.4);
+    assert_near(sort.aggregate.samples, 400);
     assert_near(sort.runnable, 0.5);
     assert_near(sort.calls, 40);
     assert_near(sort.total_per_call, 1.9 / 40);
@@ -50,15 +50,15 @@ static void test_selections(void)
     named.thread = "worker";
     tid.thread = "100";
     wall.metric = METRIC_WALL;
-    assert_near(find(profile, all, "parse").tally.self, 1.5);
-    g_assert_cmpint(find(profile, all, "~next").site.function, ==, PROFILE_NONE);
-    assert_near(find(profile, inlines, "parse").tally.self, 1);
-    assert_near(find(profile, inlines, "~next").tally.total, 0.9);
-    assert_near(find(profile, mean, "sort").tally.self, 0.8);
+    assert_near(find(profile, all, "parse").aggregate.self, 1.5);
+    g_assert_cmpint(find(profile, all, "~next").location.function, ==, PROFILE_NONE);
+    assert_near(find(profile, inlines, "parse").aggregate.self, 1);
+    assert_near(find(profile, inlines, "~next").aggregate.total, 0.9);
+    assert_near(find(profile, mean, "sort").aggregate.self, 0.8);
     assert_near(find(profile, mean, "sort").calls, 20);
     assert_near(find(profile, named, "sort").calls, 10);
-    assert_near(find(profile, tid, "sort").tally.self, 0.6);
-    assert_near(find(profile, wall, "work").tally.total, 5.5);
+    assert_near(find(profile, tid, "sort").aggregate.self, 0.6);
+    assert_near(find(profile, wall, "work").aggregate.total, 5.5);
 }
 
 static void test_uncounted_threads(void)
@@ -88,7 +88,7 @@ static void test_runs(void)
         example_cpu(profile, thread, "f", seconds);
     }
     struct flat_row f = find(profile, SELECTION_ALL, "f");
-    assert_near(f.tally.self, 1.5);
+    assert_near(f.aggregate.self, 1.5);
     assert_near(f.calls, 1e9);
     g_assert_false(f.inflated);
     assert_near(overview_of(profile).wall_s, 1.5);
@@ -113,7 +113,7 @@ static struct caller_row find_pair(struct profile *profile, const char *caller, 
     g_autoptr(GArray) rows = caller_rows(scope);
     for (unsigned i = 0; i < rows->len; i++) {
         struct caller_row row = g_array_index(rows, struct caller_row, i);
-        if (row.caller.function == from && row.site.function == to)
+        if (row.caller.function == from && row.location.function == to)
             return row;
     }
     g_error("%s does not call %s", caller, callee);
@@ -124,14 +124,14 @@ static void test_arcs(void)
     g_autoptr(Profile) profile = example_in_detail();
     /* Sharing time out by calls would give these the other way round. */
     assert_near(find_pair(profile, "cheap", "step").calls, 90);
-    assert_near(find_pair(profile, "cheap", "step").tally.total, 0.1);
+    assert_near(find_pair(profile, "cheap", "step").aggregate.total, 0.1);
     assert_near(find_pair(profile, "costly", "step").calls, 9);
-    assert_near(find_pair(profile, "costly", "step").tally.total, 0.9);
+    assert_near(find_pair(profile, "costly", "step").aggregate.total, 0.9);
     g_assert_true(isnan(find_pair(profile, "costly", "_memcpy").calls));
 
     g_assert_true(find_pair(profile, "walk", "walk").recursive);
     g_assert_false(find_pair(profile, "main", "walk").recursive);
-    assert_near(find_pair(profile, "walk", "walk").tally.total, 0.4);
+    assert_near(find_pair(profile, "walk", "walk").aggregate.total, 0.4);
 
     assert_near(find_pair(profile, "wrap", "leaf").calls, 5);
     assert_near(find_pair(profile, "main", "leaf").calls, 0);
@@ -197,13 +197,13 @@ static void test_waits(void)
     g_autoptr(GArray) waits = wait_rows(scope);
     const struct wait_row *rows = (const struct wait_row *)waits->data;
     g_assert_cmpuint(waits->len, ==, 4);
-    g_assert_cmpint(rows[0].site.function, ==, example_function(profile, "work"));
+    g_assert_cmpint(rows[0].location.function, ==, example_function(profile, "work"));
     g_assert_cmpint(rows[0].kind, ==, WAIT_LOCK);
     g_assert_cmpint(rows[0].threads, ==, 2);
     assert_near(rows[0].seconds, 4);
-    g_assert_cmpint(rows[1].site.function, ==, example_function(profile, "parse"));
-    g_assert_cmpint(rows[2].site.function, ==, example_function(profile, "_sleep"));
-    g_assert_cmpint(rows[3].site.function, ==, PROFILE_NONE);
+    g_assert_cmpint(rows[1].location.function, ==, example_function(profile, "parse"));
+    g_assert_cmpint(rows[2].location.function, ==, example_function(profile, "_sleep"));
+    g_assert_cmpint(rows[3].location.function, ==, PROFILE_NONE);
 }
 
 static void test_a_very_deep_tree(void)
@@ -215,7 +215,7 @@ static void test_a_very_deep_tree(void)
     for (int i = 0; i < DEPTH; i++)
         node = example_node(profile, node, functions[i % 2], false);
     example_cost(profile, (struct cost){ 0, node, CPU, PROFILE_NONE, 2, 0 });
-    assert_near(find(profile, SELECTION_ALL, "even").tally.total, 2);
+    assert_near(find(profile, SELECTION_ALL, "even").aggregate.total, 2);
     g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
     g_autoptr(GArray) tree = tree_rows(scope), callers = caller_rows(scope),
                       lines = line_rows(scope);

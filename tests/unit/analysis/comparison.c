@@ -122,7 +122,7 @@ static void test_namesakes_stay_apart(void)
     g_autoptr(Profile) a = with_namesakes(1, 2, 3), b = with_namesakes(1, 4, 4);
     g_autoptr(Comparison) comparison = compare(a, b);
     g_assert_cmpuint(first_pair(comparison)->changes[TOPIC_FUNCTIONS]->len, ==, 4);
-    g_assert_cmpstr(row(comparison, TOPIC_FUNCTIONS, "init")->site.file, ==, "/src/other.c");
+    g_assert_cmpstr(row(comparison, TOPIC_FUNCTIONS, "init")->location.file, ==, "/src/other.c");
     assert_near(row(comparison, TOPIC_FUNCTIONS, "init")->before, 2);
     assert_near(row(comparison, TOPIC_FUNCTIONS, "copy")->before, 3);
 }
@@ -148,7 +148,7 @@ static void test_namesakes_in_files_of_one_name(void)
     g_autoptr(Profile) a = built_in("/old", 1, 2), b = built_in("/home/new", 1, 5);
     g_autoptr(Comparison) comparison = compare(a, b);
     g_assert_cmpuint(first_pair(comparison)->changes[TOPIC_FUNCTIONS]->len, ==, 3);
-    g_assert_cmpstr(row(comparison, TOPIC_FUNCTIONS, "init")->site.file, ==,
+    g_assert_cmpstr(row(comparison, TOPIC_FUNCTIONS, "init")->location.file, ==,
                     "/home/new/net/util.c");
     assert_near(row(comparison, TOPIC_FUNCTIONS, "init")->before, 2);
 }

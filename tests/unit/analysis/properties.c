@@ -41,7 +41,7 @@ static bool answers(const struct scope *scope, int32_t at, struct question quest
 }
 
 /* Returns the self time, for sums. */
-static double check(const struct scope *scope, struct tally tally, struct question question)
+static double check(const struct scope *scope, struct aggregate aggregate, struct question question)
 {
     const struct profile *p = scope->profile;
     double self = 0, total = 0;
@@ -53,8 +53,8 @@ static double check(const struct scope *scope, struct tally tally, struct questi
         self += at == cost->node ? cost->value : 0;
         total += at != PROFILE_NONE ? cost->value : 0;
     }
-    assert_near(tally.self, self);
-    assert_near(tally.total, total);
+    assert_near(aggregate.self, self);
+    assert_near(aggregate.total, total);
     return self;
 }
 
@@ -65,17 +65,18 @@ static void check_lists(const struct scope *scope, double cpu_s)
     double sums[3] = { 0 };
     for (unsigned i = 0; i < flat->len; i++) {
         const struct flat_row *row = &g_array_index(flat, struct flat_row, i);
-        sums[0] += check(scope, row->tally, (struct question){ row->site.function, ANY, ANY });
+        sums[0] +=
+            check(scope, row->aggregate, (struct question){ row->location.function, ANY, ANY });
     }
     for (unsigned i = 0; i < callers->len; i++) {
         const struct caller_row *row = &g_array_index(callers, struct caller_row, i);
-        sums[1] += check(scope, row->tally,
-                         (struct question){ row->site.function, row->caller.function, ANY });
+        sums[1] += check(scope, row->aggregate,
+                         (struct question){ row->location.function, row->caller.function, ANY });
     }
     for (unsigned i = 0; i < lines->len; i++) {
         const struct line_row *row = &g_array_index(lines, struct line_row, i);
-        sums[2] +=
-            check(scope, row->tally, (struct question){ row->site.function, ANY, row->site.line });
+        sums[2] += check(scope, row->aggregate,
+                         (struct question){ row->location.function, ANY, row->location.line });
     }
     for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
         assert_near(sums[i], cpu_s);
@@ -88,16 +89,16 @@ static void check_tree(const struct scope *scope, double cpu_s)
     g_autofree double *self = g_new0(double, scope->profile->functions->len);
     double roots = 0;
     for (unsigned i = 0; i < tree->len; i++) {
-        self[rows[i].site.function] += rows[i].tally.self;
-        roots += rows[i].depth == 0 ? rows[i].tally.total : 0;
+        self[rows[i].location.function] += rows[i].aggregate.self;
+        roots += rows[i].depth == 0 ? rows[i].aggregate.total : 0;
         for (unsigned j = 0; j < i; j++)
             g_assert_false(rows[i].parent == rows[j].parent &&
-                           rows[i].site.function == rows[j].site.function);
+                           rows[i].location.function == rows[j].location.function);
     }
     assert_near(roots, cpu_s);
     for (unsigned i = 0; i < flat->len; i++) {
         const struct flat_row *row = &g_array_index(flat, struct flat_row, i);
-        assert_near(self[row->site.function], row->tally.self);
+        assert_near(self[row->location.function], row->aggregate.self);
     }
 }
 
@@ -113,19 +114,19 @@ static void check_graph(const struct scope *scope, unsigned max_side)
         double self[GRAPH_CALLEE + 1] = { 0 }, calls[GRAPH_CALLEE + 1] = { 0 };
         for (unsigned j = 0; j < graph->len; j++) {
             const struct graph_row *row = &g_array_index(graph, struct graph_row, j);
-            if (row->block.function == function->site.function) {
-                self[row->relation] += row->tally.self;
+            if (row->block.function == function->location.function) {
+                self[row->relation] += row->aggregate.self;
                 calls[row->relation] += fmax(row->calls, 0);
             }
         }
         for (unsigned j = 0; j < callers->len; j++) {
             const struct caller_row *row = &g_array_index(callers, struct caller_row, j);
-            if (row->site.function == function->site.function &&
+            if (row->location.function == function->location.function &&
                 row->caller.function == PROFILE_NONE && isnan(row->calls))
-                self[GRAPH_CALLER] += row->tally.self; /* A root has no caller's row. */
+                self[GRAPH_CALLER] += row->aggregate.self; /* A root has no caller's row. */
         }
-        assert_near(self[GRAPH_FUNCTION], function->tally.self);
-        assert_near(self[GRAPH_CALLER], function->tally.self);
+        assert_near(self[GRAPH_FUNCTION], function->aggregate.self);
+        assert_near(self[GRAPH_CALLER], function->aggregate.self);
         if (function->calls > 0 && !max_side) {
             assert_near(calls[GRAPH_CALLER], function->calls);
             assert_near(calls[GRAPH_CALLEE], function->child_calls);
@@ -178,10 +179,11 @@ static void check_views(sqlite3 *db, const struct scope *scope)
     g_autoptr(GArray) flat = flat_rows(scope), waits = wait_rows(scope);
     for (unsigned i = 0; i < flat->len; i++) {
         const struct flat_row *row = &g_array_index(flat, struct flat_row, i);
-        const char *name = site_function(scope->profile, &row->site)->name;
-        assert_near(ask(db, "SELECT total(self) FROM flat WHERE name = %Q", name), row->tally.self);
+        const char *name = location_function(scope->profile, &row->location)->name;
+        assert_near(ask(db, "SELECT total(self) FROM flat WHERE name = %Q", name),
+                    row->aggregate.self);
         assert_near(ask(db, "SELECT total(total) FROM flat WHERE name = %Q", name),
-                    row->tally.total);
+                    row->aggregate.total);
         double calls = ask(db, "SELECT sum(calls) FROM flat WHERE name = %Q", name);
         g_assert_true(calls == row->calls || (isnan(calls) && isnan(row->calls)));
         if (row->calls > 0)
@@ -194,7 +196,7 @@ static void check_views(sqlite3 *db, const struct scope *scope)
         const struct wait_row *row = &g_array_index(waits, struct wait_row, i);
         assert_near(ask(db, "SELECT seconds FROM wait_times WHERE kind = %Q AND function = %Q",
                         wait_kind_names[row->kind],
-                        site_function(scope->profile, &row->site)->name),
+                        location_function(scope->profile, &row->location)->name),
                     row->seconds);
     }
     assert_near(ask(db, "SELECT total(value) FROM stacks WHERE measure = 'cpu'"), scope->spent);

@@ -21,7 +21,8 @@ static const struct imbalance_row *row_named(const struct profile *p, const GArr
                                              const char *name)
 {
     for (guint i = 0; i < rows->len; i++)
-        if (g_str_equal(site_function(p, &PROFILE_ROW(rows, imbalance_row, i)->site)->name, name))
+        if (g_str_equal(location_function(p, &PROFILE_ROW(rows, imbalance_row, i)->location)->name,
+                        name))
             return PROFILE_ROW(rows, imbalance_row, i);
     return NULL;
 }
@@ -111,9 +112,9 @@ static void check_against_each_rank(const struct profile *p, const struct imbala
     for (int32_t rank = 0; rank < ranks; rank++) {
         g_autoptr(Scope) own = scope_new(p, (struct selection){ .rank = rank }, NULL);
         g_autoptr(Grouping) grouping = grouping_by_function(own);
-        g_autofree struct tally *tallies = grouping_tally(grouping, MEASURE_CPU);
-        extent_add(&self, rank, tallies[row->site.function].self);
-        extent_add(&total, rank, tallies[row->site.function].total);
+        g_autofree struct aggregate *aggregates = grouping_aggregate(grouping, MEASURE_CPU);
+        extent_add(&self, rank, aggregates[row->location.function].self);
+        extent_add(&total, rank, aggregates[row->location.function].total);
     }
     self.mean = self.sum / ranks;
     total.mean = total.sum / ranks;

@@ -6,22 +6,22 @@ static void test_agrees_with_a_hash_table(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    struct index index = { 0 };
+    struct interner interner = { 0 };
     for (int i = 0; i < 200000; i++) {
         uint64_t key =
-            index_pair(g_rand_int_range(random, 0, 300), g_rand_int_range(random, 0, 300));
+            interner_pair(g_rand_int_range(random, 0, 300), g_rand_int_range(random, 0, 300));
         void *expected = NULL;
         bool is_known = g_hash_table_lookup_extended(numbers, (void *)key, NULL, &expected);
         if (!is_known)
             expected = GUINT_TO_POINTER(g_hash_table_size(numbers));
         uint32_t found = 0;
-        g_assert_cmpint(index_find(&index, key, &found), ==, is_known);
-        g_assert_cmpuint(index_add(&index, key), ==, GPOINTER_TO_UINT(expected));
+        g_assert_cmpint(interner_find(&interner, key, &found), ==, is_known);
+        g_assert_cmpuint(interner_add(&interner, key), ==, GPOINTER_TO_UINT(expected));
         g_assert_true(!is_known || found == GPOINTER_TO_UINT(expected));
-        g_assert_cmpuint(index.keys[GPOINTER_TO_UINT(expected)], ==, key);
+        g_assert_cmpuint(interner.keys[GPOINTER_TO_UINT(expected)], ==, key);
         g_hash_table_insert(numbers, (void *)key, expected);
     }
-    index_clear(&index);
+    interner_clear(&interner);
 }
 
 int main(int argc, char **argv)

@@ -28,13 +28,13 @@ static void assert_same_places(const GArray *frames, const char *answer, uint64_
     g_auto(GStrv) places = g_strsplit(answer, "\n", -1);
     g_assert_cmpuint(frames->len, ==, g_strv_length(places));
     for (guint i = 0; i < frames->len; i++) {
-        struct source_place place =
-            g_array_index(frames, struct source_frame, frames->len - 1 - i).place;
+        struct source_position position =
+            g_array_index(frames, struct source_frame, frames->len - 1 - i).position;
         g_auto(GStrv) fields = g_strsplit(places[i], ":", -1);
         g_autofree char *file = g_canonicalize_filename(fields[0], "/");
-        if (place.line != strtoul(fields[1], NULL, 10) ||
-            (place.line && !g_str_has_suffix(file, place.file)))
-            g_error("at %#lx: %s:%u, not %s", addr, place.file, place.line, places[i]);
+        if (position.line != strtoul(fields[1], NULL, 10) ||
+            (position.line && !g_str_has_suffix(file, position.file)))
+            g_error("at %#lx: %s:%u, not %s", addr, position.file, position.line, places[i]);
     }
 }
 
@@ -88,7 +88,7 @@ static void test_names_and_definitions(const void *commands)
     g_autoptr(Binary) binary = build(scratch, commands);
     g_autofree char *path = scratch_path(scratch, "shapes.c");
     const char *twin = symbol_named(binary, "twin") ? "twin" : "twin.lto_priv.0";
-    struct source_place definition = source_definition(binary, symbol_named(binary, twin)->addr);
+    struct source_position definition = source_definition(binary, symbol_named(binary, twin)->addr);
     g_assert_cmpstr(definition.file, ==, path);
     g_assert_cmpuint(definition.line, ==, 20);
 
@@ -97,11 +97,11 @@ static void test_names_and_definitions(const void *commands)
     const struct source_frame *frame = (const struct source_frame *)frames->data;
     g_assert_cmpuint(frames->len, ==, 3);
     g_assert_null(frame[0].inlined_name);
-    g_assert_cmpuint(frame[0].place.line, ==, 26);
-    g_assert_cmpstr(frame[0].place.file, ==, path);
+    g_assert_cmpuint(frame[0].position.line, ==, 26);
+    g_assert_cmpstr(frame[0].position.file, ==, path);
     g_assert_cmpstr(frame[1].inlined_name, ==, "middle");
     g_assert_cmpuint(frame[1].definition.line, ==, 15);
-    g_assert_cmpuint(frame[1].place.line, ==, 17);
+    g_assert_cmpuint(frame[1].position.line, ==, 17);
     g_assert_cmpstr(frame[2].definition.file, ==, path);
 }
 

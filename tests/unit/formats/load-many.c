@@ -66,9 +66,10 @@ static char *tell(const struct profile *p)
     for (guint i = 0; i < functions->len; i++) {
         const struct imbalance_row *row = PROFILE_ROW(functions, imbalance_row, i);
         g_ptr_array_add(lines,
-                        g_strdup_printf("%s %g %g %d %g %d %g", site_function(p, &row->site)->name,
-                                        row->self.sum, row->self.max, row->self.max_rank,
-                                        row->total.min, row->total.min_rank, row->calls.sum));
+                        g_strdup_printf("%s %g %g %d %g %d %g",
+                                        location_function(p, &row->location)->name, row->self.sum,
+                                        row->self.max, row->self.max_rank, row->total.min,
+                                        row->total.min_rank, row->calls.sum));
     }
     for (guint i = 0; i < ranks->len; i++) {
         const struct rank_row *row = PROFILE_ROW(ranks, rank_row, i);
@@ -180,7 +181,8 @@ static double calls_of(const struct profile *profile, const char *name)
     g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
     g_autoptr(GArray) rows = flat_rows(scope);
     for (guint i = 0; i < rows->len; i++)
-        if (g_str_equal(site_function(profile, &PROFILE_ROW(rows, flat_row, i)->site)->name, name))
+        if (g_str_equal(location_function(profile, &PROFILE_ROW(rows, flat_row, i)->location)->name,
+                        name))
             return PROFILE_ROW(rows, flat_row, i)->calls;
     g_assert_not_reached();
 }

@@ -37,7 +37,8 @@ static struct flat_row row_named(const struct profile *profile, const GArray *ro
                                  const char *name)
 {
     for (guint i = 0; i < rows->len; i++)
-        if (g_str_equal(site_function(profile, &PROFILE_ROW(rows, flat_row, i)->site)->name, name))
+        if (g_str_equal(location_function(profile, &PROFILE_ROW(rows, flat_row, i)->location)->name,
+                        name))
             return *PROFILE_ROW(rows, flat_row, i);
     return (struct flat_row){ .calls = NAN };
 }
@@ -54,13 +55,14 @@ static void check_seed(const struct trip *trip, uint32_t seed)
     g_assert_cmpfloat_with_epsilon(after->spent * trip->unit_s, before->spent, 10 * tolerance_s);
     for (guint i = 0; i < sent_rows->len; i++) {
         const struct flat_row *row = PROFILE_ROW(sent_rows, flat_row, i);
-        g_autofree char *name = g_strdup(site_function(sent, &row->site)->name);
+        g_autofree char *name = g_strdup(location_function(sent, &row->location)->name);
         if (g_str_has_prefix(trip->format, "tau"))
             g_strdelimit(name, "\"", '\'');
         struct flat_row got = row_named(back, back_rows, name);
-        g_assert_cmpfloat_with_epsilon(got.tally.self * trip->unit_s, row->tally.self, tolerance_s);
+        g_assert_cmpfloat_with_epsilon(got.aggregate.self * trip->unit_s, row->aggregate.self,
+                                       tolerance_s);
         if (trip->keeps_totals)
-            g_assert_cmpfloat_with_epsilon(got.tally.total * trip->unit_s, row->tally.total,
+            g_assert_cmpfloat_with_epsilon(got.aggregate.total * trip->unit_s, row->aggregate.total,
                                            tolerance_s);
         if (trip->keeps_calls && row->calls > 0)
             g_assert_cmpfloat(got.calls, ==, row->calls);

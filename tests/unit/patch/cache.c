@@ -150,7 +150,7 @@ static void test_damaged(struct fixture *fixture, const void *data G_GNUC_UNUSED
 
 static void test_unsound(struct fixture *fixture, const void *data G_GNUC_UNUSED)
 {
-    draft_fixup(fixture->plan, FIXUP_TO_MODULE, draft_offset(fixture->plan) - 1);
+    plan_builder_fixup(fixture->plan, FIXUP_TO_MODULE, plan_builder_offset(fixture->plan) - 1);
     cache_store(fixture->path, fixture->plan);
     g_assert_null(cache_load(fixture->path));
 }

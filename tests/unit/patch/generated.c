@@ -176,11 +176,11 @@ static void test_every_kind_of_entry_occurs(void)
     g_autofree char *path = scratch_path(scratch, "program");
     g_autoptr(Binary) binary = binary_open(path, NULL);
     g_autoptr(Flow) flow = flow_read(binary, NULL);
-    g_autofree struct entry *entries = g_new0(struct entry, flow->piece_count);
+    g_autofree struct function_entry *entries = g_new0(struct function_entry, flow->piece_count);
     g_autoptr(GHashTable) islands = g_hash_table_new(NULL, NULL);
-    struct layout layout = { flow, entries, islands };
-    layout_screen(&layout, &(struct counting_options){ 0 });
-    layout_place(&layout);
+    struct entry_plan entry_plan = { flow, entries, islands };
+    entry_plan_check_eligibility(&entry_plan, &(struct counting_options){ 0 });
+    entry_plan_place(&entry_plan);
 
     int kinds[ENTRY_CALLERS + 1] = { 0 }, loops = 0;
     for (size_t i = 0; i < flow->piece_count; i++) {

@@ -4,20 +4,20 @@
 
 /* Stacks are made of addresses in this test's own program. */
 struct fixture {
-    struct catalogue catalogue;
+    struct module_table module_table;
     struct calltree tree;
-    struct image *image;
+    struct module_file *module;
     uint64_t outer, recursive;
     GArray *frames;
 };
 
 static void set_up(struct fixture *fixture, G_GNUC_UNUSED const void *data)
 {
-    catalogue_init(&fixture->catalogue);
+    module_table_init(&fixture->module_table);
     calltree_init(&fixture->tree);
-    fixture->image = catalogue_add(&fixture->catalogue, open("/proc/self/exe", O_RDONLY));
+    fixture->module = module_table_add(&fixture->module_table, open("/proc/self/exe", O_RDONLY));
     size_t count = 0;
-    const struct symbol *symbols = symtab_all(symtab_of(fixture->image->binary), &count);
+    const struct symbol *symbols = symtab_all(symtab_of(fixture->module->binary), &count);
     for (size_t i = 0; i < count; i++) {
         if (g_strcmp0(symbols[i].name, "main") == 0)
             fixture->outer = symbols[i].addr;
@@ -32,30 +32,30 @@ static void tear_down(struct fixture *fixture, G_GNUC_UNUSED const void *data)
 {
     g_array_unref(fixture->frames);
     calltree_clear(&fixture->tree);
-    catalogue_clear(&fixture->catalogue);
+    module_table_clear(&fixture->module_table);
 }
 
 static void push_caller(struct fixture *fixture, uint64_t addr)
 {
-    g_array_append_val(fixture->frames, ((struct unwind_frame){ fixture->image, addr }));
+    g_array_append_val(fixture->frames, ((struct unwind_frame){ fixture->module, addr }));
 }
 
 /* Checks that every address of the stack is on the node's path, and returns the path's length. */
 static guint add_and_check(struct fixture *fixture)
 {
-    struct index sites = { 0 };
+    struct interner sites = { 0 };
     guint depth = 0;
     uint32_t node = calltree_add(&fixture->tree, fixture->frames, true);
     for (; node != NO_NODE; node = fixture->tree.nodes.keys[node] >> 32, depth++)
-        index_add(&sites, (uint32_t)fixture->tree.nodes.keys[node]);
+        interner_add(&sites, (uint32_t)fixture->tree.nodes.keys[node]);
     for (guint i = 0; i < fixture->frames->len; i++) {
         uint64_t addr = g_array_index(fixture->frames, struct unwind_frame, i).addr;
         uint32_t number = 0;
         g_assert_true(
-            index_find(&sites, calltree_site(&fixture->tree, fixture->image, addr), &number));
+            interner_find(&sites, calltree_site(&fixture->tree, fixture->module, addr), &number));
         g_assert_true(i > 0 || number == 0);
     }
-    index_clear(&sites);
+    interner_clear(&sites);
     g_array_set_size(fixture->frames, 0);
     return depth;
 }

@@ -28,18 +28,19 @@ static struct thread_page *new_slot(void)
 static void test_samples_survive_wrapping(void)
 {
     struct thread_page *page = new_slot();
-    struct ring *ring = ring_new(page);
+    struct sample_ring *ring = sample_ring_new(page);
     for (uint64_t i = 0; i < 3 * RING_WORDS / SAMPLE_WORDS; i++) {
         push(page, i);
         uint64_t word = 0;
-        g_assert_nonnull(ring_next(ring));
-        g_assert_true(ring_read_word(ring, STACK_ADDR + STACK_BLOCK_BYTES - sizeof word, &word));
+        g_assert_nonnull(sample_ring_next(ring));
+        g_assert_true(
+            sample_ring_read_word(ring, STACK_ADDR + STACK_BLOCK_BYTES - sizeof word, &word));
         g_assert_cmpuint(word, ==, i);
-        g_assert_false(ring_read_word(ring, STACK_ADDR + STACK_BLOCK_BYTES, &word));
-        g_assert_null(ring_next(ring));
+        g_assert_false(sample_ring_read_word(ring, STACK_ADDR + STACK_BLOCK_BYTES, &word));
+        g_assert_null(sample_ring_next(ring));
     }
-    g_assert_false(ring_is_damaged(ring));
-    ring_free(ring);
+    g_assert_false(sample_ring_is_damaged(ring));
+    sample_ring_free(ring);
     free(page);
 }
 
@@ -54,15 +55,15 @@ static void test_scribbles_stay_within_bounds(void)
         uint8_t *bytes = round % 8 ? (uint8_t *)page + MEMORY_PAGE_BYTES : (uint8_t *)&page->head;
         bytes[g_rand_int_range(random, 0, round % 8 ? (SAMPLE_WORDS + 1) * 8 : 8)] =
             g_rand_int(random);
-        struct ring *ring = ring_new(page);
-        for (const struct sample *sample; (sample = ring_next(ring));) {
+        struct sample_ring *ring = sample_ring_new(page);
+        for (const struct sample *sample; (sample = sample_ring_next(ring));) {
             uint64_t word = 0;
             g_assert_cmpuint(sample->stack_end - sample->stack_start, <=, STACK_MAX_BYTES);
-            ring_read_word(ring, sample->stack_end - sizeof word, &word);
+            sample_ring_read_word(ring, sample->stack_end - sizeof word, &word);
             g_assert_cmpuint(page->tail, <=, page->head);
         }
-        damaged += ring_is_damaged(ring);
-        ring_free(ring);
+        damaged += sample_ring_is_damaged(ring);
+        sample_ring_free(ring);
     }
     g_assert_cmpint(damaged, >, 200);
     free(page);

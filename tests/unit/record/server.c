@@ -24,9 +24,9 @@ static bool is_admitted(const struct ticket *ticket, size_t hello_bytes)
 static void test_only_the_password_admits(void)
 {
     struct record_options options = { 0 };
-    struct recording *recording = recording_new(&options, NULL);
+    struct session *session = session_new(&options, NULL);
     struct ticket ticket;
-    struct server *server = server_new(recording, &ticket, NULL);
+    struct server *server = server_new(session, &ticket, NULL);
     server_start(server);
 
     g_assert_true(is_admitted(&ticket, sizeof(struct hello)));
@@ -35,7 +35,7 @@ static void test_only_the_password_admits(void)
     g_assert_false(is_admitted(&ticket, sizeof(struct hello)));
 
     server_free(server);
-    recording_free(recording);
+    session_free(session);
 }
 
 int main(int argc, char **argv)

@@ -13,7 +13,7 @@ struct rhythm {
 static double bias_of(struct rhythm rhythm, GRand *random)
 {
     struct burst burst = { 0 };
-    struct tick_places places = { 0 };
+    struct tick_phases phases = { 0 };
     int64_t now_us = g_rand_int_range(random, 0, TICK_US), cpu_us = 0;
     for (int frame = 1; frame <= FRAMES; frame++) {
         for (int64_t at_us = TICK_US - now_us % TICK_US; at_us <= rhythm.burst_us; at_us += TICK_US)
@@ -21,9 +21,9 @@ static double bias_of(struct rhythm rhythm, GRand *random)
         cpu_us += rhythm.burst_us;
         now_us += rhythm.period_us + g_rand_int_range(random, 0, rhythm.jitter_us + 1);
         if (frame == FRAMES || g_rand_double(random) < rhythm.seen)
-            burst_end(&burst, cpu_us * 1000, frame, &places);
+            burst_end(&burst, cpu_us * 1000, frame, &phases);
     }
-    return tick_places_bias(&places);
+    return tick_phases_bias(&phases);
 }
 
 static void test_a_thread_in_step_is_found(void)
@@ -57,14 +57,14 @@ static void test_a_thread_out_of_step_is_seldom_accused(void)
 static void test_ticks_in_the_kernel_prove_nothing(void)
 {
     struct burst burst = { 0 };
-    struct tick_places places = { 0 };
+    struct tick_phases phases = { 0 };
     for (int64_t frame = 1; frame <= FRAMES; frame++) {
         burst_add_tick(&burst, frame * 1000 - 100, 0, true);
-        burst_end(&burst, frame * 1000, frame, &places);
+        burst_end(&burst, frame * 1000, frame, &phases);
     }
-    g_assert_cmpfloat(tick_places_bias(&places), ==, 0);
-    places.kernel_ticks = 0;
-    g_assert_cmpfloat(tick_places_bias(&places), >, 0.9);
+    g_assert_cmpfloat(tick_phases_bias(&phases), ==, 0);
+    phases.kernel_ticks = 0;
+    g_assert_cmpfloat(tick_phases_bias(&phases), >, 0.9);
 }
 
 int main(int argc, char **argv)

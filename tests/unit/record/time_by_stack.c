@@ -4,11 +4,11 @@
 
 enum { UNSAMPLED = 999 };
 
-static GArray *divide(const struct tally *tally, int64_t total_ms, int64_t slack_ms)
+static GArray *divide(const struct time_by_stack *times, int64_t total_ms, int64_t slack_ms)
 {
     GArray *costs = g_array_new(false, false, sizeof(struct cost));
-    tally_divide(tally, total_ms * NS_PER_MS, slack_ms * NS_PER_MS,
-                 (struct cost){ .node = UNSAMPLED }, costs);
+    time_by_stack_divide(times, total_ms * NS_PER_MS, slack_ms * NS_PER_MS,
+                         (struct cost){ .node = UNSAMPLED }, costs);
     return costs;
 }
 
@@ -23,33 +23,33 @@ static double ms_at(const GArray *costs, int32_t node)
 
 static void test_only_likely_time_is_scaled_and_only_within_the_slack(void)
 {
-    struct tally tally = { 0 };
-    tally_at(&tally, 1, 0)->certain_ns = 100 * NS_PER_MS;
-    tally_at(&tally, 2, 0)->likely_ns = 10 * NS_PER_MS;
+    struct time_by_stack times = { 0 };
+    time_by_stack_at(&times, 1, 0)->certain_ns = 100 * NS_PER_MS;
+    time_by_stack_at(&times, 2, 0)->likely_ns = 10 * NS_PER_MS;
 
-    g_autoptr(GArray) near = divide(&tally, 115, 5);
+    g_autoptr(GArray) near = divide(&times, 115, 5);
     g_assert_cmpfloat_with_epsilon(ms_at(near, 1), 100, 1e-6);
     g_assert_cmpfloat_with_epsilon(ms_at(near, 2), 15, 1e-6);
-    g_autoptr(GArray) far = divide(&tally, 200, 5);
+    g_autoptr(GArray) far = divide(&times, 200, 5);
     g_assert_cmpfloat_with_epsilon(ms_at(far, 2), 10, 1e-6);
     g_assert_cmpfloat_with_epsilon(ms_at(far, UNSAMPLED), 90, 1e-6);
-    tally_clear(&tally);
+    time_by_stack_clear(&times);
 }
 
 static void test_costs_add_up_to_the_total(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int round = 0; round < 2000; round++) {
-        struct tally tally = { 0 };
+        struct time_by_stack times = { 0 };
         for (int left = g_rand_int_range(random, 0, 6); left > 0; left--) {
-            struct tally_entry *entry = tally_at(&tally, g_rand_int_range(random, 0, 4), 0);
+            struct stack_time *entry = time_by_stack_at(&times, g_rand_int_range(random, 0, 4), 0);
             *(g_rand_boolean(random) ? &entry->certain_ns : &entry->likely_ns) +=
                 g_rand_int_range(random, 0, 50) * NS_PER_MS;
         }
         int total_ms = g_rand_int_range(random, 0, 200);
-        g_autoptr(GArray) costs = divide(&tally, total_ms, g_rand_int_range(random, 0, 50));
+        g_autoptr(GArray) costs = divide(&times, total_ms, g_rand_int_range(random, 0, 50));
         g_assert_cmpfloat_with_epsilon(ms_at(costs, PROFILE_NONE), total_ms, 1e-6);
-        tally_clear(&tally);
+        time_by_stack_clear(&times);
     }
 }
 

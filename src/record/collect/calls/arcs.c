@@ -7,18 +7,18 @@
 
 #include <string.h>
 
-GArray *arcs_read(const struct subject *subject, const struct watch *watch)
+GArray *arcs_read(const struct traced_process *process, const struct traced_thread *thread)
 {
-    uint32_t offset = subject->shared->settings.arcs_offset;
+    uint32_t offset = process->shared->settings.arcs_offset;
     if (!offset)
         return NULL;
-    return shared_read_rows(subject->shared, watch->slot, offset,
-                            offset + offsetof(struct arc_table, records), sizeof(struct arc_record),
-                            MAX_ARC_RECORDS);
+    return shared_memory_read_rows(process->shared, thread->slot, offset,
+                                   offset + offsetof(struct arc_table, records),
+                                   sizeof(struct arc_record), MAX_ARC_RECORDS);
 }
 
-struct place {
-    const struct image *image;
+struct call_site {
+    const struct module_file *module;
     const struct symbol *symbol; /* May be NULL. */
 };
 
@@ -37,86 +37,90 @@ static const struct symbol *directly_called(struct binary *binary, uint64_t retu
     return symbol && symbol->addr == call.value ? symbol : NULL;
 }
 
-static struct place exported_by(const struct image *image, const char *name)
+static struct call_site exported_by(const struct module_file *module, const char *name)
 {
-    uint64_t addr = binary_export(image->binary, name);
-    return (struct place){ image, addr ? symtab_at(symtab_of(image->binary), addr) : NULL };
+    uint64_t addr = binary_export(module->binary, name);
+    return (struct call_site){ module, addr ? symtab_at(symtab_of(module->binary), addr) : NULL };
 }
 
 /* The callee's own module comes first, since most calls through a stub are just what they seem. */
-static struct place behind_stub(const struct subject *subject, const struct symbol *stub,
-                                const struct image *callee_image)
+static struct call_site behind_stub(const struct traced_process *process, const struct symbol *stub,
+                                    const struct module_file *callee_module)
 {
     g_autofree char *name = g_strndup(stub->name, strcspn(stub->name, "@"));
-    struct place place = exported_by(callee_image, name);
-    for (guint i = 0; !place.symbol && i < subject->counter_blocks->len; i++)
-        place = exported_by(g_array_index(subject->counter_blocks, struct counter_block, i).image,
+    struct call_site place = exported_by(callee_module, name);
+    for (guint i = 0; !place.symbol && i < process->counter_blocks->len; i++)
+        place = exported_by(g_array_index(process->counter_blocks, struct counter_block, i).module,
                             name);
     return place;
 }
 
-static const struct image *image_of(const struct subject *subject, uint64_t site_key)
+static const struct module_file *module_of(const struct traced_process *process, uint64_t site_key)
 {
     for (guint i = 0;; i++) {
-        const struct image *image =
-            g_array_index(subject->counter_blocks, struct counter_block, i).image;
-        if (image->id == calltree_site_image(site_key))
-            return image;
+        const struct module_file *module =
+            g_array_index(process->counter_blocks, struct counter_block, i).module;
+        if (module->id == calltree_site_module(site_key))
+            return module;
     }
 }
 
 /* A tail call leaves the return address of an earlier call, so the function that this one named
  * tells whether there was one. A call through a pointer names none, and is taken at its word. */
-static int32_t caller_of(struct subject *subject, const struct arc_record *record, uint32_t callee)
+static int32_t caller_of(struct traced_process *process, const struct arc_record *record,
+                         uint32_t callee)
 {
-    struct calltree *tree = &subject->watchers->tree;
+    struct calltree *tree = &process->recording->tree;
     struct unwind_code code;
-    if (!space_find_code(&subject->space, record->layout, record->return_addr - 1, &code))
+    if (!address_space_find_code(&process->space, record->module_map, record->return_addr - 1,
+                                 &code))
         return PROFILE_NONE;
-    const struct image *image = code.owner,
-                       *callee_image = image_of(subject, tree->sites.keys[callee]);
-    if (image->is_runtime)
+    const struct module_file *module = code.owner,
+                             *callee_module = module_of(process, tree->sites.keys[callee]);
+    if (module->is_runtime)
         return PROFILE_NONE;
     /* A signal handler or a coroutine returns to a function's first byte, which follows no call. */
-    bool follows_call = !image->binary || symtab_at(symtab_of(image->binary), code.addr);
-    int32_t apparent = (int32_t)calltree_site(tree, image, code.addr + !follows_call);
-    struct place called = { image,
-                            image->binary ? directly_called(image->binary, code.addr + 1) : NULL };
+    bool follows_call = !module->binary || symtab_at(symtab_of(module->binary), code.addr);
+    int32_t apparent = (int32_t)calltree_site(tree, module, code.addr + !follows_call);
+    struct call_site called = { module, module->binary
+                                            ? directly_called(module->binary, code.addr + 1)
+                                            : NULL };
     if (!called.symbol || (called.symbol->is_plt && !called.symbol->name))
         return apparent;
     if (called.symbol->is_plt)
-        called = behind_stub(subject, called.symbol, callee_image);
+        called = behind_stub(process, called.symbol, callee_module);
     if (!called.symbol)
         return PROFILE_NONE;
 
     uint64_t callee_addr =
-        called.image == callee_image ? calltree_site_addr(tree->sites.keys[callee]) : 0;
-    struct jumpers jumpers = jumpers_find(called.image->binary, called.symbol, callee_addr);
+        called.module == callee_module ? calltree_site_addr(tree->sites.keys[callee]) : 0;
+    struct tail_callers tail_callers =
+        tail_callers_find(called.module->binary, called.symbol, callee_addr);
     /* With none, the call was to the callee itself, or to an indirect function that chose it. */
-    if (jumpers.count == 0)
+    if (tail_callers.count == 0)
         return apparent;
-    if (jumpers.count > 1 || called.symbol->addr == callee_addr)
+    if (tail_callers.count > 1 || called.symbol->addr == callee_addr)
         return PROFILE_NONE;
-    return (int32_t)calltree_site(tree, called.image, jumpers.addr);
+    return (int32_t)calltree_site(tree, called.module, tail_callers.addr);
 }
 
-void arcs_settle(struct subject *subject, const struct watch *watch, const GArray *records,
-                 uint64_t *entries, struct ledger *ledger)
+void arcs_flush(struct traced_process *process, const struct traced_thread *thread,
+                const GArray *records, uint64_t *entries, struct raw_profile *raw)
 {
     for (guint i = 0; i < records->len; i++) {
         const struct arc_record *record = &g_array_index(records, struct arc_record, i);
         uint64_t calls = record->calls;
-        if (watch->arcs_before && i < watch->arcs_before->len)
-            calls -= g_array_index(watch->arcs_before, struct arc_record, i).calls;
+        if (thread->arcs_before && i < thread->arcs_before->len)
+            calls -= g_array_index(thread->arcs_before, struct arc_record, i).calls;
         uint32_t callee = 0;
-        if (!counters_site_of(subject, record->counter, &callee) ||
-            image_of(subject, subject->watchers->tree.sites.keys[callee])->not_counted)
+        if (!counter_slots_site_of(process, record->counter, &callee) ||
+            module_of(process, process->recording->tree.sites.keys[callee])->not_counted)
             continue;
         /* A running thread has moved on between the two readings. */
         calls = MIN(calls, entries[record->counter]);
         entries[record->counter] -= calls;
-        ledger->looked_up_calls += (int64_t)calls;
+        raw->looked_up_calls += (int64_t)calls;
         if (calls)
-            ledger_add_arc(ledger, caller_of(subject, record, callee), callee, calls);
+            raw_profile_add_arc(raw, caller_of(process, record, callee), callee, calls);
     }
 }

@@ -3,8 +3,9 @@
 
 #include "record/target/process.h"
 
-GArray *arcs_read(const struct subject *subject, const struct watch *watch); /* NULL if off. */
+GArray *arcs_read(const struct traced_process *process,
+                  const struct traced_thread *thread); /* NULL if off. */
 /* Appends the arcs of the ledger's next thread. entries has each counter's calls, and what is left
  * in it afterwards came from no known caller. */
-void arcs_settle(struct subject *subject, const struct watch *watch, const GArray *records,
-                 uint64_t *entries, struct ledger *ledger);
+void arcs_flush(struct traced_process *process, const struct traced_thread *thread,
+                const GArray *records, uint64_t *entries, struct raw_profile *raw);

@@ -5,39 +5,42 @@
 #include "record/collect/calls/arcs.h"
 #include "record/collect/calls/timings.h"
 
-static GArray *read_counters(const struct subject *subject, const struct watch *watch)
+static GArray *read_counters(const struct traced_process *process,
+                             const struct traced_thread *thread)
 {
-    return shared_read(subject->shared, watch->slot, 0, sizeof(uint64_t), subject->counter_count);
+    return shared_memory_read(process->shared, thread->slot, 0, sizeof(uint64_t),
+                              process->counter_count);
 }
 
-void counts_restart(const struct subject *subject, struct watch *watch)
+void counts_reset(const struct traced_process *process, struct traced_thread *thread)
 {
-    if (!watch->page)
+    if (!thread->page)
         return;
-    watch->counters_before = read_counters(subject, watch);
-    watch->arcs_before = arcs_read(subject, watch);
-    timings_restart(subject, watch);
+    thread->counters_before = read_counters(process, thread);
+    thread->arcs_before = arcs_read(process, thread);
+    timings_reset(process, thread);
 }
 
 /* A thread that was started without libc's help counts into the block of the one that started it.
  */
-static void note_stranger(const struct subject *subject, const struct watch *watch)
+static void note_stranger(const struct traced_process *process, const struct traced_thread *thread)
 {
-    bool is_kernel_worker = watch->name && g_str_has_prefix(watch->name, "iou-");
-    if (subject->shared && !subject->is_held && !is_kernel_worker && watch->last.cpu_ns > NS_PER_MS)
-        subject->shared->page->troubles |= TROUBLE_LOST_THREAD;
+    bool is_kernel_worker = thread->name && g_str_has_prefix(thread->name, "iou-");
+    if (process->shared && !process->is_held && !is_kernel_worker &&
+        thread->last.cpu_ns > NS_PER_MS)
+        process->shared->page->warnings |= WARNING_LOST_THREAD;
 }
 
 /* Returns NULL for a count that no processor could have reached in the time. */
-static GArray *read_calls(const struct subject *subject, const struct watch *watch)
+static GArray *read_calls(const struct traced_process *process, const struct traced_thread *thread)
 {
     enum { MAX_CALLS_PER_NS = 16 };
-    uint64_t most = MAX_CALLS_PER_NS * (uint64_t)(clock_now_ns() - subject->start_ns);
-    g_autoptr(GArray) counters = read_counters(subject, watch);
+    uint64_t most = MAX_CALLS_PER_NS * (uint64_t)(clock_now_ns() - process->start_ns);
+    g_autoptr(GArray) counters = read_counters(process, thread);
     uint64_t *calls = (void *)counters->data;
     for (guint i = 0; i < counters->len; i++) {
-        if (watch->counters_before && i < watch->counters_before->len)
-            calls[i] -= g_array_index(watch->counters_before, uint64_t, i);
+        if (thread->counters_before && i < thread->counters_before->len)
+            calls[i] -= g_array_index(thread->counters_before, uint64_t, i);
         if (calls[i] > most)
             return NULL;
     }
@@ -45,64 +48,66 @@ static GArray *read_calls(const struct subject *subject, const struct watch *wat
 }
 
 /* With arcs, a redirected call has its pair's counter instead of its callee's. */
-static void append_pairs(struct calltree *tree, const struct image *image, uint64_t *calls,
-                         struct ledger *ledger)
+static void append_pairs(struct calltree *tree, const struct module_file *module, uint64_t *calls,
+                         struct raw_profile *raw)
 {
     size_t function_count = 0, pair_count = 0;
-    const struct counted_function *functions = counting_functions(image->counting, &function_count);
-    const struct counted_pair *pairs = counting_pairs(image->counting, &pair_count);
+    const struct counted_function *functions =
+        counting_functions(module->counting, &function_count);
+    const struct counted_pair *pairs = counting_pairs(module->counting, &pair_count);
     for (size_t i = 0; i < pair_count; i++) {
         uint64_t pair_calls = calls[function_count + i];
         if (pair_calls == 0)
             continue;
         calls[pairs[i].callee] += pair_calls;
-        ledger_add_arc(ledger, (int32_t)calltree_site(tree, image, pairs[i].caller_addr),
-                       calltree_site(tree, image, functions[pairs[i].callee].addr), pair_calls);
+        raw_profile_add_arc(raw, (int32_t)calltree_site(tree, module, pairs[i].caller_addr),
+                            calltree_site(tree, module, functions[pairs[i].callee].addr),
+                            pair_calls);
     }
 }
 
 /* orphans, if there are arcs, has the calls whose caller is unknown. */
 static void append_block(struct calltree *tree, const struct counter_block *block, uint64_t *calls,
-                         const uint64_t *orphans, struct ledger *ledger)
+                         const uint64_t *orphans, struct raw_profile *raw)
 {
-    if (block->image->not_counted)
+    if (block->module->not_counted)
         return;
-    append_pairs(tree, block->image, calls + block->first, ledger);
+    append_pairs(tree, block->module, calls + block->first, raw);
     size_t count = 0;
-    const struct counted_function *functions = counting_functions(block->image->counting, &count);
+    const struct counted_function *functions = counting_functions(block->module->counting, &count);
     for (size_t i = 0, counter = block->first; i < count; i++, counter++) {
         if (calls[counter] == 0 || functions[i].refusal)
             continue;
-        uint32_t site = calltree_site(tree, block->image, functions[i].addr);
-        struct count row = { (int32_t)ledger->threads->len, (int32_t)site,
-                             (int64_t)calls[counter] };
-        g_array_append_val(ledger->counts, row);
+        uint32_t site = calltree_site(tree, block->module, functions[i].addr);
+        struct count row = { (int32_t)raw->threads->len, (int32_t)site, (int64_t)calls[counter] };
+        g_array_append_val(raw->counts, row);
         if (orphans && orphans[counter])
-            ledger_add_arc(ledger, PROFILE_NONE, site, orphans[counter]);
+            raw_profile_add_arc(raw, PROFILE_NONE, site, orphans[counter]);
     }
 }
 
-bool counts_settle(struct subject *subject, const struct watch *watch, struct ledger *ledger)
+bool counts_flush(struct traced_process *process, const struct traced_thread *thread,
+                  struct raw_profile *raw)
 {
-    if (!watch->page) {
-        note_stranger(subject, watch);
+    if (!thread->page) {
+        note_stranger(process, thread);
         return false;
     }
-    if (!subject->shared->settings.counters_bytes || subject->is_damaged ||
-        subject->has_false_counts || subject->is_held)
+    if (!process->shared->settings.counters_bytes || process->is_damaged ||
+        process->has_false_counts || process->is_held)
         return false;
-    g_autoptr(GArray) calls = read_calls(subject, watch);
-    subject->is_damaged = !calls || !timings_settle(subject, watch, ledger);
-    if (subject->is_damaged)
+    g_autoptr(GArray) calls = read_calls(process, thread);
+    process->is_damaged = !calls || !timings_flush(process, thread, raw);
+    if (process->is_damaged)
         return false;
 
-    g_autoptr(GArray) arcs = arcs_read(subject, watch);
+    g_autoptr(GArray) arcs = arcs_read(process, thread);
     g_autoptr(GArray) orphans = arcs ? g_array_copy(calls) : NULL;
     if (arcs)
-        arcs_settle(subject, watch, arcs, (void *)orphans->data, ledger);
-    for (guint i = 0; i < subject->counter_blocks->len; i++)
-        append_block(&subject->watchers->tree,
-                     &g_array_index(subject->counter_blocks, struct counter_block, i),
-                     (void *)calls->data, orphans ? (void *)orphans->data : NULL, ledger);
+        arcs_flush(process, thread, arcs, (void *)orphans->data, raw);
+    for (guint i = 0; i < process->counter_blocks->len; i++)
+        append_block(&process->recording->tree,
+                     &g_array_index(process->counter_blocks, struct counter_block, i),
+                     (void *)calls->data, orphans ? (void *)orphans->data : NULL, raw);
     return true;
 }

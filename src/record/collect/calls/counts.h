@@ -3,7 +3,8 @@
 
 #include "record/target/process.h"
 
-void counts_restart(const struct subject *subject, struct watch *watch);
+void counts_reset(const struct traced_process *process, struct traced_thread *thread);
 /* Appends the counts, arcs and timings of the ledger's next thread. Returns whether they are known.
  */
-bool counts_settle(struct subject *subject, const struct watch *watch, struct ledger *ledger);
+bool counts_flush(struct traced_process *process, const struct traced_thread *thread,
+                  struct raw_profile *raw);

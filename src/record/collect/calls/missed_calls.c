@@ -1,40 +1,41 @@
 #include "record/collect/calls/missed_calls.h"
 
-static bool lies_in(const struct watchers *watchers, int32_t site, const struct image *image)
+static bool lies_in(const struct recording *recording, int32_t site,
+                    const struct module_file *module)
 {
-    return calltree_site_image(watchers->tree.sites.keys[site]) == image->id;
+    return calltree_site_module(recording->tree.sites.keys[site]) == module->id;
 }
 
-static void drop_rows(const struct watchers *watchers, const struct image *image,
-                      struct ledger *ledger)
+static void drop_rows(const struct recording *recording, const struct module_file *module,
+                      struct raw_profile *raw)
 {
-    struct count *counts = (void *)ledger->counts->data;
-    struct arc *arcs = (void *)ledger->arcs->data;
+    struct count *counts = (void *)raw->counts->data;
+    struct arc *arcs = (void *)raw->arcs->data;
     guint count_rows = 0, arc_rows = 0;
-    for (guint i = 0; i < ledger->counts->len; i++)
-        if (!lies_in(watchers, counts[i].function, image))
+    for (guint i = 0; i < raw->counts->len; i++)
+        if (!lies_in(recording, counts[i].function, module))
             counts[count_rows++] = counts[i];
-    for (guint i = 0; i < ledger->arcs->len; i++)
-        if (!lies_in(watchers, arcs[i].callee, image))
+    for (guint i = 0; i < raw->arcs->len; i++)
+        if (!lies_in(recording, arcs[i].callee, module))
             arcs[arc_rows++] = arcs[i];
-    g_array_set_size(ledger->counts, count_rows);
-    g_array_set_size(ledger->arcs, arc_rows);
+    g_array_set_size(raw->counts, count_rows);
+    g_array_set_size(raw->arcs, arc_rows);
 }
 
-void shortfalls_mark(struct watchers *watchers, struct image *image, const char *reason,
-                     struct ledger *copy)
+void missed_calls_mark(struct recording *recording, struct module_file *module, const char *reason,
+                       struct raw_profile *copy)
 {
-    if (image->is_counted) {
-        drop_rows(watchers, image, &watchers->ledger);
+    if (module->is_counted) {
+        drop_rows(recording, module, &recording->raw);
         if (copy)
-            drop_rows(watchers, image, copy);
+            drop_rows(recording, module, copy);
     }
-    image->is_counted = false;
-    if (!image->not_counted)
-        image->not_counted = reason;
+    module->is_counted = false;
+    if (!module->not_counted)
+        module->not_counted = reason;
 }
 
-const char *shortfalls_withdrawal_text(uint32_t withdrawal)
+const char *missed_calls_withdrawal_text(uint32_t withdrawal)
 {
     static const char *const texts[WITHDRAWAL_KINDS] = {
         [WITHDRAWAL_CODE_CHANGED] = "the program set out to change that code, so tare restored it",
@@ -54,30 +55,31 @@ const char *shortfalls_withdrawal_text(uint32_t withdrawal)
 }
 
 /* The reason that holds for every module of the process, or NULL. troubles.c has the notes. */
-static const char *common_reason(const struct subject *subject)
+static const char *common_reason(const struct traced_process *process)
 {
-    uint32_t troubles = subject->shared->page->troubles;
-    if (subject->is_damaged)
-        return shortfalls_withdrawal_text(WITHDRAWAL_KINDS);
-    if (troubles & TROUBLE_LOST_THREAD)
-        return shortfalls_withdrawal_text(WITHDRAWAL_LOST_THREAD);
-    if (troubles & TROUBLE_LOST_FORK)
+    uint32_t warnings = process->shared->page->warnings;
+    if (process->is_damaged)
+        return missed_calls_withdrawal_text(WITHDRAWAL_KINDS);
+    if (warnings & WARNING_LOST_THREAD)
+        return missed_calls_withdrawal_text(WITHDRAWAL_LOST_THREAD);
+    if (warnings & WARNING_LOST_FORK)
         return "a forked process could not be followed";
-    if (troubles & TROUBLE_LOST_CHILD)
+    if (warnings & WARNING_LOST_CHILD)
         return "a program that could not be followed may have run the same code";
-    return troubles & TROUBLE_UNFINISHED_START ? "a process began before tare had set it up" : NULL;
+    return warnings & WARNING_UNFINISHED_START ? "a process began before tare had set it up" : NULL;
 }
 
-void shortfalls_settle(const struct subject *subject, struct ledger *ledger)
+void missed_calls_flush(const struct traced_process *process, struct raw_profile *raw)
 {
-    const char *common = subject->shared ? common_reason(subject) : NULL;
-    for (guint i = 0; subject->shared && i < subject->counter_blocks->len; i++) {
-        struct image *image = g_array_index(subject->counter_blocks, struct counter_block, i).image;
-        const char *own = shortfalls_withdrawal_text(subject->shared->page->withdrawals[i]);
+    const char *common = process->shared ? common_reason(process) : NULL;
+    for (guint i = 0; process->shared && i < process->counter_blocks->len; i++) {
+        struct module_file *module =
+            g_array_index(process->counter_blocks, struct counter_block, i).module;
+        const char *own = missed_calls_withdrawal_text(process->shared->page->withdrawals[i]);
         if (common || own)
-            shortfalls_mark(subject->watchers, image, common ? common : own, ledger);
+            missed_calls_mark(process->recording, module, common ? common : own, raw);
         if (own && !common)
-            ledger_note(ledger, "partly-counted", "Calls in %s are unknown, because %s.",
-                        image_name(image), own);
+            raw_profile_note(raw, "partly-counted", "Calls in %s are unknown, because %s.",
+                             module_name(module), own);
     }
 }

@@ -6,8 +6,8 @@
 
 /* Makes the image's calls unknown, for a reason such as "it is Go code" that must outlive the
  * recording. Its rows leave the recording's ledger, and also `copy` unless that is NULL. */
-void shortfalls_mark(struct watchers *watchers, struct image *image, const char *reason,
-                     struct ledger *copy);
+void missed_calls_mark(struct recording *recording, struct module_file *module, const char *reason,
+                       struct raw_profile *copy);
 /* Does that for each module whose calls this process may have missed, with a note that says why. */
-void shortfalls_settle(const struct subject *subject, struct ledger *ledger);
-const char *shortfalls_withdrawal_text(uint32_t withdrawal); /* A reason, as above. */
+void missed_calls_flush(const struct traced_process *process, struct raw_profile *raw);
+const char *missed_calls_withdrawal_text(uint32_t withdrawal); /* A reason, as above. */

@@ -10,14 +10,14 @@ struct search {
     bool is_return; /* The first function is the callee, so only a jump that names it is likely. */
     const struct symbol *pieces[MAX_PIECES];
     unsigned piece_count;
-    struct jumpers found;
+    struct tail_callers found;
 };
 
 static void suspect(struct search *search, const struct symbol *piece)
 {
     uint64_t addr = piece->owner ? piece->owner->addr : piece->addr;
     if (search->found.addr != addr)
-        search->found = (struct jumpers){ MIN(search->found.count + 1, 2), addr };
+        search->found = (struct tail_callers){ MIN(search->found.count + 1, 2), addr };
 }
 
 static bool add_piece(struct search *search, const struct symbol *piece)
@@ -52,7 +52,8 @@ static bool read_piece(struct search *search, const struct symbol *piece)
     return true;
 }
 
-struct jumpers jumpers_find(struct binary *binary, const struct symbol *first, uint64_t callee_addr)
+struct tail_callers tail_callers_find(struct binary *binary, const struct symbol *first,
+                                      uint64_t callee_addr)
 {
     struct search search = {
         binary, callee_addr, first->addr == callee_addr, { first }, .piece_count = 1

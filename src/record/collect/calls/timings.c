@@ -60,18 +60,19 @@ struct timing_scale timings_scale(enum timing_clock clock, struct timing_cost co
                                   (double)cost.inner_parts / TIMING_TICK_PARTS };
 }
 
-static GArray *read_records(const struct subject *subject, const struct watch *watch)
+static GArray *read_records(const struct traced_process *process,
+                            const struct traced_thread *thread)
 {
-    uint32_t offset = subject->shared->settings.timings_offset;
-    return shared_read_rows(subject->shared, watch->slot, offset,
-                            offset + offsetof(struct timing_records, records),
-                            sizeof(struct timing_record), TIMING_MAX_RECORDS);
+    uint32_t offset = process->shared->settings.timings_offset;
+    return shared_memory_read_rows(process->shared, thread->slot, offset,
+                                   offset + offsetof(struct timing_records, records),
+                                   sizeof(struct timing_record), TIMING_MAX_RECORDS);
 }
 
-void timings_restart(const struct subject *subject, struct watch *watch)
+void timings_reset(const struct traced_process *process, struct traced_thread *thread)
 {
-    if (subject->shared->settings.timing_clock != TIMING_OFF)
-        watch->timings_before = read_records(subject, watch);
+    if (process->shared->settings.timing_clock != TIMING_OFF)
+        thread->timings_before = read_records(process, thread);
 }
 
 /* Extremes cannot be taken off, so those of a window are known only to their buckets. */
@@ -144,39 +145,40 @@ bool timings_describe(const struct timing_record *record, struct timing_scale sc
     return true;
 }
 
-static bool append_record(const struct subject *subject, const struct timing_record *record,
-                          struct timing_scale scale, struct ledger *ledger)
+static bool append_record(const struct traced_process *process, const struct timing_record *record,
+                          struct timing_scale scale, struct raw_profile *raw)
 {
     uint32_t site = 0;
     struct timing timing;
     /* A running thread may have taken a record, and not yet named its counter. */
     if (record->max == 0 && record->sum == 0)
         return true;
-    if (!counters_site_of(subject, record->key - 1, &site) ||
-        !timings_describe(record, scale, (int32_t)ledger->timings->len, ledger->buckets, &timing))
+    if (!counter_slots_site_of(process, record->key - 1, &site) ||
+        !timings_describe(record, scale, (int32_t)raw->timings->len, raw->buckets, &timing))
         return false;
-    timing.thread = (int32_t)ledger->threads->len;
+    timing.thread = (int32_t)raw->threads->len;
     timing.function = (int32_t)site;
     if (timing.n)
-        g_array_append_val(ledger->timings, timing);
+        g_array_append_val(raw->timings, timing);
     return true;
 }
 
-bool timings_settle(const struct subject *subject, const struct watch *watch, struct ledger *ledger)
+bool timings_flush(const struct traced_process *process, const struct traced_thread *thread,
+                   struct raw_profile *raw)
 {
-    if (subject->shared->settings.timing_clock == TIMING_OFF)
+    if (process->shared->settings.timing_clock == TIMING_OFF)
         return true;
-    struct timing_cost cost = subject->shared->page->timing_cost;
-    struct timing_scale scale = timings_scale(subject->shared->settings.timing_clock, cost);
-    ledger->clock_cost_s = scale.tick_s * cost.outer_parts / TIMING_TICK_PARTS;
+    struct timing_cost cost = process->shared->page->timing_cost;
+    struct timing_scale scale = timings_scale(process->shared->settings.timing_clock, cost);
+    raw->clock_cost_s = scale.tick_s * cost.outer_parts / TIMING_TICK_PARTS;
 
-    g_autoptr(GArray) records = read_records(subject, watch);
+    g_autoptr(GArray) records = read_records(process, thread);
     for (guint i = 0; i < records->len; i++) {
         struct timing_record *record = &g_array_index(records, struct timing_record, i);
-        if (watch->timings_before && i < watch->timings_before->len)
+        if (thread->timings_before && i < thread->timings_before->len)
             timings_take_off(record,
-                             &g_array_index(watch->timings_before, struct timing_record, i));
-        if (!append_record(subject, record, scale, ledger))
+                             &g_array_index(thread->timings_before, struct timing_record, i));
+        if (!append_record(process, record, scale, raw))
             return false;
     }
     return true;

@@ -18,7 +18,7 @@ void timings_take_off(struct timing_record *record, const struct timing_record *
 bool timings_describe(const struct timing_record *record, struct timing_scale scale, int32_t number,
                       GArray *buckets, struct timing *timing);
 
-void timings_restart(const struct subject *subject, struct watch *watch);
+void timings_reset(const struct traced_process *process, struct traced_thread *thread);
 /* Appends the timings of the ledger's next thread. Returns false if they have been damaged. */
-bool timings_settle(const struct subject *subject, const struct watch *watch,
-                    struct ledger *ledger);
+bool timings_flush(const struct traced_process *process, const struct traced_thread *thread,
+                   struct raw_profile *raw);

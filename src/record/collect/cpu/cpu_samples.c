@@ -9,14 +9,14 @@ enum { LEAST_TICKS_TO_TEST = 16 };
 
 void cpu_samples_clear(struct cpu_samples *samples)
 {
-    tally_clear(&samples->stacks);
-    tally_clear(&samples->counting);
+    time_by_stack_clear(&samples->stacks);
+    time_by_stack_clear(&samples->counting);
     *samples = (struct cpu_samples){ .burst = samples->burst };
 }
 
-static void add_time(struct tally *tally, uint32_t node, bool is_tick, int64_t cpu_ns)
+static void add_time(struct time_by_stack *times, uint32_t node, bool is_tick, int64_t cpu_ns)
 {
-    struct tally_entry *entry = tally_at(tally, node, PROFILE_NONE);
+    struct stack_time *entry = time_by_stack_at(times, node, PROFILE_NONE);
     *(is_tick ? &entry->likely_ns : &entry->certain_ns) += cpu_ns;
 }
 
@@ -46,7 +46,7 @@ void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
         calltree_node_site(tree, caller) >= MARKER_SITE_COUNT)
         share_with_caller(samples, caller, &sample);
     add_time(&samples->stacks, sample.node, sample.is_tick, sample.cpu_ns);
-    tally_at(&samples->stacks, sample.node, PROFILE_NONE)->samples += count;
+    time_by_stack_at(&samples->stacks, sample.node, PROFILE_NONE)->samples += count;
 }
 
 void cpu_samples_note_tick(struct cpu_samples *samples, const struct sample *tick)
@@ -60,7 +60,7 @@ void cpu_samples_note_tick(struct cpu_samples *samples, const struct sample *tic
 
 /* Chooses how much of seen_ns each kind of sample gets. The slack is three standard errors of their
  * sum, and the time after the last sample. */
-static struct tally_entry fit(struct tally_entry sum, int64_t seen_ns, int64_t slack_ns)
+static struct stack_time fit(struct stack_time sum, int64_t seen_ns, int64_t slack_ns)
 {
     int64_t excess_ns = sum.certain_ns + sum.likely_ns - seen_ns;
     if (excess_ns < -slack_ns || sum.certain_ns + sum.likely_ns == 0)
@@ -70,34 +70,34 @@ static struct tally_entry fit(struct tally_entry sum, int64_t seen_ns, int64_t s
         sum.likely_ns = MAX(sum.likely_ns - excess_ns, 0);
     double scale = (double)seen_ns / (double)(sum.certain_ns + sum.likely_ns);
     int64_t certain_ns = sum.likely_ns ? (int64_t)((double)sum.certain_ns * scale) : seen_ns;
-    return (struct tally_entry){ .certain_ns = certain_ns, .likely_ns = seen_ns - certain_ns };
+    return (struct stack_time){ .certain_ns = certain_ns, .likely_ns = seen_ns - certain_ns };
 }
 
 /* Too many ticks show bias as well, and too few leave time unsampled. */
 static void note_bias(const struct cpu_samples *samples, int64_t seen_ns, int64_t by_ticks_ns,
-                      int64_t tick_ns, struct ledger *ledger)
+                      int64_t tick_ns, struct raw_profile *raw)
 {
     double ticks_ns = (double)samples->ticks_ns, excess_ns = ticks_ns - (double)seen_ns;
-    struct tick_sampled sampled = { .thread = (int32_t)ledger->threads->len,
+    struct tick_sampled sampled = { .thread = (int32_t)raw->threads->len,
                                     .cpu_s = clock_seconds(by_ticks_ns) };
     if (excess_ns > 3 * sqrt(ticks_ns * (double)tick_ns) + (double)tick_ns)
         sampled.bias = excess_ns / ticks_ns;
-    struct tick_places places = samples->places;
-    places.ticks += samples->burst.tick_count;
-    places.in_long_bursts += samples->burst.tick_count;
-    sampled.is_pooled = places.ticks < LEAST_TICKS_TO_TEST;
+    struct tick_phases phases = samples->phases;
+    phases.ticks += samples->burst.tick_count;
+    phases.in_long_bursts += samples->burst.tick_count;
+    sampled.is_pooled = phases.ticks < LEAST_TICKS_TO_TEST;
     if (sampled.is_pooled)
-        tick_places_add(&ledger->pooled_ticks, &places);
+        tick_phases_add(&raw->pooled_ticks, &phases);
     else
-        sampled.bias = fmax(sampled.bias, tick_places_bias(&places));
+        sampled.bias = fmax(sampled.bias, tick_phases_bias(&phases));
     if (by_ticks_ns > 0 && (sampled.is_pooled || sampled.bias > 0))
-        g_array_append_val(ledger->tick_sampled, sampled);
+        g_array_append_val(raw->tick_sampled, sampled);
 }
 
-void cpu_samples_settle(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,
-                        struct cost unsampled, struct ledger *ledger)
+void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,
+                       struct cost unsampled, struct raw_profile *raw)
 {
-    struct tally_entry sum = tally_sum(&samples->stacks);
+    struct stack_time sum = time_by_stack_sum(&samples->stacks);
     int64_t seen_ns = MAX(total_ns - samples->late_ns, 0);
     int64_t slack_ns = 2 * period_ns + seen_ns / 25;
     /* Perf's samples come at even steps of CPU time, so their number has no error of its own. */
@@ -105,18 +105,18 @@ void cpu_samples_settle(const struct cpu_samples *samples, int64_t total_ns, int
     double per_sample_ns =
         samples->variance_ns2 / fmax((double)(sum.certain_ns + sum.likely_ns), 1);
     slack_ns += (int64_t)(3 * sqrt(samples->variance_ns2 * fmin(2 * tick_part, 1)) + per_sample_ns);
-    struct tally_entry given = fit(sum, seen_ns, slack_ns);
+    struct stack_time given = fit(sum, seen_ns, slack_ns);
 
-    struct tally_scale scale = tally_scale_to(sum, given);
-    tally_append(&samples->stacks, scale, unsampled, ledger->costs);
+    struct time_scale scale = time_scale_to(sum, given);
+    time_by_stack_append(&samples->stacks, scale, unsampled, raw->costs);
     unsampled.value = clock_seconds(total_ns - given.certain_ns - given.likely_ns);
     if (unsampled.value > 0)
-        g_array_append_val(ledger->costs, unsampled);
-    unsampled.measure = LEDGER_COUNTING;
-    tally_append(&samples->counting, scale, unsampled, ledger->costs);
+        g_array_append_val(raw->costs, unsampled);
+    unsampled.measure = RAW_COUNTING;
+    time_by_stack_append(&samples->counting, scale, unsampled, raw->costs);
 
-    note_bias(samples, seen_ns, given.likely_ns, period_ns, ledger);
-    ledger->samples += sum.samples;
-    ledger->cut_stacks += samples->cut_stacks;
-    ledger->perf_signals += samples->signals;
+    note_bias(samples, seen_ns, given.likely_ns, period_ns, raw);
+    raw->samples += sum.samples;
+    raw->cut_stacks += samples->cut_stacks;
+    raw->perf_signals += samples->signals;
 }

@@ -13,14 +13,14 @@
 /* All zeros is a thread without samples. */
 struct cpu_samples {
     /* A sample from perf is in certain_ns, since it is unbiased, and a tick is in likely_ns. */
-    struct tally stacks;
-    struct tally counting; /* The part of that time which was sampled on a call counter. */
-    double variance_ns2;   /* Of the samples' sum. */
-    int64_t late_ns;       /* Time in which the thread had the sampling signal blocked. */
-    int64_t ticks_ns;      /* Of all ticks that were not late, with a stack or without. */
+    struct time_by_stack stacks;
+    struct time_by_stack counting; /* The part of that time which was sampled on a call counter. */
+    double variance_ns2;           /* Of the samples' sum. */
+    int64_t late_ns;               /* Time in which the thread had the sampling signal blocked. */
+    int64_t ticks_ns;              /* Of all ticks that were not late, with a stack or without. */
     int64_t signals, cut_stacks;
     struct burst burst;
-    struct tick_places places;
+    struct tick_phases phases;
 };
 
 /* A sample whose stack has been unwound. */
@@ -39,5 +39,5 @@ void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
 void cpu_samples_note_tick(struct cpu_samples *samples, const struct sample *tick);
 /* Appends costs that add up to total_ns, for the ledger's next thread. `unsampled` is the cost to
  * use for the time that no sample explains. */
-void cpu_samples_settle(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,
-                        struct cost unsampled, struct ledger *ledger);
+void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,
+                       struct cost unsampled, struct raw_profile *raw);

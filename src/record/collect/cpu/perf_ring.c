@@ -20,7 +20,7 @@ enum {
 };
 
 /* Events that children inherit must each be tied to a processor. Those of one share a ring. */
-struct perf {
+struct perf_ring {
     struct perf_event_attr attributes;
     GArray *events; /* Of int. */
     GArray *rings;  /* Of struct perf_event_mmap_page *. */
@@ -29,12 +29,12 @@ struct perf {
     _Alignas(uint64_t) char record[UINT16_MAX + 1];
 };
 
-static size_t mapping_bytes(const struct perf *perf)
+static size_t mapping_bytes(const struct perf_ring *perf)
 {
     return perf->ring_bytes + (size_t)getpagesize();
 }
 
-static void close_events(struct perf *perf)
+static void close_events(struct perf_ring *perf)
 {
     for (guint i = 0; i < perf->rings->len; i++)
         munmap(g_array_index(perf->rings, void *, i), mapping_bytes(perf));
@@ -45,7 +45,7 @@ static void close_events(struct perf *perf)
     g_array_set_size(perf->events, 0);
 }
 
-void perf_close(struct perf *perf)
+void perf_ring_close(struct perf_ring *perf)
 {
     if (!perf)
         return;
@@ -57,7 +57,7 @@ void perf_close(struct perf *perf)
 }
 
 /* Returns 0 or an error number, which is ENOMEM if the ring may not be that large. */
-static int open_processor(struct perf *perf, int cpu, const pid_t *tids, size_t count)
+static int open_processor(struct perf_ring *perf, int cpu, const pid_t *tids, size_t count)
 {
     int ring_fd = -1;
     for (size_t i = 0; i < count; i++) {
@@ -83,7 +83,7 @@ static int open_processor(struct perf *perf, int cpu, const pid_t *tids, size_t 
     return 0;
 }
 
-static int open_events(struct perf *perf, const pid_t *tids, size_t count)
+static int open_events(struct perf_ring *perf, const pid_t *tids, size_t count)
 {
     perf->attributes.wakeup_watermark = (uint32_t)perf->ring_bytes / 4;
     int error = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
@@ -115,9 +115,9 @@ static void *explain(int error, GError **err)
     return fail(err, "the perf ring cannot be opened (%s)", g_strerror(error));
 }
 
-struct perf *perf_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err)
+struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err)
 {
-    struct perf *perf = g_new0(struct perf, 1);
+    struct perf_ring *perf = g_new0(struct perf_ring, 1);
     perf->events = g_array_new(false, false, sizeof(int));
     perf->rings = g_array_new(false, false, sizeof(void *));
     perf->polls = g_array_new(false, false, sizeof(struct pollfd));
@@ -148,16 +148,16 @@ struct perf *perf_open(const pid_t *tids, size_t count, int64_t period_ns, GErro
     }
     if (!error)
         return perf;
-    perf_close(perf);
+    perf_ring_close(perf);
     return explain(error, err);
 }
 
-bool perf_sees_kernel(const struct perf *perf)
+bool perf_ring_sees_kernel(const struct perf_ring *perf)
 {
     return !perf->attributes.exclude_kernel;
 }
 
-void perf_wait(struct perf *perf, int timeout_ms)
+void perf_ring_wait(struct perf_ring *perf, int timeout_ms)
 {
     struct pollfd *polls = (void *)perf->polls->data;
     poll(polls, perf->polls->len, timeout_ms);
@@ -166,7 +166,7 @@ void perf_wait(struct perf *perf, int timeout_ms)
             polls[i].fd = -1;
 }
 
-static void copy_out(const struct perf *perf, const struct perf_event_mmap_page *ring,
+static void copy_out(const struct perf_ring *perf, const struct perf_event_mmap_page *ring,
                      uint64_t position, void *to, size_t size)
 {
     const char *data = (const char *)ring + ring->data_offset;
@@ -183,7 +183,7 @@ struct sample_head {
 };
 
 /* Most of the room for the stack is usually unused, and its last word says how much. */
-static bool read_sample(struct perf *perf, const struct perf_event_mmap_page *ring,
+static bool read_sample(struct perf_ring *perf, const struct perf_event_mmap_page *ring,
                         uint64_t position, struct perf_sample *sample)
 {
     struct sample_head head;
@@ -201,8 +201,8 @@ static bool read_sample(struct perf *perf, const struct perf_event_mmap_page *ri
     return true;
 }
 
-int64_t perf_drain(struct perf *perf, void (*take)(void *context, struct perf_sample *sample),
-                   void *context)
+int64_t perf_ring_drain(struct perf_ring *perf,
+                        void (*take)(void *context, struct perf_sample *sample), void *context)
 {
     int64_t lost = 0;
     for (guint i = 0; i < perf->rings->len; i++) {
@@ -227,7 +227,7 @@ int64_t perf_drain(struct perf *perf, void (*take)(void *context, struct perf_sa
     return lost;
 }
 
-bool perf_read_word(void *memory, uint64_t addr, uint64_t *word)
+bool perf_ring_read_word(void *memory, uint64_t addr, uint64_t *word)
 {
     const struct perf_sample *sample = memory;
     uint64_t offset = addr - sample->registers[REGISTER_SP];

@@ -8,15 +8,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct perf;
+struct perf_ring;
 
 /* Samples these threads and all that they start. The error says what is missing and how to get it.
  */
-struct perf *perf_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err);
-void perf_close(struct perf *perf); /* Accepts NULL. */
-bool perf_sees_kernel(const struct perf *perf);
+struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err);
+void perf_ring_close(struct perf_ring *perf); /* Accepts NULL. */
+bool perf_ring_sees_kernel(const struct perf_ring *perf);
 /* Returns when a ring is filling up, or after the timeout. Needs no lock. */
-void perf_wait(struct perf *perf, int timeout_ms);
+void perf_ring_wait(struct perf_ring *perf, int timeout_ms);
 
 struct perf_sample {
     pid_t pid, tid;
@@ -27,9 +27,9 @@ struct perf_sample {
 };
 
 /* Returns how many samples were lost. */
-int64_t perf_drain(struct perf *perf, void (*take)(void *context, struct perf_sample *sample),
-                   void *context);
-bool perf_read_word(void *sample, uint64_t addr, uint64_t *word);
+int64_t perf_ring_drain(struct perf_ring *perf,
+                        void (*take)(void *context, struct perf_sample *sample), void *context);
+bool perf_ring_read_word(void *sample, uint64_t addr, uint64_t *word);
 
 /* From each processor's folder: the registers to ask for, and their order in a sample. */
 extern const uint64_t perf_register_mask;

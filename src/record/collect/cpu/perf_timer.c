@@ -92,7 +92,7 @@ void perf_permit_clear(struct perf_permit *permit)
 static int64_t choose_period(struct perf_timer *timer, const struct perf_timer_target *target)
 {
     int64_t period_ns = (int64_t)((double)target->period_ns * g_random_double_range(0.5, 1.5));
-    timer->period_set_cpu_ns = target->accounts.cpu_ns;
+    timer->period_set_cpu_ns = target->schedstat.cpu_ns;
     target->page->perf_period_ns = (uint64_t)period_ns;
     return period_ns;
 }
@@ -136,11 +136,11 @@ static void count_switches(struct perf_timer *timer, const struct perf_timer_tar
     int64_t elapsed_ns = target->now_ns - timer->counted_since_ns;
     if (elapsed_ns < counting_ns)
         return;
-    int64_t switches = target->accounts.dispatches - timer->dispatches_then;
+    int64_t switches = target->schedstat.dispatches - timer->dispatches_then;
     timer->switches_too_often =
         (double)switches > (double)most_switches_per_s * clock_seconds(elapsed_ns);
     timer->counted_since_ns = target->now_ns;
-    timer->dispatches_then = target->accounts.dispatches;
+    timer->dispatches_then = target->schedstat.dispatches;
 }
 
 void perf_timer_update(struct perf_timer *timer, struct perf_permit *permit,
@@ -151,9 +151,9 @@ void perf_timer_update(struct perf_timer *timer, struct perf_permit *permit,
         timer->switches_too_often) {
         perf_timer_stop(timer, target->page);
     } else if (!timer->is_running) {
-        if (!timer->has_failed && target->accounts.cpu_ns >= least_cpu_ns && is_allowed(permit))
+        if (!timer->has_failed && target->schedstat.cpu_ns >= least_cpu_ns && is_allowed(permit))
             start(timer, target);
-    } else if (target->accounts.cpu_ns - timer->period_set_cpu_ns >=
+    } else if (target->schedstat.cpu_ns - timer->period_set_cpu_ns >=
                PERF_SAMPLES_PER_PERIOD * target->period_ns) {
         ioctl(timer->fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){ choose_period(timer, target) });
     }

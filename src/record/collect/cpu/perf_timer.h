@@ -46,7 +46,7 @@ struct perf_timer {
 struct perf_timer_target {
     pid_t tid;
     struct thread_page *page;
-    struct accounts accounts;
+    struct schedstat schedstat;
     int64_t now_ns;
     int64_t period_ns;       /* The mean that is wanted. */
     bool holds_back_signals; /* It has run for a while without taking the sampling signal. */

@@ -7,7 +7,7 @@
 /* A frame this large is an array. The margin allows for what else the frame holds. */
 enum { HUGE_FRAME_BYTES = 32 << 10, GAP_MARGIN_BYTES = 1 << 10 };
 
-struct ring {
+struct sample_ring {
     struct thread_page *page;
     const volatile uint64_t *words;
     uint64_t tail;
@@ -20,22 +20,22 @@ struct ring {
     bool has_read_in_gap;
 };
 
-struct ring *ring_new(struct thread_page *page)
+struct sample_ring *sample_ring_new(struct thread_page *page)
 {
-    struct ring *ring = g_new0(struct ring, 1);
+    struct sample_ring *ring = g_new0(struct sample_ring, 1);
     ring->page = page;
     ring->words = (void *)((char *)page + MEMORY_PAGE_BYTES);
     return ring;
 }
 
-void ring_free(struct ring *ring)
+void sample_ring_free(struct sample_ring *ring)
 {
     if (ring && ring->stack)
         munmap(ring->stack, STACK_MAX_BYTES);
     g_free(ring);
 }
 
-static void take(struct ring *ring, void *to, size_t count)
+static void take(struct sample_ring *ring, void *to, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t word = ring->words[ring->tail++ % RING_WORDS];
@@ -43,7 +43,7 @@ static void take(struct ring *ring, void *to, size_t count)
     }
 }
 
-static bool map_stack(struct ring *ring)
+static bool map_stack(struct sample_ring *ring)
 {
     void *pages = mmap(NULL, STACK_MAX_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -54,7 +54,7 @@ static bool map_stack(struct ring *ring)
     return true;
 }
 
-static bool take_sample(struct ring *ring, uint64_t available)
+static bool take_sample(struct sample_ring *ring, uint64_t available)
 {
     struct sample *sample = &ring->sample;
     if (available < SAMPLE_WORDS || available > RING_WORDS || (!ring->stack && !map_stack(ring)))
@@ -74,7 +74,7 @@ static bool take_sample(struct ring *ring, uint64_t available)
     return true;
 }
 
-const struct sample *ring_next(struct ring *ring)
+const struct sample *sample_ring_next(struct sample_ring *ring)
 {
     uint64_t available = atomic_load_explicit(&ring->page->head, memory_order_acquire) - ring->tail;
     if (available == 0 || ring->is_damaged)
@@ -90,7 +90,7 @@ const struct sample *ring_next(struct ring *ring)
     return &ring->sample;
 }
 
-bool ring_is_damaged(const struct ring *ring)
+bool sample_ring_is_damaged(const struct sample_ring *ring)
 {
     return ring->is_damaged;
 }
@@ -100,9 +100,9 @@ static uint64_t width(struct stack_gap gap)
     return gap.end - gap.start;
 }
 
-bool ring_read_word(void *context, uint64_t addr, uint64_t *word)
+bool sample_ring_read_word(void *context, uint64_t addr, uint64_t *word)
 {
-    struct ring *ring = context;
+    struct sample_ring *ring = context;
     const struct sample *sample = &ring->sample;
     if (addr % sizeof *word || addr - sample->stack_start >= STACK_MAX_BYTES)
         return false;
@@ -121,7 +121,7 @@ bool ring_read_word(void *context, uint64_t addr, uint64_t *word)
     return true;
 }
 
-void ring_advise(struct ring *ring, bool was_whole)
+void sample_ring_advise(struct sample_ring *ring, bool was_whole)
 {
     struct stack_gap gap = ring->widest_gap;
     if (!was_whole && ring->has_read_in_gap)

@@ -16,7 +16,7 @@ void burst_add_tick(struct burst *burst, int64_t clock_ns, int64_t preemptions, 
 }
 
 void burst_end(struct burst *burst, int64_t clock_ns, int64_t dispatches,
-               struct tick_places *places)
+               struct tick_phases *phases)
 {
     /* The recorder misses waits that are short, so this may be several bursts. They are taken to be
      * equally long. If they are not, or the count is wrong, even ticks still look even. */
@@ -25,42 +25,42 @@ void burst_end(struct burst *burst, int64_t clock_ns, int64_t dispatches,
                          1);
     double length_ns = fmax((double)(clock_ns - burst->start_ns), 1);
     if (burst->tick_count > MAX_TICKS_PER_BURST) {
-        places->in_long_bursts += burst->tick_count;
+        phases->in_long_bursts += burst->tick_count;
     } else {
         for (int64_t i = 0; i < burst->tick_count; i++) {
-            double place = ((double)burst->ticks_ns[i] - (double)burst->start_ns) / length_ns;
-            places->bins[(int)(fmod(CLAMP(place, 0, 1) * bursts, 1) * TICK_PLACE_BINS)]++;
+            double phase = ((double)burst->ticks_ns[i] - (double)burst->start_ns) / length_ns;
+            phases->bins[(int)(fmod(CLAMP(phase, 0, 1) * bursts, 1) * TICK_PHASE_BINS)]++;
         }
     }
-    places->ticks += burst->tick_count;
-    places->kernel_ticks += burst->kernel_ticks;
+    phases->ticks += burst->tick_count;
+    phases->kernel_ticks += burst->kernel_ticks;
     burst->start_ns = clock_ns;
     burst->start_dispatches = dispatches;
     burst->start_preemptions = burst->preemptions;
     burst->tick_count = burst->kernel_ticks = 0;
 }
 
-void tick_places_add(struct tick_places *sum, const struct tick_places *places)
+void tick_phases_add(struct tick_phases *sum, const struct tick_phases *phases)
 {
-    for (int i = 0; i < TICK_PLACE_BINS; i++)
-        sum->bins[i] += places->bins[i];
-    sum->in_long_bursts += places->in_long_bursts;
-    sum->ticks += places->ticks;
-    sum->kernel_ticks += places->kernel_ticks;
+    for (int i = 0; i < TICK_PHASE_BINS; i++)
+        sum->bins[i] += phases->bins[i];
+    sum->in_long_bursts += phases->in_long_bursts;
+    sum->ticks += phases->ticks;
+    sum->kernel_ticks += phases->kernel_ticks;
 }
 
-double tick_places_bias(const struct tick_places *places)
+double tick_phases_bias(const struct tick_phases *phases)
 {
-    double even = (double)(places->ticks - places->in_long_bursts) / TICK_PLACE_BINS;
+    double even = (double)(phases->ticks - phases->in_long_bursts) / TICK_PHASE_BINS;
     double excess = 0, highest = 0, lowest = 0;
-    for (int i = 0; i < TICK_PLACE_BINS; i++) {
-        excess += places->bins[i] - even;
+    for (int i = 0; i < TICK_PHASE_BINS; i++) {
+        excess += phases->bins[i] - even;
         highest = fmax(highest, excess);
         lowest = fmin(lowest, excess);
     }
     /* A tick in the kernel is seen only when its system call returns, which moves it by itself. */
-    double unexplained = highest - lowest - (double)places->kernel_ticks;
-    double placed = even * TICK_PLACE_BINS;
-    return unexplained > critical_value * sqrt(placed) ? (highest - lowest) / (double)places->ticks
+    double unexplained = highest - lowest - (double)phases->kernel_ticks;
+    double placed = even * TICK_PHASE_BINS;
+    return unexplained > critical_value * sqrt(placed) ? (highest - lowest) / (double)phases->ticks
                                                        : 0;
 }

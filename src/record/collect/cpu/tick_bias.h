@@ -10,11 +10,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TICK_PLACE_BINS = 64, MAX_TICKS_PER_BURST = 32 };
+enum { TICK_PHASE_BINS = 64, MAX_TICKS_PER_BURST = 32 };
 
 /* A histogram of where in their bursts ticks fell. All zeros is an empty one. */
-struct tick_places {
-    uint32_t bins[TICK_PLACE_BINS];
+struct tick_phases {
+    uint32_t bins[TICK_PHASE_BINS];
     int64_t in_long_bursts; /* These are spread evenly. */
     int64_t ticks, kernel_ticks;
 };
@@ -31,8 +31,8 @@ void burst_add_tick(struct burst *burst, int64_t clock_ns, int64_t preemptions, 
 /* Ends the burst, since the thread was seen waiting with this CPU time and number of dispatches.
  * Its ticks go into the histogram. */
 void burst_end(struct burst *burst, int64_t clock_ns, int64_t dispatches,
-               struct tick_places *places);
+               struct tick_phases *phases);
 
-void tick_places_add(struct tick_places *sum, const struct tick_places *places);
+void tick_phases_add(struct tick_phases *sum, const struct tick_phases *phases);
 /* The fraction of the ticks that may be misplaced, or 0 if chance explains the histogram. */
-double tick_places_bias(const struct tick_places *places);
+double tick_phases_bias(const struct tick_phases *phases);

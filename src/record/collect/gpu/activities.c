@@ -13,7 +13,7 @@ enum { MAX_DEVICES = 64, MAX_DETAILED_ROWS = 1 << 17, MAX_ROWS = 1 << 18 };
 
 struct identity {
     const char *name;
-    uint32_t subject, interface, place, device, stream, grid[3], block[3], is_partial;
+    uint32_t kind, interface, stack_id, device, stream, grid[3], block[3], is_partial;
 };
 
 struct row {
@@ -25,7 +25,7 @@ struct row {
 
 struct device {
     const char *name;
-    struct coverage busy;
+    struct interval_union busy;
     int32_t row; /* While settling. */
 };
 
@@ -35,10 +35,10 @@ struct open_call {
 };
 
 struct activities {
-    struct watchers *watchers;
+    struct recording *recording;
     GHashTable *by_identity;
     GPtrArray *rows;
-    struct index buckets; /* A row and a bucket. */
+    struct interner buckets; /* A row and a bucket. */
     GArray *bucket_counts;
     struct device devices[GPU_INTERFACES][MAX_DEVICES];
     struct tracks tracks;
@@ -46,12 +46,12 @@ struct activities {
     int64_t failed;
 };
 
-enum { NUMBERS_BYTES = sizeof(struct identity) - offsetof(struct identity, subject) };
+enum { NUMBERS_BYTES = sizeof(struct identity) - offsetof(struct identity, kind) };
 
 static guint hash_identity(const void *key)
 {
     const struct identity *identity = key;
-    guint hash = g_str_hash(identity->name) * 31 + identity->place;
+    guint hash = g_str_hash(identity->name) * 31 + identity->stack_id;
     for (int i = 0; i < 3; i++)
         hash = (hash * 31 + identity->grid[i]) * 31 + identity->block[i];
     return hash * 31 + identity->stream;
@@ -60,15 +60,15 @@ static guint hash_identity(const void *key)
 static gboolean is_same_identity(const void *first, const void *second)
 {
     const struct identity *a = first, *b = second;
-    return memcmp((const char *)a + offsetof(struct identity, subject),
-                  (const char *)b + offsetof(struct identity, subject), NUMBERS_BYTES) == 0 &&
+    return memcmp((const char *)a + offsetof(struct identity, kind),
+                  (const char *)b + offsetof(struct identity, kind), NUMBERS_BYTES) == 0 &&
            g_str_equal(a->name, b->name);
 }
 
-struct activities *activities_new(struct watchers *watchers)
+struct activities *activities_new(struct recording *recording)
 {
     struct activities *activities = g_new0(struct activities, 1);
-    activities->watchers = watchers;
+    activities->recording = recording;
     activities->by_identity = g_hash_table_new(hash_identity, is_same_identity);
     activities->rows = g_ptr_array_new_with_free_func(g_free);
     activities->bucket_counts = g_array_new(false, true, sizeof(int64_t));
@@ -76,21 +76,21 @@ struct activities *activities_new(struct watchers *watchers)
     return activities;
 }
 
-void activities_restart(struct activities *activities)
+void activities_reset(struct activities *activities)
 {
     g_hash_table_remove_all(activities->by_identity);
     g_ptr_array_set_size(activities->rows, 0);
-    index_clear(&activities->buckets);
+    interner_clear(&activities->buckets);
     g_array_set_size(activities->bucket_counts, 0);
     for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
-        coverage_clear(&activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].busy);
+        interval_union_clear(&activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].busy);
     tracks_clear(&activities->tracks);
     activities->failed = 0;
 }
 
 void activities_free(struct activities *activities)
 {
-    activities_restart(activities);
+    activities_reset(activities);
     g_hash_table_unref(activities->by_identity);
     g_ptr_array_unref(activities->rows);
     g_array_unref(activities->bucket_counts);
@@ -98,18 +98,18 @@ void activities_free(struct activities *activities)
     g_free(activities);
 }
 
-static bool is_on_device(uint32_t subject)
+static bool is_on_device(uint32_t kind)
 {
-    return subject <= GPU_FILL;
+    return kind <= GPU_FILL;
 }
 
 static struct row *row_of(struct activities *activities, const struct gpu_message *message,
                           const char *name, bool is_partial)
 {
     struct identity identity = { name,
-                                 message->subject,
+                                 message->kind,
                                  message->interface,
-                                 message->place,
+                                 message->stack_id,
                                  message->device % MAX_DEVICES,
                                  .stream = message->stream,
                                  .is_partial = is_partial };
@@ -117,8 +117,8 @@ static struct row *row_of(struct activities *activities, const struct gpu_messag
     memcpy(identity.block, message->block, sizeof identity.block);
     struct row *row = g_hash_table_lookup(activities->by_identity, &identity);
     if (!row && activities->rows->len >= MAX_DETAILED_ROWS) {
-        identity = (struct identity){ activities->rows->len < MAX_ROWS ? name : GLOSSARY_REST,
-                                      identity.subject,
+        identity = (struct identity){ activities->rows->len < MAX_ROWS ? name : ZONE_REGISTRY_REST,
+                                      identity.kind,
                                       identity.interface,
                                       .device = identity.device,
                                       .stream = UINT32_MAX,
@@ -144,7 +144,7 @@ static void add_time(struct activities *activities, struct row *row, int64_t ns)
     row->min_ns = MIN(row->min_ns, ns);
     row->max_ns = MAX(row->max_ns, ns);
     uint32_t bucket =
-        index_add(&activities->buckets, index_pair(row->number, timing_bucket((uint64_t)ns)));
+        interner_add(&activities->buckets, interner_pair(row->number, timing_bucket((uint64_t)ns)));
     g_array_set_size(activities->bucket_counts, activities->buckets.count);
     g_array_index(activities->bucket_counts, int64_t, bucket)++;
 }
@@ -152,20 +152,20 @@ static void add_time(struct activities *activities, struct row *row, int64_t ns)
 static void add_span(struct activities *activities, const struct row *row, enum track_kind kind,
                      uint64_t start_ns, uint64_t end_ns)
 {
-    struct watchers *watchers = activities->watchers;
-    tracks_add(&activities->tracks, &watchers->timeline,
-               (struct topic){ row->number, PROFILE_NONE, kind },
-               (struct event){ (int64_t)end_ns - watchers->start_ns, end_ns - start_ns });
+    struct recording *recording = activities->recording;
+    tracks_add(&activities->tracks, &recording->timeline,
+               (struct track_key){ row->number, PROFILE_NONE, kind },
+               (struct event){ (int64_t)end_ns - recording->start_ns, end_ns - start_ns });
 }
 
 static void follow_call(struct activities *activities, const struct gpu_message *message,
                         const char *name)
 {
-    void *place = GUINT_TO_POINTER(message->place);
+    void *stack_id = GUINT_TO_POINTER(message->stack_id);
     if (message->stage != GPU_BEGUN)
-        g_hash_table_remove(activities->open_calls, place);
-    else if (place && message->place <= activities->watchers->places.count)
-        g_hash_table_insert(activities->open_calls, place,
+        g_hash_table_remove(activities->open_calls, stack_id);
+    else if (stack_id && message->stack_id <= activities->recording->stack_ids.count)
+        g_hash_table_insert(activities->open_calls, stack_id,
                             g_memdup2(&(struct open_call){ *message, g_intern_string(name) },
                                       sizeof(struct open_call)));
 }
@@ -174,41 +174,41 @@ void activities_add(struct activities *activities, const struct gpu_message *mes
                     const char *name)
 {
     struct device *device = &activities->devices[message->interface][message->device % MAX_DEVICES];
-    if (message->subject == GPU_DEVICE) {
+    if (message->kind == GPU_DEVICE) {
         device->name = device->name ? device->name : g_intern_string(name);
         return;
     }
-    if (!is_on_device(message->subject))
+    if (!is_on_device(message->kind))
         follow_call(activities, message, name);
     activities->failed += message->stage == GPU_FAILED;
     if (message->stage != GPU_DONE)
         return;
     uint64_t start_ns = message->start_ns, end_ns = message->end_ns;
     bool is_timed = start_ns && start_ns <= end_ns && end_ns < (uint64_t)clock_now_ns() + NS_PER_S;
-    if (is_timed && end_ns < (uint64_t)activities->watchers->start_ns &&
-        message->launched_ns < (uint64_t)activities->watchers->start_ns)
+    if (is_timed && end_ns < (uint64_t)activities->recording->start_ns &&
+        message->launched_ns < (uint64_t)activities->recording->start_ns)
         return; /* It was over before the window opened. */
-    is_timed &= end_ns >= (uint64_t)activities->watchers->start_ns;
-    bool is_partial = is_timed && start_ns < (uint64_t)activities->watchers->start_ns;
-    start_ns = MAX(start_ns, (uint64_t)activities->watchers->start_ns);
+    is_timed &= end_ns >= (uint64_t)activities->recording->start_ns;
+    bool is_partial = is_timed && start_ns < (uint64_t)activities->recording->start_ns;
+    start_ns = MAX(start_ns, (uint64_t)activities->recording->start_ns);
 
     struct row *row = row_of(activities, message, name, is_partial);
-    uint32_t count = is_on_device(message->subject) ? message->count : 1;
+    uint32_t count = is_on_device(message->kind) ? message->count : 1;
     row->calls += count;
     row->untimed += is_timed ? 0 : count;
-    if (is_on_device(message->subject) && !is_partial)
+    if (is_on_device(message->kind) && !is_partial)
         row->size_bytes +=
             (int64_t)MIN(message->size_bytes, (uint64_t)(INT64_MAX - row->size_bytes));
     if (!is_timed)
         return;
     add_span(activities, row, TRACK_GPU, start_ns, end_ns);
     uint64_t ns = end_ns - start_ns;
-    if (!is_on_device(message->subject)) {
+    if (!is_on_device(message->kind)) {
         add_time(activities, row, (int64_t)(ns - MIN(ns, message->size_bytes)));
         return;
     }
     add_time(activities, row, (int64_t)ns);
-    coverage_add(&device->busy, (int64_t)start_ns, (int64_t)end_ns);
+    interval_union_add(&device->busy, (int64_t)start_ns, (int64_t)end_ns);
     if (message->launched_ns && message->launched_ns <= start_ns)
         add_span(activities, row, TRACK_LAUNCHES, message->launched_ns, start_ns);
 }
@@ -223,15 +223,15 @@ static const char *describe_shape(const uint32_t *sizes)
 }
 
 static int32_t device_row(struct activities *activities, const struct identity *identity,
-                          int32_t process, struct ledger *ledger)
+                          int32_t process, struct raw_profile *raw)
 {
     struct device *device = &activities->devices[identity->interface][identity->device];
     if (device->row == PROFILE_NONE)
-        device->row =
-            profile_add(ledger->gpu_devices,
-                        &(struct gpu_device){
-                            process, identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
-                            (int32_t)identity->device, device->name, coverage_s(&device->busy) });
+        device->row = profile_add(
+            raw->gpu_devices,
+            &(struct gpu_device){ process, identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
+                                  (int32_t)identity->device, device->name,
+                                  interval_union_length_s(&device->busy) });
     return device->row;
 }
 
@@ -239,10 +239,10 @@ static struct gpu_activity describe(const struct row *row)
 {
     const struct identity *identity = &row->identity;
     g_autofree char *name = demangle(identity->name);
-    bool has_stream = is_on_device(identity->subject) && identity->stream <= INT32_MAX;
+    bool has_stream = is_on_device(identity->kind) && identity->stream <= INT32_MAX;
     double second = row->n ? clock_seconds(1) : NAN;
     return (struct gpu_activity){
-        .kind = (enum gpu_kind)identity->subject,
+        .kind = (enum gpu_kind)identity->kind,
         .name = g_intern_string(name),
         .device = PROFILE_NONE,
         .stream = has_stream ? (int32_t)identity->stream : PROFILE_NONE,
@@ -260,15 +260,15 @@ static struct gpu_activity describe(const struct row *row)
     };
 }
 
-static void settle_buckets(const struct activities *activities, int32_t first,
-                           struct ledger *ledger)
+static void flush_buckets(const struct activities *activities, int32_t first,
+                          struct raw_profile *raw)
 {
     for (uint32_t i = 0; i < activities->buckets.count; i++) {
         uint64_t key = activities->buckets.keys[i];
         const struct row *row = activities->rows->pdata[key >> 32];
         int64_t low_ns = (int64_t)timing_bucket_start((uint32_t)key);
         int64_t high_ns = (int64_t)timing_bucket_start((uint32_t)key + 1) - 1;
-        profile_add(ledger->gpu_buckets,
+        profile_add(raw->gpu_buckets,
                     &(struct bucket){ first + (int32_t)row->number,
                                       clock_seconds(MAX(low_ns, row->min_ns)),
                                       clock_seconds(MIN(high_ns, row->max_ns)),
@@ -277,27 +277,27 @@ static void settle_buckets(const struct activities *activities, int32_t first,
 }
 
 struct settled {
-    const struct ledger *ledger;
+    const struct raw_profile *raw;
     int32_t first;
 };
 
-static bool describe_track(const void *context, struct topic topic, struct track *track)
+static bool describe_track(const void *context, struct track_key key, struct track *track)
 {
     const struct settled *settled = context;
-    track->activity = settled->first + (int32_t)topic.subject;
+    track->activity = settled->first + (int32_t)key.kind;
     track->thread =
-        PROFILE_ROW(settled->ledger->gpu_activities, gpu_activity, track->activity)->thread;
+        PROFILE_ROW(settled->raw->gpu_activities, gpu_activity, track->activity)->thread;
     track->tick_s = clock_seconds(1);
     return true;
 }
 
 /* Each tid's row plus one. Work of an unknown thread, whose tid is 0, goes to the first. */
-static GHashTable *find_threads(const struct ledger *ledger, int32_t process)
+static GHashTable *find_threads(const struct raw_profile *raw, int32_t process)
 {
     GHashTable *threads = g_hash_table_new(NULL, NULL);
     const struct thread *first = NULL;
-    for (guint i = 0; i < ledger->threads->len; i++) {
-        const struct thread *thread = PROFILE_ROW(ledger->threads, thread, i);
+    for (guint i = 0; i < raw->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(raw->threads, thread, i);
         if (thread->process != process)
             continue;
         g_hash_table_insert(threads, GINT_TO_POINTER(thread->tid), GUINT_TO_POINTER(i + 1));
@@ -312,70 +312,73 @@ static GHashTable *find_threads(const struct ledger *ledger, int32_t process)
 static struct gpu_activity locate(struct activities *activities, GHashTable *threads,
                                   const struct row *row)
 {
-    struct known_place place = places_at(activities->watchers, row->identity.place);
-    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(place.tid));
+    struct thread_stack stack_id = stack_ids_lookup(activities->recording, row->identity.stack_id);
+    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(stack_id.tid));
     struct gpu_activity activity = describe(row);
     activity.thread = GPOINTER_TO_INT(thread ? thread : g_hash_table_lookup(threads, NULL)) - 1;
-    activity.node = (int32_t)place.node;
+    activity.node = (int32_t)stack_id.node;
     return activity;
 }
 
 /* Each has lasted as long as its thread was watched. */
-static void settle_open_calls(struct activities *activities, GHashTable *threads,
-                              struct ledger *ledger)
+static void flush_open_calls(struct activities *activities, GHashTable *threads,
+                             struct raw_profile *raw)
 {
     GHashTableIter calls;
     g_hash_table_iter_init(&calls, activities->open_calls);
     for (struct open_call *call; g_hash_table_iter_next(&calls, NULL, (void **)&call);) {
         const struct gpu_message *message = &call->message;
-        struct row row = { { call->name, message->subject, .place = message->place,
+        struct row row = { { call->name, message->kind, .stack_id = message->stack_id,
                              .is_partial = true },
                            .calls = 1,
                            .n = 1 };
         struct gpu_activity activity = locate(activities, threads, &row);
-        const struct thread *thread = PROFILE_ROW(ledger->threads, thread, activity.thread);
-        double start_ns = (double)message->start_ns - (double)activities->watchers->start_ns;
+        const struct thread *thread = PROFILE_ROW(raw->threads, thread, activity.thread);
+        double start_ns = (double)message->start_ns - (double)activities->recording->start_ns;
         activity.mean_s = activity.min_s = activity.max_s =
             thread->start_s + thread->wall_s -
             fmax(start_ns + (double)message->size_bytes, 0) / NS_PER_S;
         if (activity.mean_s > 0)
-            profile_add(ledger->gpu_activities, &activity);
+            profile_add(raw->gpu_activities, &activity);
     }
 }
 
-void activities_settle(struct activities *activities, int32_t process, const char *process_name,
-                       struct ledger *ledger)
+void activities_flush(struct activities *activities, int32_t process, const char *process_name,
+                      struct raw_profile *raw)
 {
-    g_autoptr(GHashTable) threads = find_threads(ledger, process);
+    g_autoptr(GHashTable) threads = find_threads(raw, process);
     if (g_hash_table_size(threads) == 0)
         return;
     for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
         activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].row = PROFILE_NONE;
-    int32_t first = (int32_t)ledger->gpu_activities->len;
+    int32_t first = (int32_t)raw->gpu_activities->len;
     int64_t untimed = 0;
     for (guint i = 0; i < activities->rows->len; i++) {
         const struct row *row = activities->rows->pdata[i];
         struct gpu_activity activity = locate(activities, threads, row);
-        if (is_on_device(row->identity.subject))
-            activity.device = device_row(activities, &row->identity, process, ledger);
-        profile_add(ledger->gpu_activities, &activity);
+        if (is_on_device(row->identity.kind))
+            activity.device = device_row(activities, &row->identity, process, raw);
+        profile_add(raw->gpu_activities, &activity);
         untimed += row->untimed;
     }
-    settle_open_calls(activities, threads, ledger);
-    settle_buckets(activities, first, ledger);
-    tracks_settle(&activities->tracks, describe_track, &(struct settled){ ledger, first }, ledger);
+    flush_open_calls(activities, threads, raw);
+    flush_buckets(activities, first, raw);
+    tracks_flush(&activities->tracks, describe_track, &(struct settled){ raw, first }, raw);
     if (activities->failed)
-        ledger_note(ledger, "gpu-failed",
-                    "%" PRId64 " of the OpenCL commands of %s failed. Their work is in no count.",
-                    activities->failed, process_name);
+        raw_profile_note(raw, "gpu-failed",
+                         "%" PRId64
+                         " of the OpenCL commands of %s failed. Their work is in no count.",
+                         activities->failed, process_name);
     if (untimed)
-        ledger_note(ledger, "gpu-untimed",
-                    "%" PRId64 " of the GPU's records for %s have no times, or impossible ones. "
-                    "They are among the calls, and their time is missing.",
-                    untimed, process_name);
+        raw_profile_note(raw, "gpu-untimed",
+                         "%" PRId64
+                         " of the GPU's records for %s have no times, or impossible ones. "
+                         "They are among the calls, and their time is missing.",
+                         untimed, process_name);
     if (activities->rows->len > MAX_DETAILED_ROWS)
-        ledger_note(ledger, "gpu-limit",
-                    "%s has over %d kinds of GPU launch. Later ones lack their stack, stream and "
-                    "shape.",
-                    process_name, MAX_DETAILED_ROWS);
+        raw_profile_note(
+            raw, "gpu-limit",
+            "%s has over %d kinds of GPU launch. Later ones lack their stack, stream and "
+            "shape.",
+            process_name, MAX_DETAILED_ROWS);
 }

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct inbox {
-    struct watchers *watchers;
+struct gpu_reader {
+    struct recording *recording;
     const char *name; /* Of the process. */
     struct gpu_ring *ring;
     uint64_t tail;
@@ -17,10 +17,10 @@ struct inbox {
     struct activities *activities;
 };
 
-struct inbox *inbox_new(struct watchers *watchers, const char *process_name, int *fd)
+struct gpu_reader *gpu_reader_new(struct recording *recording, const char *process_name, int *fd)
 {
     void *page = NULL;
-    if ((*fd = shared_create_file(sizeof(struct gpu_ring), &page)) < 0)
+    if ((*fd = shared_memory_create_file(sizeof(struct gpu_ring), &page)) < 0)
         return NULL;
     void *ring = mremap(page, MEMORY_PAGE_BYTES, sizeof(struct gpu_ring), MREMAP_MAYMOVE);
     if (ring == MAP_FAILED) {
@@ -28,94 +28,98 @@ struct inbox *inbox_new(struct watchers *watchers, const char *process_name, int
         close(*fd);
         return NULL;
     }
-    struct inbox *inbox = g_new(struct inbox, 1);
-    *inbox = (struct inbox){ watchers, process_name, ring, .activities = activities_new(watchers) };
-    return inbox;
+    struct gpu_reader *gpu_reader = g_new(struct gpu_reader, 1);
+    *gpu_reader = (struct gpu_reader){ recording, process_name, ring,
+                                       .activities = activities_new(recording) };
+    return gpu_reader;
 }
 
-void inbox_free(struct inbox *inbox)
+void gpu_reader_free(struct gpu_reader *gpu_reader)
 {
-    if (!inbox)
+    if (!gpu_reader)
         return;
-    munmap(inbox->ring, sizeof *inbox->ring);
-    activities_free(inbox->activities);
-    g_free(inbox);
+    munmap(gpu_reader->ring, sizeof *gpu_reader->ring);
+    activities_free(gpu_reader->activities);
+    g_free(gpu_reader);
 }
 
-static bool take_message(struct inbox *inbox, uint64_t available_bytes)
+static bool take_message(struct gpu_reader *gpu_reader, uint64_t available_bytes)
 {
-    const char *bytes = inbox->ring->bytes + inbox->tail % GPU_RING_BYTES;
+    const char *bytes = gpu_reader->ring->bytes + gpu_reader->tail % GPU_RING_BYTES;
     struct gpu_message message;
     char text[GPU_MAX_TEXT_BYTES + 1];
     memcpy(&message, bytes, sizeof message);
     if (available_bytes > GPU_RING_BYTES || message.text_bytes > GPU_MAX_TEXT_BYTES ||
         gpu_message_bytes(message.text_bytes) > available_bytes ||
-        message.subject >= GPU_SUBJECTS || message.interface >= GPU_INTERFACES ||
+        message.kind >= GPU_MESSAGE_KINDS || message.interface >= GPU_INTERFACES ||
         message.stage >= GPU_STAGES)
         return false;
     *(char *)mempcpy(text, bytes + sizeof message, message.text_bytes) = '\0';
-    inbox->tail += gpu_message_bytes(message.text_bytes);
-    if (message.subject == GPU_NOTE)
-        ledger_note(&inbox->watchers->ledger, "gpu-collector", "%s %s.", inbox->name, text);
+    gpu_reader->tail += gpu_message_bytes(message.text_bytes);
+    if (message.kind == GPU_NOTE)
+        raw_profile_note(&gpu_reader->recording->raw, "gpu-collector", "%s %s.", gpu_reader->name,
+                         text);
     else
-        activities_add(inbox->activities, &message, text);
+        activities_add(gpu_reader->activities, &message, text);
     return true;
 }
 
-void inbox_drain(struct inbox *inbox)
+void gpu_reader_drain(struct gpu_reader *gpu_reader)
 {
-    if (!inbox)
+    if (!gpu_reader)
         return;
-    uint64_t head = atomic_load_explicit(&inbox->ring->head, memory_order_acquire);
-    while (!inbox->is_damaged && inbox->tail != head)
-        inbox->is_damaged = !take_message(inbox, head - inbox->tail);
-    atomic_store_explicit(&inbox->ring->tail, head, memory_order_release);
+    uint64_t head = atomic_load_explicit(&gpu_reader->ring->head, memory_order_acquire);
+    while (!gpu_reader->is_damaged && gpu_reader->tail != head)
+        gpu_reader->is_damaged = !take_message(gpu_reader, head - gpu_reader->tail);
+    atomic_store_explicit(&gpu_reader->ring->tail, head, memory_order_release);
 }
 
-void inbox_restart(struct inbox *inbox)
+void gpu_reader_reset(struct gpu_reader *gpu_reader)
 {
-    inbox_drain(inbox);
-    if (inbox)
-        activities_restart(inbox->activities);
+    gpu_reader_drain(gpu_reader);
+    if (gpu_reader)
+        activities_reset(gpu_reader->activities);
 }
 
-static void note_gaps(const struct inbox *inbox, struct ledger *ledger)
+static void note_gaps(const struct gpu_reader *gpu_reader, struct raw_profile *raw)
 {
     static const char *const causes[] = {
         [GPU_CUDA] = "the recording ended first, a CUPTI client that started later (such as "
                      "torch.profiler) took the records, or the copy or graph was empty",
         [GPU_OPENCL] = "the recording ended first",
     };
-    uint64_t lost = inbox->ring->lost;
-    if (inbox->is_damaged)
-        ledger_note(ledger, "damaged", "%s wrote over tare's memory, so GPU work is missing.",
-                    inbox->name);
+    uint64_t lost = gpu_reader->ring->lost;
+    if (gpu_reader->is_damaged)
+        raw_profile_note(raw, "damaged", "%s wrote over tare's memory, so GPU work is missing.",
+                         gpu_reader->name);
     if (lost)
-        ledger_note(ledger, "gpu-dropped",
-                    "%" PRIu64 " GPU records of %s were dropped, so its counts and times are too "
-                    "low.",
-                    lost, inbox->name);
+        raw_profile_note(raw, "gpu-dropped",
+                         "%" PRIu64
+                         " GPU records of %s were dropped, so its counts and times are too "
+                         "low.",
+                         lost, gpu_reader->name);
     for (int interface = 0; interface < GPU_INTERFACES; interface++) {
-        int64_t count = inbox->ring->unreported[interface];
+        int64_t count = gpu_reader->ring->unreported[interface];
         if (count > 0)
-            ledger_note(ledger, "gpu-unreported",
-                        "%" PRId64 " %s by %s %s no record, and %s in no count: %s.", count,
-                        count == 1 ? "launch" : "launches", inbox->name,
-                        count == 1 ? "has" : "have", count == 1 ? "is" : "are", causes[interface]);
+            raw_profile_note(
+                raw, "gpu-unreported", "%" PRId64 " %s by %s %s no record, and %s in no count: %s.",
+                count, count == 1 ? "launch" : "launches", gpu_reader->name,
+                count == 1 ? "has" : "have", count == 1 ? "is" : "are", causes[interface]);
     }
-    if (inbox->ring->is_buffering)
-        ledger_note(ledger, "gpu-unflushed",
-                    "The recording ended before %s ran its exit handlers, so CUPTI may still have "
-                    "held its latest GPU work: a quarter second of it, and on a busy device some "
-                    "300 more records for each thread.",
-                    inbox->name);
+    if (gpu_reader->ring->is_buffering)
+        raw_profile_note(
+            raw, "gpu-unflushed",
+            "The recording ended before %s ran its exit handlers, so CUPTI may still have "
+            "held its latest GPU work: a quarter second of it, and on a busy device some "
+            "300 more records for each thread.",
+            gpu_reader->name);
 }
 
-void inbox_settle(struct inbox *inbox, int32_t process, struct ledger *ledger)
+void gpu_reader_flush(struct gpu_reader *gpu_reader, int32_t process, struct raw_profile *raw)
 {
-    if (!inbox)
+    if (!gpu_reader)
         return;
-    inbox_drain(inbox);
-    activities_settle(inbox->activities, process, inbox->name, ledger);
-    note_gaps(inbox, ledger);
+    gpu_reader_drain(gpu_reader);
+    activities_flush(gpu_reader->activities, process, gpu_reader->name, raw);
+    note_gaps(gpu_reader, raw);
 }

@@ -4,10 +4,10 @@
 #include "record/target/thread.h"
 
 /* Gives the ring's descriptor, which the caller closes. NULL on failure. */
-struct inbox *inbox_new(struct watchers *watchers, const char *process_name, int *fd);
+struct gpu_reader *gpu_reader_new(struct recording *recording, const char *process_name, int *fd);
 /* These accept NULL. */
-void inbox_free(struct inbox *inbox);
-void inbox_drain(struct inbox *inbox);
-void inbox_restart(struct inbox *inbox);
+void gpu_reader_free(struct gpu_reader *gpu_reader);
+void gpu_reader_drain(struct gpu_reader *gpu_reader);
+void gpu_reader_reset(struct gpu_reader *gpu_reader);
 /* After the process's threads. */
-void inbox_settle(struct inbox *inbox, int32_t process, struct ledger *ledger);
+void gpu_reader_flush(struct gpu_reader *gpu_reader, int32_t process, struct raw_profile *raw);

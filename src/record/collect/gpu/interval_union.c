@@ -36,25 +36,25 @@ static int64_t length_ns(const GArray *intervals, guint count)
     return sum_ns;
 }
 
-void coverage_add(struct coverage *coverage, int64_t start_ns, int64_t end_ns)
+void interval_union_add(struct interval_union *coverage, int64_t start_ns, int64_t end_ns)
 {
     if (!coverage->recent)
         coverage->recent = g_array_new(false, false, sizeof(struct interval));
     GArray *recent = coverage->recent;
     coverage->is_unknown |= start_ns < coverage->folded_until_ns;
     g_array_append_val(recent, ((struct interval){ start_ns, end_ns }));
-    if (recent->len < 2 * COVERAGE_RECENT)
+    if (recent->len < 2 * INTERVAL_UNION_RECENT)
         return;
     merge(recent);
-    if (recent->len <= COVERAGE_RECENT)
+    if (recent->len <= INTERVAL_UNION_RECENT)
         return;
-    guint count = recent->len - COVERAGE_RECENT;
+    guint count = recent->len - INTERVAL_UNION_RECENT;
     coverage->folded_ns += length_ns(recent, count);
     coverage->folded_until_ns = g_array_index(recent, struct interval, count - 1).end_ns;
     g_array_remove_range(recent, 0, count);
 }
 
-double coverage_s(struct coverage *coverage)
+double interval_union_length_s(struct interval_union *coverage)
 {
     if (coverage->is_unknown || !coverage->recent)
         return coverage->is_unknown ? NAN : 0;
@@ -62,8 +62,8 @@ double coverage_s(struct coverage *coverage)
     return clock_seconds(coverage->folded_ns + length_ns(coverage->recent, coverage->recent->len));
 }
 
-void coverage_clear(struct coverage *coverage)
+void interval_union_clear(struct interval_union *coverage)
 {
     g_clear_pointer(&coverage->recent, g_array_unref);
-    *coverage = (struct coverage){ 0 };
+    *coverage = (struct interval_union){ 0 };
 }

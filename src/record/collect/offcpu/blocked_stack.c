@@ -17,7 +17,7 @@ struct window {
 
 void wait_memory_clear(struct wait_memory *memory)
 {
-    index_clear(&memory->stops);
+    interner_clear(&memory->stops);
     g_clear_pointer(&memory->waitings, g_array_unref);
 }
 
@@ -26,9 +26,9 @@ static void load(struct window *window, uint64_t start)
     window->start = start;
     window->size_bytes = task_read_memory(window->thread->task, start, window->bytes, WINDOW_BYTES);
 
-    struct accounts now;
-    if (!task_read_accounts(window->thread->task, &now) ||
-        now.dispatches != window->thread->accounts->dispatches)
+    struct schedstat now;
+    if (!task_read_schedstat(window->thread->task, &now) ||
+        now.dispatches != window->thread->schedstat->dispatches)
         window->has_moved = true;
 }
 
@@ -49,18 +49,20 @@ static bool read_word(void *memory, uint64_t addr, uint64_t *word)
     return true;
 }
 
-static uint64_t key_of(const struct stop *stop)
+static uint64_t key_of(const struct syscall_state *syscall)
 {
-    return (stop->sp * 0x9e3779b97f4a7c15 + stop->pc) * 0x9e3779b97f4a7c15 + stop->arguments[0];
+    return (syscall->sp * 0x9e3779b97f4a7c15 + syscall->pc) * 0x9e3779b97f4a7c15 +
+           syscall->arguments[0];
 }
 
-static void remember(struct wait_memory *memory, const struct stop *stop, struct waiting waiting)
+static void remember(struct wait_memory *memory, const struct syscall_state *syscall,
+                     struct waiting waiting)
 {
     if (memory->stops.count == MAX_REMEMBERED_STOPS)
         wait_memory_clear(memory);
     if (!memory->waitings)
         memory->waitings = g_array_new(false, false, sizeof waiting);
-    uint32_t number = index_add(&memory->stops, key_of(stop));
+    uint32_t number = interner_add(&memory->stops, key_of(syscall));
     if (number == memory->waitings->len)
         g_array_append_val(memory->waitings, waiting);
     struct waiting *remembered = &g_array_index(memory->waitings, struct waiting, number);
@@ -70,41 +72,42 @@ static void remember(struct wait_memory *memory, const struct stop *stop, struct
 
 /* A wait of microseconds is often over before its stack has been read. If the same call, at the
  * same depth and on the same object, has always had one stack, this had it too. */
-static bool recall(const struct wait_memory *memory, const struct stop *stop,
+static bool recall(const struct wait_memory *memory, const struct syscall_state *syscall,
                    struct waiting *waiting)
 {
     uint32_t number = 0;
-    if (!index_find(&memory->stops, key_of(stop), &number))
+    if (!interner_find(&memory->stops, key_of(syscall), &number))
         return false;
     *waiting = g_array_index(memory->waitings, struct waiting, number);
     return waiting->node != NO_NODE;
 }
 
-struct waiting blocked_locate(const struct blocked_thread *thread, struct space *space,
-                              struct calltree *tree)
+struct waiting blocked_stack_find(const struct blocked_thread *thread, struct address_space *space,
+                                  struct calltree *tree)
 {
-    const struct stop *stop = thread->stop;
-    if (stop->pc == 0)
+    const struct syscall_state *syscall = thread->syscall;
+    if (syscall->pc == 0)
         return (struct waiting){ calltree_child(tree, NO_NODE, SITE_UNSAMPLED),
-                                 waits_classify(stop, space->pid, NULL) };
+                                 wait_type_classify(syscall, space->pid, NULL) };
 
     g_autofree struct window *window = g_new(struct window, 1);
     window->thread = thread;
     window->has_moved = false;
-    load(window, stop->sp - RED_ZONE_BYTES);
-    struct stack_source source = { space, space->layout, .memory = window, .read_word = read_word };
-    source.registers.value[REGISTER_SP] = stop->sp;
-    source.registers.value[REGISTER_PC] = stop->pc;
+    load(window, syscall->sp - RED_ZONE_BYTES);
+    struct stack_source source = { space, space->module_map, .memory = window,
+                                   .read_word = read_word };
+    source.registers.value[REGISTER_SP] = syscall->sp;
+    source.registers.value[REGISTER_PC] = syscall->pc;
     source.registers.known = 1ULL << REGISTER_SP | 1ULL << REGISTER_PC;
 
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct unwind_frame));
-    bool is_whole = stacks_unwind(&source, frames);
+    bool is_whole = unwind_thread(&source, frames);
     struct waiting waiting;
-    if (window->has_moved && recall(thread->memory, stop, &waiting))
+    if (window->has_moved && recall(thread->memory, syscall, &waiting))
         return waiting;
     waiting = (struct waiting){ calltree_add(tree, frames, is_whole),
-                                waits_classify(stop, space->pid, frames) };
+                                wait_type_classify(syscall, space->pid, frames) };
     if (!window->has_moved)
-        remember(thread->memory, stop, waiting);
+        remember(thread->memory, syscall, waiting);
     return waiting;
 }

@@ -12,7 +12,7 @@ struct waiting {
 
 /* What one thread's earlier waits looked like. All zeros to begin with. */
 struct wait_memory {
-    struct index stops;
+    struct interner stops;
     GArray *waitings;
 };
 
@@ -20,10 +20,10 @@ void wait_memory_clear(struct wait_memory *memory);
 
 struct blocked_thread {
     struct task *task;
-    const struct accounts *accounts; /* As read just before the stop. */
-    const struct stop *stop;
+    const struct schedstat *schedstat; /* As read just before the stop. */
+    const struct syscall_state *syscall;
     struct wait_memory *memory;
 };
 
-struct waiting blocked_locate(const struct blocked_thread *thread, struct space *space,
-                              struct calltree *tree);
+struct waiting blocked_stack_find(const struct blocked_thread *thread, struct address_space *space,
+                                  struct calltree *tree);

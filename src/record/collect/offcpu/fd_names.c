@@ -18,7 +18,7 @@ enum {
 void sockets_clear(struct sockets *sockets)
 {
     g_clear_pointer(&sockets->names, g_hash_table_unref);
-    index_clear(&sockets->served_ports);
+    interner_clear(&sockets->served_ports);
 }
 
 /* The kernel prints each four bytes of an address as a number of this machine's. */
@@ -47,9 +47,10 @@ static void name_internet_sockets(struct sockets *sockets, char *table, const ch
                    &peer_port, &state, &inode) != 5)
             continue;
         if (state == TCP_LISTENING)
-            index_add(&sockets->served_ports, port);
+            interner_add(&sockets->served_ports, port);
         g_hash_table_insert(sockets->names, GUINT_TO_POINTER(inode),
-                            peer_port && !index_find(&sockets->served_ports, port, &(uint32_t){ 0 })
+                            peer_port &&
+                                    !interner_find(&sockets->served_ports, port, &(uint32_t){ 0 })
                                 ? describe_peer(protocol, peer, peer_port)
                                 : g_strdup_printf("%s port %u", protocol, port));
     }
@@ -119,7 +120,7 @@ static char *describe_nameless(const char *kind, int fd)
     return g_strdup_printf("%s %d", kind, fd);
 }
 
-char *descriptors_describe(struct sockets *sockets, const struct task *task, int fd)
+char *fd_describe(struct sockets *sockets, const struct task *task, int fd)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/task/%d/fd/%d", task->pid, task->tid, fd);
     g_autofree char *target = g_file_read_link(link, NULL);

@@ -3,7 +3,7 @@
 #include "record/clock.h"
 #include "record/target/thread.h"
 
-static const int64_t same_sweep_ns = NS_PER_MS, quiet_ns = NS_PER_S / 2;
+static const int64_t same_poll_ns = NS_PER_MS, quiet_ns = NS_PER_S / 2;
 
 void locks_note_sample(struct held_samples *held, const struct sample *sample, uint32_t node)
 {
@@ -37,29 +37,30 @@ static struct contention *contention_of(struct locks *locks, uint64_t owner_addr
     return NULL;
 }
 
-static pid_t read_owner(const struct watch *waiter)
+static pid_t read_owner(const struct traced_thread *waiter)
 {
     pid_t tid = 0;
     task_read_memory(&waiter->task, waiter->owner_addr, &tid, sizeof tid);
     return tid;
 }
 
-static struct watch *watch_of(const struct locks *locks, const struct watch *waiter, pid_t own_tid)
+static struct traced_thread *thread_of(const struct locks *locks,
+                                       const struct traced_thread *waiter, pid_t own_tid)
 {
     if (waiter->space->pid == waiter->space->own_pid)
-        return g_hash_table_lookup(locks->watches, GINT_TO_POINTER(own_tid));
+        return g_hash_table_lookup(locks->threads, GINT_TO_POINTER(own_tid));
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, locks->watches);
-    for (struct watch *watch; g_hash_table_iter_next(&iterator, NULL, (void **)&watch);)
-        if (watch->page && watch->page->tid == own_tid)
-            return watch;
+    g_hash_table_iter_init(&iterator, locks->threads);
+    for (struct traced_thread *thread; g_hash_table_iter_next(&iterator, NULL, (void **)&thread);)
+        if (thread->page && thread->page->tid == own_tid)
+            return thread;
     return NULL;
 }
 
-static struct holder observe(struct locks *locks, struct watch *owner,
+static struct holder observe(struct locks *locks, struct traced_thread *owner,
                              const struct contention *contention)
 {
-    struct waiting waiting = watch_peek(owner);
+    struct waiting waiting = thread_peek(owner);
     struct holder holder = { owner->task.tid, (int32_t)waiting.node, waiting.wait };
     if (waiting.node == NO_NODE && (owner->has_ended || owner->is_gone))
         return HOLDER_UNKNOWN;
@@ -71,16 +72,16 @@ static struct holder observe(struct locks *locks, struct watch *owner,
     return holder;
 }
 
-struct holder locks_find_holder(struct locks *locks, const struct watch *waiter)
+struct holder lock_owner_find(struct locks *locks, const struct traced_thread *waiter)
 {
     uint64_t owner_addr = waiter->owner_addr;
     int64_t now_ns = clock_now_ns();
     struct contention *contention = contention_of(locks, owner_addr);
-    if (contention && now_ns - contention->seen_ns < same_sweep_ns)
+    if (contention && now_ns - contention->seen_ns < same_poll_ns)
         return contention->holder;
 
     pid_t tid = read_owner(waiter);
-    struct watch *owner = tid > 0 ? watch_of(locks, waiter, tid) : NULL;
+    struct traced_thread *owner = tid > 0 ? thread_of(locks, waiter, tid) : NULL;
     if (owner && !contention && (contention = contention_of(locks, 0)))
         publish(locks, contention, (struct contention){ owner_addr, .since_ns = now_ns });
     struct holder holder = owner ? observe(locks, owner, contention) : HOLDER_UNKNOWN;

@@ -8,10 +8,10 @@
 #include "channel/memory.h"
 #include "record/collect/offcpu/wait_table.h"
 
-struct watch;
+struct traced_thread;
 
 struct locks {
-    GHashTable *watches;       /* The process's, by tid. */
+    GHashTable *threads;       /* The process's, by tid. */
     struct process_page *page; /* NULL without the runtime. */
     struct contention {
         uint64_t owner_addr; /* 0 if this place is free. */
@@ -27,6 +27,6 @@ struct held_samples {
 };
 
 void locks_note_sample(struct held_samples *held, const struct sample *sample, uint32_t node);
-struct holder locks_find_holder(struct locks *locks, const struct watch *waiter);
+struct holder lock_owner_find(struct locks *locks, const struct traced_thread *waiter);
 /* Spares the runtime the locks that nobody has waited for lately. */
 void locks_forget_quiet(struct locks *locks);

@@ -6,5 +6,5 @@
 #include "record/target/procfs.h"
 
 /* The way is from waits.h. */
-struct object objects_find(const struct task *task, const struct stop *stop, int32_t way,
-                           struct space *space);
+struct wait_object wait_object_find(const struct task *task, const struct syscall_state *syscall,
+                                    int32_t type, struct address_space *space);

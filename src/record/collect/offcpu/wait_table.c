@@ -2,51 +2,50 @@
 
 #include "record/collect/offcpu/wait_type.h"
 
-enum { MAX_CAUSES = INT16_MAX }; /* A timeline's topic has room for no more. */
+enum { MAX_WAITS = INT16_MAX }; /* A timeline's topic has room for no more. */
 
-G_STATIC_ASSERT(sizeof(struct cause) == 32); /* It has no padding, so its bytes are a key. */
+G_STATIC_ASSERT(sizeof(struct raw_wait) == 32); /* It has no padding, so its bytes are a key. */
 
-static int32_t number_of(struct causes *causes, struct cause cause, int32_t otherwise)
+static int32_t number_of(struct wait_table *table, struct raw_wait wait, int32_t otherwise)
 {
-    g_autoptr(GBytes) key = g_bytes_new(&cause, sizeof cause);
+    g_autoptr(GBytes) key = g_bytes_new(&wait, sizeof wait);
     void *number = NULL;
-    if (g_hash_table_lookup_extended(causes->numbers, key, NULL, &number))
+    if (g_hash_table_lookup_extended(table->numbers, key, NULL, &number))
         return GPOINTER_TO_INT(number);
-    if (causes_are_full(causes))
+    if (wait_table_is_full(table))
         return otherwise;
-    g_hash_table_insert(causes->numbers, g_steal_pointer(&key),
-                        GUINT_TO_POINTER(causes->rows->len));
-    return profile_add(causes->rows, &cause);
+    g_hash_table_insert(table->numbers, g_steal_pointer(&key), GUINT_TO_POINTER(table->rows->len));
+    return profile_add(table->rows, &wait);
 }
 
-void causes_init(struct causes *causes)
+void wait_table_init(struct wait_table *table)
 {
-    causes->numbers =
+    table->numbers =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    causes->rows = g_array_new(false, false, sizeof(struct cause));
-    for (int32_t way = 0; way < waits_count(); way++)
-        causes_with_object(causes, way, (struct object){ .kind = OBJECT_NONE });
+    table->rows = g_array_new(false, false, sizeof(struct raw_wait));
+    for (int32_t type = 0; type < wait_type_count(); type++)
+        wait_table_with_object(table, type, (struct wait_object){ .kind = OBJECT_NONE });
 }
 
-void causes_clear(struct causes *causes)
+void wait_table_clear(struct wait_table *table)
 {
-    g_hash_table_unref(causes->numbers);
-    g_array_unref(causes->rows);
+    g_hash_table_unref(table->numbers);
+    g_array_unref(table->rows);
 }
 
-bool causes_are_full(const struct causes *causes)
+bool wait_table_is_full(const struct wait_table *table)
 {
-    return causes->rows->len == MAX_CAUSES;
+    return table->rows->len == MAX_WAITS;
 }
 
-int32_t causes_with_object(struct causes *causes, int32_t way, struct object object)
+int32_t wait_table_with_object(struct wait_table *table, int32_t type, struct wait_object object)
 {
-    return number_of(causes, (struct cause){ object, way, HOLDER_UNKNOWN }, way);
+    return number_of(table, (struct raw_wait){ object, type, HOLDER_UNKNOWN }, type);
 }
 
-int32_t causes_with_holder(struct causes *causes, int32_t cause, struct holder holder)
+int32_t wait_table_with_holder(struct wait_table *table, int32_t wait, struct holder holder)
 {
-    struct cause held = g_array_index(causes->rows, struct cause, cause);
+    struct raw_wait held = g_array_index(table->rows, struct raw_wait, wait);
     held.holder = holder;
-    return number_of(causes, held, cause);
+    return number_of(table, held, wait);
 }

@@ -7,10 +7,10 @@
 
 enum object_kind { OBJECT_NONE, OBJECT_TEXT, OBJECT_VARIABLE, OBJECT_THREAD, OBJECT_PROCESS };
 
-struct object {
+struct wait_object {
     enum object_kind kind;
-    uint32_t image; /* Of a variable. */
-    uint64_t value; /* A GQuark, an address in the image, a tid or a pid. */
+    uint32_t module; /* Of a variable. */
+    uint64_t value;  /* A GQuark, an address in the image, a tid or a pid. */
 };
 
 /* The thread that held a lock, at one moment. */
@@ -22,20 +22,20 @@ struct holder {
 
 #define HOLDER_UNKNOWN ((struct holder){ 0, PROFILE_NONE, PROFILE_NONE })
 
-struct cause {
-    struct object object;
-    int32_t way; /* From waits.h. */
+struct raw_wait {
+    struct wait_object object;
+    int32_t type; /* From waits.h. */
     struct holder holder;
 };
 
-struct causes {
+struct wait_table {
     GHashTable *numbers;
     GArray *rows;
 };
 
-void causes_init(struct causes *causes);
-void causes_clear(struct causes *causes);
-bool causes_are_full(const struct causes *causes);
+void wait_table_init(struct wait_table *table);
+void wait_table_clear(struct wait_table *table);
+bool wait_table_is_full(const struct wait_table *table);
 /* Each returns the number of a cause with more detail, or once there is no room, the one given. */
-int32_t causes_with_object(struct causes *causes, int32_t way, struct object object);
-int32_t causes_with_holder(struct causes *causes, int32_t cause, struct holder holder);
+int32_t wait_table_with_object(struct wait_table *table, int32_t type, struct wait_object object);
+int32_t wait_table_with_holder(struct wait_table *table, int32_t wait, struct holder holder);

@@ -36,21 +36,21 @@ static const struct {
     const char *name;
     enum wait_argument argument;
 } table[] = {
-    [UNKNOWN] = { STOP_UNKNOWN, WAIT_OTHER, NULL, ARGUMENT_NONE },
-    [JOIN] = { STOP_UNKNOWN, WAIT_JOIN, "futex", ARGUMENT_THREAD },
-    [MUTEX] = { STOP_UNKNOWN, WAIT_LOCK, "mutex", ARGUMENT_VARIABLE },
-    [RWLOCK] = { STOP_UNKNOWN, WAIT_LOCK, "rwlock", ARGUMENT_VARIABLE },
-    [SEMAPHORE] = { STOP_UNKNOWN, WAIT_LOCK, "sem_wait", ARGUMENT_VARIABLE },
-    [CONDITION] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_cond_wait", ARGUMENT_VARIABLE },
-    [BARRIER] = { STOP_UNKNOWN, WAIT_OTHER, "pthread_barrier_wait", ARGUMENT_VARIABLE },
-    [TEAM] = { STOP_UNKNOWN, WAIT_OTHER, "OpenMP", ARGUMENT_NONE },
-    [FUTURE] = { STOP_UNKNOWN, WAIT_OTHER, "std::future", ARGUMENT_NONE },
-    [TIMEOUT] = { STOP_UNKNOWN, WAIT_SLEEP, "poll", ARGUMENT_NONE },
-    [TARE] = { STOP_UNKNOWN, WAIT_OTHER, "tare", ARGUMENT_NONE },
-    [GPU] = { STOP_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
-    [CORE] = { STOP_UNKNOWN, WAIT_OTHER, "a core", ARGUMENT_NONE },
-    { STOP_PAGE_FAULT, WAIT_IO, "page fault", ARGUMENT_NONE },
-    { STOP_SUSPENDED, WAIT_OTHER, "stopped", ARGUMENT_NONE },
+    [UNKNOWN] = { SYSCALL_UNKNOWN, WAIT_OTHER, NULL, ARGUMENT_NONE },
+    [JOIN] = { SYSCALL_UNKNOWN, WAIT_JOIN, "futex", ARGUMENT_THREAD },
+    [MUTEX] = { SYSCALL_UNKNOWN, WAIT_LOCK, "mutex", ARGUMENT_VARIABLE },
+    [RWLOCK] = { SYSCALL_UNKNOWN, WAIT_LOCK, "rwlock", ARGUMENT_VARIABLE },
+    [SEMAPHORE] = { SYSCALL_UNKNOWN, WAIT_LOCK, "sem_wait", ARGUMENT_VARIABLE },
+    [CONDITION] = { SYSCALL_UNKNOWN, WAIT_OTHER, "pthread_cond_wait", ARGUMENT_VARIABLE },
+    [BARRIER] = { SYSCALL_UNKNOWN, WAIT_OTHER, "pthread_barrier_wait", ARGUMENT_VARIABLE },
+    [TEAM] = { SYSCALL_UNKNOWN, WAIT_OTHER, "OpenMP", ARGUMENT_NONE },
+    [FUTURE] = { SYSCALL_UNKNOWN, WAIT_OTHER, "std::future", ARGUMENT_NONE },
+    [TIMEOUT] = { SYSCALL_UNKNOWN, WAIT_SLEEP, "poll", ARGUMENT_NONE },
+    [TARE] = { SYSCALL_UNKNOWN, WAIT_OTHER, "tare", ARGUMENT_NONE },
+    [GPU] = { SYSCALL_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
+    [CORE] = { SYSCALL_UNKNOWN, WAIT_OTHER, "a core", ARGUMENT_NONE },
+    { SYSCALL_PAGE_FAULT, WAIT_IO, "page fault", ARGUMENT_NONE },
+    { SYSCALL_SUSPENDED, WAIT_OTHER, "stopped", ARGUMENT_NONE },
     // clang-format off
     CALL(futex, LOCK, VARIABLE), CALL(flock, LOCK, DESCRIPTOR), CALL(fcntl, LOCK, DESCRIPTOR),
     BARE(semop, LOCK), BARE(semtimedop, LOCK),
@@ -95,9 +95,9 @@ static int32_t row_of(int64_t call)
 static const char *name_at(const GArray *frames, guint depth)
 {
     const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, depth);
-    const struct image *image = frame->owner;
+    const struct module_file *module = frame->owner;
     const struct symbol *symbol =
-        image->binary ? symtab_at(symtab_of(image->binary), frame->addr) : NULL;
+        module->binary ? symtab_at(symtab_of(module->binary), frame->addr) : NULL;
     return symbol && symbol->name ? symbol->name : "";
 }
 
@@ -113,7 +113,8 @@ static bool is_inside(const GArray *frames, const char *name_part)
 static bool is_in_library(const GArray *frames, const char *start)
 {
     return frames && frames->len &&
-           g_str_has_prefix(image_name(g_array_index(frames, struct unwind_frame, 0).owner), start);
+           g_str_has_prefix(module_name(g_array_index(frames, struct unwind_frame, 0).owner),
+                            start);
 }
 
 /* The functions that make the call have no names in a stripped C library. */
@@ -124,11 +125,11 @@ static bool is_futex_of_libc(const GArray *frames)
     return is_inside(frames, "__lll_") || is_inside(frames, "__futex_abstimed");
 }
 
-static int32_t classify_futex(const struct stop *stop, pid_t pid, const GArray *frames)
+static int32_t classify_futex(const struct syscall_state *syscall, pid_t pid, const GArray *frames)
 {
     enum { LOCKED_WITH_WAITERS = 2 };
-    uint64_t operation = stop->arguments[1], command = operation & FUTEX_CMD_MASK;
-    pid_t value = (pid_t)stop->arguments[2];
+    uint64_t operation = syscall->arguments[1], command = operation & FUTEX_CMD_MASK;
+    pid_t value = (pid_t)syscall->arguments[2];
     /* pthread_join waits for the kernel to clear the other thread's id. */
     if (!(operation & FUTEX_PRIVATE_FLAG) && value > LOCKED_WITH_WAITERS &&
         !task_is_gone(&(struct task){ .pid = pid, .tid = value }))
@@ -154,57 +155,58 @@ static int32_t classify_futex(const struct stop *stop, pid_t pid, const GArray *
     return value == 0 ? SEMAPHORE : row_of(SYS_futex);
 }
 
-static bool watches_no_descriptor(const struct stop *stop)
+static bool watches_no_descriptor(const struct syscall_state *syscall)
 {
-    const char *call = table[row_of(stop->call)].name;
+    const char *call = table[row_of(syscall->call)].name;
     if (call && g_str_has_suffix(call, "poll"))
-        return (uint32_t)stop->arguments[1] == 0;
-    return call && strstr(call, "select") && (uint32_t)stop->arguments[0] == 0;
+        return (uint32_t)syscall->arguments[1] == 0;
+    return call && strstr(call, "select") && (uint32_t)syscall->arguments[0] == 0;
 }
 
 static bool is_in_runtime(const GArray *frames)
 {
     return frames && frames->len &&
-           ((const struct image *)g_array_index(frames, struct unwind_frame, 0).owner)->is_runtime;
+           ((const struct module_file *)g_array_index(frames, struct unwind_frame, 0).owner)
+               ->is_runtime;
 }
 
-int32_t waits_classify(const struct stop *stop, pid_t pid, const GArray *frames)
+int32_t wait_type_classify(const struct syscall_state *syscall, pid_t pid, const GArray *frames)
 {
-    enum wait_kind kind = table[row_of(stop->call)].kind;
+    enum wait_kind kind = table[row_of(syscall->call)].kind;
     /* The runtime also makes an exec or a fork for the program. */
     if (is_in_runtime(frames) && (kind == WAIT_IO || kind == WAIT_LOCK))
         return TARE;
-    if (stop->call == SYS_futex)
-        return classify_futex(stop, pid, frames);
-    return watches_no_descriptor(stop) ? TIMEOUT : row_of(stop->call);
+    if (syscall->call == SYS_futex)
+        return classify_futex(syscall, pid, frames);
+    return watches_no_descriptor(syscall) ? TIMEOUT : row_of(syscall->call);
 }
 
-int32_t waits_unknown(void)
+int32_t wait_type_unknown(void)
 {
     return UNKNOWN;
 }
 
-int32_t waits_for_gpu(void)
+int32_t wait_type_for_gpu(void)
 {
     return GPU;
 }
 
-int32_t waits_for_core(void)
+int32_t wait_type_for_core(void)
 {
     return CORE;
 }
 
-struct wait waits_describe(int32_t wait)
+struct wait wait_type_describe(int32_t wait)
 {
     return WAIT_WITHOUT_HOLDER(table[wait].kind, table[wait].name, NULL);
 }
 
-int32_t waits_count(void)
+int32_t wait_type_count(void)
 {
     return G_N_ELEMENTS(table);
 }
 
-enum wait_argument waits_argument(int32_t wait)
+enum wait_argument wait_type_argument(int32_t wait)
 {
     return table[wait].argument;
 }
@@ -220,9 +222,10 @@ static bool is_pthread_mutex(const struct task *task, uint64_t addr)
            (unsigned)mutex.__data.__kind < KIND_LIMIT && mutex.__data.__nusers < USERS_LIMIT;
 }
 
-uint64_t waits_owner_addr(const struct task *task, const struct stop *stop, int32_t wait)
+uint64_t wait_type_owner_addr(const struct task *task, const struct syscall_state *syscall,
+                              int32_t wait)
 {
-    uint64_t futex = stop->arguments[0];
+    uint64_t futex = syscall->arguments[0];
     /* Readers and writers sleep on the two halves of one word. */
     if (wait == RWLOCK)
         return (futex & -sizeof futex) - offsetof(pthread_rwlock_t, __data.__wrphase_futex) +

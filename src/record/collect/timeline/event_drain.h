@@ -3,8 +3,8 @@
 
 #include "record/collect/zones/zone_stats.h"
 
-void timeline_drain(struct watch *watch);
-void timeline_restart(struct watch *watch);
+void timeline_drain(struct traced_thread *thread);
+void timeline_reset(struct traced_thread *thread);
 /* Appends the tracks of the ledger's next thread. */
-void timeline_settle(const struct subject *subject, const struct watch *watch,
-                     const struct legend *legend, struct ledger *ledger);
+void timeline_flush(const struct traced_process *process, const struct traced_thread *thread,
+                    const struct label_map *labels, struct raw_profile *raw);

@@ -5,21 +5,21 @@
 enum { ROW_BYTES = 48 }; /* What a track or a chunk takes in the file, besides its events. */
 
 struct growing_track {
-    struct topic topic;
+    struct track_key key;
     GArray *chunks; /* NULL until one is full. */
     struct packer packer;
     int64_t size_bytes;
     int64_t dropped, first_dropped_end;
 };
 
-static struct growing_track *track_of(struct tracks *tracks, struct topic topic)
+static struct growing_track *track_of(struct tracks *tracks, struct track_key key)
 {
     if (!tracks->tracks)
         tracks->tracks = g_array_new(false, false, sizeof(struct growing_track));
-    uint32_t number = index_add(&tracks->numbers,
-                                index_pair(topic.subject, topic.kind << 16 | (uint16_t)topic.wait));
+    uint32_t number =
+        interner_add(&tracks->numbers, interner_pair(key.id, key.kind << 16 | (uint16_t)key.wait));
     if (number == tracks->tracks->len)
-        g_array_append_val(tracks->tracks, ((struct growing_track){ .topic = topic }));
+        g_array_append_val(tracks->tracks, ((struct growing_track){ .key = key }));
     return &g_array_index(tracks->tracks, struct growing_track, number);
 }
 
@@ -42,12 +42,12 @@ static int64_t seal(struct growing_track *track, struct timeline *timeline)
 
 /* A track ends once it is larger than the room that is left. So a zone in a hot loop takes half of
  * the limit, the next a quarter, and rare events are kept to the end of the run. */
-bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct topic topic,
+bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct track_key key,
                 struct event event)
 {
     if (!timeline->limit_bytes)
         return false;
-    struct growing_track *track = track_of(tracks, topic);
+    struct growing_track *track = track_of(tracks, key);
     int64_t growth = track->size_bytes ? 0 : 2 * ROW_BYTES;
     if (track->dropped ||
         track->size_bytes + growth >= timeline->limit_bytes - timeline->used_bytes) {
@@ -65,19 +65,19 @@ bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct topic t
     return true;
 }
 
-static void add_chunk(struct ledger *ledger, struct chunk chunk)
+static void add_chunk(struct raw_profile *raw, struct chunk chunk)
 {
-    chunk.track = (int32_t)ledger->tracks->len;
-    g_array_append_val(ledger->chunks, chunk);
+    chunk.track = (int32_t)raw->tracks->len;
+    g_array_append_val(raw->chunks, chunk);
 }
 
-void tracks_settle(const struct tracks *tracks, topic_describer *describe, const void *context,
-                   struct ledger *ledger)
+void tracks_flush(const struct tracks *tracks, track_describer *describe, const void *context,
+                  struct raw_profile *raw)
 {
     for (guint i = 0; tracks->tracks && i < tracks->tracks->len; i++) {
         const struct growing_track *track = &g_array_index(tracks->tracks, struct growing_track, i);
-        struct track row = { .thread = (int32_t)ledger->threads->len,
-                             .kind = track->topic.kind,
+        struct track row = { .thread = (int32_t)raw->threads->len,
+                             .kind = track->key.kind,
                              .node = PROFILE_NONE,
                              .wait = PROFILE_NONE,
                              .function = PROFILE_NONE,
@@ -86,18 +86,18 @@ void tracks_settle(const struct tracks *tracks, topic_describer *describe, const
                              .probe = PROFILE_NONE,
                              .activity = PROFILE_NONE,
                              .dropped = track->dropped };
-        if (!describe(context, track->topic, &row))
+        if (!describe(context, track->key, &row))
             continue;
         if (track->size_bytes == 0) { /* There was no room even for its row. */
-            ledger->trackless_events += row.dropped;
+            raw->trackless_events += row.dropped;
             continue;
         }
         row.dropped_from_s = row.dropped ? (double)track->first_dropped_end * row.tick_s : NAN;
         for (guint j = 0; track->chunks && j < track->chunks->len; j++)
-            add_chunk(ledger, g_array_index(track->chunks, struct chunk, j));
+            add_chunk(raw, g_array_index(track->chunks, struct chunk, j));
         if (track->packer.count)
-            add_chunk(ledger, chunk_of(&track->packer, ledger->blobs));
-        g_array_append_val(ledger->tracks, row);
+            add_chunk(raw, chunk_of(&track->packer, raw->blobs));
+        g_array_append_val(raw->tracks, row);
     }
 }
 
@@ -109,5 +109,5 @@ void tracks_clear(struct tracks *tracks)
         packer_clear(&track->packer);
     }
     g_clear_pointer(&tracks->tracks, g_array_unref);
-    index_clear(&tracks->numbers);
+    interner_clear(&tracks->numbers);
 }

@@ -17,24 +17,24 @@ struct timeline {
 
 /* One thread's tracks. All zeros to begin with. */
 struct tracks {
-    struct index numbers;
+    struct interner numbers;
     GArray *tracks;
 };
 
 /* What a track is of. */
-struct topic {
-    uint32_t subject; /* A node, or as in channel/events.h. */
+struct track_key {
+    uint32_t id; /* A node, or as in channel/events.h. */
     int16_t wait;
     uint16_t kind; /* A track_kind. */
 };
 
 /* Returns false if the topic has had its share of the limit. */
-bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct topic topic,
+bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct track_key key,
                 struct event event);
 /* Fills in what the row is of and its tick, and adds to what it has dropped. Returns false if the
  * topic makes no sense. */
-typedef bool topic_describer(const void *context, struct topic topic, struct track *row);
+typedef bool track_describer(const void *context, struct track_key key, struct track *row);
 /* Appends them, as they stand, for the next thread. */
-void tracks_settle(const struct tracks *tracks, topic_describer *describe, const void *context,
-                   struct ledger *ledger);
+void tracks_flush(const struct tracks *tracks, track_describer *describe, const void *context,
+                  struct raw_profile *raw);
 void tracks_clear(struct tracks *tracks);

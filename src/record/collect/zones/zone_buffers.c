@@ -10,51 +10,55 @@
 
 enum { SCARCE_LABELS = 256 };
 
-bool books_create(struct shared *shared, enum timing_clock clock)
+bool zone_buffers_create(struct shared_memory *shared, enum timing_clock clock)
 {
     struct rlimit address_space = { 0 }, file_size = { 0 };
     getrlimit(RLIMIT_AS, &address_space);
     getrlimit(RLIMIT_FSIZE, &file_size);
     bool is_scarce = address_space.rlim_cur != RLIM_INFINITY || file_size.rlim_cur != RLIM_INFINITY;
-    struct book_settings books = { clock, .label_limit = is_scarce ? SCARCE_LABELS : MAX_LABELS };
-    books.book_bytes = sizeof(struct book) + books.label_limit * sizeof(struct label_row);
-    books.book_bytes += -books.book_bytes % MEMORY_PAGE_BYTES;
+    struct zone_buffer_settings zone_buffers = { clock, .label_limit = is_scarce ? SCARCE_LABELS
+                                                                                 : MAX_LABELS };
+    zone_buffers.buffer_bytes =
+        sizeof(struct zone_buffer) + zone_buffers.label_limit * sizeof(struct label_row);
+    zone_buffers.buffer_bytes += -zone_buffers.buffer_bytes % MEMORY_PAGE_BYTES;
     /* A book's mapping runs one page into the next. */
-    books.book_limit = (uint32_t)MIN((file_size.rlim_cur - MEMORY_PAGE_BYTES) / books.book_bytes,
-                                     MAX_SLOTS * BOOKS_PER_THREAD);
-    if (shared->books.book_limit || !books.book_limit)
+    zone_buffers.buffer_limit =
+        (uint32_t)MIN((file_size.rlim_cur - MEMORY_PAGE_BYTES) / zone_buffers.buffer_bytes,
+                      MAX_SLOTS * ZONE_BUFFERS_PER_THREAD);
+    if (shared->zone_buffers.buffer_limit || !zone_buffers.buffer_limit)
         return false;
     void *page = NULL;
-    shared->books_fd =
-        shared_create_file(books.book_limit * books.book_bytes + MEMORY_PAGE_BYTES, &page);
-    if (shared->books_fd < 0)
+    shared->zone_buffers_fd = shared_memory_create_file(
+        zone_buffers.buffer_limit * zone_buffers.buffer_bytes + MEMORY_PAGE_BYTES, &page);
+    if (shared->zone_buffers_fd < 0)
         return false;
     munmap(page, MEMORY_PAGE_BYTES);
-    shared->books = books;
+    shared->zone_buffers = zone_buffers;
     return true;
 }
 
-void books_release(const struct shared *shared, const struct thread_page *page)
+void zone_buffers_release(const struct shared_memory *shared, const struct thread_page *page)
 {
-    for (size_t i = 0; i < BOOKS_PER_THREAD; i++) {
-        uint32_t number = page->books[i] - 1;
-        if (number < shared->books.book_limit)
-            fallocate(shared->books_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                      (off_t)(number * shared->books.book_bytes), (off_t)shared->books.book_bytes);
+    for (size_t i = 0; i < ZONE_BUFFERS_PER_THREAD; i++) {
+        uint32_t number = page->zone_buffers[i] - 1;
+        if (number < shared->zone_buffers.buffer_limit)
+            fallocate(shared->zone_buffers_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                      (off_t)(number * shared->zone_buffers.buffer_bytes),
+                      (off_t)shared->zone_buffers.buffer_bytes);
     }
 }
 
 struct source {
-    const struct shared *shared;
+    const struct shared_memory *shared;
     uint32_t number;
-    struct book_moment moment;
+    struct zone_buffer_moment moment;
 };
 
 static void *fetch(const struct source *source, size_t offset, void *to, size_t size_bytes)
 {
-    const struct shared *shared = source->shared;
-    ssize_t size = pread(shared->books_fd, to, size_bytes,
-                         (off_t)(source->number * shared->books.book_bytes + offset));
+    const struct shared_memory *shared = source->shared;
+    ssize_t size = pread(shared->zone_buffers_fd, to, size_bytes,
+                         (off_t)(source->number * shared->zone_buffers.buffer_bytes + offset));
     g_assert(size == (ssize_t)size_bytes);
     return to;
 }
@@ -86,31 +90,31 @@ static bool label_is_sound(const struct source *source, const struct label_row *
     return is_sound;
 }
 
-static bool read_labels(const struct source *source, struct book_copy *copy)
+static bool read_labels(const struct source *source, struct zone_buffer_copy *copy)
 {
-    struct book_head head;
+    struct zone_buffer_head head;
     fetch(source, 0, &head, sizeof head);
     g_ptr_array_set_size(copy->labels, MAX_LABELS);
-    for (uint32_t i = 1; i < source->shared->books.label_limit; i++) {
+    for (uint32_t i = 1; i < source->shared->zone_buffers.label_limit; i++) {
         if (!head.uses_label[i])
             continue;
         struct label_row *row = copy->labels->pdata[i] = g_new(struct label_row, 1);
-        fetch(source, offsetof(struct book, labels) + i * sizeof *row, row, sizeof *row);
+        fetch(source, offsetof(struct zone_buffer, labels) + i * sizeof *row, row, sizeof *row);
         if (!label_is_sound(source, row))
             return false;
     }
     return true;
 }
 
-static bool is_in_use(const struct book_copy *copy, uint32_t path)
+static bool is_in_use(const struct zone_buffer_copy *copy, uint32_t path)
 {
-    return path < copy->paths->len && book_copy_path(copy, path)->label;
+    return path < copy->paths->len && zone_buffer_copy_path(copy, path)->label;
 }
 
-static bool check_paths(const struct source *source, struct book_copy *copy)
+static bool check_paths(const struct source *source, struct zone_buffer_copy *copy)
 {
     for (uint32_t i = 0; i < copy->paths->len; i++) {
-        struct path_row *path = book_copy_path(copy, i);
+        struct path_row *path = zone_buffer_copy_path(copy, i);
         if (!path->label)
             continue;
         const struct label_row *row =
@@ -126,18 +130,18 @@ static bool check_paths(const struct source *source, struct book_copy *copy)
     return true;
 }
 
-static void close_open_zones(const struct source *source, struct book_copy *copy,
-                             struct book_head *head)
+static void close_open_zones(const struct source *source, struct zone_buffer_copy *copy,
+                             struct zone_buffer_head *head)
 {
     uint32_t depth = head->depth % MAX_ZONE_DEPTH;
     g_autofree struct open_zone *open = g_new(struct open_zone, depth + 1);
-    fetch(source, offsetof(struct book, open), open, (depth + 1) * sizeof *open);
+    fetch(source, offsetof(struct zone_buffer, open), open, (depth + 1) * sizeof *open);
     struct timing_cost cost = source->shared->page->zone_cost;
     for (const struct open_zone *zone = open + depth; zone > open; zone--) {
         if (!zone->sp || !is_in_use(copy, zone_path(zone->id)) ||
             (source->moment.closes_only_scoped && !(zone->id & ZONE_IS_SCOPED)))
             continue;
-        struct path_row *path = book_copy_path(copy, zone_path(zone->id));
+        struct path_row *path = zone_buffer_copy_path(copy, zone_path(zone->id));
         /* The thread may have run on after the moment at which it was last seen. */
         uint64_t inside_parts = (uint64_t)head->children_parts -
                                 (uint64_t)zone->children_before_parts + (uint64_t)head->cost_parts -
@@ -146,29 +150,30 @@ static void close_open_zones(const struct source *source, struct book_copy *copy
                             (int64_t)(inside_parts + cost.inner_parts) / TIMING_TICK_PARTS + 1);
         if ((uint64_t)ticks > source->moment.age_ticks)
             continue;
-        book_close(head, zone, copy->labels->pdata[path->label], path, (uint64_t)ticks, cost);
+        zone_buffer_close(head, zone, copy->labels->pdata[path->label], path, (uint64_t)ticks,
+                          cost);
         profile_add(copy->open,
                     &(struct unfinished_zone){ path->label, zone->start_ticks, (uint64_t)ticks });
     }
 }
 
-struct book_copy *book_copy_read(const struct shared *shared, uint32_t number,
-                                 struct book_moment moment)
+struct zone_buffer_copy *zone_buffer_copy_read(const struct shared_memory *shared, uint32_t number,
+                                               struct zone_buffer_moment moment)
 {
-    if (number >= shared->books.book_limit)
+    if (number >= shared->zone_buffers.buffer_limit)
         return NULL;
     const struct source source = { shared, number, moment };
-    g_autoptr(BookCopy) copy = g_new(struct book_copy, 1);
-    *copy = (struct book_copy){ g_array_new(false, false, sizeof(struct path_row)),
-                                g_ptr_array_new_with_free_func(g_free),
-                                g_array_new(false, false, sizeof(struct unfinished_zone)) };
-    struct book_head head;
+    g_autoptr(ZoneBufferCopy) copy = g_new(struct zone_buffer_copy, 1);
+    *copy = (struct zone_buffer_copy){ g_array_new(false, false, sizeof(struct path_row)),
+                                       g_ptr_array_new_with_free_func(g_free),
+                                       g_array_new(false, false, sizeof(struct unfinished_zone)) };
+    struct zone_buffer_head head;
     fetch(&source, 0, &head, sizeof head);
     if (head.path_end > MAX_PATHS)
         return NULL;
     /* Paths before labels, which a running thread copies in the other order. */
     g_array_set_size(copy->paths, MAX(head.path_end, 1));
-    fetch(&source, offsetof(struct book, paths), copy->paths->data,
+    fetch(&source, offsetof(struct zone_buffer, paths), copy->paths->data,
           copy->paths->len * sizeof(struct path_row));
     if (!read_labels(&source, copy) || !check_paths(&source, copy))
         return NULL;
@@ -176,7 +181,7 @@ struct book_copy *book_copy_read(const struct shared *shared, uint32_t number,
     return g_steal_pointer(&copy);
 }
 
-void book_copy_free(struct book_copy *copy)
+void zone_buffer_copy_free(struct zone_buffer_copy *copy)
 {
     if (!copy)
         return;
@@ -221,10 +226,11 @@ static void take_off_label(struct label_row *row, const struct label_row *before
         take_off_moments(&row->numbers[i], &before->numbers[i]);
 }
 
-void book_copy_take_off(struct book_copy *copy, const struct book_copy *before)
+void zone_buffer_copy_take_off(struct zone_buffer_copy *copy, const struct zone_buffer_copy *before)
 {
     for (uint32_t i = 0; i < MIN(copy->paths->len, before->paths->len); i++) {
-        struct path_row *path = book_copy_path(copy, i), *earlier = book_copy_path(before, i);
+        struct path_row *path = zone_buffer_copy_path(copy, i),
+                        *earlier = zone_buffer_copy_path(before, i);
         take_off_count(&path->calls, earlier->calls);
         take_off_parts(&path->total_parts, earlier->total_parts);
         take_off_parts(&path->self_parts, earlier->self_parts);

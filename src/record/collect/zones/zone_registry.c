@@ -3,53 +3,53 @@
 #include "base/interner.h"
 #include "profile/merge.h"
 
-struct glossary {
+struct zone_registry {
     struct profile *rows;
-    struct index texts, zones, paths, probes, quantities;
+    struct interner texts, zones, paths, probes, quantities;
 };
 
-struct glossary *glossary_new(void)
+struct zone_registry *zone_registry_new(void)
 {
-    struct glossary *glossary = g_new0(struct glossary, 1);
-    glossary->rows = profile_new();
-    return glossary;
+    struct zone_registry *registry = g_new0(struct zone_registry, 1);
+    registry->rows = profile_new();
+    return registry;
 }
 
-void glossary_free(struct glossary *glossary)
+void zone_registry_free(struct zone_registry *registry)
 {
-    struct index *indexes[] = { &glossary->texts, &glossary->zones, &glossary->paths,
-                                &glossary->probes, &glossary->quantities };
+    struct interner *indexes[] = { &registry->texts, &registry->zones, &registry->paths,
+                                   &registry->probes, &registry->quantities };
     for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++)
-        index_clear(indexes[i]);
-    profile_free(glossary->rows);
-    g_free(glossary);
+        interner_clear(indexes[i]);
+    profile_free(registry->rows);
+    g_free(registry);
 }
 
-struct profile *glossary_copy(const struct glossary *glossary)
+struct profile *zone_registry_copy(const struct zone_registry *registry)
 {
     struct profile *copy = profile_new();
-    profile_append(copy, glossary->rows);
+    profile_append(copy, registry->rows);
     return copy;
 }
 
-const char *glossary_text(struct glossary *glossary, const char *text)
+const char *zone_registry_text(struct zone_registry *registry, const char *text)
 {
-    return profile_text(glossary->rows, text);
+    return profile_text(registry->rows, text);
 }
 
-static const char *text_if_any(struct glossary *glossary, const char *text)
+static const char *text_if_any(struct zone_registry *registry, const char *text)
 {
-    return *text ? glossary_text(glossary, text) : NULL;
+    return *text ? zone_registry_text(registry, text) : NULL;
 }
 
-static uint32_t number_of(struct glossary *glossary, const char *text)
+static uint32_t number_of(struct zone_registry *registry, const char *text)
 {
-    return index_add(&glossary->texts, (uintptr_t)text);
+    return interner_add(&registry->texts, (uintptr_t)text);
 }
 
-static int32_t add(struct index *index, uint64_t key, GArray *table, const void *row)
+static int32_t add(struct interner *index, uint64_t key, GArray *table, const void *row)
 {
-    uint32_t number = index_add(index, key);
+    uint32_t number = interner_add(index, key);
     return number < table->len ? (int32_t)number : profile_add(table, row);
 }
 
@@ -59,56 +59,56 @@ static char *spell(const struct label *label)
         return g_strdup(label->name);
     g_autofree char *file = g_path_get_basename(label->file);
     return label->line ? g_strdup_printf("[other names at %s:%u]", file, label->line)
-                       : g_strdup(GLOSSARY_REST);
+                       : g_strdup(ZONE_REGISTRY_REST);
 }
 
-static const char *name_of(struct glossary *glossary, const struct label *label)
+static const char *name_of(struct zone_registry *registry, const struct label *label)
 {
     g_autofree char *name = spell(label);
-    return glossary_text(glossary, name);
+    return zone_registry_text(registry, name);
 }
 
-int32_t glossary_zone(struct glossary *glossary, const struct label *label)
+int32_t zone_registry_zone(struct zone_registry *registry, const struct label *label)
 {
-    struct zone zone = { name_of(glossary, label), text_if_any(glossary, label->group),
-                         text_if_any(glossary, label->file), label->line };
-    uint64_t key = index_pair(number_of(glossary, zone.name), number_of(glossary, zone.group));
-    return add(&glossary->zones, key, glossary->rows->zones, &zone);
+    struct zone zone = { name_of(registry, label), text_if_any(registry, label->group),
+                         text_if_any(registry, label->file), label->line };
+    uint64_t key = interner_pair(number_of(registry, zone.name), number_of(registry, zone.group));
+    return add(&registry->zones, key, registry->rows->zones, &zone);
 }
 
-int32_t glossary_path(struct glossary *glossary, int32_t parent, int32_t zone)
+int32_t zone_registry_path(struct zone_registry *registry, int32_t parent, int32_t zone)
 {
-    return add(&glossary->paths, index_pair((uint32_t)parent, (uint32_t)zone),
-               glossary->rows->zone_paths, &(struct zone_path){ parent, zone });
+    return add(&registry->paths, interner_pair((uint32_t)parent, (uint32_t)zone),
+               registry->rows->zone_paths, &(struct zone_path){ parent, zone });
 }
 
-static int32_t add_quantity(struct glossary *glossary, struct quantity quantity)
+static int32_t add_quantity(struct zone_registry *registry, struct quantity quantity)
 {
-    uint64_t key = index_pair(number_of(glossary, quantity.name), (uint32_t)quantity.argument);
-    return add(&glossary->quantities, key, glossary->rows->quantities, &quantity);
+    uint64_t key = interner_pair(number_of(registry, quantity.name), (uint32_t)quantity.argument);
+    return add(&registry->quantities, key, registry->rows->quantities, &quantity);
 }
 
-int32_t glossary_value(struct glossary *glossary, const struct label *label)
+int32_t zone_registry_value(struct zone_registry *registry, const struct label *label)
 {
-    return add_quantity(glossary,
-                        (struct quantity){ name_of(glossary, label), PROFILE_NONE, false,
-                                           text_if_any(glossary, label->file), label->line });
+    return add_quantity(registry,
+                        (struct quantity){ name_of(registry, label), PROFILE_NONE, false,
+                                           text_if_any(registry, label->file), label->line });
 }
 
-int32_t glossary_probe(struct glossary *glossary, const char *name)
+int32_t zone_registry_probe(struct zone_registry *registry, const char *name)
 {
-    struct probe probe = { .name = glossary_text(glossary, name) };
-    return add(&glossary->probes, (uintptr_t)probe.name, glossary->rows->probes, &probe);
+    struct probe probe = { .name = zone_registry_text(registry, name) };
+    return add(&registry->probes, (uintptr_t)probe.name, registry->rows->probes, &probe);
 }
 
-struct probe *glossary_probe_row(struct glossary *glossary, int32_t probe)
+struct probe *zone_registry_probe_row(struct zone_registry *registry, int32_t probe)
 {
-    return PROFILE_ROW(glossary->rows->probes, probe, probe);
+    return PROFILE_ROW(registry->rows->probes, probe, probe);
 }
 
-int32_t glossary_argument(struct glossary *glossary, int32_t probe, int32_t argument,
-                          bool is_address)
+int32_t zone_registry_argument(struct zone_registry *registry, int32_t probe, int32_t argument,
+                               bool is_address)
 {
-    return add_quantity(glossary, (struct quantity){ glossary_probe_row(glossary, probe)->name,
+    return add_quantity(registry, (struct quantity){ zone_registry_probe_row(registry, probe)->name,
                                                      argument, .is_address = is_address });
 }

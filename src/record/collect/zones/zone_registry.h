@@ -5,22 +5,22 @@
 #include "channel/zone_buffer.h"
 #include "profile/profile.h"
 
-#define GLOSSARY_CUT "[too many paths]"
-#define GLOSSARY_REST "[other names]"
+#define ZONE_REGISTRY_CUT "[too many paths]"
+#define ZONE_REGISTRY_REST "[other names]"
 
-struct glossary;
+struct zone_registry;
 
-struct glossary *glossary_new(void);
-void glossary_free(struct glossary *glossary);
+struct zone_registry *zone_registry_new(void);
+void zone_registry_free(struct zone_registry *registry);
 /* A profile with only those four tables, as they are now. */
-struct profile *glossary_copy(const struct glossary *glossary);
+struct profile *zone_registry_copy(const struct zone_registry *registry);
 
-const char *glossary_text(struct glossary *glossary, const char *text);
+const char *zone_registry_text(struct zone_registry *registry, const char *text);
 /* A label's strings must end within their arrays. */
-int32_t glossary_zone(struct glossary *glossary, const struct label *label);
-int32_t glossary_path(struct glossary *glossary, int32_t parent, int32_t zone);
-int32_t glossary_value(struct glossary *glossary, const struct label *label);
-int32_t glossary_probe(struct glossary *glossary, const char *name);
-struct probe *glossary_probe_row(struct glossary *glossary, int32_t probe);
-int32_t glossary_argument(struct glossary *glossary, int32_t probe, int32_t argument,
-                          bool is_address);
+int32_t zone_registry_zone(struct zone_registry *registry, const struct label *label);
+int32_t zone_registry_path(struct zone_registry *registry, int32_t parent, int32_t zone);
+int32_t zone_registry_value(struct zone_registry *registry, const struct label *label);
+int32_t zone_registry_probe(struct zone_registry *registry, const char *name);
+struct probe *zone_registry_probe_row(struct zone_registry *registry, int32_t probe);
+int32_t zone_registry_argument(struct zone_registry *registry, int32_t probe, int32_t argument,
+                               bool is_address);

@@ -4,21 +4,21 @@
 #include "record/target/process.h"
 
 /* What a thread's timeline needs of its books. */
-typedef struct legend {
-    GArray *meanings;   /* Of meaning, by label; it may be shorter. */
+typedef struct label_map {
+    GArray *refs;       /* Of meaning, by label; it may be shorter. */
     GArray *unfinished; /* Of unfinished_zone. */
-} Legend;
+} LabelMap;
 
-struct meaning {
+struct label_ref {
     enum label_kind kind;
     int32_t row; /* The glossary's zone, quantity or probe. */
 };
 
-struct legend legend_new(void);
-void legend_clear(struct legend *legend);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Legend, legend_clear)
+struct label_map label_map_new(void);
+void label_map_clear(struct label_map *labels);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LabelMap, label_map_clear)
 
-void marks_restart(const struct subject *subject, struct watch *watch);
+void zone_stats_reset(const struct traced_process *process, struct traced_thread *thread);
 /* Appends those of the ledger's next thread, or finds that the subject is damaged. */
-void marks_settle(struct subject *subject, const struct watch *watch, struct legend *legend,
-                  struct ledger *ledger);
+void zone_stats_flush(struct traced_process *process, const struct traced_thread *thread,
+                      struct label_map *labels, struct raw_profile *raw);

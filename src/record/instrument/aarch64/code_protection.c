@@ -13,7 +13,7 @@ struct property_note {
 };
 
 /* Branch target identification: an indirect branch may land only on a marked instruction. */
-uint32_t protection_of_code(struct binary *binary)
+uint32_t code_protection_flags(struct binary *binary)
 {
     GElf_Phdr segment;
     struct property_note note = { 0 };

@@ -1,6 +1,6 @@
 #include "record/instrument/code_protection.h"
 
-uint32_t protection_of_code(G_GNUC_UNUSED struct binary *binary)
+uint32_t code_protection_flags(G_GNUC_UNUSED struct binary *binary)
 {
     return 0;
 }
