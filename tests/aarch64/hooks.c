@@ -46,7 +46,7 @@ static void apply(const struct plan *plan, uint32_t original_offset)
     g_assert_cmpuint(edits->len, ==, 1);
     const struct patch_edit *edit = &g_array_index(edits, struct patch_edit, 0);
     char *code = (char *)(bias + edit->addr);
-    int protection = PROT_READ | PROT_WRITE | PROT_EXEC | (int)protection_of_code(binary);
+    int protection = PROT_READ | PROT_WRITE | PROT_EXEC | (int)code_protection_flags(binary);
     g_assert_cmpint(mprotect((void *)((uint64_t)code & -page_bytes), page_bytes, protection), ==,
                     0);
     memcpy(code, edit->after, edit->size_bytes);
