@@ -6,7 +6,7 @@ GArray *stated_rows(const struct scope *scope)
     GArray *rows = g_array_new(false, false, sizeof(struct stated));
     for (guint i = 0; i < profile->stated->len; i++) {
         struct stated row = *PROFILE_ROW(profile->stated, stated, i);
-        double weight = scope->time_weights[row.thread];
+        double weight = scope->measure_weights[row.measure].of_threads[row.thread];
         if (weight == 0 || !g_str_equal(PROFILE_ROW(profile->measures, measure, row.measure)->name,
                                         scope->selection.metric))
             continue;

@@ -6,48 +6,20 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_foreign(const struct profile *profile)
-{
-    return profile->runs->len && PROFILE_ROW(profile->runs, run, 0)->origin;
-}
-
-static bool is_part_of_wall(const char *measure)
-{
-    static const char *const parts[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED, NULL };
-    return g_strv_contains(parts, measure);
-}
-
-/* Only in tare's own profiles is wall time a sum of measures. Another tool's "wall" is a measure by
- * itself, which already includes its "cpu". */
-static bool metric_includes(const struct profile *profile, const char *metric, const char *measure)
-{
-    return strcmp(metric, measure) == 0 ||
-           (strcmp(metric, METRIC_WALL) == 0 && !is_foreign(profile) && is_part_of_wall(measure));
-}
-
 static bool choose_metric(struct scope *scope, GError **err)
 {
-    const GArray *measures = scope->profile->measures;
-    const char **metric = &scope->selection.metric;
-    if (!*metric)
-        *metric = measures->len ? PROFILE_ROW(measures, measure, 0)->name : MEASURE_CPU;
-    /* A run that never waited need not list the measure. */
-    if ((!is_foreign(scope->profile) || measures->len == 0) &&
-        (strcmp(*metric, METRIC_WALL) == 0 || is_part_of_wall(*metric))) {
-        scope->unit = "s";
+    scope->metric = measures_find_metric(scope->profile, scope->selection.metric);
+    if (scope->metric) {
+        scope->selection.metric = scope->metric->name;
         return true;
     }
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (unsigned i = 0; i < measures->len; i++) {
-        const struct measure *measure = PROFILE_ROW(measures, measure, i);
-        if (strcmp(measure->name, *metric) == 0) {
-            scope->unit = measure->unit;
-            return true;
-        }
-        g_string_append_printf(known, "%s%s", i ? ", " : "", measure->name);
-    }
-    return fail(err, "the profile has no metric '%s'; it has %s%s", *metric, known->str,
-                is_foreign(scope->profile) ? "" : ", " METRIC_WALL);
+    g_autoptr(GPtrArray) metrics = measures_list_metrics(scope->profile);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < metrics->len; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "",
+                               ((const struct measure *)metrics->pdata[i])->name);
+    return fail(err, "the profile has no metric '%s'; it has %s", scope->selection.metric,
+                names->str);
 }
 
 static bool is_selected(const struct selection *selection, const struct process *process,
@@ -71,33 +43,30 @@ static bool continues_after_exec(const struct profile *profile, int32_t thread)
            PROFILE_ROW(profile->processes, process, process->parent)->pid == process->pid;
 }
 
-struct census {
-    int32_t runs, threads, ranks; /* The last two are those of the mean run. */
-};
-
-/* Fills in the weights for times or for counts. */
-static struct census weigh(const struct scope *scope, bool for_counts, double *weights)
+/* Returns the weights that give the mean of the runs for which `is_used` is true. */
+static struct weights weigh(const struct scope *scope, const bool *is_used)
 {
     const struct profile *profile = scope->profile;
+    double *weights = g_new(double, profile->threads->len);
     g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
     g_auto(Ids) ranks = IDS_INIT;
+    /* Another tool's ranks have no idle threads or launcher to leave out of a mean. */
+    bool counts_ranks = measures_divide_wall(profile) && !scope->selection.thread;
     int32_t threads = 0, runs = 0;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         const struct process *process = profile_process_of(profile, i);
-        const struct run *run = PROFILE_ROW(profile->runs, run, process->run);
-        weights[i] =
-            (for_counts ? run->gives_counts : run->gives_times) &&
-            is_selected(&scope->selection, process, PROFILE_ROW(profile->threads, thread, i));
+        weights[i] = is_used[process->run] && is_selected(&scope->selection, process,
+                                                          PROFILE_ROW(profile->threads, thread, i));
         if (weights[i] == 0)
             continue;
         threads += scope->selection.thread || !continues_after_exec(profile, i);
         runs += !has_threads[process->run];
         has_threads[process->run] = true;
-        if (process->rank != PROFILE_NONE && !run->origin && !scope->selection.thread)
+        if (process->rank != PROFILE_NONE && counts_ranks)
             ids_of_pair(&ranks, process->run, process->rank);
     }
     if (runs == 0)
-        return (struct census){ 0 };
+        return (struct weights){ .of_threads = weights };
     threads = MAX(threads, runs);
     /* MPI's own idle threads would thin out a mean of threads, and a launcher is no rank. */
     bool is_by_rank = scope->selection.mean && ranks.count > runs;
@@ -106,19 +75,82 @@ static struct census weigh(const struct scope *scope, bool for_counts, double *w
         if (is_by_rank && profile_process_of(profile, i)->rank == PROFILE_NONE)
             weights[i] = 0;
     }
-    return (struct census){ runs, (threads + runs / 2) / runs, (ranks.count + runs - 1) / runs };
+    return (struct weights){ .of_threads = weights,
+                             .runs = runs,
+                             .threads = (threads + runs / 2) / runs,
+                             .ranks = (ranks.count + runs - 1) / runs };
+}
+
+/* Gives all the weight to the chosen threads of the process that has the most of the measure. */
+static void keep_largest_process(const struct profile *profile, int32_t measure,
+                                 struct weights *weights)
+{
+    g_autofree double *totals = g_new0(double, profile->processes->len);
+    int32_t largest = PROFILE_NONE;
+    for (guint i = 0; i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        if (cost->measure != measure || weights->of_threads[cost->thread] == 0)
+            continue;
+        int32_t process = PROFILE_ROW(profile->threads, thread, cost->thread)->process;
+        totals[process] += cost->value;
+        if (largest == PROFILE_NONE || totals[process] > totals[largest])
+            largest = process;
+    }
+    if (largest == PROFILE_NONE)
+        return;
+    *weights = (struct weights){ .of_threads = weights->of_threads, .runs = 1 };
+    for (guint i = 0; i < profile->threads->len; i++) {
+        bool is_kept = weights->of_threads[i] > 0 &&
+                       PROFILE_ROW(profile->threads, thread, i)->process == largest;
+        weights->of_threads[i] = is_kept;
+        weights->threads += is_kept;
+    }
+}
+
+/* A measure comes from the runs that give times. If only a run that was made for its counts has
+ * recorded it, that one serves, since counting disturbs nothing but times. */
+static bool *find_runs_for(const struct profile *profile, int32_t index)
+{
+    bool *is_used = measures_find_runs(profile, index);
+    bool needs_times = measure_is_time(PROFILE_ROW(profile->measures, measure, index));
+    for (guint i = 0; i < profile->runs->len; i++)
+        needs_times |= is_used[i] && PROFILE_ROW(profile->runs, run, i)->gives_times;
+    for (guint i = 0; needs_times && i < profile->runs->len; i++)
+        is_used[i] &= PROFILE_ROW(profile->runs, run, i)->gives_times;
+    return is_used;
+}
+
+static void weigh_measures(struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    scope->measure_count = profile->measures->len;
+    scope->measure_weights = g_new(struct weights, profile->measures->len);
+    for (int32_t i = 0; i < (int32_t)profile->measures->len; i++) {
+        g_autofree bool *is_used = find_runs_for(profile, i);
+        scope->measure_weights[i] = weigh(scope, is_used);
+        if (PROFILE_ROW(profile->measures, measure, i)->combine == COMBINE_MAX &&
+            !scope->selection.mean && !scope->selection.keeps_all_processes)
+            keep_largest_process(profile, i, &scope->measure_weights[i]);
+    }
 }
 
 static bool choose_threads(struct scope *scope, GError **err)
 {
     const struct selection *selection = &scope->selection;
-    scope->time_weights = g_new(double, scope->profile->threads->len);
-    scope->count_weights = g_new(double, scope->profile->threads->len);
-    struct census timed = weigh(scope, false, scope->time_weights);
+    const GArray *runs = scope->profile->runs;
+    g_autofree bool *gives_times = g_new0(bool, runs->len), *gives_counts = g_new0(bool, runs->len);
+    for (guint i = 0; i < runs->len; i++) {
+        gives_times[i] = PROFILE_ROW(runs, run, i)->gives_times;
+        gives_counts[i] = PROFILE_ROW(runs, run, i)->gives_counts;
+    }
+    struct weights timed = weigh(scope, gives_times), counted = weigh(scope, gives_counts);
+    scope->time_weights = timed.of_threads;
+    scope->count_weights = counted.of_threads;
     scope->runs = timed.runs;
     scope->threads = timed.threads;
     scope->ranks = timed.ranks;
-    if (weigh(scope, true, scope->count_weights).threads || scope->threads)
+    weigh_measures(scope);
+    if (counted.threads || timed.threads)
         return true;
     if (selection->thread)
         return fail(err, "no thread has the id or name '%s'%s; see 'tare report --view threads'",
@@ -152,10 +184,23 @@ static struct scope *add_up(struct scope *scope)
 
 struct scope *scope_of_thread(const struct scope *scope, int32_t thread)
 {
-    guint count = scope->profile->threads->len;
-    struct scope own = { scope->profile,        scope->selection,      scope->unit,
-                         g_new0(double, count), g_new0(double, count), .runs = 1,
+    guint count = scope->profile->threads->len, measures = scope->profile->measures->len;
+    struct scope own = { .profile = scope->profile,
+                         .selection = scope->selection,
+                         .metric = scope->metric,
+                         .time_weights = g_new0(double, count),
+                         .count_weights = g_new0(double, count),
+                         .measure_weights = g_new(struct weights, measures),
+                         .measure_count = measures,
+                         .runs = 1,
                          .threads = 1 };
+    for (guint i = 0; i < measures; i++) {
+        bool has_it = scope->measure_weights[i].of_threads[thread] > 0;
+        own.measure_weights[i] = (struct weights){ .of_threads = g_new0(double, count),
+                                                   .runs = has_it,
+                                                   .threads = has_it };
+        own.measure_weights[i].of_threads[thread] = has_it;
+    }
     own.time_weights[thread] = 1;
     own.count_weights[thread] = scope->count_weights[thread] > 0;
     return add_up(g_memdup2(&own, sizeof own));
@@ -173,10 +218,21 @@ struct scope *scope_new(const struct profile *profile, struct selection selectio
 
 void scope_free(struct scope *scope)
 {
+    for (guint i = 0; i < scope->measure_count; i++)
+        g_free(scope->measure_weights[i].of_threads);
+    g_free(scope->measure_weights);
     g_free(scope->time_weights);
     g_free(scope->count_weights);
     g_free(scope->owners);
     g_free(scope);
+}
+
+struct weights scope_metric_weights(const struct scope *scope)
+{
+    int32_t measure = measures_find(scope->profile, scope->metric->name);
+    if (measure != PROFILE_NONE)
+        return scope->measure_weights[measure];
+    return (struct weights){ scope->time_weights, scope->runs, scope->threads, scope->ranks };
 }
 
 struct spending scope_spending(const struct scope *scope, const char *metric)
@@ -191,11 +247,10 @@ bool spending_next(struct spending *spending)
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, spending->next++);
         if (cost->measure != spending->last_measure) {
             spending->last_measure = cost->measure;
-            spending->wants_last_measure =
-                metric_includes(profile, spending->metric,
-                                PROFILE_ROW(profile->measures, measure, cost->measure)->name);
+            spending->wants_last_measure = measure_counts_towards(
+                PROFILE_ROW(profile->measures, measure, cost->measure), spending->metric);
         }
-        double weight = spending->scope->time_weights[cost->thread];
+        double weight = spending->scope->measure_weights[cost->measure].of_threads[cost->thread];
         if (spending->wants_last_measure && weight > 0) {
             spending->cost = cost;
             spending->value = cost->value * weight;

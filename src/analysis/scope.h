@@ -2,9 +2,7 @@
  * nothing, and returns rows that borrow the profile's strings. */
 #pragma once
 
-#include "profile/profile.h"
-
-#define METRIC_WALL "wall" /* The sum of the CPU, runnable and blocked measures. */
+#include "profile/measures.h"
 
 struct selection {
     int32_t rank;       /* Or PROFILE_NONE for all. */
@@ -12,17 +10,30 @@ struct selection {
     const char *metric; /* A measure's name or METRIC_WALL; NULL for the profile's default. */
     bool mean;          /* Divide by the number of ranks in a job, or else of threads. */
     bool inlines; /* Inlined code keeps its time, instead of giving it to the real function. */
+    /* Add up all processes even in a measure that combines by maximum, to set them side by side. */
+    bool keeps_all_processes;
 };
 
 #define SELECTION_ALL ((struct selection){ .rank = PROFILE_NONE })
 
+/* What each thread's amounts are multiplied by, and how many threads and so on that leaves. */
+struct weights {
+    double *of_threads;
+    int32_t runs;
+    int32_t threads, ranks; /* In the mean run. */
+};
+
 typedef struct scope {
     const struct profile *profile;
-    struct selection selection; /* With the metric filled in. */
-    const char *unit;           /* Of the metric. */
+    struct selection selection;   /* With the metric filled in. */
+    const struct measure *metric; /* Its description. */
     /* What each thread's times and counts are multiplied by: 0 outside the selection and in runs
      * that do not give them, and less than 1 to make a mean. */
     double *time_weights, *count_weights;
+    /* The same for the costs in each measure. They differ from time_weights where a run lacks the
+     * measure, and where it combines by maximum. */
+    struct weights *measure_weights;
+    guint measure_count;
     /* For each node, the one whose function gets its time: itself, unless it is inlined. */
     int32_t *owners;
     int32_t runs;    /* How many give times for the chosen threads. */
@@ -37,6 +48,10 @@ struct scope *scope_new(const struct profile *profile, struct selection selectio
 struct scope *scope_of_thread(const struct scope *scope, int32_t thread); /* One of its threads. */
 void scope_free(struct scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
+
+/* Returns the weights of the costs in the scope's metric. If their `runs` is 0, none of the chosen
+ * threads has recorded it. */
+struct weights scope_metric_weights(const struct scope *scope);
 
 /* for (struct spending s = scope_spending(scope, metric); spending_next(&s);) visits the costs
  * that the selected threads have in a metric. */

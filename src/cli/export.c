@@ -132,9 +132,9 @@ static bool export(int argc, char **argv, GError **err)
     g_autoptr(Scope) scope = profile ? scope_new(profile, selection, err) : NULL;
     if (!scope)
         return false;
-    if (format->needs_seconds && !g_str_equal(scope->unit, "s"))
+    if (format->needs_seconds && !g_str_equal(scope->metric->unit, "s"))
         return fail(err, "the %s format can hold only times, and this metric is in %s",
-                    format->name, scope->unit);
+                    format->name, scope->metric->unit);
     if (!(format->write ? write_file : write_folder)(format, scope, output, err))
         return false;
     g_autofree char *metric = text_escape(scope->selection.metric);

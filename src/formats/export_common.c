@@ -5,7 +5,7 @@
 
 bool export_is_time(const struct scope *scope)
 {
-    return g_str_equal(scope->unit, "s");
+    return g_str_equal(scope->metric->unit, "s");
 }
 
 char *export_text(const char *text)

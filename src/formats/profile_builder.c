@@ -4,6 +4,7 @@
 #include "base/interner.h"
 #include "formats/metrics_note.h"
 #include "formats/qualified_names.h"
+#include "profile/measures.h"
 
 #include <math.h>
 
@@ -119,8 +120,8 @@ int32_t builder_measure(struct profile_builder *builder, const char *name, const
     /* Amounts in different units must not add up, and --metric needs a name for each. */
     bool is_name_taken = !is_new(builder, 'M', name, NULL, profile->measures, &(int32_t){ 0 });
     g_autofree char *unique = is_name_taken ? g_strjoin("-", name, unit, NULL) : g_strdup(name);
-    return profile_add(profile->measures, &(struct measure){ profile_text(profile, unique),
-                                                             profile_text(profile, unit) });
+    return profile_add(profile->measures, &(struct measure){ .name = profile_text(profile, unique),
+                                                             .unit = profile_text(profile, unit) });
 }
 
 void builder_set_default_measure(struct profile_builder *builder, int32_t measure)
@@ -305,7 +306,7 @@ static void put_default_first(struct profile *profile, int32_t chosen)
 {
     struct measure *measures = (struct measure *)profile->measures->data;
     for (guint i = 0; i < profile->measures->len && chosen == PROFILE_NONE; i++)
-        chosen = g_str_equal(measures[i].unit, "s") ? (int32_t)i : PROFILE_NONE;
+        chosen = measure_is_time(&measures[i]) ? (int32_t)i : PROFILE_NONE;
     if (chosen <= 0)
         return;
     struct measure first = measures[0];
@@ -328,6 +329,9 @@ struct profile *builder_finish(struct profile_builder *builder, GError **err)
     for (guint i = 0; i < profile->threads->len; i++)
         PROFILE_ROW(profile->threads, thread, i)->counted = profile->counts->len > 0;
     put_default_first(profile, builder->preferred);
+    for (int32_t i = 0; i < (int32_t)profile->measures->len; i++)
+        profile_add(profile->run_measures, &(struct run_measure){ .measure = i });
+    measures_complete(profile);
     metrics_note_update(profile);
     return g_steal_pointer(&builder->profile);
 }

@@ -1,4 +1,5 @@
 #include "base/fail.h"
+#include "profile/measures.h"
 #include "profile/schema.h"
 #include "profile/sql.h"
 #include "profile/store.h"
@@ -273,6 +274,7 @@ static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, bool is
         if ((is_whole || is_head) && !load_table(&loader, table, rows, err))
             return NULL;
     }
+    measures_complete(profile);
     return g_steal_pointer(&profile);
 }
 

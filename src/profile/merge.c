@@ -12,6 +12,7 @@ static const char *const identities[][8] = {
     { "functions", "name", "module", "addr", "file", "line", "kind" },
     { "nodes", "parent", "function", "file", "line" },
     { "measures", "name", "unit" },
+    { "run_measures", "run", "measure" },
     { "waits", "kind", "call", "object", "holder", "holder_node", "holder_wait" },
     { "zones", "name", "group" },
     { "zone_paths", "parent", "zone" },

@@ -11,6 +11,13 @@
 
 enum { PROFILE_NONE = -1 };
 
+/* The measures that tare's own code refers to by name. profile/measures.c describes them. */
+#define MEASURE_CPU "cpu"
+#define MEASURE_RUNNABLE "runnable"
+#define MEASURE_BLOCKED "blocked"
+#define MEASURE_COUNTING "counting"
+#define MEASURE_GPU "gpu"
+
 /* One execution of the command. */
 struct run {
     const char *command; /* Its arguments, quoted as for a shell. */
@@ -106,15 +113,29 @@ struct node {
     uint32_t line;
 };
 
-#define MEASURE_CPU "cpu"
-#define MEASURE_RUNNABLE "runnable" /* Exact for a thread, but its division is inferred. */
-#define MEASURE_BLOCKED "blocked"
-/* The part of the CPU time that was sampled on a call counter, and so may belong to the function's
- * caller or callee, or to neither. It is in "s", and absent if there is none. */
-#define MEASURE_COUNTING "counting"
+/* How the amounts of different processes and runs combine. Within a process they always add up. */
+enum measure_combine {
+    COMBINE_SUM, /* Processes add up, and several runs give their mean. */
+    COMBINE_MAX, /* The process with the largest total stands for all, as for a peak of memory. */
+};
 
+/* Something that is attributed to stacks, such as CPU time or allocated bytes. Reports work from
+ * this description alone. See profile/measures.h. */
 struct measure {
-    const char *name, *unit; /* The three above are in "s". */
+    const char *name;  /* As --metric takes it. */
+    const char *unit;  /* See base/units.h. */
+    const char *label; /* As a sentence has it: "2.41 s of CPU time". */
+    /* The name of a metric that already includes these amounts, or NULL. */
+    const char *part_of;
+    enum measure_combine combine;
+    bool is_sampled;  /* Its division among stacks is estimated from each cost's `samples`. */
+    bool is_internal; /* It only serves tare's own calculations, and is not offered as a metric. */
+};
+
+/* Says that a run recorded a measure, so that a stack without a cost had none of it. In any other
+ * run the measure is unknown. */
+struct run_measure {
+    int32_t run, measure;
 };
 
 enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
@@ -132,8 +153,8 @@ struct wait {
 #define WAIT_WITHOUT_HOLDER(kind, call, object)                                                    \
     ((struct wait){ kind, call, object, PROFILE_NONE, PROFILE_NONE, PROFILE_NONE })
 
-/* What a thread spent with a node on top of its stack. A thread's costs in each of the three
- * measures above add up to its total. */
+/* What a thread spent with a node on top of its stack. Its costs in CPU, runnable and blocked
+ * time add up to the times in its struct thread. */
 struct cost {
     int32_t thread, node, measure;
     int32_t wait; /* For blocked time. */
@@ -255,8 +276,6 @@ enum gpu_kind {
 };
 extern const char *const gpu_kind_names[]; /* "kernel" and so on, then NULL. */
 
-#define MEASURE_GPU "gpu" /* A device's time, under the stack that launched the work. */
-
 /* Work of one name and shape that a thread has launched from one stack, or its calls from there. */
 struct gpu_activity {
     int32_t thread, node;
@@ -320,6 +339,7 @@ struct note {
 typedef struct profile {
     GArray *runs, *processes, *threads, *modules, *functions, *nodes;
     GArray *measures; /* The first is the default. */
+    GArray *run_measures;
     GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
     GArray *stated;
     GArray *zones, *zone_paths, *zone_costs, *zone_times;

@@ -15,6 +15,9 @@ static const char *const function_kinds[] = {
     [FUNCTION_MARKER] = "marker",
     NULL,
 };
+static const char *const measure_combines[] = {
+    [COMBINE_SUM] = "sum", [COMBINE_MAX] = "max", NULL
+};
 static const char *const track_kinds[] = {
     [TRACK_SAMPLES] = "samples", [TRACK_WAITS] = "waits",       [TRACK_CALLS] = "calls",
     [TRACK_ZONES] = "zones",     [TRACK_VALUES] = "values",     [TRACK_PROBES] = "probes",
@@ -115,6 +118,17 @@ static const struct schema_field node_fields[] = {
 static const struct schema_field measure_fields[] = {
     { FIELD(measure, name, TEXT), .required = true },
     { FIELD(measure, unit, TEXT), .required = true },
+    { FIELD(measure, label, TEXT) },
+    { FIELD(measure, part_of, TEXT) },
+    { FIELD(measure, combine, ENUM), .words = measure_combines },
+    { FIELD(measure, is_sampled, BOOL) },
+    { FIELD(measure, is_internal, BOOL) },
+    { 0 },
+};
+
+static const struct schema_field run_measure_fields[] = {
+    { INDEX(run_measure, run, runs), .required = true },
+    { INDEX(run_measure, measure, measures), .required = true },
     { 0 },
 };
 
@@ -352,6 +366,7 @@ const struct schema_table schema_tables[] = {
     { TABLE(functions, function), .required = true },
     { TABLE(nodes, node), .required = true },
     { TABLE(measures, measure), .required = true },
+    { TABLE(run_measures, run_measure) },
     { TABLE(waits, wait), .required = true },
     { TABLE(costs, cost), .required = true },
     { TABLE(counts, count), .required = true },

@@ -46,16 +46,16 @@ static bool add_side(struct comparison *comparison, const struct compare_input *
     };
     profile_add(comparison->sides, &side);
     if (!comparison->unit)
-        comparison->unit = scope->unit;
+        comparison->unit = scope->metric->unit;
     if (side.runs == 0)
         return fail(err, "%s has no timed run", side.label);
-    if (g_str_equal(scope->unit, comparison->unit))
+    if (g_str_equal(scope->metric->unit, comparison->unit))
         return true;
     return fail(err,
                 "%s is in '%s' and %s in '%s', which cannot be compared; if they have a measure "
                 "in common, name it with --metric",
                 PROFILE_ROW(comparison->sides, side, 0)->label, comparison->unit, side.label,
-                scope->unit);
+                scope->metric->unit);
 }
 
 static double *walls_of(const struct side *side)

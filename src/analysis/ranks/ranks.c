@@ -137,7 +137,7 @@ static void add_threads(struct rank_row *rows, const struct scope *scope,
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         if (mpi_is_apart(calls, s.cost->node))
             compute_s[s.cost->thread] += s.cost->value;
-    bool is_divided = run.origin ? g_str_equal(scope->unit, "s") : run.sampler != NULL;
+    bool is_divided = run.origin ? g_str_equal(scope->metric->unit, "s") : run.sampler != NULL;
     for (guint i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)

@@ -124,6 +124,10 @@ static void order_runs(struct profile *profile)
         struct process *process = PROFILE_ROW(profile->processes, process, i);
         process->run = places[process->run];
     }
+    for (guint i = 0; i < profile->run_measures->len; i++) {
+        struct run_measure *row = PROFILE_ROW(profile->run_measures, run_measure, i);
+        row->run = places[row->run];
+    }
 }
 
 /* Calls that one run did not count must not pass for 0 in the mean. */

@@ -159,9 +159,9 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
     if (scope->samples && !g_str_equal(metric, "samples"))
         put_type(&writer, "samples", "count");
     put_type(&writer, metric,
-             export_is_time(scope)              ? "nanoseconds"
-             : g_str_equal(scope->unit, metric) ? "count"
-                                                : scope->unit);
+             export_is_time(scope)                      ? "nanoseconds"
+             : g_str_equal(scope->metric->unit, metric) ? "count"
+                                                        : scope->metric->unit);
     protobuf_put_number(bytes, PPROF_DEFAULT_TYPE, text_index(&writer, metric));
     protobuf_put_number(bytes, PPROF_DURATION_NS,
                         (uint64_t)fmin(fmax(overview_of(scope->profile).wall_s, 0) * 1e9, 9e18));

@@ -1,5 +1,6 @@
 #include "record/finalize/build_profile.h"
 
+#include "profile/measures.h"
 #include "record/finalize/function_table.h"
 #include "record/finalize/wait_names.h"
 
@@ -198,9 +199,7 @@ static void add_gpu_costs(struct profile *profile)
         if (work->device == PROFILE_NONE || work->n == 0)
             continue;
         if (measure == PROFILE_NONE)
-            measure = profile_add(profile->measures,
-                                  &(struct measure){ profile_text(profile, MEASURE_GPU),
-                                                     profile_text(profile, "s") });
+            measure = profile_measure(profile, MEASURE_GPU);
         guint function = first_function + interner_add(&work_names, (uintptr_t)work->name);
         if (function == profile->functions->len)
             profile_add(profile->functions,

@@ -1,5 +1,6 @@
 #include "record/finalize/snapshot.h"
 
+#include "profile/measures.h"
 #include "record/clock.h"
 #include "record/finalize/build_profile.h"
 #include "record/finalize/source_digests.h"
@@ -141,8 +142,7 @@ static void copy_rows(const struct snapshot *snapshot, struct profile *profile)
     for (guint i = 0; i < snapshot->raw.costs->len; i++)
         last_measure = MAX(last_measure, PROFILE_ROW(snapshot->raw.costs, cost, i)->measure);
     for (int32_t i = 0; i <= last_measure; i++)
-        profile_add(profile->measures, &(struct measure){ profile_text(profile, measures[i]),
-                                                          profile_text(profile, "s") });
+        profile_measure(profile, measures[i]);
     for (guint i = 0; i < snapshot->processes->len; i++) {
         struct process process = g_array_index(snapshot->processes, struct process, i);
         process.name = profile_text(profile, process.name);

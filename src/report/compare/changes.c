@@ -157,7 +157,7 @@ static char *calls_text(double calls)
 static void add_amounts(struct section *section, const struct change *change)
 {
     double steps = section->scale.factor * pow(10, section->scale.decimals);
-    bool is_time = g_str_equal(section->scale.unit, "s") || g_str_equal(section->scale.unit, "ms");
+    bool is_time = section->scale.kind == UNIT_KIND_TIME;
     double before = is_time ? round(change->before * steps) / steps : change->before;
     double after = is_time ? round(change->after * steps) / steps : change->after;
     if (change->before == 0 && change->after == 0) {

@@ -91,11 +91,12 @@ static void print_times(const struct portrait *portrait)
     const char *metric = scope->selection.metric;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "  %s: ", g_str_equal(metric, MEASURE_CPU) ? "CPU" : metric);
-    text_append(line, "", text_in_unit(row->aggregate.self, scope->unit), " self");
+    text_append(line, "", unit_format_named(scope->metric->unit, row->aggregate.self), " self");
     if (row->aggregate.self > 0)
         text_append(line, " (", text_percent(row->aggregate.share), ")");
     if (row->aggregate.total > row->aggregate.self) {
-        text_append(line, ", ", text_in_unit(row->aggregate.total, scope->unit), " with callees");
+        text_append(line, ", ", unit_format_named(scope->metric->unit, row->aggregate.total),
+                    " with callees");
         text_append(line, " (", text_percent(row->aggregate.total / scope->spent), ")");
     }
     if (row->blocked > 0)
@@ -125,7 +126,8 @@ static void print_calls(const struct portrait *portrait)
     else
         text_append(line, "", text_count(row->calls), "");
     if (row->calls > 1 && row->total_per_call > 0)
-        text_append(line, ", on average ", text_in_unit(row->total_per_call, portrait->scope->unit),
+        text_append(line, ", on average ",
+                    unit_format_named(portrait->scope->metric->unit, row->total_per_call),
                     g_str_equal(portrait->scope->selection.metric, MEASURE_CPU) ? " of CPU time"
                                                                                 : "");
     text_print_wrapped(portrait->out, portrait->style, line->str);
@@ -152,7 +154,7 @@ static void print_ranks(const struct portrait *portrait)
         if (row->location.function != portrait->row->location.function)
             continue;
         ranks_print_extent(portrait->out, portrait->style, "  Per rank, with callees: ", row->total,
-                           portrait->scope->unit);
+                           portrait->scope->metric->unit);
         ranks_print_extent(portrait->out, portrait->style, "  Calls per rank: ", row->calls, NULL);
     }
 }
@@ -337,7 +339,7 @@ void function_detail_print(FILE *out, const struct style *style, struct angle *a
         scope,
         row,
         is_complete,
-        text_scale(scope->unit, largest, step),
+        text_scale(scope->metric->unit, largest, step),
         text_scale("s", fmax(row->blocked, 0), fmax(row->blocked / 1000, 0.001)),
     };
     print_title(&portrait);

@@ -64,7 +64,7 @@ static void append_walls(GString *line, const struct profile *profile, struct sc
             before = ", ";
         }
     }
-    g_string_append_printf(line, " %s", scale.unit);
+    g_string_append_printf(line, " %s", scale.symbol);
 }
 
 static void print_runs(const struct summary *summary)

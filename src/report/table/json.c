@@ -281,7 +281,7 @@ void json_print(FILE *out, const struct table *table)
     struct run run = overview_of(scope->profile);
     print_value(out, "{\"schema\": ", json_integer(JSON_SCHEMA));
     print_value(out, ",\n \"metric\": ", json_string(scope->selection.metric));
-    print_value(out, ",\n \"unit\": ", json_string(scope->unit));
+    print_value(out, ",\n \"unit\": ", json_string(scope->metric->unit));
     print_value(out, ",\n \"run\": ", run_value(scope->profile, &run));
     for (const struct view *view = views; view->name; view++) {
         if (view_for(view, scope->profile) == table->view) {

@@ -22,7 +22,7 @@ struct page {
 
 static bool is_time(const struct table *table)
 {
-    return table->view->metric || strcmp(table->scope->unit, "s") == 0;
+    return table->view->metric || strcmp(table->scope->metric->unit, "s") == 0;
 }
 
 static bool is_varied(const struct table *table, const struct column *column)
@@ -59,7 +59,7 @@ static struct scale choose_scale(const struct table *table, const GPtrArray *col
     /* The summary shows no digit that is finer than a sample. */
     if (is_section && !table->view->title && scope->samples > 0)
         return text_scale("s", 1, fmax(largest / 1000, scope->spent / (double)scope->samples));
-    return text_scale(table->view->metric ? "s" : scope->unit, largest, largest / 10000);
+    return text_scale(table->view->metric ? "s" : scope->metric->unit, largest, largest / 10000);
 }
 
 static const char *heading_of(const struct column *column)
@@ -203,8 +203,8 @@ static char *describe_spending(const struct table *table)
                                                 : text_counted(scope->threads, "thread", "threads");
     GString *text = g_string_new(NULL);
     if (!is_time(table))
-        g_string_printf(text, "%s %s", amount, scope->unit);
-    if (!is_time(table) && !g_str_has_suffix(scope->unit, metric))
+        g_string_printf(text, "%s %s", amount, scope->metric->unit);
+    if (!is_time(table) && !g_str_has_suffix(scope->metric->unit, metric))
         g_string_append_printf(text, " of %s", metric);
     if (is_time(table) && g_ascii_strcasecmp(metric, "time") == 0)
         g_string_assign(text, amount);

@@ -148,11 +148,7 @@ char *text_location(const struct profile *profile, const struct location *locati
 
 char *text_count(double count)
 {
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, count == floor(count) || count >= 1000 ? "%.0f" : "%.2f", count);
-    for (gssize at = (gssize)strcspn(text->str, ".") - 3; at > 0; at -= 3)
-        g_string_insert_c(text, at, ',');
-    return g_string_free(text, false);
+    return unit_format_amount(UNIT_KIND_COUNT, count);
 }
 
 char *text_number(double number)
@@ -170,26 +166,14 @@ char *text_counted(double count, const char *one, const char *many)
     return g_strconcat(number, " ", count == 1 ? one : many, NULL);
 }
 
-/* Three digits, in the largest of the units (each 1000 times the last) that has a whole one. */
-static char *three_digits(double value, const char *const *unit)
-{
-    for (; value >= 999.5 && unit[1]; unit++)
-        value /= 1000;
-    return g_strdup_printf("%.*f %s", value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, value, *unit);
-}
-
 char *text_duration(double seconds)
 {
-    if (seconds == 0)
-        return g_strdup("0 s");
-    return three_digits(seconds * 1e9, (const char *[]){ "ns", "µs", "ms", "s", NULL });
+    return unit_format_amount(UNIT_KIND_TIME, seconds);
 }
 
 char *text_bytes(double bytes)
 {
-    if (bytes < 999.5)
-        return g_strdup_printf("%.0f B", bytes);
-    return three_digits(bytes / 1000, (const char *[]){ "kB", "MB", "GB", "TB", NULL });
+    return unit_format_amount(UNIT_KIND_BYTES, bytes);
 }
 
 char *text_signal(int number)
@@ -207,9 +191,11 @@ char *text_percent(double fraction)
 
 struct scale text_scale(const char *unit, double largest, double step)
 {
-    struct scale scale = { unit, 1, 0 };
-    if (strcmp(unit, "s") == 0 && largest < 1)
-        scale = (struct scale){ "ms", 1000, 0 };
+    struct scale scale = { .kind = unit_kind_of(unit), .symbol = unit, .factor = 1 };
+    if (scale.kind == UNIT_KIND_TIME && largest < 1) {
+        scale.symbol = "ms";
+        scale.factor = 1000;
+    }
     while (scale.decimals < 3 && step > 0 && pow(10, -scale.decimals - 1) >= step * scale.factor)
         scale.decimals++;
     return scale;
@@ -217,15 +203,7 @@ struct scale text_scale(const char *unit, double largest, double step)
 
 char *text_amount(struct scale scale, double amount)
 {
-    if (strcmp(scale.unit, "s") != 0 && strcmp(scale.unit, "ms") != 0)
-        return text_count(amount); /* The title names the unit. */
-    return g_strdup_printf("%.*f %s", scale.decimals, amount * scale.factor, scale.unit);
-}
-
-char *text_in_unit(double amount, const char *unit)
-{
-    if (g_strcmp0(unit, "s") == 0)
-        return text_duration(amount);
-    g_autofree char *count = text_count(amount);
-    return g_strconcat(count, unit ? " " : NULL, unit, NULL);
+    if (scale.kind != UNIT_KIND_TIME)
+        return unit_format_amount(scale.kind, amount);
+    return g_strdup_printf("%.*f %s", scale.decimals, amount * scale.factor, scale.symbol);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/location.h"
 #include "base/text_escape.h"
+#include "base/units.h"
 
 #include <stdio.h>
 
@@ -30,13 +31,14 @@ char *text_count(double count);                                      /* 38,400,1
 char *text_number(double number);                                    /* -0.25, 1,024, 6.02e+23 */
 char *text_duration(double seconds);                                 /* 2.41 s, 13.0 ns */
 char *text_bytes(double bytes);                                      /* 212 MB */
-char *text_in_unit(double amount, const char *unit); /* Accepts NULL for the unit. */
-char *text_percent(double fraction);                 /* 41%, 0.3% */
-char *text_signal(int number);                       /* SIGTERM */
+char *text_percent(double fraction);                                 /* 41%, 0.3% */
+char *text_signal(int number);                                       /* SIGTERM */
 
-/* How a column writes amounts, so that all its rows have one unit and as many decimals. */
+/* How a column writes amounts. Its times all have one unit and as many decimals. Sizes differ too
+ * widely for that, so each has the unit that suits it. */
 struct scale {
-    const char *unit;
+    enum unit_kind kind;
+    const char *symbol;
     double factor; /* From the profile's unit to this one. */
     int decimals;
 };

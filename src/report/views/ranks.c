@@ -80,11 +80,11 @@ void ranks_print_extent(FILE *out, const struct style *style, const char *title,
     if (!(extent.sum > 0))
         return;
     g_autoptr(GString) text = g_string_new(title);
-    text_append(text, "", text_in_unit(extent.mean, unit), "");
+    text_append(text, "", unit_format_named(unit, extent.mean), "");
     if (extent.min < extent.max) {
-        text_append(text, ", from ", text_in_unit(extent.min, unit), "");
+        text_append(text, ", from ", unit_format_named(unit, extent.min), "");
         g_string_append_printf(text, " in rank %d", extent.min_rank);
-        text_append(text, " to ", text_in_unit(extent.max, unit), "");
+        text_append(text, " to ", unit_format_named(unit, extent.max), "");
         g_string_append_printf(text, " in rank %d", extent.max_rank);
     }
     text_print_wrapped(out, style, text->str);

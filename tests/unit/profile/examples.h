@@ -1,7 +1,7 @@
 /* examples: profiles built by hand, whose answers are known, and random ones from a seed. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/measures.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,19 +11,24 @@ enum { PROGRAM, LIBC };          /* Modules. */
 
 static inline int32_t example_run(struct profile *p, bool gives_counts, bool gives_times)
 {
-    return profile_add(p->runs, &(struct run){ .command = profile_text(p, "./prog 'two words'"),
-                                               .started_unix_s = NAN,
-                                               .ending = profile_text(p, "exit"),
-                                               .wall_s = 5,
-                                               .user_s = 3.5,
-                                               .system_s = 0.5,
-                                               .peak_bytes = 212000000,
-                                               .sampler = profile_text(p, "timer"),
-                                               .overhead_s = 0.04,
-                                               .count_cost_s = 1e-9,
-                                               .gives_counts = gives_counts,
-                                               .gives_times = gives_times,
-                                               .rank_count = PROFILE_NONE });
+    int32_t run =
+        profile_add(p->runs, &(struct run){ .command = profile_text(p, "./prog 'two words'"),
+                                            .started_unix_s = NAN,
+                                            .ending = profile_text(p, "exit"),
+                                            .wall_s = 5,
+                                            .user_s = 3.5,
+                                            .system_s = 0.5,
+                                            .peak_bytes = 212000000,
+                                            .sampler = profile_text(p, "timer"),
+                                            .overhead_s = 0.04,
+                                            .count_cost_s = 1e-9,
+                                            .gives_counts = gives_counts,
+                                            .gives_times = gives_times,
+                                            .rank_count = PROFILE_NONE });
+    const char *const measures[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED };
+    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
+        profile_measure(p, measures[i]);
+    return run;
 }
 
 static inline int32_t example_process(struct profile *p, int32_t run, const char *name)
@@ -49,10 +54,6 @@ static inline int32_t example_thread(struct profile *p, int32_t process, const c
 static inline struct profile *example_new(void)
 {
     struct profile *p = profile_new();
-    const char *const measures[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED };
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        profile_add(p->measures,
-                    &(struct measure){ profile_text(p, measures[i]), profile_text(p, "s") });
     for (enum wait_kind kind = 0; wait_kind_names[kind]; kind++)
         profile_add(p->waits,
                     &WAIT_WITHOUT_HOLDER(kind, profile_text(p, kind ? "read" : "mutex"), NULL));
