@@ -1,50 +1,58 @@
-/* hooks: the one list of the glibc functions that the runtime takes over or calls. The recorder
- * finds them by symbol, and the runtime supplies the handlers. */
+/* hooks: the one list of the library functions that the runtime takes over or calls. The recorder
+ * finds them by symbol, and the runtime supplies the handlers.
+ *
+ * A row may name any module, by a glob for its file name. Its hooks are installed when the module
+ * is loaded. If a process loads a second copy, as dlmopen does, that one is left alone. */
 #pragma once
 
+#define LIBC_FILE "libc.so.6"
+#define LOADER_FILE "ld-linux*"
+
 #ifdef __x86_64__
-#define MACHINE_HOOKS(WRAPPER) WRAPPER(ARCH_PRCTL, "arch_prctl", SYS_arch_prctl)
+#define MACHINE_HOOKS(WRAPPER) WRAPPER(ARCH_PRCTL, LIBC_FILE, "arch_prctl", SYS_arch_prctl)
 #else
 #define MACHINE_HOOKS(WRAPPER)
 #endif
 
-/* FUNCTION(name, symbol, handler) has a handler of its own. WRAPPER(name, symbol, number) only
- * makes that system call, with the same arguments, so runtime/syscalls.c handles it. */
+/* FUNCTION(name, module, symbol, handler) has a handler of its own. WRAPPER(name, module, symbol,
+ * number) only makes that system call, with the same arguments, so runtime/syscalls.c handles it.
+ */
 #define HOOKS(FUNCTION, WRAPPER)                                                                   \
-    FUNCTION(LOADER, "_dl_debug_state", on_loader_change)                                          \
-    FUNCTION(PTHREAD_CREATE, "pthread_create", threads_on_create)                                  \
-    FUNCTION(FORK, "_Fork", process_on_fork)                                                       \
-    FUNCTION(CLONE, "clone", process_on_clone)                                                     \
-    FUNCTION(FEXECVE, "fexecve", on_fexecve)                                                       \
-    FUNCTION(EXIT, "_exit", process_on_exit)                                                       \
-    FUNCTION(SIGACTION, "__libc_sigaction", signals_on_sigaction)                                  \
-    FUNCTION(SIGALTSTACK, "sigaltstack", signals_on_sigaltstack)                                   \
-    FUNCTION(SYSCALL, "syscall", on_syscall)                                                       \
-    FUNCTION(GETENV, "getenv", gpu_loader_on_getenv)                                               \
-    FUNCTION(OPEN, "open", on_open)                                                                \
-    WRAPPER(OPENAT, "openat", SYS_openat)                                                          \
-    WRAPPER(EXECVE, "execve", SYS_execve)                                                          \
-    WRAPPER(EXECVEAT, "execveat", SYS_execveat)                                                    \
-    WRAPPER(PRCTL, "prctl", SYS_prctl)                                                             \
-    WRAPPER(MPROTECT, "mprotect", SYS_mprotect)                                                    \
-    WRAPPER(PKEY_MPROTECT, "pkey_mprotect", SYS_pkey_mprotect)                                     \
-    WRAPPER(MADVISE, "madvise", SYS_madvise)                                                       \
-    WRAPPER(MMAP, "mmap", SYS_mmap)                                                                \
-    WRAPPER(MUNMAP, "munmap", SYS_munmap)                                                          \
-    WRAPPER(MREMAP, "mremap", SYS_mremap)                                                          \
-    WRAPPER(MLOCKALL, "mlockall", SYS_mlockall)                                                    \
+    FUNCTION(LOADER, LOADER_FILE, "_dl_debug_state", on_loader_change)                             \
+    FUNCTION(PTHREAD_CREATE, LIBC_FILE, "pthread_create", threads_on_create)                       \
+    FUNCTION(FORK, LIBC_FILE, "_Fork", process_on_fork)                                            \
+    FUNCTION(CLONE, LIBC_FILE, "clone", process_on_clone)                                          \
+    FUNCTION(FEXECVE, LIBC_FILE, "fexecve", on_fexecve)                                            \
+    FUNCTION(EXIT, LIBC_FILE, "_exit", process_on_exit)                                            \
+    FUNCTION(SIGACTION, LIBC_FILE, "__libc_sigaction", signals_on_sigaction)                       \
+    FUNCTION(SIGALTSTACK, LIBC_FILE, "sigaltstack", signals_on_sigaltstack)                        \
+    FUNCTION(SYSCALL, LIBC_FILE, "syscall", on_syscall)                                            \
+    FUNCTION(GETENV, LIBC_FILE, "getenv", gpu_loader_on_getenv)                                    \
+    FUNCTION(OPEN, LIBC_FILE, "open", on_open)                                                     \
+    WRAPPER(OPENAT, LIBC_FILE, "openat", SYS_openat)                                               \
+    WRAPPER(EXECVE, LIBC_FILE, "execve", SYS_execve)                                               \
+    WRAPPER(EXECVEAT, LIBC_FILE, "execveat", SYS_execveat)                                         \
+    WRAPPER(PRCTL, LIBC_FILE, "prctl", SYS_prctl)                                                  \
+    WRAPPER(MPROTECT, LIBC_FILE, "mprotect", SYS_mprotect)                                         \
+    WRAPPER(PKEY_MPROTECT, LIBC_FILE, "pkey_mprotect", SYS_pkey_mprotect)                          \
+    WRAPPER(MADVISE, LIBC_FILE, "madvise", SYS_madvise)                                            \
+    WRAPPER(MMAP, LIBC_FILE, "mmap", SYS_mmap)                                                     \
+    WRAPPER(MUNMAP, LIBC_FILE, "munmap", SYS_munmap)                                               \
+    WRAPPER(MREMAP, LIBC_FILE, "mremap", SYS_mremap)                                               \
+    WRAPPER(MLOCKALL, LIBC_FILE, "mlockall", SYS_mlockall)                                         \
     MACHINE_HOOKS(WRAPPER)
 
-/* CALLED(name, symbol) is only called. The last is called once, before anything is counted. */
+/* CALLED(name, module, symbol) is only called. The last is called once, before anything is counted.
+ */
 #define CALLED_FUNCTIONS(CALLED)                                                                   \
-    CALLED(KEY_CREATE, "pthread_key_create")                                                       \
-    CALLED(SET_SPECIFIC, "pthread_setspecific")                                                    \
-    CALLED(ERRNO_LOCATION, "__errno_location")
+    CALLED(KEY_CREATE, LIBC_FILE, "pthread_key_create")                                            \
+    CALLED(SET_SPECIFIC, LIBC_FILE, "pthread_setspecific")                                         \
+    CALLED(ERRNO_LOCATION, LIBC_FILE, "__errno_location")
 
 #define AS_HOOK(name, ...) HOOK_##name,
 #define AS_CALLED(name, ...) LIBC_##name,
 enum hook {
-    HOOKS(AS_HOOK, AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBC_FUNCTION_COUNT,
+    HOOKS(AS_HOOK, AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBRARY_FUNCTION_COUNT,
     HOOK_COUNT = LIBC_KEY_CREATE,
     UNCOUNTED_FUNCTION_COUNT = LIBC_ERRNO_LOCATION, /* The runtime's calls would add to theirs. */
 };

@@ -89,27 +89,42 @@ enum {
     STACK_MAX_BYTES = 8 << 20,
 };
 
+/* What a sample measures. That decides the unit of its weight, and which payload it has. */
+enum sample_kind {
+    SAMPLE_CPU_TIME,      /* The weight is in nanoseconds. */
+    SAMPLE_STACK_REQUEST, /* It has no weight, and only asks for its stack's id (see stack_id.h). */
+    SAMPLE_KINDS
+};
+
 enum sample_flag {
     SAMPLE_AT_TICK = 1 << 0,   /* It is from the timer on the kernel's tick, not the perf timer. */
     SAMPLE_IN_KERNEL = 1 << 1, /* That tick found the thread in the kernel. */
     SAMPLE_IS_LATE = 1 << 2,   /* Its signal was blocked, so its time was spent somewhere else. */
 };
 
-/* The recorder keeps a copy of each stack, addressed modulo STACK_MAX_BYTES. A sample is followed
- * by the blocks that the copy lacks, each as its address and its words. */
-struct sample {
-    uint64_t cpu_ns; /* The CPU time that its stack stands for; 0 if it comes without a stack. */
-    /* For a tick: the CPU time of the ticks since the last such sample, the thread's CPU clock,
-     * and how often the thread has been preempted. */
-    uint64_t ticks_ns, clock_ns, preemptions;
-    uint64_t time_ns;    /* CLOCK_MONOTONIC, for a timeline only. */
-    uint64_t request_id; /* Unless it is 0, this only asks for its place (see place.h). */
-    uint64_t stack_start, stack_end;
-    struct stack_gap gap; /* Left out. */
-    uint32_t module_map;
-    uint16_t block_count;
+struct cpu_payload {
+    uint64_t ticks_ns;    /* For a tick, the CPU time of all ticks since the last such sample. */
+    uint64_t clock_ns;    /* The thread's CPU clock. */
+    uint64_t preemptions; /* For a tick, how often the thread has been preempted so far. */
     uint8_t flags;
-    uint8_t held_locks; /* A bit for each of owner_addrs that had this thread's id. */
+    uint8_t held_locks; /* A bit for each of the process's owner_addrs that had this thread's id. */
+};
+
+/* One entry in a thread's ring. The recorder keeps a copy of each thread's stack, addressed modulo
+ * STACK_MAX_BYTES. A sample is followed by the blocks that the copy lacks, each as its address and
+ * its words. */
+struct sample {
+    uint16_t kind;
+    uint16_t block_count;
+    uint32_t module_map; /* The id of the set of modules that was loaded. */
+    uint64_t weight;     /* The amount that its stack stands for. A tick with 0 has no stack. */
+    uint64_t time_ns;    /* CLOCK_MONOTONIC. It is read only for a timeline. */
+    union {
+        struct cpu_payload cpu;
+        uint64_t request_id;
+    };
+    uint64_t stack_start, stack_end;
+    struct stack_gap gap; /* This part of the stack was left out. */
     uint64_t registers[REGISTER_COUNT];
 };
 

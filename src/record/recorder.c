@@ -1,7 +1,7 @@
 #include "record/recorder.h"
 
 #include "record/clock.h"
-#include "record/finalize/snapshot.h"
+#include "record/finalize/build_profile.h"
 #include "record/ipc/cutoffs.h"
 #include "record/poller.h"
 
@@ -66,7 +66,7 @@ static void write_snapshot(struct recorder *recorder)
     struct snapshot snapshot = snapshot_take(session, run_so_far(recorder));
     symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
     g_mutex_unlock(&session->lock);
-    g_autoptr(Profile) profile = snapshot_finish(&snapshot, &recorder->symbolizer);
+    g_autoptr(Profile) profile = build_profile(&snapshot, &recorder->symbolizer);
     output_snapshot(recorder->output, profile);
     g_mutex_lock(&session->lock);
 }
@@ -156,12 +156,12 @@ struct profile *recorder_finish(struct recorder *recorder, struct run run)
     struct snapshot snapshot = snapshot_take(session, run);
     g_mutex_unlock(&session->lock);
     if (session->options->rank_env.job && g_str_equal(run.ending, "unfinished"))
-        mark_running(snapshot.processes);
+        mark_running(snapshot.raw.rows->processes);
     server_free(recorder->server);
     g_thread_join(recorder->symbolizer_thread);
 
     symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
-    struct profile *profile = snapshot_finish(&snapshot, &recorder->symbolizer);
+    struct profile *profile = build_profile(&snapshot, &recorder->symbolizer);
     symbolizer_clear(&recorder->symbolizer);
     g_cond_clear(&recorder->stop);
     g_free(recorder->command);

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "record/clock.h"
 #include "record/collect/calls/timings.h"
+#include "record/collect/samples/samples_collector.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -22,8 +23,9 @@ static void choose_sampling(struct session *session)
 
 static void open_timeline(struct session *session)
 {
-    session->recording.timeline = (struct timeline){ session->options->timeline_bytes,
-                                                     .blobs = session->recording.raw.blobs };
+    session->recording.timeline =
+        (struct timeline){ session->options->timeline_bytes,
+                           .blobs = session->recording.raw.rows->strings };
 }
 
 struct session *session_new(const struct record_options *options, GError **err)
@@ -174,7 +176,7 @@ static void take_perf_sample(void *context, struct perf_sample *sample)
                                    unwind_registers_of(sample->registers), sample,
                                    perf_ring_read_word };
     if (thread)
-        thread_add_sample(thread, &source, sample->time_ns);
+        samples_add_from_perf(thread, &source, sample->time_ns);
 }
 
 void session_drain_perf(struct session *session)
@@ -263,7 +265,7 @@ void session_reset(struct session *session)
     session_poll(session);
     struct raw_profile *raw = &session->recording.raw, before = *raw;
     raw_profile_init(raw);
-    g_array_append_vals(raw->notes, before.notes->data, before.notes->len);
+    g_array_append_vals(raw->rows->notes, before.rows->notes->data, before.rows->notes->len);
     raw_profile_clear(&before);
 
     session->recording.start_ns = clock_now_ns();

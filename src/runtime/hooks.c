@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-uint64_t hooks_originals[LIBC_FUNCTION_COUNT];
+uint64_t hooks_originals[LIBRARY_FUNCTION_COUNT];
 static intptr_t errno_offset; /* From the thread pointer, and the same in every thread. */
 
 int *hooks_errno(void)
@@ -14,10 +14,10 @@ int *hooks_errno(void)
 
 bool hooks_receive_originals(int socket)
 {
-    uint64_t received[LIBC_FUNCTION_COUNT];
+    uint64_t received[LIBRARY_FUNCTION_COUNT];
     if (!wire_receive(socket, received, sizeof received))
         return false;
-    for (int i = 0; i < LIBC_FUNCTION_COUNT; i++)
+    for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++)
         if (received[i])
             hooks_originals[i] = received[i];
     if (received[LIBC_ERRNO_LOCATION])

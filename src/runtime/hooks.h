@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-extern uint64_t hooks_originals[LIBC_FUNCTION_COUNT];
+extern uint64_t hooks_originals[LIBRARY_FUNCTION_COUNT];
 
 /* ORIGINAL(HOOK_EXECVE, execve)(path, argv, env) */
 #define ORIGINAL(hook, like) ((__typeof__(&(like)))hooks_originals[hook])

@@ -63,7 +63,7 @@ static int on_fexecve(int fd, char *const *argv, char *const *env)
 typedef long any_wrapper(long, long, long, long, long, long);
 
 #define NOTHING(...)
-#define DEFINE_WRAPPER(name, symbol, number)                                                       \
+#define DEFINE_WRAPPER(name, module, symbol, number)                                               \
     static long on_##name(long a, long b, long c, long d, long e, long f)                          \
     {                                                                                              \
         struct interception call = syscalls_intercept(number, a, b, c, d, e, f);                   \
@@ -72,8 +72,8 @@ typedef long any_wrapper(long, long, long, long, long, long);
     }
 HOOKS(NOTHING, DEFINE_WRAPPER)
 
-#define OWN_HANDLER(name, symbol, handler) handler,
-#define WRAPPER_HANDLER(name, symbol, number) on_##name,
+#define OWN_HANDLER(name, module, symbol, handler) handler,
+#define WRAPPER_HANDLER(name, module, symbol, number) on_##name,
 static const void *const handlers[HOOK_COUNT] = { HOOKS(OWN_HANDLER, WRAPPER_HANDLER) };
 
 static uint64_t auxiliary_value(char **env, uint64_t type)

@@ -20,8 +20,9 @@ static bool walk(struct cursor *cursor, GArray *frames, size_t *count)
         if (*count == frames->len)
             g_array_set_size(frames, MAX(FIRST_ROOM, 2 * *count));
         g_array_index(frames, struct unwind_frame, (*count)++) =
-            (struct unwind_frame){ cursor->code.owner,
-                                   cursor->code.addr + cursor->rule->is_planted };
+            (struct unwind_frame){ .owner = cursor->code.owner,
+                                   .addr = cursor->code.addr + cursor->rule->is_planted,
+                                   .sp = cursor->state.value[REGISTER_SP] };
         if (cursor->rule->kind == RULE_ROOT)
             return true;
         if ((cursor_is_lost(cursor) && !search_frame(cursor)) || !cursor_leave(cursor))

@@ -40,6 +40,7 @@ struct unwind_target {
 struct unwind_frame {
     void *owner;
     uint64_t addr; /* Inside the instruction being run: for a caller, the last byte of its call. */
+    uint64_t sp;   /* The stack pointer at that instruction. The frame's own data lies above it. */
 };
 
 enum { UNWIND_MAX_FRAMES = 1 << 20 };

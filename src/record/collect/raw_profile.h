@@ -1,11 +1,16 @@
-/* raw_profile: a recording's results before they have names. In its costs a node is the call tree's
- * and a wait is from causes.h; elsewhere a function is a site in that function. */
+/* raw_profile: a recording's results before they have names.
+ *
+ * It has the tables of a profile, but three kinds of reference mean something else. A node is one
+ * of the call tree of addresses, a function is any site in that function, and a wait is a row of
+ * the wait table. Zones, probes and quantities are numbered as in the zone registry. Strings must
+ * outlive the recording, so they are literals or interned. finalize/build_profile.h translates all
+ * of that by the schema, so a collector's new table needs no code here or there. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/measures.h"
 #include "record/collect/cpu/tick_bias.h"
 
-enum { RAW_CPU, RAW_RUNNABLE, RAW_BLOCKED, RAW_COUNTING };
+enum { RAW_MEASURE_CPU }; /* The first measure, and so the profile's default. */
 
 /* The part of a thread's CPU time that was divided by samples at the kernel's tick. */
 struct tick_sampled {
@@ -22,14 +27,8 @@ struct unseen_exit {
     double longest_s; /* From the last reading until the recorder found it gone. */
 };
 
-/* Its strings are interned. */
 struct raw_profile {
-    GArray *threads, *costs, *counts, *arcs, *timings, *buckets, *notes;
-    /* What these are of is numbered as in the glossary. */
-    GArray *zone_costs, *zone_times, *zone_buckets, *probe_hits, *observations;
-    GArray *gpu_devices, *gpu_activities, *gpu_buckets;
-    GArray *tracks, *chunks;
-    GStringChunk *blobs; /* A copy borrows those of its original. */
+    struct profile *rows; /* Its strings hold the timeline's blobs, which a copy only borrows. */
     double clock_cost_s, zones_cost_s;
     int64_t looked_up_calls; /* Counted with --arcs, but not by a counter of their call site. */
     int64_t samples, lost_samples, cut_stacks;
@@ -44,7 +43,7 @@ struct raw_profile {
 void raw_profile_init(struct raw_profile *raw);
 void raw_profile_clear(struct raw_profile *raw);
 struct raw_profile raw_profile_copy(const struct raw_profile *raw);
-/* For the next thread. */
+/* Appends an arc between two sites, for the thread that is being flushed. */
 void raw_profile_add_arc(struct raw_profile *raw, int32_t caller, uint32_t callee, uint64_t calls);
 /* Keeps each text once, and only the first few of a topic. */
 void raw_profile_note(struct raw_profile *raw, const char *topic, const char *format, ...)

@@ -1,190 +1,155 @@
+/* The schema says which columns refer to nodes, functions or waits, and which hold text. So every
+ * table is translated by the same loop, in the snapshot's own copy, and then moved to the profile.
+ * Only costs and arcs need more, because rows that differed by address may now be equal. */
 #include "record/finalize/build_profile.h"
 
-#include "profile/measures.h"
-#include "record/finalize/function_table.h"
+#include "profile/schema.h"
+#include "record/clock.h"
+#include "record/finalize/named_tree.h"
+#include "record/finalize/source_digests.h"
 #include "record/finalize/wait_names.h"
 
+#define REFERS_TO(field, table)                                                                    \
+    ((field)->type == FIELD_INDEX && (field)->target_offset == offsetof(struct profile, table))
+
 struct builder {
+    struct snapshot *snapshot;
     struct profile *profile;
     struct symbolizer *symbolizer;
     struct function_table *functions;
-    struct interner files, lines; /* A file's text; a file and a line. */
-    struct interner steps;        /* A function and a line. */
-    struct interner nodes;        /* A parent and a step, numbered as the profile's nodes. */
+    int32_t *nodes; /* The profile's node for each of the snapshot's that some row refers to. */
     struct wait_names *waits;
-    GArray *step_rows; /* Of nodes without their parent. */
-    GArray *site_steps;
-    uint32_t *first_steps; /* By site: where its steps begin in site_steps, plus one. */
 };
 
-static void add_step(struct builder *builder, int32_t function, struct source_position position)
+static void *cell_of(const struct schema_table *table, const GArray *rows, guint row,
+                     const struct schema_field *field)
 {
-    struct node row = { PROFILE_NONE, function, profile_text(builder->profile, position.file),
-                        position.line };
-    uint32_t file = interner_add(&builder->files, (uintptr_t)row.file);
-    uint32_t line = interner_add(&builder->lines, interner_pair(file, row.line));
-    uint32_t step = interner_add(&builder->steps, interner_pair((uint32_t)function, line));
-    if (step == builder->step_rows->len)
-        g_array_append_val(builder->step_rows, row);
-    g_array_append_val(builder->site_steps, step);
+    return rows->data + row * table->row_size + field->offset;
 }
 
-/* The site's function and those inlined there, ending in NO_NODE. */
-static const uint32_t *steps_of(struct builder *builder, uint32_t number)
+static bool refers_to_code(const struct schema_table *table)
 {
-    uint32_t *first = &builder->first_steps[number];
-    if (*first == 0) {
-        *first = builder->site_steps->len + 1;
-        struct symbolizer *symbolizer = builder->symbolizer;
-        const struct named_site *site =
-            &g_array_index(symbolizer->sites, struct named_site, number);
-        uint32_t count = symbolizer_binary(symbolizer, site->module) ? site->frame_count : 0;
-        const struct source_frame *frames =
-            count ? &g_array_index(symbolizer->frames, struct source_frame, site->first_frame)
-                  : NULL;
-        add_step(builder, function_table_at(builder->functions, site),
-                 frames ? frames[0].position : (struct source_position){ 0 });
-        for (uint32_t i = 1; i < count; i++)
-            add_step(builder, function_table_inlined(builder->functions, site->module, &frames[i]),
-                     frames[i].position);
-        g_array_append_val(builder->site_steps, (uint32_t){ NO_NODE });
-    }
-    return &g_array_index(builder->site_steps, uint32_t, *first - 1);
+    for (const struct schema_field *field = table->fields; field->name; field++)
+        if (REFERS_TO(field, nodes) || REFERS_TO(field, functions) || REFERS_TO(field, waits))
+            return true;
+    return false;
 }
 
-static int32_t translate_node(struct builder *builder, int32_t parent, uint32_t site)
+static void want_node(int32_t *wanted, int32_t node)
 {
-    GArray *nodes = builder->profile->nodes;
-    for (const uint32_t *step = steps_of(builder, site); *step != NO_NODE; step++) {
-        struct node row = g_array_index(builder->step_rows, struct node, *step);
-        row.parent = parent;
-        parent = (int32_t)interner_add(&builder->nodes, interner_pair((uint32_t)parent, *step));
-        if ((guint)parent == nodes->len)
-            profile_add(nodes, &row);
-    }
-    return parent;
-}
-
-static void want_stack(const struct snapshot *snapshot, int32_t top, int32_t *wanted)
-{
-    for (uint32_t node = (uint32_t)top; node != NO_NODE && !wanted[node];
-         node = snapshot->nodes[node] >> 32)
+    if (node != PROFILE_NONE)
         wanted[node] = true;
 }
 
-/* Returns the profile's node for each of the statement's that something is at or under. */
-static int32_t *translate_tree(struct builder *builder, const struct snapshot *snapshot)
+/* Returns a flag for each of the snapshot's nodes, set if some row refers to it. */
+static int32_t *find_wanted_nodes(const struct snapshot *snapshot)
 {
-    int32_t *translated = g_new0(int32_t, snapshot->node_count);
-    const struct raw_profile *raw = &snapshot->raw;
-    for (guint i = 0; i < raw->costs->len; i++)
-        want_stack(snapshot, PROFILE_ROW(raw->costs, cost, i)->node, translated);
-    for (guint i = 0; i < raw->tracks->len; i++)
-        want_stack(snapshot, PROFILE_ROW(raw->tracks, track, i)->node, translated);
-    for (guint i = 0; i < raw->gpu_activities->len; i++)
-        want_stack(snapshot, PROFILE_ROW(raw->gpu_activities, gpu_activity, i)->node, translated);
+    int32_t *wanted = g_new0(int32_t, snapshot->node_count);
+    for (const struct schema_table *table = schema_tables; table->name; table++) {
+        const GArray *rows = schema_rows(snapshot->raw.rows, table->offset);
+        for (const struct schema_field *field = table->fields; field->name; field++)
+            for (guint row = 0; REFERS_TO(field, nodes) && row < rows->len; row++)
+                want_node(wanted, *(int32_t *)cell_of(table, rows, row, field));
+    }
     for (guint i = 0; i < snapshot->waits->len; i++)
-        want_stack(snapshot, PROFILE_ROW(snapshot->waits, raw_wait, i)->holder.node, translated);
-    for (uint32_t node = 0; node < snapshot->node_count; node++) {
-        uint32_t parent = snapshot->nodes[node] >> 32, site = (uint32_t)snapshot->nodes[node];
-        if (translated[node])
-            translated[node] = translate_node(
-                builder, parent == NO_NODE ? PROFILE_NONE : translated[parent], site);
-    }
-    return translated;
+        want_node(wanted, PROFILE_ROW(snapshot->waits, raw_wait, i)->holder.node);
+    return wanted;
 }
 
-/* Addresses on one line become one node, so their costs are merged. */
-static void translate_costs(struct builder *builder, const GArray *costs, const int32_t *nodes)
+/* A wait's object is named within the process of the row's thread, whose column comes first. */
+static int32_t translate_index(struct builder *builder, const struct schema_field *field,
+                               int32_t index, int32_t thread)
 {
-    struct profile *profile = builder->profile;
-    struct interner places = { 0 };
-    guint first = 0; /* Of the costs with this thread and measure, which are adjacent. */
+    if (index == PROFILE_NONE)
+        return index;
+    if (REFERS_TO(field, nodes))
+        return builder->nodes[index];
+    if (REFERS_TO(field, waits))
+        return wait_names_wait(builder->waits, thread, index);
+    if (!REFERS_TO(field, functions))
+        return index;
+    struct named_site site = symbolizer_site(builder->symbolizer, (uint32_t)index);
+    return function_table_at(builder->functions, &site);
+}
+
+static void translate_row(struct builder *builder, const struct schema_table *table,
+                          const GArray *rows, guint row)
+{
+    int32_t thread = PROFILE_NONE;
+    for (const struct schema_field *field = table->fields; field->name; field++) {
+        void *cell = cell_of(table, rows, row, field);
+        if (REFERS_TO(field, threads))
+            thread = *(int32_t *)cell;
+        else if (field->type == FIELD_INDEX)
+            *(int32_t *)cell = translate_index(builder, field, *(int32_t *)cell, thread);
+        else if (field->type == FIELD_TEXT || field->type == FIELD_FILE)
+            *(const char **)cell = profile_text(builder->profile, *(const char **)cell);
+        else if (field->type == FIELD_BLOB)
+            *(struct blob *)cell = profile_blob(builder->profile, *(struct blob *)cell);
+    }
+}
+
+/* Addresses on one line have become one node. A thread's costs in one measure are adjacent. */
+static void merge_costs(GArray *merged, const GArray *costs)
+{
+    struct interner keys = { 0 };
+    guint first = 0;
     for (guint i = 0; i < costs->len; i++) {
-        const struct cost *raw_row = &g_array_index(costs, struct cost, i);
-        if (i > 0 &&
-            (raw_row->thread != raw_row[-1].thread || raw_row->measure != raw_row[-1].measure)) {
-            interner_clear(&places);
-            first = profile->costs->len;
+        const struct cost *cost = PROFILE_ROW(costs, cost, i);
+        if (i > 0 && (cost->thread != cost[-1].thread || cost->measure != cost[-1].measure)) {
+            interner_clear(&keys);
+            first = merged->len;
         }
-        struct cost cost = { raw_row->thread,
-                             nodes[raw_row->node],
-                             raw_row->measure,
-                             wait_names_wait(builder->waits, raw_row->thread, raw_row->wait),
-                             0,
-                             0 };
         guint row =
-            first + interner_add(&places, interner_pair((uint32_t)cost.node, (uint32_t)cost.wait));
-        if (row == profile->costs->len)
-            profile_add(profile->costs, &cost);
-        g_array_index(profile->costs, struct cost, row).value += raw_row->value;
-        g_array_index(profile->costs, struct cost, row).samples += raw_row->samples;
+            first + interner_add(&keys, interner_pair((uint32_t)cost->node, (uint32_t)cost->wait));
+        if (row == merged->len) {
+            profile_add(merged, cost);
+        } else {
+            PROFILE_ROW(merged, cost, row)->value += cost->value;
+            PROFILE_ROW(merged, cost, row)->samples += cost->samples;
+        }
     }
-    interner_clear(&places);
+    interner_clear(&keys);
 }
 
-static int32_t function_at(struct builder *builder, int32_t site)
+/* Calls from several places in one function become one arc. A thread's arcs are adjacent. */
+static void merge_arcs(GArray *merged, const GArray *arcs)
 {
-    if (site == PROFILE_NONE)
-        return site;
-    return function_table_at(builder->functions,
-                             &g_array_index(builder->symbolizer->sites, struct named_site, site));
+    struct interner keys = { 0 };
+    guint first = 0;
+    for (guint i = 0; i < arcs->len; i++) {
+        const struct arc *arc = PROFILE_ROW(arcs, arc, i);
+        if (i > 0 && arc->thread != arc[-1].thread) {
+            interner_clear(&keys);
+            first = merged->len;
+        }
+        guint row = first + interner_add(
+                                &keys, interner_pair((uint32_t)arc->caller, (uint32_t)arc->callee));
+        if (row == merged->len)
+            profile_add(merged, arc);
+        else
+            PROFILE_ROW(merged, arc, row)->calls += arc->calls;
+    }
+    interner_clear(&keys);
 }
 
-static void translate_counts(struct builder *builder, const struct raw_profile *raw)
+/* Moves either the tables that refer to code, or the others. */
+static void move_tables(struct builder *builder, bool of_code)
 {
     struct profile *profile = builder->profile;
-    for (guint i = 0; i < raw->counts->len; i++) {
-        struct count count = g_array_index(raw->counts, struct count, i);
-        count.function = function_at(builder, count.function);
-        profile_add(profile->counts, &count);
-    }
-    for (guint i = 0; i < raw->timings->len; i++) {
-        struct timing timing = g_array_index(raw->timings, struct timing, i);
-        timing.function = function_at(builder, timing.function);
-        profile_add(profile->timings, &timing);
-    }
-    g_array_append_vals(profile->buckets, raw->buckets->data, raw->buckets->len);
-}
-
-/* Calls from several places in one function become one arc. */
-static void translate_arcs(struct builder *builder, const GArray *raw_arcs)
-{
-    GArray *arcs = builder->profile->arcs;
-    struct interner pairs = { 0 };
-    guint first = 0; /* Of this thread's. */
-    for (guint i = 0; i < raw_arcs->len; i++) {
-        const struct arc *raw_row = &g_array_index(raw_arcs, struct arc, i);
-        if (i > 0 && raw_row->thread != raw_row[-1].thread) {
-            interner_clear(&pairs);
-            first = arcs->len;
-        }
-        struct arc arc = { raw_row->thread, function_at(builder, raw_row->caller),
-                           function_at(builder, raw_row->callee), 0 };
-        guint row =
-            first + interner_add(&pairs, interner_pair((uint32_t)arc.caller, (uint32_t)arc.callee));
-        if (row == arcs->len)
-            profile_add(arcs, &arc);
-        g_array_index(arcs, struct arc, row).calls += raw_row->calls;
-    }
-    interner_clear(&pairs);
-}
-
-static void translate_tracks(struct builder *builder, const struct raw_profile *raw,
-                             const int32_t *nodes)
-{
-    struct profile *profile = builder->profile;
-    for (guint i = 0; i < raw->tracks->len; i++) {
-        struct track track = g_array_index(raw->tracks, struct track, i);
-        track.node = track.node == PROFILE_NONE ? PROFILE_NONE : nodes[track.node];
-        track.wait = wait_names_wait(builder->waits, track.thread, track.wait);
-        track.function = function_at(builder, track.function);
-        profile_add(profile->tracks, &track);
-    }
-    for (guint i = 0; i < raw->chunks->len; i++) {
-        struct chunk chunk = g_array_index(raw->chunks, struct chunk, i);
-        chunk.events = profile_blob(profile, chunk.events);
-        profile_add(profile->chunks, &chunk);
+    for (const struct schema_table *table = schema_tables; table->name; table++) {
+        if (refers_to_code(table) != of_code)
+            continue;
+        GArray *from = schema_rows(builder->snapshot->raw.rows, table->offset);
+        GArray *to = schema_rows(profile, table->offset);
+        for (guint row = 0; row < from->len; row++)
+            translate_row(builder, table, from, row);
+        if (to == profile->costs)
+            merge_costs(to, from);
+        else if (to == profile->arcs)
+            merge_arcs(to, from);
+        else
+            g_array_append_vals(to, from->data, from->len);
     }
 }
 
@@ -219,51 +184,30 @@ static void add_gpu_costs(struct profile *profile)
     interner_clear(&leaves);
 }
 
-static void translate_gpu(struct profile *profile, const struct raw_profile *raw,
-                          const int32_t *nodes)
+struct profile *build_profile(struct snapshot *snapshot, struct symbolizer *symbolizer)
 {
-    for (guint i = 0; i < raw->gpu_devices->len; i++) {
-        struct gpu_device device = *PROFILE_ROW(raw->gpu_devices, gpu_device, i);
-        device.interface = profile_text(profile, device.interface);
-        device.name = profile_text(profile, device.name);
-        profile_add(profile->gpu_devices, &device);
-    }
-    for (guint i = 0; i < raw->gpu_activities->len; i++) {
-        struct gpu_activity activity = *PROFILE_ROW(raw->gpu_activities, gpu_activity, i);
-        activity.node = nodes[activity.node];
-        activity.name = profile_text(profile, activity.name);
-        activity.grid = profile_text(profile, activity.grid);
-        activity.block = profile_text(profile, activity.block);
-        profile_add(profile->gpu_activities, &activity);
-    }
-    add_gpu_costs(profile);
-}
-
-void build_profile(const struct snapshot *snapshot, struct symbolizer *symbolizer,
-                   struct profile *profile)
-{
-    struct builder builder = {
-        profile,
-        symbolizer,
-        function_table_new(profile, symbolizer, (time_t)snapshot->run.started_unix_s - 1),
-        .step_rows = g_array_new(false, false, sizeof(struct node)),
-        .site_steps = g_array_new(false, false, sizeof(uint32_t)),
-        .first_steps = g_new0(uint32_t, symbolizer->sites->len),
-    };
-    g_autofree int32_t *nodes = translate_tree(&builder, snapshot);
+    symbolizer_complete(symbolizer);
+    struct profile *profile = g_steal_pointer(&snapshot->registry);
+    g_autofree int32_t *nodes = find_wanted_nodes(snapshot);
+    struct builder builder = { .snapshot = snapshot,
+                               .profile = profile,
+                               .symbolizer = symbolizer,
+                               .functions = function_table_new(profile, symbolizer),
+                               .nodes = nodes };
+    /* Waits are named after threads and processes, so those come first. */
+    move_tables(&builder, false);
+    for (int32_t i = 0; i < (int32_t)profile->measures->len; i++)
+        profile_add(profile->run_measures, &(struct run_measure){ .run = 0, .measure = i });
+    named_tree_build(snapshot, symbolizer, builder.functions, profile, nodes);
     builder.waits = wait_names_new(snapshot, symbolizer, profile, nodes);
-    translate_costs(&builder, snapshot->raw.costs, nodes);
-    translate_counts(&builder, &snapshot->raw);
-    translate_arcs(&builder, snapshot->raw.arcs);
-    translate_tracks(&builder, &snapshot->raw, nodes);
-    function_table_finish(builder.functions);
-    translate_gpu(profile, &snapshot->raw, nodes);
-    interner_clear(&builder.files);
-    interner_clear(&builder.lines);
-    interner_clear(&builder.steps);
-    interner_clear(&builder.nodes);
+    move_tables(&builder, true);
     wait_names_free(builder.waits);
-    g_array_unref(builder.step_rows);
-    g_array_unref(builder.site_steps);
-    g_free(builder.first_steps);
+    function_table_finish(builder.functions);
+    add_gpu_costs(profile);
+    source_digests_record(profile);
+
+    PROFILE_ROW(profile->runs, run, 0)->recorder_s +=
+        clock_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - snapshot->own_cpu_before_ns);
+    snapshot_clear(snapshot);
+    return profile;
 }

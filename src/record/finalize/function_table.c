@@ -3,7 +3,6 @@
 #include "binary/demangle.h"
 #include "binary/functions/aliases.h"
 #include "patch/counting.h"
-#include "record/target/perfmap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,23 +12,20 @@ struct module_rows {
     int32_t module;
     struct interner addrs; /* Of real functions. */
     GArray *functions;     /* By their number in addrs. */
-    struct perfmap *perfmap;
 };
 
 struct function_table {
     struct profile *profile;
     struct symbolizer *symbolizer;
-    time_t started;
     struct module_rows *modules;
     GHashTable *inlined;
 };
 
-struct function_table *function_table_new(struct profile *profile, struct symbolizer *symbolizer,
-                                          time_t started)
+struct function_table *function_table_new(struct profile *profile, struct symbolizer *symbolizer)
 {
     struct function_table *functions = g_new(struct function_table, 1);
     *functions =
-        (struct function_table){ profile, symbolizer, started,
+        (struct function_table){ profile, symbolizer,
                                  g_new0(struct module_rows, symbolizer->modules->len),
                                  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     return functions;
@@ -190,27 +186,14 @@ static int32_t function_of(struct function_table *functions, struct identity ide
     return g_array_index(rows->functions, int32_t, number);
 }
 
-/* Generated code without a name is one function, since its addresses mean nothing afterwards. */
-static struct identity identify_generated(struct function_table *functions,
-                                          const struct named_site *site)
-{
-    struct module_rows *rows = &functions->modules[site->module];
-    if (!rows->perfmap)
-        rows->perfmap = perfmap_read(named_module(functions, site->module)->module->generated_by,
-                                     functions->started);
-    const struct perfmap_entry *entry = perfmap_at(rows->perfmap, site->addr);
-    return (struct identity){ site->module, entry ? entry->addr : 0, entry ? entry->name : NULL,
-                              false };
-}
-
 int32_t function_table_at(struct function_table *functions, const struct named_site *site)
 {
     struct identity identity = { .module_id = site->module, .addr = site->addr };
-    if (site->module && !named_module(functions, site->module)->module->binary)
-        identity = identify_generated(functions, site);
-    else if (site->function && symbolizer_binary(functions->symbolizer, site->module))
-        identity =
-            (struct identity){ site->module, site->function->addr, site->function->name, true };
+    if (site->has_function) {
+        identity.addr = site->function_addr;
+        identity.symbol = site->symbol;
+        identity.has_source = symbolizer_binary(functions->symbolizer, site->module);
+    }
     return function_of(functions, identity);
 }
 
@@ -261,7 +244,6 @@ void function_table_finish(struct function_table *functions)
         struct module_rows *rows = &functions->modules[module_id];
         interner_clear(&rows->addrs);
         g_clear_pointer(&rows->functions, g_array_unref);
-        perfmap_free(rows->perfmap);
     }
     g_hash_table_unref(functions->inlined);
     g_free(functions->modules);

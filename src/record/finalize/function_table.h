@@ -6,9 +6,7 @@
 #include "record/finalize/symbolizer.h"
 
 struct function_table;
-/* Perf maps older than started belong to some earlier process. */
-struct function_table *function_table_new(struct profile *profile, struct symbolizer *symbolizer,
-                                          time_t started);
+struct function_table *function_table_new(struct profile *profile, struct symbolizer *symbolizer);
 /* Adds what is left: the counted modules, the functions refused in them, and notes on modules. */
 void function_table_finish(struct function_table *functions);
 

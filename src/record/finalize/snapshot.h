@@ -1,20 +1,20 @@
-/* snapshot: a recording's figures at one moment, and the profile that they make. */
+/* snapshot: a copy of all that a session has recorded up to one moment. It is taken under the
+ * session's lock, and then turned into a profile without the lock, while the program runs on. The
+ * final profile is simply the last snapshot. */
 #pragma once
 
-#include "record/finalize/symbolizer.h"
 #include "record/session.h"
 
 struct snapshot {
-    struct run run; /* Its strings are the caller's. */
-    struct raw_profile raw;
-    GArray *processes, *waits;
-    struct profile *registry; /* It becomes the profile. */
-    uint64_t *nodes;          /* The call tree's keys. */
+    struct raw_profile raw;   /* With every thread and process, and the run. */
+    GArray *waits;            /* The rows of the wait table. */
+    struct profile *registry; /* The zone registry's tables, to which the profile is added. */
+    uint64_t *nodes;          /* The keys of the call tree's nodes. */
     uint32_t node_count;
-    int64_t own_cpu_before_ns; /* The CPU time of the tare process as the recording began. */
+    int64_t own_cpu_before_ns; /* The CPU time of the tare process when the session began. */
 };
 
-/* Under the recording's lock. It adds to the run what the recording knows. */
+/* `run` has what the kernel says of the run, and is completed here. Its strings must outlive the
+ * snapshot. The caller holds the session's lock. */
 struct snapshot snapshot_take(struct session *session, struct run run);
-/* Outside the lock, with names copied since the statement was taken. It uses the statement up. */
-struct profile *snapshot_finish(struct snapshot *snapshot, struct symbolizer *symbolizer);
+void snapshot_clear(struct snapshot *snapshot);

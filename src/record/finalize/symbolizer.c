@@ -1,21 +1,45 @@
 #include "record/finalize/symbolizer.h"
 
+/* The first that serves a module names it. The last takes all that are left. */
+static const struct symbol_source *const sources[] = { &elf_symbol_source, &jit_symbol_source };
+
 void symbolizer_init(struct symbolizer *symbolizer)
 {
     *symbolizer = (struct symbolizer){
         .modules = g_array_new(false, true, sizeof(struct named_module)),
         .sites = g_array_new(false, false, sizeof(struct named_site)),
         .frames = g_array_new(false, false, sizeof(struct source_frame)),
+        .started = time(NULL) - 1, /* The times of files are coarse. */
     };
+}
+
+static struct named_module *module_at(const struct symbolizer *symbolizer, uint32_t id)
+{
+    return &g_array_index(symbolizer->modules, struct named_module, id);
+}
+
+static void close_source(struct named_module *named)
+{
+    if (named->state)
+        named->source->close(g_steal_pointer(&named->state));
+    named->is_open = false;
 }
 
 void symbolizer_clear(struct symbolizer *symbolizer)
 {
-    for (guint i = 0; i < symbolizer->modules->len; i++)
-        binary_free(g_array_index(symbolizer->modules, struct named_module, i).binary);
+    for (guint id = 1; id < symbolizer->modules->len; id++)
+        close_source(module_at(symbolizer, id));
     g_array_unref(symbolizer->modules);
     g_array_unref(symbolizer->sites);
     g_array_unref(symbolizer->frames);
+}
+
+static const struct symbol_source *source_for(const struct module_file *module)
+{
+    size_t i = 0;
+    while (i + 1 < G_N_ELEMENTS(sources) && !sources[i]->serves(module))
+        i++;
+    return sources[i];
 }
 
 void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *module_table,
@@ -24,15 +48,17 @@ void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *m
     g_array_set_size(symbolizer->modules, module_table->modules->len);
     for (guint id = 1; id < module_table->modules->len; id++) {
         const struct module_file *module = module_table->modules->pdata[id];
-        struct named_module *named = &g_array_index(symbolizer->modules, struct named_module, id);
+        struct named_module *named = module_at(symbolizer, id);
         named->module = module;
         named->counting = module->is_counted ? module->counting : NULL;
         named->not_counted = module->not_counted;
         named->is_program = module->is_program;
+        named->source = source_for(module);
     }
     for (guint i = symbolizer->sites->len; i < tree->sites.count; i++) {
         uint64_t key = tree->sites.keys[i];
-        struct named_site site = { calltree_site_module(key), .addr = calltree_site_addr(key) };
+        struct named_site site = { .module = calltree_site_module(key),
+                                   .addr = calltree_site_addr(key) };
         g_array_append_val(symbolizer->sites, site);
     }
 }
@@ -41,35 +67,70 @@ void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *m
 static void drop_overwritten(struct symbolizer *symbolizer)
 {
     for (guint id = 1; id < symbolizer->modules->len; id++) {
-        struct named_module *named = &g_array_index(symbolizer->modules, struct named_module, id);
+        struct named_module *named = module_at(symbolizer, id);
         named->was_overwritten |= named->module->binary && !module_is_intact(named->module);
     }
 }
 
+static void *state_of(const struct symbolizer *symbolizer, struct named_module *named)
+{
+    if (!named->is_open)
+        named->state = named->source->open(named->module, symbolizer->started);
+    named->is_open = true;
+    return named->was_overwritten ? NULL : named->state;
+}
+
 struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t module)
 {
-    struct named_module *named = &g_array_index(symbolizer->modules, struct named_module, module);
-    if (!named->is_opened && named->module && named->module->binary)
-        named->binary = module_open(named->module);
-    named->is_opened = true;
-    return named->was_overwritten ? NULL : named->binary;
+    struct named_module *named = module_at(symbolizer, module);
+    return named->source == &elf_symbol_source ? state_of(symbolizer, named) : NULL;
+}
+
+/* Names the sites from `first` on, either those of changing sources or those of the others. */
+static void resolve_sites(struct symbolizer *symbolizer, guint first, bool of_changing)
+{
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
+    for (guint i = first; i < symbolizer->sites->len; i++) {
+        struct named_site *site = &g_array_index(symbolizer->sites, struct named_site, i);
+        struct named_module *named = module_at(symbolizer, site->module);
+        if (!named->source || named->source->is_changing != of_changing ||
+            !state_of(symbolizer, named))
+            continue;
+        named->source->resolve(named->state, site, frames);
+        site->first_frame = symbolizer->frames->len;
+        site->frame_count = frames->len;
+        g_array_append_vals(symbolizer->frames, frames->data, frames->len);
+    }
 }
 
 void symbolizer_resolve(struct symbolizer *symbolizer)
 {
     drop_overwritten(symbolizer);
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
-    for (; symbolizer->resolved_sites < symbolizer->sites->len; symbolizer->resolved_sites++) {
-        struct named_site *site =
-            &g_array_index(symbolizer->sites, struct named_site, symbolizer->resolved_sites);
-        struct binary *binary = symbolizer_binary(symbolizer, site->module);
-        if (!binary)
-            continue;
-        const struct symbol *symbol = symtab_at(symtab_of(binary), site->addr);
-        site->function = symbol && symbol->owner ? symbol->owner : symbol;
-        source_frames_at(binary, site->addr, frames);
-        site->first_frame = symbolizer->frames->len;
-        site->frame_count = frames->len;
-        g_array_append_vals(symbolizer->frames, frames->data, frames->len);
-    }
+    resolve_sites(symbolizer, symbolizer->resolved_sites, false);
+    symbolizer->resolved_sites = symbolizer->sites->len;
+}
+
+void symbolizer_complete(struct symbolizer *symbolizer)
+{
+    symbolizer_resolve(symbolizer);
+    for (guint id = 1; id < symbolizer->modules->len; id++)
+        if (module_at(symbolizer, id)->source->is_changing)
+            close_source(module_at(symbolizer, id));
+    resolve_sites(symbolizer, 0, true);
+}
+
+struct named_site symbolizer_site(const struct symbolizer *symbolizer, uint32_t number)
+{
+    struct named_site site = g_array_index(symbolizer->sites, struct named_site, number);
+    if (module_at(symbolizer, site.module)->was_overwritten)
+        return (struct named_site){ .module = site.module, .addr = site.addr };
+    return site;
+}
+
+const struct source_frame *symbolizer_frames(const struct symbolizer *symbolizer,
+                                             const struct named_site *site)
+{
+    if (site->frame_count == 0)
+        return NULL;
+    return &g_array_index(symbolizer->frames, struct source_frame, site->first_frame);
 }

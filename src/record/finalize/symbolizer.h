@@ -1,37 +1,33 @@
-/* symbolizer: the symbol and source lines of each site. Reading debug data is slow, so this works
- * on its own copies, outside the recording's lock, and mostly while the program is still running.
- */
+/* symbolizer: finds the function and the source lines of each site in the call tree.
+ *
+ * Reading debug data is slow. So the symbolizer works on its own copy of the sites, without the
+ * session's lock, and mostly while the program is still running. One thread uses it at a time. */
 #pragma once
 
-#include "binary/dwarf/line_lookup.h"
+#include "record/finalize/symbol_source.h"
 #include "record/stack/calltree.h"
 
-/* An image as it stood when last copied. */
-struct named_module {
-    const struct module_file *module;
-    const struct plan *counting; /* If it has been counted. */
-    const char *not_counted;
-    bool is_program, is_opened, was_overwritten;
-    struct binary *binary;
-};
-
-struct named_site {
-    uint32_t module;
-    uint64_t addr;
-    const struct symbol *function; /* NULL if none covers it. */
-    uint32_t first_frame, frame_count;
-};
-
 struct symbolizer {
-    GArray *modules, *sites, *frames;
+    GArray *modules; /* Of struct named_module, by id. The first is empty. */
+    GArray *sites;   /* Of struct named_site, numbered as in the call tree. */
+    GArray *frames;  /* Of struct source_frame. */
     guint resolved_sites;
+    time_t started;
 };
 
 void symbolizer_init(struct symbolizer *symbolizer);
 void symbolizer_clear(struct symbolizer *symbolizer);
-/* Copies what is new, under the recording's lock. */
+/* Copies the modules and sites that are new. The caller holds the session's lock. */
 void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *module_table,
                      const struct calltree *tree);
+/* Names the sites that have been copied, except those whose names may yet change. */
 void symbolizer_resolve(struct symbolizer *symbolizer);
-/* NULL for generated code, and for a file that was overwritten before it could be read. */
+/* Names all of them, for a profile. Their strings last until this is called again. */
+void symbolizer_complete(struct symbolizer *symbolizer);
+
+struct named_site symbolizer_site(const struct symbolizer *symbolizer, uint32_t number);
+/* Returns the site's frame_count frames, outermost first, or NULL if it has none. */
+const struct source_frame *symbolizer_frames(const struct symbolizer *symbolizer,
+                                             const struct named_site *site);
+/* Returns NULL for generated code, and for a file that has been overwritten. */
 struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t module);

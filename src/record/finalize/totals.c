@@ -10,8 +10,8 @@ static const double count_cost_s = 0.3e-9, arc_lookup_cost_s = 4e-9, signal_cost
 static double threads_cpu_s(const struct raw_profile *raw)
 {
     double cpu_s = 0;
-    for (guint i = 0; i < raw->threads->len; i++)
-        cpu_s += PROFILE_ROW(raw->threads, thread, i)->cpu_s;
+    for (guint i = 0; i < raw->rows->threads->len; i++)
+        cpu_s += PROFILE_ROW(raw->rows->threads, thread, i)->cpu_s;
     return cpu_s;
 }
 
@@ -20,7 +20,7 @@ static void mark_bias(const struct session *session, struct raw_profile *raw)
     double pooled_bias = tick_phases_bias(&raw->pooled_ticks), biased_s = 0;
     for (guint i = 0; i < raw->tick_sampled->len; i++) {
         const struct tick_sampled *part = PROFILE_ROW(raw->tick_sampled, tick_sampled, i);
-        struct thread *thread = PROFILE_ROW(raw->threads, thread, part->thread);
+        struct thread *thread = PROFILE_ROW(raw->rows->threads, thread, part->thread);
         thread->biased_s = part->cpu_s * fmax(part->bias, part->is_pooled ? pooled_bias : 0);
         biased_s += thread->biased_s;
     }
@@ -50,9 +50,9 @@ static double give_to_exits(struct raw_profile *raw, double missing_s)
         return missing_s;
     for (guint i = 0; i < raw->unseen_exits->len; i++) {
         const struct unseen_exit *unseen = PROFILE_ROW(raw->unseen_exits, unseen_exit, i);
-        struct thread *thread = PROFILE_ROW(raw->threads, thread, unseen->thread);
+        struct thread *thread = PROFILE_ROW(raw->rows->threads, thread, unseen->thread);
         double part_s = given_s * unseen->longest_s / longest_s;
-        PROFILE_ROW(raw->costs, cost, unseen->cost)->value += part_s;
+        PROFILE_ROW(raw->rows->costs, cost, unseen->cost)->value += part_s;
         thread->cpu_s += part_s;
         thread->wall_s += part_s;
     }
@@ -62,8 +62,8 @@ static double give_to_exits(struct raw_profile *raw, double missing_s)
 /* A child that was not followed has its time in the kernel's total too. */
 static bool may_lack_processes(const struct session *session, const struct raw_profile *raw)
 {
-    for (guint i = 0; i < raw->notes->len; i++)
-        if (g_str_has_prefix(PROFILE_ROW(raw->notes, note, i)->topic, "lost-"))
+    for (guint i = 0; i < raw->rows->notes->len; i++)
+        if (g_str_has_prefix(PROFILE_ROW(raw->rows->notes, note, i)->topic, "lost-"))
             return true;
     for (guint id = 0; id < session->processes->len; id++)
         if (((const struct traced_process *)session->processes->pdata[id])->space.module_map == 0)
@@ -79,7 +79,7 @@ static void match_cpu_time(const struct session *session, struct raw_profile *ra
     if (!may_lack_processes(session, raw))
         missing_s = give_to_exits(raw, missing_s);
     /* No thread's account has its very last moments. */
-    double slack_s = 0.01 + kernel_s / 50 + 0.0001 * raw->threads->len;
+    double slack_s = 0.01 + kernel_s / 50 + 0.0001 * raw->rows->threads->len;
     if (missing_s < -slack_s)
         raw_profile_note(
             raw, "unreaped",
@@ -112,13 +112,13 @@ static void estimate_overhead(const struct session *session, const struct raw_pr
                               struct run *run)
 {
     double calls = 0, timed_calls = 0, in_runtime_s = 0;
-    for (guint i = 0; i < raw->counts->len; i++)
-        calls += (double)PROFILE_ROW(raw->counts, count, i)->calls;
-    for (guint i = 0; i < raw->timings->len; i++)
-        timed_calls += (double)PROFILE_ROW(raw->timings, timing, i)->n;
-    for (guint i = 0; i < raw->costs->len; i++) {
-        const struct cost *cost = PROFILE_ROW(raw->costs, cost, i);
-        if (cost->measure == RAW_CPU &&
+    for (guint i = 0; i < raw->rows->counts->len; i++)
+        calls += (double)PROFILE_ROW(raw->rows->counts, count, i)->calls;
+    for (guint i = 0; i < raw->rows->timings->len; i++)
+        timed_calls += (double)PROFILE_ROW(raw->rows->timings, timing, i)->n;
+    for (guint i = 0; i < raw->rows->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(raw->rows->costs, cost, i);
+        if (cost->measure == RAW_MEASURE_CPU &&
             calltree_node_site(&session->recording.tree, (uint32_t)cost->node) == SITE_TARE)
             in_runtime_s += cost->value;
     }
@@ -128,7 +128,8 @@ static void estimate_overhead(const struct session *session, const struct raw_pr
     double ticks = threads_cpu_s(raw) / clock_seconds(clock_tick_ns());
     double processes_s = 0;
     if (session->module_maps.all->len > 1)
-        processes_s = session->processes->len * process_cost_s + raw->threads->len * thread_cost_s;
+        processes_s =
+            session->processes->len * process_cost_s + raw->rows->threads->len * thread_cost_s;
     run->count_cost_s = count_cost_s;
     run->overhead_s = calls * count_cost_s + fmax(by_events_s + processes_s, in_runtime_s) +
                       (session->perf ? 0 : ticks * signal_cost_s) +

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/finalize/snapshot.h"
+#include "record/finalize/symbolizer.h"
 
 struct wait_names;
 

@@ -15,21 +15,30 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define AS_SYMBOL(name, symbol, ...) symbol,
-static const char *const libc_names[LIBC_FUNCTION_COUNT] = { HOOKS(AS_SYMBOL, AS_SYMBOL)
-                                                                 CALLED_FUNCTIONS(AS_SYMBOL) };
+#define AS_ROW(name, module, symbol, ...) { module, symbol },
+static const struct {
+    const char *module, *symbol;
+} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) CALLED_FUNCTIONS(AS_ROW) };
 
 bool install_is_libc(const struct module_file *module)
 {
-    return strcmp(module_name(module), "libc.so.6") == 0;
+    return strcmp(module_name(module), LIBC_FILE) == 0;
 }
 
-bool install_find_libc_functions(const struct module_file *module, uint64_t *addrs)
+bool install_find_hooks(const struct module_file *module, uint64_t *addrs)
 {
-    bool is_glibc = install_is_libc(module) || g_str_has_prefix(module_name(module), "ld-linux");
-    for (int i = 0; i < LIBC_FUNCTION_COUNT; i++)
-        addrs[i] = is_glibc ? binary_export(module->binary, libc_names[i]) : 0;
-    return is_glibc;
+    bool is_listed = false;
+    for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
+        bool matches = name_matches(library_functions[i].module, module_name(module));
+        addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
+        is_listed |= matches;
+    }
+    return is_listed;
+}
+
+bool install_is_glibc(const struct module_file *module)
+{
+    return install_is_libc(module) || name_matches(LOADER_FILE, module_name(module));
 }
 
 static uint64_t round_up(uint64_t addr, uint64_t unit)
@@ -144,11 +153,11 @@ static struct plan_site site_for(struct connection *connection, const struct reg
                                            : 0 };
 }
 
-static void send_libc_functions(struct connection *connection, const uint64_t *addrs,
-                                const struct plan *hooks, const struct plan_site *site)
+static void send_originals(struct connection *connection, const uint64_t *addrs,
+                           const struct plan *hooks, const struct plan_site *site)
 {
-    uint64_t originals[LIBC_FUNCTION_COUNT];
-    for (size_t i = 0; i < LIBC_FUNCTION_COUNT; i++) {
+    uint64_t originals[LIBRARY_FUNCTION_COUNT];
+    for (size_t i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
         uint32_t offset = 0;
         if (hooks && i < HOOK_COUNT && hook_original(hooks, i, &offset))
             originals[i] = site->area + offset;
@@ -159,22 +168,30 @@ static void send_libc_functions(struct connection *connection, const uint64_t *a
     connection_send(connection, originals, sizeof originals);
 }
 
+static bool is_second_copy(const struct region *mapping, const GArray *regions)
+{
+    const struct region *first = (const struct region *)regions->data;
+    while (first->plan || !g_str_equal(module_name(first->module), module_name(mapping->module)))
+        first++;
+    return first->start != mapping->start;
+}
+
 void install_hooks(struct connection *connection, struct region mapping, GArray *regions)
 {
     struct module_file *module = mapping.module;
-    uint64_t addrs[LIBC_FUNCTION_COUNT];
-    if (!install_find_libc_functions(module, addrs))
+    uint64_t addrs[LIBRARY_FUNCTION_COUNT];
+    if (!install_find_hooks(module, addrs) || is_second_copy(&mapping, regions))
         return;
     if (!module->hooks)
         module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
     struct plan_site site = site_for(connection, &mapping, module->hooks);
     site.handlers = connection->hello.handlers;
-    send_libc_functions(connection, addrs, module->hooks, &site);
+    send_originals(connection, addrs, module->hooks, &site);
 
     const char *failure = apply(connection, &mapping, module->hooks, &site,
                                 (struct patch_command){ .kind = PATCH_HOOKS }, regions);
     if (failure)
-        send_libc_functions(connection, addrs, NULL, &site);
+        send_originals(connection, addrs, NULL, &site);
     for (size_t i = 0; i < HOOK_COUNT && !failure; i++)
         if (addrs[i] && !hook_original(module->hooks, i, &(uint32_t){ 0 }))
             failure = "tare does not understand its code";

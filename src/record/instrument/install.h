@@ -15,6 +15,7 @@ const char *install_detour(struct connection *connection, const struct region *m
                            const struct detour_plan *detour, GArray *regions);
 void install_release(struct connection *connection, const struct region *area);
 bool install_is_libc(const struct module_file *module);
-/* Fills in an address or 0 for each enum hook. Returns whether the image is part of glibc. */
-bool install_find_libc_functions(const struct module_file *module, uint64_t *addrs);
+bool install_is_glibc(const struct module_file *module); /* That is, libc or its loader. */
+/* Fills in an address or 0 for each enum hook. Returns whether channel/hooks.h names the module. */
+bool install_find_hooks(const struct module_file *module, uint64_t *addrs);
 bool install_glob_matches(const char *glob, const struct module_file *module);

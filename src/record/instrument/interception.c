@@ -40,10 +40,8 @@ static void fall_back(struct connection *connection, const struct module_file *m
 /* The first libc is hooked by its functions. One that dlmopen loads is a module like any other. */
 static bool is_exempt(const struct connection *connection, const struct module_file *module)
 {
-    uint64_t functions[LIBC_FUNCTION_COUNT];
     return connection->lacks_hooks || module == connection->session->module_table.vdso ||
-           (connection->hello.kind == HELLO_START &&
-            install_find_libc_functions(module, functions));
+           (connection->hello.kind == HELLO_START && install_is_glibc(module));
 }
 
 void interception_install(struct connection *connection, struct region mapping, GArray *regions)

@@ -65,10 +65,10 @@ void plans_request(struct connection *connection, struct module_file *module)
     struct session *session = connection->session;
     g_autoptr(GArray) hooked = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(struct kept_code));
-    uint64_t libc_functions[LIBC_FUNCTION_COUNT];
-    if (install_find_libc_functions(module, libc_functions)) {
-        g_array_append_vals(hooked, libc_functions, UNCOUNTED_FUNCTION_COUNT);
-    } else if (module->intercepts) {
+    uint64_t hook_addrs[LIBRARY_FUNCTION_COUNT];
+    if (install_find_hooks(module, hook_addrs))
+        g_array_append_vals(hooked, hook_addrs, UNCOUNTED_FUNCTION_COUNT);
+    if (module->intercepts && !install_is_glibc(module)) {
         append_all(hooked, module->intercepts->taken_entries);
         append_all(kept, module->intercepts->kept);
     }

@@ -1,7 +1,7 @@
 #include "record/ipc/handlers.h"
 
 #include "record/clock.h"
-#include "record/collect/gpu/gpu_reader.h"
+#include "record/collect/gpu/gpu_collector.h"
 #include "record/instrument/counter_slots.h"
 #include "record/instrument/enable_probes.h"
 #include "record/instrument/install.h"
@@ -112,7 +112,7 @@ static void patch_new_modules(struct connection *connection, GArray *regions, gu
         if (!g_array_index(regions, struct region, i).module->is_runtime)
             g_array_append_val(modules, g_array_index(regions, struct region, i));
     const struct region *mapping = (struct region *)modules->data;
-    for (guint i = 0; i < modules->len && connection->hello.kind == HELLO_START; i++)
+    for (guint i = 0; i < modules->len; i++)
         install_hooks(connection, mapping[i], regions);
     for (guint i = 0; i < modules->len; i++) {
         interception_install(connection, mapping[i], regions);
@@ -237,15 +237,15 @@ static void open_gpu_reader(struct connection *connection)
 {
     struct traced_process *process = connection->process;
     int fd = -1;
-    if (process->gpu_reader || !process->shared)
+    if (!process->shared || gpu_collector_is_open(process))
         return;
-    process->gpu_reader = gpu_reader_new(process->recording, process->row.name, &fd);
-    if (process->gpu_reader) {
+    bool is_open = gpu_collector_open(process, &fd);
+    if (is_open) {
         connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_GPU });
         connection_send_fd(connection, fd);
         close(fd);
     }
-    if (!process->gpu_reader || connection_receive_result(connection) != 0)
+    if (!is_open || connection_receive_result(connection) != 0)
         raw_profile_note(&process->recording->raw, "no-memory",
                          "There was no memory for the GPU work of %s; raise `ulimit -v` and `-f`.",
                          process->row.name);

@@ -1,6 +1,7 @@
 #include "record/stack/stack_ids.h"
 
 #include "channel/stack_id.h"
+#include "record/stack/unwind_thread.h"
 #include "unwind/abi.h"
 
 enum { MAX_STACK_IDS = 1 << 20 };
@@ -65,15 +66,16 @@ static void drop_inner_frames(GArray *frames)
     g_array_remove_range(frames, 0, count);
 }
 
-void stack_ids_answer(struct traced_thread *thread, const struct sample *sample)
+void stack_ids_answer(struct traced_thread *thread, struct sample_ring *ring,
+                      const struct sample *sample)
 {
     struct recording *recording = thread->recording;
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct return_slot));
     struct stack_source source = { thread->space, sample->module_map,
                                    unwind_registers_of(sample->registers),
-                                   &(struct reading){ thread->ring, words }, read_and_keep };
+                                   &(struct reading){ ring, words }, read_and_keep };
     bool is_whole = unwind_thread(&source, recording->frames);
-    sample_ring_advise(thread->ring, is_whole);
+    sample_ring_advise(ring, is_whole);
 
     struct stack_id_reply *reply = stack_id_reply_of(thread->page);
     list_returns(&source, words, recording->frames, reply);

@@ -1,9 +1,6 @@
 #include "record/target/process.h"
 
 #include "record/clock.h"
-#include "record/collect/calls/counts.h"
-#include "record/collect/gpu/gpu_reader.h"
-#include "record/collect/timeline/event_drain.h"
 #include "record/collect/zones/zone_buffers.h"
 #include "record/target/runtime_warnings.h"
 
@@ -20,8 +17,7 @@
 
 static struct traced_thread *add_thread(struct traced_process *process, pid_t tid)
 {
-    struct traced_thread *thread =
-        thread_new(process->recording, &process->space, &process->locks, tid);
+    struct traced_thread *thread = thread_new(process, process->recording, &process->space, tid);
     g_hash_table_insert(process->threads, GINT_TO_POINTER(tid), thread);
     return thread;
 }
@@ -49,17 +45,22 @@ struct traced_process *process_new(uint32_t id, struct recording *recording,
         .by_slot = g_ptr_array_new(),
         .counter_blocks = g_array_new(false, false, sizeof(struct counter_block)),
     };
-    process->locks.threads = process->threads;
+    for (int i = 0; i < COLLECTOR_COUNT; i++)
+        process->states[i] = g_malloc0(collectors[i]->process_state_bytes);
     add_thread(process, space.pid);
     return process;
 }
 
 static void release(struct traced_process *process)
 {
+    if (!process->threads)
+        return;
     g_clear_pointer(&process->threads, g_hash_table_unref);
+    COLLECTORS_CALL(clear_process, process);
+    for (int i = 0; i < COLLECTOR_COUNT; i++)
+        g_clear_pointer(&process->states[i], g_free);
     g_clear_pointer(&process->by_slot, g_ptr_array_unref);
     g_clear_pointer(&process->shared, shared_memory_free);
-    g_clear_pointer(&process->gpu_reader, gpu_reader_free);
     address_space_clear(&process->space);
     interner_clear(&process->memory.used_code);
 }
@@ -87,20 +88,21 @@ struct traced_thread *process_main_thread(const struct traced_process *process)
     return process->threads ? known_thread(process, process->space.pid) : NULL;
 }
 
+struct traced_thread *process_thread_by_own_id(const struct traced_process *process, pid_t own_tid)
+{
+    if (process->space.pid == process->space.own_pid)
+        return known_thread(process, own_tid);
+    FOR_EACH_THREAD (thread, process)
+        if (thread->page && thread->page->tid == own_tid)
+            return thread;
+    return NULL;
+}
+
 static void flush_thread(struct traced_process *process, struct traced_thread *thread,
                          struct raw_profile *raw)
 {
-    thread_drain_ring(thread);
-    process->is_damaged |= thread->ring && sample_ring_is_damaged(thread->ring);
-    struct thread row = { .process = (int32_t)process->id, .name = process->row.name };
-    timeline_drain(thread);
-    g_auto(LabelMap) labels = label_map_new();
-    zone_stats_flush(process, thread, &labels, raw);
-    timeline_flush(process, thread, &labels, raw);
-    guint first_count = raw->counts->len;
-    row.counted = counts_flush(process, thread, raw);
-    peak_memory_note_calls(&process->memory, &process->recording->tree, raw->counts, first_count);
-    thread_flush(thread, row, raw);
+    thread_flush(
+        thread, (struct thread){ .process = (int32_t)process->id, .name = process->row.name }, raw);
 }
 
 /* The caller takes it out of the table. */
@@ -140,10 +142,7 @@ static void adopt_slot(struct traced_process *process, uint32_t slot)
         thread->start_ns =
             CLAMP((int64_t)page->start_ns, earliest_ns, MAX(thread->start_ns, earliest_ns));
     }
-    thread->slot = slot;
-    thread->page = page;
-    thread->ring = sample_ring_new(page);
-    thread->events = shared_memory_map_events(process->shared, slot);
+    thread_attach(thread, slot, page);
     process->by_slot->pdata[slot] = thread;
 }
 
@@ -214,8 +213,6 @@ static enum process_news await_exec(struct traced_process *process)
 static bool poll_threads(struct traced_process *process)
 {
     bool has_run = false;
-    process->locks.page = process->shared ? process->shared->page : NULL;
-    locks_forget_quiet(&process->locks);
     FOR_EACH_THREAD (thread, process) {
         thread_poll(thread);
         has_run |= thread->has_run || thread->is_gone;
@@ -235,7 +232,7 @@ enum process_news process_poll(struct traced_process *process)
     if (process->is_held)
         return PROCESS_IDLE;
     process_answer(process);
-    gpu_reader_drain(process->gpu_reader);
+    COLLECTORS_CALL(drain_process, process);
     if (process_is_in_exec(process))
         return await_exec(process);
     scan_slots(process);
@@ -285,20 +282,9 @@ static void note_ending(struct traced_process *process, enum process_ending endi
         note_exit(process);
         return;
     }
-    FOR_EACH_THREAD (thread, process) {
-        thread_catch_up(thread);
-        if (thread->page)
-            perf_timer_stop(&thread->perf_timer, thread->page);
-    }
-    process->exec_began_ns = clock_now_ns();
-}
-
-static void answer_collector(struct traced_process *process)
-{
     FOR_EACH_THREAD (thread, process)
-        if (thread->page && atomic_exchange(&thread->page->has_request, false))
-            thread_drain_ring(thread);
-    gpu_reader_drain(process->gpu_reader);
+        thread_catch_up(thread);
+    process->exec_began_ns = clock_now_ns();
 }
 
 void process_answer(struct traced_process *process)
@@ -308,9 +294,9 @@ void process_answer(struct traced_process *process)
     if (!page || asked == page->answered)
         return;
     scan_slots(process);
-    answer_collector(process);
     FOR_EACH_THREAD (thread, process)
-        thread_check_perf_timer(thread);
+        COLLECTORS_CALL(on_doorbell, thread);
+    COLLECTORS_CALL(drain_process, process);
     enum process_ending ending = ending_of(process);
     if (ending != ENDING_NONE)
         note_ending(process, ending);
@@ -324,20 +310,16 @@ void process_drain_events(struct traced_process *process)
         return;
     scan_slots(process);
     FOR_EACH_THREAD (thread, process)
-        timeline_drain(thread);
+        COLLECTORS_CALL(drain_often, thread);
 }
 
 void process_reset(struct traced_process *process)
 {
     scan_slots(process);
     find_threads(process);
-    FOR_EACH_THREAD (thread, process) {
+    FOR_EACH_THREAD (thread, process)
         thread_reset(thread);
-        counts_reset(process, thread);
-        zone_stats_reset(process, thread);
-        timeline_reset(thread);
-    }
-    gpu_reader_reset(process->gpu_reader);
+    COLLECTORS_CALL(reset_process, process);
 }
 
 void process_flush(struct traced_process *process, struct raw_profile *raw)
@@ -345,7 +327,7 @@ void process_flush(struct traced_process *process, struct raw_profile *raw)
     scan_slots(process); /* A thread that has just begun would pass for one without the runtime. */
     FOR_EACH_THREAD (thread, process)
         flush_thread(process, thread, raw);
-    gpu_reader_flush(process->gpu_reader, (int32_t)process->id, raw);
+    COLLECTORS_CALL(flush_process, process, raw);
     runtime_warnings_note(process, raw);
 }
 

@@ -1,15 +1,12 @@
 /* procfs: what /proc says of processes and threads. Any of them may vanish at any moment. */
 #pragma once
 
+#include "record/target/schedstat.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
-
-/* The kernel's running sums for one thread. Those of a thread that is on a CPU lag by a tick. */
-struct schedstat {
-    int64_t cpu_ns, runnable_ns, dispatches;
-};
 
 /* Where a thread that is not running stands. */
 struct syscall_state {

@@ -147,7 +147,8 @@ bool sample_write(struct thread_state *thread, const ucontext_t *context)
     if (context) {
         sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
         sample->module_map = runtime.module_map;
-        sample->held_locks = find_held_locks(thread);
+        if (sample->kind == SAMPLE_CPU_TIME)
+            sample->cpu.held_locks = find_held_locks(thread);
         arch_read_context(context, sample);
         end = put_changed_blocks(thread, end, end + block_room);
     }

@@ -28,7 +28,8 @@ enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
 bool sampler_ask(struct thread_state *thread, const ucontext_t *context, uint64_t request_id)
 {
     uint64_t mask = runtime_block_signals();
-    thread->sample.cpu_ns = 0;
+    thread->sample.kind = SAMPLE_STACK_REQUEST;
+    thread->sample.weight = 0;
     thread->sample.request_id = request_id;
     bool is_sent = sample_write(thread, context);
     thread->slot.page->has_request = true;
@@ -44,8 +45,9 @@ bool sampler_ask(struct thread_state *thread, const ucontext_t *context, uint64_
 static uint64_t thin_out(struct thread_state *thread, const ucontext_t *context, uint64_t cpu_ns,
                          uint64_t signal_period_ns)
 {
-    uint64_t period_ns = thread->sample.flags & SAMPLE_AT_TICK ? runtime.settings.sampling.period_ns
-                                                               : signal_period_ns;
+    uint64_t period_ns = thread->sample.cpu.flags & SAMPLE_AT_TICK
+                             ? runtime.settings.sampling.period_ns
+                             : signal_period_ns;
     /* The first samples are not thinned much, so that a short run has enough of them. */
     uint64_t cost = sample_stack_bytes(thread, context) / CHEAP_STACK_BYTES;
     period_ns *= 1 + (cost < thread->samples_taken / 8 ? cost : thread->samples_taken / 8);
@@ -86,14 +88,14 @@ static void describe_tick(struct thread_state *thread, const ucontext_t *context
     raw(SYS_getrusage, RUSAGE_THREAD, &usage);
 
     struct sample *sample = &thread->sample;
-    sample->flags =
+    sample->cpu.flags =
         SAMPLE_AT_TICK | (in_kernel ? SAMPLE_IN_KERNEL : 0) | (is_late ? SAMPLE_IS_LATE : 0);
-    sample->ticks_ns = user_ns + system_ns;
-    sample->preemptions = (uint64_t)usage.ru_nivcsw;
-    uint64_t cpu_ns = has_perf_timer(thread) ? system_ns : sample->ticks_ns;
-    sample->cpu_ns = is_late ? sample->ticks_ns : cpu_ns;
-    if (sample->cpu_ns && !is_late)
-        sample->cpu_ns = thin_out(thread, context, cpu_ns, tick_ns);
+    sample->cpu.ticks_ns = user_ns + system_ns;
+    sample->cpu.preemptions = (uint64_t)usage.ru_nivcsw;
+    uint64_t cpu_ns = has_perf_timer(thread) ? system_ns : sample->cpu.ticks_ns;
+    sample->weight = is_late ? sample->cpu.ticks_ns : cpu_ns;
+    if (sample->weight && !is_late)
+        sample->weight = thin_out(thread, context, cpu_ns, tick_ns);
 }
 
 /* The perf timer runs on while a hypervisor has taken the core away, and its signals queue up while
@@ -102,12 +104,12 @@ static void describe_perf_timer(struct thread_state *thread, const ucontext_t *c
 {
     struct sample *sample = &thread->sample;
     uint64_t period_ns = thread->slot.page->perf_period_ns;
-    uint64_t ran_ns = sample->clock_ns - thread->perf_clock_ns;
-    thread->perf_clock_ns = sample->clock_ns;
-    sample->flags = 0;
-    sample->cpu_ns = 0;
+    uint64_t ran_ns = sample->cpu.clock_ns - thread->perf_clock_ns;
+    thread->perf_clock_ns = sample->cpu.clock_ns;
+    sample->cpu.flags = 0;
+    sample->weight = 0;
     if (period_ns && !arch_follows_unblocking(context))
-        sample->cpu_ns =
+        sample->weight =
             thin_out(thread, context, ran_ns < period_ns ? ran_ns : period_ns, period_ns);
 }
 
@@ -115,13 +117,13 @@ static void take_sample(struct thread_state *thread, const ucontext_t *context, 
 {
     struct sample *sample = &thread->sample;
     struct thread_page *page = thread->slot.page;
-    sample->request_id = 0;
-    sample->clock_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sample->kind = SAMPLE_CPU_TIME;
+    sample->cpu.clock_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (is_tick)
         describe_tick(thread, context);
     else
         describe_perf_timer(thread, context);
-    if (!sample->cpu_ns) {
+    if (!sample->weight) {
         if (is_tick)
             sample_write(thread, NULL);
         return;
@@ -130,7 +132,7 @@ static void take_sample(struct thread_state *thread, const ucontext_t *context, 
     /* Waiting for room would slow the code that we are measuring. The report states the loss. */
     if (!sample_write(thread, context))
         atomic_fetch_add_explicit(&page->lost, 1, memory_order_relaxed);
-    page->sampling_ns += runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID) - sample->clock_ns;
+    page->sampling_ns += runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID) - sample->cpu.clock_ns;
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)

@@ -37,7 +37,8 @@ static void tear_down(struct fixture *fixture, G_GNUC_UNUSED const void *data)
 
 static void push_caller(struct fixture *fixture, uint64_t addr)
 {
-    g_array_append_val(fixture->frames, ((struct unwind_frame){ fixture->module, addr }));
+    g_array_append_val(fixture->frames,
+                       ((struct unwind_frame){ .owner = fixture->module, .addr = addr }));
 }
 
 /* Checks that every address of the stack is on the node's path, and returns the path's length. */

@@ -1,4 +1,4 @@
-#include "record/collect/cpu/sample_ring.h"
+#include "record/collect/samples/sample_ring.h"
 
 #include <glib.h>
 #include <string.h>

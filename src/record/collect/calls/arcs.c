@@ -104,14 +104,14 @@ static int32_t caller_of(struct traced_process *process, const struct arc_record
     return (int32_t)calltree_site(tree, called.module, tail_callers.addr);
 }
 
-void arcs_flush(struct traced_process *process, const struct traced_thread *thread,
-                const GArray *records, uint64_t *entries, struct raw_profile *raw)
+void arcs_flush(struct traced_process *process, const GArray *records, const GArray *before,
+                uint64_t *entries, struct raw_profile *raw)
 {
     for (guint i = 0; i < records->len; i++) {
         const struct arc_record *record = &g_array_index(records, struct arc_record, i);
         uint64_t calls = record->calls;
-        if (thread->arcs_before && i < thread->arcs_before->len)
-            calls -= g_array_index(thread->arcs_before, struct arc_record, i).calls;
+        if (before && i < before->len)
+            calls -= g_array_index(before, struct arc_record, i).calls;
         uint32_t callee = 0;
         if (!counter_slots_site_of(process, record->counter, &callee) ||
             module_of(process, process->recording->tree.sites.keys[callee])->not_counted)

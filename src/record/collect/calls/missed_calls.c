@@ -9,17 +9,17 @@ static bool lies_in(const struct recording *recording, int32_t site,
 static void drop_rows(const struct recording *recording, const struct module_file *module,
                       struct raw_profile *raw)
 {
-    struct count *counts = (void *)raw->counts->data;
-    struct arc *arcs = (void *)raw->arcs->data;
+    struct count *counts = (void *)raw->rows->counts->data;
+    struct arc *arcs = (void *)raw->rows->arcs->data;
     guint count_rows = 0, arc_rows = 0;
-    for (guint i = 0; i < raw->counts->len; i++)
+    for (guint i = 0; i < raw->rows->counts->len; i++)
         if (!lies_in(recording, counts[i].function, module))
             counts[count_rows++] = counts[i];
-    for (guint i = 0; i < raw->arcs->len; i++)
+    for (guint i = 0; i < raw->rows->arcs->len; i++)
         if (!lies_in(recording, arcs[i].callee, module))
             arcs[arc_rows++] = arcs[i];
-    g_array_set_size(raw->counts, count_rows);
-    g_array_set_size(raw->arcs, arc_rows);
+    g_array_set_size(raw->rows->counts, count_rows);
+    g_array_set_size(raw->rows->arcs, arc_rows);
 }
 
 void missed_calls_mark(struct recording *recording, struct module_file *module, const char *reason,

@@ -60,19 +60,14 @@ struct timing_scale timings_scale(enum timing_clock clock, struct timing_cost co
                                   (double)cost.inner_parts / TIMING_TICK_PARTS };
 }
 
-static GArray *read_records(const struct traced_process *process,
-                            const struct traced_thread *thread)
+GArray *timings_read(const struct traced_process *process, const struct traced_thread *thread)
 {
     uint32_t offset = process->shared->settings.timings_offset;
+    if (process->shared->settings.timing_clock == TIMING_OFF)
+        return NULL;
     return shared_memory_read_rows(process->shared, thread->slot, offset,
                                    offset + offsetof(struct timing_records, records),
                                    sizeof(struct timing_record), TIMING_MAX_RECORDS);
-}
-
-void timings_reset(const struct traced_process *process, struct traced_thread *thread)
-{
-    if (process->shared->settings.timing_clock != TIMING_OFF)
-        thread->timings_before = read_records(process, thread);
 }
 
 /* Extremes cannot be taken off, so those of a window are known only to their buckets. */
@@ -154,17 +149,18 @@ static bool append_record(const struct traced_process *process, const struct tim
     if (record->max == 0 && record->sum == 0)
         return true;
     if (!counter_slots_site_of(process, record->key - 1, &site) ||
-        !timings_describe(record, scale, (int32_t)raw->timings->len, raw->buckets, &timing))
+        !timings_describe(record, scale, (int32_t)raw->rows->timings->len, raw->rows->buckets,
+                          &timing))
         return false;
-    timing.thread = (int32_t)raw->threads->len;
+    timing.thread = (int32_t)raw->rows->threads->len;
     timing.function = (int32_t)site;
     if (timing.n)
-        g_array_append_val(raw->timings, timing);
+        g_array_append_val(raw->rows->timings, timing);
     return true;
 }
 
 bool timings_flush(const struct traced_process *process, const struct traced_thread *thread,
-                   struct raw_profile *raw)
+                   const GArray *before, struct raw_profile *raw)
 {
     if (process->shared->settings.timing_clock == TIMING_OFF)
         return true;
@@ -172,12 +168,11 @@ bool timings_flush(const struct traced_process *process, const struct traced_thr
     struct timing_scale scale = timings_scale(process->shared->settings.timing_clock, cost);
     raw->clock_cost_s = scale.tick_s * cost.outer_parts / TIMING_TICK_PARTS;
 
-    g_autoptr(GArray) records = read_records(process, thread);
+    g_autoptr(GArray) records = timings_read(process, thread);
     for (guint i = 0; i < records->len; i++) {
         struct timing_record *record = &g_array_index(records, struct timing_record, i);
-        if (thread->timings_before && i < thread->timings_before->len)
-            timings_take_off(record,
-                             &g_array_index(thread->timings_before, struct timing_record, i));
+        if (before && i < before->len)
+            timings_take_off(record, &g_array_index(before, struct timing_record, i));
         if (!append_record(process, record, scale, raw))
             return false;
     }

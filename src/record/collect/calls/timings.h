@@ -18,7 +18,8 @@ void timings_take_off(struct timing_record *record, const struct timing_record *
 bool timings_describe(const struct timing_record *record, struct timing_scale scale, int32_t number,
                       GArray *buckets, struct timing *timing);
 
-void timings_reset(const struct traced_process *process, struct traced_thread *thread);
+/* Returns a copy of the thread's timing_records, or NULL if no calls are timed. */
+GArray *timings_read(const struct traced_process *process, const struct traced_thread *thread);
 /* Appends the timings of the ledger's next thread. Returns false if they have been damaged. */
 bool timings_flush(const struct traced_process *process, const struct traced_thread *thread,
-                   struct raw_profile *raw);
+                   const GArray *before, struct raw_profile *raw);

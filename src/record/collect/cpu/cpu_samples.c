@@ -49,7 +49,7 @@ void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
     time_by_stack_at(&samples->stacks, sample.node, PROFILE_NONE)->samples += count;
 }
 
-void cpu_samples_note_tick(struct cpu_samples *samples, const struct sample *tick)
+void cpu_samples_note_tick(struct cpu_samples *samples, const struct cpu_payload *tick)
 {
     if (tick->flags & SAMPLE_IS_LATE)
         return;
@@ -78,7 +78,7 @@ static void note_bias(const struct cpu_samples *samples, int64_t seen_ns, int64_
                       int64_t tick_ns, struct raw_profile *raw)
 {
     double ticks_ns = (double)samples->ticks_ns, excess_ns = ticks_ns - (double)seen_ns;
-    struct tick_sampled sampled = { .thread = (int32_t)raw->threads->len,
+    struct tick_sampled sampled = { .thread = (int32_t)raw->rows->threads->len,
                                     .cpu_s = clock_seconds(by_ticks_ns) };
     if (excess_ns > 3 * sqrt(ticks_ns * (double)tick_ns) + (double)tick_ns)
         sampled.bias = excess_ns / ticks_ns;
@@ -108,12 +108,14 @@ void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int6
     struct stack_time given = fit(sum, seen_ns, slack_ns);
 
     struct time_scale scale = time_scale_to(sum, given);
-    time_by_stack_append(&samples->stacks, scale, unsampled, raw->costs);
+    time_by_stack_append(&samples->stacks, scale, unsampled, raw->rows->costs);
     unsampled.value = clock_seconds(total_ns - given.certain_ns - given.likely_ns);
     if (unsampled.value > 0)
-        g_array_append_val(raw->costs, unsampled);
-    unsampled.measure = RAW_COUNTING;
-    time_by_stack_append(&samples->counting, scale, unsampled, raw->costs);
+        g_array_append_val(raw->rows->costs, unsampled);
+    if (samples->counting.entries) {
+        unsampled.measure = profile_measure(raw->rows, MEASURE_COUNTING);
+        time_by_stack_append(&samples->counting, scale, unsampled, raw->rows->costs);
+    }
 
     note_bias(samples, seen_ns, given.likely_ns, period_ns, raw);
     raw->samples += sum.samples;

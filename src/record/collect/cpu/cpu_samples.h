@@ -36,7 +36,7 @@ void cpu_samples_clear(struct cpu_samples *samples);
 void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
                      struct cpu_sample sample);
 /* Takes what the runtime has said of a tick, whether or not it came with a stack. */
-void cpu_samples_note_tick(struct cpu_samples *samples, const struct sample *tick);
+void cpu_samples_note_tick(struct cpu_samples *samples, const struct cpu_payload *tick);
 /* Appends costs that add up to total_ns, for the ledger's next thread. `unsampled` is the cost to
  * use for the time that no sample explains. */
 void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,

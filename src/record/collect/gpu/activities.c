@@ -228,7 +228,7 @@ static int32_t device_row(struct activities *activities, const struct identity *
     struct device *device = &activities->devices[identity->interface][identity->device];
     if (device->row == PROFILE_NONE)
         device->row = profile_add(
-            raw->gpu_devices,
+            raw->rows->gpu_devices,
             &(struct gpu_device){ process, identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
                                   (int32_t)identity->device, device->name,
                                   interval_union_length_s(&device->busy) });
@@ -268,7 +268,7 @@ static void flush_buckets(const struct activities *activities, int32_t first,
         const struct row *row = activities->rows->pdata[key >> 32];
         int64_t low_ns = (int64_t)timing_bucket_start((uint32_t)key);
         int64_t high_ns = (int64_t)timing_bucket_start((uint32_t)key + 1) - 1;
-        profile_add(raw->gpu_buckets,
+        profile_add(raw->rows->gpu_buckets,
                     &(struct bucket){ first + (int32_t)row->number,
                                       clock_seconds(MAX(low_ns, row->min_ns)),
                                       clock_seconds(MIN(high_ns, row->max_ns)),
@@ -276,17 +276,17 @@ static void flush_buckets(const struct activities *activities, int32_t first,
     }
 }
 
-struct settled {
+struct flushed {
     const struct raw_profile *raw;
     int32_t first;
 };
 
 static bool describe_track(const void *context, struct track_key key, struct track *track)
 {
-    const struct settled *settled = context;
-    track->activity = settled->first + (int32_t)key.kind;
+    const struct flushed *flushed = context;
+    track->activity = flushed->first + (int32_t)key.id;
     track->thread =
-        PROFILE_ROW(settled->raw->gpu_activities, gpu_activity, track->activity)->thread;
+        PROFILE_ROW(flushed->raw->rows->gpu_activities, gpu_activity, track->activity)->thread;
     track->tick_s = clock_seconds(1);
     return true;
 }
@@ -296,8 +296,8 @@ static GHashTable *find_threads(const struct raw_profile *raw, int32_t process)
 {
     GHashTable *threads = g_hash_table_new(NULL, NULL);
     const struct thread *first = NULL;
-    for (guint i = 0; i < raw->threads->len; i++) {
-        const struct thread *thread = PROFILE_ROW(raw->threads, thread, i);
+    for (guint i = 0; i < raw->rows->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(raw->rows->threads, thread, i);
         if (thread->process != process)
             continue;
         g_hash_table_insert(threads, GINT_TO_POINTER(thread->tid), GUINT_TO_POINTER(i + 1));
@@ -333,13 +333,13 @@ static void flush_open_calls(struct activities *activities, GHashTable *threads,
                            .calls = 1,
                            .n = 1 };
         struct gpu_activity activity = locate(activities, threads, &row);
-        const struct thread *thread = PROFILE_ROW(raw->threads, thread, activity.thread);
+        const struct thread *thread = PROFILE_ROW(raw->rows->threads, thread, activity.thread);
         double start_ns = (double)message->start_ns - (double)activities->recording->start_ns;
         activity.mean_s = activity.min_s = activity.max_s =
             thread->start_s + thread->wall_s -
             fmax(start_ns + (double)message->size_bytes, 0) / NS_PER_S;
         if (activity.mean_s > 0)
-            profile_add(raw->gpu_activities, &activity);
+            profile_add(raw->rows->gpu_activities, &activity);
     }
 }
 
@@ -351,19 +351,19 @@ void activities_flush(struct activities *activities, int32_t process, const char
         return;
     for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
         activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].row = PROFILE_NONE;
-    int32_t first = (int32_t)raw->gpu_activities->len;
+    int32_t first = (int32_t)raw->rows->gpu_activities->len;
     int64_t untimed = 0;
     for (guint i = 0; i < activities->rows->len; i++) {
         const struct row *row = activities->rows->pdata[i];
         struct gpu_activity activity = locate(activities, threads, row);
         if (is_on_device(row->identity.kind))
             activity.device = device_row(activities, &row->identity, process, raw);
-        profile_add(raw->gpu_activities, &activity);
+        profile_add(raw->rows->gpu_activities, &activity);
         untimed += row->untimed;
     }
     flush_open_calls(activities, threads, raw);
     flush_buckets(activities, first, raw);
-    tracks_flush(&activities->tracks, describe_track, &(struct settled){ raw, first }, raw);
+    tracks_flush(&activities->tracks, describe_track, &(struct flushed){ raw, first }, raw);
     if (activities->failed)
         raw_profile_note(raw, "gpu-failed",
                          "%" PRId64

@@ -67,8 +67,8 @@ bool tracks_add(struct tracks *tracks, struct timeline *timeline, struct track_k
 
 static void add_chunk(struct raw_profile *raw, struct chunk chunk)
 {
-    chunk.track = (int32_t)raw->tracks->len;
-    g_array_append_val(raw->chunks, chunk);
+    chunk.track = (int32_t)raw->rows->tracks->len;
+    g_array_append_val(raw->rows->chunks, chunk);
 }
 
 void tracks_flush(const struct tracks *tracks, track_describer *describe, const void *context,
@@ -76,7 +76,7 @@ void tracks_flush(const struct tracks *tracks, track_describer *describe, const 
 {
     for (guint i = 0; tracks->tracks && i < tracks->tracks->len; i++) {
         const struct growing_track *track = &g_array_index(tracks->tracks, struct growing_track, i);
-        struct track row = { .thread = (int32_t)raw->threads->len,
+        struct track row = { .thread = (int32_t)raw->rows->threads->len,
                              .kind = track->key.kind,
                              .node = PROFILE_NONE,
                              .wait = PROFILE_NONE,
@@ -96,8 +96,8 @@ void tracks_flush(const struct tracks *tracks, track_describer *describe, const 
         for (guint j = 0; track->chunks && j < track->chunks->len; j++)
             add_chunk(raw, g_array_index(track->chunks, struct chunk, j));
         if (track->packer.count)
-            add_chunk(raw, chunk_of(&track->packer, raw->blobs));
-        g_array_append_val(raw->tracks, row);
+            add_chunk(raw, chunk_of(&track->packer, raw->rows->strings));
+        g_array_append_val(raw->rows->tracks, row);
     }
 }
 

@@ -7,6 +7,13 @@
 
 enum { TRACKS_STACK_TICK_NS = 1000 }; /* Of samples and waits. */
 
+/* The event of a sample or a wait. Its end counts from the start of the recording. */
+static inline struct event tracks_stack_event(int64_t end_ns, int64_t length_ns)
+{
+    return (struct event){ end_ns / TRACKS_STACK_TICK_NS,
+                           (uint64_t)(length_ns / TRACKS_STACK_TICK_NS) };
+}
+
 /* What all the threads of a recording share. */
 struct timeline {
     int64_t limit_bytes; /* 0 while there is no timeline. */

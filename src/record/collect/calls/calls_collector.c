@@ -1,9 +1,19 @@
-#include "record/collect/calls/counts.h"
-
+/* calls_collector: reads each thread's call counters, arcs and timed calls from shared memory. The
+ * runtime adds them up, so there is nothing to do until the thread is flushed. */
 #include "patch/counting.h"
 #include "record/clock.h"
 #include "record/collect/calls/arcs.h"
 #include "record/collect/calls/timings.h"
+
+/* What the thread had counted when the window opened. All are NULL if it began after that. */
+struct calls_state {
+    GArray *counters, *arcs, *timings;
+};
+
+static struct calls_state *state_of(const struct traced_thread *thread)
+{
+    return COLLECTOR_STATE(calls, thread);
+}
 
 static GArray *read_counters(const struct traced_process *process,
                              const struct traced_thread *thread)
@@ -12,17 +22,16 @@ static GArray *read_counters(const struct traced_process *process,
                               process->counter_count);
 }
 
-void counts_reset(const struct traced_process *process, struct traced_thread *thread)
+static void reset(struct traced_thread *thread)
 {
-    if (!thread->page)
-        return;
-    thread->counters_before = read_counters(process, thread);
-    thread->arcs_before = arcs_read(process, thread);
-    timings_reset(process, thread);
+    if (thread->page)
+        *state_of(thread) =
+            (struct calls_state){ .counters = read_counters(thread->process, thread),
+                                  .arcs = arcs_read(thread->process, thread),
+                                  .timings = timings_read(thread->process, thread) };
 }
 
-/* A thread that was started without libc's help counts into the block of the one that started it.
- */
+/* A thread that was started without libc adds to the counters of the thread that started it. */
 static void note_stranger(const struct traced_process *process, const struct traced_thread *thread)
 {
     bool is_kernel_worker = thread->name && g_str_has_prefix(thread->name, "iou-");
@@ -37,10 +46,11 @@ static GArray *read_calls(const struct traced_process *process, const struct tra
     enum { MAX_CALLS_PER_NS = 16 };
     uint64_t most = MAX_CALLS_PER_NS * (uint64_t)(clock_now_ns() - process->start_ns);
     g_autoptr(GArray) counters = read_counters(process, thread);
+    const GArray *before = state_of(thread)->counters;
     uint64_t *calls = (void *)counters->data;
     for (guint i = 0; i < counters->len; i++) {
-        if (thread->counters_before && i < thread->counters_before->len)
-            calls[i] -= g_array_index(thread->counters_before, uint64_t, i);
+        if (before && i < before->len)
+            calls[i] -= g_array_index(before, uint64_t, i);
         if (calls[i] > most)
             return NULL;
     }
@@ -79,15 +89,17 @@ static void append_block(struct calltree *tree, const struct counter_block *bloc
         if (calls[counter] == 0 || functions[i].refusal)
             continue;
         uint32_t site = calltree_site(tree, block->module, functions[i].addr);
-        struct count row = { (int32_t)raw->threads->len, (int32_t)site, (int64_t)calls[counter] };
-        g_array_append_val(raw->counts, row);
+        struct count row = { (int32_t)raw->rows->threads->len, (int32_t)site,
+                             (int64_t)calls[counter] };
+        g_array_append_val(raw->rows->counts, row);
         if (orphans && orphans[counter])
             raw_profile_add_arc(raw, PROFILE_NONE, site, orphans[counter]);
     }
 }
 
-bool counts_flush(struct traced_process *process, const struct traced_thread *thread,
-                  struct raw_profile *raw)
+/* Appends the counts, arcs and timings of the thread. Returns whether they are known. */
+static bool append_calls(struct traced_process *process, const struct traced_thread *thread,
+                         struct raw_profile *raw)
 {
     if (!thread->page) {
         note_stranger(process, thread);
@@ -97,17 +109,39 @@ bool counts_flush(struct traced_process *process, const struct traced_thread *th
         process->has_false_counts || process->is_held)
         return false;
     g_autoptr(GArray) calls = read_calls(process, thread);
-    process->is_damaged = !calls || !timings_flush(process, thread, raw);
+    process->is_damaged = !calls || !timings_flush(process, thread, state_of(thread)->timings, raw);
     if (process->is_damaged)
         return false;
 
     g_autoptr(GArray) arcs = arcs_read(process, thread);
     g_autoptr(GArray) orphans = arcs ? g_array_copy(calls) : NULL;
     if (arcs)
-        arcs_flush(process, thread, arcs, (void *)orphans->data, raw);
+        arcs_flush(process, arcs, state_of(thread)->arcs, (void *)orphans->data, raw);
     for (guint i = 0; i < process->counter_blocks->len; i++)
         append_block(&process->recording->tree,
                      &g_array_index(process->counter_blocks, struct counter_block, i),
                      (void *)calls->data, orphans ? (void *)orphans->data : NULL, raw);
     return true;
 }
+
+static void flush(struct traced_thread *thread, struct thread *row, struct raw_profile *raw)
+{
+    guint first = raw->rows->counts->len;
+    row->counted = append_calls(thread->process, thread, raw);
+    peak_memory_note_calls(&thread->process->memory, &thread->recording->tree, raw->rows->counts,
+                           first);
+}
+
+static void clear(struct traced_thread *thread)
+{
+    g_clear_pointer(&state_of(thread)->counters, g_array_unref);
+    g_clear_pointer(&state_of(thread)->arcs, g_array_unref);
+    g_clear_pointer(&state_of(thread)->timings, g_array_unref);
+}
+
+const struct collector calls_collector = {
+    .thread_state_bytes = sizeof(struct calls_state),
+    .reset = reset,
+    .flush = flush,
+    .clear = clear,
+};

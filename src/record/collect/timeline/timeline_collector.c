@@ -1,8 +1,10 @@
-#include "record/collect/timeline/event_drain.h"
-
+/* timeline_collector: moves each thread's events from the runtime's ring to its tracks, and flushes
+ * the tracks, including those that other collectors have added to. */
 #include "record/clock.h"
 #include "record/collect/calls/timings.h"
+#include "record/collect/offcpu/offcpu_collector.h"
 #include "record/collect/zones/zone_buffers.h"
+#include "record/collect/zones/zones_collector.h"
 #include "record/instrument/counter_slots.h"
 
 static const enum track_kind track_kinds[LABEL_KINDS] = {
@@ -11,6 +13,21 @@ static const enum track_kind track_kinds[LABEL_KINDS] = {
     [LABEL_VALUE] = TRACK_VALUES,
     [LABEL_PROBE] = TRACK_PROBES,
 };
+
+struct timeline_state {
+    struct event_ring *ring; /* NULL without a timeline, or if the runtime does not follow it. */
+    uint64_t taken;          /* How many events have been read from it. */
+};
+
+static struct timeline_state *state_of(const struct traced_thread *thread)
+{
+    return COLLECTOR_STATE(timeline, thread);
+}
+
+static void attach(struct traced_thread *thread)
+{
+    state_of(thread)->ring = shared_memory_map_events(thread->process->shared, thread->slot);
+}
 
 static int64_t since_origin(struct recording *recording, uint64_t ticks)
 {
@@ -30,32 +47,31 @@ static void take(struct traced_thread *thread, const struct raw_event *raw_event
                                                : raw_event->amount };
     if (!tracks_add(&thread->tracks, timeline,
                     (struct track_key){ id, PROFILE_NONE, track_kinds[kind] }, event))
-        atomic_store_explicit(&thread->events->is_muted[id], true, memory_order_relaxed);
+        atomic_store_explicit(&state_of(thread)->ring->is_muted[id], true, memory_order_relaxed);
 }
 
-void timeline_drain(struct traced_thread *thread)
+static void drain(struct traced_thread *thread)
 {
     enum { BATCH = 4096 };
-    struct event_ring *ring = thread->events;
+    struct timeline_state *state = state_of(thread);
+    struct event_ring *ring = state->ring;
     if (!ring)
         return;
-    for (uint64_t left = MIN(ring->head - thread->events_taken, EVENT_RING_SIZE); left > 0;
-         left--) {
-        const struct raw_event *raw_event = &ring->events[thread->events_taken % EVENT_RING_SIZE];
-        if (raw_event->lap == event_lap(thread->events_taken))
+    for (uint64_t left = MIN(ring->head - state->taken, EVENT_RING_SIZE); left > 0; left--) {
+        const struct raw_event *raw_event = &ring->events[state->taken % EVENT_RING_SIZE];
+        if (raw_event->lap == event_lap(state->taken))
             take(thread, raw_event);
         else if (left < EVENT_RING_SIZE / 2)
             break; /* It is being written, unless a signal handler has left by longjmp. */
-        if (++thread->events_taken % BATCH == 0)
-            atomic_store_explicit(&ring->tail, thread->events_taken, memory_order_release);
+        if (++state->taken % BATCH == 0)
+            atomic_store_explicit(&ring->tail, state->taken, memory_order_release);
     }
 }
 
-void timeline_reset(struct traced_thread *thread)
+static void reset(struct traced_thread *thread)
 {
-    timeline_drain(thread);
-    if (thread->events)
-        thread->events->lost = 0;
+    if (state_of(thread)->ring)
+        state_of(thread)->ring->lost = 0;
 }
 
 struct context {
@@ -95,7 +111,8 @@ static bool describe(const void *data, struct track_key key, struct track *row)
     }
     row->tick_s = context->tick_s;
     if (row->dropped && !row->is_unfinished)
-        row->dropped += plausible(context->process, context->thread->events->muted_events[key.id]);
+        row->dropped +=
+            plausible(context->process, state_of(context->thread)->ring->muted_events[key.id]);
     if (key.kind != TRACK_CALLS)
         return describe_label(context->labels, key, row);
     return counter_slots_site_of(context->process, (uint64_t)key.id - MAX_LABELS,
@@ -108,8 +125,8 @@ static void flush_unfinished(struct context context, struct raw_profile *raw)
     struct recording *recording = context.thread->recording;
     struct timeline timeline = recording->timeline;
     struct tracks tracks = { 0 };
-    timeline.blobs = raw->blobs;
-    thread_track_wait(context.thread, context.thread->polled_ns, &tracks, &timeline);
+    timeline.blobs = raw->rows->strings;
+    offcpu_track_open_wait(context.thread, &tracks, &timeline);
     for (guint i = 0; i < context.labels->unfinished->len; i++) {
         const struct unfinished_zone *zone =
             &g_array_index(context.labels->unfinished, struct unfinished_zone, i);
@@ -124,15 +141,32 @@ static void flush_unfinished(struct context context, struct raw_profile *raw)
         recording->timeline.used_bytes = timeline.used_bytes;
 }
 
-void timeline_flush(const struct traced_process *process, const struct traced_thread *thread,
-                    const struct label_map *labels, struct raw_profile *raw)
+static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row,
+                  struct raw_profile *raw)
 {
     if (!thread->recording->timeline.limit_bytes)
         return;
-    struct context context = { process, thread, labels, timings_tick_s(thread->recording->clock),
-                               false };
+    struct context context = { .process = thread->process,
+                               .thread = thread,
+                               .labels = zones_labels(thread),
+                               .tick_s = timings_tick_s(thread->recording->clock) };
     tracks_flush(&thread->tracks, describe, &context, raw);
     flush_unfinished(context, raw);
-    if (thread->events)
-        raw->lost_events += plausible(process, thread->events->lost);
+    if (state_of(thread)->ring)
+        raw->lost_events += plausible(thread->process, state_of(thread)->ring->lost);
 }
+
+static void clear(struct traced_thread *thread)
+{
+    g_clear_pointer(&state_of(thread)->ring, shared_memory_unmap_events);
+}
+
+const struct collector timeline_collector = {
+    .thread_state_bytes = sizeof(struct timeline_state),
+    .attach = attach,
+    .drain = drain,
+    .drain_often = drain,
+    .reset = reset,
+    .flush = flush,
+    .clear = clear,
+};

@@ -1,4 +1,4 @@
-#include "record/collect/cpu/sample_ring.h"
+#include "record/collect/samples/sample_ring.h"
 
 #include <glib.h>
 #include <string.h>
@@ -61,8 +61,8 @@ static bool take_sample(struct sample_ring *ring, uint64_t available)
         return false;
     take(ring, sample, SAMPLE_WORDS);
     if ((uint64_t)sample->block_count * (1 + STACK_BLOCK_WORDS) > available - SAMPLE_WORDS ||
-        sample->stack_end - sample->stack_start > STACK_MAX_BYTES ||
-        (sample->cpu_ns | sample->ticks_ns) >> 48)
+        sample->stack_end - sample->stack_start > STACK_MAX_BYTES || sample->kind >= SAMPLE_KINDS ||
+        sample->weight >> 48 || (sample->kind == SAMPLE_CPU_TIME && sample->cpu.ticks_ns >> 48))
         return false;
     for (uint32_t i = 0; i < sample->block_count; i++) {
         uint64_t addr = 0;

@@ -1,0 +1,40 @@
+#include "record/collect/offcpu/current_wait.h"
+
+#include "record/collect/offcpu/wait_object.h"
+#include "record/collect/offcpu/wait_type.h"
+
+struct waiting current_wait_find(struct traced_thread *thread, const struct schedstat *schedstat,
+                                 const struct syscall_state *syscall, uint64_t *owner_addr)
+{
+    struct recording *recording = thread->recording;
+    struct blocked_thread blocked = { &thread->task, schedstat, syscall,
+                                      &offcpu_state_of(thread)->memory };
+    struct waiting waiting = blocked_stack_find(&blocked, thread->space, &recording->tree);
+    if (thread->page && thread->page->waits_for_gpu)
+        waiting.wait = wait_type_for_gpu();
+    *owner_addr = wait_type_owner_addr(&thread->task, syscall, waiting.wait);
+    if (!wait_table_is_full(&recording->waits))
+        waiting.wait = wait_table_with_object(
+            &recording->waits, waiting.wait,
+            wait_object_find(&thread->task, syscall, waiting.wait, thread->space));
+    return waiting;
+}
+
+struct waiting current_wait_peek(struct traced_thread *thread)
+{
+    static const struct waiting not_waiting = { NO_NODE, PROFILE_NONE };
+    const struct offcpu_state *state = offcpu_state_of(thread);
+    struct schedstat now;
+    struct syscall_state syscall;
+    enum task_state task_state = thread->has_ended || !task_read_schedstat(&thread->task, &now)
+                                     ? TASK_GONE
+                                     : task_read_syscall(&thread->task, &syscall);
+    thread->is_gone |= task_state == TASK_GONE && !thread->has_ended;
+    if (task_state == TASK_GONE)
+        return not_waiting;
+    bool is_blocked = task_state == TASK_BLOCKED;
+    if (state->times.is_waiting && now.dispatches == thread->last.dispatches)
+        return (struct waiting){ state->times.node,
+                                 is_blocked ? state->wait : wait_type_for_core() };
+    return is_blocked ? current_wait_find(thread, &now, &syscall, &(uint64_t){ 0 }) : not_waiting;
+}

@@ -1,0 +1,90 @@
+#include "record/finalize/named_tree.h"
+
+/* A step is a function and a line in it: a node without its parent. */
+struct builder {
+    struct profile *profile;
+    struct symbolizer *symbolizer;
+    struct function_table *functions;
+    struct interner files; /* Keyed by the address of the profile's copy of the name. */
+    struct interner lines; /* Pairs of a file and a line. */
+    struct interner steps; /* Pairs of a function and one of those lines. */
+    struct interner nodes; /* Pairs of a parent and a step, numbered as the profile's nodes. */
+    GArray *step_rows;     /* Of struct node, by step. */
+    GArray *site_steps;    /* The steps of each site that has been met, followed by NO_NODE. */
+    uint32_t *first_steps; /* By site: where its steps begin in site_steps, plus one. */
+};
+
+static void add_step(struct builder *builder, int32_t function, struct source_position position)
+{
+    struct node row = { PROFILE_NONE, function, profile_text(builder->profile, position.file),
+                        position.line };
+    uint32_t file = interner_add(&builder->files, (uintptr_t)row.file);
+    uint32_t line = interner_add(&builder->lines, interner_pair(file, row.line));
+    uint32_t step = interner_add(&builder->steps, interner_pair((uint32_t)function, line));
+    if (step == builder->step_rows->len)
+        g_array_append_val(builder->step_rows, row);
+    g_array_append_val(builder->site_steps, step);
+}
+
+/* Returns the steps of a site's function and of those inlined there, ending in NO_NODE. */
+static const uint32_t *steps_of(struct builder *builder, uint32_t number)
+{
+    uint32_t *first = &builder->first_steps[number];
+    if (*first == 0) {
+        *first = builder->site_steps->len + 1;
+        struct named_site site = symbolizer_site(builder->symbolizer, number);
+        const struct source_frame *frames = symbolizer_frames(builder->symbolizer, &site);
+        add_step(builder, function_table_at(builder->functions, &site),
+                 frames ? frames[0].position : (struct source_position){ 0 });
+        for (uint32_t i = 1; frames && i < site.frame_count; i++)
+            add_step(builder, function_table_inlined(builder->functions, site.module, &frames[i]),
+                     frames[i].position);
+        g_array_append_val(builder->site_steps, (uint32_t){ NO_NODE });
+    }
+    return &g_array_index(builder->site_steps, uint32_t, *first - 1);
+}
+
+static int32_t add_site(struct builder *builder, int32_t parent, uint32_t site)
+{
+    GArray *nodes = builder->profile->nodes;
+    for (const uint32_t *step = steps_of(builder, site); *step != NO_NODE; step++) {
+        struct node row = g_array_index(builder->step_rows, struct node, *step);
+        row.parent = parent;
+        parent = (int32_t)interner_add(&builder->nodes, interner_pair((uint32_t)parent, *step));
+        if ((guint)parent == nodes->len)
+            profile_add(nodes, &row);
+    }
+    return parent;
+}
+
+void named_tree_build(const struct snapshot *snapshot, struct symbolizer *symbolizer,
+                      struct function_table *functions, struct profile *profile, int32_t *nodes)
+{
+    struct builder builder = {
+        .profile = profile,
+        .symbolizer = symbolizer,
+        .functions = functions,
+        .step_rows = g_array_new(false, false, sizeof(struct node)),
+        .site_steps = g_array_new(false, false, sizeof(uint32_t)),
+        .first_steps = g_new0(uint32_t, symbolizer->sites->len),
+    };
+    /* A parent comes before its children, so one pass backwards marks all callers. */
+    for (uint32_t node = snapshot->node_count; node-- > 0;) {
+        uint32_t parent = snapshot->nodes[node] >> 32;
+        if (nodes[node] && parent != NO_NODE)
+            nodes[parent] = true;
+    }
+    for (uint32_t node = 0; node < snapshot->node_count; node++) {
+        uint32_t parent = snapshot->nodes[node] >> 32, site = (uint32_t)snapshot->nodes[node];
+        if (nodes[node])
+            nodes[node] =
+                add_site(&builder, parent == NO_NODE ? PROFILE_NONE : nodes[parent], site);
+    }
+    interner_clear(&builder.files);
+    interner_clear(&builder.lines);
+    interner_clear(&builder.steps);
+    interner_clear(&builder.nodes);
+    g_array_unref(builder.step_rows);
+    g_array_unref(builder.site_steps);
+    g_free(builder.first_steps);
+}

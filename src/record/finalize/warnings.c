@@ -1,0 +1,87 @@
+#include "record/finalize/warnings.h"
+
+#include "record/instrument/code_readers.h"
+#include "record/instrument/install.h"
+
+#include <inttypes.h>
+
+static void note_clocks(struct raw_profile *raw)
+{
+    if (raw->rows->timings->len && raw->rows->zone_times->len)
+        raw_profile_note(
+            raw, "two-clocks",
+            "A zone's time includes what the timed calls inside it cost, and a timed call's "
+            "what the zones inside it cost. For true times, use one at a time.");
+}
+
+static void note_missing_driver(const struct session *session, struct raw_profile *raw)
+{
+    const struct module_file *user = NULL;
+    for (guint id = 1; id < session->module_table.modules->len; id++) {
+        const struct module_file *module = session->module_table.modules->pdata[id];
+        if (g_str_has_prefix(module_name(module), "libcuda."))
+            return;
+        if (!user && module->binary && module_is_intact(module) &&
+            (g_str_has_prefix(module_name(module), "libcudart") ||
+             (module->is_program && binary_has_section(module->binary, ".nv_fatbin"))))
+            user = module;
+    }
+    if (user && session->settings.traces_gpu)
+        raw_profile_note(
+            raw, "gpu-no-driver",
+            "%s has CUDA code, but NVIDIA's driver (libcuda.so.1) was missing or never "
+            "asked for, so nothing ran on a GPU.",
+            module_name(user));
+}
+
+static void note_timeline(struct raw_profile *raw)
+{
+    if (raw->trackless_events)
+        raw_profile_note(raw, "timeline-limit",
+                         "The timeline lacks %" PRId64
+                         " events that came when it was full. Totals are "
+                         "still exact; --timeline-limit gives it more room.",
+                         raw->trackless_events);
+    if (raw->lost_events)
+        raw_profile_note(raw, "timeline-lost",
+                         "The timeline lacks %" PRId64
+                         " events that came faster than tare could take "
+                         "them. Totals are still exact.",
+                         raw->lost_events);
+}
+
+static void note_idle_globs(const struct session *session, struct raw_profile *raw)
+{
+    const GPtrArray *modules = session->module_table.modules;
+    for (char **glob = session->options->count_in; glob && *glob; glob++) {
+        guint id = 1;
+        while (id < modules->len && !install_glob_matches(*glob, modules->pdata[id]))
+            id++;
+        if (id == modules->len)
+            raw_profile_note(raw, "idle-glob", "--count-in '%s' matches no file that was loaded.",
+                             *glob);
+    }
+    for (size_t i = 0; session->settings.timings_offset && session->options->timed[i]; i++)
+        if (!session->timed_globs_used[i])
+            raw_profile_note(
+                raw, "idle-glob",
+                "--time '%s' matches no function that is counted and can be timed; it may "
+                "have been inlined, or need --count-in.",
+                session->options->timed[i]);
+        else if (raw->rows->timings->len == 0)
+            raw_profile_note(raw, "idle-glob", "--time '%s' timed nothing: no such call returned.",
+                             session->options->timed[i]);
+}
+
+void warnings_note(struct session *session, const struct run *run, struct raw_profile *raw)
+{
+    note_clocks(raw);
+    note_missing_driver(session, raw);
+    note_timeline(raw);
+    note_idle_globs(session, raw);
+    code_readers_note(session, run, raw);
+    if (wait_table_is_full(&session->recording.waits))
+        raw_profile_note(raw, "many-waits",
+                         "Threads waited for more different things than tare keeps apart, so later "
+                         "waits do not say for what, or who held the lock.");
+}

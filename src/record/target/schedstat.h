@@ -1,0 +1,28 @@
+/* schedstat: the kernel's running sums of a thread's time, and the arithmetic on them. Nothing here
+ * reads a clock or /proc. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The contents of /proc/PID/task/TID/schedstat. The sums of a running thread lag by up to a tick,
+ * and time in the run queue is added only when the thread gets a core. */
+struct schedstat {
+    int64_t cpu_ns, runnable_ns;
+    int64_t dispatches; /* How often the thread has been given a core. */
+};
+
+/* The time between two readings of a thread's schedstat. */
+struct poll_interval {
+    int64_t start_ns, end_ns; /* CLOCK_MONOTONIC */
+    struct schedstat before, after;
+    bool is_held; /* The thread was waiting for its patches, so the time belongs to no figure. */
+};
+
+/* How a thread's wall time divides. The last three add up to the first, and none is negative. */
+struct thread_totals {
+    int64_t wall_ns, cpu_ns, runnable_ns, blocked_ns;
+};
+
+bool interval_has_run(const struct poll_interval *interval);
+struct thread_totals interval_totals(const struct poll_interval *interval);
