@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* In a shared folder, another user could otherwise make a profile readable by taking its name. */
+/* Only the user's own file is trusted. In a shared folder, another user could otherwise make a
+ * profile readable by creating a file of that name first. */
 void atomic_file_copy_permissions(int fd, const char *path)
 {
     struct stat old;
@@ -53,8 +54,9 @@ bool atomic_file_commit(struct atomic_file *atomic_file, GError **err)
     if (fflush(atomic_file->file) != 0 || ferror(atomic_file->file))
         return fail_errno(err, "cannot save %s", atomic_file->path);
     /* Without the sync, a crash could leave neither the old contents nor the new. */
-    bool displaces = atomic_file->target && g_file_test(atomic_file->target, G_FILE_TEST_EXISTS);
-    if ((displaces && fsync(fileno(atomic_file->file)) != 0) ||
+    bool replaces_file =
+        atomic_file->target && g_file_test(atomic_file->target, G_FILE_TEST_EXISTS);
+    if ((replaces_file && fsync(fileno(atomic_file->file)) != 0) ||
         fclose(g_steal_pointer(&atomic_file->file)) != 0 ||
         (atomic_file->temporary && rename(atomic_file->temporary, atomic_file->target) != 0))
         return fail_errno(err, "cannot save %s", atomic_file->path);

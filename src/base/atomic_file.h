@@ -1,5 +1,9 @@
-/* atomic_file: writes a file under a temporary name and renames it, so that a failure leaves the
- * old one as it was. A symbolic link stays one, and a device or pipe is written to directly. */
+/* atomic_file: writes a file under a temporary name and then renames it, so that a failure leaves
+ * the old file intact. If the path is a symbolic link, its target is replaced. A device or pipe is
+ * written to directly.
+ *
+ * Open it, write to its `file`, and commit it. Always clear it afterwards, as g_auto(AtomicFile)
+ * does. Functions that return false have set `err`. */
 #pragma once
 
 #include <glib.h>
@@ -12,16 +16,19 @@ typedef struct atomic_file {
     char *target, *temporary;
 } AtomicFile;
 
-/* A file that is replaced keeps its permissions. A new one is readable only by its owner, because
- * profiles, and all that is made from them, hold the arguments of every process. */
+/* Starts writing to `path`, a string that must outlive `atomic_file`. A file that is replaced keeps
+ * its permissions. A new one is readable only by its owner, because profiles, and everything made
+ * from them, hold the arguments of every process. */
 bool atomic_file_open(struct atomic_file *atomic_file, const char *path, GError **err);
-/* For a file that holds nothing of a profile. If it is new, the umask decides who may read it. */
+/* Does the same as atomic_file_open(), but the umask decides who may read a new file. Use it for
+ * files that hold nothing from a profile. */
 bool atomic_file_open_public(struct atomic_file *atomic_file, const char *path, GError **err);
-/* Also fails if any write to the file has. */
+/* Closes the file and gives it its final name. It also fails if any earlier write has failed. */
 bool atomic_file_commit(struct atomic_file *atomic_file, GError **err);
-void atomic_file_clear(struct atomic_file *atomic_file); /* Abandons it, unless committed. */
+/* Frees `atomic_file`, and deletes the temporary file unless it has been committed. */
+void atomic_file_clear(struct atomic_file *atomic_file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AtomicFile, atomic_file_clear)
 
-/* Gives the open file fd the permissions and group of the file at path, if that is the user's own.
- */
+/* Gives the open file `fd` the permissions and group of the file at `path`, if the user owns that
+ * file. */
 void atomic_file_copy_permissions(int fd, const char *path);

@@ -11,7 +11,7 @@
 static _Atomic int status = EXIT_FAILURE, child;
 static const char *_Atomic advice = "";
 
-static void say(const char *text)
+static void write_stderr(const char *text)
 {
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, text, strlen(text));
 }
@@ -19,15 +19,16 @@ static void say(const char *text)
 /* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): POSIX does not list mmap, nor snprintf of an
  * integer, as safe in a handler, but in glibc they neither lock nor allocate. */
 
-/* Allocates nothing. Of several threads that fail at once, the first one speaks. */
+/* Prints `error` and ends tare, without allocating. If several threads fail at once, only the first
+ * prints. */
 static G_GNUC_NORETURN void give_up(const char *error)
 {
-    static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&has_spoken))
+    static atomic_flag is_exiting = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_exiting))
         pause();
-    say(error);
-    say(advice);
-    say("\n");
+    write_stderr(error);
+    write_stderr(advice);
+    write_stderr("\n");
     char child_text[16], status_text[16];
     snprintf(child_text, sizeof child_text, "%d", child);
     snprintf(status_text, sizeof status_text, "%d", status);
@@ -62,8 +63,8 @@ static void on_glib_error(const char *domain, GLogLevelFlags level, const char *
     g_log_default_handler(domain, level, message, context);
 }
 
-/* When too little is left even to format its message, GLib aborts without calling the handler. Any
- * other abort is a bug, and takes its course. */
+/* When too little memory is left even to format its message, GLib aborts without calling the log
+ * handler. If memory is available, the abort is a bug and proceeds as usual. */
 static void on_abort(int number)
 {
     enum { PROBE_BYTES = 1 << 20 };
@@ -80,7 +81,8 @@ void exhaustion_catch(int exit_status)
 {
     status = exit_status;
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
-    /* The program must inherit the signal as tare got it, and exec resets only a handler. */
+    /* The program must inherit SIGABRT as tare received it. exec resets a handler to the default,
+     * so if the signal was ignored it has to stay ignored. */
     if (signal(SIGABRT, on_abort) == SIG_IGN)
         signal(SIGABRT, SIG_IGN);
 }

@@ -1,24 +1,25 @@
 /* exhaustion: ends tare with a clear error when it runs out of memory, where GLib would abort.
  *
- * By then nothing can be allocated, so the other functions prepare what is to be said and done. */
+ * Nothing can be allocated at that point, so the message and the exit status are set in advance. */
 #pragma once
 
 #include <glib.h>
 
-/* From now on, running out of memory ends tare with exit_status. Call it once. */
+/* Makes tare exit with `exit_status` if it runs out of memory from now on. Call it once. */
 void exhaustion_catch(int exit_status);
-/* Changes that status, for a command that has another one for its errors. */
+/* Changes that exit status, for a command that reports its errors with another one. */
 void exhaustion_set_status(int exit_status);
-/* Sets a sentence to follow the error, which says what has been saved. The text is copied. */
+/* Sets a sentence to print after the error, which says what has been saved. `text` is copied. */
 void exhaustion_set_advice(const char *text);
 
-/* Prints the error and ends tare. It is for allocations that do not go through GLib. */
+/* Prints the error and ends tare. Call it when an allocation outside GLib fails. */
 G_GNUC_NORETURN void exhaustion_give_up(void);
-/* Gives a task to a thread pool. If the pool has no thread and cannot start one, this ends tare
- * with an error, since the task would otherwise wait for ever. */
+/* Pushes `task` to `pool`. If the pool has no thread and cannot start one, this ends tare with an
+ * error, since the task would otherwise wait for ever. */
 void exhaustion_push(GThreadPool *pool, void *task);
 
-/* A shell must not get its prompt back while the program still runs. So if a child is set, tare
- * frees its memory by executing `tare EXHAUSTION_OPTION PID STATUS`, which waits for the child. */
+/* The shell must not show its prompt while the profiled program is still running. So once
+ * exhaustion_set_child() has named the program's `pid`, tare does not simply exit. It frees its
+ * memory by executing `tare EXHAUSTION_OPTION PID STATUS`, which waits for the program. */
 #define EXHAUSTION_OPTION "--await-child"
 void exhaustion_set_child(int pid);

@@ -13,7 +13,8 @@ static GMutex lock;
 static GCond released;
 static size_t claimed_bytes;
 
-/* The number after the key in a file, in bytes. It is INT64_MAX where there is none. */
+/* Returns the number that follows `key` in the file at `path`, times `unit_bytes`. Returns
+ * INT64_MAX if there is none. */
 static int64_t read_bytes(const char *path, const char *key, int64_t unit_bytes)
 {
     g_autofree char *text = NULL;
@@ -39,7 +40,7 @@ static int64_t resource_limit_bytes(int resource)
     return (int64_t)MIN(limit.rlim_cur, INT64_MAX);
 }
 
-/* The lowest limit of tare's cgroup and of those above it. */
+/* Returns the lowest memory limit of tare's cgroup and its ancestors. */
 static int64_t cgroup_limit_bytes(void)
 {
     static const struct {
@@ -88,8 +89,8 @@ bool headroom_has(size_t size_bytes)
 bool headroom_claim(size_t size_bytes)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    /* A running program may be waiting for a small claim, so that one never waits for others. If
-     * they do take their memory, the reserve covers it. */
+    /* The profiled program may be waiting for this work, so a small claim never waits for other
+     * claims. If those do use all their memory, the reserve still covers the small one. */
     bool is_small = size_bytes <= RESERVE_BYTES;
     while (!headroom_has(size_bytes + (is_small ? 0 : claimed_bytes))) {
         if (is_small || claimed_bytes == 0)

@@ -19,7 +19,7 @@ struct ordered_pool {
     GThreadPool *pool;
     GMutex lock;
     GCond done;
-    struct slot slots[SLOTS]; /* A ring. */
+    struct slot slots[SLOTS]; /* A ring buffer, in which item i uses slot i % SLOTS. */
     guint started, taken;
 };
 
@@ -38,7 +38,7 @@ struct ordered_pool *ordered_pool_new(const GPtrArray *items, ordered_pool_work 
                                       GDestroyNotify free_result)
 {
     struct ordered_pool *pool = g_new(struct ordered_pool, 1);
-    *pool = (struct ordered_pool){ items, work, .free_result = free_result };
+    *pool = (struct ordered_pool){ .items = items, .work = work, .free_result = free_result };
     g_mutex_init(&pool->lock);
     g_cond_init(&pool->done);
     pool->pool = g_thread_pool_new(fill_slot, pool, (int)MIN(g_get_num_processors(), MAX_THREADS),

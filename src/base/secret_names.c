@@ -6,23 +6,23 @@
 enum { MAX_NAME_BYTES = 100, MIN_SECRET_DIGITS = 6, MIN_TOKEN_BYTES = 16 };
 
 const struct password_option password_options[] = {
-    { "curl", "-u", .has_user = true },
-    { "curl", "-U", .has_user = true },
-    { "curl", "--user", .has_user = true },
-    { "curl", "--proxy-user", .has_user = true },
-    { "mysql*", "-p", .is_attached = true },
-    { "mariadb*", "-p", .is_attached = true },
-    { "7z*", "-p", .is_attached = true },
-    { "mongo*", .option = "-p" },
-    { "sshpass", .option = "-p" },
-    { "login", .option = "-p" }, /* Of docker, podman, helm, oc and az. */
-    { "redis-*", .option = "-a" },
-    { "valkey-*", .option = "-a" },
-    { "zip", .option = "-P" },
-    { "unzip", .option = "-P" },
-    { "sqlcmd", .option = "-P" },
-    { "ipmitool", .option = "-P" },
-    { "ldap*", .option = "-w" },
+    { .program = "curl", .option = "-u", .has_user = true },
+    { .program = "curl", .option = "-U", .has_user = true },
+    { .program = "curl", .option = "--user", .has_user = true },
+    { .program = "curl", .option = "--proxy-user", .has_user = true },
+    { .program = "mysql*", .option = "-p", .is_attached = true },
+    { .program = "mariadb*", .option = "-p", .is_attached = true },
+    { .program = "7z*", .option = "-p", .is_attached = true },
+    { .program = "mongo*", .option = "-p" },
+    { .program = "sshpass", .option = "-p" },
+    { .program = "login", .option = "-p" }, /* A subcommand of docker, podman, helm, oc and az. */
+    { .program = "redis-*", .option = "-a" },
+    { .program = "valkey-*", .option = "-a" },
+    { .program = "zip", .option = "-P" },
+    { .program = "unzip", .option = "-P" },
+    { .program = "sqlcmd", .option = "-P" },
+    { .program = "ipmitool", .option = "-P" },
+    { .program = "ldap*", .option = "-w" },
     { 0 },
 };
 
@@ -34,8 +34,8 @@ static bool ends_with_any(const char *text, const char *const *endings)
     return false;
 }
 
-/* Whether the name is that of a switch or a quantity, as --no-password and --max-token are, or of
- * one of a language model's special tokens. The name is in lower case. */
+/* Whether `name`, which is in lower case, mentions a secret but does not hold one. Examples are the
+ * switch --no-password, the quantity --max-token, and a language model's --eos-token. */
 static bool is_about_a_secret(const char *name)
 {
     static const char *const first_words[] = { "no",      "ask",  "prompt", "use",     "with",
@@ -52,7 +52,8 @@ static bool is_about_a_secret(const char *name)
 
 enum secrecy secrecy_of_name(struct slice name)
 {
-    /* These are endings of the name's letters, so PGPASSWORD and -Ddb.password are covered. */
+    /* These are matched against the end of the name, ignoring all but its letters. That covers
+     * PGPASSWORD and -Ddb.password. */
     static const char *const passwords[] = { "password",  "passwd",  "passphrase",  "storepass",
                                              "keypass",   "sshpass", "requirepass", "dbpass",
                                              "proxypass", NULL };
@@ -61,7 +62,8 @@ enum secrecy secrecy_of_name(struct slice name)
                                           "accountkey",    "authkey",    "masterkey",
                                           "encryptionkey", "licensekey", "secretkeybase",
                                           "authorization", "cookie",     NULL };
-    /* In lower case these would end the names of compilers' passes and of folders too. */
+    /* These must be in upper case. In lower case they would also match compiler passes and
+     * folders. */
     static const char *const variables[] = { "_PASS", "_PWD", "_AUTH", NULL };
     static const char *const whole_names[] = { "pass", "pwd", NULL };
 
@@ -108,16 +110,34 @@ bool secrecy_covers(enum secrecy secrecy, struct slice value)
 size_t secret_token_at(const char *text, size_t *prefix_length)
 {
     static const char *const prefixes[] = {
-        "ghp_",     "gho_",     "ghs_",  "ghu_",  "ghr_", "github_pat_", "glpat-",
-        "xoxb-",    "xoxp-",    "hf_",   "npm_",  "AIza", "sk-",         "sk_live_",
-        "sk_test_", "rk_live_", "pypi-", "ya29.", "hvs.", "eyJ", /* How each JSON Web Token starts.
-                                                                  */
+        "ghp_",
+        "gho_",
+        "ghs_",
+        "ghu_",
+        "ghr_",
+        "github_pat_",
+        "glpat-",
+        "xoxb-",
+        "xoxp-",
+        "hf_",
+        "npm_",
+        "AIza",
+        "sk-",
+        "sk_live_",
+        /* Every JSON Web Token starts with this. */
+        "sk_test_",
+        "rk_live_",
+        "pypi-",
+        "ya29.",
+        "hvs.",
+        "eyJ",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (*text != *prefixes[i] || strncmp(text, prefixes[i], strlen(prefixes[i])) != 0)
             continue;
         *prefix_length = strlen(prefixes[i]);
-        /* Random letters switch from lower to upper case far more often than a name's do. */
+        /* A random token changes from lower to upper case far more often than an ordinary name
+         * does. */
         const char *body = text + *prefix_length;
         size_t length = strspn(body, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."), switches = 0;
         for (size_t at = 1; at < length; at++)

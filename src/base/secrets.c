@@ -20,8 +20,9 @@ enum { MAX_NESTING = 4, MIN_USER_TOKEN_BYTES = 20 };
 
 struct word {
     GString *text;
-    GPtrArray *flags;    /* For each byte of the text, a pointer to a bool. */
-    bool starts_command; /* It follows an operator of the shell. */
+    /* For each byte of `text`, a pointer to the bool that says whether to mask it. */
+    GPtrArray *flags;
+    bool starts_command; /* It is the first word of a line, or follows a shell operator. */
 };
 
 static void word_clear(void *data)
@@ -84,7 +85,8 @@ static GArray *split(const struct word *line)
     return words;
 }
 
-/* The quotes and backslashes between a secret's bytes go with it. */
+/* Flags `secret`, a part of `word`, for masking. Quotes and backslashes inside it are masked
+ * too. */
 static void hide(const struct word *word, struct slice secret)
 {
     if (secret.length == 0)
@@ -118,7 +120,7 @@ static bool is_one_of(struct slice name, const char *const *names)
     return false;
 }
 
-/* Hides the password in SCHEME://USER:PASSWORD@HOST, or a token that stands in the user's place. */
+/* Hides the password in SCHEME://USER:PASSWORD@HOST, and the user if that looks like a token. */
 static void hide_in_url(const struct word *word, const char *authority)
 {
     struct slice part = up_to(authority, "/\"'" BLANKS);
@@ -134,15 +136,17 @@ static void hide_in_url(const struct word *word, const char *authority)
         hide(word, (struct slice){ authority, user_bytes });
 }
 
-/* The value that starts at text, within a longer word. */
+/* Returns the value that starts at `text`, inside a longer word. It ends at its closing quote, or
+ * else at one of `delimiters`. */
 static struct slice inner_value(const char *text, const char *delimiters)
 {
     bool is_quoted = *text == '"' || *text == '\'';
     return is_quoted ? up_to(text + 1, (char[]){ *text, '\0' }) : up_to(text, delimiters);
 }
 
-/* Returns the secret that follows the name, or an empty slice. A name leads its word if only other
- * names come before it, as in --env=TOKEN=..., and its value is then all the rest of the word. */
+/* Returns the secret that follows `name` in `word`, or an empty slice. `leads` says that only other
+ * names come before this one, as in --env=TOKEN=..., and the value is then the whole rest of the
+ * word. */
 static struct slice value_of(const struct word *word, struct slice name, bool leads)
 {
     static const char *const query_keys[] = { "key", "sig", "signature", "X-Amz-Signature", NULL };
@@ -158,14 +162,16 @@ static struct slice value_of(const struct word *word, struct slice name, bool le
         const char *start = after + 2 + strspn(after + 2, BLANKS);
         value = *start == '"' ? inner_value(start, "") : value;
     } else if (*after == ':' && (after[1] == ' ' || (leads && is_one_of(name, tight_names)))) {
-        /* A header. Without the blank, this is mostly an image's tag or a build target. */
+        /* An HTTP header. Without the space, the text is usually an image's tag or a build
+         * target. */
         value = inner_value(after + 1 + strspn(after + 1, " "), "\"'\r\n");
     }
     return value.length && secrecy_covers(secrecy_of_name(name), value) ? value
                                                                         : (struct slice){ 0 };
 }
 
-/* Searches one word by itself. A name that starts a script does not lead it. */
+/* Searches one word, without regard to its neighbours. If `is_script`, the word holds several
+ * commands, so no value extends to its end. */
 static void search_word(const struct word *word, bool is_script)
 {
     const char *key = strstr(word->text->str, "PRIVATE KEY-----");
@@ -189,7 +195,7 @@ static void search_word(const struct word *word, bool is_script)
     }
 }
 
-/* Hides the password if the word at index is that option, and returns whether it was. */
+/* If the word at `index` is `option`, hides its password and returns true. */
 static bool hide_option(const GArray *words, guint index, const struct password_option *option)
 {
     const struct word *word = word_at(words, index);
@@ -267,7 +273,8 @@ static void search_words(const GArray *words, int depth)
     }
 }
 
-/* Adds an original text as a word. flags has one for each of its bytes. */
+/* Adds `text`, a part of the original input, as a word. `flags` has an element for each of its
+ * bytes. */
 static const struct word *add_original(GArray *words, const char *text, bool *flags)
 {
     struct word *word = add_word(words, false);

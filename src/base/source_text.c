@@ -11,7 +11,7 @@ char *source_text_read(const char *path)
     size_t size = 0;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > SOURCE_TEXT_MAX_BYTES)
         return NULL;
-    if (file.st_size == 0) /* As the files of /proc claim to be, which are not to be read. */
+    if (file.st_size == 0) /* Files in /proc claim to be empty, and must not be read. */
         return g_strdup("");
     if (!g_file_get_contents(path, &text, &size, NULL))
         return NULL;
@@ -24,7 +24,7 @@ char *source_text_read(const char *path)
     return text;
 }
 
-/* It tells an edit from none, and need resist nobody. */
+/* MD5 is enough, because the digest only has to detect edits and not resist an attacker. */
 char *source_text_digest(const char *text)
 {
     return g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);

@@ -8,7 +8,8 @@ char *text_escape(const char *text)
     const char *end = text;
     while (g_ascii_isprint(*end))
         end++;
-    if (!*end) /* Nearly every name is plain ASCII, and a CSV file may have millions. */
+    /* This is the fast path. Nearly every name is plain ASCII, and a CSV file may have millions. */
+    if (!*end)
         return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *safe = g_string_new(NULL);

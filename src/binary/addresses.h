@@ -1,9 +1,9 @@
-/* addresses: arrays whose elements each begin with a 64-bit address. */
+/* addresses: sorts and searches arrays of structs whose first member is a 64-bit address. */
 #pragma once
 
 #include <glib.h>
 #include <stdint.h>
 
-void addresses_sort(GArray *array); /* Equals keep their order. */
-/* How many elements of a sorted array have an address below this one. */
+void addresses_sort(GArray *array); /* Sorts `array` by address. The sort is stable. */
+/* Returns how many elements of the sorted `array` have an address below `addr`. */
 size_t addresses_below(const GArray *array, uint64_t addr);

@@ -26,7 +26,9 @@ struct binary {
     const uint8_t *image;
     size_t image_bytes;
     GArray *segments;
-    GArray *parts; /* held_parts, each after those that it was made from. */
+    /* struct held_part. Each comes after the parts that it was made from, so they are freed in
+     * reverse. */
+    GArray *parts;
 };
 
 static bool check_kind(const struct binary *binary, GError **err)
@@ -81,8 +83,13 @@ static bool read_segments(struct binary *binary, GError **err)
         if (header.p_vaddr < end || header.p_filesz > header.p_memsz ||
             !g_uint64_checked_add(&end, header.p_vaddr, header.p_memsz))
             return fail(err, "%s is damaged: its segments do not fit together", binary->path);
-        struct binary_segment segment = { header.p_vaddr, header.p_memsz, header.p_offset,
-                                          header.p_filesz, header.p_flags };
+        struct binary_segment segment = {
+            .addr = header.p_vaddr,
+            .size_bytes = header.p_memsz,
+            .file_offset = header.p_offset,
+            .file_size_bytes = header.p_filesz,
+            .flags = header.p_flags,
+        };
         g_array_append_val(binary->segments, segment);
     }
     if (binary->segments->len == 0)
@@ -98,7 +105,7 @@ struct binary *binary_open_fd(int fd, const char *path, GError **err)
 
 static struct binary *map_path(const char *path, GError **err)
 {
-    /* Without O_NONBLOCK, a FIFO under that name would hang us. */
+    /* Without O_NONBLOCK, opening a FIFO at this path would block for ever. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return fail_errno(err, "cannot open %s", path);

@@ -12,9 +12,9 @@ char *demangle(const char *symbol)
 {
     if (!demangle_is_mangled(symbol))
         return g_strdup(symbol);
-    const char *suffix = strchrnul(symbol, '@'); /* As in callee@plt. */
+    const char *suffix = strchrnul(symbol, '@'); /* A suffix such as @plt is kept. */
     g_autofree char *mangled = g_strndup(symbol, suffix - symbol);
-    /* Without DMGL_VERBOSE, Rust names lose their hashes. */
+    /* We omit DMGL_VERBOSE so that Rust names are shown without their hashes. */
     g_autofree char *name = cplus_demangle(mangled, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
     return name ? g_strconcat(name, suffix, NULL) : g_strdup(symbol);
 }

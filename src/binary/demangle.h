@@ -1,8 +1,9 @@
+/* demangle: turns the linker's names for C++ and Rust functions back into readable ones. */
 #pragma once
 
 #include <stdbool.h>
 
 bool demangle_is_mangled(const char *symbol);
-/* A C++ or Rust name as people write it, with its parameters; any other name unchanged. The caller
- * frees it with g_free. */
+/* Returns the readable form of `symbol`, with its parameters. A name that is not mangled, or cannot
+ * be demangled, is returned unchanged. The caller frees the result with g_free. */
 char *demangle(const char *symbol);

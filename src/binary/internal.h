@@ -1,35 +1,37 @@
-/* What the files of this folder share. */
+/* internal: lower-level access to an ELF file, for the readers in this folder. */
 #pragma once
 
 #include "binary/binary.h"
 
-/* Something read from a binary on first use, which then lives as long as it does. */
+/* Describes data that is read from a binary on first use and then cached, such as its symbols. The
+ * address of this struct is the cache's key, so it must be static. */
 struct binary_part {
     void *(*read)(struct binary *binary); /* May return NULL. */
     GDestroyNotify free;
 };
 
+/* Returns the result of `part->read`, which runs once for each binary. The binary frees it. */
 void *binary_part(struct binary *binary, const struct binary_part *part);
 
-/* Opens a file of debug data, which need hold nothing loadable. NULL if that fails. */
+/* Opens a separate debug file, which need not have loadable segments. Returns NULL on failure. The
+ * caller frees the result. */
 struct binary *binary_open_debug(const char *path);
-/* The file of DWARF that dwz has moved out of this one, given its link. NULL if there is none. */
+/* Opens the supplementary file to which dwz has moved shared DWARF. `name` and the build `id` come
+ * from the .gnu_debugaltlink of `binary`. Returns NULL if no file matches. The caller frees the
+ * result. */
 struct binary *binary_open_supplement(struct binary *binary, const char *name, const uint8_t *id,
                                       size_t id_bytes);
 
-/* NULL unless the file holds all of them. */
+/* Returns the `size_bytes` bytes at `addr`, or NULL unless the file holds all of them. */
 const void *binary_range(struct binary *binary, uint64_t addr, uint64_t size_bytes);
+/* Fills in `header` with the first program header of this `type`. Returns false if there is
+ * none. */
 bool binary_find_header(struct binary *binary, uint32_t type, Elf64_Phdr *header);
-const char *binary_section_name(struct binary *binary, const Elf64_Shdr *header); /* Or NULL. */
-/* NULL if there is none, or if its contents are not in this file. */
+/* Returns the name of the section with this `header`, or NULL if it cannot be read. */
+const char *binary_section_name(struct binary *binary, const Elf64_Shdr *header);
+/* Returns the section called `name`, and fills in its `header`. Returns NULL if there is none, or
+ * if its contents are not in this file. */
 Elf_Scn *binary_section(struct binary *binary, const char *name, Elf64_Shdr *header);
-
-struct address_range {
-    uint64_t addr, size_bytes;
-};
-
-/* The code_ranges that .eh_frame describes, in its order. */
-GArray *eh_frame_ranges(struct binary *binary);
 
 static inline int compare_addresses(uint64_t a, uint64_t b)
 {

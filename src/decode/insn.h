@@ -1,43 +1,52 @@
-/* insn: what one x86-64 instruction does to the flow of control, and what it refers to. */
+/* insn: decodes one x86-64 instruction. insn_decode() is fast, and says how the instruction affects
+ * control flow and which address it refers to. insn_effect_of() is slow, and says what it does to
+ * the registers.
+ *
+ * An instruction's "field" is the part of its encoding that holds a distance from its own end: the
+ * target of a direct branch, or the displacement of a RIP-relative operand. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Where control goes after an instruction. Code relies on the order: the kinds up to FLOW_CALL may
+ * reach the next instruction. */
 enum insn_flow {
     FLOW_NEXT,
-    FLOW_BRANCH, /* To the target, or else on to the next. */
+    FLOW_BRANCH, /* A conditional branch. */
     FLOW_CALL,
     FLOW_JUMP,
     FLOW_RETURN,
     FLOW_TRAP,
-    FLOW_INVALID, /* One byte that begins no instruction of a user's program. */
+    FLOW_INVALID, /* One byte that does not begin a valid user-mode instruction. */
 };
 
 enum insn_trait {
-    INSN_DIRECT = 1 << 0,       /* The field is the distance to where it leads. */
-    INSN_PC_RELATIVE = 1 << 1,  /* The field is the distance to its memory operand. */
-    INSN_ADDRESS_ONLY = 1 << 2, /* The memory operand is not accessed. */
-    INSN_FILLER = 1 << 3,       /* What tools pad with: nop and int3. */
-    INSN_LANDING = 1 << 4,      /* endbr64 */
-    INSN_PINNED = 1 << 5,       /* It would not be the same at another address. */
+    INSN_DIRECT = 1 << 0,       /* It is a branch or call, and the field gives its target. */
+    INSN_PC_RELATIVE = 1 << 1,  /* The field gives the address of its memory operand. */
+    INSN_ADDRESS_ONLY = 1 << 2, /* It does not access its memory operand, as with lea. */
+    INSN_FILLER = 1 << 3,       /* It is a nop or int3, which tools use as padding. */
+    INSN_LANDING = 1 << 4,      /* It is endbr64, the landing pad of indirect branches. */
+    INSN_PINNED = 1 << 5,       /* It cannot be moved to another address. */
     INSN_USES_GS = 1 << 6,
-    INSN_USES_SP = 1 << 7,     /* In an operand that is written out. */
-    INSN_OPENS_FRAME = 1 << 8, /* Pushes a register, or subtracts from the stack pointer. */
-    INSN_READS_FLAGS = 1 << 9, /* Any status flag but carry, which `inc` leaves alone. */
-    INSN_SETS_FLAGS = 1 << 10, /* All of those, whatever its operands hold. */
-    INSN_ABSOLUTE = 1 << 11,   /* The immediate is part of the memory operand. */
+    INSN_USES_SP = 1 << 7,     /* An explicit operand uses the stack pointer. */
+    INSN_OPENS_FRAME = 1 << 8, /* It pushes a register, or subtracts from the stack pointer. */
+    /* It reads a status flag other than carry. Carry does not matter, because a counter's `inc`
+     * preserves it. */
+    INSN_READS_FLAGS = 1 << 9,
+    INSN_SETS_FLAGS = 1 << 10, /* It always overwrites all of those flags. */
+    INSN_ABSOLUTE = 1 << 11,   /* `immediate` is the displacement of its memory operand. */
 };
 
 struct insn {
     uint64_t addr;
-    uint64_t target;    /* What the field refers to, if it is direct or pc-relative. */
-    uint64_t immediate; /* An operand wide enough to be an address, or 0. */
+    uint64_t target;    /* The address that the field refers to, if the instruction has a field. */
+    uint64_t immediate; /* A constant that is wide enough to be an address, or 0. */
     uint16_t traits;
     uint8_t flow, size_bytes;
     uint8_t field_offset, field_size_bytes;
-    uint8_t modrm_offset; /* 0 if it has no such byte. */
+    uint8_t modrm_offset; /* The offset of the ModRM byte, or 0 if there is none. */
 };
 
 static inline uint64_t insn_end(const struct insn *insn)
@@ -45,12 +54,13 @@ static inline uint64_t insn_end(const struct insn *insn)
     return insn->addr + insn->size_bytes;
 }
 
+/* Whether control may reach the instruction that follows `insn`. */
 static inline bool insn_goes_on(const struct insn *insn)
 {
     return insn->flow <= FLOW_CALL;
 }
 
-/* What an instruction does with the general registers, which are numbered as in its encoding. */
+/* The general registers, numbered as in the instruction encoding. */
 enum insn_register {
     GPR_AX,
     GPR_CX,
@@ -82,26 +92,33 @@ enum insn_operation {
 };
 
 struct insn_effect {
-    uint16_t written, addressing; /* One bit for each register. The second point to memory. */
-    uint8_t operation;            /* Here lea is a move, and rounding an addition. */
-    uint8_t first, second;        /* The operands, destination first. */
-    /* The memory operand is at base + index * scale + offset. Where it lacks a register, that is
+    /* Bit sets of the registers that it writes, and of those that it accesses memory through. */
+    uint16_t written, addressing;
+    /* An insn_operation. lea counts as a move, and `and` as an addition because it may round an
+     * address. */
+    uint8_t operation;
+    /* The operands, destination first. Each is a register's number, OPERAND_MEMORY or
+     * OPERAND_OTHER. */
+    uint8_t first, second;
+    /* The memory operand is at base + index * scale + offset. A missing register is
      * OPERAND_OTHER. */
     uint8_t base, index;
     int32_t offset;
-    uint8_t memory_bytes;  /* How much it accesses there. */
+    uint8_t memory_bytes;  /* The size of the memory access. */
     bool computes_address; /* It is a lea, whose second operand is given as the base register. */
     int64_t constant;      /* Its immediate operand, or 0. */
 };
 
-/* A decoder gets faster as it is used, and belongs to one thread. */
+/* A decoder caches what it has seen, so it gets faster with use. It belongs to one thread. */
 typedef struct insn_decoder InsnDecoder;
 struct insn_decoder *insn_decoder_new(void);
 void insn_decoder_free(struct insn_decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InsnDecoder, insn_decoder_free)
 
-/* Decodes the first of these bytes, of which there is at least one, as if they lay at addr. */
+/* Decodes the instruction at the start of `bytes` as if it lay at `addr`. `size_bytes` must be at
+ * least 1. It never fails: bytes that are not an instruction give FLOW_INVALID. */
 void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
                  uint64_t addr, struct insn *insn);
-/* Much slower. The instruction must be valid. */
+/* Returns the effect on the registers of the instruction at the start of `bytes`, which must be
+ * valid. This is much slower than insn_decode(). */
 struct insn_effect insn_effect_of(const uint8_t *bytes, size_t size_bytes);

@@ -12,7 +12,8 @@
 
 #define SUFFIX ".plan"
 
-/* The parts follow. Only the build of tare that wrote a file looks for it, so it has no version. */
+/* A cache file is this header followed by the plan's arrays. It needs no version number, because
+ * the file's name is a hash that includes the build of tare. */
 struct header {
     uint32_t lengths[PLAN_PARTS];
     uint32_t crc;
@@ -23,7 +24,8 @@ static bool is_private(const struct stat *status)
     return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/* Creates nothing in another's folder, as root would in a home that sudo has left in place. */
+/* Creates `path` and its parents, but never inside another user's folder. Otherwise root would
+ * leave its files in the user's home when sudo has preserved HOME. */
 static void make_folder(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -34,7 +36,7 @@ static void make_folder(const char *path)
         mkdir(path, S_IRWXU);
 }
 
-static bool claim_folder(const char *path)
+static bool ensure_private_folder(const char *path)
 {
     struct stat status;
     make_folder(path);
@@ -59,7 +61,8 @@ static void add_symbols(GChecksum *key, struct binary *binary)
     add_bytes(key, table.strings, table.strings_bytes);
 }
 
-/* A build id is not enough: it may be absent, and it survives strip and patching in place. */
+/* Adds the loaded contents of `binary` to the key. A build id is not enough: it may be absent, and
+ * it stays the same when the file is stripped or edited. */
 static void add_file(GChecksum *key, struct binary *binary)
 {
     size_t size_bytes = 0, count = 0;
@@ -91,7 +94,7 @@ static bool is_eligible(struct binary *binary, const struct counting_options *op
 
 bool cache_will_keep(struct binary *binary, const struct counting_options *options)
 {
-    return is_eligible(binary, options) && claim_folder(options->cache_dir) &&
+    return is_eligible(binary, options) && ensure_private_folder(options->cache_dir) &&
            access(options->cache_dir, W_OK) == 0;
 }
 
@@ -99,11 +102,11 @@ char *cache_path(struct binary *binary, const struct counting_options *options)
 {
     if (!is_eligible(binary, options))
         return NULL;
-    g_autoptr(Binary) planner = binary_open("/proc/self/exe", NULL);
-    if (!planner || !claim_folder(options->cache_dir))
+    g_autoptr(Binary) tare = binary_open("/proc/self/exe", NULL);
+    if (!tare || !ensure_private_folder(options->cache_dir))
         return NULL;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA1);
-    add_file(key, planner);
+    add_file(key, tare);
     add_file(key, binary);
     add_symbols(key, binary);
     add_symbols(key, binary_debug_file(binary));
@@ -167,12 +170,12 @@ struct plan *cache_load(const char *path)
         return NULL;
     struct plan *plan = read_plan(fd);
     if (plan)
-        futimens(fd, NULL); /* Marks it as used. */
+        futimens(fd, NULL); /* The modification time records the last use. */
     close(fd);
     return plan;
 }
 
-struct kept_file {
+struct cache_file {
     time_t used_unix_s;
     size_t size_bytes;
     const char *path;
@@ -180,27 +183,28 @@ struct kept_file {
 
 static int newest_first(const void *a, const void *b)
 {
-    const struct kept_file *left = a, *right = b;
+    const struct cache_file *left = a, *right = b;
     return (left->used_unix_s < right->used_unix_s) - (left->used_unix_s > right->used_unix_s);
 }
 
-/* Temporary files that a killed run left behind have the suffix in their names too. */
+/* Deletes the least recently used plans until `needed_bytes` fit. Temporary files that a killed run
+ * left behind also have SUFFIX in their names, so they go too. */
 static void make_room(const char *folder, size_t needed_bytes)
 {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct kept_file));
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct cache_file));
     for (const char *name = NULL; dir && (name = g_dir_read_name(dir));) {
         char *path = g_build_filename(folder, name, NULL);
         g_ptr_array_add(paths, path);
         struct stat status;
         if (strstr(name, SUFFIX) && lstat(path, &status) == 0)
-            g_array_append_vals(files, &(struct kept_file){ status.st_mtime, status.st_size, path },
-                                1);
+            g_array_append_vals(files,
+                                &(struct cache_file){ status.st_mtime, status.st_size, path }, 1);
     }
     g_array_sort(files, newest_first);
     for (size_t i = 0; i < files->len; i++) {
-        const struct kept_file *file = &g_array_index(files, struct kept_file, i);
+        const struct cache_file *file = &g_array_index(files, struct cache_file, i);
         needed_bytes += file->size_bytes;
         if (needed_bytes > CACHE_MAX_BYTES)
             unlink(file->path);
@@ -211,7 +215,7 @@ void cache_store(const char *path, const struct plan *plan)
 {
     struct header header = header_of(plan);
     size_t size_bytes = file_bytes_of(plan, &header);
-    struct rlimit limit; /* Writing past it would raise SIGXFSZ. */
+    struct rlimit limit; /* Writing past the file size limit would raise SIGXFSZ. */
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size_bytes > MIN(limit.rlim_cur, CACHE_MAX_BYTES))
         return;
     g_autofree char *folder = g_path_get_dirname(path);
@@ -223,7 +227,7 @@ void cache_store(const char *path, const struct plan *plan)
         GArray *part = plan->parts[i];
         g_string_append_len(bytes, part->data, bytes_of(part, part->len));
     }
-    /* The checksum does the work of an fsync, which the program would have to wait for. */
+    /* We skip fsync, which the program would have to wait for. The checksum catches a torn file. */
     g_file_set_contents_full(path, bytes->str, bytes->len,
                              G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
                              S_IRUSR | S_IWUSR, NULL);

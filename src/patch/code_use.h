@@ -1,5 +1,6 @@
-/* code_use: signs that a module may read or copy code in a way that planning could not follow. They
- * do not stop it from being patched, but may explain why it has failed. */
+/* code_use: signs that a module may read or copy code in a way that the analysis could not follow.
+ * They do not stop the module from being patched, but if the program fails they help to explain
+ * why. */
 #pragma once
 
 #include "patch/plan.h"
@@ -9,7 +10,7 @@ enum code_use {
     CODE_USE_LOCATES_CODE = 1 << 1,    /* It asks the loader where executable segments lie. */
 };
 
-/* Returns the code_use bits of the module that a plan for counting was made for. */
+/* Returns the code_use bits of the module for which the plan `counting` was made. */
 unsigned code_use_of(const struct plan *counting);
 /* Whether `clause`, which says why a module was not counted, is that it reads all its code. Accepts
  * NULL. */

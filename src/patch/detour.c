@@ -31,9 +31,11 @@ static void clear_plan(void *data)
 struct detours *detours_plan(struct binary *binary, const struct probe_site *sites, size_t count)
 {
     struct detours *detours = g_new(struct detours, 1);
-    *detours = (struct detours){ g_array_new(false, false, sizeof(struct detour_plan)),
-                                 g_array_new(false, false, sizeof(struct kept_code)),
-                                 g_new0(const char *, count) };
+    *detours = (struct detours){
+        .plans = g_array_new(false, false, sizeof(struct detour_plan)),
+        .kept = g_array_new(false, false, sizeof(struct kept_code)),
+        .refusals = g_new0(const char *, count),
+    };
     g_array_set_clear_func(detours->plans, clear_plan);
     machine_detour(detours, binary, sites, count);
     return detours;

@@ -4,7 +4,8 @@
 
 #include <gelf.h>
 
-/* Sets the request's size, and limits what is available by the next symbol. */
+/* Sets the request's `size_bytes` from the dynamic symbols, and limits `available_bytes` to the
+ * distance to the next symbol. */
 static void bound_by_symbols(Elf *elf, struct hook_request *request)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {

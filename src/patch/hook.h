@@ -1,9 +1,14 @@
-/* hook: plans to lead every call of a few functions, from anywhere, to the runtime. */
+/* hook: plans the patches that send every call of a few functions to handlers in the runtime. The
+ * function's entry is patched, so calls from inside its own library are caught too. A handler can
+ * still run the original function, through hook_original(). */
 #pragma once
 
 #include "patch/plan.h"
 
-/* Decodes only these functions. One that is 0 or cannot be hooked is left alone. */
+/* Returns a plan that hooks the `count` addresses in `functions`. Link it with one handler for
+ * each, in the same order. An address that is 0, is repeated or cannot be hooked is skipped. Only
+ * these functions are decoded, so this is fast. */
 struct plan *hook_plan(struct binary *binary, const uint64_t *functions, size_t count);
-/* Whether function i is hooked, and if so the offset in the area of code that does what it did. */
+/* Returns whether function `i` is hooked. If so, sets `area_offset` to the code in the area that
+ * behaves as the original function. */
 bool hook_original(const struct plan *plan, size_t i, uint32_t *area_offset);

@@ -1,26 +1,31 @@
-/* intercept: plans to lead the instructions that the runtime must see to it, wherever in a module
- * they are. Those are `syscall`, unless its number is surely harmless, rdgsbase and wrgsbase.
- * channel/detour.h describes the way there. Nothing is intercepted on AArch64. */
+/* intercept: plans the patches that call the runtime before certain instructions, wherever in a
+ * module they are. These are rdgsbase, wrgsbase, and each `syscall` whose number is not known to be
+ * harmless. This catches programs that bypass libc, and so bypass the hooks. channel/detour.h
+ * describes the call. Nothing is intercepted on AArch64. */
 #pragma once
 
 #include "patch/detour.h"
 
 enum intercept_scope {
     INTERCEPT_ALL,
-    INTERCEPT_SIGNALS, /* Only the calls that sampling needs to see. */
+    INTERCEPT_SIGNALS, /* Only the system calls that sampling needs to see. */
 };
 
 struct intercepts {
-    struct plan *plan;     /* Linking needs a handler for each trampoline_call. */
-    GArray *kept;          /* Of kept_code. */
-    GArray *taken_entries; /* Of uint64_t: the functions whose first bytes the plan changes. */
-    bool may_set_actions;  /* Some instruction that was found may call rt_sigaction. */
-    bool has_missed, missed_may_set_actions; /* The plan leaves one out, for lack of room. */
+    struct plan *plan;     /* It must be linked with a handler for each trampoline_call. */
+    GArray *kept;          /* struct kept_code: the ranges that the plan patches or copies. */
+    GArray *taken_entries; /* uint64_t: the functions whose first bytes the plan changes. */
+    bool may_set_actions;  /* Some instruction in the module may call rt_sigaction. */
+    /* Whether some instruction had no room for a patch, and whether such an instruction may call
+     * rt_sigaction. */
+    bool has_missed, missed_may_set_actions;
 };
 
+/* Plans the intercepts for `binary`. It never returns NULL, but the plan is often empty. */
 struct intercepts *intercepts_plan(struct binary *binary, enum intercept_scope scope);
 void intercepts_free(struct intercepts *intercepts); /* Accepts NULL. */
 
-/* What each architecture supplies: it fills in empty intercepts. */
+/* Each processor implements this for intercepts_plan(). It fills in `intercepts`, which starts
+ * empty. */
 void machine_intercept(struct intercepts *intercepts, struct binary *binary,
                        enum intercept_scope scope);

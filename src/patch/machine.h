@@ -1,18 +1,22 @@
-/* machine: what each architecture supplies for linking and for hooks, beside plan_reach(). */
+/* machine: what each processor implements for linking plans and for hooks. It also implements
+ * plan_reach(). */
 #pragma once
 
 #include "patch/plan_builder.h"
 
-/* Moves what a 32-bit field refers to, relative to the field, by so many bytes. */
+/* Adds `distance_bytes` to the target of the 32-bit relative `field`. On AArch64 the field is a
+ * whole `b` instruction. */
 void machine_move_target(uint8_t *field, int64_t distance_bytes);
 
+/* A function to hook. `index` selects its handler when the plan is linked. */
 struct hook_request {
     uint64_t addr, index;
     const uint8_t *bytes;
-    size_t size_bytes;      /* Of the function. */
-    size_t available_bytes; /* From addr to the next function that is known, or more. */
+    size_t size_bytes; /* The size of the function. */
+    /* The bytes that may be read: the function, and any gap before the next known symbol. */
+    size_t available_bytes;
 };
 
-/* Returns the offset in the area of code that does what the function did. If the function cannot
- * be hooked, returns 0 and leaves the plan as it was. */
+/* Adds the hook to `plan`. Returns the offset in the area of code that behaves as the original
+ * function. If the function cannot be hooked, returns 0 and leaves the plan unchanged. */
 uint32_t machine_hook(struct plan *plan, const struct hook_request *request);

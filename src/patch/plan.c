@@ -54,7 +54,7 @@ static void apply_fixup(enum fixup_kind kind, const struct plan_site *site, uint
     }
 }
 
-/* Indexed by symbol. With no way to ask, any symbol may be interposed. */
+/* Returns an array, indexed by symbol number, that says which symbols may be interposed. */
 static bool *find_interposed(const struct plan *plan, const struct plan_site *site)
 {
     const GArray *symbols = plan->parts[PART_SYMBOLS];
@@ -88,15 +88,16 @@ GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t
     if (plan_code_size(plan))
         link_code(plan, site, interposed, code);
 
-    const GArray *drafts = plan->parts[PART_EDITS];
-    GArray *edits = g_array_sized_new(false, false, sizeof(struct patch_edit), drafts->len);
-    for (size_t i = 0; i < drafts->len; i++) {
-        struct pending_edit draft = g_array_index(drafts, struct pending_edit, i);
-        if (interposed[draft.symbol])
+    const GArray *pending_edits = plan->parts[PART_EDITS];
+    GArray *edits = g_array_sized_new(false, false, sizeof(struct patch_edit), pending_edits->len);
+    for (size_t i = 0; i < pending_edits->len; i++) {
+        struct pending_edit pending = g_array_index(pending_edits, struct pending_edit, i);
+        if (interposed[pending.symbol])
             continue;
-        if (draft.field != NO_FIELD)
-            machine_move_target(draft.edit.after + draft.field, (int64_t)(site->area - site->bias));
-        g_array_append_val(edits, draft.edit);
+        if (pending.field != NO_FIELD)
+            machine_move_target(pending.edit.after + pending.field,
+                                (int64_t)(site->area - site->bias));
+        g_array_append_val(edits, pending.edit);
     }
     return edits;
 }

@@ -1,6 +1,6 @@
 #include "patch/plan_builder.h"
 
-#include "patch/counting.h"
+#include "patch/counted.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ struct plan *plan_builder_new(void)
     return plan;
 }
 
-/* One pass of a radix sort. Comparing the edits took a tenth of the time to plan. */
+/* One pass of a radix sort by address. A comparison sort took a tenth of the planning time. */
 static void sort_by_byte(const struct pending_edit *from, struct pending_edit *to, size_t count,
                          int shift)
 {
@@ -43,10 +43,10 @@ static void sort_by_byte(const struct pending_edit *from, struct pending_edit *t
 void plan_builder_finish(struct plan *plan)
 {
     GArray *edits = plan->parts[PART_EDITS];
-    g_autofree struct pending_edit *spare = g_new(struct pending_edit, edits->len);
+    g_autofree struct pending_edit *scratch = g_new(struct pending_edit, edits->len);
     for (int shift = 0; shift < 32; shift += 2 * CHAR_BIT) {
-        sort_by_byte((struct pending_edit *)edits->data, spare, edits->len, shift);
-        sort_by_byte(spare, (struct pending_edit *)edits->data, edits->len, shift + CHAR_BIT);
+        sort_by_byte((struct pending_edit *)edits->data, scratch, edits->len, shift);
+        sort_by_byte(scratch, (struct pending_edit *)edits->data, edits->len, shift + CHAR_BIT);
     }
 }
 
@@ -147,7 +147,8 @@ uint32_t plan_builder_symbol(struct plan *plan, const char *name)
 
 void plan_builder_change(struct plan *plan, const struct code_change *change)
 {
-    /* The odd piece comes first, which keeps the distance whole in the last. */
+    /* A long change is split into several edits. The short edit comes first, so that the distance
+     * at the end is never split. */
     for (size_t done = 0, size; done < change->size_bytes; done += size) {
         size = (change->size_bytes - done - 1) % PATCH_EDIT_BYTES + 1;
         bool has_field = change->leads_to_area && done + size == change->size_bytes;

@@ -1,4 +1,4 @@
-/* Why a function is not counted. */
+/* refusal: the reasons why a function is not counted. counting_refusal_text() explains each. */
 #pragma once
 
 enum refusal {

@@ -1,4 +1,6 @@
-/* cursor: one frame of a walk up the stack. A copy can walk on by itself. */
+/* cursor: the current frame of a walk up the stack. cursor_locate() finds the frame's code and
+ * rule, and cursor_leave() applies the rule to reach the caller. A cursor is a plain value, so a
+ * copy can try a walk without disturbing the original. */
 #pragma once
 
 #include "unwind/abi.h"
@@ -8,11 +10,14 @@ struct cursor {
     struct state state;
     struct unwind_code code;
     const struct rule *rule;
-    bool has_guessed;  /* Some step so far rested on more than unwind tables. */
-    int switches_left; /* To a stack at lower addresses. Without a limit, garbage could loop. */
+    bool has_guessed; /* Some earlier step relied on a guess, and not only on unwind tables. */
+    /* How many more steps may move to a lower stack address, as when leaving a signal stack.
+     * Without a limit, a corrupt stack could loop for ever. */
+    int switches_left;
 };
 
-/* Finds the code and rule for the state's pc. False if that is no code, or cannot be a frame. */
+/* Sets the cursor's `code` and `rule` for its pc. Returns false if the pc is not in code, or is not
+ * plausible as a return address. */
 static inline bool cursor_locate(struct cursor *cursor)
 {
     struct state *state = &cursor->state;
@@ -25,12 +30,14 @@ static inline bool cursor_locate(struct cursor *cursor)
     state->value[REGISTER_SP] += cursor->code.sp_adjust_bytes;
     if (state->is_exact)
         return true;
-    /* Tables may lead through trampolines that we do not know, but a guess may not. */
+    /* A return address normally follows a call. We trust unwind tables to lead through a trampoline
+     * that does not, but we do not trust a guess. */
     bool is_doubtful = cursor->has_guessed || rule_is_guess(rule);
     return rule->follows_call || rule->is_planted || rule->kind == RULE_SIGNAL || !is_doubtful;
 }
 
-/* Moves the state to the caller's, which is then still to be located. */
+/* Moves the cursor's state to the caller, which must then be located. Returns false if the rule
+ * cannot be applied, or if it does not move up the stack and no stack switch explains that. */
 static inline bool cursor_leave(struct cursor *cursor)
 {
     const struct rule *rule = cursor->rule;
@@ -47,12 +54,13 @@ static inline bool cursor_leave(struct cursor *cursor)
     return cursor->switches_left-- > 0;
 }
 
+/* Moves to the caller and locates it. After a failure, the cursor cannot be used. */
 static inline bool cursor_step(struct cursor *cursor)
 {
     return cursor_leave(cursor) && cursor_locate(cursor);
 }
 
-/* Whether the rule can be applied only once search_frame has found the frame. */
+/* Whether the cursor's rule needs a register that is unknown. search_frame() may find it. */
 static inline bool cursor_is_lost(const struct cursor *cursor)
 {
     return cursor->rule->kind == RULE_SEARCH ||

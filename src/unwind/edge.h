@@ -1,8 +1,11 @@
-/* edge: the prologues and epilogues that a processor's unwind tables are known to leave out. */
+/* edge: rules for the edges of a function, its prologue and epilogue, where some compilers' unwind
+ * tables are wrong. Each processor implements this. */
 #pragma once
 
-#include "unwind/rules.h"
+#include "unwind/outline.h"
+#include "unwind/rule.h"
 
-/* For a thread that is about to run the instruction at addr. The tables' rule may be NULL.
- * Returns a better one, or NULL. */
-struct rule *edge_rule(struct unwind_rules *rules, uint64_t addr, const struct rule *of_tables);
+/* Returns a better rule than `table_rule` for a thread that is about to run the instruction at
+ * `addr` in `binary`, or NULL if there is none. `table_rule` is NULL if no table covers `addr`. The
+ * caller frees the result. */
+struct rule *edge_rule(struct binary *binary, uint64_t addr, const struct rule *table_rule);

@@ -1,6 +1,6 @@
 #include "unwind/fit.h"
 
-enum { MAX_JUMPS = 64 }; /* Followed from one call; past that, anything is possible. */
+enum { MAX_JUMPS = 64 }; /* After following this many tail calls, answer FIT_POSSIBLE. */
 
 struct goal {
     struct unwind_rules *rules;
@@ -18,13 +18,13 @@ static enum fit stub_leads_to(const struct symbol *stub, struct goal *goal)
     g_autofree char *callee = g_strndup(stub->name, strcspn(stub->name, "@"));
     uint64_t addr = binary_export(rules_binary(goal->rules), callee);
     const struct symbol *function = addr ? rules_function_at(goal->rules, addr) : NULL;
-    /* We cannot see where a third module goes, nor what a resolver has chosen. */
+    /* We cannot follow a call into a third module, or know what an ifunc resolver has chosen. */
     if (!function || !function->name || g_str_has_suffix(function->name, ".resolver"))
         return FIT_POSSIBLE;
     return leads_to(goal->rules, addr, goal);
 }
 
-/* Follows tail calls. */
+/* Rates whether a call to `addr` reaches the goal's function, following tail calls. */
 static enum fit leads_to(struct unwind_rules *rules, uint64_t addr, struct goal *goal)
 {
     if (rules_function_at(rules, addr) == goal->function)

@@ -1,8 +1,12 @@
-/* fit: whether the call before a return address can have led to a frame's function. */
+/* fit: checks a guessed caller, by asking whether the call before its return address could have led
+ * to the callee's function, directly or through tail calls and PLT stubs. */
 #pragma once
 
 #include "unwind/cursor.h"
 
+/* FIT_POSSIBLE means that nothing decides the question, as with an indirect call. A greater value
+ * is a better fit. */
 enum fit { FIT_NO, FIT_POSSIBLE, FIT_YES };
 
+/* Rates the call in `caller` against `callee`. Both cursors must have been located. */
 enum fit fit_of_call(const struct cursor *caller, const struct cursor *callee);

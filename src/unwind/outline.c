@@ -1,26 +1,27 @@
 #include "unwind/outline.h"
 
-enum { MAX_CALL_BYTES = 8 }; /* Without prefixes, which a decoder can do without. */
+enum { MAX_CALL_BYTES = 8 }; /* This ignores prefixes, since a call still decodes without them. */
 
 enum { PROBE_BYTES = 4096 }; /* Stack clash protection grows a frame by this much, in a loop. */
 
-struct reading {
+struct reader {
     struct outline *outline;
     bool is_in_prologue;
 };
 
-/* A prologue saves registers, each once, and then grows the stack, once. */
-static void note_frame(struct reading *reading, const struct prologue_instruction *instruction,
+/* Updates the frame's size for one instruction. The prologue is taken to save each register at most
+ * once, and to end when it has grown the stack. */
+static void note_frame(struct reader *reader, const struct prologue_instruction *instruction,
                        uint64_t next_addr)
 {
-    struct outline *outline = reading->outline;
+    struct outline *outline = reader->outline;
     uint64_t bytes = instruction->value;
     bool is_first_save = false;
     switch (instruction->effect) {
     case PROLOGUE_SET_FP:
         if (outline->sets_fp)
             return;
-        outline->sets_fp = reading->is_in_prologue = true;
+        outline->sets_fp = reader->is_in_prologue = true;
         outline->is_unbounded = false;
         outline->upper_bytes = outline->fixed_bytes + outline->extra_bytes - bytes;
         outline->extra_bytes = 0;
@@ -33,14 +34,14 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
         bytes = sizeof(uint64_t);
         /* fall through */
     case PROLOGUE_GROW:
-        if (reading->is_in_prologue) {
+        if (reader->is_in_prologue) {
             outline->fixed_bytes += bytes;
             outline->body_addr = next_addr;
         } else {
             outline->extra_bytes += bytes;
         }
         outline->is_unbounded |= bytes == PROBE_BYTES;
-        reading->is_in_prologue &= is_first_save;
+        reader->is_in_prologue &= is_first_save;
         return;
     case PROLOGUE_GROW_UNKNOWN:
         outline->is_unbounded = true;
@@ -49,7 +50,7 @@ static void note_frame(struct reading *reading, const struct prologue_instructio
     case PROLOGUE_JUMP:
     case PROLOGUE_RETURN:
         outline->calls |= instruction->effect == PROLOGUE_CALL;
-        reading->is_in_prologue = false;
+        reader->is_in_prologue = false;
         return;
     default:
         return;
@@ -76,15 +77,16 @@ struct outline *outline_new(struct binary *binary, const struct symbol *function
 {
     struct outline *outline = g_new0(struct outline, 1);
     outline->exits = g_array_new(false, false, sizeof(uint64_t));
-    struct reading reading = { outline, .is_in_prologue = true };
+    struct reader reader = { outline, .is_in_prologue = true };
     struct prologue_instruction instruction;
     for (uint64_t addr = function->addr; addr - function->addr < function->size_bytes;) {
         if (!outline_instruction_at(binary, addr, &instruction)) {
-            outline->is_unbounded = outline->jumps_indirectly = true; /* For all we know. */
+            /* We must assume the worst. */
+            outline->is_unbounded = outline->jumps_indirectly = true;
             break;
         }
         addr += instruction.size_bytes;
-        note_frame(&reading, &instruction, addr);
+        note_frame(&reader, &instruction, addr);
         note_target(outline, binary, function, &instruction);
     }
     return outline;
@@ -94,6 +96,12 @@ void outline_free(struct outline *outline)
 {
     g_array_unref(outline->exits);
     g_free(outline);
+}
+
+const struct symbol *outline_function_at(struct binary *binary, uint64_t addr)
+{
+    const struct symbol *symbol = symtab_at(symtab_of(binary), addr);
+    return symbol && symbol->owner ? symbol->owner : symbol;
 }
 
 bool outline_instruction_at(struct binary *binary, uint64_t addr,
@@ -106,7 +114,8 @@ bool outline_instruction_at(struct binary *binary, uint64_t addr,
 
 bool outline_call_before(struct binary *binary, uint64_t return_addr, uint64_t *target)
 {
-    /* Read backwards, the end of a direct call may also pass for an indirect one. */
+    /* Try each possible length. The tail of a direct call may also decode as an indirect one, so a
+     * direct call is preferred. */
     bool found = false;
     *target = 0;
     for (size_t size_bytes = 2; size_bytes <= MAX_CALL_BYTES && *target == 0; size_bytes++) {

@@ -76,14 +76,15 @@ static bool is_small(Dwarf_Word offset)
 
 static struct rule *with_register(struct rule *rule, Dwarf_Frame *frame, int reg)
 {
-    Dwarf_Op room[3];
+    Dwarf_Op op_buffer[3];
     Dwarf_Op *ops = NULL;
     size_t count = 0;
-    if (dwarf_frame_register(frame, reg, room, &ops, &count) != 0) {
+    if (dwarf_frame_register(frame, reg, op_buffer, &ops, &count) != 0) {
         rule->kept &= ~register_bit(reg);
         return rule;
     }
-    /* Other registers are left to the ABI: libdw calls rbx undefined unless a rule names it. */
+    /* Only an undefined return address matters, and marks the root. For other registers we go by
+     * the ABI, because libdw reports rbx as undefined unless a rule names it. */
     if (count == 0 && ops && reg == abi.return_column)
         rule->kind = RULE_ROOT;
     if (count == 0)
@@ -103,9 +104,9 @@ static struct rule *with_register(struct rule *rule, Dwarf_Frame *frame, int reg
                                                                  last == DW_OP_regx });
 }
 
-/* A return address belongs to its callee's frame, but the tables of glibc's lazy binding for
- * AArch64 end that frame below it. */
-static void take_in_return_slot(struct rule *rule)
+/* Extends a frame to include its return address. The tables for glibc's lazy binding on AArch64
+ * wrongly end the frame below it. */
+static void include_return_slot(struct rule *rule)
 {
     if (rule->kind != RULE_FRAME || rule->cfa_register != REGISTER_SP || rule->has_expressions)
         return;
@@ -140,11 +141,13 @@ struct rule *rule_from_table(Dwarf_CFI *table, uint64_t addr)
     rule->needs_fp = rule->cfa_register == REGISTER_FP || ops->atom == DW_OP_breg0 + REGISTER_FP;
     for (int reg = 0; reg < REGISTER_COUNT; reg++)
         rule = with_register(rule, frame, reg);
-    take_in_return_slot(rule);
+    include_return_slot(rule);
     return rule;
 }
 
-/* Where the frame pointer does not tell the stack pointer, it still marks its own saved copy. */
+/* Finds the CFA when sp is unknown, as it is after a frame-pointer step on AArch64. The frame
+ * pointer points at the slot where this frame saved its caller's, and the rule gives that slot's
+ * offset. */
 static bool find_cfa_without_sp(const struct rule *rule, const struct state *state, uint64_t *cfa)
 {
     for (int i = 0; i < rule->count; i++) {
@@ -168,8 +171,9 @@ static bool find_cfa(const struct rule *rule, const struct state *state, uint64_
     return true;
 }
 
-/* In an epilogue the table still names slots that have been popped, and a sample lacks them. GCC
- * even goes on finding the slots of a realigned frame by the frame pointer that it has restored. */
+/* Whether the epilogue has already restored the register from `slot`. The table still names such
+ * slots, but a sample has no copy of memory below the stack pointer. In a realigned frame, GCC even
+ * goes on locating them from the frame pointer after it has restored that. */
 static bool is_popped(const struct saved_register *saved, const struct state *state, uint64_t slot,
                       uint64_t cfa)
 {
@@ -205,7 +209,7 @@ static void restore_registers(const struct rule *rule, struct state *state, uint
     state->in_memory = (state->in_memory & kept) | in_memory;
 }
 
-/* The same for nearly every frame, and quicker. */
+/* A faster restore_registers() for the common case: a caller's frame without expressions. */
 static void restore_from_slots(const struct rule *rule, struct state *state, uint64_t cfa)
 {
     for (int i = 0; i < rule->count; i++)

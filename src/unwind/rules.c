@@ -21,7 +21,8 @@ struct unwind_rules {
     GHashTable *callers;
     bool knows_context_start;
     uint64_t context_start;
-    struct recent recent[1 << RECENT_BITS]; /* In front of by_key, which takes a division. */
+    /* A direct-mapped cache in front of `by_key`, whose lookups cost a division. */
+    struct recent recent[1 << RECENT_BITS];
 };
 
 struct unwind_rules *unwind_rules_new(struct binary *binary)
@@ -58,8 +59,7 @@ GHashTable *rules_callers(struct unwind_rules *rules)
 
 const struct symbol *rules_function_at(struct unwind_rules *rules, uint64_t addr)
 {
-    const struct symbol *symbol = rules ? symtab_at(symtab_of(rules->binary), addr) : NULL;
-    return symbol && symbol->owner ? symbol->owner : symbol;
+    return rules ? outline_function_at(rules->binary, addr) : NULL;
 }
 
 const struct outline *rules_outline(struct unwind_rules *rules, const struct symbol *function)
@@ -82,8 +82,9 @@ static const struct symbol *function_named(struct unwind_rules *rules, const cha
     return NULL;
 }
 
-/* The address of the next function, if it jumps to this one; or 0. */
-static uint64_t sequel_of(struct unwind_rules *rules, const struct symbol *function)
+/* Returns the address of the function after `function`, if its first jump out leads to `function`.
+ * Otherwise returns 0. */
+static uint64_t next_function_if_wrapper(struct unwind_rules *rules, const struct symbol *function)
 {
     size_t count = 0;
     const struct symbol *symbols = symtab_all(symtab_of(rules->binary), &count);
@@ -93,9 +94,9 @@ static uint64_t sequel_of(struct unwind_rules *rules, const struct symbol *funct
     return exits->len && g_array_index(exits, uint64_t, 0) == function->addr ? function[1].addr : 0;
 }
 
-/* The return address that makecontext plants under a coroutine. A stripped libc has no name for
- * it, but it is the only code whose address makecontext takes. On AArch64, where that address is
- * loaded from data, it lies right after setcontext. */
+/* Returns the address that makecontext uses as a coroutine's return address, or 0. A stripped libc
+ * has no name for it, but it is the only code whose address makecontext takes. On AArch64, where
+ * that address is loaded from data, it lies right after setcontext. */
 static uint64_t context_start(struct unwind_rules *rules)
 {
     if (rules->knows_context_start)
@@ -105,7 +106,7 @@ static uint64_t context_start(struct unwind_rules *rules)
     const struct symbol *setter = function_named(rules, "setcontext");
     rules->context_start = maker ? rules_outline(rules, maker)->code_pointer : 0;
     if (!rules->context_start && setter)
-        rules->context_start = sequel_of(rules, setter);
+        rules->context_start = next_function_if_wrapper(rules, setter);
     return rules->context_start;
 }
 
@@ -117,7 +118,8 @@ static bool is_sigreturn(struct binary *binary, uint64_t addr)
            memcmp(code, abi.sigreturn_code, abi.sigreturn_bytes) == 0;
 }
 
-/* Libraries' constructors run under the loader's entry code, which has no rules or size. */
+/* Libraries' constructors are called from the loader's entry code, which has no unwind rules and no
+ * size. We treat it as a root. */
 static bool is_loader_entry(struct binary *binary, uint64_t addr)
 {
     GElf_Ehdr header;
@@ -131,9 +133,10 @@ static struct rule *read_tables(struct unwind_rules *rules, uint64_t addr)
     return rule ? rule : rule_from_table(debug_data_frames(rules->binary), addr);
 }
 
-/* The rule for the instructions around a frame's life, where the frame pointer is the caller's. */
-static struct rule *read_edge(struct unwind_rules *rules, const struct symbol *function,
-                              uint64_t addr)
+/* Returns the rule for an `addr` at which the frame pointer is still, or again, the caller's: in a
+ * PLT stub, early in the prologue, or at a return. Returns NULL anywhere else. */
+static struct rule *rule_outside_frame(struct unwind_rules *rules, const struct symbol *function,
+                                       uint64_t addr)
 {
     bool is_fp_pushed = false;
     struct prologue_instruction instruction;
@@ -152,6 +155,7 @@ static struct rule *read_edge(struct unwind_rules *rules, const struct symbol *f
     return rule_new_entry(RULE_FRAME, is_fp_pushed);
 }
 
+/* Derives a rule from the instructions, for code that no table covers. */
 static struct rule *read_code(struct unwind_rules *rules, uint64_t addr, bool is_exact)
 {
     if (is_loader_entry(rules->binary, addr))
@@ -159,7 +163,7 @@ static struct rule *read_code(struct unwind_rules *rules, uint64_t addr, bool is
     const struct symbol *function = rules_function_at(rules, addr);
     if (!function)
         return rule_new_frame_pointer(0);
-    struct rule *rule = is_exact ? read_edge(rules, function, addr) : NULL;
+    struct rule *rule = is_exact ? rule_outside_frame(rules, function, addr) : NULL;
     if (rule)
         return rule;
     const struct outline *outline = rules_outline(rules, function);
@@ -176,7 +180,8 @@ static struct rule *read_code(struct unwind_rules *rules, uint64_t addr, bool is
     return rule;
 }
 
-/* For a return address that follows no call. NULL unless it is a known trampoline. */
+/* Returns the rule for a return address that follows no call, or NULL unless it is a known
+ * trampoline. */
 static struct rule *read_planted(struct unwind_rules *rules, uint64_t return_addr)
 {
     if (is_sigreturn(rules->binary, return_addr))
@@ -194,7 +199,7 @@ static struct rule *read_rule(struct unwind_rules *rules, uint64_t addr, bool is
         return rule;
     }
     rule = read_tables(rules, addr);
-    struct rule *better = is_exact ? edge_rule(rules, addr, rule) : NULL;
+    struct rule *better = is_exact ? edge_rule(rules->binary, addr, rule) : NULL;
     if (better) {
         rule_free(rule);
         return better;
@@ -210,7 +215,7 @@ static const struct rule *generated_code_rule(void)
     static struct rule *rule;
     if (g_once_init_enter(&rule)) {
         struct rule *made = rule_new_frame_pointer(0);
-        made->follows_call = true; /* We cannot look. */
+        made->follows_call = true; /* We cannot read the code, so we assume it. */
         g_once_init_leave(&rule, made);
     }
     return rule;

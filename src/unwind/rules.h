@@ -1,15 +1,19 @@
-/* rules: what the unwinder has learned about one binary. All of it lives as long as the rules. */
+/* rules: chooses the unwind rule for each address of one binary, and caches it. Every result lives
+ * as long as the struct unwind_rules. */
 #pragma once
 
 #include "unwind/outline.h"
 #include "unwind/rule.h"
 
 struct binary *rules_binary(const struct unwind_rules *rules);
-/* Never NULL. For a return address, addr is the byte before it. rules is NULL for generated code.
- */
+/* Returns the rule for `addr`, and never NULL. If `is_exact`, `addr` is the next instruction to
+ * run. Otherwise it is the byte before a return address. Pass NULL as `rules` for generated
+ * code. */
 const struct rule *rules_at(struct unwind_rules *rules, uint64_t addr, bool is_exact);
+/* Returns the cached outline of `function`, a symbol of this binary. */
 const struct outline *rules_outline(struct unwind_rules *rules, const struct symbol *function);
-/* A GArray for each function of any binary whose callers in this one have been looked for. */
+/* Returns the cache for aarch64/callers.h. It maps the symbol of a function, in any binary, to a
+ * GArray of the branches to it from this binary. */
 GHashTable *rules_callers(struct unwind_rules *rules);
-/* The function that addr belongs to, be it in a cold part. NULL if that is unknown. */
+/* Calls outline_function_at() for this binary. Returns NULL if `rules` is NULL. */
 const struct symbol *rules_function_at(struct unwind_rules *rules, uint64_t addr);

@@ -1,38 +1,50 @@
-/* A prologue usually tells the frame's size. Where it gives only bounds, we try each place between
- * them. The stack is littered with the return addresses of finished calls, so a place counts only
- * if the calls above it fit their callees, the frames their prologues, and the walk ends at a root.
- */
+/* Finds a frame whose position the registers do not give.
+ *
+ * The function's prologue usually gives the exact size of its frame. If it gives only bounds, as
+ * with alloca, we try each position between them. The difficulty is that unused parts of the stack
+ * hold stale return addresses from finished calls, which look just like live ones. So we walk up
+ * the stack from each position, and accept it only if:
+ *
+ * - each call on the way can lead to its callee (see fit.h),
+ * - each frame has a size that its prologue allows, and
+ * - the walk ends at a root.
+ *
+ * A walk may meet another lost frame, so searches nest. All the levels share one budget of
+ * effort. */
 #include "unwind/search.h"
 
 #include "unwind/fit.h"
 
 enum {
     STACK_ALIGNMENT = 16,
-    /* Places tried and frames walked for one search: a 16 MB frame, or the deepest stack. */
+    /* The most positions tried and frames walked in one search. That is enough for a 16 MB frame,
+     * or for the deepest stack. */
     MAX_EFFORT = UNWIND_MAX_FRAMES,
     MAX_NESTING = 64,
-    /* Litter lies within the frame that we search, so it rejoins the live stack early or never. */
+    /* Only this many callers are checked closely. Stale frames lie inside the frame that we are
+     * searching, so a false walk joins the live stack early or never. */
     CHECKED_FRAMES = 32,
-    SECOND_LOOK_BYTES = 64 << 10,
+    LOOKAHEAD_BYTES = 64 << 10,
 };
 
 struct effort {
     int left, nesting;
 };
 
-/* How far above the stack pointer a frame's anchor is: its frame pointer, or its return address. */
+/* Bounds on the distance from the stack pointer up to a frame's anchor. The anchor is the frame
+ * pointer if the frame has one, and otherwise the return address. */
 struct extent {
-    uint64_t least_bytes, usual_bytes, most_bytes;
+    uint64_t min_bytes, usual_bytes, max_bytes;
 };
 
 static const struct extent any_extent = { 0, 0, UINT64_MAX };
 
-/* The walk from one place. */
+/* The result of walking up the stack from one position, `addr`. */
 struct trial {
     uint64_t addr;
-    enum fit fit;        /* FIT_POSSIBLE if it ends at a root but no call on the way confirms it. */
-    uint64_t doubt_addr; /* The end of its last frame of unbounded size, or 0. */
-    uint64_t sps[CHECKED_FRAMES + 1]; /* Of the callers. */
+    enum fit fit; /* FIT_POSSIBLE if it ends at a root but no call on the way confirms it. */
+    uint64_t unbounded_end; /* The end of the last frame of unbounded size on the walk, or 0. */
+    uint64_t sps[CHECKED_FRAMES + 1]; /* The stack pointers of the first callers. */
 };
 
 static bool search(struct cursor *cursor, struct effort *effort);
@@ -56,19 +68,19 @@ static struct extent extent_of(const struct cursor *cursor)
         return (struct extent){ 0, 0, outline->sets_fp ? bytes : UINT64_MAX };
     struct extent extent = { bytes, bytes, bytes + outline->extra_bytes };
     if (!outline->sets_fp || outline->is_unbounded || is_in_cold_part)
-        extent.most_bytes = UINT64_MAX;
+        extent.max_bytes = UINT64_MAX;
     /* What looks like the end of the prologue may be the padding of the first call's arguments. */
-    if (extent.most_bytes > bytes)
-        extent.least_bytes -= MIN(bytes, STACK_ALIGNMENT);
+    if (extent.max_bytes > bytes)
+        extent.min_bytes -= MIN(bytes, STACK_ALIGNMENT);
     return extent;
 }
 
 static bool is_certain(struct extent extent)
 {
-    return extent.least_bytes == extent.most_bytes;
+    return extent.min_bytes == extent.max_bytes;
 }
 
-/* False if the frame has no known frame pointer to measure by. */
+/* Sets `bytes` to the distance from sp to the frame pointer. Returns false if that is not known. */
 static bool measure(const struct cursor *cursor, uint64_t *bytes)
 {
     uint64_t sp = 0;
@@ -83,33 +95,35 @@ static bool measure(const struct cursor *cursor, uint64_t *bytes)
 static bool has_fitting_size(const struct cursor *cursor)
 {
     uint64_t bytes = 0;
-    /* Code without tables, such as V8's, pushes in ways that no compiler does. */
+    /* Code without tables, such as V8's, uses the stack in ways that no compiler does, so its size
+     * is not checked. */
     if (rule_is_guess(cursor->rule) || !measure(cursor, &bytes))
         return true;
     struct extent extent = extent_of(cursor);
-    return bytes >= extent.least_bytes && bytes <= extent.most_bytes;
+    return bytes >= extent.min_bytes && bytes <= extent.max_bytes;
 }
 
-/* Calls that a function made before its alloca leave sound frames inside that space. They lead to
- * the function itself, as it was before it grew. */
-static bool is_former_self(const struct cursor *outer, const struct cursor *lost)
+/* Calls that a function made before its alloca leave intact but stale frames inside the allocated
+ * space. A walk from those reaches `outer`, which is the `lost` function itself with its frame at
+ * the earlier size. */
+static bool is_stale_self(const struct cursor *outer, const struct cursor *lost)
 {
     uint64_t bytes = 0;
     struct extent extent = extent_of(lost);
-    return extent.most_bytes == UINT64_MAX && function_of(outer) == function_of(lost) &&
+    return extent.max_bytes == UINT64_MAX && function_of(outer) == function_of(lost) &&
            measure(outer, &bytes) && bytes <= extent.usual_bytes;
 }
 
-static enum fit step_with_care(struct cursor *cursor)
+static enum fit checked_step(struct cursor *cursor)
 {
     struct cursor callee = *cursor;
     return cursor_step(cursor) && has_fitting_size(cursor) ? fit_of_call(cursor, &callee) : FIT_NO;
 }
 
-static enum fit judge(const struct cursor *placed, struct trial *trial, struct effort *effort)
+static enum fit rate_walk(const struct cursor *placed, struct trial *trial, struct effort *effort)
 {
     struct cursor cursor = *placed;
-    enum fit best = step_with_care(&cursor);
+    enum fit best = checked_step(&cursor);
     trial->sps[0] = cursor.state.value[REGISTER_SP];
     for (int depth = 0; best != FIT_NO && cursor.rule->kind != RULE_ROOT; depth++) {
         if (effort->left-- <= 0)
@@ -118,22 +132,22 @@ static enum fit judge(const struct cursor *placed, struct trial *trial, struct e
             if (!search(&cursor, effort))
                 return FIT_NO;
             if (!is_certain(extent_of(&cursor)))
-                return best; /* That search has been to the root. */
+                return best; /* The nested search has already walked to the root. */
         }
         if (depth >= CHECKED_FRAMES) {
             best = cursor_step(&cursor) ? FIT_YES : FIT_NO;
             continue;
         }
-        if (is_former_self(&cursor, placed))
+        if (is_stale_self(&cursor, placed))
             return FIT_NO;
-        bool is_unbounded = cursor.rule->needs_fp && extent_of(&cursor).most_bytes == UINT64_MAX;
-        enum fit fit = step_with_care(&cursor);
+        bool is_unbounded = cursor.rule->needs_fp && extent_of(&cursor).max_bytes == UINT64_MAX;
+        enum fit fit = checked_step(&cursor);
         best = fit == FIT_NO ? FIT_NO : MAX(best, fit);
         trial->sps[depth + 1] = cursor.state.value[REGISTER_SP];
         if (is_unbounded)
-            trial->doubt_addr = trial->sps[depth + 1];
+            trial->unbounded_end = trial->sps[depth + 1];
     }
-    /* Above a coroutine's root may lie another coroutine, so we must not look on. */
+    /* Another coroutine's stack may lie above this root, so the scan must stop here. */
     return best != FIT_NO && cursor.rule->is_planted ? FIT_YES : best;
 }
 
@@ -145,24 +159,27 @@ static bool passes_through(const struct trial *trial, const struct trial *later)
     return false;
 }
 
-/* An exception or a backtrace leaves copies of the root's return address about, and each is a short
- * stack that nothing contradicts: an unconfirmed place gives way to a later one. Litter can also
- * join an outer frame of unbounded size. If two sound stacks do, nothing tells which is live. */
+/* Tries each position in `extent`, and sets the missing register to the best one.
+ *
+ * An exception or a backtrace leaves stale copies of the root's return address, and each looks like
+ * a short stack that nothing contradicts. So a position that no call confirms gives way to a later
+ * one. Stale frames can also join an outer frame of unbounded size. If two confirmed walks do that,
+ * we cannot tell which is live, and the search fails. */
 static bool scan(struct cursor *cursor, uint64_t sp, struct extent extent, struct effort *effort)
 {
     /* Code without unwind tables need not keep the stack aligned. */
     int reg = cursor->rule->needs_fp ? REGISTER_FP : REGISTER_SP;
     uint64_t stride = reg == REGISTER_FP ? STACK_ALIGNMENT : sizeof(uint64_t);
-    uint64_t addr = (sp + extent.least_bytes + stride - 1) / stride * stride;
+    uint64_t addr = (sp + extent.min_bytes + stride - 1) / stride * stride;
     struct trial best = { .fit = FIT_NO };
-    for (uint64_t word = 0; addr - sp <= extent.most_bytes; addr += stride) {
-        if ((best.fit != FIT_NO && addr - best.addr > SECOND_LOOK_BYTES) ||
-            (best.fit == FIT_YES && addr >= best.doubt_addr) || effort->left-- <= 0 ||
+    for (uint64_t word = 0; addr - sp <= extent.max_bytes; addr += stride) {
+        if ((best.fit != FIT_NO && addr - best.addr > LOOKAHEAD_BYTES) ||
+            (best.fit == FIT_YES && addr >= best.unbounded_end) || effort->left-- <= 0 ||
             !state_read(&cursor->state, addr, &word))
             break;
         state_set(&cursor->state, reg, addr);
         struct trial trial = { .addr = addr };
-        trial.fit = judge(cursor, &trial, effort);
+        trial.fit = rate_walk(cursor, &trial, effort);
         if (trial.fit != FIT_NO && best.fit != FIT_YES && !passes_through(&best, &trial))
             best = trial;
         else if (trial.fit == FIT_YES && !passes_through(&best, &trial))
@@ -192,7 +209,8 @@ bool search_confirms(const struct cursor *cursor)
 {
     struct cursor guess = *cursor;
     guess.has_guessed = true;
-    return judge(&guess, &(struct trial){ 0 }, &(struct effort){ .left = MAX_EFFORT }) != FIT_NO;
+    return rate_walk(&guess, &(struct trial){ 0 }, &(struct effort){ .left = MAX_EFFORT }) !=
+           FIT_NO;
 }
 
 bool search_frame(struct cursor *cursor)

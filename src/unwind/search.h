@@ -1,10 +1,13 @@
-/* search: finds a frame that the registers do not lead to, as when a blocked thread's frame pointer
- * is unknown. */
+/* search: finds a frame by scanning the stack, when the registers are not enough. That happens when
+ * a blocked thread's frame pointer is unknown, and in code with neither unwind tables nor a frame
+ * pointer. */
 #pragma once
 
 #include "unwind/cursor.h"
 
-/* Fills in the register that a lost cursor lacks. */
+/* Sets the register that `cursor` lacks, for a cursor of which cursor_is_lost() is true. Returns
+ * false if no position fits, or if it is ambiguous which does. */
 bool search_frame(struct cursor *cursor);
-/* Whether the walk from a guessed cursor ends at a root, and nothing on the way contradicts it. */
+/* Checks a `cursor` that rests on a guess. Returns whether a walk from it reaches a root without
+ * meeting a contradiction. */
 bool search_confirms(const struct cursor *cursor);

@@ -10,42 +10,44 @@
 
 enum { MAX_DEPTH = 32, MUTEX_BYTES = 40 };
 
-struct datum {
+struct data_symbol {
     uint64_t addr, size_bytes;
     const char *symbol;
 };
 
-static void add_data(GArray *data, const struct symbol_table *table)
+static void add_objects(GArray *data, const struct symbol_table *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         Elf64_Sym symbol = table->entries[i];
-        struct datum datum = { symbol.st_value, symbol.st_size, symbol_table_name(table, i) };
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && datum.size_bytes && datum.symbol)
-            g_array_append_val(data, datum);
+        struct data_symbol object = { symbol.st_value, symbol.st_size,
+                                      symbol_table_name(table, i) };
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && object.size_bytes && object.symbol)
+            g_array_append_val(data, object);
     }
 }
 
-static int compare_data(const void *a, const void *b)
+static int compare_objects(const void *a, const void *b)
 {
-    return compare_addresses(((const struct datum *)a)->addr, ((const struct datum *)b)->addr);
+    return compare_addresses(((const struct data_symbol *)a)->addr,
+                             ((const struct data_symbol *)b)->addr);
 }
 
-static int locate(const void *addr, const void *element)
+static int compare_with_object(const void *addr, const void *element)
 {
-    const struct datum *datum = element;
+    const struct data_symbol *object = element;
     uint64_t wanted = *(const uint64_t *)addr;
-    return wanted < datum->addr ? -1 : wanted - datum->addr >= datum->size_bytes;
+    return wanted < object->addr ? -1 : wanted - object->addr >= object->size_bytes;
 }
 
-static void *read_data(struct binary *binary)
+static void *read_objects(struct binary *binary)
 {
     struct binary *debug_file = binary_debug_file(binary);
     struct symbol_table table = symbol_table_full(binary);
     if (table.count == 0 && debug_file)
         table = symbol_table_full(debug_file);
-    GArray *data = g_array_new(false, false, sizeof(struct datum));
-    add_data(data, table.count ? &table : symbol_table_dynamic(binary));
-    g_array_sort(data, compare_data);
+    GArray *data = g_array_new(false, false, sizeof(struct data_symbol));
+    add_objects(data, table.count ? &table : symbol_table_dynamic(binary));
+    g_array_sort(data, compare_objects);
     return data;
 }
 
@@ -79,7 +81,8 @@ static void add_variables(GHashTable *variables, Dwarf_Die *scope, int depth)
     }
 }
 
-/* Nothing indexes data by address, so this walks every unit. */
+/* Maps the address of each static variable to its DIE. DWARF has no index of data by address, so
+ * this walks every unit. */
 static void *read_variables(struct binary *binary)
 {
     GHashTable *variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -91,7 +94,8 @@ static void *read_variables(struct binary *binary)
     return variables;
 }
 
-/* Follows typedefs, and fails at a union, which is what a pthread's lock is. */
+/* Sets `type` to the type of `die`, without typedefs. It fails for a union, so that names stop at a
+ * pthread lock, which is one. */
 static bool own_type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;
@@ -119,8 +123,9 @@ static bool enter_element(Dwarf_Die *array, uint64_t *offset, GString *name)
     return size > 0;
 }
 
-/* An empty member may share its place with another. Libraries name theirs as _M_mutex or __m_, and
- * those names are passed over. */
+/* Finds the member of `type` that covers `*offset`, appends its name, and makes the offset relative
+ * to it. The largest match wins, because an empty member may share its offset with another. Names
+ * that are internal to a library, such as _M_mutex or __m_, are not appended. */
 static bool enter_member(Dwarf_Die *type, uint64_t *offset, GString *name, Dwarf_Die *found)
 {
     Dwarf_Die die;
@@ -142,7 +147,7 @@ static bool enter_member(Dwarf_Die *type, uint64_t *offset, GString *name, Dwarf
     return size > 0;
 }
 
-static void append_way(GString *name, Dwarf_Die die, uint64_t offset)
+static void append_member_path(GString *name, Dwarf_Die die, uint64_t offset)
 {
     Dwarf_Die type;
     for (int depth = 0; depth < MAX_DEPTH && own_type_of(&die, &type); depth++) {
@@ -157,27 +162,29 @@ static void append_way(GString *name, Dwarf_Die die, uint64_t offset)
 
 char *data_name_at(struct binary *binary, uint64_t addr)
 {
-    static const struct binary_part data_part = { read_data, (GDestroyNotify)g_array_unref };
+    static const struct binary_part data_part = { read_objects, (GDestroyNotify)g_array_unref };
     static const struct binary_part variables_part = { read_variables,
                                                        (GDestroyNotify)g_hash_table_unref };
     const GArray *data = binary_part(binary, &data_part);
-    const struct datum *datum =
-        data->len ? bsearch(&addr, data->data, data->len, sizeof *datum, locate) : NULL;
-    if (!datum)
+    const struct data_symbol *object =
+        data->len ? bsearch(&addr, data->data, data->len, sizeof *object, compare_with_object)
+                  : NULL;
+    if (!object)
         return NULL;
-    /* gcc numbers a function's statics, as in lock.0, and a copy has its library's version. */
-    size_t length = strcspn(datum->symbol, "@");
-    const char *dot = memrchr(datum->symbol, '.', length);
+    /* Drop the number that gcc gives a function's static variables, as in lock.0, and the version
+     * that a variable copied from a library has. */
+    size_t length = strcspn(object->symbol, "@");
+    const char *dot = memrchr(object->symbol, '.', length);
     if (dot && g_ascii_isdigit(dot[1]))
-        length = (size_t)(dot - datum->symbol);
-    g_autofree char *symbol = g_strndup(datum->symbol, length);
+        length = (size_t)(dot - object->symbol);
+    g_autofree char *symbol = g_strndup(object->symbol, length);
     g_autofree char *variable = demangle(symbol);
     GString *name = g_string_new(variable);
     const Dwarf_Die *die =
-        datum->size_bytes > MUTEX_BYTES
-            ? g_hash_table_lookup(binary_part(binary, &variables_part), (void *)datum->addr)
+        object->size_bytes > MUTEX_BYTES
+            ? g_hash_table_lookup(binary_part(binary, &variables_part), (void *)object->addr)
             : NULL;
     if (die)
-        append_way(name, *die, addr - datum->addr);
+        append_member_path(name, *die, addr - object->addr);
     return g_string_free(name, false);
 }

@@ -1,8 +1,9 @@
-/* data_name: what the source calls the lock, or other small thing, at an address of static data. */
+/* data_name: names the static variable at an address. Reports use it to name locks. */
 #pragma once
 
 #include "binary/binary.h"
 
-/* A variable's name, and with debug data the way into it: "logger.mutex", "buckets[].lock".
- * NULL if no symbol covers addr. */
+/* Returns the name of the variable that covers `addr`. With debug data, a variable that is larger
+ * than a mutex also gets the path to the member, as in "logger.mutex" or "buckets[].lock". Returns
+ * NULL if no symbol covers `addr`. The caller frees the name. */
 char *data_name_at(struct binary *binary, uint64_t addr);

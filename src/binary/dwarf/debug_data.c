@@ -17,8 +17,10 @@ struct debug_data {
     char *problem;
 };
 
-/* The file that holds the section, be it under the name that old linkers give a compressed one. */
-static struct binary *holder_of(struct binary *binary, const char *name, const char *old_name)
+/* Returns `binary` or its debug file, whichever has the section `name`, or NULL. `old_name` is what
+ * old linkers call the section when it is compressed. */
+static struct binary *file_with_section(struct binary *binary, const char *name,
+                                        const char *old_name)
 {
     Elf64_Shdr header;
     if (binary_section(binary, name, &header) || binary_section(binary, old_name, &header))
@@ -38,7 +40,8 @@ static bool is_needed(struct binary *file, Elf_Scn *section)
     return name && g_strv_contains(needed, name);
 }
 
-/* libdw leaves compressed what it cannot expand. */
+/* Whether a section that we need is still compressed with zstd. libdw silently leaves a section
+ * compressed if it cannot expand it. */
 static bool is_left_in_zstd(struct binary *file)
 {
     Elf64_Chdr compression;
@@ -49,7 +52,7 @@ static bool is_left_in_zstd(struct binary *file)
     return false;
 }
 
-enum { MAX_DEFLATE_RATIO = 1032 }; /* A section that claims a higher one is damaged. */
+enum { MAX_DEFLATE_RATIO = 1032 }; /* A section that claims a higher ratio is damaged. */
 
 /* Returns the size that the file's compressed sections have once they are expanded. */
 static size_t expanded_bytes(struct binary *file)
@@ -64,7 +67,8 @@ static size_t expanded_bytes(struct binary *file)
     return size_bytes;
 }
 
-/* Hands libelf the section's expanded bytes, and returns them. What fails is left for libdw. */
+/* Decompresses `section` and gives the bytes to libelf. Returns the buffer, which the caller frees.
+ * On failure it returns NULL, and leaves the section for libdw to try. */
 static void *expand(struct libdeflate_decompressor *expander, Elf_Scn *section, Elf64_Shdr header)
 {
     Elf64_Chdr compression;
@@ -85,8 +89,9 @@ static void *expand(struct libdeflate_decompressor *expander, Elf_Scn *section, 
     return data->d_buf = g_steal_pointer(&bytes);
 }
 
-/* libdw expands every section as it begins, with zlib. For libc that took three times as long as
- * this does, and was most of what tare added to a short run. */
+/* Decompresses the sections that we use, with libdeflate, and hides the rest. Otherwise libdw would
+ * decompress them all with zlib. For libc that took three times as long, and was most of the time
+ * that tare added to a short run. */
 static void *expand_sections(struct binary *file)
 {
     static const char *const unused[] = { ".debug_loc", ".debug_loclists", ".debug_macro",
@@ -134,7 +139,8 @@ static void attach_supplement(struct debug_data *data, struct binary *file)
         dwarf_setalt(data->dwarf, data->supplement);
         return;
     }
-    /* Left to itself, libdw would take any file of that name, even from another build. */
+    /* Without the right supplement we drop the DWARF, because libdw would otherwise open any file
+     * of that name, even one from another build. */
     g_clear_pointer(&data->dwarf, dwarf_end);
     data->problem = g_strdup_printf("its debug data needs %s, which is missing or differs", name);
 }
@@ -142,7 +148,7 @@ static void attach_supplement(struct debug_data *data, struct binary *file)
 static void *read_debug_data(struct binary *binary)
 {
     struct debug_data *data = g_new0(struct debug_data, 1);
-    struct binary *file = holder_of(binary, ".debug_info", ".zdebug_info");
+    struct binary *file = file_with_section(binary, ".debug_info", ".zdebug_info");
     if (!file)
         return data;
     if (!headroom_has(expanded_bytes(file))) {
@@ -189,7 +195,7 @@ const char *debug_data_problem(struct binary *binary)
 Dwarf_CFI *debug_data_frames(struct binary *binary)
 {
     /* Opening DWARF expands all its sections, which is slow. */
-    if (!holder_of(binary, ".debug_frame", ".zdebug_frame"))
+    if (!file_with_section(binary, ".debug_frame", ".zdebug_frame"))
         return NULL;
     return dwarf_getcfi(debug_data_of(binary));
 }

@@ -35,8 +35,8 @@ static uint32_t crc_of(struct binary *binary)
     return libdeflate_crc32(0, image, size_bytes);
 }
 
-/* A debug file left from another build would give wrong names. The CRC counts only without an id.
- */
+/* Opens `path` only if it has the build `id`, or has the `crc` when `id` is NULL. A debug file left
+ * from another build would give wrong names. */
 static struct binary *open_matching(const char *path, const char *id, uint32_t crc)
 {
     g_autoptr(Binary) file = binary_open_debug(path);
@@ -64,11 +64,12 @@ static struct binary *open_by_link(struct binary *binary)
     if (!name)
         return NULL;
     g_autofree char *folder = real_folder(binary);
-    /* Beside it comes last: a link may bear the binary's own name, and then so does the id. */
-    const char *places[][2] = { { folder, ".debug" }, { DEBUG_ROOT, folder }, { folder, "" } };
+    /* The binary's own folder comes last. The link may have the same name as the binary, which
+     * would then match as its own debug file. */
+    const char *folders[][2] = { { folder, ".debug" }, { DEBUG_ROOT, folder }, { folder, "" } };
     struct binary *file = NULL;
-    for (size_t i = 0; !file && i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_build_filename(places[i][0], places[i][1], name, NULL);
+    for (size_t i = 0; !file && i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i][0], folders[i][1], name, NULL);
         file = open_matching(path, binary_build_id(binary), crc);
     }
     return file;

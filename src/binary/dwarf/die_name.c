@@ -7,15 +7,18 @@ enum { MAX_REFERENCES = 16 };
 
 struct die_names {
     GStringChunk *strings;
-    GHashTable *qualified; /* By the place in memory of a function's declaration. */
-    GHashTable *units;     /* Those whose functions are in it. */
+    GHashTable *qualified; /* Maps the Dwarf_Die.addr of a declaration to its qualified name. */
+    GHashTable *units;     /* The set of units whose functions have been added to `qualified`. */
 };
 
 struct die_names *die_names_new(GStringChunk *strings)
 {
     struct die_names *names = g_new(struct die_names, 1);
-    *names =
-        (struct die_names){ strings, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL) };
+    *names = (struct die_names){
+        .strings = strings,
+        .qualified = g_hash_table_new(NULL, NULL),
+        .units = g_hash_table_new(NULL, NULL),
+    };
     return names;
 }
 
@@ -38,7 +41,8 @@ static const char *linkage_name(Dwarf_Die *die)
     return name ? name : string_of(die, DW_AT_MIPS_linkage_name);
 }
 
-/* What an entry adds to the names of those inside it, or NULL if no function is declared there. */
+/* Returns the prefix that `die` adds to the names inside it, or NULL if it cannot contain
+ * functions. */
 static const char *scope_name(Dwarf_Die *die)
 {
     const char *unnamed = NULL;
@@ -63,7 +67,7 @@ static const char *scope_name(Dwarf_Die *die)
     return name ? name : unnamed;
 }
 
-/* Entries do not know their parents, so a whole unit is named at once. */
+/* A DIE has no link to its parent, so all the functions of a unit are qualified in one walk. */
 static void qualify_children(struct die_names *names, Dwarf_Die *parent, GString *prefix, int depth)
 {
     Dwarf_Die die;

@@ -1,4 +1,4 @@
-/* die_name: what to call the function that a debug entry describes. */
+/* die_name: names the function that a DWARF entry (a DIE) describes. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -6,16 +6,19 @@
 #include <stdbool.h>
 
 struct die_names;
-struct die_names *die_names_new(GStringChunk *strings); /* Keeps the names that it makes there. */
+/* Returns a cache for die_name(). Names that it builds are stored in `strings`, which must outlive
+ * it. */
+struct die_names *die_names_new(GStringChunk *strings);
 void die_names_free(struct die_names *names);
 
-/* Its linkage name, or else its name within its namespaces and classes. NULL if it has neither. */
+/* Returns the linkage name of `die`, or else its name qualified by its namespaces and classes.
+ * Returns NULL if it has neither. The caller does not free the name. */
 const char *die_name(struct die_names *names, Dwarf_Die *die);
 
-/* Returns its name without scope or template arguments, or "" if it has none. The caller frees it.
- */
+/* Returns the name of `die` without scope or template arguments, or "" if it has none. The caller
+ * frees it. */
 char *die_bare_name(Dwarf_Die *die);
-/* Whether the symbol, which may be mangled, is that of a function with the entry's bare name. */
+/* Whether `symbol`, which may be mangled, names a function that has the bare name of `die`. */
 bool die_matches_symbol(Dwarf_Die *die, const char *symbol);
 
-enum { DIE_MAX_DEPTH = 1000 }; /* Entries nested deeper are ignored. */
+enum { DIE_MAX_DEPTH = 1000 }; /* Entries that are nested deeper than this are ignored. */

@@ -4,7 +4,7 @@
 
 struct span {
     uint64_t addr, end;
-    uint64_t reach; /* The greatest end of this span and those before it. */
+    uint64_t max_end; /* The greatest end of this span and those before it. */
     void *value;
 };
 
@@ -34,10 +34,10 @@ static int compare_spans(const void *a, const void *b)
 void spans_sort(GArray *spans)
 {
     g_array_sort(spans, compare_spans);
-    uint64_t reach = 0;
+    uint64_t max_end = 0;
     for (guint i = 0; i < spans->len; i++) {
         struct span *span = &g_array_index(spans, struct span, i);
-        span->reach = reach = MAX(reach, span->end);
+        span->max_end = max_end = MAX(max_end, span->end);
     }
 }
 
@@ -52,7 +52,7 @@ void *spans_find(const GArray *spans, uint64_t addr)
         else
             high = middle;
     }
-    while (low-- > 0 && all[low].reach > addr)
+    while (low-- > 0 && all[low].max_end > addr)
         if (all[low].end > addr)
             return all[low].value;
     return NULL;

@@ -1,5 +1,6 @@
-/* The bounds of functions from .eh_frame, which survives strip. libdw splits it into entries but
- * leaves their addresses encoded. */
+/* libdw splits .eh_frame into entries, but leaves their addresses encoded. */
+#include "binary/elf/eh_frame.h"
+
 #include "binary/internal.h"
 
 #include <dwarf.h>
@@ -7,17 +8,18 @@
 
 struct cursor {
     const uint8_t *at, *end;
-    uint64_t addr; /* Of at. */
+    uint64_t addr; /* The address in the binary of the byte that `at` points to. */
 };
 
-/* What a CIE says about the entries that refer to it. */
-struct common {
+/* What a CIE (common information entry) says about the FDEs that refer to it. */
+struct cie_info {
     Dwarf_Off offset;
     uint8_t encoding;
     bool is_signal_frame;
 };
 
-/* Reads the encodings that linkers write: fixed sizes, absolute or relative to their own place. */
+/* Reads a value in one of the encodings that linkers write: of a fixed size, and either absolute or
+ * PC-relative. Returns false for any other. */
 static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *value)
 {
     static const uint8_t sizes[8] = {
@@ -54,14 +56,14 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
     return DW_EH_PE_absptr;
 }
 
-static struct common read_common(const uint8_t *ident, Elf_Data *data, Dwarf_Off offset)
+static struct cie_info read_cie(const uint8_t *ident, Elf_Data *data, Dwarf_Off offset)
 {
     Dwarf_CFI_Entry entry;
     Dwarf_Off next = 0;
     if (dwarf_next_cfi(ident, data, true, offset, &next, &entry) != 0 || !dwarf_cfi_cie_p(&entry))
-        return (struct common){ offset, DW_EH_PE_omit, false };
-    return (struct common){ offset, address_encoding(&entry.cie),
-                            strchr(entry.cie.augmentation, 'S') != NULL };
+        return (struct cie_info){ offset, DW_EH_PE_omit, false };
+    return (struct cie_info){ offset, address_encoding(&entry.cie),
+                              strchr(entry.cie.augmentation, 'S') != NULL };
 }
 
 static struct cursor cursor_at(struct binary *binary, uint64_t addr, uint64_t limit_bytes)
@@ -88,14 +90,14 @@ static struct cursor find_eh_frame(struct binary *binary)
     return cursor_at(binary, addr, UINT64_MAX);
 }
 
-static void add_range(GArray *ranges, struct cursor *fde, const struct common *common)
+static void add_range(GArray *ranges, struct cursor *fde, const struct cie_info *cie)
 {
     struct address_range range;
-    if (!read_encoded(fde, common->encoding, &range.addr) ||
-        !read_encoded(fde, common->encoding & 0x0f, &range.size_bytes) || range.size_bytes == 0)
+    if (!read_encoded(fde, cie->encoding, &range.addr) ||
+        !read_encoded(fde, cie->encoding & 0x0f, &range.size_bytes) || range.size_bytes == 0)
         return;
     /* glibc starts its signal trampoline's entry a byte early, for unwinders that subtract one. */
-    if (common->is_signal_frame && range.addr % 2 == 1) {
+    if (cie->is_signal_frame && range.addr % 2 == 1) {
         range.addr++;
         range.size_bytes--;
     }
@@ -110,16 +112,16 @@ GArray *eh_frame_ranges(struct binary *binary)
         return ranges;
     const uint8_t *ident = (const uint8_t *)elf_getident(binary_elf(binary), NULL);
     Elf_Data data = { .d_buf = (void *)all.at, .d_size = all.end - all.at };
-    struct common common = { .offset = DW_CIE_ID_64 };
+    struct cie_info cie = { .offset = DW_CIE_ID_64 };
     Dwarf_CFI_Entry entry;
     for (Dwarf_Off at = 0; dwarf_next_cfi(ident, &data, true, at, &at, &entry) == 0;) {
         if (dwarf_cfi_cie_p(&entry))
             continue;
-        if (entry.fde.CIE_pointer != common.offset)
-            common = read_common(ident, &data, entry.fde.CIE_pointer);
+        if (entry.fde.CIE_pointer != cie.offset)
+            cie = read_cie(ident, &data, entry.fde.CIE_pointer);
         struct cursor fde = { entry.fde.start, entry.fde.end,
                               all.addr + (entry.fde.start - all.at) };
-        add_range(ranges, &fde, &common);
+        add_range(ranges, &fde, &cie);
     }
     return ranges;
 }

@@ -9,8 +9,8 @@ typedef Elf64_Dyn unaligned_dyn __attribute__((aligned(1)));
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-/* Each bucket holds its first symbol; that symbol's chain entry and those after it hold hashes,
- * with the low bit set on the last. */
+/* A DT_GNU_HASH table. Each bucket holds the index of its first symbol. `chains` holds a hash for
+ * each symbol from `first_symbol` on, and its low bit marks the last symbol of a bucket. */
 struct gnu_hash {
     const unaligned_u32 *buckets, *chains;
     uint32_t bucket_count, first_symbol;
@@ -38,8 +38,12 @@ struct symbol_table symbol_table_full(struct binary *binary)
         entries ? elf_rawdata(elf_getscn(binary_elf(binary), header.sh_link), NULL) : NULL;
     if (!strings)
         return (struct symbol_table){ 0 };
-    return checked((struct symbol_table){ entries->d_buf, entries->d_size / sizeof(Elf64_Sym),
-                                          strings->d_buf, strings->d_size, NULL });
+    return checked((struct symbol_table){
+        .entries = entries->d_buf,
+        .count = entries->d_size / sizeof(Elf64_Sym),
+        .strings = strings->d_buf,
+        .strings_bytes = strings->d_size,
+    });
 }
 
 static uint64_t dynamic_value(struct binary *binary, int64_t tag)
@@ -74,7 +78,13 @@ static struct gnu_hash read_gnu_hash(struct binary *binary)
     size_t chains = buckets + words[0];
     if (chains > count)
         return (struct gnu_hash){ 0 };
-    return (struct gnu_hash){ words + buckets, words + chains, words[0], words[1], count - chains };
+    return (struct gnu_hash){
+        .buckets = words + buckets,
+        .chains = words + chains,
+        .bucket_count = words[0],
+        .first_symbol = words[1],
+        .chain_count = count - chains,
+    };
 }
 
 static bool is_chained(const struct gnu_hash *hash, size_t symbol)
@@ -82,7 +92,7 @@ static bool is_chained(const struct gnu_hash *hash, size_t symbol)
     return symbol > 0 && symbol - hash->first_symbol < hash->chain_count;
 }
 
-/* Nothing states the size of the table, except what the hash tables imply. */
+/* The dynamic segment does not state the number of symbols, so it is derived from a hash table. */
 static size_t count_symbols(struct binary *binary, const struct gnu_hash *hash)
 {
     const unaligned_u32 *old_hash = dynamic_array(binary, DT_HASH, 2 * sizeof *old_hash);
@@ -94,7 +104,7 @@ static size_t count_symbols(struct binary *binary, const struct gnu_hash *hash)
     for (; is_chained(hash, last); last++)
         if (hash->chains[last - hash->first_symbol] & 1)
             return last + 1;
-    /* With nothing exported, GNU ld leaves the imports uncounted. */
+    /* If nothing is exported, the hash table that GNU ld writes does not count the imports. */
     Elf64_Shdr header;
     return binary_section(binary, ".dynsym", &header) ? header.sh_size / sizeof(Elf64_Sym) : 0;
 }

@@ -5,10 +5,12 @@
 
 #include <gelf.h>
 
-/* Stubs are 8, 16 or 24 bytes long, and not every linker says which. */
+/* Stubs are 8, 16 or 24 bytes long, and not every linker records which. So we look for one every 8
+ * bytes. */
 enum { STUB_ALIGNMENT = 8 };
 
-/* Adds the section's stubs, and notes in slots which GOT slot each one uses. */
+/* Appends the stubs of the section `name` to `stubs`. `slots` maps each one's GOT slot to its index
+ * plus 1. */
 static void split_section(struct binary *binary, const char *name, GArray *stubs, GHashTable *slots)
 {
     Elf64_Shdr header;

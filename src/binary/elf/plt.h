@@ -1,16 +1,19 @@
-/* plt: the linker's stubs, through which calls reach other modules. */
+/* plt: finds the stubs of the procedure linkage table, through which calls reach other modules. */
 #pragma once
 
 #include "binary/binary.h"
 
 struct plt_stub {
     uint64_t addr, size_bytes;
-    const char *callee; /* NULL if no relocation names it. */
-    uint64_t resolver;  /* If the callee is one of the file's own indirect functions; else 0. */
+    const char *callee; /* The symbol that it calls, or NULL if no relocation names one. */
+    /* If the callee is an ifunc of the same file, the address of its resolver. Otherwise 0. */
+    uint64_t resolver;
 };
 
-/* plt_stubs that cover the PLT sections whole. */
+/* Returns an array of struct plt_stub that covers every byte of the PLT sections. The caller frees
+ * the array, but the names belong to the binary. */
 GArray *plt_stubs(struct binary *binary);
 
-/* For each processor: the GOT slot through which a stub that begins with this code jumps, or 0. */
+/* Each processor implements this. If `code`, which lies at `addr`, begins a stub, it returns the
+ * address of the GOT slot that the stub jumps through. Otherwise it returns 0. */
 uint64_t plt_slot(const uint8_t *code, size_t size_bytes, uint64_t addr);

@@ -8,7 +8,7 @@
 
 enum { NOTE_STAPSDT = 3 };
 
-/* for (struct notes n = { data }; next_note(&n, owner, type);) */
+/* An iterator over ELF notes. Set `data`, and call next_note() until it returns false. */
 struct notes {
     Elf_Data *data;
     size_t next, offset, size_bytes;
@@ -41,8 +41,8 @@ static bool is_variable(struct binary *binary, uint64_t addr, uint64_t size_byte
              addr - relro.p_vaddr < relro.p_memsz);
 }
 
-/* The set of addresses that tare.h's notes of one type give. They are loaded, so no strip takes
- * them. */
+/* Returns the set of variables that the notes of this `type` from tare.h point to. Those notes are
+ * in a loaded segment, so strip cannot remove them. */
 static GHashTable *noted_variables(struct binary *binary, uint32_t type, uint64_t size_bytes)
 {
     GHashTable *addrs = g_hash_table_new(NULL, NULL);
@@ -88,7 +88,7 @@ static bool parse_site(const struct notes *note, uint64_t base_addr, struct prob
             return false;
         at++;
     }
-    /* Prelinking moves the sections, and leaves the notes as they were. */
+    /* Prelinking moves the sections but does not update the notes, so correct for that. */
     uint64_t shift = base_addr && addrs.base ? base_addr - addrs.base : 0;
     site->addr = addrs.site + shift;
     site->semaphore_addr = addrs.semaphore ? addrs.semaphore + shift : 0;
@@ -101,8 +101,8 @@ static int compare_sites(const void *first, const void *second)
     return compare_addresses(a->addr, b->addr);
 }
 
-/* A linker that drops a function leaves its offset there, which may fall among the file's headers.
- */
+/* When a linker discards a function, its probes keep their offsets as addresses. Those may fall
+ * among the file's headers, which can share the executable segment. */
 static bool is_in_code(struct binary *binary, uint64_t addr)
 {
     GElf_Shdr header;
@@ -151,7 +151,7 @@ static size_t word_length(const char *text)
 static struct probe_argument parse_argument(const char *word)
 {
     const char *operand = strchr(word, '@');
-    if (!operand) /* Early versions gave no size. */
+    if (!operand) /* Early versions of SystemTap gave no size. */
         return (struct probe_argument){ ARGUMENT_SIGNED, sizeof(int64_t), g_strdup(word) };
     char *end = NULL;
     int64_t size = g_ascii_strtoll(word, &end, 10);

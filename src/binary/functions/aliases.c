@@ -1,7 +1,9 @@
-/* Folding by a linker leaves several symbols at one address, but so does giving one function
- * several names. Mangled names tell the two apart, since the variants of a constructor demangle
- * alike. For plain names we go by convention, and then by the debug data if there is any: a folded
- * function was defined and so has an entry, while a mere second name has none. */
+/* When a linker folds functions, it leaves several symbols at one address. But one function with
+ * several names looks the same, so we must tell the two cases apart.
+ *
+ * Mangled names are easy, because the variants of one constructor all demangle to the same text.
+ * For plain names we first go by naming conventions, and then by the debug data if there is any: a
+ * folded function had a definition and so has an entry, while a second name has none. */
 #include "binary/functions/aliases.h"
 
 #include "base/name.h"
@@ -14,8 +16,8 @@
 
 #include <dwarf.h>
 
-/* Returns the name without what compilers add to a copy of a function, such as ".localalias". Two
- * symbols are the same function if these are equal. The caller frees it. */
+/* Returns the demangled `symbol` without the suffix that compilers give a copy of a function, such
+ * as ".localalias". Symbols with equal stems are the same function. The caller frees the result. */
 static char *stem_of(const char *symbol)
 {
     char *name = demangle(symbol);
@@ -25,7 +27,8 @@ static char *stem_of(const char *symbol)
     return name;
 }
 
-/* C libraries give their functions such second names. gfortran's modules only look like them. */
+/* Whether `symbol` looks like a C library's internal name for a public function. The procedures of
+ * gfortran's modules also begin with two underscores, but are not such names. */
 static bool is_reserved(const char *symbol)
 {
     return (g_str_has_prefix(symbol, "__") && !strstr(symbol, "_MOD_")) ||
@@ -62,7 +65,8 @@ static void *read_definitions(struct binary *binary)
     return names;
 }
 
-/* Whether a plain name at this address is that of a function of its own. */
+/* Whether the plain name `stem`, at `addr`, had a definition of its own and is not just a second
+ * name. */
 static bool is_defined(struct binary *binary, uint64_t addr, const char *stem)
 {
     static const struct binary_part part = { read_definitions, (GDestroyNotify)g_hash_table_unref };
@@ -75,7 +79,8 @@ static bool is_defined(struct binary *binary, uint64_t addr, const char *stem)
            g_hash_table_contains(binary_part(binary, &part), stem);
 }
 
-/* Adds the symbols at the function's address, if they are of more than one function. */
+/* Adds the symbols at the address of `function` to `names`, if they belong to more than one
+ * function. */
 static void add_shared_symbols(struct binary *binary, const struct symbol *function,
                                GPtrArray *names)
 {

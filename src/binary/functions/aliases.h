@@ -4,6 +4,7 @@
 
 #include "binary/functions/symtab.h"
 
-/* Returns their demangled names in alphabetical order, as a list that may be empty. It leaves out
- * other names for the same function, such as __libc_malloc for malloc. The caller frees it. */
+/* Returns the demangled names of the functions that were folded into `function`, in alphabetical
+ * order. The list may be empty, and the caller frees it. It leaves out other names for the same
+ * function, such as __libc_malloc for malloc. */
 GStrv aliases_of(struct binary *binary, const struct symbol *function);

@@ -1,5 +1,6 @@
 #include "binary/functions/candidates.h"
 
+#include "binary/elf/eh_frame.h"
 #include "binary/elf/elf_symbols.h"
 #include "binary/elf/plt.h"
 #include "binary/internal.h"
@@ -8,10 +9,11 @@ struct reader {
     struct binary *binary;
     GStringChunk *names;
     GArray *found;
-    GHashTable *resolvers; /* From an address to a copy of the best candidate there. */
+    GHashTable *resolvers; /* Maps the address of a resolver to a copy of its best candidate. */
 };
 
-/* People know malloc rather than __libc_malloc, free rather than cfree, open rather than open64. */
+/* Sorts the most familiar name first: malloc before __libc_malloc, free before cfree, and open
+ * before open64. */
 static int compare_names(const struct candidate *a, const struct candidate *b)
 {
     if (!a->name || !b->name)
@@ -46,7 +48,8 @@ static const char *with_suffix(struct reader *reader, const char *name, const ch
     return g_string_chunk_insert(reader->names, whole);
 }
 
-/* The symbol strlen marks the code that picks a strlen, whose time and calls are not strlen's. */
+/* Renames the resolver of an ifunc. The symbol strlen, for example, marks the code that chooses an
+ * implementation, and its time and calls should not be shown as those of strlen. */
 static void note_resolver(struct reader *reader, struct candidate *candidate)
 {
     void *key = GSIZE_TO_POINTER(candidate->addr);
@@ -70,7 +73,7 @@ static bool classify(const unaligned_symbol *entry, struct candidate *candidate)
         candidate->kind = CANDIDATE_RESOLVER;
         return true;
     case STT_NOTYPE:
-        /* Not Arm's marks for code and data, the assembler's labels or the bounds of sections. */
+        /* Skip Arm's mapping symbols, the assembler's local labels and the bounds of sections. */
         candidate->kind = CANDIDATE_LABEL;
         return !strchr("$.", candidate->name[0]) && !g_str_has_prefix(candidate->name, "__start_");
     default:
@@ -78,7 +81,8 @@ static bool classify(const unaligned_symbol *entry, struct candidate *candidate)
     }
 }
 
-/* name@@VERSION is the current one, and name@VERSION an older one. */
+/* Removes the version from a name. name@@VERSION is the default version, and name@VERSION an older
+ * one. */
 static void strip_version(struct reader *reader, struct candidate *candidate)
 {
     const char *mark = strchr(candidate->name, '@');
@@ -141,8 +145,12 @@ static void add_unwind_ranges(struct reader *reader)
 GArray *candidates_read(struct binary *binary, GStringChunk *names, bool *is_stripped)
 {
     g_autoptr(GHashTable) resolvers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct reader reader = { binary, names, g_array_new(false, false, sizeof(struct candidate)),
-                             resolvers };
+    struct reader reader = {
+        .binary = binary,
+        .names = names,
+        .found = g_array_new(false, false, sizeof(struct candidate)),
+        .resolvers = resolvers,
+    };
     struct symbol_table own = symbol_table_full(binary);
     struct binary *debug_file = binary_debug_file(binary);
     struct symbol_table debug = debug_file ? symbol_table_full(debug_file) : own;

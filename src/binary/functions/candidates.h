@@ -1,29 +1,34 @@
-/* candidates: all that a binary says about its functions, with aliases and overlaps left in. */
+/* candidates: the raw material for symtab.h. A candidate is any evidence that a function begins at
+ * an address: a symbol, a PLT stub or a range of unwind rules. Candidates may repeat and
+ * overlap. */
 #pragma once
 
 #include "binary/binary.h"
 
-/* In the order in which they are believed about one address. */
+/* When several candidates share an address, the earlier kind is preferred. */
 enum candidate_kind {
     CANDIDATE_PLT,
     CANDIDATE_FUNCTION,
-    CANDIDATE_RESOLVER, /* Bears the name of the indirect function that it chooses. */
-    CANDIDATE_LABEL,    /* From assembly that gave it no type. */
+    CANDIDATE_RESOLVER, /* The resolver of an ifunc, whose symbol has the ifunc's name. */
+    CANDIDATE_LABEL,    /* A symbol without a type, from assembly code. */
     CANDIDATE_UNWIND_RANGE,
 };
 
 enum candidate_scope { SCOPE_GLOBAL, SCOPE_WEAK, SCOPE_LOCAL, SCOPE_OLD_VERSION };
 
 struct candidate {
-    uint64_t addr, size_bytes; /* Within executable bytes. The size is 0 if unknown. */
+    /* The range is always in executable code. The size is 0 if unknown. */
+    uint64_t addr, size_bytes;
     const char *name;
-    uint32_t file; /* Equal for the local symbols of one object file. */
+    uint32_t file; /* The local symbols of one object file have the same number here. */
     uint8_t kind, scope;
 };
 
-/* The candidates by rising address, and at each address the best first. Names that the file does
- * not spell out are kept in names. */
+/* Returns an array of struct candidate in address order, with the best first at each address. The
+ * caller frees it. Names that have to be built, such as "puts@plt", are stored in `names`. Sets
+ * `is_stripped` if neither the binary nor its debug file has a full symbol table. */
 GArray *candidates_read(struct binary *binary, GStringChunk *names, bool *is_stripped);
 
-/* Maps the address of each part that a compiler split off to that of its function. */
+/* Returns a table that maps the address of each cold part among `candidates` to the address of its
+ * function. The caller frees it. */
 GHashTable *candidates_find_owners(const GArray *candidates);

@@ -1,15 +1,18 @@
-/* Compilers move a function's unlikely blocks elsewhere, under its name and a suffix. */
+/* Finds the function that each cold part belongs to. Compilers move a function's unlikely blocks to
+ * a separate symbol, which has the function's name and a suffix. Static functions in different
+ * files may share a name, so a function from the part's own object file is preferred. */
 #include "binary/functions/candidates.h"
 
-/* Every candidate that bears one name. */
+/* All the candidates that have one name. */
 struct namesakes {
     GHashTable *local_by_file;
     const struct candidate *global, *local;
     bool has_several_locals;
 };
 
-/* The length of name without .cold or .cold.N (GCC, Clang, BOLT), .warm (BOLT), or .eh or
- * .__part.N (Clang's basic block sections). 0 if it has none. GCC's .part.N is a real function. */
+/* Returns the length of `name` without its cold part's suffix, or 0 if it has none. The suffixes
+ * are .cold and .cold.N (GCC, Clang, BOLT), .warm (BOLT), and .eh and .__part.N (Clang's basic
+ * block sections). GCC's .part.N is not one, because that is a real function. */
 static size_t owner_name_length(const char *name)
 {
     static const char *const suffixes[] = { ".cold", ".warm", ".eh", ".__part" };
@@ -27,7 +30,8 @@ static size_t owner_name_length(const char *name)
     return 0;
 }
 
-/* A word at a time: with C++ names, g_str_hash took a quarter of the time to read all symbols. */
+/* Hashes eight bytes at a time. With long C++ names, g_str_hash took a quarter of the time to read
+ * all symbols. */
 static guint hash_name(const void *name)
 {
     size_t length = strlen(name);
@@ -65,7 +69,8 @@ static void namesakes_add(struct namesakes *namesakes, const struct candidate *c
     }
     g_hash_table_insert(namesakes->local_by_file, GUINT_TO_POINTER(candidate->file),
                         (void *)candidate);
-    /* GNU ld turns hidden functions into locals of one last, nameless file. */
+    /* GNU ld makes hidden functions local and lists them under a last, nameless file. So the local
+     * symbol of the last file may own a part from any file. */
     if (namesakes->local && namesakes->local->file == candidate->file)
         namesakes->has_several_locals = true;
     if (!namesakes->local || candidate->file > namesakes->local->file) {

@@ -28,20 +28,20 @@
 struct unit {
     Dwarf_Die die;
     bool is_rust;
-    bool is_linked;        /* It was made by LTO, from functions of other units. */
-    GArray *fingerprints;  /* Of uint64_t, one for each orphan. NULL until needed. */
-    GArray *definitions;   /* Of Dwarf_Die: the functions that have code. */
-    GHashTable *by_addr;   /* From where such code begins to its place in definitions, plus 1. */
-    GArray *orphans;       /* Of Dwarf_Die. */
+    bool is_lto;           /* LTO made this unit from the functions of other units. */
+    GArray *fingerprints;  /* uint64_t, one for each orphan. NULL until needed. */
+    GArray *definitions;   /* Dwarf_Die: the functions that have code. */
+    GHashTable *by_addr;   /* Maps a function's address to its index in `definitions`, plus 1. */
+    GArray *orphans;       /* Dwarf_Die: the functions that have no code. */
     GHashTable *all_names; /* In Rust, the name of every function, without generic arguments. */
-    GHashTable *calls; /* From a function's address to a GArray of the addresses that call it. */
+    GHashTable *calls; /* Maps a function's address to a GArray of the addresses that call it. */
 };
 
 struct folding {
     struct binary *binary;
-    GHashTable *units;  /* By the place in memory of the unit's entry. */
-    GHashTable *thunks; /* From an address to a GPtrArray of the symbols that only jump there. */
-    GHashTable *files;  /* From a path to its struct lines, or to NULL if it cannot be read. */
+    GHashTable *units;  /* Maps the Dwarf_Die.addr of a unit to its struct unit. */
+    GHashTable *thunks; /* Maps an address to a GPtrArray of the symbols that only jump there. */
+    GHashTable *files;  /* Maps a path to its struct lines, or to NULL if it cannot be read. */
     GStringChunk *strings;
     struct die_names *names;
 };
@@ -159,8 +159,9 @@ static void add_functions(struct unit *unit, Dwarf_Die *parent, int depth)
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-/* With LTO, code lies in a unit of the linker's, whose entries refer to the original units. The
- * orphans are in those, among entries that lack code only because this unit has it. */
+/* With LTO, the code is in a unit that the linker made, whose entries refer to the original units.
+ * This adds the orphans of those units. It then removes the ones that lack code only because it is
+ * in the linker's unit. */
 static void add_original_units(struct unit *unit)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -219,8 +220,8 @@ static struct unit *unit_at(struct folding *folding, uint64_t addr)
     };
     g_hash_table_insert(folding->units, die.addr, unit);
     add_functions(unit, &die, 0);
-    unit->is_linked = g_strcmp0(dwarf_diename(&die), "<artificial>") == 0;
-    if (unit->is_linked)
+    unit->is_lto = g_strcmp0(dwarf_diename(&die), "<artificial>") == 0;
+    if (unit->is_lto)
         add_original_units(unit);
     if (unit->is_rust || unit->orphans->len > 0)
         index_calls(unit, folding->binary);
@@ -292,7 +293,8 @@ static void add_orphan(const struct search *search, Dwarf_Die *orphan)
         g_ptr_array_add(search->names, g_strdup(name));
 }
 
-/* Adds `callee`, which is the name in a call from this file, if that function was deleted. */
+/* Adds `callee` if that function was deleted. It is the name in a call that is written in
+ * `lines`. */
 static void add_if_deleted(const struct search *search, const char *callee,
                            const struct lines *lines)
 {
@@ -314,7 +316,7 @@ static void add_if_deleted(const struct search *search, const char *callee,
 }
 
 /* C++ calls constructors, destructors and conversions without naming them. Such a call has the line
- * and column of the call whose argument it makes. */
+ * and column of the call for which it prepares an argument, so the source text would mislead us. */
 static bool is_called_implicitly(const struct search *search)
 {
     const char *name = dwarf_diename(search->die), *symbol = search->symbol->name;
@@ -351,7 +353,8 @@ static void find_by_thunks(const struct search *search)
         g_hash_table_lookup(search->folding->thunks, GSIZE_TO_POINTER(search->symbol->addr));
     for (guint i = 0; thunks && i < thunks->len; i++) {
         const struct symbol *thunk = thunks->pdata[i];
-        /* A wrapper that somebody wrote has an entry with code. */
+        /* A wrapper from the source code has an entry with code, unlike a thunk that folding
+         * left. */
         const struct unit *home = unit_at(search->folding, thunk->addr);
         if (home && g_hash_table_contains(home->by_addr, GSIZE_TO_POINTER(thunk->addr)))
             continue;
@@ -431,11 +434,17 @@ void compiler_folds_find(struct binary *binary, const struct symbol *function, G
             : 0;
     if (!number || (!unit->is_rust && unit->orphans->len == 0))
         return;
-    struct search search = { folding, unit, function,
-                             &g_array_index(unit->definitions, Dwarf_Die, number - 1), names };
+    struct search search = {
+        .folding = folding,
+        .unit = unit,
+        .symbol = function,
+        .die = &g_array_index(unit->definitions, Dwarf_Die, number - 1),
+        .names = names,
+    };
     find_by_thunks(&search);
     find_by_calls(&search);
-    /* With LTO, a function that was only inlined is an orphan too, so a likeness proves nothing. */
-    if (!unit->is_linked && !lines_of(folding, source_line_at(binary, function->addr, NULL).file))
+    /* With LTO, a function that was inlined everywhere is an orphan too, so similar variables prove
+     * nothing. */
+    if (!unit->is_lto && !lines_of(folding, source_line_at(binary, function->addr, NULL).file))
         find_by_variables(&search);
 }

@@ -4,6 +4,7 @@
 
 #include "binary/functions/symtab.h"
 
-/* Appends the names of the functions that were folded into `function`, as far as the debug data
- * and the source files tell. Names may be mangled and may repeat. They belong to the array. */
+/* Appends to `names` the functions that were folded into `function`, as far as the debug data and
+ * the source files tell. Names may be mangled and may repeat. Each is a copy, which the array must
+ * free. */
 void compiler_folds_find(struct binary *binary, const struct symbol *function, GPtrArray *names);

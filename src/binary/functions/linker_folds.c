@@ -15,13 +15,15 @@
 
 #include <dwarf.h>
 
-/* Every run of a program from these linkers pays for the index, whether or not it used --icf. */
+/* The most DWARF that is indexed. Every run of a program from these linkers pays for the index,
+ * whether or not it was linked with --icf. */
 enum { MAX_INDEXED_BYTES = 64 << 20 };
-enum { MAX_HEAD_LINES = 12 }; /* From a function's name to the brace that opens its body. */
+/* The most lines from a function's name to the brace that opens its body. */
+enum { MAX_HEAD_LINES = 12 };
 
 struct linker_folds {
     struct binary *binary;
-    GHashTable *entries; /* From an address to a GArray of the Dwarf_Die that begin there. */
+    GHashTable *entries; /* Maps an address to a GArray of the Dwarf_Die that begin there. */
     GStringChunk *strings;
     struct die_names *names;
 };
@@ -70,9 +72,9 @@ static void add_functions(struct linker_folds *folds, Dwarf_Die *parent, GArray 
     }
 }
 
-/* Places the removed functions that have the size of the symbol, and are declared just above a row
- * that begins it. */
-static void place_removed(struct linker_folds *folds, const GArray *removed, Dwarf_Line *row,
+/* `row` of the line table points at the start of `symbol`. If a removed function of the same size
+ * is declared just above the row's line, this records it as folded into the symbol. */
+static void match_removed(struct linker_folds *folds, const GArray *removed, Dwarf_Line *row,
                           const struct symbol *symbol)
 {
     int line = 0, nearest = 0;
@@ -107,7 +109,7 @@ static void add_unit(struct linker_folds *folds, Dwarf_Die *unit)
         dwarf_lineendsequence(row, &is_end);
         const struct symbol *symbol = is_end ? NULL : symtab_at(symtab_of(folds->binary), addr);
         if (symbol && symbol->addr == addr)
-            place_removed(folds, removed, row, symbol);
+            match_removed(folds, removed, row, symbol);
     }
 }
 
@@ -115,8 +117,9 @@ static void *read_folds(struct binary *binary)
 {
     struct linker_folds *folds = g_new(struct linker_folds, 1);
     *folds = (struct linker_folds){
-        binary, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-        g_string_chunk_new(4096), NULL
+        .binary = binary,
+        .entries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .strings = g_string_chunk_new(4096),
     };
     folds->names = die_names_new(folds->strings);
     Dwarf *dwarf = drops_symbols(binary) ? debug_data_of(binary) : NULL;
@@ -145,8 +148,8 @@ void linker_folds_find(struct binary *binary, const struct symbol *function, GPt
     for (guint i = 0; entries && entries->len > 1 && i < entries->len; i++) {
         Dwarf_Die *die = &g_array_index(entries, Dwarf_Die, i);
         const char *name = die_name(folds->names, die);
-        /* Without a mangled name, the function's own entry would read differently from its symbol.
-         */
+        /* Skip the function's own entry if it has no mangled name, because it would look like
+         * another function. */
         if (name && (demangle_is_mangled(name) || !die_matches_symbol(die, function->name)))
             g_ptr_array_add(names, g_strdup(name));
     }

@@ -11,12 +11,13 @@ struct symtab {
     bool is_stripped;
 };
 
-/* Lays symbols end to end. Where one lies inside another, as assembly sometimes has it, the inner
- * one wins, and the rest of the outer one becomes a part of it. */
-struct layout {
+/* Turns overlapping symbols into a list without overlaps, in one sweep by address. In assembly
+ * code, one symbol sometimes lies inside another. The inner one is then kept whole, and the rest of
+ * the outer one becomes a separate entry that the outer one owns. */
+struct sweep {
     GArray *symbols;
     GArray *open;       /* The symbols that have begun and not ended, innermost last. */
-    GHashTable *owners; /* From the address of a part to that of its function. */
+    GHashTable *owners; /* Maps the address of a part to that of its function. */
     uint64_t done_addr;
     GPtrArray *name_lists;
 };
@@ -26,51 +27,51 @@ static uint64_t end_of(const struct symbol *symbol)
     return symbol->addr + symbol->size_bytes;
 }
 
-static struct symbol *innermost(const struct layout *layout)
+static struct symbol *innermost(const struct sweep *sweep)
 {
-    guint count = layout->open->len;
-    return count > 0 ? &g_array_index(layout->open, struct symbol, count - 1) : NULL;
+    guint count = sweep->open->len;
+    return count > 0 ? &g_array_index(sweep->open, struct symbol, count - 1) : NULL;
 }
 
-static void add_piece(struct layout *layout, struct symbol piece, uint64_t end)
+static void add_piece(struct sweep *sweep, struct symbol piece, uint64_t end)
 {
-    if (piece.addr < layout->done_addr) {
-        g_hash_table_insert(layout->owners, GSIZE_TO_POINTER(layout->done_addr),
+    if (piece.addr < sweep->done_addr) {
+        g_hash_table_insert(sweep->owners, GSIZE_TO_POINTER(sweep->done_addr),
                             GSIZE_TO_POINTER(piece.addr));
-        piece.addr = layout->done_addr;
+        piece.addr = sweep->done_addr;
     }
     piece.size_bytes = end - piece.addr;
-    g_array_append_val(layout->symbols, piece);
-    layout->done_addr = end;
+    g_array_append_val(sweep->symbols, piece);
+    sweep->done_addr = end;
 }
 
-static void lay_out_until(struct layout *layout, uint64_t addr)
+static void sweep_until(struct sweep *sweep, uint64_t addr)
 {
-    for (const struct symbol *symbol = NULL; (symbol = innermost(layout));) {
+    for (const struct symbol *symbol = NULL; (symbol = innermost(sweep));) {
         uint64_t end = MIN(end_of(symbol), addr);
-        if (end > layout->done_addr)
-            add_piece(layout, *symbol, end);
+        if (end > sweep->done_addr)
+            add_piece(sweep, *symbol, end);
         if (end_of(symbol) > addr)
             break;
-        g_array_set_size(layout->open, layout->open->len - 1);
+        g_array_set_size(sweep->open, sweep->open->len - 1);
     }
 }
 
-static bool is_covered(const struct layout *layout, uint64_t addr)
+static bool is_covered(const struct sweep *sweep, uint64_t addr)
 {
-    for (guint i = layout->open->len; i-- > 0;)
-        if (end_of(&g_array_index(layout->open, struct symbol, i)) > addr)
+    for (guint i = sweep->open->len; i-- > 0;)
+        if (end_of(&g_array_index(sweep->open, struct symbol, i)) > addr)
             return true;
     return false;
 }
 
-static const char *const *list_strong_names(struct layout *layout, const struct candidate *first,
+static const char *const *list_strong_names(struct sweep *sweep, const struct candidate *first,
                                             size_t count)
 {
     if (count < 2 || first[1].kind != CANDIDATE_FUNCTION)
         return NULL;
     const char **names = g_new0(const char *, count + 1), **next = names;
-    g_ptr_array_add(layout->name_lists, names);
+    g_ptr_array_add(sweep->name_lists, names);
     for (const struct candidate *at = first; at < first + count; at++)
         if (at->kind == CANDIDATE_FUNCTION && at->scope != SCOPE_OLD_VERSION &&
             (at->scope != SCOPE_WEAK || demangle_is_mangled(at->name)))
@@ -78,8 +79,9 @@ static const char *const *list_strong_names(struct layout *layout, const struct 
     return names;
 }
 
-/* Takes the candidates that share the address of the first, and returns how many they are. */
-static size_t add_candidates(struct layout *layout, const struct candidate *first, size_t left)
+/* Makes one symbol from the candidates at the address of `first`, and returns how many it has used.
+ * `left` is the number of candidates that remain. */
+static size_t add_candidates(struct sweep *sweep, const struct candidate *first, size_t left)
 {
     uint64_t named_bytes = 0;
     uint64_t unwind_bytes = 0;
@@ -91,18 +93,19 @@ static size_t add_candidates(struct layout *layout, const struct candidate *firs
     struct symbol symbol = { .addr = first->addr,
                              .size_bytes = named_bytes ? named_bytes : unwind_bytes,
                              .name = first->name,
-                             .strong_names = list_strong_names(layout, first, count),
+                             .strong_names = list_strong_names(sweep, first, count),
                              .is_plt = first->kind == CANDIDATE_PLT,
                              .may_be_data = first->kind == CANDIDATE_LABEL && !unwind_bytes };
     bool may_nest = first->kind < CANDIDATE_LABEL;
-    if (symbol.size_bytes > 0 && (may_nest || !is_covered(layout, symbol.addr))) {
-        lay_out_until(layout, symbol.addr);
-        g_array_append_val(layout->open, symbol);
+    if (symbol.size_bytes > 0 && (may_nest || !is_covered(sweep, symbol.addr))) {
+        sweep_until(sweep, symbol.addr);
+        g_array_append_val(sweep->open, symbol);
     }
     return count;
 }
 
-/* An owner is never a part itself: the part of a part goes to the whole. */
+/* Returns the function that owns the part at address `part`, or NULL. If the owner is itself a
+ * part, the result is that part's owner. */
 static const struct symbol *find_owner(const struct symtab *tab, GHashTable *owners, uint64_t part)
 {
     void *addr = g_hash_table_lookup(owners, GSIZE_TO_POINTER(part));
@@ -122,11 +125,13 @@ static void *read_symtab(struct binary *binary)
     g_autoptr(GHashTable) owners = candidates_find_owners(candidates);
     g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct symbol));
 
-    struct layout layout = { tab->symbols, open, owners, 0, tab->name_lists };
+    struct sweep sweep = {
+        .symbols = tab->symbols, .open = open, .owners = owners, .name_lists = tab->name_lists
+    };
     for (size_t i = 0; i < candidates->len;)
-        i += add_candidates(&layout, &g_array_index(candidates, struct candidate, i),
+        i += add_candidates(&sweep, &g_array_index(candidates, struct candidate, i),
                             candidates->len - i);
-    lay_out_until(&layout, UINT64_MAX);
+    sweep_until(&sweep, UINT64_MAX);
     for (guint i = 0; i < tab->symbols->len; i++) {
         struct symbol *symbol = &g_array_index(tab->symbols, struct symbol, i);
         symbol->owner = find_owner(tab, owners, symbol->addr);

@@ -1,29 +1,34 @@
-/* symtab: the functions of one binary, from its symbols, those of its debug file and .eh_frame. */
+/* symtab: the functions of one binary. They come from its symbols, the symbols of its debug file,
+ * its PLT and .eh_frame. Everything here lives as long as the binary. */
 #pragma once
 
 #include "binary/binary.h"
 
 struct symbol {
     uint64_t addr, size_bytes;
-    const char *name;           /* As linked. NULL where only .eh_frame gives the bounds. */
-    const struct symbol *owner; /* For a .cold part, the function that it belongs to. */
-    /* If several functions may begin here: all their names, up to a NULL; otherwise NULL. Weak
-     * plain names and old versions are left out, since those are second names of one function. */
+    /* The name as linked, or NULL if only .eh_frame knows the function. */
+    const char *name;
+    /* For a cold part, the function that it belongs to. Otherwise NULL. */
+    const struct symbol *owner;
+    /* If several functions may have been folded here, a NULL-terminated list of their names.
+     * Otherwise NULL. Old versions and weak unmangled names are left out, because those are second
+     * names of one function. */
     const char *const *strong_names;
     bool is_plt;      /* A linker's stub, named "callee@plt". */
     bool may_be_data; /* It has neither a type nor unwind rules. */
 };
 
 struct symtab;
-/* Lives as long as the binary. A stripped file is no error. */
+/* Returns the functions of `binary`, and never NULL. A stripped file is not an error. */
 const struct symtab *symtab_of(struct binary *binary);
-/* By rising address, without overlap. Symbols at one address are one entry, under the name that
- * people know. Where one symbol lies inside another, what follows it is a part of the outer one.
- * The resolver of an indirect function is named "function.resolver". A symbol whose size nothing
- * gives is left out.
- */
+/* Returns all the functions in address order, and sets `count`. They never overlap:
+ *
+ * - Symbols at one address become one entry, with the most familiar name.
+ * - If one symbol lies inside another, the rest of the outer one is listed as a part of it.
+ * - The resolver of an ifunc is named "function.resolver".
+ * - A symbol whose size is unknown is left out. */
 const struct symbol *symtab_all(const struct symtab *tab, size_t *count);
-/* NULL if nothing covers addr: we never guess. */
+/* Returns the function that covers `addr`, or NULL. It never guesses from the nearest symbol. */
 const struct symbol *symtab_at(const struct symtab *tab, uint64_t addr);
-/* True if only exported functions have names. */
+/* Whether only the exported functions have names. */
 bool symtab_is_stripped(const struct symtab *tab);

@@ -1,6 +1,6 @@
 #include "binary/elf/plt.h"
 
-/* The jump, and what linkers may put before it, in order. */
+/* The instructions of a stub, in order. All but the final jump are optional. */
 static const struct {
     const char *opcode;
     size_t size_bytes;

@@ -1,4 +1,5 @@
-/* A register, a number, or "[register]" with an optional number after a comma. */
+/* Parses a probe's argument on AArch64. It is a register, a number, "[register]" or "[register,
+ * number]". Each take function advances `*text` past what it has recognised. */
 #include "decode/operand.h"
 
 #include "decode/aarch64/word.h"
@@ -7,9 +8,9 @@
 
 static bool take(const char **text, const char *word)
 {
-    bool is_there = g_str_has_prefix(*text, word);
-    *text += is_there ? strlen(word) : 0;
-    return is_there;
+    bool matches = g_str_has_prefix(*text, word);
+    *text += matches ? strlen(word) : 0;
+    return matches;
 }
 
 static bool take_number(const char **text, uint64_t *number)
@@ -41,11 +42,12 @@ void operand_locate(G_GNUC_UNUSED struct binary *binary, const char *text, struc
                     G_GNUC_UNUSED bool *is_in_module)
 {
     bool is_in_memory = take(&text, "[");
-    bool is_read = g_ascii_isalpha(*text) ? take_register(&text, &operand->base)
-                                          : !is_in_memory && take_number(&text, &operand->offset);
-    if (is_read && is_in_memory)
-        is_read = (!take(&text, ", ") || take_number(&text, &operand->offset)) && take(&text, "]");
-    if (is_read && !*text)
+    bool is_parsed = g_ascii_isalpha(*text) ? take_register(&text, &operand->base)
+                                            : !is_in_memory && take_number(&text, &operand->offset);
+    if (is_parsed && is_in_memory)
+        is_parsed =
+            (!take(&text, ", ") || take_number(&text, &operand->offset)) && take(&text, "]");
+    if (is_parsed && !*text)
         operand->kind = is_in_memory ? OPERAND_IN_MEMORY : OPERAND_VALUE;
     operand->is_safe = operand->base == WORD_SP && operand->offset < OPERAND_NEAR_STACK_BYTES;
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static struct prologue_instruction does(enum prologue_effect effect, uint64_t value)
+static struct prologue_instruction with_effect(enum prologue_effect effect, uint64_t value)
 {
     return (struct prologue_instruction){ effect, value, WORD_BYTES };
 }
@@ -18,38 +18,40 @@ static bool is_add_immediate(uint32_t word)
 static struct prologue_instruction branch(uint32_t word, uint64_t addr)
 {
     if ((word & 0x7c000000) == 0x14000000) /* b, bl */
-        return does(word >> 31 ? PROLOGUE_CALL : PROLOGUE_JUMP,
-                    addr + WORD_BYTES * word_signed_field(word, 0, 26));
+        return with_effect(word >> 31 ? PROLOGUE_CALL : PROLOGUE_JUMP,
+                           addr + WORD_BYTES * word_signed_field(word, 0, 26));
     if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) /* b.cond, cbz */
-        return does(PROLOGUE_JUMP, addr + WORD_BYTES * word_signed_field(word, 5, 19));
+        return with_effect(PROLOGUE_JUMP, addr + WORD_BYTES * word_signed_field(word, 5, 19));
     if ((word & 0x7e000000) == 0x36000000) /* tbz */
-        return does(PROLOGUE_JUMP, addr + WORD_BYTES * word_signed_field(word, 5, 14));
+        return with_effect(PROLOGUE_JUMP, addr + WORD_BYTES * word_signed_field(word, 5, 14));
     if ((word & 0xfe9f0000) == 0xd61f0000) { /* br, blr, ret, authenticated or not */
         static const enum prologue_effect effects[] = { PROLOGUE_JUMP, PROLOGUE_CALL,
                                                         PROLOGUE_RETURN, PROLOGUE_NOTHING };
-        return does(effects[word_field(word, 21, 2)], 0);
+        return with_effect(effects[word_field(word, 21, 2)], 0);
     }
-    return does(PROLOGUE_NOTHING, 0);
+    return with_effect(PROLOGUE_NOTHING, 0);
 }
 
 static struct prologue_instruction classify(uint32_t word, uint64_t addr)
 {
     uint64_t from = word_field(word, 5, 5);
     if (is_add_immediate(word) && word_field(word, 0, 5) == WORD_FP && from == WORD_SP)
-        return does(PROLOGUE_SET_FP, word_immediate(word));
+        return with_effect(PROLOGUE_SET_FP, word_immediate(word));
     struct stack_use use = stack_use_of(word);
     if (use.is_unknown && from != WORD_FP)
-        return does(PROLOGUE_GROW_UNKNOWN, 0);
-    return use.move_bytes < 0 ? does(PROLOGUE_GROW, -use.move_bytes) : branch(word, addr);
+        return with_effect(PROLOGUE_GROW_UNKNOWN, 0);
+    return use.move_bytes < 0 ? with_effect(PROLOGUE_GROW, -use.move_bytes) : branch(word, addr);
 }
 
-/* An adrp gives the page, and an add soon after it the rest. */
+/* An address is computed in two parts: an adrp gives the page, and an add soon after it gives the
+ * offset in the page. */
 static struct prologue_instruction address(const uint32_t *words, size_t count, uint64_t addr)
 {
     for (size_t i = 1; i < count; i++)
         if (is_add_immediate(words[i]) && word_field(words[i], 5, 5) == word_field(words[0], 0, 5))
-            return does(PROLOGUE_ADDRESS, word_page(words[0], addr) + word_immediate(words[i]));
-    return does(PROLOGUE_NOTHING, 0);
+            return with_effect(PROLOGUE_ADDRESS,
+                               word_page(words[0], addr) + word_immediate(words[i]));
+    return with_effect(PROLOGUE_NOTHING, 0);
 }
 
 bool prologue_decode(const uint8_t *code, size_t size_bytes, uint64_t addr,

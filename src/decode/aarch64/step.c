@@ -1,3 +1,5 @@
+/* The statics audit cannot decode AArch64 code. steps_new() says so, and the rest is never
+ * called. */
 #include "decode/step.h"
 
 const struct convention step_convention;

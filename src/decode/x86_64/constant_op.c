@@ -24,7 +24,7 @@ static enum constant_op_kind kind_of(ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_MOVSXD:
         return CONSTANT_OP_COPY;
     case ZYDIS_MNEMONIC_CMP:
-    case ZYDIS_MNEMONIC_SUB: /* Its result is left unknown. */
+    case ZYDIS_MNEMONIC_SUB: /* It sets the flags as cmp does. Its result is treated as unknown. */
         return CONSTANT_OP_COMPARE;
     case ZYDIS_MNEMONIC_TEST:
         return CONSTANT_OP_TEST;

@@ -1,3 +1,4 @@
+/* Implements insn_effect_of() with a full decode by Zydis. */
 #include "decode/insn.h"
 
 #include <Zydis/Zydis.h>

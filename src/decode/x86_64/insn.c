@@ -1,6 +1,9 @@
-/* Everything but an instruction's operand values follows from the bytes before those values, and
- * a program repeats a few thousand such beginnings. So Zydis sees each once, and a trie remembers
- * the answer. */
+/* Decodes instructions quickly by caching the results of Zydis.
+ *
+ * An instruction's "shape" is everything about it except the values of its displacement and
+ * immediate. The shape depends only on the bytes that come before those values, and a program uses
+ * only a few thousand such byte sequences. So Zydis decodes each sequence once, and a trie indexed
+ * by those bytes remembers the shape. */
 #include "decode/insn.h"
 
 #include <Zydis/Zydis.h>
@@ -14,7 +17,8 @@ struct shape {
     uint8_t modrm_offset;
 };
 
-/* A link is 0 until learnt, then a node's index, or a shape's index plus SHAPE_LINK. */
+/* A link in the trie is 0 if it has not been seen yet, the index of the next node, or the index of
+ * a shape plus SHAPE_LINK. */
 enum { SHAPE_LINK = 0x8000 };
 
 struct node {
@@ -88,12 +92,13 @@ static unsigned traits_of_mnemonic(const ZydisDecodedInstruction *in)
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
         return INSN_USES_GS;
-    /* The kernel tells others where these are, and a child of clone goes on from there. */
+    /* The kernel reports the address of these instructions, and the child of a clone resumes
+     * there. */
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_INT:
     case ZYDIS_MNEMONIC_INT1:
-    /* These have no form with a long reach, or none that is a plain conditional jump. */
+    /* These branches have no 32-bit form, or cannot be rewritten as a plain conditional jump. */
     case ZYDIS_MNEMONIC_JECXZ:
     case ZYDIS_MNEMONIC_JRCXZ:
     case ZYDIS_MNEMONIC_LOOP:
@@ -222,7 +227,8 @@ static const struct shape *recall(const struct insn_decoder *decoder, const uint
     return NULL;
 }
 
-/* Without a branch, which would often be mispredicted. No bytes read as 0. */
+/* Reads a signed number of `size_bytes`, or returns 0 if that is 0. Eight bytes must be readable.
+ * It avoids branching on the size, which would often be mispredicted. */
 static uint64_t read_signed(const uint8_t *bytes, size_t size_bytes)
 {
     uint64_t word = 0;

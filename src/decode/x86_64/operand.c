@@ -1,3 +1,5 @@
+/* Parses a probe's argument in AT&T syntax. Each take function advances `*text` past what it has
+ * recognised, and returns false if the text is malformed. */
 #include "decode/operand.h"
 
 #include "binary/elf/elf_symbols.h"
@@ -17,7 +19,7 @@ static bool is_numbered(const char *name, int number)
 
 static bool register_named(const char *name, uint8_t *number, uint8_t *shift_bits)
 {
-    static const char *const old[][6] = {
+    static const char *const legacy_names[][6] = {
         { "rax", "eax", "ax", "al", "ah" }, { "rcx", "ecx", "cx", "cl", "ch" },
         { "rdx", "edx", "dx", "dl", "dh" }, { "rbx", "ebx", "bx", "bl", "bh" },
         { "rsp", "esp", "sp", "spl" },      { "rbp", "ebp", "bp", "bpl" },
@@ -26,8 +28,8 @@ static bool register_named(const char *name, uint8_t *number, uint8_t *shift_bit
     for (unsigned i = 0; i < REGISTERS; i++) {
         g_autofree char *vector = g_strdup_printf("xmm%u", i);
         bool is_vector = g_str_equal(name, vector);
-        if (is_vector ||
-            (i < G_N_ELEMENTS(old) ? g_strv_contains(old[i], name) : is_numbered(name, i))) {
+        if (is_vector || (i < G_N_ELEMENTS(legacy_names) ? g_strv_contains(legacy_names[i], name)
+                                                         : is_numbered(name, i))) {
             *number = is_vector ? OPERAND_FIRST_VECTOR + i : i;
             *shift_bits = g_str_has_suffix(name, "h") ? 8 : 0;
             return true;
@@ -48,7 +50,8 @@ static bool take_register(const char **text, uint8_t *number, uint8_t *shift_bit
     return register_named(name, number, shift_bits);
 }
 
-/* 0 unless there is exactly one such address: statics of different files may share a name. */
+/* Returns the address of the symbol `name`. Returns 0 if there is none or it is ambiguous, as when
+ * static variables of different files share a name. */
 static uint64_t symbol_addr(struct binary *binary, const char *name)
 {
     struct binary *debug = binary_debug_file(binary);
@@ -90,7 +93,7 @@ static bool take_offset(struct binary *binary, const char **text, uint64_t *offs
     return true;
 }
 
-/* "(%base,%index,scale)", of which any part may be missing. */
+/* Takes "(%base,%index,scale)", of which any part may be missing. */
 static bool take_registers(const char **text, struct operand *operand)
 {
     uint8_t no_shift = 0;

@@ -1,4 +1,6 @@
-/* Finds the addresses of code that are held as data. */
+/* Finds the addresses of code that are stored in data, from the relocations and the exported
+ * symbols. An executable at a fixed address has no relocations for them, so all of its data is
+ * searched. */
 #include "binary/elf/elf_symbols.h"
 #include "decode/flow.h"
 
@@ -9,7 +11,7 @@ enum { SECTION_RELR = 19, WORD_BYTES = 8 };
 
 struct finder {
     struct flow *flow;
-    uint64_t last_place, last_value;
+    uint64_t last_addr, last_value;
 };
 
 static uint64_t word_in(const uint8_t *bytes)
@@ -19,21 +21,22 @@ static uint64_t word_in(const uint8_t *bytes)
     return word;
 }
 
-static void note_pointer(struct finder *finder, uint64_t place, uint64_t value)
+/* Records that the word at `addr` holds `value`. */
+static void note_pointer(struct finder *finder, uint64_t addr, uint64_t value)
 {
     struct piece *piece = flow_piece_at(finder->flow, value);
     flow_mark(finder->flow, value, MARK_POINTER);
-    if (piece && piece->addr == value && place <= INT32_MAX)
-        g_array_append_vals(finder->flow->pointers, &(struct stored_pointer){ place, value }, 1);
-    /* Next to a label of the same function, its entry is a label too. */
-    if (piece && place == finder->last_place + WORD_BYTES && value != finder->last_value &&
+    if (piece && piece->addr == value && addr <= INT32_MAX)
+        g_array_append_vals(finder->flow->pointers, &(struct stored_pointer){ addr, value }, 1);
+    /* If the entry of a function is stored next to one of its labels, both are in a jump table. */
+    if (piece && addr == finder->last_addr + WORD_BYTES && value != finder->last_value &&
         MIN(value, finder->last_value) == piece->addr && finder->last_value < piece->end)
         piece->loops_indirectly = true;
-    /* A function's address and then its end describe a template to be copied. */
+    /* The start of a function followed by its end suggests a template that the program copies. */
     struct piece *ended = piece ? NULL : flow_piece_at(finder->flow, value - 1);
-    if (ended && place == finder->last_place + WORD_BYTES && finder->last_value == ended->addr)
+    if (ended && addr == finder->last_addr + WORD_BYTES && finder->last_value == ended->addr)
         ended->is_read = true;
-    finder->last_place = place;
+    finder->last_addr = addr;
     finder->last_value = value;
 }
 
@@ -59,32 +62,34 @@ static void note_relocation(struct finder *finder, const Elf64_Rela *rela)
     }
 }
 
-static void note_word_at(struct finder *finder, uint64_t place)
+static void note_word_at(struct finder *finder, uint64_t addr)
 {
     size_t size_bytes = 0;
-    const uint8_t *bytes = binary_bytes_at(finder->flow->binary, place, &size_bytes);
+    const uint8_t *bytes = binary_bytes_at(finder->flow->binary, addr, &size_bytes);
     if (bytes && size_bytes >= WORD_BYTES)
-        note_pointer(finder, place, word_in(bytes));
+        note_pointer(finder, addr, word_in(bytes));
 }
 
-/* An even entry is a place, and an odd one is a bitmap of the 63 words that come next. */
+/* Reads a RELR section. An even entry is the address of a pointer, and an odd entry is a bitmap of
+ * the 63 words that come next. */
 static void read_packed_relocations(struct finder *finder, const uint8_t *bytes, size_t size_bytes)
 {
-    uint64_t place = 0;
+    uint64_t addr = 0;
     for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += WORD_BYTES) {
         uint64_t entry = word_in(bytes + at);
         if (!(entry & 1)) {
             note_word_at(finder, entry);
-            place = entry + WORD_BYTES;
+            addr = entry + WORD_BYTES;
             continue;
         }
-        for (int bit = 1; bit < 64; bit++, place += WORD_BYTES)
+        for (int bit = 1; bit < 64; bit++, addr += WORD_BYTES)
             if (entry >> bit & 1)
-                note_word_at(finder, place);
+                note_word_at(finder, addr);
     }
 }
 
-/* Without relocations any word may be a pointer, and a packed one may point to a function. */
+/* Without relocations, any aligned word may be a pointer. An unaligned word, as in a packed struct,
+ * counts only if it points to the start of a function. */
 static void read_words(struct finder *finder, const Elf64_Shdr *header, const uint8_t *bytes)
 {
     const struct flow *flow = finder->flow;
@@ -94,10 +99,10 @@ static void read_words(struct finder *finder, const Elf64_Shdr *header, const ui
         uint64_t value = word_in(bytes + at);
         if (G_LIKELY(value - start >= code_bytes))
             continue;
-        uint64_t place = header->sh_addr + at;
+        uint64_t addr = header->sh_addr + at;
         const struct piece *piece = flow_piece_at(flow, value);
-        if (place % WORD_BYTES == 0 || (piece && piece->addr == value))
-            note_pointer(finder, place, value);
+        if (addr % WORD_BYTES == 0 || (piece && piece->addr == value))
+            note_pointer(finder, addr, value);
     }
 }
 
@@ -107,19 +112,19 @@ static bool may_hold_pointers(const Elf64_Shdr *header)
            header->sh_type != SHT_GNU_HASH;
 }
 
-static int compare_places(const void *first, const void *second)
+static int compare_pointers(const void *first, const void *second)
 {
     const struct stored_pointer *a = first, *b = second;
-    return (a->place > b->place) - (a->place < b->place);
+    return (a->addr > b->addr) - (a->addr < b->addr);
 }
 
-const struct stored_pointer *flow_pointer_from(const struct flow *flow, uint64_t place)
+const struct stored_pointer *flow_pointer_from(const struct flow *flow, uint64_t addr)
 {
     const struct stored_pointer *all = (const struct stored_pointer *)flow->pointers->data;
     size_t low = 0;
     for (size_t high = flow->pointers->len; low < high;) {
         size_t middle = (low + high) / 2;
-        if (all[middle].place < place)
+        if (all[middle].addr < addr)
             low = middle + 1;
         else
             high = middle;
@@ -134,7 +139,7 @@ uint64_t flow_table_taken(const struct flow *flow, const struct insn *insn)
                     : flow->is_fixed_address        ? insn->immediate
                                                     : 0;
     const struct stored_pointer *next = addr ? flow_pointer_from(flow, addr) : NULL;
-    return next && next->place - addr <= MAX_FIELD_OFFSET ? addr : 0;
+    return next && next->addr - addr <= MAX_FIELD_OFFSET ? addr : 0;
 }
 
 void flow_find_pointers(struct flow *flow)
@@ -160,5 +165,5 @@ void flow_find_pointers(struct flow *flow)
                  (flow->is_fixed_address && may_hold_pointers(&header)))
             read_words(&finder, &header, bytes);
     }
-    g_array_sort(flow->pointers, compare_places);
+    g_array_sort(flow->pointers, compare_pointers);
 }

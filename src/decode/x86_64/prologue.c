@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-static struct prologue_instruction does(enum prologue_effect effect, uint64_t value)
+static struct prologue_instruction with_effect(enum prologue_effect effect, uint64_t value)
 {
     return (struct prologue_instruction){ .effect = effect, .value = value };
 }
@@ -20,13 +20,13 @@ static struct prologue_instruction push(const ZydisDecodedOperand *operand)
     };
     for (size_t i = 0; i < sizeof callee_saved / sizeof *callee_saved; i++)
         if (is_register(operand, callee_saved[i]))
-            return does(PROLOGUE_SAVE, i);
-    return does(PROLOGUE_GROW, sizeof(uint64_t));
+            return with_effect(PROLOGUE_SAVE, i);
+    return with_effect(PROLOGUE_GROW, sizeof(uint64_t));
 }
 
 static struct prologue_instruction add_to_sp(int64_t bytes)
 {
-    return bytes < 0 ? does(PROLOGUE_GROW, -bytes) : does(PROLOGUE_NOTHING, 0);
+    return bytes < 0 ? with_effect(PROLOGUE_GROW, -bytes) : with_effect(PROLOGUE_NOTHING, 0);
 }
 
 static struct prologue_instruction set_sp(ZydisMnemonic mnemonic, const ZydisDecodedOperand *source)
@@ -39,11 +39,11 @@ static struct prologue_instruction set_sp(ZydisMnemonic mnemonic, const ZydisDec
         return add_to_sp(source->imm.value.s);
     if (is_offset && source->mem.base == ZYDIS_REGISTER_RSP)
         return add_to_sp(source->mem.disp.value);
-    /* An epilogue goes back to the frame pointer. */
+    /* An epilogue restores the stack pointer from the frame pointer. */
     if ((is_offset && source->mem.base == ZYDIS_REGISTER_RBP) ||
         (mnemonic == ZYDIS_MNEMONIC_MOV && is_register(source, ZYDIS_REGISTER_RBP)))
-        return does(PROLOGUE_NOTHING, 0);
-    return does(PROLOGUE_GROW_UNKNOWN, 0);
+        return with_effect(PROLOGUE_NOTHING, 0);
+    return with_effect(PROLOGUE_GROW_UNKNOWN, 0);
 }
 
 static struct prologue_instruction classify(const ZydisDecodedInstruction *decoded,
@@ -53,24 +53,24 @@ static struct prologue_instruction classify(const ZydisDecodedInstruction *decod
     ZydisInstructionCategory category = decoded->meta.category;
     ZydisMnemonic mnemonic = decoded->mnemonic;
     if (category == ZYDIS_CATEGORY_CALL)
-        return does(PROLOGUE_CALL, target);
+        return with_effect(PROLOGUE_CALL, target);
     if (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR)
-        return does(PROLOGUE_JUMP, target);
+        return with_effect(PROLOGUE_JUMP, target);
     if (category == ZYDIS_CATEGORY_RET)
-        return does(PROLOGUE_RETURN, 0);
+        return with_effect(PROLOGUE_RETURN, 0);
     if (category == ZYDIS_CATEGORY_PUSH)
         return push(&operands[0]);
     if (decoded->operand_count_visible < 2)
-        return does(PROLOGUE_NOTHING, 0);
+        return with_effect(PROLOGUE_NOTHING, 0);
     if (is_register(&operands[0], ZYDIS_REGISTER_RSP) &&
         operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
         return set_sp(mnemonic, &operands[1]);
     if (mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
         is_register(&operands[1], ZYDIS_REGISTER_RSP))
-        return does(PROLOGUE_SET_FP, 0);
+        return with_effect(PROLOGUE_SET_FP, 0);
     if (mnemonic == ZYDIS_MNEMONIC_LEA && operands[1].mem.base == ZYDIS_REGISTER_RIP)
-        return does(PROLOGUE_ADDRESS, next_addr + operands[1].mem.disp.value);
-    return does(PROLOGUE_NOTHING, 0);
+        return with_effect(PROLOGUE_ADDRESS, next_addr + operands[1].mem.disp.value);
+    return with_effect(PROLOGUE_NOTHING, 0);
 }
 
 bool prologue_decode(const uint8_t *code, size_t size_bytes, uint64_t addr,

@@ -1,8 +1,10 @@
-/* Finds code that the program treats as data. A copy of a patched function would jump into the
- * void, and a checksum of it would be wrong. No analysis can find every such use. This one follows
- * each address of code for a short way from where it is taken, or loaded from a table, through the
- * registers and a few stack variables. A function is marked as read if its address is loaded from,
- * passed to the likes of memcpy, or used as the lower of a pair of bounds. */
+/* Finds code that the program treats as data. Such code must not be patched: a copy of a patched
+ * function would jump to a wrong address, and its checksum would differ.
+ *
+ * No analysis can find every such use. This one starts at each instruction that loads an address of
+ * code, and follows the address for a few dozen instructions, through the registers and a few stack
+ * variables. A function is marked as read if memory is loaded from its address, or if the address
+ * is passed to a function such as memcpy, or is the lower of a pair of bounds. */
 #include "decode/flow.h"
 
 #include <gelf.h>
@@ -14,8 +16,9 @@ static const uint32_t TABLE = 1U << 31;
 /* Stands for the start of the module's image, whose own address may be 0. */
 static const uint32_t IMAGE_START = 1;
 
-/* The addresses of code, or 0, in the registers and then in a few variables on the stack. */
-struct holdings {
+/* The address of code that each register and each tracked stack variable holds, or 0. The variables
+ * follow the registers in `values`. */
+struct tracked {
     uint32_t values[GPR_COUNT + MAX_LOCALS];
     struct {
         uint8_t base;
@@ -26,10 +29,12 @@ struct holdings {
 
 struct walk {
     struct flow *flow;
-    const struct piece *home; /* Arithmetic on its own labels is how it dispatches. */
+    /* The piece where the walk began. Arithmetic on its own labels is a computed goto, not a
+     * read. */
+    const struct piece *origin;
     uint32_t loaded_from, bound;
     int steps_left;
-    const struct stored_pointer *entry; /* The last one that was loaded from a table. */
+    const struct stored_pointer *entry; /* The pointer that was last loaded from a table. */
 };
 
 static void mark_range(struct flow *flow, uint64_t addr, uint64_t end)
@@ -47,9 +52,9 @@ static void mark_table(struct flow *flow, const struct stored_pointer *entry)
     enum { MAX_STRIDE_BYTES = 128 };
     const struct stored_pointer *end =
         &g_array_index(flow->pointers, struct stored_pointer, flow->pointers->len);
-    uint32_t stride = entry + 1 < end ? entry[1].place - entry->place : 0;
+    uint32_t stride = entry + 1 < end ? entry[1].addr - entry->addr : 0;
     for (entry++;
-         entry < end && stride <= MAX_STRIDE_BYTES && entry->place - entry[-1].place == stride;
+         entry < end && stride <= MAX_STRIDE_BYTES && entry->addr - entry[-1].addr == stride;
          entry++)
         mark_range(flow, entry->function, entry->function + 1);
 }
@@ -58,7 +63,8 @@ static void note_load(struct walk *walk, uint32_t addr)
 {
     if (addr == IMAGE_START)
         walk->loaded_from = addr;
-    /* Further in, it is a table of constants that assembly keeps among its instructions. */
+    /* Only a load from a function's first byte counts. A load from further in reads a table of
+     * constants, which assembly code may keep among its instructions. */
     const struct piece *piece = flow_piece_at(walk->flow, addr);
     if (piece && piece->addr == addr) {
         mark_range(walk->flow, addr, addr + 1);
@@ -68,7 +74,8 @@ static void note_load(struct walk *walk, uint32_t addr)
     }
 }
 
-/* The registers through which a function of the C library reads or changes memory. */
+/* Returns the argument registers through which the C library's function `name` reads or changes
+ * memory, or 0 for any other function. */
 static unsigned buffers_of(const char *name)
 {
     enum { FIRST = 1 << GPR_DI, SECOND = 1 << GPR_SI };
@@ -93,101 +100,105 @@ static unsigned buffers_of(const char *name)
     return 0;
 }
 
-static unsigned held(const struct holdings *holdings)
+/* Returns a bit for each entry of `values` that holds an address. */
+static unsigned held(const struct tracked *tracked)
 {
-    unsigned places = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(holdings->values); i++)
-        places |= (unsigned)(holdings->values[i] != 0) << i;
-    return places;
+    unsigned mask = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(tracked->values); i++)
+        mask |= (unsigned)(tracked->values[i] != 0) << i;
+    return mask;
 }
 
-static void forget(struct holdings *holdings, unsigned places)
+static void forget(struct tracked *tracked, unsigned mask)
 {
-    for (; places; places &= places - 1)
-        holdings->values[__builtin_ctz(places)] = 0;
+    for (; mask; mask &= mask - 1)
+        tracked->values[__builtin_ctz(mask)] = 0;
 }
 
-static void note_loads(struct walk *walk, const struct holdings *holdings, unsigned registers)
+static void note_loads(struct walk *walk, const struct tracked *tracked, unsigned registers)
 {
     for (; registers; registers &= registers - 1)
-        note_load(walk, holdings->values[__builtin_ctz(registers)]);
+        note_load(walk, tracked->values[__builtin_ctz(registers)]);
 }
 
-/* NULL for an operand that is not tracked. A variable is tracked from when it is worth it. */
-static uint32_t *place_of(struct holdings *holdings, const struct insn_effect *effect,
+/* Returns the entry of `values` for `operand`, or NULL if it is not tracked. With `may_add`, a
+ * stack variable starts to be tracked if there is room. */
+static uint32_t *value_of(struct tracked *tracked, const struct insn_effect *effect,
                           uint8_t operand, bool may_add)
 {
     if (operand < GPR_COUNT)
-        return &holdings->values[operand];
+        return &tracked->values[operand];
     if (operand != OPERAND_MEMORY || effect->index != OPERAND_OTHER ||
         (effect->base != GPR_SP && effect->base != GPR_BP))
         return NULL;
     unsigned i = 0;
-    while (i < holdings->local_count && (holdings->locals[i].base != effect->base ||
-                                         holdings->locals[i].offset != effect->offset))
+    while (i < tracked->local_count &&
+           (tracked->locals[i].base != effect->base || tracked->locals[i].offset != effect->offset))
         i++;
-    if (i == holdings->local_count) {
+    if (i == tracked->local_count) {
         if (!may_add || i == MAX_LOCALS)
             return NULL;
-        holdings->locals[i].base = effect->base;
-        holdings->locals[holdings->local_count++].offset = effect->offset;
+        tracked->locals[i].base = effect->base;
+        tracked->locals[tracked->local_count++].offset = effect->offset;
     }
-    return &holdings->values[GPR_COUNT + i];
+    return &tracked->values[GPR_COUNT + i];
 }
 
 /* Returns what a move takes from a table of function pointers: one of them, or the address of the
  * table. An unknown index is taken to be 0. Returns 0 for any other move. */
-static uint32_t take_from_table(struct walk *walk, const struct holdings *holdings,
+static uint32_t take_from_table(struct walk *walk, const struct tracked *tracked,
                                 const struct insn *insn, const struct insn_effect *effect)
 {
-    uint32_t place = flow_table_taken(walk->flow, insn);
+    uint32_t table_addr = flow_table_taken(walk->flow, insn);
     const uint8_t registers[] = { effect->base, effect->index };
     for (size_t i = 0; i < G_N_ELEMENTS(registers); i++)
-        if (registers[i] < GPR_COUNT && holdings->values[registers[i]] & TABLE)
-            place = (holdings->values[registers[i]] & ~TABLE) + effect->offset;
-    if (!place || effect->operation == OPERATION_COMPARE)
+        if (registers[i] < GPR_COUNT && tracked->values[registers[i]] & TABLE)
+            table_addr = (tracked->values[registers[i]] & ~TABLE) + effect->offset;
+    if (!table_addr || effect->operation == OPERATION_COMPARE)
         return 0;
-    if (effect->computes_address || (effect->second == OPERAND_OTHER && effect->constant == place))
-        return place | TABLE;
-    const struct stored_pointer *entry = flow_pointer_from(walk->flow, place);
-    if (effect->second != OPERAND_MEMORY || !entry || entry->place != place)
+    if (effect->computes_address ||
+        (effect->second == OPERAND_OTHER && effect->constant == table_addr))
+        return table_addr | TABLE;
+    const struct stored_pointer *entry = flow_pointer_from(walk->flow, table_addr);
+    if (effect->second != OPERAND_MEMORY || !entry || entry->addr != table_addr)
         return 0;
     walk->entry = entry;
     return entry->function;
 }
 
-static void step(struct walk *walk, struct holdings *holdings, const struct insn *insn,
+static void step(struct walk *walk, struct tracked *tracked, const struct insn *insn,
                  struct insn_effect effect)
 {
-    /* A call through a C++ member pointer has a path that takes it for 1 + a vtable's offset. */
+    /* A call through a C++ member pointer has a path that treats the pointer as 1 plus an offset
+     * into the vtable. That load does not read code. */
     if (effect.offset != -1 || effect.memory_bytes != sizeof(uint64_t))
-        note_loads(walk, holdings, effect.addressing);
-    const uint32_t *source = place_of(holdings, &effect, effect.second, false);
+        note_loads(walk, tracked, effect.addressing);
+    const uint32_t *source = value_of(tracked, &effect, effect.second, false);
     uint32_t second = flow_address_taken(walk->flow, insn);
     if (flow_takes_image_start(walk->flow, insn))
         second = IMAGE_START;
-    second = second ? second : take_from_table(walk, holdings, insn, &effect);
+    second = second ? second : take_from_table(walk, tracked, insn, &effect);
     second = second || !source ? second : *source;
-    uint32_t *destination = place_of(holdings, &effect, effect.first, second != 0);
+    uint32_t *destination = value_of(tracked, &effect, effect.first, second != 0);
     uint32_t first = destination ? *destination : 0;
 
     bool are_code = first && second && !((first | second) & TABLE);
     if (effect.operation == OPERATION_SUBTRACT && are_code && second < first &&
-        flow_piece_at(walk->flow, second) != walk->home)
+        flow_piece_at(walk->flow, second) != walk->origin)
         mark_range(walk->flow, second, first);
     if (are_code && (effect.operation == OPERATION_COMPARE ||
                      (effect.operation == OPERATION_SUBTRACT && second == IMAGE_START)))
         walk->bound = MAX(walk->bound, MAX(first, second));
-    forget(holdings, effect.written);
+    forget(tracked, effect.written);
     if (destination && effect.operation == OPERATION_MOVE)
         *destination = second;
     else if (destination && effect.operation == OPERATION_ADD)
         *destination = first & TABLE ? first + effect.constant : first ? first : second;
 }
 
-static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, int depth);
+static void follow(struct walk *walk, struct tracked tracked, uint64_t addr, int depth);
 
-static void enter_callee(struct walk *walk, struct holdings holdings, const struct insn *insn,
+static void enter_callee(struct walk *walk, struct tracked tracked, const struct insn *insn,
                          int depth)
 {
     const struct flow *flow = walk->flow;
@@ -195,17 +206,18 @@ static void enter_callee(struct walk *walk, struct holdings holdings, const stru
         insn->traits & INSN_DIRECT ? flow_piece_at(flow, insn->target) : NULL;
     const char *name = flow_callee_name(flow, insn);
     if (name && g_str_has_prefix(name, "dl_iterate_phdr"))
-        flow_examine_header_callback(walk->flow, holdings.values[GPR_DI]);
+        flow_examine_header_callback(walk->flow, tracked.values[GPR_DI]);
     unsigned buffers = buffers_of(name);
-    note_loads(walk, &holdings, buffers);
-    forget(&holdings, held(&holdings) & ~GPR_ARGUMENTS);
-    holdings.local_count = 0;
-    if (!buffers && callee && insn->flow == FLOW_CALL && depth < MAX_DEPTH && held(&holdings))
-        follow(walk, holdings, insn->target, depth + 1);
+    note_loads(walk, &tracked, buffers);
+    forget(&tracked, held(&tracked) & ~GPR_ARGUMENTS);
+    tracked.local_count = 0;
+    if (!buffers && callee && insn->flow == FLOW_CALL && depth < MAX_DEPTH && held(&tracked))
+        follow(walk, tracked, insn->target, depth + 1);
 }
 
-/* Takes one path: past every branch forward, and once round a loop. */
-static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, int depth)
+/* Follows a single path from `addr`. It falls through forward branches, and takes one backward
+ * branch so as to go round a loop once. */
+static void follow(struct walk *walk, struct tracked tracked, uint64_t addr, int depth)
 {
     bool has_looped = false;
     for (const struct piece *piece = NULL;
@@ -213,13 +225,13 @@ static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, i
         struct insn insn = flow_decode(walk->flow, piece, addr);
         bool is_direct = insn.traits & INSN_DIRECT;
         if (insn.flow == FLOW_NEXT)
-            step(walk, &holdings, &insn,
+            step(walk, &tracked, &insn,
                  insn_effect_of(piece->bytes + (addr - piece->addr), insn.size_bytes));
         if (insn.flow == FLOW_CALL || insn.flow == FLOW_JUMP)
-            enter_callee(walk, holdings, &insn, depth);
+            enter_callee(walk, tracked, &insn, depth);
         if (insn.flow == FLOW_CALL)
-            forget(&holdings, GPR_SCRATCH);
-        if (!held(&holdings) || !(insn_goes_on(&insn) || is_direct))
+            forget(&tracked, GPR_SCRATCH);
+        if (!held(&tracked) || !(insn_goes_on(&insn) || is_direct))
             return;
         bool loops = insn.flow == FLOW_BRANCH && insn.target < addr && !has_looped;
         has_looped |= loops;
@@ -227,13 +239,14 @@ static void follow(struct walk *walk, struct holdings holdings, uint64_t addr, i
     }
 }
 
-static void follow_takers(struct flow *flow)
+static void follow_address_uses(struct flow *flow)
 {
-    for (size_t i = 0; i < flow->takers->len; i++) {
-        uint32_t addr = g_array_index(flow->takers, uint32_t, i);
+    for (size_t i = 0; i < flow->address_uses->len; i++) {
+        uint32_t addr = g_array_index(flow->address_uses, uint32_t, i);
         struct walk walk = { flow, flow_piece_at(flow, addr), .steps_left = MAX_STEPS };
-        follow(&walk, (struct holdings){ 0 }, addr, 0);
-        /* Reading the ELF header is common, so it counts only with a bound in the code. */
+        follow(&walk, (struct tracked){ 0 }, addr, 0);
+        /* Reading the ELF header is common, so a read from the start of the image counts only if
+         * its upper bound is in the code. */
         if (walk.loaded_from == IMAGE_START)
             flow->reads_all_code |= walk.bound >= flow->start;
         else if (walk.loaded_from)
@@ -246,8 +259,8 @@ static bool is_known_address(const struct flow *flow, uint64_t addr)
     return flow_marks(flow, addr) & (MARK_POINTER | MARK_READ);
 }
 
-/* Code that branches out of its bounds would not work as a copy. Allocators use such bounds to
- * know their own frames. */
+/* Whether no branch leaves the range. Other code would not work as a copy, so its bounds must have
+ * another use: allocators use them to recognise their own frames. */
 static bool is_self_contained(const struct flow *flow, uint64_t addr, uint64_t end)
 {
     for (size_t i = 0; i < flow->branches->len; i++) {
@@ -258,7 +271,8 @@ static bool is_self_contained(const struct flow *flow, uint64_t addr, uint64_t e
     return true;
 }
 
-/* Linkers define __start_NAME and __stop_NAME for a section whose name could be a variable's. */
+/* Marks the code sections whose two ends the program refers to. Linkers define __start_NAME and
+ * __stop_NAME for each section whose name is a valid C identifier. */
 static void find_bounded_sections(struct flow *flow)
 {
     Elf *elf = binary_elf(flow->binary);
@@ -278,7 +292,7 @@ static void find_bounded_sections(struct flow *flow)
 
 void flow_find_reads(struct flow *flow)
 {
-    follow_takers(flow);
+    follow_address_uses(flow);
     find_bounded_sections(flow);
     for (struct piece *piece = flow->pieces; piece < flow->pieces + flow->piece_count; piece++)
         piece->is_read |= (flow_marks(flow, piece->addr) & MARK_READ) != 0;

@@ -1,5 +1,9 @@
-/* Decodes all the code. An instruction is sure if control can be followed to it from the start of
- * its piece. Any other may be data: it is never listed for editing, but what it names is fixed. */
+/* Decodes all the code, lists the branches, and marks every address that an instruction refers to.
+ *
+ * Each piece is first decoded from start to end in one linear sweep. Then control flow is followed
+ * from its entry, through direct branches and jump tables. An instruction that is reached in this
+ * way is "sure". Any other may really be data, so it is never listed for editing. It may also be
+ * code, so the addresses that it refers to are marked as fixed. */
 #include "decode/flow.h"
 
 #include <string.h>
@@ -10,7 +14,9 @@ struct scan {
     struct flow *flow;
     struct piece *piece;
     struct insn *insns;
-    uint32_t *index_by_offset; /* Stale entries are told by the address of what they point to. */
+    /* Maps an offset in the piece to an index into `insns`. It is not cleared between pieces, so
+     * insn_at() checks the address of what it finds. */
+    uint32_t *index_by_offset;
     bool *is_sure;
     size_t count;
     GArray *pending;
@@ -52,7 +58,8 @@ static void note_unsure(struct flow *flow, const struct insn *insn)
         note_references(flow, insn, NULL);
 }
 
-/* A branch into the middle of an instruction skips a prefix, or data that misled the sweep. */
+/* Handles a branch into the middle of an instruction. Either it skips a prefix, which is harmless,
+ * or data has misled the linear sweep, which makes the piece irregular. */
 static void follow_misaligned(struct scan *scan, uint64_t addr)
 {
     for (int i = 0; addr < scan->piece->end && !insn_at(scan, addr); i++) {
@@ -63,6 +70,7 @@ static void follow_misaligned(struct scan *scan, uint64_t addr)
     }
 }
 
+/* Queues the instruction at `addr` to be visited by follow(). */
 static void reach(struct scan *scan, uint64_t addr)
 {
     const struct insn *insn = insn_at(scan, addr);
@@ -93,7 +101,8 @@ static void follow(struct scan *scan)
     }
 }
 
-/* Reads 32-bit distances from base for as long as they lead to plausible places. */
+/* Reads a possible jump table at `table`, whose entries are 32-bit distances from `base`. Its
+ * length is unknown, so this reads for as long as the entries lead to plausible targets. */
 static void read_table(struct scan *scan, uint64_t table, uint64_t base)
 {
     size_t size_bytes = 0;
@@ -151,9 +160,14 @@ static void note_transfer(struct scan *scan, const struct insn *insn)
 {
     struct flow *flow = scan->flow;
     struct piece *piece = scan->piece;
-    struct branch branch = { insn->addr,       insn->target,
-                             insn->size_bytes, insn->field_size_bytes,
-                             insn->flow,       insn->traits & INSN_PC_RELATIVE };
+    struct branch branch = {
+        .addr = insn->addr,
+        .target = insn->target,
+        .size_bytes = insn->size_bytes,
+        .field_size_bytes = insn->field_size_bytes,
+        .flow = insn->flow,
+        .is_through_slot = insn->traits & INSN_PC_RELATIVE,
+    };
     if (insn->flow == FLOW_CALL && insn_end(insn) < piece->end)
         flow_mark(flow, insn_end(insn), FIXED_TARGET);
     if (branch.is_through_slot && piece->role == ROLE_STUB)
@@ -191,16 +205,16 @@ static void note_insns(struct scan *scan)
                 note_transfer(scan, insn);
             else if (flow_address_taken(flow, insn) || flow_table_taken(flow, insn) ||
                      flow_takes_image_start(flow, insn))
-                g_array_append_vals(flow->takers, &(uint32_t){ insn->addr }, 1);
+                g_array_append_vals(flow->address_uses, &(uint32_t){ insn->addr }, 1);
         } else if (!(insn->traits & INSN_FILLER)) {
-            /* Such as a landing pad. */
+            /* It may be reached in a way that we cannot see, as an exception's landing pad is. */
             flow_mark(flow, insn->addr, FIXED_TARGET);
             note_unsure(flow, insn);
         }
     }
 }
 
-/* Returns whether control may run off its end. */
+/* Returns whether control may fall through the end of `piece`. */
 static bool scan_piece(struct scan *scan, struct piece *piece)
 {
     scan->piece = piece;
@@ -225,7 +239,8 @@ static bool scan_piece(struct scan *scan, struct piece *piece)
     return piece->is_irregular || scan->insns[last].flow <= FLOW_BRANCH;
 }
 
-/* Bytes that no symbol covers. Returns where the padding with which they begin ends. */
+/* Scans bytes that no symbol covers. `is_entered` says that control may fall into them. Returns
+ * `end` if they are all padding, and otherwise `addr`. */
 static uint64_t scan_gap(struct flow *flow, uint64_t addr, uint64_t end, bool is_entered)
 {
     size_t size_bytes = 0;
@@ -243,11 +258,11 @@ static uint64_t scan_gap(struct flow *flow, uint64_t addr, uint64_t end, bool is
     }
     if (is_entered)
         flow_mark(flow, end, FIXED_TARGET);
-    /* Code without a symbol may itself begin with a nop. */
+    /* Code without a symbol may itself begin with a nop, so a gap is padding only as a whole. */
     return padded_end == end ? end : addr;
 }
 
-static void scan_gaps(struct flow *flow, const Elf64_Shdr *header, const bool *runs_off)
+static void scan_gaps(struct flow *flow, const Elf64_Shdr *header, const bool *falls_through)
 {
     uint64_t addr = header->sh_addr, end = addr + header->sh_size;
     for (size_t i = 0; i <= flow->piece_count && addr < end; i++) {
@@ -255,7 +270,7 @@ static void scan_gaps(struct flow *flow, const Elf64_Shdr *header, const bool *r
             continue;
         uint64_t gap_end = i < flow->piece_count ? CLAMP(flow->pieces[i].addr, addr, end) : end;
         bool follows = i > 0 && flow->pieces[i - 1].end == addr;
-        uint64_t padded_end = scan_gap(flow, addr, gap_end, follows && runs_off[i - 1]);
+        uint64_t padded_end = scan_gap(flow, addr, gap_end, follows && falls_through[i - 1]);
         if (follows)
             flow->pieces[i - 1].padded_end = padded_end;
         addr = i < flow->piece_count ? flow->pieces[i].end : end;
@@ -264,21 +279,27 @@ static void scan_gaps(struct flow *flow, const Elf64_Shdr *header, const bool *r
 
 void flow_scan_code(struct flow *flow)
 {
-    size_t most_bytes = 1;
+    size_t max_piece_bytes = 1;
     for (size_t i = 0; i < flow->piece_count; i++)
-        most_bytes = MAX(most_bytes, flow->pieces[i].end - flow->pieces[i].addr);
-    g_autofree struct insn *insns = g_new0(struct insn, most_bytes);
-    g_autofree uint32_t *index_by_offset = g_new0(uint32_t, most_bytes);
-    g_autofree bool *is_sure = g_new0(bool, most_bytes);
-    g_autofree bool *runs_off = g_new0(bool, flow->piece_count);
+        max_piece_bytes = MAX(max_piece_bytes, flow->pieces[i].end - flow->pieces[i].addr);
+    g_autofree struct insn *insns = g_new0(struct insn, max_piece_bytes);
+    g_autofree uint32_t *index_by_offset = g_new0(uint32_t, max_piece_bytes);
+    g_autofree bool *is_sure = g_new0(bool, max_piece_bytes);
+    g_autofree bool *falls_through = g_new0(bool, flow->piece_count);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct insn *));
-    struct scan scan = { flow, NULL, insns, index_by_offset, is_sure, 0, pending };
+    struct scan scan = {
+        .flow = flow,
+        .insns = insns,
+        .index_by_offset = index_by_offset,
+        .is_sure = is_sure,
+        .pending = pending,
+    };
     for (size_t i = 0; i < flow->piece_count; i++)
-        runs_off[i] = scan_piece(&scan, &flow->pieces[i]);
+        falls_through[i] = scan_piece(&scan, &flow->pieces[i]);
 
     Elf64_Shdr header;
     const uint8_t *bytes = NULL;
     for (Elf_Scn *at = NULL; (at = flow_next_section(flow->binary, at, &header, &bytes));)
         if (header.sh_flags & SHF_EXECINSTR)
-            scan_gaps(flow, &header, runs_off);
+            scan_gaps(flow, &header, falls_through);
 }

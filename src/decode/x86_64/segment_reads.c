@@ -17,7 +17,7 @@
 
 enum { MAX_STEPS = 2000, MAX_DEPTH = 2, MAX_LOCALS = 12 };
 
-enum meaning {
+enum value_kind {
     UNKNOWN,
     INFO,   /* The callback's struct dl_phdr_info *. */
     HEADER, /* Points into a program header. */
@@ -27,8 +27,8 @@ enum meaning {
 };
 
 struct value {
-    enum meaning meaning;
-    /* For HEADER, how far into one it points. For UNKNOWN, the constant part of a number, since a
+    enum value_kind kind;
+    /* For HEADER, the offset within the header. For UNKNOWN, the constant part of a number, since a
      * compiler may begin a loop's index at the offset of a field. */
     int64_t offset;
 };
@@ -61,13 +61,13 @@ static struct value moved_by(struct value value, int64_t bytes)
     return value;
 }
 
-/* Adding an index or an offset to a pointer leaves its meaning as it was. */
+/* Adding an index or an offset to a pointer does not change its kind. */
 static struct value sum_of(struct value a, struct value b)
 {
-    enum meaning meaning = a.meaning == HEADER || a.meaning == MEMORY   ? a.meaning
-                           : b.meaning == HEADER || b.meaning == MEMORY ? b.meaning
-                                                                        : UNKNOWN;
-    return moved_by((struct value){ meaning, a.offset }, b.offset);
+    enum value_kind kind = a.kind == HEADER || a.kind == MEMORY   ? a.kind
+                           : b.kind == HEADER || b.kind == MEMORY ? b.kind
+                                                                  : UNKNOWN;
+    return moved_by((struct value){ kind, a.offset }, b.offset);
 }
 
 static struct value address_of(const struct state *state, const struct insn_effect *effect)
@@ -80,7 +80,7 @@ static struct value address_of(const struct state *state, const struct insn_effe
 static struct value *local_of(struct state *state, const struct insn_effect *effect, bool may_add)
 {
     if ((effect->base != GPR_SP && effect->base != GPR_BP) || effect->index != OPERAND_OTHER ||
-        state->registers[effect->base].meaning != UNKNOWN)
+        state->registers[effect->base].kind != UNKNOWN)
         return NULL;
     for (struct local *local = state->locals; local < state->locals + state->local_count; local++)
         if (local->base == effect->base && local->offset == effect->offset)
@@ -99,21 +99,22 @@ static struct value read_operand(struct state *state, const struct insn_effect *
         return in_register(state, operand);
     const struct value *local = local_of(state, effect, false);
     struct value address = address_of(state, effect);
-    bool is_info = in_register(state, effect->base).meaning == INFO;
+    bool is_info = in_register(state, effect->base).kind == INFO;
     if (local)
         return *local;
     if (is_info && effect->offset == offsetof(struct dl_phdr_info, dlpi_addr))
-        return (struct value){ .meaning = MEMORY };
+        return (struct value){ .kind = MEMORY };
     if (is_info && effect->offset == offsetof(struct dl_phdr_info, dlpi_phdr))
-        return (struct value){ .meaning = HEADER };
-    if (address.meaning == HEADER && address.offset == offsetof(Elf64_Phdr, p_type))
-        return (struct value){ .meaning = TYPE };
-    if (address.meaning == HEADER && address.offset == offsetof(Elf64_Phdr, p_flags))
-        return (struct value){ .meaning = FLAGS };
+        return (struct value){ .kind = HEADER };
+    if (address.kind == HEADER && address.offset == offsetof(Elf64_Phdr, p_type))
+        return (struct value){ .kind = TYPE };
+    if (address.kind == HEADER && address.offset == offsetof(Elf64_Phdr, p_flags))
+        return (struct value){ .kind = FLAGS };
     return (struct value){ 0 };
 }
 
-static void note_tests(struct search *search, const struct insn_effect *effect, enum meaning tested)
+static void note_tests(struct search *search, const struct insn_effect *effect,
+                       enum value_kind tested)
 {
     int64_t constant = effect->constant;
     search->parses_data |=
@@ -129,8 +130,8 @@ static void step(struct search *search, struct state *state, struct insn_effect 
 {
     struct value first = read_operand(state, &effect, effect.first);
     struct value second = read_operand(state, &effect, effect.second);
-    note_tests(search, &effect, first.meaning);
-    search->reads_memory |= effect.addressing && address_of(state, &effect).meaning == MEMORY;
+    note_tests(search, &effect, first.kind);
+    search->reads_memory |= effect.addressing && address_of(state, &effect).kind == MEMORY;
 
     struct value result = { 0 };
     if (effect.computes_address)
@@ -144,13 +145,13 @@ static void step(struct search *search, struct state *state, struct insn_effect 
             state->registers[number] = number == effect.first ? result : (struct value){ 0 };
     if (effect.first == OPERAND_MEMORY &&
         (effect.operation == OPERATION_MOVE || effect.operation == OPERATION_ADD)) {
-        struct value *local = local_of(state, &effect, result.meaning != UNKNOWN);
+        struct value *local = local_of(state, &effect, result.kind != UNKNOWN);
         if (local)
             *local = result;
-        search->keeps_memory |= !local && result.meaning == MEMORY;
+        search->keeps_memory |= !local && result.kind == MEMORY;
     }
     /* Compilers pack a pair of bounds into a vector register in order to store it. */
-    search->keeps_memory |= effect.first == OPERAND_OTHER && second.meaning == MEMORY;
+    search->keeps_memory |= effect.first == OPERAND_OTHER && second.kind == MEMORY;
 }
 
 static void follow(struct search *search, struct state state, uint64_t addr, int depth);
@@ -164,11 +165,11 @@ static void enter_callee(struct search *search, const struct state *caller, cons
         if (!(GPR_ARGUMENTS & 1 << number))
             continue;
         state.registers[number] = caller->registers[number];
-        passes_any |= state.registers[number].meaning != UNKNOWN;
+        passes_any |= state.registers[number].kind != UNKNOWN;
     }
-    /* Later registers may only hold what is left of earlier work. */
+    /* Only the first two arguments count. The other registers may hold stale values. */
     bool passes_memory =
-        state.registers[GPR_DI].meaning == MEMORY || state.registers[GPR_SI].meaning == MEMORY;
+        state.registers[GPR_DI].kind == MEMORY || state.registers[GPR_SI].kind == MEMORY;
     const char *name = flow_callee_name(search->flow, insn);
     search->keeps_memory |= passes_memory;
     search->reads_memory |=
@@ -216,7 +217,7 @@ void flow_examine_header_callback(struct flow *flow, uint64_t callback)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     struct search search = { .flow = flow, .visited = visited };
-    follow(&search, (struct state){ .registers[GPR_DI].meaning = INFO }, callback, 0);
+    follow(&search, (struct state){ .registers[GPR_DI].kind = INFO }, callback, 0);
     if (!search.tests_executable || search.parses_data)
         return;
     flow->reads_all_code |= search.reads_memory;

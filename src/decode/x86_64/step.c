@@ -7,7 +7,7 @@ const struct convention step_convention = {
     .arguments = { GPR_DI, GPR_SI, GPR_DX, GPR_CX, GPR_R8, GPR_R9 },
     .result = GPR_AX,
     .results = 1U << GPR_AX | 1U << GPR_DX,
-    .preserved = 1U << GPR_BX | 1U << GPR_BP | 0xf000, /* And r12 to r15. */
+    .preserved = 1U << GPR_BX | 1U << GPR_BP | 0xf000, /* 0xf000 is r12 to r15. */
 };
 
 struct steps {
@@ -27,7 +27,8 @@ void steps_free(struct steps *steps)
     g_free(steps);
 }
 
-/* An insn has it only if there is no wide immediate too. */
+/* Returns the 32-bit displacement of the memory operand, or 0. struct insn holds it only if the
+ * instruction has no wide immediate as well, so otherwise it is read from the encoding. */
 static int64_t displacement_of(const struct insn *insn, const uint8_t *bytes)
 {
     if (insn->traits & INSN_ABSOLUTE)
@@ -57,8 +58,8 @@ static void read_prefixes(const struct insn *insn, struct step *step)
                            step->bytes[insn->modrm_offset] >> 6 != 3;
 }
 
-/* A linker turns the load of a thread-local variable's offset into `mov $-8, %rax`. Only the use
- * of fs that follows tells it from any other number. */
+/* A linker turns the load of a thread-local variable's offset into `mov $-8, %rax`. Only a later
+ * use of fs, by `user`, distinguishes that from any other number. */
 static void mark_thread_offset(struct step *user, const struct step *first)
 {
     enum { MOVE_BYTES = 7, HORIZON = 8 };
@@ -86,7 +87,8 @@ static void find_called_slot(struct step *call, const struct step *first)
         if (step_transfer(step).clobbered >> called & 1)
             return;
     call->target = load->target;
-    call->is_direct = step_transfer(load).takes_address; /* As a linker may have made it. */
+    /* The linker may have turned the load into a lea. */
+    call->is_direct = step_transfer(load).takes_address;
 }
 
 void steps_decode(struct steps *steps, const uint8_t *bytes, size_t size_bytes, uint64_t addr,
@@ -153,8 +155,9 @@ static struct access access_of(const ZydisDecodedInstruction *in,
     };
 }
 
-/* Addresses are 64 bits wide in memory, but in a program at a fixed address 32 in registers. */
-static void take(struct transfer *transfer, const ZydisDecodedOperand *operand)
+/* Adds `operand` to the sources if it is wide enough for an address. That is 64 bits in memory, but
+ * only 32 in a register, where a program at a fixed address may use the lower half. */
+static void add_source(struct transfer *transfer, const ZydisDecodedOperand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->size >= 32)
         transfer->sources |= set_of(operand->reg.value);
@@ -167,9 +170,9 @@ static void add(struct transfer *transfer, const ZydisDecodedOperand *operands, 
     bool is_constant = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     if (transfer->destination == PLACE_MEMORY || (sign < 0 && !is_constant))
         return;
-    take(transfer, &operands[0]);
+    add_source(transfer, &operands[0]);
     if (sign > 0)
-        take(transfer, &operands[1]);
+        add_source(transfer, &operands[1]);
     transfer->offset = is_constant ? sign * operands[1].imm.value.s : 0;
     transfer->adds_index = !is_constant;
 }
@@ -183,11 +186,11 @@ static void find_sources(struct transfer *transfer, const ZydisDecodedInstructio
     case ZYDIS_MNEMONIC_VMOVQ:
     case ZYDIS_MNEMONIC_XCHG:
     case ZYDIS_MNEMONIC_CMPXCHG:
-        take(transfer, &operands[1]);
+        add_source(transfer, &operands[1]);
         break;
     case ZYDIS_MNEMONIC_PUSH:
         transfer->destination = PLACE_NONE;
-        take(transfer, &operands[0]);
+        add_source(transfer, &operands[0]);
         break;
     case ZYDIS_MNEMONIC_LEA:
         transfer->takes_address = true;
@@ -201,7 +204,7 @@ static void find_sources(struct transfer *transfer, const ZydisDecodedInstructio
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC:
         if (transfer->destination != PLACE_MEMORY)
-            take(transfer, &operands[0]);
+            add_source(transfer, &operands[0]);
         transfer->offset = in->mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1;
         break;
     default:

@@ -1,4 +1,5 @@
-/* A probe's nop is as long as a branch, so nothing else has to move. */
+/* Plans detours on AArch64. A probe's nop is as long as a branch, so no other instruction has to
+ * move. */
 #include "patch/detour.h"
 
 #include "decode/aarch64/word.h"
@@ -7,8 +8,9 @@
 static const uint32_t op_nop = 0xd503201f, op_blr_x16 = 0xd63f0200;
 static const uint32_t op_push_x16_x30 = 0xa9bf7bf0, op_pop_x16 = 0xf84107f0;
 
-/* The other half is runtime/aarch64/detour_entry.S, which restores x30 itself. Five instructions
- * come before the handler's address and the description, and a nop aligns those. */
+/* Emits the call to the runtime for one probe. The other half is runtime/aarch64/detour_entry.S,
+ * which restores x30 itself. Five instructions are followed by the handler's address and the
+ * probe's description. A leading nop keeps those two aligned. */
 static void emit_hit(struct plan *plan, struct binary *binary, const struct probe_site *site,
                      const uint8_t *nop)
 {
@@ -30,8 +32,8 @@ static void emit_hit(struct plan *plan, struct binary *binary, const struct prob
 void machine_detour(struct detours *detours, struct binary *binary, const struct probe_site *sites,
                     size_t count)
 {
-    struct detour_plan plan = { plan_builder_new(), 0,
-                                g_array_new(false, false, sizeof(uint32_t)) };
+    struct detour_plan plan = { .plan = plan_builder_new(),
+                                .sites = g_array_new(false, false, sizeof(uint32_t)) };
     for (uint32_t i = 0; i < count; i++) {
         size_t size_bytes = 0;
         const uint8_t *bytes = binary_bytes_at(binary, sites[i].addr, &size_bytes);

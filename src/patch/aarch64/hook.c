@@ -1,3 +1,6 @@
+/* Hooks a function on AArch64. One instruction at its entry is replaced by a branch to a stub,
+ * which jumps to the handler. The replaced instruction moves to the area, where it is followed by a
+ * branch back, so that the handler can call the original function. */
 #include "patch/machine.h"
 
 #include "decode/aarch64/word.h"
@@ -54,7 +57,9 @@ static bool branches_to(const struct hook_request *request, size_t target_offset
     return false;
 }
 
-/* x16 is the one register it changes, and the ABI lets any branch to a function do that. */
+/* Emits the stub that jumps to the handler, and returns its offset. If the function has already
+ * signed its return address, the stub undoes that. It changes only x16, which the ABI allows any
+ * branch to a function to do. */
 static uint32_t emit_stub(struct plan *plan, const struct hook_request *request, uint32_t landing)
 {
     uint32_t start = plan_builder_offset(plan);
@@ -90,7 +95,8 @@ uint32_t machine_hook(struct plan *plan, const struct hook_request *request)
 {
     if (request->size_bytes < WORD_BYTES)
         return 0;
-    /* Indirect calls must still land on these. */
+    /* A BTI or PAC instruction must stay at the entry, because indirect calls have to land on
+     * it. */
     uint32_t first = word_at(request->bytes);
     bool is_landing = (first & ~bti_kind_mask) == op_bti || signs_return_address(first);
     size_t offset = is_landing ? WORD_BYTES : 0;

@@ -1,3 +1,4 @@
+/* Nothing is intercepted on AArch64, so the plan stays empty. */
 #include "patch/intercept.h"
 
 void machine_intercept(G_GNUC_UNUSED struct intercepts *intercepts,

@@ -6,7 +6,8 @@
 #include <gelf.h>
 #include <string.h>
 
-/* The layouts that linkers write. Distances in a row count from the index's own address. */
+/* The layout of .eh_frame_hdr and of the start of an FDE, in the encodings that linkers use. The
+ * distances in a row are relative to the start of .eh_frame_hdr. */
 struct index_header {
     uint8_t version_and_encodings[4];
     int32_t rules_distance;
@@ -17,9 +18,9 @@ struct index_row {
     int32_t code_distance, rule_distance;
 };
 
-struct rule_header {
+struct fde_header {
     uint32_t size_bytes, common_distance;
-    int32_t code_distance; /* From this field. */
+    int32_t code_distance; /* It is relative to this field. */
     uint32_t code_bytes;
 };
 
@@ -61,9 +62,9 @@ struct bounds bounds_by_unwind_index(struct binary *binary, uint64_t addr)
         }
     }
     uint64_t start = base + found.code_distance, rule_addr = base + found.rule_distance;
-    struct rule_header rule;
+    struct fde_header rule;
     if (!read_at(binary, rule_addr, &rule, sizeof rule) ||
-        rule_addr + offsetof(struct rule_header, code_distance) + rule.code_distance != start ||
+        rule_addr + offsetof(struct fde_header, code_distance) + rule.code_distance != start ||
         addr - start >= rule.code_bytes)
         return (struct bounds){ 0 };
     return (struct bounds){ start, start + rule.code_bytes, MAX(limit, start + rule.code_bytes) };

@@ -1,6 +1,11 @@
-/* A jump takes five bytes and a probe has one. So its neighbours move with it, where nothing leads
- * between them; and failing that they stay, and serve as the jump's distance, wherever that goes.
- */
+/* Plans detours on x86-64, where a jump takes five bytes but a probe's nop has only one. There are
+ * two methods:
+ *
+ * - Move the neighbouring instructions to the area too, and put the jump in their place. This needs
+ *   proof that no branch leads between them.
+ * - Otherwise, replace only the nop by the opcode of a jump. The next four bytes stay unchanged,
+ *   and also serve as the jump's distance (this is known as instruction punning). The probe then
+ *   gets a plan of its own, whose area must lie wherever that distance happens to lead. */
 #include "patch/detour.h"
 
 #include "channel/detour.h"
@@ -18,22 +23,23 @@ struct planner {
     struct binary *binary;
     const struct probe_site *sites;
     size_t count;
-    size_t next;        /* The first site that is not yet dealt with. */
-    uint64_t free_addr; /* Earlier code may have been taken. */
-    struct flow *flow;  /* NULL if the code cannot be understood. */
+    size_t next;        /* The index of the first site that has not been handled yet. */
+    uint64_t free_addr; /* Code before this address may belong to an earlier detour. */
+    struct flow *flow;  /* NULL if the code could not be analysed. */
     const struct piece *piece;
-    GArray *insns; /* The piece's. */
+    GArray *insns; /* The instructions of `piece`. */
 };
 
 static struct detour_plan begin_plan(void)
 {
-    struct detour_plan plan = { plan_builder_new(), 0,
-                                g_array_new(false, false, sizeof(uint32_t)) };
+    struct detour_plan plan = { .plan = plan_builder_new(),
+                                .sites = g_array_new(false, false, sizeof(uint32_t)) };
     prelude_put_slots(plan.plan);
     return plan;
 }
 
-/* Copies instructions, with a hit for each site among them. Returns the offset of the copy. */
+/* Copies the instructions from `first` to `last` to the area, with a call to the runtime at each
+ * probe among them. Returns the offset of the copy. */
 static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const struct insn *first,
                           const struct insn *last)
 {
@@ -61,7 +67,7 @@ static uint32_t emit_copy(struct planner *planner, struct detour_plan *to, const
     return start;
 }
 
-static struct code_change keep(struct planner *planner, uint64_t addr, uint64_t end)
+static struct code_change reserve_code(struct planner *planner, uint64_t addr, uint64_t end)
 {
     size_t size_bytes = 0;
     planner->free_addr = MAX(end, addr + JUMP_BYTES);
@@ -89,7 +95,8 @@ static const struct insn *insn_at(struct planner *planner, uint64_t addr)
     return NULL;
 }
 
-/* The last instruction that must move if the jump begins at first; NULL if it cannot. */
+/* Returns the last instruction that must move if the jump begins at `first`, or NULL if it cannot
+ * begin there. */
 static const struct insn *last_to_move(const struct planner *planner, const struct insn *first,
                                        const struct insn *nop)
 {
@@ -101,7 +108,7 @@ static const struct insn *last_to_move(const struct planner *planner, const stru
             return NULL;
     for (const struct insn *insn = first;; insn++) {
         bool is_last = insn_end(insn) >= MIN(end, planner->piece->end);
-        /* A moved call would unbalance the return predictor, but is no fault. */
+        /* A call may move if it comes last. That upsets the return predictor, but is correct. */
         bool may_end = insn_end(insn) >= end || !insn_goes_on(insn);
         if (!emit_can_move(insn) || insn->traits & INSN_LANDING ||
             (is_last ? !may_end : insn->flow > FLOW_BRANCH))
@@ -114,23 +121,24 @@ static const struct insn *last_to_move(const struct planner *planner, const stru
 static bool move_neighbours(struct planner *planner, struct detour_plan *to)
 {
     const struct insn *nop = insn_at(planner, planner->sites[planner->next].addr);
-    size_t most =
+    size_t max_back =
         nop ? MIN((size_t)(nop - (const struct insn *)planner->insns->data), JUMP_BYTES) : 0;
-    for (size_t back = 0; nop && back <= most; back++) {
+    for (size_t back = 0; nop && back <= max_back; back++) {
         const struct insn *first = nop - back, *last = last_to_move(planner, first, nop);
         if (!last)
             continue;
-        struct code_change change = keep(planner, first->addr, insn_end(last));
+        struct code_change change = reserve_code(planner, first->addr, insn_end(last));
         emit_transfer(to->plan, change, OP_JUMP, emit_copy(planner, to, first, last));
         return true;
     }
     return false;
 }
 
-/* Nothing but the nop changes. Whether the place is free shows only in the process. */
-static bool leave_neighbours(struct planner *planner)
+/* Changes only the nop. We cannot know until the plan is installed whether the address that the
+ * jump leads to is free. */
+static bool pun_jump(struct planner *planner)
 {
-    enum { FARTHEST = INT32_MAX - (1 << 20) }; /* The way back must be in reach too. */
+    enum { FARTHEST = INT32_MAX - (1 << 20) }; /* The jump back must be in reach too. */
     uint64_t addr = planner->sites[planner->next].addr;
     size_t size_bytes = 0;
     const uint8_t *bytes = binary_bytes_at(planner->binary, addr, &size_bytes);
@@ -150,7 +158,7 @@ static bool leave_neighbours(struct planner *planner)
     to.area_addr = target - plan_builder_offset(to.plan);
     uint32_t landing = plan_builder_offset(to.plan);
     emit_aim_at_area(to.plan, emit_jump(to.plan, addr, 0), copy);
-    emit_transfer(to.plan, keep(planner, addr, addr), OP_JUMP, landing);
+    emit_transfer(to.plan, reserve_code(planner, addr, addr), OP_JUMP, landing);
     plan_builder_finish(to.plan);
     g_array_append_val(planner->detours->plans, to);
     return true;
@@ -161,7 +169,12 @@ void machine_detour(struct detours *detours, struct binary *binary, const struct
 {
     g_autoptr(Flow) flow = flow_read(binary, NULL);
     g_autoptr(GArray) insns = g_array_new(false, false, sizeof(struct insn));
-    struct planner planner = { detours, binary, sites, count, .flow = flow, .insns = insns };
+    struct planner planner = { .detours = detours,
+                               .binary = binary,
+                               .sites = sites,
+                               .count = count,
+                               .flow = flow,
+                               .insns = insns };
     struct detour_plan common = begin_plan();
     while (planner.next < count) {
         size_t size_bytes = 0;
@@ -169,7 +182,7 @@ void machine_detour(struct detours *detours, struct binary *binary, const struct
         const uint8_t *bytes = binary_bytes_at(binary, addr, &size_bytes);
         if (!bytes || *bytes != OP_NOP || addr > INT32_MAX)
             detours->refusals[planner.next++] = "its site is not a nop";
-        else if (!move_neighbours(&planner, &common) && !leave_neighbours(&planner))
+        else if (!move_neighbours(&planner, &common) && !pun_jump(&planner))
             detours->refusals[planner.next++] = DETOUR_NO_ROOM;
     }
     plan_builder_finish(common.plan);

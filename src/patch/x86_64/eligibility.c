@@ -1,4 +1,5 @@
-/* Refuses the functions that no kind of patch could count safely. */
+/* The first pass of the counting planner. It refuses the functions that no kind of patch could
+ * count safely. */
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/entry_plan.h"
 
@@ -19,7 +20,8 @@ static bool has_own_convention(const char *name)
     return false;
 }
 
-/* Unwinders and debuggers know a signal frame by these bytes: 15 into rax, then syscall. */
+/* Whether `piece` is a signal restorer. Unwinders and debuggers recognise a signal frame by its
+ * bytes, `mov $15, %rax; syscall`, so they must not change. */
 static bool is_restorer(const struct piece *piece)
 {
     size_t size_bytes = piece->end - piece->addr;
@@ -27,6 +29,8 @@ static bool is_restorer(const struct piece *piece)
            memmem(piece->bytes, size_bytes, "\x0f\0\0\0\x0f\x05", 6);
 }
 
+/* Whether the status flags carry a value into or through `piece`. A counter's `inc` would destroy
+ * it. */
 static bool needs_flags(const struct flow *flow, const struct piece *piece)
 {
     uint64_t addr = piece->addr;
@@ -46,7 +50,8 @@ static bool needs_flags(const struct flow *flow, const struct piece *piece)
     return false;
 }
 
-static enum refusal screen(const struct flow *flow, const struct piece *piece, uint64_t file_entry)
+static enum refusal find_refusal(const struct flow *flow, const struct piece *piece,
+                                 uint64_t file_entry)
 {
     if (piece->addr == file_entry || is_restorer(piece))
         return REFUSAL_NOT_CALLED;
@@ -66,7 +71,9 @@ static void freeze(struct function_entry *entry, enum refusal refusal)
     entry->refusal = refusal;
 }
 
-/* No trace goes into code that is fixed, and no branch that is not listed is edited. */
+/* Keeps counting away from the code that other plans have taken. Marking that code as fixed stops
+ * trampolines from copying it, and removing its branches from the list stops them from being
+ * edited. */
 static void keep_clear_of(struct entry_plan *entry_plan, const GArray *kept)
 {
     struct flow *flow = entry_plan->flow;
@@ -102,7 +109,7 @@ void entry_plan_check_eligibility(struct entry_plan *entry_plan,
         struct insn first = flow_decode(flow, piece, piece->addr);
         entry->start = first.traits & INSN_LANDING ? insn_end(&first) : piece->addr;
         entry->opens_frame = first.traits & INSN_OPENS_FRAME;
-        entry->refusal = screen(flow, piece, file.e_entry);
+        entry->refusal = find_refusal(flow, piece, file.e_entry);
         if (piece->is_read)
             freeze(entry, REFUSAL_READ);
         if (piece->name && (g_str_has_prefix(piece->name, "Builtins_") ||

@@ -32,7 +32,8 @@ uint32_t emit_jump(struct plan *plan, uint64_t addr, int sp_adjust_bytes)
 
 static uint32_t emit_branch(struct plan *plan, const struct insn *insn, const uint8_t *bytes)
 {
-    /* Both lengths keep the condition in the low half of the byte before the field. */
+    /* In both the short and the long form, the condition is the low four bits of the byte before
+     * the distance. */
     uint8_t branch[2 + DISTANCE_BYTES] = { 0x0f, 0x80 | (bytes[insn->field_offset - 1] & 0x0f) };
     plan_builder_origin(plan, ORIGIN_STAND_IN, insn->addr, 0);
     plan_builder_put(plan, branch, sizeof branch);
@@ -50,7 +51,8 @@ static uint32_t put_copy(struct plan *plan, const struct insn *insn, const uint8
     return start;
 }
 
-/* Pushes the original return address, which unwinders know, and jumps. */
+/* Emulates a call by pushing the original return address and jumping. The stack then holds only
+ * addresses that the program's own unwinder knows. */
 static uint32_t emit_call(struct plan *plan, const struct insn *insn, const uint8_t *bytes)
 {
     static const uint8_t push_from_memory[2 + DISTANCE_BYTES] = { 0xff, 0x35 };
@@ -61,7 +63,8 @@ static uint32_t emit_call(struct plan *plan, const struct insn *insn, const uint
     if (insn->traits & INSN_DIRECT) {
         field = emit_jump(plan, insn->addr, sizeof(uint64_t));
     } else {
-        enum { CALL_TO_JUMP = (0x2 ^ 0x4) << 3 }; /* They are ff /2 and ff /4. */
+        /* An indirect call is ff /2, and a jump is ff /4. */
+        enum { CALL_TO_JUMP = (0x2 ^ 0x4) << 3 };
         plan_builder_origin(plan, ORIGIN_STAND_IN, insn->addr, sizeof(uint64_t));
         *plan_builder_code_at(plan, put_copy(plan, insn, bytes) + insn->modrm_offset) ^=
             CALL_TO_JUMP;

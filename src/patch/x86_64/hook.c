@@ -1,3 +1,6 @@
+/* Hooks a function on x86-64. Its first five bytes, after any endbr64, are replaced by a jump to a
+ * stub, which jumps to the handler. The replaced instructions move to the area, where they are
+ * followed by a jump back, so that the handler can call the original function. */
 #include "patch/machine.h"
 #include "patch/x86_64/emit.h"
 

@@ -1,10 +1,11 @@
-/* A site is too short for a jump, so a window of instructions around it moves to the area, where
- * the runtime is called just before the site would run.
+/* Plans intercepts on x86-64. A site, the instruction to intercept, is too short to be replaced by
+ * a jump. So a window of instructions around it moves to the area, where the runtime is called just
+ * before the site would run.
  *
  * The best window begins with an instruction of five bytes or more, usually the one that loads the
- * call's number. Only that is overwritten, so a branch that we do not know of can do no harm, and
- * the site itself still runs in its own place. Failing that, the jump covers several instructions,
- * and we must know that nothing leads between them. */
+ * system call's number. Only that instruction is overwritten, so an unknown branch into the window
+ * does no harm, and the site still runs at its own address. Otherwise the jump covers several
+ * instructions, and we must know that no branch leads between them. */
 #include "patch/intercept.h"
 
 #include "channel/detour.h"
@@ -20,11 +21,12 @@ struct planner {
     struct intercepts *intercepts;
     struct listing listing;
     const GArray *sites;
-    GHashTable *far_targets; /* Found when first needed, since that reads all the code. */
-    uint64_t free_addr;      /* Earlier code may have been taken. */
+    GHashTable *far_targets; /* Computed when first needed, because that reads all the code. */
+    uint64_t free_addr;      /* Code before this address may belong to an earlier window. */
 };
 
-/* The instructions that are copied, from first up to end. The site is among them, or is end. */
+/* The instructions that are copied, from `first` up to but not including `end`. The site is either
+ * among them or is `end`. */
 struct window {
     const struct insn *first, *end;
 };
@@ -34,7 +36,8 @@ static bool is_system_call(const struct insn *site)
     return !(site->traits & INSN_USES_GS);
 }
 
-/* The loader may yet write an address into a 64-bit operand, and a one-byte nop may be a probe. */
+/* Two more kinds must stay in place: the loader may still relocate a 64-bit operand, and a one-byte
+ * nop may be a probe. */
 static bool can_move(const struct insn *insn)
 {
     enum { WIDE_OPERAND_INSN_BYTES = 10 };
@@ -87,7 +90,8 @@ static bool find_window(struct planner *planner, const struct insn *site, struct
     return false;
 }
 
-/* The runtime leaves 0 in rcx, which `syscall` overwrites anyway, if the call is yet to be made. */
+/* Emits the call to the runtime. The runtime may make the system call itself, and then the site is
+ * skipped. It leaves 0 in rcx, which `syscall` overwrites anyway, if the site must still run. */
 static void emit_site(struct plan *plan, const struct insn *site, bool is_copied)
 {
     enum { OP_JUMP_IF_RCX_ZERO = 0xe3 };
@@ -141,7 +145,8 @@ static bool is_wanted(int64_t number, enum intercept_scope scope)
     case NUMBER_UNKNOWN:
     case SYS_rt_sigaction:
     case SYS_sigaltstack:
-    /* The runtime must know of a thread without thread-local data before that makes such a call. */
+    /* The runtime must learn of a thread without thread-local storage before that thread makes an
+     * intercepted call. */
     case SYS_clone:
     case SYS_clone3:
         return true;
@@ -153,7 +158,8 @@ static bool is_wanted(int64_t number, enum intercept_scope scope)
 static void plan_site(struct planner *planner, const struct insn *site, enum intercept_scope scope)
 {
     int64_t number = is_system_call(site) ? sites_number(&planner->listing, site) : SYS_arch_prctl;
-    /* Outside a function, only a number that is loaded first shows that this is no data. */
+    /* Outside a known function the bytes may be data. They count as code only if a system call's
+     * number is loaded first. */
     bool is_code = planner->listing.is_function || (is_system_call(site) && number >= 0);
     if (!is_code || !is_wanted(number, scope))
         return;
@@ -172,15 +178,19 @@ static void plan_site(struct planner *planner, const struct insn *site, enum int
 void machine_intercept(struct intercepts *intercepts, struct binary *binary,
                        enum intercept_scope scope)
 {
-    /* Go's stacks have no room for the runtime. It starts its threads through libc wherever that
-     * is loaded, and leaves glibc's signals alone. */
+    /* Go's stacks have no room for the runtime, so Go code is not intercepted. That is safe: when
+     * libc is loaded, Go starts its threads through it and leaves its signals alone. */
     if (binary_has_section(binary, ".go.buildinfo") || binary_has_section(binary, ".gopclntab"))
         return;
     g_autoptr(InsnDecoder) decoder = insn_decoder_new();
     g_autoptr(GArray) sites = sites_search(binary, decoder);
     g_autoptr(GArray) insns = g_array_new(false, false, sizeof(struct insn));
     g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
-    struct planner planner = { intercepts, { binary, insns, .targets = targets }, .sites = sites };
+    struct planner planner = {
+        .intercepts = intercepts,
+        .listing = { .binary = binary, .insns = insns, .targets = targets },
+        .sites = sites,
+    };
     for (guint i = 0; i < sites->len; i++) {
         const struct insn *site =
             sites_list(&planner.listing, decoder, g_array_index(sites, uint64_t, i));

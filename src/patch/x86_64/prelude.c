@@ -29,7 +29,8 @@ void prelude_count(struct plan *plan, uint64_t addr, size_t counter)
     put_counter_offset(plan, counter);
 }
 
-/* With lea, which leaves the flags alone. The stack pointer is off by sp_adjust_bytes before it. */
+/* Adds `bytes` to the stack pointer with lea, which leaves the flags alone. `sp_adjust_bytes`
+ * describes the stack pointer before the instruction. */
 static void move_sp(struct plan *plan, uint64_t addr, int sp_adjust_bytes, int bytes)
 {
     const uint8_t lea[] = { 0x48, 0x8d, 0x64, 0x24, (uint8_t)bytes };
@@ -76,7 +77,7 @@ void prelude_time(struct plan *plan, uint64_t addr, size_t counter)
 bool prelude_can_time(const char *name)
 {
     static const char *const untimed[] = {
-        /* They return twice, or are entered with no return address. */
+        /* These return twice, or are entered with no return address. */
         "setjmp",
         "sigsetjmp",
         "vfork",
@@ -90,7 +91,7 @@ bool prelude_can_time(const char *name)
         "dl_start_user",
         "dl_runtime_*",
         "morestack*",
-        /* They act on where they were called from. */
+        /* These use their return address to find out who called them. */
         "dlopen",
         "dlmopen",
         "dlsym",

@@ -1,16 +1,22 @@
-/* prelude: what a trace does before the function's own instructions. */
+/* prelude: emits the code that a trampoline runs before the function's own instructions. In each
+ * function here, `addr` is the entry of the counted function, and `counter` is the index of its
+ * counter in the plan. */
 #pragma once
 
 #include "patch/plan_builder.h"
 
-/* The addresses that the two calls below go through. They must begin the area. */
+/* Appends a slot for the address of each trampoline_call. Calls to the runtime go through these
+ * slots, which must be at the very start of the area. */
 void prelude_put_slots(struct plan *plan);
-/* Each of these stands for being at addr, a function's first instruction. */
+/* Appends an increment of the thread's counter, which is addressed through GS. */
 void prelude_count(struct plan *plan, uint64_t addr, size_t counter);
-void prelude_count_caller(struct plan *plan, uint64_t addr, size_t counter); /* channel/arcs.h */
-void prelude_time(struct plan *plan, uint64_t addr, size_t counter);         /* channel/timing.h */
-/* For an entry that is a call rather than a jump. */
+/* Appends a call to the runtime that records who called. See channel/arcs.h. */
+void prelude_count_caller(struct plan *plan, uint64_t addr, size_t counter);
+/* Appends a call to the runtime that starts timing the call. See channel/timing.h. */
+void prelude_time(struct plan *plan, uint64_t addr, size_t counter);
+/* Appends code that pops the return address which an ENTRY_CALL patch has pushed. */
 void prelude_drop_return_address(struct plan *plan, uint64_t addr);
 
-/* Whether the function still works when it returns to a stub. */
+/* Whether the function `name` can be timed. Timing makes a function return to a stub, which breaks
+ * those that depend on their return address. */
 bool prelude_can_time(const char *name);

@@ -1,6 +1,7 @@
-/* The two bytes of an opcode turn up every few kilobytes by chance, inside other instructions.
- * Decoding x86 from a wrong place falls into step within a few instructions, so a short run-up
- * weeds those out. */
+/* Finds sites by searching the code for their two opcode bytes. Those bytes also occur by chance
+ * inside other instructions, every few kilobytes. To reject such matches, we decode from a little
+ * before each one (the "run-up"). That works because x86 decoding that starts at a wrong offset
+ * finds the true boundaries within a few instructions. */
 #include "patch/x86_64/sites.h"
 
 #include "decode/flow.h"
@@ -19,7 +20,8 @@ struct code {
     size_t size_bytes;
 };
 
-/* By sections, since some linkers put constants in the same segment. */
+/* Iterates over the code by sections, because some linkers put constants in the executable
+ * segment. */
 static bool next_code(struct binary *binary, Elf_Scn **section, struct code *code)
 {
     Elf64_Shdr header;
@@ -52,7 +54,8 @@ static void check_match(struct insn_decoder *decoder, const struct code *code, s
         g_array_append_val(sites, insn.addr);
 }
 
-/* Returns a bit for each of 16 bytes, set if an opcode of ours begins there. It reads 17. */
+/* Returns a bit for each of 16 bytes, which is set if the opcode of a site begins there. It reads
+ * 17 bytes. */
 static unsigned matches_in(const uint8_t *bytes)
 {
     __m128i first = _mm_loadu_si128((void *)bytes), second = _mm_loadu_si128((void *)(bytes + 1));
@@ -89,17 +92,17 @@ static void add_target(struct listing *listing, uint64_t addr)
  * distances from the table, or 64-bit addresses. A few may lead out, to a cold part. */
 static void add_table(struct listing *listing, uint64_t table, size_t entry_bytes)
 {
-    enum { MAX_STRAYS = 64 };
+    enum { MAX_MISSES = 64 };
     uint64_t start = listing_first(listing)->addr, end = insn_end(listing_end(listing) - 1);
     size_t size_bytes = 0;
     const uint8_t *bytes = binary_bytes_at(listing->binary, table, &size_bytes);
-    for (size_t at = 0, strays = 0; bytes && at + entry_bytes <= size_bytes && strays < MAX_STRAYS;
+    for (size_t at = 0, misses = 0; bytes && at + entry_bytes <= size_bytes && misses < MAX_MISSES;
          at += entry_bytes) {
         int64_t entry = 0;
         memcpy(&entry, bytes + at, entry_bytes);
         uint64_t target = entry_bytes == sizeof(int32_t) ? table + (int32_t)entry : (uint64_t)entry;
-        strays = target >= start && target < end ? 0 : strays + 1;
-        if (!strays)
+        misses = target >= start && target < end ? 0 : misses + 1;
+        if (!misses)
             add_target(listing, target);
     }
 }
@@ -124,7 +127,8 @@ static void find_targets(struct listing *listing)
     }
 }
 
-/* Returns whether all of it is valid. Up to a jump's length of padding follows. */
+/* Decodes the code in `bounds` into `listing`, with up to five bytes of the padding that follows.
+ * Returns whether every instruction is valid. */
 static bool decode(struct listing *listing, struct insn_decoder *decoder, struct bounds bounds)
 {
     size_t size_bytes = 0;
@@ -148,7 +152,8 @@ static void list_around(struct listing *listing, struct insn_decoder *decoder, u
     uint64_t segment_addr = binary_segment_at(listing->binary, addr)->addr;
     struct bounds run_up = { addr - MIN(addr - segment_addr, RUN_UP_BYTES), addr + 1, addr + 1 };
     struct bounds bounds = bounds_by_unwind_index(listing->binary, addr);
-    /* Assembly may lack unwind rules, but a table of constants is not worth the symbols' time. */
+    /* Assembly code may lack unwind rules, so try the symbols. They are slow to read, so first
+     * check that the bytes decode as code. */
     if (!bounds.end && decode(listing, decoder, run_up))
         bounds = bounds_by_symbols(listing->binary, addr);
     listing->is_function = decode(listing, decoder, bounds);
@@ -168,7 +173,8 @@ const struct insn *sites_list(struct listing *listing, struct insn_decoder *deco
     return NULL;
 }
 
-/* Follows the number back through moves, as far as only one path leads to the site. */
+/* Follows the number backward through register moves, for as long as only one path leads to the
+ * site. */
 int64_t sites_number(const struct listing *listing, const struct insn *site)
 {
     enum { OP_XOR = 0x31 };
@@ -203,7 +209,8 @@ static int compare_with_site(const void *addr, const void *site)
     return (distance > NEAR_BYTES) - (distance < -NEAR_BYTES);
 }
 
-/* A cold part jumps back into its function. Any bytes that look like such a jump count. */
+/* A cold part jumps back into the middle of its function. Nothing is decoded here: any bytes that
+ * look like a 32-bit jump count as one. */
 GHashTable *sites_far_targets(struct binary *binary, const GArray *sites)
 {
     GHashTable *targets = g_hash_table_new(NULL, NULL);

@@ -1,14 +1,16 @@
-/* Writes the traces of a layout, and the edits that lead to them. */
+/* The third pass of the counting planner. It writes the trampolines, patches the functions'
+ * entries, and redirects direct branches to the trampolines. entry_plan.h defines the terms. */
 #include "base/interner.h"
 #include "binary/functions/aliases.h"
 #include "patch/code_use.h"
+#include "patch/counted.h"
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/entry_plan.h"
 #include "patch/x86_64/prelude.h"
 
 enum { TRAMPOLINE_ALIGNMENT_BYTES = 32, MAX_PAIR_COPY_BYTES = 96 };
 
-/* A branch of a trace, to be aimed once all traces have their places. */
+/* A branch in a trampoline. It is aimed once every trampoline has its offset. */
 struct exit {
     const struct piece *from;
     uint32_t field, target;
@@ -20,11 +22,13 @@ struct writer {
     struct plan *plan;
     const struct counting_options *options;
     GArray *exits;
-    struct interner pairs; /* The caller's address and the callee's counter. */
-    GArray *pair_offsets;  /* Of their traces. */
-    GHashTable *symbols;   /* From an own_slot to its symbol in the plan. */
+    struct interner pairs; /* Numbers each pair of a caller's address and a callee's counter. */
+    GArray *pair_offsets;  /* The offset of each pair's trampoline. */
+    GHashTable *symbols;   /* Maps an own_slot to its symbol number in the plan. */
 };
 
+/* Where a branch should lead. Unless `is_in_area` is set, it keeps its original target. If `symbol`
+ * is set, the redirection holds only when that symbol is not interposed. */
 struct destination {
     bool is_in_area;
     uint32_t area_offset, symbol;
@@ -86,7 +90,9 @@ static void emit_trampoline(struct writer *writer, const struct piece *piece, si
     emit_body(writer, piece);
 }
 
-/* A short trace is copied for each caller, since a jump would cost more than the count. */
+/* Returns the offset of the trampoline that counts calls from `from` to `to`, and emits it if
+ * needed. A short body is copied for each caller, because a jump to a shared copy would cost more
+ * than the count. */
 static uint32_t pair_trampoline(struct writer *writer, const struct piece *from,
                                 const struct piece *to)
 {
@@ -109,7 +115,7 @@ static uint32_t pair_trampoline(struct writer *writer, const struct piece *from,
     return offset;
 }
 
-/* Where the trace has the instruction that was at addr. */
+/* Returns the offset in the area of the trampoline's copy of the instruction at `addr`. */
 static uint32_t copy_of(const struct plan *plan, const struct function_entry *entry, uint64_t addr)
 {
     size_t count = 0;
@@ -189,9 +195,10 @@ static struct code_change change_at(const struct writer *writer, uint64_t addr, 
     return (struct code_change){ .addr = addr, .before = before, .size_bytes = size_bytes };
 }
 
-/* Changes the last size_bytes of a short branch that ends at `end`. */
-static void go_by_island(struct writer *writer, uint64_t end, size_t size_bytes, uint64_t island,
-                         uint32_t area_offset)
+/* Sends the short branch that ends at `end` to `island`, and the island to `area_offset`.
+ * `size_bytes` is 1 to change only the branch's distance, or 2 to write a whole short jump. */
+static void route_through_island(struct writer *writer, uint64_t end, size_t size_bytes,
+                                 uint64_t island, uint32_t area_offset)
 {
     uint8_t jump[SHORT_JUMP_BYTES] = { OP_SHORT_JUMP, island - end };
     struct code_change change = change_at(writer, end - size_bytes, size_bytes);
@@ -203,7 +210,8 @@ static void go_by_island(struct writer *writer, uint64_t end, size_t size_bytes,
 static void edit_entry(struct writer *writer, const struct function_entry *entry)
 {
     if (entry->kind == ENTRY_SHORT)
-        go_by_island(writer, entry->patch_end, SHORT_JUMP_BYTES, entry->island, entry->area_offset);
+        route_through_island(writer, entry->patch_end, SHORT_JUMP_BYTES, entry->island,
+                             entry->area_offset);
     else if (entry->kind == ENTRY_JUMP || entry->kind == ENTRY_CALL)
         emit_transfer(writer->plan,
                       change_at(writer, entry->start, entry->patch_end - entry->start),
@@ -213,8 +221,8 @@ static void edit_entry(struct writer *writer, const struct function_entry *entry
 static void edit_branch(struct writer *writer, const struct branch *branch)
 {
     const struct piece *from = flow_piece_at(writer->entry_plan->flow, branch->addr);
-    const struct function_entry *home = entry_plan_entry(writer->entry_plan, from);
-    if (home->is_frozen || branch->addr < home->dead_end)
+    const struct function_entry *from_entry = entry_plan_entry(writer->entry_plan, from);
+    if (from_entry->is_frozen || branch->addr < from_entry->dead_end)
         return;
     struct destination to = branch->is_through_slot
                                 ? through_slot(writer, from, branch->target)
@@ -233,7 +241,7 @@ static void edit_branch(struct writer *writer, const struct branch *branch)
         emit_retarget(writer->plan, change, to.area_offset);
     else if ((island =
                   g_hash_table_lookup(writer->entry_plan->islands, GUINT_TO_POINTER(branch->addr))))
-        go_by_island(writer, end, 1, GPOINTER_TO_UINT(island), to.area_offset);
+        route_through_island(writer, end, 1, GPOINTER_TO_UINT(island), to.area_offset);
 }
 
 struct plan *entry_plan_emit(struct entry_plan *entry_plan, const struct counting_options *options)
@@ -242,8 +250,14 @@ struct plan *entry_plan_emit(struct entry_plan *entry_plan, const struct countin
     g_autoptr(GArray) exits = g_array_new(false, false, sizeof(struct exit));
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) pair_offsets = g_array_new(false, false, sizeof(uint32_t));
-    struct writer writer = { entry_plan, plan_builder_new(),           options,
-                             exits,      .pair_offsets = pair_offsets, .symbols = symbols };
+    struct writer writer = {
+        .entry_plan = entry_plan,
+        .plan = plan_builder_new(),
+        .options = options,
+        .exits = exits,
+        .pair_offsets = pair_offsets,
+        .symbols = symbols,
+    };
     if (options->arcs || options->is_timed)
         prelude_put_slots(writer.plan);
     GArray *functions = writer.plan->parts[PART_FUNCTIONS];
@@ -259,7 +273,8 @@ struct plan *entry_plan_emit(struct entry_plan *entry_plan, const struct countin
     }
     for (size_t i = 0; i < flow->branches->len; i++)
         edit_branch(&writer, &g_array_index(flow->branches, struct branch, i));
-    /* Last, and by value, because aiming one exit may copy a trace that has more. */
+    /* Aiming one exit may emit a pair's trampoline, which appends more exits. So this comes last,
+     * and passes each exit by value. */
     for (size_t i = 0; i < exits->len; i++)
         aim_exit(&writer, g_array_index(exits, struct exit, i));
     interner_clear(&writer.pairs);

@@ -14,11 +14,12 @@ const struct abi abi = {
     .sigreturn_bytes = sizeof sigreturn_code - 1,
 };
 
-/* Which bits it takes depends on the kernel's address size, and the processor knows that. */
+/* Which bits hold the signature depends on the kernel's address size, so we let the processor
+ * remove it. */
 uint64_t abi_strip(uint64_t return_addr)
 {
     register uint64_t link __asm__("x30") = return_addr;
-    __asm__("hint #7" : "+r"(link)); /* xpaclri, which older processors pass over. */
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which is a nop on older processors. */
     return link;
 }
 

@@ -3,7 +3,8 @@
 #include "binary/elf/plt.h"
 #include "decode/aarch64/word.h"
 
-/* 0 if the binary has none. */
+/* Returns the address of the PLT stub for `callee` in the binary of `rules`, or 0 if it has
+ * none. */
 static uint64_t find_stub(struct unwind_rules *rules, struct callee callee)
 {
     g_autoptr(GArray) stubs = plt_stubs(rules_binary(rules));
@@ -16,7 +17,7 @@ static uint64_t find_stub(struct unwind_rules *rules, struct callee callee)
     return 0;
 }
 
-/* This reads all of a binary's code, so it does without the decoder. */
+/* This reads all of a binary's code, so for speed it matches the instruction's bits directly. */
 static void add_branches(struct binary *binary, uint64_t target, GArray *branches)
 {
     const uint32_t link_bit = 1U << 31;

@@ -1,8 +1,10 @@
-/* callers: the instructions of one binary that lead straight to a function, or to a stub for it. */
+/* callers: finds the direct calls and jumps in one binary that lead to a given function, or to a
+ * PLT stub for it. */
 #pragma once
 
 #include "unwind/rules.h"
 
+/* A function, with the rules of the binary that defines it. */
 struct callee {
     struct unwind_rules *rules;
     const struct symbol *function;
@@ -10,8 +12,9 @@ struct callee {
 
 struct direct_branch {
     uint64_t addr;
-    bool is_call; /* Or else a tail call. */
+    bool is_call; /* If false, it is a tail call. */
 };
 
-/* Of struct direct_branch. It lives as long as the rules. */
+/* Returns an array of the struct direct_branch to `callee` from the binary of `rules`. The array
+ * lives as long as `rules`. */
 const GArray *callers_in(struct unwind_rules *rules, struct callee callee);

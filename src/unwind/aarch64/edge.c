@@ -1,5 +1,6 @@
-/* The tables of LLVM before 15 are right only in a function's body. Prologues and epilogues are
- * straight code, so we can work out what they have done or will do. */
+/* Before version 15, LLVM wrote unwind tables that are right only in a function's body. Prologues
+ * and epilogues have no branches, so we simulate them: backward to see what a prologue has stored,
+ * and forward to see what an epilogue will load. */
 #include "unwind/edge.h"
 
 #include "decode/aarch64/stack_use.h"
@@ -13,11 +14,11 @@ struct step {
     struct stack_use use;
 };
 
-static bool read_step(struct unwind_rules *rules, uint64_t addr, struct step *step)
+static bool read_step(struct binary *binary, uint64_t addr, struct step *step)
 {
-    if (!outline_instruction_at(rules_binary(rules), addr, &step->flow))
+    if (!outline_instruction_at(binary, addr, &step->flow))
         return false;
-    step->use = stack_use_of(word_at(binary_bytes_at(rules_binary(rules), addr, &(size_t){ 0 })));
+    step->use = stack_use_of(word_at(binary_bytes_at(binary, addr, &(size_t){ 0 })));
     return !step->use.is_unknown;
 }
 
@@ -27,7 +28,8 @@ static bool branches(const struct step *step)
     return effect == PROLOGUE_CALL || effect == PROLOGUE_JUMP || effect == PROLOGUE_RETURN;
 }
 
-/* The callee-saved registers that lie on the stack, by their offsets from the stack pointer. */
+/* The layout of a frame. `stored` has a bit for each register on the stack, and `offsets` gives
+ * their distances from the stack pointer. */
 struct frame {
     int32_t size_bytes;
     uint64_t stored;
@@ -52,55 +54,57 @@ static struct rule *rule_of(const struct frame *frame)
     return rule;
 }
 
-static bool follows_pop(struct unwind_rules *rules, uint64_t addr)
+static bool follows_pop(struct binary *binary, uint64_t addr)
 {
     struct step step;
     for (uint64_t at = addr - WORD_BYTES;
-         addr - at < MAX_EDGE_BYTES && read_step(rules, at, &step) && !branches(&step);
+         addr - at < MAX_EDGE_BYTES && read_step(binary, at, &step) && !branches(&step);
          at -= WORD_BYTES)
         if (step.use.move_bytes > 0)
             return true;
     return false;
 }
 
-/* Whether it is a return or a tail call. */
-static bool leaves(struct unwind_rules *rules, uint64_t addr, const struct step *step)
+/* Whether `step`, at `addr`, is a return or a tail call. */
+static bool leaves(struct binary *binary, uint64_t addr, const struct step *step)
 {
     if (step->flow.effect != PROLOGUE_JUMP)
         return step->flow.effect == PROLOGUE_RETURN;
     if (step->flow.value == 0)
-        return follows_pop(rules, addr);
-    const struct symbol *callee = rules_function_at(rules, step->flow.value);
+        return follows_pop(binary, addr);
+    const struct symbol *callee = outline_function_at(binary, step->flow.value);
     return callee && callee->addr == step->flow.value && callee->name &&
-           callee != rules_function_at(rules, addr);
+           callee != outline_function_at(binary, addr);
 }
 
-static struct rule *read_epilogue(struct unwind_rules *rules, uint64_t addr)
+static struct rule *read_epilogue(struct binary *binary, uint64_t addr)
 {
     struct frame frame = { 0 };
     struct step step;
-    for (uint64_t at = addr; at - addr < MAX_EDGE_BYTES && read_step(rules, at, &step);
+    for (uint64_t at = addr; at - addr < MAX_EDGE_BYTES && read_step(binary, at, &step);
          at += WORD_BYTES) {
         if (branches(&step))
-            return leaves(rules, at, &step) ? rule_of(&frame) : NULL;
+            return leaves(binary, at, &step) ? rule_of(&frame) : NULL;
         if (step.use.move_bytes < 0 || (step.use.count && !step.use.is_load))
-            return NULL; /* What it will load may not be there yet. */
+            /* This is no epilogue: a slot that is loaded later may not be stored yet. */
+            return NULL;
         note_slots(&frame, &step.use, frame.size_bytes);
         frame.size_bytes += step.use.move_bytes;
     }
     return NULL;
 }
 
-/* Back to the function's start or, if the prologue may come after a quick way out, to a branch. */
-static struct rule *read_prologue(struct unwind_rules *rules, uint64_t addr, bool may_be_late)
+/* Reads backward from `addr` to the function's start. With `may_be_late` it may also stop at a
+ * branch, because a shrink-wrapped prologue comes after an early return. */
+static struct rule *read_prologue(struct binary *binary, uint64_t addr, bool may_be_late)
 {
-    const struct symbol *function = rules_function_at(rules, addr);
+    const struct symbol *function = outline_function_at(binary, addr);
     struct frame frame = { 0 };
     struct step step;
     for (uint64_t at = addr; function && addr - at < MAX_EDGE_BYTES; at -= WORD_BYTES) {
         if (at == function->addr)
             return rule_of(&frame);
-        if (!read_step(rules, at - WORD_BYTES, &step) || step.use.move_bytes > 0)
+        if (!read_step(binary, at - WORD_BYTES, &step) || step.use.move_bytes > 0)
             return NULL;
         if (branches(&step))
             return may_be_late ? rule_of(&frame) : NULL;
@@ -111,13 +115,13 @@ static struct rule *read_prologue(struct unwind_rules *rules, uint64_t addr, boo
     return NULL;
 }
 
-struct rule *edge_rule(struct unwind_rules *rules, uint64_t addr, const struct rule *of_tables)
+struct rule *edge_rule(struct binary *binary, uint64_t addr, const struct rule *table_rule)
 {
-    if (of_tables && of_tables->kind != RULE_FRAME)
+    if (table_rule && table_rule->kind != RULE_FRAME)
         return NULL;
     bool claims_no_frame =
-        of_tables && of_tables->cfa_register == REGISTER_SP && of_tables->cfa_offset == 0;
-    struct rule *rule = read_epilogue(rules, addr);
-    return rule || (of_tables && !claims_no_frame) ? rule
-                                                   : read_prologue(rules, addr, claims_no_frame);
+        table_rule && table_rule->cfa_register == REGISTER_SP && table_rule->cfa_offset == 0;
+    struct rule *rule = read_epilogue(binary, addr);
+    return rule || (table_rule && !claims_no_frame) ? rule
+                                                    : read_prologue(binary, addr, claims_no_frame);
 }

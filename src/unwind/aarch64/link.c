@@ -1,6 +1,6 @@
-/* We try every call of the leaf that the process's code has. The true caller's frame begins at the
- * stack pointer, so it has the right size, and ends in the return address of a call that fits it.
- */
+/* Tries each direct call of the leaf function, in every module of the process, as the return
+ * address. For the true caller, the stack holds a frame of the right size, which ends in the return
+ * address of a call that can lead to that caller. */
 #include "unwind/link.h"
 
 #include "decode/aarch64/word.h"
@@ -8,12 +8,13 @@
 #include "unwind/fit.h"
 #include "unwind/search.h"
 
-enum { REGISTER_LINK = 30, MAX_WAYS = 32 };
+enum { REGISTER_LINK = 30, MAX_CALLEES = 32 };
 
-struct inquiry {
+struct recovery {
     struct cursor leaf;
-    struct callee ways[MAX_WAYS]; /* The leaf, and the functions that end by jumping to it. */
-    size_t way_count;
+    struct callee
+        callees[MAX_CALLEES]; /* The leaf, and the functions that reach it by tail calls. */
+    size_t callee_count;
 
     enum fit best;
     uint64_t return_addr;
@@ -21,7 +22,8 @@ struct inquiry {
     bool has_several_calls;
 };
 
-/* Whether the frame pointer that its callee has saved points at this frame's own record. */
+/* Whether the frame pointer that the callee saved points at this frame's own frame record. It is
+ * true if that cannot be checked. */
 static bool is_chained(const struct cursor *cursor)
 {
     const struct symbol *function = rules_function_at(cursor->code.rules, cursor->code.addr);
@@ -42,42 +44,43 @@ static enum fit rate(const struct cursor *leaf)
     if (!cursor_step(&outer) || !is_chained(&outer))
         return FIT_NO;
     enum fit fit = fit_of_call(&outer, &caller);
-    /* A frame of any size reaches up to some indirect call, if only to that of main. */
+    /* If the caller's size was guessed, demand a confirmed call. Some size always reaches an
+     * indirect call, if only the call of main. */
     enum fit least = caller.has_guessed ? FIT_YES : FIT_POSSIBLE;
     return fit >= least && search_confirms(leaf) ? fit : FIT_NO;
 }
 
-static void try_call(struct inquiry *inquiry, const struct symbol *caller, uint64_t return_addr)
+static void try_call(struct recovery *recovery, const struct symbol *caller, uint64_t return_addr)
 {
-    state_set(&inquiry->leaf.state, REGISTER_LINK, return_addr);
-    enum fit fit = rate(&inquiry->leaf);
-    if (fit < inquiry->best)
+    state_set(&recovery->leaf.state, REGISTER_LINK, return_addr);
+    enum fit fit = rate(&recovery->leaf);
+    if (fit < recovery->best)
         return;
-    inquiry->has_several_calls = fit == inquiry->best;
-    inquiry->caller = fit > inquiry->best || caller == inquiry->caller ? caller : NULL;
-    inquiry->return_addr = return_addr;
-    inquiry->best = fit;
+    recovery->has_several_calls = fit == recovery->best;
+    recovery->caller = fit > recovery->best || caller == recovery->caller ? caller : NULL;
+    recovery->return_addr = return_addr;
+    recovery->best = fit;
 }
 
-static void add_way(struct inquiry *inquiry, struct callee way)
+static void add_callee(struct recovery *recovery, struct callee callee)
 {
-    for (size_t i = 0; i < inquiry->way_count; i++)
-        if (inquiry->ways[i].function == way.function)
+    for (size_t i = 0; i < recovery->callee_count; i++)
+        if (recovery->callees[i].function == callee.function)
             return;
-    if (way.function && inquiry->way_count < MAX_WAYS)
-        inquiry->ways[inquiry->way_count++] = way;
+    if (callee.function && recovery->callee_count < MAX_CALLEES)
+        recovery->callees[recovery->callee_count++] = callee;
 }
 
-static void try_module(struct inquiry *inquiry, struct unwind_module module, struct callee way)
+static void try_module(struct recovery *recovery, struct unwind_module module, struct callee callee)
 {
-    const GArray *branches = callers_in(module.rules, way);
+    const GArray *branches = callers_in(module.rules, callee);
     for (guint i = 0; i < branches->len; i++) {
         struct direct_branch branch = g_array_index(branches, struct direct_branch, i);
         const struct symbol *function = rules_function_at(module.rules, branch.addr);
         if (branch.is_call)
-            try_call(inquiry, function, module.bias + branch.addr + WORD_BYTES);
+            try_call(recovery, function, module.bias + branch.addr + WORD_BYTES);
         else
-            add_way(inquiry, (struct callee){ module.rules, function });
+            add_callee(recovery, (struct callee){ module.rules, function });
     }
 }
 
@@ -85,21 +88,21 @@ uint64_t link_recover(struct cursor *cursor)
 {
     if (cursor->state.known & register_bit(REGISTER_LINK))
         return 0;
-    struct inquiry inquiry = { .leaf = *cursor };
-    if (!cursor_locate(&inquiry.leaf) || !(inquiry.leaf.rule->kept & register_bit(REGISTER_LINK)))
+    struct recovery recovery = { .leaf = *cursor };
+    if (!cursor_locate(&recovery.leaf) || !(recovery.leaf.rule->kept & register_bit(REGISTER_LINK)))
         return 0;
-    struct unwind_code code = inquiry.leaf.code;
-    add_way(&inquiry, (struct callee){ code.rules, rules_function_at(code.rules, code.addr) });
+    struct unwind_code code = recovery.leaf.code;
+    add_callee(&recovery, (struct callee){ code.rules, rules_function_at(code.rules, code.addr) });
 
     const struct unwind_target *target = cursor->state.target;
     struct unwind_module module;
-    for (size_t way = 0; way < inquiry.way_count; way++)
+    for (size_t next = 0; next < recovery.callee_count; next++)
         for (size_t i = 0; target->find_module(target->context, i, &module); i++)
             if (module.rules)
-                try_module(&inquiry, module, inquiry.ways[way]);
-    if (inquiry.best == FIT_NO || !inquiry.caller)
+                try_module(&recovery, module, recovery.callees[next]);
+    if (recovery.best == FIT_NO || !recovery.caller)
         return 0;
-    state_set(&cursor->state, REGISTER_LINK, inquiry.return_addr);
+    state_set(&cursor->state, REGISTER_LINK, recovery.return_addr);
     cursor->has_guessed = true;
-    return inquiry.has_several_calls ? inquiry.caller->addr : 0;
+    return recovery.has_several_calls ? recovery.caller->addr : 0;
 }

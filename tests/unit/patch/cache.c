@@ -1,5 +1,6 @@
 /* The cache gives back the plan that would have been made, or nothing. */
 #include "patch/cache.h"
+#include "patch/counting.h"
 #include "patch/plan_builder.h"
 #include "support/scratch.h"
 

@@ -1,12 +1,16 @@
-/* Chooses each function's entry. Those that need nothing but their own bytes go first, and the
- * bytes that they leave dead then join the padding as room for the others' islands. */
+/* The second pass of the counting planner. It chooses the patch at each function's entry.
+ * entry_plan.h defines the terms.
+ *
+ * Functions that need no island are placed first. The instructions that their trampolines replace
+ * become spare bytes, like the padding. The remaining functions then try each kind of patch in
+ * turn, and take islands from the spare bytes. A failed attempt leaves everything as it was. */
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/entry_plan.h"
 
 enum {
     MAX_TRAMPOLINE_BYTES = 256,
     MAX_LOOP_BYTES = 512,
-    PLAIN_TRAMPOLINE_BYTES = 18, /* With the counter and the jump back, it fills 32 bytes. */
+    PLAIN_TRAMPOLINE_BYTES = 18, /* With the counter and the jump back, this fills 32 bytes. */
     MAX_ISLANDS = 8,
     MARK_SPARE = 1 << 7,
 };
@@ -14,7 +18,7 @@ enum {
 struct placer {
     struct entry_plan *entry_plan;
     struct flow *flow;
-    GHashTable *inward; /* From a piece to those branches to its head that a patch may affect. */
+    GHashTable *incoming; /* Maps a piece to the branches that lead into its first bytes. */
 };
 
 struct attempt {
@@ -22,14 +26,16 @@ struct attempt {
     size_t max_islands;
 };
 
-/* One attempt on one function. */
+/* The state of one attempt on one function. `entry` is a copy, which is kept only on success. */
 struct trial {
     const struct piece *piece;
     struct function_entry entry;
-    const GPtrArray *inward;
+    const GPtrArray *incoming;
     size_t island_count;
-    uint32_t island_users[MAX_ISLANDS]; /* Where the short branches begin, */
-    uint32_t island_froms[MAX_ISLANDS]; /* and where they end. */
+    /* The address of each short branch that needs an island, or 0 for the patch at the entry. */
+    uint32_t island_users[MAX_ISLANDS];
+    /* The end of each such branch, from which its reach is measured. */
+    uint32_t island_user_ends[MAX_ISLANDS];
 };
 
 static void set_spare(struct flow *flow, uint64_t addr, uint64_t end, bool is_spare)
@@ -45,6 +51,8 @@ static uint64_t first_marked(const struct flow *flow, uint64_t addr, uint64_t en
     return addr;
 }
 
+/* Takes five spare bytes within reach of a short branch that ends at `from`. Returns their address,
+ * or 0. */
 static uint32_t take_island(struct flow *flow, uint64_t from)
 {
     size_t run = 0;
@@ -58,7 +66,7 @@ static uint32_t take_island(struct flow *flow, uint64_t from)
     return 0;
 }
 
-/* Finds the instructions that the patch displaces. */
+/* Finds the instructions that the patch displaces, and checks that they can move. */
 static enum refusal fit_patch(const struct flow *flow, struct trial *trial, bool may_be_slow)
 {
     static const uint8_t patch_bytes[] = {
@@ -79,7 +87,8 @@ static enum refusal fit_patch(const struct flow *flow, struct trial *trial, bool
             return REFUSAL_PINNED;
         entry->trampoline_end = insn_end(&insn);
     }
-    /* A moved call unbalances the return predictor, unless the patch is a call on the same path. */
+    /* A moved call upsets the processor's return predictor, unless the patch is itself a call and
+     * no branch can skip the moved one. So that is a last resort. */
     if (entry->kind == ENTRY_CALL ? !calls || (branches && !may_be_slow) : calls && !may_be_slow)
         return REFUSAL_PINNED;
     if (entry->kind == ENTRY_CALL)
@@ -93,13 +102,16 @@ static enum refusal fit_patch(const struct flow *flow, struct trial *trial, bool
     return REFUSAL_NONE;
 }
 
-/* A label whose address is known may bound a critical section, so a trace stops before it. */
-static bool can_trampoline(const struct flow *flow, const struct insn *insn)
+/* Whether a trampoline may be extended over `insn`. A label whose address is taken may bound a
+ * critical section, so the copy stops before it. */
+static bool can_extend_over(const struct flow *flow, const struct insn *insn)
 {
     return insn->flow != FLOW_CALL && emit_can_move(insn) &&
            !(flow_marks(flow, insn->addr) & MARK_FIXED);
 }
 
+/* Copies more than the displaced instructions where that is safe. A copy that reaches a return or a
+ * jump needs no jump back, and a longer copy frees more spare bytes. */
 static void extend_trampoline(const struct flow *flow, struct trial *trial)
 {
     struct function_entry *entry = &trial->entry;
@@ -108,7 +120,7 @@ static void extend_trampoline(const struct flow *flow, struct trial *trial)
     struct insn insn;
     for (uint64_t addr = entry->start; addr < end; addr = insn_end(&insn)) {
         insn = flow_decode(flow, trial->piece, addr);
-        if (addr >= displaced_end && !can_trampoline(flow, &insn))
+        if (addr >= displaced_end && !can_extend_over(flow, &insn))
             break;
         if (insn.flow != FLOW_NEXT || insn_end(&insn) <= entry->start + PLAIN_TRAMPOLINE_BYTES)
             entry->trampoline_end = MAX(entry->trampoline_end, insn_end(&insn));
@@ -122,8 +134,9 @@ static void extend_trampoline(const struct flow *flow, struct trial *trial)
                           : first_marked(flow, entry->patch_end, end, MARK_TARGET | MARK_READ);
 }
 
-/* Copies everything up to the last branch back, if nothing else leads into that stretch. */
-static void hold_loop(const struct placer *placer, struct trial *trial)
+/* Handles a loop that leads back into the patch by copying the whole loop to the trampoline. It
+ * does nothing if other code leads into the loop, or if the loop cannot move. */
+static void copy_loop(const struct placer *placer, struct trial *trial)
 {
     const struct piece *piece = trial->piece;
     struct function_entry *entry = &trial->entry;
@@ -137,8 +150,8 @@ static void hold_loop(const struct placer *placer, struct trial *trial)
                            insn.target >= entry->start && insn.target < end))
             end = MAX(end, insn_end(&insn));
     }
-    for (size_t i = 0; i < trial->inward->len; i++) {
-        const struct branch *branch = trial->inward->pdata[i];
+    for (size_t i = 0; i < trial->incoming->len; i++) {
+        const struct branch *branch = trial->incoming->pdata[i];
         if (branch->target >= entry->patch_end &&
             (branch->addr < piece->addr || branch->addr >= end))
             return;
@@ -150,8 +163,9 @@ static void hold_loop(const struct placer *placer, struct trial *trial)
     entry->trampoline_end = entry->dead_end = end;
 }
 
-static bool must_move(const struct placer *placer, const struct trial *trial,
-                      const struct branch *branch)
+/* Whether `branch` has to be redirected for this patch to be correct. */
+static bool must_redirect(const struct placer *placer, const struct trial *trial,
+                          const struct branch *branch)
 {
     const struct function_entry *entry = &trial->entry;
     const struct piece *from = flow_piece_at(placer->flow, branch->addr);
@@ -175,24 +189,24 @@ static bool want_island(struct trial *trial, uint32_t user, uint32_t from)
     if (trial->island_count == MAX_ISLANDS)
         return false;
     trial->island_users[trial->island_count] = user;
-    trial->island_froms[trial->island_count++] = from;
+    trial->island_user_ends[trial->island_count++] = from;
     return true;
 }
 
 static bool fit_branches(const struct placer *placer, struct trial *trial)
 {
-    size_t count = trial->inward ? trial->inward->len : 0;
+    size_t count = trial->incoming ? trial->incoming->len : 0;
     bool loops = false;
     for (size_t i = 0; i < count; i++) {
-        const struct branch *branch = trial->inward->pdata[i];
-        loops |= must_move(placer, trial, branch) &&
+        const struct branch *branch = trial->incoming->pdata[i];
+        loops |= must_redirect(placer, trial, branch) &&
                  flow_piece_at(placer->flow, branch->addr) == trial->piece;
     }
     if (loops && trial->entry.kind != ENTRY_CALLERS)
-        hold_loop(placer, trial);
+        copy_loop(placer, trial);
     for (size_t i = 0; i < count; i++) {
-        const struct branch *branch = trial->inward->pdata[i];
-        if (!must_move(placer, trial, branch))
+        const struct branch *branch = trial->incoming->pdata[i];
+        if (!must_redirect(placer, trial, branch))
             continue;
         if (!begins_insn(placer->flow, trial->piece, branch->target) ||
             branch->field_size_bytes == 2 ||
@@ -203,6 +217,7 @@ static bool fit_branches(const struct placer *placer, struct trial *trial)
     return true;
 }
 
+/* Claims the bytes of the patch and its islands. On failure, it gives them all back. */
 static bool take_room(const struct placer *placer, struct trial *trial)
 {
     struct flow *flow = placer->flow;
@@ -211,7 +226,7 @@ static bool take_room(const struct placer *placer, struct trial *trial)
     set_spare(flow, entry->patch_end, entry->dead_end, true);
     set_spare(flow, trial->piece->end, entry->patch_end, false);
     for (size_t i = 0; i < trial->island_count; i++) {
-        if ((islands[i] = take_island(flow, trial->island_froms[i])))
+        if ((islands[i] = take_island(flow, trial->island_user_ends[i])))
             continue;
         while (i-- > 0)
             set_spare(flow, islands[i], islands[i] + JUMP_BYTES, true);
@@ -241,7 +256,7 @@ static enum refusal try_entry(const struct placer *placer, const struct piece *p
     struct function_entry *entry = entry_plan_entry(placer->entry_plan, piece);
     struct trial trial = { .piece = piece,
                            .entry = *entry,
-                           .inward = g_hash_table_lookup(placer->inward, piece) };
+                           .incoming = g_hash_table_lookup(placer->incoming, piece) };
     trial.entry.kind = attempt.kind;
     if (attempt.kind == ENTRY_CALLERS && !has_only_known_callers(placer->flow, piece))
         return REFUSAL_NO_ROOM;
@@ -259,7 +274,7 @@ static enum refusal try_entry(const struct placer *placer, const struct piece *p
     return REFUSAL_NONE;
 }
 
-static void list_inward(struct placer *placer)
+static void list_incoming(struct placer *placer)
 {
     for (size_t i = 0; i < placer->flow->branches->len; i++) {
         struct branch *branch = &g_array_index(placer->flow->branches, struct branch, i);
@@ -271,9 +286,9 @@ static void list_inward(struct placer *placer)
             flow_mark(placer->flow, branch->target, MARK_FIXED);
         if (branch->flow == FLOW_CALL && branch->target == to->addr)
             continue;
-        GPtrArray *list = g_hash_table_lookup(placer->inward, to);
+        GPtrArray *list = g_hash_table_lookup(placer->incoming, to);
         if (!list)
-            g_hash_table_insert(placer->inward, to, list = g_ptr_array_new());
+            g_hash_table_insert(placer->incoming, to, list = g_ptr_array_new());
         g_ptr_array_add(list, branch);
     }
 }
@@ -291,12 +306,12 @@ static void place_with_islands(const struct placer *placer, const struct piece *
 void entry_plan_place(struct entry_plan *entry_plan)
 {
     struct flow *flow = entry_plan->flow;
-    g_autoptr(GHashTable) inward =
+    g_autoptr(GHashTable) incoming =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    struct placer placer = { entry_plan, flow, inward };
-    list_inward(&placer);
+    struct placer placer = { entry_plan, flow, incoming };
+    list_incoming(&placer);
 
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
     for (struct piece *piece = flow->pieces; piece < flow->pieces + flow->piece_count; piece++) {
         struct function_entry *entry = entry_plan_entry(entry_plan, piece);
         if (!entry->is_frozen && entry->refusal != REFUSAL_NOT_CALLED)
@@ -307,12 +322,13 @@ void entry_plan_place(struct entry_plan *entry_plan)
         enum refusal refusal = try_entry(&placer, piece, (struct attempt){ ENTRY_JUMP, 0 });
         if (refusal && try_entry(&placer, piece, (struct attempt){ ENTRY_CALL, 0 })) {
             entry->refusal = refusal;
-            g_ptr_array_add(left, piece);
+            g_ptr_array_add(unplaced, piece);
         }
     }
-    /* Islands are scarce, and those whose callers are all known can do without. */
+    /* Islands are scarce, so functions whose callers are all known go last: they can usually do
+     * without one. */
     for (int known = 0; known <= 1; known++)
-        for (size_t i = 0; i < left->len; i++)
-            if (has_only_known_callers(flow, left->pdata[i]) == known)
-                place_with_islands(&placer, left->pdata[i]);
+        for (size_t i = 0; i < unplaced->len; i++)
+            if (has_only_known_callers(flow, unplaced->pdata[i]) == known)
+                place_with_islands(&placer, unplaced->pdata[i]);
 }

@@ -1,0 +1,12 @@
+/* eh_frame: the bounds of functions according to the unwind tables, which survive strip. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct address_range {
+    uint64_t addr, size_bytes;
+};
+
+/* Returns a struct address_range for each function that .eh_frame describes, in the section's
+ * order. The caller frees the array. */
+GArray *eh_frame_ranges(struct binary *binary);

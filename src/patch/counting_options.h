@@ -1,0 +1,18 @@
+/* counting_options: what a counting plan should include, and what it must leave alone. */
+#pragma once
+
+#include "patch/detour.h"
+
+struct counting_options {
+    /* The addresses of hooked functions. Their first bytes and the calls to them are left
+     * unchanged. */
+    const uint64_t *hooked;
+    size_t hooked_count;
+    const char *cache_dir; /* The folder for cached plans, or NULL for no cache. */
+    bool arcs;             /* Count the calls from each caller separately. */
+    /* Returns whether to time the function named `symbol`. If it is NULL, none is timed. A plan
+     * with arcs or timing must be linked with a handler for each trampoline_call. */
+    bool (*is_timed)(void *context, const char *symbol);
+    void *context;
+    const GArray *kept; /* struct kept_code: what other plans have patched. May be NULL. */
+};
