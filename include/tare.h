@@ -8,7 +8,7 @@
  *     tare_timer_start(&t);        from zero, by the monotonic clock
  *     tare_timer_start_cpu(&t);    from zero, by the CPU time of the thread that uses it
  *     tare_timer_stop(&t);
- *     tare_timer_resume(&t);       adds on; a timer that is all zeros may begin with this
+ *     tare_timer_resume(&t);       continues; it also starts a timer that is all zeros
  *     tare_timer_s(&t), tare_timer_ms(&t)      doubles; a running timer may be read too
  *
  * ZONES are stretches of code whose every call `tare run` counts and times.
@@ -18,9 +18,9 @@
  *     TARE_ZONE(request->path);    named at run time; in C++ also by a string or string_view
  *
  *     struct tare_zone zone = TARE_ZONE_BEGIN("upload");
- *     tare_zone_end(&zone);        anywhere, on any thread; a second time it does nothing
+ *     tare_zone_end(&zone);        anywhere, on any thread; ending it again does nothing
  *
- * VALUES are numbers of which it keeps the count, mean, deviation and extremes.
+ * VALUES are numbers. `tare run` keeps their count, mean, standard deviation and extremes.
  *
  *     TARE_VALUE("queue depth", depth);
  *
@@ -30,9 +30,9 @@
  *     TARE_PROBE(shop, order, id, total(cart));
  *     if (TARE_PROBE_ENABLED(shop, order)) { ...prepare something costly... }
  *
- * While nobody listens, each of these is a load and a branch that is not taken, and the end of a
- * zone is at most one more branch. Names, numbers and arguments are then NOT EVALUATED, so they
- * should have no side effects. A name is copied at once; a group must be a string literal. All may
+ * Without a profiler, each of these costs a load and a branch that is not taken, and the end of a
+ * zone at most one more branch. Names, numbers and arguments are then NOT EVALUATED, so they should
+ * have no side effects. A name is copied at once; a group must be a string literal. All of them may
  * be used in signal handlers.
  *
  * Zones, values and probes need gcc or clang, and Linux on x86-64 or AArch64. Elsewhere, and with
@@ -55,7 +55,7 @@ extern "C" {
 /* ---- Timers ---- */
 
 #if defined _WIN32
-/* <windows.h> would bring thousands of names with it. */
+/* Declared here, because <windows.h> would bring thousands of names into the user's code. */
 union _LARGE_INTEGER;
 struct _FILETIME;
 #ifndef _WINDOWS_
@@ -81,7 +81,7 @@ static inline int64_t tare_now_ns_(int of_cpu)
     return ticks / hz * 1000000000 + ticks % hz * 1000000000 / hz;
 }
 #elif defined __linux__ && !defined CLOCK_MONOTONIC
-/* Strict ISO C hides the function, and it is too late to ask for it. */
+/* Strict ISO C hides clock_gettime(), and it is too late to define a feature macro. */
 struct tare_timespec_ {
 #if defined __x86_64__ || defined __riscv
     int64_t s, ns;
@@ -102,7 +102,8 @@ static inline int64_t tare_now_ns_(int of_cpu)
 static inline int64_t tare_now_ns_(int of_cpu)
 {
     struct timespec now = { 0, 0 };
-#if defined __APPLE__ && defined CLOCK_UPTIME_RAW /* Its CLOCK_MONOTONIC has only microseconds. */
+/* On macOS, CLOCK_MONOTONIC has a resolution of only a microsecond. */
+#if defined __APPLE__ && defined CLOCK_UPTIME_RAW
     clock_gettime(of_cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_UPTIME_RAW, &now);
 #else
     clock_gettime(of_cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &now);
@@ -112,7 +113,9 @@ static inline int64_t tare_now_ns_(int of_cpu)
 #endif
 
 struct tare_timer {
-    int64_t ns_; /* The time so far; while it runs, less the clock's reading. */
+    /* The time so far. While the timer runs, the clock's reading at the start has been
+     * subtracted. */
+    int64_t ns_;
     int runs_, of_cpu_;
 };
 
@@ -153,15 +156,16 @@ static inline double tare_timer_ms(const struct tare_timer *timer)
     return tare_timer_s(timer) * 1e3;
 }
 
-/* ---- Version 1 of the ABI, which every later tare serves ----
+/* ---- Version 1 of the ABI, which every later tare supports ----
  *
- * Each program or library has one pointer to the hooks, which is null unless tare has filled it in
- * before any of that module's code ran. ELF notes named "tare" say where things are, each by a
- * signed 32-bit distance from its own content. */
+ * Each program or library has one pointer to the hooks. It is null unless tare has filled it in,
+ * which it does before any of that module's code runs. ELF notes named "tare" give the addresses of
+ * this pointer and of the probes' semaphores, each as a signed 32-bit offset from the note's own
+ * data. */
 
 enum { TARE_NOTE_HOOKS_V1_ = 1, TARE_NOTE_SEMAPHORE_V1_ = 2 /* Of a probe that calls them. */ };
 
-/* It means something only to tare. It is not open while id_ is 0. */
+/* The handle of a zone. Its fields are private, and id_ is 0 unless the zone is open. */
 struct tare_zone {
     uint64_t id_, start_;
 };
@@ -178,8 +182,8 @@ struct tare_hooks_v1_ {
     struct tare_zone (*begin)(const char *site, const char *name, size_t size, unsigned flags);
     void (*end)(uint64_t id, uint64_t start);
     void (*value)(const char *site, const char *name, size_t size, unsigned flags, double number);
-    /* The name is the literal "PROVIDER:NAME". Each argument is a uint64_t, and has its type in
-     * four bits of types, from the lowest up. */
+    /* The name is the literal "PROVIDER:NAME". Each argument is passed as a uint64_t. `types` has
+     * four bits for the type of each argument, starting with the lowest. */
     void (*probe)(const char *name, uint64_t types, ...);
 };
 
@@ -203,7 +207,7 @@ struct tare_hooks_v1_ {
 #define TARE_TEXT_(x) TARE_FIRST_TEXT_(x, 0)
 #define TARE_FIRST_TEXT_(x, ...) #x
 
-/* TARE_n_ applies F to the number and text of each of a probe's n arguments, and a separator. */
+/* TARE_n_ calls F(index, argument, separator) for each of a probe's n arguments. */
 #define TARE_PICK_(name, a, b, c, d, e, f, g, h, i, j, k, l, each, ...) each
 /* clang-format off */
 #define TARE_0_(F, n)
@@ -224,7 +228,7 @@ struct tare_hooks_v1_ {
     TARE_11_(F, n, a, b, c, d, e, f, g, h, i, j, k) F(11, l, " ")
 /* clang-format on */
 
-/* In C, an inline function of the user's may not call a static one. */
+/* The helpers are not static, since in C the user's inline functions may not call static ones. */
 #if !defined __GNUC__
 #define TARE_INLINE_ static inline
 #elif defined __cplusplus
@@ -244,7 +248,7 @@ TARE_INLINE_ struct tare_zone tare_no_zone_(unsigned zero)
     !(defined __x86_64__ || defined __aarch64__) || defined __CUDA_ARCH__
 #define TARE_ENABLED 0
 
-/* A variable that only these macros mention is still used. */
+/* Mentions x without evaluating it, so that the compiler does not warn of an unused variable. */
 #define TARE_MENTION_(x) (0 ? ((void)(x), 1u) : 0u)
 #define TARE_MENTION_ARGUMENT_(i, x, gap) (void)TARE_MENTION_(x);
 #define TARE_ZONE_(name, group, ...) (void)TARE_MENTION_(name)
@@ -260,7 +264,7 @@ TARE_INLINE_ struct tare_zone tare_no_zone_(unsigned zero)
 #else
 #define TARE_ENABLED 1
 
-/* gcc judges whether to inline a function by the lines of its assembly, unless told not to. */
+/* Without __inline__, gcc counts every line of the assembly against inlining the function. */
 #if __GNUC__ >= 9
 #define TARE_ASM_ __asm__ __volatile__ __inline__
 #else
@@ -278,8 +282,9 @@ TARE_INLINE_ struct tare_zone tare_no_zone_(unsigned zero)
 #define TARE_KEEP_(symbol) ".reloc ., R_AARCH64_NONE, " symbol "\n"
 #endif
 
-/* A variable and its note, once in each module. They are assembly so that no optimiser learns that
- * nothing writes there, and one group so that the linker keeps both or neither. */
+/* Defines a variable and its note, once in each module. This is done in assembly so that the
+ * optimiser cannot conclude that nothing writes to the variable. Both are in one section group, so
+ * the linker keeps both or neither. */
 #define TARE_DEFINE_(symbol, section, size, note_type)                                             \
     ".ifndef " symbol "\n"                                                                         \
     ".pushsection " section ", \"awG\", %%progbits, " symbol ", comdat\n"                          \
@@ -295,7 +300,8 @@ TARE_INLINE_ struct tare_zone tare_no_zone_(unsigned zero)
 
 #define TARE_SEMAPHORE_(provider, name) "tare_semaphore_" provider "_0_" name
 
-/* SystemTap's note, version 3. It belongs to its function's group, if that has one. */
+/* Emits a probe's nop and its SystemTap note, version 3. The note joins the section group of the
+ * function, if that has one. */
 #define TARE_SDT_(provider, name, arguments)                                                       \
     TARE_DEFINE_(TARE_SEMAPHORE_(provider, name), ".probes", "2", "2")                             \
     ".ifndef _.stapsdt.base\n"                                                                     \
@@ -328,7 +334,7 @@ TARE_INLINE_ const struct tare_hooks_v1_ *tare_hooks_(void)
 #define TARE_SITE_(group) __FILE__ "\0" TARE_TEXT_(__LINE__) "\0" group
 #define TARE_FLAGS_(name) (__builtin_constant_p(name) ? 1u : 0u)
 
-/* Control-flow integrity would refuse a call that leads out of the program. */
+/* Control-flow integrity would refuse the calls to tare's hooks, which are outside the program. */
 #ifdef __clang__
 #define TARE_CALLER_ __attribute__((__no_sanitize__("cfi-icall", "function"))) TARE_INLINE_
 #else
@@ -386,7 +392,8 @@ TARE_INLINE_ auto tare_name_of_(const T &text) -> decltype(tare_name_{ text.data
     return tare_name_{ text.data(), text.size() };
 }
 
-/* Integers go by value, since a class's constant may have no address. An atomic cannot. */
+/* The overloads below take integers by value, since a class's static constant may have no address.
+ * This one is for types that cannot be copied, such as atomics. */
 template <class T> TARE_INLINE_ double tare_double_(const T &number)
 {
     return static_cast<double>(number);
@@ -421,7 +428,7 @@ TARE_TAKES_(long double x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
 #define TARE_BITS_(i) tare_##i##_.bits
 #else
 #define TARE_DOUBLE_OF_(x) ((double)(x))
-/* The comma makes a plain value of a bit-field. */
+/* The comma operator turns a bit-field into a plain value, which __auto_type requires. */
 #define TARE_TAKE_(i, x, gap) __extension__ const __auto_type tare_##i##_ = ((void)0, (x));
 /* clang-format off */
 #define TARE_TYPE_(i)                                                                              \
@@ -441,8 +448,8 @@ TARE_TAKES_(long double x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
     (TARE_IS_RECORDED_()                                                                           \
          ? tare_begin_(TARE_SITE_(group), tare_name_of_(name), TARE_FLAGS_(name) | (flags))        \
          : tare_no_zone_(0))
-/* A jump past the start of a zone would end one that never began. Only gcc's C allows that, and not
- * past a type of variable size. */
+/* A jump past the start of a zone would end a zone that never began. Only gcc, in C, allows such a
+ * jump, and declaring a variably sized type makes it an error there too. */
 #if defined __cplusplus || defined __clang__
 #define TARE_NO_JUMPS_
 #else
@@ -473,7 +480,8 @@ TARE_TAKES_(long double x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
                      }),                                                                           \
                      0)
 
-/* A double is described as its 64 bits, since gdb can read no argument of a probe that has "8f". */
+/* A double is described as a 64-bit integer, since gdb cannot read any argument of a probe that has
+ * one described as "8f". */
 #define TARE_DESCRIBE_(i, x, gap) gap "%c[size" #i "]@%[bits" #i "]"
 #define TARE_OPERAND_(i, x, gap)                                                                   \
     , [size##i] "n"(TARE_TYPE_(i) == TARE_SIGNED_ ? -8 : 8), [bits##i] "r"(TARE_BITS_(i))

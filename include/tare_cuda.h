@@ -11,8 +11,8 @@
  *     tare_cuda_timer_ms(&g), tare_cuda_timer_s(&g)      doubles; these wait for the stop
  *     tare_cuda_timer_destroy(&g);
  *
- * The others return CUDA's error. A reading is NAN if the timer was not started and then stopped,
- * or if anything has failed since its start; g.error then says why.
+ * All functions but the two readings return a cudaError_t. A reading is NAN unless the timer has
+ * been started and then stopped without an error; g.error then says why.
  *
  * To time host and device together, end one of tare.h's timers with tare_timer_stop_cuda(&t), which
  * first waits for all the work of the current device. */
@@ -27,7 +27,7 @@
 struct tare_cuda_timer {
     cudaError_t error;
     cudaEvent_t start_, stop_;
-    int marks_; /* 1 once it has been started, and 2 once stopped. */
+    int marks_; /* 1 once the timer has been started, and 2 once it has been stopped. */
 };
 
 static inline cudaError_t tare_cuda_timer_destroy(struct tare_cuda_timer *timer)

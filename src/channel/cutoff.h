@@ -1,31 +1,34 @@
-/* cutoff: how a process that can no longer reach the recorder's socket says which program it is
- * about to run without the runtime. It still has the recording's page mapped, so it writes there.
- */
+/* cutoff: reports a program that tare cannot follow because it is cut off from the recorder's
+ * socket. The process that is about to exec that program cannot connect either, but it still has
+ * the recording's page mapped, so it writes the report there. */
 #pragma once
 
 #include "channel/memory.h"
 
 enum cutoff_cause {
     CUTOFF_NONE,
-    CUTOFF_NAMESPACE, /* Abstract sockets belong to a network namespace. */
-    CUTOFF_FORBIDDEN, /* By Landlock's scope, or another security module. */
+    /* The process has left the network namespace that holds the abstract socket. */
+    CUTOFF_NAMESPACE,
+    CUTOFF_FORBIDDEN, /* Landlock or another security module forbids the connection. */
 };
 
 struct cutoff {
-    _Atomic uint32_t cause; /* Written last. The recorder resets it when it has read the rest. */
-    int32_t process;        /* The one that the program replaces, or -1 for a child of vfork. */
-    char name[64];          /* The program's. It may lack the terminating zero. */
+    /* An enum cutoff_cause. The runtime writes it last, and the recorder clears it after
+     * reading. */
+    _Atomic uint32_t cause;
+    int32_t process; /* The id of the process that calls exec, or -1 for a child of vfork. */
+    char name[64];   /* The new program's name. It may lack the terminating zero. */
 };
 
 enum { MAX_CUTOFFS = 64 };
 
-/* The rows are used in turn. Overwriting one that is still unread loses only a note. */
+/* A ring of reports. If an unread row is overwritten, only a note in the profile is lost. */
 struct cutoffs {
     _Atomic uint32_t count;
     struct cutoff rows[MAX_CUTOFFS];
 };
 
-/* They lie at the end of the recording's page. */
+/* Returns the ring of reports, which lies at the end of the recording's page. */
 static inline struct cutoffs *cutoffs_in(struct recording_page *page)
 {
     _Static_assert(sizeof *page + sizeof(struct cutoffs) <= MEMORY_PAGE_BYTES, "They overlap.");

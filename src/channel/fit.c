@@ -1,4 +1,5 @@
-/* Whether the runtime can be preloaded into a program. */
+/* Decides whether the runtime can be preloaded into a program, by reading the program's file as the
+ * kernel and the loader will. This implements preload_fit() of preload.h. */
 #include "channel/preload.h"
 
 #include "channel/raw.h"
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The kernel's limits for scripts: the length of the #! line, and scripts that run scripts. */
+/* The kernel's limits on the length of a #! line, and on how deeply interpreters may nest. */
 enum { HEAD_BYTES = 256, MAX_INTERPRETERS = 5 };
 
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden"))); // NOLINT: the linker's.
@@ -74,10 +75,10 @@ static bool is_refusal(long result)
     return result == -EACCES || result == -EPERM;
 }
 
-/* Does what the loader will do, because access() knows nothing of Landlock, and only a mapping
- * shows a noexec mount or SELinux's rules for code. But access() judges without the capabilities
- * that the exec takes away, so it is asked too. A lack of descriptors or memory may pass with the
- * exec. */
+/* Checks that the loader will be able to load the library. access() is not enough: it ignores
+ * Landlock, and only a mapping reveals a noexec mount or SELinux's rules for code. It is still
+ * needed, because it judges without the capabilities that exec will drop. Running out of
+ * descriptors or memory does not count as a refusal, since exec may free them. */
 static bool can_load(const char *library)
 {
     if (raw(SYS_faccessat, AT_FDCWD, library, R_OK) != 0)
@@ -92,7 +93,7 @@ static bool can_load(const char *library)
     return !is_refusal(code);
 }
 
-/* Set-uid programs, such as sudo, are often installed without the right to read them. */
+/* Judges a program that may be run but not read. Set-uid programs such as sudo often are. */
 static enum preload_fit unreadable_fit(int dir_fd, const char *path)
 {
     int fd = (int)raw(SYS_openat, dir_fd, path, O_PATH | O_CLOEXEC);
@@ -108,7 +109,8 @@ enum preload_fit preload_fit(const struct preload *preload, int dir_fd, const ch
     if (!can_load(preload->library))
         return PRELOAD_UNREADABLE;
 
-    union head heads[2]; /* One holds the path of the other. */
+    /* Two buffers take turns, since the previous one holds the path of the interpreter. */
+    union head heads[2];
     enum preload_fit fit = PRELOAD_FITS;
     for (int depth = 0; path && depth <= MAX_INTERPRETERS; depth++) {
         union head *head = memset(&heads[depth % 2], 0, sizeof *head);

@@ -1,4 +1,5 @@
-/* gpu: what a process's GPU collector tells the recorder, through a ring in a file of its own. */
+/* gpu: the messages that a process's GPU tracer (src/gpu) sends to the recorder, and the ring that
+ * carries them. The ring has a shared file of its own. */
 #pragma once
 
 #include "channel/memory.h"
@@ -7,7 +8,7 @@ enum { GPU_RING_BYTES = 4 << 20, GPU_MAX_TEXT_BYTES = 16 << 10 };
 
 enum gpu_interface { GPU_CUDA, GPU_OPENCL, GPU_INTERFACES };
 
-/* Work on a device, then calls on the host, then the rest. */
+/* The order matters: work on a device comes first, then calls on the host, then the other kinds. */
 enum gpu_message_kind {
     GPU_KERNEL,
     GPU_COPY,
@@ -16,28 +17,33 @@ enum gpu_message_kind {
     GPU_ALLOCATION,
     GPU_LAUNCH,
     GPU_WAIT,
-    GPU_DEVICE, /* Its name. */
-    GPU_NOTE,   /* A clause that follows the name of the process. */
+    GPU_DEVICE, /* The text is the device's name. */
+    GPU_NOTE,   /* The text is a warning, worded to follow the name of the process. */
     GPU_MESSAGE_KINDS
 };
 
 enum gpu_stage {
     GPU_DONE,
-    GPU_BEGUN,  /* A call that may outlast the recording. The next call from its place ends it. */
-    GPU_FAILED, /* Work that the device gave up, or never started. */
+    /* A call has started, and may outlast the recording. The next call from the same stack ends
+     * it. */
+    GPU_BEGUN,
+    GPU_FAILED, /* The device aborted the work, or never started it. */
     GPU_STAGES
 };
 
-/* Its text follows it, padded to whole words. Times are CLOCK_MONOTONIC. */
+/* In the ring, a message is followed by its text, padded to whole words. The text is usually the
+ * name of a kernel or an API function. All times are on CLOCK_MONOTONIC. */
 struct gpu_message {
     uint8_t kind, interface, stage;
     uint32_t text_bytes;
-    uint32_t stack_id; /* Of the call, or of the launch. */
+    uint32_t stack_id; /* The stack that made the call or launched the work (see stack_id.h). */
     uint32_t device, stream;
-    uint32_t count; /* Of a batch that was timed as one. */
+    uint32_t count; /* How many operations were timed together as one batch. */
     uint64_t launched_ns;
     uint64_t start_ns, end_ns; /* The start is 0 if the work was not timed. */
-    uint64_t size_bytes;       /* Or the time of calls that were reported apart, for a call. */
+    /* For work on a device, the bytes that it moved. For a call, the nanoseconds inside it that
+     * were reported as separate calls. */
+    uint64_t size_bytes;
     uint32_t grid[3], block[3];
 };
 
@@ -47,10 +53,13 @@ static inline uint64_t gpu_message_bytes(uint32_t text_bytes)
 }
 
 struct gpu_ring {
-    _Atomic uint64_t head, lost;                /* Positions are in bytes, and never wrap. */
-    _Atomic int64_t unreported[GPU_INTERFACES]; /* Launched, and not yet in the ring. */
-    _Atomic bool is_buffering; /* The vendor's library holds records until the process exits. */
+    _Atomic uint64_t head, lost; /* Positions are in bytes, and never wrap. */
+    /* How much work has been launched but not yet reported in the ring. */
+    _Atomic int64_t unreported[GPU_INTERFACES];
+    /* The vendor's library holds records that it may only hand over when the process exits. */
+    _Atomic bool is_buffering;
     _Alignas(64) _Atomic uint64_t tail;
-    /* A message that reaches the end runs on into the spare room. */
+    /* A message is never split: one that reaches the end of the ring runs on into the spare
+     * room. */
     char bytes[GPU_RING_BYTES + sizeof(struct gpu_message) + GPU_MAX_TEXT_BYTES];
 };

@@ -1,5 +1,6 @@
-/* A patch as the runtime applies it: new code for an area near a module, and edits to the module.
- * Addresses are the file's own. */
+/* patch: the parts of a patch, as the runtime applies it. A patch consists of new code, which goes
+ * into an area of memory near the module, and edits that lead the module's own code there.
+ * Addresses are those of the ELF file, so add the load bias first. */
 #pragma once
 
 #include <stddef.h>
@@ -7,15 +8,17 @@
 
 enum { PATCH_EDIT_BYTES = 5 };
 
-/* A longer change is several edits. If any `before` differs from memory, none is applied. */
+/* Replaces a few bytes of the module's code; a longer change takes several edits. If the `before`
+ * bytes of any edit differ from what is in memory, none of the patch is applied. */
 struct patch_edit {
     uint32_t addr;
     uint8_t size_bytes;
     uint8_t before[PATCH_EDIT_BYTES], after[PATCH_EDIT_BYTES];
-    uint8_t unused; /* Instead of padding, whose contents would reach the cache and the program. */
+    /* Explicit padding, so that no uninitialised byte reaches the cache or the program. */
+    uint8_t unused;
 };
 
-/* What an entry trace may call in the runtime. */
+/* The functions of the runtime that a trampoline may call. */
 enum trampoline_call {
     TRAMPOLINE_CALL_ARCS,
     TRAMPOLINE_CALL_TIMING,
@@ -24,19 +27,24 @@ enum trampoline_call {
 };
 
 enum patch_origin_kind {
-    ORIGIN_COPY,     /* The program's instructions, byte for byte as long as those at addr. */
-    ORIGIN_STAND_IN, /* Glue, or a re-encoded instruction: the state is that of being at addr. */
-    ORIGIN_COUNTER,  /* Like a stand-in, but counting: time spent here is tare's. */
+    /* A copy of the instructions at addr, with the same lengths, so offsets carry over. */
+    ORIGIN_COPY,
+    /* Glue code or a re-encoded instruction. The thread's state is as if it were at addr. */
+    ORIGIN_STAND_IN,
+    /* Like ORIGIN_STAND_IN, but the code counts a call, so its time is tare's overhead. */
+    ORIGIN_COUNTER,
 };
 
-/* What the area's code stands for, from area_offset up to the next origin. */
+/* Maps the area's code, from area_offset up to the next origin, to the original code at addr. */
 struct patch_origin {
     uint32_t area_offset, addr;
     uint16_t kind;
-    int16_t sp_adjust_bytes; /* Added to the stack pointer, gives what the code at addr expects. */
+    /* Add this to the stack pointer to get the value that the code at addr expects. */
+    int16_t sp_adjust_bytes;
 };
 
-/* Origins are sorted, and the first is at offset 0. Async-signal-safe. */
+/* Returns the origin that covers area_offset. The origins must be sorted, with the first at offset
+ * 0. Async-signal-safe. */
 static inline const struct patch_origin *patch_origin_at(const struct patch_origin *origins,
                                                          size_t count, uint64_t area_offset)
 {
@@ -49,6 +57,7 @@ static inline const struct patch_origin *patch_origin_at(const struct patch_orig
     return origins;
 }
 
+/* Returns the original address that the code at area_offset stands for. */
 static inline uint64_t patch_origin_addr(const struct patch_origin *origin, uint64_t area_offset)
 {
     return origin->addr + (origin->kind == ORIGIN_COPY ? area_offset - origin->area_offset : 0);

@@ -16,8 +16,7 @@ static size_t count_of(char *const *env)
     return count;
 }
 
-/* The last of the first count entries that has this name, since that is the one the loader obeys.
- */
+/* Finds name among the first count entries. The last match wins, as it does for the loader. */
 static char *const *find(char *const *env, size_t count, const char *name)
 {
     while (count-- > 0)
@@ -32,12 +31,13 @@ static const char *own_preloads(char *const *env)
     return entry ? *entry + strlen(preload_name) : NULL;
 }
 
-/* *known_page is the last page that was found readable, and saves asking again. */
+/* *known_page caches the last page that was found readable, to save system calls. */
 static bool is_readable(const void *byte, uintptr_t *known_page)
 {
     enum { SMALLEST_PAGE_BYTES = 4096, INVALID_HOW = -1 };
     uintptr_t page = (uintptr_t)byte & -(uintptr_t)SMALLEST_PAGE_BYTES;
-    /* The kernel reads the signal set before it refuses the call, which so has no effect. */
+    /* The kernel reads the signal set before it rejects the invalid request. So the call fails with
+     * EFAULT if the page is unreadable, and changes nothing in either case. */
     if (!page || (page != *known_page &&
                   raw(SYS_rt_sigprocmask, INVALID_HOW, page, NULL, sizeof(uint64_t)) == -EFAULT))
         return false;
@@ -120,11 +120,11 @@ bool preload_take(struct preload *preload, char **env)
         length++;
     append(preload->library, library, length);
 
-    /* /proc/PID/environ shows the strings, wherever the pointers lead. */
+    /* Erase the strings too, since /proc/PID/environ shows them even with no pointer to them. */
     for (int i = 0; i < 2; i++)
         memset(ours[i], 0, strlen(ours[i]));
-    /* The auxiliary vector follows the environment's NULL, and some runtimes look for it there.
-     * The two words left over become an entry that means nothing. */
+    /* The auxiliary vector follows the environment's NULL, and some language runtimes look for it
+     * there. So turn the two freed words into an entry that they will ignore. */
     ours[0] = NULL;
     ours[1] = (char *)AT_IGNORE;
     return true;

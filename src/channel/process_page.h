@@ -9,11 +9,13 @@
 
 enum { MAX_SLOTS = 8192, MAX_CONTENDED_LOCKS = 8, MAX_COUNTED_MODULES = 16384 };
 
-/* Only the recorder frees a slot, once its thread has gone: destructors count to the very end. */
+/* The life of a thread's slot (see memory.h). Only the recorder frees a used slot, and only once
+ * its thread is gone, because destructors go on counting calls after SLOT_ENDED. */
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_RUNNING, SLOT_ENDED };
 
 enum process_ending { ENDING_NONE, ENDING_EXIT, ENDING_EXEC };
 
+/* Problems that the runtime reports. The recorder turns each into a note in the profile. */
 enum warning {
     WARNING_LOST_THREAD = 1 << 0,
     WARNING_LOST_CHILD = 1 << 1,
@@ -32,7 +34,7 @@ enum warning {
     WARNING_LOCKED_MEMORY = 1 << 20,
 };
 
-/* Why the runtime has taken a module's counters out. */
+/* Why the runtime has removed a module's counters (see runtime/patching/withdrawal.h). */
 enum withdrawal {
     WITHDRAWAL_NONE,
     WITHDRAWAL_CODE_CHANGED,
@@ -47,14 +49,20 @@ enum withdrawal {
 };
 
 struct process_page {
-    _Atomic uint32_t asked, answered; /* Requests to read the kernel's accounts before they go. */
+    /* Serial numbers of requests for a poll. An ending thread increments `asked`, and waits until
+     * the recorder has read its times from /proc and has advanced `answered`. */
+    _Atomic uint32_t asked, answered;
+    /* A set of enum warning. */
     _Atomic uint32_t warnings;
+    /* An enum process_ending. ending_slot is the thread that caused it, or -1. */
     _Atomic uint32_t ending;
     int32_t ending_slot, exit_status;
     struct timing_cost timing_cost, zone_cost;
-    /* Where the locks that threads are waiting for keep their owners' ids; 0 for none. */
+    /* Set by the recorder: for each contended lock, the address of the word that holds its owner's
+     * thread id. Unused entries are 0. */
     _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
+    /* An enum withdrawal for each block of counters. */
     _Atomic uint8_t withdrawals[MAX_COUNTED_MODULES];
 };

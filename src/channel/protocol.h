@@ -1,7 +1,9 @@
-/* protocol: what the runtime and the recorder say to each other.
+/* protocol: the remote procedure calls between the runtime and the recorder.
  *
- * For each conversation the runtime connects, sends a hello and checks the countersign. Then it
- * obeys orders until COMMAND_DONE, and closes the socket. */
+ * For each call, the runtime connects to the recorder's socket, sends a hello, and checks the
+ * recorder's secret in the reply. The recorder then sends commands, which the runtime carries out
+ * until COMMAND_DONE. Finally the runtime closes the socket, so it keeps no descriptor open. The
+ * two sides are in runtime/rpc.h and record/ipc. */
 #pragma once
 
 #include "channel/hooks.h"
@@ -13,12 +15,15 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* Anyone can see an abstract socket's name, or take it once tare has gone. So each side proves
- * itself with a secret that only the environment of our own processes has held. */
+/* Tells a runtime how to reach the recorder. Anyone can see an abstract socket's name, or take it
+ * over once tare has exited. So each side proves its identity with a secret that has only been in
+ * the environment of tare's own children: the runtime sends `password`, and the recorder replies
+ * with `countersign`. */
 struct ticket {
     char address[16], password[32], countersign[32];
 };
 
+/* Fills in the address of the recorder's socket, and returns its length. */
 static inline socklen_t ticket_address(const struct ticket *ticket, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){ .sun_family = AF_UNIX, .sun_path = "\0tare-" };
@@ -27,44 +32,60 @@ static inline socklen_t ticket_address(const struct ticket *ticket, struct socka
 }
 
 enum hello_kind {
-    HELLO_START,      /* A new program image. */
-    HELLO_FORK,       /* A copy of the process given. */
-    HELLO_MODULES,    /* The loader has added or removed something. */
-    HELLO_UNFOLLOWED, /* About to exec a program that cannot take the runtime. */
-    HELLO_GPU,        /* The collector wants its ring, */
-    HELLO_ZONES,      /* or books for NVTX. */
+    HELLO_START,      /* A new program has started. */
+    HELLO_FORK,       /* The caller is a forked child of hello.process. */
+    HELLO_MODULES,    /* The loader has added or removed a module. */
+    HELLO_UNFOLLOWED, /* The caller is about to exec a program that cannot take the runtime. */
+    HELLO_GPU,        /* The GPU tracer needs its ring. */
+    HELLO_ZONES,      /* The GPU tracer needs zone buffers, for NVTX ranges. */
 };
 
 struct hello {
     char password[32];
     uint32_t kind;
-    int32_t pid;                  /* In the process's own namespace. */
-    uint32_t process, module_map; /* As the recorder last gave them. */
-    uint32_t is_late;    /* A change went unreported, so new modules may be running already. */
-    uint32_t withdrawal; /* Why the process counts no more calls, or 0. */
-    uint32_t fit;        /* Why the next program cannot take the runtime. */
+    int32_t pid;                  /* As seen in the caller's own pid namespace. */
+    uint32_t process, module_map; /* The ids that the recorder last gave to the caller. */
+    /* An earlier change of modules went unreported, so new modules may be running already. */
+    uint32_t is_late;
+    /* An enum withdrawal that says why the process no longer counts calls, or 0. */
+    uint32_t withdrawal;
+    uint32_t fit; /* For HELLO_UNFOLLOWED, an enum preload_fit. */
     uint64_t vdso_addr;
+    /* The addresses in the runtime that patches jump to. */
     uint64_t trampoline_calls[TRAMPOLINE_CALL_COUNT], timing_pool;
     uint64_t handlers[HOOK_COUNT];
     char name[64];
 };
 
+/* Where a command is answered with a result, that is an int64_t, and minus an error number on
+ * failure. */
 enum command_kind {
     COMMAND_DONE,
-    COMMAND_JOIN, /* Followed by the recording's page and the process's memory, as descriptors. */
-    COMMAND_LIST, /* Answered with a loaded_module each, the program first, and then zeros. */
-    COMMAND_OPEN, /* Answered with a descriptor. */
-    COMMAND_RESERVE, /* Answered with an int64_t: an address, or minus an error number. */
-    COMMAND_LIBC,    /* Followed by an address for each libc function, or 0 to leave it as it is. */
-    COMMAND_PATCH, /* Followed by code, origins and edits. Answered with an int64_t like RESERVE. */
+    /* Gives the settings. The descriptors of the recording's page and the process's memory
+     * follow. */
+    COMMAND_JOIN,
+    /* Asks for a loaded_module for each module. The program comes first, and zeros end the list. */
+    COMMAND_LIST,
+    /* Asks for a descriptor of a module's file. */
+    COMMAND_OPEN,
+    /* Asks for an area of memory to put a patch in. The result is its address. */
+    COMMAND_RESERVE,
+    /* An address follows for each of libc's original functions, or 0 to keep the present one. */
+    COMMAND_LIBC,
+    /* Applies a patch, whose code, origins and edits follow. The result is 0. */
+    COMMAND_PATCH,
+    /* Frees an area. */
     COMMAND_RELEASE,
+    /* Gives the id of the modules that are now loaded. */
     COMMAND_MODULE_MAP,
-    COMMAND_ZONE_BUFFERS, /* Followed by their file's descriptor. Answered with 0 or minus an error
-                           * number.
-                           */
+    /* The descriptor of the zone buffers' file follows. The result is 0. */
+    COMMAND_ZONE_BUFFERS,
+    /* Turns on a module's zones and values, or one of its probes. */
     COMMAND_ARM,
-    COMMAND_GPU,      /* As for books. */
-    COMMAND_WITHDRAW, /* The process is to count no more calls. */
+    /* The descriptor of the GPU ring follows. The result is 0. */
+    COMMAND_GPU,
+    /* Removes all counters for good. */
+    COMMAND_WITHDRAW,
 };
 
 struct loaded_module {
@@ -72,7 +93,7 @@ struct loaded_module {
 };
 
 struct code_range {
-    uint64_t start, size_bytes; /* Whole pages. */
+    uint64_t start, size_bytes; /* Both are multiples of the page size. */
     uint32_t protection;
 };
 
@@ -82,30 +103,32 @@ enum patch_kind { PATCH_COUNTERS, PATCH_HOOKS, PATCH_INSTRUCTIONS, PATCH_PROBES 
 
 struct patch_command {
     uint32_t kind;
-    uint32_t block; /* For counters, the module's place in the process_page's withdrawals. */
-    uint64_t got_start, got_end; /* The slots that the patched calls no longer go through. */
+    uint32_t block;              /* For counters, the module's index in process_page.withdrawals. */
+    uint64_t got_start, got_end; /* The GOT that patched calls now bypass, or zeros. */
     uint64_t area, bias;
     uint32_t code_bytes, origin_count, edit_count, range_count;
-    struct code_range ranges[PATCH_MAX_RANGES]; /* Where the edits lie. */
+    struct code_range ranges[PATCH_MAX_RANGES]; /* The module's code, in which the edits lie. */
 };
 
-/* In an area the origins follow the code. */
+/* Returns the offset of the origins in an area, where they follow the code. */
 static inline uint64_t area_origins_offset(uint64_t code_bytes)
 {
     return (code_bytes + 63) & ~(uint64_t)63;
 }
 
+/* What the recorder tells a process when it joins the recording. */
 struct settings {
     uint32_t process;
     int32_t recorder_pid;
     struct sampling_settings sampling;
     uint32_t slot_limit, signal_stack_bytes;
-    /* Each thread's block is its counters, its table of arcs and its timings. */
-    uint64_t counters_bytes; /* Of the whole block; 0 if nothing is counted. */
+    /* Each thread has a block that holds its counters, its table of arcs and its timing records. */
+    uint64_t counters_bytes; /* The size of the whole block, or 0 if nothing is counted. */
     uint32_t arcs_offset, timings_offset;
     uint32_t timing_clock;
     uint32_t may_detour, traces_gpu;
-    uint64_t events_bytes; /* They follow the block; 0 without a timeline. */
+    /* The size of the event ring after the block, or 0 without a timeline. */
+    uint64_t events_bytes;
 };
 
 static inline uint64_t settings_slot_offset(const struct settings *settings, uint32_t slot)
@@ -117,15 +140,17 @@ struct rpc_command {
     uint32_t kind;
     union {
         struct {
-            uint32_t id; /* Names the modules now loaded; each sample carries it. */
+            uint32_t id; /* Identifies the modules now loaded. Each sample carries it. */
             uint32_t counts_libc, has_unloaded;
             enum unwinder unwinder;
         } module_map;
         struct settings join;
         struct loaded_module open;
         struct {
-            uint64_t lowest, highest; /* The bounds of the area. */
-            uint64_t below; /* The best place for it to end; 0 if the bounds leave no choice. */
+            uint64_t lowest, highest; /* The area must lie between these addresses. */
+            /* The area should end as close below this as possible. 0 means that it must start at
+             * lowest. */
+            uint64_t below;
             uint64_t size_bytes;
         } reserve;
         struct patch_command patch;
@@ -134,11 +159,15 @@ struct rpc_command {
         } release;
         struct {
             uint32_t
-                stops_sampling; /* The program might reset the action of the sampling signal. */
+                /* Set if the program could reset the sampling signal's action without our
+                 * knowledge. */
+                stops_sampling;
         } withdraw;
         struct zone_buffer_settings zone_buffers;
         struct {
-            uint64_t addr; /* Of a module's pointer to the hooks, or of a probe's semaphore. */
+            /* The address of a module's pointer to the hooks of tare.h, or of a probe's
+             * semaphore. */
+            uint64_t addr;
             uint32_t is_semaphore;
         } arm;
     };

@@ -1,6 +1,6 @@
-/* timing: the statistics of timed calls, which each thread keeps after its counters.
+/* timing: how calls are timed for --time, and the statistics that each thread keeps of them.
  *
- * A timed function's entry trace runs, with its counter's offset as N:
+ * A timed function's entry trampoline runs this code, where N is the offset of its counter:
  *
  *           push $N
  *           call *timing_enter     replaces N by where to go: a stub, or `untimed`
@@ -9,70 +9,80 @@
  *  untimed: lea  -8(%rsp), %rsp
  *  body:    the function
  *
- * A stub calls the body in its caller's place, and ends the measurement on the way back. */
+ * A stub calls the body on behalf of the real caller, and ends the measurement when it returns. */
 #pragma once
 
-/* From the return address of that call. */
+/* The offsets of those two labels from the return address of the call to timing_enter. */
 #define TIMING_UNTIMED_OFFSET 9
 #define TIMING_BODY_OFFSET 14
 
-/* The pool is the stubs' code, and then a struct timing_stub for each, equally far on. */
+/* The pool holds the code of all stubs, and then their data. A stub's struct timing_stub lies
+ * TIMING_POOL_BYTES after its code. */
 #define TIMING_STUB_BYTES 32
-#define TIMING_STUB_PUSHED_AT 12 /* From here on it has put the return address back. */
+/* From this offset on, a stub has pushed the real return address back on the stack. */
+#define TIMING_STUB_PUSHED_AT 12
 #define TIMING_POOL_BITS 21
 #define TIMING_POOL_BYTES (1 << TIMING_POOL_BITS)
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
-/* Never changes once made, so no longjmp, exception or coroutine can lose a return address. */
+/* A stub serves one pair of a call site and a function, and never changes once it is filled in. So
+ * no longjmp, exception or coroutine switch can lose a return address. */
 struct timing_stub {
     _Alignas(TIMING_STUB_BYTES) _Atomic uint64_t return_addr;
     _Atomic uint64_t body;
-    uint64_t frame_shift; /* For the unwind rules. */
 };
 
-enum timing_clock { TIMING_OFF, TIMING_BY_CYCLES, TIMING_BY_KERNEL /* Its ticks are ns. */ };
+enum timing_clock { TIMING_OFF, TIMING_BY_CYCLES, TIMING_BY_KERNEL /* A tick is 1 ns. */ };
 
-/* What carries a process's exceptions, which must pass through the stubs. */
+/* The library that unwinds a process's C++ exceptions, which must be able to pass through stubs. */
 enum unwinder {
     UNWINDER_LIBGCC,
-    UNWINDER_LLVM,   /* Takes a frame's address for the stack pointer, so there is no shift. */
-    UNWINDER_NONGNU, /* Writes a handler's address over the return address, which stubs share. */
+    UNWINDER_LLVM, /* LLVM's libunwind, for which the stubs work as they do for libgcc. */
+    /* The libunwind from nongnu.org. It overwrites the return address with that of a handler, which
+     * would corrupt a shared stub, so no calls are timed with it. */
+    UNWINDER_NONGNU,
 };
 
+/* Costs smaller than a tick matter, so they are counted in "parts": 64ths of a tick. */
 enum { TIMING_TICK_PARTS = 64 };
 
-/* The clock's own cost, in parts of a tick. */
+/* The overhead of timing one call, in parts. */
 struct timing_cost {
-    uint32_t inner_parts; /* What an empty function reads. The records still include it. */
-    uint32_t outer_parts; /* What a timed call adds to its callers. They do not. */
+    /* The time measured for an empty function. Timing records still include it. */
+    uint32_t inner_parts;
+    /* The time that a timed call adds to its callers. Timing records already exclude it. */
+    uint32_t outer_parts;
 };
 
-/* Each power of two is cut into 32 buckets, so a percentile is right to 3%. */
+/* The histogram is log-linear. Each power of two has 32 buckets, so a percentile is right to 3%. */
 enum {
     TIMING_STEP_BITS = 5,
     TIMING_TICKS_BITS = 48,
     TIMING_BUCKETS = (TIMING_TICKS_BITS - TIMING_STEP_BITS + 1) << TIMING_STEP_BITS,
 };
 
+/* Returns the bucket of a duration, which must be below 2^TIMING_TICKS_BITS ticks. */
 static inline uint32_t timing_bucket(uint64_t ticks)
 {
     uint32_t shift = 63 - TIMING_STEP_BITS - __builtin_clzll(ticks | 1 << TIMING_STEP_BITS);
     return (shift << TIMING_STEP_BITS) + (uint32_t)(ticks >> shift);
 }
 
+/* Returns the shortest duration that falls into a bucket. */
 static inline uint64_t timing_bucket_start(uint32_t bucket)
 {
     uint32_t octave = bucket >> TIMING_STEP_BITS, shift = octave ? octave - 1 : 0;
     return (uint64_t)(bucket - (shift << TIMING_STEP_BITS)) << shift;
 }
 
-/* In ticks. Whole numbers add up exactly, however many calls there are. */
+/* The statistics of one function or zone on one thread, in ticks. Integers are used because they
+ * add up exactly, however many calls there are. */
 struct timing_record {
     unsigned __int128 squares, self_squares;
     uint64_t sum, self_sum, min, max;
-    uint32_t key; /* Its function's counter, plus one. */
+    uint32_t key; /* The index of the function's counter, plus one. */
     uint64_t buckets[TIMING_BUCKETS];
 };
 

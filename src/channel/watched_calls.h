@@ -1,4 +1,5 @@
-/* watched_calls: the system calls that the runtime must see before the kernel does. */
+/* watched_calls: the system calls that the runtime must see before the kernel does, because they
+ * start processes, change signal handling or touch patched code. See runtime/syscalls.h. */
 #pragma once
 
 #include <stdbool.h>

@@ -34,7 +34,7 @@ bool wire_receive(int socket, void *bytes, size_t size)
     return transfer(SYS_recvmsg, socket, bytes, size, &(struct msghdr){ 0 });
 }
 
-/* Has room for exactly one descriptor, so the kernel closes any more that a peer sends. */
+/* An SCM_RIGHTS message with room for one descriptor. The kernel closes any more that are sent. */
 struct rights {
     size_t size_bytes;
     int level, type, fd;

@@ -1,5 +1,5 @@
-/* wire: whole messages over a stream socket. A call waits as long as the peer is alive, however
- * slow that is, and fails once it has gone or hung up. Async-signal-safe. */
+/* wire: sends and receives whole messages over a stream socket. Each function waits for as long as
+ * the peer is alive, and fails once it has exited or hung up. All are async-signal-safe. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +7,7 @@
 
 bool wire_send(int socket, const void *bytes, size_t size);
 bool wire_receive(int socket, void *bytes, size_t size);
-/* Sends a copy of fd, or word that there is none if it is negative. */
+/* Sends a copy of fd. If fd is negative, it tells the peer that there is no descriptor. */
 bool wire_send_fd(int socket, int fd);
-int wire_receive_fd(int socket); /* Negative if none came. */
+/* Returns the new descriptor, which the caller must close, or a negative number if none came. */
+int wire_receive_fd(int socket);

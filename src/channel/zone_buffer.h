@@ -1,7 +1,9 @@
-/* zone_buffer: one thread's zones, values and probes (see include/tare.h).
+/* zone_buffer: the shared memory in which one thread adds up its zones, values and probes (see
+ * include/tare.h). The recorder can read it at any time, even after a crash.
  *
- * A process that has any gets a second sparse file, which is a row of books. Labels and paths are
- * numbered for the whole process, and each book has a copy of those that it uses. */
+ * A process that uses any of them gets a second sparse file, which is an array of zone buffers. A
+ * label is the name of a zone, value or probe. A path is a node in the tree of nested zones. Both
+ * are numbered for the whole process, and each buffer has a copy of those that it uses. */
 #pragma once
 
 #include "channel/timing.h"
@@ -10,7 +12,7 @@
 #include <stddef.h>
 
 enum {
-    /* A signal handler that interrupts the writing of one book takes the next. */
+    /* A signal handler that interrupts a write to one buffer uses the thread's next buffer. */
     ZONE_BUFFERS_PER_THREAD = 3,
     LABEL_BITS = 12,
     MAX_LABELS = 1 << LABEL_BITS,
@@ -23,39 +25,44 @@ enum {
 
 enum label_kind { LABEL_NONE, LABEL_ZONE, LABEL_VALUE, LABEL_PROBE, LABEL_KINDS };
 
-/* A kind, a name and a group. The place is that of its first use. Label number k, for each kind k,
- * stands for all that found no room. */
+/* A label is identified by its kind, name and group. The file and line are those of its first use.
+ * For each kind k, label number k collects everything that did not fit in the table. */
 struct label {
     uint8_t kind;
-    uint8_t is_rest; /* It stands for the names made at run time there that found no room. */
+    /* It collects the names that were made at run time at this file and line, and did not fit. */
+    uint8_t is_rest;
     uint32_t line;
     char name[256], group[64], file[248];
 };
 
-/* Sums are of the distance from the first number, so a small deviation of a large mean survives. */
+/* Statistics of a series of numbers. The sums are of the differences from the first number, so that
+ * rounding does not swallow a small deviation around a large mean. */
 struct moments {
-    uint64_t n, left_out; /* Infinite, not a number, or unreadable. */
+    uint64_t n, left_out; /* Left out are numbers that are infinite, NaN or unreadable. */
     double first, sum, squares, min, max;
 };
 
-/* Times are in parts of a tick, without the clock's cost, so noise can make them negative. */
+/* The totals of one label: the first member of the union for a zone, the second for a value or
+ * probe. Times are in parts (see timing.h). The clock's overhead has been subtracted, so noise can
+ * make them negative. */
 struct label_row {
     struct label label;
     union {
         struct {
             int64_t total_parts;
-            uint64_t displaced; /* Calls that ended when they were not on the thread's stack. */
+            /* How many calls ended while they were not on this thread's stack of open zones. */
+            uint64_t displaced;
             struct timing_record calls;
         };
         struct {
-            uint64_t hits, types; /* The types are as in tare.h. */
+            uint64_t hits, types; /* Four bits for each argument's type, as in tare.h. */
             struct moments numbers[MAX_PROBE_ARGUMENTS];
         };
     };
 };
 
-/* Path 0 is the root. The last MAX_LABELS are for labels whose own path found no room, and have
- * CUT_PATH, which is otherwise unused, for their parent. */
+/* Path 0 is the root. When the table of paths is full, a zone gets the path CUT_PATH + its label.
+ * The parent of such a path is CUT_PATH itself, which has no other use. */
 enum { CUT_PATH = MAX_PATHS - MAX_LABELS };
 
 struct path_row {
@@ -64,7 +71,8 @@ struct path_row {
     int64_t total_parts, self_parts, displaced_parts;
 };
 
-/* A zone's handle holds its id and its start. */
+/* A zone's handle (struct tare_zone) holds its id and its start time. From the lowest bit up, the
+ * id consists of the label, the path, ZONE_IS_SCOPED, the depth and the buffer's number. */
 enum { ZONE_PATH_SHIFT = LABEL_BITS, ZONE_DEPTH_SHIFT = 32, ZONE_BUFFER_SHIFT = 47 };
 #define ZONE_IS_SCOPED (UINT64_C(1) << 31)
 
@@ -80,10 +88,12 @@ static inline uint32_t zone_path(uint64_t id)
 
 struct open_zone {
     uint64_t id, start_ticks;
-    /* Its end sets each running sum to what it was at the start, plus its own time. So recursion
-     * counts once, and a zone that never ends leaves nothing to clean up. */
+    /* The running sums as they were when the zone began. Ending the zone sets each sum to this
+     * value plus the zone's time. So recursion is counted once, and a zone that never ends leaves
+     * nothing to clean up. */
     int64_t cost_before_parts, children_before_parts, label_before_parts, path_before_parts;
-    _Atomic uint64_t sp; /* Of the innermost scoped zone's frame; 0 if it has ended elsewhere. */
+    /* The stack pointer of the innermost scoped zone, or 0 if this zone was ended elsewhere. */
+    _Atomic uint64_t sp;
     uint64_t pc;
 };
 
@@ -95,27 +105,29 @@ struct zone_buffer_head {
 
 struct zone_buffer {
     struct zone_buffer_head head;
-    _Alignas(64) struct open_zone open[MAX_ZONE_DEPTH]; /* The first is the root. */
+    /* The stack of open zones. Element 0 is the root. */
+    _Alignas(64) struct open_zone open[MAX_ZONE_DEPTH];
     struct path_row paths[MAX_PATHS];
     struct label_row labels[];
 };
 
 struct zone_buffer_settings {
     uint32_t clock, label_limit, buffer_limit;
-    uint64_t buffer_bytes; /* Whole pages. */
+    uint64_t buffer_bytes; /* A multiple of the page size. */
 };
 
 struct zone_parts {
     int64_t total, self;
 };
 
-/* Gives an open zone its time, which the recorder does too for those that never end. */
+/* Adds an open zone that has lasted `ticks` to its label and path, and returns its total and self
+ * time without the overhead. The recorder also calls this, for zones that never ended. */
 static inline struct zone_parts zone_buffer_close(struct zone_buffer_head *head,
                                                   const struct open_zone *zone,
                                                   struct label_row *label, struct path_row *path,
                                                   uint64_t ticks, struct timing_cost cost)
 {
-    /* Unsigned, since the program can make these overflow. */
+    /* The arithmetic is unsigned, since a program that corrupts the buffer could overflow it. */
     uint64_t total = ticks * TIMING_TICK_PARTS - cost.inner_parts -
                      ((uint64_t)head->cost_parts - (uint64_t)zone->cost_before_parts);
     uint64_t children = (uint64_t)zone->children_before_parts + total;

@@ -1,4 +1,5 @@
-# The collector is a guest too. It finds the runtime, and the vendors' libraries, when it is loaded.
+# The GPU tracer, which CUDA, NVTX or OpenCL loads into the program. It links with neither the
+# runtime nor the vendors' libraries, and finds them when it is loaded.
 add_library(tare-gpu MODULE nvtx.c gpu_writer.c stack_ids.c)
 target_include_directories(tare-gpu PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(tare-gpu PRIVATE -fvisibility=hidden)
@@ -11,7 +12,8 @@ if(TARE_OPENCL)
     target_include_directories(tare-gpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 endif()
 if(TARE_CUDA)
-    target_sources(tare-gpu PRIVATE cuda_calls.c cuda_records.c cuda_session.c)
+    target_sources(tare-gpu PRIVATE cuda_calls.c cuda_flush.c cuda_records.c cuda_session.c
+        cupti_api.c)
     target_include_directories(tare-gpu SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
     target_compile_definitions(tare-gpu PRIVATE CUPTI_PATH="${CUPTI_LIBRARY}")
 endif()

@@ -1,4 +1,9 @@
-#include "gpu/cuda_parts.h"
+/* Times the program's CUDA calls from CUPTI's callbacks, and remembers the stack and time of each
+ * launch under its correlation id. The device's record of that work arrives later with the same
+ * id. */
+#include "gpu/cuda_calls.h"
+
+#include "gpu/cuda_flush.h"
 #include "gpu/stack_ids.h"
 
 #include <fnmatch.h>
@@ -7,7 +12,8 @@ enum { MAX_CALLBACK_ID = 2048, REMEMBERED_CALLS = 1 << 18 };
 
 enum effect { NO_EFFECT, STARTS_WORK, BEGINS_CAPTURE, ENDS_CAPTURE, DESTROYS_RECORDS };
 
-/* The first that matches counts. Names end in such as _v7000 or _ptsz. */
+/* Says which API functions are followed. The first rule that matches applies. The globs end in *
+ * because names have suffixes such as _v7000 and _ptsz. */
 static const struct rule {
     const char *glob;
     enum gpu_message_kind kind;
@@ -59,25 +65,26 @@ static const struct rule {
 static const struct rule *driver_rules[MAX_CALLBACK_ID], *runtime_rules[MAX_CALLBACK_ID];
 static _Atomic int captures;
 
-/* CUPTI numbers every call, followed or not, so a later one may take the place of a launch whose
- * record is still to come. That record then lacks its stack. */
+/* Recent calls, indexed by correlation id. CUPTI numbers every call, followed or not, so a later
+ * call may overwrite a launch whose record is still to come. That record then has no stack. */
 static struct launch {
     _Atomic uint32_t correlation;
-    uint32_t outermost; /* The id of the call that it is part of, or its own. */
+    uint32_t outermost; /* The id of the outermost call that this one is part of, or its own. */
     uint64_t ns;
     uint32_t stack_id;
     _Atomic bool is_unreported;
-    _Atomic uint16_t displaced; /* Unreported launches that were here before. */
+    _Atomic uint16_t displaced; /* How many unreported launches this entry has overwritten. */
 } launches[REMEMBERED_CALLS];
 
-/* The runtime's calls make calls of the driver. Only the outermost is reported, except that the
- * start-up which the first call does on the way is taken out of it. */
+/* The call that this thread is in. CUDA's runtime API calls the driver API, and only the outermost
+ * call is reported. The exception is start-up work inside it, which is reported separately and
+ * subtracted. */
 static _Thread_local struct {
     int depth, start_up_depth;
     struct gpu_message call;
     const char *function;
     uint32_t correlation;
-    uint64_t start_up_ns; /* When a start-up inside it began. */
+    uint64_t start_up_ns; /* When the start-up work inside the call began. */
 } current;
 
 static void follow_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
@@ -117,7 +124,7 @@ static void remember(uint32_t correlation, bool expects_record)
         gpu_writer_add_unreported(GPU_CUDA, 1);
 }
 
-static void expect_no_more(uint32_t correlation)
+static void mark_reported(uint32_t correlation)
 {
     struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
     uint16_t displaced = launch->displaced;
@@ -131,13 +138,14 @@ static void expect_no_more(uint32_t correlation)
 static void enter(const struct rule *rule, const CUpti_CallbackData *data)
 {
     if (current.depth++ == 0) {
-        current.call =
-            (struct gpu_message){ rule->kind, GPU_CUDA, .stack_id = stack_ids_current() };
+        current.call = (struct gpu_message){ .kind = rule->kind,
+                                             .interface = GPU_CUDA,
+                                             .stack_id = stack_ids_current() };
         current.function = data->functionName;
         current.correlation = data->correlationId;
         tare_services.set_waiting_for_gpu(rule->kind == GPU_WAIT);
         if (rule->effect == DESTROYS_RECORDS)
-            cuda_session_flush();
+            cuda_flush_finished();
         current.call.start_ns = gpu_writer_now_ns();
         gpu_writer_begin(current.call, current.function);
     } else if (rule->kind == GPU_START_UP && current.call.kind != GPU_START_UP &&
@@ -145,13 +153,16 @@ static void enter(const struct rule *rule, const CUpti_CallbackData *data)
         current.start_up_depth = current.depth;
         current.start_up_ns = gpu_writer_now_ns();
     }
-    /* A launch during a capture runs nothing, and we do not know which streams are captured. */
+    /* A launch into a stream that is being captured runs nothing. We do not know which streams
+     * those are, so during a capture no launch expects a record. */
     remember(data->correlationId, current.depth == 1 && rule->effect == STARTS_WORK && !captures);
 }
 
 static void send_start_up(const char *function, uint32_t stack_id)
 {
-    struct gpu_message start_up = { GPU_START_UP, GPU_CUDA, .stack_id = stack_id,
+    struct gpu_message start_up = { .kind = GPU_START_UP,
+                                    .interface = GPU_CUDA,
+                                    .stack_id = stack_id,
                                     .start_ns = current.start_up_ns,
                                     .end_ns = gpu_writer_now_ns() };
     gpu_writer_send(start_up, function);
@@ -162,7 +173,7 @@ static void send_start_up(const char *function, uint32_t stack_id)
 
 static void leave(const struct rule *rule, const CUpti_CallbackData *data)
 {
-    /* It began before the driver loaded us. */
+    /* This call began before the driver loaded the tracer. */
     if (current.depth == 0) {
         if (rule->kind == GPU_START_UP && current.start_up_ns)
             send_start_up(data->functionName, stack_ids_current());
@@ -180,11 +191,11 @@ static void leave(const struct rule *rule, const CUpti_CallbackData *data)
 
     bool has_failed = *(const int *)data->functionReturnValue != 0;
     if (has_failed)
-        expect_no_more(data->correlationId);
-    /* What was in flight as the call began has ended by now. A forced flush would take the times
-     * from other contexts' work. */
+        mark_reported(data->correlationId);
+    /* Work that was in flight when the call began has finished by now. The flush is not forced,
+     * since that would lose the times of unfinished work in other contexts. */
     if (rule->effect == DESTROYS_RECORDS)
-        cuda_session_flush();
+        cuda_flush_finished();
     if (rule->effect == BEGINS_CAPTURE && !has_failed)
         captures++;
     else if (rule->effect == ENDS_CAPTURE && captures > 0)
@@ -206,7 +217,7 @@ void cuda_calls_on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
         leave(rule, call);
 }
 
-/* The entry stays, because all the nodes of a graph share their launch's id. */
+/* The entry is not cleared, because all the nodes of a graph share the id of its launch. */
 void cuda_calls_match(uint32_t correlation, struct gpu_message *work)
 {
     const struct launch *launch = &launches[correlation % REMEMBERED_CALLS];
@@ -217,5 +228,5 @@ void cuda_calls_match(uint32_t correlation, struct gpu_message *work)
         work->launched_ns = launch->ns;
         correlation = launch->outermost;
     }
-    expect_no_more(correlation);
+    mark_reported(correlation);
 }

@@ -1,15 +1,21 @@
-#include "gpu/cuda_parts.h"
+#include "gpu/cuda_records.h"
+
+#include "gpu/cuda_calls.h"
 
 #include <stdlib.h>
 
-/* One unfinished record holds back its whole buffer, so on a busy device only full ones come back.
- * This is about 300 kernels. */
+/* CUPTI holds a buffer back while any record in it is unfinished, so on a busy device only full
+ * buffers come back. This size holds about 300 kernels. */
 enum { BUFFER_BYTES = 64 << 10 };
 
-/* Every kind of record has these fields, each at an offset of its own. */
-#define WORK_OF(record, kind)                                                                      \
-    ((struct gpu_message){ kind, GPU_CUDA, .device = (record)->deviceId,                           \
-                           .stream = (record)->streamId, .count = 1, .start_ns = (record)->start,  \
+/* This is a macro because each kind of record has these fields at different offsets. */
+#define WORK_OF(record, work_kind)                                                                 \
+    ((struct gpu_message){ .kind = (work_kind),                                                    \
+                           .interface = GPU_CUDA,                                                  \
+                           .device = (record)->deviceId,                                           \
+                           .stream = (record)->streamId,                                           \
+                           .count = 1,                                                             \
+                           .start_ns = (record)->start,                                            \
                            .end_ns = (record)->end })
 
 void cuda_records_lend(uint8_t **buffer, size_t *size_bytes, size_t *max_records)
@@ -77,8 +83,9 @@ static void send_record(const CUpti_Activity *record)
         send_transfer(WORK_OF(fill, GPU_FILL), fill->bytes, fill->correlationId, "fill");
     } else if (record->kind == CUPTI_ACTIVITY_KIND_DEVICE) {
         const CUpti_ActivityDevice5 *device = (const void *)record;
-        gpu_writer_send((struct gpu_message){ GPU_DEVICE, GPU_CUDA, .device = device->id },
-                        device->name);
+        gpu_writer_send(
+            (struct gpu_message){ .kind = GPU_DEVICE, .interface = GPU_CUDA, .device = device->id },
+            device->name);
     }
 }
 

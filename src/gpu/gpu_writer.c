@@ -30,8 +30,8 @@ static bool has_room(const struct gpu_ring *ring, uint64_t size_bytes)
     return ring->head - ring->tail + size_bytes <= GPU_RING_BYTES;
 }
 
-/* Counts are to be exact, so this waits; but once it has given up, not again until there is room.
- */
+/* Waits for room, since counts should be exact. After it has given up once, it does not wait again
+ * until the recorder has made room. */
 static bool make_room(struct gpu_ring *ring, uint64_t size_bytes)
 {
     enum { MAX_WAITS = 40 };

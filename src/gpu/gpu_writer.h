@@ -1,16 +1,22 @@
-/* gpu_writer: the collector's end of the ring (see channel/gpu.h). Any thread may use it. */
+/* gpu_writer: writes the GPU tracer's messages to the ring (see channel/gpu.h). Any thread may call
+ * these functions, but no signal handler. They do nothing if the process is not being recorded. */
 #pragma once
 
 #include "runtime/services.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* Reads CLOCK_MONOTONIC, the clock of all messages. */
 uint64_t gpu_writer_now_ns(void);
-/* It waits while the ring is full. A longer text than the ring takes is cut. */
+/* Sends a message with its text, which may be NULL and is cut at GPU_MAX_TEXT_BYTES. While the ring
+ * is full it waits for the recorder, and in the end counts the message as lost. */
 void gpu_writer_send(struct gpu_message message, const char *text);
-/* Says that a call is under way, unless it is a launch, which is over too soon for that to pay. */
+/* Reports that a call has started, in case the recording ends before it does. Launches are too
+ * short for that to matter, and are skipped. */
 void gpu_writer_begin(struct gpu_message call, const char *function);
+/* Adds a warning to the profile. The text follows the process's name, and has no full stop. */
 void gpu_writer_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* These update the fields of struct gpu_ring that they are named after. */
 void gpu_writer_add_unreported(enum gpu_interface interface, int64_t launches);
 void gpu_writer_set_buffering(bool is_buffering);
 void gpu_writer_add_lost(uint64_t records);

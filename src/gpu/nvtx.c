@@ -1,5 +1,6 @@
-/* NVTX ranges as zones, whose group is their domain. NVTX is all in its header, and finds this by
- * itself, so it needs no GPU. The few parts of its stable ABI that are used are declared here. */
+/* Records NVTX ranges as zones, with the domain as the group. NVTX is a header-only library that
+ * loads the tracer itself, so this needs no GPU. The few parts of NVTX's stable ABI that are used
+ * are declared here. */
 #include "gpu/gpu_writer.h"
 
 #include <pthread.h>
@@ -10,7 +11,7 @@
 
 enum { TABLE_OF_CALLBACKS = 1, MODULE_CORE = 1, MODULE_DOMAINS = 5 };
 enum { MESSAGE_BYTES = 1, MESSAGE_WIDE = 2, MESSAGE_REGISTERED = 3 };
-enum { DEPTH_NOT_TRACKED = -2 }; /* What a push or pop gives without a tool. */
+enum { DEPTH_NOT_TRACKED = -2 }; /* What a push or pop returns when no tool is attached. */
 
 typedef void (*function)(void);
 
@@ -29,7 +30,7 @@ struct attributes {
 
 enum { MAX_DEPTH = 1024, MAX_OPEN_RANGES = 1 << 14, NAME_BYTES = 256, GROUP_BYTES = 64 };
 
-/* Its handle is a site, as in tare.h. */
+/* A domain's handle points to this. `site` has the format of tare.h, with no file or line. */
 struct domain {
     char site[2 + GROUP_BYTES];
     struct domain *next;
@@ -39,7 +40,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct tare_hooks_v1_ *hooks;
 static struct domain default_domain = { .site = "\0\0nvtx" }, *domains;
 
-/* To UTF-8, whatever the program's locale. */
+/* Converts to UTF-8, whatever the program's locale is. `bytes` has room for NAME_BYTES. */
 static const char *narrow(const wchar_t *wide, char *bytes)
 {
     static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
@@ -75,7 +76,8 @@ static void end(struct tare_zone zone)
         hooks->end(zone.id_, zone.start_);
 }
 
-/* Each domain has a stack of its own on each thread. They are interleaved here. */
+/* NVTX has a stack of ranges for each domain on each thread. One array holds them all,
+ * interleaved. */
 static _Thread_local struct {
     uint32_t depth;
     struct {
@@ -112,7 +114,7 @@ static int pop_in(const struct domain *domain)
     return DEPTH_NOT_TRACKED;
 }
 
-/* Ranges that may end on any thread. A free place has the id 0. */
+/* Ranges that may end on any thread, indexed by id. A free entry has the id 0. */
 static struct {
     _Atomic uint64_t id;
     struct tare_zone zone;
@@ -152,7 +154,8 @@ static int pop(void)
     return pop_in(NULL);
 }
 
-/* The three ways to name a range outside any domain. */
+/* Defines the three forms of a function that take no domain: with attributes, a string or a wide
+ * string. */
 #define WITHOUT_DOMAIN(result, verb)                                                               \
     static result verb##_event(const struct attributes *event)                                     \
     {                                                                                              \

@@ -1,4 +1,5 @@
-/* A layer for OpenCL's loader, which times the program's calls and has its commands timed. */
+/* A layer for OpenCL's ICD loader. It times the program's calls, and attaches an event to each
+ * command, from which opencl_queues.c later reads the times on the device. */
 #include "gpu/opencl_profiling.h"
 #include "gpu/stack_ids.h"
 
@@ -7,11 +8,11 @@
 
 #define EACH(...) __VA_ARGS__
 
-cl_icd_dispatch opencl;
-
 static struct gpu_message begin_call(enum gpu_message_kind kind, const char *function)
 {
-    struct gpu_message call = { kind, GPU_OPENCL, .stack_id = stack_ids_current() };
+    struct gpu_message call = { .kind = kind,
+                                .interface = GPU_OPENCL,
+                                .stack_id = stack_ids_current() };
     tare_services.set_waiting_for_gpu(kind == GPU_WAIT);
     call.start_ns = gpu_writer_now_ns();
     gpu_writer_begin(call, function);
@@ -35,7 +36,7 @@ static uint64_t end_call(struct gpu_message call, const char *function)
         type result = opencl.function arguments;                                                   \
         end_call(call, #function);                                                                 \
         if ((kind) == GPU_WAIT)                                                                    \
-            queues_collect();                                                                      \
+            queues_report_finished();                                                              \
         return result;                                                                             \
     }
 
@@ -85,14 +86,16 @@ TIMED(GPU_WAIT, cl_int, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 struct launch {
     struct gpu_message call, work;
     const char *name;
-    cl_kernel kernel; /* If it may have a better name. */
+    cl_kernel kernel; /* If this is set, the kernel's own name replaces `name`. */
     cl_event own_event;
 };
 
 static void describe(struct launch *launch, enum gpu_message_kind kind, const char *name,
                      uint64_t size_bytes)
 {
-    launch->work = (struct gpu_message){ kind, GPU_OPENCL, .count = 1, .size_bytes = size_bytes };
+    launch->work = (struct gpu_message){
+        .kind = kind, .interface = GPU_OPENCL, .count = 1, .size_bytes = size_bytes
+    };
     launch->name = name;
 }
 
@@ -123,7 +126,7 @@ static uint64_t image_bytes(cl_mem image, const size_t *region)
 static void expect(struct launch *launch, cl_command_queue queue, cl_event *given_event,
                    uint64_t returned_ns)
 {
-    char name[4096]; /* Those that C++ compilers make are long. */
+    char name[4096]; /* The names that C++ compilers generate are long. */
     if (launch->kernel && opencl.clGetKernelInfo(launch->kernel, CL_KERNEL_FUNCTION_NAME,
                                                  sizeof name, name, NULL) != CL_SUCCESS)
         launch->kernel = NULL;
@@ -134,10 +137,12 @@ static void expect(struct launch *launch, cl_command_queue queue, cl_event *give
     queues_expect(queue, given_event ? *given_event : launch->own_event, launch->work,
                   launch->kernel ? name : launch->name, returned_ns);
     if (launch->call.kind == GPU_WAIT)
-        queues_collect();
+        queues_report_finished();
 }
 
-/* The description comes after the call, when its arguments are known to be sound. */
+/* Defines the wrapper of a function that enqueues a command. `description` is a statement that
+ * fills in launch.work. It runs after the call has succeeded, when the arguments are known to be
+ * valid. */
 #define COMMAND(function, blocks, description, parameters, arguments)                              \
     static cl_int on_##function(cl_command_queue queue, EACH parameters, cl_uint wait_count,       \
                                 const cl_event *waits, cl_event *event)                            \
@@ -206,7 +211,7 @@ COMMAND(clEnqueueSVMMemcpy, blocks, COPY("shared memory", size),
         (cl_bool blocks, void *a, const void *b, size_t size), (blocks, a, b, size))
 COMMAND(clEnqueueSVMMemFill, false, FILL(size),
         (void *a, const void *b, size_t c, size_t size), (a, b, c, size))
-/* How much these move is the driver's secret. */
+/* Only the driver knows how many bytes these commands move. */
 COMMAND(clEnqueueUnmapMemObject, false, COPY("unmap", 0), (cl_mem a, void *b), (a, b))
 COMMAND(clEnqueueSVMMap, blocks, COPY("map", 0),
         (cl_bool blocks, cl_map_flags a, void *b, size_t c), (blocks, a, b, c))
@@ -236,17 +241,17 @@ COMMAND(clEnqueueSVMMigrateMem, false, COPY("migrate", 0),
 MAPPING(clEnqueueMapBuffer, (size_t a, size_t b), (a, b))
 MAPPING(clEnqueueMapImage, (triple a, triple b, size_t *c, size_t *d), (a, b, c, d))
 
-/* ---- Our references to events must not keep their context alive ---- */
+/* ---- Releases: drop our references to events first, or they keep the context alive ---- */
 
 static cl_int on_clReleaseCommandQueue(cl_command_queue queue)
 {
-    queues_collect();
+    queues_report_finished();
     return opencl.clReleaseCommandQueue(queue);
 }
 
 static cl_int on_clReleaseContext(cl_context context)
 {
-    queues_collect();
+    queues_report_finished();
     return opencl.clReleaseContext(context);
 }
 
@@ -265,13 +270,14 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size
     return CL_SUCCESS;
 }
 
-/* The driver's callbacks, and our exit handler, call through the loader even after a dlclose. */
+/* Keeps the ICD loader mapped, since the driver's callbacks and our exit handler call through it
+ * even after the program's dlclose(). */
 static void keep_loaded(const void *loader_code)
 {
     Dl_info loader;
     if (dladdr(loader_code, &loader) &&
         !dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        dlerror(); /* It is part of the program. */
+        dlerror(); /* The loader is linked into the program. Clear the error. */
 }
 
 #define ON(function) .function = on_##function
@@ -299,7 +305,7 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     };
     // clang-format on
     const cl_uint known = sizeof layer / sizeof(void *);
-    /* A second loader's calls would be led to the first one's drivers. */
+    /* A second loader's calls would be forwarded to the first one's drivers. */
     if (opencl.clFinish) {
         gpu_writer_note(
             "has two OpenCL loaders, so the work that goes through the second is missing");

@@ -4,16 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WORDS = 33 }; /* Of a list of properties: far more than OpenCL has. */
+/* The longest list of properties that is handled, far more than OpenCL defines. */
+enum { MAX_WORDS = 33 };
 
-/* What the program asked of a queue. */
+/* The properties with which the program created a queue. */
 struct request {
     bool hides_profiling;
     size_t list_bytes;
     cl_queue_properties list[MAX_WORDS];
 };
 
-/* An entry is used again for the next queue with the same handle. */
+/* Entries are never freed. One is reused for the next queue that gets the same handle. */
 static struct entry {
     struct entry *next;
     cl_command_queue queue;
@@ -90,7 +91,7 @@ cl_int on_clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info na
             *(cl_bitfield *)value &= ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
         return status;
     }
-    /* A driver before OpenCL 3 refuses the question. */
+    /* Ask the driver anyway, since one older than OpenCL 3 must refuse this query. */
     cl_int status = opencl.clGetCommandQueueInfo(queue, name, 0, NULL, &(size_t){ 0 });
     if (status != CL_SUCCESS)
         return status;

@@ -1,5 +1,5 @@
-/* opencl_profiling: has every queue time its commands, and shows the program only what it asked
- * for. These take the place of OpenCL's functions. */
+/* opencl_profiling: turns profiling on for every command queue, and hides that from a program that
+ * did not ask for it. Each function wraps the OpenCL function of the same name. */
 #pragma once
 
 #include "gpu/opencl_queues.h"

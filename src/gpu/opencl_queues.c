@@ -6,20 +6,23 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+cl_icd_dispatch opencl;
+
 struct device {
     struct device *next;
     cl_device_id handle;
     uint32_t number;
-    int64_t offset_ns; /* From its clock to ours. */
+    int64_t offset_ns; /* Add this to the device's clock to get CLOCK_MONOTONIC. */
     bool has_offset;
 };
 
 struct command {
     TAILQ_ENTRY(command) links;
-    struct queue *queue; /* NULL once it is reported. */
+    struct queue *queue; /* NULL once the command has been reported. */
     struct device *device;
-    /* The event keeps the program's context alive, so it goes as soon as the queue, the launch
-     * and any collection are done with it. The rest stays for the callback. */
+    /* There are two reference counts. The event keeps the program's context alive, so it is
+     * released as soon as the queue, the launch and any scan are done with it. The struct itself
+     * stays until the completion callback has run too. */
     cl_event event;
     _Atomic int event_users, users;
     struct gpu_message work;
@@ -27,7 +30,8 @@ struct command {
     char name[];
 };
 
-/* It is used again for the next queue with the same handle, since its commands keep that alive. */
+/* An entry is reused for the next queue with the same handle. That is safe because a queue's
+ * commands keep its handle alive. */
 struct queue {
     struct queue *next;
     cl_command_queue handle;
@@ -36,7 +40,8 @@ struct queue {
     TAILQ_HEAD(, command) commands;
 };
 
-/* It is never held during a call of OpenCL, whose own locks the program's callbacks may hold. */
+/* Never hold this while calling OpenCL, since a callback may take it with the driver's locks
+ * held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct device *devices;
 static struct queue *queues;
@@ -59,7 +64,10 @@ static struct device *find_device(cl_device_id handle, const char *name)
     if (device || !(device = malloc(sizeof *device)))
         return device;
     *device = (struct device){ devices, handle, .number = devices ? devices->number + 1 : 0 };
-    gpu_writer_send((struct gpu_message){ GPU_DEVICE, GPU_OPENCL, .device = device->number }, name);
+    gpu_writer_send((struct gpu_message){ .kind = GPU_DEVICE,
+                                          .interface = GPU_OPENCL,
+                                          .device = device->number },
+                    name);
     return devices = device;
 }
 
@@ -69,8 +77,9 @@ static uint64_t device_time(cl_event event, cl_profiling_info which)
     return opencl.clGetEventProfilingInfo(event, which, sizeof ns, &ns, NULL) ? 0 : ns;
 }
 
-/* The device stamped the command as queued during the launch. So each launch bounds the offset
- * between the clocks, which moves only as far as it must, and follows their drift. */
+/* Updates and returns the offset between the clocks. The device stamped the command as queued at
+ * some time during the launch, so each launch bounds the offset. The offset moves only as far as it
+ * must to stay within the bounds, and so follows the clocks' drift. */
 static int64_t learn_offset(struct device *device, const struct command *command,
                             uint64_t queued_ns)
 {
@@ -84,22 +93,22 @@ static int64_t learn_offset(struct device *device, const struct command *command
     return device->offset_ns;
 }
 
-static void let_go(struct command *command)
+static void unref_command(struct command *command)
 {
     if (--command->users == 0)
         free(command);
 }
 
-static void let_go_of_event(struct command *command)
+static void unref_event(struct command *command)
 {
     if (--command->event_users > 0)
         return;
     opencl.clReleaseEvent(command->event);
-    let_go(command);
+    unref_command(command);
 }
 
-/* Of those who race here, each returns only when the command is in the ring. Returns whether this
- * was the first, which must let go of the event for the queue. */
+/* Reports a finished command. If several threads race here, each returns only once the command is
+ * in the ring. Returns true to the first, which must drop the queue's reference to the event. */
 static bool report(struct command *command, cl_int status)
 {
     uint64_t queued_ns = device_time(command->event, CL_PROFILING_COMMAND_QUEUED);
@@ -130,12 +139,13 @@ static void on_completion(cl_event event, cl_int status, void *command)
 {
     (void)event;
     if (report(command, status))
-        let_go_of_event(command);
-    let_go(command);
+        unref_event(command);
+    unref_command(command);
 }
 
-/* Looks at the oldest few, since a queue may run out of order. Returns whether to go on. */
-static bool collect_oldest(struct queue *queue)
+/* Reports those of the oldest few commands that have finished, since a queue may run them out of
+ * order. Returns whether it is worth looking at more. */
+static bool report_oldest(struct queue *queue)
 {
     enum { FEW = 16 };
     struct command *oldest[FEW], *command;
@@ -148,31 +158,31 @@ static bool collect_oldest(struct queue *queue)
     }
     pthread_mutex_unlock(&lock);
     for (int i = 0; i < count; i++) {
-        cl_int status = CL_COMPLETE; /* Below it lie the errors. */
+        cl_int status = CL_COMPLETE; /* Errors are negative, and so below CL_COMPLETE. */
         opencl.clGetEventInfo(oldest[i]->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                               &status, NULL);
         ended += status <= CL_COMPLETE;
         if (status <= CL_COMPLETE && report(oldest[i], status))
             oldest[i]->event_users--;
-        let_go_of_event(oldest[i]);
+        unref_event(oldest[i]);
     }
     return command && ended > 0;
 }
 
-void queues_collect(void)
+void queues_report_finished(void)
 {
     pthread_mutex_lock(&lock);
     struct queue *queue = queues;
     pthread_mutex_unlock(&lock);
     for (; queue; queue = queue->next)
-        while (collect_oldest(queue))
+        while (report_oldest(queue))
             continue;
 }
 
-static void collect_at_exit(void)
+static void report_at_exit(void)
 {
     if (getpid() == owner) /* A forked child lacks the driver's threads. */
-        queues_collect();
+        queues_report_finished();
 }
 
 void queues_add(cl_command_queue handle)
@@ -184,8 +194,8 @@ void queues_add(cl_command_queue handle)
     opencl.clGetDeviceInfo(device_handle, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
 
     pthread_mutex_lock(&lock);
-    /* Only now, so that it runs before the driver's own handlers. */
-    if (!owner && atexit(collect_at_exit) == 0)
+    /* Register the exit handler this late so that it runs before those of the driver. */
+    if (!owner && atexit(report_at_exit) == 0)
         owner = getpid();
     struct device *device = find_device(device_handle, name);
     struct queue *queue = find_queue(handle);
@@ -229,5 +239,5 @@ void queues_expect(cl_command_queue handle, cl_event event, struct gpu_message w
     }
     if (opencl.clSetEventCallback(event, CL_COMPLETE, on_completion, command) != CL_SUCCESS)
         command->users--;
-    let_go_of_event(command);
+    unref_event(command);
 }

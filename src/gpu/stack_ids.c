@@ -6,38 +6,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHAINS = 256, MAX_KNOWN = 1 << 14 };
+enum { CHAINS = 256, MAX_CACHED_STACKS = 1 << 14 };
 
-struct known {
-    struct known *next;
+struct cached_stack {
+    struct cached_stack *next;
     uint64_t frame;
     uint32_t number, return_count;
     struct return_slot returns[];
 };
 
-struct memory {
+struct stack_cache {
     uint32_t module_map, count;
-    struct known *chains[CHAINS];
+    struct cached_stack *chains[CHAINS];
 };
 
 static pthread_key_t key;
 
-static void forget(struct memory *memory)
+static void clear_cache(struct stack_cache *cache)
 {
-    for (struct known **chain = memory->chains; chain < memory->chains + CHAINS; chain++) {
+    for (struct cached_stack **chain = cache->chains; chain < cache->chains + CHAINS; chain++) {
         while (*chain) {
-            struct known *known = *chain;
-            *chain = known->next;
-            free(known);
+            struct cached_stack *stack = *chain;
+            *chain = stack->next;
+            free(stack);
         }
     }
-    memory->count = 0;
+    cache->count = 0;
 }
 
-static void end_thread(void *memory)
+static void end_thread(void *cache)
 {
-    forget(memory);
-    free(memory);
+    clear_cache(cache);
+    free(cache);
 }
 
 __attribute__((constructor)) static void create_key(void)
@@ -45,64 +45,66 @@ __attribute__((constructor)) static void create_key(void)
     pthread_key_create(&key, end_thread);
 }
 
-static struct memory *own_memory(void)
+static struct stack_cache *own_cache(void)
 {
-    struct memory *memory = pthread_getspecific(key);
-    if (!memory && (memory = calloc(1, sizeof *memory)))
-        pthread_setspecific(key, memory);
-    if (memory && memory->module_map != *tare_services.module_map) {
-        forget(memory);
-        memory->module_map = *tare_services.module_map;
+    struct stack_cache *cache = pthread_getspecific(key);
+    if (!cache && (cache = calloc(1, sizeof *cache)))
+        pthread_setspecific(key, cache);
+    if (cache && cache->module_map != *tare_services.module_map) {
+        clear_cache(cache);
+        cache->module_map = *tare_services.module_map;
     }
-    return memory;
+    return cache;
 }
 
-/* From the inside out, so that no slot is read unless the frames up to it are live. */
-static bool is_current(const struct known *known, uint64_t frame)
+/* Compares from the innermost frame outward, so that no slot is read unless it is on the stack. */
+static bool is_current(const struct cached_stack *stack, uint64_t frame)
 {
-    if (known->frame != frame)
+    if (stack->frame != frame)
         return false;
-    for (uint32_t i = 0; i < known->return_count; i++)
-        if (*(const uint64_t *)known->returns[i].slot != known->returns[i].addr)
+    for (uint32_t i = 0; i < stack->return_count; i++)
+        if (*(const uint64_t *)stack->returns[i].slot != stack->returns[i].addr)
             return false;
     return true;
 }
 
-static struct known *ask(uint64_t frame)
+static struct cached_stack *ask_recorder(uint64_t frame)
 {
     ucontext_t context = { 0 };
     const struct stack_id_reply *reply =
         getcontext(&context) ? NULL : tare_services.ask_stack_id(&context);
     uint32_t count = reply ? reply->return_count % (MAX_RETURN_SLOTS + 1) : 0;
-    struct known *known = reply ? malloc(sizeof *known + count * sizeof *known->returns) : NULL;
-    if (!known)
+    struct cached_stack *stack =
+        reply ? malloc(sizeof *stack + count * sizeof *stack->returns) : NULL;
+    if (!stack)
         return NULL;
-    *known = (struct known){ .frame = frame, .number = reply->number };
+    *stack = (struct cached_stack){ .frame = frame, .number = reply->number };
     for (uint32_t i = 0; i < count; i++)
-        if (reply->returns[i].slot >= frame) /* The frames of this question will not come again. */
-            known->returns[known->return_count++] = reply->returns[i];
-    return known;
+        /* Skip the frames of the request itself, which are gone on the next lookup. */
+        if (reply->returns[i].slot >= frame)
+            stack->returns[stack->return_count++] = reply->returns[i];
+    return stack;
 }
 
 uint32_t stack_ids_current(void)
 {
     uint64_t frame = (uint64_t)__builtin_frame_address(0);
-    struct memory *memory = own_memory();
-    if (!memory)
+    struct stack_cache *cache = own_cache();
+    if (!cache)
         return STACK_ID_UNKNOWN;
-    struct known **chain = &memory->chains[frame / 16 % CHAINS], **link = chain;
+    struct cached_stack **chain = &cache->chains[frame / 16 % CHAINS], **link = chain;
     while (*link && !is_current(*link, frame))
         link = &(*link)->next;
-    struct known *known = *link;
-    if (known) {
-        *link = known->next;
-    } else if (memory->count < MAX_KNOWN) {
-        memory->count++;
-        known = ask(frame);
+    struct cached_stack *stack = *link;
+    if (stack) {
+        *link = stack->next;
+    } else if (cache->count < MAX_CACHED_STACKS) {
+        cache->count++;
+        stack = ask_recorder(frame);
     }
-    if (!known)
+    if (!stack)
         return STACK_ID_UNKNOWN;
-    known->next = *chain;
-    *chain = known;
-    return known->number;
+    stack->next = *chain;
+    *chain = stack;
+    return stack->number;
 }

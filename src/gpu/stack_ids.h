@@ -1,7 +1,9 @@
-/* stack_ids: the number of the calling thread's stack (see channel/stack_id.h). A stack that the
- * thread has met before costs one comparison for each frame. */
+/* stack_ids: identifies the calling thread's stack (see channel/stack_id.h). The first use of a
+ * stack waits for the recorder. After that it is cached, and costs one comparison for each
+ * frame. */
 #pragma once
 
 #include <stdint.h>
 
+/* Returns the stack's id, or STACK_ID_UNKNOWN if the recorder gave none or the cache is full. */
 uint32_t stack_ids_current(void);

@@ -9,7 +9,7 @@ target_compile_options(tare-runtime PRIVATE
     -fasynchronous-unwind-tables $<$<STREQUAL:${TARE_ARCH},x86_64>:-mno-red-zone> -ftls-model=initial-exec)
 # The helpers for atomics have a constructor, which would call libc before it is ready.
 target_compile_options(tare-runtime PRIVATE $<$<STREQUAL:${TARE_ARCH},aarch64>:-mno-outline-atomics>)
-# Timed calls pass through it with their arguments in vector registers.
+# The runtime must not touch vector registers, which hold the arguments of the calls that it times.
 list(FILTER sources EXCLUDE REGEX "/values.c$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 target_link_options(tare-runtime PRIVATE

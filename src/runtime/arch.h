@@ -1,4 +1,4 @@
-/* arch: what each processor's folder provides. */
+/* arch: the functions that each processor's folder provides. All are async-signal-safe. */
 #pragma once
 
 #include "channel/memory.h"
@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <ucontext.h>
 
-/* The kernel's struct sigaction, which is not libc's. */
+/* The kernel's struct sigaction, whose layout differs from libc's. */
 struct kernel_sigaction {
     void (*handler)(int, siginfo_t *, void *);
     unsigned long flags;
@@ -15,16 +15,21 @@ struct kernel_sigaction {
     uint64_t mask;
 };
 
-extern const uint32_t arch_audit_id; /* As seccomp filters know this processor. */
+/* The AUDIT_ARCH_ value by which seccomp filters know this processor. */
+extern const uint32_t arch_audit_id;
 
-void arch_describe(struct hello *hello); /* What entry traces may call. */
+/* Adds to the hello the addresses of the runtime's functions that trampolines may call. */
+void arch_describe(struct hello *hello);
+/* Completes an action with the code that returns from its handler, where the kernel needs that. */
 void arch_set_restorer(struct kernel_sigaction *action);
+/* Copies the interrupted thread's registers into the sample. */
 void arch_read_context(const ucontext_t *context, struct sample *sample);
-/* Whether the interrupted thread had just returned from a system call, or from one that changed its
- * signal mask. The registers can only suggest this. */
+/* These return whether the interrupted thread had just returned from any system call, or from one
+ * that may have unblocked signals. Both are guesses from the registers. */
 bool arch_follows_system_call(const ucontext_t *context);
 bool arch_follows_unblocking(const ucontext_t *context);
-/* Points this thread's counting instructions at a block of counters. */
+/* Makes the calling thread count its calls in this block of counters. */
 void arch_use_counters(void *counters);
-/* Whether the edit ends with the one-byte distance of a jump. The patch's edits go on up to end. */
+/* Returns whether the last byte of the edit is the distance of a short jump. `end` is the end of
+ * the array that holds the edit. */
 bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *end);

@@ -2,7 +2,7 @@
 
 #include "runtime/runtime.h"
 
-/* Asks the kernel only about a page other than *known_page, the last that could be read. */
+/* *known_page caches the last page that was checked, to save system calls. */
 static bool can_read_byte(const char *byte, uint64_t *known_page)
 {
     uint64_t page = (uint64_t)byte & -runtime.page_bytes;

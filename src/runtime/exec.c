@@ -1,3 +1,9 @@
+/* Follows a process through exec and exit (see process.h).
+ *
+ * Both destroy the kernel's statistics of the threads, so the recorder is first given time to read
+ * them. For an exec, the runtime then tries the system call itself, with an environment that
+ * preloads it into the new program. If that is not possible or fails, the program's own call is
+ * made unchanged, so the result and errno are those that it would get without tare. */
 #include "runtime/process.h"
 
 #include "channel/cutoff.h"
@@ -11,8 +17,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* posix_spawn's child has about 32 KB of stack. A larger environment is built in a mapping, which
- * such a child leaves behind in its parent. */
+/* The child of posix_spawn has only about 32 KB of stack. A larger environment is built in a new
+ * mapping, which leaks in the parent if the child shares its memory. */
 enum { MAX_ENVIRONMENT_ON_STACK_BYTES = 12 << 10 };
 
 struct exec {
@@ -80,8 +86,9 @@ static void announce_unfit(const char *path, enum preload_fit fit)
         runtime_report(WARNING_LOST_CHILD);
 }
 
-/* Tries the recorder's socket, which the new program would need. The recorder ignores a caller that
- * says nothing. Other failures, such as having no descriptor left, may pass with the exec. */
+/* Checks whether the new program could reach the recorder, by connecting to its socket. The
+ * recorder ignores a caller that sends nothing. Other errors, such as running out of descriptors,
+ * do not count, since exec may cure them. */
 static enum cutoff_cause find_cutoff(void)
 {
     struct sockaddr_un address;
@@ -107,7 +114,7 @@ static void announce_cutoff(const char *path, enum cutoff_cause cause, bool is_o
     row->cause = cause;
 }
 
-/* Returns only if the program has to be started without the runtime. */
+/* Tries the exec with the runtime preloaded. It returns only if that was not possible. */
 static void try_to_follow(const struct exec *exec, char *const *env, bool is_own_process)
 {
     enum cutoff_cause cause = find_cutoff();
@@ -122,14 +129,14 @@ static void try_to_follow(const struct exec *exec, char *const *env, bool is_own
         announce_unfit(exec->path, fit);
 }
 
-/* A search of PATH tries many files that are not there. */
+/* A cheap first test, because a search of PATH tries many files that do not exist. */
 static bool could_succeed(const struct exec *exec)
 {
     long error = raw(SYS_faccessat, exec->dir_fd, exec->path, F_OK);
     return error == 0 || error == -EACCES || (error == -ENOENT && !*exec->path);
 }
 
-/* Whatever goes wrong, the program's own call is made last, and gives the result. */
+/* Handles any kind of exec. If it returns, the result is that of the program's own call. */
 static int follow(const struct exec *exec, char *const *env)
 {
     if (runtime.is_sandboxed)
@@ -152,17 +159,23 @@ static int follow(const struct exec *exec, char *const *env)
 
 int process_on_execve(const char *path, char *const *argv, char *const *env)
 {
-    return follow(&(struct exec){ HOOK_EXECVE, AT_FDCWD, path, argv, 0 }, env);
+    return follow(
+        &(struct exec){ .hook = HOOK_EXECVE, .dir_fd = AT_FDCWD, .path = path, .argv = argv }, env);
 }
 
 int process_on_execveat(int dir_fd, const char *path, char *const *argv, char *const *env,
                         int flags)
 {
-    return follow(&(struct exec){ HOOK_EXECVEAT, dir_fd, path, argv, flags }, env);
+    return follow(
+        &(struct exec){
+            .hook = HOOK_EXECVEAT, .dir_fd = dir_fd, .path = path, .argv = argv, .flags = flags },
+        env);
 }
 
 int process_on_fexecve(int fd, char *const *argv, char *const *env)
 {
-    const struct exec exec = { HOOK_FEXECVE, fd, "", argv, AT_EMPTY_PATH };
+    const struct exec exec = {
+        .hook = HOOK_FEXECVE, .dir_fd = fd, .path = "", .argv = argv, .flags = AT_EMPTY_PATH
+    };
     return fd >= 0 && argv && env ? follow(&exec, env) : exec_in_libc(&exec, env);
 }

@@ -1,7 +1,12 @@
+/* Follows a process through fork and clone (see process.h).
+ *
+ * A forked child inherits its parent's shared memory, and would add to the parent's counters. So
+ * before it returns to the program, it unmaps that memory and joins the recording as a new process.
+ * Signals stay blocked until then, so that no handler counts in the wrong place. */
 #include "runtime/process.h"
 
 #include "runtime/arch.h"
-#include "runtime/gpu_loader.h"
+#include "runtime/gpu_mapping.h"
 #include "runtime/hooks.h"
 #include "runtime/patching/code_guard.h"
 #include "runtime/patching/patches.h"
@@ -18,31 +23,30 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* What a child needs, noted before it exists. Signals stay blocked until it has its own counters.
- */
-struct birth {
+/* What is saved before a fork, for use on both sides of it. The last two fields are for clone(). */
+struct fork_context {
     bool recorder_alive;
     uint64_t mask;
     int (*routine)(void *);
     void *argument;
 };
 
-static bool expect_child(struct birth *birth)
+static bool prepare_fork(struct fork_context *saved)
 {
     if (runtime.is_sandboxed)
         runtime_report(WARNING_LOST_FORK);
     if (!runtime.process || runtime.is_sandboxed)
         return false;
-    birth->recorder_alive = runtime_recorder_alive();
-    birth->mask = sampler_block_other_signals();
-    patches_lock(); /* The child must not inherit code that is half restored. */
+    saved->recorder_alive = runtime_recorder_alive();
+    saved->mask = sampler_block_other_signals();
+    patches_lock(); /* The child must not inherit code from which a patch is half removed. */
     runtime.recording->arrivals++;
     return true;
 }
 
-/* The parent may have used up its descriptors, and no other thread is here to see the limit move.
- */
-static bool greet_as_child(void)
+/* Joining needs descriptors, and the parent may have used them all. So raise the limit for a
+ * moment. The child has no other thread that could notice. */
+static bool join_as_child(void)
 {
     struct rlimit files = { 0 };
     raw(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &files);
@@ -52,14 +56,15 @@ static bool greet_as_child(void)
     return joined;
 }
 
-static void settle_in_child(const struct birth *birth)
+static void init_child(const struct fork_context *saved)
 {
     threads_forget_timers();
     timing_leave_parent();
     header_api_leave_parent();
-    gpu_loader_leave_parent();
+    gpu_mapping_leave_parent();
     thread_events = NULL;
-    /* Patched code goes on counting whatever happens, so it needs somewhere to count. */
+    /* Patched code goes on counting even if joining fails, so give it private memory to count
+     * in. */
     size_t spare_bytes = runtime.settings.counters_bytes;
     void *spare = spare_bytes ? runtime_allocate(spare_bytes) : NULL;
     if (spare_bytes && !spare) {
@@ -70,7 +75,7 @@ static void settle_in_child(const struct birth *birth)
         arch_use_counters(spare);
 
     struct process_page *parent = slots_detach();
-    bool joined = birth->recorder_alive && greet_as_child();
+    bool joined = saved->recorder_alive && join_as_child();
     if (!joined)
         atomic_fetch_or(&parent->warnings, WARNING_LOST_FORK);
     else if (spare)
@@ -78,31 +83,31 @@ static void settle_in_child(const struct birth *birth)
     slots_unmap_process(parent);
 }
 
-static long after_fork(const struct birth *birth, long pid)
+static long after_fork(const struct fork_context *saved, long pid)
 {
     patches_unlock();
     if (pid == 0)
-        settle_in_child(birth);
+        init_child(saved);
     else if (pid < 0)
         runtime.recording->arrivals--;
-    runtime_restore_signals(birth->mask);
+    runtime_restore_signals(saved->mask);
     return pid;
 }
 
 pid_t process_on_fork(void)
 {
-    struct birth birth;
-    if (!expect_child(&birth))
+    struct fork_context saved;
+    if (!prepare_fork(&saved))
         return ORIGINAL(HOOK_FORK, fork)();
-    return (pid_t)after_fork(&birth, ORIGINAL(HOOK_FORK, fork)());
+    return (pid_t)after_fork(&saved, ORIGINAL(HOOK_FORK, fork)());
 }
 
 long process_fork_by(long number, long a, long b, long c, long d, long e)
 {
-    struct birth birth;
-    if (!expect_child(&birth))
+    struct fork_context saved;
+    if (!prepare_fork(&saved))
         return raw(number, a, b, c, d, e);
-    return after_fork(&birth, raw(number, a, b, c, d, e));
+    return after_fork(&saved, raw(number, a, b, c, d, e));
 }
 
 bool process_expect_clone(unsigned long flags, bool leaves_our_frames)
@@ -110,13 +115,13 @@ bool process_expect_clone(unsigned long flags, bool leaves_our_frames)
     if (!(flags & (CLONE_VM | CLONE_SETTLS)) && !leaves_our_frames)
         return true;
     if (flags & CLONE_SETTLS)
-        runtime.has_strangers = true;
-    /* Any other child counts in its starter's counters. That loses nothing while the starter stands
-     * still, as it does for vfork, and for the child that LeakSanitizer starts to trace it. */
+        runtime.has_foreign_threads = true;
+    /* Any other child shares the counters of the thread that started it. No calls are lost if that
+     * thread is suspended, as it is for vfork and for the child that LeakSanitizer starts. */
     if (flags & (CLONE_VFORK | CLONE_UNTRACED))
         return false;
     runtime_report(WARNING_LOST_THREAD);
-    /* A timed call needs thread-local data of its own, which this child may lack. */
+    /* Timing a call needs thread-local data, which this child may lack or share with its parent. */
     if (runtime.settings.timing_clock != TIMING_OFF)
         code_guard_stop_counting(WITHDRAWAL_LOST_THREAD);
     return false;
@@ -124,21 +129,21 @@ bool process_expect_clone(unsigned long flags, bool leaves_our_frames)
 
 static int start_clone(void *value)
 {
-    const struct birth *birth = value;
-    after_fork(birth, 0);
-    return birth->routine(birth->argument);
+    const struct fork_context *saved = value;
+    after_fork(saved, 0);
+    return saved->routine(saved->argument);
 }
 
 int process_on_clone(int (*routine)(void *), void *stack, int flags, void *argument,
                      pid_t *parent_tid, void *tls, pid_t *child_tid)
 {
     __typeof__(&clone) original = ORIGINAL(HOOK_CLONE, clone);
-    /* Where clone3 is missing, pthread_create comes this way with a thread that is followed. */
+    /* On kernels without clone3, pthread_create calls clone. That thread is followed already. */
     bool is_pthread = (flags & CLONE_THREAD) && threads_is_creating();
-    struct birth birth = { .routine = routine, .argument = argument };
+    struct fork_context saved = { .routine = routine, .argument = argument };
     if (is_pthread || !routine || !process_expect_clone((unsigned)flags, false) ||
-        !expect_child(&birth))
+        !prepare_fork(&saved))
         return original(routine, stack, flags, argument, parent_tid, tls, child_tid);
-    int pid = original(start_clone, stack, flags, &birth, parent_tid, tls, child_tid);
-    return (int)after_fork(&birth, pid);
+    int pid = original(start_clone, stack, flags, &saved, parent_tid, tls, child_tid);
+    return (int)after_fork(&saved, pid);
 }

@@ -1,10 +1,7 @@
-/* gpu_loader: leads CUDA, NVTX and OpenCL to tare's collector. Each looks for it with getenv, so
- * the runtime answers in that call's place, and the environment stays as the program has it. */
+/* gpu_loader: makes CUDA, NVTX and OpenCL load the GPU tracer (src/gpu). Each of them asks getenv()
+ * for the path of a tool to load. The runtime hooks getenv() and answers with the tracer's path, so
+ * the environment itself stays unchanged. */
 #pragma once
 
-#include <stdint.h>
-
+/* The hook of getenv(). For any other variable, it returns libc's answer. */
 char *gpu_loader_on_getenv(const char *name);
-/* Maps the ring, whose descriptor comes next. Returns 0 or minus an error number. */
-int64_t gpu_loader_attach(int socket);
-void gpu_loader_leave_parent(void);

@@ -6,7 +6,8 @@
 #include <fcntl.h>
 #include <link.h>
 
-/* One for each dlmopen namespace. Loaders before glibc 2.35 have version 1, and no chain. */
+/* There is one of these for each dlmopen namespace. Before glibc 2.35, r_version is 1 and `next`
+ * does not exist. */
 struct namespace
 {
     struct r_debug debug;
@@ -20,7 +21,7 @@ void modules_init(const char *program_path)
 {
     program = program_path;
     first_namespace = (const void *)&_r_debug;
-    /* A program that names _r_debug itself has a stale copy, and so do we. */
+    /* If the program refers to _r_debug, that symbol is a stale copy. DT_DEBUG has the real one. */
     for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
             first_namespace = (const void *)entry->d_un.d_ptr;
@@ -44,7 +45,7 @@ bool modules_are_being_removed(void)
     return any_namespace_has_state(RT_DELETE);
 }
 
-bool modules_are_settled(void)
+bool modules_are_consistent(void)
 {
     return !any_namespace_has_state(RT_ADD) && !modules_are_being_removed();
 }
@@ -77,7 +78,8 @@ static const char *path_of(const struct loaded_module *module)
     return "";
 }
 
-/* Only this process knows what the path means: it has its own folder, root and descriptors. */
+/* The file is opened here, because the recorder may have another working directory, root or set of
+ * descriptors. */
 bool modules_send_file(int socket, const struct loaded_module *module)
 {
     int fd = (int)raw(SYS_openat, AT_FDCWD, path_of(module), O_RDONLY | O_CLOEXEC);

@@ -1,12 +1,16 @@
-/* modules: what the loader has loaded. */
+/* modules: tells the recorder which modules the dynamic loader has loaded. These functions walk the
+ * loader's own lists, so call them only at start-up or under the loader's lock. */
 #pragma once
 
 #include "channel/protocol.h"
 
 #include <stdbool.h>
 
+/* program_path opens the main program, for which the loader has no name. It is not copied. */
 void modules_init(const char *program_path);
+/* These answer COMMAND_LIST and COMMAND_OPEN. They return false if the connection has broken. */
 bool modules_send_list(int socket);
 bool modules_send_file(int socket, const struct loaded_module *module);
-bool modules_are_settled(void); /* False while the loader is in the middle of a change. */
+/* Returns false while the loader is in the middle of adding or removing modules. */
+bool modules_are_consistent(void);
 bool modules_are_being_removed(void);

@@ -2,7 +2,7 @@
 
 #include "channel/wire.h"
 #include "runtime/arch.h"
-#include "runtime/gpu_loader.h"
+#include "runtime/gpu_mapping.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
 #include "runtime/patching/code_guard.h"
@@ -24,7 +24,7 @@ void rpc_name(struct hello *hello, const char *program_path)
     memcpy(hello->name, name, length < sizeof hello->name ? length : sizeof hello->name);
 }
 
-static bool greet(int socket, struct hello *hello)
+static bool handshake(int socket, struct hello *hello)
 {
     const struct ticket *ticket = &runtime.preload.ticket;
     memcpy(hello->password, ticket->password, sizeof hello->password);
@@ -56,17 +56,18 @@ static bool join(int socket, const struct settings *settings)
     if (runtime.avoids_signal)
         runtime.settings.sampling.period_ns = 0;
     runtime.pid = (int32_t)raw(SYS_getpid);
-    /* Under Yama, only ancestors may read a blocked thread's stack, and a daemon has none. */
+    /* Under Yama, only an ancestor may read a blocked thread's stack, and tare is no longer an
+     * ancestor of a daemon. */
     raw(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
     return slots_attach(socket) && timing_start() && threads_adopt_first();
 }
 
-static bool answer(int socket, int64_t result)
+static bool send_result(int socket, int64_t result)
 {
     return result != -EPIPE && wire_send(socket, &result, sizeof result);
 }
 
-static bool obey(int socket, const struct rpc_command *command)
+static bool run_command(int socket, const struct rpc_command *command)
 {
     switch (command->kind) {
     case COMMAND_JOIN:
@@ -76,11 +77,11 @@ static bool obey(int socket, const struct rpc_command *command)
     case COMMAND_OPEN:
         return modules_send_file(socket, &command->open);
     case COMMAND_RESERVE:
-        return answer(socket, patches_reserve(command));
+        return send_result(socket, patches_reserve(command));
     case COMMAND_LIBC:
         return hooks_receive_originals(socket);
     case COMMAND_PATCH:
-        return answer(socket, patches_apply(socket, &command->patch));
+        return send_result(socket, patches_apply(socket, &command->patch));
     case COMMAND_RELEASE:
         patches_release(command->release.area, command->release.size_bytes);
         return true;
@@ -88,14 +89,15 @@ static bool obey(int socket, const struct rpc_command *command)
         runtime.module_map = command->module_map.id;
         runtime.counts_libc = command->module_map.counts_libc;
         runtime.has_unloaded |= command->module_map.has_unloaded;
-        timing_expect(command->module_map.unwinder);
+        timing_set_unwinder(command->module_map.unwinder);
         return true;
     case COMMAND_ZONE_BUFFERS:
-        return answer(socket, header_api_start(socket, &command->zone_buffers));
+        return send_result(socket, header_api_start(socket, &command->zone_buffers));
     case COMMAND_GPU:
-        return answer(socket, gpu_loader_attach(socket));
+        return send_result(socket, gpu_mapping_attach(socket));
     case COMMAND_WITHDRAW:
-        runtime.has_strangers = true; /* The instruction that we cannot see may be a clone. */
+        /* The instruction that could not be intercepted may start a thread. */
+        runtime.has_foreign_threads = true;
         code_guard_stop_counting(WITHDRAWAL_UNSEEN_INSTRUCTION);
         if (command->withdraw.stops_sampling)
             stop_sampling();
@@ -114,7 +116,7 @@ static bool serve(int socket)
     while (wire_receive(socket, &command, sizeof command)) {
         if (command.kind == COMMAND_DONE)
             return true;
-        if (!obey(socket, &command))
+        if (!run_command(socket, &command))
             break;
     }
     return false;
@@ -124,7 +126,7 @@ bool rpc_call(struct hello *hello)
 {
     uint64_t mask = runtime_block_signals();
     int socket = (int)raw(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool complete = socket >= 0 && greet(socket, hello) && serve(socket);
+    bool complete = socket >= 0 && handshake(socket, hello) && serve(socket);
     if (socket >= 0)
         raw(SYS_close, socket);
     runtime_restore_signals(mask);

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+/* Sets hello->name to the last component of program_path, truncated if necessary. */
 void rpc_name(struct hello *hello, const char *program_path);
-/* Completes the hello, sends it and obeys the recorder. Returns whether it reached the end. */
+/* Fills in the rest of the hello, sends it, and carries out the recorder's commands, with all
+ * signals blocked. Returns false if the recorder could not be reached or the call broke off. */
 bool rpc_call(struct hello *hello);

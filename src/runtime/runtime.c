@@ -24,21 +24,20 @@ void runtime_report(enum warning warning)
 
 void runtime_await_poll(void)
 {
-    /* A late answer costs only accuracy, in how the last few milliseconds were spent. */
-    static const uint64_t timeout_ns = 50000000;
     struct process_page *process = runtime.process;
-    runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID); /* Brings this thread's account up to date. */
+    /* Reading this clock makes the kernel bring the thread's CPU time up to date. */
+    runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint32_t request_id = atomic_fetch_add(&process->asked, 1) + 1;
     atomic_fetch_add(&runtime.recording->doorbell, 1);
     raw(SYS_futex, &runtime.recording->doorbell, FUTEX_WAKE, 1);
 
-    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + timeout_ns;
+    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + POLL_TIMEOUT_NS;
     do {
         uint32_t answered = process->answered;
         if ((int32_t)(answered - request_id) >= 0)
             return;
         raw(SYS_futex, &process->answered, FUTEX_WAIT, answered,
-            &(struct timespec){ .tv_nsec = timeout_ns });
+            &(struct timespec){ .tv_nsec = POLL_TIMEOUT_NS });
     } while (runtime_clock_ns(CLOCK_MONOTONIC) < deadline_ns);
 }
 
@@ -49,8 +48,8 @@ uint64_t runtime_clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* After mlockall(MCL_FUTURE), a new mapping is filled at once and counts against `ulimit -l`. One
- * that is unlocked while it is small, and then grown, is spared both. */
+/* After mlockall(MCL_FUTURE), a new mapping is faulted in at once and counts against `ulimit -l`.
+ * To avoid both, map one page, unlock it, and then grow it. */
 void *runtime_map(uint64_t hint, size_t size_bytes, int flags, int fd)
 {
     size_t first_bytes = runtime.locks_future ? runtime.page_bytes : size_bytes;
@@ -84,7 +83,8 @@ struct address_span runtime_pages(uint64_t start, uint64_t end)
     return (struct address_span){ start & mask, (end + runtime.page_bytes - 1) & mask };
 }
 
-/* The kernel reads a signal mask before it finds the request senseless. */
+/* rt_sigprocmask reads its signal set before it rejects an invalid request, so it fails with EFAULT
+ * on an unreadable page, and never has any effect. */
 bool runtime_can_read(const void *bytes, size_t size_bytes)
 {
     struct address_span pages = runtime_pages((uint64_t)bytes, (uint64_t)bytes + size_bytes);

@@ -1,8 +1,9 @@
-/* runtime: the state of this process's part in the recording.
+/* runtime: the process-wide state of the library that tare preloads, and its basic helpers.
  *
- * The runtime is a guest. It exports no function, and reaches the kernel directly, so that errno
- * stays as it was and neither sanitizers nor counters see it at work. Everything in this folder is
- * async-signal-safe unless the function that it stands in for is not. */
+ * The runtime lives inside someone else's program, and must not disturb it. It exports no function
+ * and makes its system calls directly, so errno stays unchanged and neither sanitizers nor counters
+ * see its work. Everything in this folder is async-signal-safe, except for hooks of libc functions
+ * that are not. */
 #pragma once
 
 #include "channel/memory.h"
@@ -20,40 +21,56 @@ struct address_span {
 struct runtime {
     struct preload preload;
     struct settings settings;
-    uint64_t hardware; /* AT_HWCAP */
+    uint64_t hwcap; /* AT_HWCAP */
     uint64_t page_bytes;
     int32_t pid;
     struct recording_page *recording;
     struct process_page *process; /* NULL while this process is not being recorded. */
     _Atomic uint32_t module_map;
+    /* Calls inside libc are counted too. */
     bool counts_libc;
-    bool avoids_signal; /* The program might reset the sampling signal without our knowing. */
-    bool has_unloaded;  /* So an address may mean different things in different layouts. */
-    _Atomic bool is_sandboxed;  /* A system call of ours might be fatal. */
-    _Atomic bool is_unloading;  /* A patched module may have gone without the recorder's word. */
-    _Atomic bool has_strangers; /* Some thread may have thread-local data that is not libc's. */
-    _Atomic bool locks_future;  /* The program has asked for new mappings to be locked. */
-    _Atomic uint8_t withdrawal; /* Why all counters have been taken out for good, or 0. */
+    /* Sampling is off, because the program might reset the signal's action without our
+     * knowledge. */
+    bool avoids_signal;
+    /* A module has been unloaded, so an address may mean different code in different module
+     * maps. */
+    bool has_unloaded;
+    /* A seccomp filter might kill the process for one of our system calls, so we make none. */
+    _Atomic bool is_sandboxed;
+    /* A patched module may have been unmapped, and the recorder has not yet released its area. */
+    _Atomic bool is_unloading;
+    /* Some thread was started without libc, and may lack libc's thread-local data. */
+    _Atomic bool has_foreign_threads;
+    _Atomic bool locks_future; /* The program has called mlockall() with MCL_FUTURE. */
+    /* An enum withdrawal that says why all counters have been removed for good, or 0. */
+    _Atomic uint8_t withdrawal;
 };
 
 extern struct runtime runtime;
 
-/* Whether the recorder is listening. True also in a vfork child, which shares our memory. */
+/* Returns whether this process is being recorded and can talk to the recorder. It is also true in a
+ * child of vfork, which shares its parent's memory. */
 bool runtime_recorder_alive(void);
-/* Whether, besides, this is the process that the state describes. */
+/* Like runtime_recorder_alive(), but false in a child that has not joined the recording itself. */
 bool runtime_is_own_process(void);
+/* Sets a warning for the recorder to put in the profile. It makes no system call. */
 void runtime_report(enum warning warning);
-/* Waits briefly while the recorder reads the accounts of whatever is ending. */
+/* Wakes the recorder, and waits up to POLL_TIMEOUT_NS for it to poll this process: to empty its
+ * rings, and to read the statistics of any thread that is ending. */
 void runtime_await_poll(void);
 
+/* Returns 0 if the clock cannot be read. */
 uint64_t runtime_clock_ns(clockid_t clock);
-/* Maps readable and writable memory for the runtime, near hint unless that is 0. It is marked as
- * ours (see locking.c) and is never locked. Returns NULL on failure. */
+/* Maps readable and writable memory for the runtime, near hint unless that is 0. flags and fd are
+ * as for mmap(). The memory is exempt from mlockall() (see mlock.c). Returns NULL on failure. */
 void *runtime_map(uint64_t hint, size_t size_bytes, int flags, int fd);
-struct address_span runtime_pages(uint64_t start,
-                                  uint64_t end); /* The whole pages that hold these. */
-/* Whether the program's pointer may be followed; the kernel would answer a bad one with EFAULT. */
+/* Returns the whole pages that cover the addresses from start up to end. */
+struct address_span runtime_pages(uint64_t start, uint64_t end);
+/* Returns whether memory that the program points to can be read. In a sandbox the kernel cannot be
+ * asked, so anything but a null pointer passes. */
 bool runtime_can_read(const void *bytes, size_t size_bytes);
-void *runtime_allocate(size_t size_bytes); /* Zeroed pages, or NULL. */
-uint64_t runtime_block_signals(void);      /* Returns the mask to restore. */
+/* Returns zeroed private pages, which the caller frees with munmap, or NULL on failure. */
+void *runtime_allocate(size_t size_bytes);
+/* Blocks every signal, and returns the mask to pass to runtime_restore_signals(). */
+uint64_t runtime_block_signals(void);
 void runtime_restore_signals(uint64_t mask);

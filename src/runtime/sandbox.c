@@ -6,6 +6,7 @@
 
 #include <linux/seccomp.h>
 
+/* The system calls that a filter must allow for the runtime to go on as usual. */
 static const uint16_t our_calls[] = {
     SYS_clock_gettime, SYS_close,        SYS_connect,        SYS_faccessat,
     SYS_fgetxattr,     SYS_fstat,        SYS_futex,          SYS_getegid,
@@ -25,10 +26,11 @@ enum { MAX_CALL_NUMBER = 512 };
 
 enum verdict { VERDICT_ALLOWED, VERDICT_BY_ARGUMENTS, VERDICT_FORBIDDEN };
 
-/* For each system call, the worst verdict of the filters so far. */
+/* For each system call, the strictest verdict of the filters that have been installed. */
 static _Atomic uint8_t verdicts[MAX_CALL_NUMBER];
 
-/* Runs the filter as far as the call's number decides it. */
+/* Interprets the filter's BPF program for one system call, until it returns or reads an argument.
+ * An instruction that is not handled here counts as forbidding the call. */
 static enum verdict verdict_of(const struct sock_fprog *filter, uint32_t number)
 {
     uint32_t value = 0;
@@ -79,7 +81,7 @@ void sandbox_expect(const struct sock_fprog *filter)
 {
     if (filter && !(runtime_can_read(filter, sizeof *filter) &&
                     runtime_can_read(filter->filter, filter->len * sizeof *filter->filter)))
-        return; /* The kernel will refuse it. */
+        return; /* The kernel will refuse the filter. */
     if (!runtime.is_sandboxed && raw(SYS_getpid) != runtime.pid)
         return;
     for (uint32_t number = 0; number < MAX_CALL_NUMBER; number++) {

@@ -4,10 +4,11 @@
 #include <linux/filter.h>
 #include <stdbool.h>
 
-/* Call before the filter is installed; NULL stands for strict mode. Unless it surely allows all our
- * system calls, the runtime makes no more of them. Counting goes on. */
+/* Call this just before the program installs a filter, or with NULL before it enters strict mode.
+ * Unless the filter is certain to allow all of the runtime's system calls, sampling stops and
+ * runtime.is_sandboxed is set. Counting needs no system calls, and goes on. */
 void sandbox_expect(const struct sock_fprog *filter);
-/* Whether the program's filters allow this system call whatever its arguments. */
+/* Returns whether the program's filters allow this system call, whatever its arguments are. */
 bool sandbox_allows(long number);
-/* Whether they allow it at least with some arguments. */
+/* Returns whether the filters allow this system call, or decide by its arguments. */
 bool sandbox_may_allow(long number);

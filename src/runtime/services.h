@@ -1,5 +1,5 @@
-/* services: what the runtime does for the GPU collector, which the vendors' libraries load when the
- * program uses them. This table is the runtime's only exported symbol. */
+/* services: what the runtime does for the GPU tracer (src/gpu), a second library that CUDA, NVTX
+ * and OpenCL load when the program uses them. This table is the runtime's only exported symbol. */
 #pragma once
 
 #include "channel/abi.h"
@@ -9,16 +9,21 @@
 #include <ucontext.h>
 
 struct services {
-    /* These two may ask the recorder for memory, and give NULL if the process is not recorded. The
-     * caller lets one thread in at a time. */
+    /* These return the ring for GPU messages, and the functions that record zones. The first call
+     * asks the recorder for the memory. They return NULL if the process is not being recorded. The
+     * caller must let only one thread in at a time. */
     struct gpu_ring *(*open_ring)(void);
     const struct tare_hooks_v1_ *(*open_zones)(void);
-    /* Waits briefly while the recorder empties the ring. False if it has gone. */
+    /* Waits briefly while the recorder empties the ring. Returns false if the recorder has gone. */
     bool (*await_recorder)(void);
-    /* For a context from getcontext() whose frame is still live. NULL if no answer came. */
+    /* Asks the recorder for the id of the calling thread's stack. The context must come from
+     * getcontext(), in a function that has not returned yet. The reply is valid until the thread's
+     * next request. Returns NULL if no reply came. */
     const struct stack_id_reply *(*ask_stack_id)(const ucontext_t *context);
+    /* While this is set, the recorder counts the thread's blocked time as a wait for the GPU. */
     void (*set_waiting_for_gpu)(bool is_waiting);
-    const _Atomic uint32_t *module_map; /* It changes when an address may mean other code. */
+    /* The id of the loaded modules. When it changes, an address may mean different code. */
+    const _Atomic uint32_t *module_map;
 };
 
 extern const struct services tare_services __attribute__((visibility("default")));

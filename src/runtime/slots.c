@@ -10,8 +10,8 @@ static char *mappings[MAX_SLOTS];
 static uint32_t mapped_count;
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 
-/* Each mapping runs one page into the next slot. From that page mremap can map the next slot, so
- * no descriptor is needed. */
+/* Each mapping extends one page into the next slot. mremap can then map the next slot from that
+ * page, without a descriptor. */
 static size_t mapping_bytes(void)
 {
     return settings_slot_offset(&runtime.settings, 1);
@@ -31,7 +31,7 @@ void *slots_map_next_descriptor(int socket, size_t size_bytes)
     return pages;
 }
 
-/* The same in two steps, for qemu-user, which refuses an old size of 0. */
+/* Does the work of slots_map_from() in two steps, because qemu-user refuses an old size of 0. */
 static long duplicate_and_grow(void *page, size_t size_bytes)
 {
     long copy = raw(SYS_mremap, page, MEMORY_PAGE_BYTES, MEMORY_PAGE_BYTES,
@@ -99,8 +99,10 @@ bool slots_claim(struct slot *slot)
     bool found = index < mapped_count || map_another();
     if (found) {
         char *start = mappings[index];
-        *slot = (struct slot){ index, (void *)start, (void *)(start + MEMORY_PAGE_BYTES),
-                               start + COUNTERS_OFFSET };
+        *slot = (struct slot){ .index = index,
+                               .page = (void *)start,
+                               .ring = (void *)(start + MEMORY_PAGE_BYTES),
+                               .counters = start + COUNTERS_OFFSET };
         slots_set_state(slot, SLOT_CLAIMED);
     }
     atomic_flag_clear(&lock);

@@ -1,8 +1,10 @@
-/* slots: this process's shared memory, mapped a thread at a time. */
+/* slots: maps this process's shared memory, one thread's slot at a time (see channel/memory.h). The
+ * runtime keeps no descriptor, so each further part is mapped with mremap from the part before. */
 #pragma once
 
 #include "channel/memory.h"
 
+/* The parts of one slot, as they are mapped in this process. */
 struct slot {
     uint32_t index;
     struct thread_page *page;
@@ -10,15 +12,20 @@ struct slot {
     void *counters;
 };
 
-void *slots_map_next_descriptor(int socket, size_t size_bytes); /* NULL on failure. */
-/* Maps more of a file, from a page of it that is mapped already. NULL on failure. */
+/* Receives a descriptor, maps the start of its file and closes it. Returns NULL on failure. */
+void *slots_map_next_descriptor(int socket, size_t size_bytes);
+/* Makes a new mapping of a shared file, starting at `page`, which is already mapped. Returns NULL
+ * on failure. */
 void *slots_map_from(void *page, size_t size_bytes);
-/* Maps the memory whose descriptors come next, and sets runtime.recording and runtime.process. */
+/* Receives and maps the recording's page and the process's page, and sets runtime.recording and
+ * runtime.process. Returns false on failure. */
 bool slots_attach(int socket);
-/* For a forked child, which must leave its parent's memory alone. Only the parent's process_page
- * stays mapped, and is returned, in case the child has trouble to report. */
+/* Unmaps the parent's shared memory in a forked child. The parent's process_page stays mapped and
+ * is returned, so that the child can report a failure to join. Pass it to slots_unmap_process(). */
 struct process_page *slots_detach(void);
 void slots_unmap_process(struct process_page *process);
-bool slots_claim(struct slot *slot); /* Not async-signal-safe. */
+/* Finds a free slot, or maps a new one. Returns false if there is none. Not async-signal-safe. */
+bool slots_claim(struct slot *slot);
 void slots_set_state(const struct slot *slot, enum slot_state state);
-bool slots_hold_counters_at(uint64_t addr); /* Whether some slot's counters begin there. */
+/* Returns whether addr is the start of the counters of any slot. */
+bool slots_hold_counters_at(uint64_t addr);

@@ -1,4 +1,5 @@
-/* The runtime's ways in: its constructor, and the table of what it takes over. */
+/* The runtime's entry points: its constructor, and the table of handlers for the hooked
+ * functions. */
 #include "runtime/arguments.h"
 #include "runtime/gpu_loader.h"
 #include "runtime/hooks.h"
@@ -16,13 +17,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The loader calls this for debuggers, under its lock and before any new code has run. */
+/* The hook of _dl_debug_state(). The loader calls that for debuggers before and after each change,
+ * under its lock and before any new code has run. */
 static void on_loader_change(void)
 {
     static bool has_missed_one;
     if (modules_are_being_removed())
         runtime.is_unloading = true;
-    if (!modules_are_settled())
+    if (!modules_are_consistent())
         return;
     struct hello hello = { .kind = HELLO_MODULES, .is_late = has_missed_one };
     has_missed_one = !runtime_is_own_process() || !rpc_call(&hello);
@@ -32,7 +34,7 @@ static void on_loader_change(void)
         runtime.is_unloading = false;
 }
 
-/* Turns the kernel's result into libc's. */
+/* Converts a system call's result to libc's convention of -1 and errno. */
 static long to_libc(long result)
 {
     if (!raw_failed(result))
@@ -91,9 +93,9 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 {
     if (argc < 1 || env != argv + argc + 1 || !preload_take(&runtime.preload, env))
         return;
-    /* Where the loader itself was the command, the kernel does not know the program. */
+    /* If the loader was run as the command, AT_BASE is 0 and /proc/self/exe is the loader. */
     modules_init(auxiliary_value(env, AT_BASE) ? "/proc/self/exe" : argv[0]);
-    runtime.hardware = auxiliary_value(env, AT_HWCAP);
+    runtime.hwcap = auxiliary_value(env, AT_HWCAP);
     runtime.page_bytes = auxiliary_value(env, AT_PAGESZ);
     threads_set_main_stack((uint64_t)argv);
 

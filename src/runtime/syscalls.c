@@ -4,7 +4,7 @@
 #include "runtime/arch.h"
 #include "runtime/arguments.h"
 #include "runtime/hooks.h"
-#include "runtime/locking.h"
+#include "runtime/mlock.h"
 #include "runtime/patching/code_guard.h"
 #include "runtime/process.h"
 #include "runtime/sampling/signals.h"
@@ -33,7 +33,7 @@ static long make(const struct call *call)
 /* A thread that libc has not started may have no thread-local data, and so no errno. */
 static bool may_use_libc(void)
 {
-    return !runtime.has_strangers || (!runtime.is_sandboxed && threads_follow_this_one());
+    return !runtime.has_foreign_threads || (!runtime.is_sandboxed && threads_is_followed());
 }
 
 static struct interception start_child(const struct call *call, unsigned long flags, uint64_t stack)
@@ -65,7 +65,7 @@ static int call_libc_handler(const struct call *call)
                                (int)call->e);
 }
 
-/* These handlers end in libc's own function, which sets errno. */
+/* Calls one of the handlers that end in libc's function, and turns errno back into a result. */
 static struct interception through_libc(const struct call *call)
 {
     if (!may_use_libc())
@@ -94,7 +94,7 @@ static struct interception on_sigaction(const struct call *call)
     return intercepted(signals_on_rt_sigaction(signal, action, old));
 }
 
-/* For a call that unmaps size_bytes at addr, or may map something else there. */
+/* Handles a call that unmaps size_bytes at addr, or may map something else over them. */
 static struct interception on_replacement(const struct call *call, long addr, long size_bytes)
 {
     if (!code_guard_covers((uint64_t)addr, (size_t)size_bytes))
@@ -110,7 +110,7 @@ static void expect_seccomp(const struct call *call)
     bool is_prctl = call->number == SYS_prctl;
     if (is_prctl && (int)call->a != PR_SET_SECCOMP)
         return;
-    /* libseccomp tries both modes with senseless arguments, to learn what the kernel has. */
+    /* libseccomp probes both modes with invalid arguments, which install nothing. */
     if (is_prctl ? call->b == SECCOMP_MODE_STRICT
                  : (int)call->a == SECCOMP_SET_MODE_STRICT && !(int)call->b)
         sandbox_expect(NULL);
@@ -119,7 +119,7 @@ static void expect_seccomp(const struct call *call)
         sandbox_expect((void *)call->c);
 }
 
-/* For the calls that go ahead as they are. */
+/* Handles the calls that the runtime only needs to know about in advance. */
 static void prepare_for(const struct call *call)
 {
     const struct open_how *how = (void *)call->c;
@@ -154,7 +154,8 @@ static void prepare_for(const struct call *call)
 
 struct interception syscalls_intercept(long number, long a, long b, long c, long d, long e, long f)
 {
-    const struct call call = { (int)number, a, b, c, d, e, f }; /* The kernel reads 32 bits. */
+    /* The kernel ignores the upper half of the number. */
+    const struct call call = { (int)number, a, b, c, d, e, f };
     if (!system_call_is_watched(call.number))
         return NOT_INTERCEPTED;
     switch (call.number) {
@@ -177,7 +178,7 @@ struct interception syscalls_intercept(long number, long a, long b, long c, long
     case SYS_rt_sigaction:
         return on_sigaction(&call);
     case SYS_mlockall:
-        return locking_on_lock_all((int)a);
+        return mlock_on_mlockall((int)a);
     case SYS_mmap:
     case SYS_munmap:
         return on_replacement(&call, a, b);

@@ -1,13 +1,13 @@
-/* syscalls: the one handler for the system calls that concern the runtime, whether they come
- * through libc's wrapper, through syscall() or from an instruction of the program's own. */
+/* syscalls: the single handler for the system calls that the runtime must see, whether they come
+ * from a libc wrapper, from syscall() or from an instruction in the program's own code. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 struct interception {
-    bool is_done; /* Otherwise the caller is still to make the call, unchanged. */
-    long result;  /* As the kernel gives it: minus the error number on failure. */
+    bool is_done; /* The handler has made the call. If false, the caller must make it, unchanged. */
+    long result;  /* The kernel's result, which is minus the error number on failure. */
 };
 
 #define NOT_INTERCEPTED ((struct interception){ false, 0 })
@@ -17,5 +17,6 @@ static inline struct interception intercepted(long result)
     return (struct interception){ true, result };
 }
 
-/* Leaves errno as it was. channel/watched_calls.h lists the numbers that it acts on. */
+/* Handles the system call `number` with its six arguments, and leaves errno unchanged. It ignores
+ * any call that channel/watched_calls.h does not list. */
 struct interception syscalls_intercept(long number, long a, long b, long c, long d, long e, long f);

@@ -15,10 +15,9 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-_Thread_local struct thread_state *current_thread;
 static _Thread_local bool is_creating;
 
-static struct thread_state *threads[MAX_SLOTS]; /* By slot, and reused with it. */
+static struct thread_state *threads[MAX_SLOTS]; /* Indexed by slot, and reused along with it. */
 static uint64_t main_stack_end;
 static pthread_key_t end_key;
 static bool has_end_key;
@@ -33,7 +32,7 @@ uint64_t threads_main_stack(void)
     return main_stack_end;
 }
 
-/* One mapping: a guard, the signal stack, and the thread. */
+/* A single mapping holds a guard page, the signal stack and the thread's state, in that order. */
 static struct thread_state *allocate(void)
 {
     size_t stack_bytes = runtime.settings.signal_stack_bytes;
@@ -91,7 +90,7 @@ static void on_end(void *value)
     struct thread_state *thread = value;
     if (thread != current_thread || !runtime_is_own_process())
         return;
-    /* Come back in each round, so that the program's own destructors are measured. */
+    /* Ask to run again until the last round, so that the program's own destructors are measured. */
     if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
         notice_end_of(thread);
         return;
@@ -105,8 +104,8 @@ static void on_end(void *value)
     page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     page->end_ns = runtime_clock_ns(CLOCK_MONOTONIC);
     slots_set_state(&thread->slot, SLOT_ENDED);
-    /* Only /proc tells blocked from runnable, and a descriptor for it could be the very number
-     * that another thread of the program expects. */
+    /* Only /proc tells blocked time from runnable time. The recorder has to read it, because
+     * opening it here could take a descriptor number that another thread expects to get. */
     if (usage.ru_nvcsw > 0)
         runtime_await_poll();
 }
@@ -114,7 +113,8 @@ static void on_end(void *value)
 bool threads_adopt_first(void)
 {
     struct thread_state *forker = current_thread;
-    if (forker) { /* It keeps its signal stack, on which it may be running. */
+    /* The thread that forked keeps its signal stack, since it may be running on it. */
+    if (forker) {
         threads[forker->slot.index] = threads[0];
         threads[0] = forker;
     }
@@ -123,7 +123,7 @@ bool threads_adopt_first(void)
         return false;
     if (!forker) {
         thread->stack_end = main_stack_end;
-        signals_lend_stack(thread);
+        altstack_install(thread);
     }
     begin(thread);
     sampler_start(thread);
@@ -150,7 +150,7 @@ void threads_stop_sampling(void)
         sampler_silence(threads[i]);
 }
 
-bool threads_follow_this_one(void)
+bool threads_is_followed(void)
 {
     int32_t tid = (int32_t)raw(SYS_gettid);
     for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
@@ -176,12 +176,12 @@ bool threads_is_creating(void)
 static void prepare(struct thread_state *thread)
 {
     begin(thread);
-    /* Thread-local data lies above the stack, in the same mapping. */
+    /* glibc puts thread-local data just above the stack, so its address bounds the stack. */
     thread->stack_end = (uint64_t)&current_thread;
     uint64_t libc_frames_end = (uint64_t)__builtin_frame_address(0) + 1024;
     if (thread->stack_end > libc_frames_end)
         thread->stack_end = libc_frames_end;
-    signals_lend_stack(thread);
+    altstack_install(thread);
     notice_end_of(thread);
     sampler_start(thread);
 }
@@ -193,7 +193,8 @@ static void *start_thread(void *value)
         prepare(thread);
     else
         runtime_report(WARNING_LOST_THREAD);
-    return thread->routine(thread->argument); /* A tail call, so backtraces show nothing of us. */
+    /* This is a tail call, so the runtime does not appear in the program's backtraces. */
+    return thread->routine(thread->argument);
 }
 
 int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
@@ -207,7 +208,8 @@ int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*r
     thread->routine = routine;
     thread->argument = argument;
 
-    /* A new thread runs some of libc on inherited counters, where siblings would race. */
+    /* A new thread inherits this thread's counters, and runs some of libc before start_thread().
+     * Hand it its own counters for that time, or the two threads would race and lose counts. */
     bool lends_counters = runtime.counts_libc && current_thread;
     if (lends_counters)
         use_counters(thread);

@@ -1,24 +1,31 @@
-/* threads: gives each thread its slot, signal stack and timer. */
+/* threads: follows the threads of this process from start to end, and gives each its slot of shared
+ * memory, its signal stack and its timer. */
 #pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+/* These set and return the upper end of the main thread's stack. */
 void threads_set_main_stack(uint64_t stack_end);
 uint64_t threads_main_stack(void);
-/* Follows the only thread of a new or forked process. */
+/* Starts to follow the only thread of a new or forked process. Returns false if there is no
+ * slot. */
 bool threads_adopt_first(void);
-void threads_watch_for_ends(void); /* Once libc's functions are known. */
-/* A forked child inherits no timers, and their ids may come again. */
+/* Arranges to notice when threads end. Call it once the addresses of libc's functions are known. */
+void threads_watch_for_ends(void);
+/* Call this in a forked child. It inherits no timers, and the kernel may reuse their ids. */
 void threads_forget_timers(void);
+/* Stops sampling on all threads, and waits until no more signals can arrive. */
 void threads_stop_sampling(void);
-/* Whether the calling thread has a slot. It reads no thread-local data, which a thread that libc
- * has not started may lack. */
-bool threads_follow_this_one(void);
-/* Waits until every other thread has run on, or has been seen asleep. */
+/* Returns whether the calling thread has a slot. It reads no thread-local data, so it is safe in a
+ * thread that libc did not start. */
+bool threads_is_followed(void);
+/* Waits until every other thread has left the instruction that it was at (see progress.h). */
 void threads_await_progress(void);
-bool threads_is_creating(void); /* Whether this thread is in pthread_create. */
+/* Returns whether the calling thread is inside pthread_create(). */
+bool threads_is_creating(void);
 
+/* The hook of pthread_create(). */
 int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
                       void *argument);

@@ -1,4 +1,5 @@
-/* timing: times each call of the chosen functions (see channel/timing.h). */
+/* timing: sets up the timing of the functions that --time names (see channel/timing.h). On AArch64
+ * these functions do nothing. */
 #pragma once
 
 #include "channel/timing.h"
@@ -6,10 +7,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Once the settings are known, and before any timed code runs. */
+/* Prepares the stubs and measures the clock's overhead. Call it once the settings are known, and
+ * before any timed code runs. Returns false if there is no memory. */
 bool timing_start(void);
-void timing_expect(enum unwinder unwinder);
-/* On a thread that has just got its slot. */
+/* Records which unwinder the process uses, since not all can unwind through a stub. */
+void timing_set_unwinder(enum unwinder unwinder);
+/* Call this on a thread that has just got its slot. `counters` is the start of its block. */
 void timing_begin_thread(uint32_t slot, void *counters);
-/* In a forked child, whose open calls were counted by its parent. */
+/* Call this in a forked child. Calls that were open at the fork are left to the parent to
+ * record. */
 void timing_leave_parent(void);

@@ -1,4 +1,4 @@
-/* All of CUDA that runs without a GPU: the real collector, driven by tests/gpu/stand-in.c. */
+/* All of CUDA that runs without a GPU: the real tracer, driven by tests/gpu/stand-in.c. */
 #include "support/program.h"
 #include "support/report.h"
 

@@ -1,7 +1,8 @@
-/* code_protection: what a processor adds to the permissions of code. */
+/* code_protection: the extra page permissions that a processor may use for code. */
 #pragma once
 
 #include "binary/binary.h"
 
-/* The flags of mprotect, other than the usual three, with which the loader maps this one's code. */
+/* Returns the flags of mprotect(), other than read, write and execute, with which the loader maps
+ * this binary's code. They must be set again after patching. On x86-64 there are none. */
 uint32_t code_protection_flags(struct binary *binary);

@@ -24,8 +24,8 @@ static void note_process(const struct traced_process *process, const struct run 
                          struct raw_profile *raw)
 {
     const struct process *row = &process->row;
-    /* Only the first process's signal is known. A child that a signal has killed just disappears,
-     * which is taken for a crash if the whole run has failed too. */
+    /* We know the fatal signal only for the first process. A child that is killed by a signal just
+     * disappears, so take that for a crash if the whole run has failed too. */
     bool is_crash = has_faulted(row) || (!process->threads && !row->ending && run->exit_status > 0);
     unsigned uses = 0;
     for (guint i = 0; i < process->counter_blocks->len; i++)

@@ -4,7 +4,7 @@
 
 #include "record/session.h"
 
-/* Adds a note for each process that has both failed and shown such signs, and for each module
- * that was left uncounted because it reads its code. */
+/* Adds a note to `raw` for each process that failed and shows signs of reading its code, and for
+ * each module that was left uncounted because it reads its code. */
 void code_readers_note(const struct session *session, const struct run *run,
                        struct raw_profile *raw);

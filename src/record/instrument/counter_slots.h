@@ -1,12 +1,16 @@
-/* counter_slots: which function each of a process's counters belongs to. */
+/* counter_slots: assigns each counted module a range of a process's counters, and maps a counter
+ * back to its function. The caller holds the session's lock. */
 #pragma once
 
 #include "record/target/process.h"
 
-/* Gives the image a block of counters, which it keeps if it is loaded again, and sets *number to
- * the block's place in counter_blocks. Fails if none are left. */
+/* Gives the module a block of counters, and sets *number to the block's index in
+ * process->counter_blocks. A module that is loaded again gets the same block. Returns false if
+ * there are not enough counters left. */
 bool counter_slots_allot(struct traced_process *process, struct module_file *module,
                          uint32_t *number);
+/* Gives a forked child the same blocks as its parent, whose patched code it has inherited. */
 void counter_slots_inherit(struct traced_process *child, const struct traced_process *parent);
-/* The site of the function whose entry has this counter. Fails for any other number. */
+/* Sets *site to the call tree's site of the function whose entry has this counter. Returns false if
+ * the counter is not that of a function's entry. */
 bool counter_slots_site_of(const struct traced_process *process, uint64_t counter, uint32_t *site);

@@ -38,7 +38,8 @@ static struct wanted_probe *probe_at(const struct module_file *module, size_t i)
     return &g_array_index(module->probes, struct wanted_probe, i);
 }
 
-/* Other makers' probes come first, numbered as the sites of the detours. */
+/* Sets module->probes to the probes that match the globs, and plans detours for the foreign ones.
+ * Those come first in the list, so that their indices are the same as in module->detours. */
 static void choose_probes(struct module_file *module, struct binary *binary, char *const *globs)
 {
     g_autoptr(GArray) sites = probes_read(binary);
@@ -62,7 +63,7 @@ static void choose_probes(struct module_file *module, struct binary *binary, cha
     g_atomic_pointer_set(&module->probes, probes);
 }
 
-/* Planning reads all the code, while other processes run on. */
+/* Planning reads all of the module's code, so release the session's lock for other processes. */
 static void plan_probes(struct session *session, struct module_file *module)
 {
     g_mutex_unlock(&session->lock);

@@ -4,10 +4,14 @@
 
 #include "record/ipc/connection.h"
 
-/* Comes before the module's counters. Appends the areas that it has filled to regions. */
+/* Call this before the module's counters are planned, since they must avoid its detours. It appends
+ * the areas that it fills to `regions`, an array of struct region. */
 void enable_probes(struct connection *connection, struct region mapping, GArray *regions);
-bool open_zone_buffers(struct connection *connection); /* Unless the process has them already. */
-/* Gives a forked child books of its own, if its parent had any. */
+/* Gives the process its zone buffers, unless it has them. On failure it adds a note to the profile
+ * and returns false. */
+bool open_zone_buffers(struct connection *connection);
+/* Gives a forked child zone buffers of its own, if its parent had any. */
 void inherit_zone_buffers(struct connection *connection, const struct traced_process *parent);
-/* Lists every probe that was asked for, and notes what was not recorded. */
+/* Adds every probe that --probe matched to the profile, with notes on what could not be
+ * recorded. */
 void list_wanted_probes(struct session *session, struct raw_profile *raw);

@@ -22,8 +22,8 @@ static bool imports(Elf *elf, const char *wanted)
     return false;
 }
 
-/* A lazily bound GOT is writable from the start, so no call need tell the runtime of a change. But
- * the code that makes one must find the GOT, and be ready for one that is protected. */
+/* A lazily bound GOT is always writable, so the runtime may see no system call before a change. But
+ * code that rewrites a GOT must find it, and must be able to unprotect one that is read-only. */
 bool got_may_be_rewritten(const GArray *regions)
 {
     static const char *const means[] = { "mprotect", "dlinfo", "dl_iterate_phdr", "_r_debug" };

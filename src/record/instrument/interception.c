@@ -9,7 +9,7 @@ static bool counts(const struct session *session)
 
 static void plan_intercepts(struct session *session, struct module_file *module)
 {
-    /* Without counting, the user expects as little of the code as possible to change. */
+    /* With --no-counts, the user expects as little of the code as possible to change. */
     enum intercept_scope scope = counts(session) ? INTERCEPT_ALL : INTERCEPT_SIGNALS;
     g_mutex_unlock(&session->lock);
     g_mutex_lock(&module->planning);
@@ -37,7 +37,7 @@ static void fall_back(struct connection *connection, const struct module_file *m
         stops_sampling ? " --rate 1000 samples it without a signal." : "");
 }
 
-/* The first libc is hooked by its functions. One that dlmopen loads is a module like any other. */
+/* The first glibc is exempt because its functions are hooked. A copy that dlmopen loads is not. */
 static bool is_exempt(const struct connection *connection, const struct module_file *module)
 {
     return connection->lacks_hooks || module == connection->session->module_table.vdso ||

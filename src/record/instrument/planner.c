@@ -17,17 +17,19 @@ struct planning {
     struct binary *binary;
     struct counting_options options;
     bool will_be_saved;
-    bool is_ready; /* Under the lock. The two below are set before it. */
+    /* Protected by the planner's lock. The plan and the failure are set before it. */
+    bool is_ready;
     struct plan *plan;
     const char *failure;
 };
 
-/* Plans outlive their recording, so there is one planner for all of tare. */
+/* A job may outlive its session, so there is one planner for the whole tare process. */
 static struct {
     GMutex lock;
     GCond changed;
     GThreadPool *pool;
-    unsigned unfinished, unsaved; /* The second counts those that will go to the cache. */
+    /* `unsaved` counts those of the unfinished jobs whose plans will be cached. */
+    unsigned unfinished, unsaved;
 } planner;
 
 static void clear_planning(void *data)
@@ -67,7 +69,7 @@ static bool await_change(int64_t deadline_ns)
     return g_cond_wait_until(&planner.changed, &planner.lock, deadline_ns / 1000);
 }
 
-/* tare blocks these signals in order to pass them on, so they have to be looked for. */
+/* tare blocks these signals in order to relay them, so they show up as pending. */
 static bool is_asked_to_end(void)
 {
     sigset_t pending;
@@ -148,7 +150,7 @@ void planner_finish(void)
 void planner_show_progress(struct progress *progress)
 {
     int64_t waited_ns = clock_now_ns() - progress->start_ns;
-    /* This also tells that it is a terminal. A job in the background would disturb the prompt. */
+    /* Only print in a terminal's foreground. A background job would disturb the prompt. */
     if (waited_ns < NS_PER_S / 2 || tcgetpgrp(STDERR_FILENO) != getpgrp())
         return;
     fprintf(stderr, "tare: %s (%.1f s)\r", progress->text, clock_seconds(waited_ns));

@@ -1,26 +1,28 @@
-/* planner: makes the plans for counting on threads of its own, so that a process need not wait for
- * the end. A plan that nobody waits for is still finished, and goes to the cache for the next run.
- */
+/* planner: makes the plans for counting on background threads, so that a process can stop waiting
+ * for a slow one. A plan that nobody waits for is still finished, and cached for the next run. */
 #pragma once
 
 #include "patch/counting.h"
 
+/* The job of making one plan. */
 struct planning;
 
-/* Takes over the binary, and copies the options, except for what their context points to.
- * Unless in_background is true, the plan is ready when this returns. */
+/* Starts a job, which the caller frees with planner_release(). It takes ownership of the binary,
+ * and copies the options except for what their context points to. Unless in_background is true, the
+ * plan is ready when this returns. */
 struct planning *planner_start(struct binary *binary, const struct counting_options *options,
                                bool in_background);
-bool planner_will_save(const struct planning *planning); /* Whether it will go to the cache. */
-/* Waits until the plan is ready, or until a moment on CLOCK_MONOTONIC. Returns whether it is. */
+/* Returns whether the plan will be saved in the cache. */
+bool planner_will_save(const struct planning *planning);
+/* Waits until the plan is ready, or until deadline_ns on CLOCK_MONOTONIC. Returns whether it is. */
 bool planner_await(struct planning *planning, int64_t deadline_ns);
-/* For a planning that is ready. Returns the plan, which the caller then owns, or else NULL and an
- * interned clause in *failure. */
+/* Returns the plan of a job that is ready, and the caller then owns it. If planning failed, it
+ * returns NULL and sets *failure to an interned clause that says why. */
 struct plan *planner_take(struct planning *planning, const char **failure);
 void planner_release(struct planning *planning); /* Accepts NULL, and does not wait. */
 
-/* Waits for every plan that has been started, unless a signal asks tare to end. As it exits, tare
- * waits in the same way for the plans that will go to the cache. */
+/* Waits for every job that has been started, unless a signal asks tare to end. At exit, tare waits
+ * in the same way for the plans that will be cached. */
 void planner_finish(void);
 
 /* A line on the terminal that tells the user what tare is busy with. */
@@ -32,6 +34,7 @@ struct progress {
 
 enum { PROGRESS_PERIOD_NS = 100000000 };
 
-/* Call this every period. It shows nothing at first, nor unless standard error is a terminal. */
+/* Call this every PROGRESS_PERIOD_NS. It shows nothing for the first half second, or unless tare is
+ * in the foreground of a terminal. */
 void planner_show_progress(struct progress *progress);
 void planner_clear_progress(struct progress *progress);

@@ -9,12 +9,12 @@
 
 #include <poll.h>
 
-/* How long a running process may be held for plans, and then for patching too. */
+/* How long a running process may be held for planning, and for planning and patching together. */
 static const int64_t planning_timeout_ns = 500 * NS_PER_MS, hold_limit_ns = 800 * NS_PER_MS;
 /* Measured on LLVM, with a margin. Most of it is the copying of the pages that are edited. */
 enum { PATCHING_NS_PER_EDIT = 150 };
-/* In each hold, this much code is planned whatever the clock says, so that ordinary programs are
- * counted on a busy machine too. It takes about a tenth of a second on an idle one. */
+/* Each time that a process is held, this much code is planned without a deadline, so that ordinary
+ * programs are counted on a busy machine too. On an idle one it takes about 0.1 s. */
 enum { ASSURED_CODE_BYTES = 2 << 20 };
 
 static bool is_named_by_count_in(const struct session *session, const struct module_file *module)
@@ -75,13 +75,15 @@ void plans_request(struct connection *connection, struct module_file *module)
     if (module->detours)
         append_all(kept, module->detours->kept);
     g_autofree char *cache_dir = g_build_filename(g_get_user_cache_dir(), "tare", NULL);
-    struct counting_options options = { (uint64_t *)hooked->data,
-                                        hooked->len,
-                                        cache_dir,
-                                        session->options->arcs,
-                                        session->options->timed ? is_timed : NULL,
-                                        session,
-                                        kept->len ? kept : NULL };
+    struct counting_options options = {
+        .hooked = (uint64_t *)hooked->data,
+        .hooked_count = hooked->len,
+        .cache_dir = cache_dir,
+        .arcs = session->options->arcs,
+        .is_timed = session->options->timed ? is_timed : NULL,
+        .context = session,
+        .kept = kept->len ? kept : NULL,
+    };
     g_mutex_unlock(&session->lock);
     g_mutex_lock(&module->planning);
     struct binary *binary = module->counting_job ? NULL : module_open(module);
@@ -114,16 +116,16 @@ static bool await_until(struct session *session, struct planning *job, int64_t d
     return is_ready;
 }
 
-static bool await_patiently(struct connection *connection, struct planning *job)
+static bool await_without_deadline(struct connection *connection, struct planning *job)
 {
     struct progress progress = { "preparing to count calls", .start_ns = connection->start_ns };
     while (!await_until(connection->session, job, clock_now_ns() + PROGRESS_PERIOD_NS)) {
         if (is_first_start(connection)) {
-            /* A snapshot, or the program's death, may come before the wait is over. */
+            /* Keep this up to date, since a snapshot or the program's death may come first. */
             connection->session->first_hold_ns = clock_now_ns() - connection->start_ns;
             planner_show_progress(&progress);
         }
-        /* A plan that times calls refers to the recording, so that must not end before it. */
+        /* A plan for --time calls back into the session, so the session must wait for it. */
         if (has_hung_up(connection) && !connection->session->options->timed) {
             connection->is_broken = true;
             break;
@@ -150,8 +152,8 @@ static const char *give_up(struct connection *connection, const struct module_fi
     return "preparing to count them would have stalled a running program";
 }
 
-/* Reports name an uncounted module only if it took much of the time. A lack of memory is noted in
- * any case, since the user can cure it and would not suspect it. */
+/* Reports mention an uncounted module only if it took much of the time. A lack of memory always
+ * gets a note, since the user can fix it and would not suspect it. */
 static const char *note_failure(struct connection *connection, const struct module_file *module,
                                 const char *failure)
 {
@@ -168,21 +170,21 @@ const char *plans_await(struct connection *connection, struct module_file *modul
     struct planning *job = g_atomic_pointer_get(&module->counting_job);
     if (!job)
         return note_failure(connection, module, module_why_unopened(module));
-    /* A plan that times calls is never saved, so giving up on it would help no later run. */
-    bool is_patient = is_first_start(connection) || connection->session->options->timed ||
-                      is_named_by_count_in(connection->session, module);
-    if (!is_patient && module->not_counted)
-        return module->not_counted; /* Its calls are unknown already. */
-    if (is_patient && !await_patiently(connection, job))
+    /* A plan for --time is never cached, so giving up on it would not help a later run. */
+    bool has_no_deadline = is_first_start(connection) || connection->session->options->timed ||
+                           is_named_by_count_in(connection->session, module);
+    if (!has_no_deadline && module->not_counted)
+        return module->not_counted; /* The module's calls are already unknown in this run. */
+    if (has_no_deadline && !await_without_deadline(connection, job))
         return "the process ended";
     if (!await_until(connection->session, job, connection->start_ns + planning_timeout_ns))
         return give_up(connection, module, planner_will_save(job));
     if (!module->counting && !module->planning_failure)
         module->counting = planner_take(job, &module->planning_failure);
-    if (!module->counting || is_patient)
+    if (!module->counting || has_no_deadline)
         return note_failure(connection, module, module->planning_failure);
 
-    /* A small patch adds nothing to a hold that a busy machine has already made long. */
+    /* Always apply a small patch. It adds little, even if a busy machine has used up the time. */
     int64_t needed_ns = patching_ns(module->counting);
     bool fits = needed_ns < hold_limit_ns / 20 ||
                 clock_now_ns() + needed_ns < connection->start_ns + hold_limit_ns;

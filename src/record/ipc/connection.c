@@ -11,7 +11,7 @@ void connection_send(struct connection *connection, const void *bytes, size_t si
     g_mutex_lock(&connection->session->lock);
 }
 
-/* It keeps the lock, so that the descriptor stays open. One byte never has to wait. */
+/* This keeps the lock, so that no other thread closes fd. Sending its one byte never blocks. */
 void connection_send_fd(struct connection *connection, int fd)
 {
     connection->is_broken = connection->is_broken || !wire_send_fd(connection->socket, fd);

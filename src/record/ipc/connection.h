@@ -1,23 +1,28 @@
-/* connection: the recorder's side of one conversation (see channel/protocol.h). The caller holds
- * the recording's lock, which is let go whenever the other side must be waited for. */
+/* connection: the recorder's side of one call from a runtime (see channel/protocol.h). The caller
+ * holds the session's lock. These functions release it whenever they wait for the runtime. */
 #pragma once
 
 #include "record/session.h"
 
 struct connection {
     struct session *session;
-    struct traced_process *process; /* It may end whenever the lock is let go. */
+    /* The calling process. It may end whenever the lock is released. */
+    struct traced_process *process;
     struct hello hello;
     int socket;
-    int64_t start_ns;     /* Since when the process has been waiting. */
+    int64_t start_ns;     /* When the process began to wait for the recorder. */
     size_t planned_bytes; /* How much code has been planned without a deadline in this call. */
     bool lacks_hooks;     /* The process's glibc could not be hooked. */
-    bool is_broken;       /* After that, these functions do nothing. */
+    /* The call has failed or been hung up. From then on, these functions do nothing. */
+    bool is_broken;
 };
 
 void connection_send(struct connection *connection, const void *bytes, size_t size);
 void connection_send_fd(struct connection *connection, int fd);
+/* Reads exactly `size` bytes. Returns false if the connection is broken. */
 bool connection_receive(struct connection *connection, void *bytes, size_t size);
-int connection_receive_fd(struct connection *connection); /* Negative if none came. */
+/* Returns a descriptor, which the caller must close, or a negative number if none came. */
+int connection_receive_fd(struct connection *connection);
 void connection_send_command(struct connection *connection, struct rpc_command command);
-int64_t connection_receive_result(struct connection *connection); /* -EPIPE if none came. */
+/* Returns the result of the last command, or -EPIPE if the connection is broken. */
+int64_t connection_receive_result(struct connection *connection);

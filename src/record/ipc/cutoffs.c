@@ -6,7 +6,7 @@
 const char *cutoffs_why_not_counted(const struct session *session,
                                     const struct traced_process *process)
 {
-    /* A program that is started through /proc/self/exe or a descriptor may be any of them. */
+    /* A program that was started through /proc/self/exe or a descriptor could be any program. */
     GHashTable *names = session->unfollowed_programs;
     return g_hash_table_contains(names, process->row.name) || g_hash_table_contains(names, "exe") ||
                    g_hash_table_contains(names, "")
@@ -45,7 +45,7 @@ void cutoffs_note(struct session *session)
                          "%s ran %s, so tare could not follow it. Its calls are unknown, and its "
                          "time and its children may be missing.",
                          name, causes[cause]);
-        /* No hello will come, so the sweeper can start to watch it from outside. */
+        /* No hello will come, so the poller can start to observe the process from outside. */
         if (process < session->processes->len)
             ((struct traced_process *)session->processes->pdata[process])->next_is_unfollowed =
                 true;

@@ -20,12 +20,12 @@ struct server {
     int socket;
     GThread *acceptor;
     GThreadPool *pool;
-    GHashTable *open_sockets; /* Under the recording's lock. */
+    GHashTable *open_sockets; /* Protected by the session's lock. */
 };
 
 struct server *server_new(struct session *session, struct ticket *ticket, GError **err)
 {
-    planner_finish(); /* What an earlier run has left would slow this one. */
+    planner_finish(); /* Planning that is left over from an earlier run would slow this one. */
     uint8_t *bytes = (uint8_t *)ticket;
     if (getrandom(bytes, sizeof *ticket, 0) != sizeof *ticket)
         return fail_errno(err, "cannot get random bytes");
@@ -46,7 +46,7 @@ struct server *server_new(struct session *session, struct ticket *ticket, GError
     return server;
 }
 
-/* In constant time. */
+/* Compares in constant time. */
 static bool knows_password(const struct server *server, const struct hello *hello)
 {
     int difference = 0;
@@ -55,7 +55,8 @@ static bool knows_password(const struct server *server, const struct hello *hell
     return difference == 0;
 }
 
-/* Anyone may connect, so nobody is waited for long before saying the password. */
+/* Reads and checks the hello, and replies with our secret. Anyone may connect, so a caller has only
+ * a short time to give the password. */
 static bool admit(const struct server *server, struct connection *connection, struct ucred *peer)
 {
     return poll(&(struct pollfd){ connection->socket, POLLIN, 0 }, 1, HELLO_TIMEOUT_MS) == 1 &&
@@ -88,9 +89,9 @@ static void *accept_calls(void *context)
     struct server *server = context;
     for (;;) {
         int fd = accept4(server->socket, NULL, NULL, SOCK_CLOEXEC);
-        if (fd < 0 && errno == EINVAL) /* Shut down. */
+        if (fd < 0 && errno == EINVAL) /* The socket has been shut down. */
             return NULL;
-        if (fd < 0) { /* Out of descriptors, until some process ends. */
+        if (fd < 0) { /* We are out of descriptors until some process ends. */
             g_usleep(G_TIME_SPAN_MILLISECOND);
             continue;
         }

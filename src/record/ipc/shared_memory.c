@@ -8,12 +8,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Only touched pages cost memory, but under `ulimit -v` or `-f` address space and size count too.
- */
+/* Only pages that are touched cost memory. But under `ulimit -v` or `ulimit -f` the whole size
+ * counts, so a smaller one is used. */
 enum { COUNTERS_BYTES = MAX_COUNTERS * sizeof(uint64_t), SCARCE_COUNTERS_BYTES = 1 << 20 };
 
-/* As large as a thread's own, since the program's SA_ONSTACK handlers run there too unless it has
- * set an alternate stack. */
+/* The signal stack is as large as a thread's own stack. The program's SA_ONSTACK handlers also run
+ * on it, unless the program has set an alternate stack. */
 enum { SIGNAL_STACK_BYTES = 8 << 20, SCARCE_SIGNAL_STACK_BYTES = 256 << 10 };
 
 static uint64_t in_whole_pages(uint64_t size_bytes)
@@ -145,7 +145,7 @@ uint32_t shared_memory_counter_limit(const struct shared_memory *shared)
     return (uint32_t)((settings->arcs_offset ? settings->arcs_offset : end) / sizeof(uint64_t));
 }
 
-/* Reading a hole through a mapping would fill it. */
+/* Uses pread(), since reading a hole through a mapping would allocate memory for it. */
 GArray *shared_memory_read(const struct shared_memory *shared, uint32_t slot, uint64_t offset,
                            size_t row_bytes, uint32_t count)
 {

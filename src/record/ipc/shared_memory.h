@@ -1,4 +1,5 @@
-/* shared_memory_memory: the recorder's side of one process's memory (see channel/memory.h). */
+/* shared_memory: creates and reads the memory that one process shares with the recorder (see
+ * channel/memory.h). The program can overwrite it, so check everything that is read from it. */
 #pragma once
 
 #include "channel/events.h"
@@ -11,31 +12,37 @@ struct shared_memory {
     int fd;
     struct process_page *page;
     struct settings settings;
-    struct zone_buffer_settings zone_buffers; /* All zeros unless it has any. */
+    /* All zeros, and the descriptor is -1, unless the process has zone buffers. */
+    struct zone_buffer_settings zone_buffers;
     int zone_buffers_fd;
 };
 
-/* Fills in how much each process gets, within this one's resource limits. */
+/* Fills in the sizes and offsets of *settings, to suit the options and tare's resource limits.
+ * Fails if `ulimit -f` leaves no room for even one thread. */
 bool shared_memory_choose_size(struct settings *settings, const struct record_options *options,
                                GError **err);
-/* A sparse file that nobody can shrink under us, and its first page. Returns -1 on failure. */
+/* Creates a sparse memory file that is sealed against resizing, and maps its first page at *page.
+ * Returns the descriptor, or -1 on failure. */
 int shared_memory_create_file(uint64_t size_bytes, void **page);
 
 struct shared_memory *shared_memory_new(const struct settings *settings); /* NULL on failure. */
 void shared_memory_free(struct shared_memory *shared);                    /* Accepts NULL. */
-struct thread_page *shared_memory_map_slot(const struct shared_memory *shared,
-                                           uint32_t slot); /* Or NULL. */
+/* Maps a slot's thread_page and its ring of samples. Returns NULL on failure. */
+struct thread_page *shared_memory_map_slot(const struct shared_memory *shared, uint32_t slot);
 void shared_memory_unmap_slot(struct thread_page *page);
-struct event_ring *shared_memory_map_events(const struct shared_memory *shared,
-                                            uint32_t slot); /* Or NULL. */
+/* Maps a slot's ring of events. Returns NULL on failure, or if there is no timeline. */
+struct event_ring *shared_memory_map_events(const struct shared_memory *shared, uint32_t slot);
 void shared_memory_unmap_events(struct event_ring *ring);
-/* Gives the slot back, empty, for another thread. */
+/* Zeroes a slot, releases its memory, and marks it as free for another thread. */
 void shared_memory_free_slot(const struct shared_memory *shared, uint32_t slot);
+/* Returns how many counters each thread has room for. */
 uint32_t shared_memory_counter_limit(const struct shared_memory *shared);
-/* A copy of rows in the slot's block, whose offsets count from its first counter. */
+/* Returns a new array with a copy of `count` rows from a slot. `offset` is in bytes from the slot's
+ * first counter. */
 GArray *shared_memory_read(const struct shared_memory *shared, uint32_t slot, uint64_t offset,
                            size_t row_bytes, uint32_t count);
-/* The same, for as many as a 32-bit number in the block says, up to a limit. */
+/* Like shared_memory_read(), but the number of rows is the uint32_t at count_offset, or `limit` if
+ * that is smaller. */
 GArray *shared_memory_read_rows(const struct shared_memory *shared, uint32_t slot,
                                 uint64_t count_offset, uint64_t offset, size_t row_bytes,
                                 uint32_t limit);

@@ -15,7 +15,7 @@
 /* The runtime's file. TARE_RUNTIME_NAME is a link to it, for ASan: see runtime/CMakeLists.txt. */
 #define RUNTIME_FILE "libtare-runtime.so"
 
-/* What the folder of links holds. The runtime looks for the GPU collector beside itself. */
+/* The contents of link_dir. The runtime looks for the GPU tracer in its own folder. */
 static const struct {
     const char *name, *target;
 } links[] = { { TARE_RUNTIME_NAME, RUNTIME_FILE }, { TARE_COLLECTOR_NAME, TARE_COLLECTOR_NAME } };
@@ -48,27 +48,28 @@ static bool make_links(struct launch *launch, const char *dir)
     return true;
 }
 
-/* Changes the runtime's path to that of a link to it. The installed link will not do if copying
- * tare has lost it or made it a file, nor if its path has a character that is special in
+/* Changes the runtime's path to that of a link to it. A temporary link is made if the installed one
+ * was lost or became a file when tare was copied, or if its path has a character that is special in
  * LD_PRELOAD. */
 static bool choose_link(struct launch *launch, GError **err)
 {
     char *library = launch->preload.library;
     g_autofree char *dir = g_path_get_dirname(library);
     g_autofree char *installed = g_build_filename(dir, TARE_RUNTIME_NAME, NULL);
-    bool is_spellable = !strpbrk(library, " :$");
-    if (is_spellable && g_file_test(installed, G_FILE_TEST_IS_SYMLINK) &&
+    bool is_plain_path = !strpbrk(library, " :$");
+    if (is_plain_path && g_file_test(installed, G_FILE_TEST_IS_SYMLINK) &&
         access(installed, R_OK) == 0)
         g_strlcpy(library, installed, PATH_MAX);
     else if (make_links(launch, dir))
         g_snprintf(library, PATH_MAX, "%s/" TARE_RUNTIME_NAME, launch->link_dir);
-    else if (!is_spellable) /* Otherwise the file itself serves, for all programs but ASan's. */
-        return fail_errno(err,
-                          "tare's path has a space or a colon, and a link in /tmp cannot be made");
+    /* With a plain path, the file itself works for every program that does not use ASan. */
+    else if (!is_plain_path)
+        return fail_errno(
+            err, "tare's path has a space, a colon or a $, and a link in /tmp cannot be made");
     return true;
 }
 
-static int refuse(const struct launch *launch, int error, GError **err)
+static int explain_failure(const struct launch *launch, int error, GError **err)
 {
     const char *name = launch->argv[0];
     bool is_there = launch->path && g_file_test(launch->path, G_FILE_TEST_EXISTS);
@@ -88,7 +89,7 @@ static int refuse(const struct launch *launch, int error, GError **err)
 
 int launch_prepare(struct launch *launch, char **argv, GError **err)
 {
-    /* Otherwise a descriptor of ours would take the number of a closed standard stream. */
+    /* Fill any closed standard stream, so that none of tare's descriptors takes its number. */
     int spare = 0;
     while ((spare = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && spare <= STDERR_FILENO)
         ;
@@ -96,21 +97,22 @@ int launch_prepare(struct launch *launch, char **argv, GError **err)
 
     *launch = (struct launch){ .argv = argv };
     sigprocmask(SIG_SETMASK, NULL, &launch->mask);
-    launch->child_action = signal(SIGCHLD, SIG_DFL); /* If it is ignored, no status is kept. */
+    /* While SIGCHLD is ignored, the kernel discards the exit status of children. */
+    launch->child_action = signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &launch->descriptors);
 
     launch->path = strchr(argv[0], '/') ? g_strdup(argv[0]) : g_find_program_in_path(argv[0]);
     if (!launch->path)
-        return refuse(launch, ENOENT, err);
+        return explain_failure(launch, ENOENT, err);
     if (access(launch->path, X_OK) != 0)
-        return refuse(launch, errno, err);
+        return explain_failure(launch, errno, err);
     if (!launch_find_runtime(launch->preload.library, err) || !choose_link(launch, err))
         return EXIT_TARE_FAILED;
     launch->fit = preload_fit(&launch->preload, AT_FDCWD, launch->path);
     return 0;
 }
 
-static G_GNUC_NORETURN void become_program(const struct launch *launch, int gate, int verdict)
+static G_GNUC_NORETURN void become_program(const struct launch *launch, int gate, int exec_error)
 {
     setrlimit(RLIMIT_NOFILE, &launch->descriptors);
     signal(SIGCHLD, launch->child_action);
@@ -124,12 +126,13 @@ static G_GNUC_NORETURN void become_program(const struct launch *launch, int gate
     char go = 0;
     if (read(gate, &go, 1) != 1)
         _exit(EXIT_TARE_FAILED);
-    execvpe(launch->path, launch->argv, env); /* It gives a script without #! to sh. */
+    /* Unlike execve(), this runs a script without #! with sh. */
+    execvpe(launch->path, launch->argv, env);
     int error = errno;
-    _exit(write(verdict, &error, sizeof error) < 0 ? EXIT_TARE_FAILED : EXIT_CANNOT_RUN);
+    _exit(write(exec_error, &error, sizeof error) < 0 ? EXIT_TARE_FAILED : EXIT_CANNOT_RUN);
 }
 
-/* Whoever reads the program's output must see its end when the program closes it. */
+/* Whoever reads the program's output must see end of file as soon as the program closes it. */
 static void drop_inherited_descriptors(void)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -146,8 +149,8 @@ static void drop_inherited_descriptors(void)
 
 int launch_fork(struct launch *launch, bool is_last, GError **err)
 {
-    int gate[2], verdict[2];
-    if (pipe2(gate, O_CLOEXEC) != 0 || pipe2(verdict, O_CLOEXEC) != 0) {
+    int gate[2], exec_error[2];
+    if (pipe2(gate, O_CLOEXEC) != 0 || pipe2(exec_error, O_CLOEXEC) != 0) {
         fail_errno(err, "cannot make a pipe");
         return EXIT_TARE_FAILED;
     }
@@ -157,16 +160,16 @@ int launch_fork(struct launch *launch, bool is_last, GError **err)
     launch->pid = fork();
     if (launch->pid == 0) {
         close(gate[1]);
-        become_program(launch, gate[0], verdict[1]);
+        become_program(launch, gate[0], exec_error[1]);
     }
     if (launch->pid < 0) {
         fail_errno(err, "cannot start a process");
         return EXIT_TARE_FAILED;
     }
     close(gate[0]);
-    close(verdict[1]);
+    close(exec_error[1]);
     launch->gate = gate[1];
-    launch->verdict = verdict[0];
+    launch->exec_error = exec_error[0];
     if (is_last)
         drop_inherited_descriptors();
     return 0;
@@ -176,15 +179,15 @@ int launch_release(struct launch *launch, GError **err)
 {
     int error = 0;
     bool has_failed =
-        write(launch->gate, "", 1) == 1 && read(launch->verdict, &error, sizeof error) > 0;
+        write(launch->gate, "", 1) == 1 && read(launch->exec_error, &error, sizeof error) > 0;
     close(launch->gate);
-    close(launch->verdict);
+    close(launch->exec_error);
     if (!has_failed) {
         exhaustion_set_child(launch->pid);
         return 0;
     }
     waitpid(launch->pid, NULL, 0);
-    return refuse(launch, error, err);
+    return explain_failure(launch, error, err);
 }
 
 void launch_clear(struct launch *launch)

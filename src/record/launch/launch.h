@@ -1,4 +1,8 @@
-/* launch: starts the program with the runtime inside, and with all else as tare itself got it. */
+/* launch: starts the program with the runtime preloaded. In every other way, the program inherits
+ * what tare did: its environment, descriptors, signal mask and limits.
+ *
+ * Call launch_prepare() once, then launch_fork() and launch_release() for each run, and finally
+ * launch_clear(). The first three return 0, or else set *err and return tare's exit status. */
 #pragma once
 
 #include "channel/preload.h"
@@ -12,29 +16,35 @@ enum { EXIT_TARE_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct launch {
     char **argv;
-    char *path; /* Of the program. */
+    char *path; /* The program's file. */
     struct preload preload;
     enum preload_fit fit;
-    char *link_dir; /* Holds a link to the runtime, where the installed one will not do. */
+    /* A temporary folder with a link to the runtime, or NULL if the installed link is used. */
+    char *link_dir;
 
-    /* What tare changes for itself, and must give back to each child. */
+    /* What tare changes for itself, and must restore in each child. child_action is that of
+     * SIGCHLD. */
     sigset_t mask;
     sighandler_t child_action;
     struct rlimit descriptors;
 
-    int output; /* Unless 0, it takes the place of the child's standard output and error. */
+    /* Unless this is 0, it is a descriptor that replaces the child's standard output and error. */
+    int output;
 
     pid_t pid;
-    int gate, verdict; /* Pipes to and from the child, until it has called exec. */
+    /* Two pipes: one releases the child, and the other returns errno if its exec fails. */
+    int gate, exec_error;
 };
 
-/* These return 0, or tare's exit status with *err set. */
+/* Finds the program and the runtime, and initialises *launch. argv is not copied. */
 int launch_prepare(struct launch *launch, char **argv, GError **err);
-/* The child waits for launch_release. From here on tare's signals are blocked, and after the last
- * run's fork it holds none of the descriptors that it inherited but standard error and a
- * launcher's. */
+/* Forks a child that waits for launch_release(). From here on, tare has all signals blocked. If
+ * is_last is true, tare also closes the descriptors that it inherited, except for standard error
+ * and one that an MPI launcher watches. */
 int launch_fork(struct launch *launch, bool is_last, GError **err);
+/* Lets the child call exec, and waits to learn whether that succeeded. */
 int launch_release(struct launch *launch, GError **err);
 void launch_clear(struct launch *launch);
 
-bool launch_find_runtime(char *library, GError **err); /* Fills PATH_MAX bytes. */
+/* Writes the path of the runtime to `library`, which has room for PATH_MAX bytes. */
+bool launch_find_runtime(char *library, GError **err);

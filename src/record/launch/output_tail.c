@@ -19,7 +19,7 @@ struct output_tail {
     GString *kept;
 };
 
-/* No more than the pipe holds, since a command may have left a child that writes for ever. */
+/* Reads at most one pipeful, since a command may have left a child that writes for ever. */
 static void drain(struct output_tail *tail)
 {
     char chunk[CHUNK_BYTES];
@@ -49,11 +49,13 @@ struct output_tail *output_tail_new(GError **err)
     if (pipe2(tail->pipe, O_CLOEXEC) != 0 || (tail->stop = eventfd(0, EFD_CLOEXEC)) < 0)
         return fail_errno(err, "cannot make a pipe");
     fcntl(tail->pipe[0], F_SETFL, O_NONBLOCK);
-    fcntl(tail->pipe[0], F_SETPIPE_SZ, PIPE_BYTES); /* So that a command seldom waits for us. */
+    /* A large pipe means that a command seldom waits for us. */
+    fcntl(tail->pipe[0], F_SETPIPE_SZ, PIPE_BYTES);
     g_mutex_init(&tail->lock);
     tail->kept = g_string_new(NULL);
 
-    sigset_t all, before; /* Signals are for the relay. */
+    /* The thread blocks all signals, which are for the signal relay to take. */
+    sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     tail->reader = g_thread_new("tail", read_until_stopped, tail);

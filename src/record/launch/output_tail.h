@@ -1,5 +1,5 @@
-/* output_tail: a pipe for commands' output that keeps only its end. Unlike /dev/null, which some
- * programs recognise and skip work for, it is what they would write to in a script. */
+/* output_tail: a pipe that takes the output of commands, and keeps only the last lines. A thread
+ * drains it. A pipe is used because some programs recognise /dev/null, and skip work. */
 #pragma once
 
 #include <glib.h>
@@ -9,6 +9,8 @@ struct output_tail;
 struct output_tail *output_tail_new(GError **err);
 void output_tail_free(struct output_tail *tail); /* Accepts NULL. */
 
-int output_tail_descriptor(const struct output_tail *tail); /* To write to; closed on exec. */
-/* The last lines since the call before, or NULL if there are none. The caller frees them. */
+/* Returns the end to write to. The tail owns it, and it is closed on exec. */
+int output_tail_descriptor(const struct output_tail *tail);
+/* Returns the last lines written since the previous call, as valid UTF-8, or NULL if there are
+ * none. Free them with g_strfreev(). */
 char **output_tail_take(struct output_tail *tail);

@@ -18,42 +18,48 @@ static bool is_torchrun_rank(char **environment)
                                            g_environ_getenv(environment, "TORCHELASTIC_RUN_ID"));
 }
 
-/* A batch script and an interactive shell have a rank too, but are no task of a parallel step. */
+/* A batch script and an interactive shell also have a rank, but are not tasks of a parallel
+ * step. */
 static bool is_slurm_task(char **environment)
 {
     const char *step = g_environ_getenv(environment, "SLURM_STEP_ID");
-    /* Slurm numbers its own steps down from 2^32. */
+    /* Slurm numbers those special steps downward from 2^32. */
     return step && g_ascii_string_to_unsigned(step, 10, 0, INT32_MAX, NULL, NULL) &&
            !g_environ_getenv(environment, "SLURM_PTY_PORT");
 }
 
-/* Launchers nest, and the innermost comes first. Each list has the first choice first. */
+/* The variables that each launcher sets. Launchers can nest, so the innermost comes first. In
+ * `ranks` and `sizes`, the first variable that is set wins. */
 static const struct launcher {
     const char *ranks[3], *sizes[4];
-    const char *jobs[4]; /* All of these name the job. */
+    const char *jobs[4]; /* The values of all of these together identify the job. */
     bool (*is_rank)(char **environment);
-    const char *job_option; /* So does this option of the ancestor that launched the rank. */
+    /* An option of the launcher's process whose value also identifies the job. */
+    const char *job_option;
 } launchers[] = {
-    { { "RANK" },
-      { "WORLD_SIZE" },
-      { "TORCHELASTIC_RUN_ID", "MASTER_PORT" },
+    { .ranks = { "RANK" },
+      .sizes = { "WORLD_SIZE" },
+      .jobs = { "TORCHELASTIC_RUN_ID", "MASTER_PORT" },
       .is_rank = is_torchrun_rank },
-    /* Open MPI 4 has only 16 bits of a job's own in the namespace, but a random key as well. */
-    { { "OMPI_COMM_WORLD_RANK" },
-      { "OMPI_COMM_WORLD_SIZE" },
+    /* In Open MPI 4, only 16 bits of the namespace vary between jobs, so add its random key. */
+    { .ranks = { "OMPI_COMM_WORLD_RANK" },
+      .sizes = { "OMPI_COMM_WORLD_SIZE" },
       .jobs = { "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
                 "OMPI_MCA_orte_precondition_transports" } },
-    { { "PMI_RANK", "PMI_ID" },
-      { "PMI_SIZE", "SLURM_STEP_NUM_TASKS" },
-      { "PMI_JOBID" },
+    { .ranks = { "PMI_RANK", "PMI_ID" },
+      .sizes = { "PMI_SIZE", "SLURM_STEP_NUM_TASKS" },
+      .jobs = { "PMI_JOBID" },
       .job_option = "--control-port" },
-    { { "PMIX_RANK" }, { "SLURM_STEP_NUM_TASKS" }, .jobs = { "PMIX_NAMESPACE" } },
-    { { "SLURM_PROCID" },
-      { "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS" },
-      { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
+    { .ranks = { "PMIX_RANK" }, .sizes = { "SLURM_STEP_NUM_TASKS" }, .jobs = { "PMIX_NAMESPACE" } },
+    { .ranks = { "SLURM_PROCID" },
+      .sizes = { "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS" },
+      .jobs = { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
       .is_rank = is_slurm_task },
-    /* A container or a batch script often sets these two, for all that runs in it. */
-    { { "RANK" }, { "WORLD_SIZE" }, { "MASTER_PORT" }, .is_rank = has_world_size },
+    /* This is last because a container or batch script often sets these for everything in it. */
+    { .ranks = { "RANK" },
+      .sizes = { "WORLD_SIZE" },
+      .jobs = { "MASTER_PORT" },
+      .is_rank = has_world_size },
 };
 
 static int32_t first_number(char **environment, const char *const *names)
@@ -78,7 +84,7 @@ static char *option_of_ancestor(pid_t pid, const char *option)
     return NULL;
 }
 
-/* A digest, because Open MPI's key is a secret. */
+/* Returns the job's id. It is a digest, because Open MPI's key is a secret. */
 static const char *name_job(const struct launcher *launcher, pid_t pid, char **environment)
 {
     g_autoptr(GString) text = g_string_new(launcher->ranks[0]);

@@ -1,4 +1,5 @@
-/* rank_env: what mpirun, srun or torchrun has told a process, through its environment. */
+/* rank_env: finds a process's rank in a parallel job, from the environment variables that mpirun,
+ * srun or torchrun has set. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,11 +7,14 @@
 #include <sys/types.h>
 
 struct rank_env {
-    const char *job; /* As in struct run, and interned. NULL unless the process is a rank. */
+    /* The job's id, as in struct run. It is interned, and NULL unless the process is a rank. */
+    const char *job;
+    /* Each is PROFILE_NONE if it is unknown. */
     int32_t rank, rank_count;
 };
 
 struct rank_env rank_env_read(pid_t pid);
-/* MPICH's launcher kills the whole job, tare too, the moment that this descriptor of ours closes
- * without a goodbye. While tare holds it, the profile of a rank that has crashed can be saved. */
+/* Returns whether fd is this process's connection to MPICH's launcher. If that closes unexpectedly,
+ * the launcher kills the whole job at once, tare included. So tare keeps it open, in order to save
+ * the profile of a rank that has crashed. */
 bool rank_env_launcher_watches(int fd);

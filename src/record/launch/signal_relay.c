@@ -11,10 +11,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A signal does not say whether it was sent to tare alone or to the whole group, in which case the
- * program has it already. The witness is another member of the group, so it can tell. */
+/* A signal does not say whether it was sent to tare alone or to its whole process group. In the
+ * second case the program already has it, and must not get it twice. So tare keeps a "witness":
+ * another process in the group, with all signals blocked. If the signal is pending there too, it
+ * went to the group. */
 
-enum { WAKE_ME_WITH_THE_PROGRAM = 0 }; /* Any other request is a signal's number. */
+/* Any other request is the number of a signal to check for. */
+enum { WAKE_ME_WITH_THE_PROGRAM = 0 };
 
 static sigset_t set_of(int signal)
 {
@@ -24,7 +27,8 @@ static sigset_t set_of(int signal)
     return set;
 }
 
-/* Someone may continue the program by its own pid, and tare would stay stopped for ever. */
+/* Runs in the witness while tare is stopped. Someone may continue the program alone, by its pid,
+ * and tare would then stay stopped for ever. */
 static void wake_with_program(int socket, pid_t program)
 {
     enum { PERIOD_MS = 20 };
@@ -35,7 +39,8 @@ static void wake_with_program(int socket, pid_t program)
 
 static G_GNUC_NORETURN void be_witness(int socket, pid_t program)
 {
-    prctl(PR_SET_NAME, "witness"); /* Or `pkill tare` would pass for a signal to the group. */
+    /* Change the name, or `pkill tare` would look like a signal to the group. */
+    prctl(PR_SET_NAME, "witness");
     dup2(socket, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
     for (char request; read(STDIN_FILENO, &request, 1) == 1;) {
@@ -88,7 +93,8 @@ static void note_ending(struct signal_relay *relay, const siginfo_t *info)
 {
     int signal = info->si_signo;
     relay->was_interrupted |= signal == SIGINT && info->si_code == SI_KERNEL;
-    struct sigaction action; /* As under nohup. */
+    /* A signal that is ignored, as under nohup, does not ask tare to end. */
+    struct sigaction action;
     if ((signal == SIGINT || signal == SIGTERM || signal == SIGHUP) &&
         sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
         relay->stop_signal = signal;
@@ -102,10 +108,11 @@ static void pass_on(struct signal_relay *relay, const siginfo_t *info)
     if (is_to_group && getpgid(relay->program) == getpgrp())
         return;
     pid_t sender = info->si_code <= 0 ? info->si_pid : 0;
-    /* A program that tells its parent something does not expect to hear it back. */
-    bool is_news =
+    /* Do not send the program a signal that it sent to its parent, unless that is a request to
+     * end. */
+    bool is_echo =
         sender == relay->program && signal != SIGTERM && signal != SIGINT && signal != SIGHUP;
-    if (is_news || sender == getpid() || sender == relay->witness)
+    if (is_echo || sender == getpid() || sender == relay->witness)
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(relay->program, signal, info->si_value);
@@ -135,8 +142,8 @@ static bool has_running_child(pid_t program)
     return false;
 }
 
-/* SIGSTOP stops the program alone, and its children need tare to answer them. Returns whether the
- * stop has been put off for that. */
+/* If the program has stopped, stops tare too. But SIGSTOP stops only the program, and any running
+ * children still need tare to answer them. In that case it does not stop yet, and returns true. */
 static bool follow_stop(const struct signal_relay *relay)
 {
     siginfo_t info = { 0 };

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A pipe that nobody means to use may stay open for ever. */
+/* Wait only this long for data, since an unused pipe may stay open for ever. */
 enum { WRITER_TIMEOUT_MS = 200, CHUNK_BYTES = 1 << 20 };
 
 static bool spool(GError **err)

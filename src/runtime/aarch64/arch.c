@@ -1,4 +1,4 @@
-/* Nothing is counted on this processor, so there are no counters and no copies to hide. */
+/* Calls are not counted on AArch64, so the functions about counters do nothing. */
 #include "runtime/arch.h"
 
 #include "runtime/runtime.h"
@@ -15,17 +15,18 @@ const uint32_t arch_audit_id = AUDIT_ARCH_AARCH64;
 
 void arch_describe(struct hello *hello)
 {
-    bool has_sve = runtime.hardware & HWCAP_SVE;
+    bool has_sve = runtime.hwcap & HWCAP_SVE;
     hello->trampoline_calls[TRAMPOLINE_CALL_DETOUR] =
         (uint64_t)(has_sve ? trampoline_call_detour_sve : trampoline_call_detour);
 }
 
 void arch_set_restorer(struct kernel_sigaction *action)
 {
-    action->restorer = NULL; /* The kernel has its own. */
+    action->restorer = NULL; /* The kernel supplies its own. */
 }
 
-/* No register tells, and the code may not be readable, so the kernel reads it. */
+/* No register reveals this, so look at the previous instruction. The code may be execute-only, so
+ * let the kernel read it. */
 bool arch_follows_system_call(const ucontext_t *context)
 {
     uint64_t pc = context->uc_mcontext.pc;

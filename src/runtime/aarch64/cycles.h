@@ -1,4 +1,4 @@
-/* cycles: the processor's own counter. */
+/* cycles: reads the processor's virtual counter, which runs at a constant rate. */
 #pragma once
 
 #include <stdint.h>

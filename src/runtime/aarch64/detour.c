@@ -1,6 +1,6 @@
 #include "runtime/zones/detour.h"
 
-/* The stack as detour_entry.S leaves it. The last register is sp. */
+/* The registers as detour_entry.S saves them on the stack. The last of `registers` is sp. */
 struct detour_frame {
     uint64_t registers[OPERAND_FIRST_VECTOR], vectors[32][2];
 };

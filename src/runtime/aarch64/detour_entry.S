@@ -1,5 +1,5 @@
-/* The way from a detour (see patch/aarch64/detour.c) to C, and back with nothing changed. The
- * detour has pushed x16 and x30. */
+/* Called from a detour (see patch/aarch64/detour.c), which has pushed x16 and x30. It saves every
+ * register and flag, calls detour_hit(), and restores them. */
 
 #define VECTORS (32 * 8)
 #define FLAGS (VECTORS + 32 * 16)
@@ -10,7 +10,7 @@
 
     .arch_extension sve
 
-/* Takes ldr or str. */
+/* In these macros, op is str to save the registers and ldr to restore them. */
 .macro general op
     .irp n, EACH_OF_16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
     \op x\n, [sp, 8 * \n]
@@ -23,7 +23,7 @@
     .endr
 .endm
 
-/* A system call, or a write to a vector register, clears parts of these. */
+/* The SVE registers. A system call, or a write to a vector register, clears parts of them. */
 .macro scalable op
     .irp n, EACH_OF_32
     \op z\n, [sp, 3 + \n, mul vl]
@@ -39,7 +39,7 @@
     .type \name, %function
 \name:
     .cfi_startproc
-    /* As after a signal, the probe's function goes on with an x30 of its own. */
+    /* Unwind as from a signal, since the probed function resumes with its own value in x30. */
     .cfi_signal_frame
     .cfi_register DWARF_PC, x30
     .cfi_offset x30, 8
@@ -69,7 +69,7 @@
     .endif
 
     mov x0, x29
-    add x1, x30, 16 /* Past two instructions and this function's address. */
+    add x1, x30, 16 /* The struct detour follows two instructions and this function's address. */
     bl detour_hit
 
     .if \has_sve

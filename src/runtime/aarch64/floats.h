@@ -1,4 +1,6 @@
-/* floats: the program may trap on inexact results, round its own way, or read the flags later. */
+/* floats: protects the program's floating-point state from the runtime's arithmetic. The program
+ * may have enabled traps or another rounding mode, or may read the exception flags later.
+ * floats_reset() selects the default modes, and returns the state to pass to floats_restore(). */
 #pragma once
 
 #include <stdint.h>

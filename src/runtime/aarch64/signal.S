@@ -1,4 +1,5 @@
-/* The way into the program's signal handlers. It adds no frame to the program's backtraces. */
+/* signal_wrapper calls signal_prepare_frame(), and then jumps to the program's handler. Because it
+ * jumps, it adds no frame to the program's backtraces. */
     .text
     .globl signal_wrapper
     .hidden signal_wrapper

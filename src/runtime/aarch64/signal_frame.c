@@ -1,4 +1,5 @@
-/* What the wrapper in signal.S does to a signal's frame before the program's handler. */
+/* Called from signal.S before a handler of the program's runs. It moves the signal's frame to the
+ * program's alternate stack, if that is where it belongs (see sampling/altstack.h). */
 #include "runtime/sampling/altstack.h"
 #include "runtime/sampling/signal_wrapper.h"
 
@@ -11,13 +12,14 @@ struct signal_frame {
 /* Returned in x0 and x1. */
 struct handler_call {
     sighandler_t handler;
-    int64_t frame_distance; /* How far the frame has moved. */
+    int64_t frame_distance; /* How far the frame has moved, in bytes. */
 };
 
 struct handler_call signal_prepare_frame(int signal, struct signal_frame *frame,
                                          const uint64_t *frame_record);
 
-/* Registers that do not fit the context follow it, and one of its records points to them. */
+/* Registers that do not fit in the context are stored after it. A record in the context points to
+ * them, so that pointer must move with the frame. */
 static void relink_extra_registers(mcontext_t *context, int64_t distance)
 {
     struct _aarch64_ctx *record = (void *)context->__reserved;
@@ -31,8 +33,8 @@ struct handler_call signal_prepare_frame(int signal, struct signal_frame *frame,
                                          const uint64_t *frame_record)
 {
     struct handler_call call = { signal_wrapper_handler(signal), 0 };
-    /* The kernel ends the frame with a copy of the interrupted x29 and x30. Another handler that
-     * calls this one has its own record nearer by. */
+    /* The kernel ends the signal frame with a record of the interrupted x29 and x30. If another
+     * handler has called this one instead, frame_record is that handler's own. */
     const mcontext_t *registers = &frame->context.uc_mcontext;
     bool called_by_kernel = (const void *)frame_record > (const void *)registers->__reserved &&
                             frame_record[0] == registers->regs[29] &&

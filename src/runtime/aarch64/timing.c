@@ -1,4 +1,4 @@
-/* Nothing is patched on this processor, so nothing is timed. */
+/* Timing calls needs entry trampolines, which AArch64 does not have, so these do nothing. */
 #include "runtime/timing.h"
 
 bool timing_start(void)
@@ -6,7 +6,7 @@ bool timing_start(void)
     return true;
 }
 
-void timing_expect(enum unwinder unwinder)
+void timing_set_unwinder(enum unwinder unwinder)
 {
     (void)unwinder;
 }

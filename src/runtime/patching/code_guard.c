@@ -1,10 +1,13 @@
-/* Direct calls go to our copies of functions, so a program that writes a jump over a function's
- * entry would be bypassed. Any page of a module may have been copied from, so all of the module's
- * counters come out. Hooks and detours stand alone, and only those in the pages concerned do.
+/* Decides which patches must go when the program touches its own code.
+ *
+ * Direct calls go to our copies of functions. If a program writes a jump over a function's entry,
+ * those calls would bypass it. Code may have been copied from any page of the module, so all of the
+ * module's counters are removed. Hooks and detours are independent of each other, so only those in
+ * the affected pages are removed.
  *
  * Mapping something else over code needs more care. A program that moves its code to huge pages has
- * already copied it, patches and all, and will put that copy back; the rest of the module must then
- * stay patched to match. So we look at what the new pages hold, now and at each later call that
+ * already copied it, patches included, and will put that copy back. The rest of the module must
+ * then stay patched to match. So we check what the new pages hold, now and at each later call that
  * touches the module, and restore the rest only once they hold the original code. */
 #include "runtime/patching/code_guard.h"
 
@@ -15,7 +18,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 }; /* Newer than glibc 2.34. */
+/* The headers of glibc 2.34 lack these. */
+enum { ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 };
 
 enum change { CHANGE_NONE, CHANGE_PROTECTION, CHANGE_DROP, CHANGE_REPLACEMENT };
 
@@ -49,7 +53,8 @@ static bool touches_code(const struct patch *patch, struct address_span span)
     return false;
 }
 
-/* Judges by one edit. Pages that are unmapped or still zero are about to be filled. */
+/* Tells what the replaced pages hold, by looking at one edit in their middle. Pages that are
+ * unmapped or still zero are blank: the program is about to fill them. */
 static enum contents contents_of_replaced(const struct patch *patch)
 {
     static const uint8_t zeros[PATCH_EDIT_BYTES];
@@ -145,8 +150,8 @@ void code_guard_stop_counting(enum withdrawal reason)
     unlock(mask, is_sandboxed);
 }
 
-/* The file "mem" of /proc/self, of /proc/thread-self, of our own pid or of one of our threads. A
- * name without a folder may be relative to any of those. */
+/* Returns whether path could be this process's /proc/PID/mem, which can also be reached through
+ * /proc/self and /proc/thread-self. A bare "mem" could be relative to any of those. */
 static bool may_name_own_memory(const char *path)
 {
     static const char proc[] = "/proc/", mem[] = "mem";
@@ -162,7 +167,7 @@ static bool may_name_own_memory(const char *path)
     return pid == 0 || pid == runtime.pid;
 }
 
-/* A write through that file needs no other call, and may go anywhere. */
+/* Writes to /proc/self/mem ignore page protection, so no later call would warn us of them. */
 void code_guard_before_open(const char *path, int flags)
 {
     if ((flags & O_ACCMODE) != O_RDONLY && runtime.settings.counters_bytes &&

@@ -1,19 +1,21 @@
-/* code_guard: takes patches out before the program changes, drops or moves the code that they are
- * in. Memory that holds no patch, such as a JIT compiler's, costs only a few comparisons. */
+/* code_guard: removes patches before the program changes, discards or moves the code that holds
+ * them. For memory that holds no patch, such as a JIT compiler's, a check costs a few comparisons.
+ * These functions take the patches' lock themselves. */
 #pragma once
 
 #include "runtime/runtime.h"
 
-/* Each of these is called before the system call that it is named for. */
+/* Call these before mprotect, madvise, mremap and open, with the arguments of that call. */
 void code_guard_before_protect(uint64_t addr, size_t size_bytes, int protection);
 void code_guard_before_advice(uint64_t addr, size_t size_bytes, int advice);
-void code_guard_before_move(uint64_t addr, size_t size_bytes); /* For mremap's source. */
+/* The range that mremap moves from. */
+void code_guard_before_move(uint64_t addr, size_t size_bytes);
 void code_guard_before_open(const char *path, int flags);
 
-/* Whether unmapping these pages, or mapping others there, would concern a patch. If so, the caller
- * makes the call itself and then, if it has succeeded, calls code_guard_after_replace(). */
+/* Returns whether unmapping these pages, or mapping others over them, may affect a patch. If so,
+ * the caller makes the system call itself, and calls code_guard_after_replace() if it succeeded. */
 bool code_guard_covers(uint64_t addr, size_t size_bytes);
 void code_guard_after_replace(uint64_t addr, size_t size_bytes);
 
-/* Takes every module's counters out for good. */
+/* Removes every module's counters for good. The profile gives `reason` for the missing counts. */
 void code_guard_stop_counting(enum withdrawal reason);

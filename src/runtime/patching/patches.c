@@ -11,13 +11,15 @@
 
 enum { MAX_AREAS = 4096 };
 
-/* Changed only under the lock, and read by signal handlers. */
+/* Changed only under the lock. Signal handlers read it without the lock, so code_bytes is set
+ * last. */
 static struct area {
     uint64_t start, bias;
     _Atomic uint32_t code_bytes; /* 0 while the entry is free. */
     uint32_t origin_count;
-    struct patch *patch;              /* NULL once it has been taken out. */
-    _Atomic uint64_t lowest, highest; /* Bounds of what the patch depends on; 0 without one. */
+    struct patch *patch; /* NULL once the patch has been removed. */
+    /* The bounds of the module's code and bypassed GOT, or 0 without a patch. */
+    _Atomic uint64_t lowest, highest;
 } areas[MAX_AREAS];
 static _Atomic size_t areas_used;
 static atomic_flag lock = ATOMIC_FLAG_INIT;
@@ -46,10 +48,11 @@ static int64_t reserve_at(uint64_t hint, const struct rpc_command *command)
     return 0;
 }
 
-/* The main thread's stack must be able to grow. */
+/* Reserves an area at a given address, unless the main thread's stack may need to grow there. */
 static int64_t reserve_exactly(const struct rpc_command *command)
 {
-    enum { STACK_ROOM_BYTES = 128 << 20 }; /* The least that the kernel leaves it. */
+    /* The smallest gap that the kernel leaves below the stack. */
+    enum { STACK_ROOM_BYTES = 128 << 20 };
     bool is_near_stack = threads_main_stack() - command->reserve.lowest < STACK_ROOM_BYTES;
     int64_t area = is_near_stack ? 0 : reserve_at(command->reserve.lowest, command);
     return area ? area : -ENOMEM;
@@ -65,7 +68,8 @@ int64_t patches_reserve(const struct rpc_command *command)
     for (uint64_t end = command->reserve.below; !area && end >= lowest + size && end > size;
          end = end > step ? end - step : 0)
         area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, command);
-    /* The heap grows upward from the program, so above it stay as far away as a jump allows. */
+    /* There is no room below the module, so try above it. Start as far away as a jump can reach,
+     * because the heap grows upward from the program. */
     for (uint64_t end = command->reserve.highest; !area && end > command->reserve.below + step;
          end -= step)
         area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, command);
@@ -80,7 +84,8 @@ static struct area *free_area(void)
     return areas_used < MAX_AREAS ? &areas[areas_used++] : NULL;
 }
 
-/* The code stays executable throughout, since it may be the loader that has called us. */
+/* Sets the module's code to its normal protection plus `extra`. It stays executable throughout,
+ * since it may be the loader, which is calling us. */
 static long protect(const struct patch_command *command, uint32_t extra)
 {
     long error = 0;
@@ -200,7 +205,8 @@ bool patches_may_touch(struct address_span span)
     return false;
 }
 
-/* The loader unmaps a library before it tells us, and another thread may reuse the addresses. */
+/* Checks that the patch's module is still mapped. The loader unmaps a library before it tells us,
+ * and another thread may reuse the addresses meanwhile. */
 static bool is_still_there(const struct patch *patch)
 {
     const void *code = (void *)patch_edit_span(patch, patch->edits).start;
@@ -249,7 +255,7 @@ void patch_drop_edits(struct patch *patch, const struct patch_edit *first,
     patch->command.edit_count = count;
 }
 
-bool patches_find_original(uint64_t pc, struct original *original)
+bool patches_find_original(uint64_t pc, struct original_position *original)
 {
     for (size_t i = 0; i < areas_used; i++) {
         const struct area *area = &areas[i];
@@ -259,8 +265,8 @@ bool patches_find_original(uint64_t pc, struct original *original)
             continue;
         const struct patch_origin *origin = patch_origin_at(
             (void *)(area->start + area_origins_offset(code_bytes)), area->origin_count, offset);
-        *original = (struct original){ area->bias + patch_origin_addr(origin, offset),
-                                       origin->sp_adjust_bytes };
+        *original = (struct original_position){ area->bias + patch_origin_addr(origin, offset),
+                                                origin->sp_adjust_bytes };
         return true;
     }
     return false;

@@ -1,48 +1,57 @@
-/* patches: applies what the recorder has planned, and keeps the edits so that they can be undone.
- */
+/* patches: applies the patches that the recorder has planned (see channel/patch.h), and keeps their
+ * edits so that they can be undone. */
 #pragma once
 
 #include "runtime/runtime.h"
 
 #include <stdbool.h>
 
-/* These return an address or 0, or else minus an error number. */
+/* Carries out COMMAND_RESERVE. Returns the area's address, or minus an error number. */
 int64_t patches_reserve(const struct rpc_command *command);
-/* Reads the rest of the order from the socket. It changes everything or nothing. */
+/* Carries out COMMAND_PATCH, and reads the code, origins and edits from the socket. It applies
+ * either all edits or none. Returns 0, or minus an error number: -ESTALE if the code in memory is
+ * not what the edits expect, and -EPIPE if the call cannot go on. */
 int64_t patches_apply(int socket, const struct patch_command *command);
+/* Unmaps an area and forgets its patch, without undoing the edits. */
 void patches_release(uint64_t area, uint64_t size_bytes);
 
-struct original {
+/* A position in the program's own code, and what to add to the stack pointer to be there. */
+struct original_position {
     uint64_t pc;
     int sp_adjust_bytes;
 };
 
-/* What pc stands for, if it lies in copied code. */
-bool patches_find_original(uint64_t pc, struct original *original);
+/* If pc lies in an area, fills in the original position that it stands for and returns true. It
+ * takes no lock, so a signal handler may call it. */
+bool patches_find_original(uint64_t pc, struct original_position *original);
 
 /* A patch that has been applied. */
 struct patch {
     struct patch_command command;
     struct address_span
-        replaced; /* The pages of its module that the program has last mapped anew. */
+        /* The pages of the module that the program last mapped something over, or zeros. */
+        replaced;
     size_t mapped_bytes;
-    struct patch_edit edits[]; /* By rising address. */
+    struct patch_edit edits[]; /* Sorted by address. */
 };
 
-/* Whether a patched module may have code, or a GOT that we bypass, in the span. It is quick, and
- * needs no lock. */
+/* Returns whether the span may overlap the code of a patched module, or a GOT that patched calls
+ * bypass. It is quick, and needs no lock. */
 bool patches_may_touch(struct address_span span);
 
-/* The lock keeps patches still. Signals must be blocked while it is held. The functions below
- * need it. */
+/* A spin lock that protects all patches. Block signals before taking it. The caller of any function
+ * below must hold it. */
 void patches_lock(void);
 void patches_unlock(void);
-/* Iterates over the patches that may touch the span. Start *next at 0. NULL after the last. */
+/* Returns the next patch that may touch the span, or NULL after the last. Start with *next at 0. */
 struct patch *patches_next(size_t *next, struct address_span span);
-void patches_forget(struct patch *patch); /* Frees it. Its area stays. */
+/* Frees the patch. Its area stays mapped, since threads may still be running there. */
+void patches_forget(struct patch *patch);
+/* Returns the addresses in this process that an edit covers. */
 struct address_span patch_edit_span(const struct patch *patch, const struct patch_edit *edit);
-/* Finds the edits that overlap the span, which are those from *first up to *end. */
+/* Sets *first and *end to the range of edits that overlap the span. */
 void patch_find_edits(const struct patch *patch, struct address_span span,
                       const struct patch_edit **first, const struct patch_edit **end);
+/* Removes a range of edits from the patch's list. It does not change the code. */
 void patch_drop_edits(struct patch *patch, const struct patch_edit *first,
                       const struct patch_edit *end);

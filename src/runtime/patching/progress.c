@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* Longer than a sample takes, after which the thread returns to where it was. */
+/* This is longer than a sample takes, since after a sample the thread returns to where it was. */
 enum { ENOUGH_CPU_NS = 500000 };
 /* Without /proc, a thread that has not run for this long is taken to be asleep. */
 enum { SURELY_ASLEEP_NS = 20000000 };
 
-/* The kernel's encoding, as pthread_getcpuclockid gives it. */
+/* Returns the id of a thread's CPU clock, encoded as pthread_getcpuclockid() does it. */
 static clockid_t cpu_clock_of(int32_t tid)
 {
     return (clockid_t)(~(uint32_t)tid << 3 | 6);
@@ -28,7 +28,7 @@ static int open_stat(int32_t tid)
     return (int)raw(SYS_openat, AT_FDCWD, start, O_RDONLY | O_CLOEXEC);
 }
 
-/* A thread in state D may be waiting for the page that holds its next instruction. */
+/* State D does not count, since the thread may be waiting for the page of its next instruction. */
 static bool is_asleep(int stat_fd)
 {
     char text[64] = { 0 };

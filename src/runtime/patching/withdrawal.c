@@ -1,9 +1,9 @@
-/* Other threads may be running the code while its patches come out, and a module that is half
+/* Other threads may be running the code while its patches are removed, and a module that is half
  * restored is not a valid program: a short jump may lead to an island (a long jump in spare bytes)
  * that has already gone. So there are three steps.
  *
- * 1. Each short jump to an island is turned on itself, by a write of one byte. A thread that comes
- *    to one spins there, at the address of an original instruction.
+ * 1. A write of one byte makes each short jump to an island jump to itself. A thread that reaches
+ *    one is "parked": it spins there, at the address of an original instruction.
  * 2. We wait until no thread can still be on an island.
  * 3. The kernel moves the patched pages aside, which leaves the file's own code in their place for
  *    all threads at once. We undo the edits in the moved pages, which may hold other changes, and
@@ -21,7 +21,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Neighbouring edits of one patch, and the pages that hold them. */
+/* The edits of one patch that lie in one range of code, and the pages that hold them. */
 struct batch {
     const struct patch *patch;
     const struct patch_edit *first, *end;
@@ -57,13 +57,14 @@ static bool unprotect(const struct batch *batch)
     return protect(batch, batch->start, batch->protection | PROT_READ | PROT_WRITE);
 }
 
-/* The batch's pages now lie at `start`. Bytes that someone else has changed since are kept. */
+/* Undoes the batch's edits in its pages, which are now mapped at `start`. An edit whose bytes the
+ * program has changed since is left alone. */
 static void undo(const struct batch *batch, uint64_t start, bool is_parked)
 {
     for (const struct patch_edit *edit = batch->first; edit < batch->end; edit++) {
         char *code = (char *)(patch_edit_span(batch->patch, edit).start - batch->start + start);
-        bool has_turned = is_parked && arch_is_short_jump(edit, batch->end);
-        if (memcmp(code, edit->after, edit->size_bytes - has_turned) != 0)
+        bool jumps_to_itself = is_parked && arch_is_short_jump(edit, batch->end);
+        if (memcmp(code, edit->after, edit->size_bytes - jumps_to_itself) != 0)
             continue;
         memcpy(code, edit->before, edit->size_bytes);
         __builtin___clear_cache(code, code + edit->size_bytes);
@@ -87,7 +88,7 @@ static bool park_threads(const struct batch *batch)
     return true;
 }
 
-/* Linux can move a file's pages this way from version 5.13. */
+/* Step 3. Returns false if the pages cannot be moved, which for a file's needs Linux 5.13. */
 static bool undo_aside(const struct batch *batch, bool is_parked)
 {
     long aside = raw(SYS_mremap, batch->start, batch->size_bytes, batch->size_bytes,
@@ -101,13 +102,13 @@ static bool undo_aside(const struct batch *batch, bool is_parked)
                             MREMAP_MAYMOVE | MREMAP_FIXED, batch->start)))
             return true;
     }
-    raw(SYS_munmap, aside, batch->size_bytes); /* The file's code is in place anyway. */
+    raw(SYS_munmap, aside, batch->size_bytes); /* The file's original code is in place anyway. */
     return true;
 }
 
 static void restore_batch(const struct batch *batch)
 {
-    /* No file lies behind code that the program has mapped anew. */
+    /* Code that the program has replaced has no file behind it, so it is restored in place. */
     bool has_file = !batch->patch->replaced.end;
     bool is_parked = has_file && !runtime.is_sandboxed && park_threads(batch);
     if (has_file && !runtime.is_sandboxed && undo_aside(batch, is_parked))

@@ -1,14 +1,16 @@
-/* withdrawal: takes patches out of a running program, and tells the recorder which counts are
- * incomplete from then on. The caller holds the patches' lock. */
+/* withdrawal: removes patches from a running program, and tells the recorder which counts are
+ * incomplete as a result. The caller must hold the patches' lock. */
 #pragma once
 
 #include "runtime/patching/patches.h"
 
-/* Tells the recorder that calls in the patch's module may be missed, and leaves the patch in. */
+/* Tells the recorder that calls in the patch's module may be missed, but leaves the patch
+ * applied. */
 void withdrawal_report(const struct patch *patch, enum withdrawal reason);
-/* Restores a module's own code in place of its counters. */
+/* Restores a module's original code in place of its counters, and frees the patch. */
 void withdrawal_of_counters(struct patch *patch, enum withdrawal reason);
-/* Does that for every module, and refuses to count in modules that are loaded later. */
+/* Removes the counters of every module, and refuses those of modules that are loaded later. */
 void withdrawal_of_all_counters(enum withdrawal reason);
-/* Takes out those hooks or detours of the patch that lie in a span of addresses. */
+/* Removes the patch's hooks or detours that lie in the span. Counts cannot be trusted without the
+ * hooks, so removing a hook also removes all counters. */
 void withdrawal_of_hooks(struct patch *patch, struct address_span span);

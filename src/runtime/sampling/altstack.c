@@ -9,10 +9,11 @@
 
 enum {
     RED_ZONE_BYTES = 128,
-    FRAME_ALIGNMENT = 64, /* That of the saved vector registers. */
-    /* The runtime's stack is this much smaller than a round size. A handler can then recognise it
-     * without thread-local data, which a program with threads of its own making may lack. */
-    TELLTALE_BYTES = 176,
+    FRAME_ALIGNMENT = 64, /* The saved vector registers need this. */
+    /* The runtime's stack is this much smaller than a round size. A handler can recognise it by
+     * that size, without reading thread-local data, which a thread that libc did not start may
+     * lack. */
+    SIZE_MARKER_BYTES = 176,
 };
 
 /* The kernel's SS_AUTODISARM, which libc's headers lack. */
@@ -26,7 +27,7 @@ static bool is_on(const stack_t *stack, uint64_t sp)
 static stack_t runtime_stack(const struct thread_state *thread)
 {
     return (stack_t){ .ss_sp = thread->signal_stack,
-                      .ss_size = runtime.settings.signal_stack_bytes - TELLTALE_BYTES };
+                      .ss_size = runtime.settings.signal_stack_bytes - SIZE_MARKER_BYTES };
 }
 
 static void stand_in_for(struct thread_state *thread, stack_t program_stack)
@@ -36,18 +37,19 @@ static void stand_in_for(struct thread_state *thread, stack_t program_stack)
     raw(SYS_sigaltstack, &ours);
 }
 
-void signals_lend_stack(struct thread_state *thread)
+void altstack_install(struct thread_state *thread)
 {
     stand_in_for(thread, (stack_t){ .ss_flags = SS_DISABLE });
 }
 
-/* The kernel has just accepted a stack of the program's. */
-static void take_back(struct thread_state *thread)
+/* Reinstalls the runtime's stack, just after the kernel has accepted one from the program. */
+static void reinstall_ours(struct thread_state *thread)
 {
     stack_t installed = { 0 };
     raw(SYS_sigaltstack, NULL, &installed);
-    /* The kernel drops such a stack for the length of each handler, which cannot be emulated. It
-     * stays in force, and the thread's time until it is replaced is reported as unsampled. */
+    /* The kernel disables an SS_AUTODISARM stack during each handler, which cannot be emulated. So
+     * leave it installed. The thread's time is reported as unsampled until the stack is
+     * replaced. */
     if (installed.ss_flags & autodisarm) {
         sampler_stop(thread);
         return;
@@ -77,7 +79,7 @@ int signals_on_sigaltstack(const stack_t *stack, stack_t *old)
         *old = shown;
     if (adjusts) {
         if (result == 0)
-            take_back(thread);
+            reinstall_ours(thread);
         runtime_restore_signals(mask);
     }
     return result;
@@ -85,10 +87,10 @@ int signals_on_sigaltstack(const stack_t *stack, stack_t *old)
 
 int64_t altstack_move_frame(const char *frame, const ucontext_t *context, uint64_t interrupted_sp)
 {
-    /* A signal that interrupts a handler on the runtime's stack stays there, since a further signal
-     * would overwrite that handler's frames once the thread had left. */
+    /* A signal that interrupts a handler on the runtime's stack must stay there. If the thread
+     * moved away, the kernel would put the next signal on top of that handler's frames. */
     const stack_t *ours = &context->uc_stack;
-    if (ours->ss_size != runtime.settings.signal_stack_bytes - TELLTALE_BYTES ||
+    if (ours->ss_size != runtime.settings.signal_stack_bytes - SIZE_MARKER_BYTES ||
         !is_on(ours, (uint64_t)frame) || is_on(ours, interrupted_sp))
         return 0;
     const struct thread_state *thread = current_thread;

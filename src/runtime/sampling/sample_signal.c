@@ -4,8 +4,10 @@
 #include "runtime/thread.h"
 
 static int taken_signal;
-static struct kernel_sigaction displaced;     /* What the program or glibc has set for it. */
-static struct kernel_sigaction default_sigio; /* The same for SIGIO, while it is guarded. */
+/* The action that the program or glibc has set for the sampling signal. */
+static struct kernel_sigaction displaced;
+/* The action that the program has set for SIGIO, while the guard replaces it. */
+static struct kernel_sigaction default_sigio;
 
 static void exchange_action(int signal, const struct kernel_sigaction *action,
                             struct kernel_sigaction *old)

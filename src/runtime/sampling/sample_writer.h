@@ -8,8 +8,8 @@
 
 #include <ucontext.h>
 
-/* Sends thread->sample with the registers and stack of the context. If the context is NULL, it is
- * sent without them. Returns false if the ring is full. */
+/* Sends thread->sample, with the registers and stack of `context`, or without them if it is NULL.
+ * Returns false if the ring is full. */
 bool sample_write(struct thread_state *thread, const ucontext_t *context);
-/* How many bytes of the stack sample_write() would have to read, as a measure of its cost. */
+/* Returns how many bytes of the stack sample_write() would read, as a measure of its cost. */
 uint64_t sample_stack_bytes(struct thread_state *thread, const ucontext_t *context);

@@ -5,16 +5,19 @@
 
 #include <ucontext.h>
 
-void sampler_start(struct thread_state *thread); /* Call it on that thread. */
-/* A few more signals may come from the perf timer, and are ignored. */
+/* Starts to sample the calling thread, whose state is `thread`. It does nothing if the samples come
+ * from the perf ring. If no timer can be made, it reports a warning. */
+void sampler_start(struct thread_state *thread);
+/* Stops sampling a thread. A few more signals may come from the perf timer, and are ignored. */
 void sampler_stop(struct thread_state *thread);
-/* Stops sampling, and waits until no more signals can come. */
+/* Stops sampling a thread, and waits until no more signals can come. */
 void sampler_silence(struct thread_state *thread);
-/* Blocks every signal but the sampling signal, so that the time in a call that is made for the
- * program is sampled in that call. Returns the mask to restore. */
+/* Blocks every signal except the sampling signal, so that the time of a call that the runtime makes
+ * for the program is still sampled there. Returns the mask to restore. */
 uint64_t sampler_block_other_signals(void);
-/* Drops the signals that have queued up for this thread while it had them blocked. They would
- * outlive an exec, and kill a program that has no handler for them. */
+/* Discards sampling signals that are pending for this thread. They would survive an exec, and kill
+ * a program that has no handler for them. */
 void sampler_discard_pending(void);
-/* Sends a sample that asks for its place. Fails if the ring is full. */
+/* Sends a sample that asks for the id of its stack (see channel/stack_id.h). Returns false if the
+ * ring is full. */
 bool sampler_ask(struct thread_state *thread, const ucontext_t *context, uint64_t request_id);

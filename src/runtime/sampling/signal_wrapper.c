@@ -6,7 +6,8 @@ static _Atomic(sighandler_t) handlers[NSIG];
 
 sighandler_t signal_wrapper_for(int signal, sighandler_t handler)
 {
-    if (handler != signal_wrapper) /* The program may have read it back with a raw call. */
+    /* The program may have got the wrapper's address from a raw system call. */
+    if (handler != signal_wrapper)
         handlers[signal] = handler;
     return signal_wrapper;
 }

@@ -42,7 +42,7 @@ bool arch_follows_system_call(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
-/* The result has replaced the call's number, so only the arguments are left to go by. */
+/* The result has overwritten the call's number, so recognise rt_sigprocmask by its arguments. */
 bool arch_follows_unblocking(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
@@ -51,7 +51,7 @@ bool arch_follows_unblocking(const ucontext_t *context)
            (how == SIG_UNBLOCK || how == SIG_SETMASK) && registers[REG_R10] == sizeof(uint64_t);
 }
 
-/* The only other short edits are the prefixes that pad a long jump or call, which follows. */
+/* The only other edits this short are prefixes that pad a long jump or call in the next edit. */
 bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *end)
 {
     enum { IDLE_PREFIX = 0x2e, SHORT_JUMP_BYTES = 2 };

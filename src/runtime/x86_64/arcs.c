@@ -1,3 +1,6 @@
+/* Counts a call in the thread's table of callers (see channel/arcs.h). The table is reached through
+ * the GS base, like the counters. It takes no lock: only this thread and its signal handlers write
+ * to it, and each increment is a single instruction. */
 #include "runtime/x86_64/trampoline_calls.h"
 
 #include "channel/arcs.h"
@@ -8,7 +11,8 @@ TRAMPOLINE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t
 {
     if (table->count >= MAX_ARC_RECORDS)
         return 0;
-    uint32_t number = 1; /* One instruction, so that a signal handler cannot take the same. */
+    /* A single instruction, so that a signal handler cannot take the same record. */
+    uint32_t number = 1;
     __asm__("xadd %0, %1" : "+r"(number), "+m"(table->count));
     if (number >= MAX_ARC_RECORDS)
         return 0;

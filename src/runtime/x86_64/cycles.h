@@ -1,4 +1,4 @@
-/* cycles: the processor's own counter. */
+/* cycles: reads the processor's time-stamp counter. */
 #pragma once
 
 #include <stdint.h>

@@ -4,7 +4,7 @@
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10 };
 
-/* The stack as detour_entry.S leaves it. */
+/* The stack as detour_entry.S passes it to detour_hit(), from the lowest address up. */
 struct detour_frame {
     uint64_t registers[16], vectors[16][2];
     uint64_t flags, return_addr, distance_bytes;
@@ -20,7 +20,8 @@ static uint64_t detour_register(const struct detour_frame *frame, uint8_t number
     return number == RSP ? (uint64_t)(frame + 1) : frame->registers[number];
 }
 
-/* Leaves 0 in rcx if the program is still to make the call itself. */
+/* Tells the detour through rcx, which a system call clobbers anyway, whether the call has been
+ * made. If rcx is 0, the detour makes it. */
 static void on_system_call(long *registers)
 {
     struct interception call =

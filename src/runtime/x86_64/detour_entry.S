@@ -1,4 +1,5 @@
-/* The way from a detour (see channel/detour.h) to C, and back with nothing changed. */
+/* Called from a detour (see channel/detour.h). It saves the registers and flags as a struct
+ * detour_frame, calls detour_hit(), and restores them from that frame. */
 
 #define SAVED_BYTES (16 * 8 + 16 * 16)
 
@@ -14,13 +15,14 @@ trampoline_call_detour:
     cld
     sub $SAVED_BYTES, %rsp
     .cfi_adjust_cfa_offset SAVED_BYTES
-    .set place, 0
+    .set saved_at, 0
     .irp name, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
-    mov %\name, place(%rsp)
-    .set place, place + 8
+    mov %\name, saved_at(%rsp)
+    .set saved_at, saved_at + 8
     .endr
     .cfi_rel_offset rbx, 24
-    /* Without a VEX prefix, these leave the registers' upper halves alone. */
+    /* Without a VEX prefix, these instructions leave the upper halves of the AVX registers
+     * alone. */
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movups %xmm\number, 128 + 16 * \number(%rsp)
     .endr
@@ -36,10 +38,10 @@ trampoline_call_detour:
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movups 128 + 16 * \number(%rsp), %xmm\number
     .endr
-    .set place, 0
+    .set saved_at, 0
     .irp name, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11
-    mov place(%rsp), %\name
-    .set place, place + 8
+    mov saved_at(%rsp), %\name
+    .set saved_at, saved_at + 8
     .endr
     .cfi_restore rbx
     add $SAVED_BYTES, %rsp

@@ -6,7 +6,8 @@
 
 #include <asm/prctl.h>
 
-/* A forked child that cannot reach the recorder goes on counting in a block that is no slot's. */
+/* The block that was last installed. It need not belong to a slot, since a forked child that cannot
+ * reach the recorder counts in private memory. */
 static _Atomic uint64_t last_block;
 
 static bool is_ours(uint64_t base)
@@ -16,7 +17,7 @@ static bool is_ours(uint64_t base)
 
 void arch_use_counters(void *counters)
 {
-    if (runtime.withdrawal) /* The base may be the program's by now. */
+    if (runtime.withdrawal) /* The program may own the base by now. */
         return;
     last_block = (uint64_t)counters;
     raw(SYS_arch_prctl, ARCH_SET_GS, counters);
@@ -34,7 +35,7 @@ struct interception gs_base_on_arch_prctl(int code, uint64_t *argument)
     return intercepted(error);
 }
 
-/* On a system without these instructions, ours raises the SIGILL that the program's would. */
+/* If the system lacks these instructions, ours raises the same SIGILL that the program's would. */
 void gs_base_before_instruction(void)
 {
     uint64_t base = 0;

@@ -1,9 +1,10 @@
-/* gs_base: each thread finds its counters by the GS base. A program that wants the base for itself
- * gets it, and its calls are no longer counted. */
+/* gs_base: each thread finds its counters through the GS segment's base. If the program wants that
+ * base for itself, the runtime gives it up, and stops counting calls in the process. */
 #pragma once
 
 #include "runtime/syscalls.h"
 
+/* Handles the arch_prctl system call. While the base is ours, the program reads it as 0. */
 struct interception gs_base_on_arch_prctl(int code, uint64_t *argument);
-/* The calling thread is about to run rdgsbase or wrgsbase. */
+/* Call this just before the thread runs the program's rdgsbase or wrgsbase. */
 void gs_base_before_instruction(void);

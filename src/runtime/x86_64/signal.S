@@ -1,4 +1,8 @@
-/* The ways into and out of signal handlers. Neither adds a frame to the program's backtraces. */
+/* Enters and leaves signal handlers, without adding a frame to the program's backtraces.
+ *
+ * signal_wrapper calls signal_prepare_frame(), and then jumps to the program's handler.
+ * signal_return is the restorer of the runtime's own handlers. signal_return_to_copy is the
+ * restorer for a signal that interrupted copied code. See signal_frame.c. */
 #include <sys/syscall.h>
 
     .text
@@ -29,7 +33,8 @@ signal_wrapper:
     .cfi_endproc
     .size signal_wrapper, . - signal_wrapper
 
-/* Here rsp points at a ucontext_t. These are DW_OP_breg7 and the offset of gregs[index]. */
+/* The unwind rules of the restorers, in which rsp points to a ucontext_t. GREG(index) is the DWARF
+ * expression for the address of gregs[index]: DW_OP_breg7 and an offset. */
 #define GREG(index) 0x77, ((40 + 8 * (index)) & 0x7f) | 0x80, (40 + 8 * (index)) >> 7
 #define SAVED(dwarf, index) .cfi_escape 0x10, dwarf, 3, GREG(index) /* DW_CFA_expression */
 

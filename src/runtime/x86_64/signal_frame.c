@@ -1,15 +1,20 @@
-/* What the wrapper in signal.S does to a signal's frame before and after the program's handler. */
+/* Adjusts a signal's frame before and after a handler of the program's runs. It is called from
+ * signal.S.
+ *
+ * If the signal interrupted copied code, the handler is shown the original address, and the thread
+ * goes back to the copy afterwards. The frame is also moved to the program's alternate stack, if
+ * that is where it belongs (see sampling/altstack.h). */
 #include "runtime/patching/patches.h"
 #include "runtime/sampling/altstack.h"
 #include "runtime/sampling/signal_wrapper.h"
 
-/* The spare words of a signal's context remember where the thread really was. */
+/* Two reserved words of the context hold the thread's real address, and the one that was shown. */
 enum { SPARE_PC, SPARE_SHOWN_PC };
 
 /* Returned in rax and rdx. */
 struct handler_call {
     sighandler_t handler;
-    int64_t frame_distance; /* How far the frame has moved. */
+    int64_t frame_distance; /* How far the frame has moved, in bytes. */
 };
 
 /* Shared with signal.S. */
@@ -18,11 +23,12 @@ struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t
                                          void (**return_slot)(void));
 void signal_resume_copy(ucontext_t *context);
 
-/* Copied code has no unwind data, and a handler may know the addresses of its own instructions. */
+/* If the context is in copied code, changes it to the original code and returns true. Copied code
+ * has no unwind tables, and a handler may compare the address with those of its own code. */
 static bool show_original(int signal, siginfo_t *info, ucontext_t *context)
 {
     greg_t *registers = context->uc_mcontext.gregs;
-    struct original original;
+    struct original_position original;
     if (!patches_find_original((uint64_t)registers[REG_RIP], &original))
         return false;
     unsigned long long *spare = context->uc_mcontext.__reserved1;
@@ -54,15 +60,15 @@ struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t
     return call;
 }
 
-/* The original's first bytes are now a jump, so go on in the copy if the handler has left the
- * address alone or has only stepped over an instruction. */
+/* The original code may have been overwritten by a jump. So resume in the copy if the handler has
+ * left the address unchanged, or has only stepped over one instruction. */
 void signal_resume_copy(ucontext_t *context)
 {
     enum { LONGEST_INSTRUCTION_BYTES = 15 };
     greg_t *registers = context->uc_mcontext.gregs;
     const unsigned long long *spare = context->uc_mcontext.__reserved1;
     uint64_t wanted = (uint64_t)registers[REG_RIP], step = wanted - spare[SPARE_SHOWN_PC];
-    struct original original;
+    struct original_position original;
     if (step > LONGEST_INSTRUCTION_BYTES ||
         !patches_find_original(spare[SPARE_PC] + step, &original) || original.pc != wanted)
         return;

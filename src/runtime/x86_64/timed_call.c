@@ -1,3 +1,14 @@
+/* Times a call without a shadow stack of return addresses, which longjmp, exceptions and coroutines
+ * would break.
+ *
+ * On entry, timing_enter() finds the stub for this pair of a call site and a function. The stub
+ * holds the real return address for good, calls the function, and then jumps to timing_leave(). The
+ * start time waits in a table that is indexed by the stack pointer. If an entry is missing or
+ * stale, a measurement is lost, but the program still returns to the right place.
+ *
+ * A timed function that is reached by a tail call from another one finds a stub's address as its
+ * return address. It reuses that stub, and the earlier call is set aside until both end
+ * together. */
 #include "runtime/x86_64/timed_call.h"
 
 #include "runtime/zones/events.h"
@@ -7,7 +18,11 @@
 
 #define LIKELY(condition) __builtin_expect(condition, true)
 
-enum { STUB_COUNT = TIMING_POOL_BYTES / TIMING_STUB_BYTES, MAX_PROBES = 32, MAX_TAIL_DEPTH = 16 };
+enum {
+    STUB_COUNT = TIMING_POOL_BYTES / TIMING_STUB_BYTES,
+    MAX_HASH_PROBES = 32,
+    MAX_TAIL_DEPTH = 16
+};
 
 struct timed_process timed_process;
 _Thread_local struct timed_thread *timed_thread;
@@ -25,7 +40,8 @@ TRAMPOLINE_INLINE uint64_t read_clock(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* Frames of one stack stay neighbours, and stacks 8 MB apart are scattered. */
+/* The hash keeps the frames of one stack close together, and scatters stacks that are 8 MB
+ * apart. */
 TRAMPOLINE_INLINE struct open_call *open_call_at(uint64_t sp)
 {
     return &timed_process.open_calls[((sp >> 4) + (sp >> 23) * 0x9e377) % OPEN_CALL_COUNT];
@@ -43,11 +59,12 @@ TRAMPOLINE_INLINE uint64_t code_of(const struct timing_stub *stub)
     return (uint64_t)stub - TIMING_POOL_BYTES;
 }
 
+/* Finds or claims a stub by linear probing. Returns NULL if the call cannot be timed. */
 TRAMPOLINE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t body)
 {
     if (timed_process.unwinder == UNWINDER_NONGNU)
         return NULL;
-    for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
+    for (uint32_t probe = 0; probe < MAX_HASH_PROBES; probe++) {
         struct timing_stub *stub = stub_at(return_addr, body, probe);
         uint64_t found = stub->return_addr;
         if (found == 0 && atomic_compare_exchange_strong(&stub->return_addr, &found, return_addr)) {
@@ -60,7 +77,8 @@ TRAMPOLINE_INLINE struct timing_stub *stub_for(uint64_t return_addr, uint64_t bo
     return NULL;
 }
 
-/* A function that is jumped to returns through the stub of the one that jumped. */
+/* Saves the open call at sp, which has just made a tail call. Returns the new call's tail_depth, or
+ * 0 if it cannot be timed. */
 TRAMPOLINE_INLINE uint16_t set_aside(struct timed_thread *thread, uint64_t sp)
 {
     const struct open_call *call = open_call_at(sp);
@@ -103,7 +121,7 @@ void timing_enter_any(volatile struct trampoline_frame *frame)
     call->start_ticks = read_clock();
 }
 
-/* The usual call has its stub already, in the first place that we look. */
+/* The fast path is for a call whose stub exists, and is in the first position of its search. */
 void timing_enter(void)
 {
     volatile struct trampoline_frame *frame = TRAMPOLINE_FRAME();
@@ -148,14 +166,15 @@ TRAMPOLINE_INLINE uint64_t whole_ticks(uint64_t parts)
     return (parts + TIMING_TICK_PARTS / 2) / TIMING_TICK_PARTS;
 }
 
-/* Takes off what the timed calls inside it have cost, and from its self time what they took. */
+/* Records a call that began on this thread. The overhead of the timed calls inside it is subtracted
+ * from its total time, and their durations from its self time. */
 TRAMPOLINE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks,
-                                    const struct standing *before, struct standing *now)
+                                    const struct running_sums *before, struct running_sums *now)
 {
     uint64_t self_ticks = ticks;
     if (!LIKELY(now->cost_parts == before->cost_parts)) {
         ticks = less(ticks, whole_ticks(now->cost_parts - before->cost_parts));
-        /* Noise can make callees take less than no time; cutting that off would bias the mean. */
+        /* Noise can make the callees' time negative. Clamping that would bias the mean. */
         int64_t callees_parts = (int64_t)(now->callees_parts - before->callees_parts);
         int64_t self_parts = (int64_t)ticks * TIMING_TICK_PARTS - callees_parts;
         self_ticks = self_parts > 0 ? whole_ticks((uint64_t)self_parts) : 0;
@@ -165,7 +184,7 @@ TRAMPOLINE_INLINE void add_own_call(struct timing_record *record, uint64_t ticks
     timing_add(record, ticks, self_ticks);
 }
 
-/* A clock that runs backward between processors gives a huge number. */
+/* If the thread has moved to a processor whose counter is behind, the difference is huge. */
 TRAMPOLINE_INLINE bool is_plausible(uint64_t ticks)
 {
     return ticks >> TIMING_TICKS_BITS == 0;
@@ -198,21 +217,22 @@ void timing_leave_any(uint64_t sp, uint64_t end_ticks)
             thread->now.cost_parts += timed_process.cost.outer_parts;
             return;
         }
-        /* Of a tail call's cost, its caller has seen only the way in. */
+        /* A tail call has no return of its own, so its caller has seen only half of the
+         * overhead. */
         thread->now.cost_parts += timed_process.cost.outer_parts / 2;
         call = &thread->tail_calls[--thread->now.tail_call_count % TAIL_CALL_COUNT];
     }
 }
 
-/* The usual call is not its function's first, ends on its own thread, is no tail call, and
- * goes on no timeline. */
+/* The fast path is for a call whose record exists, that ends on the thread where it began, that is
+ * not a tail call, and that needs no event for a timeline. */
 void timing_leave(void)
 {
     uint64_t end_ticks = read_clock(), sp = (uint64_t)__builtin_dwarf_cfa() - sizeof sp;
     struct timed_thread *thread = timed_thread;
     struct open_call *call = open_call_at(sp);
     uint64_t ticks = end_ticks - call->start_ticks;
-    if (LIKELY(thread && call->sp == sp && call->before.lineage == thread->now.lineage &&
+    if (LIKELY(thread && call->sp == sp && call->before.identity == thread->now.identity &&
                is_plausible(ticks) && hinted_record(thread, call)->key == call->key &&
                !thread_events)) {
         add_own_call(hinted_record(thread, call), ticks, &call->before, &thread->now);

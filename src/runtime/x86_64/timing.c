@@ -10,13 +10,14 @@
 static struct timed_thread *threads[MAX_SLOTS];
 static _Atomic uint32_t last_serial;
 
+/* Copies the template into every stub, and points its final jump at timing_leave(). */
 static bool fill_pool(void)
 {
     enum { JUMP_END = 17 };
     for (uint8_t *stub = timing_pool; stub < timing_pool + TIMING_POOL_BYTES;
          stub += TIMING_STUB_BYTES) {
         int32_t distance = (int32_t)((uint64_t)timing_leave - (uint64_t)(stub + JUMP_END));
-        __builtin_memcpy(stub, timing_stub_model, TIMING_STUB_BYTES);
+        __builtin_memcpy(stub, timing_stub_template, TIMING_STUB_BYTES);
         __builtin_memcpy(stub + JUMP_END - sizeof distance, &distance, sizeof distance);
     }
     return raw(SYS_mprotect, timing_pool, TIMING_POOL_BYTES, PROT_READ | PROT_EXEC) == 0;
@@ -43,8 +44,8 @@ static bool set_up(void)
         return false;
     use_records(0, scratch);
     struct event_ring *events = events_pause();
-    timed_process.cost = ticks_calibrate(timed_process.uses_cycles, timing_probe_timed,
-                                         timing_probe_plain, &scratch->records[0]);
+    timed_process.cost = ticks_calibrate(timed_process.uses_cycles, timing_empty_timed,
+                                         timing_empty_plain, &scratch->records[0]);
     events_resume(events);
     timed_thread = NULL;
     raw(SYS_munmap, scratch, scratch_bytes);
@@ -59,7 +60,7 @@ bool timing_start(void)
     return true;
 }
 
-void timing_expect(enum unwinder unwinder)
+void timing_set_unwinder(enum unwinder unwinder)
 {
     timed_process.unwinder = unwinder;
 }

@@ -15,16 +15,17 @@
 #define RSP 7
 #define RIP 16
 
-/* The caller's stack pointer, in 11 bytes. */
+/* A DWARF expression of 11 bytes for the caller's stack pointer. */
 #define CALLER_SP                                                                                  \
     DW_OP_breg(RSP), 0, DW_OP_breg(RIP), 0, DW_OP_lit(TIMING_STUB_BYTES - 1), DW_OP_and,           \
         DW_OP_lit(TIMING_STUB_PUSHED_AT), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
-/* The address of this stub's struct timing_stub, in 9 bytes. */
+/* A DWARF expression of 9 bytes for the address of this stub's struct timing_stub. */
 #define STUB_DATA                                                                                  \
     DW_OP_breg(RIP), 0, DW_OP_const1s, 256 - TIMING_STUB_BYTES, DW_OP_and, DW_OP_lit(1),           \
         DW_OP_lit(TIMING_POOL_BITS), DW_OP_shl, DW_OP_plus
 
-/* Filled and made executable only if something is timed, so that it takes no room in the file.
+/* The pool is filled and made executable only if something is timed, and takes no room in the
+ * file.
  *
  * A stub's frame has no size, so it has the same address as its caller's. libgcc tells frames apart
  * by that address, and aborts when it takes the stub for a caller that catches an exception. The
@@ -46,21 +47,22 @@ timing_pool:
     .cfi_endproc
     .skip TIMING_POOL_BYTES
 
-/* The return address is dropped and called afresh, which keeps the return predictor in step. */
+/* The template of a stub. The trampoline has dropped the caller's return address, and the stub
+ * calls the body afresh. Calls and returns so stay paired, as the return predictor expects. */
     .section .rodata
-    .globl timing_stub_model
-    .hidden timing_stub_model
-timing_stub_model:
+    .globl timing_stub_template
+    .hidden timing_stub_template
+timing_stub_template:
 0:  call *0b + TIMING_POOL_BYTES + 8(%rip)
     push 0b + TIMING_POOL_BYTES(%rip)
-    .byte 0xe9 /* jmp, whose distance to timing_leave each stub is given. */
+    .byte 0xe9 /* A jmp to timing_leave, whose distance fill_pool() sets. */
     .org 0b + TIMING_STUB_BYTES, 0xcc
 
     .text
-    .globl timing_probe_timed, timing_probe_plain
-    .hidden timing_probe_timed, timing_probe_plain
+    .globl timing_empty_timed, timing_empty_plain
+    .hidden timing_empty_timed, timing_empty_plain
     .balign 32
-timing_probe_timed:
+timing_empty_timed:
     push $0
     call trampoline_call_timing
 0:  lea 16(%rsp), %rsp
@@ -68,7 +70,7 @@ timing_probe_timed:
     .org 0b + TIMING_UNTIMED_OFFSET
     lea -8(%rsp), %rsp
     .org 0b + TIMING_BODY_OFFSET
-timing_probe_plain:
+timing_empty_plain:
     ret
 
     .section .note.GNU-stack, "", @progbits

@@ -1,5 +1,6 @@
-/* The ways from a trace into the runtime. A trace has no unwind data, so for a signal handler that
- * unwinds, these frames return straight to the caller of the function being entered. */
+/* The entry points that trampolines call. A trampoline has no unwind tables. So that a signal
+ * handler can still unwind, these frames claim to return straight to the program's calling
+ * function. */
 
 .macro FROM_TRAMPOLINE name, function
     .globl \name
@@ -8,7 +9,7 @@
     .balign 16
 \name:
     .cfi_startproc
-    .cfi_def_cfa_offset 24 /* A struct trampoline_frame. */
+    .cfi_def_cfa_offset 24 /* The size of struct trampoline_frame. */
     call \function
     ret
     .cfi_endproc

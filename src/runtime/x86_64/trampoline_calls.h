@@ -1,31 +1,35 @@
-/* trampoline_calls: what entry traces call, in the middle of the program's own calls. */
+/* trampoline_calls: the functions that an entry trampoline calls. They run between a call of the
+ * program's and the start of the called function, so they must preserve every register. */
 #pragma once
 
 #include "channel/timing.h"
 
 #include <stdbool.h>
 
-/* Callers may rely on any register that their callee leaves alone. */
+/* Even scratch registers must be preserved, since a compiler may rely on any register that it knows
+ * the called function leaves alone. */
 #define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
-/* A call would make such a function save every register. */
+/* Helpers are always inlined, since a call would make a KEEPS_REGISTERS function save
+ * everything. */
 #define TRAMPOLINE_INLINE static inline __attribute__((always_inline))
-/* So a call to another such function is hidden from the compiler. */
+/* Calls another KEEPS_REGISTERS function without the compiler's knowledge, for the same reason. */
 #define CALL_KEEPING_REGISTERS(function, ...)                                                      \
     __asm__ volatile("call " #function ::__VA_ARGS__ : "memory")
 
-/* The stack as a trace leaves it. */
+/* The top of the stack when a trampoline has called the runtime. trampoline_addr is the return
+ * address into the trampoline, and `argument` is the offset of the function's counter. */
 struct trampoline_frame {
     uint64_t trampoline_addr, argument;
-    uint64_t return_addr; /* The function's. */
+    uint64_t return_addr; /* Where the program's function will return to. */
 };
 
 #define TRAMPOLINE_FRAME() ((volatile struct trampoline_frame *)__builtin_dwarf_cfa())
 
-/* From trampoline_calls.S, which leads to the two below. */
+/* These are in trampoline_calls.S, and call arcs_count() and timing_enter(). */
 void trampoline_call_arcs(void);
 void trampoline_call_timing(void);
 
-void trampoline_call_detour(void); /* From detour_entry.S. */
+void trampoline_call_detour(void); /* In detour_entry.S. */
 
 KEEPS_REGISTERS void arcs_count(void);
 KEEPS_REGISTERS void timing_enter(void);

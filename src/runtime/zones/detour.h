@@ -1,4 +1,5 @@
-/* detour: reads the arguments of another maker's probe from the registers at its site. */
+/* detour: reads the arguments of a foreign probe (see channel/detour.h) from the registers that
+ * were saved at its site, and records the hit. Each processor's detour.c includes this file. */
 #pragma once
 
 #include "channel/detour.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-/* Each processor's detour.c supplies these two. */
+/* Each processor's detour.c defines the saved registers, and how to read one by its number. */
 struct detour_frame;
 static uint64_t detour_register(const struct detour_frame *frame, uint8_t number);
 
@@ -17,7 +18,8 @@ static inline uint64_t detour_term(const struct detour_frame *frame, uint8_t num
     return number == OPERAND_NO_REGISTER ? 0 : detour_register(frame, number);
 }
 
-/* The program itself never reads a memory operand, so it may lead nowhere. */
+/* Replaces the address in *word by the value there. The program itself never reads a probe's
+ * operand, so the address may be invalid. Returns false if it cannot be read. */
 static inline bool detour_load(const struct operand *operand, uint64_t *word)
 {
     struct iovec to = { word, operand->size_bytes }, from = { (void *)*word, operand->size_bytes };

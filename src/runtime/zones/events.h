@@ -1,17 +1,23 @@
-/* events: the thread's end of its ring (see channel/events.h). */
+/* events: writes to the calling thread's ring of timeline events (see channel/events.h). */
 #pragma once
 
 #include "channel/events.h"
 
-extern _Thread_local struct event_ring *thread_events; /* NULL without a timeline. */
+extern _Thread_local struct event_ring *thread_events; /* NULL if no timeline is being recorded. */
 
+/* Sets thread_events for a thread that has just got its slot. `counters` is the start of its
+ * block. */
 void events_begin_thread(void *counters);
-/* For a calibration, whose events should cost what others do and go nowhere. */
+/* Diverts events to a scratch ring during a calibration, where they must cost the usual time but
+ * not be recorded. Returns the real ring, to pass to events_resume(). */
 struct event_ring *events_pause(void);
 void events_resume(struct event_ring *ring);
 
-/* A signal handler may interrupt this and push too. It is inline because timed calls may call
- * nothing that changes a register. Returns whether it was the first to touch a page. */
+/* Adds an event, or counts it as muted or lost. thread_events must not be NULL. Returns whether the
+ * event was the first on its page, and so may have caused a page fault.
+ *
+ * A signal handler may interrupt this function and add events too. It is inline because timed calls
+ * must not call anything that changes a register. */
 static inline __attribute__((always_inline)) bool events_push(enum label_kind kind, uint32_t id,
                                                               uint64_t end_ticks, uint64_t amount)
 {

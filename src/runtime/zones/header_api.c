@@ -6,8 +6,12 @@
 
 #include <errno.h>
 
-static const struct tare_hooks_v1_ hooks_v1 = { zones_begin, zones_end, values_on_value,
-                                                values_on_probe };
+static const struct tare_hooks_v1_ hooks_v1 = {
+    .begin = zones_begin,
+    .end = zones_end,
+    .value = values_on_value,
+    .probe = values_on_probe,
+};
 
 static bool has_started;
 
@@ -15,7 +19,7 @@ int64_t header_api_start(int socket, const struct zone_buffer_settings *settings
 {
     if (!zone_writers_attach(socket, settings) || !zones_start())
         return -ENOMEM;
-    /* Now, since a seccomp filter may forbid it later. */
+    /* Map this thread's buffer now, since a seccomp filter may forbid that later. */
     struct zone_writer *writer = zone_writer_take((uint64_t)__builtin_frame_address(0));
     if (writer)
         zone_writer_release(writer);

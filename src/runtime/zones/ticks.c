@@ -22,8 +22,8 @@ static uint32_t median_parts(const uint64_t *batches)
     return (uint32_t)(batches[BATCHES / 2] * TIMING_TICK_PARTS / CALLS_PER_BATCH);
 }
 
-/* Means, because a cycle counter may move in steps longer than a call; and the median of those,
- * because an interrupt spoils a batch. */
+/* Takes the mean of each batch, because a cycle counter may advance in steps longer than a call.
+ * Then takes the median of the batches, because an interrupt can spoil one. */
 struct timing_cost ticks_calibrate(bool uses_cycles, void (*timed_nothing)(void),
                                    void (*nothing)(void), struct timing_record *record)
 {

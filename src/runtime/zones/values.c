@@ -57,12 +57,12 @@ static void add_event(enum label_kind kind, uint32_t label, uint64_t bits)
 }
 
 static inline __attribute__((always_inline)) void
-add(enum label_kind kind, const struct naming *naming, const struct arguments *arguments)
+add(enum label_kind kind, const struct label_ref *ref, const struct arguments *arguments)
 {
     struct zone_writer *writer = zone_writer_take((uint64_t)__builtin_dwarf_cfa());
     if (!writer)
         return;
-    uint32_t label = zone_label(zone_writer_find(writer, kind, 0, *naming));
+    uint32_t label = zone_label(zone_writer_find(writer, kind, 0, *ref));
     struct label_row *row = &writer->buffer->labels[label];
     row->hits++;
     if (arguments->types) {
@@ -92,7 +92,7 @@ void values_on_value(const char *site, const char *name, size_t size, unsigned f
     arguments.types = TARE_DOUBLE_;
     arguments.unknown = 0;
     arguments.words[0] = (union word){ .real = number }.bits;
-    add(LABEL_VALUE, &(struct naming){ site, name, size, flags & TARE_LITERAL_ }, &arguments);
+    add(LABEL_VALUE, &(struct label_ref){ site, name, size, flags & TARE_LITERAL_ }, &arguments);
 }
 
 void values_on_probe(const char *name, uint64_t types, ...)
@@ -105,10 +105,10 @@ void values_on_probe(const char *name, uint64_t types, ...)
     va_end(words);
     arguments.types = types;
     arguments.unknown = 0;
-    add(LABEL_PROBE, &(struct naming){ NULL, name, SIZE_MAX, true }, &arguments);
+    add(LABEL_PROBE, &(struct label_ref){ NULL, name, SIZE_MAX, true }, &arguments);
 }
 
 void values_on_detour(const char *name, const struct arguments *arguments)
 {
-    add(LABEL_PROBE, &(struct naming){ NULL, name, SIZE_MAX, true }, arguments);
+    add(LABEL_PROBE, &(struct label_ref){ NULL, name, SIZE_MAX, true }, arguments);
 }

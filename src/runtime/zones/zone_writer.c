@@ -17,7 +17,7 @@ static struct zone_writer
     *zone_writers[MAX_SLOTS][ZONE_BUFFERS_PER_THREAD]; /* Reused with the slot. */
 static _Thread_local uint32_t zone_writers_in_use;
 
-/* Each mapping runs one page into the next book, as those of slots do. */
+/* Each mapping extends one page into the next buffer, which can then be mapped from it. */
 static size_t mapping_bytes(void)
 {
     return zone_writer_settings.buffer_bytes + MEMORY_PAGE_BYTES;
@@ -39,7 +39,8 @@ void zone_writers_detach(void)
         return;
     raw(SYS_munmap, file_start, MEMORY_PAGE_BYTES);
     file_start = NULL;
-    /* If a signal handler has forked, the call that it interrupted will go on writing. */
+    /* If the fork was in a signal handler, the write that it interrupted will go on. In that case,
+     * replace the buffers with private memory instead of unmapping them. */
     bool is_writing = first_zone_writer && first_zone_writer->busy_sp;
     for (uint32_t i = 0; i < MAX_ZONE_BUFFERS && zone_buffers[i]; i++) {
         char *buffer = atomic_exchange(&zone_buffers[i], NULL);
@@ -91,18 +92,18 @@ void zone_writer_open(struct zone_writer *writer, struct zone_buffer *buffer, ui
 
 static bool add_zone_writer(const struct thread_state *thread)
 {
-    struct zone_writer **place = &zone_writers[thread->slot.index][zone_writers_in_use];
+    struct zone_writer **entry = &zone_writers[thread->slot.index][zone_writers_in_use];
     struct zone_writer *writer = runtime_allocate(sizeof *writer);
-    uint32_t number = *place ? (*place)->number : 0;
+    uint32_t number = *entry ? (*entry)->number : 0;
     if (!writer)
         return false;
-    if (!*place && !map_zone_buffer(&number)) {
+    if (!*entry && !map_zone_buffer(&number)) {
         raw(SYS_munmap, writer, sizeof *writer);
         return false;
     }
-    if (*place) /* Its thread has gone, and the recorder has emptied its book. */
-        raw(SYS_munmap, *place, sizeof *writer);
-    *place = writer;
+    if (*entry) /* The slot's previous thread has gone, and the recorder has emptied its buffer. */
+        raw(SYS_munmap, *entry, sizeof *writer);
+    *entry = writer;
     zone_writer_open(writer, zone_writers_buffer(number), number);
     thread->slot.page->zone_buffers[zone_writers_in_use++] = number + 1;
     first_zone_writer = zone_writers[thread->slot.index][0];
@@ -121,7 +122,8 @@ static bool has_zone_writer(const struct thread_state *thread, uint32_t level)
     return has;
 }
 
-/* A handler that has left by longjmp never lets the call that it interrupted finish. */
+/* Returns whether the caller is a signal handler that has interrupted this writer. A busy mark is
+ * not enough: a handler that left by longjmp leaves the mark set for ever. */
 static bool is_interrupted(const struct thread_state *thread, const struct zone_writer *writer,
                            uint64_t sp)
 {
@@ -130,7 +132,7 @@ static bool is_interrupted(const struct thread_state *thread, const struct zone_
            (sp + LEAST_SIGNAL_FRAME_BYTES < writer->busy_sp || sp > thread->stack_end);
 }
 
-struct zone_writer *zone_writer_take_another(uint64_t sp)
+struct zone_writer *zone_writer_take_slowly(uint64_t sp)
 {
     const struct thread_state *thread = file_start ? current_thread : NULL;
     for (uint32_t level = 0;
@@ -186,25 +188,27 @@ void zone_writer_copy_path(struct zone_writer *writer, uint32_t number)
     }
 }
 
-uint64_t zone_writer_learn(struct zone_writer *writer, struct memo *memo, struct memo key,
-                           struct naming naming)
+uint64_t zone_writer_find_slowly(struct zone_writer *writer, struct memo *memo, struct memo key,
+                                 struct label_ref ref)
 {
     enum label_kind kind = (uint16_t)(key.context >> 16);
     uint64_t start_ticks = zone_writer_begin_overhead(writer);
-    uint32_t label = labels_find(kind, naming), path = 0;
+    uint32_t label = labels_find(kind, ref), path = 0;
     copy_label(writer->buffer, label);
     if (kind == LABEL_ZONE) {
         path = labels_find_path((uint16_t)key.context, label);
         zone_writer_copy_path(writer, path);
     }
-    memo->context = 0; /* Until it is whole, in case a handler never returns. */
+    /* The entry is invalid until it is complete, in case a signal handler never returns. */
+    memo->context = 0;
     atomic_signal_fence(memory_order_seq_cst);
     memo->id = (uint64_t)writer->number << ZONE_BUFFER_SHIFT | path << ZONE_PATH_SHIFT | label;
     memo->name = key.name;
     memo->site = key.site;
     atomic_signal_fence(memory_order_seq_cst);
     memo->context = key.context;
-    if (kind != LABEL_ZONE) /* A zone has a longer chore, of which this is a part. */
+    /* For a zone, the caller measures the overhead, of which this is only a part. */
+    if (kind != LABEL_ZONE)
         zone_writer_end_overhead(writer, start_ticks);
     return memo->id;
 }

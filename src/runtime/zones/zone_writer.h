@@ -1,5 +1,9 @@
-/* zone_writer: the right to write in one of a thread's books, and a memory of the names met there.
- */
+/* zone_writer: exclusive access to one of a thread's zone buffers (see channel/zone_buffer.h), with
+ * a cache of the names that have been used in it.
+ *
+ * Each write lies between zone_writer_take() and zone_writer_release(). A signal handler that
+ * interrupts a write finds the writer busy, and takes the thread's next one, so no lock is
+ * needed. */
 #pragma once
 
 #include "runtime/runtime.h"
@@ -7,38 +11,45 @@
 
 enum { MEMO_BITS = 12 };
 
+/* An entry of the cache, which maps a name, a site and a context to an id. */
 struct memo {
-    uint64_t name; /* A literal's address, or the hash of any other. */
+    uint64_t name; /* The address of a literal, or the hash of any other name. */
     const char *site;
+    /* The module map, the label's kind and the parent's path. */
     uint64_t context;
-    uint64_t id; /* As of a zone, without its depth. */
+    uint64_t id; /* A zone's id, without the depth. */
 };
 
 struct zone_writer {
     struct zone_buffer *buffer;
-    uint64_t busy_sp; /* Of the call that is writing, or 0. */
+    uint64_t busy_sp; /* The stack pointer of the call that is writing, or 0. */
+    /* The buffer's index in the process's file. */
     uint32_t number;
     _Alignas(64) struct memo memos[1 << MEMO_BITS];
 };
 
+/* The writer that the calling thread normally uses, or NULL if it has none yet. */
 extern _Thread_local struct zone_writer *first_zone_writer;
 extern struct zone_buffer_settings zone_writer_settings;
 
+/* Receives and maps the file of zone buffers. Returns false on failure. */
 bool zone_writers_attach(int socket, const struct zone_buffer_settings *settings);
+/* Drops the parent's buffers in a forked child. */
 void zone_writers_detach(void);
-struct zone_buffer *
-zone_writers_buffer(uint32_t number); /* Of any thread; NULL if there is none. */
-/* Makes a book that is all zeros ready for writing. */
+/* Returns the buffer with this number, whichever thread owns it, or NULL if there is none. */
+struct zone_buffer *zone_writers_buffer(uint32_t number);
+/* Sets up a writer for a buffer that is all zeros. */
 void zone_writer_open(struct zone_writer *writer, struct zone_buffer *buffer, uint32_t number);
-/* Copies a path into the book, with its ancestors and their labels. */
+/* Copies a path into the writer's buffer, along with its ancestors and their labels. */
 void zone_writer_copy_path(struct zone_writer *writer, uint32_t number);
-/* Work of no fixed cost is timed, and taken off the zones that are open. */
+/* Put these around work whose cost varies, to subtract its time from the zones that are open. */
 uint64_t zone_writer_begin_overhead(const struct zone_writer *writer);
 void zone_writer_end_overhead(struct zone_writer *writer, uint64_t start_ticks);
 
-struct zone_writer *zone_writer_take_another(uint64_t sp);
-uint64_t zone_writer_learn(struct zone_writer *writer, struct memo *memo, struct memo key,
-                           struct naming naming);
+/* The slow paths of zone_writer_take() and zone_writer_find(). */
+struct zone_writer *zone_writer_take_slowly(uint64_t sp);
+uint64_t zone_writer_find_slowly(struct zone_writer *writer, struct memo *memo, struct memo key,
+                                 struct label_ref ref);
 
 static inline void zone_writer_hold(struct zone_writer *writer, uint64_t sp)
 {
@@ -46,12 +57,13 @@ static inline void zone_writer_hold(struct zone_writer *writer, uint64_t sp)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* Returns NULL, and reports a loss, if the thread can have no book. */
+/* Returns a writer for the caller, whose stack pointer is sp. If the thread cannot get a buffer, it
+ * reports a warning and returns NULL. */
 static inline struct zone_writer *zone_writer_take(uint64_t sp)
 {
     struct zone_writer *writer = first_zone_writer;
     if (__builtin_expect(!writer || writer->busy_sp, false))
-        return zone_writer_take_another(sp);
+        return zone_writer_take_slowly(sp);
     zone_writer_hold(writer, sp);
     return writer;
 }
@@ -62,14 +74,13 @@ static inline void zone_writer_release(struct zone_writer *writer)
     writer->busy_sp = 0;
 }
 
-/* A literal's address may mean another text once the loader has changed something. */
+/* The key includes the module map, since a literal's address may be reused after a dlclose(). */
 static inline struct memo zone_writer_key(enum label_kind kind, uint32_t parent,
-                                          struct naming naming)
+                                          struct label_ref ref)
 {
     uint64_t module_map = atomic_load_explicit(&runtime.module_map, memory_order_relaxed);
-    return (struct memo){ naming.is_literal ? (uint64_t)naming.name
-                                            : labels_hash(naming.name, naming.size),
-                          naming.site, module_map << 32 | kind << 16 | parent, 0 };
+    return (struct memo){ ref.is_literal ? (uint64_t)ref.name : labels_hash(ref.name, ref.size),
+                          ref.site, module_map << 32 | kind << 16 | parent, 0 };
 }
 
 static inline struct memo *zone_writer_memo(struct zone_writer *writer, struct memo key)
@@ -83,12 +94,13 @@ static inline bool memo_is(const struct memo *memo, struct memo key)
     return memo->name == key.name && memo->site == key.site && memo->context == key.context;
 }
 
-/* The id of a name, whose rows are then in the book. Only a zone has a parent. */
+/* Returns the id of a name, and makes sure that its rows are in the buffer. `parent` is the path of
+ * the enclosing zone, and 0 for a value or probe. */
 static inline uint64_t zone_writer_find(struct zone_writer *writer, enum label_kind kind,
-                                        uint32_t parent, struct naming naming)
+                                        uint32_t parent, struct label_ref ref)
 {
-    struct memo key = zone_writer_key(kind, parent, naming), *memo = zone_writer_memo(writer, key);
+    struct memo key = zone_writer_key(kind, parent, ref), *memo = zone_writer_memo(writer, key);
     return __builtin_expect(memo_is(memo, key), true)
                ? memo->id
-               : zone_writer_learn(writer, memo, key, naming);
+               : zone_writer_find_slowly(writer, memo, key, ref);
 }

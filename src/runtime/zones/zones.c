@@ -1,3 +1,13 @@
+/* Zones usually nest, but a program may leave one by longjmp, never end it, or end it on another
+ * thread or coroutine. So the stack of open zones is only a guide to the tree, and the handle holds
+ * all that is needed to time a zone.
+ *
+ * A scoped zone records its frame's stack pointer. When the next zone begins, any open zone whose
+ * frame has gone is dropped from the stack. A zone that ends while it is not on the stack is
+ * "displaced": it is still timed, but its children are unknown.
+ *
+ * Beginning and ending each have a fast path, for a literal name and the cycle counter, and a slow
+ * path for everything else. */
 #include "runtime/zones/zones.h"
 
 #include "runtime/thread.h"
@@ -29,16 +39,17 @@ ALWAYS_INLINE struct open_zone *top_of(struct zone_buffer *buffer)
     return &buffer->open[buffer->head.depth % MAX_ZONE_DEPTH];
 }
 
-/* A frame that has gone lay deeper than this one; and no call begins twice in one frame. */
+/* Returns whether the zone's frame may be gone, now that a zone begins at sp and pc. That is so if
+ * the frame was deeper than this one, or if the same code is beginning a zone in it again. */
 ALWAYS_INLINE bool may_have_gone(const struct open_zone *zone, uint64_t sp, uint64_t pc)
 {
     uint64_t zone_sp = atomic_load_explicit(&zone->sp, memory_order_relaxed);
     return zone_sp < sp || (zone_sp == sp && zone->pc == pc);
 }
 
-/* Drops the zones that were ended elsewhere or left by longjmp, and makes room. One that is dropped
- * and ends all the same is still timed, by its handle. */
-static void tidy(struct zone_buffer *buffer, uint64_t sp, uint64_t pc)
+/* Drops the zones that were ended elsewhere or left by longjmp, and makes room if the stack is
+ * full. If a dropped zone ends after all, it is timed as a displaced one. */
+static void drop_stale_zones(struct zone_buffer *buffer, uint64_t sp, uint64_t pc)
 {
     uint64_t stack_end = current_thread ? current_thread->stack_end : 0;
     buffer->head.depth %= MAX_ZONE_DEPTH;
@@ -80,7 +91,7 @@ ALWAYS_INLINE struct tare_zone push(struct zone_writer *writer, struct open_zone
     return (struct tare_zone){ id, start_ticks };
 }
 
-/* In a sandbox the kernel's clock cannot be read. */
+/* Returns NULL if the kernel's clock is needed and a sandbox may forbid reading it. */
 static struct zone_writer *take_with_clock(uint64_t sp)
 {
     if (uses_cycles() || !runtime.is_sandboxed)
@@ -100,15 +111,15 @@ NEVER_INLINE struct tare_zone begin_slowly(const char *site, const char *name, s
     if (current_thread && current_thread->stack_end - sp > STACK_MAX_BYTES &&
         writer == first_zone_writer)
         runtime_report(WARNING_ZONE_ON_OTHER_STACK);
-    tidy(buffer, sp, pc);
+    drop_stale_zones(buffer, sp, pc);
     struct open_zone *top = top_of(buffer);
     uint64_t id = zone_writer_find(writer, LABEL_ZONE, zone_path(top->id),
-                                   (struct naming){ site, name, size, flags & TARE_LITERAL_ });
+                                   (struct label_ref){ site, name, size, flags & TARE_LITERAL_ });
     zone_writer_end_overhead(writer, overhead_ticks);
     return push(writer, top, id, flags, sp, pc, uses_cycles());
 }
 
-/* The usual case makes no call, and so saves few registers. */
+/* The fast path makes no calls, and so has few registers to save. */
 struct tare_zone zones_begin(const char *site, const char *name, size_t size, unsigned flags)
 {
     uint64_t sp = (uint64_t)__builtin_dwarf_cfa(), pc = (uint64_t)__builtin_return_address(0);
@@ -118,8 +129,8 @@ struct tare_zone zones_begin(const char *site, const char *name, size_t size, un
     zone_writer_hold(writer, sp);
     struct zone_buffer *buffer = writer->buffer;
     struct open_zone *top = top_of(buffer);
-    struct memo key =
-        zone_writer_key(LABEL_ZONE, zone_path(top->id), (struct naming){ site, name, size, true });
+    struct memo key = zone_writer_key(LABEL_ZONE, zone_path(top->id),
+                                      (struct label_ref){ site, name, size, true });
     const struct memo *memo = zone_writer_memo(writer, key);
     if (UNLIKELY(!memo_is(memo, key) || may_have_gone(top, sp, pc) ||
                  top == &buffer->open[MAX_ZONE_DEPTH - 1])) {
@@ -129,7 +140,7 @@ struct tare_zone zones_begin(const char *site, const char *name, size_t size, un
     return push(writer, top, memo->id, flags, sp, pc, true);
 }
 
-/* The records' times include what an empty zone reads, as those of timed calls do. */
+/* Converts parts to ticks for a struct timing_record, whose times include the inner overhead. */
 ALWAYS_INLINE uint64_t record_ticks(int64_t parts)
 {
     uint64_t ticks =
@@ -137,8 +148,8 @@ ALWAYS_INLINE uint64_t record_ticks(int64_t parts)
     return ticks >> TIMING_TICKS_BITS ? 0 : ticks;
 }
 
-/* A page fault of ours would otherwise count for the zones around. */
-NEVER_INLINE void take_off_delay(struct zone_buffer *buffer, uint64_t end_ticks)
+/* Subtracts a page fault in the runtime's own memory from the zones that are still open. */
+NEVER_INLINE void subtract_delay(struct zone_buffer *buffer, uint64_t end_ticks)
 {
     int64_t parts = (int64_t)(ticks_now(uses_cycles()) - end_ticks) * TIMING_TICK_PARTS;
     if (parts > 4 * (int64_t)cost.outer_parts)
@@ -157,7 +168,7 @@ ALWAYS_INLINE void record_call(struct zone_writer *writer, struct tare_zone hand
         may_have_faulted |=
             events_push(LABEL_ZONE, zone_label(handle.id_), handle.start_ + ticks, ticks);
     if (UNLIKELY(may_have_faulted))
-        take_off_delay(buffer, handle.start_ + ticks);
+        subtract_delay(buffer, handle.start_ + ticks);
 }
 
 ALWAYS_INLINE bool is_open_in(const struct zone_buffer *buffer, struct tare_zone handle)
@@ -167,7 +178,8 @@ ALWAYS_INLINE bool is_open_in(const struct zone_buffer *buffer, struct tare_zone
            depth_of(handle.id_) <= buffer->head.depth;
 }
 
-/* Zones above it are dropped: they were left by longjmp or never ended, or will end later. */
+/* Ends a zone that is on the stack. Any zones above it are dropped: they were left by longjmp, will
+ * never end, or will end later as displaced zones. */
 ALWAYS_INLINE void pop(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks)
 {
     uint64_t id = handle.id_;
@@ -191,15 +203,15 @@ static bool is_inside_itself(struct zone_writer *writer, uint64_t id)
     return false;
 }
 
-/* Its children are unknown, so all its time counts as its own. */
+/* Ends a zone that is not on this writer's stack. All of its time counts as self time. */
 static void end_displaced(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks)
 {
     uint64_t id = handle.id_;
-    struct zone_buffer *home = zone_writers_buffer((uint32_t)(id >> ZONE_BUFFER_SHIFT));
-    if (!home || !zone_label(id) || labels_path_at(zone_path(id)).label != zone_label(id))
-        return; /* It is no handle. */
-    if (is_open_in(home, handle))
-        home->open[depth_of(id)].sp = 0;
+    struct zone_buffer *origin = zone_writers_buffer((uint32_t)(id >> ZONE_BUFFER_SHIFT));
+    if (!origin || !zone_label(id) || labels_path_at(zone_path(id)).label != zone_label(id))
+        return; /* The handle is not valid. */
+    if (is_open_in(origin, handle))
+        origin->open[depth_of(id)].sp = 0;
     zone_writer_copy_path(writer, zone_path(id));
     int64_t parts = (int64_t)ticks * TIMING_TICK_PARTS - cost.inner_parts;
     writer->buffer->labels[zone_label(id)].displaced++;
@@ -240,7 +252,7 @@ void zones_end(uint64_t id, uint64_t start_ticks)
     zone_writer_release(writer);
 }
 
-/* As tare.h makes the calls. */
+/* The calibration calls through pointers, as tare.h does. */
 static const volatile struct tare_hooks_v1_ own_hooks = { .begin = zones_begin, .end = zones_end };
 
 NEVER_INLINE void empty_zone(void)

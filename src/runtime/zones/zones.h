@@ -1,12 +1,15 @@
-/* zones: each thread's stack of open zones, and their times. */
+/* zones: keeps each thread's stack of open zones, and adds up their times. Async-signal-safe. */
 #pragma once
 
 #include "channel/abi.h"
 
 #include <stdbool.h>
 
-bool zones_start(void); /* Once the scribes are attached. */
+/* Measures a zone's overhead. Call it after zone_writers_attach(). Returns false without memory. */
+bool zones_start(void);
+/* Call this in a forked child, so that it ignores the ends of zones that its parent began. */
 void zones_leave_parent(void);
 
+/* These two are `begin` and `end` of struct tare_hooks_v1_. */
 struct tare_zone zones_begin(const char *site, const char *name, size_t size, unsigned flags);
 void zones_end(uint64_t id, uint64_t start_ticks);

@@ -5,14 +5,16 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-/* Properties are sorted by type, and linkers write none that comes before the processor's. */
+/* The start of a GNU property note. Properties are sorted by type, and linkers write none that
+ * comes before the processor's features. */
 struct property_note {
     Elf64_Nhdr header;
     char owner[sizeof "GNU"];
     uint32_t type, size_bytes, features;
 };
 
-/* Branch target identification: an indirect branch may land only on a marked instruction. */
+/* The only such flag is for branch target identification (BTI), under which an indirect branch may
+ * land only on a marked instruction. */
 uint32_t code_protection_flags(struct binary *binary)
 {
     GElf_Phdr segment;

@@ -1,10 +1,10 @@
 /* The kernel refuses mlockall(MCL_CURRENT) if the whole address space exceeds `ulimit -l`, and
- * otherwise fills all of it. The runtime's sparse 17 MB for each thread would make the call fail,
- * or become resident. So we do the kernel's work, and lock the program's mappings one by one.
+ * otherwise faults all of it in. The runtime maps a sparse 17 MB for each thread, which would
+ * either make the call fail or become resident. So we lock the program's mappings one by one.
  *
- * Ours are told apart by what /proc/self/smaps says of them: runtime_map() advises MADV_RANDOM on
- * memory that is either tare's shared file, or anonymous with no swap reserved. */
-#include "runtime/locking.h"
+ * The runtime's mappings are recognised in /proc/self/smaps. They are either tare's shared file, or
+ * anonymous memory with no swap reserved on which runtime_map() has set MADV_RANDOM. */
+#include "runtime/mlock.h"
 
 #include "runtime/runtime.h"
 #include "runtime/sandbox.h"
@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* The linker puts these around the runtime's own image. */
+/* The linker defines these at the start and end of the runtime's own library. */
 extern const char image_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char image_end[] __asm__("_end") __attribute__((visibility("hidden")));
 
@@ -23,7 +23,7 @@ struct reader {
     int fd;
     long offset, next, size;
     char buffer[1024];
-    char line[256]; /* The rest of a longer one is dropped. */
+    char line[256]; /* A longer line is truncated. */
 };
 
 static bool read_line(struct reader *reader)
@@ -61,7 +61,8 @@ static uint64_t read_hex(const char **text)
     return number;
 }
 
-/* A mapping's lines begin with its addresses and file, and end with its flags. */
+/* Reads one entry of smaps, whose first line has the addresses and the file, and whose last line
+ * has the flags. Returns false at the end of the file. */
 static bool read_mapping(struct reader *reader, struct address_span *span, bool *is_ours)
 {
     if (!read_line(reader))
@@ -77,7 +78,8 @@ static bool read_mapping(struct reader *reader, struct address_span *span, bool 
             return false;
     bool is_sparse = contains(reader->line, " nr") || contains(reader->line, " nh");
     *is_ours = is_shared_file || (is_anonymous && is_sparse && contains(reader->line, " rr"));
-    if (is_image) /* Its zeroed data may have merged with a mapping of the program's. */
+    /* The runtime's .bss may have merged with a mapping of the program's that follows it. */
+    if (is_image)
         span->start = runtime_pages(0, (uint64_t)image_end).end;
     *is_ours |= span->start >= span->end;
     return true;
@@ -95,7 +97,7 @@ static bool fits_limit(int smaps_fd)
     return size_bytes <= limit.rlim_cur;
 }
 
-/* Like the kernel, it ignores pages that cannot be filled. */
+/* Errors are ignored, just as mlockall() ignores pages that cannot be faulted in. */
 static void lock_programs_mappings(int smaps_fd, int flags)
 {
     struct reader reader = { .fd = smaps_fd };
@@ -112,7 +114,7 @@ static void lock_programs_mappings(int smaps_fd, int flags)
 
 static long lock_current(int smaps_fd, int flags)
 {
-    /* This fills nothing, and tells whether the process may lock as much as it likes. */
+    /* With MCL_ONFAULT nothing is faulted in. The result shows whether the limit is in the way. */
     long error = raw(SYS_mlockall, flags | MCL_ONFAULT);
     if (error && (error != -ENOMEM || !fits_limit(smaps_fd)))
         return error;
@@ -124,7 +126,7 @@ static long lock_current(int smaps_fd, int flags)
     return 0;
 }
 
-struct interception locking_on_lock_all(int flags)
+struct interception mlock_on_mlockall(int flags)
 {
     if (runtime.is_sandboxed || !sandbox_allows(SYS_mlock2) || !sandbox_allows(SYS_munlock) ||
         !sandbox_allows(SYS_munlockall)) {
