@@ -12,4 +12,4 @@ cmake_dependent_option(TARE_CUDA "Build the GPU tracer for CUDA 13" ON
                        "CUDA_INCLUDE_DIR;CUPTI_INCLUDE_DIR;CUPTI_LIBRARY" OFF)
 
 add_compile_definitions(TARE_OPENCL=$<BOOL:${TARE_OPENCL}> TARE_CUDA=$<BOOL:${TARE_CUDA}>
-                        TARE_COLLECTOR_NAME="libtare-gpu.so")
+                        TARE_GPU_TRACER_NAME="libtare-gpu.so")

@@ -14,9 +14,9 @@
 #define MACHINE_HOOKS(WRAPPER)
 #endif
 
-/* FUNCTION(name, module, symbol, handler) has a handler of its own. WRAPPER(name, module, symbol,
- * number) only makes that system call, with the same arguments, so runtime/syscalls.c handles it.
- */
+/* FUNCTION(name, module, symbol, handler) hooks a function with a handler of its own.
+ * WRAPPER(name, module, symbol, number) hooks a function that only makes the system call `number`
+ * with the same arguments. runtime/syscalls.c handles all of those. */
 #define HOOKS(FUNCTION, WRAPPER)                                                                   \
     FUNCTION(LOADER, LOADER_FILE, "_dl_debug_state", on_loader_change)                             \
     FUNCTION(PTHREAD_CREATE, LIBC_FILE, "pthread_create", threads_on_create)                       \
@@ -25,7 +25,7 @@
     FUNCTION(FEXECVE, LIBC_FILE, "fexecve", on_fexecve)                                            \
     FUNCTION(EXIT, LIBC_FILE, "_exit", process_on_exit)                                            \
     FUNCTION(SIGACTION, LIBC_FILE, "__libc_sigaction", signals_on_sigaction)                       \
-    FUNCTION(SIGALTSTACK, LIBC_FILE, "sigaltstack", signals_on_sigaltstack)                        \
+    FUNCTION(SIGALTSTACK, LIBC_FILE, "sigaltstack", altstack_on_sigaltstack)                       \
     FUNCTION(SYSCALL, LIBC_FILE, "syscall", on_syscall)                                            \
     FUNCTION(GETENV, LIBC_FILE, "getenv", gpu_loader_on_getenv)                                    \
     FUNCTION(OPEN, LIBC_FILE, "open", on_open)                                                     \
@@ -42,8 +42,8 @@
     WRAPPER(MLOCKALL, LIBC_FILE, "mlockall", SYS_mlockall)                                         \
     MACHINE_HOOKS(WRAPPER)
 
-/* CALLED(name, module, symbol) is only called. The last is called once, before anything is counted.
- */
+/* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. The last
+ * one is called only once, before counting starts. */
 #define CALLED_FUNCTIONS(CALLED)                                                                   \
     CALLED(KEY_CREATE, LIBC_FILE, "pthread_key_create")                                            \
     CALLED(SET_SPECIFIC, LIBC_FILE, "pthread_setspecific")                                         \
@@ -54,5 +54,7 @@
 enum hook {
     HOOKS(AS_HOOK, AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBRARY_FUNCTION_COUNT,
     HOOK_COUNT = LIBC_KEY_CREATE,
-    UNCOUNTED_FUNCTION_COUNT = LIBC_ERRNO_LOCATION, /* The runtime's calls would add to theirs. */
+    /* The functions before this one are not counted, since the runtime's own calls would add to
+     * them. */
+    UNCOUNTED_FUNCTION_COUNT = LIBC_ERRNO_LOCATION,
 };

@@ -1,8 +1,11 @@
-/* memory: what the runtime and the recorder share. The recorder owns it, so no ending of the
- * program loses anything; and the program can scribble on it, so the recorder believes none of it.
+/* memory: the layout of the memory that the runtime and the recorder share. The recorder owns it,
+ * so nothing is lost however the program ends. The program can overwrite it, so the recorder checks
+ * everything that it reads there.
  *
- * Each process has a sparse file: a process_page, then a slot for each thread. A slot is a
- * thread_page, a ring of samples, the thread's counters and, for a timeline, its ring of events. */
+ * Each process has a sparse file, which holds a process_page and then a slot for each thread. A
+ * slot consists of a thread_page, a ring of samples, the thread's block of counters and, if a
+ * timeline is recorded, its ring of events. One more page, the recording_page, is shared by all
+ * processes. */
 #pragma once
 
 #include "channel/process_page.h"
@@ -15,57 +18,66 @@
 #include <stdint.h>
 
 enum {
-    MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of every machine's page. */
+    MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of the page size of every supported machine. */
     MAX_COUNTERS = 1 << 20,
     RING_WORDS = 64 << 10,
     COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
 };
 
+/* Returns where a slot starts in the process's file. block_bytes is the size of all that follows
+ * the ring of samples. */
 static inline uint64_t slot_offset(uint32_t slot, uint64_t block_bytes)
 {
     return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + block_bytes);
 }
 
-/* glibc keeps this signal for itself, and lets no program block, catch or wait for it. */
+/* The default sampling signal. glibc reserves it, and lets no program block, catch or wait for
+ * it. */
 enum { SIGNAL_SETXID = 33 };
 
 /* How the runtime samples each thread. */
 struct sampling_settings {
     uint32_t signal;
     uint64_t period_ns; /* The CPU time between samples; 0 if they come from the perf ring. */
-    uint64_t tick_ns;   /* The kernel's tick. */
+    uint64_t tick_ns;   /* The period of the kernel's tick. */
 };
 
-/* A thread that is ending waits at most this long for the recorder to read its accounts. A late
- * answer costs only accuracy, in how the last few milliseconds were spent. */
+/* The longest that a thread waits for the recorder to poll it. If an ending thread gives up, only
+ * the breakdown of its last few milliseconds is less accurate. */
 enum { POLL_TIMEOUT_NS = 50000000 };
 
-/* One for the whole recording. */
+/* The page that all processes of a recording share. */
 struct recording_page {
-    _Atomic uint32_t doorbell; /* A futex: some process has a question. */
-    /* A robust futex that the recorder holds, so the kernel marks it however tare ends. */
+    /* A futex that a runtime increments to wake the recorder for a poll. */
+    _Atomic uint32_t doorbell;
+    /* A robust futex that the recorder holds. The kernel clears its owner however tare ends. */
     _Atomic uint32_t recorder;
-    _Atomic int32_t arrivals; /* Forks and execs that have begun, and not yet said hello. */
+    /* How many forks and execs have begun, and have not yet sent their hello. */
+    _Atomic int32_t arrivals;
 };
 
+/* Returns whether the recorder is still alive and recording. */
 static inline bool recording_is_open(const struct recording_page *page)
 {
     return (atomic_load_explicit(&page->recorder, memory_order_relaxed) & FUTEX_TID_MASK) != 0;
 }
 
-/* The inside of a huge stack frame, which unwinding does not read. */
+/* The inside of a huge stack frame. Unwinding does not read it, so samples leave it out. */
 struct stack_gap {
     uint64_t start, end;
 };
 
 struct thread_page {
     int32_t tid;
-    uint64_t start_ns;                              /* CLOCK_MONOTONIC */
-    uint32_t zone_buffers[ZONE_BUFFERS_PER_THREAD]; /* Each one's number plus one, or 0. */
+    uint64_t start_ns; /* On CLOCK_MONOTONIC. */
+    /* The number of each of the thread's zone buffers plus one, or 0. */
+    uint32_t zone_buffers[ZONE_BUFFERS_PER_THREAD];
+    /* Set while the thread is in a call that waits for the GPU. */
     volatile uint32_t waits_for_gpu;
+    /* Set when the ring holds a request for a stack's id. */
     _Atomic uint32_t has_request;
 
-    /* As the thread ends, or calls exit. */
+    /* These are written when the thread ends. The times are also written when it calls exit. */
     uint64_t end_ns, cpu_ns;
     uint32_t ever_blocked;
     char name[16];
@@ -75,12 +87,15 @@ struct thread_page {
      * reads the period, so a timer never starts unnoticed. */
     _Atomic uint32_t accepts_perf_timer;
     _Atomic uint64_t perf_period_ns; /* 0 while there is no such timer. */
-    uint64_t perf_from_ns; /* CLOCK_MONOTONIC. Its first sample stands for the time from here on. */
-    uint64_t sampling_ns;  /* The CPU time that the thread has spent copying its stack. */
+    /* The timer's first sample stands for the time since this moment, on CLOCK_MONOTONIC. */
+    uint64_t perf_from_ns;
+    uint64_t sampling_ns; /* The CPU time that the thread has spent copying its stack. */
 
-    _Atomic uint64_t head, lost; /* The ring's positions are in words, and never wrap. */
+    /* The ring of samples. Positions are in words and never wrap, and `lost` counts dropped
+     * samples. */
+    _Atomic uint64_t head, lost;
     _Alignas(64) _Atomic uint64_t tail;
-    struct stack_gap gap; /* The recorder's advice. */
+    struct stack_gap gap; /* Set by the recorder when it finds a huge frame. */
 };
 
 enum {
@@ -97,9 +112,11 @@ enum sample_kind {
 };
 
 enum sample_flag {
-    SAMPLE_AT_TICK = 1 << 0,   /* It is from the timer on the kernel's tick, not the perf timer. */
-    SAMPLE_IN_KERNEL = 1 << 1, /* That tick found the thread in the kernel. */
-    SAMPLE_IS_LATE = 1 << 2,   /* Its signal was blocked, so its time was spent somewhere else. */
+    SAMPLE_AT_TICK = 1 << 0,   /* It came from the tick timer, not from the perf timer. */
+    SAMPLE_IN_KERNEL = 1 << 1, /* The tick found the thread in the kernel. */
+    /* Its signal was blocked for a while, so its time was spent somewhere other than in its
+     * stack. */
+    SAMPLE_IS_LATE = 1 << 2,
 };
 
 struct cpu_payload {

@@ -10,7 +10,7 @@
  * new copy each time, because OpenCL's loader splits the list in place. */
 static char *with_tracer(const char *list)
 {
-    static const char file[] = TARE_COLLECTOR_NAME;
+    static const char file[] = TARE_GPU_TRACER_NAME;
     const char *library = runtime.preload.library;
     size_t list_bytes = list && *list ? strlen(list) + 1 : 0;
     size_t dir_bytes = (size_t)(strrchr(library, '/') + 1 - library);

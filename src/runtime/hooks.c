@@ -5,7 +5,8 @@
 #include <errno.h>
 
 uint64_t hooks_originals[LIBRARY_FUNCTION_COUNT];
-static intptr_t errno_offset; /* From the thread pointer, and the same in every thread. */
+/* The offset from the thread pointer, which is the same in every thread. */
+static intptr_t errno_offset;
 
 int *hooks_errno(void)
 {

@@ -1,17 +1,22 @@
-/* hooks: libc's functions as they were before the runtime took them over.
+/* hooks: calls the original versions of the functions that the runtime has hooked, which are listed
+ * in channel/hooks.h.
  *
- * They are taken over at their first instruction rather than by name, because libc calls them
- * itself: for system, popen, thrd_create, timer threads and more. */
+ * A hook patches the function's first instructions. Defining a symbol of the same name would not be
+ * enough, because libc calls these functions directly for system(), popen(), thrd_create(), timer
+ * threads and more. */
 #pragma once
 
 #include "channel/protocol.h"
 
 #include <stdbool.h>
 
+/* The address to call for each enum hook, or 0 if the function was not found. */
 extern uint64_t hooks_originals[LIBRARY_FUNCTION_COUNT];
 
-/* ORIGINAL(HOOK_EXECVE, execve)(path, argv, env) */
+/* Gives an original function the type of `like`: ORIGINAL(HOOK_EXECVE, execve)(path, argv, env). */
 #define ORIGINAL(hook, like) ((__typeof__(&(like)))hooks_originals[hook])
 
+/* Carries out COMMAND_LIBC. Returns false if the connection has broken. */
 bool hooks_receive_originals(int socket);
-int *hooks_errno(void); /* This thread's errno, found without a call that could be counted. */
+/* Returns the address of this thread's errno, without a call into libc that could be counted. */
+int *hooks_errno(void);

@@ -35,7 +35,7 @@ static const struct stack_id_reply *ask_stack_id(const ucontext_t *context)
     static _Atomic uint64_t last_request_id;
     struct thread_state *thread = runtime_is_own_process() ? current_thread : NULL;
     uint64_t request_id = ++last_request_id;
-    if (!thread || !sampler_ask(thread, context, request_id))
+    if (!thread || !sampler_request_stack_id(thread, context, request_id))
         return NULL;
     const struct stack_id_reply *reply = stack_id_reply_of(thread->slot.page);
     for (int i = 0; i < MAX_WAITS && reply->request_id != request_id && await_recorder(); i++)

@@ -8,6 +8,7 @@
 #include "runtime/process.h"
 #include "runtime/rpc.h"
 #include "runtime/runtime.h"
+#include "runtime/sampling/altstack.h"
 #include "runtime/sampling/signals.h"
 #include "runtime/syscalls.h"
 #include "runtime/threads.h"

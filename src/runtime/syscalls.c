@@ -7,6 +7,7 @@
 #include "runtime/mlock.h"
 #include "runtime/patching/code_guard.h"
 #include "runtime/process.h"
+#include "runtime/sampling/altstack.h"
 #include "runtime/sampling/signals.h"
 #include "runtime/sandbox.h"
 #include "runtime/threads.h"
@@ -58,7 +59,7 @@ static struct interception on_clone3(const struct call *call)
 static int call_libc_handler(const struct call *call)
 {
     if (call->number == SYS_sigaltstack)
-        return signals_on_sigaltstack((void *)call->a, (void *)call->b);
+        return altstack_on_sigaltstack((void *)call->a, (void *)call->b);
     if (call->number == SYS_execve)
         return process_on_execve((void *)call->a, (void *)call->b, (void *)call->c);
     return process_on_execveat((int)call->a, (void *)call->b, (void *)call->c, (void *)call->d,

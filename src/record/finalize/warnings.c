@@ -1,7 +1,7 @@
 #include "record/finalize/warnings.h"
 
 #include "record/instrument/code_readers.h"
-#include "record/instrument/install.h"
+#include "record/instrument/module_match.h"
 
 #include <inttypes.h>
 
@@ -55,7 +55,7 @@ static void note_idle_globs(const struct session *session, struct raw_profile *r
     const GPtrArray *modules = session->module_table.modules;
     for (char **glob = session->options->count_in; glob && *glob; glob++) {
         guint id = 1;
-        while (id < modules->len && !install_glob_matches(*glob, modules->pdata[id]))
+        while (id < modules->len && !module_match_glob(*glob, modules->pdata[id]))
             id++;
         if (id == modules->len)
             raw_profile_note(raw, "idle-glob", "--count-in '%s' matches no file that was loaded.",

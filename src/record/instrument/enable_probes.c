@@ -11,7 +11,7 @@ bool open_zone_buffers(struct connection *connection)
         return process->has_zone_buffers;
     if (zone_buffers_create(process->shared, process->recording->clock)) {
         connection_send_command(
-            connection, (struct rpc_command){ COMMAND_ZONE_BUFFERS,
+            connection, (struct rpc_command){ .kind = COMMAND_ZONE_BUFFERS,
                                               .zone_buffers = process->shared->zone_buffers });
         connection_send_fd(connection, process->shared ? process->shared->zone_buffers_fd : -1);
         process->has_zone_buffers = connection_receive_result(connection) == 0;
@@ -77,8 +77,8 @@ static void plan_probes(struct session *session, struct module_file *module)
 
 static void arm(struct connection *connection, uint64_t addr, bool is_semaphore)
 {
-    connection_send_command(connection,
-                            (struct rpc_command){ COMMAND_ARM, .arm = { addr, is_semaphore } });
+    connection_send_command(
+        connection, (struct rpc_command){ .kind = COMMAND_ARM, .arm = { addr, is_semaphore } });
 }
 
 static void turn_on(struct connection *connection, const struct region *mapping,
@@ -153,8 +153,8 @@ static void list_probes(struct session *session, const struct module_file *modul
             continue;
         probe->missed = zone_registry_text(registry, wanted->failure);
         raw_profile_note(raw, "missed-probe",
-                         "Hits of %s at a place in %s are missing, because %s.", wanted->name,
-                         module_name(module), wanted->failure);
+                         "Hits of %s at one of its sites in %s are missing, because %s.",
+                         wanted->name, module_name(module), wanted->failure);
     }
 }
 

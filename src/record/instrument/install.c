@@ -1,12 +1,14 @@
+/* Applying a patch takes two commands. COMMAND_RESERVE maps an area within a jump's reach of the
+ * module. The plan is then linked for that address, and COMMAND_PATCH sends its code and edits. */
 #include "record/instrument/install.h"
 
-#include "base/name.h"
 #include "patch/counting.h"
 #include "patch/hook.h"
 #include "record/collect/calls/missed_calls.h"
 #include "record/instrument/code_protection.h"
 #include "record/instrument/counter_slots.h"
 #include "record/instrument/got.h"
+#include "record/instrument/module_match.h"
 #include "record/instrument/plans.h"
 #include "record/ipc/cutoffs.h"
 
@@ -14,32 +16,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define AS_ROW(name, module, symbol, ...) { module, symbol },
-static const struct {
-    const char *module, *symbol;
-} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) CALLED_FUNCTIONS(AS_ROW) };
-
-bool install_is_libc(const struct module_file *module)
-{
-    return strcmp(module_name(module), LIBC_FILE) == 0;
-}
-
-bool install_find_hooks(const struct module_file *module, uint64_t *addrs)
-{
-    bool is_listed = false;
-    for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
-        bool matches = name_matches(library_functions[i].module, module_name(module));
-        addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
-        is_listed |= matches;
-    }
-    return is_listed;
-}
-
-bool install_is_glibc(const struct module_file *module)
-{
-    return install_is_libc(module) || name_matches(LOADER_FILE, module_name(module));
-}
 
 static uint64_t round_up(uint64_t addr, uint64_t unit)
 {
@@ -53,7 +29,8 @@ static uint64_t area_bytes(const struct plan *plan)
     return area_origins_offset(plan_code_size(plan)) + count * sizeof(struct patch_origin);
 }
 
-enum { LOWEST_MAPPING = 1 << 20 }; /* Small numbers that pass for pointers must still fault. */
+/* No area lies below this, so that a null pointer with an offset still faults. */
+enum { LOWEST_MAPPING = 1 << 20 };
 
 static int64_t reserve(struct connection *connection, const struct region *mapping,
                        const struct plan *plan)
@@ -61,7 +38,7 @@ static int64_t reserve(struct connection *connection, const struct region *mappi
     uint64_t reach = plan_reach();
     connection_send_command(
         connection, (struct rpc_command){
-                        COMMAND_RESERVE,
+                        .kind = COMMAND_RESERVE,
                         .reserve = { .lowest = MAX(mapping->end, reach + LOWEST_MAPPING) - reach,
                                      .highest = mapping->start + reach,
                                      .below = mapping->start,
@@ -73,7 +50,7 @@ static int64_t reserve(struct connection *connection, const struct region *mappi
 void install_release(struct connection *connection, const struct region *area)
 {
     connection_send_command(
-        connection, (struct rpc_command){ COMMAND_RELEASE,
+        connection, (struct rpc_command){ .kind = COMMAND_RELEASE,
                                           .release = { area->start, area_bytes(area->plan) } });
 }
 
@@ -112,15 +89,16 @@ static int64_t send_patch(struct connection *connection, const struct region *ma
     g_autofree uint8_t *code = g_malloc0(area_origins_offset(patch.code_bytes));
     g_autoptr(GArray) edits = plan_link(plan, site, code);
     patch.edit_count = edits->len;
-    connection_send_command(connection, (struct rpc_command){ COMMAND_PATCH, .patch = patch });
+    connection_send_command(connection,
+                            (struct rpc_command){ .kind = COMMAND_PATCH, .patch = patch });
     connection_send(connection, code, area_origins_offset(patch.code_bytes));
     connection_send(connection, origins, origin_count * sizeof *origins);
     connection_send(connection, edits->data, edits->len * sizeof(struct patch_edit));
     return connection_receive_result(connection);
 }
 
-/* Returns NULL, or why it failed. The site's area is the answer of reserve(). The order says
- * what kind of patch it is, and is completed here. */
+/* Applies a plan, and returns NULL or a clause that says why it failed. site->area is the result of
+ * reserve(). The caller sets the kind of `command`, and the rest is filled in here. */
 static const char *apply(struct connection *connection, const struct region *mapping,
                          const struct plan *plan, const struct plan_site *site,
                          struct patch_command command, GArray *regions)
@@ -128,10 +106,13 @@ static const char *apply(struct connection *connection, const struct region *map
     if (plan_code_size(plan) == 0)
         return NULL;
     if ((int64_t)site->area <= 0)
-        return "there was no room near it";
-    struct region area = { site->area,      site->area + plan_code_size(plan),
-                           mapping->bias,   mapping->dynamic_addr,
-                           mapping->module, plan };
+        return "there was no free address space near it";
+    struct region area = { .start = site->area,
+                           .end = site->area + plan_code_size(plan),
+                           .bias = mapping->bias,
+                           .dynamic_addr = mapping->dynamic_addr,
+                           .module = mapping->module,
+                           .plan = plan };
     int64_t error = send_patch(connection, mapping, plan, site, command);
     if (error == 0) {
         g_array_append_val(regions, area);
@@ -180,7 +161,7 @@ void install_hooks(struct connection *connection, struct region mapping, GArray 
 {
     struct module_file *module = mapping.module;
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
-    if (!install_find_hooks(module, addrs) || is_second_copy(&mapping, regions))
+    if (!module_match_hooks(module, addrs) || is_second_copy(&mapping, regions))
         return;
     if (!module->hooks)
         module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
@@ -211,10 +192,11 @@ static uint64_t reserve_exactly(struct connection *connection, uint64_t addr,
 {
     if ((int64_t)addr < LOWEST_MAPPING)
         return 0;
-    connection_send_command(
-        connection,
-        (struct rpc_command){ COMMAND_RESERVE, .reserve = { addr, addr + area_bytes(plan),
-                                                            .size_bytes = area_bytes(plan) } });
+    connection_send_command(connection,
+                            (struct rpc_command){ .kind = COMMAND_RESERVE,
+                                                  .reserve = { .lowest = addr,
+                                                               .highest = addr + area_bytes(plan),
+                                                               .size_bytes = area_bytes(plan) } });
     return (uint64_t)connection_receive_result(connection);
 }
 
@@ -241,28 +223,22 @@ const char *install_intercepts(struct connection *connection, const struct regio
                  (struct patch_command){ .kind = PATCH_INSTRUCTIONS }, regions);
 }
 
-bool install_glob_matches(const char *glob, const struct module_file *module)
-{
-    /* People know libfoo.so.1.2 as libfoo.so, and python3.11 as python3. */
-    g_autofree char *versioned = g_strconcat(glob, ".[0-9]*", NULL);
-    return name_matches(glob, module_name(module)) || name_matches(versioned, module_name(module));
-}
-
-struct rivals {
+struct interposers {
     const struct module_file *module;
-    const GArray *regions; /* NULL if any of the module's calls to itself may be intercepted. */
+    /* The process's modules, or NULL if any of the module's calls to itself may be intercepted. */
+    const GArray *regions;
 };
 
 static bool is_interposed(void *context, const char *symbol)
 {
-    const struct rivals *rivals = context;
-    for (guint i = 0; rivals->regions && i < rivals->regions->len; i++) {
-        const struct region *region = &g_array_index(rivals->regions, struct region, i);
-        if (!region->plan && region->module != rivals->module &&
+    const struct interposers *interposers = context;
+    for (guint i = 0; interposers->regions && i < interposers->regions->len; i++) {
+        const struct region *region = &g_array_index(interposers->regions, struct region, i);
+        if (!region->plan && region->module != interposers->module &&
             binary_export(region->module->binary, symbol))
             return true;
     }
-    return !rivals->regions;
+    return !interposers->regions;
 }
 
 static const char *why_not_counted(const struct connection *connection,
@@ -277,8 +253,9 @@ static const char *why_not_counted(const struct connection *connection,
         return missed_calls_withdrawal_text(connection->hello.withdrawal);
     if (connection->lacks_hooks)
         return "glibc could not be hooked";
-    /* Its counters are planned around the hooks of the first copy, not around intercepts. */
-    if (connection->hello.kind != HELLO_START && install_is_libc(module))
+    /* libc's plan leaves room for the hooks of the first copy, and not for a second copy's
+     * intercepts. */
+    if (connection->hello.kind != HELLO_START && module_match_libc(module))
         return "the program loaded a second copy of it";
     return cutoffs_why_not_counted(connection->session, connection->process);
 }
@@ -300,19 +277,20 @@ static const char *count_in(struct connection *connection, const struct region *
     if (!counter_slots_allot(connection->process, module, &command.block))
         return "the process has too many functions";
 
-    /* After the start, a module that is loaded later may still come before this one. */
+    /* Only bypass the GOT at start-up. For a module that is loaded later, a still later one may
+     * take precedence for its symbols. */
     bool may_bypass_got = plan_bypasses_got(module->counting) &&
                           connection->hello.kind == HELLO_START && !got_may_be_rewritten(regions);
     if (may_bypass_got)
         got_find(mapping, &command.got_start, &command.got_end);
-    struct rivals rivals = { module, may_bypass_got ? regions : NULL };
+    struct interposers interposers = { module, may_bypass_got ? regions : NULL };
     struct plan_site site = site_for(connection, mapping, module->counting);
     site.counters_offset =
         g_array_index(connection->process->counter_blocks, struct counter_block, command.block)
             .first *
         sizeof(uint64_t);
     site.is_interposed = is_interposed;
-    site.context = &rivals;
+    site.context = &interposers;
     site.handlers = connection->hello.trampoline_calls;
     return apply(connection, mapping, module->counting, &site, command, regions);
 }
@@ -323,7 +301,8 @@ void install_counters(struct connection *connection, struct region mapping, GArr
     const char *failure = why_not_counted(connection, module);
     if (!failure)
         failure = count_in(connection, &mapping, regions);
-    if (connection->is_broken) /* The process has died, or reports that its start was cut short. */
+    /* The process has died, or will itself report that its start was cut short. */
+    if (connection->is_broken)
         return;
     if (failure)
         missed_calls_mark(&connection->session->recording, module, failure, NULL);

@@ -1,21 +1,24 @@
-/* install: has the runtime patch a module that has just been loaded. Each of these appends the
- * area that it has filled to regions, which holds all of the process's modules. */
+/* install: sends patches to the runtime, for a module that has just been loaded.
+ *
+ * `mapping` says where the module lies in the calling process. `regions` is the array of that
+ * process's modules and areas, and each function appends the area that it fills. The caller holds
+ * the session's lock, which is released while waiting for the runtime. */
 #pragma once
 
 #include "record/ipc/connection.h"
 
+/* Hooks the module's functions that channel/hooks.h lists. On failure it adds a note to the
+ * profile. */
 void install_hooks(struct connection *connection, struct region mapping, GArray *regions);
-/* Starts to plan the counters, if the image is to have any, without waiting long. */
+/* Starts to plan the module's counters, if it is to have any. It does not wait long. */
 void install_prepare_counters(struct connection *connection, struct module_file *module);
+/* Waits for that plan and applies it, or else records why the module's calls are unknown. */
 void install_counters(struct connection *connection, struct region mapping, GArray *regions);
-/* These two return NULL, or a clause that says why they failed. */
+/* These apply the patches for a module's system calls, and for its foreign probes. They return
+ * NULL, or a clause that says why they failed. */
 const char *install_intercepts(struct connection *connection, const struct region *mapping,
                                const struct plan *plan, GArray *regions);
 const char *install_detour(struct connection *connection, const struct region *mapping,
                            const struct detour_plan *detour, GArray *regions);
+/* Frees an area whose module has been unloaded. */
 void install_release(struct connection *connection, const struct region *area);
-bool install_is_libc(const struct module_file *module);
-bool install_is_glibc(const struct module_file *module); /* That is, libc or its loader. */
-/* Fills in an address or 0 for each enum hook. Returns whether channel/hooks.h names the module. */
-bool install_find_hooks(const struct module_file *module, uint64_t *addrs);
-bool install_glob_matches(const char *glob, const struct module_file *module);

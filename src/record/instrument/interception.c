@@ -1,6 +1,7 @@
 #include "record/instrument/interception.h"
 
 #include "record/instrument/install.h"
+#include "record/instrument/module_match.h"
 
 static bool counts(const struct session *session)
 {
@@ -27,8 +28,8 @@ static void fall_back(struct connection *connection, const struct module_file *m
     if (!stops_sampling && !counts(connection->session))
         return;
     connection->hello.withdrawal = WITHDRAWAL_UNSEEN_INSTRUCTION;
-    connection_send_command(
-        connection, (struct rpc_command){ COMMAND_WITHDRAW, .withdraw = { stops_sampling } });
+    connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_WITHDRAW,
+                                                              .withdraw = { stops_sampling } });
     raw_profile_note(
         &connection->session->recording.raw, "no-intercept",
         "%s has an instruction that makes a system call or uses the GS base, and tare could "
@@ -41,7 +42,7 @@ static void fall_back(struct connection *connection, const struct module_file *m
 static bool is_exempt(const struct connection *connection, const struct module_file *module)
 {
     return connection->lacks_hooks || module == connection->session->module_table.vdso ||
-           (connection->hello.kind == HELLO_START && install_is_glibc(module));
+           (connection->hello.kind == HELLO_START && module_match_glibc(module));
 }
 
 void interception_install(struct connection *connection, struct region mapping, GArray *regions)

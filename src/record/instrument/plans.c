@@ -5,7 +5,7 @@
 #include "binary/demangle.h"
 #include "patch/cache.h"
 #include "record/clock.h"
-#include "record/instrument/install.h"
+#include "record/instrument/module_match.h"
 
 #include <poll.h>
 
@@ -20,7 +20,7 @@ enum { ASSURED_CODE_BYTES = 2 << 20 };
 static bool is_named_by_count_in(const struct session *session, const struct module_file *module)
 {
     for (char **glob = session->options->count_in; glob && *glob; glob++)
-        if (install_glob_matches(*glob, module))
+        if (module_match_glob(*glob, module))
             return true;
     return false;
 }
@@ -32,12 +32,12 @@ const char *plans_why_not_wanted(const struct session *session, const struct mod
     if (!TARE_COUNTING)
         return "counting needs x86-64";
     if (module == session->module_table.vdso)
-        return "it is the kernel's";
+        return "it is part of the kernel";
     bool is_named_program = module->file.st_dev == session->program.st_dev &&
                             module->file.st_ino == session->program.st_ino;
     return module_is_of_system(module) && !is_named_program &&
                    !is_named_by_count_in(session, module)
-               ? "it is the system's or a GPU vendor's, and --count-in does not name it"
+               ? "it belongs to the system or a GPU vendor, and --count-in does not name it"
                : NULL;
 }
 
@@ -66,9 +66,9 @@ void plans_request(struct connection *connection, struct module_file *module)
     g_autoptr(GArray) hooked = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(struct kept_code));
     uint64_t hook_addrs[LIBRARY_FUNCTION_COUNT];
-    if (install_find_hooks(module, hook_addrs))
+    if (module_match_hooks(module, hook_addrs))
         g_array_append_vals(hooked, hook_addrs, UNCOUNTED_FUNCTION_COUNT);
-    if (module->intercepts && !install_is_glibc(module)) {
+    if (module->intercepts && !module_match_glibc(module)) {
         append_all(hooked, module->intercepts->taken_entries);
         append_all(kept, module->intercepts->kept);
     }

@@ -1,3 +1,7 @@
+/* Most of the work is in update_modules(), which runs when a program starts and after each change
+ * by the loader. It lists the process's modules, releases the areas of those that have gone, opens
+ * and patches the new ones, and stores the result as a new module map. Each sample carries the id
+ * of the map that was current when it was taken. */
 #include "record/ipc/handlers.h"
 
 #include "record/clock.h"
@@ -6,6 +10,7 @@
 #include "record/instrument/enable_probes.h"
 #include "record/instrument/install.h"
 #include "record/instrument/interception.h"
+#include "record/instrument/module_match.h"
 #include "record/ipc/cutoffs.h"
 
 #include <string.h>
@@ -27,12 +32,11 @@ static GArray *list_modules(struct connection *connection)
 
 static struct region region_of(struct module_file *module, struct loaded_module loaded)
 {
-    return (struct region){ loaded.bias + module->start,
-                            loaded.bias + module->end,
-                            loaded.bias,
-                            loaded.dynamic_addr,
-                            module,
-                            NULL };
+    return (struct region){ .start = loaded.bias + module->start,
+                            .end = loaded.bias + module->end,
+                            .bias = loaded.bias,
+                            .dynamic_addr = loaded.dynamic_addr,
+                            .module = module };
 }
 
 static bool holds(struct region region, uint64_t addr)
@@ -46,7 +50,8 @@ static struct module_file *open_module(struct connection *connection, struct loa
     struct module_file *vdso = module_table_vdso(module_table);
     if (vdso && loaded.bias + vdso->start == connection->hello.vdso_addr)
         return vdso;
-    connection_send_command(connection, (struct rpc_command){ COMMAND_OPEN, .open = loaded });
+    connection_send_command(connection,
+                            (struct rpc_command){ .kind = COMMAND_OPEN, .open = loaded });
     int fd = connection_receive_fd(connection);
     struct module_file *module = fd < 0 ? NULL : module_table_add(module_table, fd);
     if (module_table->too_large)
@@ -57,7 +62,8 @@ static struct module_file *open_module(struct connection *connection, struct loa
     return module && holds(region_of(module, loaded), loaded.dynamic_addr) ? module : NULL;
 }
 
-/* Keeps the regions of modules that are still listed, and takes those out of the list. */
+/* Copies the regions of the modules that are still loaded to `regions`, and releases the areas of
+ * the others. Afterwards, `modules` holds only the new ones. */
 static void keep_loaded(struct connection *connection, GArray *modules, GArray *regions)
 {
     struct interner listed = { 0 }, kept = { 0 };
@@ -89,7 +95,7 @@ static void keep_loaded(struct connection *connection, GArray *modules, GArray *
     interner_clear(&kept);
 }
 
-/* Exceptions go through whichever unwinder the loader finds first. */
+/* Exceptions use the first module that exports _Unwind_RaiseException. */
 static enum unwinder unwinder_among(const GArray *regions)
 {
     for (guint i = 0; i < regions->len; i++) {
@@ -103,8 +109,8 @@ static enum unwinder unwinder_among(const GArray *regions)
     return UNWINDER_LIBGCC;
 }
 
-/* Hooks come first and counters last, since threads that are not followed would share counters and
- * lose calls. All plans are started before any is waited for. */
+/* Hooks come first and counters last, since without hooks, new threads would share counters and
+ * lose calls. All plans are started before any is waited for, so that they are made in parallel. */
 static void patch_new_modules(struct connection *connection, GArray *regions, guint first_new)
 {
     g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct region));
@@ -132,11 +138,11 @@ static void update_modules(struct connection *connection)
 
     guint first_new = regions->len;
     for (guint i = 0; i < modules->len; i++) {
-        struct loaded_module mapping = g_array_index(modules, struct loaded_module, i);
-        struct module_file *module = open_module(connection, mapping);
+        struct loaded_module loaded = g_array_index(modules, struct loaded_module, i);
+        struct module_file *module = open_module(connection, loaded);
         if (!module)
             continue;
-        struct region region = region_of(module, mapping);
+        struct region region = region_of(module, loaded);
         module->is_program |= is_start && i == 0;
         module->is_runtime |= holds(region, connection->hello.handlers[0]);
         g_array_append_val(regions, region);
@@ -149,7 +155,8 @@ static void update_modules(struct connection *connection)
     patch_new_modules(connection, regions, first_new);
     if (connection->is_broken)
         return;
-    session_drain_perf(connection->session); /* Its samples do not name their layout. */
+    /* Samples in the perf ring carry no module map, so read them while the old one is current. */
+    session_drain_perf(connection->session);
     connection->process->space.module_map =
         module_maps_add(&connection->session->module_maps, regions);
     address_space_forget_unlisted_mappings(&connection->process->space);
@@ -169,7 +176,7 @@ static void join(struct connection *connection)
         connection->is_broken = true;
         return;
     }
-    struct rpc_command command = { COMMAND_JOIN, .join = session->settings };
+    struct rpc_command command = { .kind = COMMAND_JOIN, .join = session->settings };
     command.join.process = process->id;
     connection_send_command(connection, command);
     connection_send_fd(connection, session->page_fd);
@@ -198,7 +205,8 @@ static void on_fork(struct connection *connection, pid_t pid)
     counter_slots_inherit(child, parent);
 }
 
-/* The process waits for us from its hello until its first orders are done. */
+/* Handles a new or forked process. It is held from its hello until these commands are done, and
+ * that time is tare's overhead. */
 static void on_process_start(struct connection *connection)
 {
     struct traced_process *process = connection->process;
@@ -233,7 +241,7 @@ static void expect_unfollowed(struct connection *connection, pid_t pid, const ch
         cutoffs_add_program(connection->session, name);
 }
 
-static void open_gpu_reader(struct connection *connection)
+static void open_gpu_ring(struct connection *connection)
 {
     struct traced_process *process = connection->process;
     int fd = -1;
@@ -254,7 +262,8 @@ static void open_gpu_reader(struct connection *connection)
 static bool counts_libc(const struct traced_process *process)
 {
     for (guint i = 0; i < process->counter_blocks->len; i++)
-        if (install_is_libc(g_array_index(process->counter_blocks, struct counter_block, i).module))
+        if (module_match_libc(
+                g_array_index(process->counter_blocks, struct counter_block, i).module))
             return true;
     return false;
 }
@@ -287,17 +296,18 @@ void handle_hello(struct connection *connection, pid_t pid)
         update_modules(connection);
         connection->session->later_holds_ns += clock_now_ns() - connection->start_ns;
     } else if (connection->hello.kind == HELLO_GPU) {
-        open_gpu_reader(connection);
+        open_gpu_ring(connection);
     } else if (connection->hello.kind == HELLO_ZONES) {
         open_zone_buffers(connection);
     } else {
         on_process_start(connection);
     }
+    const struct traced_process *process = connection->process;
     connection_send_command(
-        connection,
-        (struct rpc_command){
-            COMMAND_MODULE_MAP,
-            .module_map = { connection->process->space.module_map, counts_libc(connection->process),
-                            connection->process->has_unloaded, connection->process->unwinder } });
+        connection, (struct rpc_command){ .kind = COMMAND_MODULE_MAP,
+                                          .module_map = { .id = process->space.module_map,
+                                                          .counts_libc = counts_libc(process),
+                                                          .has_unloaded = process->has_unloaded,
+                                                          .unwinder = process->unwinder } });
     connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
 }

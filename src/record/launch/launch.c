@@ -18,7 +18,7 @@
 /* The contents of link_dir. The runtime looks for the GPU tracer in its own folder. */
 static const struct {
     const char *name, *target;
-} links[] = { { TARE_RUNTIME_NAME, RUNTIME_FILE }, { TARE_COLLECTOR_NAME, TARE_COLLECTOR_NAME } };
+} links[] = { { TARE_RUNTIME_NAME, RUNTIME_FILE }, { TARE_GPU_TRACER_NAME, TARE_GPU_TRACER_NAME } };
 
 bool launch_find_runtime(char *library, GError **err)
 {

@@ -65,7 +65,7 @@ static struct module_file *add(struct module_table *module_table, const char *pa
     module->fd = fd;
     /* By name, since a thread may be sampled before the runtime has introduced itself. */
     module->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
-                         g_str_has_suffix(path, "/" TARE_COLLECTOR_NAME);
+                         g_str_has_suffix(path, "/" TARE_GPU_TRACER_NAME);
     g_mutex_init(&module->planning);
     g_autoptr(GError) err = NULL;
     if (fd >= 0 && fstat(fd, &module->file) == 0)

@@ -59,7 +59,7 @@ static void reinstall_ours(struct thread_state *thread)
         sampler_start(thread);
 }
 
-int signals_on_sigaltstack(const stack_t *stack, stack_t *old)
+int altstack_on_sigaltstack(const stack_t *stack, stack_t *old)
 {
     struct thread_state *thread = current_thread;
     if (!thread)

@@ -17,7 +17,7 @@
 /* Installs the runtime's signal stack on the calling thread, whose state is `thread`. */
 void altstack_install(struct thread_state *thread);
 /* The hook of sigaltstack(). The program only ever sees the stacks that it has set itself. */
-int signals_on_sigaltstack(const stack_t *stack, stack_t *old);
+int altstack_on_sigaltstack(const stack_t *stack, stack_t *old);
 /* Copies a signal frame to the program's alternate stack. The frame starts at `frame`, and contains
  * `context`. Returns how many bytes it has moved by, or 0 if the handler is to run where it is. */
 int64_t altstack_move_frame(const char *frame, const ucontext_t *context, uint64_t interrupted_sp);

@@ -18,7 +18,8 @@ static bool is_in(const struct stack_gap *gap, uint64_t addr)
     return addr >= gap->start && addr < gap->end;
 }
 
-/* Any other stack has a guard or a hole between it and the end of the thread's own. */
+/* Returns whether the sample's stack is the thread's own. Between any other stack and the end of
+ * the thread's own there is a guard page or a hole, so it checks that all pages can be read. */
 static bool is_on_own_stack(const struct thread_state *thread, const struct sample *sample)
 {
     if (thread->stack_end - sample->stack_start > STACK_MAX_BYTES - STACK_BLOCK_BYTES)
@@ -33,7 +34,7 @@ static bool is_on_own_stack(const struct thread_state *thread, const struct samp
     return true;
 }
 
-/* Sets the sample's range, and returns where its words can be read. */
+/* Sets the sample's range of stack addresses, and returns where those words can be read. */
 static const uint64_t *find_stack(struct thread_state *thread, struct sample *sample)
 {
     uint64_t start = round_down(sample->registers[REGISTER_SP] - RED_ZONE_BYTES, STACK_BLOCK_BYTES);
@@ -44,7 +45,8 @@ static const uint64_t *find_stack(struct thread_state *thread, struct sample *sa
             round_down(thread->stack_end + STACK_BLOCK_BYTES - 1, STACK_BLOCK_BYTES);
         return (const uint64_t *)start;
     }
-    /* What lies past a coroutine's stack may be unmapped at any moment, so let the kernel read. */
+    /* The memory beyond a coroutine's stack may be unmapped at any moment, so let the kernel read
+     * it. */
     struct iovec to = { thread->other_stack, OTHER_STACK_BYTES };
     struct iovec from = { (void *)start, OTHER_STACK_BYTES };
     long size = raw(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1);
@@ -58,7 +60,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
-/* Four lanes keep the multiplier busy. */
+/* Four independent hashes let the processor overlap the multiplications. */
 static uint64_t hash_block(const uint64_t *words)
 {
     uint64_t a = 1, b = 2, c = 3, d = 4;
@@ -79,7 +81,8 @@ static uint64_t put(uint64_t *ring, uint64_t position, const void *words, size_t
     return position;
 }
 
-/* Innermost first, so that if the ring fills, the stack is cut at its far end. */
+/* Writes the blocks that have changed, and returns the new position in the ring. The innermost go
+ * first, so that if the ring fills up, only the outermost frames are lost. */
 static uint64_t put_changed_blocks(struct thread_state *thread, uint64_t position, uint64_t limit)
 {
     struct sample *sample = &thread->sample;
@@ -105,7 +108,8 @@ static uint64_t put_changed_blocks(struct thread_state *thread, uint64_t positio
     return position;
 }
 
-/* A lock may have been freed and unmapped, so the kernel reads it. */
+/* Returns a bit for each contended lock that this thread holds. A lock may have been freed and
+ * unmapped, so the kernel reads it. */
 static uint8_t find_held_locks(const struct thread_state *thread)
 {
     const struct process_page *process = runtime.process;

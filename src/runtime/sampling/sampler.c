@@ -5,9 +5,9 @@
  * no permission, but a program that works in step with the tick is always seen at the same point.
  *
  * The perf timer is independent of the tick, but sees only user mode. The recorder adds it to a
- * thread where it may (see record/collect/cpu/perf_timer.h). The ticks then supply only the time in
- * the kernel, and the others are reported without a stack, so that the recorder can still check
- * them for bias.
+ * thread where it may (see record/collect/cpu/perf_timer.h). Ticks then supply only the time in
+ * the kernel. A tick in user mode is still reported, without a stack, so that the recorder can
+ * check the ticks for bias.
  */
 #include "runtime/sampling/sampler.h"
 
@@ -25,7 +25,8 @@ enum { CHEAP_STACK_BYTES = 256 << 10 };
  * and the kernel's CPUCLOCK_PROF and CPUCLOCK_VIRT; libc has no names for them. */
 enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
 
-bool sampler_ask(struct thread_state *thread, const ucontext_t *context, uint64_t request_id)
+bool sampler_request_stack_id(struct thread_state *thread, const ucontext_t *context,
+                              uint64_t request_id)
 {
     uint64_t mask = runtime_block_signals();
     thread->sample.kind = SAMPLE_STACK_REQUEST;
@@ -71,9 +72,11 @@ static bool has_perf_timer(const struct thread_state *thread)
            (thread->perf_clock_ns || runtime_clock_ns(CLOCK_MONOTONIC) >= page->perf_from_ns);
 }
 
-/* Ticks in a long system call all lead to one signal, as the call returns. But if several ticks
- * found the thread in user mode, or came before a call that unblocked signals, then the signal was
- * held back, and the thread has moved on since. */
+/* Fills in the sample for a signal of the tick timer.
+ *
+ * All the ticks during a long system call lead to one signal, when the call returns, so its stack
+ * is right for them. But if several ticks found the thread in user mode, or came before a call that
+ * unblocked signals, then the signal was held back and the thread has moved on since. */
 static void describe_tick(struct thread_state *thread, const ucontext_t *context)
 {
     uint64_t tick_ns = runtime.settings.sampling.tick_ns;
@@ -98,8 +101,9 @@ static void describe_tick(struct thread_state *thread, const ucontext_t *context
         sample->weight = thin_out(thread, context, cpu_ns, tick_ns);
 }
 
-/* The perf timer runs on while a hypervisor has taken the core away, and its signals queue up while
- * they are blocked. So a sample stands for no more than the thread has run since the last one. */
+/* Fills in the sample for a signal of the perf timer. That timer keeps running while a hypervisor
+ * has taken the core away, and its signals queue up while they are blocked. So a sample's weight is
+ * at most the CPU time that the thread has used since the last one. */
 static void describe_perf_timer(struct thread_state *thread, const ucontext_t *context)
 {
     struct sample *sample = &thread->sample;
@@ -157,7 +161,8 @@ void sampler_start(struct thread_state *thread)
     static const struct itimerspec always = { .it_interval.tv_nsec = 20000,
                                               .it_value.tv_nsec = 20000 };
     const struct sampling_settings *settings = &runtime.settings.sampling;
-    /* The recorder's copy of the stack starts empty, and a new salt makes every block differ. */
+    /* The recorder's copy of the stack starts empty. A new salt makes every block count as
+     * changed. */
     thread->hash_salt++;
     if (settings->period_ns == 0)
         return;
@@ -175,7 +180,8 @@ void sampler_start(struct thread_state *thread)
     read_tick_clocks(thread);
     thread->perf_clock_ns = thread->samples_taken = 0;
     thread->timer = timer + 1;
-    /* The program may use any other signal for descriptors of its own. */
+    /* With any other signal, a perf timer's could not be told from one for the program's own
+     * I/O. */
     thread->slot.page->accepts_perf_timer = settings->signal == SIGNAL_SETXID;
     raw(SYS_timer_settime, timer, 0, &always);
 }

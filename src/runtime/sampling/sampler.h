@@ -20,4 +20,5 @@ uint64_t sampler_block_other_signals(void);
 void sampler_discard_pending(void);
 /* Sends a sample that asks for the id of its stack (see channel/stack_id.h). Returns false if the
  * ring is full. */
-bool sampler_ask(struct thread_state *thread, const ucontext_t *context, uint64_t request_id);
+bool sampler_request_stack_id(struct thread_state *thread, const ucontext_t *context,
+                              uint64_t request_id);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "runtime/arch.h"
-#include "runtime/sampling/altstack.h"
 
 /* The hook of sigaction(), with the same arguments and result. */
 int signals_on_sigaction(int signal, const struct sigaction *action, struct sigaction *old);

@@ -1,0 +1,39 @@
+#include "record/instrument/module_match.h"
+
+#include "base/name.h"
+#include "channel/hooks.h"
+
+#include <string.h>
+
+#define AS_ROW(name, module, symbol, ...) { module, symbol },
+static const struct {
+    const char *module, *symbol;
+} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) CALLED_FUNCTIONS(AS_ROW) };
+
+bool module_match_libc(const struct module_file *module)
+{
+    return strcmp(module_name(module), LIBC_FILE) == 0;
+}
+
+bool module_match_hooks(const struct module_file *module, uint64_t *addrs)
+{
+    bool is_listed = false;
+    for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
+        bool matches = name_matches(library_functions[i].module, module_name(module));
+        addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
+        is_listed |= matches;
+    }
+    return is_listed;
+}
+
+bool module_match_glibc(const struct module_file *module)
+{
+    return module_match_libc(module) || name_matches(LOADER_FILE, module_name(module));
+}
+
+bool module_match_glob(const char *glob, const struct module_file *module)
+{
+    /* People know libfoo.so.1.2 as libfoo.so, and python3.11 as python3. */
+    g_autofree char *versioned = g_strconcat(glob, ".[0-9]*", NULL);
+    return name_matches(glob, module_name(module)) || name_matches(versioned, module_name(module));
+}

@@ -1,0 +1,13 @@
+/* module_match: recognises modules by their file names. */
+#pragma once
+
+#include "record/target/module.h"
+
+bool module_match_libc(const struct module_file *module);
+/* Returns whether the module is libc or its loader. */
+bool module_match_glibc(const struct module_file *module);
+/* Returns whether channel/hooks.h lists any function for this module. It fills in all
+ * LIBRARY_FUNCTION_COUNT elements of addrs, each with the address in the module's file or 0. */
+bool module_match_hooks(const struct module_file *module, uint64_t *addrs);
+/* Returns whether a glob from the command line names the module. It may leave out the version. */
+bool module_match_glob(const char *glob, const struct module_file *module);
