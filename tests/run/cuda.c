@@ -83,7 +83,7 @@ static void test_killed(void)
     g_autofree char *count = g_strdup_printf("%.0f\n", lost);
     assert_prints(scratch, UNREPORTED, count);
 
-    scratch_run(scratch, "! \"$TARE\" run -q -o p.tare ./cuda-user killed-in-a-wait");
+    scratch_run(scratch, "\"$TARE\" run -q -o p.tare ./cuda-user killed-in-a-wait; [ $? = 137 ]");
     g_autoptr(json_t) waiting = report_read(scratch, "p.tare");
     g_assert_cmpfloat(report_sum(waiting, "gpu_host", "cudaMemcpy", "partial"), ==, 1);
     g_assert_cmpfloat(report_sum(waiting, "gpu_host", "cudaMemcpy", "total"), >, 0);

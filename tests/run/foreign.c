@@ -159,7 +159,7 @@ static void test_lab_report(void)
     g_autoptr(json_t) second = report_read(scratch, "lab --part 2");
     g_assert_cmpfloat(report_sum(second, "functions", "spend", "self"), ==, 0.02);
     g_assert_cmpfloat(report_number(json_object_get(second, "run"), "wall"), ==, 2.5);
-    scratch_run(scratch, "echo 'real 9.00' >>lab; ! \"$TARE\" report lab --part 3");
+    scratch_run(scratch, "echo 'real 9.00' >>lab; \"$TARE\" report lab --part 3; [ $? = 2 ]");
     g_autoptr(json_t) unclear = report_read(scratch, "lab --part 2");
     g_assert_true(isnan(report_number(json_object_get(unclear, "run"), "wall")));
 }

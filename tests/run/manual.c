@@ -22,8 +22,8 @@ static void test_pages_have_every_word(void)
                   "for command in '' " COMMANDS "; do "
                   "  mandoc -Tascii -Owidth=999 tare${command:+-$command}.1 | sed 's/.\\x08//g' |"
                   "    words >page; "
-                  "  \"$TARE\" $command --help | grep -v '^[A-Z][A-Za-z ]*:$' | words |"
-                  "    comm -23 - page; "
+                  "  \"$TARE\" $command --help | grep -v '^[A-Z][A-Za-z ]*:$' | words >help &&"
+                  "    test -s help && comm -23 help page || exit; "
                   "done 2>&1; ls tare-run.1",
                   "tare-run.1\n");
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define NOTES "sqlite3 p.tare \"SELECT topic FROM notes WHERE topic GLOB 'gpu*' ORDER BY 1\""
+#define BUNNY "/usr/share/glmark2/models/bunny.obj"
 #define EDGES "gcc -O2 -g \"$TESTS/programs/opencl-edges.c\" "
 
 static struct scratch *scratch;
@@ -236,9 +237,12 @@ static void test_rasteriser(void)
                 ">square.obj && ./raster-cpu square.obj && ! cmp -s raster.png cpu.png");
     assert_prints(scratch, "echo 'f 1 2 3' >bad.obj; ./raster-cpu bad.obj 2>&1 | grep -c 'line 1'",
                   "1\n");
-    scratch_run(scratch, "bunny=/usr/share/glmark2/models/bunny.obj; [ ! -e $bunny ] || { "
-                         "./raster-cpu $bunny && ./raster-opencl -o gpu.png $bunny && "
-                         "cmp raster.png gpu.png; }");
+    if (!g_file_test(BUNNY, G_FILE_TEST_EXISTS)) {
+        g_test_skip("glmark2-data is not installed");
+        return;
+    }
+    scratch_run(scratch, "./raster-cpu " BUNNY " && ./raster-opencl -o gpu.png " BUNNY
+                         " && cmp raster.png gpu.png");
 }
 
 int main(int argc, char **argv)

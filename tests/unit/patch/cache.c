@@ -2,7 +2,7 @@
 #include "patch/cache.h"
 #include "patch/counting.h"
 #include "patch/plan_builder.h"
-#include "support/scratch.h"
+#include "support/program.h"
 
 #include <glib/gstdio.h>
 #include <sys/resource.h>
@@ -122,12 +122,15 @@ static void test_key(struct fixture *fixture, const void *data G_GNUC_UNUSED)
     assert_key_changes(fixture);
 }
 
+/* Two runs of one tare share a plan, and a tare whose file has changed makes its own. */
 static void test_another_tare(struct fixture *fixture, const void *data G_GNUC_UNUSED)
 {
-    scratch_run(fixture->scratch,
-                "export XDG_CACHE_HOME=$PWD/c && cp \"$(dirname $TARE)\"/*.so $TARE . && "
-                "for i in 1 2; do ./tare run -q ./program; done; [ $(ls c/tare | wc -l) = 1 ] && "
-                "echo >>tare && ./tare run -q ./program; [ $(ls c/tare | wc -l) = 2 ]");
+    const char *count_plans = "./tare run -q ./program; echo $? $(ls .cache/tare/*.plan | wc -l)";
+    scratch_run(fixture->scratch, "cp \"${TARE%%/*}\"/*.so \"$TARE\" .");
+    assert_prints(fixture->scratch, count_plans, "1 1\n");
+    assert_prints(fixture->scratch, count_plans, "1 1\n");
+    scratch_run(fixture->scratch, "echo >>tare");
+    assert_prints(fixture->scratch, count_plans, "1 2\n");
 }
 
 static void test_damaged(struct fixture *fixture, const void *data G_GNUC_UNUSED)

@@ -295,14 +295,18 @@ static void check_plan(struct binary *binary, const struct plan *plan)
 
 static void test_file(const void *path)
 {
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        g_test_skip("this file is not installed");
+        return;
+    }
     g_autoptr(GError) err = NULL;
     g_autoptr(Binary) binary = binary_open(path, &err);
     g_autoptr(Plan) plan =
         binary ? counting_plan(binary, &(struct counting_options){ 0 }, &err) : NULL;
+    g_assert_no_error(err);
+    g_assert_nonnull(plan);
     if (plan)
         check_plan(binary, plan);
-    else
-        g_test_skip(err->message);
 }
 
 /* Debian's SQLite and Lua as each linker lays them out, and our own code as each compiler does. */
