@@ -4,8 +4,9 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { THREADS = 2, CALLS = 200, EMPTY_CALLS = 200000 };
+enum { THREADS = 2, CALLS = 200, OUTER_CALLS = 50, EMPTY_CALLS = 200000 };
 
 static jmp_buf escape;
 
@@ -41,27 +42,46 @@ KEEP void leave_every_other(int i)
         longjmp(escape, 1);
 }
 
-static void *work(void *total_s)
+static void *work(void *durations_s)
 {
     for (int i = 0; i < CALLS; i++) {
         double start = clock_s(CLOCK_MONOTONIC);
         uneven(i);
-        *(double *)total_s += clock_s(CLOCK_MONOTONIC) - start;
+        ((double *)durations_s)[i] = clock_s(CLOCK_MONOTONIC) - start;
     }
     return NULL;
 }
 
+static int compare_seconds(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void print_spread(const char *name, double *durations_s, int count)
+{
+    qsort(durations_s, count, sizeof *durations_s, compare_seconds);
+    double total_s = 0;
+    for (int i = 0; i < count; i++)
+        total_s += durations_s[i];
+    printf("%s-min %.9f\n", name, durations_s[0]);
+    printf("%s-p50 %.9f\n", name, durations_s[count / 2]);
+    printf("%s-mean %.9f\n", name, total_s / count);
+}
+
 int main(void)
 {
-    pthread_t threads[THREADS];
-    double totals_s[THREADS] = { 0 };
-    for (int i = 0; i < THREADS; i++)
-        if (pthread_create(&threads[i], NULL, work, &totals_s[i]) || pthread_join(threads[i], NULL))
+    pthread_t thread;
+    static double uneven_s[THREADS * CALLS], outer_s[OUTER_CALLS];
+    for (size_t i = 0; i < THREADS; i++)
+        if (pthread_create(&thread, NULL, work, &uneven_s[i * CALLS]) || pthread_join(thread, NULL))
             return 1;
-    printf("uneven %.9f\n", (totals_s[0] + totals_s[1]) / (THREADS * CALLS));
-
-    for (int i = 0; i < 50; i++)
+    print_spread("uneven", uneven_s, THREADS * CALLS);
+    for (int i = 0; i < OUTER_CALLS; i++) {
+        double start = clock_s(CLOCK_MONOTONIC);
         outer();
+        outer_s[i] = clock_s(CLOCK_MONOTONIC) - start;
+    }
+    print_spread("outer", outer_s, OUTER_CALLS);
     for (int i = 0; i < EMPTY_CALLS; i++)
         empty();
     for (volatile int i = 0; i < 100; i++)

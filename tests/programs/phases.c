@@ -1,4 +1,5 @@
-/* Computes in early() for half a second of wall time, in middle() for two, in late() for half. */
+/* Computes in early() for half a second of wall time, in middle() for two, in late() for half.
+ * Prints the longest call of middle(), and how long the machine kept the program off a core. */
 #include "clocks.h"
 
 #include <stdio.h>
@@ -16,13 +17,18 @@ PHASE(late)
 int main(void)
 {
     double start_s = clock_s(CLOCK_MONOTONIC);
-    int middle_calls = 0;
+    double longest_s = 0;
     while (clock_s(CLOCK_MONOTONIC) < start_s + 0.5)
         early();
-    for (; clock_s(CLOCK_MONOTONIC) < start_s + 2.5; middle_calls++)
+    for (double now_s = clock_s(CLOCK_MONOTONIC); now_s < start_s + 2.5;) {
         middle();
+        double call_s = clock_s(CLOCK_MONOTONIC) - now_s;
+        longest_s = call_s > longest_s ? call_s : longest_s;
+        now_s += call_s;
+    }
     while (clock_s(CLOCK_MONOTONIC) < start_s + 3)
         late();
-    printf("middle %d\n", middle_calls);
+    printf("longest %f\n", longest_s);
+    printf("delay %f\n", clock_s(CLOCK_MONOTONIC) - start_s - clock_s(CLOCK_THREAD_CPUTIME_ID));
     return 0;
 }

@@ -50,8 +50,10 @@ int main(void)
     pthread_t threads[2];
     pthread_create(&threads[0], NULL, sleeper, NULL);
     pthread_create(&threads[1], NULL, worker, NULL);
-    for (int i = 0; i < 2; i++)
-        pthread_join(threads[i], NULL);
+    pthread_join(threads[1], NULL);
+    printf("worker-joined %f\n", clock_s(CLOCK_MONOTONIC) - start_s);
+    pthread_join(threads[0], NULL);
+    printf("sleeper-joined %f\n", clock_s(CLOCK_MONOTONIC) - start_s);
 
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);

@@ -40,7 +40,9 @@ static void test_change_is_found_and_explained(void)
     const json_t *wait = json_array_get(json_object_get(json, "waits"), 0);
     g_assert_cmpstr(report_string(wait, "kind"), ==, "sleep");
     g_assert_cmpstr(report_string(wait, "where"), ==, "rest");
-    g_assert_cmpfloat_with_epsilon(report_number(wait, "before"), 0.4, 0.1);
+    const json_t *before = json_array_get(json_object_get(json, "sides"), 0);
+    g_assert_cmpfloat(report_number(wait, "before"), >, 0.3);
+    g_assert_cmpfloat(report_number(wait, "before"), <, report_number(before, "wall"));
     if (TARE_COUNTING) {
         g_assert_cmpfloat(report_number(step, "calls_before"), ==, 200);
         g_assert_cmpfloat(report_number(step, "calls_after"), ==, 10);
@@ -100,7 +102,7 @@ static void test_bare_runs_have_nothing_inside(void)
     g_assert_cmpuint(json_array_size(json_object_get(json, "functions")), ==, 0);
     assert_prints(scratch, "xargs < log; rm log", "0 0 0\n");
     scratch_run(scratch, "\"$TARE\" report kept/B.tare && " COMPARE "kept/A.tare kept/B.tare");
-    scratch_run(scratch, COMPARE "%s && ! grep -x 0 log", commands);
+    scratch_run(scratch, COMPARE "%s && test -s log && ! grep -x 0 log", commands);
 }
 
 static void test_input_and_output(void)
@@ -117,7 +119,8 @@ static void test_input_and_output(void)
                   "0\n");
     /* Quoted, a shell's signs are plain text, and no shell is started. */
     scratch_run(scratch, COMPARE "--runs 1 -o kept -c \"touch 'a|b'\" -c 'touch \"c;d\"' && "
-                                 "ls 'a|b' 'c;d' && ! \"$TARE\" report kept/A.tare | grep /sh");
+                                 "ls 'a|b' 'c;d' && \"$TARE\" report kept/A.tare >said && "
+                                 "! grep /sh said");
 }
 
 static void test_failure_stops_it(void)

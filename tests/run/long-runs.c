@@ -2,6 +2,8 @@
 #include "support/program.h"
 #include "support/report.h"
 
+#include <math.h>
+
 static void test_window(void)
 {
     g_autoptr(Scratch) scratch = program_build("phases.c", "gcc -O2");
@@ -11,12 +13,16 @@ static void test_window(void)
         g_assert_false(report_sum(report, "functions", "late", *key) > 0);
     }
     g_assert_cmpfloat(report_sum(report, "functions", "middle", "samples"), >, 0);
-    /* A busy machine wakes the recorder late for either end. */
-    g_assert_cmpfloat_with_epsilon(report_sum(report, "threads", "phases", "wall"), 0.6, 0.2);
-    double all_calls = program_figure(scratch, "middle");
-    if (TARE_COUNTING)
-        g_assert_cmpfloat_with_epsilon(
-            report_sum(report, "functions", "middle", "calls") / all_calls, 0.3, 0.2);
+    /* A machine that delays the program also wakes tare late for the end of the window. */
+    double wall_s = report_sum(report, "threads", "phases", "wall");
+    g_assert_cmpfloat_with_epsilon(wall_s, 0.6, 0.2 + fmax(program_figure(scratch, "delay"), 0));
+    if (!TARE_COUNTING)
+        return;
+    /* A call takes at least 10 ms. Counts and times are not read at the same instant. */
+    double calls = report_sum(report, "functions", "middle", "calls");
+    double longest_s = program_figure(scratch, "longest");
+    g_assert_cmpfloat(calls, >=, 0.8 * wall_s / longest_s - 1);
+    g_assert_cmpfloat(calls, <=, 1.2 * (wall_s + longest_s) / 0.01);
 }
 
 static void test_tare_is_killed(void)

@@ -130,7 +130,8 @@ static json_t *attach(const struct scratch *scratch, const char *wrapper)
     json_t *report = report_read(scratch, "p.tare");
     double wall_s = report_number(json_object_get(report, "run"), "wall");
     g_assert_cmpfloat(wall_s, >=, 1);
-    g_assert_cmpfloat_with_epsilon(report_sum(report, "threads", "*", "wall"), 3 * wall_s, 0.3);
+    g_assert_cmpfloat_with_epsilon(report_sum(report, "threads", "*", "wall"), 3 * wall_s,
+                                   0.3 * wall_s);
     g_assert_true(isnan(report_sum(report, "functions", "*", "calls")));
     if (!note_on(report, "no-ptrace"))
         g_assert_cmpfloat(report_sum(report, "functions", "idle", "blocked"), >, 0.9 * wall_s);

@@ -1,5 +1,5 @@
 /* --time: the spread of single calls, against the program's own clock. A busy machine can only
- * lengthen calls, so minima and medians are bounded on both sides, and the rest from below. */
+ * lengthen calls, so the only fixed bounds are lower ones. */
 #include "support/program.h"
 #include "support/report.h"
 
@@ -20,15 +20,16 @@ static void assert_near(double value, double expected, double share)
 static void check_spread(const struct scratch *scratch, const json_t *report)
 {
     g_assert_cmpfloat(per_call(report, "uneven", "n"), ==, 400);
-    g_assert_cmpfloat(per_call(report, "uneven", "mean"), <=, program_figure(scratch, "uneven"));
+    g_assert_cmpfloat(per_call(report, "uneven", "mean"), <=,
+                      program_figure(scratch, "uneven-mean"));
     g_assert_cmpfloat(per_call(report, "uneven", "mean"), >=, 0.99 * (0.95 * 2e-4 + 0.05 * 2e-3));
-    assert_near(per_call(report, "uneven", "min"), 2e-4, 0.01);
-    assert_near(per_call(report, "uneven", "p50"), 2e-4, 0.04);
+    assert_near(per_call(report, "uneven", "min"), program_figure(scratch, "uneven-min"), 0.01);
+    assert_near(per_call(report, "uneven", "p50"), program_figure(scratch, "uneven-p50"), 0.04);
     g_assert_cmpfloat(per_call(report, "uneven", "p99"), >=, 0.96 * 2e-3);
     g_assert_cmpfloat(per_call(report, "uneven", "max"), >=, per_call(report, "uneven", "p99"));
     g_assert_cmpfloat(per_call(report, "uneven", "stddev"), >=, 0.95 * 1.8e-3 * sqrt(0.05 * 0.95));
 
-    assert_near(per_call(report, "outer", "min"), 2e-3, 0.01);
+    assert_near(per_call(report, "outer", "min"), program_figure(scratch, "outer-min"), 0.01);
     assert_near(per_call(report, "outer", "self_mean") + per_call(report, "take", "mean"),
                 per_call(report, "outer", "mean"), 0.001);
     g_assert_cmpfloat(per_call(report, "outer", "self_mean"), >=, 0.99e-3);

@@ -2,7 +2,7 @@
 #include "support/program.h"
 #include "support/report.h"
 
-/* The program cannot measure its own start and end. */
+/* The CPU time of the program's start and end, which it cannot measure itself. */
 static const double unseen_s = 0.06;
 
 static double own_figure(const struct scratch *scratch, const char *thread, const char *key)
@@ -18,8 +18,12 @@ static void check_thread(const struct scratch *scratch, const json_t *report, co
     double runnable = report_number(row, "runnable"), blocked = report_number(row, "blocked");
     g_assert_cmpfloat_with_epsilon(cpu + runnable + blocked, wall, 0.001);
     g_assert_cmpfloat_with_epsilon(cpu, own_figure(scratch, name, "cpu"), 0.02);
-    g_assert_cmpfloat_with_epsilon(runnable, own_figure(scratch, name, "runnable"), unseen_s);
-    g_assert_cmpfloat_with_epsilon(wall, own_figure(scratch, name, "wall"), 2 * unseen_s);
+    /* The thread's life is longer than it can see, and shorter than main() sees from before its
+     * creation to after its join. A busy machine widens that gap, and so the tolerance. */
+    double own_wall = own_figure(scratch, name, "wall");
+    double tolerance_s = own_figure(scratch, name, "joined") - own_wall + 0.03;
+    g_assert_cmpfloat_with_epsilon(wall, own_wall, tolerance_s);
+    g_assert_cmpfloat_with_epsilon(runnable, own_figure(scratch, name, "runnable"), tolerance_s);
 }
 
 static void test_totals(void)
@@ -43,7 +47,8 @@ static void test_totals(void)
     g_assert_cmpuint(json_array_size(json_object_get(report, "threads")), ==, 3);
     check_thread(scratch, report, "sleeper");
     check_thread(scratch, report, "worker");
-    g_assert_cmpfloat(report_sum(report, "threads", "sleeper", "blocked"), >, 0.6 - unseen_s);
+    /* No load can shorten a sleep. */
+    g_assert_cmpfloat(report_sum(report, "threads", "sleeper", "blocked"), >, 0.9 * 0.6);
 }
 
 int main(int argc, char **argv)
