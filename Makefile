@@ -2,6 +2,7 @@
 #   make          build/tare               make deps     install what the build needs
 #   make demo     profile an example       make install  takes PREFIX and DESTDIR
 #   make test     all tests, or TESTS=RE   make clean
+#   make test-quick  the tests that take about a minute together
 #   make bench    what tare costs, beside other profilers; takes BENCH_FLAGS
 #   make fuzz     fuzz each reader for FUZZ_SECONDS
 #   make test-gpu checks on a real NVIDIA GPU, from the kit that `make gpu-kit` has built
@@ -14,13 +15,13 @@ FUZZ_SECONDS ?= 120
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-# $(call build,ON or OFF): with or without the tests.
+# $(call build,ON or OFF[,TARGET]): with or without the tests.
 define build
 	cmake -S . -B "$(BUILD)" --log-level=WARNING -DBUILD_TESTING=$(1) $(CMAKE_FLAGS)
-	cmake --build "$(BUILD)" --parallel $(JOBS)
+	cmake --build "$(BUILD)" --parallel $(JOBS) $(if $(2),--target $(2))
 endef
 
-.PHONY: all deps demo test gpu-kit test-gpu test-aarch64 fuzz bench install package clean
+.PHONY: all deps demo test test-quick gpu-kit test-gpu test-aarch64 fuzz bench install package clean
 
 all:
 	$(call build,OFF)
@@ -33,10 +34,14 @@ demo: deps
 	@scripts/demo "$(BUILD)/tare" "$(BUILD)/demo"
 
 test:
-	@scripts/install-packages build drivers test
+	@scripts/install-packages build test
 	$(call build,ON)
-	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error \
-		-R '$(value TESTS)' $(CTEST_FLAGS)
+	scripts/test "$(BUILD)" --parallel $(JOBS) -R '$(value TESTS)' $(CTEST_FLAGS)
+
+test-quick:
+	@scripts/install-packages build test
+	$(call build,ON,quick-tests)
+	scripts/test "$(BUILD)" --parallel $(JOBS) -L quick $(CTEST_FLAGS)
 
 gpu-kit: all
 	scripts/gpu-kit "$(BUILD)" "$(BUILD)/gpu-kit"

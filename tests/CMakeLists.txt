@@ -1,3 +1,24 @@
+# These conditions choose the lines of expected-skips.txt that apply to this build.
+set(conditions always ${TARE_ARCH})
+if(TARE_SANITIZE)
+    list(APPEND conditions sanitize)
+endif()
+if(NOT NVCC)
+    list(APPEND conditions no-cuda-toolkit)
+endif()
+list(JOIN conditions " " conditions)
+
+# Tests look for tools in these folders after those of PATH.
+set(tool_path ${PROJECT_BINARY_DIR}/tools/bin ${nvcc_dir})
+list(JOIN tool_path : tool_path)
+
+# tare_test(NAME COMMAND...) adds a test. support/run-test runs it, and tells CTest of its skips.
+function(tare_test name)
+    add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run-test ${name}
+             "${conditions}" ${tool_path} ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 # Each tests/unit/LAYER/NAME.c is one GLib test program, linked with that layer.
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*/*.c)
 if(NOT TARE_COUNTING)
@@ -8,7 +29,7 @@ foreach(source ${unit_tests})
     get_filename_component(name ${source} NAME_WE)
     add_executable(${layer}-${name} unit/${source})
     target_link_libraries(${layer}-${name} ${layer} test-support)
-    add_test(NAME ${layer}/${name} COMMAND ${layer}-${name})
+    tare_test(${layer}/${name} $<TARGET_FILE:${layer}-${name}>)
 endforeach()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
@@ -24,7 +45,7 @@ foreach(source ${run_tests})
     get_filename_component(name ${source} NAME_WE)
     add_executable(run-${name} ${source})
     target_link_libraries(run-${name} test-support)
-    add_test(NAME run/${name} COMMAND run-${name})
+    tare_test(run/${name} $<TARGET_FILE:run-${name}>)
     set_tests_properties(run/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
@@ -51,7 +72,7 @@ endif()
 add_executable(awkward awkward/awkward.c)
 target_link_libraries(awkward test-support)
 function(awkward name label)
-    add_test(NAME awkward/${name} COMMAND awkward --keep-going ${ARGN})
+    tare_test(awkward/${name} $<TARGET_FILE:awkward> --keep-going ${ARGN})
     set_tests_properties(awkward/${name} PROPERTIES LABELS "${label}" COST 60 TIMEOUT 900)
 endfunction()
 awkward(gcc-O2 "")
@@ -66,3 +87,31 @@ awkward(gcc-O2-timed variant "--run-flags=--time '*'" ${untimed})
 awkward(clang-O2-timed-arcs variant --compiler=clang "--run-flags=--time '*' --arcs" ${untimed})
 
 add_subdirectory(web)
+
+# needs(GROUP TEST...) says that these tests need a group of scripts/install-packages. scripts/test
+# installs the group only when it runs one of them.
+function(needs group)
+    set_property(TEST ${ARGN} APPEND PROPERTY LABELS needs-${group})
+endfunction()
+needs(drivers run/arcs run/callgrind run/cpython run/statics-real)
+if(TARE_COUNTING)
+    needs(drivers patch/equivalence)
+endif()
+needs(gdb run/header)
+needs(gprof2dot run/foreign)
+needs(java run/real-programs run/statics statics/jvm-javap statics/jvm-planted)
+needs(llvm binary/source binary/symtab run/folded)
+needs(mpi run/mpi)
+needs(opencl run/compare run/cuda run/opencl)
+needs(valgrind run/arcs run/callgrind run/foreign run/namesakes)
+
+# `make test-quick` runs these, in about a minute on two cores. They need none of the groups above.
+get_directory_property(quick TESTS)
+list(FILTER quick INCLUDE REGEX "^(analysis|base|channel|formats|profile|record|report)/")
+list(APPEND quick binary/files binary/demangle unwind/made_up unwind/blocked awkward/gcc-O2
+     run/cpu run/manual run/runs run/saving run/show run/signals run/totals run/zones)
+set_property(TEST ${quick} APPEND PROPERTY LABELS quick)
+list(TRANSFORM quick REPLACE "^awkward/.*" awkward)
+list(TRANSFORM quick REPLACE / -)
+add_custom_target(quick-tests)
+add_dependencies(quick-tests tare ${quick})

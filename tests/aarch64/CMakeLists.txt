@@ -1,7 +1,7 @@
 foreach(name hooks recording)
     add_executable(aarch64-${name} ${name}.c)
     target_link_libraries(aarch64-${name} record test-support)
-    add_test(NAME aarch64/${name} COMMAND aarch64-${name})
+    tare_test(aarch64/${name} $<TARGET_FILE:aarch64-${name}>)
 endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)
@@ -28,8 +28,8 @@ endif()
 # emulated(user or system, TARGET, ARGUMENT...) runs a test program under that kind of QEMU.
 function(emulated kind target)
     add_dependencies(emulated-tests ${target})
-    add_test(NAME qemu-${kind}/${target} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/qemu-${kind}
-             ${PROJECT_BINARY_DIR} $<TARGET_FILE:${target}> ${ARGN})
+    tare_test(qemu-${kind}/${target} ${CMAKE_CURRENT_SOURCE_DIR}/qemu-${kind}
+              ${PROJECT_BINARY_DIR} $<TARGET_FILE:${target}> ${ARGN})
     set_tests_properties(qemu-${kind}/${target} PROPERTIES
         LABELS emulated TIMEOUT 600 FAIL_REGULAR_EXPRESSION "1\\.\\.0") # No case has that name.
 endfunction()
@@ -46,4 +46,5 @@ emulated(system run-probes -p /probes/sys-sdt/gcc-O2)
 emulated(system run-waits -p /waits/leaves)
 emulated(system unwind-blocked -p /blocked/gcc-O2 -p /blocked/clang-fp)
 emulated(system unwind-stepped -p /stepped/gcc-O2 -p /stepped/clang-O2 -p /stepped/no-tables)
-emulated(system awkward -p /exceptions -p /exec-variants -p /fork-workers -p /small-alternate-stack)
+emulated(system awkward -p /exceptions -p /exec-variants -p /fork-workers -p /small-alternate-stack
+         -p /alternate-stack-rules -p /handler-backtrace -p /signals-read-back)

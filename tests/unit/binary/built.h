@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/functions/symtab.h"
-#include "support/scratch.h"
+#include "support/program.h"
 
 /* Leaves programs/shapes.c as ./program. */
 #define BUILD_SHAPES(compiler)                                                                     \
@@ -33,13 +33,4 @@ static inline const struct symbol *symbol_named(struct binary *binary, const cha
         if (g_strcmp0(symbols[i].name, name) == 0)
             return &symbols[i];
     return NULL;
-}
-
-static inline bool has_tool(const char *name)
-{
-    g_autofree char *path = g_find_program_in_path(name);
-    g_autofree char *reason = g_strconcat(name, " is not installed", NULL);
-    if (!path)
-        g_test_skip(reason);
-    return path != NULL;
 }

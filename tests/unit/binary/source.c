@@ -41,7 +41,7 @@ static void assert_same_places(const GArray *frames, const char *answer, uint64_
 static void test_agrees_with_llvm(const void *commands)
 {
     g_auto(GStrv) words = g_strsplit(commands, " ", 2);
-    if (!has_tool("llvm-symbolizer") || !has_tool(words[0]))
+    if (skipped_without("llvm-symbolizer") || skipped_without(words[0]))
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Binary) binary = build(scratch, commands);
@@ -82,7 +82,7 @@ static bool find_inlined(struct binary *binary, const char *function, const char
 
 static void test_names_and_definitions(const void *commands)
 {
-    if (strstr(commands, "dwz") && !has_tool("dwz"))
+    if (strstr(commands, "dwz") && skipped_without("dwz"))
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Binary) binary = build(scratch, commands);

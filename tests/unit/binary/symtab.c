@@ -29,7 +29,7 @@ static void assert_assembly_is_bounded(struct binary *binary)
 
 static void test_program(const void *commands)
 {
-    if (strstr(commands, "lld") && !has_tool("ld.lld"))
+    if (strstr(commands, "lld") && skipped_without("ld.lld"))
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Binary) binary = build(scratch, commands);
@@ -44,7 +44,7 @@ static void test_program(const void *commands)
 
 static void test_stubs_agree_with_objdump(const void *commands)
 {
-    if (strstr(commands, "lld") && !has_tool("ld.lld"))
+    if (strstr(commands, "lld") && skipped_without("ld.lld"))
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Binary) binary = build(scratch, commands);
@@ -64,7 +64,7 @@ static void test_stubs_agree_with_objdump(const void *commands)
 #ifdef __x86_64__ /* Elsewhere GCC splits nothing off. */
 static void test_cold_parts_of_namesakes(const void *commands)
 {
-    if (strstr(commands, "lld") && !has_tool("ld.lld"))
+    if (strstr(commands, "lld") && skipped_without("ld.lld"))
         return;
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Binary) binary = build(scratch, commands);
