@@ -47,7 +47,7 @@ static struct plan *make_plan(struct binary *binary, const struct counting_optio
     if (!flow)
         return NULL;
     if (flow->uses_gs)
-        return fail(err, "it has its own use for the GS register");
+        return fail(err, "it uses the GS register, which the counters need");
     g_autofree struct function_entry *entries = g_new0(struct function_entry, flow->piece_count);
     g_autoptr(GHashTable) islands = g_hash_table_new(NULL, NULL);
     struct entry_plan entry_plan = { flow, entries, islands };

@@ -2,7 +2,7 @@
  * where they are stored, and reads them on demand. */
 #pragma once
 
-#include "unwind/unwind.h"
+#include "unwind/target.h"
 
 struct state {
     const struct unwind_target *target;

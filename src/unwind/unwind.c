@@ -3,10 +3,10 @@
 #include "unwind/link.h"
 #include "unwind/search.h"
 
-enum { MAX_STACK_SWITCHES = 16, FIRST_ROOM = 64 };
+enum { MAX_STACK_SWITCHES = 16, MIN_CAPACITY = 64 };
 
-/* Hand-made coroutines end in a zero. So does much garbage, so the way there must be beyond doubt.
- */
+/* The stack of a hand-written coroutine often ends with a return address of 0. A wrong step often
+ * finds 0 as well, so we accept it as a root only if no step was a guess. */
 static bool is_zero_root(const struct cursor *cursor, size_t count)
 {
     return cursor->state.value[REGISTER_PC] == 0 && !cursor->state.is_exact &&
@@ -16,9 +16,9 @@ static bool is_zero_root(const struct cursor *cursor, size_t count)
 static bool walk(struct cursor *cursor, GArray *frames, size_t *count)
 {
     while (*count < UNWIND_MAX_FRAMES && cursor_locate(cursor)) {
-        /* Growing the array costs as much as a step, so it is not done for each. */
+        /* Resizing the array costs as much as a step, so it grows in large pieces. */
         if (*count == frames->len)
-            g_array_set_size(frames, MAX(FIRST_ROOM, 2 * *count));
+            g_array_set_size(frames, MAX(MIN_CAPACITY, 2 * *count));
         g_array_index(frames, struct unwind_frame, (*count)++) =
             (struct unwind_frame){ .owner = cursor->code.owner,
                                    .addr = cursor->code.addr + cursor->rule->is_planted,
@@ -41,11 +41,13 @@ bool unwind_stack(const struct unwind_target *target, const struct unwind_regist
         .switches_left = MAX_STACK_SWITCHES,
     };
     memcpy(cursor.state.value, registers->value, sizeof registers->value);
-    uint64_t vague_caller_addr = link_recover(&cursor);
+    uint64_t caller_start = link_recover(&cursor);
     size_t count = 0;
-    bool is_whole = registers->known & register_bit(REGISTER_PC) && walk(&cursor, frames, &count);
+    bool is_complete =
+        registers->known & register_bit(REGISTER_PC) && walk(&cursor, frames, &count);
     g_array_set_size(frames, count);
-    if (vague_caller_addr && count > 1) /* So that it is not blamed on a line that may be wrong. */
-        g_array_index(frames, struct unwind_frame, 1).addr = vague_caller_addr;
-    return is_whole;
+    /* If the call site is uncertain, use the caller's start and not a line that may be wrong. */
+    if (caller_start && count > 1)
+        g_array_index(frames, struct unwind_frame, 1).addr = caller_start;
+    return is_complete;
 }
