@@ -15,6 +15,7 @@
  *
  * Machine code cannot be analysed exactly, so the passes err on the safe side. A reference that
  * might exist is marked, and a branch is listed for editing only if it is certainly an instruction.
+ * The search for reads of code is the exception: it follows common patterns, and can miss some.
  *
  * All addresses are the file's own, before the load bias is added. A flow belongs to one thread.
  *

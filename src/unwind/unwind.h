@@ -30,7 +30,7 @@
 #include "unwind/target.h"
 
 struct unwind_frame {
-    void *owner;
+    void *owner; /* The pointer that find_code gave for this address. */
     /* An address in the binary, inside the instruction being run. In a caller, it is the last byte
      * of the call. */
     uint64_t addr;
