@@ -1,3 +1,5 @@
+/* attach: records a process that is already running. The runtime cannot be loaded into it, so CPU
+ * samples come from the perf ring, and everything else from /proc. */
 #include "record/record.h"
 
 #include "base/fail.h"
@@ -13,7 +15,7 @@ static bool is_running(pid_t pid)
     return procfs_thread_count(pid) > 1 || !task_is_gone(&(struct task){ .pid = pid, .tid = pid });
 }
 
-/* Opening the file needs the same right as reading another process's memory. */
+/* Opening /proc/PID/mem needs the same permission as reading the process's stacks. */
 static bool may_read_stacks(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
@@ -46,8 +48,8 @@ static bool choose_sources(struct session *session, pid_t pid, GError **err)
     return true;
 }
 
-/* Ctrl-C ends the window early, and so does the end of the process. */
-static void wait_out(pid_t pid, double seconds, const sigset_t *interrupts)
+/* Waits for `seconds`, or until tare is interrupted or the process ends. */
+static void wait_for_window(pid_t pid, double seconds, const sigset_t *interrupts)
 {
     int64_t deadline_ns = clock_now_ns() + (int64_t)(seconds * (double)NS_PER_S);
     for (int64_t left_ns; (left_ns = deadline_ns - clock_now_ns()) > 0 && is_running(pid);)
@@ -68,7 +70,7 @@ static struct profile *record(struct session *session, pid_t pid, const struct o
     const struct traced_process *process = session_meet(session, pid, NULL);
     session_reset(session);
     struct recorder *recorder = recorder_start(session, NULL, output, process->row.command);
-    wait_out(pid, session->options->for_s, &interrupts);
+    wait_for_window(pid, session->options->for_s, &interrupts);
 
     struct run run = recorder_run_so_far(recorder);
     g_mutex_lock(&session->lock);

@@ -1,3 +1,4 @@
+/* clock: reads the system's clocks, in nanoseconds. */
 #pragma once
 
 #include <stdint.h>
@@ -18,9 +19,10 @@ static inline int64_t clock_now_ns(void)
     return clock_ns(CLOCK_MONOTONIC);
 }
 
-uint64_t clock_cycles(void); /* The processor's own counter. */
+/* Reads the processor's cycle counter. */
+uint64_t clock_cycles(void);
 
-/* The kernel's tick, which is as often as a CPU timer can fire. */
+/* Returns the length of the kernel's tick. A CPU timer cannot fire more often than that. */
 static inline int64_t clock_tick_ns(void)
 {
     struct timespec tick = { 0 };

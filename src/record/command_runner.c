@@ -23,7 +23,8 @@ struct command_runner {
 
 static bool needs_shell(const char *line)
 {
-    /* What is left of a line without its plain quotations; and what a shell alone can start. */
+    /* Quoted text that a shell would not expand is removed first. The rest needs a shell if it has
+     * a special character, or starts with an assignment or a built-in command. */
     g_autoptr(GRegex) quoted =
         g_regex_new("\\\\.|'[^']*'|\"[^\"$`\\\\]*\"", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
     g_autofree char *bare = g_regex_replace_literal(quoted, line, -1, 0, "-", 0, NULL);
@@ -51,7 +52,7 @@ static void launch_free_all(void *launch)
     launch_clear(launch);
 }
 
-/* A shell takes time to start, so either all have one or none. */
+/* A shell takes time to start, so to be fair either all commands get one or none does. */
 static bool prepare_launches(struct command_runner *runner, GError **err)
 {
     for (char *const *line = runner->lines; *line; line++)
@@ -64,7 +65,8 @@ static bool prepare_launches(struct command_runner *runner, GError **err)
             return false;
         struct launch launch;
         int status = launch_prepare(&launch, argv, err);
-        if (runner->launches->len) /* Only the first has seen it as tare got it. */
+        /* Only the first launch saw the action for SIGCHLD that tare inherited. */
+        if (runner->launches->len)
             launch.child_action = PROFILE_ROW(runner->launches, launch, 0)->child_action;
         g_array_append_val(runner->launches, launch);
         if (status != 0)

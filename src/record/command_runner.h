@@ -7,9 +7,10 @@
 
 typedef struct command_runner CommandRunner;
 
-/* Takes lines as for a shell, which it uses only if one of them needs it. Borrows both arguments.
- * Once it has read a line, it replaces it by a copy with its secrets masked, which is fit to show.
- */
+/* `lines` is a NULL-terminated list of commands in shell syntax. A shell runs them only if one of
+ * them needs it. The runner borrows both arguments, and replaces each line by a copy whose secrets
+ * are masked, which is fit to show. Returns NULL, with *err set, if a command cannot be
+ * prepared. */
 struct command_runner *command_runner_new(char **lines, const struct record_options *options,
                                           GError **err);
 void command_runner_free(struct command_runner *runner);
@@ -19,13 +20,13 @@ enum run_kind {
     RUN_COUNTED,
     RUN_SAMPLED,
     RUN_BARE
-}; /* The first gives counts, the others times. */
+}; /* A counted run gives the call counts. The others give times, with samples or without. */
 
-/* One run. NULL if the command fails, which is an error, or if tare is
- * told to stop, which is not. */
+/* Runs line number `command` once, and returns its profile, which the caller frees. Returns NULL
+ * with *err set if the command fails, and without an error if tare was told to stop. */
 struct profile *command_runner_run(struct command_runner *runner, int32_t command,
                                    enum run_kind kind, GError **err);
-char *const *
-command_runner_last_output(const struct command_runner *runner); /* Of a failed run; may be NULL. */
-int command_runner_stop_signal(
-    const struct command_runner *runner); /* What told tare to stop, or 0. */
+/* Returns the last lines that a failed run printed, or NULL. They last until the next run. */
+char *const *command_runner_last_output(const struct command_runner *runner);
+/* Returns the signal that told tare to stop during the last run, or 0. */
+int command_runner_stop_signal(const struct command_runner *runner);

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Each check returns what works, or NULL with *err set. */
+/* Each check returns a description of what works, or NULL with *err set. */
 
 static char *check_runtime(GError **err)
 {

@@ -1,4 +1,4 @@
-/* doctor: tries what tare needs of this machine. */
+/* doctor: checks which of the things that tare needs work on this machine. */
 #pragma once
 
 #include <glib.h>
@@ -10,5 +10,5 @@ struct finding {
     char *text; /* What works, or else what is missing and how to get it. */
 };
 
-/* Returns findings, whose texts are freed with the array. */
+/* Runs every check, and returns an array of struct finding. Freeing the array frees the texts. */
 GArray *doctor_run(void);

@@ -62,7 +62,7 @@ int execution_start(struct execution *execution, bool is_last, GError **err)
     return 0;
 }
 
-/* A child that was started just now has not yet said who it is. */
+/* Waits briefly for children that were started just now, and have not yet said hello. */
 static void await_arrivals(const struct session *session)
 {
     int64_t deadline_ns = clock_now_ns() + 100 * NS_PER_MS;
@@ -94,7 +94,7 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-/* Reaps the program, and puts in the run how it ended. */
+/* Waits for the program, and records in `run` how it ended. */
 static void reap(pid_t pid, struct run *run, bool is_whole_run)
 {
     int status = 0;
@@ -118,7 +118,8 @@ static void record_ending(struct execution *execution, struct run *run, int64_t 
     struct traced_process *last = session_process_of(session, pid);
     if (last)
         process_limit_time(last, end_ns);
-    session_poll(session); /* While its accounts can still be read. */
+    /* Its schedstat can be read only until it is reaped. */
+    session_poll(session);
     reap(pid, run, is_whole_run);
     for (guint id = session->processes->len; id-- > 0;) {
         struct traced_process *process = session->processes->pdata[id];
@@ -137,7 +138,7 @@ static int64_t after(int64_t start_ns, double seconds)
     return start_ns + (int64_t)(seconds * (double)NS_PER_S);
 }
 
-/* Returns the run when the window closes or the program ends, whichever is first. */
+/* Waits until the window closes or the program ends, and returns the run as it stood then. */
 static struct run record_window(struct execution *execution)
 {
     const struct record_options *options = execution->options;
@@ -148,7 +149,8 @@ static struct run record_window(struct execution *execution)
         recorder_open_window(execution->recorder);
     bool has_ended = signal_relay_wait(
         &execution->relay, options->for_s > 0 ? after(clock_now_ns(), options->for_s) : INT64_MAX);
-    /* The recorder may be busy, and its backlog is no part of the run. */
+    /* The end is read before taking the lock, so that the recorder's backlog does not lengthen the
+     * run. */
     int64_t end_ns = clock_now_ns();
     struct run run = recorder_run_so_far(execution->recorder);
     run.wall_s = clock_seconds(end_ns - session->recording.start_ns);
@@ -170,7 +172,8 @@ static struct run record_window(struct execution *execution)
     return run;
 }
 
-/* The loader has said why, and a profile of that would only displace a good one. */
+/* Returns whether the dynamic loader failed to start the program. The loader has said why, and a
+ * profile of that failure would only replace a good one. */
 static bool never_began(const struct execution *execution, const struct run *run)
 {
     return execution->launch->fit == PRELOAD_FITS && run->exit_status == EXIT_NOT_FOUND &&
@@ -199,7 +202,8 @@ void execution_wait(struct execution *execution)
     signal_relay_stop(&execution->relay);
 }
 
-/* The kernel's peak includes the moment when the child was a copy of tare, which may have grown. */
+/* The kernel's peak memory for the child includes the moment when it was still a copy of tare. So a
+ * peak that is no higher than tare's own is unknown. */
 static void forget_inherited_peak(struct run *run)
 {
     struct rusage own = { 0 };
@@ -211,7 +215,8 @@ static void forget_inherited_peak(struct run *run)
 struct profile *execution_time_bare(struct execution *execution, GError **err)
 {
     struct launch *launch = execution->launch;
-    launch->fit = PRELOAD_STATIC; /* So that it gets neither the library nor a ticket. */
+    /* Like a static program, it then gets neither the runtime nor a ticket. */
+    launch->fit = PRELOAD_STATIC;
     if (launch_fork(launch, false, err) != 0)
         return NULL;
     execution->relay = signal_relay_start(launch->pid);

@@ -1,4 +1,5 @@
-/* execution: one run of the program, recorded. */
+/* execution: starts the program once, and records that run. The caller fills in the first four
+ * fields, and then calls execution_start, execution_record and execution_wait in that order. */
 #pragma once
 
 #include "record/launch/launch.h"
@@ -8,21 +9,25 @@
 struct execution {
     const struct record_options *options;
     struct launch *launch;
-    const struct output *output; /* For snapshots. */
-    bool is_our_shell; /* The user did not name the program, so its calls are not counted. */
+    const struct output *output; /* Where snapshots are written. */
+    bool is_our_shell; /* The program is a shell that tare added, so its calls are not counted. */
 
     struct session *session;
     struct recorder *recorder;
     struct signal_relay relay;
-    int status; /* As a shell gives it, once the program has ended. */
+    int status; /* The exit status as a shell gives it, once the program has ended. */
 };
 
-/* Returns 0, after which the other two must be called; or tare's exit status, with *err set. */
+/* Starts the program and the recorder. `is_last` says that no other run will follow. Returns 0,
+ * after which the next two functions must be called, or else tare's exit status with *err set. */
 int execution_start(struct execution *execution, bool is_last, GError **err);
-/* Returns when the program ends or the window closes: NULL if the loader could not start it. */
+/* Waits until the program ends or the recorded window closes, and returns the profile, which the
+ * caller frees. Returns NULL if the dynamic loader could not start the program. */
 struct profile *execution_record(struct execution *execution);
+/* Waits for the program to end, if it outlived the window, and sets `status`. */
 void execution_wait(struct execution *execution);
 
-/* In place of those three: a run with nothing of tare's inside it, and nothing watching. The
- * profile has only what `time` would say. */
+/* Replaces those three calls with a run in which nothing is loaded into the program and nothing
+ * polls it. The profile has only what `time` would report. Returns NULL, with *err set, if the
+ * program cannot be started. */
 struct profile *execution_time_bare(struct execution *execution, GError **err);

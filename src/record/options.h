@@ -1,4 +1,4 @@
-/* What the user asks of a recording. */
+/* options: what the user asks of a recording. */
 #pragma once
 
 #include "record/launch/rank_env.h"
@@ -9,16 +9,17 @@
 struct record_options {
     char *output; /* NULL for PROGRAM.tare. */
     bool counts;
-    char **count_in; /* Globs, or NULL. */
+    char **count_in; /* Globs of the modules whose calls are counted, or NULL for the default. */
     bool arcs;
-    char **timed;           /* Globs, or NULL. */
-    char **probes;          /* Globs, or NULL. */
-    int64_t timeline_bytes; /* Its limit; 0 for none at all. */
+    char **timed;           /* Globs of the functions to time, or NULL. */
+    char **probes;          /* Globs of the probes to turn on, or NULL. */
+    int64_t timeline_bytes; /* The limit on the timeline's size, or 0 for no timeline. */
     bool avoids_cycle_counter, ignores_gpu;
     int runs;    /* How many unpatched runs follow the patched one. */
-    int rate_hz; /* 0 for the kernel's tick. */
-    int signal;  /* For sampling; 0 for the default. */
+    int rate_hz; /* The sampling rate, or 0 for that of the kernel's tick. */
+    int signal;  /* The sampling signal, or 0 for the default. */
+    /* How long the program runs before the recorded window opens. */
     double after_s;
-    double for_s;             /* 0 for as long as the program runs. */
-    struct rank_env rank_env; /* Of tare itself. */
+    double for_s; /* The length of the recorded window, or 0 for as long as the program runs. */
+    struct rank_env rank_env; /* The MPI job and rank that tare itself was started as, if any. */
 };

@@ -22,7 +22,7 @@ static char *with_tag(const char *path, const char *tag)
     return g_strdup_printf("%.*s.%s.tare", (int)stem, path, tag);
 }
 
-/* A new, empty file whose name starts with prefix. */
+/* Creates an empty file whose name starts with `prefix`. Returns its path, or NULL. */
 static char *create_unique(const char *prefix, const char *suffix, int *fd)
 {
     g_autofree char *path = g_strconcat(prefix, ".XXXXXX", suffix, NULL);
@@ -111,7 +111,8 @@ struct output *output_new(const char *path, const char *program, GError **err)
     return check_writable(output->path, err) ? g_steal_pointer(&output) : NULL;
 }
 
-/* Unlike rename, neither link nor unlink can touch the folder that another rank has just made. */
+/* Moves an earlier profile out of the way of the job's folder. It uses link and unlink, because
+ * rename could move the folder that another rank has just made. */
 static void move_file_aside(const char *path, const char *unique_name)
 {
     g_autofree char *previous = with_tag(path, "old");
@@ -120,10 +121,11 @@ static void move_file_aside(const char *path, const char *unique_name)
         return;
     if (rename(copy, previous) == 0)
         unlink(path);
-    unlink(copy); /* Renaming leaves it if both names are of one file already. */
+    /* rename leaves the copy if both names already refer to one file. */
+    unlink(copy);
 }
 
-/* No two ranks have the same, and so nothing needs a lock. */
+/* Returns a file name that no other rank can have, so that no lock is needed. */
 static char *name_for_rank(int32_t rank)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -209,7 +211,7 @@ static char *save_unique(const struct profile *profile, const char *prefix, cons
     return NULL;
 }
 
-/* The one before is moved aside only when the new one is safely on disk. */
+/* The previous profile is moved aside only once the new one is safely on disk. */
 static bool save_in_place(const struct output *output, const struct profile *profile, GError **err)
 {
     if (!output->previous || !g_file_test(output->path, G_FILE_TEST_EXISTS))

@@ -1,4 +1,5 @@
-/* output: where a recording is saved, such that no earlier profile is lost to a failure. */
+/* output: decides where a profile and its snapshots are saved, and saves them so that a failure
+ * never destroys an earlier profile. */
 #pragma once
 
 #include "profile/profile.h"
@@ -8,23 +9,27 @@
 typedef struct output {
     char *path;           /* NULL if the profile is to be thrown away. */
     char *snapshot;       /* NAME.partial.tare, which only a killed tare leaves behind. */
-    bool stores_snapshot; /* It is not written under that name, but to a store: see snapshots.h. */
-    char *previous;       /* NAME.old.tare, if the name is ours rather than the user's. */
-    char *folder;         /* The job's, if this is a rank. */
-    time_t started;       /* A snapshot from before this time is another run's. */
+    bool stores_snapshot; /* The snapshot is kept in a store instead; see snapshot_store.h. */
+    /* NAME.old.tare, where an earlier profile is moved. NULL if the user chose the name. */
+    char *previous;
+    char *folder;   /* The job's folder if this is a rank, and otherwise NULL. */
+    time_t started; /* A snapshot from before this time is another run's. */
 } Output;
 
-/* Fails if a profile could not be saved there now. The path may be NULL. */
+/* Chooses the files for a profile of `program`. A NULL `path` means PROGRAM.tare. Returns NULL,
+ * with *err set, if a profile could not be saved there now. */
 struct output *output_new(const char *path, const char *program, GError **err);
-/* The same for a rank, whose path is a folder that all its job's ranks make and write at once. */
+/* Does the same for one rank of a job. Here `path` is a folder, which all the ranks create and
+ * write to at the same time. */
 struct output *output_new_for_rank(const char *path, const char *program, int32_t rank,
                                    GError **err);
-/* How many ranks have saved a whole profile in the folder since then. */
+/* Returns how many ranks have saved a final profile in `folder` since the given time. */
 int32_t output_count_ranks(const char *folder, double since_unix_s);
 void output_free(struct output *output); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
+/* Saves `profile` as the snapshot, in place of the last one. A failure is ignored. */
 void output_snapshot(const struct output *output, const struct profile *profile);
-/* Also removes the snapshot. If the place has become unwritable, the error names another where the
- * profile has been put, or else the snapshot, which is then kept. */
+/* Saves the final profile and removes the snapshot. If that fails, it tries a temporary folder, and
+ * returns false with an error that names the rescued file, or else the snapshot, which is kept. */
 bool output_save(const struct output *output, const struct profile *profile, GError **err);

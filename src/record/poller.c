@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Sweeps come at random times, so that no rhythm of the program's is in step with them, and less
+/* Polls come at random times, so that they cannot fall into step with the program. They come less
  * often when they would take more than 3% of a core. */
 static const int64_t shortest_period_ns = 4 * NS_PER_MS, longest_period_ns = 200 * NS_PER_MS;
 enum { PERIOD_PER_COST = 33 };
@@ -18,7 +18,9 @@ struct poller {
     struct robust_list robust_entry;
 };
 
-/* glibc's robust mutexes keep pointers beside their futex, where the program could change them. */
+/* Puts this thread's id in a robust futex, which the kernel marks if tare dies. That tells the
+ * runtimes whether the recorder is alive. A robust mutex of glibc's would not do, because it keeps
+ * pointers beside its futex, where the program could change them. */
 static void declare_open(struct poller *poller)
 {
     _Atomic uint32_t *futex = &poller->session->page->recorder;
@@ -65,7 +67,8 @@ static void *run_poller(void *context)
         session_poll(session);
         int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
         g_mutex_unlock(&session->lock);
-        /* One slow sweep, which has read some library's unwind rules, says little of the next. */
+        /* This is a capped moving average, because one slow poll, such as one that reads a
+         * library's unwind rules, says little about the next. */
         usual_cost_ns += (MIN(cost_ns, 4 * period_ns / PERIOD_PER_COST) - usual_cost_ns) / 4;
     }
     session->page->recorder = 0;
@@ -103,8 +106,9 @@ struct poller *poller_start(struct session *session)
 {
     struct poller *poller = g_new0(struct poller, 1);
     poller->session = session;
-    session->page->recorder = (uint32_t)gettid(); /* Until the thread has put its own. */
-    poller->thread = g_thread_new("sweep", run_poller, poller);
+    /* This id stands in until the poller's thread has stored its own. */
+    session->page->recorder = (uint32_t)gettid();
+    poller->thread = g_thread_new("poller", run_poller, poller);
     if (session->perf)
         poller->perf_thread = g_thread_new("perf", drain_perf, poller);
     if (session->settings.events_bytes)

@@ -1,4 +1,5 @@
-/* record: the two ways to make a profile. Both leave signals blocked. */
+/* record: the two ways to make a profile, which are to run a program and to attach to a process.
+ * Both leave signals blocked when they return. */
 #pragma once
 
 #include "profile/profile.h"
@@ -11,14 +12,19 @@ struct record_listener {
      * saved_as is NULL if it was not saved, and for a rank is its job's folder. */
     void (*finished)(const struct profile *profile, const char *saved_as, void *context);
     void *context;
-    void (*progress)(int done, int total); /* Before each run and after the last; or NULL. */
+    /* Is called before each run of a series, and after the last. It may be NULL. */
+    void (*progress)(int done, int total);
 };
 
-/* Returns the status that tare should exit with: the program's, unless *err is set. */
+/* Runs `argv` as often as the options ask, and saves the profile. Returns the status that tare
+ * should exit with, which is the program's unless *err is set. */
 int record_run(const struct record_options *options, char **argv,
                const struct record_listener *listener, GError **err);
+/* Records the running process `pid`, and saves the profile. Returns false, with *err set, if either
+ * fails. */
 bool record_attach(const struct record_options *options, pid_t pid,
                    const struct record_listener *listener, GError **err);
 
-/* A shell ends a loop or a script on Ctrl-C only if its child has died of the signal. */
+/* Kills tare with the signal `number`. A shell ends a loop or a script on Ctrl-C only if its child
+ * has died of that signal. */
 void record_die_of(int number);

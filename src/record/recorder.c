@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* Names are looked up while the program runs, so that little is left to do when it ends;
- * and at first often, since the first name in a large file is the slow one. */
+/* Names are looked up while the program runs, so that little is left to do when it ends. The first
+ * lookups come soon, because the first name in a large file is the slow one. */
 static const int64_t first_naming_ns = 2 * NS_PER_MS, naming_period_ns = 50 * NS_PER_MS;
 static const int64_t first_snapshot_ns = NS_PER_S, snapshot_period_ns = 5 * NS_PER_S;
 enum { DEFAULT_PERF_RATE_HZ = 1000, SNAPSHOTS_PER_PERIOD = 256 };
@@ -21,10 +21,11 @@ struct recorder {
     char *command;
     double started_unix_s;
 
-    struct symbolizer symbolizer; /* The scribe's, until it has stopped. */
+    /* Only the symbolizer's thread uses it, until that has stopped. */
+    struct symbolizer symbolizer;
     GThread *symbolizer_thread;
     GCond stop;
-    bool is_stopping, is_window_open; /* Under the recording's lock. */
+    bool is_stopping, is_window_open; /* The session's lock protects these. */
 };
 
 bool recorder_use_perf(struct session *session, const pid_t *tids, size_t count, GError **err)
@@ -91,7 +92,8 @@ static void *symbolizer_thread(void *context)
     int64_t snapshot_due_ns = clock_now_ns() + first_snapshot_ns + turn * snapshot_period_ns;
     int64_t pause_ns = first_naming_ns;
     g_mutex_lock(lock);
-    /* Otherwise a job that is killed at once would leave an earlier one as its folder's newest. */
+    /* A rank writes a snapshot at once. Otherwise, if its job were killed early, an earlier job
+     * would seem to be the newest in the folder. */
     if (own->job)
         write_snapshot(recorder);
     while (!recorder->is_stopping) {
@@ -125,7 +127,7 @@ struct recorder *recorder_start(struct session *session, struct server *server,
         server_start(server);
     symbolizer_init(&recorder->symbolizer);
     g_cond_init(&recorder->stop);
-    recorder->symbolizer_thread = g_thread_new("scribe", symbolizer_thread, recorder);
+    recorder->symbolizer_thread = g_thread_new("symbolizer", symbolizer_thread, recorder);
     return recorder;
 }
 
@@ -136,7 +138,8 @@ void recorder_open_window(struct recorder *recorder)
     recorder->is_window_open = true;
 }
 
-/* This tells a rank whose window has closed from one that has left only a snapshot. */
+/* Marks the processes that outlive the window. That tells a rank whose window has closed from one
+ * that has left only a snapshot. */
 static void mark_running(GArray *processes)
 {
     for (guint i = 0; i < processes->len; i++)
@@ -152,7 +155,8 @@ struct profile *recorder_finish(struct recorder *recorder, struct run run)
     recorder->is_stopping = true;
     g_cond_signal(&recorder->stop);
     cutoffs_note(session);
-    /* The scribe may be busy, and the counters of a running program move on meanwhile. */
+    /* The snapshot is taken before the symbolizer's thread is joined. That can take a while, and
+     * the counters of a running program would move on meanwhile. */
     struct snapshot snapshot = snapshot_take(session, run);
     g_mutex_unlock(&session->lock);
     if (session->options->rank_env.job && g_str_equal(run.ending, "unfinished"))

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The note's topic and text, without the numbers that start a word. */
+/* Returns the note's topic and text, with # for each number that starts a word. */
 static char *without_figures(const struct note *note)
 {
     GString *shape = g_string_new(note->topic);

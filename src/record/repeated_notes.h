@@ -3,6 +3,6 @@
 
 #include "profile/profile.h"
 
-/* Of notes that differ only in their figures, such as a pid or a time, keeps the first. A number in
- * a name, as in libfoo.so.2 or worker-1, is not a figure. */
+/* Where several notes differ only in their numbers, such as a pid or a time, this keeps the first.
+ * A number in a name, as in libfoo.so.2 or worker-1, counts as a real difference. */
 void drop_repeated_notes(struct profile *profile);

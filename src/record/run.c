@@ -1,3 +1,4 @@
+/* run: records a program that tare starts, either once or as a series of runs (--runs). */
 #include "record/record.h"
 
 #include "profile/merge.h"
@@ -12,7 +13,7 @@ struct series {
     struct launch launch;
     struct output *output;
     struct profile *profile;
-    struct signal_relay relay; /* Of the latest run, for how it ended. */
+    struct signal_relay relay; /* The latest run's relay, which says how that run ended. */
     int64_t snapshot_due_ns;
 };
 
@@ -21,12 +22,13 @@ static void deliver(struct series *series, GError **err)
     if (!series->profile)
         return;
     bool is_saved = output_save(series->output, series->profile, *err ? NULL : err);
-    const char *place = series->output->folder ? series->output->folder : series->output->path;
-    series->listener->finished(series->profile, is_saved ? place : NULL, series->listener->context);
+    const char *saved_as = series->output->folder ? series->output->folder : series->output->path;
+    series->listener->finished(series->profile, is_saved ? saved_as : NULL,
+                               series->listener->context);
 }
 
-/* A launcher that has asked all ranks to end kills the rest as soon as one has gone, before their
- * tares have saved. Open MPI allows a second at most. */
+/* A launcher that has asked all ranks to end kills the rest as soon as one has gone, perhaps before
+ * they have saved their profiles. So this rank lingers. Open MPI allows a second at most. */
 static void let_other_ranks_save(const struct rank_env *own, const struct signal_relay *relay)
 {
     if (own->job && own->rank_count != 1 && relay->stop_signal)
@@ -53,9 +55,10 @@ static struct profile *repeat(struct series *series, bool counts, bool is_last, 
 {
     struct record_options options = *series->options;
     options.counts = counts;
-    if (series->profile) /* The limit is for the whole file. */
+    /* The limit is for the whole file, so only the first run has a timeline. */
+    if (series->profile)
         options.timeline_bytes = 0;
-    /* The snapshot of a later run would displace that of the runs which are complete. */
+    /* Later runs write no snapshots, which would replace that of the runs that are complete. */
     const struct output *snapshots = series->profile ? &(struct output){ 0 } : series->output;
     struct execution execution = { &options, &series->launch, snapshots, .status = 0 };
     *status = execution_start(&execution, is_last, err);
@@ -100,7 +103,8 @@ static void note_early_end(struct series *series, int run, int total, int status
     add_note(series->profile, text);
 }
 
-/* A run that ends otherwise than the first has not done the same work, so it ends the series. */
+/* Records a series of runs into one profile. A run that ends differently from the first has not
+ * done the same work, so it ends the series. */
 static int run_repeatedly(struct series *series, GError **err)
 {
     bool counts = series->options->counts && TARE_COUNTING;

@@ -99,7 +99,8 @@ struct traced_process *session_process_of(const struct session *session, pid_t p
     return g_hash_table_lookup(session->live, GINT_TO_POINTER(pid));
 }
 
-/* Seen from outside, a child is briefly a copy of its parent, which deserves no row of its own. */
+/* Returns whether `process` still describes what its pid is running. Seen from outside, a child is
+ * briefly a copy of its parent before its exec, and that copy gets no row of its own. */
 static bool stands_for_process_now(const struct traced_process *process)
 {
     if (process->shared)
@@ -109,7 +110,7 @@ static bool stands_for_process_now(const struct traced_process *process)
     return is_newborn || process->executable_id == procfs_executable_id(process->space.pid);
 }
 
-/* All that a rank starts is part of it, even another launcher. */
+/* Every process that a rank starts belongs to that rank, even another launcher. */
 static void find_rank(struct session *session, struct traced_process *process)
 {
     struct process *row = &process->row;
@@ -147,20 +148,20 @@ struct traced_process *session_meet(struct session *session, pid_t pid, const ch
 
 void session_note_unfit(struct session *session, const char *name, enum preload_fit fit)
 {
-    static const char *const causes[] = {
+    static const char *const reasons[] = {
         [PRELOAD_STATIC] = "is linked statically",
         [PRELOAD_FOREIGN] = "is built for another processor or C library",
         [PRELOAD_PRIVILEGED] = "runs with raised privileges",
         [PRELOAD_UNREADABLE] = "may not read tare's runtime library",
     };
-    if (fit == PRELOAD_FITS || fit >= G_N_ELEMENTS(causes))
+    if (fit == PRELOAD_FITS || fit >= G_N_ELEMENTS(reasons))
         return;
     bool ring_would_help = !session->perf && fit == PRELOAD_STATIC && session->processes->len > 0 &&
                            perf_timer_is_allowed();
     const char *cure = ring_would_help ? " --rate 1000 samples it through the perf ring." : "";
     raw_profile_note(&session->recording.raw, "no-runtime",
                      "%s %s, so it was only watched from outside and its calls are unknown.%s",
-                     name, causes[fit], cure);
+                     name, reasons[fit], cure);
 }
 
 static void take_perf_sample(void *context, struct perf_sample *sample)
@@ -201,7 +202,7 @@ void session_answer(struct session *session)
         process_answer(link->data);
 }
 
-/* Without the runtime, nobody tells us of them. */
+/* A process without the runtime does not announce its children, so they are found in /proc. */
 static void find_children(struct session *session, const struct traced_process *process)
 {
     g_autoptr(GList) threads = g_hash_table_get_values(process->threads);
@@ -217,8 +218,9 @@ static void find_children(struct session *session, const struct traced_process *
     }
 }
 
-/* A child of vfork shares its parent's runtime, and says nothing until its exec. That is mostly at
- * once, but one that works first needs a row of its own, or the next program would get its time. */
+/* A child of vfork shares its parent's runtime, and is not announced until its exec. Most exec at
+ * once. One that does some work first needs a row of its own, or the next program would get its
+ * time. */
 static void find_vfork_children(struct session *session, const struct traced_process *process)
 {
     const int64_t least_cpu_ns = 4 * NS_PER_MS;

@@ -1,4 +1,16 @@
-/* session: every process of one run. Several threads work on it, each holding its lock. */
+/* session: the state of one recorded run: its processes, their modules, and the data so far.
+ *
+ * These threads of the recorder work on a session:
+ * - The main thread starts the program, waits for it, and builds the final profile (execution.h).
+ * - The server's threads answer the requests of the runtimes (ipc/server.h).
+ * - The poller looks at every thread of the program, and answers the doorbell. Two more threads
+ *   drain the perf ring and the timeline's events, if those are in use (poller.h).
+ * - The symbolizer's thread looks up names and writes snapshots (recorder.h).
+ *
+ * One mutex, `lock`, protects the session and all that it leads to: processes, threads, collectors,
+ * modules and the recording. While those threads run, the caller of each function below must hold
+ * it. Slow work is done without it: names are looked up in a copy (finalize/snapshot.h), and
+ * patches are planned under the module's own lock (target/module.h). */
 #pragma once
 
 #include "channel/preload.h"
@@ -9,7 +21,9 @@
 struct session {
     GMutex lock;
     const struct record_options *options;
+    /* What each runtime is told to do. */
     struct settings settings;
+    /* Memory that is shared with all of the processes, and its descriptor. */
     struct recording_page *page;
     int page_fd;
     struct stat program; /* The file that the user named. */
@@ -17,31 +31,46 @@ struct session {
     struct module_table module_table;
     struct module_maps module_maps;
     struct recording recording;
-    GPtrArray *processes;            /* By id; the first is the program. */
-    GHashTable *live;                /* By pid. */
-    GHashTable *unfollowed_programs; /* A set of names; see cutoffs.h. */
+    GPtrArray *processes; /* Every traced_process so far, by id. The first is the program. */
+    GHashTable *live;     /* Maps a pid to its traced_process, while that process is running. */
+    GHashTable *unfollowed_programs; /* A set of names; see ipc/cutoffs.h. */
+    /* NULL unless samples come from the perf ring. */
     struct perf_ring *perf;
+    /* For each glob of --time, whether it has matched a function. */
     atomic_bool *timed_globs_used;
     int32_t rank_count;
 
-    int64_t first_hold_ns; /* Before the program began, and so left out of its time. */
+    /* How long tare held the program up before it began. This is left out of its wall time. */
+    int64_t first_hold_ns;
+    /* How long tare held processes up after that. */
     int64_t later_holds_ns;
-    /* Of the tare process, as the recording began. The program inherits that peak. */
+    /* The tare process's own CPU time and peak memory when the recording began. The program
+     * inherits that peak when it is forked. */
     int64_t own_cpu_before_ns, own_peak_bytes;
 };
 
+/* Borrows `options`. Returns NULL, with *err set, if this machine cannot be recorded on. The
+ * recorder's threads must have stopped before session_free is called. */
 struct session *session_new(const struct record_options *options, GError **err);
 void session_free(struct session *session);
 
-struct traced_process *session_process_of(const struct session *session, pid_t pid); /* Or NULL. */
-/* The subject for what the process is running now, which may mean ending the one before. */
+/* Returns the running process with this pid, or NULL. */
+struct traced_process *session_process_of(const struct session *session, pid_t pid);
+/* Returns the process that stands for the program which `pid` is running now, and starts to follow
+ * it if it is new. After an exec, this ends the earlier process with that pid. If `name` is NULL,
+ * it is read from /proc. The session owns the result. */
 struct traced_process *session_meet(struct session *session, pid_t pid, const char *name);
-/* Says what is lost by a process that cannot take the runtime. */
+/* Adds a note that says what is missing because the runtime cannot be loaded into the program
+ * called `name`. It does nothing if `fit` is PRELOAD_FITS. */
 void session_note_unfit(struct session *session, const char *name, enum preload_fit fit);
 
+/* Gives the samples in the perf ring, if there is one, to their threads. */
 void session_drain_perf(struct session *session);
+/* Takes the timeline's events from every running process. */
 void session_drain_events(struct session *session);
+/* Serves every process that has rung the doorbell. */
 void session_answer(struct session *session);
+/* Polls every running process, finds new children, and ends the processes that have gone. */
 void session_poll(struct session *session);
-/* Forgets all that came before now. */
+/* Forgets all that came before now except the notes, because the recorded window opens. */
 void session_reset(struct session *session);

@@ -22,17 +22,16 @@ struct entry {
     double changed_unix_s;
 };
 
-/* The home comes first, because on a cluster it outlives the node. The others serve where there is
- * no writable home, or the program works in it. They do not depend on TMPDIR, which a batch system
- * sets differently for the run and for the report. */
+/* The cache in the home folder comes first, because on a cluster it outlives the node. The other
+ * stores are for when the home is not writable, or the program works in it. They do not depend on
+ * TMPDIR, which a batch system sets differently for the run and for the report. */
 static char **list_stores(void)
 {
-    static const char *const shared_memory_folders[] = { "/var/tmp", "/tmp", "/dev/shm" };
-    char **stores = g_new0(char *, G_N_ELEMENTS(shared_memory_folders) + 2);
+    static const char *const shared_folders[] = { "/var/tmp", "/tmp", "/dev/shm" };
+    char **stores = g_new0(char *, G_N_ELEMENTS(shared_folders) + 2);
     stores[0] = g_build_filename(g_get_user_cache_dir(), "tare", "snapshots", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(shared_memory_folders); i++)
-        stores[i + 1] =
-            g_strdup_printf("%s/tare-snapshots-%u", shared_memory_folders[i], geteuid());
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_folders); i++)
+        stores[i + 1] = g_strdup_printf("%s/tare-snapshots-%u", shared_folders[i], geteuid());
     return stores;
 }
 
@@ -133,7 +132,8 @@ static double age_s(const struct entry *entry)
     return (double)g_get_real_time() / G_USEC_PER_SEC - entry->changed_unix_s;
 }
 
-/* Whether its tare has gone. On another host, that shows only in that it is no longer renewed. */
+/* Returns whether the tare that made the entry has gone. If it ran on another host, the only sign
+ * is that the entry is no longer renewed. */
 static bool is_abandoned(const struct entry *entry)
 {
     g_autofree char *host = digest_of(g_get_host_name());

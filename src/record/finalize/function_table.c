@@ -10,8 +10,8 @@
 struct module_rows {
     bool has_module;
     int32_t module;
-    struct interner addrs; /* Of real functions. */
-    GArray *functions;     /* By their number in addrs. */
+    struct interner addrs; /* The addresses of its functions that are not inlined. */
+    GArray *functions;     /* Their rows in the profile, by their number in addrs. */
 };
 
 struct function_table {

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-/* What each of these adds to the program, as `make bench` measures it. A process's cost is that of
- * loading the runtime and of following a fork or an exec, which no clock of tare's sees. */
+/* The time that each of these events adds to the program, as `make bench` measures it. A process's
+ * cost is that of loading the runtime and of following a fork or an exec, which tare cannot
+ * time. */
 static const double count_cost_s = 0.3e-9, arc_lookup_cost_s = 4e-9, signal_cost_s = 3e-6,
                     perf_interrupt_cost_s = 20e-6, thread_cost_s = 20e-6, process_cost_s = 100e-6;
 
@@ -38,8 +39,8 @@ static void mark_bias(const struct session *session, struct raw_profile *raw)
                          "The perf ring may not sample the kernel, so system time is unsampled.");
 }
 
-/* The kernel's total has the end of each exit that the recorder missed. Returns what is left of
- * missing_s once they have all that they could have taken. */
+/* The kernel's total includes the ends of the exits that the recorder missed. This gives missing_s
+ * to those exits, up to the longest that each can have taken, and returns the rest. */
 static double give_to_exits(struct raw_profile *raw, double missing_s)
 {
     double longest_s = 0;
@@ -71,14 +72,15 @@ static bool may_lack_processes(const struct session *session, const struct raw_p
     return false;
 }
 
-/* The kernel's total is that of the program and the children that were waited for. */
+/* Compares the threads' CPU time with the kernel's total, which covers the program and the children
+ * that were waited for. */
 static void match_cpu_time(const struct session *session, struct raw_profile *raw,
                            const struct run *run)
 {
     double kernel_s = run->user_s + run->system_s, missing_s = kernel_s - threads_cpu_s(raw);
     if (!may_lack_processes(session, raw))
         missing_s = give_to_exits(raw, missing_s);
-    /* No thread's account has its very last moments. */
+    /* The last moments of each thread are missing from its schedstat. */
     double slack_s = 0.01 + kernel_s / 50 + 0.0001 * raw->rows->threads->len;
     if (missing_s < -slack_s)
         raw_profile_note(
@@ -94,9 +96,8 @@ static void match_cpu_time(const struct session *session, struct raw_profile *ra
             missing_s, 100 * missing_s / kernel_s);
 }
 
-/* Setting up a process that nobody waited for is not in the kernel's total, so this may be too
- * much.
- */
+/* Moves the CPU time that processes spent on tare's setup from the program to the recorder. This
+ * may take off too much, because a process that nobody waited for is not in the kernel's total. */
 static void take_off_setup(const struct raw_profile *raw, struct run *run)
 {
     double setup_s = clock_seconds(raw->setup_user_ns + raw->setup_system_ns);
@@ -137,8 +138,9 @@ static void estimate_overhead(const struct session *session, const struct raw_pr
                       clock_seconds(raw->sampling_ns);
 }
 
-/* The kernel gives only the largest peak among the processes, and not whose it is. It starts from
- * the size of the tare process that forked the program. */
+/* Finds the program's peak memory without tare's part. The kernel gives only the largest peak among
+ * the processes, and not whose it is. That peak is at least the size of the tare process that
+ * forked the program. */
 static void find_own_peak(const struct session *session, struct run *run)
 {
     struct peak_memory largest = { 0 }, unannounced = { .peak_bytes = run->peak_bytes };

@@ -4,6 +4,7 @@
 
 #include "record/session.h"
 
-/* The run comes with the kernel's wall, user and system time and peak memory, and leaves with the
- * program's own, and with tare's cost. The ledger must hold every thread. */
+/* On entry, `run` has the wall, user and system time and the peak memory as measured. This replaces
+ * them with the program's own, fills in tare's cost, and adds a note where the threads do not add
+ * up. `raw` must hold every thread. */
 void totals_reconcile(const struct session *session, struct raw_profile *raw, struct run *run);

@@ -8,9 +8,10 @@ struct wait_names {
     struct symbolizer *symbolizer;
     struct profile *profile;
     const int32_t *nodes;
-    GHashTable *threads, *processes; /* Rows plus one: by process and tid, and by pid. */
-    GHashTable *translated;          /* Waits plus one, by process and cause. */
-    GHashTable *wait_rows;           /* The same, by their contents. */
+    /* These map a process and a tid, and a pid, to a row plus one. */
+    GHashTable *threads, *processes;
+    GHashTable *translated; /* Maps a process and a raw wait to the profile's wait plus one. */
+    GHashTable *wait_rows;  /* Maps a wait's contents to its row plus one. */
 };
 
 static void *pair(int32_t process, int32_t number)
@@ -31,33 +32,33 @@ static void keep(GHashTable *rows, void *key, int32_t row)
 struct wait_names *wait_names_new(const struct snapshot *snapshot, struct symbolizer *symbolizer,
                                   struct profile *profile, const int32_t *nodes)
 {
-    struct wait_names all = { snapshot->waits,
-                              symbolizer,
-                              profile,
-                              nodes,
-                              g_hash_table_new(NULL, NULL),
-                              g_hash_table_new(NULL, NULL),
-                              g_hash_table_new(NULL, NULL),
-                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    struct wait_names names = { snapshot->waits,
+                                symbolizer,
+                                profile,
+                                nodes,
+                                g_hash_table_new(NULL, NULL),
+                                g_hash_table_new(NULL, NULL),
+                                g_hash_table_new(NULL, NULL),
+                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
-        keep(all.threads, pair(thread->process, thread->tid), i);
+        keep(names.threads, pair(thread->process, thread->tid), i);
     }
     for (int32_t i = 0; i < (int32_t)profile->processes->len; i++)
-        keep(all.processes, GINT_TO_POINTER(PROFILE_ROW(profile->processes, process, i)->pid), i);
-    return g_memdup2(&all, sizeof all);
+        keep(names.processes, GINT_TO_POINTER(PROFILE_ROW(profile->processes, process, i)->pid), i);
+    return g_memdup2(&names, sizeof names);
 }
 
-void wait_names_free(struct wait_names *all)
+void wait_names_free(struct wait_names *names)
 {
-    g_hash_table_unref(all->threads);
-    g_hash_table_unref(all->processes);
-    g_hash_table_unref(all->translated);
-    g_hash_table_unref(all->wait_rows);
-    g_free(all);
+    g_hash_table_unref(names->threads);
+    g_hash_table_unref(names->processes);
+    g_hash_table_unref(names->translated);
+    g_hash_table_unref(names->wait_rows);
+    g_free(names);
 }
 
-static char *name_object(const struct wait_names *all, int32_t process, struct wait_object object)
+static char *name_object(const struct wait_names *names, int32_t process, struct wait_object object)
 {
     int32_t id = (int32_t)object.value, row = PROFILE_NONE;
     struct binary *binary = NULL;
@@ -65,58 +66,59 @@ static char *name_object(const struct wait_names *all, int32_t process, struct w
     case OBJECT_TEXT:
         return g_strdup(g_quark_to_string((GQuark)object.value));
     case OBJECT_VARIABLE:
-        binary = symbolizer_binary(all->symbolizer, object.module);
+        binary = symbolizer_binary(names->symbolizer, object.module);
         return binary ? data_name_at(binary, object.value) : NULL;
     case OBJECT_THREAD:
-        row = find(all->threads, pair(process, id));
-        return row == PROFILE_NONE ? NULL : profile_thread_label(all->profile, row);
+        row = find(names->threads, pair(process, id));
+        return row == PROFILE_NONE ? NULL : profile_thread_label(names->profile, row);
     case OBJECT_PROCESS:
-        row = find(all->processes, GINT_TO_POINTER(id));
+        row = find(names->processes, GINT_TO_POINTER(id));
         return row == PROFILE_NONE
                    ? NULL
                    : g_strconcat("process ",
-                                 PROFILE_ROW(all->profile->processes, process, row)->name, NULL);
+                                 PROFILE_ROW(names->profile->processes, process, row)->name, NULL);
     default:
         return NULL;
     }
 }
 
-/* Several causes may become one wait, as the locks of an array do. */
-static int32_t add_once(struct wait_names *all, struct wait wait)
+/* Several raw waits may become one row, as those for the locks of an array do. */
+static int32_t add_once(struct wait_names *names, struct wait wait)
 {
     g_autofree char *key =
         g_strdup_printf("%d %p %p %d %d %d", wait.kind, (void *)wait.call, (void *)wait.object,
                         wait.holder, wait.holder_node, wait.holder_wait);
-    int32_t row = find(all->wait_rows, key);
+    int32_t row = find(names->wait_rows, key);
     if (row == PROFILE_NONE)
-        keep(all->wait_rows, g_steal_pointer(&key), row = profile_add(all->profile->waits, &wait));
+        keep(names->wait_rows, g_steal_pointer(&key),
+             row = profile_add(names->profile->waits, &wait));
     return row;
 }
 
-static struct wait without_holder(struct wait_names *all, int32_t process, int32_t number)
+static struct wait without_holder(struct wait_names *names, int32_t process, int32_t number)
 {
-    const struct raw_wait *cause = &g_array_index(all->waits, struct raw_wait, number);
-    g_autofree char *object = name_object(all, process, cause->object);
-    struct wait type = wait_type_describe(cause->type);
-    return WAIT_WITHOUT_HOLDER(type.kind, profile_text(all->profile, type.call),
-                               profile_text(all->profile, object));
+    const struct raw_wait *raw_wait = &g_array_index(names->waits, struct raw_wait, number);
+    g_autofree char *object = name_object(names, process, raw_wait->object);
+    struct wait type = wait_type_describe(raw_wait->type);
+    return WAIT_WITHOUT_HOLDER(type.kind, profile_text(names->profile, type.call),
+                               profile_text(names->profile, object));
 }
 
-int32_t wait_names_wait(struct wait_names *all, int32_t thread, int32_t cause)
+int32_t wait_names_wait(struct wait_names *names, int32_t thread, int32_t number)
 {
-    if (cause == PROFILE_NONE)
-        return cause;
-    int32_t process = PROFILE_ROW(all->profile->threads, thread, thread)->process;
-    int32_t row = find(all->translated, pair(process, cause));
+    if (number == PROFILE_NONE)
+        return number;
+    int32_t process = PROFILE_ROW(names->profile->threads, thread, thread)->process;
+    int32_t row = find(names->translated, pair(process, number));
     if (row != PROFILE_NONE)
         return row;
-    struct wait wait = without_holder(all, process, cause);
-    struct holder holder = g_array_index(all->waits, struct raw_wait, cause).holder;
-    wait.holder = holder.tid ? find(all->threads, pair(process, holder.tid)) : PROFILE_NONE;
+    struct wait wait = without_holder(names, process, number);
+    struct holder holder = g_array_index(names->waits, struct raw_wait, number).holder;
+    wait.holder = holder.tid ? find(names->threads, pair(process, holder.tid)) : PROFILE_NONE;
     if (holder.node != PROFILE_NONE)
-        wait.holder_node = all->nodes[holder.node];
+        wait.holder_node = names->nodes[holder.node];
     if (holder.wait != PROFILE_NONE)
-        wait.holder_wait = add_once(all, without_holder(all, process, holder.wait));
-    keep(all->translated, pair(process, cause), row = add_once(all, wait));
+        wait.holder_wait = add_once(names, without_holder(names, process, holder.wait));
+    keep(names->translated, pair(process, number), row = add_once(names, wait));
     return row;
 }

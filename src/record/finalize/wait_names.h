@@ -1,4 +1,5 @@
-/* wait_names: turns a statement's causes into the profile's waits. */
+/* wait_names: turns the rows of a snapshot's wait table into the profile's waits, with names for
+ * the variables, threads and processes that were waited for. */
 #pragma once
 
 #include "record/finalize/snapshot.h"
@@ -6,9 +7,11 @@
 
 struct wait_names;
 
-/* The profile has its threads and processes, and nodes gives its node for each of the tree's. */
+/* Borrows its arguments. `profile` must already have its threads and processes, and `nodes` gives
+ * the profile's node for each of the snapshot's. */
 struct wait_names *wait_names_new(const struct snapshot *snapshot, struct symbolizer *symbolizer,
                                   struct profile *profile, const int32_t *nodes);
-void wait_names_free(struct wait_names *all);
-/* The wait for a cause of this thread's. Accepts PROFILE_NONE. */
-int32_t wait_names_wait(struct wait_names *all, int32_t thread, int32_t cause);
+void wait_names_free(struct wait_names *names);
+/* Returns the profile's row for row `number` of the wait table, as seen from the process of
+ * `thread`. Returns PROFILE_NONE if `number` is that. */
+int32_t wait_names_wait(struct wait_names *names, int32_t thread, int32_t number);

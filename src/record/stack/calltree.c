@@ -5,7 +5,7 @@
 enum { WHOLE_DEPTH = 512, WHOLE_NODES = 1 << 20 };
 
 struct site_facts {
-    uint64_t last_stack; /* The last on which it was seen. */
+    uint64_t last_stack; /* The number of the last stack on which the site was seen. */
     const struct symbol *function;
     bool is_function_known;
 };
@@ -63,7 +63,7 @@ static bool is_between_itself(struct calltree *tree, const struct unwind_frame *
 
 struct descent {
     uint32_t node, depth;
-    uint32_t site; /* Of the last frame. */
+    uint32_t site; /* The site of the last frame, even if that was left out. */
     bool has_left_out;
 };
 

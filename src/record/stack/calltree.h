@@ -1,19 +1,23 @@
 /* calltree: every distinct stack of a recording, by address. Names come later, so that taking a
- * sample never waits for debug data. */
+ * sample never waits for debug data.
+ *
+ * A site is an address in a module. A node is a site together with its caller's node, so one node
+ * stands for a whole stack. Both are numbered from 0 as they are first seen, and are never
+ * removed. */
 #pragma once
 
 #include "base/interner.h"
 #include "binary/functions/symtab.h"
 #include "record/target/module.h"
 
-/* A site is an address in an image. These come first, and belong to no image. */
+/* The first sites are markers, which belong to no module. */
 enum { SITE_CUT, SITE_RECURSION, SITE_UNSAMPLED, SITE_TARE, SITE_EXIT, MARKER_SITE_COUNT };
 
 enum { NO_NODE = UINT32_MAX };
 
 struct calltree {
-    struct interner sites; /* The image's id and the address. */
-    struct interner nodes; /* The parent and the site. */
+    struct interner sites; /* Each key is a module's id and an address. */
+    struct interner nodes; /* Each key is the parent node, or NO_NODE for a root, and a site. */
     GArray *site_facts;
     uint64_t stacks_seen;
 };
@@ -40,7 +44,10 @@ static inline uint32_t calltree_node_site(const struct calltree *tree, uint32_t 
 
 void calltree_init(struct calltree *tree);
 void calltree_clear(struct calltree *tree);
+/* These return the number of a site or a node, which they add if it is new. */
 uint32_t calltree_site(struct calltree *tree, const struct module_file *module, uint64_t addr);
 uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t site);
-/* The node of a stack of unwind_frames, whose owners are images. */
+/* Returns the node for `frames`, which are unwind_frames, innermost first, each owned by a
+ * module_file. Unless is_whole, the stack is put under SITE_CUT. The runtime's frames are left out,
+ * or become SITE_TARE if they are innermost. Very deep recursion is shortened. */
 uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole);

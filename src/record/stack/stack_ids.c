@@ -8,7 +8,7 @@ enum { MAX_STACK_IDS = 1 << 20 };
 
 struct reading {
     struct sample_ring *ring;
-    GArray *words; /* Of return_slot: all that the unwinder has read. */
+    GArray *words; /* Of struct return_slot: every word that the unwinder has read. */
 };
 
 static bool read_and_keep(void *context, uint64_t addr, uint64_t *word)
@@ -29,7 +29,8 @@ static bool returns_into(const struct stack_source *source, uint64_t word,
            code.owner == frame->owner && frame->addr - code.addr <= 1;
 }
 
-/* Saved registers have been read too, and differ from one call to the next. */
+/* Lists where the stack's return addresses are, by which the thread can recognise this stack again.
+ * The other words that were read are saved registers, which differ from one call to the next. */
 static void list_returns(const struct stack_source *source, const GArray *words,
                          const GArray *frames, struct stack_id_reply *reply)
 {
@@ -48,18 +49,19 @@ static void list_returns(const struct stack_source *source, const GArray *words,
     reply->return_count = count;
 }
 
-static bool is_vendors(const GArray *frames, guint depth)
+static bool is_gpu_or_runtime_frame(const GArray *frames, guint depth)
 {
     const struct module_file *module = g_array_index(frames, struct unwind_frame, depth).owner;
     return module->is_runtime || module_is_gpu_library(module);
 }
 
-/* The way from the function that was called to the collector says nothing. */
+/* Drops the frames between the CUDA or OpenCL function that the program called and the GPU
+ * tracer. */
 static void drop_inner_frames(GArray *frames)
 {
     guint count = 0;
-    while (count + 1 < frames->len && is_vendors(frames, count) &&
-           (is_vendors(frames, count + 1) ||
+    while (count + 1 < frames->len && is_gpu_or_runtime_frame(frames, count) &&
+           (is_gpu_or_runtime_frame(frames, count + 1) ||
             ((const struct module_file *)g_array_index(frames, struct unwind_frame, count).owner)
                 ->is_runtime))
         count++;

@@ -1,4 +1,5 @@
-/* stack_ids: answers a thread that asks for the number of its stack (see channel/stack_id.h). */
+/* stack_ids: gives a number to a thread's current stack when the thread asks for one. The GPU
+ * tracer uses these to say where work was launched (see channel/stack_id.h). */
 #pragma once
 
 #include "record/collect/samples/sample_ring.h"
@@ -9,8 +10,10 @@ struct thread_stack {
     uint32_t node;
 };
 
-/* For the sample that the thread's ring has just given. */
+/* Unwinds `sample`, a request that `ring` has just returned, and writes the reply to the thread's
+ * page. */
 void stack_ids_answer(struct traced_thread *thread, struct sample_ring *ring,
                       const struct sample *sample);
-/* A number that was never given out has no thread, and a cut stack. */
+/* Returns the thread and the stack that a number stands for. For a number that was never given out,
+ * the tid is 0 and the stack is cut. */
 struct thread_stack stack_ids_lookup(struct recording *recording, uint32_t number);

@@ -18,7 +18,8 @@ static bool find_code(void *context, uint64_t addr, struct unwind_code *code)
     const struct stack_source *source = context;
     if (address_space_find_code(source->space, source->module_map, addr, code))
         return true;
-    /* The thread was running there, and the loader never put anything there. */
+    /* The thread was running at an address where the loader has put nothing, so it is generated
+     * code. */
     if (addr != source->registers.value[REGISTER_PC] || source->module_map == 0)
         return false;
     *code =
@@ -35,7 +36,8 @@ static bool find_module(void *context, size_t index, struct unwind_module *modul
 bool unwind_thread(const struct stack_source *source, GArray *frames)
 {
     const struct unwind_target target = { (void *)source, read_word, find_code, find_module };
-    /* A thread in a stub is about to call, or has just returned. */
+    /* A thread in a timing stub is about to call the timed function, or has just returned from
+     * it. */
     struct unwind_registers registers = source->registers;
     uint64_t *pc = &registers.value[REGISTER_PC],
              real_pc = address_space_skip_stub(source->space, *pc);

@@ -10,7 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* How old the strays may be when an address is among them, and when it is not. */
+/* How old the list of unlisted mappings may be when it has an address, and when it does not. */
 static const int64_t trusted_ns = NS_PER_S, retried_ns = 2 * NS_PER_MS;
 
 void module_maps_init(struct module_maps *module_maps)
@@ -105,7 +105,7 @@ static struct module_file *open_mapped_file(struct address_space *space, const c
         return module_table_vdso(space->module_table);
     if (path[0] != '/' || g_str_has_prefix(path, "/dev/"))
         return NULL;
-    /* The second still leads to a program that has been deleted or rebuilt. */
+    /* /proc/PID/exe still leads to a program that has been deleted or rebuilt. */
     g_autofree char *named = g_strdup_printf("/proc/%d/root%s", space->pid, path);
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", space->pid);
     const char *ways[] = { named, program };
@@ -248,7 +248,8 @@ const struct module_file *address_space_find_data(const struct address_space *sp
     const struct region *regions =
         module_maps_regions(space->module_maps, space->module_map, &count);
     const struct region *region = region_at(regions, count, *addr);
-    /* A stray is only its image's code. */
+    /* An unlisted mapping covers only its module's code, so data is found by the module's
+     * segments. */
     for (guint i = 0; !region && space->unlisted_mappings && i < space->unlisted_mappings->len;
          i++) {
         const struct region *unlisted_mapping =

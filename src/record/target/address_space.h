@@ -1,4 +1,7 @@
-/* address_space: where code and static data lie in one process. */
+/* address_space: finds the module that an address of one process belongs to.
+ *
+ * The runtime reports the modules that the dynamic loader has loaded. Any other code, and all code
+ * of a process without the runtime, is found in /proc/PID/maps, as an "unlisted mapping". */
 #pragma once
 
 #include "record/collect/offcpu/fd_names.h"
@@ -6,29 +9,33 @@
 
 struct region {
     uint64_t start, end, bias;
-    uint64_t dynamic_addr; /* By which the loader's list knows the image. */
+    /* The address of its dynamic section, by which the loader knows the module. */
+    uint64_t dynamic_addr;
     struct module_file *module;
-    const struct plan *plan; /* Set if this is the plan's area, rather than the image itself. */
+    /* Set if the region has this plan's trampolines, and not the module itself. */
+    const struct plan *plan;
 };
 
-/* A layout is the regions that the loader reported at some moment. Layouts never change, and a
- * sample names its own, so it is unwound rightly however late it is read. */
+/* A module map is the list of regions that the loader reported at some moment. It never changes,
+ * and each sample has the id of its own, so a sample is unwound correctly however late it is
+ * read. */
 struct module_maps {
-    GPtrArray *all; /* Of GBytes; the first is empty. */
+    GPtrArray *all; /* Of GBytes, by id. The first map is empty. */
     GHashTable *ids;
 };
 
 void module_maps_init(struct module_maps *module_maps);
 void module_maps_clear(struct module_maps *module_maps);
+/* Sorts `regions`, and returns the id of the map that has them, which it adds if it is new. */
 uint32_t module_maps_add(struct module_maps *module_maps, GArray *regions);
-/* An id that was never given out has no regions. */
+/* Returns the *count regions of a map, by address. An id that was never given out has none. */
 const struct region *module_maps_regions(const struct module_maps *module_maps, uint32_t id,
                                          size_t *count);
 
 struct address_space {
     struct module_table *module_table;
     const struct module_maps *module_maps;
-    pid_t pid, own_pid; /* In our namespace, and in its own. */
+    pid_t pid, own_pid; /* Its pid in tare's namespace, and in its own. */
     uint32_t module_map;
 
     /* Code that the loader did not report, from /proc/PID/maps. */
@@ -36,7 +43,8 @@ struct address_space {
     int64_t unlisted_mappings_read_ns, unlisted_mappings_cost_ns;
     struct module_file *generated;
 
-    /* The runtime's return stubs, and the addresses of those seen so far. */
+    /* Where the runtime's return stubs for timed calls are, and the real return address of each
+     * stub that has been seen. */
     uint64_t timing_pool;
     GHashTable *stubs;
 
@@ -45,18 +53,24 @@ struct address_space {
 
 void address_space_clear(struct address_space *space);
 void address_space_forget_unlisted_mappings(struct address_space *space);
-/* The code's owner is its image. */
+/* Finds the code at `addr` under the given module map, and returns false if there is none. The
+ * code's owner is its module_file. An address in a trampoline becomes that of the original code. */
 bool address_space_find_code(struct address_space *space, uint32_t module_map, uint64_t addr,
                              struct unwind_code *code);
-/* Whether a thread at this address has just run a call counter, or part of one. */
+/* Returns whether a thread at `addr` has just run a call counter, or part of one. */
 bool address_space_follows_counter(const struct address_space *space, uint32_t module_map,
                                    uint64_t addr);
-/* Counts through the layout, and then the strays. */
+/* Lists the modules for the unwinder: those of the module map, and then the unlisted mappings.
+ * Returns false once `index` is past the last. */
 bool address_space_find_module(const struct address_space *space, uint32_t module_map, size_t index,
                                struct unwind_module *module);
-/* The image whose segments hold an address, which then becomes that image's own; or NULL. */
+/* Returns the module whose segments hold *addr, and subtracts its load bias from *addr. Returns
+ * NULL if there is none. */
 const struct module_file *address_space_find_data(const struct address_space *space,
                                                   uint64_t *addr);
-/* Where a timed call really returns to, if addr is in a stub; and otherwise addr. */
+/* If `addr` is in a return stub, returns where that timed call really returns to. Otherwise it
+ * returns `addr`. */
 uint64_t address_space_skip_stub(struct address_space *space, uint64_t addr);
+/* Returns the module that stands for all of the process's generated code, or NULL if the module
+ * table is full. */
 struct module_file *address_space_generated_code(struct address_space *space);

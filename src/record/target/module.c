@@ -63,7 +63,8 @@ static struct module_file *add(struct module_table *module_table, const char *pa
     module->id = module_table->modules->len;
     module->path = g_strdup(path);
     module->fd = fd;
-    /* By name, since a thread may be sampled before the runtime has introduced itself. */
+    /* The runtime is known by its name, since a thread may be sampled before its process has said
+     * hello. */
     module->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
                          g_str_has_suffix(path, "/" TARE_GPU_TRACER_NAME);
     g_mutex_init(&module->planning);
@@ -130,7 +131,7 @@ struct module_file *module_table_add(struct module_table *module_table, int fd)
     return module;
 }
 
-/* Every 64-bit process has the same one as ours. */
+/* Every 64-bit process has the same vDSO as tare itself. */
 struct module_file *module_table_vdso(struct module_table *module_table)
 {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);

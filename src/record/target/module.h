@@ -1,5 +1,6 @@
-/* module: a file of code that some process has loaded, as it was then. The catalogue holds each
- * once, for the whole recording. */
+/* module: a file of code that some process has loaded, as it was then. The module table holds each
+ * file once, and owns it until the session ends. The session's lock protects both, except where a
+ * comment says otherwise. */
 #pragma once
 
 #include "patch/intercept.h"
@@ -13,20 +14,20 @@ struct wanted_probe {
     const char *name;
     uint64_t semaphore_addr;
     bool calls_hooks, was_on;
-    const char *failure; /* Why it was not on, in some process. */
+    const char *failure; /* Why it could not be turned on in some process, or NULL. */
 };
 
 struct module_file {
-    uint32_t id; /* Its place in the catalogue, from 1. */
+    uint32_t id; /* Its index in the module table, from 1. */
     char *path;
     int fd; /* -1 for generated code. */
     struct stat file;
     struct binary *binary; /* NULL for generated code. */
-    uint64_t start, end;   /* Of its segments. */
+    uint64_t start, end;   /* The range of its segments, in the file's own addresses. */
     bool is_program, is_runtime;
     pid_t generated_by; /* For generated code, the pid that names its perf map. */
 
-    /* Plans are made outside the recording's lock, under this one. */
+    /* Patches are planned without the session's lock, under this one. */
     GMutex planning;
     struct planning *counting_job;
     struct intercepts *intercepts;
@@ -41,7 +42,7 @@ struct module_file {
 };
 
 struct module_table {
-    GPtrArray *modules; /* The first is NULL. */
+    GPtrArray *modules; /* Of struct module_file, by id. The first is NULL. */
     GHashTable *by_file;
     size_t copied_bytes;
     struct module_file *vdso;
@@ -52,17 +53,23 @@ enum { MODULE_ID_BITS = 17 };
 
 void module_table_init(struct module_table *module_table);
 void module_table_clear(struct module_table *module_table);
-/* Takes over fd. These return NULL if the file is of no use, or the catalogue is full. */
+/* These return the module for an open file, for the vDSO, and for a process's generated code. The
+ * first takes over `fd`. They return NULL if the file cannot be read as ELF, or the table is
+ * full. */
 struct module_file *module_table_add(struct module_table *module_table, int fd);
 struct module_file *module_table_vdso(struct module_table *module_table);
 struct module_file *module_table_add_generated(struct module_table *module_table, pid_t pid);
 
-const char *module_name(const struct module_file *module);    /* Without its folder. */
-bool module_is_gpu_library(const struct module_file *module); /* Wherever it is installed. */
+/* Returns the file's name without its folder. */
+const char *module_name(const struct module_file *module);
+/* Returns whether the module is one of the CUDA or OpenCL libraries, wherever it is installed. */
+bool module_is_gpu_library(const struct module_file *module);
 bool module_is_of_system(const struct module_file *module);
+/* Returns the module's unwind rules, which it reads on first use. NULL for generated code. */
 struct unwind_rules *module_rules(struct module_file *module);
-/* Whether the file is still what was loaded. These two need no lock. */
+/* Returns whether the file is still what was loaded. This and the next two need no lock. */
 bool module_is_intact(const struct module_file *module);
-struct binary *
-module_open(const struct module_file *module); /* For another thread; NULL on failure. */
-const char *module_why_unopened(const struct module_file *module); /* The cause of that failure. */
+/* Opens the file again, for another thread, which frees the result. Returns NULL on failure. */
+struct binary *module_open(const struct module_file *module);
+/* Returns a clause that says why module_open has failed. */
+const char *module_why_unopened(const struct module_file *module);

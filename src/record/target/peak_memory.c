@@ -61,14 +61,14 @@ void peak_memory_finish(struct peak_memory *memory, const struct address_space *
     size_t count = 0;
     const struct region *regions =
         module_maps_regions(space->module_maps, space->module_map, &count);
-    for (const struct region *area = regions; count-- > 0; area++) {
-        if (!area->plan || area->plan != area->module->counting)
+    for (const struct region *region = regions; count-- > 0; region++) {
+        if (!region->plan || region->plan != region->module->counting)
             continue;
         size_t origins = 0;
-        plan_origins(area->plan, &origins);
+        plan_origins(region->plan, &origins);
         memory->tare_bytes +=
-            (int64_t)(area->end - area->start + origins * sizeof(struct patch_origin));
-        patched_bytes += code_bytes_of(area->module);
+            (int64_t)(region->end - region->start + origins * sizeof(struct patch_origin));
+        patched_bytes += code_bytes_of(region->module);
     }
     memory->tare_bytes +=
         MAX(patched_bytes - (int64_t)memory->used_code.count * FAULT_AROUND_BYTES, 0);

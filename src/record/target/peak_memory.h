@@ -18,10 +18,11 @@ struct peak_memory {
         used_code; /* The stretches of counted code in which some function was called. */
 };
 
-int64_t peak_memory_read(pid_t pid); /* Returns 0 if it cannot be read. */
+/* Returns the peak resident memory of `pid` in bytes, or 0 if it cannot be read. */
+int64_t peak_memory_read(pid_t pid);
 /* Forgets the process's peak so far, which patching may have raised for a moment. */
 void peak_memory_reset(pid_t pid);
-/* Notes the functions that were called, from this row of the ledger's counts on. */
+/* Notes which code has run, from the rows of the raw profile's `counts` that start at `first`. */
 void peak_memory_note_calls(struct peak_memory *memory, const struct calltree *tree,
                             const GArray *counts, guint first);
 /* Reads the peak of a process that has announced its exit or an exec. */

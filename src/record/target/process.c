@@ -1,3 +1,7 @@
+/* The recorder learns of a thread in two ways. The runtime gives each thread that it follows a slot
+ * in shared memory, and marks the slot when the thread ends, so even a thread that lives between
+ * two polls is seen. Any other thread is found in /proc. The program can overwrite the slots, so an
+ * impossible value marks the process as damaged. */
 #include "record/target/process.h"
 
 #include "record/clock.h"
@@ -105,7 +109,7 @@ static void flush_thread(struct traced_process *process, struct traced_thread *t
         thread, (struct thread){ .process = (int32_t)process->id, .name = process->row.name }, raw);
 }
 
-/* The caller takes it out of the table. */
+/* Flushes a thread for good, and frees its slot. The caller removes it from process->threads. */
 static void finish_thread(struct traced_process *process, struct traced_thread *thread)
 {
     flush_thread(process, thread, &process->recording->raw);
@@ -133,7 +137,8 @@ static void adopt_slot(struct traced_process *process, uint32_t slot)
         shared_memory_unmap_slot(page);
         return;
     }
-    if (thread && thread->page) /* The id has come round again. */
+    /* The kernel has reused the tid of a thread that has ended. */
+    if (thread && thread->page)
         finish_thread(process, thread);
     if (!thread || thread->page)
         thread = add_thread(process, tid);
@@ -198,7 +203,8 @@ bool process_is_in_exec(const struct traced_process *process)
     return ending_of(process) == ENDING_EXEC;
 }
 
-/* Between an exec and the next hello, nothing that we know of the process holds. */
+/* Polls a process that has announced an exec. Until the new program says hello, nothing that is
+ * known of the old one can be relied on. */
 static enum process_news await_exec(struct traced_process *process)
 {
     pid_t pid = process->space.pid;
@@ -324,23 +330,25 @@ void process_reset(struct traced_process *process)
 
 void process_flush(struct traced_process *process, struct raw_profile *raw)
 {
-    scan_slots(process); /* A thread that has just begun would pass for one without the runtime. */
+    /* Otherwise a thread that has just begun would seem to lack the runtime. */
+    scan_slots(process);
     FOR_EACH_THREAD (thread, process)
         flush_thread(process, thread, raw);
     COLLECTORS_CALL(flush_process, process, raw);
     runtime_warnings_note(process, raw);
 }
 
-/* The thread that called exec lives on as the main thread, with the same accounts. */
-static void hand_over(const struct traced_process *process, struct traced_thread *heir)
+/* The thread that called exec lives on as the new program's main thread, and its schedstat goes on
+ * counting. */
+static void hand_over(const struct traced_process *process, struct traced_thread *successor)
 {
     const struct traced_thread *caller =
         process_is_in_exec(process) ? ending_thread(process) : NULL;
     caller = caller ? caller : process_main_thread(process);
-    if (!caller || !heir)
+    if (!caller || !successor)
         return;
-    heir->base = heir->last = caller->last;
-    heir->start_ns = heir->polled_ns = caller->polled_ns;
+    successor->base = successor->last = caller->last;
+    successor->start_ns = successor->polled_ns = caller->polled_ns;
 }
 
 void process_end(struct traced_process *process, struct traced_process *successor)

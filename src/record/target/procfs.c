@@ -88,7 +88,8 @@ bool task_read_schedstat(struct task *task, struct schedstat *schedstat)
     return true;
 }
 
-/* The fields after the name, which may itself hold spaces and parentheses. */
+/* Reads the thread's stat file into `line`, and returns the fields after the name, which may itself
+ * hold spaces and parentheses. Returns "" on failure. */
 static const char *read_stat(const struct task *task, char *line)
 {
     const char *name_end =

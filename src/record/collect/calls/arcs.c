@@ -17,12 +17,12 @@ GArray *arcs_read(const struct traced_process *process, const struct traced_thre
                                    sizeof(struct arc_record), MAX_ARC_RECORDS);
 }
 
-struct call_site {
+struct call_target {
     const struct module_file *module;
     const struct symbol *symbol; /* May be NULL. */
 };
 
-/* The function or stub that the call before return_addr names, or NULL. */
+/* Returns the function or PLT stub that the direct call before return_addr targets, or NULL. */
 static const struct symbol *directly_called(struct binary *binary, uint64_t return_addr)
 {
     enum { CALL_BYTES = 5 };
@@ -37,22 +37,24 @@ static const struct symbol *directly_called(struct binary *binary, uint64_t retu
     return symbol && symbol->addr == call.value ? symbol : NULL;
 }
 
-static struct call_site exported_by(const struct module_file *module, const char *name)
+static struct call_target exported_by(const struct module_file *module, const char *name)
 {
     uint64_t addr = binary_export(module->binary, name);
-    return (struct call_site){ module, addr ? symtab_at(symtab_of(module->binary), addr) : NULL };
+    return (struct call_target){ module, addr ? symtab_at(symtab_of(module->binary), addr) : NULL };
 }
 
-/* The callee's own module comes first, since most calls through a stub are just what they seem. */
-static struct call_site behind_stub(const struct traced_process *process, const struct symbol *stub,
-                                    const struct module_file *callee_module)
+/* Finds the function that a PLT stub leads to. The callee's own module is tried first, since most
+ * calls through a stub go straight to the callee. */
+static struct call_target behind_stub(const struct traced_process *process,
+                                      const struct symbol *stub,
+                                      const struct module_file *callee_module)
 {
     g_autofree char *name = g_strndup(stub->name, strcspn(stub->name, "@"));
-    struct call_site place = exported_by(callee_module, name);
-    for (guint i = 0; !place.symbol && i < process->counter_blocks->len; i++)
-        place = exported_by(g_array_index(process->counter_blocks, struct counter_block, i).module,
-                            name);
-    return place;
+    struct call_target target = exported_by(callee_module, name);
+    for (guint i = 0; !target.symbol && i < process->counter_blocks->len; i++)
+        target = exported_by(g_array_index(process->counter_blocks, struct counter_block, i).module,
+                             name);
+    return target;
 }
 
 static const struct module_file *module_of(const struct traced_process *process, uint64_t site_key)
@@ -65,8 +67,10 @@ static const struct module_file *module_of(const struct traced_process *process,
     }
 }
 
-/* A tail call leaves the return address of an earlier call, so the function that this one named
- * tells whether there was one. A call through a pointer names none, and is taken at its word. */
+/* Returns the caller's site, or PROFILE_NONE if it is unknown. A tail call leaves the return
+ * address of an earlier call, so if that call targets another function than the callee, there was a
+ * tail call. A call through a pointer has no known target, and is assumed to have gone to the
+ * callee. */
 static int32_t caller_of(struct traced_process *process, const struct arc_record *record,
                          uint32_t callee)
 {
@@ -82,9 +86,9 @@ static int32_t caller_of(struct traced_process *process, const struct arc_record
     /* A signal handler or a coroutine returns to a function's first byte, which follows no call. */
     bool follows_call = !module->binary || symtab_at(symtab_of(module->binary), code.addr);
     int32_t apparent = (int32_t)calltree_site(tree, module, code.addr + !follows_call);
-    struct call_site called = { module, module->binary
-                                            ? directly_called(module->binary, code.addr + 1)
-                                            : NULL };
+    struct call_target called = { module, module->binary
+                                              ? directly_called(module->binary, code.addr + 1)
+                                              : NULL };
     if (!called.symbol || (called.symbol->is_plt && !called.symbol->name))
         return apparent;
     if (called.symbol->is_plt)
@@ -96,7 +100,8 @@ static int32_t caller_of(struct traced_process *process, const struct arc_record
         called.module == callee_module ? calltree_site_addr(tree->sites.keys[callee]) : 0;
     struct tail_callers tail_callers =
         tail_callers_find(called.module->binary, called.symbol, callee_addr);
-    /* With none, the call was to the callee itself, or to an indirect function that chose it. */
+    /* Without a tail caller, the call was to the callee itself, or to an IFUNC that resolved to
+     * it. */
     if (tail_callers.count == 0)
         return apparent;
     if (tail_callers.count > 1 || called.symbol->addr == callee_addr)
@@ -116,7 +121,8 @@ void arcs_flush(struct traced_process *process, const GArray *records, const GAr
         if (!counter_slots_site_of(process, record->counter, &callee) ||
             module_of(process, process->recording->tree.sites.keys[callee])->not_counted)
             continue;
-        /* A running thread has moved on between the two readings. */
+        /* A running thread may have made more calls between the reading of its counters and of its
+         * arcs. */
         calls = MIN(calls, entries[record->counter]);
         entries[record->counter] -= calls;
         raw->looked_up_calls += (int64_t)calls;

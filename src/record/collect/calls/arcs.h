@@ -1,11 +1,13 @@
-/* arcs: the callers of those calls that came by a function's entry (see channel/arcs.h). */
+/* arcs: finds the callers of the calls that were counted at a function's entry, from the return
+ * addresses that the runtime has recorded (see channel/arcs.h). */
 #pragma once
 
 #include "record/target/process.h"
 
-GArray *arcs_read(const struct traced_process *process,
-                  const struct traced_thread *thread); /* NULL if off. */
-/* Appends the arcs of the ledger's next thread. entries has each counter's calls, and what is left
- * in it afterwards came from no known caller. */
+/* Returns a copy of the thread's arc_records, which the caller frees, or NULL without --arcs. */
+GArray *arcs_read(const struct traced_process *process, const struct traced_thread *thread);
+/* Appends the arcs of the thread that is being flushed. `records` is from arcs_read, and `before`
+ * is what that returned when the window opened, or NULL. `entries` has the calls of each counter.
+ * The arcs' calls are subtracted from it, which leaves those whose caller is unknown. */
 void arcs_flush(struct traced_process *process, const GArray *records, const GArray *before,
                 uint64_t *entries, struct raw_profile *raw);

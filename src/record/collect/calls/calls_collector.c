@@ -31,8 +31,10 @@ static void reset(struct traced_thread *thread)
                                   .timings = timings_read(thread->process, thread) };
 }
 
-/* A thread that was started without libc adds to the counters of the thread that started it. */
-static void note_stranger(const struct traced_process *process, const struct traced_thread *thread)
+/* Warns of a thread that the runtime does not follow. One that was started without libc adds to the
+ * counters of the thread that started it. */
+static void warn_of_unfollowed_thread(const struct traced_process *process,
+                                      const struct traced_thread *thread)
 {
     bool is_kernel_worker = thread->name && g_str_has_prefix(thread->name, "iou-");
     if (process->shared && !process->is_held && !is_kernel_worker &&
@@ -40,7 +42,8 @@ static void note_stranger(const struct traced_process *process, const struct tra
         process->shared->page->warnings |= WARNING_LOST_THREAD;
 }
 
-/* Returns NULL for a count that no processor could have reached in the time. */
+/* Returns the calls of each counter since the window opened. Returns NULL if a count is more than a
+ * processor could have reached in the time, which means that it was overwritten. */
 static GArray *read_calls(const struct traced_process *process, const struct traced_thread *thread)
 {
     enum { MAX_CALLS_PER_NS = 16 };
@@ -57,7 +60,8 @@ static GArray *read_calls(const struct traced_process *process, const struct tra
     return g_steal_pointer(&counters);
 }
 
-/* With arcs, a redirected call has its pair's counter instead of its callee's. */
+/* With --arcs, a redirected call is counted for its pair of caller and callee. This appends those
+ * arcs, and adds their calls to the callees' own. */
 static void append_pairs(struct calltree *tree, const struct module_file *module, uint64_t *calls,
                          struct raw_profile *raw)
 {
@@ -76,7 +80,8 @@ static void append_pairs(struct calltree *tree, const struct module_file *module
     }
 }
 
-/* orphans, if there are arcs, has the calls whose caller is unknown. */
+/* Appends the counts of one module. `orphans` has the calls whose caller is unknown, and is NULL
+ * without --arcs. */
 static void append_block(struct calltree *tree, const struct counter_block *block, uint64_t *calls,
                          const uint64_t *orphans, struct raw_profile *raw)
 {
@@ -102,7 +107,7 @@ static bool append_calls(struct traced_process *process, const struct traced_thr
                          struct raw_profile *raw)
 {
     if (!thread->page) {
-        note_stranger(process, thread);
+        warn_of_unfollowed_thread(process, thread);
         return false;
     }
     if (!process->shared->settings.counters_bytes || process->is_damaged ||

@@ -54,7 +54,8 @@ const char *missed_calls_withdrawal_text(uint32_t withdrawal)
                                          : "the program wrote over tare's memory";
 }
 
-/* The reason that holds for every module of the process, or NULL. troubles.c has the notes. */
+/* Returns the reason that holds for every module of the process, or NULL. The notes for these are
+ * in target/runtime_warnings.c. */
 static const char *common_reason(const struct traced_process *process)
 {
     uint32_t warnings = process->shared->page->warnings;

@@ -4,10 +4,12 @@
 
 #include "record/target/process.h"
 
-/* Makes the image's calls unknown, for a reason such as "it is Go code" that must outlive the
- * recording. Its rows leave the recording's ledger, and also `copy` unless that is NULL. */
+/* Makes the module's calls unknown. `reason` is a clause such as "it is Go code", and must outlive
+ * the recording. The module's counts and arcs are removed from the recording's raw profile, and
+ * also from `copy` unless that is NULL. */
 void missed_calls_mark(struct recording *recording, struct module_file *module, const char *reason,
                        struct raw_profile *copy);
 /* Does that for each module whose calls this process may have missed, with a note that says why. */
 void missed_calls_flush(const struct traced_process *process, struct raw_profile *raw);
-const char *missed_calls_withdrawal_text(uint32_t withdrawal); /* A reason, as above. */
+/* Returns the reason for a withdrawal that the runtime has reported, or NULL if there was none. */
+const char *missed_calls_withdrawal_text(uint32_t withdrawal);

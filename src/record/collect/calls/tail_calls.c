@@ -7,7 +7,8 @@ enum { MAX_PIECES = 32 };
 struct search {
     struct binary *binary;
     uint64_t callee_addr;
-    bool is_return; /* The first function is the callee, so only a jump that names it is likely. */
+    /* The search starts at the callee itself, so only a direct jump back to it counts. */
+    bool starts_at_callee;
     const struct symbol *pieces[MAX_PIECES];
     unsigned piece_count;
     struct tail_callers found;
@@ -34,10 +35,10 @@ static bool add_piece(struct search *search, const struct symbol *piece)
 static bool follow(struct search *search, const struct symbol *from, uint64_t target)
 {
     const struct symbol *to = target ? symtab_at(symtab_of(search->binary), target) : NULL;
-    bool is_open = !to || to->is_plt;
-    if (is_open ? !search->is_return : target == search->callee_addr)
+    bool is_unknown_target = !to || to->is_plt;
+    if (is_unknown_target ? !search->starts_at_callee : target == search->callee_addr)
         suspect(search, from);
-    return is_open || target == search->callee_addr || add_piece(search, to);
+    return is_unknown_target || target == search->callee_addr || add_piece(search, to);
 }
 
 static bool read_piece(struct search *search, const struct symbol *piece)

@@ -10,7 +10,8 @@ static struct reading {
     int64_t ns;
 } first_reading;
 
-/* The best of a few tries, since an interrupt may come between the two clocks. */
+/* Reads both clocks at nearly one moment. It keeps the best of a few tries, since an interrupt may
+ * come between the two. */
 static struct reading read_clocks(void)
 {
     struct reading best = { 0 };
@@ -70,7 +71,8 @@ GArray *timings_read(const struct traced_process *process, const struct traced_t
                                    sizeof(struct timing_record), TIMING_MAX_RECORDS);
 }
 
-/* Extremes cannot be taken off, so those of a window are known only to their buckets. */
+/* A minimum or maximum cannot be subtracted, so those of a window are only as exact as the
+ * buckets. */
 void timings_take_off(struct timing_record *record, const struct timing_record *before)
 {
     record->sum -= before->sum;
@@ -106,7 +108,8 @@ static void append_buckets(const struct timing_record *record, struct timing_sca
     for (uint32_t i = 0; i < TIMING_BUCKETS; i++) {
         if (record->buckets[i] == 0)
             continue;
-        /* A running thread may have filled a bucket, and not yet moved its extremes. */
+        /* A running thread may have added to a bucket, and not yet updated its minimum and
+         * maximum. */
         uint64_t low = CLAMP(timing_bucket_start(i), record->min, record->max);
         uint64_t high = CLAMP(timing_bucket_start(i + 1) - 1, record->min, record->max);
         struct bucket bucket = { number, to_seconds(scale, (double)low),

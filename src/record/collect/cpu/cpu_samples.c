@@ -58,14 +58,15 @@ void cpu_samples_note_tick(struct cpu_samples *samples, const struct cpu_payload
                    tick->flags & SAMPLE_IN_KERNEL);
 }
 
-/* Chooses how much of seen_ns each kind of sample gets. The slack is three standard errors of their
- * sum, and the time after the last sample. */
+/* Divides seen_ns between perf's samples and the ticks. If the samples fall short of it by more
+ * than slack_ns, which is what chance can explain, they are not scaled up. */
 static struct stack_time fit(struct stack_time sum, int64_t seen_ns, int64_t slack_ns)
 {
     int64_t excess_ns = sum.certain_ns + sum.likely_ns - seen_ns;
     if (excess_ns < -slack_ns || sum.certain_ns + sum.likely_ns == 0)
         return sum;
-    /* Ticks are in step with the thread, so perf's samples tell how much is left for them. */
+    /* There are too many ticks, because they are in step with the thread. Perf's samples are
+     * unbiased, so the excess comes off the ticks. */
     if (excess_ns > slack_ns && sum.certain_ns > 0)
         sum.likely_ns = MAX(sum.likely_ns - excess_ns, 0);
     double scale = (double)seen_ns / (double)(sum.certain_ns + sum.likely_ns);
@@ -73,7 +74,8 @@ static struct stack_time fit(struct stack_time sum, int64_t seen_ns, int64_t sla
     return (struct stack_time){ .certain_ns = certain_ns, .likely_ns = seen_ns - certain_ns };
 }
 
-/* Too many ticks show bias as well, and too few leave time unsampled. */
+/* Records how much of the thread's time may be misplaced. An excess of ticks shows bias, as their
+ * phases do. A lack of ticks only leaves time unsampled. */
 static void note_bias(const struct cpu_samples *samples, int64_t seen_ns, int64_t by_ticks_ns,
                       int64_t tick_ns, struct raw_profile *raw)
 {

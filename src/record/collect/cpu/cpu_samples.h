@@ -12,12 +12,12 @@
 
 /* All zeros is a thread without samples. */
 struct cpu_samples {
-    /* A sample from perf is in certain_ns, since it is unbiased, and a tick is in likely_ns. */
+    /* Samples from perf are in certain_ns, since they are unbiased. Ticks are in likely_ns. */
     struct time_by_stack stacks;
     struct time_by_stack counting; /* The part of that time which was sampled on a call counter. */
-    double variance_ns2;           /* Of the samples' sum. */
+    double variance_ns2;           /* The variance of the samples' sum. */
     int64_t late_ns;               /* Time in which the thread had the sampling signal blocked. */
-    int64_t ticks_ns;              /* Of all ticks that were not late, with a stack or without. */
+    int64_t ticks_ns; /* The time of all ticks that were not late, with a stack or without. */
     int64_t signals, cut_stacks;
     struct burst burst;
     struct tick_phases phases;
@@ -35,9 +35,9 @@ struct cpu_sample {
 void cpu_samples_clear(struct cpu_samples *samples);
 void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
                      struct cpu_sample sample);
-/* Takes what the runtime has said of a tick, whether or not it came with a stack. */
+/* Records a tick for the test of bias (see tick_bias.h), whether or not it came with a stack. */
 void cpu_samples_note_tick(struct cpu_samples *samples, const struct cpu_payload *tick);
-/* Appends costs that add up to total_ns, for the ledger's next thread. `unsampled` is the cost to
- * use for the time that no sample explains. */
+/* Appends costs that add up to total_ns, for the thread that is being flushed. period_ns is the
+ * sampling period. `unsampled` is the cost to use for the time that no sample explains. */
 void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int64_t period_ns,
                        struct cost unsampled, struct raw_profile *raw);

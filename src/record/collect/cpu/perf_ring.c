@@ -19,7 +19,8 @@ enum {
     SMALLEST_RING_BYTES = 256 << 10,
 };
 
-/* Events that children inherit must each be tied to a processor. Those of one share a ring. */
+/* The kernel can map an inherited event only if it is tied to one processor. So there is an event
+ * for each thread and processor, and the events of one processor share a ring. */
 struct perf_ring {
     struct perf_event_attr attributes;
     GArray *events; /* Of int. */
@@ -63,7 +64,8 @@ static int open_processor(struct perf_ring *perf, int cpu, const pid_t *tids, si
     for (size_t i = 0; i < count; i++) {
         int fd = (int)syscall(SYS_perf_event_open, &perf->attributes, tids[i], cpu, -1,
                               PERF_FLAG_FD_CLOEXEC);
-        if (fd < 0 && (errno == ESRCH || errno == ENODEV)) /* It has gone, or is off line. */
+        /* The thread has gone, or the processor is offline. */
+        if (fd < 0 && (errno == ESRCH || errno == ENODEV))
             continue;
         if (fd < 0)
             return errno;
@@ -182,7 +184,7 @@ struct sample_head {
     uint64_t abi, registers[REGISTER_COUNT], stack_room_bytes;
 };
 
-/* Most of the room for the stack is usually unused, and its last word says how much. */
+/* Most of the room for the stack is usually unused. The word after it says how much is used. */
 static bool read_sample(struct perf_ring *perf, const struct perf_event_mmap_page *ring,
                         uint64_t position, struct perf_sample *sample)
 {

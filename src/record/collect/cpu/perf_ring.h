@@ -1,4 +1,6 @@
-/* perf_ring: samples from the kernel's perf ring, taken from outside the program. */
+/* perf_ring: takes samples from outside the program, through the ring buffers of perf_event_open.
+ * Each has the thread's registers and a copy of the top of its stack. It is used for high rates,
+ * and for programs that cannot take the runtime. */
 #pragma once
 
 #include "channel/registers.h"
@@ -10,10 +12,11 @@
 
 struct perf_ring;
 
-/* Samples these threads and all that they start. The error says what is missing and how to get it.
- */
+/* Samples the `count` threads in `tids`, and all that they start, after each period_ns of CPU time.
+ * Returns NULL on failure, with an error that says what is missing and how to get it. */
 struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err);
 void perf_ring_close(struct perf_ring *perf); /* Accepts NULL. */
+/* Returns whether time in the kernel is sampled too. */
 bool perf_ring_sees_kernel(const struct perf_ring *perf);
 /* Returns when a ring is filling up, or after the timeout. Needs no lock. */
 void perf_ring_wait(struct perf_ring *perf, int timeout_ms);
@@ -22,15 +25,18 @@ struct perf_sample {
     pid_t pid, tid;
     int64_t time_ns; /* CLOCK_MONOTONIC */
     uint64_t registers[REGISTER_COUNT];
-    const char *stack; /* From the stack pointer upward. */
+    const char *stack; /* A copy of the stack, from the stack pointer upward. */
     uint64_t stack_bytes;
 };
 
-/* Returns how many samples were lost. */
+/* Calls `take` for each sample in the rings. A sample lasts only for that call. Returns how many
+ * samples the kernel has dropped since the last drain. */
 int64_t perf_ring_drain(struct perf_ring *perf,
                         void (*take)(void *context, struct perf_sample *sample), void *context);
+/* Reads a word of a perf_sample's stack. Returns false if `addr` is outside the copy. */
 bool perf_ring_read_word(void *sample, uint64_t addr, uint64_t *word);
 
-/* From each processor's folder: the registers to ask for, and their order in a sample. */
+/* Each architecture's folder defines these: the registers to ask perf for, and the unwinder's
+ * number for each register in a sample. */
 extern const uint64_t perf_register_mask;
 extern const uint8_t perf_register_order[REGISTER_COUNT];

@@ -13,8 +13,8 @@
 
 /* A thread that ends sooner would get no sample from the timer. */
 static const int64_t least_cpu_ns = 4 * NS_PER_MS;
-/* The kernel reprograms its timer at each context switch of such a thread. Beyond this rate, that
- * would take more than the 1% that is left of the budget. */
+/* The kernel reprograms the timer at each context switch of its thread. Above this rate, that would
+ * cost the thread more than 1%. */
 static const int64_t most_switches_per_s = 4000, counting_ns = 50 * NS_PER_MS;
 
 static int open_event(pid_t tid, int64_t period_ns)
@@ -97,7 +97,7 @@ static int64_t choose_period(struct perf_timer *timer, const struct perf_timer_t
     return period_ns;
 }
 
-/* Descriptors must not run out for the processes that connect. */
+/* Half of the descriptors are kept free for the processes that connect to the recorder. */
 static bool has_many_more(int fd)
 {
     return fd < sysconf(_SC_OPEN_MAX) / 2;

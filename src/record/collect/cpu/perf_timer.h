@@ -22,8 +22,8 @@ static inline int64_t perf_timer_weight_ns(int64_t period_ns)
 /* Whether this machine allows perf timers. It may take some milliseconds to find out. */
 bool perf_timer_is_allowed(void);
 
-/* Finds out the same in the background, when a thread first needs a timer. There is one for a
- * recording. */
+/* Finds out in the background whether perf timers are allowed, when a thread first needs one. A
+ * recording has one of these, which starts as all zeros. */
 struct perf_permit {
     _Atomic enum { PERF_UNTRIED, PERF_TRYING, PERF_ALLOWED, PERF_FORBIDDEN } state;
     GThread *thread;
@@ -48,7 +48,7 @@ struct perf_timer_target {
     struct thread_page *page;
     struct schedstat schedstat;
     int64_t now_ns;
-    int64_t period_ns;       /* The mean that is wanted. */
+    int64_t period_ns;       /* The mean period that is wanted. */
     bool holds_back_signals; /* It has run for a while without taking the sampling signal. */
 };
 

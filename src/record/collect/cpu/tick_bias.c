@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
-/* Kuiper's statistic exceeds this over the root of n by chance once in a hundred times. */
+/* By chance, Kuiper's statistic exceeds critical_value / sqrt(n) about once in a hundred times. */
 static const double critical_value = 2.0;
 
 void burst_add_tick(struct burst *burst, int64_t clock_ns, int64_t preemptions, bool in_kernel)
@@ -18,8 +18,8 @@ void burst_add_tick(struct burst *burst, int64_t clock_ns, int64_t preemptions, 
 void burst_end(struct burst *burst, int64_t clock_ns, int64_t dispatches,
                struct tick_phases *phases)
 {
-    /* The recorder misses waits that are short, so this may be several bursts. They are taken to be
-     * equally long. If they are not, or the count is wrong, even ticks still look even. */
+    /* The recorder misses short waits, so this may really be several bursts. They are assumed to be
+     * equally long. If that or their number is wrong, evenly spread ticks still look even. */
     double bursts = fmax((double)(dispatches - burst->start_dispatches) -
                              ((double)burst->preemptions - (double)burst->start_preemptions),
                          1);
@@ -58,7 +58,8 @@ double tick_phases_bias(const struct tick_phases *phases)
         highest = fmax(highest, excess);
         lowest = fmin(lowest, excess);
     }
-    /* A tick in the kernel is seen only when its system call returns, which moves it by itself. */
+    /* A tick in the kernel is seen only when its system call returns. That alone shifts its phase,
+     * so such ticks are no evidence of bias. */
     double unexplained = highest - lowest - (double)phases->kernel_ticks;
     double placed = even * TICK_PHASE_BINS;
     return unexplained > critical_value * sqrt(placed) ? (highest - lowest) / (double)phases->ticks

@@ -15,14 +15,14 @@ enum { TICK_PHASE_BINS = 64, MAX_TICKS_PER_BURST = 32 };
 /* A histogram of where in their bursts ticks fell. All zeros is an empty one. */
 struct tick_phases {
     uint32_t bins[TICK_PHASE_BINS];
-    int64_t in_long_bursts; /* These are spread evenly. */
+    int64_t in_long_bursts; /* Ticks in bursts too long to keep, which count as evenly spread. */
     int64_t ticks, kernel_ticks;
 };
 
 /* The burst that a thread is in. Times are those of the thread's CPU clock. */
 struct burst {
     int64_t start_ns, start_dispatches, start_preemptions;
-    int64_t preemptions; /* At the last tick. */
+    int64_t preemptions; /* The thread's count of preemptions at the last tick. */
     int64_t tick_count, kernel_ticks;
     int64_t ticks_ns[MAX_TICKS_PER_BURST];
 };
@@ -34,5 +34,6 @@ void burst_end(struct burst *burst, int64_t clock_ns, int64_t dispatches,
                struct tick_phases *phases);
 
 void tick_phases_add(struct tick_phases *sum, const struct tick_phases *phases);
-/* The fraction of the ticks that may be misplaced, or 0 if chance explains the histogram. */
+/* Returns the fraction of the ticks that may be misplaced, or 0 if chance explains the
+ * histogram. */
 double tick_phases_bias(const struct tick_phases *phases);

@@ -20,13 +20,13 @@ struct row {
     struct identity identity;
     uint32_t number;
     int64_t calls, untimed, n, size_bytes, total_ns, min_ns, max_ns;
-    double squares; /* Of the distances from the mean. */
+    double squares; /* The sum of the squared distances from the mean, by Welford's method. */
 };
 
 struct device {
     const char *name;
     struct interval_union busy;
-    int32_t row; /* While settling. */
+    int32_t row; /* Its row in the raw profile, during a flush. */
 };
 
 struct open_call {
@@ -38,11 +38,11 @@ struct activities {
     struct recording *recording;
     GHashTable *by_identity;
     GPtrArray *rows;
-    struct interner buckets; /* A row and a bucket. */
+    struct interner buckets; /* Pairs of a row and a bucket of its histogram. */
     GArray *bucket_counts;
     struct device devices[GPU_INTERFACES][MAX_DEVICES];
     struct tracks tracks;
-    GHashTable *open_calls; /* By place. */
+    GHashTable *open_calls; /* The calls that have not yet returned, by stack id. */
     int64_t failed;
 };
 
@@ -291,7 +291,8 @@ static bool describe_track(const void *context, struct track_key key, struct tra
     return true;
 }
 
-/* Each tid's row plus one. Work of an unknown thread, whose tid is 0, goes to the first. */
+/* Returns a map from each tid to its row plus one. The key 0, which stands for an unknown thread,
+ * leads to the process's first thread. */
 static GHashTable *find_threads(const struct raw_profile *raw, int32_t process)
 {
     GHashTable *threads = g_hash_table_new(NULL, NULL);
@@ -312,15 +313,15 @@ static GHashTable *find_threads(const struct raw_profile *raw, int32_t process)
 static struct gpu_activity locate(struct activities *activities, GHashTable *threads,
                                   const struct row *row)
 {
-    struct thread_stack stack_id = stack_ids_lookup(activities->recording, row->identity.stack_id);
-    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(stack_id.tid));
+    struct thread_stack stack = stack_ids_lookup(activities->recording, row->identity.stack_id);
+    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(stack.tid));
     struct gpu_activity activity = describe(row);
     activity.thread = GPOINTER_TO_INT(thread ? thread : g_hash_table_lookup(threads, NULL)) - 1;
-    activity.node = (int32_t)stack_id.node;
+    activity.node = (int32_t)stack.node;
     return activity;
 }
 
-/* Each has lasted as long as its thread was watched. */
+/* A call that has not returned is taken to last until its thread's recorded time ends. */
 static void flush_open_calls(struct activities *activities, GHashTable *threads,
                              struct raw_profile *raw)
 {

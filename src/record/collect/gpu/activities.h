@@ -1,4 +1,5 @@
-/* activities: adds up one process's GPU work, and its calls of CUDA and OpenCL. */
+/* activities: adds up one process's GPU work, and its calls of CUDA and OpenCL. Work with the same
+ * name, launching stack, device, stream and shape shares one row. */
 #pragma once
 
 #include "channel/gpu.h"
@@ -6,12 +7,13 @@
 
 struct activities *activities_new(struct recording *recording);
 void activities_free(struct activities *activities);
-/* Takes any message but a note. Work whose times cannot be true is only counted, and what the
- * recording saw only a part of is kept apart. */
+/* Adds a message of any kind but GPU_NOTE, with its text as `name`. Work whose times are impossible
+ * is only counted. Work that began before the recorded window gets a separate row. */
 void activities_add(struct activities *activities, const struct gpu_message *message,
                     const char *name);
 /* Forgets all that came before now. */
 void activities_reset(struct activities *activities);
-/* Appends them, as they stand. The ledger has the process's threads already. */
+/* Appends the activities so far to `raw`, which must already have the threads of the process whose
+ * id is `process`. process_name is for the notes. */
 void activities_flush(struct activities *activities, int32_t process, const char *process_name,
                       struct raw_profile *raw);

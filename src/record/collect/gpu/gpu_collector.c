@@ -85,7 +85,7 @@ static void reset(struct traced_process *process)
 
 static void note_gaps(const struct gpu_reader *reader, struct raw_profile *raw)
 {
-    static const char *const causes[] = {
+    static const char *const reasons[] = {
         [GPU_CUDA] = "the recording ended first, a CUPTI client that started later (such as "
                      "torch.profiler) took the records, or the copy or graph was empty",
         [GPU_OPENCL] = "the recording ended first",
@@ -106,7 +106,7 @@ static void note_gaps(const struct gpu_reader *reader, struct raw_profile *raw)
             raw_profile_note(
                 raw, "gpu-unreported", "%" PRId64 " %s by %s %s no record, and %s in no count: %s.",
                 count, count == 1 ? "launch" : "launches", reader->name,
-                count == 1 ? "has" : "have", count == 1 ? "is" : "are", causes[interface]);
+                count == 1 ? "has" : "have", count == 1 ? "is" : "are", reasons[interface]);
     }
     if (reader->ring->is_buffering)
         raw_profile_note(

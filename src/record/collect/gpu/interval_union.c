@@ -36,12 +36,12 @@ static int64_t length_ns(const GArray *intervals, guint count)
     return sum_ns;
 }
 
-void interval_union_add(struct interval_union *coverage, int64_t start_ns, int64_t end_ns)
+void interval_union_add(struct interval_union *set, int64_t start_ns, int64_t end_ns)
 {
-    if (!coverage->recent)
-        coverage->recent = g_array_new(false, false, sizeof(struct interval));
-    GArray *recent = coverage->recent;
-    coverage->is_unknown |= start_ns < coverage->folded_until_ns;
+    if (!set->recent)
+        set->recent = g_array_new(false, false, sizeof(struct interval));
+    GArray *recent = set->recent;
+    set->is_unknown |= start_ns < set->folded_until_ns;
     g_array_append_val(recent, ((struct interval){ start_ns, end_ns }));
     if (recent->len < 2 * INTERVAL_UNION_RECENT)
         return;
@@ -49,21 +49,21 @@ void interval_union_add(struct interval_union *coverage, int64_t start_ns, int64
     if (recent->len <= INTERVAL_UNION_RECENT)
         return;
     guint count = recent->len - INTERVAL_UNION_RECENT;
-    coverage->folded_ns += length_ns(recent, count);
-    coverage->folded_until_ns = g_array_index(recent, struct interval, count - 1).end_ns;
+    set->folded_ns += length_ns(recent, count);
+    set->folded_until_ns = g_array_index(recent, struct interval, count - 1).end_ns;
     g_array_remove_range(recent, 0, count);
 }
 
-double interval_union_length_s(struct interval_union *coverage)
+double interval_union_length_s(struct interval_union *set)
 {
-    if (coverage->is_unknown || !coverage->recent)
-        return coverage->is_unknown ? NAN : 0;
-    merge(coverage->recent);
-    return clock_seconds(coverage->folded_ns + length_ns(coverage->recent, coverage->recent->len));
+    if (set->is_unknown || !set->recent)
+        return set->is_unknown ? NAN : 0;
+    merge(set->recent);
+    return clock_seconds(set->folded_ns + length_ns(set->recent, set->recent->len));
 }
 
-void interval_union_clear(struct interval_union *coverage)
+void interval_union_clear(struct interval_union *set)
 {
-    g_clear_pointer(&coverage->recent, g_array_unref);
-    *coverage = (struct interval_union){ 0 };
+    g_clear_pointer(&set->recent, g_array_unref);
+    *set = (struct interval_union){ 0 };
 }

@@ -1,12 +1,12 @@
-/* interval_union: the length of the union of intervals that come roughly in order, in bounded
- * memory. */
+/* interval_union: measures the union of intervals that arrive roughly in order, in bounded memory.
+ * It keeps the latest intervals, and reduces older ones to their total length. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All zeros to begin with. */
+/* All zeros is an empty union. */
 struct interval_union {
     GArray *recent;
     int64_t folded_ns, folded_until_ns;
@@ -15,6 +15,7 @@ struct interval_union {
 
 enum { INTERVAL_UNION_RECENT = 1 << 19 };
 
-void interval_union_add(struct interval_union *coverage, int64_t start_ns, int64_t end_ns);
-double interval_union_length_s(struct interval_union *coverage); /* Or NAN. */
-void interval_union_clear(struct interval_union *coverage);
+void interval_union_add(struct interval_union *set, int64_t start_ns, int64_t end_ns);
+/* Returns the length of the union, or NAN if it is unknown. */
+double interval_union_length_s(struct interval_union *set);
+void interval_union_clear(struct interval_union *set);

@@ -1,3 +1,6 @@
+/* The kernel gives a blocked thread's stack pointer and program counter, and its stack is copied
+ * with process_vm_readv. The thread is never stopped, so it may wake at any time. After each copy
+ * its schedstat is read again, and the copy is used only if the thread has not had a core since. */
 #include "record/collect/offcpu/blocked_stack.h"
 
 #include "record/collect/offcpu/wait_type.h"
@@ -5,20 +8,20 @@
 
 #include <string.h>
 
-enum { WINDOW_BYTES = 16 << 10, RED_ZONE_BYTES = 128, MAX_REMEMBERED_STOPS = 4096 };
+enum { WINDOW_BYTES = 16 << 10, RED_ZONE_BYTES = 128, MAX_CACHED_WAITS = 4096 };
 
-/* A stretch of another process's stack. */
+/* A copy of a part of the thread's stack. */
 struct window {
     const struct blocked_thread *thread;
     uint64_t start, size_bytes;
-    bool has_moved; /* The thread has run since it stopped, so the bytes may mean nothing. */
+    bool has_moved; /* The thread has run since it blocked, so the bytes may mean nothing. */
     char bytes[WINDOW_BYTES];
 };
 
-void wait_memory_clear(struct wait_memory *memory)
+void wait_cache_clear(struct wait_cache *cache)
 {
-    interner_clear(&memory->stops);
-    g_clear_pointer(&memory->waitings, g_array_unref);
+    interner_clear(&cache->keys);
+    g_clear_pointer(&cache->waitings, g_array_unref);
 }
 
 static void load(struct window *window, uint64_t start)
@@ -55,30 +58,31 @@ static uint64_t key_of(const struct syscall_state *syscall)
            syscall->arguments[0];
 }
 
-static void remember(struct wait_memory *memory, const struct syscall_state *syscall,
+static void remember(struct wait_cache *cache, const struct syscall_state *syscall,
                      struct waiting waiting)
 {
-    if (memory->stops.count == MAX_REMEMBERED_STOPS)
-        wait_memory_clear(memory);
-    if (!memory->waitings)
-        memory->waitings = g_array_new(false, false, sizeof waiting);
-    uint32_t number = interner_add(&memory->stops, key_of(syscall));
-    if (number == memory->waitings->len)
-        g_array_append_val(memory->waitings, waiting);
-    struct waiting *remembered = &g_array_index(memory->waitings, struct waiting, number);
+    if (cache->keys.count == MAX_CACHED_WAITS)
+        wait_cache_clear(cache);
+    if (!cache->waitings)
+        cache->waitings = g_array_new(false, false, sizeof waiting);
+    uint32_t number = interner_add(&cache->keys, key_of(syscall));
+    if (number == cache->waitings->len)
+        g_array_append_val(cache->waitings, waiting);
+    struct waiting *remembered = &g_array_index(cache->waitings, struct waiting, number);
     if (remembered->node != waiting.node)
         remembered->node = NO_NODE;
 }
 
-/* A wait of microseconds is often over before its stack has been read. If the same call, at the
- * same depth and on the same object, has always had one stack, this had it too. */
-static bool recall(const struct wait_memory *memory, const struct syscall_state *syscall,
+/* A wait of microseconds is often over before its stack has been read. If all earlier waits with
+ * the same program counter, stack pointer and first argument had one stack, this one is given it
+ * too. */
+static bool recall(const struct wait_cache *cache, const struct syscall_state *syscall,
                    struct waiting *waiting)
 {
     uint32_t number = 0;
-    if (!interner_find(&memory->stops, key_of(syscall), &number))
+    if (!interner_find(&cache->keys, key_of(syscall), &number))
         return false;
-    *waiting = g_array_index(memory->waitings, struct waiting, number);
+    *waiting = g_array_index(cache->waitings, struct waiting, number);
     return waiting->node != NO_NODE;
 }
 
@@ -103,11 +107,11 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct unwind_frame));
     bool is_whole = unwind_thread(&source, frames);
     struct waiting waiting;
-    if (window->has_moved && recall(thread->memory, syscall, &waiting))
+    if (window->has_moved && recall(thread->cache, syscall, &waiting))
         return waiting;
     waiting = (struct waiting){ calltree_add(tree, frames, is_whole),
                                 wait_type_classify(syscall, space->pid, frames) };
     if (!window->has_moved)
-        remember(thread->memory, syscall, waiting);
+        remember(thread->cache, syscall, waiting);
     return waiting;
 }

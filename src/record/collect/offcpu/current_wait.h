@@ -10,7 +10,7 @@ struct offcpu_state {
     struct offcpu_times times; /* Its wait names the lock's holder, if one was found. */
     int32_t wait;              /* The same wait without a holder. */
     uint64_t owner_addr;       /* Where the lock that it waits for keeps its owner's id, or 0. */
-    struct wait_memory memory;
+    struct wait_cache cache;
     /* The thread's last sample while it held each of its process's contended locks. */
     struct held_sample {
         uint32_t node;

@@ -21,7 +21,7 @@ void sockets_clear(struct sockets *sockets)
     interner_clear(&sockets->served_ports);
 }
 
-/* The kernel prints each four bytes of an address as a number of this machine's. */
+/* The kernel prints each four bytes of an address as one number, in the machine's byte order. */
 static char *describe_peer(const char *protocol, const char *hex, unsigned port)
 {
     uint32_t words[4] = { 0 };
@@ -35,8 +35,8 @@ static char *describe_peer(const char *protocol, const char *hex, unsigned port)
     return g_strdup_printf(count == 1 ? "%s %s:%u" : "%s [%s]:%u", protocol, text, port);
 }
 
-/* A client goes by its peer, and a server by its own port: the other end's is a matter of chance.
- * The kernel lists the listening sockets first. */
+/* A client's socket is named after its peer, and a server's after its own port, because the
+ * client's port is arbitrary. The kernel lists the listening sockets first. */
 static void name_internet_sockets(struct sockets *sockets, char *table, const char *protocol)
 {
     for (char *line; (line = strsep(&table, "\n"));) {
@@ -89,7 +89,8 @@ static void read_sockets(struct sockets *sockets, const struct task *task, const
     }
 }
 
-/* The kernel walks all of the machine's sockets to list them, so this is rationed. */
+/* The kernel walks all of the machine's sockets to list them, so the list is read only as often as
+ * takes 2% of a core. */
 static const char *socket_name(struct sockets *sockets, const struct task *task, const char *link,
                                unsigned inode)
 {

@@ -13,7 +13,8 @@ struct contended_locks {
     struct contention {
         uint64_t owner_addr; /* Where the lock keeps its owner's id; 0 if this entry is free. */
         int64_t since_ns, seen_ns;
-        struct holder holder; /* As last seen. One look serves all who wait during a poll. */
+        /* The holder when last seen. All who wait during one poll share this. */
+        struct holder holder;
     } entries[MAX_CONTENDED_LOCKS];
 };
 

@@ -87,7 +87,7 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
 static void clear(struct traced_thread *thread)
 {
     reset(thread);
-    wait_memory_clear(&offcpu_state_of(thread)->memory);
+    wait_cache_clear(&offcpu_state_of(thread)->cache);
 }
 
 const struct collector offcpu_collector = {

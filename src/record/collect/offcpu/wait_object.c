@@ -10,7 +10,7 @@
 
 static const struct wait_object nothing = { .kind = OBJECT_NONE };
 
-/* Takes over the text, which may be NULL. */
+/* Frees `text`, which may be NULL. */
 static struct wait_object described_as(char *text)
 {
     struct wait_object object = { text ? OBJECT_TEXT : OBJECT_NONE, 0, g_quark_from_string(text) };

@@ -2,7 +2,7 @@
 
 #include "record/collect/offcpu/wait_type.h"
 
-enum { MAX_WAITS = INT16_MAX }; /* A timeline's topic has room for no more. */
+enum { MAX_WAITS = INT16_MAX }; /* A track_key has only 16 bits for a wait. */
 
 G_STATIC_ASSERT(sizeof(struct raw_wait) == 32); /* It has no padding, so its bytes are a key. */
 

@@ -1,5 +1,6 @@
-/* wait_table: every distinct thing that a recording's threads have waited for, before it has a
- * name. The first are the kinds of waits.h, under their own numbers. */
+/* wait_table: numbers every distinct wait of a recording, before it has a name. A wait is a type,
+ * an object and, for a lock, a holder. The first rows are the bare types of wait_type.h, so a type
+ * is also a wait's number. */
 #pragma once
 
 #include "base/interner.h"
@@ -9,22 +10,22 @@ enum object_kind { OBJECT_NONE, OBJECT_TEXT, OBJECT_VARIABLE, OBJECT_THREAD, OBJ
 
 struct wait_object {
     enum object_kind kind;
-    uint32_t module; /* Of a variable. */
-    uint64_t value;  /* A GQuark, an address in the image, a tid or a pid. */
+    uint32_t module; /* The id of the module that has the variable. */
+    uint64_t value;  /* By kind: a GQuark, an address in the module, a tid or a pid. */
 };
 
 /* The thread that held a lock, at one moment. */
 struct holder {
     int32_t tid;  /* 0 if unknown. */
-    int32_t node; /* Its stack. */
-    int32_t wait; /* A cause without a holder; none while it was running. */
+    int32_t node; /* Its stack, or PROFILE_NONE if that is unknown. */
+    int32_t wait; /* Its own wait, without a holder, or PROFILE_NONE if it was running. */
 };
 
 #define HOLDER_UNKNOWN ((struct holder){ 0, PROFILE_NONE, PROFILE_NONE })
 
 struct raw_wait {
     struct wait_object object;
-    int32_t type; /* From waits.h. */
+    int32_t type; /* See wait_type.h. */
     struct holder holder;
 };
 
@@ -36,6 +37,7 @@ struct wait_table {
 void wait_table_init(struct wait_table *table);
 void wait_table_clear(struct wait_table *table);
 bool wait_table_is_full(const struct wait_table *table);
-/* Each returns the number of a cause with more detail, or once there is no room, the one given. */
+/* Each returns the number of the wait that adds this object or holder to the given one. If that
+ * wait is new and the table is full, it returns the number that it was given. */
 int32_t wait_table_with_object(struct wait_table *table, int32_t type, struct wait_object object);
 int32_t wait_table_with_holder(struct wait_table *table, int32_t wait, struct holder holder);

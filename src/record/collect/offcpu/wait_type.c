@@ -76,7 +76,7 @@ static const struct {
     BARE(rt_sigtimedwait, OTHER), BARE(restart_syscall, OTHER), BARE(mmap, OTHER),
     BARE(munmap, OTHER), BARE(mprotect, OTHER), BARE(madvise, OTHER), BARE(brk, OTHER),
     BARE(execve, OTHER),
-#ifdef SYS_poll /* Newer processors have only the forms above. */
+#ifdef SYS_poll /* Newer architectures have only the system calls above. */
     CALL(poll, IO, POLLED), BARE(select, IO), BARE(epoll_wait, IO), CALL(open, IO, PATH),
     CALL(stat, IO, PATH), CALL(unlink, IO, PATH), CALL(rename, IO, PATH), CALL(mkdir, IO, PATH),
     BARE(pause, SLEEP), BARE(vfork, JOIN),
@@ -117,7 +117,8 @@ static bool is_in_library(const GArray *frames, const char *start)
                             start);
 }
 
-/* The functions that make the call have no names in a stripped C library. */
+/* This goes by the library where it can, because the functions that make the call have no names in
+ * a stripped libc. */
 static bool is_futex_of_libc(const GArray *frames)
 {
     if (is_in_library(frames, "libc."))
@@ -196,9 +197,9 @@ int32_t wait_type_for_core(void)
     return CORE;
 }
 
-struct wait wait_type_describe(int32_t wait)
+struct wait wait_type_describe(int32_t type)
 {
-    return WAIT_WITHOUT_HOLDER(table[wait].kind, table[wait].name, NULL);
+    return WAIT_WITHOUT_HOLDER(table[type].kind, table[type].name, NULL);
 }
 
 int32_t wait_type_count(void)
@@ -206,13 +207,13 @@ int32_t wait_type_count(void)
     return G_N_ELEMENTS(table);
 }
 
-enum wait_argument wait_type_argument(int32_t wait)
+enum wait_argument wait_type_argument(int32_t type)
 {
-    return table[wait].argument;
+    return table[type].argument;
 }
 
-/* Other locks wait as a mutex does. What follows them is unlikely to pass for the rest of one, and
- * also to have a thread's id in the owner's place. */
+/* Other locks wait on a futex just as a mutex does. The bytes after such a futex are unlikely both
+ * to look like the rest of a mutex, and to have a thread's id where the owner would be. */
 static bool is_pthread_mutex(const struct task *task, uint64_t addr)
 {
     enum { KIND_LIMIT = 1 << 10, USERS_LIMIT = 1 << 22 };
@@ -223,14 +224,14 @@ static bool is_pthread_mutex(const struct task *task, uint64_t addr)
 }
 
 uint64_t wait_type_owner_addr(const struct task *task, const struct syscall_state *syscall,
-                              int32_t wait)
+                              int32_t type)
 {
     uint64_t futex = syscall->arguments[0];
     /* Readers and writers sleep on the two halves of one word. */
-    if (wait == RWLOCK)
+    if (type == RWLOCK)
         return (futex & -sizeof futex) - offsetof(pthread_rwlock_t, __data.__wrphase_futex) +
                offsetof(pthread_rwlock_t, __data.__cur_writer);
-    if (wait == MUTEX && is_pthread_mutex(task, futex))
+    if (type == MUTEX && is_pthread_mutex(task, futex))
         return futex + offsetof(pthread_mutex_t, __data.__owner);
     return 0;
 }

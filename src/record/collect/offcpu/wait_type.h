@@ -1,15 +1,19 @@
-/* wait_type: what kind of wait a thread is in. */
+/* wait_type: classifies what a blocked thread is doing, such as locking a mutex or reading a file.
+ * A type is a small number. It comes from the system call and, for a futex, from the stack. */
 #pragma once
 
 #include "profile/profile.h"
 #include "record/target/procfs.h"
 
-/* A number for the wait, given the stack of unwind_frames if that is known. */
+/* Returns the type of a wait in process `pid`. `frames` has the thread's unwind_frames, or is NULL
+ * if its stack is unknown. */
 int32_t wait_type_classify(const struct syscall_state *syscall, pid_t pid, const GArray *frames);
 int32_t wait_type_unknown(void);
 int32_t wait_type_for_gpu(void);
-int32_t wait_type_for_core(void); /* Of a lock's holder that has been woken. */
-struct wait wait_type_describe(int32_t wait);
+/* This is the wait of a lock's holder that has been woken, but has no core yet. */
+int32_t wait_type_for_core(void);
+/* Returns the profile's row for a type, without an object or a holder. */
+struct wait wait_type_describe(int32_t type);
 int32_t wait_type_count(void);
 
 /* Which of the system call's arguments says what is waited for. */
@@ -25,7 +29,8 @@ enum wait_argument {
     ARGUMENT_CHILD_ID,
 };
 
-enum wait_argument wait_type_argument(int32_t wait);
-/* Where the lock that is waited for keeps its owner's id, or 0. */
+enum wait_argument wait_type_argument(int32_t type);
+/* Returns the address at which the lock that `task` is waiting for keeps its owner's tid. Returns 0
+ * unless it is a pthread mutex or rwlock. */
 uint64_t wait_type_owner_addr(const struct task *task, const struct syscall_state *syscall,
-                              int32_t wait);
+                              int32_t type);

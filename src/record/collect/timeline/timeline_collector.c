@@ -62,7 +62,9 @@ static void drain(struct traced_thread *thread)
         if (raw_event->lap == event_lap(state->taken))
             take(thread, raw_event);
         else if (left < EVENT_RING_SIZE / 2)
-            break; /* It is being written, unless a signal handler has left by longjmp. */
+            /* The event is still being written. If the ring is half full behind it, then a signal
+             * handler has abandoned it by longjmp, and it is skipped. */
+            break;
         if (++state->taken % BATCH == 0)
             atomic_store_explicit(&ring->tail, state->taken, memory_order_release);
     }
@@ -82,7 +84,8 @@ struct context {
     bool is_unfinished;
 };
 
-/* The program can scribble on these, and no thread has an event in every nanosecond. */
+/* Limits a count that the program could have overwritten. No thread has an event in every
+ * nanosecond. */
 static int64_t plausible(const struct traced_process *process, uint64_t events)
 {
     return (int64_t)MIN(events, (uint64_t)(clock_now_ns() - process->start_ns));
@@ -119,7 +122,8 @@ static bool describe(const void *data, struct track_key key, struct track *row)
                                  (uint32_t *)&row->function);
 }
 
-/* These are kept apart, because a snapshot must leave the thread's own tracks as they are. */
+/* Flushes the wait and the zones that are still open. They go into temporary tracks, because a
+ * snapshot must leave the thread's own tracks as they are. */
 static void flush_unfinished(struct context context, struct raw_profile *raw)
 {
     struct recording *recording = context.thread->recording;

@@ -28,7 +28,8 @@ static struct chunk chunk_of(const struct packer *packer, GStringChunk *owner)
     return (struct chunk){ .n = packer->count, .events = packer_compress(packer, owner) };
 }
 
-/* Returns by how much the track has grown, which is less than nothing. */
+/* Compresses the track's latest events into a chunk. Returns the change in the track's size, which
+ * is normally negative. */
 static int64_t seal(struct growing_track *track, struct timeline *timeline)
 {
     struct chunk chunk = chunk_of(&track->packer, timeline->blobs);

@@ -16,24 +16,24 @@ bool zone_buffers_create(struct shared_memory *shared, enum timing_clock clock)
     getrlimit(RLIMIT_AS, &address_space);
     getrlimit(RLIMIT_FSIZE, &file_size);
     bool is_scarce = address_space.rlim_cur != RLIM_INFINITY || file_size.rlim_cur != RLIM_INFINITY;
-    struct zone_buffer_settings zone_buffers = { clock, .label_limit = is_scarce ? SCARCE_LABELS
-                                                                                 : MAX_LABELS };
-    zone_buffers.buffer_bytes =
-        sizeof(struct zone_buffer) + zone_buffers.label_limit * sizeof(struct label_row);
-    zone_buffers.buffer_bytes += -zone_buffers.buffer_bytes % MEMORY_PAGE_BYTES;
-    /* A book's mapping runs one page into the next. */
-    zone_buffers.buffer_limit =
-        (uint32_t)MIN((file_size.rlim_cur - MEMORY_PAGE_BYTES) / zone_buffers.buffer_bytes,
+    struct zone_buffer_settings settings = { clock, .label_limit =
+                                                        is_scarce ? SCARCE_LABELS : MAX_LABELS };
+    settings.buffer_bytes =
+        sizeof(struct zone_buffer) + settings.label_limit * sizeof(struct label_row);
+    settings.buffer_bytes += -settings.buffer_bytes % MEMORY_PAGE_BYTES;
+    /* The runtime's mapping of a buffer runs one page into the next. */
+    settings.buffer_limit =
+        (uint32_t)MIN((file_size.rlim_cur - MEMORY_PAGE_BYTES) / settings.buffer_bytes,
                       MAX_SLOTS * ZONE_BUFFERS_PER_THREAD);
-    if (shared->zone_buffers.buffer_limit || !zone_buffers.buffer_limit)
+    if (shared->zone_buffers.buffer_limit || !settings.buffer_limit)
         return false;
     void *page = NULL;
     shared->zone_buffers_fd = shared_memory_create_file(
-        zone_buffers.buffer_limit * zone_buffers.buffer_bytes + MEMORY_PAGE_BYTES, &page);
+        settings.buffer_limit * settings.buffer_bytes + MEMORY_PAGE_BYTES, &page);
     if (shared->zone_buffers_fd < 0)
         return false;
     munmap(page, MEMORY_PAGE_BYTES);
-    shared->zone_buffers = zone_buffers;
+    shared->zone_buffers = settings;
     return true;
 }
 
@@ -123,7 +123,7 @@ static bool check_paths(const struct source *source, struct zone_buffer_copy *co
             !is_possible(source, path->calls) || !is_within_life(source, path->total_parts) ||
             !is_within_life(source, path->self_parts))
             return false;
-        /* The thread is in the middle of copying it, with its ancestors. */
+        /* The thread is still writing this path and its ancestors into the buffer. */
         if (path->parent % CUT_PATH && !is_in_use(copy, path->parent))
             path->label = 0;
     }
@@ -171,7 +171,7 @@ struct zone_buffer_copy *zone_buffer_copy_read(const struct shared_memory *share
     fetch(&source, 0, &head, sizeof head);
     if (head.path_end > MAX_PATHS)
         return NULL;
-    /* Paths before labels, which a running thread copies in the other order. */
+    /* A running thread writes a label before the paths that use it, so paths are read first. */
     g_array_set_size(copy->paths, MAX(head.path_end, 1));
     fetch(&source, offsetof(struct zone_buffer, paths), copy->paths->data,
           copy->paths->len * sizeof(struct path_row));

@@ -1,12 +1,14 @@
-/* zone_buffers: copies of a thread's books (see channel/zone_buffer.h), checked and brought up to a
- * moment. */
+/* zone_buffers: reads the buffers in which a thread adds up its zones, values and probe hits (see
+ * channel/zone_buffer.h). The thread may be running, and the program may have overwritten them, so
+ * the recorder works on a copy that it has checked. */
 #pragma once
 
 #include "record/ipc/shared_memory.h"
 
-/* Makes the process's file of books, within this one's resource limits. */
+/* Creates the file for a process's zone buffers, within tare's own resource limits, and stores it
+ * in `shared`. Returns false if that fails, or the process already has one. */
 bool zone_buffers_create(struct shared_memory *shared, enum timing_clock clock);
-/* Empties a thread's books, for the next thread in its slot. */
+/* Empties a thread's zone buffers, so that another thread can use them. */
 void zone_buffers_release(const struct shared_memory *shared, const struct thread_page *page);
 
 struct unfinished_zone {
@@ -15,25 +17,28 @@ struct unfinished_zone {
 };
 
 typedef struct zone_buffer_copy {
-    GArray *paths; /* Of path_row. One in use has a label in use, and a parent in use before it. */
-    GPtrArray *labels; /* Of label_row, or NULL where it is not in use. */
-    GArray *open;      /* Of unfinished_zone. */
+    /* Of struct path_row. A path in use has a label in use, and comes after its parent. */
+    GArray *paths;
+    GPtrArray *labels; /* Of struct label_row, with NULL for a label that is not in use. */
+    GArray *open;      /* Of struct unfinished_zone. */
 } ZoneBufferCopy;
 
 struct zone_buffer_moment {
     uint64_t ticks;
-    uint64_t age_ticks; /* Of the process. */
-    /* A zone without a scope may have been handed to another thread. */
+    uint64_t age_ticks; /* The age of the process, which no time in the buffer can exceed. */
+    /* Open zones without a scope are left out, because another thread may have ended them. */
     bool closes_only_scoped;
 };
 
-/* Zones that are open get their time up to that moment. NULL if the book is damaged. */
+/* Returns a copy of buffer `number`, in which the open zones have their time up to `moment`.
+ * Returns NULL if there is no such buffer, or it is damaged. */
 struct zone_buffer_copy *zone_buffer_copy_read(const struct shared_memory *shared, uint32_t number,
                                                struct zone_buffer_moment moment);
 void zone_buffer_copy_free(struct zone_buffer_copy *copy); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZoneBufferCopy, zone_buffer_copy_free)
 
-/* Leaves what has happened since an earlier copy. Extremes that are older become NAN. */
+/* Subtracts the earlier copy `before`, which leaves what has happened since. A value's minimum or
+ * maximum that dates from before then becomes NAN. */
 void zone_buffer_copy_take_off(struct zone_buffer_copy *copy,
                                const struct zone_buffer_copy *before);
 

@@ -17,10 +17,10 @@ struct zone_registry *zone_registry_new(void)
 
 void zone_registry_free(struct zone_registry *registry)
 {
-    struct interner *indexes[] = { &registry->texts, &registry->zones, &registry->paths,
-                                   &registry->probes, &registry->quantities };
-    for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++)
-        interner_clear(indexes[i]);
+    struct interner *interners[] = { &registry->texts, &registry->zones, &registry->paths,
+                                     &registry->probes, &registry->quantities };
+    for (size_t i = 0; i < G_N_ELEMENTS(interners); i++)
+        interner_clear(interners[i]);
     profile_free(registry->rows);
     g_free(registry);
 }
@@ -47,13 +47,13 @@ static uint32_t number_of(struct zone_registry *registry, const char *text)
     return interner_add(&registry->texts, (uintptr_t)text);
 }
 
-static int32_t add(struct interner *index, uint64_t key, GArray *table, const void *row)
+static int32_t add(struct interner *interner, uint64_t key, GArray *table, const void *row)
 {
-    uint32_t number = interner_add(index, key);
+    uint32_t number = interner_add(interner, key);
     return number < table->len ? (int32_t)number : profile_add(table, row);
 }
 
-static char *spell(const struct label *label)
+static char *display_name(const struct label *label)
 {
     if (!label->is_rest)
         return g_strdup(label->name);
@@ -64,7 +64,7 @@ static char *spell(const struct label *label)
 
 static const char *name_of(struct zone_registry *registry, const struct label *label)
 {
-    g_autofree char *name = spell(label);
+    g_autofree char *name = display_name(label);
     return zone_registry_text(registry, name);
 }
 

@@ -8,7 +8,8 @@
 #include <math.h>
 
 struct zones_state {
-    struct zone_buffer_copy *before[ZONE_BUFFERS_PER_THREAD]; /* When the window opened, or NULL. */
+    /* The buffers as they were when the window opened, or NULL. */
+    struct zone_buffer_copy *before[ZONE_BUFFERS_PER_THREAD];
     struct label_map labels;
 };
 
@@ -85,18 +86,18 @@ struct sums {
 static void append_paths(const struct reader *reader, struct sums *sums)
 {
     const struct zone_buffer_copy *buffer = reader->buffer;
-    g_autofree int32_t *places = g_new(int32_t, buffer->paths->len);
-    places[0] = PROFILE_NONE;
+    g_autofree int32_t *path_rows = g_new(int32_t, buffer->paths->len);
+    path_rows[0] = PROFILE_NONE;
     for (uint32_t i = 1; i < buffer->paths->len; i++) {
         const struct path_row *path = zone_buffer_copy_path(buffer, i);
         if (!path->label)
             continue;
         const struct label_row *row = buffer->labels->pdata[path->label];
-        places[i] = zone_registry_path(
-            reader->registry, path->parent == CUT_PATH ? cut_path(reader) : places[path->parent],
+        path_rows[i] = zone_registry_path(
+            reader->registry, path->parent == CUT_PATH ? cut_path(reader) : path_rows[path->parent],
             zone_registry_zone(reader->registry, &row->label));
         double displaced = (double)path->displaced_parts;
-        struct zone_cost cost = { reader->thread, places[i], (int64_t)path->calls,
+        struct zone_cost cost = { reader->thread, path_rows[i], (int64_t)path->calls,
                                   seconds_of(reader, (double)path->self_parts + displaced),
                                   seconds_of(reader, (double)path->total_parts + displaced) };
         cost.self_s = fmin(cost.self_s, cost.total_s);
@@ -108,8 +109,8 @@ static void append_paths(const struct reader *reader, struct sums *sums)
     }
 }
 
-/* Returns the glossary's row for the label. */
-static int32_t explain(const struct reader *reader, uint32_t number)
+/* Returns the registry's row for the label, and records it in the label map. */
+static int32_t register_label(const struct reader *reader, uint32_t number)
 {
     const struct label *label =
         &((const struct label_row *)reader->buffer->labels->pdata[number])->label;
@@ -166,7 +167,8 @@ static void append_moments(const struct reader *reader, int32_t quantity,
                                        moments->n ? finite_or_unknown(moments->max) : NAN });
 }
 
-static void append_hits(const struct reader *reader, const struct label_row *row, int32_t process)
+static void append_hits(const struct reader *reader, const struct label_row *row,
+                        int32_t registry_row)
 {
     static const double hit_cost_s = 20e-9; /* As `make bench` measures it. */
     struct zone_registry *registry = reader->registry;
@@ -174,16 +176,16 @@ static void append_hits(const struct reader *reader, const struct label_row *row
         return;
     reader->raw->zones_cost_s += (double)row->hits * hit_cost_s;
     if (row->label.kind == LABEL_VALUE) {
-        append_moments(reader, process, &row->numbers[0]);
+        append_moments(reader, registry_row, &row->numbers[0]);
         return;
     }
-    zone_registry_probe_row(registry, process)->is_recorded = true;
+    zone_registry_probe_row(registry, registry_row)->is_recorded = true;
     profile_add(reader->raw->rows->probe_hits,
-                &(struct probe_hits){ reader->thread, process, (int64_t)row->hits });
+                &(struct probe_hits){ reader->thread, registry_row, (int64_t)row->hits });
     for (int32_t i = 0; i < MAX_PROBE_ARGUMENTS; i++) {
         bool is_address = (row->types >> 4 * i & 15) == TARE_POINTER_;
         if (row->numbers[i].n || row->numbers[i].left_out)
-            append_moments(reader, zone_registry_argument(registry, process, i, is_address),
+            append_moments(reader, zone_registry_argument(registry, registry_row, i, is_address),
                            &row->numbers[i]);
     }
 }
@@ -203,8 +205,8 @@ static bool append_zone_buffer(const struct reader *reader, uint32_t label_limit
                 "at run time, %u in all). The rest are added up as " ZONE_REGISTRY_REST ".",
                 reader->process_name, label_limit / 4 * 3, label_limit);
         if (row->label.kind != LABEL_ZONE)
-            append_hits(reader, row, explain(reader, i));
-        else if (!append_zone(reader, row, explain(reader, i), sums[i]))
+            append_hits(reader, row, register_label(reader, i));
+        else if (!append_zone(reader, row, register_label(reader, i), sums[i]))
             return false;
     }
     const GArray *open = reader->buffer->open;

@@ -4,7 +4,8 @@
 
 #include "record/target/thread.h"
 
-/* What a label, by which the runtime knows a zone, value or probe, is in the zone registry. */
+/* The runtime knows a zone, value or probe by its label. This is that label's row in the
+ * registry. */
 struct label_ref {
     enum label_kind kind;
     int32_t row; /* The registry's zone, quantity or probe. */
