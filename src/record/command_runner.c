@@ -93,7 +93,8 @@ struct command_runner *command_runner_new(char **lines, const struct record_opti
 {
     g_autoptr(CommandRunner) runner = g_new(struct command_runner, 1);
     *runner =
-        (struct command_runner){ lines, options,
+        (struct command_runner){ .lines = lines,
+                                 .options = options,
                                  .launches = g_array_new(false, false, sizeof(struct launch)) };
     g_array_set_clear_func(runner->launches, launch_free_all);
     if (!prepare_launches(runner, err) || !keep_input(&runner->input, err))
@@ -140,8 +141,10 @@ struct profile *command_runner_run(struct command_runner *runner, int32_t comman
 {
     struct record_options options = *runner->options;
     options.counts = kind == RUN_COUNTED;
-    struct execution execution = { &options, PROFILE_ROW(runner->launches, launch, command),
-                                   &(struct output){ 0 }, .is_our_shell = runner->uses_shell };
+    struct execution execution = { .options = &options,
+                                   .launch = PROFILE_ROW(runner->launches, launch, command),
+                                   .output = &(struct output){ 0 },
+                                   .is_our_shell = runner->uses_shell };
     stdin_replay_rewind(&runner->input);
     g_autoptr(Profile) profile = execute(&execution, kind, err);
     g_strfreev(runner->last_output);

@@ -116,12 +116,12 @@ struct recorder *recorder_start(struct session *session, struct server *server,
                                 const struct output *output, const char *command)
 {
     struct recorder *recorder = g_new(struct recorder, 1);
-    *recorder = (struct recorder){ session,
-                                   server,
-                                   poller_start(session),
-                                   output,
-                                   g_strdup(command),
-                                   clock_seconds(clock_ns(CLOCK_REALTIME)),
+    *recorder = (struct recorder){ .session = session,
+                                   .server = server,
+                                   .poller = poller_start(session),
+                                   .output = output,
+                                   .command = g_strdup(command),
+                                   .started_unix_s = clock_seconds(clock_ns(CLOCK_REALTIME)),
                                    .is_window_open = session->options->after_s == 0 };
     if (server)
         server_start(server);

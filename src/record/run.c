@@ -38,7 +38,9 @@ static void let_other_ranks_save(const struct rank_env *own, const struct signal
 /* The profile is delivered when the window closes, which may be long before the program ends. */
 static int run_once(struct series *series, GError **err)
 {
-    struct execution execution = { series->options, &series->launch, series->output, .status = 0 };
+    struct execution execution = {
+        .options = series->options, .launch = &series->launch, .output = series->output, .status = 0
+    };
     int status = execution_start(&execution, true, err);
     if (status != 0)
         return status;
@@ -60,7 +62,9 @@ static struct profile *repeat(struct series *series, bool counts, bool is_last, 
         options.timeline_bytes = 0;
     /* Later runs write no snapshots, which would replace that of the runs that are complete. */
     const struct output *snapshots = series->profile ? &(struct output){ 0 } : series->output;
-    struct execution execution = { &options, &series->launch, snapshots, .status = 0 };
+    struct execution execution = {
+        .options = &options, .launch = &series->launch, .output = snapshots, .status = 0
+    };
     *status = execution_start(&execution, is_last, err);
     if (*status != 0)
         return NULL;
@@ -158,7 +162,7 @@ void record_die_of(int number)
 int record_run(const struct record_options *options, char **argv,
                const struct record_listener *listener, GError **err)
 {
-    struct series series = { options, .listener = listener };
+    struct series series = { .options = options, .listener = listener };
     int status = launch_prepare(&series.launch, argv, err);
     if (status == 0) {
         series.output = options->rank_env.job ? output_new_for_rank(options->output, argv[0],

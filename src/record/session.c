@@ -24,7 +24,7 @@ static void choose_sampling(struct session *session)
 static void open_timeline(struct session *session)
 {
     session->recording.timeline =
-        (struct timeline){ session->options->timeline_bytes,
+        (struct timeline){ .limit_bytes = session->options->timeline_bytes,
                            .blobs = session->recording.raw.rows->strings };
 }
 
@@ -129,7 +129,9 @@ struct traced_process *session_meet(struct session *session, pid_t pid, const ch
 {
     struct traced_process *before = session_process_of(session, pid), *process = before;
     if (!before || !stands_for_process_now(before)) {
-        struct address_space space = { &session->module_table, &session->module_maps, pid,
+        struct address_space space = { .module_table = &session->module_table,
+                                       .module_maps = &session->module_maps,
+                                       .pid = pid,
                                        .own_pid = pid };
         process = process_new(session->processes->len, &session->recording, space);
         const struct traced_process *parent =
@@ -173,9 +175,11 @@ static void take_perf_sample(void *context, struct perf_sample *sample)
     if (!process || process->is_held || process_is_in_exec(process))
         return;
     struct traced_thread *thread = process_thread(process, sample->tid);
-    struct stack_source source = { &process->space, process->space.module_map,
-                                   unwind_registers_of(sample->registers), sample,
-                                   perf_ring_read_word };
+    struct stack_source source = { .space = &process->space,
+                                   .module_map = process->space.module_map,
+                                   .registers = unwind_registers_of(sample->registers),
+                                   .memory = sample,
+                                   .read_word = perf_ring_read_word };
     if (thread)
         samples_add_from_perf(thread, &source, sample->time_ns);
 }

@@ -117,8 +117,8 @@ static GArray *list_entries(const char *prefix)
                 !S_ISDIR(status.st_mode))
                 continue;
             struct entry entry = { .name = strrchr(path, '/') + 1,
-                                   (double)status.st_mtim.tv_sec +
-                                       (double)status.st_mtim.tv_nsec / 1e9 };
+                                   .changed_unix_s = (double)status.st_mtim.tv_sec +
+                                                     (double)status.st_mtim.tv_nsec / 1e9 };
             entry.path = g_steal_pointer(&path);
             g_array_append_val(entries, entry);
         }

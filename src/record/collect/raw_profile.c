@@ -38,7 +38,10 @@ struct raw_profile raw_profile_copy(const struct raw_profile *raw)
 
 void raw_profile_add_arc(struct raw_profile *raw, int32_t caller, uint32_t callee, uint64_t calls)
 {
-    struct arc arc = { (int32_t)raw->rows->threads->len, caller, (int32_t)callee, (int64_t)calls };
+    struct arc arc = { .thread = (int32_t)raw->rows->threads->len,
+                       .caller = caller,
+                       .callee = (int32_t)callee,
+                       .calls = (int64_t)calls };
     g_array_append_val(raw->rows->arcs, arc);
 }
 

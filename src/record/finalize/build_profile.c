@@ -168,17 +168,22 @@ static void add_gpu_costs(struct profile *profile)
         guint function = first_function + interner_add(&work_names, (uintptr_t)work->name);
         if (function == profile->functions->len)
             profile_add(profile->functions,
-                        &(struct function){
-                            work->name, .module = PROFILE_NONE, .addr = PROFILE_NONE,
-                            .group = profile_text(profile, "gpu"), .kind = FUNCTION_MARKER });
+                        &(struct function){ .name = work->name,
+                                            .module = PROFILE_NONE,
+                                            .addr = PROFILE_NONE,
+                                            .group = profile_text(profile, "gpu"),
+                                            .kind = FUNCTION_MARKER });
         guint node =
             first_node + interner_add(&leaves, interner_pair((uint32_t)work->node, function));
         if (node == profile->nodes->len)
             profile_add(profile->nodes,
-                        &(struct node){ work->node, .function = (int32_t)function });
-        profile_add(profile->costs,
-                    &(struct cost){ work->thread, (int32_t)node, measure, PROFILE_NONE,
-                                    (double)work->n * work->mean_s, work->n });
+                        &(struct node){ .parent = work->node, .function = (int32_t)function });
+        profile_add(profile->costs, &(struct cost){ .thread = work->thread,
+                                                    .node = (int32_t)node,
+                                                    .measure = measure,
+                                                    .wait = PROFILE_NONE,
+                                                    .value = (double)work->n * work->mean_s,
+                                                    .samples = work->n });
     }
     interner_clear(&work_names);
     interner_clear(&leaves);

@@ -25,9 +25,11 @@ struct function_table *function_table_new(struct profile *profile, struct symbol
 {
     struct function_table *functions = g_new(struct function_table, 1);
     *functions =
-        (struct function_table){ profile, symbolizer,
-                                 g_new0(struct module_rows, symbolizer->modules->len),
-                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+        (struct function_table){ .profile = profile,
+                                 .symbolizer = symbolizer,
+                                 .modules = g_new0(struct module_rows, symbolizer->modules->len),
+                                 .inlined =
+                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     return functions;
 }
 
@@ -227,8 +229,10 @@ static void add_refused(struct function_table *functions, uint32_t module_id,
         if (!planned[i].refusal)
             continue;
         const struct symbol *symbol = binary ? symtab_at(symtab_of(binary), planned[i].addr) : NULL;
-        function_of(functions, (struct identity){ module_id, planned[i].addr,
-                                                  symbol ? symbol->name : NULL, false });
+        function_of(functions, (struct identity){ .module_id = module_id,
+                                                  .addr = planned[i].addr,
+                                                  .symbol = symbol ? symbol->name : NULL,
+                                                  .has_source = false });
     }
 }
 

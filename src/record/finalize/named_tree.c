@@ -16,8 +16,10 @@ struct builder {
 
 static void add_step(struct builder *builder, int32_t function, struct source_position position)
 {
-    struct node row = { PROFILE_NONE, function, profile_text(builder->profile, position.file),
-                        position.line };
+    struct node row = { .parent = PROFILE_NONE,
+                        .function = function,
+                        .file = profile_text(builder->profile, position.file),
+                        .line = position.line };
     uint32_t file = interner_add(&builder->files, (uintptr_t)row.file);
     uint32_t line = interner_add(&builder->lines, interner_pair(file, row.line));
     uint32_t step = interner_add(&builder->steps, interner_pair((uint32_t)function, line));

@@ -32,14 +32,15 @@ static void keep(GHashTable *rows, void *key, int32_t row)
 struct wait_names *wait_names_new(const struct snapshot *snapshot, struct symbolizer *symbolizer,
                                   struct profile *profile, const int32_t *nodes)
 {
-    struct wait_names names = { snapshot->waits,
-                                symbolizer,
-                                profile,
-                                nodes,
-                                g_hash_table_new(NULL, NULL),
-                                g_hash_table_new(NULL, NULL),
-                                g_hash_table_new(NULL, NULL),
-                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    struct wait_names names = { .waits = snapshot->waits,
+                                .symbolizer = symbolizer,
+                                .profile = profile,
+                                .nodes = nodes,
+                                .threads = g_hash_table_new(NULL, NULL),
+                                .processes = g_hash_table_new(NULL, NULL),
+                                .translated = g_hash_table_new(NULL, NULL),
+                                .wait_rows =
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         keep(names.threads, pair(thread->process, thread->tid), i);

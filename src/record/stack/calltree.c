@@ -73,8 +73,10 @@ static void descend(struct calltree *tree, struct descent *descent, uint32_t sit
         descent->node = calltree_child(tree, descent->node, SITE_RECURSION);
         descent->node = calltree_child(tree, descent->node, descent->site); /* The true caller. */
     }
-    *descent = (struct descent){ calltree_child(tree, descent->node, site), descent->depth + 1,
-                                 site, false };
+    *descent = (struct descent){ .node = calltree_child(tree, descent->node, site),
+                                 .depth = descent->depth + 1,
+                                 .site = site,
+                                 .has_left_out = false };
 }
 
 uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole)

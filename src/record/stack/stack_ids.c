@@ -73,9 +73,11 @@ void stack_ids_answer(struct traced_thread *thread, struct sample_ring *ring,
 {
     struct recording *recording = thread->recording;
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct return_slot));
-    struct stack_source source = { thread->space, sample->module_map,
-                                   unwind_registers_of(sample->registers),
-                                   &(struct reading){ ring, words }, read_and_keep };
+    struct stack_source source = { .space = thread->space,
+                                   .module_map = sample->module_map,
+                                   .registers = unwind_registers_of(sample->registers),
+                                   .memory = &(struct reading){ ring, words },
+                                   .read_word = read_and_keep };
     bool is_whole = unwind_thread(&source, recording->frames);
     sample_ring_advise(ring, is_whole);
 

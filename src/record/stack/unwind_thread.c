@@ -35,7 +35,10 @@ static bool find_module(void *context, size_t index, struct unwind_module *modul
 
 bool unwind_thread(const struct stack_source *source, GArray *frames)
 {
-    const struct unwind_target target = { (void *)source, read_word, find_code, find_module };
+    const struct unwind_target target = { .context = (void *)source,
+                                          .read_word = read_word,
+                                          .find_code = find_code,
+                                          .find_module = find_module };
     /* A thread in a timing stub is about to call the timed function, or has just returned from
      * it. */
     struct unwind_registers registers = source->registers;

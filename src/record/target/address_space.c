@@ -205,7 +205,10 @@ bool address_space_find_code(struct address_space *space, uint32_t module_map, u
         return false;
 
     struct module_file *module = region->module;
-    *code = (struct unwind_code){ module_rules(module), module, addr - region->bias, 0 };
+    *code = (struct unwind_code){ .rules = module_rules(module),
+                                  .owner = module,
+                                  .addr = addr - region->bias,
+                                  .sp_adjust_bytes = 0 };
     if (!region->plan)
         return !module->binary || binary_code_size_at(module->binary, code->addr) > 0;
     const struct patch_origin *origins = plan_origins(region->plan, &count);

@@ -65,7 +65,7 @@ static char *read_whole(pid_t pid, pid_t tid, const char *file, size_t *size)
 
 struct task task_of(pid_t pid, pid_t tid)
 {
-    return (struct task){ pid, tid, .schedstat_fd = -1, .syscall_fd = -1 };
+    return (struct task){ .pid = pid, .tid = tid, .schedstat_fd = -1, .syscall_fd = -1 };
 }
 
 void task_close(struct task *task)

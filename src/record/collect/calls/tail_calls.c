@@ -56,9 +56,11 @@ static bool read_piece(struct search *search, const struct symbol *piece)
 struct tail_callers tail_callers_find(struct binary *binary, const struct symbol *first,
                                       uint64_t callee_addr)
 {
-    struct search search = {
-        binary, callee_addr, first->addr == callee_addr, { first }, .piece_count = 1
-    };
+    struct search search = { .binary = binary,
+                             .callee_addr = callee_addr,
+                             .starts_at_callee = first->addr == callee_addr,
+                             .pieces = { first },
+                             .piece_count = 1 };
     for (unsigned i = 0; i < search.piece_count && search.found.count < 2; i++)
         if (!read_piece(&search, search.pieces[i]))
             search.found.count = 2;

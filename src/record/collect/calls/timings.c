@@ -112,8 +112,10 @@ static void append_buckets(const struct timing_record *record, struct timing_sca
          * maximum. */
         uint64_t low = CLAMP(timing_bucket_start(i), record->min, record->max);
         uint64_t high = CLAMP(timing_bucket_start(i + 1) - 1, record->min, record->max);
-        struct bucket bucket = { number, to_seconds(scale, (double)low),
-                                 to_seconds(scale, (double)high), (int64_t)record->buckets[i] };
+        struct bucket bucket = { .timing = number,
+                                 .low_s = to_seconds(scale, (double)low),
+                                 .high_s = to_seconds(scale, (double)high),
+                                 .n = (int64_t)record->buckets[i] };
         g_array_append_val(buckets, bucket);
     }
 }
@@ -124,7 +126,15 @@ bool timings_describe(const struct timing_record *record, struct timing_scale sc
     uint64_t n = 0;
     for (uint32_t i = 0; i < TIMING_BUCKETS; i++)
         n += MIN(record->buckets[i], 1ULL << TIMING_TICKS_BITS);
-    *timing = (struct timing){ 0, 0, 0, NAN, NAN, NAN, NAN, NAN, NAN };
+    *timing = (struct timing){ .thread = 0,
+                               .function = 0,
+                               .n = 0,
+                               .mean_s = NAN,
+                               .stddev_s = NAN,
+                               .min_s = NAN,
+                               .max_s = NAN,
+                               .self_mean_s = NAN,
+                               .self_stddev_s = NAN };
     if (n == 0 || record->min > record->max)
         return true;
     if (n >> TIMING_TICKS_BITS)

@@ -192,7 +192,9 @@ static bool read_sample(struct perf_ring *perf, const struct perf_event_mmap_pag
     copy_out(perf, ring, position, &head, sizeof head);
     if (head.header.size < sizeof head || head.abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    *sample = (struct perf_sample){ head.pid, head.tid, head.time_ns, .stack = perf->record };
+    *sample = (struct perf_sample){
+        .pid = head.pid, .tid = head.tid, .time_ns = head.time_ns, .stack = perf->record
+    };
     for (int i = 0; i < REGISTER_COUNT; i++)
         sample->registers[perf_register_order[i]] = head.registers[i];
     position += sizeof head;

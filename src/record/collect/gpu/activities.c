@@ -106,30 +106,32 @@ static bool is_on_device(uint32_t kind)
 static struct row *row_of(struct activities *activities, const struct gpu_message *message,
                           const char *name, bool is_partial)
 {
-    struct identity identity = { name,
-                                 message->kind,
-                                 message->interface,
-                                 message->stack_id,
-                                 message->device % MAX_DEVICES,
+    struct identity identity = { .name = name,
+                                 .kind = message->kind,
+                                 .interface = message->interface,
+                                 .stack_id = message->stack_id,
+                                 .device = message->device % MAX_DEVICES,
                                  .stream = message->stream,
                                  .is_partial = is_partial };
     memcpy(identity.grid, message->grid, sizeof identity.grid);
     memcpy(identity.block, message->block, sizeof identity.block);
     struct row *row = g_hash_table_lookup(activities->by_identity, &identity);
     if (!row && activities->rows->len >= MAX_DETAILED_ROWS) {
-        identity = (struct identity){ activities->rows->len < MAX_ROWS ? name : ZONE_REGISTRY_REST,
-                                      identity.kind,
-                                      identity.interface,
-                                      .device = identity.device,
-                                      .stream = UINT32_MAX,
-                                      .is_partial = is_partial };
+        identity =
+            (struct identity){ .name = activities->rows->len < MAX_ROWS ? name : ZONE_REGISTRY_REST,
+                               .kind = identity.kind,
+                               .interface = identity.interface,
+                               .device = identity.device,
+                               .stream = UINT32_MAX,
+                               .is_partial = is_partial };
         row = g_hash_table_lookup(activities->by_identity, &identity);
     }
     if (row)
         return row;
     identity.name = g_intern_string(identity.name);
-    row = g_memdup2(&(struct row){ identity, activities->rows->len, .min_ns = INT64_MAX },
-                    sizeof *row);
+    row = g_memdup2(
+        &(struct row){ .identity = identity, .number = activities->rows->len, .min_ns = INT64_MAX },
+        sizeof *row);
     g_ptr_array_add(activities->rows, row);
     g_hash_table_add(activities->by_identity, row);
     return row;
@@ -229,9 +231,11 @@ static int32_t device_row(struct activities *activities, const struct identity *
     if (device->row == PROFILE_NONE)
         device->row = profile_add(
             raw->rows->gpu_devices,
-            &(struct gpu_device){ process, identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
-                                  (int32_t)identity->device, device->name,
-                                  interval_union_length_s(&device->busy) });
+            &(struct gpu_device){ .process = process,
+                                  .interface = identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
+                                  .number = (int32_t)identity->device,
+                                  .name = device->name,
+                                  .busy_s = interval_union_length_s(&device->busy) });
     return device->row;
 }
 
@@ -269,10 +273,10 @@ static void flush_buckets(const struct activities *activities, int32_t first,
         int64_t low_ns = (int64_t)timing_bucket_start((uint32_t)key);
         int64_t high_ns = (int64_t)timing_bucket_start((uint32_t)key + 1) - 1;
         profile_add(raw->rows->gpu_buckets,
-                    &(struct bucket){ first + (int32_t)row->number,
-                                      clock_seconds(MAX(low_ns, row->min_ns)),
-                                      clock_seconds(MIN(high_ns, row->max_ns)),
-                                      g_array_index(activities->bucket_counts, int64_t, i) });
+                    &(struct bucket){ .timing = first + (int32_t)row->number,
+                                      .low_s = clock_seconds(MAX(low_ns, row->min_ns)),
+                                      .high_s = clock_seconds(MIN(high_ns, row->max_ns)),
+                                      .n = g_array_index(activities->bucket_counts, int64_t, i) });
     }
 }
 
@@ -329,8 +333,8 @@ static void flush_open_calls(struct activities *activities, GHashTable *threads,
     g_hash_table_iter_init(&calls, activities->open_calls);
     for (struct open_call *call; g_hash_table_iter_next(&calls, NULL, (void **)&call);) {
         const struct gpu_message *message = &call->message;
-        struct row row = { { call->name, message->kind, .stack_id = message->stack_id,
-                             .is_partial = true },
+        struct row row = { .identity = { call->name, message->kind, .stack_id = message->stack_id,
+                                         .is_partial = true },
                            .calls = 1,
                            .n = 1 };
         struct gpu_activity activity = locate(activities, threads, &row);

@@ -98,8 +98,9 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
     window->thread = thread;
     window->has_moved = false;
     load(window, syscall->sp - RED_ZONE_BYTES);
-    struct stack_source source = { space, space->module_map, .memory = window,
-                                   .read_word = read_word };
+    struct stack_source source = {
+        .space = space, .module_map = space->module_map, .memory = window, .read_word = read_word
+    };
     source.registers.value[REGISTER_SP] = syscall->sp;
     source.registers.value[REGISTER_PC] = syscall->pc;
     source.registers.known = 1ULL << REGISTER_SP | 1ULL << REGISTER_PC;

@@ -7,8 +7,10 @@ struct waiting current_wait_find(struct traced_thread *thread, const struct sche
                                  const struct syscall_state *syscall, uint64_t *owner_addr)
 {
     struct recording *recording = thread->recording;
-    struct blocked_thread blocked = { &thread->task, schedstat, syscall,
-                                      &offcpu_state_of(thread)->cache };
+    struct blocked_thread blocked = { .task = &thread->task,
+                                      .schedstat = schedstat,
+                                      .syscall = syscall,
+                                      .cache = &offcpu_state_of(thread)->cache };
     struct waiting waiting = blocked_stack_find(&blocked, thread->space, &recording->tree);
     if (thread->page && thread->page->waits_for_gpu)
         waiting.wait = wait_type_for_gpu();

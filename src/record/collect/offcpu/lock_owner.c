@@ -75,7 +75,8 @@ struct holder lock_owner_find(const struct traced_thread *waiter)
     pid_t tid = read_owner(waiter);
     struct traced_thread *owner = tid > 0 ? process_thread_by_own_id(process, tid) : NULL;
     if (owner && !contention && (contention = contention_of(process, 0)))
-        publish(process, contention, (struct contention){ owner_addr, .since_ns = now_ns });
+        publish(process, contention,
+                (struct contention){ .owner_addr = owner_addr, .since_ns = now_ns });
     struct holder holder = owner ? observe(owner, contention) : HOLDER_UNKNOWN;
     /* The owner may have released the lock, and only then begun to wait. */
     if (holder.wait != PROFILE_NONE && read_owner(waiter) != tid)

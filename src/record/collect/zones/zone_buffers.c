@@ -16,8 +16,9 @@ bool zone_buffers_create(struct shared_memory *shared, enum timing_clock clock)
     getrlimit(RLIMIT_AS, &address_space);
     getrlimit(RLIMIT_FSIZE, &file_size);
     bool is_scarce = address_space.rlim_cur != RLIM_INFINITY || file_size.rlim_cur != RLIM_INFINITY;
-    struct zone_buffer_settings settings = { clock, .label_limit =
-                                                        is_scarce ? SCARCE_LABELS : MAX_LABELS };
+    struct zone_buffer_settings settings = { .clock = clock,
+                                             .label_limit =
+                                                 is_scarce ? SCARCE_LABELS : MAX_LABELS };
     settings.buffer_bytes =
         sizeof(struct zone_buffer) + settings.label_limit * sizeof(struct label_row);
     settings.buffer_bytes += -settings.buffer_bytes % MEMORY_PAGE_BYTES;

@@ -70,8 +70,10 @@ static const char *name_of(struct zone_registry *registry, const struct label *l
 
 int32_t zone_registry_zone(struct zone_registry *registry, const struct label *label)
 {
-    struct zone zone = { name_of(registry, label), text_if_any(registry, label->group),
-                         text_if_any(registry, label->file), label->line };
+    struct zone zone = { .name = name_of(registry, label),
+                         .group = text_if_any(registry, label->group),
+                         .file = text_if_any(registry, label->file),
+                         .line = label->line };
     uint64_t key = interner_pair(number_of(registry, zone.name), number_of(registry, zone.group));
     return add(&registry->zones, key, registry->rows->zones, &zone);
 }
@@ -90,9 +92,11 @@ static int32_t add_quantity(struct zone_registry *registry, struct quantity quan
 
 int32_t zone_registry_value(struct zone_registry *registry, const struct label *label)
 {
-    return add_quantity(registry,
-                        (struct quantity){ name_of(registry, label), PROFILE_NONE, false,
-                                           text_if_any(registry, label->file), label->line });
+    return add_quantity(registry, (struct quantity){ .name = name_of(registry, label),
+                                                     .argument = PROFILE_NONE,
+                                                     .is_address = false,
+                                                     .file = text_if_any(registry, label->file),
+                                                     .line = label->line });
 }
 
 int32_t zone_registry_probe(struct zone_registry *registry, const char *name)
@@ -109,6 +113,8 @@ struct probe *zone_registry_probe_row(struct zone_registry *registry, int32_t pr
 int32_t zone_registry_argument(struct zone_registry *registry, int32_t probe, int32_t argument,
                                bool is_address)
 {
-    return add_quantity(registry, (struct quantity){ zone_registry_probe_row(registry, probe)->name,
-                                                     argument, .is_address = is_address });
+    return add_quantity(registry,
+                        (struct quantity){ .name = zone_registry_probe_row(registry, probe)->name,
+                                           .argument = argument,
+                                           .is_address = is_address });
 }

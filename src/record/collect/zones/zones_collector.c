@@ -97,9 +97,13 @@ static void append_paths(const struct reader *reader, struct sums *sums)
             reader->registry, path->parent == CUT_PATH ? cut_path(reader) : path_rows[path->parent],
             zone_registry_zone(reader->registry, &row->label));
         double displaced = (double)path->displaced_parts;
-        struct zone_cost cost = { reader->thread, path_rows[i], (int64_t)path->calls,
-                                  seconds_of(reader, (double)path->self_parts + displaced),
-                                  seconds_of(reader, (double)path->total_parts + displaced) };
+        struct zone_cost cost = { .thread = reader->thread,
+                                  .path = path_rows[i],
+                                  .calls = (int64_t)path->calls,
+                                  .self_s =
+                                      seconds_of(reader, (double)path->self_parts + displaced),
+                                  .total_s =
+                                      seconds_of(reader, (double)path->total_parts + displaced) };
         cost.self_s = fmin(cost.self_s, cost.total_s);
         if (cost.calls || cost.total_s > 0)
             profile_add(reader->raw->rows->zone_costs, &cost);
@@ -138,12 +142,20 @@ static bool append_zone(const struct reader *reader, const struct label_row *row
     double self_s = seconds_of(reader, sums.self_parts + sums.displaced_parts);
     if (sums.calls == 0 && calls.n == 0 && total_s == 0)
         return true;
-    profile_add(raw->rows->zone_times,
-                &(struct zone_time){ reader->thread, zone, (int64_t)sums.calls,
-                                     (int64_t)row->displaced, fmin(self_s, total_s), total_s,
-                                     reader->clock_cost_s, calls.n, calls.mean_s, calls.stddev_s,
-                                     calls.min_s, calls.max_s, calls.self_mean_s,
-                                     calls.self_stddev_s });
+    profile_add(raw->rows->zone_times, &(struct zone_time){ .thread = reader->thread,
+                                                            .zone = zone,
+                                                            .calls = (int64_t)sums.calls,
+                                                            .displaced = (int64_t)row->displaced,
+                                                            .self_s = fmin(self_s, total_s),
+                                                            .total_s = total_s,
+                                                            .clock_cost_s = reader->clock_cost_s,
+                                                            .n = calls.n,
+                                                            .mean_s = calls.mean_s,
+                                                            .stddev_s = calls.stddev_s,
+                                                            .min_s = calls.min_s,
+                                                            .max_s = calls.max_s,
+                                                            .self_mean_s = calls.self_mean_s,
+                                                            .self_stddev_s = calls.self_stddev_s });
     raw->zones_cost_s += (double)sums.calls * reader->clock_cost_s;
     return true;
 }
@@ -159,12 +171,14 @@ static void append_moments(const struct reader *reader, int32_t quantity,
     double n = moments->n ? (double)moments->n : NAN, distance = moments->sum / n;
     double variance = moments->squares / n - distance * distance;
     profile_add(reader->raw->rows->observations,
-                &(struct observation){ reader->thread, quantity, (int64_t)moments->n,
-                                       (int64_t)moments->left_out,
-                                       finite_or_unknown(moments->first + distance),
-                                       isfinite(variance) ? sqrt(fmax(variance, 0)) : NAN,
-                                       moments->n ? finite_or_unknown(moments->min) : NAN,
-                                       moments->n ? finite_or_unknown(moments->max) : NAN });
+                &(struct observation){ .thread = reader->thread,
+                                       .quantity = quantity,
+                                       .n = (int64_t)moments->n,
+                                       .left_out = (int64_t)moments->left_out,
+                                       .mean = finite_or_unknown(moments->first + distance),
+                                       .stddev = isfinite(variance) ? sqrt(fmax(variance, 0)) : NAN,
+                                       .min = moments->n ? finite_or_unknown(moments->min) : NAN,
+                                       .max = moments->n ? finite_or_unknown(moments->max) : NAN });
 }
 
 static void append_hits(const struct reader *reader, const struct label_row *row,
@@ -233,14 +247,15 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
             process->is_damaged ? NULL : read_zone_buffer(process, thread, level);
         if (buffer && state_of(thread)->before[level])
             zone_buffer_copy_take_off(buffer, state_of(thread)->before[level]);
-        const struct reader reader = { buffer,
-                                       process->recording->registry,
-                                       labels,
-                                       raw,
-                                       (int32_t)raw->rows->threads->len,
-                                       process->row.name,
-                                       scale,
-                                       scale.tick_s * cost.outer_parts / TIMING_TICK_PARTS };
+        const struct reader reader = { .buffer = buffer,
+                                       .registry = process->recording->registry,
+                                       .labels = labels,
+                                       .raw = raw,
+                                       .thread = (int32_t)raw->rows->threads->len,
+                                       .process_name = process->row.name,
+                                       .scale = scale,
+                                       .clock_cost_s =
+                                           scale.tick_s * cost.outer_parts / TIMING_TICK_PARTS };
         process->is_damaged =
             !buffer || !append_zone_buffer(&reader, shared->zone_buffers.label_limit);
     }
