@@ -2,8 +2,8 @@
 
 #include "base/fail.h"
 #include "record/clock.h"
-#include "record/collect/calls/timings.h"
 #include "record/collect/samples/samples_collector.h"
+#include "record/collect/timing.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,7 +35,7 @@ struct session *session_new(const struct record_options *options, GError **err)
                                  .traces_gpu = !options->ignores_gpu };
     if (!procfs_check_schedstat(err) || !shared_memory_choose_size(&settings, options, err))
         return NULL;
-    enum timing_clock clock = timings_choose_clock(!options->avoids_cycle_counter);
+    enum timing_clock clock = timing_choose_clock(!options->avoids_cycle_counter);
     settings.timing_clock = settings.timings_offset ? clock : TIMING_OFF;
     void *page = NULL;
     int page_fd = shared_memory_create_file(MEMORY_PAGE_BYTES, &page);

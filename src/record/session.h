@@ -3,6 +3,7 @@
  * These threads of the recorder work on a session:
  * - The main thread starts the program, waits for it, and builds the final profile (execution.h).
  * - The server's threads answer the requests of the runtimes (ipc/server.h).
+ * - A pool of threads plans patches for the server (instrument/planner.h).
  * - The poller looks at every thread of the program, and answers the doorbell. Two more threads
  *   drain the perf ring and the timeline's events, if those are in use (poller.h).
  * - The symbolizer's thread looks up names and writes snapshots (recorder.h).

@@ -15,8 +15,8 @@
 
 /* Collectors are called in this order. The first two may find that the program has damaged the
  * shared memory, which makes its counts unknown. The timeline uses the labels that zones flushed.
- */
-#define COLLECTORS(X) X(samples) X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu)
+ * The last one reports the damage that any of the others has found. */
+#define COLLECTORS(X) X(samples) X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(warnings)
 
 struct traced_process;
 struct traced_thread;

@@ -25,6 +25,7 @@ void symbolizer_resolve(struct symbolizer *symbolizer);
 /* Names all of them, for a profile. Their strings last until this is called again. */
 void symbolizer_complete(struct symbolizer *symbolizer);
 
+/* Returns the call tree's site `number`. It has no name if its file has been overwritten. */
 struct named_site symbolizer_site(const struct symbolizer *symbolizer, uint32_t number);
 /* Returns the site's frame_count frames, outermost first, or NULL if it has none. */
 const struct source_frame *symbolizer_frames(const struct symbolizer *symbolizer,

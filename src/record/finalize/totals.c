@@ -109,6 +109,7 @@ static void take_off_setup(const struct raw_profile *raw, struct run *run)
     run->system_s = own_s - run->user_s;
 }
 
+/* Estimates how much tare has slowed the program, from the number of each kind of event. */
 static void estimate_overhead(const struct session *session, const struct raw_profile *raw,
                               struct run *run)
 {

@@ -12,9 +12,9 @@ struct time_by_stack {
 };
 
 struct stack_time {
-    /* Time that is known to belong here, and is scaled only as a last resort. */
+    /* Time that is known to belong here, or that unbiased samples have put here. */
     int64_t certain_ns;
-    /* Time that is estimated from samples. */
+    /* Time that is a rougher estimate, and is the first to be adjusted to fit the total. */
     int64_t likely_ns;
     int64_t samples;
 };

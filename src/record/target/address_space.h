@@ -7,6 +7,7 @@
 #include "record/collect/offcpu/fd_names.h"
 #include "record/target/module.h"
 
+/* A range of a process's addresses. Subtracting `bias` from one gives the module's own address. */
 struct region {
     uint64_t start, end, bias;
     /* The address of its dynamic section, by which the loader knows the module. */

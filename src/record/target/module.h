@@ -64,6 +64,7 @@ struct module_file *module_table_add_generated(struct module_table *module_table
 const char *module_name(const struct module_file *module);
 /* Returns whether the module is one of the CUDA or OpenCL libraries, wherever it is installed. */
 bool module_is_gpu_library(const struct module_file *module);
+/* Returns whether the module is in a system folder, or is the vDSO or a GPU library. */
 bool module_is_of_system(const struct module_file *module);
 /* Returns the module's unwind rules, which it reads on first use. NULL for generated code. */
 struct unwind_rules *module_rules(struct module_file *module);

@@ -6,7 +6,6 @@
 
 #include "record/clock.h"
 #include "record/collect/zones/zone_buffers.h"
-#include "record/target/runtime_warnings.h"
 
 #include <limits.h>
 #include <math.h>
@@ -120,6 +119,7 @@ static void finish_thread(struct traced_process *process, struct traced_thread *
     }
 }
 
+/* Attaches a slot that the runtime has newly taken to its thread. */
 static void adopt_slot(struct traced_process *process, uint32_t slot)
 {
     struct thread_page *page = shared_memory_map_slot(process->shared, slot);
@@ -151,6 +151,7 @@ static void adopt_slot(struct traced_process *process, uint32_t slot)
     process->by_slot->pdata[slot] = thread;
 }
 
+/* Finds the threads that the runtime has begun to follow, and those that have ended. */
 static void scan_slots(struct traced_process *process)
 {
     if (!process->shared)
@@ -335,7 +336,6 @@ void process_flush(struct traced_process *process, struct raw_profile *raw)
     FOR_EACH_THREAD (thread, process)
         flush_thread(process, thread, raw);
     COLLECTORS_CALL(flush_process, process, raw);
-    runtime_warnings_note(process, raw);
 }
 
 /* The thread that called exec lives on as the new program's main thread, and its schedstat goes on

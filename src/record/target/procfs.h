@@ -31,6 +31,7 @@ struct task {
 struct task task_of(pid_t pid, pid_t tid);
 void task_close(struct task *task);
 bool task_read_schedstat(struct task *task, struct schedstat *schedstat);
+/* Returns the thread's state. *syscall is meaningful only if that is TASK_BLOCKED. */
 enum task_state task_read_syscall(struct task *task, struct syscall_state *syscall);
 /* A zombie counts as gone. */
 bool task_is_gone(const struct task *task);

@@ -55,7 +55,7 @@ const char *missed_calls_withdrawal_text(uint32_t withdrawal)
 }
 
 /* Returns the reason that holds for every module of the process, or NULL. The notes for these are
- * in target/runtime_warnings.c. */
+ * in warnings_collector.c. */
 static const char *common_reason(const struct traced_process *process)
 {
     uint32_t warnings = process->shared->page->warnings;

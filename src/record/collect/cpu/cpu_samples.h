@@ -32,6 +32,7 @@ struct cpu_sample {
     bool is_on_counter; /* The thread had just run the counter at its function's entry. */
 };
 
+/* Forgets the samples and frees their memory. The current burst continues. */
 void cpu_samples_clear(struct cpu_samples *samples);
 void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
                      struct cpu_sample sample);

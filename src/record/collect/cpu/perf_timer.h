@@ -55,6 +55,7 @@ struct perf_timer_target {
 /* Starts or stops the timer as the thread's behaviour requires, and varies its period. */
 void perf_timer_update(struct perf_timer *timer, struct perf_permit *permit,
                        const struct perf_timer_target *target);
+/* Stops the timer, and tells the runtime so through the thread's `page`. */
 void perf_timer_stop(struct perf_timer *timer, struct thread_page *page);
 /* Releases the timer of a thread that has gone, whose page another thread may have by now. */
 void perf_timer_close(struct perf_timer *timer);

@@ -27,6 +27,8 @@ struct burst {
     int64_t ticks_ns[MAX_TICKS_PER_BURST];
 };
 
+/* Records a tick that came when the thread's CPU clock and count of preemptions had these
+ * values. */
 void burst_add_tick(struct burst *burst, int64_t clock_ns, int64_t preemptions, bool in_kernel);
 /* Ends the burst, since the thread was seen waiting with this CPU time and number of dispatches.
  * Its ticks go into the histogram. */

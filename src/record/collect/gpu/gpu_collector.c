@@ -45,6 +45,8 @@ bool gpu_collector_is_open(const struct traced_process *process)
     return reader_of(process)->ring;
 }
 
+/* Takes the message at the ring's tail. Returns false if it is invalid, which means that the
+ * program has overwritten the ring. */
 static bool take_message(struct gpu_reader *reader, uint64_t available_bytes)
 {
     const char *bytes = reader->ring->bytes + reader->tail % GPU_RING_BYTES;

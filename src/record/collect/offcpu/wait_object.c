@@ -31,6 +31,7 @@ static char *path_at(const struct task *task, uint64_t addr)
     return size && *path && memchr(path, '\0', size) ? g_strdup(path) : NULL;
 }
 
+/* Returns the descriptor of a call of poll that has exactly one, or -1. */
 static int only_polled(const struct task *task, const struct syscall_state *syscall)
 {
     struct pollfd polled;
@@ -41,6 +42,8 @@ static int only_polled(const struct task *task, const struct syscall_state *sysc
                : -1;
 }
 
+/* Returns the child that the call names in `chosen`, or else the only one that it can be waiting
+ * for. */
 static struct wait_object child_of(const struct task *task, const struct address_space *space,
                                    pid_t chosen)
 {

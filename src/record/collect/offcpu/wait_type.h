@@ -14,6 +14,7 @@ int32_t wait_type_for_gpu(void);
 int32_t wait_type_for_core(void);
 /* Returns the profile's row for a type, without an object or a holder. */
 struct wait wait_type_describe(int32_t type);
+/* Types are numbered from 0 up to one less than this. */
 int32_t wait_type_count(void);
 
 /* Which of the system call's arguments says what is waited for. */

@@ -1,8 +1,8 @@
 /* timeline_collector: moves each thread's events from the runtime's ring to its tracks, and flushes
  * the tracks, including those that other collectors have added to. */
 #include "record/clock.h"
-#include "record/collect/calls/timings.h"
 #include "record/collect/offcpu/offcpu_collector.h"
+#include "record/collect/timing.h"
 #include "record/collect/zones/zone_buffers.h"
 #include "record/collect/zones/zones_collector.h"
 #include "record/instrument/counter_slots.h"
@@ -29,10 +29,11 @@ static void attach(struct traced_thread *thread)
     state_of(thread)->ring = shared_memory_map_events(thread->process->shared, thread->slot);
 }
 
+/* Converts a reading of the runtime's clock to ticks since the start of the recording. */
 static int64_t since_origin(struct recording *recording, uint64_t ticks)
 {
     if (!recording->timeline.origin_ticks)
-        recording->timeline.origin_ticks = timings_ticks_at(recording->clock, recording->start_ns);
+        recording->timeline.origin_ticks = timing_ticks_at(recording->clock, recording->start_ns);
     return (int64_t)(ticks - recording->timeline.origin_ticks);
 }
 
@@ -153,7 +154,7 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
     struct context context = { .process = thread->process,
                                .thread = thread,
                                .labels = zones_labels(thread),
-                               .tick_s = timings_tick_s(thread->recording->clock) };
+                               .tick_s = timing_tick_s(thread->recording->clock) };
     tracks_flush(&thread->tracks, describe, &context, raw);
     flush_unfinished(context, raw);
     if (state_of(thread)->ring)

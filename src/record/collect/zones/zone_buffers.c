@@ -1,6 +1,6 @@
 #include "record/collect/zones/zone_buffers.h"
 
-#include "record/collect/calls/timings.h"
+#include "record/collect/timing.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -131,6 +131,8 @@ static bool check_paths(const struct source *source, struct zone_buffer_copy *co
     return true;
 }
 
+/* Ends the open zones in the copy only, innermost first, as the runtime would have at that
+ * moment. */
 static void close_open_zones(const struct source *source, struct zone_buffer_copy *copy,
                              struct zone_buffer_head *head)
 {
@@ -219,7 +221,7 @@ static void take_off_label(struct label_row *row, const struct label_row *before
     if (row->label.kind == LABEL_ZONE) {
         take_off_parts(&row->total_parts, before->total_parts);
         take_off_count(&row->displaced, before->displaced);
-        timings_take_off(&row->calls, &before->calls);
+        timing_take_off(&row->calls, &before->calls);
         return;
     }
     take_off_count(&row->hits, before->hits);

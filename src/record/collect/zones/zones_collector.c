@@ -2,8 +2,9 @@
 
 #include "channel/abi.h"
 #include "record/clock.h"
-#include "record/collect/calls/timings.h"
+#include "record/collect/timing.h"
 #include "record/collect/zones/zone_buffers.h"
+#include "record/target/process.h"
 
 #include <math.h>
 
@@ -34,8 +35,8 @@ static struct zone_buffer_copy *read_zone_buffer(const struct traced_process *pr
 {
     enum timing_clock clock = process->shared->zone_buffers.clock;
     struct zone_buffer_moment moment = {
-        timings_ticks_at(clock, thread->polled_ns),
-        (uint64_t)(clock_seconds(clock_now_ns() - process->start_ns) / timings_tick_s(clock)),
+        timing_ticks_at(clock, thread->polled_ns),
+        (uint64_t)(clock_seconds(clock_now_ns() - process->start_ns) / timing_tick_s(clock)),
         process->shared->page->slot_states[thread->slot] == SLOT_ENDED,
     };
     return zone_buffer_copy_read(process->shared, thread->page->zone_buffers[level] - 1, moment);
@@ -135,8 +136,8 @@ static bool append_zone(const struct reader *reader, const struct label_row *row
 {
     struct raw_profile *raw = reader->raw;
     struct timing calls;
-    if (!timings_describe(&row->calls, reader->scale, (int32_t)raw->rows->zone_times->len,
-                          raw->rows->zone_buckets, &calls))
+    if (!timing_describe(&row->calls, reader->scale, (int32_t)raw->rows->zone_times->len,
+                         raw->rows->zone_buckets, &calls))
         return false;
     double total_s = seconds_of(reader, (double)row->total_parts + sums.displaced_parts);
     double self_s = seconds_of(reader, sums.self_parts + sums.displaced_parts);
@@ -240,7 +241,7 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
         return;
     const struct shared_memory *shared = process->shared;
     struct timing_cost cost = shared->page->zone_cost;
-    struct timing_scale scale = timings_scale(shared->zone_buffers.clock, cost);
+    struct timing_scale scale = timing_scale_of(shared->zone_buffers.clock, cost);
     for (size_t level = 0; level < ZONE_BUFFERS_PER_THREAD && thread->page->zone_buffers[level];
          level++) {
         g_autoptr(ZoneBufferCopy) buffer =

@@ -1,8 +1,8 @@
-#include "record/target/runtime_warnings.h"
-
+/* warnings_collector: turns the problems that a process's runtime has reported into notes for the
+ * user, and makes the counts that they have spoilt unknown. */
 #include "record/collect/calls/missed_calls.h"
 
-void runtime_warnings_note(const struct traced_process *process, struct raw_profile *raw)
+static void flush(struct traced_process *process, struct raw_profile *raw)
 {
     static const struct {
         enum warning warning;
@@ -69,3 +69,5 @@ void runtime_warnings_note(const struct traced_process *process, struct raw_prof
         if (process->shared->page->warnings & warnings[i].warning)
             raw_profile_note(raw, warnings[i].topic, "%s %s.", process->row.name, warnings[i].text);
 }
+
+const struct collector warnings_collector = { .flush_process = flush };
