@@ -3,68 +3,17 @@ import { chosen, link } from './address.js';
 import { el } from './dom.js';
 import { page } from './page.js';
 
-const TOKEN = /\(anonymous namespace\)|operator ?(?:\(\)|[<>=!-]+\*?|[\w ]+)|->|::|\w+|[^]/g;
-const SHORT_BRACKETS = 22; // Up to this length they stay, and tell overloads apart.
-
-/** @typedef {{ word: string, brackets: string[] }} Part Of a name, between two :: */
-
-/** @type {Set<string> | undefined} */
-let functionNames;
+/** The names that src/page/names.c has taken apart. */
+const partsByName = new Map(page.names.map(([key, parts]) =>
+    [typeof key === 'number' ? page.functions[key].name : key, parts]));
 
 /**
- * Whether words before the brackets are a return type. In a zone's name, such as "load level(3)", they are not.
+ * Anything but a C++ name is one word.
  * @param {string} name
+ * @returns {import('./page.js').NamePart[]}
  */
-function mayHaveReturnType(name) {
-    functionNames ??= new Set(page.functions.map(fn => fn.name));
-    return name.includes(')') && (name.includes('>(') || functionNames.has(name));
-}
-
-/**
- * Without the return type and anonymous namespaces. Anything but a well-formed C++ name is one word.
- * @param {string} name
- * @returns {Part[]}
- */
-function split(name) {
-    const whole = [{ word: name, brackets: [] }];
-    if (!/^[\w(].*(::|\))/.test(name))
-        return whole;
-    /** @type {Part[]} */
-    let parts = [{ word: '', brackets: [] }];
-    let depth = 0, braces = 0, hasParameters = false;
-    for (const token of name.match(TOKEN) ?? []) {
-        const part = parts[parts.length - 1];
-        braces += Number(token === '{') - Number(token === '}');
-        if (!braces && (token === '<' || token === '(') && depth++ === 0) {
-            part.brackets.push('');
-            hasParameters ||= token === '(' && part.word !== 'decltype ';
-        }
-        if (depth > 0) {
-            part.brackets[part.brackets.length - 1] += token;
-            depth -= Number(!braces && (token === '>' || token === ')'));
-        } else if (token === '::' && !braces) {
-            parts.push({ word: '', brackets: [] });
-        } else if (token === ' ' && !braces && !hasParameters && mayHaveReturnType(name)) {
-            parts = [{ word: '', brackets: [] }];
-        } else if (part.brackets.length) {
-            part.brackets[part.brackets.length - 1] += token;
-        } else {
-            part.word += token;
-        }
-    }
-    const named = parts.filter(part => part.word !== '(anonymous namespace)');
-    return depth === 0 && named.length > 0 && named.every(part => part.word) ? named : whole;
-}
-
-/** @param {Part} part */
-function briefBrackets(part) {
-    return part.brackets.map(text =>
-        text.length <= SHORT_BRACKETS ? text : text.replace(/^(.).*([>)])/, '$1…$2')).join('');
-}
-
-/** @param {Part} part */
-function brief(part) {
-    return part.word + briefBrackets(part);
+function partsOf(name) {
+    return partsByName.get(name) ?? [[name, '']];
 }
 
 /**
@@ -72,12 +21,12 @@ function brief(part) {
  * @param {string} name
  */
 export function nameElement(name) {
-    const parts = split(name);
-    const last = parts[parts.length - 1];
-    const scope = parts.slice(0, -1).map(part => `${brief(part)}::`).join('');
+    const parts = partsOf(name);
+    const [word, brackets] = parts[parts.length - 1];
+    const scope = parts.slice(0, -1).map(part => `${part.join('')}::`).join('');
     return el('span', { class: 'name', title: name },
-        scope && el('span', { class: 'faint' }, scope), el('b', {}, last.word),
-        last.brackets.length > 0 && el('span', { class: 'faint' }, briefBrackets(last)));
+        scope && el('span', { class: 'faint' }, scope), el('b', {}, word),
+        brackets && el('span', { class: 'faint' }, brackets));
 }
 
 /** @type {Map<string, string[]>} */
@@ -92,8 +41,9 @@ export function fitName(name, room) {
         return name;
     let known = spellings.get(name);
     if (!known) {
-        const parts = split(name), words = parts.map(part => part.word);
-        known = [parts.map(brief), words, words.slice(-2), words.slice(-1)].map(each => each.join('::'));
+        const parts = partsOf(name), words = parts.map(([word]) => word);
+        known = [parts.map(part => part.join('')), words, words.slice(-2), words.slice(-1)]
+            .map(each => each.join('::'));
         spellings.set(name, known);
     }
     return known.find(text => text.length <= room) ?? `${known[3].slice(0, room - 1)}…`;

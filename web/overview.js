@@ -16,7 +16,7 @@ const TOP_FUNCTIONS = 10, TOP_ROWS = 5;
 /** @param {string[]} sentences The first is the headline. @param {...import('./dom.js').Child} more */
 export function answer([headline, ...rest], ...more) {
     return el('section', { class: 'answer', id: 'answer' },
-        el('h1', {}, headline.replace(/^tare: /, '')), rest.map(sentence => el('p', {}, sentence)), more);
+        el('h1', {}, headline), rest.map(sentence => el('p', {}, sentence)), more);
 }
 
 /** @param {string[]} sentences */

@@ -18,6 +18,8 @@ import { unpack } from './archive.js';
  * @property {boolean} [inflated]
  * @property {number} [margin] Of its share of all threads' default metric.
  *
+ * @typedef {[word: string, brackets: string]} NamePart A part of a C++ name between two "::".
+ *
  * @typedef {object} Thread
  * @property {string?} name
  * @property {number?} tid
@@ -36,8 +38,14 @@ import { unpack } from './archive.js';
  * @property {boolean} isDetail
  * @property {(string | number | null)[]} cells
  * @property {(string | null)[]} texts What to show in place of each number, if anything.
+ * @property {(string | null)[]} firstItems If each cell shows a list, its first item.
  *
  * @typedef {object} Report A view of `tare report`.
+ * @property {string} title
+ * @property {string?} tab See struct view_on_page for this and the next three.
+ * @property {string?} tabTitle
+ * @property {boolean} leadsTab
+ * @property {boolean} hasOwnNames
  * @property {ReportColumn[]} columns
  * @property {number[]} functions That each row is about.
  * @property {number[]} indents Empty unless it is a tree.
@@ -115,6 +123,8 @@ import { unpack } from './archive.js';
  * @property {Records<'thread' | 'caller' | 'fn' | 'calls'>} arcs
  * @property {Records<'caller' | 'fn'>} tailCalls
  * @property {Record<string, Report | undefined>} tables
+ * @property {string[]} tableOrder The keys of `tables`, in the order of the views.
+ * @property {[number | string, NamePart[]][]} names The C++ names, each given as a function or as a text.
  * @property {Record<string, Record<string, Histogram>>} histograms By view and subject.
  * @property {Record<number, Listing[] | undefined>} sources By function.
  * @property {{ lanes: PackedLane[], names: string[], gaps: string[] }} [timeline]

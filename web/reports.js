@@ -11,17 +11,7 @@ import { bar, pictureColumn, table, textColumn } from './table.js';
 /** @typedef {import('./page.js').Report} Report */
 /** @typedef {import('./table.js').Column<number>} Column */
 
-/** @type {Record<string, string>} */
-const TITLES = {
-    waits: 'Waiting', holders: 'Who held the locks', timed: 'Timed calls',
-    zones: 'Zones', 'zone-tree': 'Zones inside zones',
-    values: 'Values', probes: 'Probes', arguments: 'Arguments of probes', gpu: 'Work on the GPU',
-    'gpu-host': 'Calls on the host', 'gpu-devices': 'Devices', processes: 'Processes', runs: 'Runs',
-    ranks: 'Each rank', mpi: 'Wall time in calls of MPI',
-};
-
 const NAME_KEYS = ['name', 'where', 'launched_from', 'holder', 'object', 'lock', 'command'];
-const NOT_OF_FUNCTIONS = ['zones', 'zone-tree', 'values', 'probes', 'arguments', 'processes'];
 
 /** @param {Report} report @param {string} key */
 function cellsOf(report, key) {
@@ -32,19 +22,23 @@ function cellsOf(report, key) {
 const functionsByName = new Map();
 page.functions.forEach(({ name }, fn) => functionsByName.set(name, functionsByName.has(name) ? -1 : fn));
 
-/** @param {string} view @param {number} subject The function that the row is about. @param {string} text */
-function nameCell(view, subject, text) {
-    const name = text.replace(/ and others$/, '');
+/**
+ * Shows a text, as a link if it stands for a function.
+ * @param {Report} report @param {number} row @param {string} text
+ * @param {string} name The function's name, where the text says more than that.
+ */
+function nameCell(report, row, text, name) {
+    const subject = report.functions[row];
     const fn = page.functions[subject]?.name === name ? subject : functionsByName.get(name) ?? -1;
-    return fn >= 0 && !NOT_OF_FUNCTIONS.includes(view) ? functionLink(fn, text) : nameElement(text);
+    return fn >= 0 && !report.hasOwnNames ? functionLink(fn, text) : nameElement(text);
 }
 
 /**
- * @param {string} view @param {Report} report @param {import('./page.js').ReportColumn} column
+ * @param {Report} report @param {import('./page.js').ReportColumn} column
  * @param {(seconds: number) => string} scale
  * @returns {Column}
  */
-function adapt(view, report, { heading: word, key, type, cells, texts, footnote }, scale) {
+function adapt(report, { heading: word, key, type, cells, texts, firstItems, footnote }, scale) {
     const heading = /^p\d/.test(word) ? word : word[0].toUpperCase() + word.slice(1);
     /** @param {number} row */
     const text = row => String(cells[row] ?? '');
@@ -53,7 +47,7 @@ function adapt(view, report, { heading: word, key, type, cells, texts, footnote 
     if (type === 'text' && NAME_KEYS.includes(key ?? '')) {
         return textColumn(heading, 'name', text, row => text(row) && el('span',
             { class: 'indent', '--depth': report.indents[row] ?? 0 },
-            nameCell(view, report.functions[row], text(row))));
+            nameCell(report, row, text(row), firstItems[row] ?? text(row))));
     }
     if (type === 'text' || type === 'place')
         return textColumn(heading, type, text);
@@ -82,7 +76,7 @@ function columnsOf(view, report, rows, isExcerpt) {
         histogramOf(view, view === 'timed' ? report.functions[row] : String(cellsOf(report, 'name')?.[row]));
     const shown = report.columns.filter(({ isDetail, type, cells }) =>
         !isExcerpt || (!isDetail && rows.some(row => type === 'flag' ? cells[row] : cells[row] !== null)));
-    const columns = shown.map(column => adapt(view, report, column, scale));
+    const columns = shown.map(column => adapt(report, column, scale));
     const firstText = shown.findIndex(column => column.type === 'text');
     if (rows.some(row => histogram(row))) {
         columns.splice(firstText, 0, pictureColumn(row => {
@@ -108,7 +102,7 @@ export function reportCard(view, { top, aside } = {}) {
     const rows = [...report.functions.keys()].filter(top ? row => !idle?.[row] : matches).slice(0, top);
     if (top && rows.length === 0)
         return null;
-    return card(TITLES[view], aside,
+    return card(report.title, aside,
         rows.length === 0 ? el('p', { class: 'empty' }, 'No row matches.') : el('div', { class: 'wide' },
             table(view, rows, columnsOf(view, report, rows, !!top), { sorts: !top && report.indents.length === 0 })),
         notes(report.columns.map(({ footnote, cells }) => rows.some(row => cells[row]) && footnote)),
@@ -117,10 +111,12 @@ export function reportCard(view, { top, aside } = {}) {
 }
 
 /**
- * @param {string} name @param {string} title @param {string[]} views
+ * @param {string} name The tab's.
  * @returns {import('./main.js').View}
  */
-function reportView(name, title, views) {
+function reportView(name) {
+    const views = page.tableOrder.filter(view => page.tables[view]?.tab === name)
+        .sort((a, b) => Number(page.tables[b]?.leadsTab) - Number(page.tables[a]?.leadsTab));
     const remarks = new Set(views.flatMap(view => page.tables[view]?.remarks ?? []));
     const build = () => {
         const selection = currentSelection(), aside = !selection.isWhole && 'All threads, whole run';
@@ -131,18 +127,12 @@ function reportView(name, title, views) {
     };
     return {
         name,
-        title,
-        exists: views.some(view => page.tables[view]),
+        title: page.tables[views[0]]?.tabTitle ?? name,
+        exists: true,
         controls: ['threads', 'search'],
         keys: ['search', 'sort'],
         build,
     };
 }
 
-export const reportViews = [
-    reportView('waits', 'Waits', ['waits', 'holders']),
-    reportView('timed', 'Timed calls', ['timed']),
-    reportView('zones', page.tables.zones ? 'Zones' : 'Values and probes',
-        ['zones', 'zone-tree', 'values', 'probes', 'arguments']),
-    reportView('gpu', 'GPU', ['gpu-devices', 'gpu', 'gpu-host']),
-];
+export const reportViews = [...new Set(page.tableOrder.flatMap(view => page.tables[view]?.tab ?? []))].map(reportView);

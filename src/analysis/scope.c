@@ -1,7 +1,7 @@
 #include "analysis/scope.h"
 
-#include "analysis/ids.h"
 #include "base/fail.h"
+#include "base/interner.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,7 +49,7 @@ static struct weights weigh(const struct scope *scope, const bool *is_used)
     const struct profile *profile = scope->profile;
     double *weights = g_new(double, profile->threads->len);
     g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
-    g_auto(Ids) ranks = IDS_INIT;
+    g_auto(Interner) ranks = { 0 };
     /* Another tool's ranks have no idle threads or launcher to leave out of a mean. */
     bool counts_ranks = measures_divide_wall(profile) && !scope->selection.thread;
     int32_t threads = 0, runs = 0;
@@ -63,22 +63,23 @@ static struct weights weigh(const struct scope *scope, const bool *is_used)
         runs += !has_threads[process->run];
         has_threads[process->run] = true;
         if (process->rank != PROFILE_NONE && counts_ranks)
-            ids_of_pair(&ranks, process->run, process->rank);
+            interner_row_of_pair(&ranks, process->run, process->rank);
     }
     if (runs == 0)
         return (struct weights){ .of_threads = weights };
     threads = MAX(threads, runs);
+    int32_t rank_count = (int32_t)ranks.count;
     /* MPI's own idle threads would thin out a mean of threads, and a launcher is no rank. */
-    bool is_by_rank = scope->selection.mean && ranks.count > runs;
+    bool is_by_rank = scope->selection.mean && rank_count > runs;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
-        weights[i] /= is_by_rank ? ranks.count : scope->selection.mean ? threads : runs;
+        weights[i] /= is_by_rank ? rank_count : scope->selection.mean ? threads : runs;
         if (is_by_rank && profile_process_of(profile, i)->rank == PROFILE_NONE)
             weights[i] = 0;
     }
     return (struct weights){ .of_threads = weights,
                              .runs = runs,
                              .threads = (threads + runs / 2) / runs,
-                             .ranks = (ranks.count + runs - 1) / runs };
+                             .ranks = (rank_count + runs - 1) / runs };
 }
 
 /* Gives all the weight to the chosen threads of the process that has the most of the measure. */

@@ -1,8 +1,8 @@
 #include "analysis/threads.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/ids.h"
 #include "analysis/overview.h"
+#include "base/interner.h"
 
 #include <math.h>
 
@@ -55,7 +55,7 @@ static int compare_programs(const void *first, const void *second)
 GArray *program_rows(const struct scope *scope, int32_t *processes)
 {
     const struct profile *profile = scope->profile;
-    g_auto(Ids) names = IDS_INIT, ranks = IDS_INIT, pids = IDS_INIT;
+    g_auto(Interner) names = { 0 }, ranks = { 0 }, pids = { 0 };
     GArray *rows = g_array_new(false, true, sizeof(struct program_row));
     for (unsigned i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
@@ -63,14 +63,15 @@ GArray *program_rows(const struct scope *scope, int32_t *processes)
         if (scope->time_weights[i] == 0)
             continue;
         /* Ranks on different hosts may have the same pid. */
-        ids_of_pair(&pids, ids_of_pair(&ranks, process->run, process->rank), process->pid);
-        int32_t id = ids_get(&names, (uintptr_t)process->name);
+        interner_row_of_pair(&pids, interner_row_of_pair(&ranks, process->run, process->rank),
+                             process->pid);
+        int32_t id = interner_row(&names, (uintptr_t)process->name);
         g_array_set_size(rows, names.count);
         struct program_row *row = &g_array_index(rows, struct program_row, id);
         row->name = process->name;
         row->cpu_s += fmax(thread->cpu_s, 0) * scope->time_weights[i];
     }
-    *processes = pids.count / MAX(overview_timed_runs(profile), 1);
+    *processes = (int32_t)pids.count / MAX(overview_timed_runs(profile), 1);
     g_array_sort(rows, compare_programs);
     return rows;
 }

@@ -5,6 +5,7 @@
 #include "binary/functions/symtab.h"
 #include "cli/commands.h"
 #include "report/text/grid.h"
+#include "report/text/nullable.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -21,12 +22,6 @@ static int compare_names(const void *first, const void *second)
     return order ? order : g_strcmp0(a->name, b->name);
 }
 
-static json_t *valid_text(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
-
 static json_t *describe(struct binary *binary, const struct probe_site *site)
 {
     const struct symbol *symbol = symtab_at(symtab_of(binary), site->addr);
@@ -37,10 +32,10 @@ static json_t *describe(struct binary *binary, const struct probe_site *site)
     source_frames_at(binary, site->addr, frames);
     struct source_position place =
         g_array_index(frames, struct source_frame, frames->len - 1).position;
-    return json_pack("{so so so so sI so sb sb}", "name", valid_text(name), "function",
-                     valid_text(function), "file", valid_text(place.file), "line",
+    return json_pack("{so so so so sI so sb sb}", "name", nullable_text(name), "function",
+                     nullable_text(function), "file", nullable_text(place.file), "line",
                      place.line ? json_integer(place.line) : json_null(), "addr",
-                     (json_int_t)site->addr, "arguments", valid_text(site->arguments),
+                     (json_int_t)site->addr, "arguments", nullable_text(site->arguments),
                      "has_semaphore", site->semaphore_addr != 0, "from_tare_h", site->calls_hooks);
 }
 

@@ -1,6 +1,7 @@
 #include "report/report.h"
 #include "cli/commands.h"
 #include "cli/profiles.h"
+#include "report/views/views.h"
 
 typedef struct options {
     char *view, *format, *sort, *top, *group;

@@ -3,9 +3,8 @@
 #include "page/prose.h"
 #include "report/summary/data_quality.h"
 #include "report/summary/summary.h"
+#include "report/views/views.h"
 #include "report/views/waits.h"
-
-#include <string.h>
 
 static json_t *describe_threads(const struct profile *profile)
 {
@@ -15,11 +14,12 @@ static json_t *describe_threads(const struct profile *profile)
         const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
         const struct run *run = PROFILE_ROW(profile->runs, run, process->run);
         json_array_append_new(
-            threads, json_pack("{so so so so si sb sb sb}", "name", archive_text(thread->name),
-                               "tid", archive_id(thread->tid), "rank", archive_id(process->rank),
-                               "start", archive_number(thread->start_s), "run", process->run,
-                               "givesTimes", run->gives_times, "givesCounts", run->gives_counts,
-                               "counted", thread->counted));
+            threads,
+            json_pack("{so so so so si sb sb sb}", "name", archive_text(thread->name), "tid",
+                      nullable_integer(thread->tid), "rank", nullable_integer(process->rank),
+                      "start", nullable_real(thread->start_s), "run", process->run, "givesTimes",
+                      run->gives_times, "givesCounts", run->gives_counts, "counted",
+                      thread->counted));
     }
     return threads;
 }
@@ -40,12 +40,7 @@ static json_t *first_lines_of_summary(const struct profile *profile)
 {
     struct prose prose;
     prose_open(&prose);
-    summary_print(prose.out, profile, NULL);
-    fflush(prose.out);
-    const char *gap = strstr(prose.text, "\n\n");
-    if (gap)
-        fseek(prose.out, gap - prose.text, SEEK_SET);
-    fputc('\0', prose.out);
+    summary_print_opening(prose.out, &prose.style, profile);
     return prose_paragraphs(&prose);
 }
 
@@ -97,8 +92,8 @@ void about_pack(struct archive *archive, const struct scope *scope, const GArray
     run.origin = about_origin(profile);
     archive_set(archive, "run",
                 json_pack("{so so so so so sb}", "command", archive_text(run.command), "host",
-                          archive_text(run.host), "started", archive_number(run.started_unix_s),
-                          "wall", archive_number(run.wall_s), "origin", archive_text(run.origin),
+                          archive_text(run.host), "started", nullable_real(run.started_unix_s),
+                          "wall", nullable_real(run.wall_s), "origin", archive_text(run.origin),
                           "isFlat", run.is_flat));
     archive_set(archive, "version", json_string(TARE_VERSION));
     archive_set(archive, "enoughSamples", json_integer(TRUST_ENOUGH_SAMPLES));

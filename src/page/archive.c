@@ -1,12 +1,13 @@
 #include "page/archive.h"
 
 #include "base/exhaustion.h"
+#include "base/varint.h"
 
 #include <math.h>
 #include <string.h>
 #include <zlib.h>
 
-enum { MAX_FIELDS = 12, DIGIT_BITS = 7, MORE = 1 << DIGIT_BITS };
+enum { MAX_FIELDS = 12 };
 
 struct records {
     const char *key;
@@ -67,14 +68,6 @@ struct records *archive_records(struct archive *archive, const char *key,
     return records;
 }
 
-static void append_whole(GString *bytes, int64_t number)
-{
-    uint64_t rest = (uint64_t)number << 1 ^ -(uint64_t)(number < 0);
-    for (; rest >= MORE; rest >>= DIGIT_BITS)
-        g_string_append_c(bytes, (char)(rest | MORE));
-    g_string_append_c(bytes, (char)rest);
-}
-
 void records_add(struct records *records, const double *row)
 {
     for (int i = 0; records->fields[i].name; i++) {
@@ -84,7 +77,7 @@ void records_add(struct records *records, const double *row)
             continue;
         }
         int64_t whole = (int64_t)CLAMP(row[i], -0x1p61, 0x1p61);
-        append_whole(records->columns[i], whole - records->last[i]);
+        varint_append(records->columns[i], varint_zigzag((uint64_t)(whole - records->last[i])));
         records->last[i] = coding == CODING_RISING ? whole : 0;
     }
     records->count++;
@@ -131,21 +124,11 @@ char *archive_encode(const struct archive *archive)
 json_t *archive_text(const char *text)
 {
     g_autofree char *safe = text ? text_escape(text) : NULL;
-    return safe ? json_string(safe) : json_null();
+    return nullable_text(safe);
 }
 
 json_t *archive_take_text(char *text)
 {
     g_autofree char *taken = text;
     return archive_text(taken);
-}
-
-json_t *archive_number(double number)
-{
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
-json_t *archive_id(int32_t id)
-{
-    return id == PROFILE_NONE ? json_null() : json_integer(id);
 }

@@ -2,6 +2,7 @@
  * object, followed by the tables of numbers that would be too large and slow as JSON. */
 #pragma once
 
+#include "report/text/nullable.h"
 #include "report/text/text.h"
 
 #include <jansson.h>
@@ -35,8 +36,6 @@ void records_add(struct records *records, const double *row);
 /* As base64, in which no name from a profile can mean anything to HTML. */
 char *archive_encode(const struct archive *archive);
 
-/* Each gives null for what is unknown. Control characters are written out, as on a terminal. */
+/* Both give null for NULL. Control characters are escaped, as on a terminal. */
 json_t *archive_text(const char *text);
 json_t *archive_take_text(char *text); /* Frees it. */
-json_t *archive_number(double number);
-json_t *archive_id(int32_t id);

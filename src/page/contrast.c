@@ -96,11 +96,10 @@ static json_t *describe_sides(const GArray *sides)
         json_array_append_new(
             described,
             json_pack("{so si s{so so so so so so so}}", "label", archive_text(side->label), "runs",
-                      side->runs, "figures", "wall", archive_number(side->wall_s), "wallMin",
-                      archive_number(side->wall_min_s), "wallMax", archive_number(side->wall_max_s),
-                      "user", archive_number(side->user_s), "system",
-                      archive_number(side->system_s), "gpu", archive_number(side->gpu_s), "spent",
-                      archive_number(side->spent)));
+                      side->runs, "figures", "wall", nullable_real(side->wall_s), "wallMin",
+                      nullable_real(side->wall_min_s), "wallMax", nullable_real(side->wall_max_s),
+                      "user", nullable_real(side->user_s), "system", nullable_real(side->system_s),
+                      "gpu", nullable_real(side->gpu_s), "spent", nullable_real(side->spent)));
     }
     return described;
 }
@@ -123,10 +122,10 @@ static json_t *describe_changes(const struct matching *matching, enum change_top
                       archive_text(change->name ? change->name : MARKER_UNSAMPLED), "kind",
                       archive_text(change->kind), "object", archive_text(change->wait.object),
                       "place", archive_take_text(text_location(change->profile, &change->location)),
-                      "fn", function, "before", archive_number(change->before), "after",
-                      archive_number(change->after), "callsBefore",
-                      archive_number(change->calls_before), "callsAfter",
-                      archive_number(change->calls_after), "significant", change->is_significant,
+                      "fn", function, "before", nullable_real(change->before), "after",
+                      nullable_real(change->after), "callsBefore",
+                      nullable_real(change->calls_before), "callsAfter",
+                      nullable_real(change->calls_after), "significant", change->is_significant,
                       "isIdle", change->is_idle, "presence", presence_names[change->presence]));
     }
     return described;

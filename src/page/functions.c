@@ -55,13 +55,13 @@ void functions_pack(struct archive *archive, const struct scope *scope, const GA
     for (guint i = 0; i < rows->len; i++) {
         const struct flat_row *row = PROFILE_ROW(rows, flat_row, i);
         json_t *function = json_array_get(functions, (size_t)row->location.function);
-        json_object_set_new(function, "calls", archive_number(row->calls));
+        json_object_set_new(function, "calls", nullable_real(row->calls));
         if (row->inflated)
             json_object_set_new(function, "inflated", json_true());
         if (row->aggregate.samples > 0)
             json_object_set_new(
                 function, "margin",
-                archive_number(share_margin(row->share_interval, row->aggregate.share)));
+                nullable_real(share_margin(row->share_interval, row->aggregate.share)));
     }
     archive_set(archive, "functions", functions);
 }

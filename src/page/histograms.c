@@ -58,14 +58,14 @@ static json_t *describe(const struct histogram *histogram)
     json_t *bins = json_array();
     double sum = 0;
     for (int i = 0; i < BINS; i++) { /* Rounded so that they still add up. */
-        json_array_append_new(bins, archive_number(round(sum + histogram->bins[i]) - round(sum)));
+        json_array_append_new(bins, nullable_real(round(sum + histogram->bins[i]) - round(sum)));
         sum += histogram->bins[i];
     }
-    return json_pack("{so so so so so so so so so}", "n", archive_number(spread->n), "mean",
-                     archive_number(spread->mean), "min", archive_number(spread->min), "p50",
-                     archive_number(spread->p50), "p99", archive_number(spread->p99), "max",
-                     archive_number(spread->max), "low", archive_number(histogram->low_s), "high",
-                     archive_number(histogram->high_s), "bins", bins);
+    return json_pack("{so so so so so so so so so}", "n", nullable_real(spread->n), "mean",
+                     nullable_real(spread->mean), "min", nullable_real(spread->min), "p50",
+                     nullable_real(spread->p50), "p99", nullable_real(spread->p99), "max",
+                     nullable_real(spread->max), "low", nullable_real(histogram->low_s), "high",
+                     nullable_real(histogram->high_s), "bins", bins);
 }
 
 /* By subject, which is a name or a function's number. */

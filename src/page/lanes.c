@@ -2,7 +2,6 @@
  * what lies under a pixel by bisection. Stacks stay samples: as frames they would be many times as
  * large, and the page needs the samples to add up a range. */
 #include "analysis/events/timeline.h"
-#include "analysis/ids.h"
 #include "base/interner.h"
 #include "page/parts.h"
 #include "page/prose.h"
@@ -102,14 +101,14 @@ static void pack_lane(void *context, int32_t thread, enum lane lane, const GArra
 
 /* The nodes that stand for work on a device, by the node that launched it and its name. */
 struct leaves {
-    struct ids *names;
+    struct interner *names;
     struct interner keys;
     GArray *nodes;
 };
 
 static uint64_t leaf_key(struct leaves *leaves, int32_t parent, const char *name)
 {
-    return interner_pair((uint32_t)parent, (uint32_t)ids_get(leaves->names, (uintptr_t)name));
+    return interner_pair((uint32_t)parent, (uint32_t)interner_row(leaves->names, (uintptr_t)name));
 }
 
 static void find_leaves(const struct profile *profile, struct leaves *leaves)
@@ -148,7 +147,7 @@ static json_t *pack_tracks(struct archive *archive, const struct profile *profil
         { "droppedFromNs", CODING_WHOLE }, { 0 },
     };
     struct records *records = archive_records(archive, "tracks", fields);
-    g_auto(Ids) ids = IDS_INIT, leaf_names = IDS_INIT;
+    g_auto(Interner) ids = { 0 }, leaf_names = { 0 };
     g_autoptr(GArray) leaf_nodes = g_array_new(false, false, sizeof(int32_t));
     struct leaves leaves = { &leaf_names, .nodes = leaf_nodes };
     find_leaves(profile, &leaves);
@@ -156,7 +155,7 @@ static json_t *pack_tracks(struct archive *archive, const struct profile *profil
     for (guint i = 0; i < profile->tracks->len; i++) {
         const struct track *track = PROFILE_ROW(profile->tracks, track, i);
         const char *name = timeline_name(profile, track);
-        int32_t id = ids_get(&ids, (uintptr_t)name);
+        int32_t id = interner_row(&ids, (uintptr_t)name);
         if (id == (int32_t)json_array_size(names))
             json_array_append_new(names, archive_text(name ? name : "?"));
         /* A launch has the node of its work, but none of its cost. */

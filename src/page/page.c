@@ -89,6 +89,7 @@ bool page_write(FILE *out, const struct profile *profile, const struct page_opti
     heat_pack(archive, scope);
     const char *command = overview_of(profile).command;
     g_autofree char *plain = describe_plainly(profile);
+    names_pack(archive);
     document_write(out, archive, command ? command : "Profile", plain);
     return true;
 }
@@ -113,6 +114,7 @@ bool page_write_comparison(FILE *out, const struct comparison *comparison,
     g_autofree char *plain = prose_close(&prose);
     g_autofree char *title =
         g_strdup_printf("%s → %s", contrast->before->label, contrast->after->label);
+    names_pack(archive);
     document_write(out, archive, title, plain);
     return true;
 }

@@ -37,6 +37,9 @@ bool lanes_pack(struct archive *archive, const struct scope *scope, GError **err
 void contrast_pack(struct archive *archive, const struct comparison *comparison,
                    const struct scope *before, const struct scope *after);
 
+/* The parts of each C++ name. Call it last, since it finds the names in the archive. */
+void names_pack(struct archive *archive);
+
 static inline int32_t parts_wait_kind(const struct profile *profile, int32_t wait)
 {
     return wait == PROFILE_NONE ? WAIT_OTHER : PROFILE_ROW(profile->waits, wait, wait)->kind;

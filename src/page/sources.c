@@ -1,6 +1,6 @@
 /* Each function's source. The page finds the amounts for itself, by the number that each line of a
  * listing shares with the nodes that are on it. */
-#include "analysis/ids.h"
+#include "base/interner.h"
 #include "page/parts.h"
 #include "report/function/listing.h"
 
@@ -8,15 +8,15 @@ enum { TEXT_BUDGET_BYTES = 600000, LONGEST_LINE = 300, TAB_WIDTH = 4 };
 
 struct packing {
     const struct profile *profile;
-    struct ids files, bodies, lines;
+    struct interner files, bodies, lines;
     int64_t room_bytes;
 };
 
 static int32_t line_id(struct packing *packing, int32_t function, const char *file, uint32_t line)
 {
-    int32_t body =
-        ids_of_pair(&packing->bodies, function, ids_get(&packing->files, (uintptr_t)file));
-    return ids_of_pair(&packing->lines, body, line);
+    int32_t body = interner_row_of_pair(&packing->bodies, function,
+                                        interner_row(&packing->files, (uintptr_t)file));
+    return interner_row_of_pair(&packing->lines, body, line);
 }
 
 static json_t *describe_text(struct packing *packing, const char *text)
@@ -130,7 +130,7 @@ void sources_pack(struct archive *archive, const struct scope *scope, bool has_t
     pooled.measures = measures;
     g_autoptr(Scope) listed = scope_new(&pooled, scope->selection, NULL);
     archive_set(archive, "sources", describe_all(&packing, listed, has_text, folders));
-    ids_clear(&packing.files);
-    ids_clear(&packing.bodies);
-    ids_clear(&packing.lines);
+    interner_clear(&packing.files);
+    interner_clear(&packing.bodies);
+    interner_clear(&packing.lines);
 }

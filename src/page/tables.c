@@ -1,15 +1,11 @@
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/table/table.h"
+#include "report/views/views.h"
 
 #include <math.h>
 
 enum { MAX_ROWS = 2000 };
-
-static const char *const view_names[] = {
-    "waits", "holders",  "timed",       "zones",     "zone-tree", "values", "probes", "arguments",
-    "gpu",   "gpu-host", "gpu-devices", "processes", "runs",      "ranks",  "mpi",    NULL,
-};
 
 static const char *type_of(const struct column *column)
 {
@@ -35,13 +31,13 @@ static json_t *describe_cell(const struct table *table, const struct entry *entr
     if (column->type <= COLUMN_LIST)
         return column->show ? archive_take_text(column->show(profile, row))
                             : archive_text(cell.text);
-    return archive_number(cell.number == 0 && column->if_any ? NAN : cell.number);
+    return nullable_real(cell.number == 0 && column->if_any ? NAN : cell.number);
 }
 
 /* NULL if no row has anything to say in it. */
 static json_t *describe_column(const struct table *table, const struct column *column)
 {
-    json_auto_t *cells = json_array(), *texts = json_array();
+    json_auto_t *cells = json_array(), *texts = json_array(), *first_items = json_array();
     bool is_known = false, is_varied = false;
     for (unsigned i = 0; i < table->shown; i++) {
         const struct entry *entry = table_entry(table, i);
@@ -51,16 +47,18 @@ static json_t *describe_column(const struct table *table, const struct column *c
                         ? json_number_value(cell) != 0
                         : json_is_number(cell) || json_string_length(cell) > 0;
         is_varied |= !json_equal(cell, json_array_get(cells, 0));
+        if (column->show && column->type == COLUMN_LIST)
+            json_array_append_new(first_items, archive_text(table_cell(table, entry, column).text));
         if (column->show && column->type > COLUMN_LIST)
             json_array_append_new(texts, archive_take_text(column->show(
                                              table->scope->profile, table_row(table, entry->row))));
     }
     if (!is_known || (column->if_varied && !is_varied))
         return NULL;
-    return json_pack("{ss ss? ss ss? sb sO sO}", "heading", column->heading, "key", column->key,
+    return json_pack("{ss ss? ss ss? sb sO sO sO}", "heading", column->heading, "key", column->key,
                      "type", type_of(column), "footnote", column->footnote, "isDetail",
                      column->is_detail || (column->spare && column->type != COLUMN_PLACE), "cells",
-                     cells, "texts", texts);
+                     cells, "texts", texts, "firstItems", first_items);
 }
 
 /* Rows that show a place begin with a site. */
@@ -92,19 +90,34 @@ static json_t *describe_table(const struct table *table)
     prose_open(&prose);
     if (view->print_remarks)
         view->print_remarks(prose.out, &prose.style, table->scope);
-    return json_pack("{so so so si so}", "columns", columns, "functions", functions, "indents",
-                     indents, "leftOut", (int)(table->passed - table->shown), "remarks",
-                     prose_paragraphs(&prose));
+    // clang-format off
+    return json_pack("{ss ss? ss? sb sb so so so si so}",
+        "title", view->page.title,
+        "tab", view->page.tab,
+        "tabTitle", view->page.tab_title,
+        "leadsTab", view->page.leads_tab,
+        "hasOwnNames", view->page.has_own_names,
+        "columns", columns,
+        "functions", functions,
+        "indents", indents,
+        "leftOut", (int)(table->passed - table->shown),
+        "remarks", prose_paragraphs(&prose));
+    // clang-format on
 }
 
 void tables_pack(struct archive *archive, const struct scope *scope)
 {
-    json_t *tables = json_object();
-    for (const char *const *name = view_names; *name; name++) {
-        g_autoptr(Table) table = table_new(scope, view_named(*name),
-                                           (struct arrangement){ .top = MAX_ROWS }, false, NULL);
-        if (table->shown > 0)
-            json_object_set_new(tables, *name, describe_table(table));
+    json_t *tables = json_object(), *order = json_array();
+    for (const struct view *view = views; view->name; view++) {
+        g_autoptr(Table) table =
+            view->page.title
+                ? table_new(scope, view, (struct arrangement){ .top = MAX_ROWS }, false, NULL)
+                : NULL;
+        if (!table || table->shown == 0)
+            continue;
+        json_object_set_new(tables, view->name, describe_table(table));
+        json_array_append_new(order, json_string(view->name));
     }
     archive_set(archive, "tables", tables);
+    archive_set(archive, "tableOrder", order);
 }

@@ -2,11 +2,10 @@
 
 #include "base/exhaustion.h"
 #include "base/fail.h"
+#include "base/varint.h"
 
 #include <string.h>
 #include <zstd.h>
-
-enum { DIGIT_BITS = 7, MORE = 1 << DIGIT_BITS };
 
 double events_value_of(uint64_t amount)
 {
@@ -16,24 +15,15 @@ double events_value_of(uint64_t amount)
     return value;
 }
 
-static uint8_t *put_number(uint8_t *at, uint64_t number)
-{
-    for (; number >= MORE; number >>= DIGIT_BITS)
-        *at++ = (uint8_t)number | MORE;
-    *at++ = (uint8_t)number;
-    return at;
-}
-
 void packer_add(struct packer *packer, struct event event)
 {
     if (packer->room_bytes - packer->size_bytes < LONGEST_EVENT_BYTES) {
         packer->room_bytes = 2 * packer->room_bytes + LONGEST_EVENT_BYTES;
         packer->bytes = g_realloc(packer->bytes, packer->room_bytes);
     }
-    /* The sign goes into the lowest bit. */
     uint64_t step = (uint64_t)event.end - (uint64_t)packer->last_end;
-    uint8_t *at = put_number(packer->bytes + packer->size_bytes, step << 1 ^ -(step >> 63));
-    packer->size_bytes = (uint32_t)(put_number(at, event.amount) - packer->bytes);
+    uint8_t *at = varint_put(packer->bytes + packer->size_bytes, varint_zigzag(step));
+    packer->size_bytes = (uint32_t)(varint_put(at, event.amount) - packer->bytes);
     packer->last_end = event.end;
     packer->count++;
 }
@@ -53,18 +43,6 @@ void packer_clear(struct packer *packer)
     *packer = (struct packer){ 0 };
 }
 
-static bool take_number(const uint8_t **at, const uint8_t *end, uint64_t *number)
-{
-    *number = 0;
-    for (int shift = 0; *at < end && shift < 64; shift += DIGIT_BITS) {
-        uint8_t digit = *(*at)++;
-        *number |= (uint64_t)(digit % MORE) << shift;
-        if (digit < MORE)
-            return true;
-    }
-    return false;
-}
-
 bool events_unpack(const struct chunk *chunk, GArray *events, GError **err)
 {
     uint8_t bytes[CHUNK_BYTES];
@@ -76,9 +54,9 @@ bool events_unpack(const struct chunk *chunk, GArray *events, GError **err)
     struct event event = { 0 };
     int64_t left = chunk->n;
     for (uint64_t step = 0; at < end; left--) {
-        if (!take_number(&at, end, &step) || !take_number(&at, end, &event.amount))
+        if (!varint_take(&at, end, &step) || !varint_take(&at, end, &event.amount))
             return fail(err, "its timeline is damaged (an event is cut short)");
-        event.end = (int64_t)((uint64_t)event.end + (step >> 1 ^ -(step & 1)));
+        event.end = (int64_t)((uint64_t)event.end + varint_unzigzag(step));
         g_array_append_val(events, event);
     }
     return left == 0 || fail(err, "its timeline is damaged (a chunk miscounts its events)");

@@ -184,7 +184,7 @@ static void complete_descriptions(struct profile *profile)
 static void complete_runs(struct profile *profile)
 {
     GArray *rows = profile->run_measures;
-    struct interner pairs = { 0 };
+    g_auto(Interner) pairs = { 0 };
     for (guint i = 0; i < rows->len; i++) {
         const struct run_measure *row = PROFILE_ROW(rows, run_measure, i);
         interner_add(&pairs, interner_pair((uint32_t)row->run, (uint32_t)row->measure));
@@ -194,11 +194,9 @@ static void complete_runs(struct profile *profile)
         if (i > 0 && cost->thread == cost[-1].thread && cost->measure == cost[-1].measure)
             continue;
         struct run_measure row = { profile_process_of(profile, cost->thread)->run, cost->measure };
-        uint32_t known = pairs.count;
-        if (interner_add(&pairs, interner_pair((uint32_t)row.run, (uint32_t)row.measure)) == known)
+        if (interner_add_new_pair(&pairs, (uint32_t)row.run, (uint32_t)row.measure))
             profile_add(rows, &row);
     }
-    interner_clear(&pairs);
 }
 
 void measures_complete(struct profile *profile)

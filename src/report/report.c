@@ -3,6 +3,7 @@
 #include "analysis/overview.h"
 #include "base/fail.h"
 #include "report/table/table_output.h"
+#include "report/views/views.h"
 
 #include <string.h>
 

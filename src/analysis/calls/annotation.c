@@ -1,26 +1,27 @@
 #include "analysis/calls/annotation.h"
 
-#include "analysis/ids.h"
 #include "analysis/overview.h"
+#include "base/interner.h"
 
 #include <math.h>
 
 static struct grouping *group_by_line(const struct scope *scope, GArray *rows)
 {
     const GArray *nodes = scope->profile->nodes;
-    g_auto(Ids) files = IDS_INIT, bodies = IDS_INIT, parts = IDS_INIT, lines = IDS_INIT;
+    g_auto(Interner) files = { 0 }, bodies = { 0 }, parts = { 0 }, lines = { 0 };
     int32_t *groups = g_new(int32_t, nodes->len);
     for (int32_t i = 0; i < (int32_t)nodes->len; i++) {
         const struct node *node = PROFILE_ROW(nodes, node, i);
         struct annotation_row row = { scope_function(scope, i),
                                       .location = { node->function, node->line, node->file } };
-        int32_t body = ids_of_pair(&bodies, row.owner, node->function);
-        int32_t part = ids_of_pair(&parts, body, ids_get(&files, (uintptr_t)node->file));
-        groups[i] = ids_of_pair(&lines, part, node->line);
+        int32_t body = interner_row_of_pair(&bodies, row.owner, node->function);
+        int32_t part =
+            interner_row_of_pair(&parts, body, interner_row(&files, (uintptr_t)node->file));
+        groups[i] = interner_row_of_pair(&lines, part, node->line);
         if (groups[i] == (int32_t)rows->len)
             g_array_append_val(rows, row);
     }
-    return grouping_new(scope, groups, lines.count);
+    return grouping_new(scope, groups, (int32_t)lines.count);
 }
 
 /* A line that was inlined into itself counts once. */

@@ -1,9 +1,9 @@
 #include "analysis/calls/callers.h"
 
 #include "analysis/calls/calls.h"
-#include "analysis/ids.h"
 #include "analysis/imported_totals.h"
 #include "analysis/overview.h"
+#include "base/interner.h"
 
 #include <math.h>
 
@@ -14,9 +14,9 @@ struct pair {
     double self, total; /* As stated. */
 };
 
-static int32_t pair_of(GArray *pairs, struct ids *ids, int32_t caller, int32_t callee)
+static int32_t pair_of(GArray *pairs, struct interner *ids, int32_t caller, int32_t callee)
 {
-    int32_t id = ids_of_pair(ids, caller, callee);
+    int32_t id = interner_row_of_pair(ids, caller, callee);
     if (id == (int32_t)pairs->len)
         profile_add(pairs, &(struct pair){ caller, callee, .recursive = caller == callee });
     return id;
@@ -27,7 +27,7 @@ static struct grouping *group_by_pair(const struct grouping *by_function, const 
 {
     const struct scope *scope = by_function->scope;
     const struct profile *profile = scope->profile;
-    g_auto(Ids) ids = IDS_INIT;
+    g_auto(Interner) ids = { 0 };
     int32_t *groups = g_new(int32_t, profile->nodes->len);
     for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
         int32_t owner = scope->owners[i], parent = PROFILE_ROW(profile->nodes, node, owner)->parent;
@@ -53,7 +53,7 @@ static struct grouping *group_by_pair(const struct grouping *by_function, const 
         pair->total += arc->total;
         pair->is_stated = true;
     }
-    ids_clear(&ids);
+    interner_clear(&ids);
     return grouping_new(scope, groups, (int32_t)pairs->len);
 }
 

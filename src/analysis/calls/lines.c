@@ -1,25 +1,25 @@
 #include "analysis/calls/lines.h"
 
-#include "analysis/ids.h"
 #include "analysis/overview.h"
+#include "base/interner.h"
 
 #include <math.h>
 
 static struct grouping *group_by_line(const struct scope *scope, GArray *locations)
 {
     const GArray *nodes = scope->profile->nodes;
-    g_auto(Ids) files = IDS_INIT, parts = IDS_INIT, lines = IDS_INIT;
+    g_auto(Interner) files = { 0 }, parts = { 0 }, lines = { 0 };
     int32_t *groups = g_new(int32_t, nodes->len);
     for (int32_t i = 0; i < (int32_t)nodes->len; i++) {
         const struct node *node = PROFILE_ROW(nodes, node, i);
         struct location location = { scope_function(scope, i), node->line, node->file };
-        int32_t part =
-            ids_of_pair(&parts, location.function, ids_get(&files, (uintptr_t)location.file));
-        groups[i] = ids_of_pair(&lines, part, location.line);
+        int32_t part = interner_row_of_pair(&parts, location.function,
+                                            interner_row(&files, (uintptr_t)location.file));
+        groups[i] = interner_row_of_pair(&lines, part, location.line);
         if (groups[i] == (int32_t)locations->len)
             g_array_append_val(locations, location);
     }
-    return grouping_new(scope, groups, lines.count);
+    return grouping_new(scope, groups, (int32_t)lines.count);
 }
 
 static int compare_rows(const void *first, const void *second)

@@ -1,6 +1,6 @@
 #include "analysis/calls/tree.h"
 
-#include "analysis/ids.h"
+#include "base/interner.h"
 
 /* Whether each node has any time at or below it. */
 static bool *find_live_nodes(const struct scope *scope)
@@ -22,7 +22,7 @@ static int32_t *merge_paths(const struct scope *scope, GArray *rows)
 {
     const GArray *nodes = scope->profile->nodes;
     g_autofree bool *live = find_live_nodes(scope);
-    g_auto(Ids) paths = IDS_INIT;
+    g_auto(Interner) paths = { 0 };
     int32_t *row_of = g_new0(int32_t, nodes->len);
     for (int32_t i = 0; i < (int32_t)nodes->len; i++) {
         if (!live[i])
@@ -36,7 +36,7 @@ static int32_t *merge_paths(const struct scope *scope, GArray *rows)
             row_of[i] = parent;
             continue;
         }
-        row_of[i] = ids_of_pair(&paths, parent, node->function);
+        row_of[i] = interner_row_of_pair(&paths, parent, node->function);
         if (row_of[i] == (int32_t)rows->len)
             profile_add(rows, &(struct tree_row){
                                   .location = location_of_function(scope->profile, node->function),

@@ -2,6 +2,7 @@
 
 #include "analysis/aggregate.h"
 #include "analysis/overview.h"
+#include "analysis/stats/t_test.h"
 
 #include <math.h>
 

@@ -15,7 +15,7 @@ static const GRegex *suffixes(void)
     return regex;
 }
 
-char *comparison_key(const char *name)
+char *matching_strip_suffixes(const char *name)
 {
     g_autoptr(GMatchInfo) found = NULL;
     int start = 0, end = -1;
@@ -105,7 +105,7 @@ static struct description describe(struct matcher *matcher, const struct profile
     /* An offset means nothing in another build, so across builds a module's unnamed code is one
      * row. */
     if (function->kind != FUNCTION_UNNAMED || !module || !module->build_id) {
-        one.name = intern(matcher, comparison_key(function->name));
+        one.name = intern(matcher, matching_strip_suffixes(function->name));
     } else if (GPOINTER_TO_INT(g_hash_table_lookup(matcher->builds, module->build_id)) == inputs) {
         one.name = intern(matcher, g_strdup(function->name));
         one.place =

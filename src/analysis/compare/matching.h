@@ -4,7 +4,7 @@
  * name. */
 #pragma once
 
-#include "analysis/compare/comparison.h"
+#include "analysis/compare/side.h"
 
 struct match {
     const char *key;  /* Matching functions have the same pointer here. */
@@ -20,3 +20,7 @@ GPtrArray *matching_find(const struct compare_input *inputs, int32_t count, GStr
 /* Returns a library's name without its folder and version, or "" for a program or for NULL. The
  * caller frees it. */
 char *matching_library(const struct module *module);
+
+/* Returns `name` without the suffixes that compilers add to copies of a function, such as
+ * .isra.0, which change from build to build. The caller frees it. */
+char *matching_strip_suffixes(const char *name);

@@ -1,8 +1,8 @@
 #include "analysis/events/gpu.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/ids.h"
 #include "analysis/overview.h"
+#include "base/interner.h"
 
 #include <string.h>
 
@@ -64,7 +64,7 @@ static struct location launcher_of(const struct profile *profile, const int32_t 
 }
 
 /* Equal strings of one profile are equal pointers. */
-static int32_t group_of(struct ids *steps, struct ids *groups, const struct gpu_row *part,
+static int32_t group_of(struct interner *steps, struct interner *groups, const struct gpu_row *part,
                         const char *interface, enum detail detail)
 {
     const uint64_t keys[] = {
@@ -79,8 +79,9 @@ static int32_t group_of(struct ids *steps, struct ids *groups, const struct gpu_
     };
     int32_t step = PROFILE_NONE;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        step = ids_of_pair(&steps[0], (uint32_t)step, (uint32_t)ids_get(&steps[1], keys[i]));
-    return ids_get(groups, (uint64_t)step);
+        step = interner_row_of_pair(&steps[0], (uint32_t)step,
+                                    (uint32_t)interner_row(&steps[1], keys[i]));
+    return interner_row(groups, (uint64_t)step);
 }
 
 static struct gpu_row describe(const struct scope *scope, const int32_t *responsible,
@@ -125,10 +126,10 @@ struct launcher {
     double total, calls, heaviest;
 };
 
-static void add_launcher(GArray *launchers, struct ids *ids, int32_t row,
+static void add_launcher(GArray *launchers, struct interner *ids, int32_t row,
                          const struct gpu_row *part)
 {
-    int32_t id = ids_of_pair(ids, (uint32_t)row, (uint32_t)part->location.function);
+    int32_t id = interner_row_of_pair(ids, (uint32_t)row, (uint32_t)part->location.function);
     if (id == (int32_t)launchers->len)
         profile_add(launchers, &(struct launcher){ row, .heaviest = -1 });
     struct launcher *launcher = PROFILE_ROW(launchers, launcher, id);
@@ -216,8 +217,8 @@ static GArray *rows_by(const struct scope *scope, enum detail detail)
     g_autofree int32_t *responsible = location_find_responsible(profile);
     g_autofree int32_t *groups = g_new(int32_t, profile->gpu_activities->len);
     g_autoptr(GArray) launchers = g_array_new(false, false, sizeof(struct launcher));
-    g_auto(Ids) group_ids = IDS_INIT, launcher_ids = IDS_INIT;
-    struct ids steps[2] = { IDS_INIT, IDS_INIT };
+    g_auto(Interner) group_ids = { 0 }, launcher_ids = { 0 };
+    struct interner steps[2] = { { 0 }, { 0 } };
     for (guint i = 0; i < profile->gpu_activities->len; i++) {
         const struct gpu_activity *activity = activity_at(scope, i);
         const struct gpu_device *device = device_of(profile, activity);
@@ -234,8 +235,8 @@ static GArray *rows_by(const struct scope *scope, enum detail detail)
         if (activity->is_partial)
             groups[i] = PROFILE_NONE;
     }
-    ids_clear(&steps[0]);
-    ids_clear(&steps[1]);
+    interner_clear(&steps[0]);
+    interner_clear(&steps[1]);
     name_launchers(profile, launchers, rows);
     add_spreads(scope, groups, rows);
     finish(rows);
@@ -261,7 +262,7 @@ GArray *gpu_device_rows(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     GArray *rows = g_array_new(false, false, sizeof(struct gpu_device_row));
-    g_auto(Ids) texts = IDS_INIT, models = IDS_INIT, ids = IDS_INIT;
+    g_auto(Interner) texts = { 0 }, models = { 0 }, ids = { 0 };
     g_autofree bool *is_added = g_new0(bool, profile->gpu_devices->len);
     double wall_s = overview_of(profile).wall_s;
     for (guint i = 0; i < profile->gpu_activities->len; i++) {
@@ -271,10 +272,10 @@ GArray *gpu_device_rows(const struct scope *scope)
         if (!device || weight == 0)
             continue;
         /* Each process numbers the devices for itself. */
-        int32_t model =
-            ids_of_pair(&models, (uint32_t)ids_get(&texts, (uintptr_t)device->interface),
-                        (uint32_t)ids_get(&texts, (uintptr_t)device->name));
-        int32_t id = ids_of_pair(&ids, (uint32_t)model, (uint32_t)device->number);
+        int32_t model = interner_row_of_pair(
+            &models, (uint32_t)interner_row(&texts, (uintptr_t)device->interface),
+            (uint32_t)interner_row(&texts, (uintptr_t)device->name));
+        int32_t id = interner_row_of_pair(&ids, (uint32_t)model, (uint32_t)device->number);
         if (id == (int32_t)rows->len)
             profile_add(rows, &(struct gpu_device_row){
                                   device->number, device->interface, .name = device->name,

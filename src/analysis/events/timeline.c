@@ -1,8 +1,8 @@
 #include "analysis/events/timeline.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/ids.h"
 #include "base/fail.h"
+#include "base/interner.h"
 #include "profile/events.h"
 
 #include <math.h>
@@ -64,13 +64,13 @@ static int by_events(const void *first, const void *second)
 GArray *timeline_gaps(const struct profile *profile)
 {
     GArray *gaps = g_array_new(false, false, sizeof(struct timeline_gap));
-    g_auto(Ids) names = IDS_INIT;
+    g_auto(Interner) names = { 0 };
     for (guint i = 0; i < profile->tracks->len; i++) {
         const struct track *track = PROFILE_ROW(profile->tracks, track, i);
         if (!track->dropped)
             continue;
         const char *name = timeline_name(profile, track);
-        int32_t row = ids_get(&names, (uintptr_t)name);
+        int32_t row = interner_row(&names, (uintptr_t)name);
         if (row == (int32_t)gaps->len)
             profile_add(gaps, &(struct timeline_gap){ name, 0, NAN });
         struct timeline_gap *gap = PROFILE_ROW(gaps, timeline_gap, row);

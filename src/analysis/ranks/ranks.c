@@ -1,8 +1,8 @@
 #include "analysis/ranks/ranks.h"
 
-#include "analysis/ids.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/mpi.h"
+#include "base/interner.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,11 +32,11 @@ struct rank_list *rank_list_new(const struct scope *scope)
     int32_t threads = (int32_t)scope->profile->threads->len;
     struct rank_list list = { .numbers = g_new(int32_t, threads + 1),
                               .of_thread = g_new(int32_t, threads) };
-    g_auto(Ids) ranks = IDS_INIT, timed = IDS_INIT, counted = IDS_INIT;
+    g_auto(Interner) ranks = { 0 }, timed = { 0 }, counted = { 0 };
     for (int32_t i = 0; i < threads; i++)
         if (chosen_rank(scope, i) != PROFILE_NONE)
-            list.numbers[ids_get(&ranks, chosen_rank(scope, i))] = chosen_rank(scope, i);
-    list.count = ranks.count;
+            list.numbers[interner_row(&ranks, chosen_rank(scope, i))] = chosen_rank(scope, i);
+    list.count = (int32_t)ranks.count;
     qsort(list.numbers, list.count, sizeof *list.numbers, compare_ints);
     list.timed_runs = g_new0(int32_t, list.count);
     list.counted_runs = g_new0(int32_t, list.count);
@@ -44,9 +44,9 @@ struct rank_list *rank_list_new(const struct scope *scope)
         int32_t at = list.of_thread[i] = rank_list_find(&list, chosen_rank(scope, i));
         int32_t run = profile_process_of(scope->profile, i)->run;
         if (at != PROFILE_NONE && scope->time_weights[i] > 0)
-            list.timed_runs[at] += ids_add_pair(&timed, run, at);
+            list.timed_runs[at] += interner_add_new_pair(&timed, run, at);
         if (at != PROFILE_NONE && scope->count_weights[i] > 0)
-            list.counted_runs[at] += ids_add_pair(&counted, run, at);
+            list.counted_runs[at] += interner_add_new_pair(&counted, run, at);
     }
     return g_memdup2(&list, sizeof list);
 }
@@ -94,14 +94,14 @@ static void add_spans(struct rank_row *rows, const struct scope *scope,
                       const struct rank_list *list)
 {
     const struct profile *profile = scope->profile;
-    g_auto(Ids) ids = IDS_INIT;
+    g_auto(Interner) ids = { 0 };
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct rank_span));
     for (guint i = 0; i < profile->processes->len; i++) {
         const struct process *process = PROFILE_ROW(profile->processes, process, i);
         int32_t index = rank_list_find(list, process->rank);
         if (index == PROFILE_NONE)
             continue;
-        int32_t id = ids_of_pair(&ids, process->run, index);
+        int32_t id = interner_row_of_pair(&ids, process->run, index);
         if (id == (int32_t)spans->len)
             profile_add(spans, &(struct rank_span){ index, process, NAN, NAN });
         struct rank_span *rank_span = PROFILE_ROW(spans, rank_span, id);
@@ -111,9 +111,9 @@ static void add_spans(struct rank_row *rows, const struct scope *scope,
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)
             continue;
-        struct rank_span *rank_span =
-            PROFILE_ROW(spans, rank_span,
-                        ids_of_pair(&ids, profile_process_of(profile, i)->run, list->of_thread[i]));
+        struct rank_span *rank_span = PROFILE_ROW(
+            spans, rank_span,
+            interner_row_of_pair(&ids, profile_process_of(profile, i)->run, list->of_thread[i]));
         rank_span->start_s = fmin(rank_span->start_s, thread->start_s);
         rank_span->end_s = fmax(rank_span->end_s, thread->start_s + thread->wall_s);
     }

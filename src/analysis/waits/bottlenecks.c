@@ -1,11 +1,11 @@
 #include "analysis/waits/bottlenecks.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/ids.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/mpi.h"
 #include "analysis/waits/idleness.h"
 #include "analysis/waits/wall_coverage.h"
+#include "base/interner.h"
 
 #include <math.h>
 
@@ -31,7 +31,7 @@ static void group_costs(struct survey *survey)
 {
     const struct profile *profile = survey->scope->profile;
     g_autofree int32_t *responsible = location_find_responsible(profile);
-    g_auto(Ids) locks = IDS_INIT, groups = IDS_INIT;
+    g_auto(Interner) locks = { 0 }, groups = { 0 };
     survey->groups = g_new(int32_t, profile->costs->len);
     for (struct spending s = scope_spending(survey->scope, MEASURE_BLOCKED); spending_next(&s);) {
         struct wait wait = wait_of(profile, s.cost);
@@ -44,10 +44,10 @@ static void group_costs(struct survey *survey)
             idleness_is_idle(profile, survey->idleness, s.cost))
             *group = PROFILE_NONE;
         else
-            *group =
-                ids_of_pair(&groups, wait.kind, wait.kind == WAIT_LOCK ? ids_get(&locks, lock) : 0);
+            *group = interner_row_of_pair(&groups, wait.kind,
+                                          wait.kind == WAIT_LOCK ? interner_row(&locks, lock) : 0);
     }
-    survey->count = groups.count;
+    survey->count = (int32_t)groups.count;
 }
 
 static int32_t group_of(const struct survey *survey, const struct cost *cost)
@@ -151,13 +151,13 @@ static struct group *sum_groups(const struct survey *survey, int32_t busiest)
 {
     const struct scope *scope = survey->scope;
     struct group *groups = g_new0(struct group, survey->count);
-    g_auto(Ids) pairs = IDS_INIT;
+    g_auto(Interner) pairs = { 0 };
     g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
     for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
         int32_t group = group_of(survey, s.cost);
         if (group == PROFILE_NONE)
             continue;
-        int32_t pair = ids_of_pair(&pairs, group, s.cost->thread);
+        int32_t pair = interner_row_of_pair(&pairs, group, s.cost->thread);
         if (pair == (int32_t)shares->len)
             profile_add(shares, &(struct share){ group, s.cost->thread, 0 });
         PROFILE_ROW(shares, share, pair)->seconds += s.cost->value;

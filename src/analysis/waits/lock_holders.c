@@ -1,7 +1,7 @@
 #include "analysis/waits/lock_holders.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/ids.h"
+#include "base/interner.h"
 
 static bool can_have_holder(const struct wait *wait)
 {
@@ -28,15 +28,16 @@ static struct hold_row describe(const struct scope *scope, const int32_t *respon
     return row;
 }
 
-static int32_t number_of(struct ids *keys, struct ids *numbers, const struct hold_row *row)
+static int32_t number_of(struct interner *keys, struct interner *numbers,
+                         const struct hold_row *row)
 {
     const uint64_t parts[] = { (uintptr_t)row->lock,      (uint32_t)row->location.function,
                                (uintptr_t)row->state,     (uint32_t)row->top.function,
                                (uintptr_t)row->wait.call, (uintptr_t)row->wait.object };
     int32_t key = PROFILE_NONE;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        key = ids_of_pair(&keys[0], key, ids_get(&keys[1], parts[i]));
-    return ids_get(numbers, key);
+        key = interner_row_of_pair(&keys[0], key, interner_row(&keys[1], parts[i]));
+    return interner_row(numbers, key);
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -48,8 +49,8 @@ static int compare_rows(const void *first, const void *second)
 GArray *hold_rows_if(const struct scope *scope, struct wait_filter filter)
 {
     g_autofree int32_t *responsible = location_find_responsible(scope->profile);
-    struct ids keys[2] = { 0 };
-    g_auto(Ids) numbers = IDS_INIT;
+    struct interner keys[2] = { 0 };
+    g_auto(Interner) numbers = { 0 };
     g_autoptr(GArray) heaviest = g_array_new(false, true, sizeof(double));
     GArray *rows = g_array_new(false, false, sizeof(struct hold_row));
     double all_s = 0;
@@ -73,8 +74,8 @@ GArray *hold_rows_if(const struct scope *scope, struct wait_filter filter)
     }
     for (guint i = 0; i < rows->len; i++)
         PROFILE_ROW(rows, hold_row, i)->share = PROFILE_ROW(rows, hold_row, i)->seconds / all_s;
-    ids_clear(&keys[0]);
-    ids_clear(&keys[1]);
+    interner_clear(&keys[0]);
+    interner_clear(&keys[1]);
     g_array_sort(rows, compare_rows);
     return rows;
 }

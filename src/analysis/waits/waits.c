@@ -1,8 +1,8 @@
 #include "analysis/waits/waits.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/ids.h"
 #include "analysis/waits/idleness.h"
+#include "base/interner.h"
 
 #include <math.h>
 
@@ -17,13 +17,13 @@ struct wait wait_of(const struct profile *profile, const struct cost *cost)
 
 /* Seconds, by a key of two numbers. */
 typedef struct sums {
-    struct ids ids;
+    struct interner ids;
     GArray *seconds;
 } Sums;
 
 static void sums_clear(struct sums *sums)
 {
-    ids_clear(&sums->ids);
+    interner_clear(&sums->ids);
     g_clear_pointer(&sums->seconds, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sums, sums_clear)
@@ -32,7 +32,7 @@ static int32_t sums_add(struct sums *sums, int32_t first, int32_t second, double
 {
     if (!sums->seconds)
         sums->seconds = g_array_new(false, true, sizeof(double));
-    int32_t id = ids_of_pair(&sums->ids, first, second);
+    int32_t id = interner_row_of_pair(&sums->ids, first, second);
     g_array_set_size(sums->seconds, sums->ids.count);
     g_array_index(sums->seconds, double, id) += seconds;
     return id;
@@ -46,7 +46,7 @@ static double sums_at(const struct sums *sums, int32_t id)
 struct gathering {
     const struct profile *profile;
     const int32_t *responsible;
-    struct ids *names;
+    struct interner *names;
     struct sums *places, *objects;
 };
 
@@ -63,7 +63,7 @@ static struct part add_part(const struct gathering *all, const struct cost *cost
                              location_of_responsible(all->profile, all->responsible, cost->node) };
     part.place = sums_add(all->places, part.wait.kind, part.location.function, seconds);
     part.object = sums_add(all->objects, part.place,
-                           ids_get(all->names, (uintptr_t)part.wait.object), seconds);
+                           interner_row(all->names, (uintptr_t)part.wait.object), seconds);
     return part;
 }
 
@@ -114,7 +114,7 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
     const struct profile *profile = scope->profile;
     g_autofree int32_t *responsible = location_find_responsible(profile);
     g_autofree uint8_t *idleness = idleness_of_threads(scope);
-    g_auto(Ids) names = IDS_INIT, numbers = IDS_INIT, waiters = IDS_INIT;
+    g_auto(Interner) names = { 0 }, numbers = { 0 }, waiters = { 0 };
     g_auto(Sums) places = { 0 }, objects = { 0 }, holders = { 0 };
     const struct gathering all = { profile, responsible, &names, &places, &objects };
     for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);)
@@ -129,12 +129,14 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
         struct part part = add_part(&all, s.cost, 0);
         bool is_lesser =
             sums_at(&objects, part.object) < LEAST_OBJECT_SHARE * sums_at(&places, part.place);
-        int32_t id = ids_of_pair(&numbers, part.place, is_lesser ? PROFILE_NONE : part.object);
+        int32_t id =
+            interner_row_of_pair(&numbers, part.place, is_lesser ? PROFILE_NONE : part.object);
         g_array_set_size(rows, numbers.count);
         struct growing_row *growing = PROFILE_ROW(rows, growing_row, id);
         describe(growing, &part, s.value);
-        int32_t waiters_before = waiters.count;
-        growing->row.threads += ids_of_pair(&waiters, id, s.cost->thread) == waiters_before;
+        int32_t waiters_before = (int32_t)waiters.count;
+        growing->row.threads +=
+            interner_row_of_pair(&waiters, id, s.cost->thread) == waiters_before;
         growing->row.seconds += s.value;
         growing->row.samples += (double)s.samples;
         growing->idle_s += idleness_is_idle(profile, idleness, s.cost) ? s.value : 0;

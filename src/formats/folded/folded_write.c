@@ -1,5 +1,5 @@
 /* Folded stacks: "root;...;leaf count" on each line. */
-#include "analysis/ids.h"
+#include "base/interner.h"
 #include "formats/export_common.h"
 
 #include <math.h>
@@ -14,13 +14,13 @@ bool folded_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **e
     const struct profile *profile = scope->profile;
     g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct path));
     g_autofree int32_t *path_of = g_new(int32_t, profile->nodes->len);
-    g_auto(Ids) ids = IDS_INIT;
+    g_auto(Interner) ids = { 0 };
     for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
         const struct node *node = PROFILE_ROW(profile->nodes, node, i);
         int32_t parent = node->parent == PROFILE_NONE ? PROFILE_NONE : path_of[node->parent];
         path_of[i] = scope->owners[i] != i
                          ? parent
-                         : ids_of_pair(&ids, (uint32_t)parent, (uint32_t)node->function);
+                         : interner_row_of_pair(&ids, (uint32_t)parent, (uint32_t)node->function);
         if (path_of[i] == (int32_t)paths->len)
             profile_add(paths, &(struct path){ parent, node->function, 0 });
     }

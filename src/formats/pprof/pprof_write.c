@@ -1,7 +1,8 @@
 /* Writes pprof's format: a gzipped protocol buffer with one sample for each cost. */
-#include "analysis/ids.h"
 #include "analysis/overview.h"
 #include "base/fail.h"
+#include "base/interner.h"
+#include "base/varint.h"
 #include "formats/export_common.h"
 #include "formats/namesakes.h"
 #include "formats/pprof/pprof.h"
@@ -15,7 +16,7 @@ struct writer {
     const struct scope *scope;
     GString *out, *message, *inner;
     GHashTable *texts; /* Maps a text to its index in the string table, plus 1. */
-    struct ids files, functions, locations;
+    struct interner files, functions, locations;
     uint64_t *node_locations;
     const GPtrArray *names;
     const bool *has_namesake; /* For each function. */
@@ -65,9 +66,9 @@ static uint64_t function_id(struct writer *writer, const struct node *node)
     const struct function *function =
         PROFILE_ROW(writer->scope->profile->functions, function, node->function);
     const char *file = node->file ? node->file : function->file;
-    int32_t known = writer->functions.count;
-    int32_t id = ids_of_pair(&writer->functions, (uint32_t)node->function,
-                             (uint32_t)ids_get(&writer->files, (uintptr_t)file));
+    int32_t known = (int32_t)writer->functions.count;
+    int32_t id = interner_row_of_pair(&writer->functions, (uint32_t)node->function,
+                                      (uint32_t)interner_row(&writer->files, (uintptr_t)file));
     if (id == known) {
         protobuf_put_number(writer->message, FUNCTION_ID, (uint64_t)id + 1);
         protobuf_put_number(writer->message, FUNCTION_NAME,
@@ -91,8 +92,8 @@ static uint64_t location_id(struct writer *writer, int32_t index)
         node->file != location_of_function(profile, node->function).file)
         copy = (struct node){ .function = node->function };
     uint64_t function = function_id(writer, node);
-    int32_t known = writer->locations.count;
-    int32_t id = ids_of_pair(&writer->locations, (uint32_t)function, node->line);
+    int32_t known = (int32_t)writer->locations.count;
+    int32_t id = interner_row_of_pair(&writer->locations, (uint32_t)function, node->line);
     if (id == known) {
         int32_t module = PROFILE_ROW(profile->functions, function, node->function)->module;
         protobuf_put_number(writer->message, LOCATION_ID, (uint64_t)id + 1);
@@ -110,14 +111,14 @@ static void put_sample(struct writer *writer, const struct spending *spending, G
     const struct scope *scope = writer->scope;
     const struct profile *profile = scope->profile;
     for (int32_t at = spending->cost->node; at != PROFILE_NONE;) {
-        protobuf_put_varint(stack, location_id(writer, scope->owners[at]));
+        varint_append(stack, location_id(writer, scope->owners[at]));
         at = PROFILE_ROW(profile->nodes, node, scope->owners[at])->parent;
     }
     protobuf_put_message(writer->message, SAMPLE_LOCATIONS, stack);
     if (scope->samples && !g_str_equal(scope->selection.metric, "samples"))
-        protobuf_put_varint(writer->inner, (uint64_t)spending->samples);
+        varint_append(writer->inner, (uint64_t)spending->samples);
     double value = spending->value * (export_is_time(scope) ? 1e9 : 1);
-    protobuf_put_varint(writer->inner, (uint64_t)llround(fmin(value, 9e18)));
+    varint_append(writer->inner, (uint64_t)llround(fmin(value, 9e18)));
     protobuf_put_message(writer->message, SAMPLE_VALUES, writer->inner);
 
     const char *thread = PROFILE_ROW(profile->threads, thread, spending->cost->thread)->name;
@@ -169,8 +170,8 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
     put_mappings(&writer, true);
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         put_sample(&writer, &s, stack);
-    ids_clear(&writer.files);
-    ids_clear(&writer.functions);
-    ids_clear(&writer.locations);
+    interner_clear(&writer.files);
+    interner_clear(&writer.functions);
+    interner_clear(&writer.locations);
     return write_gzipped(out, bytes, err);
 }

@@ -1,30 +1,20 @@
 #include "formats/pprof/protobuf.h"
 
+#include "base/varint.h"
+
 #include <string.h>
 
-enum { WIRE_VARINT, WIRE_64_BITS, WIRE_BYTES, WIRE_32_BITS = 5, WIRE_BITS = 3, MORE = 0x80 };
-
-static bool take_varint(struct protobuf_message *message, uint64_t *value)
-{
-    *value = 0;
-    for (int shift = 0; message->at < message->end && shift < 64; shift += 7) {
-        uint8_t byte = *message->at++;
-        *value |= (uint64_t)(byte % MORE) << shift;
-        if (byte < MORE)
-            return true;
-    }
-    return false;
-}
+enum { WIRE_VARINT, WIRE_64_BITS, WIRE_BYTES, WIRE_32_BITS = 5, WIRE_BITS = 3 };
 
 bool protobuf_next(struct protobuf_message *message, struct protobuf_field *field)
 {
     struct protobuf_message rest = *message;
     uint64_t key = 0;
-    if (!take_varint(&rest, &key) || key >> WIRE_BITS == 0)
+    if (!varint_take(&rest.at, rest.end, &key) || key >> WIRE_BITS == 0)
         return false;
     uint64_t wire = key % (1 << WIRE_BITS);
     *field = (struct protobuf_field){ key >> WIRE_BITS, .has_bytes = wire == WIRE_BYTES };
-    if (wire == WIRE_VARINT || wire == WIRE_BYTES ? !take_varint(&rest, &field->value)
+    if (wire == WIRE_VARINT || wire == WIRE_BYTES ? !varint_take(&rest.at, rest.end, &field->value)
                                                   : wire != WIRE_64_BITS && wire != WIRE_32_BITS)
         return false;
     uint64_t size_bytes = wire == WIRE_BYTES     ? field->value
@@ -53,32 +43,25 @@ bool protobuf_take_repeated(const struct protobuf_field *field, GArray *values)
         g_array_append_val(values, field->value);
     for (struct protobuf_message rest = field->bytes; field->has_bytes && rest.at < rest.end;) {
         uint64_t value = 0;
-        if (!take_varint(&rest, &value))
+        if (!varint_take(&rest.at, rest.end, &value))
             return false;
         g_array_append_val(values, value);
     }
     return true;
 }
 
-void protobuf_put_varint(GString *out, uint64_t value)
-{
-    for (; value >= MORE; value >>= 7)
-        g_string_append_c(out, (char)(value | MORE));
-    g_string_append_c(out, (char)value);
-}
-
 void protobuf_put_number(GString *out, int number, uint64_t value)
 {
     if (value == 0)
         return;
-    protobuf_put_varint(out, (uint64_t)number << WIRE_BITS | WIRE_VARINT);
-    protobuf_put_varint(out, value);
+    varint_append(out, (uint64_t)number << WIRE_BITS | WIRE_VARINT);
+    varint_append(out, value);
 }
 
 void protobuf_put_bytes(GString *out, int number, const char *bytes, size_t size_bytes)
 {
-    protobuf_put_varint(out, (uint64_t)number << WIRE_BITS | WIRE_BYTES);
-    protobuf_put_varint(out, size_bytes);
+    varint_append(out, (uint64_t)number << WIRE_BITS | WIRE_BYTES);
+    varint_append(out, size_bytes);
     g_string_append_len(out, bytes, (gssize)size_bytes);
 }
 

@@ -26,7 +26,6 @@ bool protobuf_take_numbers(struct protobuf_message message, uint64_t *numbers, s
  * if it is damaged. */
 bool protobuf_take_repeated(const struct protobuf_field *field, GArray *values);
 
-void protobuf_put_varint(GString *out, uint64_t value);
 /* Writes nothing for 0, the default. */
 void protobuf_put_number(GString *out, int number, uint64_t value);
 void protobuf_put_bytes(GString *out, int number, const char *bytes, size_t size_bytes);

@@ -2,7 +2,8 @@
  * between two sides. */
 #pragma once
 
-#include "report/compare/comparison.h"
+#include "analysis/compare/gates.h"
+#include "report/compare/request.h"
 #include "report/text/doc_writer.h"
 
 extern const char *const presence_names[]; /* NULL for PRESENCE_BOTH, then "new" and so on. */

@@ -2,6 +2,7 @@
 
 #include "report/compare/caveats.h"
 #include "report/compare/changes.h"
+#include "report/compare/comparison_json.h"
 #include "report/compare/verdict.h"
 #include "report/table/table_output.h"
 

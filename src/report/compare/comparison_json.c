@@ -1,30 +1,19 @@
+#include "report/compare/comparison_json.h"
+
 #include "report/compare/caveats.h"
 #include "report/compare/changes.h"
 #include "report/compare/verdict.h"
+#include "report/text/nullable.h"
 
 #include <math.h>
 
 enum { JSON_SCHEMA = 1 };
 
-static json_t *number(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-/* A mean over runs need not be whole. */
-static json_t *count(double value)
-{
-    return value == floor(value) && fabs(value) < 0x1p63 ? json_integer((json_int_t)value)
-                                                         : number(value);
-}
-
-/* Converts `text` and frees it. A label comes from the command line, so it may not be valid
- * UTF-8. */
+/* Converts `text` and frees it. */
 static json_t *take_text(char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_free(text);
-    return json_string(valid);
+    g_autofree char *taken = text;
+    return nullable_text(taken);
 }
 
 static json_t *letter(const struct comparison *comparison, const struct side *side)
@@ -37,20 +26,21 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
     json_t *walls = json_array();
     for (guint i = 0; i < side->profile->runs->len; i++)
         if (PROFILE_ROW(side->profile->runs, run, i)->gives_times)
-            json_array_append_new(walls, number(PROFILE_ROW(side->profile->runs, run, i)->wall_s));
+            json_array_append_new(walls,
+                                  nullable_real(PROFILE_ROW(side->profile->runs, run, i)->wall_s));
     // clang-format off
     return json_pack("{so so si so so so so so so so so}",
                      "side", letter(comparison, side),
-                     "label", take_text(g_strdup(side->label)),
+                     "label", nullable_text(side->label),
                      "runs", side->runs,
-                     "wall", number(side->wall_s),
-                     "wall_stddev", number(side->wall_stddev_s),
+                     "wall", nullable_real(side->wall_s),
+                     "wall_stddev", nullable_real(side->wall_stddev_s),
                      "walls", walls,
-                     "user", number(side->user_s),
-                     "system", number(side->system_s),
-                     "gpu", number(side->gpu_s),
-                     "peak_bytes", count(side->peak_bytes),
-                     "total", number(side->spent));
+                     "user", nullable_real(side->user_s),
+                     "system", nullable_real(side->system_s),
+                     "gpu", nullable_real(side->gpu_s),
+                     "peak_bytes", nullable_count(side->peak_bytes),
+                     "total", nullable_real(side->spent));
     // clang-format on
 }
 
@@ -64,15 +54,15 @@ static json_t *change_json(enum change_topic topic, const struct change *change)
                       : json_pack("{ss ss*}", "name", change->name, "kind", change->kind);
     // clang-format off
     json_object_update_new(row, json_pack("{so so sb so so ss? ss? ss? so}",
-        "before", number(change->before),
-        "after", number(change->after),
+        "before", nullable_real(change->before),
+        "after", nullable_real(change->after),
         "significant", change->is_significant,
-        "calls_before", count(change->calls_before),
-        "calls_after", count(change->calls_after),
+        "calls_before", nullable_count(change->calls_before),
+        "calls_after", nullable_count(change->calls_after),
         "status", presence_names[change->presence],
         "module", module ? module->path : NULL,
         "file", change->location.file,
-        "line", count(change->location.line ? (double)change->location.line : NAN)));
+        "line", nullable_count(change->location.line ? (double)change->location.line : NAN)));
     // clang-format on
     return row;
 }
@@ -98,8 +88,8 @@ static json_t *contrast_json(const struct comparison *comparison, const struct c
         "against", letter(comparison, contrast->before),
         "verdict", verdict_names[contrast->verdict],
         "summary", take_text(verdict_of_pair(comparison, contrast)),
-        "ratio", number(contrast->ratio),
-        "ratio_interval", number(contrast->low), number(contrast->high));
+        "ratio", nullable_real(contrast->ratio),
+        "ratio_interval", nullable_real(contrast->low), nullable_real(contrast->high));
     // clang-format on
     for (enum change_topic topic = 0; topic < TOPIC_COUNT && contrast->changes[topic]; topic++)
         json_object_set_new(object, keys[topic],

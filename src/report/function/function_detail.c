@@ -2,8 +2,8 @@
 
 #include "analysis/calls/callers.h"
 #include "analysis/calls/calls.h"
-#include "analysis/ids.h"
 #include "analysis/overview.h"
+#include "base/interner.h"
 #include "report/function/annotated.h"
 #include "report/text/grid.h"
 #include "report/views/aliases.h"
@@ -175,7 +175,7 @@ static int compare_neighbours(const void *first, const void *second)
 static GArray *find_neighbours(const struct portrait *portrait, bool are_callers)
 {
     GArray *found = g_array_new(false, false, sizeof(struct neighbour));
-    g_auto(Ids) ids = IDS_INIT;
+    g_auto(Interner) ids = { 0 };
     const GArray *tables[] = { portrait->angle->arcs, portrait->angle->waiting_arcs };
     for (size_t table = 0; table < G_N_ELEMENTS(tables); table++)
         for (guint i = 0; i < tables[table]->len; i++) {
@@ -186,7 +186,7 @@ static GArray *find_neighbours(const struct portrait *portrait, bool are_callers
                 (other.function == PROFILE_NONE &&
                  !(arc->calls > 0 && calls_have_arcs(portrait->scope))))
                 continue;
-            int32_t id = ids_get(&ids, (uint32_t)other.function);
+            int32_t id = interner_row(&ids, (uint32_t)other.function);
             if (id == (int32_t)found->len)
                 profile_add(found, &(struct neighbour){ other, 0, 0, arc->calls, arc->tail_call });
             struct neighbour *neighbour = PROFILE_ROW(found, neighbour, id);

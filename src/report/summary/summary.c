@@ -12,6 +12,7 @@
 #include "report/table/table_output.h"
 #include "report/views/gpu.h"
 #include "report/views/ranks.h"
+#include "report/views/views.h"
 #include "report/views/waits.h"
 
 #include <math.h>
@@ -19,6 +20,8 @@
 
 enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
 enum { NOTABLE_BYTES = 2000000 }; /* Of tare's estimated part in the peak. */
+enum { MAX_IMBALANCE_ROWS = 5 };
+static const double NOTABLE_EXCESS = 0.02; /* Of the run's wall time. */
 static const double LEAST_WAIT_S = 0.01;
 static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
@@ -31,13 +34,13 @@ struct summary {
     struct health health;
 };
 
-static void print_ending(const struct summary *summary)
+static void print_ending(const struct summary *summary, const char *prefix)
 {
     const struct run *run = &summary->run;
     bool exited = g_strcmp0(run->ending, "exit") == 0;
     g_autoptr(GString) line = g_string_new(NULL);
-    text_append(line,
-                "tare: ", text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
+    text_append(line, prefix,
+                text_shorten(run->command ? run->command : "the program", COMMAND_WIDTH),
                 exited ? " finished" : "");
     if (g_strcmp0(run->ending, "signal") == 0)
         text_append(line, " was killed by ", text_signal(run->exit_status - 128), "");
@@ -165,6 +168,27 @@ static const char *print_sections(const struct summary *summary, const char *nex
     return next_view;
 }
 
+/* Prints the functions in which the ranks differ notably, and returns whether there are any. */
+static bool print_imbalance(FILE *out, const struct style *style, const struct scope *scope)
+{
+    g_autoptr(GArray) ranks = rank_rows(scope);
+    if (ranks_are_cut_unevenly(ranks))
+        return false;
+    g_autoptr(Table) table =
+        table_new(scope, view_named("imbalance"), (struct arrangement){ .top = MAX_IMBALANCE_ROWS },
+                  true, NULL);
+    double least_s = NOTABLE_EXCESS * overview_of(scope->profile).wall_s;
+    unsigned notable = 0;
+    for (; notable < table->shown; notable++) {
+        const struct imbalance_row *row = table_row(table, table_entry(table, notable)->row);
+        if (row->is_noise || !row->is_work || !(row->excess >= least_s))
+            break;
+    }
+    table->shown = table->passed = notable;
+    plain_print_section(out, style, table);
+    return notable > 0;
+}
+
 /* The program's own function behind the first row. */
 static int32_t heaviest_function(const struct summary *summary, const GArray *functions)
 {
@@ -239,29 +263,54 @@ static void print_next_step(const struct summary *summary, const char *saved_as,
     fprintf(summary->out, "\n%s\n", safe);
 }
 
-void summary_print(FILE *out, const struct profile *profile, const char *saved_as)
+static struct scope *scope_of_cpu_time(const struct profile *profile)
 {
     struct selection selection = SELECTION_ALL;
     selection.metric = MEASURE_CPU;
     g_autoptr(Scope) whole = scope_new(profile, selection, NULL);
-    g_autoptr(Scope) scope = mpi_fold(whole);
+    return mpi_fold(whole);
+}
+
+static struct summary summary_of(FILE *out, struct style style, const struct scope *scope)
+{
+    return (struct summary){ .out = out,
+                             .style = style,
+                             .scope = scope,
+                             .run = overview_of(scope->profile),
+                             .health = overview_health(scope) };
+}
+
+static void print_opening(const struct summary *summary, const char *prefix)
+{
+    print_ending(summary, prefix);
+    print_resources(summary);
+    print_runs(summary);
+    print_processes(summary);
+    ranks_print_overview(summary->out, &summary->style, summary->scope);
+    print_runnable(summary);
+    gpu_print_overview(summary->out, &summary->style, summary->scope, "  ");
+}
+
+void summary_print_opening(FILE *out, const struct style *style, const struct profile *profile)
+{
+    g_autoptr(Scope) scope = scope_of_cpu_time(profile);
+    struct summary summary = summary_of(out, *style, scope);
+    print_opening(&summary, "");
+}
+
+void summary_print(FILE *out, const struct profile *profile, const char *saved_as)
+{
+    g_autoptr(Scope) scope = scope_of_cpu_time(profile);
     g_autoptr(GArray) functions = flat_rows(scope);
-    struct summary summary = { out, style_for(out), scope, overview_of(profile),
-                               overview_health(scope) };
-    print_ending(&summary);
-    print_resources(&summary);
-    print_runs(&summary);
-    print_processes(&summary);
-    ranks_print_overview(out, &summary.style, scope);
-    print_runnable(&summary);
-    gpu_print_overview(out, &summary.style, scope, "  ");
+    struct summary summary = summary_of(out, style_for(out), scope);
+    print_opening(&summary, "tare: ");
 
     g_autoptr(GArray) limits = limit_rows(scope);
     waits_print_limits(out, &summary.style, profile, limits);
 
     int32_t suspect = print_rankings(&summary, functions, limits);
     const char *next_view = calls_have_arcs(scope) ? "graph" : NULL;
-    if (ranks_print_imbalance(out, &summary.style, scope))
+    if (print_imbalance(out, &summary.style, scope))
         next_view = "ranks";
     next_view = print_sections(&summary, next_view);
     fputc('\n', out);

@@ -4,27 +4,14 @@
 #include "analysis/ranks/ranks.h"
 #include "analysis/runs.h"
 #include "report/table/table_output.h"
+#include "report/text/nullable.h"
+#include "report/views/views.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 
 enum { JSON_SCHEMA = 1 };
-
-static json_t *text_or_null(const char *text)
-{
-    return text ? json_string(text) : json_null();
-}
-
-static json_t *real_or_null(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *integer_or_null(int64_t value)
-{
-    return value == PROFILE_NONE ? json_null() : json_integer(value);
-}
 
 /* Takes over the value. Only ASCII is written, so that no name can steer a terminal. */
 static void print_value(FILE *out, const char *before, json_t *value)
@@ -163,19 +150,19 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     struct run_walls walls = runs_walls(profile);
     json_t *value = json_object();
     json_object_set_new(value, "command", command_words(run->command));
-    json_object_set_new(value, "ending", text_or_null(run->ending));
-    json_object_set_new(value, "exit_status", integer_or_null(run->exit_status));
-    json_object_set_new(value, "wall", real_or_null(run->wall_s));
-    json_object_set_new(value, "wall_stddev", real_or_null(walls.stddev_s));
-    json_object_set_new(value, "wall_min", real_or_null(walls.min_s));
-    json_object_set_new(value, "wall_max", real_or_null(walls.max_s));
-    json_object_set_new(value, "user", real_or_null(run->user_s));
-    json_object_set_new(value, "system", real_or_null(run->system_s));
-    json_object_set_new(value, "peak_bytes", integer_or_null(run->peak_bytes));
-    json_object_set_new(value, "origin", text_or_null(run->origin));
-    json_object_set_new(value, "host", text_or_null(run->host));
-    json_object_set_new(value, "started", real_or_null(run->started_unix_s));
-    json_object_set_new(value, "rank_count", integer_or_null(run->rank_count));
+    json_object_set_new(value, "ending", nullable_text(run->ending));
+    json_object_set_new(value, "exit_status", nullable_integer(run->exit_status));
+    json_object_set_new(value, "wall", nullable_real(run->wall_s));
+    json_object_set_new(value, "wall_stddev", nullable_real(walls.stddev_s));
+    json_object_set_new(value, "wall_min", nullable_real(walls.min_s));
+    json_object_set_new(value, "wall_max", nullable_real(walls.max_s));
+    json_object_set_new(value, "user", nullable_real(run->user_s));
+    json_object_set_new(value, "system", nullable_real(run->system_s));
+    json_object_set_new(value, "peak_bytes", nullable_integer(run->peak_bytes));
+    json_object_set_new(value, "origin", nullable_text(run->origin));
+    json_object_set_new(value, "host", nullable_text(run->host));
+    json_object_set_new(value, "started", nullable_real(run->started_unix_s));
+    json_object_set_new(value, "rank_count", nullable_integer(run->rank_count));
     json_object_set_new(value, "timed_runs", json_integer(overview_timed_runs(profile)));
     return value;
 }
@@ -202,8 +189,8 @@ static json_t *modules_value(const struct profile *profile)
         json_array_append_new(
             list, json_pack("{ss? ss? sb sb so so ss?}", "path", module->path, "build_id",
                             module->build_id, "system", module->is_system, "stripped",
-                            module->is_stripped, "functions", integer_or_null(module->functions),
-                            "counted_functions", integer_or_null(module->counted_functions),
+                            module->is_stripped, "functions", nullable_integer(module->functions),
+                            "counted_functions", nullable_integer(module->counted_functions),
                             "not_counted", module->not_counted));
     }
     return list;
@@ -228,10 +215,10 @@ static json_t *timeline_value(const struct profile *profile)
     for (unsigned i = 0; i < gaps->len; i++) {
         const struct timeline_gap *gap = &g_array_index(gaps, struct timeline_gap, i);
         json_array_append_new(cut, json_pack("{ss so so}", "name", gap->name, "events",
-                                             real_or_null(gap->events), "from",
-                                             real_or_null(gap->from_s)));
+                                             nullable_real(gap->events), "from",
+                                             nullable_real(gap->from_s)));
     }
-    return json_pack("{so so}", "events", real_or_null(timeline_event_count(profile)), "dropped",
+    return json_pack("{so so}", "events", nullable_real(timeline_event_count(profile)), "dropped",
                      cut);
 }
 
@@ -251,21 +238,21 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
 {
     struct health health = overview_health(scope);
     json_t *value = json_object();
-    json_object_set_new(value, "sampler", text_or_null(run->sampler));
+    json_object_set_new(value, "sampler", nullable_text(run->sampler));
     json_object_set_new(value, "samples",
-                        integer_or_null(!run->origin     ? health.samples
-                                        : scope->samples ? scope->samples
-                                                         : PROFILE_NONE));
-    json_object_set_new(value, "lost", integer_or_null(run->lost_samples));
-    json_object_set_new(value, "cut_stacks", integer_or_null(run->cut_stacks));
+                        nullable_integer(!run->origin     ? health.samples
+                                         : scope->samples ? scope->samples
+                                                          : PROFILE_NONE));
+    json_object_set_new(value, "lost", nullable_integer(run->lost_samples));
+    json_object_set_new(value, "cut_stacks", nullable_integer(run->cut_stacks));
     json_object_set_new(value, "cut_blocked",
-                        real_or_null(run->origin ? NAN : health.cut_blocked_s));
-    json_object_set_new(value, "unsampled", real_or_null(run->origin ? NAN : health.unsampled_s));
-    json_object_set_new(value, "overhead", real_or_null(run->overhead_s));
-    json_object_set_new(value, "recorder_cpu", real_or_null(run->recorder_s));
-    json_object_set_new(value, "held", real_or_null(run->held_s));
-    json_object_set_new(value, "tare_bytes", integer_or_null(run->tare_bytes));
-    json_object_set_new(value, "clock_cost", real_or_null(run->clock_cost_s));
+                        nullable_real(run->origin ? NAN : health.cut_blocked_s));
+    json_object_set_new(value, "unsampled", nullable_real(run->origin ? NAN : health.unsampled_s));
+    json_object_set_new(value, "overhead", nullable_real(run->overhead_s));
+    json_object_set_new(value, "recorder_cpu", nullable_real(run->recorder_s));
+    json_object_set_new(value, "held", nullable_real(run->held_s));
+    json_object_set_new(value, "tare_bytes", nullable_integer(run->tare_bytes));
+    json_object_set_new(value, "clock_cost", nullable_real(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
     json_object_set_new(value, "missing_ranks", missing_ranks_value(scope->profile));
     json_object_set_new(value, "timeline", timeline_value(scope->profile));

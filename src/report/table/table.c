@@ -5,6 +5,7 @@
 #include "base/name.h"
 #include "report/table/tree_layout.h"
 #include "report/text/text.h"
+#include "report/views/views.h"
 
 #include <math.h>
 #include <string.h>

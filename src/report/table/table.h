@@ -1,6 +1,7 @@
 /* table: a view's rows, chosen and ordered as the user asked. */
 #pragma once
 
+#include "report/table/entry.h"
 #include "report/table/view.h"
 
 struct arrangement {
@@ -11,14 +12,6 @@ struct arrangement {
 };
 
 #define ARRANGEMENT_DEFAULT ((struct arrangement){ .top = PROFILE_NONE })
-
-struct entry {
-    int32_t row;
-    int32_t indent;    /* In a tree. */
-    int32_t skipped;   /* How many frames of recursion were left out just above it. */
-    bool starts_block; /* In a graph. */
-    double cumulative;
-};
 
 typedef struct table {
     const struct scope *scope;

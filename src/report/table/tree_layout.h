@@ -2,7 +2,9 @@
  * struct tree_row. */
 #pragma once
 
-#include "report/table/table.h"
+#include "report/table/entry.h"
+
+#include <glib.h>
 
 enum { BRANCHES_SMALL_PERCENT = 1 };
 

@@ -49,6 +49,16 @@ struct column {
     const char *footnote; /* For a flag's mark. */
 };
 
+/* Where the HTML page shows a view's table. */
+struct view_on_page {
+    const char *title; /* NULL if the page does not have the table. */
+    /* The tab that holds it, as the page's address names it. NULL if the script places it. */
+    const char *tab;
+    const char *tab_title; /* Used if this is the tab's first table that has rows. */
+    bool leads_tab;        /* It comes before the tab's other tables. */
+    bool has_own_names;    /* A name in it is not a function's, even if a function has it too. */
+};
+
 struct view {
     const char *name, *purpose;
     const char *array; /* Its key in JSON. */
@@ -69,15 +79,10 @@ struct view {
     bool always_in_json;
     bool shows_mean;
     bool spans_runs; /* With a mean: each row is that of several runs already. */
+    struct view_on_page page;
 };
 
-extern const struct view views[]; /* The first is the default; ends at one without a name. */
-
-/* Another tool's file has its own metric for each thread, and none of the kernel's times. */
-const struct view *view_for(const struct view *view, const struct profile *profile);
-
-/* Both give NULL if there is none. */
-const struct view *view_named(const char *name);
+/* Returns the column with this key, or NULL. */
 const struct column *view_column(const struct view *view, const char *key);
 
 static inline bool column_exists(const struct column *column)

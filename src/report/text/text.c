@@ -1,5 +1,7 @@
 #include "report/text/text.h"
 
+#include "base/name.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,56 +48,14 @@ static const char *skip_columns(const char *text, int columns)
     return text;
 }
 
-/* The length of a part of a C++ name that only looks like brackets, or 0. */
-static size_t false_brackets(const char *at)
-{
-    static const char *const parts[] = {
-        "(anonymous namespace)",
-        "operator()",
-        "operator<=>",
-        "operator<<",
-        "operator>>",
-        "operator<",
-        "operator>",
-        "->",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (strncmp(at, parts[i], strlen(parts[i])) == 0)
-            return strlen(parts[i]);
-    return 0;
-}
-
-static char *empty_brackets(const char *name, char open, char close)
-{
-    g_autoptr(GString) result = g_string_new(NULL);
-    const char *opened = name;
-    int depth = 0;
-    for (const char *at = name; *at;) {
-        size_t length = false_brackets(at);
-        if (!length && *at == open) {
-            if (depth++ == 0)
-                opened = at;
-        } else if (!length && *at == close && depth > 0) {
-            if (--depth == 0 && at - opened > 4)
-                g_string_append_printf(result, "%c...%c", open, close);
-            else if (depth == 0)
-                g_string_append_len(result, opened, at + 1 - opened);
-        } else if (depth == 0) {
-            g_string_append_len(result, at, (gssize)MAX(length, 1));
-        }
-        at += MAX(length, 1);
-    }
-    return g_strdup(depth == 0 ? result->str : name);
-}
-
 char *text_shorten(const char *name, int width)
 {
     if (text_width(name) <= width)
         return g_strdup(name);
-    g_autofree char *shorter = empty_brackets(name, '(', ')');
+    g_autofree char *shorter = name_empty_brackets(name, '(', ')');
     if (text_width(shorter) <= width)
         return g_steal_pointer(&shorter);
-    g_autofree char *shortest = empty_brackets(shorter, '<', '>');
+    g_autofree char *shortest = name_empty_brackets(shorter, '<', '>');
     int excess = text_width(shortest) - width;
     if (excess <= 0)
         return g_steal_pointer(&shortest);

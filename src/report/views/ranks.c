@@ -2,10 +2,7 @@
 
 #include "analysis/overview.h"
 #include "report/table/columns.h"
-#include "report/table/table_output.h"
 
-enum { MAX_SECTION_ROWS = 5 };
-static const double NOTABLE_EXCESS = 0.02;  /* Of the run's wall time. */
 static const double NOTABLE_RUNNABLE = 0.2; /* Of the ranks' wall time. */
 
 #define NOISE_FOOTNOTE "~ Sampling alone could make the ranks differ this much."
@@ -127,25 +124,6 @@ void ranks_print_overview(FILE *out, const struct style *style, const struct sco
     text_print_wrapped(out, style, line->str);
     print_division(out, style, ranks);
     print_doubt(out, style, ranks);
-}
-
-bool ranks_print_imbalance(FILE *out, const struct style *style, const struct scope *scope)
-{
-    g_autoptr(GArray) ranks = rank_rows(scope);
-    if (ranks_are_cut_unevenly(ranks))
-        return false;
-    g_autoptr(Table) table = table_new(scope, view_named("imbalance"),
-                                       (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
-    double least_s = NOTABLE_EXCESS * overview_of(scope->profile).wall_s;
-    unsigned notable = 0;
-    for (; notable < table->shown; notable++) {
-        const struct imbalance_row *row = table_row(table, table_entry(table, notable)->row);
-        if (row->is_noise || !row->is_work || !(row->excess >= least_s))
-            break;
-    }
-    table->shown = table->passed = notable;
-    plain_print_section(out, style, table);
-    return notable > 0;
 }
 
 static bool print_how_to_record(FILE *out, const struct style *style, const struct scope *scope)

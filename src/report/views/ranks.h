@@ -8,7 +8,6 @@ extern const struct column rank_columns[], imbalance_columns[], mpi_columns[];
 
 /* For the summary. Each prints nothing unless the scope has ranks. */
 void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope);
-bool ranks_print_imbalance(FILE *out, const struct style *style, const struct scope *scope);
 
 /* Under the three views. */
 void ranks_remark(FILE *out, const struct style *style, const struct scope *scope);

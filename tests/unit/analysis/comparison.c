@@ -1,5 +1,6 @@
 /* Comparisons whose answers are known: what is matched with what, and what gates make of it. */
 #include "analysis/compare/gates.h"
+#include "analysis/compare/matching.h"
 #include "profile/merge.h"
 #include "unit/profile/examples.h"
 
@@ -57,7 +58,7 @@ static void test_keys(void)
         { "", "" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *key = comparison_key(cases[i][0]);
+        g_autofree char *key = matching_strip_suffixes(cases[i][0]);
         g_assert_cmpstr(key, ==, cases[i][1]);
     }
 }

@@ -4,6 +4,7 @@
 #include "report/report.h"
 #include "report/summary/summary.h"
 #include "report/text/text.h"
+#include "report/views/views.h"
 #include "support/scratch.h"
 #include "unit/profile/examples.h"
 

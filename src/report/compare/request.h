@@ -1,0 +1,13 @@
+/* request: how the user wants a comparison printed. */
+#pragma once
+
+#include <glib.h>
+
+enum comparison_format { COMPARISON_TEXT, COMPARISON_MARKDOWN, COMPARISON_JSON };
+
+struct comparison_request {
+    enum comparison_format format;
+    int top;              /* Rows in a table: 0 for all, PROFILE_NONE for those that matter. */
+    char *const *filters; /* Globs for the rows' names; NULL for all. */
+    const GArray *gate_results; /* Of struct gate_result. */
+};

@@ -1,0 +1,14 @@
+/* views: the list of everything that `tare report --view` can show. The help, the JSON document,
+ * the summary and the HTML page all walk it, so a new view is its rows, its columns and one row in
+ * views.c. */
+#pragma once
+
+#include "report/table/view.h"
+
+/* The first is the default. It ends with a row whose name is NULL. */
+extern const struct view views[];
+
+const struct view *view_named(const char *name); /* NULL if there is none. */
+/* Returns the variant of `view` that suits the profile. Where wall time is not divided, the threads
+ * view shows each thread's part of the metric instead. */
+const struct view *view_for(const struct view *view, const struct profile *profile);
