@@ -1,10 +1,10 @@
 // The bar that chooses what the views are about, and says what that amounts to.
 import { adjust, chosen, go, switches } from './address.js';
 import { el, figure, fill } from './dom.js';
-import { amountIn, counted, period } from './format.js';
+import { amountIn, capitalized, counted, period } from './format.js';
 import { page } from './page.js';
 import { countRuns, hasTooFewSamples, threadName } from './selection.js';
-import { METRICS } from './states.js';
+import { isOfStates, METRICS } from './states.js';
 
 /** @typedef {import('./selection.js').Selection} Selection */
 
@@ -58,10 +58,15 @@ function showChosenThreads() {
 /** @param {Selection} selection */
 function describe(selection) {
     const { metric, spent, threads, runs, range } = selection;
+    if (Number.isNaN(spent))
+        return el('span', { id: 'spent', class: 'caution' }, `This selection's run did not record ${metric.label}.`);
     return el('span', { id: 'spent', class: 'faint' },
-        el('b', {}, figure(spent, amountIn(metric.unit))), !metric.unit.endsWith(metric.noun) && ` of ${metric.noun}`,
+        el('b', {}, figure(spent, amountIn(metric.unit))),
+        !metric.unit.endsWith(metric.label) && ` of ${metric.label}`,
         ` in ${counted(threads, 'thread')}`, runs > 1 && `, in the mean of ${runs} runs`, page.comparison && ' of B',
+        metric.isMax && page.threads.some(thread => thread.process > 0) && ', in the process that had the most',
         range && ', in the range',
+        range && !isOfStates(metric) && el('span', { class: 'caution' }, 'estimated from when each stack ran'),
         hasTooFewSamples(selection) &&
             el('span', { class: 'caution' }, `${counted(selection.samples, 'sample')}: too few to rank functions by`));
 }
@@ -76,7 +81,8 @@ export function showControls(selection, wanted) {
         searchBox.value = chosen('search');
     fill(choices,
         narrows && METRICS.length > 1 &&
-            switches('metric', metric.name, METRICS.map(each => [each.name, each.label, each.noun])),
+            switches('metric', metric.name, METRICS.map(({ name, label }) =>
+                [name, label === name ? label : capitalized(label)])),
         wanted.includes('threads') && !page.comparison && (hasChoiceOfThreads || isFiltered) && showChosenThreads(),
         wanted.includes('threads') && range && el('button', {
             id: 'range', class: 'chip', title: 'Select the whole run', click: () => go({ range: '' }),

@@ -51,7 +51,7 @@ function figuresOf(selection, fn) {
     /** @param {number} amount */
     const withShare = amount => el('span', {}, figure(amount, format),
         amount > 0 && el('span', { class: 'faint' }, ` ${percent(amount / spent)}`));
-    const change = page.comparison?.changes.functions.find(row => row.fn === (page.comparison?.same[fn] ?? fn));
+    const change = page.comparison?.changes[0].rows.find(row => row.fn === (page.comparison?.same[fn] ?? fn));
     return [
         ['Self', withShare(self[fn])],
         ['Change in self', change && metric.name === page.opening.metric &&
@@ -72,7 +72,7 @@ export function buildDetails(selection, fn) {
         el('header', {},
             el('div', { class: 'subject' }, el('h2', {}, title),
                 el('span', { class: 'faint' }, [place, module !== place && module].filter(Boolean).join(' · '))),
-            el('span', { class: 'tag' }, selection.metric.noun, page.comparison && ' of B'),
+            el('span', { class: 'tag' }, selection.metric.label, page.comparison && ' of B'),
             facts(figuresOf(selection, fn)),
             el('button', { id: 'close', 'aria-label': 'Close', title: 'Close (Esc)', click: close }, '✕')),
         el('div', { class: 'columns' },

@@ -121,14 +121,16 @@ function addUpCalls(selection) {
 export const functionFigures = remembered(selection => {
     const count = page.functions.length;
     const { self, total } = tally(nodeAmounts(selection), nodes.fn, count);
-    const blocked = page.run.origin ? new Float64Array(count).fill(NaN)
-                                    : tally(nodeWaits(selection), nodes.fn, count).total;
+    const blocked = page.dividesWall ? tally(nodeWaits(selection), nodes.fn, count).total
+                                     : new Float64Array(count).fill(NaN);
     if (page.run.isFlat) {
         /** @type {Map<number, number>} */
         const stated = new Map();
         eachStated(selection, (caller, fn, part) => caller < 0 && stated.set(fn, (stated.get(fn) ?? 0) + part));
         total.set(total.map((_, fn) => stated.get(fn) ?? NaN));
     }
+    if (Number.isNaN(selection.spent))
+        [self, total].forEach(column => column.fill(NaN));
     const calls = addUpCalls(selection);
     const rows = [...self.keys()]
         .filter(fn => self[fn] > 0 || total[fn] > 0 || blocked[fn] > 0 || calls[fn] > 0)

@@ -113,7 +113,7 @@ class FlameGraph {
                 ]),
                 this.reset, this.found, this.key),
             this.tree.sizeOf(this.tree.root) > 0 ? [this.scroller.element, this.status]
-                : el('p', { class: 'empty' }, `This selection has no ${this.selection.metric.noun}.`));
+                : el('p', { class: 'empty' }, `This selection has no ${this.selection.metric.label}.`));
     }
 
     update() {

@@ -1,6 +1,6 @@
 // Numbers as people read them, and as the terminal writes them.
+import { page } from './page.js';
 
-const TIME_UNITS = /** @type {const} */ ([['s', 1], ['ms', 1e-3], ['µs', 1e-6], ['ns', 1e-9]]);
 const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 
 /** @param {number} number */
@@ -25,19 +25,40 @@ export function percent(fraction) {
     return fraction > 0 && fraction < 0.0005 ? '<0.1%' : `${(100 * fraction).toFixed(1)}%`;
 }
 
-/** @param {number} seconds */
-function unitFor(seconds) {
-    return TIME_UNITS.find(([, size]) => seconds >= 0.9995 * size) ?? TIME_UNITS[seconds ? 3 : 0];
+/** @param {string} text */
+export function capitalized(text) {
+    return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /**
- * Three digits.
- * @param {number} seconds
+ * How amounts in a unit are written, or undefined if it is counted.
+ * @param {string} unit
  */
+function formatOf(unit) {
+    return page.units.find(format => format.unit === unit);
+}
+
+const TIME = /** @type {import('./page.js').UnitFormat} */ (formatOf('s'));
+
+/** @param {import('./page.js').UnitFormat} format @param {number} amount */
+function stepFor({ steps }, amount) {
+    return steps.find(({ perUnit }) => amount === 0 ? perUnit <= 1 : amount * perUnit < 999.5) ??
+        steps[steps.length - 1];
+}
+
+/**
+ * Three digits, as unit_format_amount() writes them.
+ * @param {import('./page.js').UnitFormat} format @param {number} amount
+ */
+function inSteps(format, amount) {
+    const step = stepFor(format, amount), value = amount * step.perUnit;
+    const isWhole = value === 0 || value >= 99.95 || (format.isWhole && step === format.steps[0]);
+    return `${value.toFixed(isWhole ? 0 : value >= 9.995 ? 1 : 2)} ${step.symbol}`;
+}
+
+/** @param {number} seconds */
 export function duration(seconds) {
-    const [unit, size] = unitFor(seconds);
-    const value = seconds / size;
-    return `${value.toFixed(value >= 99.95 || value === 0 ? 0 : value >= 9.995 ? 1 : 2)} ${unit}`;
+    return inSteps(TIME, seconds);
 }
 
 /**
@@ -46,17 +67,28 @@ export function duration(seconds) {
  * @returns {(seconds: number) => string}
  */
 export function timeScale(largest, step) {
-    const [unit, size] = unitFor(largest);
-    const decimals = step > 0 ? Math.min(Math.max(Math.ceil(-Math.log10(step / size) - 1e-9), 0), 9) : 0;
-    return seconds => `${(seconds / size).toFixed(decimals)} ${unit}`;
+    const { symbol, perUnit } = stepFor(TIME, largest);
+    const decimals = step > 0 ? Math.min(Math.max(Math.ceil(-Math.log10(step * perUnit) - 1e-9), 0), 9) : 0;
+    return seconds => `${(seconds * perUnit).toFixed(decimals)} ${symbol}`;
 }
 
 /**
- * For a column, so that all its rows have one unit and as many decimals.
+ * For a cell, whose heading says what a count is of.
+ * @param {string} unit
+ * @returns {(value: number) => string}
+ */
+export function cellIn(unit) {
+    const format = formatOf(unit);
+    return format ? value => inSteps(format, value) : count;
+}
+
+/**
+ * For a column. Its times all have one unit and as many decimals.
  * @param {string} unit @param {number} largest @param {number} grain What one sample stands for.
  */
 export function columnScale(unit, largest, grain = 0) {
-    return unit === 's' ? timeScale(largest, Math.min(Math.max(largest / 1000, grain), largest / 10)) : count;
+    return unit === TIME.unit ? timeScale(largest, Math.min(Math.max(largest / 1000, grain), largest / 10))
+                              : cellIn(unit);
 }
 
 /**
@@ -65,7 +97,7 @@ export function columnScale(unit, largest, grain = 0) {
  * @returns {(value: number) => string}
  */
 export function amountIn(unit) {
-    return unit === 's' ? duration : value => `${count(value)} ${unit}`;
+    return formatOf(unit) ? cellIn(unit) : value => `${count(value)} ${unit}`;
 }
 
 /**

@@ -1,7 +1,7 @@
 // The table of functions.
 import { card, el, figure, notes } from './dom.js';
 import { functionFigures } from './figures.js';
-import { amountIn, columnScale, count, counted, largestOf, percent } from './format.js';
+import { cellIn, columnScale, count, counted, largestOf, percent } from './format.js';
 import { functionLink, functionMatches, searchTest } from './names.js';
 import { page } from './page.js';
 import { currentSelection, isNotableWait, scaleOf } from './selection.js';
@@ -56,7 +56,7 @@ export function functionColumns(selection, rows) {
         calls: hasCalls && numberColumn('Calls', fn => calls[fn], count),
         perCall: hasCalls &&
             numberColumn('Self/call', fn => self[fn] > 0 && calls[fn] > 0 ? self[fn] / calls[fn] : NaN,
-                metric.unit === 's' ? amountIn('s') : count),
+                cellIn(metric.unit)),
         name: textColumn('Function', 'name', fn => page.functions[fn].name, fn => [
             functionLink(fn),
             page.functions[fn].inlined && el('span', { class: 'tag' }, 'inlined'),

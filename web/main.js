@@ -90,7 +90,7 @@ function showDetails(selection, fn) {
 function render() {
     const view = views.find(each => each.name === chosen('view')) ?? views[0];
     const selection = currentSelection(), fn = chosenFunction(), focused = document.activeElement?.id;
-    document.body.dataset.metric = page.run.origin ? '' : selection.metric.name;
+    document.body.dataset.metric = page.dividesWall ? selection.metric.name : '';
     if (isStale('controls', ['view', 'search']))
         showControls(selection, view.controls);
     if (isStale('view', ['view', ...view.keys]))

@@ -41,7 +41,7 @@ function rankingCard(selection) {
                            : all.filter(fn => self[fn] > 0);
     const rows = ranked.slice(0, TOP_FUNCTIONS), columns = functionColumns(selection, rows);
     const keys = byCalls ? ['calls', 'name', 'place'] : ['bar', 'share', 'self', 'total', 'calls', 'name', 'place'];
-    return rows.length > 0 && card(byCalls ? 'Most called' : `Most ${selection.metric.noun}`,
+    return rows.length > 0 && card(byCalls ? 'Most called' : `Most ${selection.metric.label}`,
         link({ view: 'functions' }, {}, `All ${counted(all.length, 'function')}`),
         el('div', { class: 'wide' }, table('ranking', rows, keys.map(key => columns[key]), { sorts: false })),
         !byCalls && functionNotes(selection, rows));
@@ -58,7 +58,7 @@ function build() {
     const ifSeveral = view => (page.tables[view]?.functions.length ?? 0) > 1 && reportCard(view);
     return {
         element: el('div', { class: 'sheet narrow' },
-            answer(origin ? [command ?? `A profile from ${origin}`] : page.summary, provenance(),
+            answer(page.summary.length ? page.summary : [command ?? `A profile from ${origin ?? 'tare'}`], provenance(),
                 page.limits.length > 0 && el('div', { id: 'limits' }, page.limits.map(text => el('p', {}, text)))),
             threadsCard(selection), rankingCard(selection),
             excerpt('gpu', 'gpu'), excerpt('waits', 'waits'), excerpt('holders', 'waits'),

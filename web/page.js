@@ -25,10 +25,24 @@ import { unpack } from './archive.js';
  * @property {number?} tid
  * @property {number?} rank
  * @property {number} run
+ * @property {number} process
  * @property {number?} start
  * @property {boolean} givesTimes
  * @property {boolean} givesCounts
  * @property {boolean} counted
+ *
+ * @typedef {object} Metric See struct measure.
+ * @property {string} name As --metric takes it.
+ * @property {string} label As a sentence has it.
+ * @property {string} unit
+ * @property {boolean} isMax The largest process stands for all.
+ * @property {boolean} isSampled
+ * @property {boolean} isThreadTime It is wall time, or one of the states that divide it.
+ * @property {boolean[]} includes Whether each measure counts towards it.
+ * @property {boolean[]} runs Whether each run supplies it.
+ *
+ * @typedef {{ symbol: string, perUnit: number }} UnitStep
+ * @typedef {{ unit: string, steps: UnitStep[], isWhole: boolean }} UnitFormat See src/base/units.h.
  *
  * @typedef {object} ReportColumn
  * @property {string} heading
@@ -73,7 +87,7 @@ import { unpack } from './archive.js';
  * @typedef {object} Side
  * @property {string} label
  * @property {number} runs
- * @property {Record<'wall' | 'wallMin' | 'wallMax' | 'user' | 'system' | 'gpu' | 'spent', number?>} figures
+ * @property {Record<string, number?>} figures By the keys of the side columns.
  *
  * @typedef {object} Change
  * @property {string} name
@@ -83,19 +97,21 @@ import { unpack } from './archive.js';
  * @property {number} fn
  * @property {number?} before
  * @property {number?} after
- * @property {number?} callsBefore
- * @property {number?} callsAfter
+ * @property {number?} calls_before
+ * @property {number?} calls_after
  * @property {boolean} significant
- * @property {boolean} isIdle
- * @property {string?} presence
+ * @property {boolean} idle
+ * @property {string?} status
+ *
+ * @typedef {{ key: string, title: string, unit: string, isTested: boolean, rows: Change[] }} ChangeTable
  *
  * @typedef {object} Comparison The rest of the page is then about the later side.
  * @property {Side[]} sides
  * @property {boolean} hasStacks On the earlier side.
- * @property {string} unit
+ * @property {{ key: string, heading: string, unit: string, isDetail: boolean }[]} sideColumns
  * @property {string[]} verdict
  * @property {string[]} remarks
- * @property {Record<'functions' | 'waits' | 'gpu' | 'zones', Change[]>} changes
+ * @property {ChangeTable[]} changes That of the functions comes first.
  * @property {number[]} same For each function, the one that stands for all its copies.
  *
  * @typedef {Records<'thread' | 'node' | 'measure' | 'wait' | 'value' | 'samples'>} Costs
@@ -111,7 +127,10 @@ import { unpack } from './archive.js';
  * @property {number} enoughSamples
  * @property {Record<'inflated' | 'tailCall' | 'noise', string>} footnotes
  * @property {Thread[]} threads
- * @property {{ name: string, unit: string }[]} measures
+ * @property {string[]} measures Their names.
+ * @property {Metric[]} metrics The first is the default.
+ * @property {UnitFormat[]} units Any other unit is counted.
+ * @property {boolean} dividesWall Into CPU, runnable and blocked time.
  * @property {string[]} waitKinds
  * @property {Fn[]} functions
  * @property {Records<'parent' | 'fn' | 'isCall' | 'toResponsible'>} nodes Parents come first. One that is

@@ -62,8 +62,8 @@ function ruler() {
         el('span', { class: step === 1 && 'centred' }, column % step === 0 && String(ranks[column * perColumn]))));
 }
 
-/** @param {import('./states.js').Metric} metric */
-function heatCard({ name, noun, unit }) {
+/** @param {import('./page.js').Metric} metric */
+function heatCard({ name, label, unit }) {
     const packed = page.heat?.maps.find(each => each.metric === name);
     if (!packed?.rows.length)
         return null;
@@ -83,7 +83,7 @@ function heatCard({ name, noun, unit }) {
         numberColumn('Mean', row => row.mean, scale), extreme('Least', 'min'), extreme('Most', 'max'),
     ], { sorts: false });
     map.querySelector('th.text')?.append(ruler());
-    return card(`Each function's own ${noun}, by rank`,
+    return card(`Each function's own ${label}, by rank`,
         legend([['less-3', `${format(range)} below its mean`], ['grid', 'Near it'], ['more-3', 'As far above']]),
         el('div', { class: 'wide' }, map),
         notes([rows.some(row => row.isNoise) && page.footnotes.noise,

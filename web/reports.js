@@ -1,6 +1,6 @@
 // The tables of `tare report` that do not divide stacks. They are always of the whole profile.
 import { card, el, figure, notes } from './dom.js';
-import { columnScale, count, counted, duration, largestOf, number, percent } from './format.js';
+import { capitalized, columnScale, count, counted, duration, largestOf, number, percent } from './format.js';
 import { histogramBars, histogramOf } from './histogram.js';
 import { functionLink, nameElement, searchTest } from './names.js';
 import { narrowedCard } from './narrowed.js';
@@ -39,7 +39,7 @@ function nameCell(report, row, text, name) {
  * @returns {Column}
  */
 function adapt(report, { heading: word, key, type, cells, texts, firstItems, footnote }, scale) {
-    const heading = /^p\d/.test(word) ? word : word[0].toUpperCase() + word.slice(1);
+    const heading = /^p\d/.test(word) ? word : capitalized(word);
     /** @param {number} row */
     const text = row => String(cells[row] ?? '');
     if (type === 'flag')

@@ -1,22 +1,23 @@
 // The part of the profile that the address asks about: src/analysis/scope.h, and a range of time.
 import { chosen, chosenPeriod } from './address.js';
-import { columnScale } from './format.js';
+import { columnScale, largestOf } from './format.js';
 import { page } from './page.js';
 import { costsWithin } from './range.js';
 import { lanes, TIMELINE_RUN } from './spans.js';
-import { METRICS, WAITING } from './states.js';
+import { isOfStates, METRICS, WAITING } from './states.js';
 
 /**
  * @typedef {object} Selection
- * @property {import('./states.js').Metric} metric
+ * @property {import('./page.js').Metric} metric
  * @property {boolean[]} includes Each thread.
  * @property {number[]?} range
  * @property {boolean} isWhole All threads, for the whole run.
  * @property {import('./page.js').Costs} costs Of all threads, within the range.
- * @property {number[]} weights What each thread's costs are multiplied by, to make a mean run.
- * @property {number} runs
+ * @property {number[]} weights What each thread's costs in the metric are multiplied by, to make a mean run.
+ * @property {number[]} timeWeights The same for blocked time, which other runs may supply.
+ * @property {number} runs That supply the metric.
  * @property {number} threads In a mean run.
- * @property {number} spent
+ * @property {number} spent NaN if no run of the chosen threads has recorded the metric.
  * @property {number} samples
  */
 
@@ -44,30 +45,57 @@ export function countRuns(threads) {
  * Visits the selected costs in a metric, each with its weighted value.
  * @param {Selection} selection @param {(row: number, value: number) => void} visit
  */
-export function eachCost({ costs, weights, metric: own }, visit, metric = own) {
-    const { thread, measure, value } = costs;
+export function eachCost(selection, visit, metric = selection.metric) {
+    const { costs } = selection, { thread, measure, value } = costs;
+    const weights = metric === selection.metric ? selection.weights : selection.timeWeights;
     for (let row = 0; row < costs.count; row++)
         if (weights[thread[row]] > 0 && metric.includes[measure[row]])
             visit(row, value[row] * weights[thread[row]]);
+}
+
+/**
+ * Narrows some threads to the process that has the most of a metric. A comparison takes each run's.
+ * @param {boolean[]} isUsed @param {import('./page.js').Metric} metric
+ */
+function keepLargestProcess(isUsed, { includes }) {
+    const { costs, threads } = page, totals = new Float64Array(1 + largestOf(threads.map(each => each.process)));
+    for (let row = 0; row < costs.count; row++)
+        if (isUsed[costs.thread[row]] && includes[costs.measure[row]])
+            totals[threads[costs.thread[row]].process] += costs.value[row];
+    /** @type {number[]} */
+    const largest = [];
+    /** @param {import('./page.js').Thread} thread */
+    const groupOf = thread => page.comparison ? thread.run : 0;
+    for (const thread of threads.filter((_, i) => isUsed[i]))
+        if (!(totals[largest[groupOf(thread)]] >= totals[thread.process]))
+            largest[groupOf(thread)] = thread.process;
+    return threads.map((thread, i) => isUsed[i] && largest[groupOf(thread)] === thread.process);
+}
+
+/** @param {boolean[]} includes @param {number[]?} range @param {import('./page.js').Metric} metric */
+function weigh(includes, range, metric) {
+    const isSupplied = page.threads.map(({ run }, i) =>
+        includes[i] && (range ? run === TIMELINE_RUN && (metric.runs[run] || isOfStates(metric)) : metric.runs[run]));
+    const isUsed = metric.isMax ? keepLargestProcess(isSupplied, metric) : isSupplied;
+    const used = page.threads.filter((_, i) => isUsed[i]), runs = countRuns(used);
+    return { weights: isUsed.map(is => is ? 1 / runs : 0), runs, threads: runs && Math.round(used.length / runs) };
 }
 
 /** @returns {Selection} */
 function select() {
     const range = lanes.length > 0 ? chosenPeriod('range') : null;
     const includes = page.threads.map(isChosen);
-    const isTimed = page.threads.map((thread, i) =>
-        includes[i] && (range ? thread.run === TIMELINE_RUN : thread.givesTimes));
-    const timed = page.threads.filter((_, i) => isTimed[i]), runs = countRuns(timed);
+    const metric = METRICS.find(each => each.name === chosen('metric')) ?? METRICS[0];
+    const weighed = weigh(includes, range, metric), timed = weigh(includes, range, WAITING);
     const selection = {
-        metric: METRICS.find(metric => metric.name === chosen('metric')) ?? METRICS[0],
+        metric,
         includes,
         range,
         isWhole: !range && includes.every(Boolean),
         costs: range ? costsWithin(range) : page.costs,
-        weights: isTimed.map(is => is ? 1 / runs : 0),
-        runs,
-        threads: runs && Math.round(timed.length / runs),
-        spent: 0,
+        ...weighed,
+        timeWeights: timed.weights,
+        spent: weighed.runs === 0 && timed.runs > 0 ? NaN : 0,
         samples: 0,
     };
     eachCost(selection, (row, value) => {
@@ -105,8 +133,8 @@ export function remembered(compute) {
 
 /** @param {Selection} selection */
 export function hasTooFewSamples({ metric, samples }) {
-    const isSampled = page.run.origin ? samples > 0 : metric.name === 'cpu';
-    return isSampled && samples < page.enoughSamples;
+    // Another tool's file need not say how many samples it has.
+    return metric.isSampled && (samples > 0 || page.dividesWall) && samples < page.enoughSamples;
 }
 
 /**
@@ -114,7 +142,7 @@ export function hasTooFewSamples({ metric, samples }) {
  * @param {Selection} selection @param {number} seconds
  */
 export function isNotableWait({ metric, spent }, seconds) {
-    return metric !== WAITING && !page.run.origin && seconds > 0.01 * spent;
+    return metric !== WAITING && isOfStates(metric) && seconds > 0.01 * spent;
 }
 
 /**
@@ -122,7 +150,7 @@ export function isNotableWait({ metric, spent }, seconds) {
  * @param {Selection} selection @param {number} largest
  */
 export function scaleOf({ metric, spent, samples }, largest) {
-    return columnScale(metric.unit, largest, metric.name === 'cpu' && samples > 0 ? spent / samples : 0);
+    return columnScale(metric.unit, largest, metric.isSampled && samples > 0 ? spent / samples : 0);
 }
 
 /** @param {import('./page.js').Thread} thread */

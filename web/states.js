@@ -23,11 +23,15 @@ export function stateNamed(name) {
 
 /** @param {string} name */
 export function measureNamed(name) {
-    return page.measures.findIndex(measure => measure.name === name);
+    return page.measures.indexOf(name);
 }
 
-const BLOCKED = page.run.origin ? -1 : measureNamed('blocked');
-const measureStates = page.measures.map(({ name }) => page.run.origin ? 0 : Math.max(stateNamed(name), 0));
+const BLOCKED = page.dividesWall ? measureNamed('blocked') : -1;
+
+/** Whether each measure is time in one of the states. Any other is drawn as the first state is. */
+export const isStateMeasure = page.measures.map((name, measure) =>
+    page.dividesWall && (measure === BLOCKED || ['cpu', 'runnable', 'gpu'].includes(name)));
+const measureStates = page.measures.map((name, measure) => isStateMeasure[measure] ? stateNamed(name) : 0);
 const waitStates = page.waitKinds.map(kind => stateNamed(kind === 'gpu' ? 'gpu-wait' : kind));
 
 /** @param {number} wait A kind. */
@@ -41,38 +45,26 @@ export function stateOfCost(costs, row) {
 }
 
 /**
- * @typedef {object} Metric
- * @property {string} name As --metric takes it.
- * @property {string} label
- * @property {string} noun
- * @property {string} unit
- * @property {boolean[]} includes Each measure.
+ * Whether a metric is made of the states' times.
+ * @param {import('./page.js').Metric} metric
  */
-
-/** @param {string} name @param {string} label @param {string} noun @returns {Metric} */
-function timeMetric(name, label, noun, parts = [name]) {
-    return { name, label, noun, unit: 's', includes: page.measures.map(each => parts.includes(each.name)) };
+export function isOfStates({ includes }) {
+    return page.dividesWall && includes.every((is, measure) => !is || isStateMeasure[measure]);
 }
 
-export const WAITING = timeMetric('blocked', 'Waiting', 'waiting');
+/** Blocked time. Where wall time is not divided, it includes no measure. */
+export const WAITING = page.metrics.find(({ name, isThreadTime }) => name === 'blocked' && isThreadTime) ??
+    { ...page.metrics[0], includes: [] };
 
+/** Leaves out the states in which no thread ever was, and wall time if it would equal CPU time. */
 function listMetrics() {
-    if (page.run.origin && page.measures.length > 0)
-        return page.measures.map(({ name, unit }) => ({ ...timeMetric(name, name, name), unit }));
     const spent = new Set(page.costs.measure.filter((_, row) => page.costs.value[row] > 0));
     for (const measure of page.comparison ? page.earlierCosts.measure : [])
         spent.add(measure);
-    /** @param {string} name */
-    const has = name => spent.has(measureNamed(name)) || page.opening.metric === name;
-    return [
-        timeMetric('cpu', 'CPU', 'CPU time'),
-        has('blocked') && WAITING,
-        page.opening.metric === 'runnable' && timeMetric('runnable', 'Runnable', 'waiting for a core'),
-        (has('blocked') || has('runnable') || has('wall')) &&
-            timeMetric('wall', 'Both', 'wall time', ['cpu', 'runnable', 'blocked']),
-        has('gpu') && timeMetric('gpu', 'GPU', 'GPU time'),
-    ].filter(metric => metric !== false);
+    return page.metrics.filter(({ name, isThreadTime, includes }, i) =>
+        i === 0 || !isThreadTime || name === page.opening.metric ||
+        includes.some((is, measure) => is && spent.has(measure) && !page.metrics[0].includes[measure]));
 }
 
-/** The first is the default. */
+/** The metrics that the reader can choose. The first is the default. */
 export const METRICS = listMetrics();

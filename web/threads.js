@@ -4,7 +4,7 @@ import { card, el, figure, legend } from './dom.js';
 import { amountIn, columnScale, count, largestOf } from './format.js';
 import { page } from './page.js';
 import { countRuns, placeByStart, threadName } from './selection.js';
-import { STATES, stateNamed, stateOfCost } from './states.js';
+import { isOfStates, isStateMeasure, STATES, stateNamed, stateOfCost } from './states.js';
 
 /**
  * @typedef {object} Group
@@ -53,7 +53,8 @@ function addUpGroups({ costs, includes, metric, range }) {
     /** @type {Map<string, Group>} */
     const groups = new Map();
     const groupOf = page.threads.map((thread, i) => {
-        if (!thread.givesTimes || !['', String(thread.rank)].includes(chosen('rank')))
+        if (!(isOfStates(metric) ? thread.givesTimes : metric.runs[thread.run]) ||
+            !['', String(thread.rank)].includes(chosen('rank')))
             return null;
         const [label, address] = identify(thread, numbers[i]);
         const group = groups.get(label) ??
@@ -62,10 +63,21 @@ function addUpGroups({ costs, includes, metric, range }) {
         groups.set(label, group);
         return group;
     });
+    const byState = isOfStates(metric), measures = byState ? isStateMeasure : metric.includes;
+    const divisor = range ? 1 : byState ? runs : metric.runs.filter(Boolean).length;
+    /** @type {Map<Group, Map<number, number>>} Each process's amount, for a metric that combines by maximum. */
+    const peaks = new Map();
     for (let row = 0; row < costs.count; row++) {
         const group = groupOf[costs.thread[row]];
-        if (group && costs.value[row] > 0 && (!page.run.origin || metric.includes[costs.measure[row]]))
-            group.amounts[stateOfCost(costs, row)] += costs.value[row] / (range ? 1 : runs);
+        if (!group || !(costs.value[row] > 0) || !measures[costs.measure[row]])
+            continue;
+        if (!metric.isMax) {
+            group.amounts[stateOfCost(costs, row)] += costs.value[row] / divisor;
+            continue;
+        }
+        const own = peaks.get(group) ?? new Map(), { process } = page.threads[costs.thread[row]];
+        peaks.set(group, own.set(process, (own.get(process) ?? 0) + costs.value[row]));
+        group.amounts[0] = Math.max(group.amounts[0], own.get(process));
     }
     return [...groups.values()].sort((a, b) => a.place - b.place);
 }
@@ -80,15 +92,15 @@ function hostTotal({ amounts }) {
 
 /** @param {import('./selection.js').Selection} selection */
 export function threadsCard(selection) {
-    const groups = addUpGroups(selection), { unit, noun } = selection.metric;
+    const groups = addUpGroups(selection), { metric } = selection, { unit } = metric;
     const longest = largestOf(groups.flatMap(group => [hostTotal(group), group.amounts[GPU]]));
-    if (longest === 0 || (page.run.origin && groups.length < 2))
+    if (longest === 0 || (!isOfStates(metric) && groups.length < 2))
         return null;
     const shown = groups.length <= FEW || chosen('threads') === 'all' ? groups
         : [...groups].sort((a, b) => b.amounts[0] - a.amounts[0]).slice(0, FEW);
     const scale = columnScale(unit, longest), isFiltered = groups.some(group => !group.isChosen);
     /** @param {number} state */
-    const label = state => page.run.origin ? noun : STATES[state].label;
+    const label = state => isOfStates(metric) ? STATES[state].label : metric.label;
     /** @param {number} state @param {number} amount */
     const caption = (state, amount) => amount / longest > 0.07 &&
         (amount / longest > 0.2 ? `${label(state)} ` : '') + amountIn(unit)(amount);

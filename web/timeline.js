@@ -72,7 +72,7 @@ function rangeSummary(selection) {
     return el('aside', { class: 'range', 'aria-label': 'The selected range' },
         card(range ? 'In this range' : 'In the whole run', link({ view: 'flame' }, {}, 'Flame graph'),
             rows.length > 0 ? table('selected-functions', rows, [columns.self, columns.name], { sorts: false })
-                            : notes([`No ${metric.noun}.`])),
+                            : notes([`No ${metric.label}.`])),
         ['zones', 'timed', 'gpu'].map(view => narrowedCard(selection, view, TOP_ROWS)),
         notes([!range && 'Drag across the timeline, and the other views narrow to that range.']),
         notes(['In a gap, a thread was waiting for a core, or was not seen.', ...page.timeline?.gaps ?? []]));

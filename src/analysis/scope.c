@@ -82,38 +82,42 @@ static struct weights weigh(const struct scope *scope, const bool *is_used)
                              .ranks = (rank_count + runs - 1) / runs };
 }
 
-/* Gives all the weight to the chosen threads of the process that has the most of the measure. */
-static void keep_largest_process(const struct profile *profile, int32_t measure,
+/* Gives all the weight to the process that has the most of the measure, or to each run's. */
+static void keep_largest_process(const struct profile *profile, int32_t measure, bool is_per_run,
                                  struct weights *weights)
 {
     g_autofree double *totals = g_new0(double, profile->processes->len);
-    int32_t largest = PROFILE_NONE;
     for (guint i = 0; i < profile->costs->len; i++) {
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
-        if (cost->measure != measure || weights->of_threads[cost->thread] == 0)
-            continue;
-        int32_t process = PROFILE_ROW(profile->threads, thread, cost->thread)->process;
-        totals[process] += cost->value;
-        if (largest == PROFILE_NONE || totals[process] > totals[largest])
-            largest = process;
+        if (cost->measure == measure && weights->of_threads[cost->thread] > 0)
+            totals[PROFILE_ROW(profile->threads, thread, cost->thread)->process] += cost->value;
     }
-    if (largest == PROFILE_NONE)
-        return;
-    *weights = (struct weights){ .of_threads = weights->of_threads, .runs = 1 };
-    for (guint i = 0; i < profile->threads->len; i++) {
+    g_autofree const double **largest = g_new0(const double *, profile->runs->len);
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        const double *own = &totals[PROFILE_ROW(profile->threads, thread, i)->process];
+        const double **best = &largest[is_per_run ? profile_process_of(profile, i)->run : 0];
+        if (weights->of_threads[i] > 0 && (!*best || *own > **best))
+            *best = own;
+    }
+    int32_t runs = is_per_run ? weights->runs : 1, threads = 0;
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         bool is_kept = weights->of_threads[i] > 0 &&
-                       PROFILE_ROW(profile->threads, thread, i)->process == largest;
-        weights->of_threads[i] = is_kept;
-        weights->threads += is_kept;
+                       largest[is_per_run ? profile_process_of(profile, i)->run : 0] ==
+                           &totals[PROFILE_ROW(profile->threads, thread, i)->process];
+        weights->of_threads[i] = is_kept ? 1.0 / runs : 0;
+        threads += is_kept;
     }
+    *weights = (struct weights){ .of_threads = weights->of_threads,
+                                 .runs = runs,
+                                 .threads = (threads + runs / 2) / runs };
 }
 
-/* A measure comes from the runs that give times. If only a run that was made for its counts has
+/* A metric comes from the runs that give times. If only a run that was made for its counts has
  * recorded it, that one serves, since counting disturbs nothing but times. */
-static bool *find_runs_for(const struct profile *profile, int32_t index)
+bool *scope_find_runs(const struct profile *profile, const struct measure *metric)
 {
-    bool *is_used = measures_find_runs(profile, index);
-    bool needs_times = measure_is_time(PROFILE_ROW(profile->measures, measure, index));
+    bool *is_used = measures_find_runs(profile, metric);
+    bool needs_times = measure_is_time(metric);
     for (guint i = 0; i < profile->runs->len; i++)
         needs_times |= is_used[i] && PROFILE_ROW(profile->runs, run, i)->gives_times;
     for (guint i = 0; needs_times && i < profile->runs->len; i++)
@@ -127,11 +131,12 @@ static void weigh_measures(struct scope *scope)
     scope->measure_count = profile->measures->len;
     scope->measure_weights = g_new(struct weights, profile->measures->len);
     for (int32_t i = 0; i < (int32_t)profile->measures->len; i++) {
-        g_autofree bool *is_used = find_runs_for(profile, i);
-        scope->measure_weights[i] = weigh(scope, is_used);
-        if (PROFILE_ROW(profile->measures, measure, i)->combine == COMBINE_MAX &&
-            !scope->selection.mean && !scope->selection.keeps_all_processes)
-            keep_largest_process(profile, i, &scope->measure_weights[i]);
+        const struct measure *measure = PROFILE_ROW(profile->measures, measure, i);
+        g_autofree bool *is_used = scope_find_runs(profile, measure);
+        struct weights *weights = &scope->measure_weights[i];
+        *weights = weigh(scope, is_used);
+        if (weights->runs > 0 && scope_takes_largest(scope, measure))
+            keep_largest_process(profile, i, scope->selection.peaks == PEAK_OF_EACH_RUN, weights);
     }
 }
 
@@ -151,6 +156,11 @@ static bool choose_threads(struct scope *scope, GError **err)
     scope->threads = timed.threads;
     scope->ranks = timed.ranks;
     weigh_measures(scope);
+    if (timed.threads && scope_metric_weights(scope).runs == 0)
+        return fail(
+            err, "the metric '%s' is unknown, because %s did not record it", selection->metric,
+            selection->thread || selection->rank != PROFILE_NONE ? "the runs of the chosen threads"
+                                                                 : "the timed runs");
     if (counted.threads || timed.threads)
         return true;
     if (selection->thread)

@@ -4,14 +4,20 @@
 
 #include "profile/measures.h"
 
+/* Which processes count in a measure that combines by maximum. */
+enum peak_choice {
+    PEAK_OF_ALL_RUNS,     /* The largest of all. */
+    PEAK_OF_EACH_RUN,     /* The largest of each run, to make their mean. */
+    PEAK_OF_EACH_PROCESS, /* All of them, to set them side by side. */
+};
+
 struct selection {
     int32_t rank;       /* Or PROFILE_NONE for all. */
     const char *thread; /* A tid or a name; NULL for all. */
     const char *metric; /* A measure's name or METRIC_WALL; NULL for the profile's default. */
     bool mean;          /* Divide by the number of ranks in a job, or else of threads. */
     bool inlines; /* Inlined code keeps its time, instead of giving it to the real function. */
-    /* Add up all processes even in a measure that combines by maximum, to set them side by side. */
-    bool keeps_all_processes;
+    enum peak_choice peaks;
 };
 
 #define SELECTION_ALL ((struct selection){ .rank = PROFILE_NONE })
@@ -43,15 +49,18 @@ typedef struct scope {
     int64_t samples; /* Behind that. */
 } Scope;
 
-/* Fails if the profile has no such rank, thread or metric. */
+/* Fails if the profile has no such rank, thread or metric, or if the chosen threads are all in runs
+ * that did not record the metric. */
 struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err);
 struct scope *scope_of_thread(const struct scope *scope, int32_t thread); /* One of its threads. */
 void scope_free(struct scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 
-/* Returns the weights of the costs in the scope's metric. If their `runs` is 0, none of the chosen
- * threads has recorded it. */
+/* Returns the weights of the costs in the scope's metric. */
 struct weights scope_metric_weights(const struct scope *scope);
+
+/* Returns whether each run supplies the metric's amounts. The caller frees the array. */
+bool *scope_find_runs(const struct profile *profile, const struct measure *metric);
 
 /* for (struct spending s = scope_spending(scope, metric); spending_next(&s);) visits the costs
  * that the selected threads have in a metric. */
@@ -73,6 +82,13 @@ bool spending_next(struct spending *spending);
  * single sample, but its length is known as precisely as if it had been sampled throughout.
  * Runnable time has no samples of its own, and is treated like a wait. */
 double spending_effective_samples(const struct spending *spending);
+
+/* Returns whether the scope's amounts in `measure` are those of the largest process alone. */
+static inline bool scope_takes_largest(const struct scope *scope, const struct measure *measure)
+{
+    return measure->combine == COMBINE_MAX && !scope->selection.mean &&
+           scope->selection.peaks != PEAK_OF_EACH_PROCESS;
+}
 
 /* The function that gets a node's time. */
 static inline int32_t scope_function(const struct scope *scope, int32_t node)

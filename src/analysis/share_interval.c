@@ -1,7 +1,5 @@
 #include "analysis/share_interval.h"
 
-#include "analysis/overview.h"
-
 #include <math.h>
 
 static bool is_unsampled(const struct scope *scope, int32_t node)
@@ -16,9 +14,7 @@ struct share_errors share_errors_of(const struct scope *scope)
 {
     struct share_errors errors = { 0 };
     const char *metric = scope->selection.metric;
-    /* Most of a wait's time is known exactly, so the number of its samples says little. */
-    bool is_cpu = g_str_equal(metric, MEASURE_CPU);
-    if (scope->samples == 0 || scope->spent <= 0 || !(is_cpu || overview_of(scope->profile).origin))
+    if (scope->samples == 0 || scope->spent <= 0 || !scope->metric->is_sampled)
         return errors;
 
     double squares = 0;
@@ -33,7 +29,7 @@ struct share_errors share_errors_of(const struct scope *scope)
     }
     /* Kish's effective sample size, since samples differ in weight. */
     errors.samples = squares > 0 ? errors.sampled * errors.sampled / squares : 0;
-    if (!is_cpu)
+    if (!g_str_equal(metric, MEASURE_CPU))
         return errors;
     for (struct spending s = scope_spending(scope, MEASURE_COUNTING); spending_next(&s);)
         errors.counting += s.value / scope->spent;

@@ -6,21 +6,29 @@
 
 #include <math.h>
 
-GArray *thread_rows(const struct scope *scope)
+GArray *thread_rows(const struct scope *chosen)
 {
-    const struct profile *profile = scope->profile;
+    const struct profile *profile = chosen->profile;
+    /* Every thread has a row, even where only the largest process counts in the total. */
+    struct selection selection = chosen->selection;
+    selection.peaks = PEAK_OF_EACH_PROCESS;
+    g_autoptr(Scope) all =
+        scope_takes_largest(chosen, chosen->metric) ? scope_new(profile, selection, NULL) : NULL;
+    const struct scope *scope = all ? all : chosen;
     GArray *rows = g_array_new(false, false, sizeof(struct thread_row));
     g_autofree struct aggregate *spent = g_new0(struct aggregate, profile->threads->len);
     for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
-        spent[s.cost->thread].self += s.value;
+        spent[s.cost->thread].self += s.cost->value;
         spent[s.cost->thread].samples += (double)s.samples;
     }
+    const double *metric_weights = scope_metric_weights(scope).of_threads;
     for (unsigned i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
-        if (scope->time_weights[i] > 0)
-            profile_add(rows, &(struct thread_row){ *thread, *process, spent[i].self,
-                                                    spent[i].self / scope->spent,
+        double self = metric_weights[i] > 0 ? spent[i].self : NAN;
+        if (scope->time_weights[i] > 0 || metric_weights[i] > 0)
+            profile_add(rows, &(struct thread_row){ *thread, *process, self,
+                                                    self * metric_weights[i] / scope->spent,
                                                     scope->samples ? spent[i].samples : NAN });
     }
     return rows;

@@ -17,7 +17,7 @@ struct process_row {
 };
 
 /* Both are in the order that they started. */
-GArray *thread_rows(const struct scope *scope);  /* Of thread_row. */
+GArray *thread_rows(const struct scope *chosen); /* Of thread_row. */
 GArray *process_rows(const struct scope *scope); /* Of process_row: those with a thread in scope. */
 
 /* The processes of one name. */

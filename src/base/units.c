@@ -5,18 +5,16 @@
 #include <string.h>
 
 const struct unit_format unit_formats[UNIT_KINDS] = {
-    [UNIT_KIND_TIME] = { .kind = "time",
-                         .unit = UNIT_SECONDS,
+    [UNIT_KIND_TIME] = { .unit = UNIT_SECONDS,
                          .steps = { { "ns", 1e9 }, { "µs", 1e6 }, { "ms", 1e3 }, { "s", 1 } } },
-    [UNIT_KIND_BYTES] = { .kind = "bytes",
-                          .unit = UNIT_BYTES,
+    [UNIT_KIND_BYTES] = { .unit = UNIT_BYTES,
                           .steps = { { "B", 1 },
                                      { "kB", 1e-3 },
                                      { "MB", 1e-6 },
                                      { "GB", 1e-9 },
                                      { "TB", 1e-12 } },
                           .is_whole = true },
-    [UNIT_KIND_COUNT] = { .kind = "count" },
+    [UNIT_KIND_COUNT] = { .unit = NULL },
 };
 
 enum unit_kind unit_kind_of(const char *unit)

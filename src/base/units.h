@@ -18,7 +18,6 @@ struct unit_step {
 };
 
 struct unit_format {
-    const char *kind; /* "time", "bytes" or "count" */
     const char *unit; /* NULL for counts, which may have any other. */
     /* From the smallest, each 1000 times the one before, up to one without a symbol. Counts have
      * none, and are written in full. */

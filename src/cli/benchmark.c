@@ -1,5 +1,6 @@
 #include "cli/benchmark.h"
 
+#include "base/fail.h"
 #include "profile/merge.h"
 #include "record/clock.h"
 #include "record/command_runner.h"
@@ -98,6 +99,18 @@ static bool has_selection(const struct scheduler *scheduler, GError **err)
     return true;
 }
 
+static bool read_total(const struct benchmark *benchmark, const struct profile *run, double *total,
+                       GError **err)
+{
+    struct totals totals = { 0 };
+    if (!totals_find(run, benchmark->selection, benchmark->design.by, &totals, err))
+        return false;
+    *total = totals_mean(&totals);
+    totals_clear(&totals);
+    return !isnan(*total) ||
+           fail(err, "%s is unknown, so it cannot decide the comparison", totals.label);
+}
+
 /* A round that is interrupted is discarded, so that all sides have equally many runs. */
 static enum stop_reason run_round(struct scheduler *scheduler, struct rounds *rounds, int number,
                                   GError **err)
@@ -111,16 +124,18 @@ static enum stop_reason run_round(struct scheduler *scheduler, struct rounds *ro
         if (!profiles->pdata[order[i]])
             return STOP_INTERRUPTED;
     }
-    double walls_s[COMPARISON_MAX_SIDES];
+    double totals[COMPARISON_MAX_SIDES];
     for (int32_t side = 0; side < scheduler->sides; side++) {
-        const struct profile *profile = profiles->pdata[side];
-        walls_s[side] = PROFILE_ROW(profile->runs, run, 0)->wall_s;
-        keep(scheduler, side, profile);
+        if (!read_total(benchmark, profiles->pdata[side], &totals[side], err)) {
+            g_prefix_error(err, "in a timed run of %s: ", benchmark->commands[side]);
+            return STOP_INTERRUPTED;
+        }
+        keep(scheduler, side, profiles->pdata[side]);
     }
     if (number == 1 && !has_selection(scheduler, err))
         return STOP_INTERRUPTED;
     enum stop_reason stop =
-        rounds_end(rounds, walls_s, elapsed_s(scheduler) >= benchmark->max_time_s);
+        rounds_end(rounds, totals, elapsed_s(scheduler) >= benchmark->max_time_s);
     if (benchmark->options.runs)
         return number == benchmark->options.runs ? STOP_AS_PLANNED : STOP_NOT_YET;
     return stop;
@@ -131,7 +146,8 @@ static bool run_rounds(struct scheduler *scheduler, GError **err)
 {
     struct benchmark *benchmark = scheduler->benchmark;
     g_autoptr(Rounds) rounds = rounds_new(scheduler->sides, benchmark->gate, g_random_int());
-    benchmark->design = (struct design){ .is_paired = true, STOP_NOT_YET };
+    benchmark->design.is_paired = true;
+    benchmark->design.stop = STOP_NOT_YET;
     int number = 0;
     while (benchmark->design.stop == STOP_NOT_YET)
         benchmark->design.stop = run_round(scheduler, rounds, ++number, err);

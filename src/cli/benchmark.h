@@ -15,7 +15,7 @@ typedef struct benchmark {
     bool is_bare; /* Nothing is sampled or counted. */
     bool shows_progress;
 
-    /* benchmark_run sets the remaining fields. */
+    /* The caller sets design.by, and benchmark_run sets all the rest. */
     struct design design;
     /* The signal that interrupted the runs, or 0. */
     int stop_signal;

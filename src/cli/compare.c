@@ -25,10 +25,11 @@ static const char description[] = PROFILES_HELP
     "  tare compare old.tare new.tare                      two profiles, best made with --runs\n"
     "  tare compare -c './old in.txt' -c './new in.txt'    run both until the answer is clear\n"
     "  tare compare -c ./old -c ./new --fail-if-slower 5% --format markdown\n"
+    "  tare compare -c ./old -c ./new --by cpu --fail-if-slower 5%    on a busy machine\n"
     "  tare compare main.tare branch.tare --fail-if-more-calls 1%\n";
 
 typedef struct options {
-    char *format, *top, *runs, *warmup, *max_time, *folder, *gates[GATE_COUNT];
+    char *format, *top, *runs, *warmup, *max_time, *folder, *by, *gates[GATE_COUNT];
     char **filters, **parts, **binaries;
     gboolean no_counts, is_bare, is_quiet;
     struct choice choice;
@@ -42,13 +43,8 @@ typedef struct options {
 
 static void options_clear(struct options *o)
 {
-    char *texts[] = { o->format,
-                      o->top,
-                      o->runs,
-                      o->warmup,
-                      o->max_time,
-                      o->folder,
-                      o->gates[GATE_TIME],
+    char *texts[] = { o->format,           o->top,    o->runs, o->warmup,
+                      o->max_time,         o->folder, o->by,   o->gates[GATE_TIME],
                       o->gates[GATE_CALLS] };
     char **lists[] = { o->filters, o->parts, o->binaries, o->benchmark.commands,
                        o->benchmark.options.count_in };
@@ -80,6 +76,8 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "output", 'o', 0, text, &o->folder, "Save the runs here, as A.tare, B.tare...",
           "FOLDER" },
         { "quiet", 'q', 0, flag, &o->is_quiet, "Show no progress", NULL },
+        { "by", 0, 0, text, &o->by,
+          "Judge by wall (default), cpu, user, system, max-rss or any metric", "TOTAL" },
         { gate_names[GATE_TIME], 0, 0, text, &o->gates[GATE_TIME],
           "Pass only if no side is slower than A by more than this", "PERCENT" },
         { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
@@ -159,11 +157,6 @@ static bool check_benchmark(struct options *o, GError **err)
         return false;
     if (MAX(benchmark->options.runs, benchmark->warmups) > SEQUENTIAL_MAX_ROUNDS)
         return fail(err, "--runs and --warmup go up to %d", SEQUENTIAL_MAX_ROUNDS);
-    static const char *const metrics[] = { MEASURE_CPU, MEASURE_RUNNABLE, MEASURE_BLOCKED,
-                                           METRIC_WALL, MEASURE_GPU,      NULL };
-    if (benchmark->commands && o->choice.metric && !g_strv_contains(metrics, o->choice.metric))
-        return fail(err, "commands have no metric '%s'; choose cpu, runnable, blocked, wall or gpu",
-                    o->choice.metric);
     benchmark->is_bare = o->is_bare;
     benchmark->options.counts = !o->no_counts && !o->is_bare && TARE_COUNTING;
     if (benchmark->commands && o->gates[GATE_CALLS] && !benchmark->options.counts)
@@ -320,9 +313,12 @@ static char **find_labels(struct options *o, GError **err)
 
 static int compare(struct options *o, GError **err)
 {
+    /* The rows should explain the verdict, so they follow --by if that names a metric. */
+    const char *metric = o->choice.metric || totals_is_of_run(o->by) ? o->choice.metric : o->by;
     struct selection selection = { .thread = o->choice.thread,
-                                   o->choice.metric,
+                                   .metric = metric,
                                    .inlines = o->choice.inlines };
+    o->benchmark.design.by = o->by;
     if (!check_output(o, err) || !check_benchmark(o, err) ||
         !command_parse_number("--rank", o->choice.rank, 0, &selection.rank, err))
         return EXIT_ERROR;

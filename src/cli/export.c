@@ -132,7 +132,7 @@ static bool export(int argc, char **argv, GError **err)
     g_autoptr(Scope) scope = profile ? scope_new(profile, selection, err) : NULL;
     if (!scope)
         return false;
-    if (format->needs_seconds && !g_str_equal(scope->metric->unit, "s"))
+    if (format->needs_seconds && !measure_is_time(scope->metric))
         return fail(err, "the %s format can hold only times, and this metric is in %s",
                     format->name, scope->metric->unit);
     if (!(format->write ? write_file : write_folder)(format, scope, output, err))
@@ -141,8 +141,10 @@ static bool export(int argc, char **argv, GError **err)
     if (format->write == perfetto_write)
         data_quality_print_timeline(stderr, profile);
     else
-        fprintf(stderr, "tare: wrote the metric '%s' as %s. %s%s\n", metric, format->name,
-                format->drops, describe_lost_totals(format, scope));
+        fprintf(stderr, "tare: wrote the metric '%s'%s as %s. %s%s\n", metric,
+                format->holds_all_metrics && profile->measures->len > 1 ? " and all the others"
+                                                                        : "",
+                format->name, format->drops, describe_lost_totals(format, scope));
     struct style style = style_for(stderr);
     missing_ranks_print(stderr, &style, profile);
     return true;

@@ -3,11 +3,6 @@
 #include "base/text_escape.h"
 #include "formats/qualified_names.h"
 
-bool export_is_time(const struct scope *scope)
-{
-    return g_str_equal(scope->metric->unit, "s");
-}
-
 char *export_text(const char *text)
 {
     return text_escape(text && *text ? text : "???");

@@ -4,8 +4,6 @@
 #include "analysis/calls/flat.h"
 #include "formats/formats.h"
 
-/* Returns whether the scope's metric is in seconds. */
-bool export_is_time(const struct scope *scope);
 /* Returns `text` with control characters escaped, or "???" if it is empty. The caller frees it. */
 char *export_text(const char *text);
 /* Returns each function's name for a format that has nothing but names. The names are qualified

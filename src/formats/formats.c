@@ -30,6 +30,7 @@ const struct format formats[] = {
       .purpose = "stacks with lines, for 'go tool pprof'",
       .drops = LEAVES_OUT("call counts"),
       .write = pprof_write,
+      .holds_all_metrics = true,
       .totals = TOTALS_BY_STACKS,
       .is_binary = true },
     { .name = "tau-dump",

@@ -48,6 +48,7 @@ struct format {
     format_writer *write;
     bool (*write_folder)(const char *folder, const struct scope *scope, GError **err);
     enum format_totals totals;
+    bool holds_all_metrics; /* Otherwise it holds only the chosen one. */
     bool needs_seconds, is_binary;
 };
 

@@ -1,5 +1,7 @@
 #include "formats/metrics_note.h"
 
+#include "analysis/scope.h"
+
 #include <string.h>
 
 #define TOPIC "other-metrics"
@@ -18,32 +20,28 @@ static bool has_other_metric(const GArray *measures)
 
 static void append_total(GString *text, const struct measure *measure, double total)
 {
-    if (g_strcmp0(measure->unit, "s") == 0) {
-        g_string_append_printf(text, total < 1000 ? "%.3g s" : "%.0f s", total);
-        return;
-    }
-    gssize start = (gssize)text->len;
-    g_string_append_printf(text, "%.0f", total);
-    for (gssize at = (gssize)text->len - 3; at > start; at -= 3)
-        g_string_insert_c(text, at, ',');
-    if (measure->unit && !g_str_equal(measure->unit, measure->name))
-        g_string_append_printf(text, " %s", measure->unit);
+    g_autofree char *amount = unit_format_named(measure->unit, total);
+    g_autofree char *bare = unit_format_amount(unit_kind_of(measure->unit), total);
+    g_string_append(text, g_str_equal(measure->unit, measure->name) ? bare : amount);
 }
 
 void metrics_note_update(struct profile *profile)
 {
     const GArray *measures = profile->measures;
-    if (profile->runs->len == 0 || !PROFILE_ROW(profile->runs, run, 0)->origin ||
-        !has_other_metric(measures))
+    if (!profile_origin(profile) || !has_other_metric(measures))
         return;
     for (guint i = profile->notes->len; i-- > 0;)
         if (g_strcmp0(PROFILE_ROW(profile->notes, note, i)->topic, TOPIC) == 0)
             g_array_remove_index(profile->notes, i);
 
+    g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);
+    if (!scope)
+        return;
     g_autofree double *totals = g_new0(double, measures->len);
     for (guint i = 0; i < profile->costs->len; i++) {
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
-        totals[cost->measure] += cost->value / profile->runs->len;
+        totals[cost->measure] +=
+            cost->value * scope->measure_weights[cost->measure].of_threads[cost->thread];
     }
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(

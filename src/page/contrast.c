@@ -4,7 +4,8 @@
 #include "analysis/overview.h"
 #include "page/parts.h"
 #include "report/compare/caveats.h"
-#include "report/compare/changes.h"
+#include "report/compare/comparison_json.h"
+#include "report/compare/figures.h"
 #include "report/compare/verdict.h"
 
 #include <math.h>
@@ -68,10 +69,7 @@ static int32_t match_measure(const struct scope *before, int32_t measure, const 
     const char *name = PROFILE_ROW(before->profile->measures, measure, measure)->name;
     if (g_str_equal(name, before->selection.metric))
         name = later_metric;
-    for (int32_t i = 0; i < (int32_t)later->measures->len; i++)
-        if (g_str_equal(PROFILE_ROW(later->measures, measure, i)->name, name))
-            return i;
-    return PROFILE_NONE;
+    return measures_find(later, name);
 }
 
 static void pack_earlier_costs(struct archive *archive, const struct scope *before,
@@ -80,7 +78,7 @@ static void pack_earlier_costs(struct archive *archive, const struct scope *befo
     struct records *records = archive_records(archive, "earlierCosts", cost_fields);
     for (guint i = 0; i < before->profile->costs->len; i++) {
         const struct cost *cost = PROFILE_ROW(before->profile->costs, cost, i);
-        double weight = before->time_weights[cost->thread];
+        double weight = parts_cost_weight(before, cost);
         if (weight > 0)
             RECORDS_ADD(records, 0, cost->node,
                         match_measure(before, cost->measure, later_metric, later),
@@ -88,18 +86,33 @@ static void pack_earlier_costs(struct archive *archive, const struct scope *befo
     }
 }
 
-static json_t *describe_sides(const GArray *sides)
+static json_t *describe_sides(const struct comparison *comparison, const GArray *columns)
 {
     json_t *described = json_array();
-    for (guint i = 0; i < sides->len; i++) {
-        const struct side *side = PROFILE_ROW(sides, side, i);
-        json_array_append_new(
-            described,
-            json_pack("{so si s{so so so so so so so}}", "label", archive_text(side->label), "runs",
-                      side->runs, "figures", "wall", nullable_real(side->wall_s), "wallMin",
-                      nullable_real(side->wall_min_s), "wallMax", nullable_real(side->wall_max_s),
-                      "user", nullable_real(side->user_s), "system", nullable_real(side->system_s),
-                      "gpu", nullable_real(side->gpu_s), "spent", nullable_real(side->spent)));
+    for (guint i = 0; i < comparison->sides->len; i++) {
+        const struct side *side = PROFILE_ROW(comparison->sides, side, i);
+        json_t *figures = json_object();
+        for (guint j = 0; j < columns->len; j++) {
+            const struct side_column *column = PROFILE_ROW(columns, side_column, j);
+            json_object_set_new(figures, column->key,
+                                nullable_real(side_column_value(column, side)));
+        }
+        json_array_append_new(described, json_pack("{so si so}", "label", archive_text(side->label),
+                                                   "runs", side->runs, "figures", figures));
+    }
+    return described;
+}
+
+static json_t *describe_side_columns(const GArray *columns)
+{
+    json_t *described = json_array();
+    for (guint i = 0; i < columns->len; i++) {
+        const struct side_column *column = PROFILE_ROW(columns, side_column, i);
+        if (column->heading)
+            json_array_append_new(described, json_pack("{ss so so sb}", "key", column->key,
+                                                       "heading", archive_text(column->heading),
+                                                       "unit", archive_text(column->unit),
+                                                       "isDetail", column->is_detail));
     }
     return described;
 }
@@ -116,25 +129,43 @@ static json_t *describe_changes(const struct matching *matching, enum change_top
                            change->location.function != PROFILE_NONE;
         int32_t function =
             is_function ? find(matching, matches[change->location.function].key) : PROFILE_NONE;
-        json_array_append_new(
-            described,
-            json_pack("{so so so so si so so so so sb sb ss?}", "name",
-                      archive_text(change->name ? change->name : MARKER_UNSAMPLED), "kind",
-                      archive_text(change->kind), "object", archive_text(change->wait.object),
-                      "place", archive_take_text(text_location(change->profile, &change->location)),
-                      "fn", function, "before", nullable_real(change->before), "after",
-                      nullable_real(change->after), "callsBefore",
-                      nullable_real(change->calls_before), "callsAfter",
-                      nullable_real(change->calls_after), "significant", change->is_significant,
-                      "isIdle", change->is_idle, "presence", presence_names[change->presence]));
+        // clang-format off
+        json_t *row = json_pack("{so so so so si sb}",
+            "name", archive_text(change->name ? change->name : MARKER_UNSAMPLED),
+            "kind", archive_text(change->kind),
+            "object", archive_text(change->wait.object),
+            "place", archive_take_text(text_location(change->profile, &change->location)),
+            "fn", function,
+            "idle", change->is_idle);
+        // clang-format on
+        json_object_update_new(row, comparison_json_figures(change));
+        json_array_append_new(described, row);
     }
     return described;
+}
+
+static json_t *describe_tables(const struct comparison *comparison, const struct matching *matching)
+{
+    const struct contrast *contrast = matching->contrast;
+    json_t *tables = json_array();
+    for (enum change_topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        // clang-format off
+        json_array_append_new(tables, json_pack("{ss ss so sb so}",
+            "key", change_tables[topic].key,
+            "title", change_tables[topic].title,
+            "unit", archive_text(change_unit(comparison, topic)),
+            "isTested", side_runs(contrast->before, topic) > 1 && side_runs(contrast->after, topic) > 1,
+            "rows", describe_changes(matching, topic)));
+        // clang-format on
+    }
+    return tables;
 }
 
 static char *describe_ratio(const struct comparison *comparison, const struct contrast *contrast)
 {
     g_autofree char *ratio = verdict_ratio(contrast), *interval = verdict_interval(contrast);
-    return g_strdup_printf("Real time, %c / %c: %s%s%s",
+    g_autofree char *heading = verdict_basis_heading(comparison);
+    return g_strdup_printf("%s, %c / %c: %s%s%s", heading,
                            verdict_letter(comparison, contrast->after),
                            verdict_letter(comparison, contrast->before), ratio,
                            interval ? ", with a 95% interval of " : "", interval ? interval : "");
@@ -177,15 +208,17 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
                                  archive_get(archive, "functions"), by_key };
     json_t *same = match_later(&matching);
     pack_earlier_nodes(archive, &matching, before);
-    pack_earlier_costs(archive, before, contrast->after->metric, after->profile);
-    json_t *changes = json_pack(
-        "{so so so so}", "functions", describe_changes(&matching, TOPIC_FUNCTIONS), "waits",
-        describe_changes(&matching, TOPIC_WAITS), "gpu", describe_changes(&matching, TOPIC_GPU),
-        "zones", describe_changes(&matching, TOPIC_ZONES));
+    pack_earlier_costs(archive, before, contrast->after->metric->name, after->profile);
     bool has_stacks = !overview_of(before->profile).is_flat && !isnan(contrast->before->spent);
-    archive_set(archive, "comparison",
-                json_pack("{sb so so so so so so}", "hasStacks", has_stacks, "sides",
-                          describe_sides(comparison->sides), "unit", archive_text(comparison->unit),
-                          "verdict", describe_verdict(comparison), "remarks",
-                          describe_caveats(comparison), "changes", changes, "same", same));
+    g_autoptr(GArray) columns = side_columns(comparison);
+    // clang-format off
+    archive_set(archive, "comparison", json_pack("{sb so so so so so so}",
+        "hasStacks", has_stacks,
+        "sides", describe_sides(comparison, columns),
+        "sideColumns", describe_side_columns(columns),
+        "verdict", describe_verdict(comparison),
+        "remarks", describe_caveats(comparison),
+        "changes", describe_tables(comparison, &matching),
+        "same", same));
+    // clang-format on
 }

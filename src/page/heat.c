@@ -1,4 +1,3 @@
-#include "analysis/overview.h"
 #include "analysis/ranks/imbalance.h"
 #include "page/parts.h"
 #include "page/prose.h"
@@ -29,7 +28,7 @@ static json_t *pack_map(struct records *cells, int *cell_count, const struct sco
          count++)
         json_array_append_new(described, describe_row(PROFILE_ROW(rows, imbalance_row, count)));
     g_array_set_size(rows, count);
-    g_autofree double *matrix = imbalance_matrix(scope, ranks, rows);
+    g_autofree double *matrix = imbalance_matrix(scope, rows);
     int first = *cell_count;
     for (size_t i = 0; i < (size_t)count * ranks->count; i++, ++*cell_count)
         records_add(cells, &matrix[i]);
@@ -38,7 +37,6 @@ static json_t *pack_map(struct records *cells, int *cell_count, const struct sco
 
 void heat_pack(struct archive *archive, const struct scope *scope)
 {
-    const GArray *measures = scope->profile->measures;
     g_autoptr(RankList) ranks = rank_list_new(scope);
     if (ranks->count < 2)
         return;
@@ -47,12 +45,10 @@ void heat_pack(struct archive *archive, const struct scope *scope)
         json_array_append_new(numbers, json_integer(ranks->numbers[i]));
     struct records *cells = archive_records(archive, "heatCells", cell_fields);
     int cell_count = 0;
-    /* Wall time is an extra metric only in tare's own profiles. */
-    guint metrics = measures->len + !overview_of(scope->profile).origin;
-    for (guint i = 0; i < metrics; i++) {
+    g_autoptr(GPtrArray) metrics = measures_list_metrics(scope->profile);
+    for (guint i = 0; i < metrics->len; i++) {
         struct selection selection = scope->selection;
-        selection.metric =
-            i < measures->len ? PROFILE_ROW(measures, measure, i)->name : METRIC_WALL;
+        selection.metric = ((const struct measure *)metrics->pdata[i])->name;
         g_autoptr(Scope) own = scope_new(scope->profile, selection, NULL);
         if (!own)
             continue;

@@ -50,8 +50,13 @@ static struct scope *pack_profile(struct archive *archive, const struct profile 
         check_stacks(profile, err) ? scope_new(profile, options->opening, err) : NULL;
     if (!opening)
         return NULL;
-    struct scope *scope = scope_new(
-        profile, (struct selection){ PROFILE_NONE, .inlines = options->opening.inlines }, NULL);
+    /* The script chooses the largest process for itself. */
+    struct selection whole = { .rank = PROFILE_NONE,
+                               .inlines = options->opening.inlines,
+                               .peaks = PEAK_OF_EACH_PROCESS };
+    struct scope *scope = scope_new(profile, whole, err);
+    if (!scope)
+        return NULL;
     g_autoptr(GArray) functions = flat_rows(scope);
     archive_set(archive, "opening", describe_opening(&options->opening));
     about_pack(archive, scope, functions);
@@ -67,7 +72,7 @@ static char *describe_plainly(const struct profile *profile)
 {
     struct prose prose;
     prose_open(&prose);
-    if (about_origin(profile))
+    if (!measures_divide_wall(profile))
         report_print(prose.out, profile,
                      &(struct report_request){ .selection = SELECTION_ALL, ARRANGEMENT_DEFAULT },
                      NULL);
@@ -101,7 +106,7 @@ bool page_write_comparison(FILE *out, const struct comparison *comparison,
     if (!check_stacks(contrast->before->profile, err))
         return false;
     struct page_options later = *options;
-    later.opening.metric = contrast->after->metric;
+    later.opening.metric = contrast->after->metric->name;
     g_autoptr(Archive) archive = archive_new();
     g_autoptr(Scope) after = pack_profile(archive, contrast->after->profile, &later, err);
     if (!after)

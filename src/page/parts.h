@@ -7,7 +7,6 @@
 
 /* The run, its threads and metrics, and the sentences of the summary. */
 void about_pack(struct archive *archive, const struct scope *scope, const GArray *functions);
-const char *about_origin(const struct profile *profile); /* Of any run that another tool took. */
 
 /* Each function, with what the page cannot add up for itself. The rows are of struct flat_row. */
 void functions_pack(struct archive *archive, const struct scope *scope, const GArray *rows);
@@ -39,6 +38,14 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
 
 /* The parts of each C++ name. Call it last, since it finds the names in the archive. */
 void names_pack(struct archive *archive);
+
+/* Returns a cost's weight in the scope, or 0 if the page has no use for it. */
+static inline double parts_cost_weight(const struct scope *scope, const struct cost *cost)
+{
+    return PROFILE_ROW(scope->profile->measures, measure, cost->measure)->is_internal
+               ? 0
+               : scope->measure_weights[cost->measure].of_threads[cost->thread];
+}
 
 static inline int32_t parts_wait_kind(const struct profile *profile, int32_t wait)
 {

@@ -104,12 +104,32 @@ static json_t *describe_all(struct packing *packing, const struct scope *scope, 
 }
 
 /* Under one name they are one metric, so that a line is listed whichever of them it has. */
-static GArray *pool_measures(GArray *measures)
+static GArray *pool_measures(const struct scope *scope)
 {
-    GArray *pooled = g_array_copy(measures);
-    for (guint i = 1; i < pooled->len; i++)
-        *PROFILE_ROW(pooled, measure, i) = *PROFILE_ROW(pooled, measure, 0);
+    GArray *pooled = g_array_copy(scope->profile->measures);
+    for (guint i = 0; i < pooled->len; i++)
+        *PROFILE_ROW(pooled, measure, i) = *scope->metric;
     return pooled;
+}
+
+/* Gives the pooled scope the weights of the real one. Amounts that are not times are scaled to add
+ * up to the default metric, so that bytes do not outweigh seconds in the ranking of functions. */
+static void weigh_pooled(struct scope *pooled, const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree double *totals = g_new0(double, profile->measures->len);
+    for (guint i = 0; i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        totals[cost->measure] += cost->value * parts_cost_weight(scope, cost);
+    }
+    for (guint i = 0; i < profile->measures->len; i++) {
+        bool is_scaled =
+            !measure_is_time(PROFILE_ROW(profile->measures, measure, i)) && scope->spent > 0;
+        double scale = totals[i] == 0 ? 0 : is_scaled ? scope->spent / totals[i] : 1;
+        for (guint thread = 0; thread < profile->threads->len; thread++)
+            pooled->measure_weights[i].of_threads[thread] =
+                scope->measure_weights[i].of_threads[thread] * scale;
+    }
 }
 
 void sources_pack(struct archive *archive, const struct scope *scope, bool has_text,
@@ -125,10 +145,11 @@ void sources_pack(struct archive *archive, const struct scope *scope, bool has_t
                                  ? line_id(&packing, node->function, node->file, node->line)
                                  : PROFILE_NONE);
     }
-    g_autoptr(GArray) measures = pool_measures(profile->measures);
+    g_autoptr(GArray) measures = pool_measures(scope);
     struct profile pooled = *profile;
     pooled.measures = measures;
     g_autoptr(Scope) listed = scope_new(&pooled, scope->selection, NULL);
+    weigh_pooled(listed, scope);
     archive_set(archive, "sources", describe_all(&packing, listed, has_text, folders));
     interner_clear(&packing.files);
     interner_clear(&packing.bodies);

@@ -144,23 +144,28 @@ const struct measure *measures_find_metric(const struct profile *profile, const 
     return NULL;
 }
 
+bool measure_is_thread_time(const struct measure *metric)
+{
+    return metric == &wall_time || is_part_of_wall(metric);
+}
+
 bool measure_counts_towards(const struct measure *measure, const char *name)
 {
     return g_str_equal(measure->name, name) ||
            (g_str_equal(name, METRIC_WALL) && is_part_of_wall(measure));
 }
 
-bool *measures_find_runs(const struct profile *profile, int32_t measure)
+bool *measures_find_runs(const struct profile *profile, const struct measure *measure)
 {
+    int32_t index = measures_find(profile, measure->name);
     bool *has_it = g_new0(bool, profile->runs->len), is_in_any = false;
     for (guint i = 0; i < profile->run_measures->len; i++) {
         const struct run_measure *row = PROFILE_ROW(profile->run_measures, run_measure, i);
-        if (row->measure == measure)
+        if (row->measure == index)
             is_in_any = has_it[row->run] = true;
     }
     /* The recorder adds an internal measure only to the runs that have some of it. */
-    const struct measure *row = PROFILE_ROW(profile->measures, measure, measure);
-    if (!is_in_any || is_part_of_wall(row) || row->is_internal)
+    if (!is_in_any || is_part_of_wall(measure) || measure->is_internal)
         for (guint i = 0; i < profile->runs->len; i++)
             has_it[i] = true;
     return has_it;
@@ -169,7 +174,7 @@ bool *measures_find_runs(const struct profile *profile, int32_t measure)
 /* Older versions of tare saved no descriptions, and neither does a user who adds a measure. */
 static void complete_descriptions(struct profile *profile)
 {
-    bool is_imported = profile->runs->len && PROFILE_ROW(profile->runs, run, 0)->origin;
+    bool is_imported = profile_origin(profile);
     for (guint i = 0; i < profile->measures->len; i++) {
         struct measure *measure = PROFILE_ROW(profile->measures, measure, i);
         if (measure->label)

@@ -30,8 +30,10 @@ GPtrArray *measures_list_metrics(const struct profile *profile);
 const struct measure *measures_find_metric(const struct profile *profile, const char *name);
 /* Returns whether the amounts of `measure` count towards the metric or measure called `name`. */
 bool measure_counts_towards(const struct measure *measure, const char *name);
-/* Returns whether each run has recorded the measure. The caller frees the array. */
-bool *measures_find_runs(const struct profile *profile, int32_t measure);
+/* Returns whether the metric is the threads' wall time, or one of the states that divide it. */
+bool measure_is_thread_time(const struct measure *metric);
+/* Returns whether each run has recorded the measure or metric. The caller frees the array. */
+bool *measures_find_runs(const struct profile *profile, const struct measure *measure);
 
 /* Fills in what a file has left unsaid, since a measure needs only a name and a unit there: the
  * rest of its description, and that a run with costs in it has recorded it. */

@@ -2,6 +2,8 @@
 
 #include "profile/schema.h"
 
+const char *const measure_combine_names[] = { [COMBINE_SUM] = "sum", [COMBINE_MAX] = "max", NULL };
+
 const char *const wait_kind_names[] = {
     [WAIT_LOCK] = "lock",
     [WAIT_SLEEP] = "sleep",
@@ -68,6 +70,14 @@ int32_t profile_add(GArray *table, const void *row)
 {
     g_array_append_vals(table, row, 1);
     return (int32_t)table->len - 1;
+}
+
+const char *profile_origin(const struct profile *profile)
+{
+    for (guint i = 0; i < profile->runs->len; i++)
+        if (PROFILE_ROW(profile->runs, run, i)->origin)
+            return PROFILE_ROW(profile->runs, run, i)->origin;
+    return NULL;
 }
 
 const struct process *profile_process_of(const struct profile *profile, int32_t thread)

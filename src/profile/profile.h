@@ -118,6 +118,7 @@ enum measure_combine {
     COMBINE_SUM, /* Processes add up, and several runs give their mean. */
     COMBINE_MAX, /* The process with the largest total stands for all, as for a peak of memory. */
 };
+extern const char *const measure_combine_names[]; /* "sum" and "max", then NULL. */
 
 /* Something that is attributed to stacks, such as CPU time or allocated bytes. Reports work from
  * this description alone. See profile/measures.h. */
@@ -360,6 +361,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
  * replaces bytes that are not UTF-8. */
 const char *profile_text(struct profile *profile, const char *text);
 struct blob profile_blob(struct profile *profile, struct blob blob); /* Its own copy. */
+/* Returns the name of the tool that took the profile, or NULL if tare recorded it. */
+const char *profile_origin(const struct profile *profile);
 const struct process *profile_process_of(const struct profile *profile, int32_t thread);
 /* NULL unless it has a name of its own, rather than its process's. */
 const char *profile_thread_name(const struct profile *profile, int32_t thread);

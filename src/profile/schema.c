@@ -15,9 +15,6 @@ static const char *const function_kinds[] = {
     [FUNCTION_MARKER] = "marker",
     NULL,
 };
-static const char *const measure_combines[] = {
-    [COMBINE_SUM] = "sum", [COMBINE_MAX] = "max", NULL
-};
 static const char *const track_kinds[] = {
     [TRACK_SAMPLES] = "samples", [TRACK_WAITS] = "waits",       [TRACK_CALLS] = "calls",
     [TRACK_ZONES] = "zones",     [TRACK_VALUES] = "values",     [TRACK_PROBES] = "probes",
@@ -120,7 +117,7 @@ static const struct schema_field measure_fields[] = {
     { FIELD(measure, unit, TEXT), .required = true },
     { FIELD(measure, label, TEXT) },
     { FIELD(measure, part_of, TEXT) },
-    { FIELD(measure, combine, ENUM), .words = measure_combines },
+    { FIELD(measure, combine, ENUM), .words = measure_combine_names },
     { FIELD(measure, is_sampled, BOOL) },
     { FIELD(measure, is_internal, BOOL) },
     { 0 },

@@ -45,7 +45,7 @@ bool report_print(FILE *out, const struct profile *profile, const struct report_
         return false;
     if (view->is_tree && view->has_location && overview_of(profile).is_flat)
         return fail(err, "a profile from %s has no stacks to make a tree of; try --view graph",
-                    overview_of(profile).origin);
+                    profile_origin(profile));
     g_autoptr(Scope) scope = scope_new(profile, request->selection, err);
     if (!scope)
         return false;

@@ -1,7 +1,6 @@
 #include "report/show.h"
 
 #include "analysis/calls/calls.h"
-#include "analysis/overview.h"
 #include "analysis/search.h"
 #include "base/fail.h"
 #include "report/function/function_detail.h"
@@ -61,7 +60,7 @@ static void print_others(FILE *out, const struct style *style, const struct prof
 static void print_hints(FILE *out, const struct style *style, const struct match *match)
 {
     const struct scope *scope = match->angle->scope;
-    if (overview_of(scope->profile).origin || !(match->row->calls > 1))
+    if (profile_origin(scope->profile) || !(match->row->calls > 1))
         return;
     if (!calls_have_arcs(scope))
         text_print_wrapped(out, style, "'tare run --arcs' counts the calls from each caller.");

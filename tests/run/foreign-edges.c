@@ -53,7 +53,7 @@ static const struct edge perf[] = {
     { "sed '1,2s/:u:/:k:/' lines.perf", "--metric cpu-clock:u", TOP, "[\"s\",\"spend\",80,1]" },
     { "sed '1,2s/:u:/:k:/' lines.perf", "",
       ".health.notes[] | select(.topic == \"other-metrics\").text | split(\": \")[1]",
-      "cpu-clock:k (the default, 0.04 s), cpu-clock:u (0.08 s)." },
+      "cpu-clock:k (the default, 40.0 ms), cpu-clock:u (80.0 ms)." },
     { "for at in 1130 7130 1150; do echo \"p 1 1.000000: 1 cycles: $at f+0x10 (/p)\"; done", "",
       SELVES, "[[\"f\",2],[\"f\",1]]" },
     { "cat lines.perf", "--metric cpu-clock", TOP, LINES_TOP },

@@ -209,10 +209,10 @@ static void test_merging_refuses_what_would_be_false(void)
                   "\"$TARE\" merge a.tare a.folded -o c.tare 2>&1 | grep -c 'cannot be added'",
                   "1\n");
     assert_prints(scratch,
-                  "for m in cpu wall; do \"$TARE\" export job --to pprof --metric $m -o $m; done "
-                  "2> /dev/null; \"$TARE\" merge cpu wall -o c.tare 2>&1; test ! -e c.tare",
-                  "tare: wall does not have the same metrics as the profile before it, so they "
-                  "cannot be merged\n");
+                  "for m in x y; do printf 'events: %s\\nfn=f\\n1 1\\n' $m > $m; done; "
+                  "\"$TARE\" merge x y -o c.tare 2>&1; test ! -e c.tare",
+                  "tare: y has no metric in common with the profile before it, so they cannot be "
+                  "merged\n");
     assert_prints(scratch, "\"$TARE\" merge job -o - 2>&1; test ! -e ./-",
                   "tare: a .tare file cannot go to standard output; name a file with -o\n");
     assert_prints(scratch, JSON("a.tare job", "[.ranks[].rank]"), "[0,1,2,3]\n");

@@ -123,6 +123,45 @@ class Figures(PageCase):
         self.assertEqual([label.split()[0] for label in self.texts("#threads .label")], ["right"])
         self.check_functions("ranks.tare", rank="1")
 
+    def test_a_measure_that_tare_does_not_know(self) -> None:
+        shell(f'. "$ROOT/tests/support/add-measure.sh"; cp {recorded()} heap.tare && '
+              "add_measure heap.tare heap bytes parse 1.5e9 && "
+              "add_measure heap.tare counting s parse 9")
+        self.browser.open(page_of("heap.tare"), "view=functions")
+        self.assertNotIn("counting", " ".join(self.texts("[aria-label=metric] button")))
+        self.browser.click("#metric-heap")
+        self.assertIn("3.00 GB of heap in", self.texts("#spent")[0])
+        self.assertIn("3.00 GB", self.texts("#functions tr:has([title=parse]) data"))
+        self.check_functions("heap.tare", metric="heap")
+        self.check_functions("heap.tare", metric="wall")
+        self.browser.open(page_of("heap.tare"), "view=flame&metric=heap")
+        self.assertIn("3.00 GB", self.texts("#frame")[0])
+
+        # Neither measure is part of a thread's time.
+        bars = "#threads [data-state]"
+        self.browser.open(page_of(recorded()))
+        times = self.each(bars, "bar => bar.value")
+        self.browser.open(page_of("heap.tare"))
+        self.assertEqual(self.each(bars, "bar => bar.value"), times)
+        self.browser.click("#metric-heap")
+        self.assertEqual(self.texts(bars), ["heap 1.50 GB"] * 2)
+
+    def test_a_measure_of_some_runs_and_a_maximum(self) -> None:
+        shell(f'. "$ROOT/tests/support/add-measure.sh"; cp {recorded()} one.tare && '
+              f"cp {record('before', '--runs 2')} two.tare && "
+              "add_measure one.tare heap bytes parse 1.5e9 && "
+              "tare merge one.tare two.tare -o some.tare && "
+              "add_measure two.tare heap bytes parse 1e9 && "
+              "tare merge one.tare two.tare -o most.tare && "
+              "sqlite3 most.tare \"UPDATE measures SET combine = 'max' WHERE name = 'heap'\" && "
+              "tare compare two.tare some.tare --by heap --html heap.html")
+        for profile in ("some.tare", "most.tare"):
+            self.check_functions(profile, metric="heap")
+            self.assertIn("3.00 GB of heap in", self.texts("#spent")[0])
+        self.browser.open(FOLDER / "heap.html")
+        self.assertEqual([row["Heap"] for row in self.rows("sides")], [2e9, 3e9])
+        self.assertIn("3.00 GB", self.texts("#functions data"))
+
     def test_files_of_other_tools(self) -> None:
         for name in ("gnu.gprof", "main.callgrind", "cycle.tau-dump", "stacks.perf", "cycle.pprof"):
             self.check_functions(str(FOREIGN / name))

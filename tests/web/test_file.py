@@ -85,7 +85,7 @@ class File(PageCase):
 
     def test_opening_selection_and_wild_addresses(self) -> None:
         self.browser.open(page_of(f"{recorded()} --metric blocked --thread left"))
-        self.assertIn("of waiting in 1 thread", self.texts("#spent")[0])
+        self.assertIn("of blocked time in 1 thread", self.texts("#spent")[0])
         for view in ("overview", "flame", "functions", "timeline", "waits", "nowhere"):
             self.browser.open(page_of(recorded()), f"view={view}&function=length&zoom=9.x&sort=-"
                               "&range=5_1&window=1e400_2&metric=x&thread=nobody&fold=..")
@@ -100,7 +100,8 @@ class File(PageCase):
 
     def test_runs_of_mixed_origin(self) -> None:
         shell(f"cp {record('before', '--runs 2')} mixed.tare && sqlite3 mixed.tare \"UPDATE runs "
-              "SET origin = 'gprof' WHERE id = 0; UPDATE measures SET name = 'their ' || name\"")
+              "SET origin = 'gprof' WHERE id = 0; "
+              "UPDATE measures SET name = 'their ' || name, label = NULL\"")
         self.browser.open(page_of("mixed.tare"))
         self.assertIn("of their cpu", self.texts("#spent")[0])
 

@@ -58,6 +58,7 @@ GArray *flat_rows(const struct scope *scope)
     g_autofree double *child_calls = calls_made(scope, calls);
     g_autofree struct spread *spreads = timed_spreads(scope);
     struct run run = overview_of(scope->profile);
+    bool divides_wall = measures_divide_wall(scope->profile);
     bool may_be_inflated =
         strcmp(scope->selection.metric, MEASURE_CPU) == 0 && !runs_counted_apart(scope->profile);
     g_autofree bool *is_stated = run.is_flat ? take_stated(scope, aggregates, child_calls) : NULL;
@@ -83,10 +84,10 @@ GArray *flat_rows(const struct scope *scope)
         double call_cost_s =
             run.count_cost_s + (row.per_call.n > 0 ? fmax(run.clock_cost_s, 0) : 0);
         row.inflated = may_be_inflated && call_cost_s >= INFLATED_FROM * row.self_per_call;
-        if (run.origin) {
+        if (!divides_wall)
             row.runnable = row.blocked = NAN;
-            row.aggregate.samples = scope->samples ? row.aggregate.samples : NAN;
-        }
+        if (scope->samples == 0 && !measure_is_thread_time(scope->metric))
+            row.aggregate.samples = NAN;
         if ((is_stated && is_stated[i]) || row.aggregate.self > 0 || row.aggregate.total > 0 ||
             row.aggregate.samples > 0 || row.runnable > 0 || row.blocked > 0 || row.calls > 0 ||
             row.per_call.n > 0)

@@ -1,7 +1,6 @@
 #include "analysis/compare/changes.h"
 
 #include "analysis/aggregate.h"
-#include "analysis/overview.h"
 #include "analysis/stats/t_test.h"
 
 #include <math.h>
@@ -78,15 +77,16 @@ static double p_value_of(const struct joiner *joiner, const struct series *befor
     double larger = fmax(before->mean, after->mean);
     if (larger <= joiner->least_tested || larger <= 0)
         return NAN;
-    int32_t a_runs = joiner->before->side->runs, b_runs = joiner->after->side->runs;
+    int32_t a_runs = side_runs(joiner->before->side, joiner->topic);
+    int32_t b_runs = side_runs(joiner->after->side, joiner->topic);
     double samples = before->samples + after->samples;
     double step = samples > 0 ? (before->mean * a_runs + after->mean * b_runs) / samples : 0;
     double offset = fmax(step, larger / 10);
     g_autofree double *a = logarithms(before, a_runs, offset);
     g_autofree double *b = logarithms(after, b_runs, offset);
-    struct estimate estimate =
-        t_test_difference((struct measurements){ a, a_runs }, (struct measurements){ b, b_runs },
-                          joiner->is_paired, step / (offset + (before->mean + after->mean) / 2));
+    struct estimate estimate = t_test_difference(
+        (struct measurements){ a, a_runs }, (struct measurements){ b, b_runs },
+        joiner->is_paired && a_runs == b_runs, step / (offset + (before->mean + after->mean) / 2));
     double p_value = t_test_p_value(estimate);
     /* The row shows plain means. If an outlier makes those differ in the opposite direction from
      * the trimmed means, the row is not significant. */
@@ -175,12 +175,12 @@ void changes_find(const struct side_metrics *before, const struct side_metrics *
     g_autoptr(GArray) p_values = g_array_new(false, false, sizeof(double));
     struct joiner joiner = { before, after, is_paired, .p_values = p_values };
     /* Other tools do not record waits, GPU work or zones, so their absence there means nothing. */
-    bool is_foreign =
-        overview_of(before->side->profile).origin || overview_of(after->side->profile).origin;
+    bool has_all_topics =
+        measures_divide_wall(before->side->profile) && measures_divide_wall(after->side->profile);
     for (joiner.topic = 0; joiner.topic < TOPIC_COUNT; joiner.topic++) {
         joiner.changes = changes[joiner.topic] = g_array_new(false, false, sizeof(struct change));
         if (!isnan(before->side->spent + after->side->spent) &&
-            (joiner.topic == TOPIC_FUNCTIONS || !is_foreign))
+            (joiner.topic == TOPIC_FUNCTIONS || has_all_topics))
             join_topic(&joiner);
     }
     double threshold = threshold_of(p_values, alpha);

@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-const char *const verdict_names[] = { "too few runs", "no difference", "faster", "slower" };
-
 static double device_seconds(const struct scope *scope)
 {
     g_autoptr(GArray) devices = gpu_device_rows(scope);
@@ -18,11 +16,36 @@ static double device_seconds(const struct scope *scope)
                         : NAN;
 }
 
+static int32_t count_metric_runs(const struct scope *scope)
+{
+    g_autofree bool *is_used = scope_find_runs(scope->profile, scope->metric);
+    int32_t count = 0;
+    for (guint i = 0; i < scope->profile->runs->len; i++)
+        count += is_used[i];
+    return count;
+}
+
+static bool check_units(const struct side *first, const char *first_unit, const struct side *side,
+                        const char *unit, GError **err)
+{
+    return g_str_equal(first_unit, unit) ||
+           fail(err,
+                "%s is in '%s' and %s in '%s', which cannot be compared; if they have a measure "
+                "in common, name it with --metric",
+                first->label, first_unit, side->label, unit);
+}
+
 static bool add_side(struct comparison *comparison, const struct compare_input *compare_input,
                      struct selection selection, GError **err)
 {
-    struct scope *scope = scope_new(compare_input->profile, selection, err);
+    selection.peaks = PEAK_OF_EACH_RUN;
+    struct totals totals = { 0 };
+    struct scope *scope =
+        totals_find(compare_input->profile, selection, comparison->design.by, &totals, err)
+            ? scope_new(compare_input->profile, selection, err)
+            : NULL;
     if (!scope) {
+        totals_clear(&totals);
         g_prefix_error(err, "in %s: ", compare_input->label);
         return false;
     }
@@ -31,8 +54,11 @@ static bool add_side(struct comparison *comparison, const struct compare_input *
     struct side side = {
         .label = compare_input->label,
         .profile = compare_input->profile,
-        .metric = scope->selection.metric,
+        .metric = scope->metric,
+        .metric_runs = count_metric_runs(scope),
         .runs = overview_timed_runs(compare_input->profile),
+        .totals = totals,
+        .mean_total = totals_mean(&totals),
         .wall_s = run.wall_s,
         .wall_stddev_s = walls.stddev_s,
         .wall_min_s = walls.min_s,
@@ -49,31 +75,23 @@ static bool add_side(struct comparison *comparison, const struct compare_input *
         comparison->unit = scope->metric->unit;
     if (side.runs == 0)
         return fail(err, "%s has no timed run", side.label);
-    if (g_str_equal(scope->metric->unit, comparison->unit))
-        return true;
-    return fail(err,
-                "%s is in '%s' and %s in '%s', which cannot be compared; if they have a measure "
-                "in common, name it with --metric",
-                PROFILE_ROW(comparison->sides, side, 0)->label, comparison->unit, side.label,
-                scope->metric->unit);
+    const struct side *first = PROFILE_ROW(comparison->sides, side, 0);
+    return check_units(first, comparison->unit, &side, scope->metric->unit, err) &&
+           check_units(first, first->totals.unit, &side, totals.unit, err);
 }
 
-static double *walls_of(const struct side *side)
+static struct measurements totals_of(const struct side *side)
 {
-    double *walls_s = g_new(double, side->runs), *next = walls_s;
-    for (guint i = 0; i < side->profile->runs->len; i++)
-        if (PROFILE_ROW(side->profile->runs, run, i)->gives_times)
-            *next++ = PROFILE_ROW(side->profile->runs, run, i)->wall_s;
-    return walls_s;
+    return (struct measurements){ (double *)side->totals.values->data,
+                                  (int32_t)side->totals.values->len };
 }
 
 static struct contrast contrast_of(const struct comparison *comparison, const struct side *before,
                                    const struct side *after)
 {
-    g_autofree double *before_s = walls_of(before), *after_s = walls_of(after);
+    struct measurements earlier = totals_of(before), later = totals_of(after);
     struct ratio ratio = sequential_test_ratio(
-        (struct measurements){ before_s, before->runs },
-        (struct measurements){ after_s, after->runs }, comparison->design.is_paired,
+        earlier, later, comparison->design.is_paired && earlier.count == later.count,
         (int32_t)comparison->sides->len, comparison->design.stop);
     enum verdict verdict = isnan(ratio.low) ? VERDICT_TOO_FEW_RUNS
                            : ratio.low > 1  ? VERDICT_SLOWER
@@ -126,8 +144,10 @@ void comparison_free(struct comparison *comparison)
         for (enum change_topic topic = 0; topic < TOPIC_COUNT; topic++)
             g_clear_pointer(&PROFILE_ROW(comparison->contrasts, contrast, i)->changes[topic],
                             g_array_unref);
-    for (guint i = 0; i < comparison->sides->len; i++)
+    for (guint i = 0; i < comparison->sides->len; i++) {
         scope_free(PROFILE_ROW(comparison->sides, side, i)->scope);
+        totals_clear(&PROFILE_ROW(comparison->sides, side, i)->totals);
+    }
     g_array_unref(comparison->contrasts);
     g_array_unref(comparison->sides);
     g_string_chunk_free(comparison->names);

@@ -106,7 +106,7 @@ static bool is_incomplete(const struct profile *profile)
     static const char *const topics[] = { "partial", "gap", "missing-threads", NULL };
     for (guint i = 0; i < profile->runs->len; i++) {
         const struct run *run = PROFILE_ROW(profile->runs, run, i);
-        if (!run->origin && g_strcmp0(run->ending, "unfinished") == 0)
+        if (g_strcmp0(run->ending, "unfinished") == 0)
             return true;
     }
     for (guint i = 0; i < profile->notes->len; i++)

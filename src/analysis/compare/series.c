@@ -13,7 +13,10 @@ struct collector {
     const struct profile *profile;
     const struct match *matches;
     GStringChunk *names;
-    int32_t *turns; /* Maps a run to its index among the timed runs. */
+    /* Maps a run to its index among those that supply the current topic, of which there are `runs`.
+     */
+    int32_t *turns;
+    int32_t runs;
 };
 
 static void series_free(void *data)
@@ -46,7 +49,7 @@ static void add(struct collector *collector, struct series *series, int32_t thre
                 double samples)
 {
     const struct profile *profile = collector->profile;
-    int32_t runs = collector->metrics->side->runs;
+    int32_t runs = collector->runs;
     int32_t process = PROFILE_ROW(profile->threads, thread, thread)->process;
     if (!series->amounts)
         series->amounts = g_new0(double, runs);
@@ -207,6 +210,14 @@ bool side_metrics_would_count(const struct side_metrics *metrics, const struct m
             is_counted);
 }
 
+static void use_runs_of(struct collector *collector, const struct measure *metric)
+{
+    g_autofree bool *is_used = scope_find_runs(collector->profile, metric);
+    collector->runs = 0;
+    for (guint i = 0; i < collector->profile->runs->len; i++)
+        collector->turns[i] = is_used[i] ? collector->runs++ : PROFILE_NONE;
+}
+
 struct side_metrics *side_metrics_new(const struct side *side, const struct match *matches,
                                       GStringChunk *names)
 {
@@ -216,12 +227,18 @@ struct side_metrics *side_metrics_new(const struct side *side, const struct matc
     for (enum change_topic topic = 0; topic < TOPIC_COUNT; topic++)
         metrics->topics[topic] = g_hash_table_new_full(NULL, NULL, NULL, series_free);
 
-    const GArray *runs = side->profile->runs;
-    g_autofree int32_t *turns = g_new(int32_t, runs->len);
-    for (int32_t i = 0, next = 0; i < (int32_t)runs->len; i++)
-        turns[i] = PROFILE_ROW(runs, run, i)->gives_times ? next++ : PROFILE_NONE;
-    struct collector collector = { metrics, side->scope, side->profile, matches, names, turns };
+    g_autofree int32_t *turns = g_new(int32_t, side->profile->runs->len);
+    struct collector collector = { .metrics = metrics,
+                                   .scope = side->scope,
+                                   .profile = side->profile,
+                                   .matches = matches,
+                                   .names = names,
+                                   .turns = turns };
+    use_runs_of(&collector, side->metric);
     collect_functions(&collector);
+    if (!measures_divide_wall(side->profile))
+        return metrics;
+    use_runs_of(&collector, measures_find_metric(side->profile, METRIC_WALL));
     collect_waits(&collector);
     collect_gpu(&collector);
     collect_zones(&collector);

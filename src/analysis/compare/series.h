@@ -7,7 +7,7 @@
 struct series {
     const char *name, *kind;
     struct location location;
-    double *amounts; /* One for each timed run, or NULL if all are 0. */
+    double *amounts; /* One for each run (see side_runs), or NULL if all are 0. */
     double mean, samples;
     double calls;     /* In the mean run. */
     bool is_exact;    /* Its amounts do not come from samples. */

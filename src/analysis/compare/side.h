@@ -2,6 +2,7 @@
  * is NAN. */
 #pragma once
 
+#include "analysis/compare/totals.h"
 #include "analysis/location.h"
 #include "analysis/scope.h"
 
@@ -9,8 +10,11 @@
 struct side {
     const char *label;
     const struct profile *profile;
-    const char *metric;
+    const struct measure *metric; /* What its functions are compared in. */
     int32_t runs;
+    int32_t metric_runs;  /* How many runs supply the metric. */
+    struct totals totals; /* What the verdict is based on. */
+    double mean_total;
     double wall_s, wall_stddev_s, wall_min_s, wall_max_s;
     double user_s, system_s;
     double gpu_s; /* NAN if it gave no work to a GPU. */
@@ -21,6 +25,12 @@ struct side {
 };
 
 enum change_topic { TOPIC_FUNCTIONS, TOPIC_WAITS, TOPIC_GPU, TOPIC_ZONES, TOPIC_COUNT };
+
+/* Returns how many runs are behind a side's amounts in a topic. */
+static inline int32_t side_runs(const struct side *side, enum change_topic topic)
+{
+    return topic == TOPIC_FUNCTIONS ? side->metric_runs : side->runs;
+}
 
 enum presence {
     /* Also used if one side lacks the row, but has too few samples to be sure of that. */

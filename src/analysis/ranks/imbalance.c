@@ -130,7 +130,8 @@ static void add_totals(struct extents *totals, const struct grouping *grouping, 
     }
 }
 
-static void survey_times(struct survey *survey, const char *metric)
+/* `runs` says for each rank how many runs have the metric. */
+static void survey_times(struct survey *survey, const char *metric, const int32_t *runs)
 {
     const struct scope *scope = survey->scope;
     guint nodes = scope->profile->nodes->len, functions = scope->profile->functions->len;
@@ -145,7 +146,7 @@ static void survey_times(struct survey *survey, const char *metric)
             continue;
         profile_add(lists->pdata[rank], &(struct item){ s.cost->node, s.cost->value });
         double samples = spending_effective_samples(&s);
-        double amount = s.cost->value / survey->ranks->timed_runs[rank];
+        double amount = s.cost->value / runs[rank];
         survey->samples[groups[s.cost->node]] += samples;
         survey->samples_of_ranks += samples;
         survey->rank_totals[rank] += amount;
@@ -160,8 +161,8 @@ static void survey_times(struct survey *survey, const char *metric)
             extents_add(&self, groups[PROFILE_ROW(items, item, i)->key],
                         PROFILE_ROW(items, item, i)->amount);
         add_totals(&total, grouping, items, below);
-        extents_end_rank(&self, rank, survey->ranks->timed_runs[rank]);
-        extents_end_rank(&total, rank, survey->ranks->timed_runs[rank]);
+        extents_end_rank(&self, rank, runs[rank]);
+        extents_end_rank(&total, rank, runs[rank]);
     }
     survey->self = extents_finish(&self, functions);
     survey->total = extents_finish(&total, functions);
@@ -221,14 +222,18 @@ static bool is_noise(const struct survey *survey, int32_t function)
 static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
 {
     GArray *rows = g_array_new(false, false, sizeof(struct imbalance_row));
-    g_autoptr(RankList) ranks = rank_list_new(scope);
+    g_autoptr(RankList) chosen = rank_list_new(scope);
     g_autofree int32_t *mpi_calls = mpi_find_calls(scope->profile);
-    if (is_for_mpi ? !mpi_calls || ranks->count == 0 : ranks->count < 2)
+    if (is_for_mpi ? !mpi_calls || chosen->count == 0 : chosen->count < 2)
         return rows;
     struct run run = overview_of(scope->profile);
     g_autoptr(Scope) folded = mpi_fold(scope);
-    struct survey survey = { folded, .ranks = ranks };
-    survey_times(&survey, is_for_mpi && !run.origin ? METRIC_WALL : scope->selection.metric);
+    g_autoptr(RankList) ranks = rank_list_new(folded);
+    struct survey survey = { .scope = folded, .ranks = ranks };
+    if (is_for_mpi && measures_divide_wall(scope->profile))
+        survey_times(&survey, METRIC_WALL, ranks->timed_runs);
+    else
+        survey_times(&survey, scope->selection.metric, ranks->metric_runs);
     survey_calls(&survey);
     g_autofree bool *is_call = g_new0(bool, scope->profile->functions->len);
     for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
@@ -283,19 +288,19 @@ GArray *imbalance_mpi_rows(const struct scope *scope)
     return rows;
 }
 
-double *imbalance_matrix(const struct scope *scope, const struct rank_list *ranks,
-                         const GArray *rows)
+double *imbalance_matrix(const struct scope *scope, const GArray *rows)
 {
     g_autoptr(Scope) folded = mpi_fold(scope);
+    g_autoptr(RankList) ranks = rank_list_new(folded);
     g_autofree double **lines = g_new0(double *, scope->profile->functions->len);
     double *matrix = g_new0(double, (size_t)rows->len * ranks->count);
     for (size_t i = 0; i < rows->len; i++)
         lines[PROFILE_ROW(rows, imbalance_row, i)->location.function] = matrix + i * ranks->count;
-    for (struct spending s = scope_spending(scope, scope->selection.metric); spending_next(&s);) {
+    for (struct spending s = scope_spending(folded, scope->selection.metric); spending_next(&s);) {
         double *line = lines[scope_function(folded, s.cost->node)];
         int32_t rank = ranks->of_thread[s.cost->thread];
         if (line && rank != PROFILE_NONE)
-            line[rank] += s.cost->value / ranks->timed_runs[rank];
+            line[rank] += s.cost->value / ranks->metric_runs[rank];
     }
     return matrix;
 }

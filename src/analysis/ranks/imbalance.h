@@ -26,5 +26,4 @@ int imbalance_compare_sums(const void *first, const void *second);
 
 /* Returns a matrix of self times, with a row for each of `rows` and a column for each of
  * `ranks`. The caller frees it. */
-double *imbalance_matrix(const struct scope *scope, const struct rank_list *ranks,
-                         const GArray *rows);
+double *imbalance_matrix(const struct scope *scope, const GArray *rows);

@@ -1,7 +1,6 @@
 #include "analysis/ranks/mpi.h"
 
 #include "analysis/location.h"
-#include "analysis/overview.h"
 
 #include <string.h>
 
@@ -80,7 +79,8 @@ int32_t *mpi_find_calls(const struct profile *profile)
 double *mpi_time_of_threads(const struct scope *scope, const int32_t *calls)
 {
     double *seconds = g_new0(double, scope->profile->threads->len);
-    const char *metric = overview_of(scope->profile).origin ? scope->selection.metric : METRIC_WALL;
+    const char *metric =
+        measures_divide_wall(scope->profile) ? METRIC_WALL : scope->selection.metric;
     for (struct spending s = scope_spending(scope, metric); calls && spending_next(&s);)
         if (mpi_is_inside(calls, s.cost->node))
             seconds[s.cost->thread] += s.cost->value;
@@ -89,7 +89,9 @@ double *mpi_time_of_threads(const struct scope *scope, const int32_t *calls)
 
 struct scope *mpi_fold(const struct scope *scope)
 {
-    struct scope *folded = scope_new(scope->profile, scope->selection, NULL);
+    struct selection selection = scope->selection;
+    selection.peaks = PEAK_OF_EACH_PROCESS;
+    struct scope *folded = scope_new(scope->profile, selection, NULL);
     g_autofree int32_t *calls = mpi_find_calls(scope->profile);
     for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
         if (mpi_is_inside(calls, i))

@@ -32,19 +32,23 @@ struct rank_list *rank_list_new(const struct scope *scope)
     int32_t threads = (int32_t)scope->profile->threads->len;
     struct rank_list list = { .numbers = g_new(int32_t, threads + 1),
                               .of_thread = g_new(int32_t, threads) };
-    g_auto(Interner) ranks = { 0 }, timed = { 0 }, counted = { 0 };
+    g_auto(Interner) ranks = { 0 }, timed = { 0 }, counted = { 0 }, measured = { 0 };
+    const double *metric_weights = scope_metric_weights(scope).of_threads;
     for (int32_t i = 0; i < threads; i++)
         if (chosen_rank(scope, i) != PROFILE_NONE)
             list.numbers[interner_row(&ranks, chosen_rank(scope, i))] = chosen_rank(scope, i);
     list.count = (int32_t)ranks.count;
     qsort(list.numbers, list.count, sizeof *list.numbers, compare_ints);
     list.timed_runs = g_new0(int32_t, list.count);
+    list.metric_runs = g_new0(int32_t, list.count);
     list.counted_runs = g_new0(int32_t, list.count);
     for (int32_t i = 0; i < threads; i++) {
         int32_t at = list.of_thread[i] = rank_list_find(&list, chosen_rank(scope, i));
         int32_t run = profile_process_of(scope->profile, i)->run;
         if (at != PROFILE_NONE && scope->time_weights[i] > 0)
             list.timed_runs[at] += interner_add_new_pair(&timed, run, at);
+        if (at != PROFILE_NONE && metric_weights[i] > 0)
+            list.metric_runs[at] += interner_add_new_pair(&measured, run, at);
         if (at != PROFILE_NONE && scope->count_weights[i] > 0)
             list.counted_runs[at] += interner_add_new_pair(&counted, run, at);
     }
@@ -55,6 +59,7 @@ void rank_list_free(struct rank_list *list)
 {
     g_free(list->numbers);
     g_free(list->timed_runs);
+    g_free(list->metric_runs);
     g_free(list->counted_runs);
     g_free(list->of_thread);
     g_free(list);
@@ -133,11 +138,12 @@ static void add_threads(struct rank_row *rows, const struct scope *scope,
     g_autofree int32_t *calls = mpi_find_calls(profile);
     g_autofree double *mpi_s = mpi_time_of_threads(scope, calls);
     g_autofree double *compute_s = g_new0(double, profile->threads->len);
-    const char *metric = run.origin ? scope->selection.metric : MEASURE_CPU;
+    bool divides_wall = measures_divide_wall(profile);
+    const char *metric = divides_wall ? MEASURE_CPU : scope->selection.metric;
     for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
         if (mpi_is_apart(calls, s.cost->node))
             compute_s[s.cost->thread] += s.cost->value;
-    bool is_divided = run.origin ? g_str_equal(scope->metric->unit, "s") : run.sampler != NULL;
+    bool is_divided = divides_wall ? run.sampler != NULL : measure_is_time(scope->metric);
     for (guint i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)

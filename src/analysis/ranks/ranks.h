@@ -9,6 +9,7 @@ typedef struct rank_list {
     int32_t *numbers; /* The ranks, in ascending order. */
     /* For each rank, the number of runs that give its times and its counts. */
     int32_t *timed_runs, *counted_runs;
+    int32_t *metric_runs; /* For each rank, how many runs have the scope's metric. */
     /* For each thread, its rank's index in the arrays above, or PROFILE_NONE. */
     int32_t *of_thread;
 } RankList;

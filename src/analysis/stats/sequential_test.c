@@ -14,7 +14,7 @@ struct rounds {
     double gate;
     GRand *random;
     int32_t *order;
-    double (*walls_s)[SEQUENTIAL_MAX_ROUNDS]; /* By side. */
+    double (*totals)[SEQUENTIAL_MAX_ROUNDS]; /* By side. */
 };
 
 static double alpha_at(enum stop_reason stop, int32_t rounds)
@@ -31,7 +31,7 @@ static double alpha_at(enum stop_reason stop, int32_t rounds)
     return left;
 }
 
-/* Rows are tested only once, but at a moment that depended on the wall times. The probability of
+/* Rows are tested only once, but at a moment that depended on the totals. The probability of
  * stopping early by mistake is at most half of ALPHA, so the rows get the other half. */
 double sequential_test_row_alpha(enum stop_reason stop)
 {
@@ -50,17 +50,28 @@ static double *logarithms(struct measurements times)
     return g_steal_pointer(&values);
 }
 
-struct ratio sequential_test_ratio(struct measurements before_s, struct measurements after_s,
+static bool are_all_zero(struct measurements totals)
+{
+    for (int32_t i = 0; i < totals.count; i++)
+        if (totals.values[i] != 0)
+            return false;
+    return totals.count > 1;
+}
+
+struct ratio sequential_test_ratio(struct measurements before, struct measurements after,
                                    bool is_paired, int32_t sides, enum stop_reason stop)
 {
-    g_autofree double *before = logarithms(before_s), *after = logarithms(after_s);
-    if (!before || !after)
+    /* Such as two programs that leak nothing. */
+    if (are_all_zero(before) && are_all_zero(after))
+        return (struct ratio){ 1, 1, 1 };
+    g_autofree double *before_logs = logarithms(before), *after_logs = logarithms(after);
+    if (!before_logs || !after_logs)
         return (struct ratio){ NAN, NAN, NAN };
     struct estimate change =
-        t_test_difference((struct measurements){ before, before_s.count },
-                          (struct measurements){ after, after_s.count }, is_paired, 0);
+        t_test_difference((struct measurements){ before_logs, before.count },
+                          (struct measurements){ after_logs, after.count }, is_paired, 0);
     double pairs = sides * (sides - 1) / 2.0;
-    double margin = t_test_margin(change, alpha_at(stop, after_s.count) / pairs);
+    double margin = t_test_margin(change, alpha_at(stop, after.count) / pairs);
     return (struct ratio){ exp(change.value), exp(change.value - margin),
                            exp(change.value + margin) };
 }
@@ -69,7 +80,7 @@ struct rounds *rounds_new(int32_t sides, double gate, guint32 seed)
 {
     struct rounds *rounds = g_new(struct rounds, 1);
     *rounds = (struct rounds){ sides, .gate = gate, g_rand_new_with_seed(seed),
-                               g_new(int32_t, sides), g_malloc_n(sides, sizeof *rounds->walls_s) };
+                               g_new(int32_t, sides), g_malloc_n(sides, sizeof *rounds->totals) };
     for (int32_t i = 0; i < sides; i++)
         rounds->order[i] = i;
     return rounds;
@@ -79,7 +90,7 @@ void rounds_free(struct rounds *rounds)
 {
     g_rand_free(rounds->random);
     g_free(rounds->order);
-    g_free(rounds->walls_s);
+    g_free(rounds->totals);
     g_free(rounds);
 }
 
@@ -112,8 +123,8 @@ static bool excludes(struct ratio ratio, double value)
 static bool is_settled(const struct rounds *rounds, int32_t before, int32_t after)
 {
     struct ratio ratio =
-        sequential_test_ratio((struct measurements){ rounds->walls_s[before], rounds->count },
-                              (struct measurements){ rounds->walls_s[after], rounds->count }, true,
+        sequential_test_ratio((struct measurements){ rounds->totals[before], rounds->count },
+                              (struct measurements){ rounds->totals[after], rounds->count }, true,
                               rounds->sides, STOP_SETTLED);
     bool is_narrow = ratio.low >= 1 - SEQUENTIAL_NARROW && ratio.high <= 1 + SEQUENTIAL_NARROW;
     bool is_gated = before == 0 && !isnan(rounds->gate);
@@ -129,11 +140,11 @@ static bool are_all_settled(const struct rounds *rounds)
     return true;
 }
 
-enum stop_reason rounds_end(struct rounds *rounds, const double *walls_s, bool is_out_of_time)
+enum stop_reason rounds_end(struct rounds *rounds, const double *totals, bool is_out_of_time)
 {
     g_assert(rounds->count < SEQUENTIAL_MAX_ROUNDS);
     for (int32_t side = 0; side < rounds->sides; side++)
-        rounds->walls_s[side][rounds->count] = walls_s[side];
+        rounds->totals[side][rounds->count] = totals[side];
     rounds->count++;
     if ((is_out_of_time && rounds->count >= SEQUENTIAL_MIN_ROUNDS) ||
         rounds->count == SEQUENTIAL_MAX_ROUNDS)

@@ -25,10 +25,10 @@ struct ratio {
     double value, low, high; /* NAN where there are too few runs to tell. */
 };
 
-/* Returns the ratio of wall times, `after_s` over `before_s`, with its confidence interval. The
+/* Returns the ratio of totals, `after` over `before`, with its confidence interval. The
  * interval allows for the number of `sides` and for the reason why the runs stopped: with 95%
  * confidence, the intervals of all pairs of sides contain their true ratios. */
-struct ratio sequential_test_ratio(struct measurements before_s, struct measurements after_s,
+struct ratio sequential_test_ratio(struct measurements before, struct measurements after,
                                    bool is_paired, int32_t sides, enum stop_reason stop);
 /* Returns the significance level for tests of single rows, such as functions, in runs that
  * stopped for this reason. */
@@ -45,5 +45,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rounds, rounds_free)
 
 /* Returns the indexes of the sides, in the order in which to run them in the next round. */
 const int32_t *rounds_begin(struct rounds *rounds);
-/* Records the round's wall times, indexed by side. Returns STOP_NOT_YET, or the reason to stop. */
-enum stop_reason rounds_end(struct rounds *rounds, const double *walls_s, bool is_out_of_time);
+/* Records the round's totals, indexed by side. Returns STOP_NOT_YET, or the reason to stop. */
+enum stop_reason rounds_end(struct rounds *rounds, const double *totals, bool is_out_of_time);

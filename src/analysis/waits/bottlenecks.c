@@ -245,7 +245,7 @@ GArray *limit_rows(const struct scope *scope)
 {
     GArray *rows = g_array_new(false, false, sizeof(struct limit_row));
     struct run run = overview_of(scope->profile);
-    if (run.origin || !(run.wall_s >= LEAST_RUN_S))
+    if (!measures_divide_wall(scope->profile) || !(run.wall_s >= LEAST_RUN_S))
         return rows;
     g_autofree uint8_t *idleness = idleness_of_threads(scope);
     g_autofree double *on_gpu_s = time_on_gpu(scope->profile);

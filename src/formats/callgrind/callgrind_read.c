@@ -16,6 +16,7 @@
 #include "formats/formats.h"
 #include "formats/namesakes.h"
 #include "formats/tokenizer.h"
+#include "formats/unit_suffixes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -183,10 +184,13 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
             return fail(err, "it must name from 1 to %d events", BUILDER_MAX_MEASURES);
         reader->event_count = (int)count;
         for (guint i = 0; i < count; i++) {
-            bool is_time = g_str_has_suffix(words[i], "_ns");
+            enum unit_kind kind = 0;
+            while (!g_str_has_suffix(words[i], unit_suffixes[kind]))
+                kind++;
             g_autofree char *name =
-                g_strndup(words[i], strlen(words[i]) - (is_time ? strlen("_ns") : 0));
-            reader->measures[i] = builder_measure(builder, name, is_time ? "s" : name);
+                g_strndup(words[i], strlen(words[i]) - strlen(unit_suffixes[kind]));
+            reader->measures[i] = builder_measure(
+                builder, name, kind == UNIT_KIND_COUNT ? name : unit_formats[kind].unit);
         }
     } else if (g_str_equal(key, "positions")) {
         reader->position_count = (int)CLAMP(count, 1, G_N_ELEMENTS(reader->positions));
@@ -214,9 +218,8 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
 static double in_unit(const struct reader *reader, int event, double amount)
 {
     const GArray *measures = builder_profile(reader->builder)->measures;
-    return g_str_equal(PROFILE_ROW(measures, measure, reader->measures[event])->unit, "s")
-               ? amount / 1e9
-               : amount;
+    return measure_is_time(PROFILE_ROW(measures, measure, reader->measures[event])) ? amount / 1e9
+                                                                                    : amount;
 }
 
 /* Without cob= or cfi=, the callee is in the current object or file. */

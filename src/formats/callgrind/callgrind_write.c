@@ -4,6 +4,7 @@
 #include "analysis/overview.h"
 #include "formats/export_common.h"
 #include "formats/qualified_names.h"
+#include "formats/unit_suffixes.h"
 
 /* Every name is given a number, since a plain name that starts with "(1)" would be mistaken for
  * one. */
@@ -50,7 +51,7 @@ static void enter(struct writer *writer, int32_t function)
 bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **err)
 {
     const struct profile *profile = scope->profile;
-    double scale = export_is_time(scope) ? 1e9 : 1, total = 0;
+    double scale = measure_is_time(scope->metric) ? 1e9 : 1, total = 0;
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL),
                           files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -63,7 +64,7 @@ bool callgrind_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError 
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: tare " TARE_VERSION "\ncmd: %s\n"
             "positions: line\nevents: %s%s\n",
-            command, event, export_is_time(scope) ? "_ns" : "");
+            command, event, unit_suffixes[unit_kind_of(scope->metric->unit)]);
 
     g_autoptr(GArray) lines = line_rows(scope);
     for (guint i = 0; i < lines->len; i++) {

@@ -31,7 +31,7 @@ bool folded_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError **e
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(int32_t));
     for (int32_t i = 0; i < (int32_t)paths->len && !ferror(out); i++) {
         double value = PROFILE_ROW(paths, path, i)->value;
-        value = export_is_time(scope) ? round(value * 1e6) : value;
+        value = measure_is_time(scope->metric) ? round(value * 1e6) : value;
         g_array_set_size(stack, 0);
         for (int32_t at = i; value > 0 && at != PROFILE_NONE;
              at = PROFILE_ROW(paths, path, at)->parent)

@@ -1,6 +1,7 @@
 /* Reads gmon.out as glibc writes it for a 64-bit program: a histogram of sampled addresses, and
  * the counts of arcs. Names come from the program's symbols. */
 #include "base/fail.h"
+#include "base/units.h"
 #include "binary/demangle.h"
 #include "binary/dwarf/line_lookup.h"
 #include "binary/functions/symtab.h"
@@ -157,7 +158,7 @@ bool gmon_read(struct reading *reading, GError **err)
         return false;
     struct reader reader = { reading->builder, binary, bytes, bytes + size_bytes };
     builder_only_thread(reading->builder);
-    builder_measure(reading->builder, "time", "s");
+    builder_measure(reading->builder, "time", UNIT_SECONDS);
     builder_run(reading->builder)->is_flat = true;
     builder_note(reading->builder, "gprof-scope", GPROF_SCOPE);
     bool is_valid = take(&reader, (char[HEADER_BYTES]){ 0 }, HEADER_BYTES, err);

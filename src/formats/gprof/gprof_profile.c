@@ -1,4 +1,5 @@
 /* Builds the profile of one run from gprof's flat profile, its call graph or both. */
+#include "base/units.h"
 #include "formats/formats.h"
 #include "formats/gprof/gprof.h"
 
@@ -184,7 +185,8 @@ void gprof_add_run(struct profile_builder *builder, const struct gprof_table *fl
     const struct gprof_table *first = flat ? flat : graph;
     double sample_s = first->sample_s > 0 || !graph ? first->sample_s : graph->sample_s;
     builder_only_thread(builder);
-    builder_measure(builder, g_str_equal(first->unit, "s") ? "time" : "cycles", first->unit);
+    builder_measure(builder, g_str_equal(first->unit, UNIT_SECONDS) ? "time" : "cycles",
+                    first->unit);
     builder_run(builder)->is_flat = true;
     g_autofree const struct gprof_function **rows = pair_tables(flat, graph);
     g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL); /* By row of the flat profile. */

@@ -2,6 +2,7 @@
  * finds the tables in the text, gprof_rows.c parses their rows, and gprof_profile.c turns them
  * into a profile. */
 #include "base/fail.h"
+#include "base/units.h"
 #include "formats/gprof/gprof.h"
 #include "formats/pasted_text.h"
 #include "formats/tokenizer.h"
@@ -70,8 +71,8 @@ static bool take_heading(struct reader *reader, const char *line)
         return false;
     end_table(reader);
     reader->part = pasted_text_mark_part(reader->pasted);
-    struct gprof_table *table = reader->table =
-        gprof_table_new(flat ? GPROF_FLAT : GPROF_GRAPH, flat && !*flat[2] ? "cycles" : "s");
+    struct gprof_table *table = reader->table = gprof_table_new(
+        flat ? GPROF_FLAT : GPROF_GRAPH, flat && !*flat[2] ? "cycles" : UNIT_SECONDS);
     if (flat)
         table->per_call_s = pow(
             1000, (double)(strchr(prefixes, *flat[1] ? *flat[1] : ' ') - strchr(prefixes, ' ')));

@@ -27,22 +27,32 @@ static bool add_file(GPtrArray *files, const char *path, struct read_options opt
 
 static const char *origin_of(const struct profile *profile)
 {
-    const char *origin = profile->runs->len ? PROFILE_ROW(profile->runs, run, 0)->origin : NULL;
-    return origin ? origin : "tare";
+    return profile_origin(profile) ? profile_origin(profile) : "tare";
 }
 
-/* A metric that one file lacks would pass for 0 in the mean. */
-static bool have_same_metrics(const struct profile *a, const struct profile *b)
+/* A measure that only some files have is unknown in the others' runs. But a name must have one
+ * unit, and files without any measure in common are surely not runs of the same thing. */
+static bool check_measures(const struct profile *profile, const struct profile *part,
+                           const char *path, GError **err)
 {
-    guint shared = 0;
-    for (guint i = 0; i < a->measures->len; i++) {
-        const struct measure *ours = PROFILE_ROW(a->measures, measure, i);
-        for (guint j = 0; j < b->measures->len; j++) {
-            const struct measure *theirs = PROFILE_ROW(b->measures, measure, j);
-            shared += g_str_equal(ours->name, theirs->name) && !g_strcmp0(ours->unit, theirs->unit);
-        }
+    bool shares_any = profile->measures->len == 0 || part->measures->len == 0;
+    for (guint i = 0; i < part->measures->len; i++) {
+        const struct measure *theirs = PROFILE_ROW(part->measures, measure, i);
+        int32_t index = measures_find(profile, theirs->name);
+        if (index == PROFILE_NONE)
+            continue;
+        const struct measure *ours = PROFILE_ROW(profile->measures, measure, index);
+        if (!g_str_equal(ours->unit, theirs->unit))
+            return fail(
+                err,
+                "%s has '%s' in '%s', and the profile before it in '%s', so they cannot be merged",
+                path, theirs->name, theirs->unit, ours->unit);
+        shares_any = true;
     }
-    return shared >= MAX(a->measures->len, b->measures->len);
+    return shares_any ||
+           fail(err,
+                "%s has no metric in common with the profile before it, so they cannot be merged",
+                path);
 }
 
 /* `runs` maps a job's number to its run in the profile, or to PROFILE_NONE if it has none yet. */
@@ -52,12 +62,8 @@ static bool merge_file(struct merger *merger, const struct profile *profile, int
     if (profile->runs->len && !g_str_equal(origin_of(profile), origin_of(part)))
         return fail(err, "%s is from %s, and its figures cannot be added to those of %s",
                     file->path, origin_of(part), origin_of(profile));
-    if (profile->runs->len && !g_str_equal(origin_of(part), "tare") &&
-        !have_same_metrics(profile, part))
-        return fail(
-            err,
-            "%s does not have the same metrics as the profile before it, so they cannot be merged",
-            file->path);
+    if (!check_measures(profile, part, file->path, err))
+        return false;
     if (part->runs->len != file->runs->len)
         return fail(err, "%s changed while it was read", file->path);
     g_autofree int32_t *places = g_new(int32_t, part->runs->len);

@@ -2,6 +2,7 @@
  * distinct stacks and not on the size of the file. A heading opens a sample, frames are added to
  * it, and the next heading closes it. perf_lines.h parses the single lines. */
 #include "base/fail.h"
+#include "base/units.h"
 #include "formats/namesakes.h"
 #include "formats/pasted_text.h"
 #include "formats/perf/frame_cache.h"
@@ -116,7 +117,10 @@ static void choose_measure(struct reader *reader, const char *event, bool has_pe
     g_string_assign(reader->event, event);
     g_autofree char *plain = g_strndup(event, plain_length(event));
     bool is_clock = g_str_has_prefix(event, "cpu-clock") || g_str_has_prefix(event, "task-clock");
-    const char *unit = !has_period ? "samples" : is_clock ? "s" : *event ? plain : "events";
+    const char *unit = !has_period ? "samples"
+                       : is_clock  ? UNIT_SECONDS
+                       : *event    ? plain
+                                   : "events";
     reader->has_period = has_period;
     reader->is_tracepoint = strchr(plain, ':');
     reader->scale = is_clock ? 1e-9 : 1;

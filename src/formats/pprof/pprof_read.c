@@ -3,6 +3,7 @@
  * and texts are indexes into a string table. */
 #include "base/fail.h"
 #include "base/interner.h"
+#include "base/units.h"
 #include "formats/formats.h"
 #include "formats/namesakes.h"
 #include "formats/pprof/pprof.h"
@@ -101,7 +102,7 @@ static bool add_type(struct reader *reader, struct protobuf_message message,
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         if (g_str_equal(unit, times[i].unit)) {
             reader->scales[index] = times[i].seconds;
-            unit = "s";
+            unit = UNIT_SECONDS;
         }
     }
     if (g_str_equal(name, "samples"))

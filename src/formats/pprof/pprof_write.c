@@ -1,4 +1,5 @@
-/* Writes pprof's format: a gzipped protocol buffer with one sample for each cost. */
+/* Writes pprof's format: a gzipped protocol buffer with a sample type for each measure, and a
+ * sample for each thread and stack. */
 #include "analysis/overview.h"
 #include "base/fail.h"
 #include "base/interner.h"
@@ -106,22 +107,72 @@ static uint64_t location_id(struct writer *writer, int32_t index)
     return writer->node_locations[index] = (uint64_t)id + 1;
 }
 
-static void put_sample(struct writer *writer, const struct spending *spending, GString *stack)
+/* The values of all samples, which are gathered before any is written. */
+struct samples {
+    GPtrArray *types; /* Of const struct measure. */
+    /* Whether a type "samples" comes before those, and counts the samples of the chosen metric. */
+    bool adds_counts;
+    struct interner stacks; /* Numbers the pairs that stack_key makes. */
+    GArray *values;         /* Of double: for each sample, its count and then one for each type. */
+};
+
+/* Wall time is only the sum of other types, so it is written only if it was chosen. */
+static GPtrArray *choose_types(const struct scope *scope)
+{
+    GPtrArray *types = measures_list_metrics(scope->profile);
+    for (guint i = types->len; i-- > 0;) {
+        const struct measure *type = types->pdata[i];
+        int32_t measure = measures_find(scope->profile, type->name);
+        if (type != scope->metric &&
+            (measure == PROFILE_NONE || scope->measure_weights[measure].runs == 0))
+            g_ptr_array_remove_index(types, i);
+    }
+    return types;
+}
+
+/* A reader takes a sample's count to be behind each of its values. So where the count is that of
+ * the chosen metric alone, the other measures of a stack are kept `apart`, in a second sample. */
+static uint64_t stack_key(const struct cost *cost, bool apart)
+{
+    return interner_pair((uint32_t)cost->thread << 1 | apart, (uint32_t)cost->node);
+}
+
+static void gather_samples(struct samples *samples, const struct scope *scope)
+{
+    guint width = 1 + samples->types->len;
+    for (guint i = 0; i < samples->types->len; i++) {
+        const struct measure *type = samples->types->pdata[i];
+        bool apart = samples->adds_counts && !measure_counts_towards(type, scope->metric->name);
+        double scale = measure_is_time(type) ? 1e9 : 1;
+        for (struct spending s = scope_spending(scope, type->name); spending_next(&s);) {
+            guint first = width * interner_add(&samples->stacks, stack_key(s.cost, apart));
+            g_array_set_size(samples->values, width * samples->stacks.count);
+            double *values = &g_array_index(samples->values, double, first);
+            values[0] += type == scope->metric ? (double)s.samples : 0;
+            values[1 + i] += s.value * scale;
+        }
+    }
+}
+
+static void put_sample(struct writer *writer, const struct samples *samples, uint32_t index,
+                       GString *stack)
 {
     const struct scope *scope = writer->scope;
     const struct profile *profile = scope->profile;
-    for (int32_t at = spending->cost->node; at != PROFILE_NONE;) {
+    uint64_t key = samples->stacks.keys[index];
+    for (int32_t at = (int32_t)(key & UINT32_MAX); at != PROFILE_NONE;) {
         varint_append(stack, location_id(writer, scope->owners[at]));
         at = PROFILE_ROW(profile->nodes, node, scope->owners[at])->parent;
     }
     protobuf_put_message(writer->message, SAMPLE_LOCATIONS, stack);
-    if (scope->samples && !g_str_equal(scope->selection.metric, "samples"))
-        varint_append(writer->inner, (uint64_t)spending->samples);
-    double value = spending->value * (export_is_time(scope) ? 1e9 : 1);
-    varint_append(writer->inner, (uint64_t)llround(fmin(value, 9e18)));
+    guint width = 1 + samples->types->len;
+    for (guint i = !samples->adds_counts; i < width; i++) {
+        double value = g_array_index(samples->values, double, index *width + i);
+        varint_append(writer->inner, (uint64_t)llround(fmin(value, 9e18)));
+    }
     protobuf_put_message(writer->message, SAMPLE_VALUES, writer->inner);
 
-    const char *thread = PROFILE_ROW(profile->threads, thread, spending->cost->thread)->name;
+    const char *thread = PROFILE_ROW(profile->threads, thread, key >> 33)->name;
     if (thread) {
         protobuf_put_number(writer->inner, LABEL_KEY, text_index(writer, "thread"));
         protobuf_put_number(writer->inner, LABEL_TEXT, text_index(writer, thread));
@@ -157,19 +208,33 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
                              names, has_namesake };
     const char *metric = scope->selection.metric;
     text_index(&writer, "");
-    if (scope->samples && !g_str_equal(metric, "samples"))
+    g_autoptr(GPtrArray) types = choose_types(scope);
+    g_autoptr(GArray) values = g_array_new(false, true, sizeof(double));
+    struct samples samples = {
+        .types = types,
+        .adds_counts = scope->samples && measures_find(scope->profile, "samples") == PROFILE_NONE,
+        .values = values
+    };
+    gather_samples(&samples, scope);
+    if (samples.adds_counts)
         put_type(&writer, "samples", "count");
-    put_type(&writer, metric,
-             export_is_time(scope)                      ? "nanoseconds"
-             : g_str_equal(scope->metric->unit, metric) ? "count"
-                                                        : scope->metric->unit);
+    for (guint i = 0; i < types->len; i++) {
+        const struct measure *type = types->pdata[i];
+        put_type(&writer, type->name,
+                 measure_is_time(type) ? "nanoseconds"
+                 : g_str_equal(type->unit, type->name) &&
+                         unit_kind_of(type->unit) == UNIT_KIND_COUNT
+                     ? "count"
+                     : type->unit);
+    }
     protobuf_put_number(bytes, PPROF_DEFAULT_TYPE, text_index(&writer, metric));
     protobuf_put_number(bytes, PPROF_DURATION_NS,
                         (uint64_t)fmin(fmax(overview_of(scope->profile).wall_s, 0) * 1e9, 9e18));
     put_mappings(&writer, false);
     put_mappings(&writer, true);
-    for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
-        put_sample(&writer, &s, stack);
+    for (uint32_t i = 0; i < samples.stacks.count; i++)
+        put_sample(&writer, &samples, i, stack);
+    interner_clear(&samples.stacks);
     interner_clear(&writer.files);
     interner_clear(&writer.functions);
     interner_clear(&writer.locations);

@@ -88,7 +88,7 @@ bool tau_dump_write(FILE *out, const struct scope *scope, G_GNUC_UNUSED GError *
     g_auto(TauExport) exported = tau_export_new(scope);
     g_autoptr(GArray) sums = add_up(exported.threads);
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-    struct dump dump = { out, export_is_time(scope), ids };
+    struct dump dump = { out, measure_is_time(scope->metric), ids };
     for (guint i = 0; i < sums->len; i++)
         g_hash_table_insert(ids, (void *)PROFILE_ROW(sums, tau_row, i)->name, GUINT_TO_POINTER(i));
     fprintf(out, "default.dep\n%u %s\n%%time %12s %12s       #call      #subrs %10s name\n",

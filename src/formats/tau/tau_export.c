@@ -3,6 +3,7 @@
 #include "analysis/events/values.h"
 #include "analysis/ranks/ranks.h"
 #include "formats/tau/tau.h"
+#include "formats/unit_suffixes.h"
 
 /* Each thread costs a pass over the call tree, so more threads than this are summed as one. */
 enum { MAX_THREADS = 1024 };
@@ -21,7 +22,7 @@ static void add_rows(struct tau_export *exported, const struct scope *scope, GAr
 {
     g_autoptr(GArray) functions = export_functions(scope);
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    double scale = export_is_time(scope) ? 1e6 : 1;
+    double scale = measure_is_time(scope->metric) ? 1e6 : 1;
     for (guint i = 0; i < functions->len; i++) {
         const struct flat_row *function = PROFILE_ROW(functions, flat_row, i);
         const char *group = location_function(scope->profile, &function->location)->group;
@@ -71,10 +72,13 @@ struct tau_export tau_export_new(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     g_autofree char *metric = g_strdelimit(export_text(scope->selection.metric), " ", '_');
-    struct tau_export exported = { g_array_new(false, false, sizeof(struct tau_thread_rows)),
-                                   g_strconcat("templated_functions_MULTI_",
-                                               export_is_time(scope) ? "TIME" : metric, NULL),
-                                   g_string_chunk_new(4096), export_names(scope) };
+    struct tau_export exported = {
+        g_array_new(false, false, sizeof(struct tau_thread_rows)),
+        g_strconcat("templated_functions_MULTI_", measure_is_time(scope->metric) ? "TIME" : metric,
+                    unit_kind_of(scope->metric->unit) == UNIT_KIND_BYTES ? UNIT_SUFFIX_BYTES : "",
+                    NULL),
+        g_string_chunk_new(4096), export_names(scope)
+    };
     /* With several runs, calls and times come from different threads, so all are summed as one. */
     if (profile->runs->len > 1 || scope->threads > MAX_THREADS || scope->threads == 0) {
         add_thread(&exported, scope, 0, 0);

@@ -2,6 +2,8 @@
 #include "formats/namesakes.h"
 #include "formats/tau/tau.h"
 #include "formats/tokenizer.h"
+#include "formats/unit_suffixes.h"
+#include "profile/measures.h"
 
 #include <stdlib.h>
 
@@ -13,8 +15,12 @@ int32_t tau_measure(struct profile_builder *builder, const char *kind)
     const char *name = multi                      ? multi + strlen("_MULTI_")
                        : strstr(kind, "counters") ? "counts"
                                                   : "TIME";
+    if (g_str_has_suffix(name, UNIT_SUFFIX_BYTES)) {
+        g_autofree char *bare = g_strndup(name, strlen(name) - strlen(UNIT_SUFFIX_BYTES));
+        return builder_measure(builder, bare, UNIT_BYTES);
+    }
     g_autofree char *upper = g_ascii_strup(name, -1);
-    int32_t measure = builder_measure(builder, name, strstr(upper, "TIME") ? "s" : name);
+    int32_t measure = builder_measure(builder, name, strstr(upper, "TIME") ? UNIT_SECONDS : name);
     if (g_str_equal(name, "TIME") || g_str_equal(name, "GET_TIME_OF_DAY"))
         builder_set_default_measure(builder, measure);
     return measure;
@@ -35,8 +41,8 @@ int32_t tau_thread(struct profile_builder *builder, const char *node, const char
 
 static bool is_time(struct tau_target target)
 {
-    return g_str_equal(
-        PROFILE_ROW(builder_profile(target.builder)->measures, measure, target.measure)->unit, "s");
+    return measure_is_time(
+        PROFILE_ROW(builder_profile(target.builder)->measures, measure, target.measure));
 }
 
 static bool is_derived(const char *name)
@@ -250,7 +256,7 @@ void tau_finish(struct profile_builder *builder)
         calls += (double)PROFILE_ROW(profile->counts, count, i)->calls;
     for (guint i = 0; i < profile->costs->len; i++) {
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
-        if (g_str_equal(PROFILE_ROW(profile->measures, measure, cost->measure)->unit, "s"))
+        if (measure_is_time(PROFILE_ROW(profile->measures, measure, cost->measure)))
             most_s = fmax(most_s, seconds[cost->measure % BUILDER_MAX_MEASURES] += cost->value);
     }
     if (most_s > 0 && calls * CALL_COST_S > most_s / 4 && calls * CALL_COST_S < 4 * most_s)

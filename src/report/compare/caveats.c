@@ -60,7 +60,8 @@ static void describe_design(struct caveats *caveats)
     else if (any_verdict(comparison, VERDICT_TOO_FEW_RUNS))
         say(caveats, "For a verdict, use 'tare compare -c COMMAND -c COMMAND', or record each side "
                      "with 'tare run --runs 5'.");
-    else if (any_verdict(comparison, VERDICT_FASTER) || any_verdict(comparison, VERDICT_SLOWER))
+    else if (comparison_is_by_time(comparison) &&
+             (any_verdict(comparison, VERDICT_FASTER) || any_verdict(comparison, VERDICT_SLOWER)))
         say(caveats, "A change in the machine's speed between the recordings could also explain "
                      "this. To rule that out, use -c, which alternates the commands.");
 }
@@ -85,7 +86,7 @@ static void describe_side(struct caveats *caveats, const struct side *side)
 {
     char letter = verdict_letter(caveats->comparison, side);
     struct run run = overview_of(side->profile);
-    if (!run.origin && g_strcmp0(run.ending, "unfinished") == 0)
+    if (g_strcmp0(run.ending, "unfinished") == 0)
         say(caveats, "%c was still running when its recording ended.", letter);
     else if (run.exit_status > 0)
         say(caveats, "%c ended with status %d, so it may not have done all its work.", letter,
@@ -120,17 +121,17 @@ static void describe_pair(struct caveats *caveats, const struct contrast *contra
     if (g_strcmp0(first.origin, later.origin) != 0)
         say(caveats, "A is from %s and %c from %s, which may see and name things differently.",
             first.origin ? first.origin : "tare", letter, later.origin ? later.origin : "tare");
-    else if (!g_str_equal(before->metric, after->metric))
-        say(caveats, "A measures '%s' and %c '%s'; --metric chooses one for both.", before->metric,
-            letter, after->metric);
+    else if (!g_str_equal(before->metric->name, after->metric->name))
+        say(caveats, "A measures '%s' and %c '%s'; --metric chooses one for both.",
+            before->metric->name, letter, after->metric->name);
 
-    double of_means = after->wall_s / before->wall_s;
+    double of_means = after->mean_total / before->mean_total;
     if ((of_means < contrast->low || of_means > contrast->high) &&
         fabs(log(of_means / contrast->ratio)) > NOTABLE_OUTLIERS)
-        say(caveats,
-            "Outliers make %c's mean time %.3g times A's. The ratio above leaves them out.", letter,
-            of_means);
-    if (contrast->verdict >= VERDICT_FASTER && fabs(contrast->ratio - 1) < SEQUENTIAL_NARROW)
+        say(caveats, "Outliers make %c's mean %s %.3g times A's. The ratio above leaves them out.",
+            letter, comparison_is_by_time(caveats->comparison) ? "time" : "total", of_means);
+    if (comparison_is_by_time(caveats->comparison) && contrast->verdict >= VERDICT_FASTER &&
+        fabs(contrast->ratio - 1) < SEQUENTIAL_NARROW)
         say(caveats, "A change as small as %c's can come from memory layout alone.", letter);
 }
 
@@ -141,17 +142,18 @@ static void describe_machine(struct caveats *caveats)
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = PROFILE_ROW(sides, side, i);
         struct health health = overview_health(side->scope);
-        if (!overview_of(side->profile).origin && !isnan(side->spent))
+        if (!profile_origin(side->profile) && !isnan(side->spent))
             briefest_s = fmin(briefest_s, side->wall_s);
         cpu_s += health.cpu_s;
         runnable_s += health.runnable_s;
     }
-    if (runnable_s > NOTABLE_RUNNABLE * cpu_s && cpu_s > BRIEF_S)
+    if (comparison_is_by_wall(caveats->comparison) && runnable_s > NOTABLE_RUNNABLE * cpu_s &&
+        cpu_s > BRIEF_S)
         say(caveats,
             "Threads spent %.0f%% as much time waiting for a core as running, so real times depend "
             "on the machine's load.",
             100 * runnable_s / cpu_s);
-    if (briefest_s < BRIEF_S)
+    if (comparison_is_by_time(caveats->comparison) && briefest_s < BRIEF_S)
         say(caveats, "tare adds a few milliseconds to each run, which pulls the ratio of runs this "
                      "short towards 1. Use -c with --bare to avoid that.");
 }

@@ -1,27 +1,17 @@
 #include "report/compare/changes.h"
 
 #include "analysis/calls/flat.h"
+#include "report/compare/figures.h"
 #include "report/compare/verdict.h"
 #include "report/views/waits.h"
 
 #include <math.h>
-
-const char *const presence_names[] = { NULL, "new", "vanished", "was inlined", "now inlined" };
 
 enum { ROWS_OF_TWO = 10, ROWS_OF_MANY = 4, MAX_OFFENDERS = 20, USER_WIDTH = 32 };
 /* The smallest change to show, as a share of the slower side's time, if it is significant. */
 static const double LEAST_CHANGE = 0.01;
 static const double LEAST_DOUBTFUL = 0.03; /* The same if it is not significant. */
 static const double MOSTLY_FROM = 0.8;
-
-static const struct {
-    const char *title, *one, *many;
-} topics[] = {
-    [TOPIC_FUNCTIONS] = { "CPU time", "other function", "other functions" },
-    [TOPIC_WAITS] = { "Waiting", "other wait", "other waits" },
-    [TOPIC_GPU] = { "GPU time", "other", "others" },
-    [TOPIC_ZONES] = { "Zones", "other zone", "other zones" },
-};
 
 struct section {
     const struct comparison *comparison;
@@ -51,14 +41,19 @@ static bool explains(const struct section *section, const struct change *change)
     const struct side *a = section->contrast->before, *b = section->contrast->after;
     double whole =
         section->topic == TOPIC_FUNCTIONS ? fmax(a->spent, b->spent) : fmax(a->wall_s, b->wall_s);
+    double wall_s = fmax(a->wall_s, b->wall_s);
+    bool is_time = unit_kind_of(change_unit(section->comparison, section->topic)) == UNIT_KIND_TIME;
     if (change->is_significant)
-        return size_of(change) >= LEAST_CHANGE * fmin(whole, fmax(a->wall_s, b->wall_s));
-    bool is_exact = !g_str_equal(section->comparison->unit, "s") && !a->scope->samples &&
-                    !b->scope->samples; /* Such as instructions. */
+        return size_of(change) >= LEAST_CHANGE * (is_time ? fmin(whole, wall_s) : whole);
+    bool is_exact =
+        !is_time && !a->scope->samples && !b->scope->samples; /* Such as instructions. */
     /* A program that mostly waits has so little CPU time that one stray sample is much of it. */
-    bool is_stray = g_str_equal(section->comparison->unit, "s") &&
-                    size_of(change) < LEAST_CHANGE * fmax(a->wall_s, b->wall_s);
-    return section->contrast->verdict != VERDICT_NO_DIFFERENCE && size_of(change) > 0 &&
+    bool is_stray = is_time && size_of(change) < LEAST_CHANGE * wall_s;
+    /* A verdict on time says nothing about a metric of another kind. */
+    bool is_tied = section->contrast->verdict == VERDICT_NO_DIFFERENCE &&
+                   g_str_equal(comparison_basis(section->comparison)->unit,
+                               change_unit(section->comparison, section->topic));
+    return !is_tied && size_of(change) > 0 &&
            (is_exact || (size_of(change) >= LEAST_DOUBTFUL * whole && !is_stray));
 }
 
@@ -105,9 +100,11 @@ static struct scale scale_of(const struct section *section)
     }
     const struct side *side = section->contrast->after;
     bool is_sampled = section->topic == TOPIC_FUNCTIONS || section->topic == TOPIC_WAITS;
+    is_sampled &=
+        g_str_equal(section->comparison->unit, change_unit(section->comparison, section->topic));
     double sample =
         is_sampled && side->scope->samples ? side->spent / (double)side->scope->samples : 0;
-    return text_scale(section->topic == TOPIC_FUNCTIONS ? section->comparison->unit : "s", largest,
+    return text_scale(change_unit(section->comparison, section->topic), largest,
                       fmax(largest / 2000, fmin(sample, 0.001)));
 }
 
@@ -176,8 +173,8 @@ static void add_amounts(struct section *section, const struct change *change)
 static bool is_doubtful(const struct section *section, const struct change *change)
 {
     return !change->is_significant && change->presence == PRESENCE_BOTH &&
-           section->contrast->before->runs > 1 && section->contrast->after->runs > 1 &&
-           size_of(change) > 0;
+           side_runs(section->contrast->before, section->topic) > 1 &&
+           side_runs(section->contrast->after, section->topic) > 1 && size_of(change) > 0;
 }
 
 static void add_row(struct section *section, const struct change *change)
@@ -197,13 +194,15 @@ static void add_row(struct section *section, const struct change *change)
 
 static char *title_of(const struct section *section)
 {
-    const char *metric = section->contrast->before->metric, *unit = section->comparison->unit;
-    if (section->topic != TOPIC_FUNCTIONS ||
-        (g_str_equal(metric, MEASURE_CPU) && g_str_equal(unit, "s")))
-        return g_strdup(topics[section->topic].title);
-    if (g_str_equal(metric, unit) || g_str_equal(unit, "s"))
-        return g_strdup_printf("Self %s", metric);
-    return g_strdup_printf("Self %s (%s)", metric, unit);
+    const struct measure *metric = section->contrast->before->metric;
+    if (section->topic != TOPIC_FUNCTIONS)
+        return g_strdup(change_tables[section->topic].title);
+    if (g_str_equal(metric->name, MEASURE_CPU) && measure_is_time(metric))
+        return g_strdup(metric->label);
+    /* The cells of a count do not name its unit. */
+    if (unit_kind_of(metric->unit) == UNIT_KIND_COUNT && !g_str_equal(metric->name, metric->unit))
+        return g_strdup_printf("Self %s (%s)", metric->name, metric->unit);
+    return g_strdup_printf("Self %s", metric->name);
 }
 
 static void print_section(struct doc_writer *writer, struct section *section)
@@ -226,8 +225,9 @@ static void print_section(struct doc_writer *writer, struct section *section)
         add_row(section, section->shown->pdata[i]);
     double least_shown = 0.5 / section->scale.factor / pow(10, section->scale.decimals);
     if (fmax(section->rest.before, section->rest.after) >= least_shown) {
-        g_ptr_array_add(section->cells, text_counted(section->others, topics[section->topic].one,
-                                                     topics[section->topic].many));
+        g_ptr_array_add(section->cells,
+                        text_counted(section->others, change_tables[section->topic].other,
+                                     change_tables[section->topic].others));
         add_amounts(section, &section->rest);
         g_ptr_array_set_size(section->cells,
                              (int)((section->shown->len + 1) * G_N_ELEMENTS(columns)));

@@ -6,8 +6,6 @@
 #include "report/compare/request.h"
 #include "report/text/doc_writer.h"
 
-extern const char *const presence_names[]; /* NULL for PRESENCE_BOTH, then "new" and so on. */
-
 /* Prints the tables for one contrast. Returns whether it marked any row with CHANGES_DOUBT,
  * which the caller should then explain. */
 bool changes_print(struct doc_writer *writer, const struct comparison *comparison,

@@ -3,15 +3,11 @@
 #include "report/compare/caveats.h"
 #include "report/compare/changes.h"
 #include "report/compare/comparison_json.h"
+#include "report/compare/figures.h"
 #include "report/compare/verdict.h"
 #include "report/table/table_output.h"
 
 #include <math.h>
-
-static char *amount_or_dash(struct scale scale, double amount)
-{
-    return isnan(amount) ? g_strdup("-") : text_amount(scale, amount);
-}
 
 /* Chooses one unit for all sides, such that the shortest real time has at least two digits. */
 static struct scale scale_of_sides(const GArray *sides)
@@ -19,58 +15,63 @@ static struct scale scale_of_sides(const GArray *sides)
     double longest_s = 0, shortest_s = NAN;
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = PROFILE_ROW(sides, side, i);
-        longest_s = fmax(longest_s, isnan(side->wall_s) ? side->spent : side->wall_s);
+        bool is_spent_longest = isnan(side->wall_s) && measure_is_time(side->metric);
+        longest_s = fmax(longest_s, is_spent_longest ? side->spent : side->wall_s);
         shortest_s = fmin(shortest_s, side->wall_s);
     }
-    return text_scale("s", shortest_s < 0.1 && longest_s < 100 ? shortest_s : longest_s,
+    return text_scale(UNIT_SECONDS, shortest_s < 0.1 && longest_s < 100 ? shortest_s : longest_s,
                       fmin(longest_s / 1000, shortest_s / 100));
+}
+
+static char *format_figure(const struct side_column *column, const struct side *side,
+                           struct scale times)
+{
+    double value = side_column_value(column, side);
+    enum unit_kind kind = unit_kind_of(column->unit);
+    if (isnan(value))
+        return g_strdup("-");
+    return kind == UNIT_KIND_TIME ? text_amount(times, value) : unit_format_amount(kind, value);
 }
 
 static void print_sides(struct doc_writer *writer, const struct comparison *comparison)
 {
-    bool in_seconds = g_str_equal(comparison->unit, "s"), lacks_wall = false;
-    for (guint i = 0; i < comparison->sides->len; i++)
-        lacks_wall |= isnan(PROFILE_ROW(comparison->sides, side, i)->wall_s);
-    const struct doc_writer_column columns[] = {
+    static const struct doc_writer_column first_columns[] = {
         { .grid = { "", .left = true, .color = "1" } },
         { { "", .left = true }, true },
         { .grid = { .heading = "runs" } },
-        { .grid = { "real", .color = "1" } },
-        { .grid = { "deviation", .spare = true } },
-        { .grid = { .heading = "user" } },
-        { .grid = { .heading = "system" } },
-        { .grid = { .heading = "GPU" } },
-        { .grid = { .heading = in_seconds ? "in functions" : comparison->unit } },
-        { .grid = { "peak", .spare = true } },
     };
-    struct scale scale = scale_of_sides(comparison->sides);
+    g_autoptr(GArray) columns = g_array_new(false, false, sizeof(struct doc_writer_column));
+    g_array_append_vals(columns, first_columns, G_N_ELEMENTS(first_columns));
+    g_autoptr(GArray) figures = side_columns(comparison);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    for (guint i = 0; i < figures->len; i++) {
+        struct side_column *figure = PROFILE_ROW(figures, side_column, i);
+        if (!figure->heading || figure->is_detail)
+            continue;
+        g_ptr_array_add(shown, figure);
+        profile_add(columns, &(struct doc_writer_column){
+                                 .grid = { .heading = figure->heading,
+                                           .spare = figure->is_spare,
+                                           .color = figure->is_main ? "1" : NULL } });
+    }
+    struct scale times = scale_of_sides(comparison->sides);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < comparison->sides->len; i++) {
         const struct side *side = PROFILE_ROW(comparison->sides, side, i);
-        char *row[G_N_ELEMENTS(columns)] = {
-            g_strdup_printf("%c", verdict_letter(comparison, side)),
-            g_strdup(side->label),
-            text_count(side->runs),
-            amount_or_dash(scale, side->wall_s),
-            amount_or_dash(scale, side->wall_stddev_s),
-            amount_or_dash(scale, side->user_s),
-            amount_or_dash(scale, side->system_s),
-            amount_or_dash(scale, side->gpu_s),
-            !lacks_wall || isnan(side->spent) ? NULL
-            : in_seconds                      ? text_amount(scale, side->spent)
-                                              : text_count(side->spent),
-            isnan(side->peak_bytes) ? g_strdup("-") : text_bytes(side->peak_bytes),
-        };
-        for (size_t j = 0; j < G_N_ELEMENTS(row); j++)
-            g_ptr_array_add(cells, row[j]);
+        g_ptr_array_add(cells, g_strdup_printf("%c", verdict_letter(comparison, side)));
+        g_ptr_array_add(cells, g_strdup(side->label));
+        g_ptr_array_add(cells, text_count(side->runs));
+        for (guint j = 0; j < shown->len; j++)
+            g_ptr_array_add(cells, format_figure(shown->pdata[j], side, times));
     }
-    doc_writer_table(writer, columns, G_N_ELEMENTS(columns), cells);
+    doc_writer_table(writer, PROFILE_ROW(columns, doc_writer_column, 0), columns->len, cells);
 }
 
 static void print_ratios(struct doc_writer *writer, const struct comparison *comparison)
 {
-    static const struct doc_writer_column columns[] = {
-        { .grid = { "Real time", .left = true } },
+    g_autofree char *heading = verdict_basis_heading(comparison);
+    const struct doc_writer_column columns[] = {
+        { .grid = { heading, .left = true } },
         { .grid = { "ratio", .color = "1" } },
         { .grid = { .heading = "95% interval" } },
         { .grid = { "", .left = true } },
@@ -85,7 +86,7 @@ static void print_ratios(struct doc_writer *writer, const struct comparison *com
                                         verdict_letter(comparison, contrast->before)));
         g_ptr_array_add(cells, verdict_ratio(contrast));
         g_ptr_array_add(cells, verdict_interval(contrast));
-        g_ptr_array_add(cells, g_strdup(verdict_names[contrast->verdict]));
+        g_ptr_array_add(cells, g_strdup(verdict_name(comparison, contrast->verdict)));
     }
     if (cells->len)
         doc_writer_table(writer, columns, G_N_ELEMENTS(columns), cells);
@@ -119,7 +120,7 @@ static void print_writeup(struct doc_writer *writer, const struct comparison *co
     g_autoptr(GPtrArray) caveats = caveats_of(comparison);
     if (has_doubts)
         g_ptr_array_insert(caveats, 0,
-                           g_strdup(CHANGES_DOUBT " marks a change in time that may be noise."));
+                           g_strdup(CHANGES_DOUBT " marks a change that may be noise."));
     doc_writer_list(writer, caveats);
     print_gate_results(writer, comparison, request->gate_results);
 }

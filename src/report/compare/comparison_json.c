@@ -1,7 +1,7 @@
 #include "report/compare/comparison_json.h"
 
 #include "report/compare/caveats.h"
-#include "report/compare/changes.h"
+#include "report/compare/figures.h"
 #include "report/compare/verdict.h"
 #include "report/text/nullable.h"
 
@@ -28,19 +28,33 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
         if (PROFILE_ROW(side->profile->runs, run, i)->gives_times)
             json_array_append_new(walls,
                                   nullable_real(PROFILE_ROW(side->profile->runs, run, i)->wall_s));
+    json_t *totals = json_array();
+    for (guint i = 0; i < side->totals.values->len; i++)
+        json_array_append_new(totals, nullable_real(g_array_index(side->totals.values, double, i)));
+    json_t *object = json_pack("{so so si so so}", "side", letter(comparison, side), "label",
+                               nullable_text(side->label), "runs", side->runs, "walls", walls,
+                               "by_totals", totals);
+    g_autoptr(GArray) columns = side_columns(comparison);
+    for (guint i = 0; i < columns->len; i++) {
+        const struct side_column *column = PROFILE_ROW(columns, side_column, i);
+        bool is_size = unit_kind_of(column->unit) == UNIT_KIND_BYTES;
+        json_object_set_new(
+            object, column->key,
+            (is_size ? nullable_count : nullable_real)(side_column_value(column, side)));
+    }
+    return object;
+}
+
+json_t *comparison_json_figures(const struct change *change)
+{
     // clang-format off
-    return json_pack("{so so si so so so so so so so so}",
-                     "side", letter(comparison, side),
-                     "label", nullable_text(side->label),
-                     "runs", side->runs,
-                     "wall", nullable_real(side->wall_s),
-                     "wall_stddev", nullable_real(side->wall_stddev_s),
-                     "walls", walls,
-                     "user", nullable_real(side->user_s),
-                     "system", nullable_real(side->system_s),
-                     "gpu", nullable_real(side->gpu_s),
-                     "peak_bytes", nullable_count(side->peak_bytes),
-                     "total", nullable_real(side->spent));
+    return json_pack("{so so sb so so ss?}",
+        "before", nullable_real(change->before),
+        "after", nullable_real(change->after),
+        "significant", change->is_significant,
+        "calls_before", nullable_count(change->calls_before),
+        "calls_after", nullable_count(change->calls_after),
+        "status", presence_names[change->presence]);
     // clang-format on
 }
 
@@ -52,14 +66,9 @@ static json_t *change_json(enum change_topic topic, const struct change *change)
                                   change->location.function == PROFILE_NONE ? NULL : change->name,
                                   "object", change->wait.object, "idle", change->is_idle)
                       : json_pack("{ss ss*}", "name", change->name, "kind", change->kind);
+    json_object_update_new(row, comparison_json_figures(change));
     // clang-format off
-    json_object_update_new(row, json_pack("{so so sb so so ss? ss? ss? so}",
-        "before", nullable_real(change->before),
-        "after", nullable_real(change->after),
-        "significant", change->is_significant,
-        "calls_before", nullable_count(change->calls_before),
-        "calls_after", nullable_count(change->calls_after),
-        "status", presence_names[change->presence],
+    json_object_update_new(row, json_pack("{ss? ss? so}",
         "module", module ? module->path : NULL,
         "file", change->location.file,
         "line", nullable_count(change->location.line ? (double)change->location.line : NAN)));
@@ -81,18 +90,17 @@ static json_t *changes_json(const GArray *changes, enum change_topic topic,
 static json_t *contrast_json(const struct comparison *comparison, const struct contrast *contrast,
                              const struct comparison_request *request)
 {
-    static const char *const keys[TOPIC_COUNT] = { "functions", "waits", "gpu", "zones" };
     // clang-format off
     json_t *object = json_pack("{so so ss so so s[oo]}",
         "side", letter(comparison, contrast->after),
         "against", letter(comparison, contrast->before),
-        "verdict", verdict_names[contrast->verdict],
+        "verdict", verdict_name(comparison, contrast->verdict),
         "summary", take_text(verdict_of_pair(comparison, contrast)),
         "ratio", nullable_real(contrast->ratio),
         "ratio_interval", nullable_real(contrast->low), nullable_real(contrast->high));
     // clang-format on
     for (enum change_topic topic = 0; topic < TOPIC_COUNT && contrast->changes[topic]; topic++)
-        json_object_set_new(object, keys[topic],
+        json_object_set_new(object, change_tables[topic].key,
                             changes_json(contrast->changes[topic], topic, request));
     return object;
 }
@@ -135,9 +143,11 @@ json_t *comparison_json_for(const struct comparison *comparison,
     for (guint i = 0; i < caveats->len; i++)
         json_array_append_new(notes, json_string(caveats->pdata[i]));
 
-    json_t *document = json_pack(
-        "{si ss ss? so}", "schema", JSON_SCHEMA, "unit", comparison->unit, "stopped",
-        comparison->design.is_paired ? stops[comparison->design.stop] : NULL, "sides", sides);
+    json_t *document =
+        json_pack("{si ss ss ss ss? so}", "schema", JSON_SCHEMA, "unit", comparison->unit, "by",
+                  comparison_basis(comparison)->name, "by_unit", comparison_basis(comparison)->unit,
+                  "stopped", comparison->design.is_paired ? stops[comparison->design.stop] : NULL,
+                  "sides", sides);
     json_object_update_new(document, contrast_json(comparison, contrasts, request));
     json_object_update_new(
         document, json_pack("{so so so}", "other_pairs", others, "gates", gates, "notes", notes));

@@ -12,3 +12,5 @@ json_t *comparison_json(const struct comparison *comparison);
 /* Like comparison_json, with the request's rows and gates. */
 json_t *comparison_json_for(const struct comparison *comparison,
                             const struct comparison_request *request);
+/* Returns an object with the figures of one row, without its name and location. */
+json_t *comparison_json_figures(const struct change *change);

@@ -13,6 +13,26 @@ char verdict_letter(const struct comparison *comparison, const struct side *side
     return (char)('A' + (side - PROFILE_ROW(comparison->sides, side, 0)));
 }
 
+const char *verdict_name(const struct comparison *comparison, enum verdict verdict)
+{
+    static const char *const names[][2] = {
+        [VERDICT_TOO_FEW_RUNS] = { "too few runs", "too few runs" },
+        [VERDICT_NO_DIFFERENCE] = { "no difference", "no difference" },
+        [VERDICT_FASTER] = { "lower", "faster" },
+        [VERDICT_SLOWER] = { "higher", "slower" },
+    };
+    return names[verdict][comparison_is_by_time(comparison)];
+}
+
+char *verdict_basis_heading(const struct comparison *comparison)
+{
+    char *heading = g_strdup(comparison_basis(comparison)->label);
+    /* A label that is only a name keeps its case. */
+    if (!g_str_equal(heading, comparison_basis(comparison)->name))
+        heading[0] = g_ascii_toupper(heading[0]);
+    return heading;
+}
+
 /* Returns the number of decimals needed to show a difference of `step`. */
 static int decimals_for(double step)
 {
@@ -70,6 +90,51 @@ static char *describe_ratio(double ratio)
     return g_strdup_printf("%s less time, a %s-fold speed-up", share, times);
 }
 
+/* Like describe_ratio, for a total other than wall time: "12% higher". */
+static char *describe_total_ratio(double ratio)
+{
+    g_autofree char *share = percent(ratio - 1);
+    if (fmax(ratio, 1 / ratio) < SAME_BELOW)
+        return g_strdup("the same");
+    if (ratio < FACTOR_FROM)
+        return g_strdup_printf("%s %s", share, ratio < 1 ? "lower" : "higher");
+    return g_strdup_printf("%.*f times as high", ratio < 9.95, ratio);
+}
+
+/* Returns why the totals of a contrast have no ratio, as a clause. */
+static char *explain_missing_ratio(const struct comparison *comparison,
+                                   const struct contrast *contrast)
+{
+    bool is_unknown = isnan(contrast->before->mean_total + contrast->after->mean_total);
+    return g_strdup_printf("the total of %s is %s in some run", comparison_basis(comparison)->label,
+                           is_unknown ? "unknown" : "0");
+}
+
+/* Like verdict_of_pair, for a total other than wall time. */
+static char *describe_totals(const struct comparison *comparison, const struct contrast *contrast,
+                             char a, char b)
+{
+    const char *label = comparison_basis(comparison)->label;
+    if (isnan(contrast->ratio)) {
+        g_autofree char *reason = explain_missing_ratio(comparison, contrast);
+        return g_strdup_printf("There is no verdict, because %s.", reason);
+    }
+    g_autofree char *change = describe_total_ratio(contrast->ratio);
+    if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
+        return g_strdup_printf("There are too few runs for a verdict. Against %c, %c's total of %s "
+                               "is %s, but a single run cannot show how much runs vary.",
+                               a, b, label, change);
+    if (contrast->verdict != VERDICT_NO_DIFFERENCE)
+        return g_strdup_printf("%c is %s than %c in %s: its total is %s.", b,
+                               verdict_name(comparison, contrast->verdict), a, label, change);
+    if (contrast->high < contrast->low * SAME_BELOW)
+        return g_strdup_printf("%c shows no difference from %c in %s.", b, a, label);
+    g_autofree char *low = describe_total_ratio(contrast->low);
+    g_autofree char *high = describe_total_ratio(contrast->high);
+    return g_strdup_printf("%c shows no difference from %c in %s: its total may be from %s to %s.",
+                           b, a, label, low, high);
+}
+
 static char *describe_no_verdict(const struct comparison *comparison,
                                  const struct contrast *contrast, char a, char b)
 {
@@ -89,14 +154,17 @@ static char *describe_no_verdict(const struct comparison *comparison,
             ? g_strdup_printf("%.3g%% %s", 100 * fabs(ratio - 1), ratio < 1 ? "below" : "above")
             : g_strdup_printf("%.3g times", ratio);
     return g_strdup_printf("%s, and wall time is unknown. In %s, %c's total is %s %c's.", start,
-                           g_str_equal(comparison->unit, "s") ? "seconds" : comparison->unit, b,
-                           total, a);
+                           unit_kind_of(comparison->unit) == UNIT_KIND_TIME ? "seconds"
+                                                                            : comparison->unit,
+                           b, total, a);
 }
 
 char *verdict_of_pair(const struct comparison *comparison, const struct contrast *contrast)
 {
     char a = verdict_letter(comparison, contrast->before);
     char b = verdict_letter(comparison, contrast->after);
+    if (!comparison_is_by_wall(comparison))
+        return describe_totals(comparison, contrast, a, b);
     if (contrast->verdict == VERDICT_TOO_FEW_RUNS)
         return describe_no_verdict(comparison, contrast, a, b);
     if (contrast->verdict == VERDICT_NO_DIFFERENCE) {
@@ -108,8 +176,8 @@ char *verdict_of_pair(const struct comparison *comparison, const struct contrast
             more);
     }
     g_autofree char *change = describe_ratio(contrast->ratio);
-    return g_strdup_printf("%c is %s than %c: it takes %s.", b, verdict_names[contrast->verdict], a,
-                           change);
+    return g_strdup_printf("%c is %s than %c: it takes %s.", b,
+                           verdict_name(comparison, contrast->verdict), a, change);
 }
 
 /* Returns the letters of the sides that are not significantly slower than any other. */
@@ -134,25 +202,35 @@ char *verdict_of_all(const struct comparison *comparison)
     guint count = comparison->sides->len;
     if (count == 2)
         return verdict_of_pair(comparison, PROFILE_ROW(comparison->contrasts, contrast, 0));
+    g_autofree char *winner =
+        comparison_is_by_wall(comparison)
+            ? g_strdup("the fastest")
+            : g_strconcat("the lowest in ", comparison_basis(comparison)->label, NULL);
     for (guint i = 0; i < comparison->contrasts->len; i++)
         if (PROFILE_ROW(comparison->contrasts, contrast, i)->verdict == VERDICT_TOO_FEW_RUNS)
-            return g_strdup("There are too few runs to say which is the fastest.");
+            return g_strdup_printf("There are too few runs to say which is %s.", winner);
     g_autoptr(GString) best = find_unbeaten(comparison);
     if (best->len == count || best->len == 0)
         return g_strdup_printf("The %u show no difference that ranks them.", count);
     if (best->len == 1)
-        return g_strdup_printf("%s is the fastest of the %u.", best->str, count);
+        return g_strdup_printf("%s is %s of the %u.", best->str, winner, count);
     for (gssize at = (gssize)best->len - 1, last = at; at > 0; at--)
         g_string_insert(best, at, at == last ? " and " : ", ");
-    return g_strdup_printf("%s are the fastest of the %u, and show no difference from each other.",
-                           best->str, count);
+    return g_strdup_printf("%s are %s of the %u, and show no difference from each other.",
+                           best->str, winner, count);
 }
 
-static char *explain_time_gate(const struct gate_result *result, char b)
+static char *explain_time_gate(const struct comparison *comparison,
+                               const struct gate_result *result, char b)
 {
     const struct contrast *contrast = result->contrast;
     if (result->outcome == GATE_PASSED)
         return g_strdup_printf("%c is within the limit", b);
+    if (!comparison_is_by_wall(comparison)) {
+        g_autofree char *change = describe_total_ratio(contrast->ratio);
+        return g_strdup_printf("%c's total of %s is %s", b, comparison_basis(comparison)->label,
+                               change);
+    }
     g_autofree char *change = describe_ratio(contrast->ratio);
     return g_strdup_printf("%c takes %s", b, change);
 }
@@ -190,16 +268,21 @@ static char *explain_undecided(const struct comparison *comparison,
         return g_strdup_printf("the calls of %s are known on one side only; choose the functions "
                                "to check with --filter",
                                result->half_counted->name);
+    bool is_by_wall = comparison_is_by_wall(comparison);
     if (result->undecided_reason == UNDECIDED_NOISE) {
-        g_autofree char *worst = describe_ratio(result->contrast->high);
-        return g_strdup_printf("the runs vary so much that %c may take up to %s; %s", b, worst,
+        g_autofree char *worst =
+            (is_by_wall ? describe_ratio : describe_total_ratio)(result->contrast->high);
+        return g_strdup_printf("the runs vary so much that %c%s up to %s; %s", b,
+                               is_by_wall ? " may take" : "'s total may be", worst,
                                advise_on_noise(comparison->design));
     }
     if (result->gate == GATE_CALLS)
         return g_strdup("no function that it covers was counted on both sides");
-    return g_strconcat("it needs the wall times of two runs or more on each side",
-                       comparison->design.is_paired ? "" : "; use -c, or 'tare run --runs 5'",
-                       NULL);
+    if (!is_by_wall && isnan(result->contrast->ratio))
+        return explain_missing_ratio(comparison, result->contrast);
+    return g_strconcat(
+        "it needs the ", is_by_wall ? "wall times" : "totals", " of two runs or more on each side",
+        comparison->design.is_paired ? "" : "; use -c, or 'tare run --runs 5'", NULL);
 }
 
 char *verdict_of_gate(const struct comparison *comparison, const struct gate_result *result)
@@ -208,7 +291,7 @@ char *verdict_of_gate(const struct comparison *comparison, const struct gate_res
     char b = verdict_letter(comparison, result->contrast->after);
     g_autofree char *reason = result->outcome == GATE_UNDECIDED
                                   ? explain_undecided(comparison, result, b)
-                              : result->gate == GATE_TIME ? explain_time_gate(result, b)
+                              : result->gate == GATE_TIME ? explain_time_gate(comparison, result, b)
                                                           : explain_calls_gate(result, b);
     return g_strdup_printf("--%s %g%% %s: %s", gate_names[result->gate], 100 * result->limit,
                            outcomes[result->outcome], reason);

@@ -5,6 +5,11 @@
 
 char verdict_letter(const struct comparison *comparison, const struct side *side); /* A, B... */
 
+/* Returns "faster", "too few runs" and so on. The text is static. */
+const char *verdict_name(const struct comparison *comparison, enum verdict verdict);
+/* Names the total that the verdicts are based on, such as "Real time". */
+char *verdict_basis_heading(const struct comparison *comparison);
+
 /* Both show as many digits as the width of the interval justifies, and return NULL if the figure
  * is unknown. */
 char *verdict_ratio(const struct contrast *contrast);    /* 0.515 */

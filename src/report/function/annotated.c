@@ -7,11 +7,6 @@
 
 enum { MAX_LISTINGS = 6, TAB_WIDTH = 4, NAME_WIDTH = 70 };
 
-const char *annotated_heading(const struct scope *scope)
-{
-    return g_str_equal(scope->selection.metric, MEASURE_CPU) ? "CPU" : scope->selection.metric;
-}
-
 static char *expand_tabs(const char *text)
 {
     GString *wide = g_string_new(NULL);

@@ -12,4 +12,3 @@ struct annotated_format {
 /* One function's, each after an empty line. */
 void annotated_print(FILE *out, const struct style *style, const struct scope *scope,
                      const GArray *listings, struct annotated_format format);
-const char *annotated_heading(const struct scope *scope); /* For a column of the metric. */

@@ -88,9 +88,8 @@ static void print_times(const struct portrait *portrait)
 {
     const struct scope *scope = portrait->scope;
     const struct flat_row *row = portrait->row;
-    const char *metric = scope->selection.metric;
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "  %s: ", g_str_equal(metric, MEASURE_CPU) ? "CPU" : metric);
+    g_string_printf(line, "  %s: ", text_metric_heading(scope->metric->name));
     text_append(line, "", unit_format_named(scope->metric->unit, row->aggregate.self), " self");
     if (row->aggregate.self > 0)
         text_append(line, " (", text_percent(row->aggregate.share), ")");
@@ -222,8 +221,10 @@ static void print_neighbours(const struct portrait *portrait, bool are_callers,
     bool has_arcs = calls_have_arcs(portrait->scope) || overview_of(profile).has_arcs;
     g_autoptr(Grid) grid = start_table(portrait, are_callers ? "Called from" : "Calls to");
     const struct grid_column columns[] = {
-        { .heading = annotated_heading(portrait->scope) },   { .heading = "waiting" },
-        { .heading = has_arcs ? "calls" : "all its calls" }, { "", .left = true, .color = "1" },
+        { .heading = text_metric_heading(portrait->scope->metric->name) },
+        { .heading = "waiting" },
+        { .heading = has_arcs ? "calls" : "all its calls" },
+        { "", .left = true, .color = "1" },
         { "", .left = true, .color = "2", .spare = true },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
@@ -309,7 +310,7 @@ static void print_holds(const struct portrait *portrait, const struct presence *
     if (holds->len == 0)
         return;
     g_autoptr(Grid) grid = start_waits(portrait, "Kept others waiting");
-    struct scale scale = text_scale("s", rows->seconds, fmax(rows->seconds / 1000, 0.001));
+    struct scale scale = text_scale(UNIT_SECONDS, rows->seconds, fmax(rows->seconds / 1000, 0.001));
     guint i = 0;
     for (; i < holds->len && is_shown(portrait, i, i ? rows[i].share : 1); i++) {
         GString *text = g_string_new("holding ");
@@ -340,7 +341,7 @@ void function_detail_print(FILE *out, const struct style *style, struct angle *a
         row,
         is_complete,
         text_scale(scope->metric->unit, largest, step),
-        text_scale("s", fmax(row->blocked, 0), fmax(row->blocked / 1000, 0.001)),
+        text_scale(UNIT_SECONDS, fmax(row->blocked, 0), fmax(row->blocked / 1000, 0.001)),
     };
     print_title(&portrait);
     print_aliases(&portrait);

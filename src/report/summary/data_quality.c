@@ -299,6 +299,13 @@ static void say_origin(const struct trust *trust, const struct scope *scope)
     say(trust, "%s.%s", text->str, trust->profile->counts->len ? "" : " Calls are unknown.");
 }
 
+static void say_metric_samples(const struct trust *trust, const struct scope *scope)
+{
+    g_autofree char *samples = text_counted((double)scope->samples, "sample", "samples");
+    say(trust, "%s of %s%s.", samples, scope->metric->label,
+        scope->samples < TRUST_ENOUGH_SAMPLES ? ": too few to rank functions by" : "");
+}
+
 void data_quality_print_brief(FILE *out, const struct style *style, const struct scope *scope,
                               bool is_sampled)
 {
@@ -307,6 +314,9 @@ void data_quality_print_brief(FILE *out, const struct style *style, const struct
         say(&trust, "The program was still running when this profile was saved.");
     if (trust.run.origin) {
         say_origin(&trust, scope);
+    } else if (is_sampled && !measure_is_thread_time(scope->metric)) {
+        if (scope->metric->is_sampled)
+            say_metric_samples(&trust, scope);
     } else if (is_sampled) {
         say_samples(&trust, has_enough_samples(&trust) ? "" : ": too few to rank functions by");
         say_gaps(&trust);

@@ -76,7 +76,7 @@ static void print_runs(const struct summary *summary)
     struct run_walls walls = runs_walls(profile);
     if (profile->runs->len < 2 || isnan(walls.max_s))
         return;
-    struct scale scale = text_scale("s", walls.max_s, walls.max_s / 1000);
+    struct scale scale = text_scale(UNIT_SECONDS, walls.max_s, walls.max_s / 1000);
     int32_t count = overview_timed_runs(profile);
     g_autoptr(GString) line = g_string_new(count == 1 ? "  The run took " : "  The runs took ");
     if (count <= MAX_RUNS) {
@@ -103,7 +103,7 @@ static void print_resources(const struct summary *summary)
         cpu_s = summary->health.cpu_s;
         text_append(line, "", text_duration(cpu_s), "");
     } else {
-        struct scale scale = text_scale("s", cpu_s, fmax(cpu_s / 1000, 5e-5));
+        struct scale scale = text_scale(UNIT_SECONDS, cpu_s, fmax(cpu_s / 1000, 5e-5));
         double steps = scale.factor * pow(10, scale.decimals); /* In a second. */
         double system_s = (round(cpu_s * steps) - round(run->user_s * steps)) / steps;
         text_append(line, "", text_amount(scale, round(cpu_s * steps) / steps), "");

@@ -36,7 +36,7 @@ static void round_together(double *parts, unsigned count, double step)
 static struct scale scale_for(double largest_s, double sample_s)
 {
     double step_s = fmax(fmax(largest_s / 1000, sample_s), 0.0005);
-    return text_scale("s", step_s > 0.001 ? 1 : largest_s, step_s);
+    return text_scale(UNIT_SECONDS, step_s > 0.001 ? 1 : largest_s, step_s);
 }
 
 static double step_of(struct scale scale)

@@ -167,6 +167,30 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     return value;
 }
 
+static json_t *metrics_value(const struct profile *profile)
+{
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) metrics = measures_list_metrics(profile);
+    for (guint i = 0; i < metrics->len; i++) {
+        const struct measure *metric = metrics->pdata[i];
+        g_autofree bool *is_used = scope_find_runs(profile, metric);
+        json_t *runs = json_array();
+        for (guint run = 0; run < profile->runs->len; run++)
+            if (is_used[run])
+                json_array_append_new(runs, json_integer(run));
+        // clang-format off
+        json_array_append_new(list, json_pack("{ss ss ss ss sb so}",
+            "name", metric->name,
+            "label", metric->label,
+            "unit", metric->unit,
+            "combine", measure_combine_names[metric->combine],
+            "sampled", metric->is_sampled,
+            "runs", runs));
+        // clang-format on
+    }
+    return list;
+}
+
 static json_t *not_counted_value(const struct profile *profile)
 {
     json_t *list = json_array();
@@ -237,17 +261,18 @@ static json_t *missing_ranks_value(const struct profile *profile)
 static json_t *health_value(const struct scope *scope, const struct run *run)
 {
     struct health health = overview_health(scope);
+    bool divides_wall = measures_divide_wall(scope->profile);
     json_t *value = json_object();
     json_object_set_new(value, "sampler", nullable_text(run->sampler));
     json_object_set_new(value, "samples",
-                        nullable_integer(!run->origin     ? health.samples
+                        nullable_integer(divides_wall     ? health.samples
                                          : scope->samples ? scope->samples
                                                           : PROFILE_NONE));
     json_object_set_new(value, "lost", nullable_integer(run->lost_samples));
     json_object_set_new(value, "cut_stacks", nullable_integer(run->cut_stacks));
     json_object_set_new(value, "cut_blocked",
-                        nullable_real(run->origin ? NAN : health.cut_blocked_s));
-    json_object_set_new(value, "unsampled", nullable_real(run->origin ? NAN : health.unsampled_s));
+                        nullable_real(divides_wall ? health.cut_blocked_s : NAN));
+    json_object_set_new(value, "unsampled", nullable_real(divides_wall ? health.unsampled_s : NAN));
     json_object_set_new(value, "overhead", nullable_real(run->overhead_s));
     json_object_set_new(value, "recorder_cpu", nullable_real(run->recorder_s));
     json_object_set_new(value, "held", nullable_real(run->held_s));
@@ -269,9 +294,10 @@ void json_print(FILE *out, const struct table *table)
     print_value(out, "{\"schema\": ", json_integer(JSON_SCHEMA));
     print_value(out, ",\n \"metric\": ", json_string(scope->selection.metric));
     print_value(out, ",\n \"unit\": ", json_string(scope->metric->unit));
+    print_value(out, ",\n \"metrics\": ", metrics_value(scope->profile));
     print_value(out, ",\n \"run\": ", run_value(scope->profile, &run));
     for (const struct view *view = views; view->name; view++) {
-        if (view_for(view, scope->profile) == table->view) {
+        if (view_for(view, scope, false) == table->view) {
             print_rows(out, table);
         } else if (view->always_in_json) {
             g_autoptr(Table) other = table_new(scope, view, ARRANGEMENT_DEFAULT, false, NULL);

@@ -20,9 +20,10 @@ struct page {
     bool is_section; /* Of the summary. */
 };
 
-static bool is_time(const struct table *table)
+/* Returns the unit of the table's amounts. A view with a metric of its own shows times. */
+static const char *unit_of(const struct table *table)
 {
-    return table->view->metric || strcmp(table->scope->metric->unit, "s") == 0;
+    return table->view->metric ? UNIT_SECONDS : table->scope->metric->unit;
 }
 
 static bool is_varied(const struct table *table, const struct column *column)
@@ -58,8 +59,9 @@ static struct scale choose_scale(const struct table *table, const GPtrArray *col
     const struct scope *scope = table->scope;
     /* The summary shows no digit that is finer than a sample. */
     if (is_section && !table->view->title && scope->samples > 0)
-        return text_scale("s", 1, fmax(largest / 1000, scope->spent / (double)scope->samples));
-    return text_scale(table->view->metric ? "s" : scope->metric->unit, largest, largest / 10000);
+        return text_scale(UNIT_SECONDS, 1,
+                          fmax(largest / 1000, scope->spent / (double)scope->samples));
+    return text_scale(unit_of(table), largest, largest / 10000);
 }
 
 static const char *heading_of(const struct column *column)
@@ -85,7 +87,7 @@ static char *format_number(const struct page *page, const struct column *column,
     case COLUMN_AMOUNT:
         return text_amount(page->scale, number);
     case COLUMN_PER_CALL:
-        return is_time(page->table) ? text_duration(number) : text_count(number);
+        return unit_format_amount(page->scale.kind, number);
     default:
         return g_strdup_printf("%.1f%%", 100 * number);
     }
@@ -188,35 +190,46 @@ static void fill_grid(const struct page *page)
     }
 }
 
+/* Appends an amount and what it is of, unless its unit says that: "2.41 s of CPU time". */
+static void append_amount(GString *text, const struct measure *metric, double amount)
+{
+    text_append(text, "", unit_format_named(metric->unit, amount), "");
+    bool is_said = measure_is_time(metric) ? g_ascii_strcasecmp(metric->label, "time") == 0
+                                           : g_str_has_suffix(metric->unit, metric->label);
+    if (!is_said)
+        g_string_append_printf(text, " of %s", metric->label);
+}
+
 static char *describe_spending(const struct table *table)
 {
     const struct scope *scope = table->scope;
-    const char *metric = table->view->metric ? table->view->metric : scope->selection.metric;
-    if (table->view->metric && overview_of(scope->profile).origin)
-        return g_strdup_printf("%s time is unknown",
-                               strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
+    const char *own = table->view->metric;
+    if (own && !measures_divide_wall(scope->profile))
+        return g_strdup_printf("%s time is unknown", text_metric_heading(own));
+    const struct measure *metric = own ? measures_find_metric(scope->profile, own) : scope->metric;
+    struct weights weights = own ? (struct weights){ .runs = scope->runs,
+                                                     .threads = scope->threads,
+                                                     .ranks = scope->ranks }
+                                 : scope_metric_weights(scope);
     double spent = 0;
-    for (struct spending s = scope_spending(scope, metric); spending_next(&s);)
+    for (struct spending s = scope_spending(scope, metric->name); spending_next(&s);)
         spent += s.value;
-    g_autofree char *amount = is_time(table) ? text_duration(spent) : text_count(spent);
-    g_autofree char *threads = scope->ranks > 1 ? text_counted(scope->ranks, "rank", "ranks")
-                                                : text_counted(scope->threads, "thread", "threads");
     GString *text = g_string_new(NULL);
-    if (!is_time(table))
-        g_string_printf(text, "%s %s", amount, scope->metric->unit);
-    if (!is_time(table) && !g_str_has_suffix(scope->metric->unit, metric))
-        g_string_append_printf(text, " of %s", metric);
-    if (is_time(table) && g_ascii_strcasecmp(metric, "time") == 0)
-        g_string_assign(text, amount);
-    else if (is_time(table))
-        g_string_printf(text, "%s of %s time", amount,
-                        strcmp(metric, MEASURE_CPU) == 0 ? "CPU" : metric);
-    g_string_append_printf(text, " %s %s", scope->selection.mean ? "in the mean of" : "in",
-                           threads);
+    append_amount(text, metric, spent);
+    text_append(text, scope->selection.mean ? " in the mean of " : " in ",
+                weights.ranks > 1 ? text_counted(weights.ranks, "rank", "ranks")
+                                  : text_counted(weights.threads, "thread", "threads"),
+                "");
     if (scope->selection.rank != PROFILE_NONE)
         g_string_append_printf(text, " of rank %d", scope->selection.rank);
-    if (scope->runs > 1)
-        g_string_append_printf(text, ", in the mean of %d runs", scope->runs);
+    if (scope_takes_largest(scope, metric))
+        g_string_append(
+            text, scope->profile->processes->len > 1 ? ", in the process that had the most" : "");
+    else if (weights.runs < scope->runs)
+        g_string_append_printf(text, ", in %sthe %d of %d runs that recorded it",
+                               weights.runs > 1 ? "the mean of " : "", weights.runs, scope->runs);
+    else if (weights.runs > 1)
+        g_string_append_printf(text, ", in the mean of %d runs", weights.runs);
     return g_string_free(text, false);
 }
 
@@ -288,10 +301,7 @@ void plain_print(FILE *out, const struct table *table)
         print_table(out, &style, table->companion, false);
     if (view->print_remarks && (table->passed > 0 || !table->is_filtered))
         view->print_remarks(out, &style, table->scope);
-    /* A note may say why there are no rows. */
-    bool is_foreign = overview_of(table->scope->profile).origin;
-    data_quality_print_brief(out, &style, table->scope,
-                             !view->title && (table->passed > 0 || is_foreign));
+    data_quality_print_brief(out, &style, table->scope, !view->title && table->passed > 0);
 }
 
 void plain_print_section(FILE *out, const struct style *style, const struct table *table)

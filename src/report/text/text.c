@@ -106,6 +106,11 @@ char *text_location(const struct profile *profile, const struct location *locati
     return suffix ? g_strndup(name, suffix - name) : g_strdup(name);
 }
 
+const char *text_metric_heading(const char *name)
+{
+    return g_str_equal(name, MEASURE_CPU) ? "CPU" : name;
+}
+
 char *text_count(double count)
 {
     return unit_format_amount(UNIT_KIND_COUNT, count);

@@ -25,7 +25,9 @@ void text_append(GString *line, const char *before, char *text, const char *afte
 
 const char *text_base_name(const char *path); /* Points into path. */
 char *text_location(const struct profile *profile,
-                    const struct location *location);                /* csv.c:88, or libc. */
+                    const struct location *location); /* csv.c:88, or libc. */
+/* Returns a metric's name as a heading has it. The result is static, or is `name`. */
+const char *text_metric_heading(const char *name);
 char *text_counted(double count, const char *one, const char *many); /* 1,024 threads */
 char *text_count(double count);                                      /* 38,400,112 */
 char *text_number(double number);                                    /* -0.25, 1,024, 6.02e+23 */

@@ -1,6 +1,5 @@
 #include "report/views/ranks.h"
 
-#include "analysis/overview.h"
 #include "report/table/columns.h"
 
 static const double NOTABLE_RUNNABLE = 0.2; /* Of the ranks' wall time. */
@@ -95,8 +94,8 @@ static struct extent extent_of_mpi(const GArray *ranks)
 static void print_division(FILE *out, const struct style *style, const GArray *ranks)
 {
     ranks_print_extent(out, style, "  Computing, per rank: ",
-                       ranks_extent(ranks, offsetof(struct rank_row, compute_s)), "s");
-    ranks_print_extent(out, style, "  In MPI, per rank: ", extent_of_mpi(ranks), "s");
+                       ranks_extent(ranks, offsetof(struct rank_row, compute_s)), UNIT_SECONDS);
+    ranks_print_extent(out, style, "  In MPI, per rank: ", extent_of_mpi(ranks), UNIT_SECONDS);
 }
 
 /* Time in the queue goes to the next sample, and a call that yields at once gets hardly any. */
@@ -128,7 +127,7 @@ void ranks_print_overview(FILE *out, const struct style *style, const struct sco
 
 static bool print_how_to_record(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (scope->ranks > 0 || scope->selection.thread || overview_of(scope->profile).origin)
+    if (scope->ranks > 0 || scope->selection.thread || profile_origin(scope->profile))
         return false;
     text_print_wrapped(out, style,
                        "'mpirun -n N tare run -o FOLDER PROGRAM' records the ranks of a job.");

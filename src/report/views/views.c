@@ -10,7 +10,6 @@
 #include "analysis/events/gpu.h"
 #include "analysis/events/values.h"
 #include "analysis/events/zones.h"
-#include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
 #include "report/table/columns.h"
@@ -88,7 +87,7 @@ static char *show_gives(G_GNUC_UNUSED const struct profile *profile, const void 
 
 static void remark_on_arcs(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (!calls_have_arcs(scope) && !overview_of(scope->profile).origin)
+    if (!calls_have_arcs(scope) && !profile_origin(scope->profile))
         text_print_wrapped(out, style,
                            "Calls from each caller are unknown; 'tare run --arcs' counts them.");
 }
@@ -96,8 +95,11 @@ static void remark_on_arcs(FILE *out, const struct style *style, const struct sc
 static void remark_on_graph(FILE *out, const struct style *style, const struct scope *scope)
 {
     text_print_wrapped(out, style,
-                       "← is a caller and → a callee, with the time spent in that call. "
-                       "In a recursion, those times overlap.");
+                       measure_is_time(scope->metric)
+                           ? "← is a caller and → a callee, with the time spent in that call. In a "
+                             "recursion, those times overlap."
+                           : "← is a caller and → a callee, with the amount under that call. In a "
+                             "recursion, those amounts overlap.");
     remark_on_arcs(out, style, scope);
 }
 
@@ -248,6 +250,7 @@ static const struct column thread_columns[] = {
     { "name", "thread", AT(TEXT, thread.name) },
     { "process", "process", AT(TEXT, process.name), .if_varied = true },
     { "counted", NULL, AT(FLAG, thread.counted) },
+    { "self", NULL, AT(AMOUNT, self) },
     { 0 },
 };
 
@@ -597,7 +600,7 @@ const struct view views[] = {
     { 0 },
 };
 
-const struct view *view_for(const struct view *view, const struct profile *profile)
+const struct view *view_for(const struct view *view, const struct scope *scope, bool for_people)
 {
     static const struct view threads_by_metric = { .name = "threads",
                                                    .array = "threads",
@@ -607,7 +610,9 @@ const struct view *view_for(const struct view *view, const struct profile *profi
                                                    .columns = thread_metric_columns,
                                                    .crowded_sort = "self",
                                                    .shows_mean = true };
-    return view->rows == thread_rows && !measures_divide_wall(profile) ? &threads_by_metric : view;
+    bool is_by_metric = !measures_divide_wall(scope->profile) ||
+                        (for_people && !measure_is_thread_time(scope->metric));
+    return view->rows == thread_rows && is_by_metric ? &threads_by_metric : view;
 }
 
 const struct view *view_named(const char *name)

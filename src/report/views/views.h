@@ -9,6 +9,7 @@
 extern const struct view views[];
 
 const struct view *view_named(const char *name); /* NULL if there is none. */
-/* Returns the variant of `view` that suits the profile. Where wall time is not divided, the threads
- * view shows each thread's part of the metric instead. */
-const struct view *view_for(const struct view *view, const struct profile *profile);
+/* Returns the variant of `view` that suits the scope. The threads view shows each thread's part of
+ * the metric if wall time is not divided, and in text also if the metric is no part of wall time.
+ */
+const struct view *view_for(const struct view *view, const struct scope *scope, bool for_people);
