@@ -16,6 +16,7 @@ const char schema_views[] =
     "CREATE VIEW spent AS\n"
     "  WITH recorded AS (\n"
     "    SELECT run, measure FROM run_measures UNION\n"
+    "    SELECT r.id, m.id FROM runs r, measures m WHERE part_of = 'wall' OR is_internal UNION\n"
     "    SELECT run, measure FROM (SELECT DISTINCT thread, measure FROM costs)\n"
     "    JOIN threads t ON t.id = thread JOIN processes p ON p.id = process),\n"
     "  ranked AS (\n"

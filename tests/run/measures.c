@@ -136,6 +136,23 @@ static void test_a_maximum_takes_the_largest_process(void)
                 "1.67 GB  3.00 GB  +1.33 GB");
 }
 
+static void test_ranks_of_a_maximum(void)
+{
+    g_autoptr(Scratch) scratch = copy_recordings();
+    /* Each run becomes a rank of the first. */
+    scratch_run(
+        scratch, SHELL
+        "add_measure two.tare heap bytes heavy 1e9 && tare merge heap.tare two.tare -o job.tare && "
+        "sqlite3 job.tare \"UPDATE processes SET rank = run, run = 0; UPDATE runs SET gives_times "
+        "= 1; UPDATE measures SET combine = 'max' WHERE name = 'heap'\"");
+    g_autoptr(json_t) report = report_read(scratch, "job.tare --metric heap");
+    g_assert_cmpfloat(report_sum(report, "functions", "heavy", "self"), ==, 3e9);
+    const json_t *self = json_object_get(report_row(report, "imbalance", "heavy"), "self");
+    g_assert_cmpfloat(report_number(self, "min"), ==, 1e9);
+    g_assert_cmpfloat(report_number(self, "max"), ==, 3e9);
+    g_assert_cmpfloat(self_of_heavy(scratch, "job.tare --metric heap --rank 2"), ==, 1e9);
+}
+
 static void test_an_internal_measure_is_not_offered(void)
 {
     g_autoptr(Scratch) scratch = copy_recordings();
@@ -188,6 +205,7 @@ int main(int argc, char **argv)
     g_test_add_func("/measures/a-run-without-it-is-unknown", test_a_run_without_it_is_unknown);
     g_test_add_func("/measures/a-maximum-takes-the-largest-process",
                     test_a_maximum_takes_the_largest_process);
+    g_test_add_func("/measures/ranks-of-a-maximum", test_ranks_of_a_maximum);
     g_test_add_func("/measures/an-internal-measure-is-not-offered",
                     test_an_internal_measure_is_not_offered);
     g_test_add_func("/measures/verdicts-and-gates-on-any-total",

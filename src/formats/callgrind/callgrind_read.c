@@ -185,7 +185,7 @@ static bool take_header(struct reader *reader, const char *key, char *text, GErr
         reader->event_count = (int)count;
         for (guint i = 0; i < count; i++) {
             enum unit_kind kind = 0;
-            while (!g_str_has_suffix(words[i], unit_suffixes[kind]))
+            while (kind != UNIT_KIND_COUNT && !g_str_has_suffix(words[i], unit_suffixes[kind]))
                 kind++;
             g_autofree char *name =
                 g_strndup(words[i], strlen(words[i]) - strlen(unit_suffixes[kind]));

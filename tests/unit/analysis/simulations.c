@@ -85,7 +85,7 @@ static struct design take_turns(struct profile **profiles, const struct trial *t
         }
         stop = rounds_end(rounds, walls_s, elapsed_s >= MAX_TIME_S);
     }
-    return (struct design){ true, stop };
+    return (struct design){ .is_paired = true, .stop = stop };
 }
 
 /* As shares of the trials. */
