@@ -7,10 +7,13 @@
 
 #define LIBC_FILE "libc.so.6"
 #define LOADER_FILE "ld-linux*"
+#define VDSO_FILE "?vdso?"
 
 #ifdef __x86_64__
+#define VDSO_CLOCK "__vdso_clock_gettime"
 #define MACHINE_HOOKS(WRAPPER) WRAPPER(ARCH_PRCTL, LIBC_FILE, "arch_prctl", SYS_arch_prctl)
 #else
+#define VDSO_CLOCK "__kernel_clock_gettime"
 #define MACHINE_HOOKS(WRAPPER)
 #endif
 
@@ -42,17 +45,88 @@
     WRAPPER(MLOCKALL, LIBC_FILE, "mlockall", SYS_mlockall)                                         \
     MACHINE_HOOKS(WRAPPER)
 
-/* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. The last
- * one is called only once, before counting starts. */
+/* WAIT(name, module, symbol, role) hooks a function that waits for another thread or wakes one.
+ * `role` is the function in runtime/waits that handles it. These hooks only serve the critical
+ * path, so they are left out where they cannot be installed, and in a module whose calls are
+ * counted. */
+#define SYNC_HOOKS(WAIT)                                                                           \
+    WAIT(MUTEX_LOCK, LIBC_FILE, "pthread_mutex_lock", lock_mutex)                                  \
+    WAIT(MUTEX_TIMEDLOCK, LIBC_FILE, "pthread_mutex_timedlock", lock_mutex)                        \
+    WAIT(MUTEX_CLOCKLOCK, LIBC_FILE, "pthread_mutex_clocklock", lock_mutex)                        \
+    WAIT(MUTEX_UNLOCK, LIBC_FILE, "pthread_mutex_unlock", unlock_mutex)                            \
+    WAIT(RWLOCK_RDLOCK, LIBC_FILE, "pthread_rwlock_rdlock", lock_to_read)                          \
+    WAIT(RWLOCK_TIMEDRDLOCK, LIBC_FILE, "pthread_rwlock_timedrdlock", lock_to_read)                \
+    WAIT(RWLOCK_CLOCKRDLOCK, LIBC_FILE, "pthread_rwlock_clockrdlock", lock_to_read)                \
+    WAIT(RWLOCK_WRLOCK, LIBC_FILE, "pthread_rwlock_wrlock", lock_to_write)                         \
+    WAIT(RWLOCK_TIMEDWRLOCK, LIBC_FILE, "pthread_rwlock_timedwrlock", lock_to_write)               \
+    WAIT(RWLOCK_CLOCKWRLOCK, LIBC_FILE, "pthread_rwlock_clockwrlock", lock_to_write)               \
+    WAIT(RWLOCK_UNLOCK, LIBC_FILE, "pthread_rwlock_unlock", unlock)                                \
+    WAIT(COND_WAIT, LIBC_FILE, "pthread_cond_wait", wait_on_condition)                             \
+    WAIT(COND_TIMEDWAIT, LIBC_FILE, "pthread_cond_timedwait", wait_on_condition)                   \
+    WAIT(COND_CLOCKWAIT, LIBC_FILE, "pthread_cond_clockwait", wait_on_condition)                   \
+    WAIT(COND_SIGNAL, LIBC_FILE, "pthread_cond_signal", notify)                                    \
+    WAIT(COND_BROADCAST, LIBC_FILE, "pthread_cond_broadcast", notify)                              \
+    WAIT(SEM_POST, LIBC_FILE, "sem_post", notify)                                                  \
+    WAIT(SEM_WAIT, LIBC_FILE, "sem_wait", wait_on_semaphore)                                       \
+    WAIT(SEM_TIMEDWAIT, LIBC_FILE, "sem_timedwait", wait_on_semaphore)                             \
+    WAIT(SEM_CLOCKWAIT, LIBC_FILE, "sem_clockwait", wait_on_semaphore)                             \
+    WAIT(BARRIER_WAIT, LIBC_FILE, "pthread_barrier_wait", wait_at_barrier)                         \
+    WAIT(JOIN, LIBC_FILE, "pthread_join", join)                                                    \
+    WAIT(TIMEDJOIN_NP, LIBC_FILE, "pthread_timedjoin_np", join)                                    \
+    WAIT(CLOCKJOIN_NP, LIBC_FILE, "pthread_clockjoin_np", join)
+
+#define IO_HOOKS(WAIT)                                                                             \
+    WAIT(READ, LIBC_FILE, "read", io_receive)                                                      \
+    WAIT(READV, LIBC_FILE, "readv", io_receive)                                                    \
+    WAIT(RECV, LIBC_FILE, "recv", io_receive)                                                      \
+    WAIT(RECVFROM, LIBC_FILE, "recvfrom", io_receive)                                              \
+    WAIT(RECVMSG, LIBC_FILE, "recvmsg", io_receive)                                                \
+    WAIT(RECVMMSG, LIBC_FILE, "recvmmsg", io_receive)                                              \
+    WAIT(ACCEPT, LIBC_FILE, "accept", io_accept_connection)                                        \
+    WAIT(ACCEPT4, LIBC_FILE, "accept4", io_accept_connection)                                      \
+    WAIT(WRITE, LIBC_FILE, "write", io_send)                                                       \
+    WAIT(WRITEV, LIBC_FILE, "writev", io_send)                                                     \
+    WAIT(SEND, LIBC_FILE, "send", io_send)                                                         \
+    WAIT(SENDMSG, LIBC_FILE, "sendmsg", io_send)                                                   \
+    WAIT(SENDMMSG, LIBC_FILE, "sendmmsg", io_send)                                                 \
+    WAIT(SENDFILE, LIBC_FILE, "sendfile", io_send)                                                 \
+    WAIT(VMSPLICE, LIBC_FILE, "vmsplice", io_send)                                                 \
+    WAIT(SENDTO, LIBC_FILE, "sendto", io_send_to)                                                  \
+    WAIT(SPLICE, LIBC_FILE, "splice", io_splice)                                                   \
+    WAIT(CONNECT, LIBC_FILE, "connect", io_connect)                                                \
+    WAIT(CLOSE, LIBC_FILE, "close", io_close)                                                      \
+    WAIT(CLOSE_NOCANCEL, LIBC_FILE, "__close_nocancel", io_close)                                  \
+    WAIT(DUP2, LIBC_FILE, "dup2", io_replace)                                                      \
+    WAIT(DUP3, LIBC_FILE, "dup3", io_replace)                                                      \
+    WAIT(POLL, LIBC_FILE, "poll", io_await_event)                                                  \
+    WAIT(PPOLL, LIBC_FILE, "ppoll", io_await_event)                                                \
+    WAIT(SELECT, LIBC_FILE, "select", io_await_event)                                              \
+    WAIT(PSELECT, LIBC_FILE, "pselect", io_await_event)                                            \
+    WAIT(EPOLL_WAIT, LIBC_FILE, "epoll_wait", io_await_event)                                      \
+    WAIT(EPOLL_PWAIT, LIBC_FILE, "epoll_pwait", io_await_event)                                    \
+    WAIT(EPOLL_PWAIT2, LIBC_FILE, "epoll_pwait2", io_await_event)                                  \
+    WAIT(SIGSUSPEND, LIBC_FILE, "sigsuspend", io_await_event)                                      \
+    WAIT(SIGTIMEDWAIT, LIBC_FILE, "sigtimedwait", io_await_event)                                  \
+    WAIT(PAUSE, LIBC_FILE, "pause", io_await_event)                                                \
+    WAIT(WAIT4, LIBC_FILE, "wait4", io_wait_for_pid)                                               \
+    WAIT(WAITID, LIBC_FILE, "waitid", io_wait_for_id)
+
+#define WAIT_HOOKS(WAIT) SYNC_HOOKS(WAIT) IO_HOOKS(WAIT)
+
+/* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. Those from
+ * __errno_location on are called only before counting starts, or cannot be counted. */
 #define CALLED_FUNCTIONS(CALLED)                                                                   \
     CALLED(KEY_CREATE, LIBC_FILE, "pthread_key_create")                                            \
     CALLED(SET_SPECIFIC, LIBC_FILE, "pthread_setspecific")                                         \
-    CALLED(ERRNO_LOCATION, LIBC_FILE, "__errno_location")
+    CALLED(ERRNO_LOCATION, LIBC_FILE, "__errno_location")                                          \
+    CALLED(SELF, LIBC_FILE, "pthread_self")                                                        \
+    CALLED(CLOCK, VDSO_FILE, VDSO_CLOCK)
 
 #define AS_HOOK(name, ...) HOOK_##name,
 #define AS_CALLED(name, ...) LIBC_##name,
 enum hook {
-    HOOKS(AS_HOOK, AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBRARY_FUNCTION_COUNT,
+    HOOKS(AS_HOOK, AS_HOOK) WAIT_HOOKS(AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBRARY_FUNCTION_COUNT,
+    FIRST_WAIT_HOOK = HOOK_MUTEX_LOCK,
     HOOK_COUNT = LIBC_KEY_CREATE,
     /* The functions before this one are not counted, since the runtime's own calls would add to
      * them. */

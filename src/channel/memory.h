@@ -3,9 +3,9 @@
  * everything that it reads there.
  *
  * Each process has a sparse file, which holds a process_page and then a slot for each thread. A
- * slot consists of a thread_page, a ring of samples, the thread's block of counters and, if a
- * timeline is recorded, its ring of events. One more page, the recording_page, is shared by all
- * processes. */
+ * slot consists of a thread_page, a ring of samples, a ring of wakeups, the thread's block of
+ * counters and, if a timeline is recorded, its ring of events. One more page, the recording_page,
+ * is shared by all processes. */
 #pragma once
 
 #include "channel/process_page.h"
@@ -21,11 +21,13 @@ enum {
     MEMORY_PAGE_BYTES = 64 << 10, /* A multiple of the page size of every supported machine. */
     MAX_COUNTERS = 1 << 20,
     RING_WORDS = 64 << 10,
-    COUNTERS_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
+    WAKEUP_RING_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
+    WAKEUP_RING_BYTES = 128 << 10,
+    COUNTERS_OFFSET = WAKEUP_RING_OFFSET + WAKEUP_RING_BYTES,
 };
 
 /* Returns where a slot starts in the process's file. block_bytes is the size of all that follows
- * the ring of samples. */
+ * the ring of wakeups. */
 static inline uint64_t slot_offset(uint32_t slot, uint64_t block_bytes)
 {
     return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + block_bytes);
@@ -69,7 +71,8 @@ struct stack_gap {
 
 struct thread_page {
     int32_t tid;
-    uint64_t start_ns; /* On CLOCK_MONOTONIC. */
+    int32_t creator_tid; /* The thread that called pthread_create, or 0. */
+    uint64_t start_ns;   /* On CLOCK_MONOTONIC. */
     /* The number of each of the thread's zone buffers plus one, or 0. */
     uint32_t zone_buffers[ZONE_BUFFERS_PER_THREAD];
     /* Set while the thread is in a call that waits for the GPU. */
@@ -94,7 +97,8 @@ struct thread_page {
     /* The ring of samples. Positions are in words and never wrap, and `lost` counts dropped
      * samples. */
     _Atomic uint64_t head, lost;
-    _Alignas(64) _Atomic uint64_t tail;
+    _Atomic uint64_t wakeups_head; /* The same for the ring of wakeups (see wakeups.h). */
+    _Alignas(64) _Atomic uint64_t tail, wakeups_tail;
     struct stack_gap gap; /* Set by the recorder when it finds a huge frame. */
 };
 
@@ -117,6 +121,8 @@ enum sample_flag {
     /* Its signal was blocked for a while, so its time was spent somewhere other than in its
      * stack. */
     SAMPLE_IS_LATE = 1 << 2,
+    SAMPLE_IN_WAIT = 1 << 3,       /* The thread was in a wait that will be reported as a wakeup. */
+    SAMPLE_WAITS_FOR_GPU = 1 << 4, /* It was in a call that waits for the GPU. */
 };
 
 struct cpu_payload {
@@ -135,7 +141,7 @@ struct sample {
     uint16_t block_count;
     uint32_t module_map; /* The id of the set of modules that was loaded. */
     uint64_t weight;     /* The amount that its stack stands for. A tick with 0 has no stack. */
-    uint64_t time_ns;    /* CLOCK_MONOTONIC. It is read only for a timeline. */
+    uint64_t time_ns;    /* CLOCK_MONOTONIC */
     union {
         struct cpu_payload cpu;
         uint64_t request_id;

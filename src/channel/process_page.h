@@ -56,6 +56,7 @@ struct process_page {
     _Atomic uint32_t warnings;
     /* An enum process_ending. ending_slot is the thread that caused it, or -1. */
     _Atomic uint32_t ending;
+    volatile int32_t spawner_tid; /* The thread that last began a fork or an exec. */
     int32_t ending_slot, exit_status;
     struct timing_cost timing_cost, zone_cost;
     /* Set by the recorder: for each contended lock, the address of the word that holds its owner's

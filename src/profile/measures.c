@@ -27,6 +27,15 @@ static const struct measure known_measures[] = {
       .part_of = MEASURE_CPU,
       .is_sampled = true,
       .is_internal = true },
+    /* The run's wall time, divided among the stacks that its end depended on. A cost has no wait if
+     * the thread was computing. */
+    { .name = MEASURE_CRITICAL, .unit = UNIT_SECONDS, .label = "critical time" },
+    /* The part of that in which the path was in a wait whose waker had to be guessed. */
+    { .name = MEASURE_GUESSED,
+      .unit = UNIT_SECONDS,
+      .label = "guessed critical time",
+      .part_of = MEASURE_CRITICAL,
+      .is_internal = true },
     /* A device's time, under the stack that launched the work. */
     { .name = MEASURE_GPU, .unit = UNIT_SECONDS, .label = "GPU time" },
 };

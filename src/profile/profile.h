@@ -17,6 +17,8 @@ enum { PROFILE_NONE = -1 };
 #define MEASURE_BLOCKED "blocked"
 #define MEASURE_COUNTING "counting"
 #define MEASURE_GPU "gpu"
+#define MEASURE_CRITICAL "critical"
+#define MEASURE_GUESSED "guessed"
 
 /* One execution of the command. */
 struct run {
@@ -141,6 +143,10 @@ struct run_measure {
 
 enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
 extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
+
+/* The calls of two waits that only the critical path has: for a core, and in a loop on a CPU. */
+#define WAIT_CALL_CORE "a core"
+#define WAIT_CALL_SPINNING "spinning"
 
 struct wait {
     enum wait_kind kind;

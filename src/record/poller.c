@@ -66,6 +66,8 @@ static void *run_poller(void *context)
         int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         session_poll(session);
         int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+        /* This work grows with the time since the last poll, so fewer polls would not save it. */
+        COLLECTORS_CALL(after_polls, &session->recording);
         g_mutex_unlock(&session->lock);
         /* This is a capped moving average, because one slow poll, such as one that reads a
          * library's unwind rules, says little about the next. */

@@ -69,6 +69,9 @@ struct session *session_new(const struct record_options *options, GError **err)
     if (options->after_s == 0)
         open_timeline(session);
     choose_sampling(session);
+    for (int id = 0; id < COLLECTOR_COUNT; id++)
+        session->recording.states[id] = g_malloc0(collectors[id]->recording_state_bytes);
+    COLLECTORS_CALL(init_recording, &session->recording);
     return session;
 }
 
@@ -79,6 +82,9 @@ void session_free(struct session *session)
     g_hash_table_unref(session->live);
     g_hash_table_unref(session->unfollowed_programs);
     g_ptr_array_unref(session->processes);
+    COLLECTORS_CALL(clear_recording, &session->recording);
+    for (int id = 0; id < COLLECTOR_COUNT; id++)
+        g_free(session->recording.states[id]);
     raw_profile_clear(&session->recording.raw);
     zone_registry_free(session->recording.registry);
     calltree_clear(&session->recording.tree);
@@ -277,6 +283,7 @@ void session_reset(struct session *session)
     session->recording.start_ns = clock_now_ns();
     session->own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     session->first_hold_ns = session->later_holds_ns = 0;
+    COLLECTORS_CALL(reset_recording, &session->recording);
     g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next)
         process_reset(link->data);

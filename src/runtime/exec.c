@@ -11,6 +11,7 @@
 #include "runtime/rpc.h"
 #include "runtime/runtime.h"
 #include "runtime/sampling/sampler.h"
+#include "runtime/waits/wait_hooks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,8 +45,10 @@ static void announce_ending(enum process_ending ending, int exit_status)
 
 void process_on_exit(int status)
 {
-    if (runtime_is_own_process())
+    if (runtime_is_own_process()) {
         announce_ending(ENDING_EXIT, status);
+        waits_before_exit();
+    }
     ORIGINAL(HOOK_EXIT, _exit)(status);
 }
 
@@ -144,6 +147,8 @@ static int follow(const struct exec *exec, char *const *env)
     if (!runtime_recorder_alive() || !could_succeed(exec) || !preload_can_read(env))
         return exec_in_libc(exec, env);
 
+    if (!runtime.has_foreign_threads && current_thread)
+        runtime.process->spawner_tid = current_thread->tid;
     bool is_own_process = runtime_is_own_process();
     if (is_own_process) {
         announce_ending(ENDING_EXEC, 0);

@@ -37,6 +37,8 @@ static bool prepare_fork(struct fork_context *saved)
         runtime_report(WARNING_LOST_FORK);
     if (!runtime.process || runtime.is_sandboxed)
         return false;
+    if (current_thread)
+        runtime.process->spawner_tid = current_thread->tid;
     saved->recorder_alive = runtime_recorder_alive();
     saved->mask = sampler_block_other_signals();
     patches_lock(); /* The child must not inherit code from which a patch is half removed. */

@@ -5,8 +5,13 @@
 #include <errno.h>
 
 uint64_t hooks_originals[LIBRARY_FUNCTION_COUNT];
-/* The offset from the thread pointer, which is the same in every thread. */
-static intptr_t errno_offset;
+/* These offsets from the thread pointer are the same in every thread. */
+static intptr_t errno_offset, self_offset;
+
+pthread_t hooks_self(void)
+{
+    return (pthread_t)((char *)__builtin_thread_pointer() + self_offset);
+}
 
 int *hooks_errno(void)
 {
@@ -24,5 +29,8 @@ bool hooks_receive_originals(int socket)
     if (received[LIBC_ERRNO_LOCATION])
         errno_offset = (intptr_t)ORIGINAL(LIBC_ERRNO_LOCATION, __errno_location)() -
                        (intptr_t)__builtin_thread_pointer();
+    if (received[LIBC_SELF])
+        self_offset =
+            (intptr_t)ORIGINAL(LIBC_SELF, pthread_self)() - (intptr_t)__builtin_thread_pointer();
     return true;
 }

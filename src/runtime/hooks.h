@@ -8,6 +8,7 @@
 
 #include "channel/protocol.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* The address to call for each enum hook, or 0 if the function was not found. */
@@ -20,3 +21,4 @@ extern uint64_t hooks_originals[LIBRARY_FUNCTION_COUNT];
 bool hooks_receive_originals(int socket);
 /* Returns the address of this thread's errno, without a call into libc that could be counted. */
 int *hooks_errno(void);
+pthread_t hooks_self(void); /* Returns pthread_self(), in the same way. */

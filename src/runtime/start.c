@@ -12,6 +12,7 @@
 #include "runtime/sampling/signals.h"
 #include "runtime/syscalls.h"
 #include "runtime/threads.h"
+#include "runtime/waits/wait_hooks.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -46,6 +47,8 @@ static long to_libc(long result)
 
 static long on_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (number == SYS_futex)
+        return waits_on_futex(a, b, c, d, e, f);
     struct interception call = syscalls_intercept(number, a, b, c, d, e, f);
     return call.is_done ? to_libc(call.result)
                         : ORIGINAL(HOOK_SYSCALL, syscall)(number, a, b, c, d, e, f);
@@ -77,7 +80,9 @@ HOOKS(NOTHING, DEFINE_WRAPPER)
 
 #define OWN_HANDLER(name, module, symbol, handler) handler,
 #define WRAPPER_HANDLER(name, module, symbol, number) on_##name,
-static const void *const handlers[HOOK_COUNT] = { HOOKS(OWN_HANDLER, WRAPPER_HANDLER) };
+#define WAIT_HANDLER(name, ...) waits_on_##name,
+static const void *const handlers[HOOK_COUNT] = { HOOKS(OWN_HANDLER, WRAPPER_HANDLER)
+                                                      WAIT_HOOKS(WAIT_HANDLER) };
 
 static uint64_t auxiliary_value(char **env, uint64_t type)
 {

@@ -8,6 +8,20 @@
 /* How much is copied from a stack whose end is unknown, such as a coroutine's. */
 enum { OTHER_STACK_BYTES = 64 << 10 };
 
+/* What runtime/waits keeps for a thread. */
+struct wait_state {
+    volatile bool is_waiting; /* It is in a wait that will be reported as a wakeup. */
+    volatile bool is_sending; /* It is writing to its ring, so a signal handler must not. */
+    /* Its last wait in poll or the like. What it then reads or reaps tells who has ended that. */
+    uint64_t event_start_ns, event_end_ns;
+    /* Since when it has been asking for a child's end without waiting, and its CPU time then. */
+    uint64_t asking_since_ns, asking_cpu_ns;
+    /* The last lock that it had to wait for: its key, its handoff number and when it got it. */
+    uint32_t lock_key, handoff;
+    uint64_t locked_ns;
+    bool holds_that_lock;
+};
+
 struct thread_state {
     struct slot slot;
     int32_t tid;
@@ -24,6 +38,8 @@ struct thread_state {
     uint64_t perf_clock_ns;      /* The thread's CPU clock, when its perf timer last fired. */
     uint64_t samples_taken;
     uint32_t thinning_phase;
+
+    struct wait_state waits;
 
     uint64_t stack_end;
     struct sample sample; /* The sample that is being taken. */

@@ -8,6 +8,7 @@
 #include "runtime/sampling/sampler.h"
 #include "runtime/thread.h"
 #include "runtime/timing.h"
+#include "runtime/waits/wait_hooks.h"
 #include "runtime/zones/events.h"
 
 #include <bits/local_lim.h>
@@ -59,6 +60,7 @@ static struct thread_state *claim(void)
     }
     thread->slot = slot;
     thread->destructor_rounds = 0;
+    thread->waits = (struct wait_state){ 0 };
     slot.page->start_ns = runtime_clock_ns(CLOCK_MONOTONIC);
     return thread;
 }
@@ -108,6 +110,7 @@ static void on_end(void *value)
      * opening it here could take a descriptor number that another thread expects to get. */
     if (usage.ru_nvcsw > 0)
         runtime_await_poll();
+    waits_before_thread_end();
 }
 
 bool threads_adopt_first(void)
@@ -205,6 +208,7 @@ int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*r
         runtime_report(WARNING_LOST_THREAD);
         return ORIGINAL(HOOK_PTHREAD_CREATE, pthread_create)(id, attributes, routine, argument);
     }
+    thread->slot.page->creator_tid = current_thread ? current_thread->tid : 0;
     thread->routine = routine;
     thread->argument = argument;
 

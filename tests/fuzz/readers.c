@@ -3,7 +3,7 @@
 #include "formats/formats.h"
 #include "profile/store.h"
 #include "report/report.h"
-#include "report/table/view.h"
+#include "report/views/views.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -28,8 +28,10 @@ static void use(const struct profile *profile, FILE *nowhere, size_t choice)
         format_count++;
     /* One of each, and most often of the first few views, since all would be slow. */
     struct report_request request = {
-        views[choice % 2 ? choice / 2 % 4 : choice / 2 % view_count].name,
-        choice % 3 ? "text" : "json", SELECTION_ALL, ARRANGEMENT_DEFAULT
+        .view = views[choice % 2 ? choice / 2 % 4 : choice / 2 % view_count].name,
+        .format = choice % 3 ? "text" : "json",
+        .selection = SELECTION_ALL,
+        .arrangement = ARRANGEMENT_DEFAULT,
     };
     report_print(nowhere, profile, &request, NULL);
     g_autoptr(Scope) scope = scope_new(profile, SELECTION_ALL, NULL);

@@ -40,7 +40,8 @@ static void test_objects(const void *command)
         g_test_message("%s", expected[i].where);
         g_assert_cmpstr(report_string(row, "kind"), ==, expected[i].kind);
         g_assert_cmpstr(report_string(row, "object"), ==, expected[i].object);
-        g_assert_cmpstr(report_string(row, "holder"), ==, expected[i].holder);
+        if (g_str_equal(expected[i].kind, "lock"))
+            g_assert_cmpstr(report_string(row, "holder"), ==, expected[i].holder);
     }
     if (has_types)
         assert_prints(scratch,

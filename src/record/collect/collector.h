@@ -11,13 +11,16 @@
 
 #include "channel/memory.h"
 #include "record/collect/raw_profile.h"
+#include "record/collect/time_slice.h"
 #include "record/target/schedstat.h"
 
 /* Collectors are called in this order. The first two may find that the program has damaged the
  * shared memory, which makes its counts unknown. The timeline uses the labels that zones flushed.
  * The last one reports the damage that any of the others has found. */
-#define COLLECTORS(X) X(samples) X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(warnings)
+#define COLLECTORS(X)                                                                              \
+    X(samples) X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(critical) X(warnings)
 
+struct recording;
 struct traced_process;
 struct traced_thread;
 struct syscall_state;
@@ -26,10 +29,11 @@ struct syscall_state;
 struct stack_sample {
     enum sample_kind kind;
     int64_t weight;     /* In the unit of its kind. */
-    int64_t time_ns;    /* CLOCK_MONOTONIC. It is known only if there is a timeline. */
+    int64_t time_ns;    /* CLOCK_MONOTONIC */
     uint32_t node;      /* Its stack in the call tree, or NO_NODE if it came without one. */
     bool is_cut;        /* The stack does not reach the thread's root. */
     bool is_on_counter; /* The thread had just run the call counter at its function's entry. */
+    bool is_spinning;   /* The thread was only waiting for another, in a loop. */
     bool is_late;       /* Its signal was held back, so its weight belongs to some other stack. */
     /* The runtime's record, with the payload of that kind; NULL for a sample of the perf ring. */
     const struct sample *payload;
@@ -37,7 +41,7 @@ struct stack_sample {
 
 struct collector {
     /* The sizes of its private state, which starts as all zeros. See COLLECTOR_STATE. */
-    size_t thread_state_bytes, process_state_bytes;
+    size_t thread_state_bytes, process_state_bytes, recording_state_bytes;
 
     /* The runtime has begun to follow the thread, which now has a page of shared memory. */
     void (*attach)(struct traced_thread *thread);
@@ -51,6 +55,8 @@ struct collector {
      * millisecond. */
     void (*drain_often)(struct traced_thread *thread);
     void (*on_sample)(struct traced_thread *thread, const struct stack_sample *sample);
+    /* Another collector has found out how the thread spent some time. A wait comes when it ends. */
+    void (*on_slice)(struct traced_thread *thread, const struct time_slice *slice);
     /* A poll of a thread that has not ended is complete. */
     void (*after_poll)(struct traced_thread *thread);
     /* Some thread of this one's process has rung the doorbell, and waits for the recorder. */
@@ -69,6 +75,16 @@ struct collector {
     void (*reset_process)(struct traced_process *process);
     void (*flush_process)(struct traced_process *process, struct raw_profile *raw);
     void (*clear_process)(struct traced_process *process);
+
+    /* These do the same for the whole recording. The second is called when every process has been
+     * polled. The recording is reset before its processes, and flushed after them, when `run` has
+     * its final times. */
+    void (*init_recording)(struct recording *recording);
+    void (*after_polls)(struct recording *recording);
+    void (*reset_recording)(struct recording *recording);
+    void (*flush_recording)(struct recording *recording, const struct run *run,
+                            struct raw_profile *raw);
+    void (*clear_recording)(struct recording *recording);
 };
 
 #define AS_COLLECTOR_ID(name) COLLECTOR_ID_##name,
@@ -77,7 +93,8 @@ enum { COLLECTORS(AS_COLLECTOR_ID) COLLECTOR_COUNT };
 COLLECTORS(AS_COLLECTOR_DECLARATION)
 extern const struct collector *const collectors[COLLECTOR_COUNT];
 
-/* A collector's private state for a thread or a process: COLLECTOR_STATE(cpu, thread). */
+/* A collector's private state for a thread, a process or the recording: COLLECTOR_STATE(cpu,
+ * thread). */
 #define COLLECTOR_STATE(name, owner) ((owner)->states[COLLECTOR_ID_##name])
 
 /* Calls one function of every collector that has it: COLLECTORS_CALL(reset, thread). */

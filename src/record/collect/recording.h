@@ -2,6 +2,7 @@
  * share. The session's lock protects it. */
 #pragma once
 
+#include "record/collect/collector.h"
 #include "record/collect/cpu/perf_timer.h"
 #include "record/collect/offcpu/wait_table.h"
 #include "record/collect/raw_profile.h"
@@ -23,4 +24,5 @@ struct recording {
     int64_t sample_period_ns; /* The CPU time between samples, or 0 if nothing samples. */
     struct perf_permit perf_permit;
     GArray *frames; /* Scratch space for the unwinder. */
+    void *states[COLLECTOR_COUNT];
 };

@@ -37,10 +37,11 @@ static void flush_processes(struct session *session, const struct run *run, stru
 
 struct snapshot snapshot_take(struct session *session, struct run run)
 {
-    const struct recording *recording = &session->recording;
+    struct recording *recording = &session->recording;
     struct raw_profile raw = raw_profile_copy(&recording->raw);
     flush_processes(session, &run, &raw);
     totals_reconcile(session, &raw, &run);
+    COLLECTORS_CALL(flush_recording, recording, &run, &raw);
     warnings_note(session, &run, &raw);
     list_wanted_probes(session, &raw);
     complete_run(session, &raw, &run);

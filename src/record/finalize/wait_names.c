@@ -44,6 +44,7 @@ struct wait_names *wait_names_new(const struct snapshot *snapshot, struct symbol
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         keep(names.threads, pair(thread->process, thread->tid), i);
+        keep(names.threads, pair(PROFILE_NONE, thread->tid), i);
     }
     for (int32_t i = 0; i < (int32_t)profile->processes->len; i++)
         keep(names.processes, GINT_TO_POINTER(PROFILE_ROW(profile->processes, process, i)->pid), i);
@@ -116,6 +117,8 @@ int32_t wait_names_wait(struct wait_names *names, int32_t thread, int32_t number
     struct wait wait = without_holder(names, process, number);
     struct holder holder = g_array_index(names->waits, struct raw_wait, number).holder;
     wait.holder = holder.tid ? find(names->threads, pair(process, holder.tid)) : PROFILE_NONE;
+    if (holder.tid && wait.holder == PROFILE_NONE) /* A waker may be in another process. */
+        wait.holder = find(names->threads, pair(PROFILE_NONE, holder.tid));
     if (holder.node != PROFILE_NONE)
         wait.holder_node = names->nodes[holder.node];
     if (holder.wait != PROFILE_NONE)

@@ -161,7 +161,8 @@ void install_hooks(struct connection *connection, struct region mapping, GArray 
 {
     struct module_file *module = mapping.module;
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
-    if (!module_match_hooks(module, addrs) || is_second_copy(&mapping, regions))
+    bool is_counted = !plans_why_not_wanted(connection->session, module);
+    if (!module_match_hooks(module, is_counted, addrs) || is_second_copy(&mapping, regions))
         return;
     if (!module->hooks)
         module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
@@ -173,7 +174,9 @@ void install_hooks(struct connection *connection, struct region mapping, GArray 
                                 (struct patch_command){ .kind = PATCH_HOOKS }, regions);
     if (failure)
         send_originals(connection, addrs, NULL, &site);
-    for (size_t i = 0; i < HOOK_COUNT && !failure; i++)
+    if (!module_match_glibc(module))
+        return;
+    for (size_t i = 0; i < FIRST_WAIT_HOOK && !failure; i++)
         if (addrs[i] && !hook_original(module->hooks, i, &(uint32_t){ 0 }))
             failure = "tare does not understand its code";
     if (!failure || connection->is_broken)

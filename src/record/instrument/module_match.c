@@ -8,18 +8,20 @@
 #define AS_ROW(name, module, symbol, ...) { module, symbol },
 static const struct {
     const char *module, *symbol;
-} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) CALLED_FUNCTIONS(AS_ROW) };
+} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) WAIT_HOOKS(AS_ROW)
+                                                    CALLED_FUNCTIONS(AS_ROW) };
 
 bool module_match_libc(const struct module_file *module)
 {
     return strcmp(module_name(module), LIBC_FILE) == 0;
 }
 
-bool module_match_hooks(const struct module_file *module, uint64_t *addrs)
+bool module_match_hooks(const struct module_file *module, bool is_counted, uint64_t *addrs)
 {
     bool is_listed = false;
     for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
-        bool matches = name_matches(library_functions[i].module, module_name(module));
+        bool matches = name_matches(library_functions[i].module, module_name(module)) &&
+                       !(is_counted && i >= FIRST_WAIT_HOOK && i < HOOK_COUNT);
         addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
         is_listed |= matches;
     }

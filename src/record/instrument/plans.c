@@ -66,7 +66,7 @@ void plans_request(struct connection *connection, struct module_file *module)
     g_autoptr(GArray) hooked = g_array_new(false, false, sizeof(uint64_t));
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(struct kept_code));
     uint64_t hook_addrs[LIBRARY_FUNCTION_COUNT];
-    if (module_match_hooks(module, hook_addrs))
+    if (module_match_hooks(module, true, hook_addrs))
         g_array_append_vals(hooked, hook_addrs, UNCOUNTED_FUNCTION_COUNT);
     if (module->intercepts && !module_match_glibc(module)) {
         append_all(hooked, module->intercepts->taken_entries);

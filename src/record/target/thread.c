@@ -163,6 +163,7 @@ void thread_exit(struct traced_thread *thread, bool is_caller)
         return;
     thread_end(thread, false);
     thread->exit = (struct thread_exit){ .has_begun = true,
+                                         .is_caller = is_caller,
                                          .read_ns = thread->polled_ns,
                                          .gone_ns = thread->polled_ns };
     /* If the recorder is late, part of the exit is already in the sums that it has just read. */

@@ -13,7 +13,8 @@
 /* The kernel's work in ending a process, which comes after its threads' own time has stopped. */
 struct thread_exit {
     bool has_begun;
-    bool is_final; /* cpu_ns was read from the zombie, so nothing is missing from it. */
+    bool is_caller; /* This is the thread that called exit. */
+    bool is_final;  /* cpu_ns was read from the zombie, so nothing is missing from it. */
     int64_t cpu_ns;
     int64_t read_ns, gone_ns; /* When it was last read, and when the thread was last looked for. */
 };

@@ -2,7 +2,6 @@
 
 #include "runtime/arch.h"
 #include "runtime/runtime.h"
-#include "runtime/zones/events.h"
 
 #include <sys/uio.h>
 
@@ -149,10 +148,13 @@ bool sample_write(struct thread_state *thread, const ucontext_t *context)
     uint64_t end = head + SAMPLE_WORDS;
     sample->block_count = 0;
     if (context) {
-        sample->time_ns = thread_events ? runtime_clock_ns(CLOCK_MONOTONIC) : 0;
+        sample->time_ns = runtime_clock_ns(CLOCK_MONOTONIC);
         sample->module_map = runtime.module_map;
-        if (sample->kind == SAMPLE_CPU_TIME)
+        if (sample->kind == SAMPLE_CPU_TIME) {
             sample->cpu.held_locks = find_held_locks(thread);
+            sample->cpu.flags |= (thread->waits.is_waiting ? SAMPLE_IN_WAIT : 0) |
+                                 (page->waits_for_gpu ? SAMPLE_WAITS_FOR_GPU : 0);
+        }
         arch_read_context(context, sample);
         end = put_changed_blocks(thread, end, end + block_room);
     }

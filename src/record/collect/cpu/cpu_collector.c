@@ -2,6 +2,7 @@
  * thread's perf timer running. */
 #include "record/clock.h"
 #include "record/collect/cpu/cpu_samples.h"
+#include "record/collect/offcpu/wait_type.h"
 #include "record/target/process.h"
 
 struct cpu_state {
@@ -41,6 +42,24 @@ static struct cpu_sample weigh(const struct stack_sample *sample, int64_t sample
     return weighed;
 }
 
+static void announce(struct traced_thread *thread, const struct stack_sample *sample,
+                     int64_t cpu_ns)
+{
+    unsigned flags = sample->payload ? sample->payload->cpu.flags : 0;
+    struct time_slice slice = { .start_ns = sample->time_ns,
+                                .end_ns = sample->time_ns,
+                                .weight_ns = cpu_ns,
+                                .node = sample->node,
+                                .wait = PROFILE_NONE,
+                                .kind = SLICE_RUNNING,
+                                .is_in_hooked_wait = flags & SAMPLE_IN_WAIT };
+    if (sample->is_spinning || (flags & SAMPLE_WAITS_FOR_GPU)) {
+        slice.kind = SLICE_SPINNING;
+        slice.wait = flags & SAMPLE_WAITS_FOR_GPU ? wait_type_for_gpu() : wait_type_for_spinning();
+    }
+    COLLECTORS_CALL(on_slice, thread, &slice);
+}
+
 static void on_sample(struct traced_thread *thread, const struct stack_sample *sample)
 {
     struct cpu_state *state = state_of(thread);
@@ -56,6 +75,7 @@ static void on_sample(struct traced_thread *thread, const struct stack_sample *s
         return;
     struct cpu_sample weighed = weigh(sample, recording->sample_period_ns);
     cpu_samples_add(&state->samples, &recording->tree, weighed);
+    announce(thread, sample, weighed.cpu_ns);
     tracks_add(&thread->tracks, &recording->timeline,
                (struct track_key){ sample->node, PROFILE_NONE, TRACK_SAMPLES },
                tracks_stack_event(sample->time_ns - recording->start_ns, weighed.cpu_ns));

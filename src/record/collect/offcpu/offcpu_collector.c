@@ -20,14 +20,31 @@ void offcpu_track_open_wait(const struct traced_thread *thread, struct tracks *t
 {
     const struct offcpu_times *times = &offcpu_state_of(thread)->times;
     if (times->is_waiting)
-        track_wait(thread, (struct wait_span){ times->since_ns, thread->polled_ns }, tracks,
-                   timeline);
+        track_wait(thread,
+                   (struct wait_span){ .start_ns = times->since_ns, .end_ns = thread->polled_ns },
+                   tracks, timeline);
+}
+
+struct time_slice offcpu_open_wait(const struct traced_thread *thread)
+{
+    struct time_slice slice = offcpu_times_open_wait(&offcpu_state_of(thread)->times);
+    slice.wait = offcpu_state_of(thread)->wait;
+    return slice;
+}
+
+static void announce(struct traced_thread *thread, struct time_slice slice, int32_t wait)
+{
+    slice.wait = wait;
+    if (slice.weight_ns > 0)
+        COLLECTORS_CALL(on_slice, thread, &slice);
 }
 
 static void on_interval(struct traced_thread *thread, const struct poll_interval *interval)
 {
     struct wait_span ended = offcpu_times_advance(&offcpu_state_of(thread)->times, interval);
     track_wait(thread, ended, &thread->tracks, &thread->recording->timeline);
+    announce(thread, ended.blocked, offcpu_state_of(thread)->wait);
+    announce(thread, ended.runnable, wait_type_for_core());
 }
 
 static int32_t wait_with_holder(const struct traced_thread *thread)
@@ -50,7 +67,13 @@ static void on_sample(struct traced_thread *thread, const struct stack_sample *s
 {
     if (sample->kind != SAMPLE_CPU_TIME || sample->node == NO_NODE || sample->is_late)
         return;
-    offcpu_times_note_sample(&offcpu_state_of(thread)->times, sample->node);
+    struct time_slice preempted = { .start_ns = sample->time_ns,
+                                    .end_ns = sample->time_ns,
+                                    .weight_ns = offcpu_times_note_sample(
+                                        &offcpu_state_of(thread)->times, sample->node),
+                                    .node = sample->node,
+                                    .kind = SLICE_RUNNABLE };
+    announce(thread, preempted, wait_type_for_core());
     lock_owner_note_sample(thread, sample);
 }
 

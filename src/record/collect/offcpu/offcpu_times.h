@@ -19,15 +19,19 @@
  * it resumes. */
 #pragma once
 
+#include "record/collect/time_slice.h"
 #include "record/stack/time_by_stack.h"
 #include "record/target/schedstat.h"
 
 /* All zeros is a running thread that has never waited. */
 struct offcpu_times {
     bool is_waiting;
-    uint32_t node;       /* The stack of that wait. */
-    int32_t wait;        /* What its time is given to. The caller may change this meanwhile. */
-    int64_t since_ns;    /* An estimate of when it began. */
+    uint32_t node;    /* The stack of that wait. */
+    int32_t wait;     /* What its time is given to. The caller may change this meanwhile. */
+    int64_t since_ns; /* An estimate of when it began. */
+    int64_t first_seen_ns,
+        first_half_ns; /* The first poll that found it, and the time before that which it got. */
+    int64_t polled_ns;
     int64_t interval_ns; /* The length of the last interval in which the thread ran. */
     int64_t unplaced_runnable_ns;
     struct time_by_stack runnable, blocked;
@@ -36,6 +40,8 @@ struct offcpu_times {
 /* An estimate of when a wait began and ended. It is empty unless end_ns is the later. */
 struct wait_span {
     int64_t start_ns, end_ns;
+    /* The wait itself, and the wait for a core after it. A slice with no weight is empty. */
+    struct time_slice blocked, runnable;
 };
 
 /* Accounts for the time between two polls. Returns the wait that ended in it, if there is one. */
@@ -43,8 +49,11 @@ struct wait_span offcpu_times_advance(struct offcpu_times *times,
                                       const struct poll_interval *interval);
 /* Notes that the thread, which ran in the last interval, was blocked at the end of it. */
 void offcpu_times_begin_wait(struct offcpu_times *times, uint32_t node, int32_t wait);
-/* Notes that a sample has found the thread running on this stack. */
-void offcpu_times_note_sample(struct offcpu_times *times, uint32_t node);
+/* Returns the wait that the thread is in, up to the last poll. */
+struct time_slice offcpu_times_open_wait(const struct offcpu_times *times);
+/* Notes that a sample has found the thread running on this stack. Returns the runnable time that
+ * the stack has got with it. */
+int64_t offcpu_times_note_sample(struct offcpu_times *times, uint32_t node);
 /* Forgets the time before now_ns and frees its memory. A wait that is going on continues. */
 void offcpu_times_reset(struct offcpu_times *times, int64_t now_ns);
 

@@ -21,7 +21,8 @@ enum {
     TIMEOUT,
     TARE,
     GPU,
-    CORE
+    CORE,
+    SPINNING,
 };
 
 // clang-format off
@@ -48,7 +49,8 @@ static const struct {
     [TIMEOUT] = { SYSCALL_UNKNOWN, WAIT_SLEEP, "poll", ARGUMENT_NONE },
     [TARE] = { SYSCALL_UNKNOWN, WAIT_OTHER, "tare", ARGUMENT_NONE },
     [GPU] = { SYSCALL_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
-    [CORE] = { SYSCALL_UNKNOWN, WAIT_OTHER, "a core", ARGUMENT_NONE },
+    [CORE] = { SYSCALL_UNKNOWN, WAIT_OTHER, WAIT_CALL_CORE, ARGUMENT_NONE },
+    [SPINNING] = { SYSCALL_UNKNOWN, WAIT_OTHER, WAIT_CALL_SPINNING, ARGUMENT_NONE },
     { SYSCALL_PAGE_FAULT, WAIT_IO, "page fault", ARGUMENT_NONE },
     { SYSCALL_SUSPENDED, WAIT_OTHER, "stopped", ARGUMENT_NONE },
     // clang-format off
@@ -195,6 +197,27 @@ int32_t wait_type_for_gpu(void)
 int32_t wait_type_for_core(void)
 {
     return CORE;
+}
+
+int32_t wait_type_for_spinning(void)
+{
+    return SPINNING;
+}
+
+int32_t wait_type_for_tare(void)
+{
+    return TARE;
+}
+
+enum wait_waker wait_type_waker(int32_t type)
+{
+    static const char *const for_signals[] = { "rt_sigsuspend", "rt_sigtimedwait", "pause", NULL };
+    if ((type >= JOIN && type <= FUTURE) || type == SPINNING || table[type].call == SYS_futex)
+        return WAKER_THREAD;
+    if (table[type].kind == WAIT_JOIN || table[type].kind == WAIT_LOCK ||
+        (table[type].name && g_strv_contains(for_signals, table[type].name)))
+        return WAKER_ANY_PROCESS;
+    return WAKER_OUTSIDE;
 }
 
 struct wait wait_type_describe(int32_t type)

@@ -10,8 +10,18 @@
 int32_t wait_type_classify(const struct syscall_state *syscall, pid_t pid, const GArray *frames);
 int32_t wait_type_unknown(void);
 int32_t wait_type_for_gpu(void);
-/* This is the wait of a lock's holder that has been woken, but has no core yet. */
-int32_t wait_type_for_core(void);
+int32_t wait_type_for_core(void); /* The thread could run, but has no core. */
+int32_t wait_type_for_spinning(void);
+int32_t wait_type_for_tare(void);
+
+/* Who is likely to end a wait, if the runtime has not said. */
+enum wait_waker {
+    WAKER_OUTSIDE,     /* A timer, a device or another program. */
+    WAKER_THREAD,      /* A thread of the same process. */
+    WAKER_ANY_PROCESS, /* Some thread of the recording. */
+};
+
+enum wait_waker wait_type_waker(int32_t type);
 /* Returns the profile's row for a type, without an object or a holder. */
 struct wait wait_type_describe(int32_t type);
 /* Types are numbered from 0 up to one less than this. */
