@@ -36,6 +36,7 @@
     WRAPPER(EXECVE, LIBC_FILE, "execve", SYS_execve)                                               \
     WRAPPER(EXECVEAT, LIBC_FILE, "execveat", SYS_execveat)                                         \
     WRAPPER(PRCTL, LIBC_FILE, "prctl", SYS_prctl)                                                  \
+    WRAPPER(PTRACE, LIBC_FILE, "ptrace", SYS_ptrace)                                               \
     WRAPPER(MPROTECT, LIBC_FILE, "mprotect", SYS_mprotect)                                         \
     WRAPPER(PKEY_MPROTECT, LIBC_FILE, "pkey_mprotect", SYS_pkey_mprotect)                          \
     WRAPPER(MADVISE, LIBC_FILE, "madvise", SYS_madvise)                                            \

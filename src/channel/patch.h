@@ -14,8 +14,8 @@ struct patch_edit {
     uint32_t addr;
     uint8_t size_bytes;
     uint8_t before[PATCH_EDIT_BYTES], after[PATCH_EDIT_BYTES];
-    /* Explicit padding, so that no uninitialised byte reaches the cache or the program. */
-    uint8_t unused;
+    /* The edit lies between two functions, where the original code never runs. */
+    uint8_t is_in_padding;
 };
 
 /* The functions of the runtime that a trampoline may call. */

@@ -32,6 +32,7 @@ enum warning {
     WARNING_LOST_PROBE = 1 << 18,
     WARNING_UNFINISHED_START = 1 << 19,
     WARNING_LOCKED_MEMORY = 1 << 20,
+    WARNING_TRACED = 1 << 21,
 };
 
 /* Why the runtime has removed a module's counters (see runtime/patching/withdrawal.h). */
@@ -45,8 +46,19 @@ enum withdrawal {
     WITHDRAWAL_HOOK_LOST,
     WITHDRAWAL_UNSEEN_INSTRUCTION,
     WITHDRAWAL_LOST_THREAD,
+    WITHDRAWAL_TRACED,
     WITHDRAWAL_KINDS
 };
+
+/* The recorder's request to take all counters out, because a tracer is about to attach. It comes
+ * with a SIGNAL_SETXID whose code is SI_QUEUE (see runtime/patching/tracing.h). */
+struct tracer_request {
+    /* The system call that the signalled thread was blocked in, or zeros. */
+    uint64_t call, first_argument, sp, pc;
+    _Atomic uint32_t answer; /* An enum tracer_answer. */
+};
+
+enum tracer_answer { TRACER_UNANSWERED, TRACER_TRY_AGAIN, TRACER_WITHDRAWN };
 
 struct process_page {
     /* Serial numbers of requests for a poll. An ending thread increments `asked`, and waits until
@@ -62,6 +74,8 @@ struct process_page {
     /* Set by the recorder: for each contended lock, the address of the word that holds its owner's
      * thread id. Unused entries are 0. */
     _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
+    struct tracer_request tracer_request;
+    _Atomic uint32_t has_withdrawn_all; /* The process has no counters left, and takes no more. */
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
     /* An enum withdrawal for each block of counters. */

@@ -38,6 +38,7 @@ enum hello_kind {
     HELLO_UNFOLLOWED, /* The caller is about to exec a program that cannot take the runtime. */
     HELLO_GPU,        /* The GPU tracer needs its ring. */
     HELLO_ZONES,      /* The GPU tracer needs zone buffers, for NVTX ranges. */
+    HELLO_TRACER,     /* The caller is about to attach to hello.tracee with ptrace. */
 };
 
 struct hello {
@@ -49,7 +50,8 @@ struct hello {
     uint32_t is_late;
     /* An enum withdrawal that says why the process no longer counts calls, or 0. */
     uint32_t withdrawal;
-    uint32_t fit; /* For HELLO_UNFOLLOWED, an enum preload_fit. */
+    uint32_t fit;   /* For HELLO_UNFOLLOWED, an enum preload_fit. */
+    int32_t tracee; /* For HELLO_TRACER, a thread's id. */
     uint64_t vdso_addr;
     /* The addresses in the runtime that patches jump to. */
     uint64_t trampoline_calls[TRAMPOLINE_CALL_COUNT], timing_pool;
@@ -141,7 +143,7 @@ struct rpc_command {
     union {
         struct {
             uint32_t id; /* Identifies the modules now loaded. Each sample carries it. */
-            uint32_t counts_libc, has_unloaded;
+            uint32_t counts_libc, has_unloaded, has_go_code;
             enum unwinder unwinder;
         } module_map;
         struct settings join;

@@ -38,8 +38,7 @@ enum timing_clock { TIMING_OFF, TIMING_BY_CYCLES, TIMING_BY_KERNEL /* A tick is 
 
 /* The library that unwinds a process's C++ exceptions, which must be able to pass through stubs. */
 enum unwinder {
-    UNWINDER_LIBGCC,
-    UNWINDER_LLVM, /* LLVM's libunwind, for which the stubs work as they do for libgcc. */
+    UNWINDER_LIBGCC, /* Or LLVM's libunwind, which works in the same way. */
     /* The libunwind from nongnu.org. It overwrites the return address with that of a handler, which
      * would corrupt a shared stub, so no calls are timed with it. */
     UNWINDER_NONGNU,

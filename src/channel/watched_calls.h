@@ -27,6 +27,7 @@ static inline bool system_call_is_watched(long number)
     case SYS_openat2:
     case SYS_pkey_mprotect:
     case SYS_prctl:
+    case SYS_ptrace:
     case SYS_rt_sigaction:
     case SYS_seccomp:
     case SYS_sigaltstack:

@@ -1,5 +1,6 @@
 #include "patch/counted.h"
 
+#include "base/reasons.h"
 #include "patch/plan_builder.h"
 #include "patch/refusal.h"
 
@@ -25,7 +26,7 @@ const char *counting_refusal_text(uint32_t refusal)
     static const char *const texts[REFUSAL_KINDS] = {
         [REFUSAL_HOOKED] = "tare hooks it to follow the program",
         [REFUSAL_REMAPPED] = "V8 runs its built-ins from a copy",
-        [REFUSAL_NOT_CALLED] = "it is entered by the kernel or the loader, not called",
+        [REFUSAL_NOT_CALLED] = REASON_NOT_CALLED,
         [REFUSAL_LIKELY_PART] = "it may be a cold part of another function",
         [REFUSAL_CONVENTION] = "it has a calling convention of its own",
         [REFUSAL_DATA] = "its bytes may be data",

@@ -5,6 +5,7 @@
 #if TARE_COUNTING
 #include "base/headroom.h"
 #include "patch/cache.h"
+#include "patch/go.h"
 #include "patch/x86_64/entry_plan.h"
 
 #include <gelf.h>
@@ -28,12 +29,11 @@ static bool check_module(struct binary *binary, GError **err)
     GElf_Ehdr file;
     if (!gelf_getehdr(elf, &file) || file.e_machine != EM_X86_64)
         return fail(err, "it is not x86-64 code");
+    if (go_is_in(binary))
+        return fail(err, "it is Go code");
     Elf64_Shdr header;
     const uint8_t *bytes = NULL;
     for (Elf_Scn *at = NULL; (at = flow_next_section(binary, at, &header, &bytes));) {
-        const char *name = elf_strptr(elf, file.e_shstrndx, header.sh_name);
-        if (name && (strstr(name, ".gopclntab") || strcmp(name, ".go.buildinfo") == 0))
-            return fail(err, "it is Go code");
         if (header.sh_type == SHT_DYNAMIC && has_text_relocations(bytes, header.sh_size))
             return fail(err, "the loader changes its code (text relocations)");
     }

@@ -153,7 +153,9 @@ void plan_builder_change(struct plan *plan, const struct code_change *change)
         size = (change->size_bytes - done - 1) % PATCH_EDIT_BYTES + 1;
         bool has_field = change->leads_to_area && done + size == change->size_bytes;
         struct pending_edit edit = {
-            .edit = { .addr = change->addr + done, .size_bytes = size },
+            .edit = { .addr = change->addr + done,
+                      .size_bytes = size,
+                      .is_in_padding = change->is_in_padding },
             .symbol = change->symbol,
             .field = has_field ? size - FIELD_BYTES : NO_FIELD,
         };

@@ -85,6 +85,7 @@ struct code_change {
     const uint8_t *before, *after;
     size_t size_bytes;
     bool leads_to_area; /* The last four bytes of `after` are a distance to the area. */
+    bool is_in_padding; /* It lies wholly between two functions. */
     uint32_t symbol;    /* The change is left out if this symbol is interposed. May be NO_SYMBOL. */
 };
 

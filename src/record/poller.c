@@ -1,6 +1,7 @@
 #include "record/poller.h"
 
 #include "record/clock.h"
+#include "record/instrument/tracers.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -65,6 +66,7 @@ static void *run_poller(void *context)
         g_mutex_lock(&session->lock);
         int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         session_poll(session);
+        tracers_poll(session);
         int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
         /* This work grows with the time since the last poll, so fewer polls would not save it. */
         COLLECTORS_CALL(after_polls, &session->recording);

@@ -247,8 +247,12 @@ static void find_vfork_children(struct session *session, const struct traced_pro
         task_read_schedstat(&task, &schedstat);
         task_close(&task);
         if (schedstat.cpu_ns >= least_cpu_ns && !session_process_of(session, pid) &&
-            procfs_executable_id(pid) == process->executable_id)
-            session_meet(session, pid, process->row.name)->is_vfork_child = true;
+            procfs_executable_id(pid) == process->executable_id) {
+            struct traced_process *child = session_meet(session, pid, process->row.name);
+            child->is_vfork_child = true;
+            child->counts_in_parent = thread->page && session->settings.counters_bytes &&
+                                      !process->has_false_counts && !process->is_damaged;
+        }
     }
 }
 

@@ -28,6 +28,9 @@ void arch_read_context(const ucontext_t *context, struct sample *sample);
  * that may have unblocked signals. Both are guesses from the registers. */
 bool arch_follows_system_call(const ucontext_t *context);
 bool arch_follows_unblocking(const ucontext_t *context);
+/* If the signal has made the request's system call fail with EINTR, has the thread make it again.
+ */
+void arch_restart_system_call(ucontext_t *context, const struct tracer_request *request);
 /* Makes the calling thread count its calls in this block of counters. */
 void arch_use_counters(void *counters);
 /* Returns whether the last byte of the edit is the distance of a short jump. `end` is the end of

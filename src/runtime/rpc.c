@@ -89,6 +89,7 @@ static bool run_command(int socket, const struct rpc_command *command)
         runtime.module_map = command->module_map.id;
         runtime.counts_libc = command->module_map.counts_libc;
         runtime.has_unloaded |= command->module_map.has_unloaded;
+        runtime.has_go_code |= command->module_map.has_go_code;
         timing_set_unwinder(command->module_map.unwinder);
         return true;
     case COMMAND_ZONE_BUFFERS:

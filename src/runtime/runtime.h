@@ -35,6 +35,7 @@ struct runtime {
     /* A module has been unloaded, so an address may mean different code in different module
      * maps. */
     bool has_unloaded;
+    bool has_go_code; /* A module with Go's runtime has been loaded. */
     /* A seccomp filter might kill the process for one of our system calls, so we make none. */
     _Atomic bool is_sandboxed;
     /* A patched module may have been unmapped, and the recorder has not yet released its area. */

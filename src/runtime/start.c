@@ -56,7 +56,7 @@ static long on_syscall(long number, long a, long b, long c, long d, long e, long
 
 static int on_open(const char *path, int flags, mode_t mode)
 {
-    code_guard_before_open(path, flags);
+    code_guard_before_open(AT_FDCWD, path, flags);
     return ORIGINAL(HOOK_OPEN, open)(path, flags, mode);
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/hooks.h"
 #include "runtime/mlock.h"
 #include "runtime/patching/code_guard.h"
+#include "runtime/patching/tracing.h"
 #include "runtime/process.h"
 #include "runtime/sampling/altstack.h"
 #include "runtime/sampling/signals.h"
@@ -16,6 +17,7 @@
 #include "runtime/x86_64/gs_base.h"
 #endif
 
+#include <fcntl.h>
 #include <linux/openat2.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
@@ -134,15 +136,18 @@ static void prepare_for(const struct call *call)
         break;
 #ifdef __x86_64__
     case SYS_open:
-        code_guard_before_open((void *)call->a, (int)call->b);
+        code_guard_before_open(AT_FDCWD, (void *)call->a, (int)call->b);
         break;
 #endif
     case SYS_openat:
-        code_guard_before_open((void *)call->b, (int)call->c);
+        code_guard_before_open((int)call->a, (void *)call->b, (int)call->c);
         break;
     case SYS_openat2:
         if (runtime_can_read(how, sizeof *how))
-            code_guard_before_open((void *)call->b, (int)how->flags);
+            code_guard_before_open((int)call->a, (void *)call->b, (int)how->flags);
+        break;
+    case SYS_ptrace:
+        tracing_before_ptrace((int)call->a, (int32_t)call->b);
         break;
     case SYS_prctl:
     case SYS_seccomp:

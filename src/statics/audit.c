@@ -109,9 +109,17 @@ static bool matches_file(const char *glob, const char *path)
     return name && (name_matches(glob, name) || name_matches(glob, path));
 }
 
+/* The name of a JVM field may be given without its class. */
+static bool matches_variable(const char *glob, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return name_matches(glob, name) ||
+           (dot && !g_ascii_isdigit(dot[1]) && name_matches(glob, dot + 1));
+}
+
 static bool matches_entry(const char *glob, const struct audit_entry *entry)
 {
-    bool matches = name_matches(glob, entry->name) || matches_file(glob, entry->file) ||
+    bool matches = matches_variable(glob, entry->name) || matches_file(glob, entry->file) ||
                    matches_file(glob, entry->origin);
     for (guint i = 0; i < entry->writers->len && !matches; i++) {
         const struct audit_writer *writer = audit_writer(entry, i);

@@ -47,4 +47,5 @@ emulated(system run-waits -p /waits/leaves)
 emulated(system unwind-blocked -p /blocked/gcc-O2 -p /blocked/clang-fp)
 emulated(system unwind-stepped -p /stepped/gcc-O2 -p /stepped/clang-O2 -p /stepped/no-tables)
 emulated(system awkward -p /exceptions -p /exec-variants -p /fork-workers -p /small-alternate-stack
-         -p /alternate-stack-rules -p /handler-backtrace -p /signals-read-back)
+         -p /alternate-stack-rules -p /handler-backtrace -p /signals-read-back
+         -p /simultaneous-signals)

@@ -76,6 +76,10 @@ static void test_a_vfork_childs_time_is_not_the_next_programs(void)
     g_assert_cmpfloat(report_sum(report, "processes", "true", "cpu"), <, 0.05);
     g_assert_cmpfloat_with_epsilon(report_sum(report, "processes", "hidden-time", "cpu"), 0.4,
                                    0.05);
+    scratch_run(scratch, "\"$TARE\" report p.tare --metric blocked --format json >waits.json");
+    assert_prints(scratch, "grep -cF '[cut stack]' waits.json || true", "0\n");
+    assert_prints(scratch, "grep -c '\"uncounted_threads\": *[1-9]' waits.json || true",
+                  TARE_COUNTING ? "0\n" : "1\n");
 }
 
 /* The program never blocks, however long the recorder takes to unwind it. */

@@ -82,6 +82,20 @@ static void test_large_program(void)
     }
 }
 
+static void test_few_counters_name_the_limit(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    if (skipped_without_counting() || skipped_without_limits(scratch))
+        return;
+    scratch_run(
+        scratch,
+        "seq 140000 | sed 's/.*/.type f&, @function; f&: mov $1, %%eax; ret; .size f&, 6/' >f.s && "
+        "echo 'int main(void) { return 0; }' >many.c && gcc -z noexecstack many.c f.s -o many && "
+        "ulimit -v 4000000 && \"$TARE\" run -q ./many");
+    scratch_run(scratch,
+                "\"$TARE\" report many.tare --format json | grep 'ulimit -v.*too few counters'");
+}
+
 /* The program waits for a snapshot, and lowers tare's limit to less than tare has already. It then
  * starts a process with megabytes of arguments, which tare has to store. */
 static void test_run_keeps_its_snapshot(void)
@@ -112,5 +126,6 @@ int main(int argc, char **argv)
     g_test_add_func("/memory/report", test_report);
     g_test_add_func("/memory/large-program", test_large_program);
     g_test_add_func("/memory/run-keeps-its-snapshot", test_run_keeps_its_snapshot);
+    g_test_add_func("/memory/few-counters", test_few_counters_name_the_limit);
     return g_test_run();
 }

@@ -238,6 +238,8 @@ static void test_jvm(void)
         scratch, STATICS "a.o --write-baseline base | head -2 | sed 's|^p/||'; tail -1 base; " GATE,
         "C.java:1: mutable: p.C.n (int, 4 bytes)\nC.java:2:   written by p.C.f\nC.java: p.C.n "
         "[mutable]\n0\n");
+    assert_prints(scratch, STATICS "a.o --filter n --format json | jq -r '.statics[].name'",
+                  "p.C.n\n");
 }
 
 static void test_jvm_suspects(void)

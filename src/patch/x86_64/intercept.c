@@ -10,6 +10,7 @@
 
 #include "channel/detour.h"
 #include "channel/watched_calls.h"
+#include "patch/go.h"
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/hit.h"
 #include "patch/x86_64/prelude.h"
@@ -180,7 +181,7 @@ void machine_intercept(struct intercepts *intercepts, struct binary *binary,
 {
     /* Go's stacks have no room for the runtime, so Go code is not intercepted. That is safe: when
      * libc is loaded, Go starts its threads through it and leaves its signals alone. */
-    if (binary_has_section(binary, ".go.buildinfo") || binary_has_section(binary, ".gopclntab"))
+    if (go_is_in(binary))
         return;
     g_autoptr(InsnDecoder) decoder = insn_decoder_new();
     g_autoptr(GArray) sites = sites_search(binary, decoder);

@@ -53,17 +53,27 @@ static uint64_t first_marked(const struct flow *flow, uint64_t addr, uint64_t en
 
 /* Takes five spare bytes within reach of a short branch that ends at `from`. Returns their address,
  * or 0. */
-static uint32_t take_island(struct flow *flow, uint64_t from)
+static uint32_t take_spare_bytes(struct flow *flow, uint64_t from, bool needs_padding)
 {
     size_t run = 0;
     for (uint64_t addr = from + INT8_MIN; addr != from + INT8_MAX + JUMP_BYTES; addr++) {
-        run = flow_marks(flow, addr) & MARK_SPARE ? run + 1 : 0;
+        bool is_usable =
+            flow_marks(flow, addr) & MARK_SPARE && !(needs_padding && flow_piece_at(flow, addr));
+        run = is_usable ? run + 1 : 0;
         if (run == JUMP_BYTES) {
             set_spare(flow, addr + 1 - run, addr + 1, false);
             return addr + 1 - run;
         }
     }
     return 0;
+}
+
+/* An island in padding can stay when the patches are withdrawn. That matters most for the short
+ * jump at an entry, which a mocking library may save and write back. */
+static uint32_t take_island(struct flow *flow, uint64_t from, bool is_for_entry)
+{
+    uint32_t island = is_for_entry ? take_spare_bytes(flow, from, true) : 0;
+    return island ? island : take_spare_bytes(flow, from, false);
 }
 
 /* Finds the instructions that the patch displaces, and checks that they can move. */
@@ -226,7 +236,7 @@ static bool take_room(const struct placer *placer, struct trial *trial)
     set_spare(flow, entry->patch_end, entry->dead_end, true);
     set_spare(flow, trial->piece->end, entry->patch_end, false);
     for (size_t i = 0; i < trial->island_count; i++) {
-        if ((islands[i] = take_island(flow, trial->island_user_ends[i])))
+        if ((islands[i] = take_island(flow, trial->island_user_ends[i], !trial->island_users[i])))
             continue;
         while (i-- > 0)
             set_spare(flow, islands[i], islands[i] + JUMP_BYTES, true);

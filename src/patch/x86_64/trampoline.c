@@ -195,6 +195,14 @@ static struct code_change change_at(const struct writer *writer, uint64_t addr, 
     return (struct code_change){ .addr = addr, .before = before, .size_bytes = size_bytes };
 }
 
+static bool is_in_padding(const struct flow *flow, uint64_t island)
+{
+    for (uint64_t addr = island; addr < island + JUMP_BYTES; addr++)
+        if (flow_piece_at(flow, addr))
+            return false;
+    return true;
+}
+
 /* Sends the short branch that ends at `end` to `island`, and the island to `area_offset`.
  * `size_bytes` is 1 to change only the branch's distance, or 2 to write a whole short jump. */
 static void route_through_island(struct writer *writer, uint64_t end, size_t size_bytes,
@@ -204,7 +212,9 @@ static void route_through_island(struct writer *writer, uint64_t end, size_t siz
     struct code_change change = change_at(writer, end - size_bytes, size_bytes);
     change.after = jump + sizeof jump - size_bytes;
     plan_builder_change(writer->plan, &change);
-    emit_transfer(writer->plan, change_at(writer, island, JUMP_BYTES), OP_JUMP, area_offset);
+    change = change_at(writer, island, JUMP_BYTES);
+    change.is_in_padding = is_in_padding(writer->entry_plan->flow, island);
+    emit_transfer(writer->plan, change, OP_JUMP, area_offset);
 }
 
 static void edit_entry(struct writer *writer, const struct function_entry *entry)

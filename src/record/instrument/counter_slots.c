@@ -19,6 +19,13 @@ bool counter_slots_allot(struct traced_process *process, struct module_file *mod
     return true;
 }
 
+const char *counter_slots_why_full(const struct traced_process *process)
+{
+    return process->shared && shared_memory_counter_limit(process->shared) < MAX_COUNTERS
+               ? "under `ulimit -v` or `ulimit -f`, tare has too few counters for its functions"
+               : "the process has too many functions";
+}
+
 void counter_slots_inherit(struct traced_process *child, const struct traced_process *parent)
 {
     g_array_append_vals(child->counter_blocks, parent->counter_blocks->data,

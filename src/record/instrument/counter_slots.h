@@ -9,6 +9,8 @@
  * there are not enough counters left. */
 bool counter_slots_allot(struct traced_process *process, struct module_file *module,
                          uint32_t *number);
+/* Returns a clause that says why counter_slots_allot() has failed. */
+const char *counter_slots_why_full(const struct traced_process *process);
 /* Gives a forked child the same blocks as its parent, whose patched code it has inherited. */
 void counter_slots_inherit(struct traced_process *child, const struct traced_process *parent);
 /* Sets *site to the call tree's site of the function whose entry has this counter. Returns false if

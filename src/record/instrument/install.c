@@ -278,7 +278,7 @@ static const char *count_in(struct connection *connection, const struct region *
         return failure;
     struct patch_command command = { .kind = PATCH_COUNTERS };
     if (!counter_slots_allot(connection->process, module, &command.block))
-        return "the process has too many functions";
+        return counter_slots_why_full(connection->process);
 
     /* Only bypass the GOT at start-up. For a module that is loaded later, a still later one may
      * take precedence for its symbols. */

@@ -2,6 +2,7 @@
 
 #include "base/headroom.h"
 #include "base/name.h"
+#include "base/reasons.h"
 #include "binary/demangle.h"
 #include "patch/cache.h"
 #include "record/clock.h"
@@ -145,8 +146,8 @@ static const char *give_up(struct connection *connection, const struct module_fi
 {
     raw_profile_note(
         &connection->session->recording.raw, "slow-plan",
-        "Calls in %s are unknown, because preparing to count them would have stalled a "
-        "running program. %s--count-in '%s' waits as long as it takes.",
+        NOTE_CALLS_UNKNOWN "preparing to count them would have stalled a "
+                           "running program. %s--count-in '%s' waits as long as it takes.",
         module_name(module), helps_next_time ? "tare saves its plan for the next run; " : "",
         module_name(module));
     return "preparing to count them would have stalled a running program";

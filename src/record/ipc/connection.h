@@ -13,6 +13,7 @@ struct connection {
     int64_t start_ns;     /* When the process began to wait for the recorder. */
     size_t planned_bytes; /* How much code has been planned without a deadline in this call. */
     bool lacks_hooks;     /* The process's glibc could not be hooked. */
+    bool has_go_code;     /* One of the new modules has Go's runtime. */
     /* The call has failed or been hung up. From then on, these functions do nothing. */
     bool is_broken;
 };

@@ -4,6 +4,7 @@
  * of the map that was current when it was taken. */
 #include "record/ipc/handlers.h"
 
+#include "patch/go.h"
 #include "record/clock.h"
 #include "record/collect/gpu/gpu_collector.h"
 #include "record/instrument/counter_slots.h"
@@ -11,6 +12,7 @@
 #include "record/instrument/install.h"
 #include "record/instrument/interception.h"
 #include "record/instrument/module_match.h"
+#include "record/instrument/tracers.h"
 #include "record/ipc/cutoffs.h"
 
 #include <string.h>
@@ -100,11 +102,9 @@ static enum unwinder unwinder_among(const GArray *regions)
 {
     for (guint i = 0; i < regions->len; i++) {
         const struct module_file *module = g_array_index(regions, struct region, i).module;
-        if (!binary_export(module->binary, "_Unwind_RaiseException"))
-            continue;
-        if (binary_export(module->binary, "_ULx86_64_step"))
-            return UNWINDER_NONGNU;
-        return binary_export(module->binary, "unw_step") ? UNWINDER_LLVM : UNWINDER_LIBGCC;
+        if (binary_export(module->binary, "_Unwind_RaiseException"))
+            return binary_export(module->binary, "_ULx86_64_step") ? UNWINDER_NONGNU
+                                                                   : UNWINDER_LIBGCC;
     }
     return UNWINDER_LIBGCC;
 }
@@ -118,6 +118,8 @@ static void patch_new_modules(struct connection *connection, GArray *regions, gu
         if (!g_array_index(regions, struct region, i).module->is_runtime)
             g_array_append_val(modules, g_array_index(regions, struct region, i));
     const struct region *mapping = (struct region *)modules->data;
+    if (!connection->hello.withdrawal && tracers_is_traced(connection->process))
+        connection->hello.withdrawal = WITHDRAWAL_TRACED;
     for (guint i = 0; i < modules->len; i++)
         install_hooks(connection, mapping[i], regions);
     for (guint i = 0; i < modules->len; i++) {
@@ -145,6 +147,7 @@ static void update_modules(struct connection *connection)
         struct region region = region_of(module, loaded);
         module->is_program |= is_start && i == 0;
         module->is_runtime |= holds(region, connection->hello.handlers[0]);
+        connection->has_go_code |= go_is_in(module->binary);
         g_array_append_val(regions, region);
     }
     if (connection->session->settings.timing_clock != TIMING_OFF) {
@@ -176,6 +179,7 @@ static void join(struct connection *connection)
         connection->is_broken = true;
         return;
     }
+    process->shared->page->has_withdrawn_all = connection->hello.withdrawal != WITHDRAWAL_NONE;
     struct rpc_command command = { .kind = COMMAND_JOIN, .join = session->settings };
     command.join.process = process->id;
     connection_send_command(connection, command);
@@ -287,6 +291,12 @@ void handle_hello(struct connection *connection, pid_t pid)
         expect_unfollowed(connection, pid, name);
         connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
         return;
+    case HELLO_TRACER:
+        /* In another pid namespace, the tracee's id means a different thread to us. */
+        if (connection->hello.pid == pid)
+            tracers_prepare_for_attach(connection->session, connection->hello.tracee);
+        connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
+        return;
     default:
         return;
     }
@@ -308,6 +318,7 @@ void handle_hello(struct connection *connection, pid_t pid)
                                           .module_map = { .id = process->space.module_map,
                                                           .counts_libc = counts_libc(process),
                                                           .has_unloaded = process->has_unloaded,
+                                                          .has_go_code = connection->has_go_code,
                                                           .unwinder = process->unwinder } });
     connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
 }

@@ -34,6 +34,8 @@ struct traced_process {
     bool is_damaged; /* The program has written over the shared memory. */
     bool is_held;    /* It has said hello, and is waiting for its patches. */
     bool is_vfork_child;
+    bool counts_in_parent;   /* It is a child of vfork, whose calls add to its parent's counters. */
+    int64_t tracer_check_ns; /* When to look for a tracer next (see instrument/tracers.h). */
     bool next_is_unfollowed; /* The program that it is about to exec cannot take the runtime. */
     int64_t exec_began_ns;
     int64_t exit_hold_ns; /* How long its exit waited for the recorder. */

@@ -4,6 +4,7 @@
 #include "analysis/events/timeline.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
+#include "base/reasons.h"
 #include "report/summary/missing_ranks.h"
 #include "report/views/timings.h"
 #include "report/views/zones.h"
@@ -14,7 +15,8 @@ static const double WORTH_SAYING = 0.01; /* Of CPU time, or of samples. */
 static const double NOTABLE_CUT = 0.02;  /* Of the time blocked, and of wall time. */
 static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
 static const double LEAST_OVERHEAD_BASIS_S = 0.1, LEAST_HELD_S = 0.02;
-static const double LARGE_OVERHEAD = 0.5; /* Of the program's own CPU time. */
+static const double LEAST_UNSAMPLED_S = 0.1; /* Any short run has some unsampled time. */
+static const double LARGE_OVERHEAD = 0.5;    /* Of the program's own CPU time. */
 static const double MOST_OVERHEAD = 0.95; /* Of the CPU time; an estimate may exceed all of it. */
 /* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
 static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
@@ -42,25 +44,6 @@ static bool has_enough_samples(const struct trust *trust)
     return trust->health.samples >= TRUST_ENOUGH_SAMPLES;
 }
 
-/* The samples are few because they missed the time, not because there was little of it. */
-static bool was_missed(const struct trust *trust)
-{
-    const struct health *health = &trust->health;
-    return health->unsampled_s >= fmax(ENOUGH_CPU_S, health->cpu_s / 2);
-}
-
-static void say_too_few(const struct trust *trust)
-{
-    g_autofree char *samples = text_counted((double)trust->health.samples, "sample", "samples");
-    g_autofree char *cpu = text_duration(trust->health.cpu_s);
-    if (trust->health.cpu_s < ENOUGH_CPU_S)
-        say(trust, "Too little CPU time to rank functions: %s, and that takes %d.", samples,
-            TRUST_ENOUGH_SAMPLES);
-    else
-        say(trust, "Too few samples to rank functions: %s of CPU time gave %s, and that takes %d.",
-            cpu, samples, TRUST_ENOUGH_SAMPLES);
-}
-
 /* A small cost is given as a share of the program's own CPU time. A large one is given in full,
  * with the part that has changed the figures. */
 static void append_cost(GString *text, const struct trust *trust)
@@ -84,9 +67,28 @@ static void append_cost(GString *text, const struct trust *trust)
     }
     g_string_append(text,
                     runs_counted_apart(trust->profile) ? ", in the runs without counting." : ".");
+}
+
+static void append_holds(GString *text, const struct run *run)
+{
     if (run->held_s >= fmax(NOTABLE_TARE * run->wall_s, LEAST_HELD_S))
         text_append(text, " Processes waited ", text_duration(run->held_s),
                     " for tare, which has lengthened the run.");
+}
+
+static void say_too_few(const struct trust *trust)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *samples = text_counted((double)trust->health.samples, "sample", "samples");
+    if (trust->health.cpu_s < ENOUGH_CPU_S)
+        g_string_append(text, "Too little CPU time to rank functions: ");
+    else
+        text_append(text, "Too few samples to rank functions: ", text_duration(trust->health.cpu_s),
+                    " of CPU time gave ");
+    g_string_append_printf(text, "%s, and that takes %d.", samples, TRUST_ENOUGH_SAMPLES);
+    append_cost(text, trust);
+    append_holds(text, &trust->run);
+    say(trust, "%s", text->str);
 }
 
 static void say_samples(const struct trust *trust, const char *remark)
@@ -100,14 +102,16 @@ static void say_samples(const struct trust *trust, const char *remark)
         g_string_append_printf(text, ", %s lost", run->lost_samples ? lost : "none");
     g_string_append_printf(text, "%s.", remark);
     append_cost(text, trust);
+    append_holds(text, run);
     say(trust, "%s", text->str);
 }
 
 static void say_gaps(const struct trust *trust)
 {
     const struct health *health = &trust->health;
-    if (has_enough_samples(trust) ? health->unsampled_s >= WORTH_SAYING * health->cpu_s
-                                  : trust->run.sampler && was_missed(trust)) {
+    if (health->unsampled_s >= WORTH_SAYING * health->cpu_s &&
+        (has_enough_samples(trust) ||
+         (trust->run.sampler && health->unsampled_s >= LEAST_UNSAMPLED_S))) {
         g_autofree char *percent = text_percent(health->unsampled_s / health->cpu_s);
         say(trust, "No sample saw %s of the CPU time; it is listed as " MARKER_UNSAMPLED ".",
             percent);
@@ -211,7 +215,8 @@ static void say_refused(const struct trust *trust, const GArray *functions)
     for (unsigned i = 0; i < functions->len; i++) {
         const struct function *function = location_function(
             trust->profile, &g_array_index(functions, struct flat_row, i).location);
-        if (function->not_counted && g_strcmp0(function->symbol, "_start") != 0 && count++ == 0)
+        if (function->not_counted && !g_str_equal(function->not_counted, REASON_NOT_CALLED) &&
+            count++ == 0)
             first = function;
     }
     if (!first)
@@ -254,6 +259,15 @@ static GArray *module_uses(const struct profile *profile, const GArray *function
     return uses;
 }
 
+static bool has_note_on_calls(const struct profile *profile, const char *module_name)
+{
+    g_autofree char *start = g_strdup_printf(NOTE_CALLS_UNKNOWN, module_name);
+    for (unsigned i = 0; i < profile->notes->len; i++)
+        if (g_str_has_prefix(PROFILE_ROW(profile->notes, note, i)->text, start))
+            return true;
+    return false;
+}
+
 static void say_modules(const struct trust *trust, const GArray *functions)
 {
     g_autoptr(GArray) uses = module_uses(trust->profile, functions);
@@ -272,7 +286,7 @@ static void say_modules(const struct trust *trust, const GArray *functions)
                     ? "install its debug package"
                     : "profile it unstripped");
         if (module->not_counted && !module->is_system && trust->run.gives_counts &&
-            uncounted++ < MAX_MODULES)
+            !has_note_on_calls(trust->profile, name) && uncounted++ < MAX_MODULES)
             say(trust, "Calls in %s were not counted: %s.", name, module->not_counted);
     }
 }

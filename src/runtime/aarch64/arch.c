@@ -61,3 +61,9 @@ bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *
     (void)end;
     return false;
 }
+
+/* AArch64 has no counters, so the recorder never sends such a request. */
+void arch_restart_system_call(ucontext_t *context, const struct tracer_request *request)
+{
+    (void)context, (void)request;
+}

@@ -12,11 +12,15 @@
 #include "runtime/patching/code_guard.h"
 
 #include "runtime/arguments.h"
+#include "runtime/patching/stale_edits.h"
 #include "runtime/patching/withdrawal.h"
+#include "runtime/sandbox.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 
 /* The headers of glibc 2.34 lack these. */
 enum { ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 };
@@ -81,6 +85,13 @@ static void withdraw(struct patch *patch, struct address_span span, enum change 
 
 static void guard_patch(struct patch *patch, struct address_span span, enum change change)
 {
+    if (patch->is_withdrawn) {
+        if (change == CHANGE_NONE || change == CHANGE_PROTECTION)
+            stale_edits_undo(patch, span);
+        else if (change == CHANGE_REPLACEMENT && touches_code(patch, span))
+            patches_forget(patch);
+        return;
+    }
     if (!touches_code(patch, span)) {
         if (change == CHANGE_PROTECTION &&
             overlaps(span, patch->command.got_start, patch->command.got_end))
@@ -167,10 +178,24 @@ static bool may_name_own_memory(const char *path)
     return pid == 0 || pid == runtime.pid;
 }
 
+/* Also returns true if a sandbox keeps us from asking the kernel. */
+static bool may_be_on_procfs(int dir_fd, const char *path)
+{
+    struct statfs system = { 0 };
+    if (runtime.is_sandboxed || !sandbox_may_allow(SYS_statfs) || !sandbox_may_allow(SYS_fstatfs))
+        return true;
+    if (dir_fd == AT_FDCWD || *path == '/')
+        raw(SYS_statfs, path, &system);
+    else
+        raw(SYS_fstatfs, dir_fd, &system);
+    return system.f_type == PROC_SUPER_MAGIC;
+}
+
 /* Writes to /proc/self/mem ignore page protection, so no later call would warn us of them. */
-void code_guard_before_open(const char *path, int flags)
+void code_guard_before_open(int dir_fd, const char *path, int flags)
 {
     if ((flags & O_ACCMODE) != O_RDONLY && runtime.settings.counters_bytes &&
-        arguments_can_read_string(path) && may_name_own_memory(path))
+        arguments_can_read_string(path) && may_name_own_memory(path) &&
+        may_be_on_procfs(dir_fd, path))
         code_guard_stop_counting(WITHDRAWAL_MEMORY_FILE);
 }

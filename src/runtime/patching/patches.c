@@ -24,9 +24,14 @@ static struct area {
 static _Atomic size_t areas_used;
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 
+bool patches_try_lock(void)
+{
+    return !atomic_flag_test_and_set(&lock);
+}
+
 void patches_lock(void)
 {
-    while (atomic_flag_test_and_set(&lock))
+    while (!patches_try_lock())
         if (!runtime.is_sandboxed)
             raw(SYS_sched_yield);
 }
@@ -238,8 +243,13 @@ void patch_find_edits(const struct patch *patch, struct address_span span,
                       const struct patch_edit **first, const struct patch_edit **end)
 {
     const struct patch_edit *edit = patch->edits, *limit = edit + patch->command.edit_count;
-    while (edit < limit && patch_edit_span(patch, edit).end <= span.start)
-        edit++;
+    for (const struct patch_edit *after = limit; edit < after;) {
+        const struct patch_edit *middle = edit + (after - edit) / 2;
+        if (patch_edit_span(patch, middle).end <= span.start)
+            edit = middle + 1;
+        else
+            after = middle;
+    }
     *first = edit;
     while (edit < limit && patch_edit_span(patch, edit).start < span.end)
         edit++;

@@ -32,6 +32,7 @@ struct patch {
         /* The pages of the module that the program last mapped something over, or zeros. */
         replaced;
     size_t mapped_bytes;
+    bool is_withdrawn; /* Its edits have been undone, and are only kept for stale_edits.h. */
     struct patch_edit edits[]; /* Sorted by address. */
 };
 
@@ -42,6 +43,7 @@ bool patches_may_touch(struct address_span span);
 /* A spin lock that protects all patches. Block signals before taking it. The caller of any function
  * below must hold it. */
 void patches_lock(void);
+bool patches_try_lock(void); /* Returns false at once if the lock is taken. */
 void patches_unlock(void);
 /* Returns the next patch that may touch the span, or NULL after the last. Start with *next at 0. */
 struct patch *patches_next(size_t *next, struct address_span span);

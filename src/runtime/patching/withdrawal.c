@@ -14,6 +14,7 @@
 #include "runtime/patching/withdrawal.h"
 
 #include "runtime/arch.h"
+#include "runtime/patching/stale_edits.h"
 #include "runtime/runtime.h"
 #include "runtime/sandbox.h"
 #include "runtime/threads.h"
@@ -58,13 +59,14 @@ static bool unprotect(const struct batch *batch)
 }
 
 /* Undoes the batch's edits in its pages, which are now mapped at `start`. An edit whose bytes the
- * program has changed since is left alone. */
+ * program has changed since is left alone, and so is an island in padding (see stale_edits.h). */
 static void undo(const struct batch *batch, uint64_t start, bool is_parked)
 {
     for (const struct patch_edit *edit = batch->first; edit < batch->end; edit++) {
         char *code = (char *)(patch_edit_span(batch->patch, edit).start - batch->start + start);
         bool jumps_to_itself = is_parked && arch_is_short_jump(edit, batch->end);
-        if (memcmp(code, edit->after, edit->size_bytes - jumps_to_itself) != 0)
+        if (edit->is_in_padding ||
+            memcmp(code, edit->after, edit->size_bytes - jumps_to_itself) != 0)
             continue;
         memcpy(code, edit->before, edit->size_bytes);
         __builtin___clear_cache(code, code + edit->size_bytes);
@@ -137,9 +139,16 @@ void withdrawal_report(const struct patch *patch, enum withdrawal reason)
 
 void withdrawal_of_counters(struct patch *patch, enum withdrawal reason)
 {
+    if (patch->is_withdrawn)
+        return;
     withdrawal_report(patch, reason);
     restore(patch, (struct address_span){ 0, UINT64_MAX });
-    patches_forget(patch);
+    if (reason == WITHDRAWAL_CODE_REMAPPED || runtime.is_sandboxed) {
+        patches_forget(patch);
+        return;
+    }
+    stale_edits_unlink_trampolines(patch);
+    patch->is_withdrawn = true;
 }
 
 void withdrawal_of_all_counters(enum withdrawal reason)
@@ -151,6 +160,8 @@ void withdrawal_of_all_counters(enum withdrawal reason)
         if (patch->command.kind == PATCH_COUNTERS)
             withdrawal_of_counters(patch, reason);
     runtime.withdrawal = reason;
+    if (runtime.process)
+        runtime.process->has_withdrawn_all = true;
 }
 
 void withdrawal_of_hooks(struct patch *patch, struct address_span span)

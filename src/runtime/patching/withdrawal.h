@@ -7,7 +7,7 @@
 /* Tells the recorder that calls in the patch's module may be missed, but leaves the patch
  * applied. */
 void withdrawal_report(const struct patch *patch, enum withdrawal reason);
-/* Restores a module's original code in place of its counters, and frees the patch. */
+/* Restores a module's original code in place of its counters. It may free the patch. */
 void withdrawal_of_counters(struct patch *patch, enum withdrawal reason);
 /* Removes the counters of every module, and refuses those of modules that are loaded later. */
 void withdrawal_of_all_counters(enum withdrawal reason);

@@ -85,14 +85,24 @@ int altstack_on_sigaltstack(const stack_t *stack, stack_t *old)
     return result;
 }
 
+bool altstack_is_on_ours(const ucontext_t *context, uint64_t sp)
+{
+    return context->uc_stack.ss_size == runtime.settings.signal_stack_bytes - SIZE_MARKER_BYTES &&
+           is_on(&context->uc_stack, sp);
+}
+
 int64_t altstack_move_frame(const char *frame, const ucontext_t *context, uint64_t interrupted_sp)
 {
+    /* Go asks the kernel for the alternate stack where we cannot see it. It is told of ours, and
+     * aborts if its handler then runs on another. */
+    if (runtime.has_go_code)
+        return 0;
     /* A signal that interrupts a handler on the runtime's stack must stay there. If the thread
      * moved away, the kernel would put the next signal on top of that handler's frames. */
-    const stack_t *ours = &context->uc_stack;
-    if (ours->ss_size != runtime.settings.signal_stack_bytes - SIZE_MARKER_BYTES ||
-        !is_on(ours, (uint64_t)frame) || is_on(ours, interrupted_sp))
+    if (!altstack_is_on_ours(context, (uint64_t)frame) ||
+        altstack_is_on_ours(context, interrupted_sp))
         return 0;
+    const stack_t *ours = &context->uc_stack;
     const struct thread_state *thread = current_thread;
     if (!thread || thread->signal_stack != ours->ss_sp ||
         (thread->program_stack.ss_flags & SS_DISABLE))

@@ -12,6 +12,7 @@
 #include "runtime/sampling/sampler.h"
 
 #include "runtime/arch.h"
+#include "runtime/patching/tracing.h"
 #include "runtime/runtime.h"
 #include "runtime/sampling/sample_signal.h"
 #include "runtime/sampling/sample_writer.h"
@@ -141,6 +142,8 @@ static void take_sample(struct thread_state *thread, const ucontext_t *context, 
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
+    if (signal == SIGNAL_SETXID && info->si_code == SI_QUEUE && tracing_answer(context))
+        return;
     bool is_tick = info->si_code == SI_TIMER && info->si_value.sival_ptr == &runtime;
     if (!is_tick && (signal != SIGNAL_SETXID || info->si_code != POLL_IN)) {
         sample_signal_pass_on(signal, info, context);

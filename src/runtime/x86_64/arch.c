@@ -3,6 +3,7 @@
 #include "channel/raw.h"
 #include "runtime/x86_64/trampoline_calls.h"
 
+#include <errno.h>
 #include <linux/audit.h>
 
 enum { KERNEL_SA_RESTORER = 0x04000000 };
@@ -49,6 +50,18 @@ bool arch_follows_unblocking(const ucontext_t *context)
     int how = (int)registers[REG_RDI];
     return arch_follows_system_call(context) && registers[REG_RAX] == 0 &&
            (how == SIG_UNBLOCK || how == SIG_SETMASK) && registers[REG_R10] == sizeof(uint64_t);
+}
+
+void arch_restart_system_call(ucontext_t *context, const struct tracer_request *request)
+{
+    enum { SYSCALL_BYTES = 2 };
+    greg_t *registers = context->uc_mcontext.gregs;
+    if (registers[REG_RAX] == -EINTR && registers[REG_RIP] == (greg_t)request->pc &&
+        registers[REG_RSP] == (greg_t)request->sp &&
+        registers[REG_RDI] == (greg_t)request->first_argument) {
+        registers[REG_RAX] = (greg_t)request->call;
+        registers[REG_RIP] -= SYSCALL_BYTES;
+    }
 }
 
 /* The only other edits this short are prefixes that pad a long jump or call in the next edit. */

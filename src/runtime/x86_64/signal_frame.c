@@ -41,6 +41,38 @@ static bool show_original(int signal, siginfo_t *info, ucontext_t *context)
     return true;
 }
 
+/* Returns the context of the previous frame in a chain (see sampling/altstack.h), or NULL. */
+static ucontext_t *previous_in_chain(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    bool is_chained = registers[REG_RIP] == (greg_t)signal_wrapper &&
+                      registers[REG_RDX] == registers[REG_RSP] + (greg_t)sizeof(void *) &&
+                      altstack_is_on_ours(context, (uint64_t)registers[REG_RSP]);
+    return is_chained ? (ucontext_t *)registers[REG_RDX] : NULL;
+}
+
+static uint64_t sp_before_chain(const ucontext_t *context)
+{
+    for (const ucontext_t *previous; (previous = previous_in_chain(context));)
+        context = previous;
+    return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* Adjusts the pointers in the copy of a chain. `context` is in the original. */
+static void relocate_chain(const ucontext_t *context, int64_t distance)
+{
+    for (; context; context = previous_in_chain(context)) {
+        mcontext_t *moved = (void *)((uint64_t)&context->uc_mcontext + distance);
+        if (moved->fpregs)
+            moved->fpregs = (void *)((uint64_t)moved->fpregs + distance);
+        if (previous_in_chain(context)) {
+            moved->gregs[REG_RSP] += distance;
+            moved->gregs[REG_RSI] += distance;
+            moved->gregs[REG_RDX] += distance;
+        }
+    }
+}
+
 struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t *context,
                                          void (**return_slot)(void))
 {
@@ -48,15 +80,13 @@ struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t
     bool called_by_kernel = (void *)context == (void *)(return_slot + 1);
     if (!called_by_kernel)
         return call;
-    uint64_t sp = (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+    uint64_t sp = sp_before_chain(context);
     if (show_original(signal, info, context))
         *return_slot = signal_return_to_copy;
 
     call.frame_distance = altstack_move_frame((char *)return_slot, context, sp);
-    ucontext_t *moved = (void *)((uint64_t)context + call.frame_distance);
-    if (moved->uc_mcontext.fpregs)
-        moved->uc_mcontext.fpregs =
-            (void *)((uint64_t)moved->uc_mcontext.fpregs + call.frame_distance);
+    if (call.frame_distance)
+        relocate_chain(context, call.frame_distance);
     return call;
 }
 

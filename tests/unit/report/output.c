@@ -1,4 +1,5 @@
 /* What reports and summaries print for profiles built by hand. */
+#include "base/reasons.h"
 #include "profile/merge.h"
 #include "profile/store.h"
 #include "report/report.h"
@@ -316,6 +317,40 @@ static void test_summary_with_few_samples(void)
     assert_lacks(text, "±|Waiting|Saved");
 }
 
+static void test_few_samples_hide_no_cost(void)
+{
+    g_autoptr(Profile) profile = example_new();
+    example_cpu(profile, 0, "main;f", 0.08);
+    example_cpu(profile, 0, MARKER_UNSAMPLED, 0.12);
+    struct run *run = PROFILE_ROW(profile->runs, run, 0);
+    run->wall_s = 1;
+    run->recorder_s = 0.6;
+    run->held_s = 0.5;
+    g_autofree char *text = summary(profile, NULL);
+    assert_has(text, "to rank functions");
+    assert_has(text, "tare\\s+added");
+    assert_has(text, "Processes\\s+waited\\s+500\\s+ms");
+    assert_has(text, "No sample saw 60%");
+}
+
+static void test_summary_gives_each_reason_once(void)
+{
+    g_autoptr(Profile) profile = example_typical();
+    PROFILE_ROW(profile->functions, function, 1)->not_counted = REASON_NOT_CALLED;
+    struct module *module = PROFILE_ROW(profile->modules, module, 0);
+    module->not_counted = "it was restored";
+    g_autofree char *without_note = summary(profile, NULL);
+    assert_has(without_note, "were not counted: it was restored");
+    assert_lacks(without_note, "entered by the kernel");
+
+    g_autofree char *note =
+        g_strdup_printf(NOTE_CALLS_UNKNOWN "it was restored.", text_base_name(module->path));
+    profile_add(profile->notes, &(struct note){ "partly-counted", note });
+    g_autofree char *text = summary(profile, NULL);
+    assert_has(text, "because it was restored");
+    assert_lacks(text, "were not counted");
+}
+
 static void test_summary_of_unsampled_time(void)
 {
     g_autoptr(Profile) profile = example_new();
@@ -535,6 +570,8 @@ int main(int argc, char **argv)
     g_test_add_func("/summary/typical", test_summary);
     g_test_add_func("/summary/troubled-run", test_summary_of_a_troubled_run);
     g_test_add_func("/summary/few-samples", test_summary_with_few_samples);
+    g_test_add_func("/summary/few-samples-and-cost", test_few_samples_hide_no_cost);
+    g_test_add_func("/summary/each-reason-once", test_summary_gives_each_reason_once);
     g_test_add_func("/summary/unsampled-time", test_summary_of_unsampled_time);
     g_test_add_func("/summary/several-runs", test_summary_of_several_runs);
     g_test_add_func("/summary/rows-add-up", test_summary_rows_add_up);

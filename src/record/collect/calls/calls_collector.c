@@ -108,7 +108,7 @@ static bool append_calls(struct traced_process *process, const struct traced_thr
 {
     if (!thread->page) {
         warn_of_unfollowed_thread(process, thread);
-        return false;
+        return process->counts_in_parent;
     }
     if (!process->shared->settings.counters_bytes || process->is_damaged ||
         process->has_false_counts || process->is_held)

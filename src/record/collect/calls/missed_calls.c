@@ -1,5 +1,7 @@
 #include "record/collect/calls/missed_calls.h"
 
+#include "base/reasons.h"
+
 static bool lies_in(const struct recording *recording, int32_t site,
                     const struct module_file *module)
 {
@@ -41,14 +43,15 @@ const char *missed_calls_withdrawal_text(uint32_t withdrawal)
         [WITHDRAWAL_CODE_CHANGED] = "the program set out to change that code, so tare restored it",
         [WITHDRAWAL_CODE_REMAPPED] = "the program dropped or remapped that code",
         [WITHDRAWAL_GOT_CHANGED] = "the program set out to rewrite its GOT",
-        [WITHDRAWAL_MEMORY_FILE] = "the program opened /proc/self/mem, through which it can "
-                                   "change its code",
+        [WITHDRAWAL_MEMORY_FILE] = ("the program opened /proc/self/mem, through which it can "
+                                    "change its code"),
         [WITHDRAWAL_GS_BASE] = "the program uses the GS base, which the counters need",
         [WITHDRAWAL_HOOK_LOST] = "the program changed code that tare had hooked",
-        [WITHDRAWAL_UNSEEN_INSTRUCTION] = "the program has an instruction that tare must see, and "
-                                          "could not intercept",
+        [WITHDRAWAL_UNSEEN_INSTRUCTION] = ("the program has an instruction that tare must see, and "
+                                           "could not intercept"),
         [WITHDRAWAL_LOST_THREAD] =
             "a thread or process shared the counters of the one that started it",
+        [WITHDRAWAL_TRACED] = "a debugger or another tracer needed the original code",
     };
     return withdrawal < WITHDRAWAL_KINDS ? texts[withdrawal]
                                          : "the program wrote over tare's memory";
@@ -63,6 +66,8 @@ static const char *common_reason(const struct traced_process *process)
         return missed_calls_withdrawal_text(WITHDRAWAL_KINDS);
     if (warnings & WARNING_LOST_THREAD)
         return missed_calls_withdrawal_text(WITHDRAWAL_LOST_THREAD);
+    if (warnings & WARNING_TRACED)
+        return "a debugger or another tracer may have changed the patched code";
     if (warnings & WARNING_LOST_FORK)
         return "a forked process could not be followed";
     if (warnings & WARNING_LOST_CHILD)
@@ -79,8 +84,9 @@ void missed_calls_flush(const struct traced_process *process, struct raw_profile
         const char *own = missed_calls_withdrawal_text(process->shared->page->withdrawals[i]);
         if (common || own)
             missed_calls_mark(process->recording, module, common ? common : own, raw);
-        if (own && !common)
-            raw_profile_note(raw, "partly-counted", "Calls in %s are unknown, because %s.",
-                             module_name(module), own);
+        /* Of several processes' reasons, only the first is given. */
+        if (own && !common && module->not_counted == own)
+            raw_profile_note(raw, "partly-counted", NOTE_CALLS_UNKNOWN "%s.", module_name(module),
+                             own);
     }
 }

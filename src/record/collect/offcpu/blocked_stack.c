@@ -104,6 +104,9 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
     source.registers.value[REGISTER_SP] = syscall->sp;
     source.registers.value[REGISTER_PC] = syscall->pc;
     source.registers.known = 1ULL << REGISTER_SP | 1ULL << REGISTER_PC;
+    /* On x86-64, vfork keeps its return address in the register of the first argument. */
+    source.registers.value[REGISTER_ARGUMENT] = syscall->arguments[0];
+    source.registers.known |= (uint64_t)(syscall->call >= 0) << REGISTER_ARGUMENT;
 
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct unwind_frame));
     bool is_whole = unwind_thread(&source, frames);

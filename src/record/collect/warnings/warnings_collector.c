@@ -20,6 +20,9 @@ static void flush(struct traced_process *process, struct raw_profile *raw)
         { WARNING_LOST_HOOK, "lost-hook",
           "changed or dropped code that tare had hooked to follow it. Threads, processes and "
           "libraries that came later may be missing, and its calls are unknown" },
+        { WARNING_TRACED, "traced",
+          "was traced, as by a debugger, before tare could take its counters out. Its calls are "
+          "unknown, and breakpoints may have been missed; --no-counts avoids that" },
         { WARNING_LOST_PROBE, "missed-probe",
           "dropped code that held a probe, so later hits of that probe are missing" },
         { WARNING_UNFINISHED_START, "unfinished-start",

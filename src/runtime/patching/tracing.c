@@ -1,0 +1,60 @@
+#include "runtime/patching/tracing.h"
+
+#include "runtime/arch.h"
+#include "runtime/patching/code_guard.h"
+#include "runtime/patching/withdrawal.h"
+#include "runtime/rpc.h"
+
+#include <sys/ptrace.h>
+
+void tracing_before_ptrace(int request, int32_t tracee)
+{
+    bool attaches = request == PTRACE_ATTACH || request == PTRACE_SEIZE;
+    /* Two callers only borrow this process's memory, and set no breakpoint in it: a debugger's
+     * child of vfork, which is about to exec, and the tracer that LeakSanitizer starts. */
+    if ((!attaches && request != PTRACE_TRACEME) || !runtime.settings.counters_bytes ||
+        !runtime_is_own_process())
+        return;
+    if (attaches)
+        rpc_call(&(struct hello){ .kind = HELLO_TRACER, .tracee = tracee });
+    else
+        code_guard_stop_counting(WITHDRAWAL_TRACED);
+}
+
+/* A thread that stands on an island would resume in the middle of an original instruction. */
+static bool is_on_edit(uint64_t pc)
+{
+    struct address_span span = { pc, pc + 1 };
+    const struct patch *patch = NULL;
+    const struct patch_edit *first = NULL, *end = NULL;
+    for (size_t next = 0; first == end && (patch = patches_next(&next, span));)
+        if (patch->command.kind == PATCH_COUNTERS && !patch->is_withdrawn)
+            patch_find_edits(patch, span, &first, &end);
+    return first != end;
+}
+
+/* The interrupted thread may itself hold the lock, so this cannot wait for it. */
+static bool try_to_withdraw(const ucontext_t *context)
+{
+    struct sample interrupted;
+    arch_read_context(context, &interrupted);
+    if (!patches_try_lock())
+        return false;
+    bool is_safe =
+        arch_follows_system_call(context) || !is_on_edit(interrupted.registers[REGISTER_PC]);
+    if (is_safe)
+        withdrawal_of_all_counters(WITHDRAWAL_TRACED);
+    patches_unlock();
+    return is_safe;
+}
+
+bool tracing_answer(ucontext_t *context)
+{
+    struct tracer_request *request = runtime.process ? &runtime.process->tracer_request : NULL;
+    if (!request || !runtime.settings.counters_bytes)
+        return false;
+    bool is_withdrawn = try_to_withdraw(context);
+    arch_restart_system_call(context, request);
+    request->answer = is_withdrawn ? TRACER_WITHDRAWN : TRACER_TRY_AGAIN;
+    return true;
+}
