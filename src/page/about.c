@@ -1,4 +1,5 @@
 #include "analysis/overview.h"
+#include "analysis/waits/estimated_limits.h"
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/summary/data_quality.h"
@@ -94,7 +95,7 @@ static json_t *describe_limits(const struct scope *scope)
 {
     struct prose prose;
     prose_open(&prose);
-    g_autoptr(GArray) limits = limit_rows(scope);
+    g_autoptr(GArray) limits = estimated_limit_rows(scope);
     waits_print_limits(prose.out, &prose.style, scope->profile, limits);
     return prose_paragraphs(&prose);
 }

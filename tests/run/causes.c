@@ -78,8 +78,11 @@ static void test_idlers_are_no_limit(void)
     g_autoptr(Scratch) scratch = program_build("waiters.cpp", "g++ -O2 -g -pthread");
     g_autoptr(json_t) report = report_run(scratch, "./waiters idlers");
     const json_t *limits = json_object_get(report, "limits");
-    g_assert_cmpuint(json_array_size(limits), ==, 1);
-    g_assert_cmpstr(report_string(json_array_get(limits, 0), "kind"), ==, "cpu");
+    g_assert_cmpuint(json_array_size(limits), >=, 1);
+    for (size_t i = 0; i < json_array_size(limits); i++) {
+        const char *kind = report_string(json_array_get(limits, i), "kind");
+        g_assert_true(g_str_equal(kind, "cpu") || g_str_equal(kind, "runnable"));
+    }
     const char *calls[] = { "pthread_cond_wait", "clock_nanosleep", "futex" };
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
         g_assert_true(

@@ -2,217 +2,156 @@
 
 #include "analysis/aggregate.h"
 #include "analysis/overview.h"
-#include "analysis/ranks/mpi.h"
-#include "analysis/waits/idleness.h"
-#include "analysis/waits/wall_coverage.h"
-#include "base/interner.h"
+#include "analysis/waits/estimated_limits.h"
 
 #include <math.h>
 
-static const double LEAST_RUN_S = 0.05; /* A shorter one has too few looks at its waits. */
-static const double LEAST_FIRST_SHARE = 1.0 / 3, LEAST_SHARE = 0.2; /* Of the run. */
-static const double THROUGHOUT = 0.9;                               /* Of the waiters' lives. */
-static const double LEAST_HOLDING = 0.1; /* Of the time that others waited for the lock. */
-static const double STANDS_OUT = 1.5;    /* Over the mean thread. */
+static const double LEAST_RUN_S = 0.05; /* A shorter run has too few samples. */
+/* These three are fractions of the run. */
+static const double LEAST_SHARE = 0.1;
+static const double DOMINANT_SHARE = 0.25;
+static const double LEAST_THREAD_SHARE = 0.02;
 
-struct survey {
-    const struct scope *scope;
-    double wall_s;
-    bool assumes_turns;
-    uint8_t *idleness;
-    int32_t *groups;  /* For each cost: its kind of wait, or its lock; none if it is no limit. */
-    int32_t count;    /* Of those. */
-    double *on_gpu_s; /* For each thread, in calls that wait for it, whether or not they spin. */
-    int32_t *mpi_calls;
-    double *in_mpi_s; /* Likewise. */
-};
-
-static void group_costs(struct survey *survey)
-{
-    const struct profile *profile = survey->scope->profile;
-    g_autofree int32_t *responsible = location_find_responsible(profile);
-    g_auto(Interner) locks = { 0 }, groups = { 0 };
-    survey->groups = g_new(int32_t, profile->costs->len);
-    for (struct spending s = scope_spending(survey->scope, MEASURE_BLOCKED); spending_next(&s);) {
-        struct wait wait = wait_of(profile, s.cost);
-        int32_t *group = &survey->groups[s.cost - (const struct cost *)profile->costs->data];
-        /* Locks without names are told apart by who waits. */
-        uint64_t lock =
-            wait.object ? (uintptr_t)wait.object
-                        : (uint32_t)location_of_node(profile, responsible[s.cost->node]).function;
-        if (!mpi_is_apart(survey->mpi_calls, s.cost->node) || idleness_is_in_doubt(&wait) ||
-            idleness_is_idle(profile, survey->idleness, s.cost))
-            *group = PROFILE_NONE;
-        else
-            *group = interner_row_of_pair(&groups, wait.kind,
-                                          wait.kind == WAIT_LOCK ? interner_row(&locks, lock) : 0);
-    }
-    survey->count = (int32_t)groups.count;
-}
-
-static int32_t group_of(const struct survey *survey, const struct cost *cost)
-{
-    return survey->groups[cost - (const struct cost *)survey->scope->profile->costs->data];
-}
-
-struct chosen_group {
-    const struct survey *survey;
-    int32_t group;
-};
-
-static bool is_in_group(const void *context, const struct cost *cost)
-{
-    const struct chosen_group *chosen = context;
-    return group_of(chosen->survey, cost) == chosen->group;
-}
-
-static double share_of(const struct survey *survey, const struct wall_coverage *crowd)
-{
-    double covered_s =
-        survey->assumes_turns ? wall_coverage_utmost_s(crowd) : wall_coverage_reach_s(crowd);
-    return fmin(covered_s / survey->wall_s, 1);
-}
-
-static struct limit_row row_for(const struct survey *survey, const char *kind,
-                                const struct wall_coverage *crowd)
+struct limit_row limit_row_of_kind(const char *kind)
 {
     const struct location none = { .function = PROFILE_NONE };
     return (struct limit_row){ .location = none,
                                .kind = kind,
-                               .share = share_of(survey, crowd),
-                               .threads = (int32_t)ceil(crowd->threads - 1e-6),
-                               .own_share = crowd->seconds / crowd->lives_s,
-                               .seconds = crowd->seconds,
-                               .is_utmost = survey->assumes_turns,
-                               .thread = PROFILE_NONE,
-                               .runnable_share = NAN,
+                               .function_share = NAN,
                                .wait = { none, .holder = none, .holder_share = NAN },
-                               .hold = { none, .top = none } };
+                               .hold = { none, .top = none },
+                               .thread = PROFILE_NONE,
+                               .runnable_share = NAN };
 }
 
-static struct limit_row limit_of_cpu(const struct survey *survey, struct wall_coverage *crowd)
+static const char *kind_of(enum activity activity)
 {
-    const struct scope *scope = survey->scope;
-    struct wall_coverage queued = { 0 };
-    for (int32_t i = 0; i < (int32_t)scope->profile->threads->len; i++) {
-        const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, i);
-        if (survey->idleness[i])
+    switch (activity) {
+    case ACTIVITY_COMPUTING:
+        return MEASURE_CPU;
+    case ACTIVITY_QUEUED:
+        return MEASURE_RUNNABLE;
+    case ACTIVITY_SPINNING:
+        return WAIT_CALL_SPINNING;
+    default:
+        return wait_kind_names[activity];
+    }
+}
+
+/* Returns the longest part of the function that has the most time on the path, or NULL. Its time
+ * in a queue counts, since a function that needs less CPU time also queues less. */
+static const struct path_part *find_leading_part(const GArray *parts)
+{
+    const struct path_part *leading = NULL;
+    for (guint i = 0; i < parts->len; i++) {
+        const struct path_part *part = PROFILE_ROW(parts, path_part, i);
+        if (part->location.function != PROFILE_NONE && part->activity != ACTIVITY_UNKNOWN &&
+            (!leading || part->function_s > leading->function_s))
+            leading = part;
+    }
+    return leading;
+}
+
+static int32_t count_threads(const struct scope *scope, enum activity activity, double whole_s)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree double *seconds = g_new0(double, profile->threads->len);
+    for (struct spending s = scope_spending(scope, MEASURE_CRITICAL); spending_next(&s);)
+        if (critical_path_activity(profile, s.cost) == activity)
+            seconds[s.cost->thread] += s.cost->value;
+    int32_t count = 0;
+    for (guint i = 0; i < profile->threads->len; i++)
+        count += seconds[i] >= LEAST_THREAD_SHARE * whole_s;
+    return MAX((count + scope->runs / 2) / MAX(scope->runs, 1), 1);
+}
+
+/* The row names `named` if that is given, and otherwise the activity's longest function. */
+static struct limit_row limit_of_activity(const GArray *parts, enum activity activity,
+                                          const struct path_part *named, double wall_s)
+{
+    struct limit_row row = limit_row_of_kind(kind_of(activity));
+    for (guint i = 0; i < parts->len; i++) {
+        const struct path_part *part = PROFILE_ROW(parts, path_part, i);
+        if (part->activity != activity)
             continue;
-        wall_coverage_add(crowd, scope, i,
-                          fmin(thread->cpu_s + thread->runnable_s,
-                               thread->wall_s - survey->on_gpu_s[i] - survey->in_mpi_s[i]));
-        wall_coverage_add(&queued, scope, i, thread->runnable_s);
+        row.seconds += part->seconds;
+        if (!named && part->location.function != PROFILE_NONE)
+            named = part;
     }
-    struct limit_row row = row_for(survey, MEASURE_CPU, crowd);
-    row.runnable_share = fmin(queued.seconds / crowd->seconds, 1);
-    if (row.threads > 1 && !survey->assumes_turns &&
-        crowd->longest_s > STANDS_OUT * wall_coverage_reach_s(crowd)) {
-        const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, crowd->longest);
-        row.share = fmin(crowd->longest_s / survey->wall_s, 1);
-        row.threads = 1;
-        row.thread = crowd->longest;
-        row.runnable_share = fmin(thread->runnable_s / crowd->longest_s, 1);
-    }
+    row.share = fmin(row.seconds / wall_s, 1);
+    if (!named)
+        return row;
+    row.location = row.wait.location = named->location;
+    row.function_share = fmin(named->seconds / wall_s, 1);
+    row.wait.kind = named->wait.kind;
+    row.wait.call = named->wait.call;
+    row.wait.object = named->wait.object;
+    row.wait.seconds = named->seconds;
+    row.wait.share = named->seconds / row.seconds;
     return row;
 }
 
-static double *time_on_gpu(const struct profile *profile)
+struct lock_waiters {
+    const struct profile *profile;
+    const double *on_path_s; /* For each thread. */
+    double least_s;
+    bool is_for_one_lock;
+    const char *lock;
+};
+
+/* A background thread may wait long for a lock without delaying the run. */
+static bool is_delayed_by_lock(const void *context, const struct cost *cost)
 {
-    double *seconds = g_new0(double, profile->threads->len);
-    for (guint i = 0; i < profile->gpu_activities->len; i++) {
-        const struct gpu_activity *call = PROFILE_ROW(profile->gpu_activities, gpu_activity, i);
-        if (call->kind == GPU_KIND_WAIT && call->n > 0)
-            seconds[call->thread] += (double)call->n * call->mean_s;
+    const struct lock_waiters *waiters = context;
+    struct wait wait = wait_of(waiters->profile, cost);
+    return wait_is_for_held_lock(&wait) && waiters->on_path_s[cost->thread] >= waiters->least_s &&
+           (!waiters->is_for_one_lock || wait.object == waiters->lock);
+}
+
+/* The path does not say which of its parts ran under a lock. So each holder counts with its time on
+ * the path, or with the time that others waited for it if that is less. */
+static double held_on_path_s(const struct profile *profile, const GArray *holds,
+                             const GArray *parts)
+{
+    g_autofree double *waited_s = g_new0(double, profile->functions->len + 1);
+    for (guint i = 0; i < holds->len; i++) {
+        const struct hold_row *hold = PROFILE_ROW(holds, hold_row, i);
+        waited_s[hold->location.function + 1] += hold->seconds;
     }
-    return seconds;
-}
-
-static struct limit_row limit_of_calls(const struct survey *survey, const char *kind,
-                                       const double *seconds)
-{
-    const struct profile *profile = survey->scope->profile;
-    struct wall_coverage crowd = { 0 };
-    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
-        wall_coverage_add(&crowd, survey->scope, i, seconds[i]);
-    return row_for(survey, kind, &crowd);
-}
-
-struct group {
-    struct wall_coverage crowd;
-    double held_s; /* By the busiest thread. */
-};
-
-struct share {
-    int32_t group, thread;
-    double seconds;
-};
-
-static struct group *sum_groups(const struct survey *survey, int32_t busiest)
-{
-    const struct scope *scope = survey->scope;
-    struct group *groups = g_new0(struct group, survey->count);
-    g_auto(Interner) pairs = { 0 };
-    g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
-    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
-        int32_t group = group_of(survey, s.cost);
-        if (group == PROFILE_NONE)
+    double held_s = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        const struct path_part *part = PROFILE_ROW(parts, path_part, i);
+        if (part->location.function == PROFILE_NONE)
             continue;
-        int32_t pair = interner_row_of_pair(&pairs, group, s.cost->thread);
-        if (pair == (int32_t)shares->len)
-            profile_add(shares, &(struct share){ group, s.cost->thread, 0 });
-        PROFILE_ROW(shares, share, pair)->seconds += s.cost->value;
-        groups[group].held_s +=
-            wait_of(scope->profile, s.cost).holder == busiest ? s.cost->value : 0;
+        double seconds = fmin(part->seconds, waited_s[part->location.function + 1]);
+        waited_s[part->location.function + 1] -= seconds;
+        held_s += seconds;
     }
-    /* A thread that only brushed against it would thin out the mean. */
-    for (guint i = 0; i < shares->len; i++) {
-        const struct share *share = PROFILE_ROW(shares, share, i);
-        if (share->seconds >=
-            PROFILE_ROW(scope->profile->threads, thread, share->thread)->wall_s / 50)
-            wall_coverage_add(&groups[share->group].crowd, scope, share->thread, share->seconds);
-    }
-    return groups;
+    return held_s;
 }
 
-static struct limit_row limit_of_group(const struct survey *survey, int32_t group,
-                                       const struct wall_coverage *crowd)
+/* Returns the row of the lock that the path's threads waited for longest. Its share may be 0. */
+static struct limit_row limit_of_lock(const struct scope *scope, const GArray *parts, double wall_s)
 {
-    struct wait_filter filter = { is_in_group, &(struct chosen_group){ survey, group } };
-    g_autoptr(GArray) waits = wait_rows_if(survey->scope, filter);
-    g_autoptr(GArray) holds = hold_rows_if(survey->scope, filter);
-    const struct wait_row *wait = PROFILE_ROW(waits, wait_row, 0);
-    struct limit_row row = row_for(survey, wait_kind_names[wait->kind], crowd);
-    row.wait = *wait;
-    row.location = wait->location;
-    for (guint i = 0; i < holds->len && !row.hold.state; i++)
+    struct limit_row row = limit_row_of_kind(wait_kind_names[WAIT_LOCK]);
+    g_autofree double *on_path_s = critical_path_thread_times(scope);
+    struct lock_waiters waiters = { scope->profile, on_path_s,
+                                    .least_s = LEAST_THREAD_SHARE * wall_s / MAX(scope->runs, 1) };
+    struct wait_filter filter = { is_delayed_by_lock, &waiters };
+    g_autoptr(GArray) all_holds = hold_rows_if(scope, filter);
+    if (all_holds->len == 0)
+        return row;
+    waiters.is_for_one_lock = true;
+    waiters.lock = PROFILE_ROW(all_holds, hold_row, 0)->lock;
+    g_autoptr(GArray) waits = wait_rows_if(scope, filter), holds = hold_rows_if(scope, filter);
+    row.wait = *PROFILE_ROW(waits, wait_row, 0);
+    row.location = row.wait.location;
+    row.threads = row.wait.threads;
+    row.seconds = held_on_path_s(scope->profile, holds, parts);
+    row.share = fmin(row.seconds / wall_s, 1);
+    for (guint i = 0; i < holds->len && row.hold.location.function == PROFILE_NONE; i++)
         row.hold = *PROFILE_ROW(holds, hold_row, i);
     return row;
-}
-
-static bool computes_throughout(const struct survey *survey, const struct wall_coverage *busy,
-                                const struct wall_coverage *waiters)
-{
-    const struct thread *thread =
-        PROFILE_ROW(survey->scope->profile->threads, thread, busy->longest);
-    double beside_s = fmin(thread->start_s + thread->wall_s, waiters->last_s) -
-                      fmax(thread->start_s, waiters->first_s);
-    return beside_s * busy->longest_s / thread->wall_s >=
-           THROUGHOUT * (waiters->last_s - waiters->first_s);
-}
-
-static void add_waits(GArray *rows, const struct survey *survey, const struct wall_coverage *busy)
-{
-    enum { MAX_LOCKS = 8 };
-    g_autofree struct group *groups = sum_groups(survey, busy->longest);
-    for (int32_t i = 0; i < survey->count && rows->len < MAX_LOCKS; i++) {
-        const struct wall_coverage *crowd = &groups[i].crowd;
-        if (share_of(survey, crowd) < LEAST_SHARE ||
-            (computes_throughout(survey, busy, crowd) &&
-             groups[i].held_s < LEAST_HOLDING * crowd->seconds))
-            continue;
-        struct limit_row row = limit_of_group(survey, i, crowd);
-        profile_add(rows, &row);
-    }
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -221,43 +160,39 @@ static int compare_rows(const void *first, const void *second)
     return compare_descending(a->share, b->share);
 }
 
-static void add_limits(GArray *rows, const struct survey *survey, double least_first_share)
+static GArray *measured_limit_rows(const struct scope *scope)
 {
-    struct wall_coverage busy = { 0 };
-    struct limit_row gpu = limit_of_calls(survey, wait_kind_names[WAIT_GPU], survey->on_gpu_s);
-    struct limit_row mpi = limit_of_calls(survey, LIMIT_MPI, survey->in_mpi_s);
-    struct limit_row cpu = limit_of_cpu(survey, &busy);
-    /* Beside a rank that computes nearly all the while, the others only wait for that. */
-    if (mpi.share >= LEAST_SHARE && cpu.share < 1 - LEAST_SHARE)
-        profile_add(rows, &mpi);
-    if (gpu.share >= LEAST_SHARE)
-        profile_add(rows, &gpu);
-    /* A device that is really this CPU has threads of its own, which say the same again. */
-    if (cpu.share >= LEAST_SHARE && gpu.share + cpu.share < 1 + LEAST_SHARE)
-        profile_add(rows, &cpu);
-    add_waits(rows, survey, &busy);
+    double wall_s = critical_path_length_s(scope);
+    g_autoptr(GArray) parts = critical_path_parts(scope);
+    const struct path_part *leading = find_leading_part(parts);
+    if (leading && leading->function_s < DOMINANT_SHARE * wall_s)
+        leading = NULL;
+    GArray *rows = g_array_new(false, false, sizeof(struct limit_row));
+    struct limit_row first = { 0 };
+    for (enum activity activity = 0; activity < ACTIVITY_UNKNOWN; activity++) {
+        bool leads = leading && leading->activity == activity;
+        struct limit_row row = limit_of_activity(parts, activity, leads ? leading : NULL, wall_s);
+        if (!leads && !(row.share >= LEAST_SHARE))
+            continue;
+        row.threads = count_threads(scope, activity, wall_s);
+        if (leads)
+            first = row;
+        else
+            profile_add(rows, &row);
+    }
     g_array_sort(rows, compare_rows);
-    if (rows->len && PROFILE_ROW(rows, limit_row, 0)->share < least_first_share)
-        g_array_set_size(rows, 0);
+    if (leading)
+        g_array_prepend_val(rows, first);
+    struct limit_row lock = limit_of_lock(scope, parts, wall_s);
+    if (lock.share >= LEAST_SHARE)
+        profile_add(rows, &lock);
+    return rows;
 }
 
 GArray *limit_rows(const struct scope *scope)
 {
-    GArray *rows = g_array_new(false, false, sizeof(struct limit_row));
-    struct run run = overview_of(scope->profile);
-    if (!measures_divide_wall(scope->profile) || !(run.wall_s >= LEAST_RUN_S))
-        return rows;
-    g_autofree uint8_t *idleness = idleness_of_threads(scope);
-    g_autofree double *on_gpu_s = time_on_gpu(scope->profile);
-    g_autofree int32_t *mpi_calls = mpi_find_calls(scope->profile);
-    g_autofree double *in_mpi_s = mpi_time_of_threads(scope, mpi_calls);
-    struct survey survey = { scope,     run.wall_s, false, idleness, .on_gpu_s = on_gpu_s,
-                             mpi_calls, in_mpi_s };
-    group_costs(&survey);
-    add_limits(rows, &survey, LEAST_FIRST_SHARE);
-    survey.assumes_turns = true;
-    if (rows->len == 0)
-        add_limits(rows, &survey, 2 * LEAST_FIRST_SHARE);
-    g_free(survey.groups);
-    return rows;
+    if (!measures_divide_wall(scope->profile) ||
+        !(overview_of(scope->profile).wall_s >= LEAST_RUN_S))
+        return g_array_new(false, false, sizeof(struct limit_row));
+    return critical_path_is_known(scope) ? measured_limit_rows(scope) : estimated_limit_rows(scope);
 }

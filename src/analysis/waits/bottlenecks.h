@@ -1,27 +1,37 @@
-/* bottlenecks: what the run's wall time was spent on, by the threads that it depended on. Idle
- * waits (see idleness.h) are never a limit, and beside a thread that computes all the while, nor is
- * any wait but for a lock that it holds, or for the GPU. Time in MPI is neither computing nor a
- * wait of another kind. */
+/* bottlenecks: what the run's wall time depended on, as a few rows called limits. They come from
+ * the critical path where the profile has one, and otherwise from estimated_limits.h. */
 #pragma once
 
+#include "analysis/waits/critical_path.h"
 #include "analysis/waits/lock_holders.h"
 
 #define LIMIT_MPI "mpi"
 
 struct limit_row {
-    struct location location; /* Of the longest wait. */
-    const char *kind;         /* "cpu", LIMIT_MPI, or the kind of wait. */
-    double share;             /* Of the run's wall time that it covers: see crowd.h. */
+    /* The function with the most time in this limit. For a lock, the one that waited longest. */
+    struct location location;
+    /* MEASURE_CPU, MEASURE_RUNNABLE, WAIT_CALL_SPINNING, LIMIT_MPI, or the kind of a wait. */
+    const char *kind;
+    double share;          /* The fraction of the run's wall time that the limit covers. */
+    double function_share; /* The same for the function in `location`. NAN in an estimate. */
     int32_t threads;
-    double own_share; /* Of those threads' lives. */
-    double seconds;   /* In all of them. */
-    bool is_utmost;   /* The share holds only if they took turns, as a pool with one job does. */
+    double seconds;       /* Summed over those threads. */
+    struct wait_row wait; /* The longest wait, with its share of this limit. */
+    struct hold_row hold; /* The lock's main holder. Its state is NULL if there is none. */
 
-    int32_t thread;        /* For the CPU, if this one thread stands for it; else none. */
-    double runnable_share; /* The part of that time in which they had no core. */
-
-    struct wait_row wait; /* The longest, with its share of this limit. */
-    struct hold_row hold; /* Likewise, for a lock. Its state is NULL if there is none. */
+    /* The rest is set only in an estimate. */
+    double own_share;      /* The fraction of the threads' lives. */
+    bool is_upper_bound;   /* `share` assumes that the threads never overlapped. */
+    int32_t thread;        /* For CPU time, the one thread that stands out, or PROFILE_NONE. */
+    double runnable_share; /* For CPU time, the part of it in which the threads had no core. */
 };
 
-GArray *limit_rows(const struct scope *scope); /* Of limit_row, the largest first. */
+/* Returns the limits as struct limit_row. A run that is too short to judge has none.
+ *
+ * On a critical path there is a row for each activity, largest first, except that the row of a
+ * function that dominates the path leads. A contended lock comes last, and overlaps the others,
+ * since the path runs through what its holders did. */
+GArray *limit_rows(const struct scope *scope);
+
+/* Returns a row that has only its kind. */
+struct limit_row limit_row_of_kind(const char *kind);

@@ -3,11 +3,6 @@
 #include "analysis/aggregate.h"
 #include "base/interner.h"
 
-static bool can_have_holder(const struct wait *wait)
-{
-    return g_strcmp0(wait->call, "mutex") == 0 || g_strcmp0(wait->call, "rwlock") == 0;
-}
-
 static struct hold_row describe(const struct scope *scope, const int32_t *responsible,
                                 const struct wait *wait)
 {
@@ -56,7 +51,7 @@ GArray *hold_rows_if(const struct scope *scope, struct wait_filter filter)
     double all_s = 0;
     for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
         struct wait wait = wait_of(scope->profile, s.cost);
-        if (!can_have_holder(&wait) || !wait_is_wanted(filter, &s))
+        if (!wait_is_for_held_lock(&wait) || !wait_is_wanted(filter, &s))
             continue;
         struct hold_row part = describe(scope, responsible, &wait);
         int32_t id = number_of(keys, &numbers, &part);

@@ -30,6 +30,13 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter);
 /* What a cost was waiting in, even if that is unknown. */
 struct wait wait_of(const struct profile *profile, const struct cost *cost);
 
+/* Returns whether the wait is for a lock that has an owner. For any other wait, the "holder" is the
+ * thread that ended it. */
+static inline bool wait_is_for_held_lock(const struct wait *wait)
+{
+    return g_strcmp0(wait->call, "mutex") == 0 || g_strcmp0(wait->call, "rwlock") == 0;
+}
+
 static inline bool wait_is_wanted(struct wait_filter filter, const struct spending *spending)
 {
     return spending->value > 0 && (!filter.wants || filter.wants(filter.context, spending->cost));

@@ -6,6 +6,7 @@
 #include "analysis/ranks/mpi.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
+#include "analysis/waits/estimated_limits.h"
 #include "base/name.h"
 #include "report/summary/data_quality.h"
 #include "report/summary/summary_tables.h"
@@ -305,7 +306,7 @@ void summary_print(FILE *out, const struct profile *profile, const char *saved_a
     struct summary summary = summary_of(out, style_for(out), scope);
     print_opening(&summary, "tare: ");
 
-    g_autoptr(GArray) limits = limit_rows(scope);
+    g_autoptr(GArray) limits = estimated_limit_rows(scope);
     waits_print_limits(out, &summary.style, profile, limits);
 
     int32_t suspect = print_rankings(&summary, functions, limits);

@@ -93,7 +93,7 @@ static void append_spending(GString *text, const struct profile *profile,
     append_subject(text, profile, row);
     if (row->threads == 1)
         text_append(text, " spent ", text_percent(row->share), " of the run ");
-    else if (row->is_utmost)
+    else if (row->is_upper_bound)
         text_append(text, " between them spent ", text_duration(row->seconds), " ");
     else
         text_append(text, " spent ", text_percent(row->own_share), " of their time ");
@@ -157,9 +157,9 @@ void waits_print_limits(FILE *out, const struct style *style, const struct profi
     for (guint i = 0; i < MIN(limits->len, MAX_LIMITS); i++) {
         const struct limit_row *row = PROFILE_ROW(limits, limit_row, i);
         const char *opening = row->share < 0.5 ? "Partly limited by " : "Limited by ";
-        g_autoptr(GString) text = g_string_new(i                ? "Also by "
-                                               : row->is_utmost ? "Probably limited by "
-                                                                : opening);
+        g_autoptr(GString) text = g_string_new(i                     ? "Also by "
+                                               : row->is_upper_bound ? "Probably limited by "
+                                                                     : opening);
         (g_str_equal(row->kind, MEASURE_CPU) ? append_computing : append_waiting)(text, profile,
                                                                                   row);
         fputs(i ? "" : "\n", out);
@@ -217,12 +217,13 @@ const struct column hold_columns[] = {
 const struct column limit_columns[] = {
     { "share", "of the run", AT(SHARE, share) },
     { "threads", "threads", AT(COUNT, threads), columns_read_int32 },
-    { "at_most", "at most", AT(FLAG, is_utmost) },
+    { "at_most", "at most", AT(FLAG, is_upper_bound) },
     { "kind", "kind", AT(TEXT, kind) },
     { "object", "for", AT(TEXT, wait.object) },
     { "where", "where", AT(TEXT, location), columns_read_name, .is_label = true },
     { NULL, "source", AT(PLACE, location) },
     LOCATION_COLUMNS,
+    { "where_share", "in it", AT(SHARE, function_share) },
     { "holder", "held by", AT(TEXT, hold.location), columns_read_name },
     { 0 },
 };
