@@ -7,12 +7,11 @@
 
 #include <errno.h>
 
-/* Returns what to install in place of the program's handler. */
-static sighandler_t wrap(int signal, sighandler_t handler, unsigned long flags)
+/* Returns what to install in place of the program's handler. One without SA_ONSTACK is wrapped too,
+ * since its frame may be part of a chain that has to move (see altstack.h). */
+static sighandler_t wrap(int signal, sighandler_t handler)
 {
-    bool has_copied_code = runtime.settings.counters_bytes || runtime.settings.may_detour;
-    if (handler == SIG_DFL || handler == SIG_IGN || !(has_copied_code || (flags & SA_ONSTACK)) ||
-        !sample_signal_owns_actions())
+    if (handler == SIG_DFL || handler == SIG_IGN || !sample_signal_owns_actions())
         return handler;
     return signal_wrapper_for(signal, handler);
 }
@@ -44,7 +43,7 @@ int signals_on_sigaction(int signal, const struct sigaction *action, struct siga
     struct sigaction changed;
     if (action) {
         changed = *action;
-        changed.sa_handler = wrap(signal, action->sa_handler, (unsigned)action->sa_flags);
+        changed.sa_handler = wrap(signal, action->sa_handler);
     }
     sample_signal_lift_guard(signal);
     int result = ORIGINAL(HOOK_SIGACTION, sigaction)(signal, action ? &changed : NULL, old);
@@ -66,7 +65,7 @@ long signals_on_rt_sigaction(int signal, const struct kernel_sigaction *action,
     struct kernel_sigaction changed;
     if (action) {
         changed = *action;
-        changed.handler = (void *)wrap(signal, (void *)changed.handler, changed.flags);
+        changed.handler = (void *)wrap(signal, (void *)changed.handler);
     }
     sample_signal_lift_guard(signal);
     long error = raw(SYS_rt_sigaction, signal, action ? &changed : NULL, old, sizeof changed.mask);

@@ -1,4 +1,4 @@
-/* signals: hooks sigaction. Where necessary, the program's handler is called through a wrapper,
+/* signals: hooks sigaction. The program's handler is called through a wrapper,
  * which hides patched code from it and runs it on the program's alternate stack. The program never
  * sees the wrapper. */
 #pragma once
