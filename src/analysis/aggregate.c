@@ -1,6 +1,6 @@
 #include "analysis/aggregate.h"
 
-/* In a depth-first order of the nodes, a subtree is the interval from its root's place to `end`. */
+/* A node in depth-first order. Its subtree is the interval from its own position to `end`. */
 struct visit {
     int32_t node, end;
 };
@@ -35,11 +35,11 @@ struct grouping *grouping_new(const struct scope *scope, int32_t *groups, int32_
     g_autofree struct visit *visits = visit_depth_first(nodes);
     g_autofree int32_t *covered_until = g_new0(int32_t, count);
     bool *outermost = g_new0(bool, nodes->len);
-    for (int32_t place = 0; place < (int32_t)nodes->len; place++) {
-        int32_t *until = &covered_until[groups[visits[place].node]];
-        if (place >= *until) {
-            outermost[visits[place].node] = true;
-            *until = visits[place].end;
+    for (int32_t position = 0; position < (int32_t)nodes->len; position++) {
+        int32_t *until = &covered_until[groups[visits[position].node]];
+        if (position >= *until) {
+            outermost[visits[position].node] = true;
+            *until = visits[position].end;
         }
     }
     struct grouping grouping = { scope, count, groups, outermost };

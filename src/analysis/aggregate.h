@@ -6,26 +6,27 @@
 #include "analysis/scope.h"
 
 struct aggregate {
-    double self;    /* With one of the group on top of the stack. */
-    double total;   /* With one anywhere on it: recursion counts once. */
-    double share;   /* self, as a fraction of the scope's whole. */
-    double samples; /* Behind self. */
+    double self;    /* The amount with a node of the group on top of the stack. */
+    double total;   /* The amount with one anywhere on the stack. Recursion counts once. */
+    double share;   /* `self` as a fraction of the scope's total. */
+    double samples; /* The number of samples in `self`. */
 };
 
 typedef struct grouping {
     const struct scope *scope;
     int32_t count;
-    int32_t *groups; /* Of each node. */
-    bool *outermost; /* Whether a node has none of its group above it. */
+    int32_t *groups; /* The group of each node. */
+    bool *outermost; /* For each node, whether none of its ancestors is in its group. */
 } Grouping;
 
-/* Takes over groups, which gives each node a number below count. */
+/* Takes ownership of `groups`, which gives each node a group number below `count`. */
 struct grouping *grouping_new(const struct scope *scope, int32_t *groups, int32_t count);
+/* Returns the grouping whose group numbers are the indexes of functions. */
 struct grouping *grouping_by_function(const struct scope *scope);
 void grouping_free(struct grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 
-/* One tally for each group. The caller frees the array. */
+/* Returns one aggregate of `metric` for each group. The caller frees the array. */
 struct aggregate *grouping_aggregate(const struct grouping *grouping, const char *metric);
 
 /* Orders by self, then by total, largest first. */

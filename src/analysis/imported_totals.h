@@ -1,12 +1,15 @@
-/* imported_totals: the totals that a file without stacks gives, since they cannot be worked out. */
+/* imported_totals: reads the totals that an imported file without stacks states, since they cannot
+ * be computed from a call tree. */
 #pragma once
 
 #include "analysis/scope.h"
 
-/* Of struct stated: those of the chosen threads and the metric, weighted. */
+/* Returns an array of struct stated for the scope's threads and metric, with the scope's weights
+ * applied. The caller frees it. */
 GArray *stated_rows(const struct scope *scope);
 
-/* Adds to a sum that is unknown until has_begun, and from any unknown part on. */
+/* Adds `part` to `sum`, or starts the sum with it if `has_begun` is false. An unknown part makes
+ * the sum unknown. */
 static inline void stated_add(double *sum, bool has_begun, double part)
 {
     *sum = has_begun ? *sum + part : part;

@@ -40,7 +40,8 @@ bool location_is_system(const struct profile *profile, const struct location *lo
     return module && module->is_system;
 }
 
-enum standing { NOT_A_FUNCTION, SYSTEM_FUNCTION, TEMPLATE, OWN_FUNCTION };
+/* How good a candidate a function is for the responsible frame, from worst to best. */
+enum relevance { NOT_A_FUNCTION, SYSTEM_FUNCTION, TEMPLATE, OWN_FUNCTION };
 
 /* nvcc links these into the program. */
 static bool is_cuda_runtime(const char *name)
@@ -63,7 +64,7 @@ bool location_is_of_cpp_library(const struct function *function)
     return false;
 }
 
-static enum standing standing_of(const struct profile *profile, int32_t index)
+static enum relevance relevance_of(const struct profile *profile, int32_t index)
 {
     struct location location = { .function = index };
     const struct function *function = location_function(profile, &location);
@@ -75,8 +76,9 @@ static enum standing standing_of(const struct profile *profile, int32_t index)
     return location_is_of_cpp_library(function) ? TEMPLATE : OWN_FUNCTION;
 }
 
-/* In a program that has the C library linked in, only debug data tells its own code from that. */
-static uint8_t *find_standings(const struct profile *profile)
+/* Ranks every function. If the C library is linked statically, only debug data distinguishes the
+ * program's own functions from the library's. */
+static uint8_t *find_relevances(const struct profile *profile)
 {
     enum { HAS_LIBC = 1, HAS_LINES = 2 };
     const struct function *functions = (const struct function *)profile->functions->data;
@@ -85,21 +87,21 @@ static uint8_t *find_standings(const struct profile *profile)
         modules[functions[i].module + 1] |=
             (g_str_has_prefix(functions[i].name, "__libc_start_") ? HAS_LIBC : 0) |
             (functions[i].file ? HAS_LINES : 0);
-    uint8_t *standings = g_new0(uint8_t, profile->functions->len);
+    uint8_t *relevances = g_new0(uint8_t, profile->functions->len);
     for (int32_t i = 0; i < (int32_t)profile->functions->len; i++) {
-        standings[i] = standing_of(profile, i);
+        relevances[i] = relevance_of(profile, i);
         if (!functions[i].file && modules[functions[i].module + 1] == (HAS_LIBC | HAS_LINES))
-            standings[i] = MIN(standings[i], SYSTEM_FUNCTION);
+            relevances[i] = MIN(relevances[i], SYSTEM_FUNCTION);
     }
-    return standings;
+    return relevances;
 }
 
 int32_t *location_find_responsible(const struct profile *profile)
 {
-    g_autofree uint8_t *standings = find_standings(profile);
+    g_autofree uint8_t *relevances = find_relevances(profile);
     g_autofree struct finding {
         int32_t real; /* The node that it was inlined into, or itself. */
-        enum standing best;
+        enum relevance best;
     } *findings = g_new0(struct finding, profile->nodes->len);
     int32_t *responsible = g_new(int32_t, profile->nodes->len);
     for (int32_t i = 0; i < (int32_t)profile->nodes->len; i++) {
@@ -110,14 +112,14 @@ int32_t *location_find_responsible(const struct profile *profile)
         bool is_inlined =
             PROFILE_ROW(profile->functions, function, node->function)->kind == FUNCTION_INLINED;
         int32_t real = is_inlined ? above.real : i;
-        enum standing standing = standings[node->function];
-        /* Inlined code can only speak for a template that holds it. */
+        enum relevance relevance = relevances[node->function];
+        /* Inlined code counts only if it was inlined into a template of the C++ library. */
         if (is_inlined &&
             (real == PROFILE_NONE ||
-             standings[PROFILE_ROW(profile->nodes, node, real)->function] != TEMPLATE))
-            standing = NOT_A_FUNCTION;
-        bool takes_over = standing != NOT_A_FUNCTION && standing >= above.best;
-        findings[i] = (struct finding){ real, takes_over ? standing : above.best };
+             relevances[PROFILE_ROW(profile->nodes, node, real)->function] != TEMPLATE))
+            relevance = NOT_A_FUNCTION;
+        bool takes_over = relevance != NOT_A_FUNCTION && relevance >= above.best;
+        findings[i] = (struct finding){ real, takes_over ? relevance : above.best };
         responsible[i] = takes_over ? real : is_root ? PROFILE_NONE : responsible[node->parent];
     }
     return responsible;
@@ -131,13 +133,13 @@ struct location location_of_responsible(const struct profile *profile, const int
     if (location.function == PROFILE_NONE ||
         !location_is_of_cpp_library(location_function(profile, &location)))
         return location;
-    /* As for a lambda that has become part of std::thread's code. */
+    /* Use the line of the user's inlined code, such as a lambda inside std::thread's function. */
     for (int32_t at = top; at != responsible[top];
          at = PROFILE_ROW(profile->nodes, node, at)->parent) {
         struct location inner = location_of_node(profile, at);
         const struct function *function = location_function(profile, &inner);
         if (function->kind == FUNCTION_INLINED &&
-            standing_of(profile, inner.function) == OWN_FUNCTION)
+            relevance_of(profile, inner.function) == OWN_FUNCTION)
             return (struct location){ location.function, inner.line, inner.file };
     }
     return location;

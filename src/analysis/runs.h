@@ -8,14 +8,16 @@ struct run_row {
     struct run run;
 };
 
-GArray *run_rows(const struct scope *scope); /* Of run_row: all of them, in order. */
+/* Returns an array of struct run_row for all runs, in order. The caller frees it. */
+GArray *run_rows(const struct scope *scope);
 
-/* Over the runs that give times; NAN without any. */
+/* The wall times of the runs that give times, or NAN if there are none. */
 struct run_walls {
     double min_s, max_s;
-    double stddev_s; /* An estimate for further runs, so it is unknown from only one. */
+    double stddev_s; /* The sample standard deviation, which is NAN for a single run. */
 };
 
 struct run_walls runs_walls(const struct profile *profile);
-/* The run that was made only for its counts; NULL if those that give times were counted too. */
+/* Returns the run that was made only to count calls, or NULL if there is none or a timed run was
+ * counted too. */
 const struct run *runs_counted_apart(const struct profile *profile);

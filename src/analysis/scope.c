@@ -50,7 +50,7 @@ static struct weights weigh(const struct scope *scope, const bool *is_used)
     double *weights = g_new(double, profile->threads->len);
     g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
     g_auto(Interner) ranks = { 0 };
-    /* Another tool's ranks have no idle threads or launcher to leave out of a mean. */
+    /* An imported profile has no idle threads or launcher to leave out of a mean. */
     bool counts_ranks = measures_divide_wall(profile) && !scope->selection.thread;
     int32_t threads = 0, runs = 0;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
@@ -69,7 +69,8 @@ static struct weights weigh(const struct scope *scope, const bool *is_used)
         return (struct weights){ .of_threads = weights };
     threads = MAX(threads, runs);
     int32_t rank_count = (int32_t)ranks.count;
-    /* MPI's own idle threads would thin out a mean of threads, and a launcher is no rank. */
+    /* Divide by ranks, since MPI's idle threads would dilute a mean over threads. The launcher is
+     * left out. */
     bool is_by_rank = scope->selection.mean && rank_count > runs;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
         weights[i] /= is_by_rank ? rank_count : scope->selection.mean ? threads : runs;
@@ -112,8 +113,8 @@ static void keep_largest_process(const struct profile *profile, int32_t measure,
                                  .threads = (threads + runs / 2) / runs };
 }
 
-/* A metric comes from the runs that give times. If only a run that was made for its counts has
- * recorded it, that one serves, since counting disturbs nothing but times. */
+/* A metric comes from the runs that give times. If only a counting run has recorded it, that run is
+ * used, since counting disturbs nothing but times. */
 bool *scope_find_runs(const struct profile *profile, const struct measure *metric)
 {
     bool *is_used = measures_find_runs(profile, metric);

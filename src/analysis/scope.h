@@ -1,14 +1,17 @@
-/* scope: the part of a profile that a question is about. Every analysis starts from one, changes
- * nothing, and returns rows that borrow the profile's strings. */
+/* scope: a profile together with the user's choice of ranks, threads and metric.
+ *
+ * A scope gives each thread a weight, so that an analysis gets the selection and the mean over runs
+ * just by adding up weighted amounts. Every analysis takes a scope, changes nothing, and returns
+ * rows that borrow the profile's strings. The caller frees the arrays of rows. */
 #pragma once
 
 #include "profile/measures.h"
 
 /* Which processes count in a measure that combines by maximum. */
 enum peak_choice {
-    PEAK_OF_ALL_RUNS,     /* The largest of all. */
-    PEAK_OF_EACH_RUN,     /* The largest of each run, to make their mean. */
-    PEAK_OF_EACH_PROCESS, /* All of them, to set them side by side. */
+    PEAK_OF_ALL_RUNS,     /* The largest process of all runs. */
+    PEAK_OF_EACH_RUN,     /* The largest process of each run, averaged over the runs. */
+    PEAK_OF_EACH_PROCESS, /* Every process, for tables that list them separately. */
 };
 
 struct selection {
@@ -22,37 +25,41 @@ struct selection {
 
 #define SELECTION_ALL ((struct selection){ .rank = PROFILE_NONE })
 
-/* What each thread's amounts are multiplied by, and how many threads and so on that leaves. */
+/* The factor for each thread's amounts, and the number of runs, threads and ranks that
+ * contribute. */
 struct weights {
     double *of_threads;
     int32_t runs;
-    int32_t threads, ranks; /* In the mean run. */
+    int32_t threads, ranks; /* The mean number in a run. */
 };
 
 typedef struct scope {
     const struct profile *profile;
     struct selection selection;   /* With the metric filled in. */
-    const struct measure *metric; /* Its description. */
+    const struct measure *metric; /* The description of that metric. */
     /* What each thread's times and counts are multiplied by: 0 outside the selection and in runs
      * that do not give them, and less than 1 to make a mean. */
     double *time_weights, *count_weights;
-    /* The same for the costs in each measure. They differ from time_weights where a run lacks the
-     * measure, and where it combines by maximum. */
+    /* The weights for the costs in each measure. They differ from time_weights where a run lacks
+     * the measure, and where it combines by maximum. */
     struct weights *measure_weights;
     guint measure_count;
-    /* For each node, the one whose function gets its time: itself, unless it is inlined. */
+    /* For each node, the node whose function gets its time. That is the node itself unless it is
+     * inlined. */
     int32_t *owners;
-    int32_t runs;    /* How many give times for the chosen threads. */
-    int32_t threads; /* How many give times, in the mean run. */
-    int32_t ranks;   /* Likewise. In a foreign file, and once a thread is chosen, it is 0. */
-    double spent;    /* In all, in the metric. */
-    int64_t samples; /* Behind that. */
+    int32_t runs;    /* The number of runs that give times for the chosen threads. */
+    int32_t threads; /* The mean number of chosen threads in such a run. */
+    /* The mean number of ranks. It is 0 for an imported profile, or if a thread is chosen. */
+    int32_t ranks;
+    double spent;    /* The weighted total of the metric. */
+    int64_t samples; /* The number of samples in that total. */
 } Scope;
 
 /* Fails if the profile has no such rank, thread or metric, or if the chosen threads are all in runs
  * that did not record the metric. */
 struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err);
-struct scope *scope_of_thread(const struct scope *scope, int32_t thread); /* One of its threads. */
+/* Returns a new scope that has only `thread`, with a weight of 1. */
+struct scope *scope_of_thread(const struct scope *scope, int32_t thread);
 void scope_free(struct scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 
@@ -90,7 +97,7 @@ static inline bool scope_takes_largest(const struct scope *scope, const struct m
            scope->selection.peaks != PEAK_OF_EACH_PROCESS;
 }
 
-/* The function that gets a node's time. */
+/* Returns the function that gets a node's time. */
 static inline int32_t scope_function(const struct scope *scope, int32_t node)
 {
     return PROFILE_ROW(scope->profile->nodes, node, scope->owners[node])->function;

@@ -6,7 +6,8 @@
 
 typedef bool name_test(const char *pattern, const char *name);
 
-/* As parse is of int csv::parse[abi:cxx11]<char>(int), and of the compiler's parse.isra.0. */
+/* Matches the unqualified name too: "parse" matches int csv::parse[abi:cxx11]<char>(int), and the
+ * compiler's clone parse.isra.0. */
 static bool is_own_name(const char *pattern, const char *name)
 {
     if (name_matches_function(pattern, name))

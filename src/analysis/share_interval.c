@@ -54,13 +54,13 @@ struct share_interval share_interval_of(const struct share_errors *errors, doubl
     if (errors->samples <= 0)
         return (struct share_interval){ NAN, NAN };
     double p = CLAMP(share / errors->sampled, 0, 1);
-    struct share_interval chance = wilson(p, errors->samples);
+    struct share_interval sampling = wilson(p, errors->samples);
     /* Time on a counter may be the function's own, its caller's or callee's, or nobody's. In the
      * last case every other share was larger without counting. */
     double counting_above =
         fmax(counting, (share - counting) / fmax(1 - errors->counting, 0.01) - share);
-    double below = hypot((p - chance.low) * errors->sampled, counting) + errors->biased;
-    double above = hypot((chance.high - p) * errors->sampled, counting_above) + errors->biased +
+    double below = hypot((p - sampling.low) * errors->sampled, counting) + errors->biased;
+    double above = hypot((sampling.high - p) * errors->sampled, counting_above) + errors->biased +
                    errors->unsampled;
     return (struct share_interval){ fmax(share - below, 0), fmin(share + above, fmax(share, 1)) };
 }

@@ -1,5 +1,5 @@
-/* share_interval: the range in which a function's true share of the time lies, allowing for every
- * error that tare knows of. Sampling alone leaves it outside in one case of twenty. */
+/* share_interval: the 95% confidence interval of a function's share of the time. It covers sampling
+ * error, and is widened by every other error that tare knows of. */
 #pragma once
 
 #include "analysis/scope.h"
@@ -8,18 +8,18 @@ struct share_interval {
     double low, high; /* Both are NAN if they are unknown. */
 };
 
-/* The errors of a scope's samples. All but the first are shares of the scope's whole. */
+/* The sources of error in a scope. All members but the first are fractions of the scope's total. */
 struct share_errors {
-    double samples;   /* As many equal samples would be as precise; 0 if there is no interval. */
-    double sampled;   /* What the samples divide. The rest is known exactly, or unsampled. */
-    double unsampled; /* Any function may have had all of this as well. */
-    double biased;    /* This much may have been sampled in the wrong place. */
-    double counting;  /* This much was sampled on call counters. */
+    double samples;   /* The effective sample size, or 0 if there is no interval. */
+    double sampled;   /* The part that samples divide. The rest is exact or unsampled. */
+    double unsampled; /* The part that no sample saw, which may belong to any function. */
+    double biased;    /* The part that may have been attributed to the wrong stack. */
+    double counting;  /* The part that was sampled on call counters. */
 };
 
 struct share_errors share_errors_of(const struct scope *scope);
-/* `counting` is the part of `share` that was sampled on call counters. */
+/* Returns the interval around `share`, of which `counting` was sampled on call counters. */
 struct share_interval share_interval_of(const struct share_errors *errors, double share,
                                         double counting);
-/* The larger of the two distances from the share to the interval's ends. */
+/* Returns the larger of the distances from `share` to the interval's two ends. */
 double share_margin(struct share_interval interval, double share);

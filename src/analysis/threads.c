@@ -27,9 +27,12 @@ GArray *thread_rows(const struct scope *chosen)
         const struct process *process = PROFILE_ROW(profile->processes, process, thread->process);
         double self = metric_weights[i] > 0 ? spent[i].self : NAN;
         if (scope->time_weights[i] > 0 || metric_weights[i] > 0)
-            profile_add(rows, &(struct thread_row){ *thread, *process, self,
-                                                    self * metric_weights[i] / scope->spent,
-                                                    scope->samples ? spent[i].samples : NAN });
+            profile_add(rows,
+                        &(struct thread_row){ .thread = *thread,
+                                              .process = *process,
+                                              .self = self,
+                                              .share = self * metric_weights[i] / scope->spent,
+                                              .samples = scope->samples ? spent[i].samples : NAN });
     }
     return rows;
 }

@@ -1,5 +1,5 @@
-/* threads: how each thread's and each process's time divides. These are the kernel's figures for
- * one run, never means. */
+/* threads: lists the time of each thread, process and program. The figures of threads and processes
+ * are the kernel's for one run, never means. */
 #pragma once
 
 #include "analysis/scope.h"
@@ -16,16 +16,17 @@ struct process_row {
     double cpu_s;
 };
 
-/* Both are in the order that they started. */
-GArray *thread_rows(const struct scope *chosen); /* Of thread_row. */
-GArray *process_rows(const struct scope *scope); /* Of process_row: those with a thread in scope. */
+/* These two return their rows in the order in which the threads or processes started. */
+GArray *thread_rows(const struct scope *chosen); /* Returns an array of struct thread_row. */
+/* Returns an array of struct process_row, for the processes with a thread in the scope. */
+GArray *process_rows(const struct scope *scope);
 
 /* The processes of one name. */
 struct program_row {
     const char *name;
-    double cpu_s; /* This one is a mean over runs. */
+    double cpu_s; /* The mean over runs. */
 };
 
-/* Of program_row, busiest first. Also gives the number of processes in a run, where an exec does
- * not make another. */
+/* Returns an array of struct program_row, busiest first. Sets `processes` to the mean number of
+ * processes in a run, where an exec does not count as a new one. */
 GArray *program_rows(const struct scope *scope, int32_t *processes);

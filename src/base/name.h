@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Returns whether `name` equals `glob` or matches it as a shell pattern. */
 bool name_matches(const char *glob, const char *name);
 /* Like name_matches, but a function's name may also match without its parameters. */
 bool name_matches_function(const char *glob, const char *name);

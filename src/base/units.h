@@ -14,13 +14,13 @@ enum unit_kind { UNIT_KIND_TIME, UNIT_KIND_BYTES, UNIT_KIND_COUNT, UNIT_KINDS };
 /* One way to write an amount, such as "ms". */
 struct unit_step {
     const char *symbol;
-    double per_unit; /* How many of it make one unit: 1000 for "ms". */
+    double per_unit; /* How many steps make one unit: 1000 for "ms". */
 };
 
 struct unit_format {
-    const char *unit; /* NULL for counts, which may have any other. */
-    /* From the smallest, each 1000 times the one before, up to one without a symbol. Counts have
-     * none, and are written in full. */
+    const char *unit; /* NULL for counts, whose unit is any other text. */
+    /* The steps in ascending order, each 1000 times the one before. The list ends at one without a
+     * symbol. Counts have no steps, and are written in full. */
     struct unit_step steps[6];
     bool is_whole; /* The smallest step cannot be divided, so it is written without decimals. */
 };

@@ -175,14 +175,13 @@ GPtrArray *benchmark_run(struct benchmark *benchmark, GError **err)
     for (int32_t side = 0; side < sides; side++)
         profiles->pdata[side] = profile_new();
     int rounds = benchmark->options.runs ? benchmark->options.runs : SEQUENTIAL_MIN_ROUNDS;
-    struct scheduler scheduler = {
-        benchmark,
-        runner,
-        sides,
-        profiles,
-        clock_now_ns(),
-        .runs_needed = sides * (benchmark->warmups + benchmark->options.counts + rounds)
-    };
+    struct scheduler scheduler = { .benchmark = benchmark,
+                                   .runner = runner,
+                                   .sides = sides,
+                                   .profiles = profiles,
+                                   .start_ns = clock_now_ns(),
+                                   .runs_needed = sides * (benchmark->warmups +
+                                                           benchmark->options.counts + rounds) };
     bool has_rounds = prepare(&scheduler, err) && run_rounds(&scheduler, err);
     if (benchmark->shows_progress)
         fputs("\r\033[K", stderr);

@@ -1,5 +1,5 @@
-/* The commands. Each gets its own arguments, its name first, and returns the exit status. If it
- * sets *err, main prints that. */
+/* commands: the entry point of each subcommand. It gets its arguments with its own name first, and
+ * returns the exit status. If it sets *err, main prints the message. */
 #pragma once
 
 #include <glib.h>
@@ -24,9 +24,11 @@ int command_probes(int argc, char **argv, GError **err);
 int command_statics(int argc, char **argv, GError **err);
 int command_doctor(int argc, char **argv, GError **err);
 
-/* Parses a command's arguments, for which the entries must leave nothing over. */
+/* Parses a command's arguments, and exits after --help. `entries` needs a G_OPTION_REMAINING to
+ * receive operands. */
 bool command_parse(const char *summary, const char *description, const GOptionEntry *entries,
                    int argc, char **argv, GError **err);
-/* Gives -1 if the text is NULL. */
+/* Parses `text`, the value of `option`, as an integer of at least `least`. Sets `number` to -1 if
+ * `text` is NULL. */
 bool command_parse_number(const char *option, const char *text, int least, int *number,
                           GError **err);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* What the capitals in --help stand for. */
+/* What kind of value each placeholder in --help stands for. */
 static const struct {
     const char *placeholder, *kind;
 } kinds[] = {
@@ -23,7 +23,8 @@ static const char *kind_of(const char *placeholder)
     return "words";
 }
 
-/* The option that a word names: of several letters, the last. NULL if there is none. */
+/* Returns the option that `word` names, or NULL. In a group such as -qo, that is the last
+ * letter's. */
 static const struct help_option *find_option(const struct help *help, const char *word)
 {
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
@@ -36,7 +37,7 @@ static const struct help_option *find_option(const struct help *help, const char
     return NULL;
 }
 
-/* The values of a VIEW are the rows under "Views:". */
+/* Prints the values that the help lists in a table: for a VIEW, the rows under "Views:". */
 static void print_tabled_values(const struct help *help, const struct help_option *option)
 {
     g_autofree char *plural = g_strconcat(option->value, "s", NULL);
@@ -51,7 +52,7 @@ static void print_tabled_values(const struct help *help, const struct help_optio
     }
 }
 
-/* Those of an option whose text reads like "text (default), json or csv". */
+/* Prints the values of an option whose text reads like "text (default), json or csv". */
 static void print_listed_values(const struct help_option *option)
 {
     if (!g_regex_match_simple("^\\S+ \\(default\\)", option->text, 0, 0))
@@ -80,7 +81,7 @@ static void print_options(const struct help *help)
     }
 }
 
-/* The placeholder of an operand, from 0, or NULL if the command takes no more. */
+/* Returns the placeholder of operand `index`, from 0, or NULL if the command takes no more. */
 static char *find_operand(const struct help *help, guint index)
 {
     g_autoptr(GRegex) option_or_sign = g_regex_new("-[-a-z]*[a-z] [A-Z]+|[^A-Z ]", 0, 0, NULL);
@@ -93,7 +94,7 @@ static char *find_operand(const struct help *help, guint index)
     return count && strstr(help->operands, "...") ? g_strdup(names[count - 1]) : NULL;
 }
 
-/* How far the finished words of a command line have come. */
+/* The parser's state after the complete words of a command line. */
 struct position {
     guint operand_count;
     bool is_past_options;

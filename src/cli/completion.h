@@ -1,4 +1,4 @@
-/* completion: what may come next on a command line, for the scripts in completion/. */
+/* completion: lists what may come next on a command line, for the scripts in completion/. */
 #pragma once
 
 #include "cli/commands.h"

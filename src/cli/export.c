@@ -55,7 +55,8 @@ static void remove_folder(const char *folder)
     g_remove(folder);
 }
 
-/* Files of an earlier export would pass for more threads, so only an empty folder is replaced. */
+/* Files left by an earlier export would be read as more threads, so only an empty folder is
+ * replaced. */
 static bool write_folder(const struct format *format, const struct scope *scope, const char *path,
                          GError **err)
 {
@@ -83,7 +84,7 @@ static bool is_among(const char *path, char *const *others)
     return false;
 }
 
-/* What becomes of the totals of a profile without stacks, as a sentence to append. */
+/* Returns a sentence on what the format loses of a profile without stacks, or "". */
 static const char *describe_lost_totals(const struct format *format, const struct scope *scope)
 {
     struct run run = overview_of(scope->profile);

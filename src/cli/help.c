@@ -56,7 +56,7 @@ static struct help_row split_row(const char *line, const char *gap)
     return (struct help_row){ g_strndup(line, end - line), g_strchug(g_strdup(end)) };
 }
 
-/* Such as "-o, --output=PATH    Save here". */
+/* Parses a line such as "-o, --output=PATH    Save here". */
 static void add_option(struct help *help, const char *line)
 {
     bool has_letter = line[1] != '-';
@@ -64,8 +64,10 @@ static void add_option(struct help *help, const char *line)
     char *equals = strchr(row.term, '=');
     if (equals)
         *equals = '\0';
-    struct help_option option = { has_letter ? line[1] : '\0', row.term,
-                                  equals ? g_strdup(equals + 1) : NULL, row.text };
+    struct help_option option = { .letter = has_letter ? line[1] : '\0',
+                                  .name = row.term,
+                                  .value = equals ? g_strdup(equals + 1) : NULL,
+                                  .text = row.text };
     g_array_append_val(help->options, option);
 }
 

@@ -1,5 +1,5 @@
-/* help: what a command prints for --help, taken apart. The man pages and the shells' completion are
- * made from this alone, so they have every option and value that --help has. */
+/* help: parses what a command prints for --help. The man pages and shell completion are generated
+ * from this alone, so they cannot disagree with --help. */
 #pragma once
 
 #include "cli/commands.h"
@@ -28,6 +28,7 @@ typedef struct help {
     GArray *blocks;  /* struct help_block: all the rest, in order. */
 } Help;
 
+/* Runs `command` with --help in a child process, and parses its output. */
 struct help *help_of(const struct command *command, GError **err);
 struct help *help_parse(const char *text);
 void help_free(struct help *help);

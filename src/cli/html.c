@@ -73,7 +73,9 @@ static bool html(int argc, char **argv, GError **err)
     for (char **folder = folders; folder && *folder; folder++)
         if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
             return fail(err, "--source-dir takes a folder, which %s is not", *folder);
-    struct page_options options = { .without_source = without_source, without_timeline, folders };
+    struct page_options options = { .without_source = without_source,
+                                    .without_timeline = without_timeline,
+                                    .source_folders = folders };
     g_autoptr(Profile) profile = profiles_load(&choice, &options.opening, err);
     if (!profile)
         return false;

@@ -9,7 +9,8 @@
 #define ITALIC "\\fI"
 #define ROMAN "\\fR"
 
-/* Left alone, these would be set as typographers' signs, which a shell does not take. */
+/* Prints `text` with roff escapes. Without them, hyphens and quotes would be typeset as characters
+ * that a shell does not accept. */
 static void put(FILE *out, const char *before, const char *text, const char *after)
 {
     fputs(before, out);
@@ -27,7 +28,8 @@ static void put(FILE *out, const char *before, const char *text, const char *aft
     fputs(after, out);
 }
 
-/* A word to a line, which roff fills. One that begins with a dot would pass for a request. */
+/* Prints one word on each line, which roff joins. A leading dot is escaped, since it would start a
+ * request. */
 static void put_prose(FILE *out, const char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", 0);

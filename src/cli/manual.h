@@ -1,4 +1,4 @@
-/* manual: the man pages, which the build has tare write about itself. */
+/* manual: generates the man pages. The build runs tare to write them. */
 #pragma once
 
 #include "cli/commands.h"

@@ -1,8 +1,8 @@
-/* pages: the file that a page is written to. */
+/* pages: opens the file for an HTML page, without overwriting something else by mistake. */
 #pragma once
 
 #include "base/atomic_file.h"
 
-/* A path of - is the standard output. A file that exists is replaced only if tare wrote it as a
- * page, or if it is named like a page and the user chose that name. */
+/* Opens `path`, where "-" is standard output. An existing file is replaced only if it is a page
+ * that tare wrote, or if it has an HTML suffix and the user named it (`is_chosen`). */
 bool pages_open(struct atomic_file *output, const char *path, bool is_chosen, GError **err);

@@ -30,13 +30,13 @@ static json_t *describe(struct binary *binary, const struct probe_site *site)
     g_autofree char *name = g_strconcat(site->provider, ":", site->name, NULL);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
     source_frames_at(binary, site->addr, frames);
-    struct source_position place =
+    struct source_position position =
         g_array_index(frames, struct source_frame, frames->len - 1).position;
     return json_pack("{so so so so sI so sb sb}", "name", nullable_text(name), "function",
-                     nullable_text(function), "file", nullable_text(place.file), "line",
-                     place.line ? json_integer(place.line) : json_null(), "addr",
-                     (json_int_t)site->addr, "arguments", nullable_text(site->arguments),
-                     "has_semaphore", site->semaphore_addr != 0, "from_tare_h", site->calls_hooks);
+                     nullable_text(function), "file", nullable_text(position.file), "line",
+                     nullable_line(position.line), "addr", (json_int_t)site->addr, "arguments",
+                     nullable_text(site->arguments), "has_semaphore", site->semaphore_addr != 0,
+                     "from_tare_h", site->calls_hooks);
 }
 
 static char *text_of(const json_t *row, const char *key)
@@ -101,12 +101,11 @@ static bool list(int argc, char **argv, GError **err)
     if (!binary)
         return false;
 
-    g_autoptr(GArray) locations = probes_read(binary);
-    g_array_sort(locations, compare_names);
+    g_autoptr(GArray) sites = probes_read(binary);
+    g_array_sort(sites, compare_names);
     json_t *rows = json_array(), *document = json_pack("{si so}", "schema", 1, "probes", rows);
-    for (guint i = 0; i < locations->len; i++)
-        json_array_append_new(rows,
-                              describe(binary, &g_array_index(locations, struct probe_site, i)));
+    for (guint i = 0; i < sites->len; i++)
+        json_array_append_new(rows, describe(binary, &g_array_index(sites, struct probe_site, i)));
     if (is_json) {
         json_dumpf(document, stdout, JSON_INDENT(1) | JSON_ENSURE_ASCII);
         putchar('\n');

@@ -1,4 +1,4 @@
-/* profiles: the options by which a command chooses a profile, and the part of it to use. */
+/* profiles: the options that choose a profile and a part of it, which several commands share. */
 #pragma once
 
 #include "analysis/scope.h"
@@ -8,7 +8,8 @@
     "folder), perf script, callgrind, pprof or folded stacks. It may be gzipped, and - is\n"       \
     "standard input.\n"
 
-/* Text is taken as file names are, so that its bytes arrive unchanged in any locale. */
+/* The options' values. They are parsed as file names, so that GLib does not convert their bytes for
+ * the locale. */
 typedef struct choice {
     char *rank, *thread, *metric, *part, *binary;
     char **paths;
@@ -35,9 +36,10 @@ typedef struct choice {
 void choice_clear(struct choice *choice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 
-/* The name of the newest .tare file in the current folder, but for one, which may be NULL. */
+/* Returns the path of the newest profile in the current folder other than `except`, which may be
+ * NULL. Fails if there is none. The caller frees it. */
 char *profiles_find_newest(const char *except, GError **err);
-/* Without a path, loads the newest .tare in the current folder, and of several makes one. The
- * selection borrows the choice's texts. */
+/* Loads and merges choice->paths or, if there are none, loads the newest profile in the current
+ * folder. Fills in `selection`, which borrows the strings of `choice`. */
 struct profile *profiles_load(const struct choice *choice, struct selection *selection,
                               GError **err);

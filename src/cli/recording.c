@@ -92,8 +92,9 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
                        &options->timeline_bytes, err);
 }
 
-/* NULL if the job is too large to read at once. After a failure, the launcher must not be kept
- * from ending the other ranks. */
+/* Waits briefly for the other ranks to save, and returns the whole job's profile, or NULL. It does
+ * not wait for a large job, or after a failure, when the launcher must be free to end the other
+ * ranks. */
 static struct profile *await_job(const struct run *own, const char *folder)
 {
     bool has_failed = own->exit_status > 0 && own->exit_status != 128 + SIGINT &&

@@ -1,4 +1,4 @@
-/* What `tare run` and `tare attach` have in common. */
+/* recording: the options and output that `tare run` and `tare attach` share. */
 #pragma once
 
 #include "record/record.h"
@@ -14,5 +14,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordingFlags, recording_flags_clear)
 /* Adds the common options to the context, parses the arguments and checks the values. */
 bool recording_flags_parse(struct recording_flags *flags, GOptionContext *context, int *argc,
                            char ***argv, GError **err);
-/* Prints to standard error, as the flags allow. */
+/* Returns a listener that prints progress and the summary to standard error, unless --quiet was
+ * given. */
 struct record_listener recording_listener(struct recording_flags *flags);

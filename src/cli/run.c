@@ -66,7 +66,8 @@ int command_run(int argc, char **argv, GError **err)
 
     options->rank_env = rank_env_read(getpid());
     if (options->runs && options->rank_env.rank_count == 1)
-        options->rank_env.job = NULL; /* As under `srun -n 1`: there is nobody to wait for. */
+        /* As under `srun -n 1`, there is no other rank to wait for. */
+        options->rank_env.job = NULL;
     if (options->rank_env.job && options->runs) {
         fail(err, "one rank cannot repeat a job; use 'tare run --runs N mpirun ...', or launch "
                   "it again and give both folders to 'tare merge'");

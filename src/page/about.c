@@ -1,3 +1,4 @@
+/* Packs the description of the run, its threads and metrics, and the summary's sentences. */
 #include "analysis/overview.h"
 #include "analysis/waits/estimated_limits.h"
 #include "page/parts.h"
@@ -82,7 +83,7 @@ static json_t *describe_units(void)
     return units;
 }
 
-/* The page has tables of its own for what follows these lines. */
+/* Returns the summary's opening. The page has its own tables for the rest. */
 static json_t *first_lines_of_summary(const struct profile *profile)
 {
     struct prose prose;

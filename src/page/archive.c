@@ -94,7 +94,7 @@ static json_t *describe(const struct records *records)
     return json_pack("{ss sI so}", "key", records->key, "count", records->count, "fields", fields);
 }
 
-/* The JSON ends at a zero byte. */
+/* Returns the JSON, a zero byte, and then each table column by column. */
 static GString *join(const struct archive *archive)
 {
     json_auto_t *tables = json_array();

@@ -1,4 +1,4 @@
-/* archive: all that a page knows, as one compressed block that web/archive.js reads. It is a JSON
+/* archive: all of a page's data, as one compressed block that web/archive.js reads. It is a JSON
  * object, followed by the tables of numbers that would be too large and slow as JSON. */
 #pragma once
 
@@ -8,8 +8,8 @@
 #include <jansson.h>
 
 enum coding {
-    CODING_WHOLE,  /* Zigzag LEB128. */
-    CODING_RISING, /* The same, of the step from the row before. */
+    CODING_WHOLE,  /* An integer, as a zigzag varint. */
+    CODING_RISING, /* The difference from the previous row, as a zigzag varint. */
     CODING_REAL,   /* The eight bytes of a double, so that sums equal the terminal's. */
 };
 
@@ -25,17 +25,22 @@ struct archive *archive_new(void);
 void archive_free(struct archive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
 
-void archive_set(struct archive *archive, const char *key, json_t *value); /* Takes the value. */
-json_t *archive_get(const struct archive *archive, const char *key);       /* Lends it. */
-/* The fields end at one without a name, and must outlive the archive. */
+/* Sets a member of the JSON object, and takes ownership of `value`. */
+void archive_set(struct archive *archive, const char *key, json_t *value);
+/* Returns a borrowed reference to a member, or NULL. */
+json_t *archive_get(const struct archive *archive, const char *key);
+/* Adds an empty table. `fields` ends at one without a name. It and `key` must outlive the
+ * archive. */
 struct records *archive_records(struct archive *archive, const char *key,
                                 const struct field *fields);
+/* Appends a row, which has one number for each field. */
 void records_add(struct records *records, const double *row);
 #define RECORDS_ADD(records, ...) records_add(records, (const double[]){ __VA_ARGS__ })
 
-/* As base64, in which no name from a profile can mean anything to HTML. */
+/* Returns the archive as base64, so that no name from a profile can be read as HTML. The caller
+ * frees it. */
 char *archive_encode(const struct archive *archive);
 
-/* Both give null for NULL. Control characters are escaped, as on a terminal. */
+/* Returns a JSON string with control characters escaped as on a terminal, or null for NULL. */
 json_t *archive_text(const char *text);
-json_t *archive_take_text(char *text); /* Frees it. */
+json_t *archive_take_text(char *text); /* Like archive_text, but frees `text`. */

@@ -1,5 +1,5 @@
-/* What a comparison adds to the page of its later side: the earlier side's stacks, in terms of the
- * later one's functions, and the verdict. */
+/* Packs what a comparison adds to the page of its later side: the verdict, the changes, and the
+ * earlier side's stacks, translated to the later side's function numbers. */
 #include "analysis/compare/matching.h"
 #include "analysis/overview.h"
 #include "page/parts.h"
@@ -14,7 +14,7 @@ struct matching {
     const struct contrast *contrast;
     const struct match *earlier, *later; /* For each function of that side. */
     json_t *functions;
-    GHashTable *by_key; /* The number in functions, plus 1. */
+    GHashTable *by_key; /* Maps a match's key to its index in `functions`, plus 1. */
 };
 
 static int32_t find(const struct matching *matching, const char *key)
@@ -27,7 +27,7 @@ static void enter(struct matching *matching, const char *key, int32_t number)
     g_hash_table_insert(matching->by_key, (void *)key, GINT_TO_POINTER(number + 1));
 }
 
-/* The first of a function's copies stands for them all. */
+/* Returns, for each function of the later side, the first function that has the same key. */
 static json_t *match_later(struct matching *matching)
 {
     json_t *same = json_array();
@@ -42,7 +42,7 @@ static json_t *match_later(struct matching *matching)
     return same;
 }
 
-/* A function that has vanished joins the page's. */
+/* Functions that only the earlier side has are appended to the page's functions. */
 static void pack_earlier_nodes(struct archive *archive, struct matching *matching,
                                const struct scope *before)
 {
@@ -62,7 +62,8 @@ static void pack_earlier_nodes(struct archive *archive, struct matching *matchin
     }
 }
 
-/* Two tools have different names for the metric that is compared. */
+/* Returns the later side's index for a measure. Two tools may have different names for the compared
+ * metric. */
 static int32_t match_measure(const struct scope *before, int32_t measure, const char *later_metric,
                              const struct profile *later)
 {
@@ -204,8 +205,11 @@ void contrast_pack(struct archive *archive, const struct comparison *comparison,
     g_autoptr(GStringChunk) keys = g_string_chunk_new(BUFSIZ);
     g_autoptr(GPtrArray) matches = matching_find(pair, G_N_ELEMENTS(pair), keys);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
-    struct matching matching = { contrast, matches->pdata[0], matches->pdata[1],
-                                 archive_get(archive, "functions"), by_key };
+    struct matching matching = { .contrast = contrast,
+                                 .earlier = matches->pdata[0],
+                                 .later = matches->pdata[1],
+                                 .functions = archive_get(archive, "functions"),
+                                 .by_key = by_key };
     json_t *same = match_later(&matching);
     pack_earlier_nodes(archive, &matching, before);
     pack_earlier_costs(archive, before, contrast->after->metric->name, after->profile);

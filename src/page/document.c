@@ -29,8 +29,9 @@ void document_write(FILE *out, const struct archive *archive, const char *title,
     g_autofree char *safe_title = g_markup_escape_text(printable_title, -1);
     g_autofree char *safe_plain = g_markup_escape_text(plain, -1);
     g_autofree char *data = archive_encode(archive);
-    /* In the order that the frame has them. What fills one is never searched for the next. */
-    const char *const blanks[][2] = {
+    /* The placeholders, in the template's order. Inserted text is never searched for a
+     * placeholder. */
+    const char *const placeholders[][2] = {
         { "{{script digest}}", script_digest },
         { "{{style digest}}", style_digest },
         { "{{title}}", safe_title },
@@ -40,12 +41,12 @@ void document_write(FILE *out, const struct archive *archive, const char *title,
         { "{{data}}", data },
     };
     const char *rest = document_frame;
-    for (size_t i = 0; i < G_N_ELEMENTS(blanks); i++) {
-        const char *blank = strstr(rest, blanks[i][0]);
-        g_assert(blank);
-        fwrite(rest, 1, (size_t)(blank - rest), out);
-        fputs(blanks[i][1], out);
-        rest = blank + strlen(blanks[i][0]);
+    for (size_t i = 0; i < G_N_ELEMENTS(placeholders); i++) {
+        const char *placeholder = strstr(rest, placeholders[i][0]);
+        g_assert(placeholder);
+        fwrite(rest, 1, (size_t)(placeholder - rest), out);
+        fputs(placeholders[i][1], out);
+        rest = placeholder + strlen(placeholders[i][0]);
     }
     fputs(rest, out);
 }

@@ -31,8 +31,8 @@ json_t *functions_describe(const struct profile *profile, int32_t index)
     return described;
 }
 
-/* Code that was inlined has no part in the page unless it keeps its time, and in C++ its names are
- * most of a profile. */
+/* Returns whether the page needs each function's name. Inlined functions are left out unless they
+ * keep their time, since in C++ their names are most of a profile. */
 static bool *find_shown(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;

@@ -1,3 +1,4 @@
+/* Packs the heat map of functions by ranks, for each metric. */
 #include "analysis/ranks/imbalance.h"
 #include "page/parts.h"
 #include "page/prose.h"

@@ -1,4 +1,5 @@
-/* A histogram's bins divide the range from its shortest call to its longest in equal ratios. */
+/* Packs a histogram of single calls for each timed function, zone and piece of GPU work. The bins
+ * are on a logarithmic scale from the shortest call to the longest. */
 #include "analysis/calls/timed.h"
 #include "analysis/events/gpu.h"
 #include "analysis/events/zones.h"
@@ -18,14 +19,14 @@ static GHashTable *histograms_new(void)
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-static void add_subject(GHashTable *histograms, const void *subject, struct spread spread)
+static void add_histogram(GHashTable *histograms, const void *id, struct spread spread)
 {
     if (!(spread.n > 0) || isnan(spread.p50))
         return;
     double low_s = fmax(spread.min, SHORTEST_S);
     struct histogram histogram = { spread, low_s, fmax(spread.max, low_s * 1.01),
-                                   .is_ambiguous = g_hash_table_contains(histograms, subject) };
-    g_hash_table_insert(histograms, (void *)subject, g_memdup2(&histogram, sizeof histogram));
+                                   .is_ambiguous = g_hash_table_contains(histograms, id) };
+    g_hash_table_insert(histograms, (void *)id, g_memdup2(&histogram, sizeof histogram));
 }
 
 static double position_of(const struct histogram *histogram, double seconds)
@@ -35,10 +36,11 @@ static double position_of(const struct histogram *histogram, double seconds)
     return BINS * (log(ratio) / log(histogram->high_s / histogram->low_s));
 }
 
-/* A bucket is shared among the bins that it overlaps, or else a smooth spread would look combed. */
-static void add_bucket(GHashTable *histograms, const void *subject, const struct bucket *bucket)
+/* Divides a bucket among the bins that it overlaps. Otherwise a smooth distribution would look like
+ * a comb. */
+static void add_bucket(GHashTable *histograms, const void *id, const struct bucket *bucket)
 {
-    struct histogram *histogram = g_hash_table_lookup(histograms, subject);
+    struct histogram *histogram = g_hash_table_lookup(histograms, id);
     if (!histogram)
         return;
     double from = position_of(histogram, bucket->low_s),
@@ -68,17 +70,17 @@ static json_t *describe(const struct histogram *histogram)
                      nullable_real(histogram->high_s), "bins", bins);
 }
 
-/* By subject, which is a name or a function's number. */
+/* The histograms are keyed by name if `by_name`, and otherwise by function index. */
 static json_t *describe_all(GHashTable *histograms, bool by_name)
 {
     json_t *all = json_object();
     GHashTableIter each;
     g_hash_table_iter_init(&each, histograms);
-    for (void *subject, *value; g_hash_table_iter_next(&each, &subject, &value);) {
+    for (void *id, *value; g_hash_table_iter_next(&each, &id, &value);) {
         if (((const struct histogram *)value)->is_ambiguous)
             continue;
         g_autofree char *key =
-            by_name ? text_escape(subject) : g_strdup_printf("%d", GPOINTER_TO_INT(subject));
+            by_name ? text_escape(id) : g_strdup_printf("%d", GPOINTER_TO_INT(id));
         json_object_set_new(all, key, describe(value));
     }
     return all;
@@ -90,7 +92,7 @@ static json_t *of_functions(const struct scope *scope)
     g_autoptr(GHashTable) histograms = histograms_new();
     g_autofree struct spread *spreads = timed_spreads(scope);
     for (guint i = 0; i < profile->functions->len; i++)
-        add_subject(histograms, GINT_TO_POINTER(i), spreads[i]);
+        add_histogram(histograms, GINT_TO_POINTER(i), spreads[i]);
     for (guint i = 0; i < profile->buckets->len; i++) {
         const struct bucket *bucket = PROFILE_ROW(profile->buckets, bucket, i);
         const struct timing *timing = PROFILE_ROW(profile->timings, timing, bucket->timing);
@@ -106,8 +108,8 @@ static json_t *of_zones(const struct scope *scope)
     g_autoptr(GHashTable) histograms = histograms_new();
     g_autoptr(GArray) rows = zone_rows(scope);
     for (guint i = 0; i < rows->len; i++)
-        add_subject(histograms, PROFILE_ROW(rows, zone_row, i)->name,
-                    PROFILE_ROW(rows, zone_row, i)->per_call);
+        add_histogram(histograms, PROFILE_ROW(rows, zone_row, i)->name,
+                      PROFILE_ROW(rows, zone_row, i)->per_call);
     for (guint i = 0; i < profile->zone_buckets->len; i++) {
         const struct bucket *bucket = PROFILE_ROW(profile->zone_buckets, bucket, i);
         const struct zone_time *time = PROFILE_ROW(profile->zone_times, zone_time, bucket->timing);
@@ -123,8 +125,8 @@ static json_t *of_gpu_work(const struct scope *scope)
     g_autoptr(GHashTable) histograms = histograms_new();
     g_autoptr(GArray) rows = gpu_rows(scope);
     for (guint i = 0; i < rows->len; i++)
-        add_subject(histograms, PROFILE_ROW(rows, gpu_row, i)->name,
-                    PROFILE_ROW(rows, gpu_row, i)->per_call);
+        add_histogram(histograms, PROFILE_ROW(rows, gpu_row, i)->name,
+                      PROFILE_ROW(rows, gpu_row, i)->per_call);
     for (guint i = 0; i < profile->gpu_buckets->len; i++) {
         const struct bucket *bucket = PROFILE_ROW(profile->gpu_buckets, bucket, i);
         const struct gpu_activity *work =

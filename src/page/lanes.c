@@ -1,6 +1,6 @@
-/* The timeline's lanes, each dealt into rows whose spans do not overlap, so that the page can find
- * what lies under a pixel by bisection. Stacks stay samples: as frames they would be many times as
- * large, and the page needs the samples to add up a range. */
+/* Packs the timeline. Each lane is split into rows whose spans do not overlap, so that the page can
+ * find the span under a pixel by binary search. Stacks are packed as samples: as frames they would
+ * be many times larger, and the page needs the samples to add up a range. */
 #include "analysis/events/timeline.h"
 #include "base/interner.h"
 #include "page/parts.h"
@@ -34,8 +34,10 @@ static const struct track *track_of(const struct profile *profile, const struct 
     return PROFILE_ROW(profile->tracks, track, span->track);
 }
 
-/* A span takes the first row that is free, and a value the row of its name. */
-static unsigned deal(struct packing *packing, enum lane lane, const GArray *spans, struct row *rows)
+/* Puts each span in the first row that is free, or a value in the row of its name. Returns the
+ * number of rows. */
+static unsigned assign_rows(struct packing *packing, enum lane lane, const GArray *spans,
+                            struct row *rows)
 {
     unsigned count = 0;
     for (int32_t i = 0; i < (int32_t)spans->len; i++) {
@@ -77,7 +79,7 @@ static void pack_lane(void *context, int32_t thread, enum lane lane, const GArra
         return;
     struct row rows[MAX_ROWS];
     json_t *sizes = json_array();
-    for (unsigned r = 0, count = deal(packing, lane, spans, rows); r < count; r++) {
+    for (unsigned r = 0, count = assign_rows(packing, lane, spans, rows); r < count; r++) {
         g_autoptr(GArray) members = rows[r].members;
         int64_t end_ns = 0;
         for (guint i = 0; i < members->len; i++) {
@@ -99,7 +101,7 @@ static void pack_lane(void *context, int32_t thread, enum lane lane, const GArra
                                     "stream", archive_take_text(stream), "sizes", sizes));
 }
 
-/* The nodes that stand for work on a device, by the node that launched it and its name. */
+/* Finds the node that represents GPU work, from its name and the node that launched it. */
 struct leaves {
     struct interner *names;
     struct interner keys;

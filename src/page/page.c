@@ -29,7 +29,7 @@ static bool check_timeline(const struct profile *profile, GError **err)
                 PAGE_MAX_EVENTS / 1000000);
 }
 
-/* As the page's address has it. */
+/* Returns the initial selection, with the keys that the page's URL uses. */
 static json_t *describe_opening(const struct selection *selection)
 {
     json_t *opening = json_object();

@@ -1,5 +1,5 @@
-/* page: a profile or a comparison as one HTML file that needs nothing else. Write errors are left
- * in the stream. */
+/* page: writes a profile or a comparison as one self-contained HTML file. The caller checks the
+ * stream for write errors. */
 #pragma once
 
 #include "analysis/compare/comparison.h"
@@ -9,13 +9,13 @@
 enum { PAGE_MAX_NODES = 5000000, PAGE_MAX_EVENTS = 10000000 };
 
 struct page_options {
-    struct selection opening; /* What the page shows first. It holds the rest too. */
+    struct selection opening; /* What the page shows first. It still holds the whole profile. */
     bool without_source, without_timeline;
     char *const *source_folders; /* See report/function/source_files.h. */
 };
 
-/* Both fail before writing: if a profile lacks the selection, is damaged, or is beyond the limits
- * above. A comparison's stacks and rows are those of its second side against its first. */
+/* These two fail, before writing anything, if a profile lacks the selection, is damaged or exceeds
+ * the limits above. A comparison's stacks and tables show its second side against its first. */
 bool page_write(FILE *out, const struct profile *profile, const struct page_options *options,
                 GError **err);
 bool page_write_comparison(FILE *out, const struct comparison *comparison,

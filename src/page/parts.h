@@ -1,5 +1,6 @@
-/* parts: what goes into a page's archive. web/page.js has the type of each. Scopes are of the whole
- * profile, and rows keep the numbers that they have there. */
+/* parts: each of these functions adds one part of the data to a page's archive. web/page.js
+ * declares the types of the result. Every `scope` covers the whole profile, and functions, nodes
+ * and threads keep their indexes in it. */
 #pragma once
 
 #include "analysis/compare/comparison.h"
@@ -8,7 +9,8 @@
 /* The run, its threads and metrics, and the sentences of the summary. */
 void about_pack(struct archive *archive, const struct scope *scope, const GArray *functions);
 
-/* Each function, with what the page cannot add up for itself. The rows are of struct flat_row. */
+/* Each function, with the figures that the page cannot compute itself. `rows` is from
+ * flat_rows(). */
 void functions_pack(struct archive *archive, const struct scope *scope, const GArray *rows);
 json_t *functions_describe(const struct profile *profile, int32_t index);
 
@@ -16,23 +18,26 @@ json_t *functions_describe(const struct profile *profile, int32_t index);
 void stacks_pack(struct archive *archive, const struct scope *scope);
 extern const struct field cost_fields[];
 
-/* Each function's lines, and their text as far as there is room. */
+/* Each function's source lines, with their text if `has_text` and up to a size limit. */
 void sources_pack(struct archive *archive, const struct scope *scope, bool has_text,
                   char *const *folders);
 
-/* The views of `tare report` that do not divide stacks: waits, zones, the GPU and so on. */
+/* The views of `tare report` that the page does not compute from stacks: waits, zones, the GPU and
+ * so on. */
 void tables_pack(struct archive *archive, const struct scope *scope);
 
 /* How single calls vary, for timed functions, zones and work on a GPU. */
 void histograms_pack(struct archive *archive, const struct scope *scope);
 
-/* Ranks by functions, in each metric. Nothing without several ranks. */
+/* The heat map of functions by ranks, in each metric. Adds nothing unless there are several
+ * ranks. */
 void heat_pack(struct archive *archive, const struct scope *scope);
 
-/* Fails if the timeline is damaged. */
+/* The timeline. Fails if it is damaged. */
 bool lanes_pack(struct archive *archive, const struct scope *scope, GError **err);
 
-/* Comes after the parts of `after`. `before` is the selection that was compared. */
+/* A comparison. Call it after packing the parts of `after`. `before` is the earlier side's
+ * scope. */
 void contrast_pack(struct archive *archive, const struct comparison *comparison,
                    const struct scope *before, const struct scope *after);
 

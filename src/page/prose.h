@@ -1,4 +1,4 @@
-/* prose: catches what a report prints, so that the page uses the terminal's own words. */
+/* prose: captures what a report prints, so that the page has the same sentences as the terminal. */
 #pragma once
 
 #include "page/archive.h"
@@ -10,6 +10,9 @@ struct prose {
     size_t size_bytes;
 };
 
+/* Opens prose->out as a stream in memory. */
 void prose_open(struct prose *prose);
-char *prose_close(struct prose *prose);        /* The caller frees the text. */
-json_t *prose_paragraphs(struct prose *prose); /* Closes it too. */
+/* Closes the stream and returns its text, which the caller frees. */
+char *prose_close(struct prose *prose);
+/* Closes the stream and returns a JSON array of its non-empty lines. */
+json_t *prose_paragraphs(struct prose *prose);

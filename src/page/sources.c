@@ -1,5 +1,5 @@
-/* Each function's source. The page finds the amounts for itself, by the number that each line of a
- * listing shares with the nodes that are on it. */
+/* Packs each function's source. Every line gets an id, which the nodes on that line also carry, so
+ * the page can add up each line's amounts for any selection. */
 #include "base/interner.h"
 #include "page/parts.h"
 #include "report/function/listing.h"
@@ -63,7 +63,8 @@ static int by_weight(const void *first, const void *second, void *aggregates)
     return aggregate_compare(&of[*(const int32_t *)first], &of[*(const int32_t *)second]);
 }
 
-/* Those that lead to much come first, as do those that spend much themselves. */
+/* Returns the functions by their total, largest first. They get source text in this order until the
+ * size limit is reached. */
 static int32_t *rank_functions(const struct scope *scope)
 {
     g_autoptr(Grouping) grouping = grouping_by_function(scope);
@@ -103,7 +104,8 @@ static json_t *describe_all(struct packing *packing, const struct scope *scope, 
     return sources;
 }
 
-/* Under one name they are one metric, so that a line is listed whichever of them it has. */
+/* Returns a copy of the measures in which all have the same name. They then form one metric, so
+ * that a line is listed if it has an amount in any of them. */
 static GArray *pool_measures(const struct scope *scope)
 {
     GArray *pooled = g_array_copy(scope->profile->measures);

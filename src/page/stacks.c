@@ -1,3 +1,4 @@
+/* Packs the call tree with its costs and counts, from which the page computes any selection. */
 #include "analysis/calls/callers.h"
 #include "analysis/calls/calls.h"
 #include "page/parts.h"

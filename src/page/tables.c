@@ -1,3 +1,4 @@
+/* Packs the views that have a `page` title, column by column. */
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/table/table.h"
@@ -34,7 +35,7 @@ static json_t *describe_cell(const struct table *table, const struct entry *entr
     return nullable_real(cell.number == 0 && column->if_any ? NAN : cell.number);
 }
 
-/* NULL if no row has anything to say in it. */
+/* Returns NULL if the column is empty, or is constant and marked if_varied. */
 static json_t *describe_column(const struct table *table, const struct column *column)
 {
     json_auto_t *cells = json_array(), *texts = json_array(), *first_items = json_array();
@@ -61,7 +62,7 @@ static json_t *describe_column(const struct table *table, const struct column *c
                      cells, "texts", texts, "firstItems", first_items);
 }
 
-/* Rows that show a place begin with a site. */
+/* A view with a COLUMN_PLACE has rows that begin with a struct location. */
 static bool has_locations(const struct view *view)
 {
     for (const struct column *column = view->columns; column_exists(column); column++)

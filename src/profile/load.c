@@ -1,3 +1,9 @@
+/* Loads a .tare file, which is untrusted input.
+ *
+ * The file is mapped and given to SQLite as a read-only database in memory, with every feature that
+ * could run the file's own SQL turned off. Tables are read in the order of schema.c, and each value
+ * is checked against its field's type. An index may only refer to a row that is already loaded, so
+ * a loaded profile has no dangling reference and no cycle. */
 #include "base/fail.h"
 #include "profile/measures.h"
 #include "profile/schema.h"
@@ -26,12 +32,13 @@ struct loader {
     struct profile *profile;
     sqlite3 *db;
     GArray *files;                    /* Of const char *. */
-    const struct schema_table *table; /* The one being read, */
-    GArray *rows;                     /* its rows so far, */
-    char *row;                        /* and room for the next. */
+    const struct schema_table *table; /* The table being read. */
+    GArray *rows;                     /* Its rows so far. */
+    char *row;                        /* A buffer for its next row. */
 };
 
-/* Otherwise each allocation takes a lock, for which the threads that read a folder would queue. */
+/* With memory statistics on, each of SQLite's allocations takes a lock, for which the threads that
+ * load a folder of profiles would queue. */
 __attribute__((constructor)) static void keep_no_memory_statistics(void)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
@@ -149,7 +156,7 @@ static bool store_blob(struct loader *loader, const struct schema_field *field,
     return true;
 }
 
-/* Whether the value is one that the field may have. `to` starts as zeros. */
+/* Stores `value` at `to`, which starts as zeros. Returns whether it is valid for the field. */
 static bool store_field(struct loader *loader, const struct schema_field *field,
                         sqlite3_value *value, void *to)
 {
@@ -168,7 +175,7 @@ static bool store_field(struct loader *loader, const struct schema_field *field,
     }
 }
 
-/* Without a column, whether there is such a table. A view is none. */
+/* If `column` is NULL, returns whether the table exists. A view does not count as a table. */
 static bool has_column(sqlite3 *db, const char *table, const char *column)
 {
     return !sqlite3_table_column_metadata(db, "main", table, column, NULL, NULL, NULL, NULL, NULL);
@@ -236,7 +243,7 @@ static bool load_table(struct loader *loader, const struct schema_table *table, 
     return sql_execute(loader->db, sql->str) || fail(err, "%s", sqlite3_errmsg(loader->db));
 }
 
-static void distrust(sqlite3 *db)
+static void harden_database(sqlite3 *db)
 {
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -251,12 +258,14 @@ static struct profile *load_database(uint8_t *bytes, sqlite3_int64 size, bool is
                                      GError **err)
 {
     static const struct schema_field path[] = { { .name = "path", .type = FIELD_TEXT }, { 0 } };
-    static const struct schema_table file_table = { "files", 0, sizeof(const char *), path, true };
+    static const struct schema_table file_table = {
+        .name = "files", .row_size = sizeof(const char *), .fields = path, .required = true
+    };
 
     g_autoptr(sqlite3) db = sql_open();
     if (sqlite3_deserialize(db, "main", bytes, size, size, SQLITE_DESERIALIZE_READONLY))
         return fail(err, "%s", sqlite3_errmsg(db));
-    distrust(db);
+    harden_database(db);
     /* Reads the schema, so that a damaged one is not taken for a missing table. */
     if (!sql_execute(db, "SELECT 1 FROM sqlite_schema LIMIT 0"))
         return fail(err, "%s", sqlite3_errmsg(db));

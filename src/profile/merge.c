@@ -1,3 +1,9 @@
+/* Merging walks the schema, so a new table is merged without any code here.
+ *
+ * Tables are copied in the schema's order, in which an index always refers to an earlier row. Each
+ * row's indexes are therefore translated through a map from old rows to new ones that is already
+ * filled in. Rows of the tables in `identities` are looked up by key, and a row that exists is
+ * joined with the new one. All other rows are appended. */
 #include "profile/merge.h"
 
 #include "profile/schema.h"
@@ -6,7 +12,8 @@
 #include <signal.h>
 #include <string.h>
 
-/* The tables whose rows runs have in common, and the fields that say which row it is. */
+/* The tables whose rows are shared between runs, each followed by the fields that identify a
+ * row. */
 static const char *const identities[][8] = {
     { "modules", "path", "build_id" },
     { "functions", "name", "module", "addr", "file", "line", "kind" },
@@ -28,16 +35,16 @@ struct key {
     uint64_t words[KEY_WORDS]; /* Equal strings of one profile are equal pointers. */
 };
 
-/* What is known of one of those tables. */
-struct shelf {
-    const struct schema_field *fields[KEY_WORDS + 1]; /* Of the identity, up to a NULL. */
-    GHashTable *rows;                                 /* By struct key. */
-    GArray *is_firm; /* Of each row: whether a profile with counts has described it. */
+/* The index that finds duplicate rows in one of those tables. */
+struct dedup_table {
+    const struct schema_field *fields[KEY_WORDS + 1]; /* The identifying fields, then NULL. */
+    GHashTable *rows;                                 /* Maps a struct key to its row. */
+    GArray *from_counts; /* For each row, whether a profile with call counts has described it. */
 };
 
 struct merger {
     struct profile *profile;
-    struct shelf *shelves; /* One for each table of the schema. */
+    struct dedup_table *dedup_tables; /* One for each table of the schema. */
 };
 
 static const char *const *identity_of(const struct schema_table *table)
@@ -53,6 +60,7 @@ static bool is_text(const struct schema_field *field)
     return field->type == FIELD_TEXT || field->type == FIELD_FILE;
 }
 
+/* Returns whether an identifying field is to be ignored in this row. */
 static bool is_incidental(const struct schema_table *table, const struct schema_field *field,
                           const void *row)
 {
@@ -60,18 +68,19 @@ static bool is_incidental(const struct schema_table *table, const struct schema_
     if (table->offset == offsetof(struct profile, modules))
         return ((const struct module *)row)->build_id &&
                field->offset == offsetof(struct module, path);
-    /* Only inlined functions lack an address. The others need not have a place in every run. */
+    /* An address identifies a function, whose file and line may be unknown in some runs. Only
+     * inlined functions, which lack an address, need those. */
     return table->offset == offsetof(struct profile, functions) &&
            ((const struct function *)row)->addr != PROFILE_NONE &&
            (field->type == FIELD_FILE || field->type == FIELD_LINE);
 }
 
-static struct key key_of(const struct schema_table *table, const struct shelf *shelf,
+static struct key key_of(const struct schema_table *table, const struct dedup_table *dedup,
                          const char *row)
 {
     struct key key = { 0 };
-    for (size_t i = 0; shelf->fields[i]; i++) {
-        const struct schema_field *field = shelf->fields[i];
+    for (size_t i = 0; dedup->fields[i]; i++) {
+        const struct schema_field *field = dedup->fields[i];
         if (!is_incidental(table, field, row))
             memcpy(&key.words[i], row + field->offset,
                    is_text(field) || field->type == FIELD_ADDR ? sizeof(int64_t) : sizeof(int32_t));
@@ -92,8 +101,8 @@ static gboolean are_equal_keys(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct key)) == 0;
 }
 
-/* The row that has the key: the new one, unless there is an earlier. */
-static int32_t first_with(GHashTable *rows, struct key key, guint new_row)
+/* Returns the row that has `key`. If there is none yet, registers and returns `new_row`. */
+static int32_t find_or_add(GHashTable *rows, struct key key, guint new_row)
 {
     void *row = NULL;
     if (g_hash_table_lookup_extended(rows, &key, NULL, &row))
@@ -102,13 +111,13 @@ static int32_t first_with(GHashTable *rows, struct key key, guint new_row)
     return (int32_t)new_row;
 }
 
-/* Namesakes from a format such as gprof's have nothing to tell them apart. They must not become one
- * row, so the last word of the key numbers them, and different profiles pair them in order.
- * `seen` holds the keys of the profile's earlier rows. */
-static struct key numbered_key(const struct schema_table *table, const struct shelf *shelf,
+/* In a format such as gprof's, nothing distinguishes two functions of the same name. They must not
+ * become one row, so the last word of the key numbers them, and different profiles pair them in
+ * order. `seen` holds the keys of the profile's earlier rows. */
+static struct key numbered_key(const struct schema_table *table, const struct dedup_table *dedup,
                                const char *row, GHashTable *seen)
 {
-    struct key key = key_of(table, shelf, row);
+    struct key key = key_of(table, dedup, row);
     const struct function *function = (const struct function *)row;
     if (table->offset != offsetof(struct profile, functions) || function->kind != FUNCTION_REAL ||
         function->addr != PROFILE_NONE || function->file)
@@ -132,20 +141,20 @@ static bool has_counts(const struct profile *profile)
     return false;
 }
 
-static void fill_shelf(struct shelf *shelf, const struct schema_table *table, const GArray *rows,
-                       bool is_firm)
+static void fill_dedup_table(struct dedup_table *dedup, const struct schema_table *table,
+                             const GArray *rows, bool from_counts)
 {
     size_t count = 0;
     for (const struct schema_field *field = table->fields; field->name; field++)
         if (g_strv_contains(identity_of(table), field->name))
-            shelf->fields[count++] = field;
-    shelf->rows = key_table_new();
+            dedup->fields[count++] = field;
+    dedup->rows = key_table_new();
     g_autoptr(GHashTable) seen = key_table_new();
-    shelf->is_firm = g_array_new(false, false, sizeof(bool));
+    dedup->from_counts = g_array_new(false, false, sizeof(bool));
     for (guint i = 0; i < rows->len; i++) {
-        first_with(shelf->rows, numbered_key(table, shelf, rows->data + i * table->row_size, seen),
-                   i);
-        g_array_append_val(shelf->is_firm, is_firm);
+        find_or_add(dedup->rows, numbered_key(table, dedup, rows->data + i * table->row_size, seen),
+                    i);
+        g_array_append_val(dedup->from_counts, from_counts);
     }
 }
 
@@ -154,25 +163,26 @@ struct merger *merger_new(struct profile *into)
     size_t count = 0;
     while (schema_tables[count].name)
         count++;
-    struct merger merger = { into, g_new0(struct shelf, count + 1) };
+    struct merger merger = { into, g_new0(struct dedup_table, count + 1) };
     for (size_t i = 0; i < count; i++)
         if (identity_of(&schema_tables[i]))
-            fill_shelf(&merger.shelves[i], &schema_tables[i],
-                       schema_rows(into, schema_tables[i].offset), has_counts(into));
+            fill_dedup_table(&merger.dedup_tables[i], &schema_tables[i],
+                             schema_rows(into, schema_tables[i].offset), has_counts(into));
     return g_memdup2(&merger, sizeof merger);
 }
 
 void merger_free(struct merger *merger)
 {
     for (size_t i = 0; schema_tables[i].name; i++) {
-        g_clear_pointer(&merger->shelves[i].rows, g_hash_table_unref);
-        g_clear_pointer(&merger->shelves[i].is_firm, g_array_unref);
+        g_clear_pointer(&merger->dedup_tables[i].rows, g_hash_table_unref);
+        g_clear_pointer(&merger->dedup_tables[i].from_counts, g_array_unref);
     }
-    g_free(merger->shelves);
+    g_free(merger->dedup_tables);
     g_free(merger);
 }
 
-/* moved holds, by table name, where each of the other's rows has gone. */
+/* Makes a row copied from another profile valid in `profile`, by copying its strings and
+ * translating its indexes. `moved` maps a table's name to the new index of each of its rows. */
 static void adopt(struct profile *profile, const struct schema_table *table, char *row,
                   GHashTable *moved)
 {
@@ -196,7 +206,7 @@ int64_t merge_counts(int64_t a, int64_t b)
 
 /* A job ends as its worst rank does. When one fails, the launcher ends the others with SIGTERM or
  * SIGKILL, which must not hide the cause. */
-static int64_t badness(const struct run *run)
+static int64_t severity(const struct run *run)
 {
     if (g_strcmp0(run->ending, "unfinished") == 0)
         return INT64_MAX;
@@ -205,7 +215,8 @@ static int64_t badness(const struct run *run)
     return 2 * (is_cause ? status + 256 : status) + (g_strcmp0(run->ending, "signal") == 0);
 }
 
-/* Of two descriptions, one that does not depend on their order. */
+/* Chooses one of two strings in a way that does not depend on their order. Prefers one that is not
+ * NULL. */
 static const char *either(const char *a, const char *b)
 {
     return !b || (a && strcmp(a, b) < 0) ? a : b;
@@ -213,7 +224,7 @@ static const char *either(const char *a, const char *b)
 
 static void join_run(struct run *job, const struct run *ranks)
 {
-    if (badness(ranks) > badness(job)) {
+    if (severity(ranks) > severity(job)) {
         job->ending = ranks->ending;
         job->exit_status = ranks->exit_status;
     }
@@ -237,7 +248,8 @@ static void join_run(struct run *job, const struct run *ranks)
     job->gives_counts |= ranks->gives_counts;
 }
 
-/* What a profile without counts says of counting holds only until one with counts speaks. */
+/* Decides whose word holds on whether a function was counted. A profile with call counts overrides
+ * one without. */
 enum authority { OTHER_IS_WEAKER, OTHER_IS_EQUAL, OTHER_IS_STRONGER };
 
 static void join_module(struct module *module, const struct module *other, enum authority authority)
@@ -273,50 +285,51 @@ struct addition {
 };
 
 static void join_row(struct merger *merger, const struct addition *addition, GArray *rows,
-                     struct shelf *shelf, int32_t place, const void *row)
+                     struct dedup_table *dedup, int32_t index, const void *row)
 {
     struct profile *profile = merger->profile;
     if (rows == profile->runs) {
-        join_run(PROFILE_ROW(rows, run, place), row);
+        join_run(PROFILE_ROW(rows, run, index), row);
         return;
     }
-    bool *is_firm = &g_array_index(shelf->is_firm, bool, place);
+    bool *from_counts = &g_array_index(dedup->from_counts, bool, index);
     enum authority authority = !addition->has_counts ? OTHER_IS_WEAKER
-                               : *is_firm            ? OTHER_IS_EQUAL
+                               : *from_counts        ? OTHER_IS_EQUAL
                                                      : OTHER_IS_STRONGER;
-    *is_firm |= addition->has_counts;
+    *from_counts |= addition->has_counts;
     if (rows == profile->modules)
-        join_module(PROFILE_ROW(rows, module, place), row, authority);
+        join_module(PROFILE_ROW(rows, module, index), row, authority);
     else if (rows == profile->functions)
-        join_function(PROFILE_ROW(rows, function, place), row, authority);
+        join_function(PROFILE_ROW(rows, function, index), row, authority);
 }
 
 static void add_table(struct merger *merger, const struct addition *addition,
                       const struct schema_table *table)
 {
-    struct shelf *shelf = &merger->shelves[table - schema_tables];
+    struct dedup_table *dedup = &merger->dedup_tables[table - schema_tables];
     GArray *rows = schema_rows(merger->profile, table->offset);
     const GArray *others = schema_rows(addition->other, table->offset);
-    int32_t *places = g_new(int32_t, others->len);
-    g_hash_table_insert(addition->moved, (void *)table->name, places);
+    int32_t *new_indexes = g_new(int32_t, others->len);
+    g_hash_table_insert(addition->moved, (void *)table->name, new_indexes);
     g_autofree char *row = g_malloc(table->row_size);
     g_autoptr(GHashTable) seen = key_table_new();
     for (guint i = 0; i < others->len; i++) {
         memcpy(row, others->data + i * table->row_size, table->row_size);
         adopt(merger->profile, table, row, addition->moved);
-        places[i] = (int32_t)rows->len;
-        if (shelf->rows)
-            places[i] = first_with(shelf->rows, numbered_key(table, shelf, row, seen), rows->len);
+        new_indexes[i] = (int32_t)rows->len;
+        if (dedup->rows)
+            new_indexes[i] =
+                find_or_add(dedup->rows, numbered_key(table, dedup, row, seen), rows->len);
         else if (rows == merger->profile->runs && addition->runs &&
                  addition->runs[i] != PROFILE_NONE)
-            places[i] = addition->runs[i];
-        if (places[i] < (int32_t)rows->len) {
-            join_row(merger, addition, rows, shelf, places[i], row);
+            new_indexes[i] = addition->runs[i];
+        if (new_indexes[i] < (int32_t)rows->len) {
+            join_row(merger, addition, rows, dedup, new_indexes[i], row);
             continue;
         }
         profile_add(rows, row);
-        if (shelf->rows)
-            profile_add(shelf->is_firm, &addition->has_counts);
+        if (dedup->rows)
+            profile_add(dedup->from_counts, &addition->has_counts);
     }
 }
 

@@ -1,21 +1,24 @@
-/* merge: several profiles as one. Where they describe the same module or function, it has one row,
- * which is counted only if each profile that counts at all has counted it. */
+/* merge: combines several profiles into one. A module or function that they have in common gets one
+ * row. A function is marked as counted only if every profile that has call counts counted it. */
 #pragma once
 
 #include "profile/profile.h"
 
-/* Each addition takes time in proportion to its own size, however much has come before. */
+/* Adds profiles one at a time. The cost of an addition depends only on the size of that profile. */
 typedef struct merger Merger;
 
-struct merger *merger_new(struct profile *into); /* Meanwhile, nothing else may add to that. */
-/* Adds the other's runs, with all that they hold. For each, `runs` may name one that is there
- * already, which it then joins as more ranks of one job; it is told where the rest have gone.
- * Accepts NULL for that. */
+/* Until the merger is freed, nothing else may add rows to `into`. */
+struct merger *merger_new(struct profile *into);
+/* Copies the runs of `other`, with all their data. `runs` is NULL, or has an entry for each of
+ * those runs. An entry that names an existing run makes the new one join it, as more ranks of the
+ * same job, and PROFILE_NONE adds a separate run. On return, each entry is the run's index in the
+ * merged profile. */
 void merger_add(struct merger *merger, const struct profile *other, int32_t *runs);
 void merger_free(struct merger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)
 
-void profile_append(struct profile *profile, const struct profile *other); /* Just one. */
+/* Adds the runs of `other` to `profile`. Use a merger to add many profiles. */
+void profile_append(struct profile *profile, const struct profile *other);
 
-/* The sum of two counts, either of which may be unknown. */
+/* Returns the sum of two counts, or PROFILE_NONE if either is unknown or the sum overflows. */
 int64_t merge_counts(int64_t a, int64_t b);

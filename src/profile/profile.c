@@ -2,29 +2,6 @@
 
 #include "profile/schema.h"
 
-const char *const measure_combine_names[] = { [COMBINE_SUM] = "sum", [COMBINE_MAX] = "max", NULL };
-
-const char *const wait_kind_names[] = {
-    [WAIT_LOCK] = "lock",
-    [WAIT_SLEEP] = "sleep",
-    [WAIT_IO] = "io",
-    [WAIT_JOIN] = "join",
-    [WAIT_GPU] = "gpu",
-    [WAIT_OTHER] = "other",
-    NULL,
-};
-
-const char *const gpu_kind_names[] = {
-    [GPU_KIND_KERNEL] = "kernel",
-    [GPU_KIND_COPY] = "copy",
-    [GPU_KIND_FILL] = "fill",
-    [GPU_KIND_START_UP] = "start-up",
-    [GPU_KIND_ALLOCATION] = "allocation",
-    [GPU_KIND_LAUNCH] = "launch",
-    [GPU_KIND_WAIT] = "wait",
-    NULL,
-};
-
 struct profile *profile_new(void)
 {
     struct profile *profile = g_new0(struct profile, 1);

@@ -1,8 +1,9 @@
-/* profile: the one model. Readers and the recorder fill it; reports and writers see nothing else.
+/* profile: the data model. The recorder and the readers of other formats fill it in, and reports
+ * and writers depend on nothing else.
  *
- * It is a set of tables whose rows refer to each other by index. Strings belong to the profile
- * (see profile_text) and are valid UTF-8. Unknown is NULL for a string, NAN for a quantity, 0 for
- * a line and PROFILE_NONE for anything else. */
+ * It is a set of tables whose rows refer to each other by index. Strings belong to the profile (see
+ * profile_text) and are valid UTF-8. An unknown value is NULL for a string, NAN for a real number,
+ * 0 for a line and PROFILE_NONE for anything else. */
 #pragma once
 
 #include <glib.h>
@@ -27,34 +28,36 @@ struct run {
     double started_unix_s;
     const char *ending; /* "exit", "signal", or "unfinished" while the program was still running. */
     int32_t exit_status;             /* As a shell gives it: 128+N after signal N. */
-    double wall_s, user_s, system_s; /* Without tare's work before a process begins. */
-    int64_t peak_bytes;              /* The program's own, in its largest process. */
-    int64_t tare_bytes;  /* The estimate of what tare added to that, which is left out. */
+    double wall_s, user_s, system_s; /* These exclude tare's work before a process starts. */
+    int64_t peak_bytes;  /* The peak resident memory of the largest process, without tare_bytes. */
+    int64_t tare_bytes;  /* An estimate of the memory that tare added to that process. */
     const char *sampler; /* "timer" or "perf"; NULL if nothing could sample. */
-    int64_t lost_samples, cut_stacks; /* Of CPU samples. */
+    int64_t lost_samples, cut_stacks; /* Both are numbers of CPU samples. */
     double overhead_s;                /* The estimate of tare's part in the user and system time. */
-    double recorder_s; /* Tare's CPU time besides: in its own process, and in setting up others. */
+    double recorder_s; /* Tare's other CPU time: in the recorder, and in setting up each process. */
     double held_s;     /* How long the program's processes waited for tare, within the wall time. */
-    double count_cost_s; /* The estimate for one counted call. */
-    double clock_cost_s; /* What timing one call costs, which the timings leave out. */
+    double count_cost_s; /* The estimated cost of counting one call. */
+    double clock_cost_s; /* The cost of timing one call, which is subtracted from timings. */
     bool has_arcs;
-    bool gives_counts, gives_times; /* Which of its figures reports should use. */
-    const char *origin;             /* The other tool whose file this is; NULL for tare. */
-    bool is_flat; /* It has no stacks: every node is a root, and totals are stated. */
-    /* If each rank was recorded by a tare of its own: a digest of what their launcher calls the
-     * job. Some launchers call every job the same. */
+    bool gives_counts, gives_times; /* Whether reports use this run's call counts, and its times. */
+    const char *origin;             /* The tool that took an imported profile, or NULL for tare. */
+    /* The run has no stacks: every node is a root, and totals are in struct stated. */
+    bool is_flat;
+    /* If each rank was recorded by its own tare, a digest of the launcher's name for the job. Some
+     * launchers give every job the same name. */
     const char *job;
-    int32_t rank_count; /* As launched, though the profile may lack some. */
+    int32_t rank_count; /* How many ranks were launched. The profile may lack some. */
 };
 
-/* One program image: an exec starts another with the same pid. */
+/* A process while it runs one program. An exec starts another row with the same pid. */
 struct process {
     int32_t run, rank, pid;
     int32_t parent; /* The process that forked it, or that it replaced. */
     const char *name, *command;
     const char *ending; /* As for a run, or "exec"; NULL if nobody saw it end. */
     int32_t exit_status;
-    /* In a job: where its rank was recorded, and from when. Its threads' times count from then. */
+    /* For a rank of a job, where and when its recording started. Its threads' times count from
+     * then. */
     const char *host;
     double recorded_unix_s;
 };
@@ -64,8 +67,9 @@ struct thread {
     const char *name;
     double start_s;                              /* From the start of the run. */
     double wall_s, cpu_s, runnable_s, blocked_s; /* The last three add up to the first. */
-    bool counted;                                /* If not, its calls are unknown. */
-    /* How much of its CPU time may be misplaced, since it kept step with the kernel's tick. */
+    bool counted; /* If false, the thread's call counts are unknown. */
+    /* How much of its CPU time may be attributed to the wrong stack, because the thread ran in step
+     * with the kernel's timer tick. */
     double biased_s;
 };
 
@@ -81,7 +85,7 @@ enum function_kind {
     FUNCTION_REAL,
     FUNCTION_INLINED,
     FUNCTION_UNNAMED, /* No symbol covers it, and its name is module+offset. */
-    FUNCTION_MARKER,  /* No code of the host: one of the names below, or work on a GPU. */
+    FUNCTION_MARKER,  /* Not code on the CPU: one of the markers below, or work on a GPU. */
 };
 
 #define MARKER_CUT "[cut stack]"       /* The root of a stack whose outer frames are unknown. */
@@ -100,8 +104,8 @@ struct function {
     uint32_t line;
     const char *group;
     enum function_kind kind;
-    bool counted;            /* If so, a thread without a count for it made no call. */
-    const char *not_counted; /* Why not, as a clause, where its module's functions are counted. */
+    bool counted;            /* If true, a thread without a count for it never called it. */
+    const char *not_counted; /* Why it is not counted although its module is, as a clause. */
     /* The demangled names of the other functions that a compiler or linker folded into this code,
      * one on each line. Empty if none was found, and NULL if the profile's maker did not look. */
     const char *aliases;
@@ -127,7 +131,7 @@ extern const char *const measure_combine_names[]; /* "sum" and "max", then NULL.
 struct measure {
     const char *name;  /* As --metric takes it. */
     const char *unit;  /* See base/units.h. */
-    const char *label; /* As a sentence has it: "2.41 s of CPU time". */
+    const char *label; /* Its name in a sentence, as in "2.41 s of CPU time". */
     /* The name of a metric that already includes these amounts, or NULL. */
     const char *part_of;
     enum measure_combine combine;
@@ -144,7 +148,7 @@ struct run_measure {
 enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
 extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
 
-/* The calls of two waits that only the critical path has: for a core, and in a loop on a CPU. */
+/* Two values of wait.call that only the critical path has: queued for a core, and busy-waiting. */
 #define WAIT_CALL_CORE "a core"
 #define WAIT_CALL_SPINNING "spinning"
 
@@ -160,8 +164,8 @@ struct wait {
 #define WAIT_WITHOUT_HOLDER(kind, call, object)                                                    \
     ((struct wait){ kind, call, object, PROFILE_NONE, PROFILE_NONE, PROFILE_NONE })
 
-/* What a thread spent with a node on top of its stack. Its costs in CPU, runnable and blocked
- * time add up to the times in its struct thread. */
+/* The amount of a measure that a thread used with `node` on top of its stack. A thread's costs in
+ * CPU, runnable and blocked time add up to the times in its struct thread. */
 struct cost {
     int32_t thread, node, measure;
     int32_t wait; /* For blocked time. */
@@ -169,6 +173,7 @@ struct cost {
     int64_t samples;
 };
 
+/* How many times a thread called a function. */
 struct count {
     int32_t thread, function;
     int64_t calls;
@@ -180,29 +185,32 @@ struct arc {
     int64_t calls;
 };
 
-/* What a file without stacks says of a function in a thread, or with a caller, of one arc. Rows
- * of the same subject add up. A function's self amount is in the costs too. */
+/* The totals that an imported file without stacks gives for a function in a thread or, if `caller`
+ * is set, for one arc. Rows with the same keys add up. A function's self amount is also in the
+ * costs. */
 struct stated {
     int32_t thread, measure, function, caller;
     double self, total, child_calls;
 };
 
-/* The wall time of a function's calls that returned. Deviations are of these n calls, not an
- * estimate for others. Self time leaves out timed callees. */
+/* The wall time of a function's calls that returned. The standard deviations describe these n
+ * calls, and are not estimates for a population. Self time excludes timed callees. */
 struct timing {
     int32_t thread, function;
     int64_t n;
     double mean_s, stddev_s, min_s, max_s, self_mean_s, self_stddev_s;
 };
 
-/* So many of a timing's calls took from low_s to high_s. Those of different timings may overlap. */
+/* A histogram bucket: `n` of a timing's calls took from low_s to high_s. The buckets of different
+ * timings may overlap. */
 struct bucket {
     int32_t timing;
     double low_s, high_s;
     int64_t n;
 };
 
-/* A stretch of code that the program has named with tare.h. Its place is that of its first use. */
+/* A region of code that the program has named with tare.h. Its file and line are those of its first
+ * use. */
 struct zone {
     const char *name, *group, *file;
     uint32_t line;
@@ -214,31 +222,33 @@ struct zone_path {
     int32_t parent, zone;
 };
 
-/* Wall time, in which recursion counts once. Self time leaves out the zones inside. */
+/* A thread's wall time in one path of zones. Recursion counts once, and self time excludes nested
+ * zones. */
 struct zone_cost {
     int32_t thread, path;
     int64_t calls;
     double self_s, total_s;
 };
 
-/* The same over all its paths; a thread may have several rows for one zone. Calls count where they
- * begin, and the n of the spread (as of a timing) where they end. */
+/* A thread's wall time in one zone, over all its paths. A thread may have several rows for a zone.
+ * A call counts in `calls` on the thread where it began, and in `n` and the statistics (see struct
+ * timing) on the thread where it ended. */
 struct zone_time {
     int32_t thread, zone;
     int64_t calls;
-    int64_t
-        displaced; /* Ended on another thread or out of order, so all their time is self time. */
+    /* Calls that ended on another thread or out of order. All their time is self time. */
+    int64_t displaced;
     double self_s, total_s;
-    double clock_cost_s; /* Of one call, which these times leave out. */
+    double clock_cost_s; /* The cost of timing one call, which is subtracted from these times. */
     int64_t n;
     double mean_s, stddev_s, min_s, max_s, self_mean_s, self_stddev_s;
 };
 
 /* A static probe that was asked for. */
 struct probe {
-    const char *name;   /* PROVIDER:NAME */
-    bool is_recorded;   /* At one of its sites at least. If not, its hits are unknown. */
-    const char *missed; /* Why a site was not, as a clause. */
+    const char *name; /* PROVIDER:NAME */
+    bool is_recorded; /* At least one of its sites was recorded. Otherwise its hits are unknown. */
+    const char *missed; /* Why a site was not recorded, as a clause. */
 };
 
 struct probe_hits {
@@ -249,16 +259,17 @@ struct probe_hits {
 /* A value that the program reports, or an argument of the probe of this name. */
 struct quantity {
     const char *name;
-    int32_t argument; /* From 0; none for a value. */
+    int32_t argument; /* The argument's number from 0, or PROFILE_NONE for a value. */
     bool is_address;
     const char *file;
     uint32_t line;
 };
 
+/* Statistics of the values that a quantity had in one thread. */
 struct observation {
     int32_t thread, quantity;
     int64_t n;
-    int64_t left_out; /* Not among the n: infinite, not a number, or unreadable. */
+    int64_t left_out; /* Values that are not among the n: infinite, NaN or unreadable. */
     double mean, stddev, min, max;
 };
 
@@ -268,10 +279,10 @@ struct gpu_device {
     const char *interface; /* "CUDA" or "OpenCL" */
     int32_t number;
     const char *name;
-    double busy_s; /* With any of the process's work in progress. */
+    double busy_s; /* The time during which any of the process's work was running on it. */
 };
 
-/* Work on a device, then calls on the host. */
+/* The first three are work on a device, and the rest are API calls on the host. */
 enum gpu_kind {
     GPU_KIND_KERNEL,
     GPU_KIND_COPY,
@@ -283,16 +294,18 @@ enum gpu_kind {
 };
 extern const char *const gpu_kind_names[]; /* "kernel" and so on, then NULL. */
 
-/* Work of one name and shape that a thread has launched from one stack, or its calls from there. */
+/* The GPU work of one name and shape that a thread launched from one stack, or the API calls that
+ * it made from there. */
 struct gpu_activity {
     int32_t thread, node;
     enum gpu_kind kind;
     const char *name;
-    int32_t device, stream;   /* A call has neither. */
+    int32_t device, stream;   /* Both are PROFILE_NONE for an API call. */
     const char *grid, *block; /* Such as "64x64". */
     int64_t calls, untimed, bytes;
-    bool is_partial; /* The recording began or ended during each, and has only its part. */
-    int64_t n;       /* Timed records, of which one may stand for a batch of copies. */
+    /* The recording began or ended during each of these, and covers only part of it. */
+    bool is_partial;
+    int64_t n; /* Timed records, of which one may stand for a batch of copies. */
     double mean_s, stddev_s, min_s, max_s;
 };
 
@@ -308,15 +321,18 @@ enum track_kind {
     TRACK_LAUNCHES, /* Each event lasts from a launch until its work starts. */
 };
 
-/* The timeline: a thread's events of one kind and about one thing. Its chunks hold them. */
+/* One series of the timeline: a thread's events of one kind about one stack, zone or the like. The
+ * events themselves are in chunks. */
 struct track {
     int32_t thread;
     enum track_kind kind;
-    int32_t node, wait, function, zone, quantity, probe, activity; /* Those that its kind has. */
-    bool is_unfinished;    /* Its events were still going on when the thread was last seen. */
-    double tick_s;         /* Tick 0 is the start of the run. */
-    int64_t dropped;       /* The events that came after it had reached its share of the limit, */
-    double dropped_from_s; /* and when the first of those ended. */
+    /* Only those that apply to its kind are set. */
+    int32_t node, wait, function, zone, quantity, probe, activity;
+    bool is_unfinished; /* Its events were still going on when the thread was last seen. */
+    double tick_s;      /* Tick 0 is the start of the run. */
+    /* How many events came after the track had used its share of the size limit. */
+    int64_t dropped;
+    double dropped_from_s; /* When the first of those ended. */
 };
 
 struct blob {
@@ -334,13 +350,13 @@ struct chunk {
 struct source_file {
     const char *file;
     const char *digest; /* See base/source_text.h. */
-    bool is_newer;      /* Than the binary, so its lines may already have moved. */
+    bool is_newer;      /* It was newer than the binary, so its lines may already have moved. */
 };
 
 /* Something that the reader should know in order to trust the figures. */
 struct note {
     const char *topic; /* A fixed word for scripts, such as "tick-bias". */
-    const char *text;  /* Whole sentences, with the cure if there is one. */
+    const char *text;  /* Whole sentences, with the remedy if there is one. */
 };
 
 typedef struct profile {
@@ -363,16 +379,17 @@ struct profile *profile_new(void);
 void profile_free(struct profile *profile); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
-/* The profile's one copy of text, so that equal strings are equal pointers. Accepts NULL, and
+/* Interns `text` in the profile, so that equal strings are equal pointers. Accepts NULL, and
  * replaces bytes that are not UTF-8. */
 const char *profile_text(struct profile *profile, const char *text);
-struct blob profile_blob(struct profile *profile, struct blob blob); /* Its own copy. */
+/* Returns a copy of `blob` that belongs to the profile. */
+struct blob profile_blob(struct profile *profile, struct blob blob);
 /* Returns the name of the tool that took the profile, or NULL if tare recorded it. */
 const char *profile_origin(const struct profile *profile);
 const struct process *profile_process_of(const struct profile *profile, int32_t thread);
-/* NULL unless it has a name of its own, rather than its process's. */
+/* Returns the thread's name, or NULL if it has none or only inherited its process's. */
 const char *profile_thread_name(const struct profile *profile, int32_t thread);
-/* "thread NAME", "the main thread of NAME" or "thread TID". The caller frees it. */
+/* Returns "thread NAME", "the main thread of NAME" or "thread TID". The caller frees it. */
 char *profile_thread_label(const struct profile *profile, int32_t thread);
 /* Returns the function's aliases as a list, which may be empty. The caller frees it. */
 GStrv profile_aliases(const struct function *function);

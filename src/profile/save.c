@@ -1,3 +1,5 @@
+/* Saves a profile by building an SQLite database in memory, from the tables that schema.c
+ * describes, and writing its bytes to the file. */
 #include "base/atomic_file.h"
 #include "base/fail.h"
 #include "profile/schema.h"

@@ -6,6 +6,30 @@
 #define TABLE(table, row)                                                                          \
     .name = #table, offsetof(struct profile, table), sizeof(struct row), row##_fields
 
+/* The words by which enums are stored. Reports use the first three lists too. */
+const char *const measure_combine_names[] = { [COMBINE_SUM] = "sum", [COMBINE_MAX] = "max", NULL };
+
+const char *const wait_kind_names[] = {
+    [WAIT_LOCK] = "lock",
+    [WAIT_SLEEP] = "sleep",
+    [WAIT_IO] = "io",
+    [WAIT_JOIN] = "join",
+    [WAIT_GPU] = "gpu",
+    [WAIT_OTHER] = "other",
+    NULL,
+};
+
+const char *const gpu_kind_names[] = {
+    [GPU_KIND_KERNEL] = "kernel",
+    [GPU_KIND_COPY] = "copy",
+    [GPU_KIND_FILL] = "fill",
+    [GPU_KIND_START_UP] = "start-up",
+    [GPU_KIND_ALLOCATION] = "allocation",
+    [GPU_KIND_LAUNCH] = "launch",
+    [GPU_KIND_WAIT] = "wait",
+    NULL,
+};
+
 static const char *const run_endings[] = { "exit", "signal", "unfinished", NULL };
 static const char *const process_endings[] = { "exit", "signal", "unfinished", "exec", NULL };
 static const char *const function_kinds[] = {
@@ -376,9 +400,9 @@ const struct schema_table schema_tables[] = {
     { TABLE(zone_costs, zone_cost) },
     { TABLE(zone_times, zone_time) },
     { .name = "zone_buckets",
-      offsetof(struct profile, zone_buckets),
-      sizeof(struct bucket),
-      zone_bucket_fields },
+      .offset = offsetof(struct profile, zone_buckets),
+      .row_size = sizeof(struct bucket),
+      .fields = zone_bucket_fields },
     { TABLE(probes, probe) },
     { TABLE(probe_hits, probe_hits) },
     { TABLE(quantities, quantity) },
@@ -386,9 +410,9 @@ const struct schema_table schema_tables[] = {
     { TABLE(gpu_devices, gpu_device) },
     { TABLE(gpu_activities, gpu_activity) },
     { .name = "gpu_buckets",
-      offsetof(struct profile, gpu_buckets),
-      sizeof(struct bucket),
-      gpu_bucket_fields },
+      .offset = offsetof(struct profile, gpu_buckets),
+      .row_size = sizeof(struct bucket),
+      .fields = gpu_bucket_fields },
     { TABLE(tracks, track) },
     { TABLE(chunks, chunk) },
     { TABLE(sources, source_file) },

@@ -34,10 +34,10 @@ struct schema_field {
     const char *name;
     size_t offset;
     enum field_type type;
-    bool required;            /* It is never unknown. */
+    bool required;            /* The value may never be unknown. */
     const char *const *words; /* The values of an enum, or the only ones that a text may have. */
-    const char *target;       /* For an index: the table's name, */
-    size_t target_offset;     /* and its place in struct profile. */
+    const char *target;       /* For an index, the name of the table that it refers to. */
+    size_t target_offset;     /* That table's offset in struct profile. */
 };
 
 struct schema_table {
@@ -45,7 +45,7 @@ struct schema_table {
     size_t offset; /* In struct profile. */
     size_t row_size;
     const struct schema_field *fields; /* Ends at one without a name. */
-    bool required; /* Without it, other figures would be false. Otherwise a file may lack it. */
+    bool required; /* A file must have the table, since other figures would be false without it. */
 };
 
 extern const struct schema_table schema_tables[]; /* Ends at one without a name. */

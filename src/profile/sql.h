@@ -20,7 +20,7 @@ static inline sqlite3 *sql_open(void)
     return db;
 }
 
-/* NULL on failure, with the cause in sqlite3_errmsg. */
+/* Returns NULL on failure, with the cause in sqlite3_errmsg(). */
 static inline sqlite3_stmt *sql_prepare(sqlite3 *db, const char *sql)
 {
     sqlite3_stmt *statement = NULL;

@@ -1,4 +1,4 @@
-/* report: what `tare report` prints. */
+/* report: prints one view of a profile, for `tare report`. */
 #pragma once
 
 #include "report/table/table.h"
@@ -11,6 +11,7 @@ struct report_request {
     struct arrangement arrangement;
 };
 
-/* Fails before printing if the request makes no sense, and afterwards if it could not write. */
+/* Prints the requested table to `out`. Fails before printing anything if the request is invalid,
+ * and afterwards if `out` could not be written. */
 bool report_print(FILE *out, const struct profile *profile, const struct report_request *request,
                   GError **err);

@@ -11,7 +11,7 @@
 enum { MAX_OTHERS = 8, NAME_WIDTH = 40 };
 
 struct match {
-    struct angle *angle;
+    struct details *details;
     const struct flat_row *row;
 };
 
@@ -23,19 +23,19 @@ static double weight_of(const struct match *match)
 static int compare_matches(const void *first, const void *second)
 {
     const struct match *a = first, *b = second;
-    const struct profile *profile = a->angle->scope->profile;
+    const struct profile *profile = a->details->scope->profile;
     int order = location_is_of_cpp_library(location_function(profile, &a->row->location)) -
                 location_is_of_cpp_library(location_function(profile, &b->row->location));
     return order ? order
                  : compare_heaviest(weight_of(a), a->row->calls, weight_of(b), b->row->calls);
 }
 
-static void add_matches(GArray *matches, struct angle *angle, const bool *is_wanted)
+static void add_matches(GArray *matches, struct details *details, const bool *is_wanted)
 {
-    for (guint i = 0; i < angle->functions->len; i++) {
-        const struct flat_row *row = PROFILE_ROW(angle->functions, flat_row, i);
+    for (guint i = 0; i < details->functions->len; i++) {
+        const struct flat_row *row = PROFILE_ROW(details->functions, flat_row, i);
         if (is_wanted[row->location.function])
-            profile_add(matches, &(struct match){ angle, row });
+            profile_add(matches, &(struct match){ details, row });
     }
 }
 
@@ -59,7 +59,7 @@ static void print_others(FILE *out, const struct style *style, const struct prof
 
 static void print_hints(FILE *out, const struct style *style, const struct match *match)
 {
-    const struct scope *scope = match->angle->scope;
+    const struct scope *scope = match->details->scope;
     if (profile_origin(scope->profile) || !(match->row->calls > 1))
         return;
     if (!calls_have_arcs(scope))
@@ -86,8 +86,8 @@ bool show_print(FILE *out, const struct profile *profile, const struct show_requ
 {
     g_autoptr(GArray) found = search_functions(profile, request->pattern);
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof(struct match));
-    /* An inlined function has figures of its own only from the second angle. */
-    g_autoptr(GPtrArray) angles = g_ptr_array_new_with_free_func((GDestroyNotify)angle_free);
+    /* An inlined function has figures of its own only in a scope with `inlines` set. */
+    g_autoptr(GPtrArray) all_details = g_ptr_array_new_with_free_func((GDestroyNotify)details_free);
     for (int inlines = 0; inlines <= 1; inlines++) {
         g_autofree bool *is_wanted = g_new0(bool, profile->functions->len);
         bool wants_any = false;
@@ -102,11 +102,11 @@ bool show_print(FILE *out, const struct profile *profile, const struct show_requ
             continue;
         struct selection selection = request->selection;
         selection.inlines = inlines;
-        struct angle *angle = angle_new(profile, selection, request->source_folders, err);
-        if (!angle)
+        struct details *details = details_new(profile, selection, request->source_folders, err);
+        if (!details)
             return false;
-        g_ptr_array_add(angles, angle);
-        add_matches(matches, angle, is_wanted);
+        g_ptr_array_add(all_details, details);
+        add_matches(matches, details, is_wanted);
     }
     if (matches->len == 0)
         return refuse(profile, found, request->pattern, err);
@@ -116,12 +116,12 @@ bool show_print(FILE *out, const struct profile *profile, const struct show_requ
     guint shown = request->top ? MIN(matches->len, (guint)request->top) : matches->len;
     for (guint i = 0; i < shown; i++) {
         const struct match *match = PROFILE_ROW(matches, match, i);
-        function_detail_print(out, &style, match->angle, match->row, request->is_complete);
+        function_detail_print(out, &style, match->details, match->row, request->is_complete);
         fputc('\n', out);
     }
     if (shown < matches->len)
         print_others(out, &style, profile, matches, shown);
     print_hints(out, &style, PROFILE_ROW(matches, match, 0));
-    data_quality_print_brief(out, &style, PROFILE_ROW(matches, match, 0)->angle->scope, true);
+    data_quality_print_brief(out, &style, PROFILE_ROW(matches, match, 0)->details->scope, true);
     return (fflush(out) == 0 && !ferror(out)) || fail_errno(err, "cannot write the report");
 }

@@ -4,12 +4,13 @@
 #include "analysis/aggregate.h"
 
 struct annotation_row {
-    int32_t owner;            /* The function that gets this time, */
-    struct location location; /* and the line, which may be of code that was inlined into it. */
-    double self;              /* With what was inlined at the line. */
-    double total;             /* With the line's calls too. */
+    int32_t owner;            /* The function that gets this time. */
+    struct location location; /* The line, which may be in code that was inlined into the owner. */
+    double self;              /* Includes the code that was inlined at this line. */
+    double total;             /* Also includes the calls that the line makes. */
     double blocked;
 };
 
-/* Of annotation_row: by owner, its own lines first, and then by function, file and line. */
+/* Returns an array of struct annotation_row, grouped by owner. The owner's own lines come first,
+ * and the rest are ordered by function, file and line. */
 GArray *annotation_rows(const struct scope *scope);

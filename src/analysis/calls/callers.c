@@ -11,7 +11,7 @@ struct pair {
     int32_t caller, callee;
     double calls; /* The sum over the chosen threads. */
     bool recursive, is_stated;
-    double self, total; /* As stated. */
+    double self, total; /* The amounts that an imported file states, if is_stated. */
 };
 
 static int32_t pair_of(GArray *pairs, struct interner *ids, int32_t caller, int32_t callee)
@@ -65,8 +65,9 @@ static bool can_make_calls(const struct profile *profile, int32_t function)
     return kind == FUNCTION_REAL || kind == FUNCTION_UNNAMED;
 }
 
-/* A pair without a count made no call only if all its callee's callers are known. */
-static void settle_calls(const struct scope *scope, GArray *pairs, const double *received)
+/* Turns each pair's sum of calls into a mean, or NAN if it is unknown. A pair without a count made
+ * no call only if all of its callee's callers are known. */
+static void average_calls(const struct scope *scope, GArray *pairs, const double *received)
 {
     const struct profile *profile = scope->profile;
     g_autofree bool *has_unknown_caller = g_new0(bool, profile->functions->len);
@@ -84,7 +85,8 @@ static void settle_calls(const struct scope *scope, GArray *pairs, const double 
     }
 }
 
-/* Its roots are not those of stacks. */
+/* Replaces the aggregates with the stated totals. A flat profile's nodes are all roots, so they say
+ * nothing about callers. */
 static void take_stated(const GArray *pairs, struct aggregate *aggregates, double spent)
 {
     for (unsigned i = 0; i < pairs->len; i++) {
@@ -106,7 +108,8 @@ static int compare_functions(const void *a, const void *b, void *aggregates)
     return aggregate_compare(&functions[*(const int32_t *)a], &functions[*(const int32_t *)b]);
 }
 
-/* Where each function's rows start. Putting them there is much faster than sorting a million. */
+/* Returns the index of each function's first row. Placing rows directly is much faster than sorting
+ * a million of them. */
 static unsigned *plan_rows(const struct grouping *by_function, const GArray *pairs,
                            const struct aggregate *aggregates, unsigned *row_count)
 {
@@ -153,7 +156,7 @@ GArray *caller_rows(const struct scope *scope)
     g_autoptr(Grouping) by_pair = group_by_pair(by_function, stated, pairs);
     g_autofree struct aggregate *aggregates = grouping_aggregate(by_pair, scope->selection.metric);
     g_autofree double *received = calls_received(scope);
-    settle_calls(scope, pairs, received);
+    average_calls(scope, pairs, received);
     bool is_flat = overview_of(scope->profile).is_flat;
     if (is_flat)
         take_stated(pairs, aggregates, scope->spent);

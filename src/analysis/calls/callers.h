@@ -1,18 +1,20 @@
-/* callers: each function's time and calls, divided by who called it. The time is that of the stacks
- * that show the call, and the calls are counted: neither is worked out from the other. */
+/* callers: splits each function's time and calls by caller. The time comes from the stacks that
+ * show the call, and the calls are counted. Unlike in gprof, neither is estimated from the
+ * other. */
 #pragma once
 
 #include "analysis/aggregate.h"
 
 struct caller_row {
     struct location location;
-    struct location caller; /* Without a function at the root of a stack, or if it is unknown. */
+    /* Has no function at the root of a stack, or if the caller is unknown. */
+    struct location caller;
     struct aggregate aggregate;
     double calls;   /* NAN if unknown. */
-    bool recursive; /* It enters a function that is already on the stack. */
-    bool tail_call; /* Stacks show it, yet all the function's calls came from elsewhere. */
+    bool recursive; /* The call enters a function that is already on the stack. */
+    bool tail_call; /* Stacks show this caller, but all the counted calls came from others. */
 };
 
-/* Of caller_row, for every pair with time or calls: functions by their self time, and the callers
- * of each heaviest first. */
+/* Returns an array of struct caller_row, for every pair with time or calls. Callees are ordered by
+ * self time, and each one's callers by total, largest first. */
 GArray *caller_rows(const struct scope *scope);

@@ -1,14 +1,18 @@
-/* calls: the exact counts of the chosen threads. NAN is unknown, and a mean need not be whole. */
+/* calls: the exact call counts of a scope's threads. NAN is unknown, and a mean over runs need not
+ * be a whole number. */
 #pragma once
 
 #include "analysis/scope.h"
 
-/* What a sum over the chosen threads is divided by to give their mean; NAN if none was counted.
- * Dividing last keeps whole means whole. */
+/* Returns the divisor that turns a sum over the chosen threads into their mean, or NAN if none was
+ * counted. Dividing last avoids rounding errors in a mean that is whole. */
 double calls_divisor(const struct scope *scope);
-/* Whether callers were counted too, in every run that gives the chosen threads' counts. */
+/* Returns whether calls were counted by caller (--arcs) in every run that gives the scope's
+ * counts. */
 bool calls_have_arcs(const struct scope *scope);
 
-/* Both have a number for each function, and the caller frees them. */
+/* Returns how often each function was called. The caller frees the array. */
 double *calls_received(const struct scope *scope);
-double *calls_made(const struct scope *scope, const double *received); /* Of counted functions. */
+/* Returns how many calls each function made to counted functions. `received` is from
+ * calls_received. The caller frees the array. */
+double *calls_made(const struct scope *scope, const double *received);

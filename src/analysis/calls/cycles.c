@@ -1,5 +1,5 @@
-/* Kosaraju's way: finish a search along the calls, then search against them from the last finished.
- */
+/* Kosaraju's algorithm for strongly connected components: a depth-first search along the edges,
+ * then searches against them, starting from the function that finished last. */
 #include "analysis/calls/cycles.h"
 
 #include <stdbool.h>
@@ -14,12 +14,12 @@ typedef struct search {
 
 static struct search search_new(const GArray *edges, guint count, bool is_backward)
 {
-    struct search search = { edges,
-                             is_backward,
-                             g_new0(guint, count + 1),
-                             g_new0(guint, edges->len + 1),
-                             g_new0(bool, count + 1),
-                             g_array_new(false, false, sizeof(int32_t)) };
+    struct search search = { .edges = edges,
+                             .is_backward = is_backward,
+                             .first = g_new0(guint, count + 1),
+                             .next = g_new0(guint, edges->len + 1),
+                             .is_seen = g_new0(bool, count + 1),
+                             .stack = g_array_new(false, false, sizeof(int32_t)) };
     for (guint i = 0; i < edges->len; i++) {
         const struct edge *edge = &g_array_index(edges, struct edge, i);
         guint *first = &search.first[is_backward ? edge->callee : edge->caller];
@@ -45,7 +45,7 @@ static void visit(struct search *search, int32_t function)
     search->is_seen[function] = true;
 }
 
-/* Appends the functions that it newly reaches, each after all that it leads to. */
+/* Appends the newly reached functions to `finished`, in post-order. */
 static void search_from(struct search *search, int32_t start, GArray *finished)
 {
     for (visit(search, start); search->stack->len > 0;) {

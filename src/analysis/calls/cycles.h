@@ -8,6 +8,6 @@ struct edge {
     int32_t caller, callee;
 };
 
-/* Each function's cycle, from 1, or 0 if it is in none. The caller frees the array. It takes linear
- * time and no recursion. */
+/* Returns the number of each function's cycle, from 1, or 0 if it is in none. `edges` is an array
+ * of struct edge. It takes linear time and does not recurse. The caller frees the array. */
 int32_t *cycles_find(const GArray *edges, guint function_count, int32_t *cycle_count);

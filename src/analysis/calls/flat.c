@@ -9,7 +9,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double INFLATED_FROM = 0.15; /* Of self time. */
+/* The share of self time that measuring calls must take for a row to be marked. */
+static const double INFLATED_FROM = 0.15;
 
 static double per_call(double amount, double calls)
 {
@@ -23,7 +24,8 @@ static int compare_rows(const void *first, const void *second)
     return order ? order : compare_descending(fmax(a->calls, 0), fmax(b->calls, 0));
 }
 
-/* Returns whether the file has a row for each function. */
+/* Overwrites totals and child calls with those that an imported file states. Returns, for each
+ * function, whether the file has a row for it. */
 static bool *take_stated(const struct scope *scope, struct aggregate *aggregates,
                          double *child_calls)
 {

@@ -11,15 +11,16 @@ struct flat_row {
     struct share_interval share_interval;
     double runnable, blocked;             /* With the function anywhere on the stack. */
     double calls;                         /* NAN if unknown. A mean need not be whole. */
-    double child_calls;                   /* Its own calls of counted functions, likewise. */
+    double child_calls;                   /* The calls that it made to counted functions, or NAN. */
     double self_per_call, total_per_call; /* NAN without calls, or without time to divide. */
-    struct spread per_call;               /* If its calls were timed. */
-    bool inflated;                        /* Measuring its calls is much of its self time. */
+    struct spread per_call;               /* Known only if its calls were timed. */
+    bool inflated; /* Counting or timing its calls is a large part of its self time. */
 };
 
-/* Of flat_row: every function that was on a stack or was called, by self time. */
+/* Returns an array of struct flat_row, for every function that was on a stack or was called, with
+ * the largest self time first. */
 GArray *flat_rows(const struct scope *scope);
 
-/* The program's own function on whose behalf a system function spent most of its self time, with
- * the fraction of that time; PROFILE_NONE if there is none. */
+/* `row` is a system function. Returns the program's function that caused the largest part of its
+ * self time, and sets `fraction` to that part. Returns PROFILE_NONE if there is none. */
 int32_t flat_main_user(const struct scope *scope, const struct flat_row *row, double *fraction);

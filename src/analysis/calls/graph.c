@@ -43,7 +43,9 @@ GArray *graph_functions(const struct scope *scope)
         const struct flat_row *row = PROFILE_ROW(functions, flat_row, i);
         if (row->aggregate.total != 0 || row->calls > 0)
             profile_add(
-                rows, &(struct graph_row){ row->location, row->location, GRAPH_FUNCTION,
+                rows, &(struct graph_row){ .location = row->location,
+                                           .block = row->location,
+                                           .relation = GRAPH_FUNCTION,
                                            .aggregate = with_share_of_total(scope, row->aggregate),
                                            .calls = row->calls,
                                            .recursive = recursive[row->location.function] });
@@ -70,7 +72,7 @@ static void add_to_others(struct graph_row *sum, const struct graph_row *arc)
     sum->recursive = sum->tail_call = false;
 }
 
-/* pairs are of struct caller_row *. */
+/* Appends the callers or the callees of one block. `pairs` holds struct caller_row pointers. */
 static void add_side(const struct scope *scope, GArray *rows, GPtrArray *pairs,
                      enum graph_relation relation, unsigned max_side)
 {

@@ -1,5 +1,5 @@
-/* graph: the call graph, as a block for each function: its callers, itself and its callees. An arc
- * has the figures of its row in callers.h, in both the blocks that it belongs to. */
+/* graph: the call graph in gprof's layout. Each function has a block of rows: its callers, itself
+ * and its callees. An arc appears in two blocks, with the figures from callers.h in both. */
 #pragma once
 
 #include "analysis/aggregate.h"
@@ -7,17 +7,18 @@
 enum graph_relation { GRAPH_CALLER, GRAPH_FUNCTION, GRAPH_CALLEE };
 
 struct graph_row {
-    struct location location; /* Without a function for an unknown caller, and for `others`. */
-    struct location block;
+    struct location location; /* Has no function for an unknown caller, or if `others` is set. */
+    struct location block;    /* The function whose block the row is in. */
     enum graph_relation relation;
-    int32_t others;             /* If not 0, the row is the sum of so many light arcs. */
-    struct aggregate aggregate; /* Its share is that of its total. */
+    int32_t others;             /* If not 0, the row is the sum of this many small arcs. */
+    struct aggregate aggregate; /* Here `share` is based on the total, not on self. */
     double calls;
     bool recursive, tail_call;
 };
 
-/* Of graph_row: the functions alone, by total. */
+/* Returns an array of struct graph_row with one row for each function, the largest total first. */
 GArray *graph_functions(const struct scope *scope);
-/* Of graph_row: the blocks of some of those, in their order. Arcs come heaviest first, and a side
- * of a block has no more rows than max_side, unless that is 0. */
+/* Returns an array of struct graph_row with the blocks of `functions`, which are rows from
+ * graph_functions. The largest arcs come first. Unless `max_side` is 0, a block has at most that
+ * many rows of callers, and of callees. */
 GArray *graph_blocks(const struct scope *scope, const GArray *functions, unsigned max_side);

@@ -9,4 +9,5 @@ struct line_row {
     struct aggregate aggregate;
 };
 
-GArray *line_rows(const struct scope *scope); /* Of line_row, by self time. */
+/* Returns an array of struct line_row, with the largest self time first. */
+GArray *line_rows(const struct scope *scope);

@@ -41,9 +41,11 @@ GArray *timed_rows(const struct scope *scope)
             continue;
         double untimed = round(calls[i] * divisor) - spreads[i].n;
         /* A call that began before a window and ended in it is timed, but not counted. */
-        profile_add(rows, &(struct timed_row){ location_of_function(scope->profile, i), spreads[i],
-                                               untimed < 0 ? 0 : untimed,
-                                               spread_is_too_short(&spreads[i], clock_cost_s) });
+        profile_add(rows, &(struct timed_row){
+                              .location = location_of_function(scope->profile, i),
+                              .per_call = spreads[i],
+                              .untimed = untimed < 0 ? 0 : untimed,
+                              .too_short = spread_is_too_short(&spreads[i], clock_cost_s) });
     }
     g_array_sort(rows, compare_rows);
     return rows;

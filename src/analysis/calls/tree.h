@@ -6,11 +6,12 @@
 
 struct tree_row {
     struct location location;
-    struct aggregate aggregate; /* Its share is that of its total. */
+    struct aggregate aggregate; /* Here `share` is based on the total, not on self. */
     int32_t parent;             /* An earlier row, or PROFILE_NONE. */
     int32_t depth;              /* 0 at a root. */
     bool recursive;             /* It stands for several nested calls. */
 };
 
-/* Of tree_row: every path with time, parents before their children but in no other order. */
+/* Returns an array of struct tree_row, for every path that has time. A parent comes before its
+ * children, and the order is otherwise unspecified. */
 GArray *tree_rows(const struct scope *scope);

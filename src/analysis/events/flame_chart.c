@@ -1,6 +1,7 @@
 #include "analysis/events/flame_chart.h"
 
-/* A thread that waits for a core, or dodges the tick, has probably not left its frames. */
+/* Frames continue across gaps up to this long. A thread that waits for a core, or that a sample
+ * misses, has probably not left them. */
 static const int64_t longest_bridge_ns = 20000000;
 
 struct frame {
@@ -18,7 +19,7 @@ static const char *wait_name(const struct profile *profile, int32_t wait)
     return names[wait == PROFILE_NONE ? WAIT_OTHER : PROFILE_ROW(profile->waits, wait, wait)->kind];
 }
 
-/* Innermost first. */
+/* Sets `names` to the track's frames, innermost first. */
 static void read_stack(const struct profile *profile, const struct track *track, GPtrArray *names)
 {
     g_ptr_array_set_size(names, 0);

@@ -1,10 +1,11 @@
-/* flame_chart: a lane of samples and waits as nested frames, each lasting for as long as the stacks
- * that follow each other agree on it. */
+/* flame_chart: turns a thread's samples and waits into nested frames. A frame lasts as long as
+ * consecutive stacks contain it. */
 #pragma once
 
 #include "analysis/events/timeline.h"
 
-/* Frames come by rising start, and outer ones first. A wait is a frame on top of its stack. */
+/* flame_chart() calls `visit` for each frame of `spans`, the spans of a LANE_STACKS. Frames come in
+ * order of their start, outer ones first. A wait is an extra frame on top of its stack. */
 typedef void frame_visitor(void *context, const char *name, const struct span *span);
 void flame_chart(const struct profile *profile, const GArray *spans, frame_visitor *visit,
                  void *context);

@@ -154,7 +154,8 @@ static int by_surest(const void *first, const void *second)
     return compare(surest_ns(first), surest_ns(second));
 }
 
-/* Some of the CPU time that a sample stands for may have come before a wait. */
+/* Trims samples and waits so that they do not overlap. Some of the CPU time that a sample stands
+ * for may have come before a wait. */
 static void lay_end_to_end(GArray *spans)
 {
     g_array_sort(spans, by_surest);
@@ -166,7 +167,8 @@ static void lay_end_to_end(GArray *spans)
     }
 }
 
-/* Coroutines, and zones that are ended by hand, need not nest. */
+/* Sorts the spans and marks those that do not nest, as with coroutines or zones that are ended
+ * explicitly. */
 static void nest(GArray *spans)
 {
     g_array_sort(spans, outer_first);
@@ -181,7 +183,8 @@ static void nest(GArray *spans)
     }
 }
 
-static int64_t place_of(const struct profile *profile, const struct chunk *chunk)
+/* Returns a key that is equal for the chunks of one lane of one thread or GPU stream. */
+static int64_t lane_key(const struct profile *profile, const struct chunk *chunk)
 {
     const struct track *track = PROFILE_ROW(profile->tracks, track, chunk->track);
     enum lane lane = lane_of(profile, track);
@@ -192,24 +195,24 @@ static int64_t place_of(const struct profile *profile, const struct chunk *chunk
     return (int64_t)lane << LANE_SHIFT | owner;
 }
 
-static int by_place(const void *a, const void *b, void *profile)
+static int by_lane_key(const void *a, const void *b, void *profile)
 {
-    return compare(place_of(profile, a), place_of(profile, b));
+    return compare(lane_key(profile, a), lane_key(profile, b));
 }
 
 bool timeline_visit(const struct profile *profile, lane_visitor *visit, void *context, GError **err)
 {
     g_autoptr(GArray) chunks = g_array_copy(profile->chunks);
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
-    g_array_sort_with_data(chunks, by_place, (void *)profile);
+    g_array_sort_with_data(chunks, by_lane_key, (void *)profile);
     for (guint i = 0; i < chunks->len; i++) {
         const struct chunk *chunk = PROFILE_ROW(chunks, chunk, i);
         if (!add_spans(profile, chunk, spans, err))
             return false;
-        int64_t place = place_of(profile, chunk);
-        if (i + 1 < chunks->len && place_of(profile, chunk + 1) == place)
+        int64_t key = lane_key(profile, chunk);
+        if (i + 1 < chunks->len && lane_key(profile, chunk + 1) == key)
             continue;
-        enum lane lane = (enum lane)(place >> LANE_SHIFT);
+        enum lane lane = (enum lane)(key >> LANE_SHIFT);
         if (lane == LANE_STACKS)
             lay_end_to_end(spans);
         else

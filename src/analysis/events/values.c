@@ -21,8 +21,15 @@ static GArray *quantity_rows(const struct scope *scope, bool of_arguments)
         if (scope->time_weights[seen->thread] == 0)
             continue;
         spreads_add(parts, seen->quantity,
-                    (struct spread){ (double)seen->n, seen->mean, seen->stddev, seen->min,
-                                     seen->max, NAN, NAN, NAN, NAN });
+                    (struct spread){ .n = (double)seen->n,
+                                     .mean = seen->mean,
+                                     .stddev = seen->stddev,
+                                     .min = seen->min,
+                                     .max = seen->max,
+                                     .p50 = NAN,
+                                     .p99 = NAN,
+                                     .self_mean = NAN,
+                                     .self_stddev = NAN });
         left_out[seen->quantity] += (double)seen->left_out;
     }
     g_autofree struct spread *spreads = spreads_finish(parts);
@@ -30,12 +37,12 @@ static GArray *quantity_rows(const struct scope *scope, bool of_arguments)
     GArray *rows = g_array_new(false, false, sizeof(struct quantity_row));
     for (unsigned i = 0; i < profile->quantities->len; i++) {
         const struct quantity *quantity = PROFILE_ROW(profile->quantities, quantity, i);
-        struct quantity_row row = { { PROFILE_NONE, quantity->line, quantity->file },
-                                    quantity->name,
-                                    quantity->argument,
-                                    quantity->is_address,
-                                    quantity->is_address ? SPREAD_UNKNOWN : spreads[i],
-                                    left_out[i] };
+        struct quantity_row row = { .location = { PROFILE_NONE, quantity->line, quantity->file },
+                                    .name = quantity->name,
+                                    .argument = quantity->argument,
+                                    .is_address = quantity->is_address,
+                                    .spread = quantity->is_address ? SPREAD_UNKNOWN : spreads[i],
+                                    .left_out = left_out[i] };
         row.spread.n = fmax(spreads[i].n, 0);
         if ((row.argument != PROFILE_NONE) == of_arguments && row.spread.n + row.left_out > 0)
             profile_add(rows, &row);

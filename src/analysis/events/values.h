@@ -7,11 +7,11 @@
 #include "analysis/stats/spread.h"
 
 struct quantity_row {
-    struct location location; /* Without a function. */
+    struct location location; /* Only its file and line are set. */
     const char *name;
     int32_t argument;
-    bool is_address;      /* Then it has only its n. */
-    struct spread spread; /* Pooled, never divided to make a mean. */
+    bool is_address;      /* If true, only spread.n is known. */
+    struct spread spread; /* Pools the values of all runs, so n is their sum. */
     double left_out;
 };
 
@@ -20,6 +20,9 @@ struct probe_row {
     double hits;
 };
 
-GArray *value_rows(const struct scope *scope);    /* Of quantity_row, by name. */
-GArray *argument_rows(const struct scope *scope); /* The same, and then by argument. */
-GArray *probe_rows(const struct scope *scope);    /* Of probe_row, by hits. */
+/* Returns an array of struct quantity_row for the values, ordered by name. */
+GArray *value_rows(const struct scope *scope);
+/* Returns an array of struct quantity_row for the probes' arguments, ordered by name and number. */
+GArray *argument_rows(const struct scope *scope);
+/* Returns an array of struct probe_row, with the most hits first. */
+GArray *probe_rows(const struct scope *scope);

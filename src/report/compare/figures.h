@@ -1,14 +1,15 @@
-/* figures: what a comparison's tables hold, for text, JSON and the HTML page alike. */
+/* figures: describes the columns and tables of a comparison once, for text, JSON and the HTML
+ * page. */
 #pragma once
 
 #include "analysis/compare/comparison.h"
 
-/* A figure of each side. */
+/* One column of the table that has a row for each side. */
 struct side_column {
     const char *key;     /* In JSON. */
     const char *heading; /* NULL if only JSON has it. */
     const char *unit;
-    size_t offset;  /* Of a double in struct side. */
+    size_t offset;  /* The offset of a double in struct side. */
     bool is_main;   /* The verdict is based on it. */
     bool is_spare;  /* A narrow terminal can do without it. */
     bool is_detail; /* Text leaves it out. */

@@ -1,4 +1,4 @@
-/* annotated: listings as text. */
+/* annotated: prints source lines with their times. */
 #pragma once
 
 #include "report/function/listing.h"
@@ -6,9 +6,9 @@
 
 struct annotated_format {
     struct scale scale, waiting_scale;
-    bool is_complete; /* Or else with only the heaviest of what was inlined. */
+    bool is_complete; /* If false, only the most expensive inlined functions are printed. */
 };
 
-/* One function's, each after an empty line. */
+/* Prints `listings`, a result of listings_of(), each after an empty line. */
 void annotated_print(FILE *out, const struct style *style, const struct scope *scope,
                      const GArray *listings, struct annotated_format format);

@@ -1,23 +1,26 @@
-/* function_detail: one function's figures, callers, callees, waits and source, as text. */
+/* function_detail: prints one function's figures, callers, callees, waits and source. */
 #pragma once
 
 #include "analysis/calls/flat.h"
 #include "report/function/listing.h"
 #include "report/text/text.h"
 
-/* A selection, and what all portraits from it share. */
-struct angle {
+/* A scope and its analyses, computed once for all the functions that are printed. */
+struct details {
     struct scope *scope;
     GArray *functions;    /* Of flat_row. */
-    GArray *arcs;         /* Of caller_row, in the metric */
-    GArray *waiting_arcs; /* and in blocked time. */
+    GArray *arcs;         /* Of caller_row, in the scope's metric. */
+    GArray *waiting_arcs; /* Of caller_row, in blocked time. */
     struct listings *listings;
     GArray *imbalance; /* Of imbalance_row. */
 };
 
-struct angle *angle_new(const struct profile *profile, struct selection selection,
-                        char *const *source_folders, GError **err);
-void angle_free(struct angle *angle);
+/* Fails as scope_new does. See source_files.h for `source_folders`. */
+struct details *details_new(const struct profile *profile, struct selection selection,
+                            char *const *source_folders, GError **err);
+void details_free(struct details *details);
 
-void function_detail_print(FILE *out, const struct style *style, struct angle *angle,
+/* `row` is one of details->functions. Rows and lines with very little time are left out unless
+ * `is_complete`. */
+void function_detail_print(FILE *out, const struct style *style, struct details *details,
                            const struct flat_row *row, bool is_complete);

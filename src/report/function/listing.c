@@ -14,8 +14,10 @@ struct listings {
 struct listings *listings_new(const struct scope *scope, char *const *folders)
 {
     guint count = scope->profile->functions->len;
-    struct listings all = { scope->profile, source_files_new(scope->profile, folders),
-                            annotation_rows(scope), g_new0(guint, count + 1) };
+    struct listings all = { .profile = scope->profile,
+                            .files = source_files_new(scope->profile, folders),
+                            .rows = annotation_rows(scope),
+                            .starts = g_new0(guint, count + 1) };
     for (guint i = 0; i < all.rows->len; i++)
         all.starts[PROFILE_ROW(all.rows, annotation_row, i)->owner + 1]++;
     for (guint i = 0; i < count; i++)
@@ -72,7 +74,8 @@ static double weight_of(const struct annotation_row *row)
     return fmax(row->total, row->self) + row->blocked;
 }
 
-/* Busy and blocked time each have their say, lest one long wait hide all the work. */
+/* Busy and blocked time have separate thresholds, so that one long wait cannot hide all the
+ * work. */
 struct threshold {
     double total, blocked;
 };
@@ -80,8 +83,9 @@ struct threshold {
 static struct listing list(struct listings *all, const struct annotation_row *first,
                            const struct annotation_row *end, struct threshold least)
 {
-    struct listing listing = { first->location.function, first->location.file,
-                               source_files_find(all->files, first->location.file),
+    struct listing listing = { .function = first->location.function,
+                               .file = first->location.file,
+                               .source = source_files_find(all->files, first->location.file),
                                .lines = g_array_new(false, false, sizeof(struct listed_line)) };
     struct location definition = location_of_function(all->profile, listing.function);
     for (const struct annotation_row *row = first; row < end; row++) {

@@ -23,11 +23,13 @@ struct listing {
 
 typedef struct listings Listings;
 
-/* Takes one pass over the profile. See source_files.h for the folders. */
+/* Prepares the listings of all functions in one pass over the profile. See source_files.h for
+ * `folders`. */
 struct listings *listings_new(const struct scope *scope, char *const *folders);
 void listings_free(struct listings *listings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listings, listings_free)
 
-/* Of listing: the function's own, and then what was inlined into it, heaviest first. It lives no
- * longer than all. Lines with less than least_share of the function's time are left out. */
+/* Returns an array of struct listing: the function's own lines, then those of the functions inlined
+ * into it, the most expensive first. Lines with less than `least_share` of the function's time are
+ * left out. The caller frees the array, which must not outlive `all`. */
 GArray *listings_of(struct listings *all, int32_t function, double least_share);

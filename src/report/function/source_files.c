@@ -6,8 +6,8 @@
 
 struct source_files {
     char *const *folders;
-    GHashTable *recorded; /* The profile's source_file rows, */
-    GHashTable *found;    /* and found_sources, by file. */
+    GHashTable *recorded; /* Maps a file to its struct source_file in the profile. */
+    GHashTable *found;    /* Maps a file to its struct found_source. */
 };
 
 static void found_free(void *data)

@@ -5,8 +5,8 @@
 
 enum source_state {
     SOURCE_SAME,
-    SOURCE_UNCHECKED, /* The profile does not say how it was. */
-    SOURCE_NEWER,     /* It is as during the run, but was by then newer than the binary. */
+    SOURCE_UNCHECKED, /* The profile has no digest of the file. */
+    SOURCE_NEWER,     /* Unchanged since the run, but it was already newer than the binary then. */
     SOURCE_CHANGED,
     SOURCE_MISSING,
 };
@@ -14,17 +14,19 @@ enum source_state {
 struct found_source {
     enum source_state state;
     char *path;
-    char *text;       /* As it was read, cut into the lines. */
+    char *text;       /* The file's contents, which `lines` points into. */
     GPtrArray *lines; /* Valid UTF-8, without their ends; the first is line 1. */
 };
 
 struct source_files;
 
-/* The folders end at NULL, and may be NULL. In each, a file is looked for under ever less of its
- * path. One that matches the run is preferred, and is taken from the current folder too. */
+/* `folders` is NULL, or a NULL-terminated list that must outlive the result. In each folder,
+ * a/b/c.c is looked for as a/b/c.c, b/c.c and c.c. A file whose digest matches the run is
+ * preferred, and is also accepted from the current folder. */
 struct source_files *source_files_new(const struct profile *profile, char *const *folders);
 void source_files_free(struct source_files *files);
-/* The file is one of the profile's strings, or NULL. The result lives as long as files. */
+/* Finds and reads `file`, which is one of the profile's strings or NULL. The result is never NULL,
+ * and lives as long as `files`. */
 const struct found_source *source_files_find(struct source_files *files, const char *file);
-/* A sentence for the reader, or NULL if all is well. */
+/* Returns a warning that the file is missing or may have changed, or NULL. The caller frees it. */
 char *source_files_warning(const struct found_source *source, const char *file);

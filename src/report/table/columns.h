@@ -1,5 +1,5 @@
-/* columns: what the tables of columns are written with. Within each, ROW is the struct of the
- * view's rows. */
+/* columns: macros and cell readers for defining a view's columns. Define ROW as the tag of the
+ * view's row struct before using the macros. */
 #pragma once
 
 #include "report/table/view.h"
@@ -13,7 +13,8 @@ static inline struct cell columns_read_line(G_GNUC_UNUSED const struct profile *
     return (struct cell){ NULL, line ? (double)line : NAN };
 }
 
-/* Not inline, because text knows the columns that name a function by this address. */
+/* This is not inline, because table_text.c recognises the columns that name a function by its
+ * address. */
 struct cell columns_read_name(const struct profile *profile, const void *location);
 
 static inline struct cell columns_read_module(const struct profile *profile, const void *location)

@@ -39,7 +39,7 @@ void csv_append_text(GString *line, const char *text, G_GNUC_UNUSED bool termina
     g_string_append_c(line, '"');
 }
 
-/* Without an entry, the header. */
+/* Prints one record, or the header if `entry` is NULL. */
 static void print_record(FILE *out, const struct table *table, const struct entry *entry,
                          bool terminal)
 {

@@ -6,8 +6,8 @@
 
 struct entry {
     int32_t row;
-    int32_t indent;    /* In a tree. */
+    int32_t indent;    /* Its level of indentation in a tree. */
     int32_t skipped;   /* How many frames of recursion were left out just above it. */
-    bool starts_block; /* In a graph. */
+    bool starts_block; /* It is the first row of a block in the call graph. */
     double cumulative;
 };

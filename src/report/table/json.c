@@ -13,7 +13,7 @@
 
 enum { JSON_SCHEMA = 1 };
 
-/* Takes over the value. Only ASCII is written, so that no name can steer a terminal. */
+/* Prints and frees `value`. Only ASCII is written, so that no name can control a terminal. */
 static void print_value(FILE *out, const char *before, json_t *value)
 {
     fputs(before, out);
@@ -22,10 +22,11 @@ static void print_value(FILE *out, const char *before, json_t *value)
     json_decref(value);
 }
 
-/* Rows are written by hand, since there may be millions; Jansson encodes each text once. */
+/* Rows are written without building Jansson values, since there may be millions. Jansson encodes
+ * each distinct text once. */
 struct row_writer {
     GString *line;
-    GHashTable *encoded; /* By the text's address. */
+    GHashTable *encoded; /* Maps a text's address to its JSON encoding. */
 };
 
 static void append_cell(struct row_writer *writer, const struct column *column, struct cell cell)

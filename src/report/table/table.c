@@ -166,7 +166,8 @@ static void arrange_tree(struct table *table, const bool *passes, int top, bool 
     table->chosen = table->shown;
 }
 
-/* Such as the frames below main, which would otherwise head every graph. */
+/* Returns whether a function only passes control on, like the frames that call main, which would
+ * otherwise head every graph. */
 static bool only_leads_on(const struct profile *profile, const struct graph_row *row)
 {
     return row->aggregate.self == 0 && isnan(row->calls) &&

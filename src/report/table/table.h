@@ -1,4 +1,4 @@
-/* table: a view's rows, chosen and ordered as the user asked. */
+/* table: computes a view's rows, then filters, sorts and limits them as the user asked. */
 #pragma once
 
 #include "report/table/entry.h"
@@ -7,7 +7,7 @@
 struct arrangement {
     const char *sort;     /* A column's key; NULL for the view's own order. */
     int top;              /* 0 for all rows; PROFILE_NONE for as many as suit the format. */
-    char *const *filters; /* Globs, ending at NULL, of which one must match. May be NULL. */
+    char *const *filters; /* NULL, or a NULL-terminated list of globs of which one must match. */
     const char *group;
 };
 
@@ -18,16 +18,19 @@ typedef struct table {
     const struct view *view;
     const struct column *sorted_by; /* NULL in the view's own order. */
     GArray *rows;
-    GArray *entries; /* The rows to print, in order; then, in a list, the rest that passed. */
-    unsigned passed; /* How many rows passed the filters, */
-    unsigned chosen; /* and how many of those to print. */
-    unsigned shown;  /* The entries to print, which in a graph include the chosen rows' arcs. */
+    /* Of struct entry: first those to print, then, in a list, the others that passed the
+     * filters. */
+    GArray *entries;
+    unsigned passed; /* How many rows passed the filters. */
+    unsigned chosen; /* How many of those are printed. */
+    unsigned shown;  /* How many entries are printed. In a graph, this includes the arcs. */
     bool is_filtered;
-    bool pruned;             /* The rest were left out for being small. */
-    struct table *companion; /* Or NULL. */
+    bool pruned;             /* The other rows were left out because they are small. */
+    struct table *companion; /* The table that text prints after this one, or NULL. */
 } Table;
 
-/* For people, a long table is cut short unless the arrangement says how long it should be. */
+/* If `for_people`, a long table is cut short unless arrangement.top is set. Fails if the view
+ * cannot be sorted or grouped as asked. The table borrows `scope`. */
 struct table *table_new(const struct scope *scope, const struct view *view,
                         struct arrangement arrangement, bool for_people, GError **err);
 void table_free(struct table *table);

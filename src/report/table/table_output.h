@@ -1,4 +1,5 @@
-/* table_output: a table as text, JSON or CSV. Write errors are left in the stream. */
+/* table_output: prints a table as text, JSON or CSV. The caller checks the stream for write
+ * errors. */
 #pragma once
 
 #include "report/table/table.h"
@@ -6,14 +7,17 @@
 #include <stdio.h>
 
 void plain_print(FILE *out, const struct table *table);
-/* An empty line and the table as the summary has it, or nothing if it has no rows. */
+/* Prints an empty line and the table in the summary's short form, or nothing if it has no rows. */
 void plain_print_section(FILE *out, const struct style *style, const struct table *table);
-void json_print(FILE *out, const struct table *table); /* Within the rest of the document. */
+/* Prints the whole JSON document, of which the table is one array. */
+void json_print(FILE *out, const struct table *table);
 void csv_print(FILE *out, const struct table *table);
-/* One cell, which stays text in a spreadsheet. */
+/* Appends one CSV cell, quoted and escaped so that a spreadsheet cannot run it as a formula. */
 void csv_append_text(GString *line, const char *text, bool terminal);
 
-#define FORMAT_DIGITS 12 /* Of a real number in JSON and CSV: enough to hide rounding noise. */
+/* The significant digits of a real number in JSON and CSV. More would show rounding noise. */
+#define FORMAT_DIGITS 12
 
-/* A number or flag as JSON and CSV write it. False, with nothing written, if it is unknown. */
+/* Appends a number or flag as JSON and CSV write it. If it is unknown, appends nothing and returns
+ * false. */
 bool format_append_number(GString *line, const struct column *column, double number);

@@ -1,4 +1,4 @@
-/* A table as text for people. */
+/* Prints a table as text for people: a title, a grid and footnotes. */
 #include "analysis/overview.h"
 #include "report/summary/data_quality.h"
 #include "report/table/columns.h"
@@ -14,10 +14,10 @@ enum { INDENTS_PER_LAP = 16, COMMAND_WIDTH = 50 };
 
 struct page {
     const struct table *table;
-    GPtrArray *columns; /* Those that text shows. */
+    GPtrArray *columns; /* The columns that are shown. */
     struct scale scale;
     struct grid *grid;
-    bool is_section; /* Of the summary. */
+    bool is_section; /* The table is a section of the summary. */
 };
 
 /* Returns the unit of the table's amounts. A view with a metric of its own shows times. */
@@ -138,7 +138,7 @@ static char *format_cell(const struct page *page, unsigned index, const struct c
     return column->indents ? indent_name(entry, text) : g_steal_pointer(&text);
 }
 
-/* A row with the sums of the entries from `first` on, divided by `divisor`. */
+/* Adds a row with the sums of the entries from `first` on, divided by `divisor`. */
 static void add_sums(const struct page *page, const char *label, unsigned first, double divisor)
 {
     const struct table *table = page->table;
@@ -237,9 +237,9 @@ static void print_title(FILE *out, const struct style *style, const struct table
 {
     const char *command = overview_of(table->scope->profile).command;
     g_autofree char *name = text_shorten(command ? command : "profile", COMMAND_WIDTH);
-    g_autofree char *subject =
+    g_autofree char *description =
         table->view->title ? g_strdup(table->view->title) : describe_spending(table);
-    g_autofree char *title = g_strconcat(name, ": ", subject, NULL);
+    g_autofree char *title = g_strconcat(name, ": ", description, NULL);
     text_print_wrapped(out, style, title);
 }
 
@@ -277,8 +277,11 @@ static void print_table(FILE *out, const struct style *style, const struct table
 {
     g_autoptr(GPtrArray) columns = choose_columns(table, is_section);
     g_autoptr(Grid) grid = grid_new();
-    struct page page = { table, columns, choose_scale(table, columns, is_section), grid,
-                         is_section };
+    struct page page = { .table = table,
+                         .columns = columns,
+                         .scale = choose_scale(table, columns, is_section),
+                         .grid = grid,
+                         .is_section = is_section };
     fill_grid(&page);
     fputc('\n', out);
     if (table->shown > 0)

@@ -57,7 +57,8 @@ void tree_layout_lay_out(const GArray *rows, struct entry *entries, unsigned cou
     }
 }
 
-/* Whether each entry only leads on to one other, in a function that is already on its path. */
+/* Returns, for each entry, whether it has one child, little self time, and a function that is
+ * already on its path. */
 static bool *find_repeats(const GArray *rows, const struct entry *entries, unsigned count)
 {
     g_autofree int32_t *children = g_new0(int32_t, rows->len + 1);

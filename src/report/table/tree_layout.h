@@ -1,5 +1,5 @@
-/* tree_layout: which rows of a call tree to show, and in what order. Each row begins with a
- * struct tree_row. */
+/* tree_layout: chooses which rows of a call tree to show, and in what order. Each element of `rows`
+ * begins with a struct tree_row. */
 #pragma once
 
 #include "report/table/entry.h"
@@ -8,11 +8,13 @@
 
 enum { BRANCHES_SMALL_PERCENT = 1 };
 
-/* Adds an entry for each row on a path through one that passes (NULL: all do), and returns how
- * many there are. If asked, it counts but does not add those that are small beside the whole. */
+/* Appends an entry for each row that passes the filter, and for its ancestors and descendants. If
+ * `passes` is NULL, all rows pass. With `prune`, branches under BRANCHES_SMALL_PERCENT get no
+ * entry. Returns the number of rows before pruning. */
 unsigned tree_layout_choose(const GArray *rows, const bool *passes, bool prune, GArray *entries);
-/* Puts entries in depth-first order, keeping that of siblings. Each one's parent is among them. */
+/* Puts the entries in depth-first order, keeping the order of siblings. Each entry's parent must be
+ * among them. */
 void tree_layout_lay_out(const GArray *rows, struct entry *entries, unsigned count);
-/* Removes long, unbranched stretches that only repeat functions above them; returns what is left.
- */
+/* Removes long chains of entries that have no branch and only repeat functions above them. Returns
+ * how many entries are left. */
 unsigned tree_layout_skip_recursion(const GArray *rows, struct entry *entries, unsigned count);

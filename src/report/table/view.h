@@ -1,4 +1,5 @@
-/* view: one description of an analysis's rows, which serves text, JSON and CSV. */
+/* view: describes the rows of an analysis as columns. Text, JSON, CSV and the HTML page all work
+ * from this one description. The views themselves are in report/views. */
 #pragma once
 
 #include "analysis/scope.h"
@@ -8,16 +9,16 @@ enum column_type {
     COLUMN_TEXT,       /* const char * */
     COLUMN_LINES,      /* const char *, with an item on each line. JSON has them as a list. */
     COLUMN_LIST,       /* An array of texts, up to a NULL. Only JSON has more than the first. */
-    COLUMN_FLAG,       /* bool. In text, the heading is the mark that a true row gets. */
-    COLUMN_ID,         /* int32_t, sorted upwards. */
+    COLUMN_FLAG,       /* bool. Text shows the heading as a mark in each true row. */
+    COLUMN_ID,         /* int32_t, sorted in ascending order. */
     COLUMN_COUNT,      /* double */
     COLUMN_AMOUNT,     /* double, in the view's unit. */
-    COLUMN_PER_CALL,   /* The same, but of any size. */
+    COLUMN_PER_CALL,   /* double, in the view's unit, with a scale for each cell. */
     COLUMN_NUMBER,     /* double, without a unit. */
     COLUMN_SHARE,      /* double, a fraction. */
     COLUMN_CUMULATIVE, /* The sum of the shares so far. */
-    COLUMN_PLACE,      /* struct site, as one short text. */
-    COLUMN_UNKNOWN,    /* Part of the interface, but this view has nothing for it. */
+    COLUMN_PLACE,      /* struct location, as one short text. */
+    COLUMN_UNKNOWN,    /* Always unknown: a documented key that does not apply to this view. */
 };
 
 /* A value of any type: unknown if it has neither text nor number. */
@@ -27,26 +28,27 @@ struct cell {
 };
 
 struct column {
-    /* In JSON and CSV; NULL for a column that only text has. JSON gathers adjacent keys such as
-     * per_call.n into an object, which is null if the first of them is unknown. */
+    /* The name in JSON and CSV, or NULL if only text has the column. JSON gathers adjacent keys
+     * such as per_call.n into an object, which is null if the first of them is unknown. */
     const char *key;
-    const char *heading; /* In text; NULL for one that it lacks. */
+    const char *heading; /* The name in text, or NULL if text lacks the column. */
     enum column_type type;
-    size_t offset; /* In the row. */
-    /* For a field that is not of the type's own kind. */
+    size_t offset; /* The field's offset in the row. */
+    /* Reads the field, if it does not have the C type that `type` implies. */
     struct cell (*read)(const struct profile *profile, const void *field);
-    /* For a text that is more than the value. It takes the whole row, and may return NULL. */
+    /* Formats the cell for text, if that shows more than the value. It takes the whole row, and
+     * returns NULL or a string that the caller frees. */
     char *(*show)(const struct profile *profile, const void *row);
-    bool adds;            /* Its sum means something. */
+    bool adds;            /* Its values can be summed in the rows for "others" and totals. */
     bool spare;           /* A narrow terminal can do without it. */
     bool indents;         /* It shows a tree's depth. */
     bool dittos;          /* It is blank where the row above has the same function. */
     bool if_varied;       /* Text has it only if its rows differ. */
-    bool if_any;          /* Text leaves out a 0, and the column if all are. */
+    bool if_any;          /* Text leaves a 0 blank, and omits the column if all are 0. */
     bool is_element;      /* JSON gathers it with its neighbours into an array, not an object. */
     bool is_detail;       /* The summary does without it. */
     bool is_label;        /* It names the rows of sums, in a view that has no column "name". */
-    const char *footnote; /* For a flag's mark. */
+    const char *footnote; /* Explains a flag's mark, if any row has it. */
 };
 
 /* Where the HTML page shows a view's table. */
@@ -65,20 +67,23 @@ struct view {
     const char *row_noun, *rows_noun;
     GArray *(*rows)(const struct scope *scope);
     const struct column *columns; /* Ends at one with neither key nor heading. */
-    const char *metric;           /* If --metric does not choose it. */
-    const char *crowded_sort;     /* The order of a text that cannot show every row. */
-    bool has_location;            /* Its rows are about functions, and begin with a struct site. */
-    bool is_tree;                 /* Its rows begin with a struct tree_row. */
+    const char *metric;           /* The view's fixed metric, or NULL if --metric chooses it. */
+    const char *crowded_sort;     /* The key to sort by if not every row can be shown. */
+    bool has_location; /* Its rows are about functions, and begin with a struct location. */
+    bool is_tree;      /* Its rows begin with a struct tree_row. */
     bool is_graph;     /* Its rows are struct graph_row, and the options choose whole blocks. */
-    const char *title; /* If it does not divide the metric, and so owes nothing to samples. */
+    /* The title of a view that does not depend on the metric or on samples. Otherwise NULL, and the
+     * title gives the metric's total. */
+    const char *title;
     void (*print_remarks)(FILE *out, const struct style *style, const struct scope *scope);
-    const char *section;  /* If the summary has its first rows: the first column's heading there. */
-    bool has_own_section; /* The summary chooses those rows, and their place. */
+    /* If the summary shows its first rows, the heading of the first column there. */
+    const char *section;
+    bool has_own_section;  /* The summary has its own code to choose and position those rows. */
     const char *companion; /* A view whose table follows this one's in text. */
-    int companion_rows;    /* How many rows it has as one, unless the user says; 0 for the usual. */
+    int companion_rows; /* Its default number of rows as a companion, or 0 for the usual number. */
     bool always_in_json;
     bool shows_mean;
-    bool spans_runs; /* With a mean: each row is that of several runs already. */
+    bool spans_runs; /* With shows_mean: each row already combines several runs. */
     struct view_on_page page;
 };
 

@@ -23,7 +23,7 @@ static void print_markdown_text(FILE *out, const char *text)
         fprintf(out, "%s%c", strchr("\\`*_[]<>|&~$#@", *at) ? "\\" : "", *at);
 }
 
-/* A code span shields everything but its own end and a table's bars. */
+/* In a code span, only a backtick and a table's bar need escaping. */
 static void print_markdown_code(FILE *out, const char *text)
 {
     g_autofree char *safe = text_escape(text);

@@ -1,5 +1,5 @@
-/* doc_writer: paragraphs and tables, written once for a terminal and for Markdown. It escapes
- * whatever it is given, and puts an empty line between blocks. */
+/* doc_writer: writes paragraphs, lists and tables for either a terminal or Markdown. It escapes all
+ * text, and puts an empty line between blocks. */
 #pragma once
 
 #include "report/text/grid.h"
@@ -12,16 +12,17 @@ struct doc_writer {
 };
 
 struct doc_writer doc_writer_begin(FILE *out, bool is_markdown);
-/* Both free the text. A lead stands out. */
+/* These two print a paragraph and free `text`. A lead paragraph is bold. */
 void doc_writer_lead(struct doc_writer *writer, char *text);
 void doc_writer_paragraph(struct doc_writer *writer, char *text);
 void doc_writer_list(struct doc_writer *writer, const GPtrArray *sentences);
 
 struct doc_writer_column {
     struct grid_column grid;
-    bool is_code; /* Names and paths. */
+    bool is_code; /* The cells are names or paths, which Markdown shows as code. */
 };
 
-/* The cells come row by row, and NULL is an empty one. Columns that say nothing are left out. */
+/* Prints `count` columns. `cells` holds their texts row by row, with NULL for an empty cell. A
+ * column that has only empty cells and "-" is left out. */
 void doc_writer_table(struct doc_writer *writer, const struct doc_writer_column *columns,
                       guint count, const GPtrArray *cells);

@@ -1,11 +1,11 @@
-/* grid: text in aligned columns that fit the width. It escapes whatever it is given. */
+/* grid: prints text in aligned columns that fit the terminal's width. It escapes all text. */
 #pragma once
 
 #include "report/text/text.h"
 
 struct grid_column {
     const char *heading;
-    bool left;         /* Text, which is aligned left and may be shortened. */
+    bool left;         /* The cells are text, which is aligned left and may be shortened. */
     bool spare;        /* May be left out to make room for text; the last goes first. */
     bool attached;     /* No gap before it. */
     const char *color; /* SGR parameters, such as "2" for faint. */
@@ -18,8 +18,8 @@ struct grid *grid_new(void);
 void grid_free(struct grid *grid);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grid, grid_free)
 
-/* All columns come first, and then the cells, row by row. */
+/* Add all the columns first, and then the cells, row by row. */
 void grid_add_column(struct grid *grid, struct grid_column column);
-void grid_take(struct grid *grid, char *cell); /* Frees it. NULL is an empty cell. */
+void grid_take(struct grid *grid, char *cell); /* Adds and frees `cell`. NULL is an empty cell. */
 /* A column with nothing but empty cells and "-" is left out. */
 void grid_print(struct grid *grid, FILE *out, const struct style *style);

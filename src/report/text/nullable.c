@@ -20,6 +20,11 @@ json_t *nullable_integer(int64_t number)
     return number == PROFILE_NONE ? json_null() : json_integer(number);
 }
 
+json_t *nullable_line(uint32_t line)
+{
+    return line ? json_integer(line) : json_null();
+}
+
 json_t *nullable_count(double count)
 {
     return count == floor(count) && fabs(count) < 0x1p63 ? json_integer((json_int_t)count)

@@ -9,5 +9,6 @@
 json_t *nullable_text(const char *text);
 json_t *nullable_real(double number);     /* Null unless it is finite. */
 json_t *nullable_integer(int64_t number); /* Null for PROFILE_NONE. */
+json_t *nullable_line(uint32_t line);     /* Null for 0. */
 /* Like nullable_real, but a whole number is written as an integer. A mean need not be whole. */
 json_t *nullable_count(double count);

@@ -40,7 +40,7 @@ int text_width(const char *text)
     return width;
 }
 
-/* The first character that has at least so many columns before it. */
+/* Returns the first character that has at least `columns` columns before it. */
 static const char *skip_columns(const char *text, int columns)
 {
     for (; *text && columns > 0; text = g_utf8_next_char(text))

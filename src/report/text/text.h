@@ -1,4 +1,4 @@
-/* text: names and numbers as people read them. The caller frees every result. */
+/* text: formats names and numbers for people. The caller frees every result that is not const. */
 #pragma once
 
 #include "analysis/location.h"
@@ -12,20 +12,22 @@ struct style {
     int width; /* In columns. */
 };
 
+/* Returns how to print to `out`, from its terminal and from NO_COLOR, TERM and COLUMNS. */
 struct style style_for(FILE *out);
 
+/* Returns how many terminal columns the UTF-8 `text` takes. */
 int text_width(const char *text);
-/* Within width columns: a C++ name loses its parameters first, then its template arguments, and
- * only then its middle. */
+/* Shortens `name` to `width` columns. A C++ name loses its parameters first, then its template
+ * arguments, and only then its middle. */
 char *text_shorten(const char *name, int width);
 /* Escapes a paragraph and breaks it between words. Later lines are indented as the first is. */
 void text_print_wrapped(FILE *out, const struct style *style, const char *paragraph);
-/* Appends all three, and frees the text. */
+/* Appends `before`, `text` and `after` to `line`, and frees `text`. */
 void text_append(GString *line, const char *before, char *text, const char *after);
 
 const char *text_base_name(const char *path); /* Points into path. */
-char *text_location(const struct profile *profile,
-                    const struct location *location); /* csv.c:88, or libc. */
+/* Returns a file and line, such as "csv.c:88", or else a module, such as "libc". */
+char *text_location(const struct profile *profile, const struct location *location);
 /* Returns a metric's name as a heading has it. The result is static, or is `name`. */
 const char *text_metric_heading(const char *name);
 char *text_counted(double count, const char *one, const char *many); /* 1,024 threads */
@@ -36,8 +38,8 @@ char *text_bytes(double bytes);                                      /* 212 MB *
 char *text_percent(double fraction);                                 /* 41%, 0.3% */
 char *text_signal(int number);                                       /* SIGTERM */
 
-/* How a column writes amounts. Its times all have one unit and as many decimals. Sizes differ too
- * widely for that, so each has the unit that suits it. */
+/* How a column writes amounts. All its times have the same unit and number of decimals. Sizes vary
+ * too widely for that, so each gets the unit that suits it. */
 struct scale {
     enum unit_kind kind;
     const char *symbol;
@@ -45,6 +47,6 @@ struct scale {
     int decimals;
 };
 
-/* For amounts up to largest, to be shown in steps no finer than step. */
+/* Returns a scale for amounts up to `largest`, with no digit finer than `step`. */
 struct scale text_scale(const char *unit, double largest, double step);
 char *text_amount(struct scale scale, double amount);

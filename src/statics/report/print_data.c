@@ -3,25 +3,23 @@
 #include "statics/report/print.h"
 
 #include "report/table/table_output.h"
+#include "report/text/nullable.h"
 #include "report/text/text.h"
 
 #include <jansson.h>
 
-static json_t *known_number(int64_t number, int64_t unknown)
-{
-    return number == unknown ? json_null() : json_integer(number);
-}
+_Static_assert((int)AUDIT_UNKNOWN == (int)PROFILE_NONE, "nullable_integer() relies on this");
 
 static json_t *describe_writer(const struct audit_writer *writer)
 {
     return json_pack("{ss ss? ss? ss? so ss sb sb sb so sb sb sb}", "function", writer->name,
                      "inlined_in", writer->host, "callee", writer->callee, "file", writer->file,
-                     "line", known_number(writer->line, 0), "kind",
+                     "line", nullable_line(writer->line), "kind",
                      writer->only_takes_address ? "address" : "write", "startup",
                      writer->is_startup, "locks", writer->locks, "atomic", writer->is_atomic,
-                     "threads", known_number(writer->threads.count, AUDIT_UNKNOWN),
-                     "threads_at_least", writer->threads.may_be_more, "one_thread",
-                     writer->is_by_one_thread, "contents", writer->changes_contents);
+                     "threads", nullable_integer(writer->threads.count), "threads_at_least",
+                     writer->threads.may_be_more, "one_thread", writer->is_by_one_thread,
+                     "contents", writer->changes_contents);
 }
 
 static json_t *describe(const struct audit *audit, const struct audit_entry *entry)
@@ -35,16 +33,16 @@ static json_t *describe(const struct audit *audit, const struct audit_entry *ent
             json_array_append_new(writers, json_string(writer->name));
         json_array_append_new(sites, describe_writer(writer));
     }
-    return json_pack(
-        "{ss ss? so ss? so ss so? so sb sb so ss? ss? ss? so? ss? so?}", "name", entry->name,
-        "file", entry->file, "line", known_number(entry->line, 0), "type", entry->type, "size",
-        known_number(entry->size_bytes, AUDIT_UNKNOWN), "class", audit_class_name(entry->class),
-        "writers", writers, "threads", known_number(entry->threads.count, AUDIT_UNKNOWN), "suspect",
-        entry->is_suspect, "threads_at_least", entry->threads.may_be_more, "startup_only",
-        writers ? json_boolean(audit_concern(entry) == CONCERN_STARTUP) : json_null(), "remark",
-        entry->remark, "symbol", entry->symbol, "origin", entry->origin, "new",
-        audit->has_baseline ? json_boolean(entry->is_new) : NULL, "comment", entry->comment,
-        "sites", sites);
+    return json_pack("{ss ss? so ss? so ss so? so sb sb so ss? ss? ss? so? ss? so?}", "name",
+                     entry->name, "file", entry->file, "line", nullable_line(entry->line), "type",
+                     entry->type, "size", nullable_integer(entry->size_bytes), "class",
+                     audit_class_name(entry->class), "writers", writers, "threads",
+                     nullable_integer(entry->threads.count), "suspect", entry->is_suspect,
+                     "threads_at_least", entry->threads.may_be_more, "startup_only",
+                     writers ? json_boolean(audit_concern(entry) == CONCERN_STARTUP) : json_null(),
+                     "remark", entry->remark, "symbol", entry->symbol, "origin", entry->origin,
+                     "new", audit->has_baseline ? json_boolean(entry->is_new) : NULL, "comment",
+                     entry->comment, "sites", sites);
 }
 
 static void print_value(FILE *out, const char *before, json_t *value)
