@@ -40,8 +40,9 @@ struct critical_thread {
     uint32_t index;
     uint64_t wakeups_taken;
     struct step
-        ended_wait;  /* It has no weight unless it still waits to be matched with a wakeup. */
-    int64_t exit_ns; /* The part of the exit's CPU time that has been added. */
+        ended_wait;     /* It has no weight unless it still waits to be matched with a wakeup. */
+    int64_t exit_ns;    /* The part of the exit's CPU time that has been added. */
+    bool has_exit_hold; /* Its wait for the recorder at the exit has been added. */
 };
 
 static struct critical_recording *shared_state(const struct recording *recording)
@@ -205,17 +206,21 @@ static void on_slice(struct traced_thread *thread, const struct time_slice *slic
                          slice->kind == SLICE_RUNNING);
 }
 
+static void add_hold(struct traced_thread *thread, int64_t start_ns, int64_t end_ns)
+{
+    struct step hold = { .start_ns = start_ns,
+                         .end_ns = end_ns,
+                         .weight_ns = end_ns - start_ns,
+                         .thread = state_of(thread)->index,
+                         .kind = STEP_HELD };
+    path_events_add_step(&shared_state(thread->recording)->events, hold, WAKER_OUTSIDE, false);
+}
+
 static void on_interval(struct traced_thread *thread, const struct poll_interval *interval)
 {
-    uint32_t index = state_of(thread)->index;
+    state_of(thread); /* The thread is met before its start is moved past a hold. */
     if (interval->is_held)
-        path_events_add_step(&shared_state(thread->recording)->events,
-                             (struct step){ .start_ns = interval->start_ns,
-                                            .end_ns = interval->end_ns,
-                                            .weight_ns = interval->end_ns - interval->start_ns,
-                                            .thread = index,
-                                            .kind = STEP_HELD },
-                             WAKER_OUTSIDE, false);
+        add_hold(thread, interval->start_ns, interval->end_ns);
 }
 
 /* The program can overwrite the ring, so a wakeup that cannot be true is ignored. */
@@ -249,11 +254,12 @@ static void take_wakeup(struct traced_thread *thread, struct wakeup wakeup)
         own->ended_wait.weight_ns = 0;
         /* If any of it is left on the path, then that is the time that the thread took to wake up.
          */
+        struct step rest = wait;
         if (wakeup.kind != WAKEUP_TIMEOUT && wakeup.kind != WAKEUP_CHILD) {
-            wait.kind = SLICE_RUNNABLE;
-            wait.wait = (int16_t)wait_type_for_core();
+            rest.kind = SLICE_RUNNABLE;
+            rest.wait = (int16_t)wait_type_for_core();
         }
-        path_events_add_step(events, wait, WAKER_OUTSIDE, false);
+        path_events_add_step(events, rest, WAKER_OUTSIDE, false);
     }
     path_events_add_dependency(events, dependency, was_seen ? &wait : NULL);
 }
@@ -279,6 +285,10 @@ static void drain(struct traced_thread *thread)
 static void add_exit(struct traced_thread *thread, int64_t end_ns)
 {
     struct critical_thread *own = state_of(thread);
+    int64_t exit_start_ns = end_ns - thread->exit.cpu_ns;
+    if (thread->exit.is_caller && !own->has_exit_hold)
+        add_hold(thread, exit_start_ns - thread->process->exit_hold_ns, exit_start_ns);
+    own->has_exit_hold = thread->exit.is_caller;
     int64_t exit_ns = thread->exit.cpu_ns - own->exit_ns;
     if (exit_ns <= 0)
         return;
@@ -310,6 +320,7 @@ static void flush(struct traced_thread *thread, struct thread *row, struct raw_p
     struct critical_recording *state = shared_state(thread->recording);
     uint32_t index = state_of(thread)->index;
     int64_t end_ns = thread->start_ns + (int64_t)(row->wall_s * NS_PER_S);
+    end_ns += thread->exit.is_caller ? thread->process->exit_hold_ns : 0;
     struct time_slice open_wait = offcpu_open_wait(thread);
     *known_thread(state, index) = (struct known_thread){ .is_met = true,
                                                          .row = (int32_t)raw->rows->threads->len,

@@ -8,7 +8,8 @@
 /* One thread's part of the path. */
 struct stay {
     double elapsed_s, sampled_s, held_s, guessed_s;
-    bool spins; /* Its own costs do not tell that from computing. */
+    double running_s; /* The part of sampled_s that was on a CPU. */
+    bool spins;       /* Its own costs do not tell that from computing. */
     bool is_whole_life;
     double scale, unsampled_s;
 };
@@ -35,6 +36,7 @@ static void add_up(const struct path_store *store, path_id path, const int32_t *
             stay->held_s += seconds;
         } else {
             stay->sampled_s += seconds;
+            stay->running_s += step->kind == SLICE_RUNNING ? seconds : 0;
             stay->spins |= step->kind == SLICE_SPINNING;
             profile_add(sums->samples, &(struct cost){ .thread = row,
                                                        .node = (int32_t)step->node,
@@ -133,16 +135,25 @@ void critical_costs_append(const struct path_store *store, path_id path, const i
     copy_own_costs(stays, raw, costs);
     for (guint i = 0; i < samples->len; i++) {
         struct cost *sample = PROFILE_ROW(samples, cost, i);
-        sample->value *= stays[sample->thread].scale;
-        if (!stays[sample->thread].is_whole_life && sample->value > 0)
-            profile_add(costs, sample);
+        struct stay *stay = &stays[sample->thread];
+        if (stay->is_whole_life || stay->scale == 0)
+            continue;
+        sample->value *= stay->scale;
+        /* However few its samples are, a thread cannot have computed for more than its CPU time. */
+        double most =
+            PROFILE_ROW(threads, thread, sample->thread)->cpu_s / (stay->running_s * stay->scale);
+        if (sample->wait == PROFILE_NONE && most < 1 && stay->elapsed_s >= sample->value) {
+            stay->unsampled_s += sample->value * (1 - most);
+            sample->value *= most;
+        }
+        profile_add(costs, sample);
     }
     for (int32_t i = 0; i < (int32_t)threads->len; i++) {
         add_marker(costs,
                    (struct cost){
                        .thread = i, .wait = wait_type_unknown(), .value = stays[i].unsampled_s },
                    recording, SITE_UNSAMPLED);
-        /* The first program's wait for its patches is not part of the wall time. */
+        /* The first program's waits for tare are not part of the wall time. */
         if (PROFILE_ROW(threads, thread, i)->process != 0)
             add_marker(costs,
                        (struct cost){

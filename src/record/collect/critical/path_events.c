@@ -13,6 +13,7 @@ struct path_event {
             struct dependency dependency;
             int64_t seen_ns; /* The weight of the wait's step, or 0. */
             uint32_t node;
+            int16_t wait;
         };
     };
     uint8_t waker;
@@ -59,7 +60,8 @@ void path_events_add_dependency(struct path_events *events, struct dependency de
     struct path_event event = { .time_ns = dependency.wake_ns,
                                 .dependency = dependency,
                                 .seen_ns = wait ? wait->weight_ns : 0,
-                                .node = wait ? wait->node : NO_NODE };
+                                .node = wait ? wait->node : NO_NODE,
+                                .wait = wait ? wait->wait : 0 };
     g_array_append_val(events->pending, event);
 }
 
@@ -88,6 +90,7 @@ static void apply(struct path_events *events, struct path_event *event, const st
     bool is_known = dependency->kind != WAKEUP_CHILD || find_child(events, dependency);
     struct step wait = { .thread = dependency->waiter,
                          .node = event->node,
+                         .wait = event->wait,
                          .weight_ns = event->seen_ns };
     if (event->seen_ns)
         wakers_add(&events->wakers, &wait, is_known ? dependency : NULL, &events->tracker, tree);

@@ -15,6 +15,7 @@ struct waker_share {
 
 void wakers_clear(struct wakers *wakers)
 {
+    interner_clear(&wakers->waitings);
     interner_clear(&wakers->waits);
     interner_clear(&wakers->activities);
     interner_clear(&wakers->pairs);
@@ -57,10 +58,13 @@ void wakers_add(struct wakers *wakers, const struct step *wait, const struct dep
         wakers->waited_ns = g_array_new(false, true, sizeof(double));
         wakers->shares = g_array_new(false, false, sizeof(struct waker_share));
     }
-    uint32_t id = interner_add(&wakers->waits, interner_pair(wait->thread, wait->node));
+    uint32_t waiting =
+        interner_add(&wakers->waitings, interner_pair(wait->node, (uint32_t)wait->wait));
+    uint32_t id = interner_add(&wakers->waits, interner_pair(wait->thread, waiting));
     g_array_set_size(wakers->waited_ns, wakers->waits.count);
     g_array_index(wakers->waited_ns, double, id) += (double)wait->weight_ns;
-    if (!dependency || dependency->waker == NO_THREAD)
+    /* A lock's holder is found by looking at the lock, since its waker may have done other work. */
+    if (!dependency || dependency->waker == NO_THREAD || dependency->kind == WAKEUP_LOCK)
         return;
 
     const struct path_thread *waker = path_tracker_thread(tracker, dependency->waker);
@@ -85,7 +89,8 @@ void wakers_add(struct wakers *wakers, const struct step *wait, const struct dep
                   tree);
 }
 
-/* Returns the shares of each wait as a list, by a pair of its thread's row and its node. */
+/* Returns the shares of each wait as a list, by a pair of its thread's row and its entry in
+ * `waitings`. */
 static GHashTable *list_shares(const struct wakers *wakers, const int32_t *rows)
 {
     GHashTable *lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -110,11 +115,13 @@ void wakers_divide_costs(const struct wakers *wakers, const int32_t *rows,
     GArray *costs = raw->rows->costs;
     for (guint i = 0, count = costs->len; i < count; i++) {
         const struct cost whole = *PROFILE_ROW(costs, cost, i);
+        uint32_t waiting = 0;
         if (whole.measure != blocked ||
-            PROFILE_ROW(recording->waits.rows, raw_wait, whole.wait)->holder.tid)
+            !interner_find(&wakers->waitings,
+                           interner_pair((uint32_t)whole.node, (uint32_t)whole.wait), &waiting))
             continue;
-        const GArray *shares = g_hash_table_lookup(
-            lists, (void *)interner_pair((uint32_t)whole.thread, (uint32_t)whole.node));
+        const GArray *shares =
+            g_hash_table_lookup(lists, (void *)interner_pair((uint32_t)whole.thread, waiting));
         for (guint j = 0; shares && j < shares->len && recording->waits.rows->len < MAX_WAIT_ROWS;
              j++) {
             const struct waker_share *share = PROFILE_ROW(shares, waker_share, j);

@@ -7,9 +7,10 @@
 
 /* All zeros is an empty one. */
 struct wakers {
-    struct interner waits;      /* Pairs of a waiting thread and its node. */
+    struct interner waitings;   /* Pairs of a node and a row of the wait table. */
+    struct interner waits;      /* Pairs of a waiting thread and one of those. */
     struct interner activities; /* Pairs of a waking thread and the caller of its function. */
-    struct interner pairs;      /* Pairs of those two. */
+    struct interner pairs;      /* Pairs of a wait and an activity. */
     GArray *waited_ns;          /* By wait: all of its time, whoever ended it. */
     GArray *shares;             /* By pair. */
 };
