@@ -22,6 +22,7 @@ PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "intervals": intervals.measure,
     "footprint": footprint.measure,
     "events": events.measure,
+    "waits": events.measure_waits,
     "idle-header": header.measure_idle,
     "live-header": header.measure_live,
     "start-up": start_up.measure,

@@ -12,6 +12,9 @@ TIMED = TARE.variant("tare --time", "--time", "callee")
 CALLS, SLOW_CALLS = 30_000_000, 1_000_000
 PROCESS_EVENTS = (("thread", "Start and join a thread", 1000), ("fork", "Fork and wait", 200),
                   ("exec", "Spawn `true` and wait", 100))
+WAIT_EVENTS = (("ping-pong", "One turn of a ping-pong of condition variables", 100_000),
+               ("lock", "Lock and unlock a free mutex", 20_000_000),
+               ("pipe", "Write a byte to a pipe, and read it", 500_000))
 
 
 def each_s(lab: Lab, tools: Iterable[Tool], operation: str,
@@ -51,6 +54,16 @@ def process_table(lab: Lab) -> Table:
         table.append([title, seconds(median(needed(results[PLAIN]))),
                       *map(cell, added_s(results).values())])
     return table
+
+
+def measure_waits(lab: Lab) -> list[Table]:
+    """What it costs to follow waits and wakeups, for the critical path."""
+    table = [["One event", "Without a tool", "Under tare", "Ratio"]]
+    for operation, title, count in WAIT_EVENTS:
+        results = each_s(lab, [TARE], operation, count)
+        plain_s, under_s = (median(needed(results[tool])) for tool in (PLAIN, TARE))
+        table.append([title, seconds(plain_s), seconds(under_s), f"{under_s / plain_s:.2f}x"])
+    return [table]
 
 
 def measure(lab: Lab) -> list[Table]:

@@ -1,6 +1,6 @@
 /* Times one operation from the inside, so that a profiler's start-up is left out.
- * Usage: costs call|rdtsc|thread|fork|exec COUNT    prints the nanoseconds that one takes
- *        costs idle THREADS                         waits in them until its input ends */
+ * Usage: costs OPERATION COUNT    prints the nanoseconds that one takes
+ *        costs idle THREADS       waits in them until its input ends */
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -73,6 +73,52 @@ static void execs(long count)
         require(!posix_spawn(&child, command[0], NULL, NULL, command, environ), "posix_spawn");
 }
 
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turned = PTHREAD_COND_INITIALIZER;
+static long turns_left;
+
+static void *take_turns(void *parity)
+{
+    pthread_mutex_lock(&mutex);
+    while (turns_left > 0) {
+        if (turns_left % 2 == (long)parity) {
+            turns_left--;
+            pthread_cond_signal(&turned);
+        } else {
+            pthread_cond_wait(&turned, &mutex);
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+    return NULL;
+}
+
+static void ping_pong(long count)
+{
+    pthread_t thread;
+    turns_left = count;
+    require(!pthread_create(&thread, NULL, take_turns, (void *)1), "pthread_create");
+    take_turns(NULL);
+    pthread_join(thread, NULL);
+}
+
+/* glibc's locks take a short cut until there has been a second thread. */
+static void free_locks(long count)
+{
+    threads(1);
+    while (count--) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+}
+
+static void pipe_bytes(long count)
+{
+    int ends[2];
+    require(!pipe(ends), "pipe");
+    for (char byte = 0; count--;)
+        require(write(ends[1], &byte, 1) == 1 && read(ends[0], &byte, 1) == 1, "a pipe");
+}
+
 static void *rest(void *unused)
 {
     pause();
@@ -101,8 +147,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*repeat)(long count);
     } operations[] = {
-        { "call", calls }, { "rdtsc", clock_pairs }, { "thread", threads },
-        { "fork", forks }, { "exec", execs },        { "idle", idle },
+        { "call", calls },          { "rdtsc", clock_pairs }, { "thread", threads },
+        { "fork", forks },          { "exec", execs },        { "idle", idle },
+        { "ping-pong", ping_pong }, { "lock", free_locks },   { "pipe", pipe_bytes },
     };
     for (size_t i = 0; argc == 3 && i < sizeof operations / sizeof *operations; i++) {
         if (strcmp(argv[1], operations[i].name) != 0)

@@ -133,3 +133,38 @@ enum hook {
      * them. */
     UNCOUNTED_FUNCTION_COUNT = LIBC_ERRNO_LOCATION,
 };
+
+/* What becomes of a hook when the program makes its page writable. MPI's UCX library does that to
+ * take over mmap and its kin, and then makes their system calls through syscall(). */
+enum hook_class {
+    HOOK_IS_NEEDED,      /* It is taken out, and counting stops. */
+    HOOK_IS_DISPENSABLE, /* It is taken out, and counting goes on. */
+    /* It stays in. These are needed too, but they share their pages with the dispensable ones. */
+    HOOK_IS_KEPT,
+};
+
+static inline enum hook_class hook_class_of(enum hook hook)
+{
+    switch (hook) {
+    case HOOK_MMAP:
+    case HOOK_MUNMAP:
+    case HOOK_MREMAP:
+    case HOOK_MADVISE:
+    case HOOK_MLOCKALL:
+        return HOOK_IS_DISPENSABLE;
+#ifdef __x86_64__
+    case HOOK_ARCH_PRCTL:
+#endif
+    case HOOK_CLONE:
+    case HOOK_SYSCALL:
+    case HOOK_OPEN:
+    case HOOK_OPENAT:
+    case HOOK_PRCTL:
+    case HOOK_PTRACE:
+    case HOOK_MPROTECT:
+    case HOOK_PKEY_MPROTECT:
+        return HOOK_IS_KEPT;
+    default:
+        return hook >= FIRST_WAIT_HOOK ? HOOK_IS_DISPENSABLE : HOOK_IS_NEEDED;
+    }
+}

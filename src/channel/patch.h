@@ -15,7 +15,8 @@ struct patch_edit {
     uint8_t size_bytes;
     uint8_t before[PATCH_EDIT_BYTES], after[PATCH_EDIT_BYTES];
     /* The edit lies between two functions, where the original code never runs. */
-    uint8_t is_in_padding;
+    uint8_t is_in_padding : 1;
+    uint8_t hook_class : 2; /* For the edit of a hook, its enum hook_class. */
 };
 
 /* The functions of the runtime that a trampoline may call. */

@@ -72,6 +72,18 @@ static void find_code_ranges(const struct region *mapping, struct patch_command 
     }
 }
 
+/* A hook's edits lie at the start of its function, after a landing pad if there is one. */
+static void classify_hooks(const struct module_file *module, GArray *edits)
+{
+    enum { HEAD_BYTES = 12 };
+    for (guint i = 0; i < edits->len; i++) {
+        struct patch_edit *edit = &g_array_index(edits, struct patch_edit, i);
+        for (int hook = 0; hook < HOOK_COUNT; hook++)
+            if (edit->addr - module->hook_addrs[hook] < HEAD_BYTES)
+                edit->hook_class = hook_class_of(hook);
+    }
+}
+
 static int64_t send_patch(struct connection *connection, const struct region *mapping,
                           const struct plan *plan, const struct plan_site *site,
                           struct patch_command patch)
@@ -89,6 +101,8 @@ static int64_t send_patch(struct connection *connection, const struct region *ma
     g_autofree uint8_t *code = g_malloc0(area_origins_offset(patch.code_bytes));
     g_autoptr(GArray) edits = plan_link(plan, site, code);
     patch.edit_count = edits->len;
+    if (patch.kind == PATCH_HOOKS)
+        classify_hooks(mapping->module, edits);
     connection_send_command(connection,
                             (struct rpc_command){ .kind = COMMAND_PATCH, .patch = patch });
     connection_send(connection, code, area_origins_offset(patch.code_bytes));
@@ -164,8 +178,10 @@ void install_hooks(struct connection *connection, struct region mapping, GArray 
     bool is_counted = !plans_why_not_wanted(connection->session, module);
     if (!module_match_hooks(module, is_counted, addrs) || is_second_copy(&mapping, regions))
         return;
-    if (!module->hooks)
+    if (!module->hooks) {
         module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
+        module->hook_addrs = g_memdup2(addrs, sizeof addrs);
+    }
     struct plan_site site = site_for(connection, &mapping, module->hooks);
     site.handlers = connection->hello.handlers;
     send_originals(connection, addrs, module->hooks, &site);

@@ -18,6 +18,7 @@ static void module_free(void *data)
         return;
     unwind_rules_free(module->rules);
     plan_free(module->hooks);
+    g_free(module->hook_addrs);
     plan_free(module->counting);
     planner_release(module->counting_job);
     intercepts_free(module->intercepts);

@@ -35,6 +35,7 @@ struct module_file {
     GArray *probes; /* Of wanted_probe. */
 
     struct plan *hooks, *counting;
+    uint64_t *hook_addrs;         /* By enum hook, for that plan of hooks. */
     const char *planning_failure; /* Interned. */
     bool has_probes_enabled, is_counted;
     const char *not_counted; /* Why some or all of its calls went uncounted; interned. */

@@ -28,6 +28,7 @@ struct batch {
     const struct patch_edit *first, *end;
     uint64_t start, size_bytes;
     uint32_t protection;
+    bool keeps_hooks; /* The edits of HOOK_IS_KEPT stay. */
 };
 
 static struct batch batch_in(const struct patch *patch, const struct code_range *range,
@@ -65,7 +66,7 @@ static void undo(const struct batch *batch, uint64_t start, bool is_parked)
     for (const struct patch_edit *edit = batch->first; edit < batch->end; edit++) {
         char *code = (char *)(patch_edit_span(batch->patch, edit).start - batch->start + start);
         bool jumps_to_itself = is_parked && arch_is_short_jump(edit, batch->end);
-        if (edit->is_in_padding ||
+        if (edit->is_in_padding || (batch->keeps_hooks && edit->hook_class == HOOK_IS_KEPT) ||
             memcmp(code, edit->after, edit->size_bytes - jumps_to_itself) != 0)
             continue;
         memcpy(code, edit->before, edit->size_bytes);
@@ -120,10 +121,11 @@ static void restore_batch(const struct batch *batch)
     protect(batch, batch->start, batch->protection);
 }
 
-static void restore(const struct patch *patch, struct address_span span)
+static void restore(const struct patch *patch, struct address_span span, bool keeps_hooks)
 {
     for (uint32_t i = 0; i < patch->command.range_count; i++) {
         struct batch batch = batch_in(patch, &patch->command.ranges[i], span);
+        batch.keeps_hooks = keeps_hooks;
         if (batch.size_bytes && sandbox_may_allow(SYS_mprotect))
             restore_batch(&batch);
     }
@@ -142,7 +144,7 @@ void withdrawal_of_counters(struct patch *patch, enum withdrawal reason)
     if (patch->is_withdrawn)
         return;
     withdrawal_report(patch, reason);
-    restore(patch, (struct address_span){ 0, UINT64_MAX });
+    restore(patch, (struct address_span){ 0, UINT64_MAX }, false);
     if (reason == WITHDRAWAL_CODE_REMAPPED || runtime.is_sandboxed) {
         patches_forget(patch);
         return;
@@ -176,6 +178,18 @@ void withdrawal_of_hooks(struct patch *patch, struct address_span span)
         runtime_report(WARNING_LOST_HOOK);
         withdrawal_of_all_counters(WITHDRAWAL_HOOK_LOST);
     }
-    restore(patch, span);
+    restore(patch, span, false);
     patch_drop_edits(patch, first, end);
+}
+
+void withdrawal_of_hooks_for_writing(struct patch *patch, struct address_span span)
+{
+    const struct patch_edit *edit = NULL, *end = NULL;
+    patch_find_edits(patch, span, &edit, &end);
+    while (edit < end && edit->hook_class != HOOK_IS_NEEDED)
+        edit++;
+    if (edit < end)
+        withdrawal_of_hooks(patch, span);
+    else
+        restore(patch, span, true);
 }

@@ -14,3 +14,5 @@ void withdrawal_of_all_counters(enum withdrawal reason);
 /* Removes the patch's hooks or detours that lie in the span. Counts cannot be trusted without the
  * hooks, so removing a hook also removes all counters. */
 void withdrawal_of_hooks(struct patch *patch, struct address_span span);
+/* Does the same for pages that the program only makes writable, by each hook's enum hook_class. */
+void withdrawal_of_hooks_for_writing(struct patch *patch, struct address_span span);

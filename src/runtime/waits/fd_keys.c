@@ -109,11 +109,7 @@ struct fd_keys fd_keys_of(int fd)
     return entry->keys;
 }
 
-struct fd_keys fd_keys_forget(int fd)
+void fd_keys_forget(int fd)
 {
-    struct entry *entry = &cache[(unsigned)fd % CACHE_SIZE];
-    if (entry->fd != fd || entry->uses_left <= 0)
-        return (struct fd_keys){ 0 };
-    entry->uses_left = 0;
-    return entry->keys;
+    cache[(unsigned)fd % CACHE_SIZE].uses_left = 0;
 }

@@ -20,8 +20,8 @@ struct fd_keys {
 struct fd_keys fd_keys_of(int fd);
 /* Returns the key of the data that is sent to a socket address. The pointer may be invalid. */
 uint32_t fd_keys_of_address(const struct sockaddr *address, socklen_t size_bytes);
-/* Call it before the descriptor is closed. Returns what was known of it, or all zeros. */
-struct fd_keys fd_keys_forget(int fd);
+/* Call it when the number comes to mean something else. */
+void fd_keys_forget(int fd);
 
 /* Returns the key under which a reader announces that it has made room for more of this data. */
 static inline uint32_t fd_keys_room(uint32_t data_key)

@@ -117,11 +117,15 @@ ROLE io_connect(ARGUMENTS)
     return CALL_ORIGINAL();
 }
 
+/* A reader may be waiting for the end of the data. Programs that close every possible descriptor
+ * are not slowed down by a look at each. */
 static void before_close(long fd)
 {
-    struct fd_keys keys = fd_keys_forget((int)fd);
-    if (keys.outgoing && wakeups_thread())
+    enum { MOST_INSPECTED = 256 };
+    struct fd_keys keys = (unsigned)fd < MOST_INSPECTED ? keys_of(fd) : (struct fd_keys){ 0 };
+    if (keys.outgoing && !keys.is_event)
         wakeups_stamp(current_thread, keys.outgoing, wakeups_now_ns());
+    fd_keys_forget((int)fd);
 }
 
 ROLE io_close(ARGUMENTS)

@@ -187,6 +187,8 @@ static void add_unexplained_wait(struct traced_thread *thread)
     if (wait->weight_ns == 0)
         return;
     enum wait_waker waker = waker_of(thread->recording, wait->wait);
+    /* The waker's own last wait may have been seen by the same poll, but a moment later. */
+    wait->end_ns += waker == WAKER_OUTSIDE ? 0 : NS_PER_MS / 2;
     path_events_add_step(events, *wait, waker, waker == WAKER_OUTSIDE);
     wakers_add(&events->wakers, wait, NULL, &events->tracker, &thread->recording->tree);
     wait->weight_ns = 0;
@@ -231,6 +233,22 @@ static bool is_plausible(const struct critical_recording *state, const struct wa
            wakeup->wake_ns <= (uint64_t)now_ns && known_process(state, wakeup->waker.process);
 }
 
+/* What is left of a wait after its wakeup is mostly the time that the thread took to get going. But
+ * it may have gone on waiting, as for the mutex of a condition variable. */
+static void add_explained_wait(struct traced_thread *thread, struct step wait,
+                               const struct wakeup *wakeup)
+{
+    const int64_t longest_latency_ns = 2 * NS_PER_MS;
+    enum wait_waker waker = WAKER_OUTSIDE;
+    if (wait.end_ns - (int64_t)wakeup->wake_ns > longest_latency_ns) {
+        waker = waker_of(thread->recording, wait.wait);
+    } else if (wakeup->kind != WAKEUP_TIMEOUT && wakeup->kind != WAKEUP_CHILD) {
+        wait.kind = SLICE_RUNNABLE;
+        wait.wait = (int16_t)wait_type_for_core();
+    }
+    path_events_add_step(&shared_state(thread->recording)->events, wait, waker, false);
+}
+
 static void take_wakeup(struct traced_thread *thread, struct wakeup wakeup)
 {
     struct critical_thread *own = state_of(thread);
@@ -252,14 +270,7 @@ static void take_wakeup(struct traced_thread *thread, struct wakeup wakeup)
                     dependency.wake_ns + wakeup.latency_ns >= wait.end_ns;
     if (was_seen) {
         own->ended_wait.weight_ns = 0;
-        /* If any of it is left on the path, then that is the time that the thread took to wake up.
-         */
-        struct step rest = wait;
-        if (wakeup.kind != WAKEUP_TIMEOUT && wakeup.kind != WAKEUP_CHILD) {
-            rest.kind = SLICE_RUNNABLE;
-            rest.wait = (int16_t)wait_type_for_core();
-        }
-        path_events_add_step(events, rest, WAKER_OUTSIDE, false);
+        add_explained_wait(thread, wait, &wakeup);
     }
     path_events_add_dependency(events, dependency, was_seen ? &wait : NULL);
 }
