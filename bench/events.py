@@ -12,7 +12,7 @@ TIMED = TARE.variant("tare --time", "--time", "callee")
 CALLS, SLOW_CALLS = 30_000_000, 1_000_000
 PROCESS_EVENTS = (("thread", "Start and join a thread", 1000), ("fork", "Fork and wait", 200),
                   ("exec", "Spawn `true` and wait", 100))
-WAIT_EVENTS = (("ping-pong", "One turn of a ping-pong of condition variables", 100_000),
+WAIT_EVENTS = (("ping-pong", "One turn of a ping-pong of condition variables", 400_000),
                ("lock", "Lock and unlock a free mutex", 20_000_000),
                ("pipe", "Write a byte to a pipe, and read it", 500_000))
 
