@@ -13,7 +13,7 @@ install(FILES ${PROJECT_BINARY_DIR}/tare.pc DESTINATION share/pkgconfig)
 
 install(FILES completion/tare.bash DESTINATION share/bash-completion/completions RENAME tare)
 install(FILES completion/_tare DESTINATION share/zsh/site-functions)
-install(FILES README.md DESTINATION share/doc/tare)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/tare)
 install(DIRECTORY docs DESTINATION share/doc/tare)
 
 # tare writes its own man pages, so a build for another processor has none.
