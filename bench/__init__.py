@@ -1,1 +1,1 @@
-"""Measures what tare costs and how true it is, beside other profilers."""
+"""Measures tare's overhead and accuracy, and those of other profilers."""

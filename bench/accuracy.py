@@ -1,13 +1,13 @@
-"""How far each tool's shares of self time lie from perf's on the untouched binary."""
+"""Measures how far each tool's shares of self time are from perf's on the unmodified binary."""
 
 from dataclasses import dataclass
 from statistics import median
 
-from .lab import Lab, compare, needed
+from .lab import Lab, compare, required
 from .readers import Shares
 from .table import Table
 from .tools import PERF, TARE, Tool
-from .workloads import SELECT, Workload, ask
+from .workloads import SELECT, Workload, output_of
 
 REFERENCE = PERF.variant("reference")
 SHORT_REPEATS = 40
@@ -47,7 +47,7 @@ def judge_workload(lab: Lab, workload: Workload) -> dict[Tool, Verdict | str]:
 
     samplers = [REFERENCE, *(tool for tool in lab.tools if not tool.is_tracer)]
     results = compare(samplers, (lab.rounds + 1) // 2, shares)
-    verdicts = judge(results, typical(needed(results[REFERENCE])))
+    verdicts = judge(results, typical(required(results[REFERENCE])))
     if tracers := [tool for tool in lab.tools if tool.is_tracer]:
         lab.launch(REPEATED, workload, workload.arguments(workload.short_scale, lab.folder))
         truth = lab.shares(REPEATED, workload)
@@ -67,7 +67,7 @@ def showcase_cell(verdict: Verdict | str) -> str:
 
 def worst_row(workload: Workload, verdict: Verdict) -> list[str]:
     name = verdict.worst
-    return [workload.name, f"`{ask('c++filt', '--no-params', name)}`",
+    return [workload.name, f"`{output_of('c++filt', '--no-params', name)}`",
             *(f"{shares.get(name, 0):.1f}%" for shares in (verdict.truth, verdict.shares))]
 
 

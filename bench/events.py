@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from statistics import median
 
-from .lab import Lab, compare, needed
+from .lab import Lab, compare, required
 from .table import Table, seconds
 from .tools import NO_COUNTS, PERF, PLAIN, RUNS, TARE, Tool
 from .workloads import COSTS
@@ -27,7 +27,7 @@ def each_s(lab: Lab, tools: Iterable[Tool], operation: str,
 
 
 def added_s(results: dict[Tool, list[float] | str]) -> dict[Tool, float | str]:
-    plain_s = median(needed(results[PLAIN]))
+    plain_s = median(required(results[PLAIN]))
     return {tool: each if isinstance(each, str) else median(each) - plain_s
             for tool, each in results.items() if tool is not PLAIN}
 
@@ -40,7 +40,7 @@ def call_table(lab: Lab) -> Table:
     counters = [tool for tool in lab.tools if tool.takes_count_in and tool is not RUNS
                 or tool.build_flags or tool.is_tracer]
     added = added_s(each_s(lab, [*counters, TIMED], "call", CALLS))
-    clocks_s = median(needed(each_s(lab, [], "rdtsc", SLOW_CALLS)[PLAIN]))
+    clocks_s = median(required(each_s(lab, [], "rdtsc", SLOW_CALLS)[PLAIN]))
     return [["One call", "Added", f"In pairs of `rdtsc` ({seconds(clocks_s)})"],
             *([tool.name, cell(each), "" if isinstance(each, str) else f"{each / clocks_s:.2f}"]
               for tool, each in added.items())]
@@ -51,7 +51,7 @@ def process_table(lab: Lab) -> Table:
     table = [["One event", "Without a tool", *(f"{tool.name} adds" for tool in tools)]]
     for operation, title, count in PROCESS_EVENTS:
         results = each_s(lab, tools, operation, count)
-        table.append([title, seconds(median(needed(results[PLAIN]))),
+        table.append([title, seconds(median(required(results[PLAIN]))),
                       *map(cell, added_s(results).values())])
     return table
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from .lab import Lab, compare
-from .process import family_bytes
+from .process import process_tree_bytes
 from .table import Table, seconds, size
 from .tools import PLAIN, Tool
 from .workloads import COMPILER, SELECT, Workload
@@ -19,11 +19,11 @@ def disk_bytes(path: Path) -> int:
 def peak_bytes(lab: Lab, tool: Tool, workload: Workload, scale: int) -> int:
     readings = [0]
 
-    def watch(pid: int) -> None:
-        readings.append(family_bytes(pid))
+    def poll(pid: int) -> None:
+        readings.append(process_tree_bytes(pid))
         time.sleep(POLL_S)
 
-    lab.record(tool, workload, scale, watch)
+    lab.record(tool, workload, scale, poll)
     return max(readings)
 
 
@@ -38,7 +38,7 @@ def footprint(lab: Lab, workload: Workload) -> Table:
         scale = workload.short_scale if tool.is_tracer else workload.scale
         added_bytes = peak_bytes(lab, tool, workload, scale) - plain_bytes[scale]
         return [seconds(start_up_s[tool] - start_up_s[PLAIN]) if tool in start_up_s else "fails",
-                size(added_bytes), size(disk_bytes(lab.desk / tool.file)),
+                size(added_bytes), size(disk_bytes(lab.run_folder / tool.file)),
                 seconds(lab.report(tool, workload).wall_s)]
 
     return [[f"On {workload.name}", "Start-up added", "Memory added", "File", "Time to the report"],

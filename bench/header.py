@@ -1,4 +1,4 @@
-"""What tare.h costs: while nobody listens, and while tare does."""
+"""Measures what tare.h costs, both without tare and while tare records."""
 
 import json
 import re
@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import median
 
 from .lab import Lab
-from .process import Failed, family_bytes, in_turn, run
+from .process import Failed, process_tree_bytes, interleaved, run
 from .table import Table, seconds, size
 from .tools import TARE
-from .workloads import PROGRAMS, ROOT, Workload, ask
+from .workloads import PROGRAMS, ROOT, Workload, output_of
 
 FLAGS = (f"-I{ROOT / 'include'}", "-pthread")
 # A loop that straddles a cache line can take twice as long, which would hide the check's cost.
@@ -33,7 +33,7 @@ CASES = {"Two `rdtsc`": (LISTENER, "rdtsc", 1),
 
 
 def fate_of_loop(binary: Path) -> str:
-    code = ask("objdump", "--disassemble=loop", "--no-show-raw-insn", str(binary))
+    code = output_of("objdump", "--disassemble=loop", "--no-show-raw-insn", str(binary))
     jumps = re.findall(r"^ *(\w+):\s+j\w+\s+(\w+) <loop", code, re.MULTILINE)
     if not any(int(target, 16) <= int(addr, 16) for addr, target in jumps):
         return "deleted"
@@ -44,8 +44,8 @@ def idle_row(lab: Lab, level: str) -> list[str]:
     binaries = {name: IDLE.binary(lab.folder, (level, *flags)) for name, flags in BUILDS.items()}
     steps_ns: dict[str, list[float]] = {name: [] for name in BUILDS}
     cycles_ns = []
-    for name in in_turn(BUILDS, lab.rounds):
-        printed = run([str(binaries[name]), str(STEPS)], lab.empty_desk()).output.split()
+    for name in interleaved(BUILDS, lab.rounds):
+        printed = run([str(binaries[name]), str(STEPS)], lab.empty_run_folder()).output.split()
         steps_ns[name].append(float(printed[0]))
         cycles_ns.append(float(printed[1]))
     ns = {name: median(each) for name, each in steps_ns.items()}
@@ -59,7 +59,7 @@ def idle_row(lab: Lab, level: str) -> list[str]:
 
 def live_table(lab: Lab) -> Table:
     each_s: dict[str, list[float]] = {title: [] for title in CASES}
-    for title in in_turn(CASES, lab.rounds):
+    for title in interleaved(CASES, lab.rounds):
         tool, operation, threads = CASES[title]
         printed = lab.launch(tool, LIVE, [operation, str(EVENTS), str(threads)]).output
         each_s[title].append(float(printed) / 1e9)
@@ -76,8 +76,8 @@ def live_table(lab: Lab) -> Table:
 def memory_row(lab: Lab, zones: int) -> list[str]:
     seen = [0]
     lab.launch(TARE, LIVE, ["zone", str(zones), "1"],
-               lambda pid: seen.append(max(seen.pop(), family_bytes(pid))))
-    return [f"{zones:,}", size(seen[0]), size((lab.desk / TARE.file).stat().st_size)]
+               lambda pid: seen.append(max(seen.pop(), process_tree_bytes(pid))))
+    return [f"{zones:,}", size(seen[0]), size((lab.run_folder / TARE.file).stat().st_size)]
 
 
 def measure_idle(lab: Lab) -> list[Table]:

@@ -1,4 +1,4 @@
-"""How often the interval that tare prints holds the true share, with perf allowed and forbidden."""
+"""Measures how often tare's interval contains the true share, with and without perf events."""
 
 import json
 import statistics
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .lab import Lab
-from .process import in_turn, run
+from .process import interleaved, run
 from .readers import PROFILE
 from .table import Table
 from .tools import PERF, TARE
@@ -53,7 +53,7 @@ def by_own_clocks(output: str, cpu_s: float) -> dict[str, float]:
 
 
 def by_perf(lab: Lab, case: Case) -> Truth:
-    """The shares that perf finds in the untouched binary, at a rate that leaves little to chance."""
+    """Takes the true shares from perf on the unmodified binary, at a high sampling rate."""
     rounds = []
     for _ in range(REFERENCE_RUNS):
         lab.launch(PERF.densely(), case.workload, case.arguments.split())
@@ -75,8 +75,8 @@ def judge(rows: list[dict[str, Any]], truth: dict[str, float]) -> list[Judged]:
 
 def try_once(lab: Lab, case: Case, wrapper: list[str], truth: Truth) -> list[Judged]:
     command = lab.command(TARE, case.workload, case.arguments.split())
-    output = run([*wrapper, *command], lab.empty_desk()).output.decode()
-    report = run(["tare", "report", "--format", "json", PROFILE], lab.desk).output
+    output = run([*wrapper, *command], lab.empty_run_folder()).output.decode()
+    report = run(["tare", "report", "--format", "json", PROFILE], lab.run_folder).output
     rows = json.loads(report)["functions"]
     return judge(rows, truth(output, sum(row["self"] for row in rows)))
 
@@ -96,12 +96,13 @@ def measure(lab: Lab) -> list[Table]:
               for case in CASES}
     judged: dict[tuple[Case, str], list[Judged]] = {
         (case, perf): [] for case in CASES for perf in wrappers}
-    for case, perf in in_turn(judged, RUNS_PER_ROUND * lab.rounds):
+    for case, perf in interleaved(judged, RUNS_PER_ROUND * lab.rounds):
         judged[case, perf] += try_once(lab, case, wrappers[perf], truths[case])
     table = [["Intervals that hold", *(heading for perf in wrappers
                                        for heading in (f"perf {perf}", "Width", "Error"))]]
     for case in CASES:
-        table.append([case.name, *(cell for perf in wrappers for cell in cells(judged[case, perf]))])
+        table.append([case.name,
+                      *(cell for perf in wrappers for cell in cells(judged[case, perf]))])
     table.append(["**All**", *(cell for perf in wrappers for cell in cells(
         [each for case in CASES for each in judged[case, perf]]))])
     return [table]

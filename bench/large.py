@@ -38,17 +38,17 @@ FILL = """
 def generate(lab: Lab, stacks: int) -> Path:
     """Fills a profile that tare wrote, so that its tables are those of this version."""
     lab.launch(NO_COUNTS, COSTS, ["call", "1"])
-    with closing(sqlite3.connect(lab.desk / PROFILE)) as db:
+    with closing(sqlite3.connect(lab.run_folder / PROFILE)) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                          + FILL.format(functions=FUNCTIONS, stacks=stacks))
-    return lab.desk / PROFILE
+    return lab.run_folder / PROFILE
 
 
 def time_and_memory(lab: Lab, arguments: list[str], rounds: int) -> str:
     # A child of this process would inherit its peak memory, so a small parent measures it.
     command = ["time", "-f", "%M", "-o", "peak", "tare", *arguments]
-    wall_s = median(run(command, lab.desk).wall_s for _ in range(rounds))
-    return f"{seconds(wall_s)}, {size(int((lab.desk / 'peak').read_text()) * 1024)}"
+    wall_s = median(run(command, lab.run_folder).wall_s for _ in range(rounds))
+    return f"{seconds(wall_s)}, {size(int((lab.run_folder / 'peak').read_text()) * 1024)}"
 
 
 def measure(lab: Lab) -> list[Table]:

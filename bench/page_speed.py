@@ -65,8 +65,8 @@ MOVES = (
 
 
 def write_page(lab: Lab) -> tuple[Path, float]:
-    return lab.desk / "page.html", run(["tare", "html", PROFILE, "-o", "page.html"],
-                                       lab.desk).wall_s
+    wall_s = run(["tare", "html", PROFILE, "-o", "page.html"], lab.run_folder).wall_s
+    return lab.run_folder / "page.html", wall_s
 
 
 def size_table(lab: Lab) -> Table:
@@ -81,7 +81,7 @@ def size_table(lab: Lab) -> Table:
 
 def record_crowded(lab: Lab) -> str:
     lab.launch(TIMELINE, CROWDED, [str(EVENTS)])
-    with closing(sqlite3.connect(lab.desk / PROFILE)) as db:
+    with closing(sqlite3.connect(lab.run_folder / PROFILE)) as db:
         db.executescript(GROW.format(nodes=NODES, functions=FUNCTIONS))
         nodes, events = db.execute(
             "SELECT (SELECT count(*) FROM nodes), sum(n) FROM chunks").fetchone()
@@ -108,8 +108,8 @@ def speed_table(lab: Lab) -> Table:
         for view in ("overview", "flame", "functions", "timeline"):
             table.append(row(f"Open at `#view={view}`",
                              [opening_s(browser, page, view) for _ in range(lab.rounds)]))
-        for title, address, keys, timed in MOVES:
-            browser.open(page, address)
+        for title, fragment, keys, timed in MOVES:
+            browser.open(page, fragment)
             times = browser.evaluate(TIME_KEYS % (keys * lab.rounds))
             table.append(row(title, [ms / 1000 for key, ms in times if key in timed]))
         if browser.complaints:

@@ -33,15 +33,15 @@ def children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run(command: list[str], folder: Path, watch: Callable[[int], None] | None = None) -> Run:
-    """Runs a command in a folder. Meanwhile, watch is called again and again with its pid."""
+def run(command: list[str], folder: Path, poll: Callable[[int], None] | None = None) -> Run:
+    """Runs a command in a folder, and calls poll repeatedly with its pid until it ends."""
     output, errors = folder / "stdout", folder / "stderr"
     with output.open("wb") as stdout, errors.open("wb") as stderr:
         start_s, start_cpu_s = time.perf_counter(), children_cpu_s()
         with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout,
                               stderr=stderr) as process:
-            while watch and process.poll() is None:
-                watch(process.pid)
+            while poll and process.poll() is None:
+                poll(process.pid)
         wall_s = time.perf_counter() - start_s
     if process.returncode:
         said = errors.read_bytes()[-400:].decode(errors="replace").strip()
@@ -49,8 +49,8 @@ def run(command: list[str], folder: Path, watch: Callable[[int], None] | None = 
     return Run(wall_s, children_cpu_s() - start_cpu_s, output.read_bytes())
 
 
-def in_turn(items: Iterable[T], rounds: int) -> Iterator[T]:
-    """Each item once a round, shuffled, so that the machine's drift falls on all alike."""
+def interleaved(items: Iterable[T], rounds: int) -> Iterator[T]:
+    """Yields each item once a round, shuffled, so that drift in speed affects all equally."""
     order, shuffler = list(items), random.Random(0)
     for _ in range(rounds):
         yield from shuffler.sample(order, len(order))
@@ -65,12 +65,12 @@ def proc_bytes(pid: int, file: str, key: str) -> int:
     return 0
 
 
-def family_bytes(pid: int) -> int:
+def process_tree_bytes(pid: int) -> int:
     """The memory of a process and its descendants, with each shared page counted once."""
     total = proc_bytes(pid, "smaps_rollup", "Pss")
     with suppress(OSError):
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(family_bytes(int(child)) for child in children.read_text().split())
+            total += sum(process_tree_bytes(int(child)) for child in children.read_text().split())
     return total
 
 

@@ -41,16 +41,16 @@ RANK = """
 
 def generate(lab: Lab, ranks: int) -> Path:
     """Varies a rank that tare recorded, so that its tables are those of this version."""
-    desk = lab.empty_desk()
-    run(["env", "PMI_RANK=0", "PMI_SIZE=1", "tare", "run", "-q", "-o", "one", "true"], desk)
-    (desk / "job").mkdir()
+    run_folder = lab.empty_run_folder()
+    run(["env", "PMI_RANK=0", "PMI_SIZE=1", "tare", "run", "-q", "-o", "one", "true"], run_folder)
+    (run_folder / "job").mkdir()
     with closing(sqlite3.connect(":memory:")) as db:
-        db.deserialize(next((desk / "one").iterdir()).read_bytes())
+        db.deserialize(next((run_folder / "one").iterdir()).read_bytes())
         db.executescript(TREE)
         for rank in range(ranks):
             db.executescript(RANK.format(rank=rank, ranks=ranks, nodes=NODES))
-            (desk / "job" / f"rank-{rank}.tare").write_bytes(db.serialize())
-    return desk / "job"
+            (run_folder / "job" / f"rank-{rank}.tare").write_bytes(db.serialize())
+    return run_folder / "job"
 
 
 def measure(lab: Lab) -> list[Table]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from .workloads import ask
+from .workloads import output_of
 
 Amounts = Iterator[tuple[str | int, float]]  # A symbol or an address, and its cost in any unit.
 Shares = dict[str, float]  # Percent of all self time, for the program's own named functions.
@@ -23,7 +23,8 @@ class Symbols:
 
     def __init__(self, binary: Path) -> None:
         listing = ("nm", "--defined-only", "--print-size", "--numeric-sort", "--quiet", str(binary))
-        rows = [line.split() for line in (ask(*listing) or ask(*listing, "-D")).splitlines()]
+        symbols = output_of(*listing) or output_of(*listing, "-D")
+        rows = [line.split() for line in symbols.splitlines()]
         first_at: dict[str, str] = {}
         self.names: dict[str, str] = {}
         self.spans: list[tuple[int, int, str]] = []
@@ -32,16 +33,16 @@ class Symbols:
                 name = self.names[symbol] = first_at.setdefault(addr, symbol.split(".cold")[0])
                 self.spans.append((int(addr, 16), int(addr, 16) + int(size, 16), name))
 
-    def name(self, place: str | int) -> str | None:
-        if isinstance(place, str):
-            return self.names.get(place)
-        start, end, name = self.spans[bisect.bisect(self.spans, (place + 1,)) - 1]
-        return name if start <= place < end else None
+    def name(self, where: str | int) -> str | None:
+        if isinstance(where, str):
+            return self.names.get(where)
+        start, end, name = self.spans[bisect.bisect(self.spans, (where + 1,)) - 1]
+        return name if start <= where < end else None
 
     def shares(self, amounts: Iterable[tuple[str | int, float]]) -> Shares:
         sums: dict[str | None, float] = defaultdict(float)
-        for place, amount in amounts:
-            sums[self.name(place)] += amount
+        for where, amount in amounts:
+            sums[self.name(where)] += amount
         total = sum(sums.values())
         return {name: 100 * amount / total for name, amount in sums.items() if name and amount}
 

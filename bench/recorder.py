@@ -1,4 +1,4 @@
-"""What the tare process itself uses, beside idle threads and over a long run."""
+"""Measures the recorder's own CPU time and memory, with idle threads and over a long run."""
 
 import subprocess
 import time
@@ -15,7 +15,8 @@ LONG_MARKS_S = (15, 60, 120, 300, 600)
 
 
 def idle_row(lab: Lab, threads: int) -> list[str]:
-    with subprocess.Popen(lab.command(TARE, COSTS, ["idle", str(threads)]), cwd=lab.empty_desk(),
+    command = lab.command(TARE, COSTS, ["idle", str(threads)])
+    with subprocess.Popen(command, cwd=lab.empty_run_folder(),
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tare:
         assert tare.stdout and tare.stdout.readline() == b"ready\n"
         time.sleep(1)  # Lets the recorder take each thread's first stack.
@@ -35,12 +36,12 @@ def measure_idle(lab: Lab) -> list[Table]:
 def measure_long(lab: Lab) -> list[Table]:
     table = [["SQLite, after", "Recorder's memory", "Snapshot", "Recorder's share of a core"]]
     endless = lab.command(TARE, SQLITE, [str(10**9)])
-    with subprocess.Popen(endless, cwd=lab.empty_desk(), stdout=subprocess.DEVNULL) as tare:
+    with subprocess.Popen(endless, cwd=lab.empty_run_folder(), stdout=subprocess.DEVNULL) as tare:
         start_s = time.monotonic()
         try:
             for mark_s in LONG_MARKS_S:
                 time.sleep(start_s + mark_s - time.monotonic())
-                [snapshot] = lab.desk.glob("*.partial.tare")
+                [snapshot] = lab.run_folder.glob("*.partial.tare")
                 table.append([f"{mark_s} s", size(proc_bytes(tare.pid, "status", "VmRSS")),
                               size(snapshot.stat().st_size), f"{cpu_s(tare.pid) / mark_s:.1%}"])
         finally:

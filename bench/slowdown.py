@@ -1,15 +1,15 @@
-"""How much longer a whole command takes under each tool, and how well tare knows its own cost."""
+"""Measures each tool's slowdown, and the accuracy of tare's estimate of its own overhead."""
 
 import json
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from .lab import Lab, compare, needed
+from .lab import Lab, compare, required
 from .table import Table, digits, quartiles, seconds
 from .tools import ARCS, NO_COUNTS, PLAIN, RUNS, TARE, Tool
 from .workloads import Workload
 
-SELF_AWARE = (TARE, NO_COUNTS, ARCS)
+WITH_ESTIMATES = (TARE, NO_COUNTS, ARCS)
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Slowdown:
-    fastest: float  # Run against fastest run: a noisy neighbour only ever adds time.
+    fastest: float  # The ratio of the fastest runs, since noise only ever adds time.
     by_round: tuple[float, ...] = ()
 
     def __str__(self) -> str:
@@ -39,7 +39,7 @@ Ratios = dict[Tool, Slowdown | str]
 def try_whole(lab: Lab, workload: Workload) -> Trials:
     def trial(tool: Tool) -> Trial:
         done = lab.record(tool, workload, workload.scale)
-        if tool not in SELF_AWARE:
+        if tool not in WITH_ESTIMATES:
             return Trial(done.wall_s, done.cpu_s)
         report = json.loads(lab.report(tool, workload).output)
         return Trial(done.wall_s, report["run"]["user"] + report["run"]["system"],
@@ -52,7 +52,7 @@ def try_whole(lab: Lab, workload: Workload) -> Trials:
 
 
 def whole_ratios(trials: Trials) -> Ratios:
-    plain = [trial.wall_s for trial in needed(trials[PLAIN])]
+    plain = [trial.wall_s for trial in required(trials[PLAIN])]
     return {tool: each if isinstance(each, str)
             else Slowdown(min(trial.wall_s for trial in each) / min(plain),
                           tuple(trial.wall_s / alone for trial, alone in zip(each, plain)))
@@ -60,7 +60,7 @@ def whole_ratios(trials: Trials) -> Ratios:
 
 
 def tracer_ratios(lab: Lab, workload: Workload) -> Ratios:
-    """On the short input, where start-up would swamp the ratio if it were not taken off."""
+    """Measures the tracers on the short input, and subtracts start-up, which would dominate."""
     def work_s(tool: Tool, rounds: int) -> float:
         return (min(lab.record(tool, workload, workload.short_scale).wall_s for _ in range(rounds))
                 - min(lab.record(tool, workload, 0).wall_s for _ in range(rounds)))
@@ -80,9 +80,9 @@ def slowdown_row(tool: Tool, ratios: dict[Workload, Ratios]) -> list[str]:
 
 
 def estimate_row(workload: Workload, trials: Trials) -> list[str]:
-    plain_s = min(each.program_cpu_s for each in needed(trials[PLAIN]))
+    plain_s = min(each.program_cpu_s for each in required(trials[PLAIN]))
     cells = [workload.name]
-    for tool in SELF_AWARE:
+    for tool in WITH_ESTIMATES:
         if isinstance(under := trials.get(tool, "not run"), str):
             cells += [under] * (4 if tool is TARE else 2)
             continue
@@ -103,13 +103,13 @@ def measure(lab: Lab) -> list[Table]:
         tool.name: {workload.name: each.fastest for workload in ratios
                     if not isinstance(each := ratios[workload].get(tool, ""), str)}
         for tool in lab.tools}
-    plain = [seconds(min(trial.wall_s for trial in needed(each[PLAIN])))
+    plain = [seconds(min(trial.wall_s for trial in required(each[PLAIN])))
              for each in trials.values()]
     return [
         [["Slowdown", "Call-dense mean", *(workload.name for workload in trials)],
          ["without a tool", "", *plain],
          *(slowdown_row(tool, ratios) for tool in lab.tools if tool != RUNS)],
         [["CPU time added", "Calls", "For each call",
-          *(cell for tool in SELF_AWARE for cell in (f"{tool.name}: estimate", "measured"))],
+          *(cell for tool in WITH_ESTIMATES for cell in (f"{tool.name}: estimate", "measured"))],
          *(estimate_row(workload, each) for workload, each in trials.items())],
     ]

@@ -1,10 +1,10 @@
-"""How long tare takes over a program that does nothing: the smallest, and a very large one."""
+"""Measures tare's start-up on a tiny program and a very large one, which both do nothing."""
 
 import shutil
 from pathlib import Path
 from statistics import median
 
-from .lab import Lab, compare, needed
+from .lab import Lab, compare, required
 from .table import Table, seconds
 from .tools import NO_COUNTS, PERF, PLAIN, TARE, Tool
 from .workloads import Workload
@@ -23,7 +23,8 @@ def row(lab: Lab, workload: Workload, arguments: list[str], rounds: int) -> list
 
     first = compare([FIRST_TIME], lab.rounds, wall_s)
     walls = compare([PLAIN, TARE, NO_COUNTS, PERF], rounds, wall_s)
-    return [f"`{' '.join([workload.name, *arguments])}`", seconds(median(needed(walls.pop(PLAIN)))),
+    return [f"`{' '.join([workload.name, *arguments])}`",
+            seconds(median(required(walls.pop(PLAIN)))),
             *(each if isinstance(each, str) else seconds(median(each))
               for each in (first | walls).values())]
 

@@ -1,4 +1,4 @@
-"""The ways to run a workload. Another profiler is another row."""
+"""Describes how to run a workload under each profiler. To add one, add a Tool to TOOLS."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

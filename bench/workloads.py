@@ -10,7 +10,7 @@ PROGRAMS = ROOT / "bench" / "programs"
 DRIVERS = ROOT / "tests" / "programs"
 
 
-def ask(*command: str) -> str:
+def output_of(*command: str) -> str:
     return subprocess.check_output(command, text=True).strip()
 
 
@@ -27,7 +27,7 @@ class Workload:
     arguments: Callable[[int, Path], list[str]] = just_scale
     flags: tuple[str, ...] = ()
     count_in: tuple[str, ...] = ()  # Its libraries in the system's folders.
-    has_source: bool = False  # All of its code, so that it can be rebuilt for gprof.
+    has_source: bool = False  # We have all its source, so it can be rebuilt for gprof.
     has_symbols: bool = True
     is_call_dense: bool = True
 
@@ -42,8 +42,8 @@ class Workload:
         return binary
 
 
-PYTHON_CONFIG = Path(ask("/usr/bin/python3-config", "--configdir"))
-CC1PLUS = Path(ask("g++", "-print-prog-name=cc1plus"))
+PYTHON_CONFIG = Path(output_of("/usr/bin/python3-config", "--configdir"))
+CC1PLUS = Path(output_of("g++", "-print-prog-name=cc1plus"))
 
 
 def python_arguments(scale: int, folder: Path) -> list[str]:

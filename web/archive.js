@@ -37,7 +37,7 @@ function readColumn(column, coding, bytes, at) {
 }
 
 /**
- * The archive's object, in which each table of numbers is an object of columns.
+ * Returns the archive's JSON object, with each table of numbers added as an object of columns.
  * @param {string} base64
  */
 export async function unpack(base64) {

@@ -1,5 +1,4 @@
 // The views of `tare compare`: the verdict, and the rows that explain it.
-import { link } from './address.js';
 import { card, el, figure } from './dom.js';
 import { capitalized, columnScale, count, largestOf, signed } from './format.js';
 import { functionLink, nameElement, searchTest } from './names.js';
@@ -7,6 +6,7 @@ import { answer, trustCard } from './overview.js';
 import { page } from './page.js';
 import { METRICS } from './states.js';
 import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+import { link } from './url_state.js';
 
 /** @typedef {import('./page.js').Comparison} Comparison */
 /** @typedef {import('./page.js').Change} Change */

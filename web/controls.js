@@ -1,14 +1,14 @@
-// The bar that chooses what the views are about, and says what that amounts to.
-import { adjust, chosen, go, switches } from './address.js';
+// The bar of controls for the metric, threads, range and search, with the selection's total.
 import { el, figure, fill } from './dom.js';
 import { amountIn, capitalized, counted, period } from './format.js';
 import { page } from './page.js';
 import { countRuns, hasTooFewSamples, threadName } from './selection.js';
 import { isOfStates, METRICS } from './states.js';
+import { adjust, chosen, go, switches } from './url_state.js';
 
 /** @typedef {import('./selection.js').Selection} Selection */
 
-/** Ranks, names and single threads, as --rank and --thread take them. */
+/** Returns the menu of ranks, thread names and single threads. */
 function threadMenu() {
     const threads = page.threads.filter(thread => thread.givesTimes), runs = countRuns(threads);
     /** @type {Map<string, number>} */
@@ -36,7 +36,8 @@ function threadMenu() {
 
 const menu = threadMenu();
 const hasChoiceOfThreads = menu.length > 1;
-const unlisted = el('option', { hidden: true }); // For what only a link has asked for.
+// Shows a choice that came from a link and is not in the menu.
+const unlisted = el('option', { hidden: true });
 menu.append(unlisted);
 
 export const searchBox = el('input', {

@@ -1,7 +1,6 @@
 // The panel about the chosen function, under whichever view is open.
-import { go } from './address.js';
+import { arcsOf, functionFigures } from './aggregate.js';
 import { card, el, facts, figure, notes } from './dom.js';
-import { arcsOf, functionFigures } from './figures.js';
 import { amountIn, columnScale, count, largestOf, percent, signed } from './format.js';
 import { describeAliases, isInflated } from './functions.js';
 import { histogramChart, histogramOf } from './histogram.js';
@@ -10,9 +9,10 @@ import { page } from './page.js';
 import { isNotableWait, scaleOf } from './selection.js';
 import { annotatedSource } from './source.js';
 import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+import { go } from './url_state.js';
 
 /** @typedef {import('./selection.js').Selection} Selection */
-/** @typedef {import('./figures.js').Arc} Arc */
+/** @typedef {import('./aggregate.js').Arc} Arc */
 
 const FEW_ARCS = 7;
 

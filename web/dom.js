@@ -4,7 +4,7 @@
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => void)>} Attributes */
 
 /**
- * An attribute whose value is a function is a listener, and one named `--name` a variable for CSS.
+ * An attribute whose value is a function is a listener, and one named `--name` is a CSS variable.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {Attributes} [attributes] @param {...(Child | Child[])} children
  */
@@ -34,7 +34,7 @@ export function fill(parent, ...children) {
 }
 
 /**
- * A rounded figure that keeps its exact value.
+ * Returns an element that shows `value` formatted, and holds it exactly in an attribute.
  * @param {number} value @param {(value: number) => string} format
  */
 export function figure(value, format) {
@@ -54,7 +54,7 @@ export function notes(sentences) {
     return sentences.map(sentence => sentence && el('p', { class: 'note' }, sentence));
 }
 
-/** @param {[string, string][]} entries Each a variable of CSS, and what that colour means. */
+/** @param {[string, string][]} entries Each is a CSS variable and what that colour means. */
 export function legend(entries) {
     return el('ul', { class: 'legend' },
         entries.map(([color, meaning]) => el('li', { '--color': `var(--${color})` }, meaning)));
@@ -67,7 +67,7 @@ export function facts(entries) {
 }
 
 /**
- * A letter in lower case, whatever Shift and Caps Lock say.
+ * Returns the event's key, with a letter in lower case regardless of Shift and Caps Lock.
  * @param {KeyboardEvent} event
  */
 export function keyOf({ key }) {

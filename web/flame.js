@@ -1,27 +1,28 @@
-// The flame graph. It hangs from its root, with the heaviest of each frame's children first.
-import { chosen, go, switches } from './address.js';
+// The flame graph. Its root is at the top, and each frame's largest child is on the left.
+import { totalOfAny } from './aggregate.js';
 import { el, facts, figure, fill, legend, showTip } from './dom.js';
-import { totalOfAny } from './figures.js';
 import { amountIn, counted, percent, signed } from './format.js';
-import { buildTree, frameAddress, frameAt, lineage } from './frames.js';
+import { buildTree, frameKey, frameAt, lineage } from './frames.js';
 import { chosenFunction, functionMatches, nameElement, searchTest } from './names.js';
 import { page } from './page.js';
 import { colorOf, subjects } from './paths.js';
 import { currentSelection } from './selection.js';
 import { STATES } from './states.js';
 import { Surface, scroller } from './surface.js';
+import { chosen, go, switches } from './url_state.js';
 
 /** @typedef {import('./frames.js').Frame} Frame */
 /** @typedef {{ frame: Frame, left: number, right: number }} Box */
 /** @typedef {{ depth: number, left: number, right: number, count: number }} Crowd Siblings too thin to draw. */
 
-const ROW_PX = 20, NARROWEST_PX = 0.7, CALLERS_IN_SIGHT = 4;
-const SMALL_CHANGE = 0.02; // Of the whole. Below it a change fades, since it is probably noise.
+const ROW_PX = 20, NARROWEST_PX = 0.7, VISIBLE_CALLERS = 4;
+// Changes below this share of the total are drawn paler, as probable noise.
+const SMALL_CHANGE = 0.02;
 
 let lastSeen = { zoom: '', top: 0 };
 
 /**
- * The boxes of each row, from left to right, with one frame filling the width.
+ * Returns each row's boxes from left to right, zoomed so that `focus` fills the width.
  * @param {import('./frames.js').Tree} tree @param {Frame} focus @param {number} width
  */
 function layOut(tree, focus, width) {
@@ -61,7 +62,7 @@ function colorOfChange({ total, before }, root) {
 }
 
 /**
- * Another tool's profile does not say whose code a function is.
+ * Returns the legend's entries. An imported profile does not say whose code a function is.
  * @param {Box[][]} rows
  * @returns {[string, string][]}
  */
@@ -147,13 +148,13 @@ class FlameGraph {
     }
 
     /**
-     * A new zoom scrolls to its frame, and a graph that is built again to where it was left.
+     * Scrolls to the zoomed frame if that has changed, and otherwise restores the last position.
      * @param {boolean} isFirstPaint
      */
     scrollIntoPlace(isFirstPaint) {
-        const { element } = this.scroller, zoom = `${this.isBottomUp} ${frameAddress(this.focus)}`;
+        const { element } = this.scroller, zoom = `${this.isBottomUp} ${frameKey(this.focus)}`;
         if (zoom !== lastSeen.zoom)
-            element.scrollTop = (this.focus.depth - CALLERS_IN_SIGHT) * ROW_PX;
+            element.scrollTop = (this.focus.depth - VISIBLE_CALLERS) * ROW_PX;
         else if (isFirstPaint)
             element.scrollTop = lastSeen.top;
         lastSeen = { zoom, top: element.scrollTop };
@@ -178,7 +179,7 @@ class FlameGraph {
             for (const { frame, left, right } of row) {
                 const y = frame.depth * ROW_PX - top;
                 surface.box(this.lookOf(frame), left, right, y, ROW_PX);
-                // In a comparison, colour alone would not tell a match that is unchanged.
+                // In a comparison, colour shows change, so a search's matches need an outline.
                 const isFound = page.comparison && this.matches?.[frame.subject];
                 if (frame === cursor || isFound || (chosenFn >= 0 && frame.subject === chosenFn)) {
                     const line = pen.lineWidth = frame === cursor ? 2 : 1;
@@ -223,7 +224,7 @@ class FlameGraph {
     /** @param {Frame | null | undefined} frame */
     choose(frame) {
         if (frame)
-            go({ zoom: frameAddress(frame), function: page.functions[frame.subject] ? String(frame.subject) : '' });
+            go({ zoom: frameKey(frame), function: page.functions[frame.subject] ? String(frame.subject) : '' });
     }
 
     /** @param {Frame} frame */

@@ -31,7 +31,7 @@ export function capitalized(text) {
 }
 
 /**
- * How amounts in a unit are written, or undefined if it is counted.
+ * Returns how amounts in `unit` are written, or undefined for a count.
  * @param {string} unit
  */
 function formatOf(unit) {
@@ -73,7 +73,7 @@ export function timeScale(largest, step) {
 }
 
 /**
- * For a cell, whose heading says what a count is of.
+ * Returns a formatter for a cell. A count has no unit there, since the heading gives it.
  * @param {string} unit
  * @returns {(value: number) => string}
  */
@@ -83,7 +83,7 @@ export function cellIn(unit) {
 }
 
 /**
- * For a column. Its times all have one unit and as many decimals.
+ * Returns a formatter for a column. All its times have the same unit and number of decimals.
  * @param {string} unit @param {number} largest @param {number} grain What one sample stands for.
  */
 export function columnScale(unit, largest, grain = 0) {
@@ -92,7 +92,7 @@ export function columnScale(unit, largest, grain = 0) {
 }
 
 /**
- * For an amount that stands alone.
+ * Returns a formatter that always writes the unit, for an amount outside a table.
  * @param {string} unit
  * @returns {(value: number) => string}
  */
@@ -115,7 +115,7 @@ export function period([from, to]) {
 }
 
 /**
- * Passes over unknown values, and is 0 without any.
+ * Returns the largest of the known values, or 0 if there is none.
  * @param {Iterable<number>} values
  */
 export function largestOf(values) {

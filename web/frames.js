@@ -7,13 +7,13 @@ import { stateOfCost } from './states.js';
 
 /**
  * @typedef {object} Frame
- * @property {number} subject -1 at the root.
+ * @property {number} subject An index in `subjects` of paths.js, or -1 at the root.
  * @property {Frame?} parent
  * @property {number} depth
  * @property {number} total
  * @property {number} before The total on the earlier side of a comparison.
- * @property {number[]} cursors The paths that it stands for,
- * @property {number[]} origins and bottom-up, those where each of them began.
+ * @property {number[]} cursors The paths that it represents. Bottom-up, those of its callers.
+ * @property {number[]} origins Bottom-up, the innermost path that each cursor started from.
  * @property {Frame[]} [children]
  *
  * @typedef {{ root: Frame, childrenOf: (frame: Frame) => Frame[], sizeOf: (frame: Frame) => number }} Tree
@@ -22,7 +22,7 @@ import { stateOfCost } from './states.js';
 const earlierPathOf = page.comparison && pathFinder(page.earlierNodes);
 
 /**
- * What was spent with each path on top of the stack.
+ * Returns the self amount of each path.
  * @param {import('./selection.js').Selection} selection @param {typeof pathOf} find
  */
 function addUpPaths(selection, find) {
@@ -123,7 +123,7 @@ export function buildTree(selection, { isBottomUp, isSizedByBefore }) {
 }
 
 /**
- * From the root down to a frame.
+ * Returns the frames from the root down to `frame`.
  * @param {Frame} frame
  */
 export function lineage(frame) {
@@ -134,17 +134,17 @@ export function lineage(frame) {
 }
 
 /** @param {Frame} frame */
-export function frameAddress(frame) {
+export function frameKey(frame) {
     return lineage(frame).slice(1).map(each => each.subject).join('.');
 }
 
 /**
- * As far along the address as the tree goes.
- * @param {Tree} tree @param {string} address
+ * Returns the frame whose frameKey() is `key`, or else its deepest ancestor that exists.
+ * @param {Tree} tree @param {string} key
  */
-export function frameAt(tree, address) {
+export function frameAt(tree, key) {
     let frame = tree.root;
-    for (const subject of address.split('.')) {
+    for (const subject of key.split('.')) {
         const child = tree.childrenOf(frame).find(each => String(each.subject) === subject);
         if (!child)
             break;

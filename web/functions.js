@@ -1,6 +1,6 @@
 // The table of functions.
+import { functionFigures } from './aggregate.js';
 import { card, el, figure, notes } from './dom.js';
-import { functionFigures } from './figures.js';
 import { cellIn, columnScale, count, counted, largestOf, percent } from './format.js';
 import { functionLink, functionMatches, searchTest } from './names.js';
 import { page } from './page.js';
@@ -23,7 +23,7 @@ export function describeAliases(fn) {
 }
 
 /**
- * The columns for some functions, without those that would say nothing.
+ * Returns the columns for the functions in `rows`. A column that would be empty is false.
  * @param {Selection} selection @param {number[]} rows
  * @returns {Record<string, import('./table.js').Column<number> | false>}
  */

@@ -1,4 +1,4 @@
-// How the time of single calls varies, on a scale of equal ratios.
+// Draws the distribution of single calls' times, on a logarithmic scale.
 import { el, facts, figure } from './dom.js';
 import { count, counted, duration, largestOf } from './format.js';
 import { page } from './page.js';
@@ -13,7 +13,7 @@ export function histogramOf(view, subject) {
 }
 
 /**
- * Small enough for a cell of a table.
+ * Returns just the bars, which fit in a table's cell.
  * @param {Histogram} histogram
  */
 export function histogramBars({ bins, low, high }) {

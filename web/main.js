@@ -1,5 +1,4 @@
-// The frame around the views. It shows whatever the address says.
-import { chosen, go, link, watchAddress } from './address.js';
+// The entry point: builds the tabs and controls, and shows the view that the URL names.
 import { changesView, verdictView } from './comparison.js';
 import { controls, searchBox, showControls } from './controls.js';
 import { buildDetails } from './details.js';
@@ -13,6 +12,7 @@ import { ranksView } from './ranks.js';
 import { reportViews } from './reports.js';
 import { SELECTION_KEYS, currentSelection } from './selection.js';
 import { timelineView } from './timeline.js';
+import { chosen, go, link, watchUrlState } from './url_state.js';
 
 /**
  * @typedef {{ element: HTMLElement, update?: () => void }} Built
@@ -22,7 +22,7 @@ import { timelineView } from './timeline.js';
  * @property {string} title
  * @property {boolean} exists Whether the profile has anything for it.
  * @property {('metric' | 'threads' | 'search')[]} controls
- * @property {string[]} keys Of the address. A change in these, or in the selection, builds it anew.
+ * @property {string[]} keys Keys of the URL state. A change in one, or in the selection, rebuilds the view.
  * @property {() => Built} build Any other change is left to its update().
  */
 
@@ -51,7 +51,7 @@ const shown = {};
 const offsets = new Map();
 
 /**
- * Whether a part of the page is out of date. It is then taken to be brought up to date.
+ * Returns whether a part of the page is out of date, and marks it as up to date.
  * @param {string} part @param {string[]} keys
  */
 function isStale(part, keys) {
@@ -135,7 +135,7 @@ function press(event) {
     } else if (key === 't') {
         switchTheme();
     } else if (canvas instanceof HTMLElement && target !== canvas && isForPicture) {
-        // A picture's keys work without a click on it first.
+        // A canvas gets its keys even if it has not been clicked.
         canvas.focus({ preventScroll: true });
         canvas.dispatchEvent(new KeyboardEvent('keydown', { key }));
     } else {
@@ -155,4 +155,4 @@ fill(document.body,
         el('button', { id: 'theme', 'aria-label': 'Theme', title: 'Light or dark (T)', click: switchTheme }, '◐'),
         el('button', { id: 'help', 'aria-label': 'Keys', title: 'Keys (?)', click: () => help.showModal() }, '?')),
     controls, stage, details, help);
-watchAddress(page.opening, render);
+watchUrlState(page.opening, render);

@@ -1,7 +1,7 @@
 // Functions' names, kept readable however long C++ makes them.
-import { chosen, link } from './address.js';
 import { el } from './dom.js';
 import { page } from './page.js';
+import { chosen, link } from './url_state.js';
 
 /** The names that src/page/names.c has taken apart. */
 const partsByName = new Map(page.names.map(([key, parts]) =>
@@ -17,7 +17,7 @@ function partsOf(name) {
 }
 
 /**
- * Its last word stands out, and the rest gives way first.
+ * Returns an element with the name's last part in bold. The other parts are shortened first.
  * @param {string} name
  */
 export function nameElement(name) {
@@ -33,7 +33,7 @@ export function nameElement(name) {
 const spellings = new Map();
 
 /**
- * The fullest spelling that has no more than so many characters.
+ * Returns the longest form of `name` that has at most `room` characters.
  * @param {string} name @param {number} room
  */
 export function fitName(name, room) {
@@ -61,7 +61,7 @@ export function functionLink(fn, name = page.functions[fn].name) {
 }
 
 /**
- * Whether a text has the reader's search in it, in either case. A * stands for anything.
+ * Returns a test for the current search, or null if there is none. It ignores case, and * is a wildcard.
  * @returns {((text: string) => boolean) | null}
  */
 export function searchTest() {

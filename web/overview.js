@@ -1,15 +1,15 @@
-// The answer, the evidence, and how far to trust it.
-import { link } from './address.js';
+// The Overview tab: the summary, the main tables, and notes on how reliable they are.
+import { functionFigures } from './aggregate.js';
 import { card, el } from './dom.js';
-import { functionFigures } from './figures.js';
 import { counted } from './format.js';
 import { functionColumns, functionNotes } from './functions.js';
-import { narrowedCard } from './narrowed.js';
 import { page } from './page.js';
 import { reportCard } from './reports.js';
 import { currentSelection, hasTooFewSamples } from './selection.js';
+import { selectionCard } from './selection_tables.js';
 import { table } from './table.js';
 import { threadsCard } from './threads.js';
+import { link } from './url_state.js';
 
 const TOP_FUNCTIONS = 10, TOP_ROWS = 5;
 
@@ -32,7 +32,7 @@ function provenance() {
 }
 
 /**
- * With too few samples to rank by, calls are still exact.
+ * Ranks the functions by self amount or, if there are too few samples, by their exact calls.
  * @param {import('./selection.js').Selection} selection
  */
 function rankingCard(selection) {
@@ -50,7 +50,7 @@ function rankingCard(selection) {
 function build() {
     const selection = currentSelection(), { origin, command } = page.run;
     /** @param {string} view @param {string} tab */
-    const excerpt = (view, tab) => narrowedCard(selection, view, TOP_ROWS) ?? reportCard(view, {
+    const excerpt = (view, tab) => selectionCard(selection, view, TOP_ROWS) ?? reportCard(view, {
         top: TOP_ROWS,
         aside: el('span', {}, !selection.isWhole && 'All threads, whole run · ', link({ view: tab }, {}, 'More')),
     });

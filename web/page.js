@@ -1,4 +1,5 @@
-// What src/page/ has put into this page. It never changes. Unknown is null, or -1 for a row's number.
+// The page's data, as src/page/ packed it, and its types. It never changes. An unknown value is
+// null, and a missing index is -1.
 import { unpack } from './archive.js';
 
 /**
@@ -16,7 +17,7 @@ import { unpack } from './archive.js';
  * @property {boolean} [inlined]
  * @property {number?} [calls] By all threads. Absent if the function never ran.
  * @property {boolean} [inflated]
- * @property {number} [margin] Of its share of all threads' default metric.
+ * @property {number} [margin] The margin of error of its share of the default metric, over all threads.
  *
  * @typedef {[word: string, brackets: string]} NamePart A part of a C++ name between two "::".
  *
@@ -33,7 +34,7 @@ import { unpack } from './archive.js';
  *
  * @typedef {object} Metric See struct measure.
  * @property {string} name As --metric takes it.
- * @property {string} label As a sentence has it.
+ * @property {string} label Its name in a sentence.
  * @property {string} unit
  * @property {boolean} isMax The largest process stands for all.
  * @property {boolean} isSampled
@@ -61,7 +62,7 @@ import { unpack } from './archive.js';
  * @property {boolean} leadsTab
  * @property {boolean} hasOwnNames
  * @property {ReportColumn[]} columns
- * @property {number[]} functions That each row is about.
+ * @property {number[]} functions The function of each row, or -1.
  * @property {number[]} indents Empty unless it is a tree.
  * @property {number} leftOut
  * @property {string[]} remarks
@@ -71,7 +72,7 @@ import { unpack } from './archive.js';
  *
  * @typedef {object} Listing A stretch of source.
  * @property {string} file
- * @property {string?} inlined The function that it is of, if that was inlined into the chosen one.
+ * @property {string?} inlined The function's name, if it was inlined into the chosen one.
  * @property {string?} warning
  * @property {[number, number, string][]} lines Each one's number, id and text.
  *
@@ -107,7 +108,7 @@ import { unpack } from './archive.js';
  *
  * @typedef {object} Comparison The rest of the page is then about the later side.
  * @property {Side[]} sides
- * @property {boolean} hasStacks On the earlier side.
+ * @property {boolean} hasStacks Whether the earlier side has stacks.
  * @property {{ key: string, heading: string, unit: string, isDetail: boolean }[]} sideColumns
  * @property {string[]} verdict
  * @property {string[]} remarks
@@ -118,7 +119,7 @@ import { unpack } from './archive.js';
  *
  * @typedef {object} Page
  * @property {string} version
- * @property {Record<string, string>} opening The address to start at.
+ * @property {Record<string, string>} opening The initial URL state.
  * @property {{ command: string?, host: string?, started: number?, wall: number?, origin: string?,
  *     isFlat: boolean }} run
  * @property {string[]} summary
@@ -133,8 +134,9 @@ import { unpack } from './archive.js';
  * @property {boolean} dividesWall Into CPU, runnable and blocked time.
  * @property {string[]} waitKinds
  * @property {Fn[]} functions
- * @property {Records<'parent' | 'fn' | 'isCall' | 'toResponsible'>} nodes Parents come first. One that is
- *     not a call was inlined. So many nodes back lies the one that src/analysis/location.h holds responsible.
+ * @property {Records<'parent' | 'fn' | 'isCall' | 'toResponsible'>} nodes Parents come first. A node that
+ *     is not a call was inlined. Its index minus `toResponsible` is its responsible frame: see
+ *     src/analysis/location.h.
  * @property {Records<'line'>} nodeLines The id of each node's line.
  * @property {Costs} costs
  * @property {Records<'thread' | 'measure' | 'fn' | 'caller' | 'total'>} stated
@@ -150,13 +152,13 @@ import { unpack } from './archive.js';
  * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished' | 'isOnGpu' | 'dropped'
  *     | 'droppedFromNs'>} tracks
  * @property {Records<'gapNs' | 'lengthNs' | 'cutNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
- * @property {Records<'startNs' | 'endNs'>} lives One for each thread.
+ * @property {Records<'startNs' | 'endNs'>} lives The lifetime of each thread.
  * @property {Records<'value'>} values One for each span in a lane of values.
  * @property {{ ranks: number[], maps: HeatMap[], absences: string[] }} [heat]
  * @property {Records<'value'>} heatCells Self time, map by map, row by row and rank by rank.
  * @property {Comparison} [comparison]
  * @property {Records<'parent' | 'fn'>} earlierNodes
- * @property {Costs} earlierCosts Those of a mean run.
+ * @property {Costs} earlierCosts The earlier side's costs, averaged over its runs.
  */
 
 /** @type {Page} */

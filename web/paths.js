@@ -33,7 +33,7 @@ function extend(parent, subject) {
 }
 
 /**
- * Gives the path of a node, made when it is first asked for.
+ * Returns a function that gives a node's path. Paths are created on first use.
  * @param {import('./page.js').Records<'parent' | 'fn'>} nodes
  * @returns {(node: number, state?: number) => number}
  */
@@ -51,7 +51,7 @@ export function pathFinder(nodes) {
 export const pathOf = pathFinder(page.nodes);
 
 /**
- * The variable of CSS that a subject is drawn in. Neighbours differ a little, to keep them apart.
+ * Returns the CSS variable for a subject's colour. Shades vary a little, to set neighbours apart.
  * @param {number} subject
  */
 export function colorOf(subject) {

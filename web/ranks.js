@@ -1,5 +1,4 @@
 // Ranks by functions as a heat map, coloured by how far each lies from the function's mean.
-import { go, link } from './address.js';
 import { card, el, figure, hideTip, legend, notes, showTip } from './dom.js';
 import { amountIn, columnScale, count, largestOf } from './format.js';
 import { functionLink } from './names.js';
@@ -7,11 +6,14 @@ import { page } from './page.js';
 import { reportCard } from './reports.js';
 import { currentSelection } from './selection.js';
 import { numberColumn, table, textColumn } from './table.js';
+import { go, link } from './url_state.js';
 
 /** @typedef {import('./page.js').HeatRow} HeatRow */
 
 const MAX_COLUMNS = 128, MAX_LABELS = 8, SHADES = 3;
-const LEAST_RANGE = 0.1; // Of a mean rank's time, so that an even job stays pale.
+// The colour scale spans at least this share of a mean rank's time, so that a balanced job stays
+// pale.
+const LEAST_RANGE = 0.1;
 
 const ranks = page.heat?.ranks ?? [];
 const perColumn = Math.ceil(ranks.length / MAX_COLUMNS), columns = Math.ceil(ranks.length / perColumn);

@@ -1,11 +1,12 @@
-// The tables of `tare report` that do not divide stacks. They are always of the whole profile.
+// The tables of `tare report` that the page does not compute from stacks. They always cover the
+// whole profile.
 import { card, el, figure, notes } from './dom.js';
 import { capitalized, columnScale, count, counted, duration, largestOf, number, percent } from './format.js';
 import { histogramBars, histogramOf } from './histogram.js';
 import { functionLink, nameElement, searchTest } from './names.js';
-import { narrowedCard } from './narrowed.js';
 import { page } from './page.js';
 import { currentSelection } from './selection.js';
+import { selectionCard } from './selection_tables.js';
 import { bar, pictureColumn, table, textColumn } from './table.js';
 
 /** @typedef {import('./page.js').Report} Report */
@@ -88,7 +89,7 @@ function columnsOf(view, report, rows, isExcerpt) {
 }
 
 /**
- * Nothing if the profile has no such rows.
+ * Returns the view's table as a card, or null if the profile has no such rows.
  * @param {string} view @param {{ top?: number, aside?: import('./dom.js').Child }} [options]
  */
 export function reportCard(view, { top, aside } = {}) {
@@ -111,7 +112,7 @@ export function reportCard(view, { top, aside } = {}) {
 }
 
 /**
- * @param {string} name The tab's.
+ * @param {string} name The tab's name.
  * @returns {import('./main.js').View}
  */
 function reportView(name) {
@@ -121,7 +122,7 @@ function reportView(name) {
     const build = () => {
         const selection = currentSelection(), aside = !selection.isWhole && 'All threads, whole run';
         return {
-            element: el('div', { class: 'sheet' }, narrowedCard(selection, name, Infinity, searchTest()),
+            element: el('div', { class: 'sheet' }, selectionCard(selection, name, Infinity, searchTest()),
                 views.map(view => reportCard(view, { aside })), el('div', {}, notes([...remarks]))),
         };
     };

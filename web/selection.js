@@ -1,33 +1,33 @@
-// The part of the profile that the address asks about: src/analysis/scope.h, and a range of time.
-import { chosen, chosenPeriod } from './address.js';
+// The part of the profile that the URL selects: as in src/analysis/scope.h, plus a range of time.
 import { columnScale, largestOf } from './format.js';
 import { page } from './page.js';
 import { costsWithin } from './range.js';
 import { lanes, TIMELINE_RUN } from './spans.js';
 import { isOfStates, METRICS, WAITING } from './states.js';
+import { chosen, chosenPeriod } from './url_state.js';
 
 /**
  * @typedef {object} Selection
  * @property {import('./page.js').Metric} metric
- * @property {boolean[]} includes Each thread.
+ * @property {boolean[]} includes Whether each thread is selected.
  * @property {number[]?} range
  * @property {boolean} isWhole All threads, for the whole run.
  * @property {import('./page.js').Costs} costs Of all threads, within the range.
  * @property {number[]} weights What each thread's costs in the metric are multiplied by, to make a mean run.
  * @property {number[]} timeWeights The same for blocked time, which other runs may supply.
- * @property {number} runs That supply the metric.
- * @property {number} threads In a mean run.
+ * @property {number} runs How many runs supply the metric.
+ * @property {number} threads The mean number of threads in a run.
  * @property {number} spent NaN if no run of the chosen threads has recorded the metric.
  * @property {number} samples
  */
 
 export const SELECTION_KEYS = ['metric', 'thread', 'rank', 'range'];
 
-/** Each thread's place among them all, by rank and then by its start. */
-export const placeByStart = new Int32Array(page.threads.length);
+/** Each thread's position when they are ordered by rank and then by start. */
+export const threadOrder = new Int32Array(page.threads.length);
 [...page.threads.entries()]
     .sort(([, a], [, b]) => Number(a.rank) - Number(b.rank) || Number(a.start) - Number(b.start))
-    .forEach(([thread], place) => placeByStart[thread] = place);
+    .forEach(([thread], place) => threadOrder[thread] = place);
 
 /** @param {import('./page.js').Thread} thread */
 function isChosen({ name, tid, rank }) {
@@ -108,7 +108,7 @@ function select() {
 /** @type {{ key: string, selection: Selection } | undefined} */
 let last;
 
-/** The same object for as long as the address asks for the same. */
+/** Returns the same object until the selection in the URL changes. */
 export function currentSelection() {
     const key = JSON.stringify(SELECTION_KEYS.map(chosen));
     if (last?.key !== key)
@@ -117,12 +117,12 @@ export function currentSelection() {
 }
 
 /**
- * Keeps a result for as long as its selection lasts.
+ * Wraps `compute` so that it runs once for each selection.
  * @template Result
  * @param {(selection: Selection) => Result} compute
  * @returns {(selection: Selection) => Result}
  */
-export function remembered(compute) {
+export function memoize(compute) {
     const results = new WeakMap();
     return selection => {
         if (!results.has(selection))
@@ -146,7 +146,7 @@ export function isNotableWait({ metric, spent }, seconds) {
 }
 
 /**
- * For a column of its amounts, with no more digits than the samples support.
+ * Returns a formatter for a column of amounts, with no more digits than the samples support.
  * @param {Selection} selection @param {number} largest
  */
 export function scaleOf({ metric, spent, samples }, largest) {

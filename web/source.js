@@ -1,6 +1,6 @@
 // A function's source, with the selection's amounts beside each line.
+import { linesOf } from './aggregate.js';
 import { el, figure, notes } from './dom.js';
-import { linesOf } from './figures.js';
 import { columnScale, largestOf } from './format.js';
 import { nameElement } from './names.js';
 import { page } from './page.js';
@@ -12,7 +12,8 @@ const SYNTAX = {
     keyword: /(?<!#)\b(?:if|else|for|while|do|switch|case|return|break|continue|goto)\b/,
 };
 const TOKEN = new RegExp(Object.values(SYNTAX).map(pattern => `(${pattern.source})`).join('|'));
-const CLASSES = ['', ...Object.keys(SYNTAX)]; // Of the pieces that a split gives, in turn.
+// The class of each piece that split() returns, cyclically.
+const CLASSES = ['', ...Object.keys(SYNTAX)];
 
 /** @param {string} text */
 function highlight(text) {
@@ -29,7 +30,7 @@ function heading({ file, inlined }, hasWaits) {
 }
 
 /**
- * Null if nothing is known of its lines.
+ * Returns null if the function has no line information.
  * @param {import('./selection.js').Selection} selection @param {number} fn
  */
 export function annotatedSource(selection, fn) {

@@ -50,7 +50,7 @@ export function trackName(track) {
 }
 
 /**
- * The first span, from the given one on, that ends at a time or later; or the row's length.
+ * Returns the index of the first span from `low` on that ends at or after `time`, or the row's length.
  * @param {Row} row @param {number} time
  */
 export function firstEnding({ ends }, time, low = 0) {

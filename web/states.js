@@ -1,7 +1,7 @@
-// What a thread can be doing, and the metrics that are made of it.
+// The states that a thread can be in, and the metrics that consist of them.
 import { page } from './page.js';
 
-/** @typedef {{ name: string, label: string, frame?: string }} State Its name is also its colour's. */
+/** @typedef {{ name: string, label: string, frame?: string }} State Its name is also that of its CSS colour. */
 
 /** @type {State[]} */
 export const STATES = [

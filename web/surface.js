@@ -1,4 +1,5 @@
-// A canvas that fills what can be seen of a tall, scrolling picture, in the colours of the theme.
+// A canvas that covers only the visible part of a tall, scrolling picture, and draws in the theme's
+// colours.
 import { el, hideTip } from './dom.js';
 import { fitName } from './names.js';
 
@@ -15,7 +16,7 @@ export class Surface {
         /** @type {Map<string, string>} */
         this.colors = new Map();
         new ResizeObserver(() => this.repaintNow()).observe(this.canvas);
-        // Input is read against what was painted, and on a busy machine it comes before the frame.
+        // Input is matched against the last layout, so a pending repaint must happen first.
         for (const type of INPUT_EVENTS)
             this.canvas.addEventListener(type, () => this.request && this.repaintNow(), { capture: true });
     }
@@ -42,7 +43,7 @@ export class Surface {
         this.paint();
     }
 
-    /** @param {string} name A variable of CSS. */
+    /** @param {string} name A CSS variable. */
     color(name) {
         const color = this.colors.get(name) ?? getComputedStyle(this.canvas).getPropertyValue(`--${name}`);
         this.colors.set(name, color);

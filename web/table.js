@@ -1,6 +1,6 @@
 // A table that sorts by any column, and makes its rows only as the reader nears them.
-import { chosen, go } from './address.js';
 import { el, figure } from './dom.js';
+import { chosen, go } from './url_state.js';
 
 /**
  * @template Row
@@ -44,7 +44,7 @@ export function pictureColumn(cell, heading = '') {
 }
 
 /**
- * A bar, and perhaps a paler one behind it. Both are fractions of the room.
+ * Returns a bar with an optional paler one behind it. Both lengths are fractions of the cell.
  * @param {number} length
  */
 export function bar(length, behind = 0, color = 'metric') {
@@ -52,7 +52,7 @@ export function bar(length, behind = 0, color = 'metric') {
 }
 
 /**
- * Amounts fall, names rise, and unknown values come last either way.
+ * Sorts numbers in descending order and texts in ascending order. Unknown values always come last.
  * @template Row
  * @param {Row[]} rows @param {Column<Row>} column @param {boolean} isReversed
  */

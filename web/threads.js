@@ -1,15 +1,15 @@
 // Each thread's or rank's time, as a bar divided by state.
-import { chosen, link } from './address.js';
 import { card, el, figure, legend } from './dom.js';
 import { amountIn, columnScale, count, largestOf } from './format.js';
 import { page } from './page.js';
-import { countRuns, placeByStart, threadName } from './selection.js';
+import { countRuns, threadOrder, threadName } from './selection.js';
 import { isOfStates, isStateMeasure, STATES, stateNamed, stateOfCost } from './states.js';
+import { chosen, link } from './url_state.js';
 
 /**
  * @typedef {object} Group
  * @property {string} label
- * @property {import('./address.js').Changes} address That selects it.
+ * @property {import('./url_state.js').Changes} urlState The change that selects it.
  * @property {number} place
  * @property {boolean} isChosen
  * @property {number[]} amounts By state.
@@ -22,11 +22,14 @@ const timed = page.threads.filter(thread => thread.givesTimes);
 const hasRanks = new Set(timed.map(thread => thread.rank)).size > 1;
 const runs = countRuns(timed);
 
-/** Threads have new ids in each run, so they are known by their name, and their turn under it. */
+/**
+ * Threads have new ids in each run, so they are matched by name and by their order within that
+ * name.
+ */
 function numberByName() {
     /** @type {Map<string, number>} */
     const counts = new Map(), numbers = page.threads.map(() => 0);
-    for (const i of [...numbers.keys()].sort((a, b) => placeByStart[a] - placeByStart[b])) {
+    for (const i of [...numbers.keys()].sort((a, b) => threadOrder[a] - threadOrder[b])) {
         const { run, rank, name } = page.threads[i], key = `${run} ${rank} ${name}`;
         counts.set(key, numbers[i] = (counts.get(key) ?? 0) + 1);
     }
@@ -36,9 +39,9 @@ function numberByName() {
 const numbers = numberByName();
 
 /**
- * A bar is of a rank until one is chosen.
+ * Returns a bar's label and link. In a job, each bar is a rank until one rank is chosen.
  * @param {import('./page.js').Thread} thread @param {number} number
- * @returns {[string, import('./address.js').Changes]}
+ * @returns {[string, import('./url_state.js').Changes]}
  */
 function identify(thread, number) {
     if (hasRanks && !chosen('rank'))
@@ -56,9 +59,9 @@ function addUpGroups({ costs, includes, metric, range }) {
         if (!(isOfStates(metric) ? thread.givesTimes : metric.runs[thread.run]) ||
             !['', String(thread.rank)].includes(chosen('rank')))
             return null;
-        const [label, address] = identify(thread, numbers[i]);
+        const [label, urlState] = identify(thread, numbers[i]);
         const group = groups.get(label) ??
-            { label, address, place: placeByStart[i], isChosen: false, amounts: STATES.map(() => 0) };
+            { label, urlState, place: threadOrder[i], isChosen: false, amounts: STATES.map(() => 0) };
         group.isChosen ||= includes[i];
         groups.set(label, group);
         return group;
@@ -83,7 +86,7 @@ function addUpGroups({ costs, includes, metric, range }) {
 }
 
 /**
- * A device works beside its thread, so that time is no part of the thread's.
+ * Leaves out GPU time, which runs in parallel with the thread's own.
  * @param {Group} group
  */
 function hostTotal({ amounts }) {
@@ -114,7 +117,7 @@ export function threadsCard(selection) {
         legend(STATES.flatMap(({ name }, state) =>
             shown.some(group => group.amounts[state] > longest / 1000) ? [[name, label(state)]] : [])),
         el('div', { id: 'threads' }, shown.map(group =>
-            link(isFiltered && group.isChosen ? { thread: '' } : group.address, { class: !group.isChosen && 'passed' },
+            link(isFiltered && group.isChosen ? { thread: '' } : group.urlState, { class: !group.isChosen && 'passed' },
                 el('span', { class: 'label', title: group.label }, group.label),
                 el('span', {}, stack(group, false), group.amounts[GPU] > 0 && stack(group, true)),
                 figure(hostTotal(group), scale)))),

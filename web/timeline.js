@@ -1,20 +1,20 @@
 // The timeline: each thread's states, stacks, zones, calls and values, and the GPU's streams.
-import { chosen, go, link, periodText } from './address.js';
+import { functionFigures } from './aggregate.js';
 import { card, el, hideTip, keyOf, legend, notes, showTip } from './dom.js';
-import { functionFigures } from './figures.js';
 import { functionColumns } from './functions.js';
-import { spanStrip, stackStrip, valueStrip } from './lanes.js';
 import { searchTest } from './names.js';
-import { narrowedCard } from './narrowed.js';
 import { page } from './page.js';
-import { currentSelection, placeByStart, threadName } from './selection.js';
+import { currentSelection, threadOrder, threadName } from './selection.js';
+import { selectionCard } from './selection_tables.js';
 import { lanes, trackName } from './spans.js';
 import { STATES, stateOfWait } from './states.js';
+import { spanStrip, stackStrip, valueStrip } from './strips.js';
 import { Surface, scroller } from './surface.js';
 import { table } from './table.js';
-import { currentWindow, pan, ticks, zoom } from './window.js';
+import { currentWindow, pan, ticks, zoom } from './time_window.js';
+import { chosen, go, link, periodText } from './url_state.js';
 
-/** @typedef {import('./lanes.js').Strip} Strip */
+/** @typedef {import('./strips.js').Strip} Strip */
 /** @typedef {{ label: import('./dom.js').Child, strips: Strip[], startsGroup: boolean }} Band */
 
 const GROUP_GAP_PX = 10, BAND_GAP_PX = 3, LEAST_DRAG_PX = 4, TOP_ROWS = 8;
@@ -42,7 +42,7 @@ function threadBand(lane, startsOpen) {
  */
 function listBands({ includes }) {
     /** @param {import('./spans.js').Lane} lane */
-    const place = lane => lane.stream ? -1 : placeByStart[lane.thread];
+    const place = lane => lane.stream ? -1 : threadOrder[lane.thread];
     const shown = lanes.filter(lane => lane.stream || includes[lane.thread]).sort((a, b) => place(a) - place(b));
     /** @param {import('./spans.js').Row} row */
     const nameOf = row => trackName(row.tracks[0]);
@@ -73,7 +73,7 @@ function rangeSummary(selection) {
         card(range ? 'In this range' : 'In the whole run', link({ view: 'flame' }, {}, 'Flame graph'),
             rows.length > 0 ? table('selected-functions', rows, [columns.self, columns.name], { sorts: false })
                             : notes([`No ${metric.label}.`])),
-        ['zones', 'timed', 'gpu'].map(view => narrowedCard(selection, view, TOP_ROWS)),
+        ['zones', 'timed', 'gpu'].map(view => selectionCard(selection, view, TOP_ROWS)),
         notes([!range && 'Drag across the timeline, and the other views narrow to that range.']),
         notes(['In a gap, a thread was waiting for a core, or was not seen.', ...page.timeline?.gaps ?? []]));
 }
@@ -141,27 +141,27 @@ class Timeline {
         this.ruler.repaint();
     }
 
-    /** @returns {import('./lanes.js').Sight} */
-    sight(surface = this.surface) {
+    /** @returns {import('./strips.js').Viewport} */
+    viewport(surface = this.surface) {
         const [from, to] = currentWindow();
         return { surface, from, to, pixel: (to - from) / (surface.width || 1), test: searchTest() };
     }
 
-    /** @param {import('./lanes.js').Sight} sight */
+    /** @param {import('./strips.js').Viewport} viewport */
     rangeInPixels({ from, pixel, surface }) {
         return (this.drag?.range ?? this.selection.range)
             ?.map(time => Math.round(Math.min(Math.max((time - from) / pixel, -1), surface.width + 1)));
     }
 
     paint() {
-        const sight = this.sight(), { surface } = this, { width, height } = surface;
+        const viewport = this.viewport(), { surface } = this, { width, height } = surface;
         const scrolled = this.scroller.element.scrollTop;
-        for (const { x } of ticks(sight))
+        for (const { x } of ticks(viewport))
             surface.fill('grid', x, 0, 1, height);
         for (const { strip, top } of this.placed)
             if (top + strip.height > scrolled && top < scrolled + height)
-                strip.paint(sight, top - scrolled);
-        const edges = this.rangeInPixels(sight);
+                strip.paint(viewport, top - scrolled);
+        const edges = this.rangeInPixels(viewport);
         if (edges) {
             surface.fill('veil', 0, 0, edges[0], height);
             surface.fill('veil', edges[1], 0, width - edges[1], height);
@@ -170,8 +170,8 @@ class Timeline {
     }
 
     paintRuler() {
-        const { ruler } = this, sight = this.sight(ruler), edges = this.rangeInPixels(sight);
-        for (const { x, label } of ticks(sight)) {
+        const { ruler } = this, viewport = this.viewport(ruler), edges = this.rangeInPixels(viewport);
+        for (const { x, label } of ticks(viewport)) {
             ruler.fill('line', x, ruler.height / 3, 1, ruler.height);
             if (x + (label.length + 1) * ruler.letterWidth < ruler.width)
                 ruler.write('faint', label, x + 5, ruler.height / 2 + 1);
@@ -182,7 +182,7 @@ class Timeline {
 
     /** @param {MouseEvent} event */
     timeAt({ offsetX }) {
-        const { from, to, pixel } = this.sight();
+        const { from, to, pixel } = this.viewport();
         return Math.min(Math.max(from + offsetX * pixel, from), to);
     }
 
@@ -190,7 +190,7 @@ class Timeline {
     hitAt(event) {
         const y = event.offsetY + this.scroller.element.scrollTop;
         const under = this.placed.find(({ strip, top }) => top <= y && y < top + strip.height);
-        return under?.strip.hit(this.sight(), this.timeAt(event), y - under.top);
+        return under?.strip.hit(this.viewport(), this.timeAt(event), y - under.top);
     }
 
     /** @param {PointerEvent} event */
@@ -214,7 +214,7 @@ class Timeline {
     }
 
     /**
-     * A click chooses a function, or else the range of a zone, or else no range.
+     * A drag selects a range. A click selects a function or a zone's range, or else clears the range.
      * @param {PointerEvent} event
      */
     endDrag(event) {

@@ -1,4 +1,4 @@
-/* Makes a timeline of so many zones, three deep, on four threads. Usage: crowded EVENTS */
+/* Makes a timeline of EVENTS zones, three deep, on four threads. Usage: crowded EVENTS */
 #include "../../include/tare.h"
 
 #include <pthread.h>

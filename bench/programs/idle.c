@@ -1,5 +1,7 @@
-/* Times a loop with a check that nobody listens to. Prints the nanoseconds of a step and a cycle.
- * Usage: idle STEPS. Built with -DZONE, -DPROBE, -DPINNED or none of them. */
+/* Times a loop with a probe or zone that is not being recorded. Prints the nanoseconds of a step
+ * and of a cycle.
+ *
+ * Usage: idle STEPS. Build it with -DZONE, -DPROBE, -DPINNED or none of them. */
 #include <tare.h>
 
 #include <stdio.h>

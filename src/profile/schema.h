@@ -4,7 +4,10 @@
  * To add a column, add a member to the row's struct in profile.h and one line to its fields in
  * schema.c. Leave `required` unset: a file that lacks the column then loads with the member
  * unknown, or false for a flag. A new table likewise loads as empty. So older files need no
- * migration. */
+ * migration.
+ *
+ * Raise SCHEMA_VERSION only if an older tare would report a wrong figure from the new file.
+ * tests/fixtures keeps a file of each version, which must always open. */
 #pragma once
 
 #include "profile/profile.h"

@@ -1,9 +1,10 @@
-// All that the reader has chosen lives in the address, after the #, so that Back and links work.
+// Keeps everything that the user has chosen in the URL's fragment, so that Back and links work.
 import { el } from './dom.js';
 
-/** @typedef {Record<string, string | undefined>} Changes Undefined or empty takes a key out. */
+/** @typedef {Record<string, string | undefined>} Changes An undefined or empty value removes the key. */
 
-const WRITE_DELAY_MS = 200; // Browsers refuse to replace the address as often as a wheel turns.
+// Browsers limit how often the URL may be replaced, and a wheel turns faster.
+const WRITE_DELAY_MS = 200;
 
 let current = new URLSearchParams(location.hash.slice(1));
 let pendingWrite = 0;
@@ -15,7 +16,7 @@ export function chosen(key) {
 }
 
 /**
- * A stretch of time, if the key holds a sound one.
+ * Returns the range of time that `key` holds, or null if it is not a valid one.
  * @param {string} key
  */
 export function chosenPeriod(key) {
@@ -46,7 +47,7 @@ function write() {
 }
 
 /**
- * A step that Back undoes.
+ * Applies changes as a new entry in the browser's history.
  * @param {Changes} changes
  */
 export function go(changes) {
@@ -60,7 +61,7 @@ export function go(changes) {
 }
 
 /**
- * A change too small for a step of its own, such as one letter of a search.
+ * Applies changes without a new entry in the history, as for each letter of a search.
  * @param {Changes} changes
  */
 export function adjust(changes) {
@@ -70,8 +71,8 @@ export function adjust(changes) {
     listener();
 }
 
-/** @param {Changes} opening Used if the address is empty. @param {() => void} onChange */
-export function watchAddress(opening, onChange) {
+/** @param {Changes} opening Used if the URL has no fragment. @param {() => void} onChange */
+export function watchUrlState(opening, onChange) {
     if (!location.hash)
         current = changed(opening);
     listener = onChange;
@@ -89,7 +90,7 @@ export function watchAddress(opening, onChange) {
  */
 export function link(changes, attributes, ...children) {
     const anchor = el('a', { href: `#${changed(changes)}`, ...attributes }, ...children);
-    // The rest of the address may have changed since, and a new tab should open with it.
+    // The rest of the state may have changed since the link was made, and a new tab needs it.
     anchor.addEventListener('pointerdown', () => anchor.setAttribute('href', `#${changed(changes)}`));
     anchor.addEventListener('click', event => {
         if (event.ctrlKey || event.metaKey || event.shiftKey)
@@ -101,9 +102,9 @@ export function link(changes, attributes, ...children) {
 }
 
 /**
- * Buttons, of which one is pressed, for a key of the address.
+ * Returns a group of buttons that set `key`, of which one is pressed.
  * @param {string} key @param {string} pressed @param {[string, string, string?][]} options
- *     Each a value, its label, and perhaps an explanation.
+ *     Each has a value, a label and an optional tooltip.
  * @param {Changes} [also]
  */
 export function switches(key, pressed, options, also) {

@@ -1,6 +1,7 @@
-// What the timeline draws of each lane. The work follows the pixels, not the number of events.
+// Draws each row of the timeline, and finds what is under the pointer. The cost depends on the
+// number of pixels, not of events.
+import { responsibleFor } from './aggregate.js';
 import { el, facts, figure } from './dom.js';
-import { responsibleFor } from './figures.js';
 import { duration, number, timeScale } from './format.js';
 import { nameElement } from './names.js';
 import { page } from './page.js';
@@ -10,24 +11,24 @@ import { STATES, stateOfWait } from './states.js';
 
 /** @typedef {import('./spans.js').Row} Row */
 /**
- * @typedef {object} Sight What can be seen, and how to draw on it.
+ * @typedef {object} Viewport The visible range of time, and the canvas to draw on.
  * @property {import('./surface.js').Surface} surface
  * @property {number} from
  * @property {number} to
- * @property {number} pixel In seconds.
+ * @property {number} pixel The width of a pixel, in seconds.
  * @property {((text: string) => boolean)?} test The search.
  *
  * @typedef {{ tip: import('./dom.js').Child[], fn: number, range?: number[] }} Hit
  *
  * @typedef {object} Strip One band of the picture.
  * @property {number} height
- * @property {(sight: Sight, y: number) => void} paint
- * @property {(sight: Sight, time: number, y: number) => Hit | null} hit
+ * @property {(viewport: Viewport, y: number) => void} paint
+ * @property {(viewport: Viewport, time: number, y: number) => Hit | null} hit
  */
 
 const ROW_PX = 18, VALUE_PX = 44, DEEPEST = 32, ZONE_COLORS = 6;
 const REACH_PX = 3; // How far the pointer may miss a thin span.
-const BRIDGE_S = 0.02; // As in src/analysis/events/flame_chart.c: so short a gap does not end a frame.
+const BRIDGE_S = 0.02; // As in src/analysis/events/flame_chart.c: a gap this short does not end a frame.
 
 const { tracks } = page;
 
@@ -50,11 +51,11 @@ function shadeOf(track) {
 }
 
 /**
- * Visits the spans in sight, but of those within one step only the first.
- * @param {Row} row @param {Sight} sight @param {number} stepPx
+ * Visits the visible spans. Of several that start within `stepPx`, it visits only the first.
+ * @param {Row} row @param {Viewport} viewport @param {number} stepPx
  * @param {(span: number, left: number, right: number) => void} visit
  */
-function eachInSight(row, { from, to, pixel }, stepPx, visit) {
+function eachVisible(row, { from, to, pixel }, stepPx, visit) {
     const { starts, ends } = row;
     for (let time = from, i = firstEnding(row, from); i < starts.length && starts[i] <= to;) {
         const start = Math.max(starts[i], time);
@@ -64,13 +65,13 @@ function eachInSight(row, { from, to, pixel }, stepPx, visit) {
     }
 }
 
-/** @param {Row} row @param {Sight} sight @param {number} time @returns {number} -1 for none. */
+/** @param {Row} row @param {Viewport} viewport @param {number} time @returns {number} -1 for none. */
 function spanAt(row, { pixel }, time) {
     const exact = firstEnding(row, time), near = firstEnding(row, time - REACH_PX * pixel);
     return row.starts[exact] <= time ? exact : row.starts[near] <= time + REACH_PX * pixel ? near : -1;
 }
 
-/** @param {Sight} sight @param {string} name @param {string} color */
+/** @param {Viewport} viewport @param {string} name @param {string} color */
 function look({ test }, name, color) {
     return !test || test(name) ? { name, color } : { name, color: 'passed', ink: 'faint' };
 }
@@ -89,13 +90,13 @@ export function spanStrip(row, kind) {
         : kind === 'stream' ? `gpu-${shadeOf(track) % 2}` : `zone-${shadeOf(track) % ZONE_COLORS}`;
     return {
         height: ROW_PX,
-        paint(sight, y) {
+        paint(viewport, y) {
             let run = { name: '', track: -1, left: 0, right: -Infinity };
             const flush = () => run.track >= 0 &&
-                sight.surface.box(look(sight, run.name, colorFor(run.track)), run.left, run.right, y, ROW_PX);
-            eachInSight(row, sight, 1, (span, left, right) => {
+                viewport.surface.box(look(viewport, run.name, colorFor(run.track)), run.left, run.right, y, ROW_PX);
+            eachVisible(row, viewport, 1, (span, left, right) => {
                 const track = row.tracks[span], name = nameOf(track);
-                // Samples of one state are one stretch, and so are calls too thin to tell apart.
+                // Join adjacent samples of one state, and calls that are too thin to tell apart.
                 if (name === run.name && left - run.right < 0.5 && (kind === 'stacks' || right - left < 2)) {
                     run.right = right;
                     return;
@@ -105,8 +106,8 @@ export function spanStrip(row, kind) {
             });
             flush();
         },
-        hit(sight, time) {
-            const span = spanAt(row, sight, time);
+        hit(viewport, time) {
+            const span = spanAt(row, viewport, time);
             if (span < 0)
                 return null;
             const track = row.tracks[span], start = row.starts[span], length = row.ends[span] - start;
@@ -114,7 +115,7 @@ export function spanStrip(row, kind) {
             const hasEnds = length > 0 && (kind !== 'stacks' || tracks.wait[track] >= 0);
             return {
                 tip: tip(nameOf(track), [
-                    ['At', figure(start, timeScale(sight.to, sight.pixel))],
+                    ['At', figure(start, timeScale(viewport.to, viewport.pixel))],
                     [tracks.isUnfinished[track] ? 'Unfinished after' : 'For', hasEnds && figure(length, duration)],
                     [kind === 'stream' ? 'Launched from' : 'In', caller >= 0 && nameElement(subjects[caller].name)],
                 ]),
@@ -149,7 +150,7 @@ function stackOf(track) {
 
 /** @param {Row} row @returns {Strip} */
 export function stackStrip(row) {
-    // One deep recursion should not push every other lane out of sight.
+    // One deep recursion should not push every other lane out of view.
     const LOOKS = 1000, USUAL = 0.9, ALWAYS = 6, depths = [];
     for (let span = 0; span < row.tracks.length; span += Math.ceil(row.tracks.length / LOOKS))
         depths.push(stackOf(row.tracks[span]).length);
@@ -157,20 +158,21 @@ export function stackStrip(row) {
     const depth = Math.max(depths[Math.floor(USUAL * depths.length)], Math.min(depths[depths.length - 1], ALWAYS));
     return {
         height: depth * ROW_PX,
-        paint(sight, y) {
+        paint(viewport, y) {
             /** @type {{ path: number, left: number }[]} */
             const open = [];
             let end = 0;
             /** @param {number} kept */
             const closeTo = kept => open.splice(kept).forEach(({ path, left }, i) => {
                 const subject = pathSubjects[path];
-                sight.surface.box(look(sight, subjects[subject].name, colorOf(subject)), left, end,
+                viewport.surface.box(look(viewport, subjects[subject].name, colorOf(subject)), left, end,
                     y + (kept + i) * ROW_PX, ROW_PX);
             });
-            eachInSight(row, sight, 2, (span, left, right) => {
+            eachVisible(row, viewport, 2, (span, left, right) => {
                 const stack = stackOf(row.tracks[span]);
                 let kept = 0;
-                while ((left - end) * sight.pixel < BRIDGE_S && kept < open.length && open[kept].path === stack[kept])
+                while ((left - end) * viewport.pixel < BRIDGE_S && kept < open.length
+                    && open[kept].path === stack[kept])
                     kept++;
                 closeTo(kept);
                 for (; kept < Math.min(stack.length, depth); kept++)
@@ -179,8 +181,8 @@ export function stackStrip(row) {
             });
             closeTo(0);
         },
-        hit(sight, time, y) {
-            const span = spanAt(row, sight, time);
+        hit(viewport, time, y) {
+            const span = spanAt(row, viewport, time);
             const fn = span < 0 ? undefined : pathSubjects[stackOf(row.tracks[span])[Math.floor(y / ROW_PX)]];
             return fn === undefined ? null : { fn, tip: tip(subjects[fn].name, [['Source', subjects[fn].place]]) };
         },
@@ -191,7 +193,7 @@ export function stackStrip(row) {
 export function valueStrip(row) {
     const { ends: times, values } = row, finite = values.filter(Number.isFinite), INSET = 4;
     const low = finite.reduce((a, b) => Math.min(a, b), 0), high = finite.reduce((a, b) => Math.max(a, b), 0);
-    /** The last report before a time, which still holds then. @param {number} time */
+    /** Returns the index of the last value reported before `time`. @param {number} time */
     const reportAt = time => firstEnding(row, time) - 1;
     return {
         height: VALUE_PX,
@@ -209,11 +211,11 @@ export function valueStrip(row) {
             }
             surface.write('faint', number(high), INSET, y + 2 * INSET);
         },
-        hit(sight, time) {
+        hit(viewport, time) {
             const report = reportAt(time);
             return report < 0 ? null : { fn: -1, tip: tip(trackName(row.tracks[report]), [
                 ['Value', figure(values[report], number)],
-                ['Since', figure(times[report], timeScale(sight.to, sight.pixel))],
+                ['Since', figure(times[report], timeScale(viewport.to, viewport.pixel))],
             ]) };
         },
     };

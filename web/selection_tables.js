@@ -1,7 +1,7 @@
-// What a selection holds of waits, zones, timed calls and work on the GPU. The tables in reports.js
-// say more of each, but only for the whole profile.
+// Tables of the waits, zones, timed calls and GPU work within a selection. Those in reports.js have
+// more columns, but always cover the whole profile.
+import { waitsOf } from './aggregate.js';
 import { card, el } from './dom.js';
-import { waitsOf } from './figures.js';
 import { columnScale, count } from './format.js';
 import { functionLink, functionMatches, nameElement } from './names.js';
 import { page } from './page.js';
@@ -61,14 +61,14 @@ function waitsCard(selection, top, test) {
 }
 
 /**
- * Null if the selection is the whole, or if the page cannot narrow this view to it.
+ * Returns null if everything is selected, or if this view cannot be computed for the selection.
  * @param {Selection} selection @param {string} view @param {Test} test
  */
-export function narrowedCard(selection, view, top = Infinity, test = null) {
+export function selectionCard(selection, view, top = Infinity, test = null) {
     const { range, isWhole } = selection, topic = EVENTS[view];
     if (view === 'waits' && !isWhole && page.tables.waits)
         return waitsCard(selection, top, test);
-    // A timeline that lacks nothing also tells what some threads did in the whole run.
+    // A timeline that dropped no events also gives the chosen threads' totals for the whole run.
     const isKnown = (range || page.timeline?.gaps.length === 0) && lanes.some(lane => lane.kind === topic?.kind);
     if (!topic || isWhole || !isKnown)
         return null;
@@ -76,8 +76,8 @@ export function narrowedCard(selection, view, top = Infinity, test = null) {
         .filter(sum => !test || test(sum.name)).slice(0, top);
     const aside = range ? 'In the range' : 'Chosen threads, from the timeline';
     return card(topic.title, aside, sums.length === 0 ? none() : table(`selected-${view}`, sums, [
-        numberColumn('Time', sum => sum.seconds, columnScale('s', sums[0].seconds), 'As far as it is selected'),
-        numberColumn('Count', sum => sum.events, count, 'Of those that are selected, even in part'),
+        numberColumn('Time', sum => sum.seconds, columnScale('s', sums[0].seconds), 'Only the selected part'),
+        numberColumn('Count', sum => sum.events, count, 'Includes those only partly within the selection'),
         textColumn('Name', 'name', sum => sum.name, sum => nameElement(sum.name)),
     ], { sorts: false }));
 }

@@ -1,14 +1,18 @@
-// Adds up a selection as src/analysis/ does: tests/web holds the two equal. Unknown is NaN.
+// Computes the figures of a selection: each function's amounts, callers, lines and waits. It
+// repeats the arithmetic of src/analysis/, and tests/web checks that the two agree. Unknown is NaN.
 import { page } from './page.js';
-import { countRuns, eachCost, remembered } from './selection.js';
+import { countRuns, eachCost, memoize } from './selection.js';
 import { STATES, WAITING, stateOfCost } from './states.js';
 
 /** @typedef {import('./selection.js').Selection} Selection */
-/** @typedef {{ self: Float64Array, below: Float64Array }} Amounts Of each node. */
+/** @typedef {{ self: Float64Array, below: Float64Array }} Amounts Indexed by node. */
 
 const { nodes } = page;
 
-/** In depth-first order, a subtree reaches from its root's place to that root's end. */
+/**
+ * Orders the nodes depth first, so that a subtree is the positions from its root's to that root's
+ * end.
+ */
 function orderDepthFirst() {
     const sizes = new Int32Array(nodes.count).fill(1), nextChild = new Int32Array(nodes.count + 1);
     for (let node = nodes.count - 1; node >= 0; node--)
@@ -16,10 +20,10 @@ function orderDepthFirst() {
             sizes[nodes.parent[node]] += sizes[node];
     const order = new Int32Array(nodes.count), ends = new Int32Array(nodes.count);
     for (let node = 0; node < nodes.count; node++) {
-        const place = nextChild[nodes.parent[node] + 1];
-        order[place] = node;
-        ends[place] = nextChild[nodes.parent[node] + 1] = place + sizes[node];
-        nextChild[node + 1] = place + 1;
+        const position = nextChild[nodes.parent[node] + 1];
+        order[position] = node;
+        ends[position] = nextChild[nodes.parent[node] + 1] = position + sizes[node];
+        nextChild[node + 1] = position + 1;
     }
     return { order, ends };
 }
@@ -38,47 +42,47 @@ function addUpNodes(selection, metric = selection.metric) {
     return { self, below };
 }
 
-const nodeAmounts = remembered(addUpNodes);
-const nodeWaits = remembered(selection => addUpNodes(selection, WAITING));
+const nodeAmounts = memoize(addUpNodes);
+const nodeWaits = memoize(selection => addUpNodes(selection, WAITING));
 
 /**
- * Each group's amount on top of the stack, and anywhere on it, where recursion counts once.
- * @param {Amounts} amounts @param {ArrayLike<number>} groups Of each node; -1 for none.
+ * Returns each group's self and total amounts. Recursion counts once in the total.
+ * @param {Amounts} amounts @param {ArrayLike<number>} groups Each node's group, or -1.
  * @param {number} count
  */
-function tally(amounts, groups, count) {
+function aggregate(amounts, groups, count) {
     const self = new Float64Array(count), total = new Float64Array(count);
     const coveredUntil = new Int32Array(count);
-    for (let place = 0; place < nodes.count; place++) {
-        const node = order[place], group = groups[node];
+    for (let position = 0; position < nodes.count; position++) {
+        const node = order[position], group = groups[node];
         if (group < 0)
             continue;
         self[group] += amounts.self[node];
-        if (place >= coveredUntil[group]) {
+        if (position >= coveredUntil[group]) {
             total[group] += amounts.below[node];
-            coveredUntil[group] = ends[place];
+            coveredUntil[group] = ends[position];
         }
     }
     return { self, total };
 }
 
 /**
- * As tally(), by any key, but only of a function's nodes and their children. Gives the groups that
- * have any amount.
+ * Like aggregate(), but only for the nodes of `fn` and their children, grouped by `keyOf`. Returns
+ * the groups that have a nonzero amount.
  * @param {Selection} selection @param {number} fn @param {(node: number) => number | null} keyOf
  */
-function tallyAround(selection, fn, keyOf) {
+function aggregateAround(selection, fn, keyOf) {
     const own = nodeAmounts(selection), waits = nodeWaits(selection);
     /** @type {Map<number, { key: number, total: number, blocked: number, coveredUntil: number }>} */
     const groups = new Map();
-    for (let place = 0; place < nodes.count; place++) {
-        const node = order[place], key = nodes.fn[node] === fn || callers[node] === fn ? keyOf(node) : null;
+    for (let position = 0; position < nodes.count; position++) {
+        const node = order[position], key = nodes.fn[node] === fn || callers[node] === fn ? keyOf(node) : null;
         if (key === null)
             continue;
         const { total = 0, blocked = 0, coveredUntil = 0 } = groups.get(key) ?? {};
-        if (place >= coveredUntil) {
+        if (position >= coveredUntil) {
             groups.set(key, {
-                key, total: total + own.below[node], blocked: blocked + waits.below[node], coveredUntil: ends[place],
+                key, total: total + own.below[node], blocked: blocked + waits.below[node], coveredUntil: ends[position],
             });
         }
     }
@@ -86,7 +90,7 @@ function tallyAround(selection, fn, keyOf) {
 }
 
 /**
- * Visits what a profile without stacks says of the selection.
+ * Visits the selected totals that an imported profile without stacks states.
  * @param {Selection} selection @param {(caller: number, fn: number, total: number) => void} visit
  */
 function eachStated({ weights, metric }, visit) {
@@ -97,8 +101,8 @@ function eachStated({ weights, metric }, visit) {
 }
 
 /**
- * Which threads give calls, and what their sum is divided by: NaN if none was counted, and within a
- * range, since calls have no times.
+ * Returns which threads give call counts, and the divisor that turns their sum into a mean. That is
+ * NaN if none was counted, or if a range is selected, since counts have no timestamps.
  * @param {Selection} selection
  */
 function counting({ includes, range }) {
@@ -117,11 +121,14 @@ function addUpCalls(selection) {
     return calls.map(sum => sum / divisor);
 }
 
-/** Columns with a figure for each function, and the functions that have any, by self amount. */
-export const functionFigures = remembered(selection => {
+/**
+ * Returns arrays indexed by function, and in `rows` the functions that have a figure, by self
+ * amount.
+ */
+export const functionFigures = memoize(selection => {
     const count = page.functions.length;
-    const { self, total } = tally(nodeAmounts(selection), nodes.fn, count);
-    const blocked = page.dividesWall ? tally(nodeWaits(selection), nodes.fn, count).total
+    const { self, total } = aggregate(nodeAmounts(selection), nodes.fn, count);
+    const blocked = page.dividesWall ? aggregate(nodeWaits(selection), nodes.fn, count).total
                                      : new Float64Array(count).fill(NaN);
     if (page.run.isFlat) {
         /** @type {Map<number, number>} */
@@ -139,7 +146,7 @@ export const functionFigures = remembered(selection => {
 });
 
 /**
- * The amount with any of some functions on the stack, or in any of some states.
+ * Returns the amount that has a function of `isAmong` on the stack, or a state of `isStateAmong`.
  * @param {Selection} selection @param {boolean[]} isAmong @param {boolean[]} isStateAmong
  */
 export function totalOfAny(selection, isAmong, isStateAmong) {
@@ -178,7 +185,7 @@ export function arcsOf(selection, subject, side) {
     if (page.run.isFlat) {
         eachStated(selection, (caller, fn, total) => caller >= 0 && add(farEnd(caller, fn), 'total', total));
     } else {
-        const rows = tallyAround(selection, subject, node =>
+        const rows = aggregateAround(selection, subject, node =>
             nodes.isCall[node] ? farEnd(callers[node], nodes.fn[node]) : null);
         for (const { key, total, blocked } of rows) {
             add(key, 'total', total);
@@ -204,7 +211,7 @@ export function arcsOf(selection, subject, side) {
  */
 export function linesOf(selection, fn) {
     const { line } = page.nodeLines;
-    const rows = tallyAround(selection, fn, node => nodes.fn[node] === fn && line[node] >= 0 ? line[node] : null);
+    const rows = aggregateAround(selection, fn, node => nodes.fn[node] === fn && line[node] >= 0 ? line[node] : null);
     const lines = new Map(rows.map(({ key, total, blocked }) =>
         [key, { self: 0, total: page.run.isFlat ? NaN : total, blocked }]));
     const { self } = nodeAmounts(selection);

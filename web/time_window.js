@@ -1,7 +1,7 @@
 // The stretch of time that the timeline shows: its ruler, and the ways to move it.
-import { adjust, chosenPeriod, periodText } from './address.js';
 import { timeScale } from './format.js';
 import { TIMELINE_END } from './spans.js';
+import { adjust, chosenPeriod, periodText } from './url_state.js';
 
 const NARROWEST_S = 2e-7, TICK_PX = 110;
 
@@ -22,13 +22,13 @@ function moveTo(wanted) {
     adjust({ window: to - from < TIMELINE_END ? periodText([from, to]) : '' });
 }
 
-/** @param {number} fraction Of the window's width. */
+/** @param {number} fraction The distance, as a fraction of the window's width. */
 export function pan(fraction) {
     const [from, to] = currentWindow(), step = fraction * (to - from);
     moveTo([from + step, to + step]);
 }
 
-/** @param {number} factor For the window's width. @param {number} fixed The fraction that stays put. */
+/** @param {number} factor Scales the window's width. @param {number} fixed The point, from 0 to 1, that stays put. */
 export function zoom(factor, fixed = 0.5) {
     const [from, to] = currentWindow();
     const length = Math.max((to - from) * factor, NARROWEST_S), start = from + fixed * (to - from - length);
@@ -36,8 +36,8 @@ export function zoom(factor, fixed = 0.5) {
 }
 
 /**
- * Round times within a window, some way apart.
- * @param {import('./lanes.js').Sight} sight
+ * Returns the ruler's ticks: round times that are at least TICK_PX apart.
+ * @param {import('./strips.js').Viewport} viewport
  */
 export function ticks({ from, to, pixel }) {
     const power = 10 ** Math.floor(Math.log10(TICK_PX * pixel));
