@@ -61,7 +61,7 @@ def measure_waits(lab: Lab) -> list[Table]:
     table = [["One event", "Without a tool", "Under tare", "Ratio"]]
     for operation, title, count in WAIT_EVENTS:
         results = each_s(lab, [TARE], operation, count)
-        plain_s, under_s = (median(needed(results[tool])) for tool in (PLAIN, TARE))
+        plain_s, under_s = (median(required(results[tool])) for tool in (PLAIN, TARE))
         table.append([title, seconds(plain_s), seconds(under_s), f"{under_s / plain_s:.2f}x"])
     return [table]
 

@@ -91,7 +91,8 @@ def cells(judged: list[Judged]) -> list[str]:
 
 
 def measure(lab: Lab) -> list[Table]:
-    wrappers = {"allowed": [], "forbidden": [str(FORBID_PERF.binary(lab.folder))]}
+    wrappers: dict[str, list[str]] = {
+        "allowed": [], "forbidden": [str(FORBID_PERF.binary(lab.folder))]}
     truths = {case: by_perf(lab, case) if case.workload is SELECT else by_own_clocks
               for case in CASES}
     judged: dict[tuple[Case, str], list[Judged]] = {

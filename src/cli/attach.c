@@ -8,7 +8,7 @@ int command_attach(int argc, char **argv, GError **err)
     g_autoptr(GOptionContext) context = g_option_context_new("PID --for SECONDS");
     g_option_context_set_summary(
         context, "Profiles a process that is already running, without stopping or changing it.\nIt "
-                 "gives CPU time and waiting, but no call counts.");
+                 "records CPU time and waiting, but no call counts.");
     g_option_context_set_description(
         context,
         "Ctrl-C ends the recording early.\n\nExample:\n  tare attach \"$(pidof nginx)\" --for 10");

@@ -17,8 +17,8 @@
 enum { EXIT_GATE_FAILED = 1, DEFAULT_MAX_TIME_S = 30 };
 
 static const char description[] = PROFILES_HELP
-    "Each later side is compared with the first, A. The exit status is 1 if a gate fails,\n"
-    "and 2 if the data cannot decide it.\n"
+    "Each profile or command is compared with the first, A. The exit status is 1 if a --fail-if\n"
+    "check fails, and 2 if the data cannot decide it.\n"
     "\nExamples:\n"
     "  tare compare                                        the previous run and the last\n"
     "  tare compare job                                    the last two jobs in a folder\n"
@@ -63,8 +63,8 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
     const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionArg flag = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
-        { "command", 'c', 0, list, &o->benchmark.commands, "Run this; give two or more",
-          "COMMAND" },
+        { "command", 'c', 0, list, &o->benchmark.commands,
+          "A command to run and compare; give two or more", "COMMAND" },
         { "max-time", 0, 0, text, &o->max_time,
           "Stop after this long, but not before six rounds (default: 30)", "SECONDS" },
         { "runs", 0, 0, text, &o->runs, "Time each command exactly N times", "N" },
@@ -79,25 +79,25 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "by", 0, 0, text, &o->by,
           "Judge by wall (default), cpu, user, system, max-rss or any metric", "TOTAL" },
         { gate_names[GATE_TIME], 0, 0, text, &o->gates[GATE_TIME],
-          "Pass only if no side is slower than A by more than this", "PERCENT" },
+          "Fail if another side is slower than A by more than this", "PERCENT" },
         { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
-          "Pass only if no count of calls grows by more than this", "PERCENT" },
+          "Fail if a function's call count grows by more than this", "PERCENT" },
         { "format", 0, 0, text, &o->format, "text (default), markdown or json", "FORMAT" },
-        { "html", 0, 0, text, &o->page_path, "Also write the comparison as one page", "PAGE" },
+        { "html", 0, 0, text, &o->page_path, "Also write the comparison as an HTML page", "PAGE" },
         { "no-source", 0, 0, flag, &o->no_source, "Leave the source out of that page", NULL },
         { "top", 0, 0, text, &o->top, "The N largest changes, however small; 0 for all", "N" },
-        { "filter", 0, 0, list, &o->filters,
-          "Only these functions, also for the gate on calls (repeatable)", "GLOB" },
+        { "filter", 0, 0, list, &o->filters, "Show and check only these functions (repeatable)",
+          "GLOB" },
         { "metric", 0, 0, text, &o->choice.metric, "What to compare functions by (default: cpu)",
           "NAME" },
         { "rank", 0, 0, text, &o->choice.rank, "Only this rank's rows", "N" },
         { "thread", 0, 0, text, &o->choice.thread, "Only the rows of threads of this name",
           "NAME" },
         { "inlines", 0, 0, flag, &o->choice.inlines, "Give inlined code rows of its own", NULL },
-        { "part", 0, 0, list, &o->parts, "Read the Nth profile or job; may be given per side",
-          "N" },
-        { "binary", 0, 0, list, &o->binaries, "The program of a gmon.out; may be given per side",
-          "FILE" },
+        { "part", 0, 0, list, &o->parts,
+          "Read the Nth profile or job; give it once, or once for each side", "N" },
+        { "binary", 0, 0, list, &o->binaries,
+          "The program of a gmon.out; give it once, or once for each side", "FILE" },
         { G_OPTION_REMAINING, 0, 0, list, &o->choice.paths, NULL, "[A B...]" },
         { 0 },
     };

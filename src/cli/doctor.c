@@ -7,8 +7,8 @@
 int command_doctor(int argc, char **argv, GError **err)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, "Tries what tare needs of this machine, and says how to "
-                                          "get what is missing.\nIt changes nothing.");
+    g_option_context_set_summary(context, "Checks the features that tare needs, and says how to "
+                                          "enable any that are missing.\nIt changes nothing.");
     if (!g_option_context_parse(context, &argc, &argv, err))
         return EXIT_ERROR;
     if (argc > 1) {

@@ -109,14 +109,15 @@ static bool export(int argc, char **argv, GError **err)
     g_auto(Choice) choice = { 0 };
     const GOptionEntry entries[] = {
         { "to", 0, 0, G_OPTION_ARG_FILENAME, &name, "One of the formats below", "FORMAT" },
-        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file or folder to write, or -",
-          "PATH" },
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+          "The file or folder to write, or - for standard output", "PATH" },
         CHOICE_ENTRIES(choice),
         { 0 },
     };
     g_autofree char *description = describe_formats_and_examples();
-    if (!command_parse("Writes a profile for another tool: by default, the newest .tare here.",
-                       description, entries, argc, argv, err))
+    if (!command_parse(
+            "Converts a profile for another tool. The default is the newest .tare in this folder.",
+            description, entries, argc, argv, err))
         return false;
     const struct format *format = formats_find(name, err);
     if (!format)

@@ -51,21 +51,22 @@ static bool html(int argc, char **argv, GError **err)
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
           "The page to write, or - (default: PROGRAM.html)", "PAGE" },
-        { "no-source", 0, 0, G_OPTION_ARG_NONE, &without_source, "Leave out the text of the source",
+        { "no-source", 0, 0, G_OPTION_ARG_NONE, &without_source, "Leave out the source code",
           NULL },
         { "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
-          "Where the source is now; may be repeated", "FOLDER" },
+          "Also look for source files here (repeatable)", "FOLDER" },
         { "no-timeline", 0, 0, G_OPTION_ARG_NONE, &without_timeline,
           "Leave out the timeline, for a smaller page", NULL },
         CHOICE_ENTRIES(choice),
         { 0 },
     };
     if (!command_parse(
-            "Writes a profile as one offline page: by default, the newest .tare in this folder.",
+            "Writes a profile as one HTML file. The default is the newest .tare in this folder.",
             PROFILES_HELP
-            "--metric, --rank and --thread choose what the page opens with; it has the rest too.\n"
+            "--metric, --rank and --thread choose what the page shows first; it holds all the "
+            "data.\n"
             "\nExamples:\n"
-            "  tare html                                 prog.tare as prog.html\n"
+            "  tare html                                 convert prog.tare to prog.html\n"
             "  tare html --no-source -o prog.html        for readers who may not see the code\n"
             "  perf script | tare html - -o perf.html    another profiler's samples\n",
             entries, argc, argv, err))

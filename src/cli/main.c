@@ -16,16 +16,17 @@
 static const struct command commands[] = {
     { "run", "[OPTION...] PROGRAM [ARG...]", "profile a program and its children", command_run },
     { "attach", "PID --for SECONDS", "profile a process that is already running", command_attach },
-    { "report", "[PROFILE...]", "tables from a profile: text, JSON or CSV", command_report },
-    { "show", "FUNCTION [PROFILE]", "its callers, callees, waits and source", command_show },
-    { "compare", "[A B...] | -c CMD -c CMD...", "which is faster, and why", command_compare },
-    { "html", "[-o PAGE] [PROFILE...]", "everything as one offline page", command_html },
-    { "export", "--to FORMAT -o PATH [PROFILE]", "a profile for another viewer", command_export },
-    { "merge", "PROFILE... -o FILE", "many ranks or runs as one file", command_merge },
-    { "probes", "BINARY", "the static probes of a program or library", command_probes },
-    { "statics", "BINARY|JAR [--profile FILE]", "its static state, and which threads write it",
+    { "report", "[PROFILE...]", "print a table as text, JSON or CSV", command_report },
+    { "show", "FUNCTION [PROFILE]", "show a function's callers, callees and source", command_show },
+    { "compare", "[A B...] | -c CMD -c CMD...", "find which is faster, and why", command_compare },
+    { "html", "[-o PAGE] [PROFILE...]", "write a profile as one HTML page", command_html },
+    { "export", "--to FORMAT -o PATH [PROFILE]", "convert a profile for another viewer",
+      command_export },
+    { "merge", "PROFILE... -o FILE", "merge ranks or runs into one file", command_merge },
+    { "probes", "BINARY", "list a binary's static probes", command_probes },
+    { "statics", "BINARY|JAR [--profile FILE]", "list static state, and what writes it",
       command_statics },
-    { "doctor", "", "what this machine allows, and how to get the rest", command_doctor },
+    { "doctor", "", "check what this machine lets tare measure", command_doctor },
 };
 
 static char *describe_commands(void)
@@ -37,13 +38,14 @@ static char *describe_commands(void)
         g_string_append_printf(text, "  tare %-7s %-29s %s\n", commands[i].name,
                                commands[i].arguments, commands[i].purpose);
     g_string_append(
-        text, "  tare --version\n"
-              "\nExamples:\n"
-              "  tare run ./prog input.txt    profile it, print a summary and save prog.tare\n"
-              "  tare report --view tree      the call tree of the newest profile here\n"
-              "\n'tare run' exits as its program did. The others exit with 0, with 1 if a gate "
-              "fails, and\n"
-              "with 2 on an error. 'tare COMMAND --help' lists a command's options.\n");
+        text,
+        "  tare --version\n"
+        "\nExamples:\n"
+        "  tare run ./prog input.txt    profile it, print a summary and save prog.tare\n"
+        "  tare report --view tree      the call tree of the newest profile here\n"
+        "\n'tare run' exits with its program's status. The other commands exit with 0 on success,\n"
+        "1 if a --fail-* check fails, and 2 on an error.\n"
+        "'tare COMMAND --help' lists a command's options.\n");
     return g_string_free(text, false);
 }
 

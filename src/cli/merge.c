@@ -21,7 +21,7 @@ static bool merge(int argc, char **argv, GError **err)
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The .tare file to write", "FILE" },
         { "part", 0, 0, G_OPTION_ARG_FILENAME, &choice.part,
-          "Read the Nth profile in a text, or the Nth job in a folder", "N" },
+          "Read the Nth profile in a text file, or the Nth job in a folder", "N" },
         { "binary", 0, 0, G_OPTION_ARG_FILENAME, &choice.binary,
           "The program that a gmon.out belongs to", "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choice.paths, NULL,
@@ -29,13 +29,13 @@ static bool merge(int argc, char **argv, GError **err)
         { 0 },
     };
     if (!command_parse(
-            "Writes many ranks or runs as one file, which keeps all their figures.",
+            "Merges many ranks or runs into one file, without losing any of their data.",
             PROFILES_HELP
             "The ranks of one job add up, and reports give the mean of different jobs or runs.\n"
             "Merging in steps gives the same result as merging all at once.\n"
             "\nExamples:\n"
             "  tare merge job -o job.tare                   a job's folder, to send or to keep\n"
-            "  tare merge node1.tare node2.tare -o a.tare   one step of a tree\n"
+            "  tare merge node1.tare node2.tare -o a.tare   one step of a larger merge\n"
             "  tare merge monday.tare tuesday.tare -o both.tare\n",
             entries, argc, argv, err))
         return false;

@@ -17,11 +17,13 @@ bool pages_open(struct atomic_file *output, const char *path, bool is_chosen, GE
         return true;
     }
     if (!*path || g_str_has_suffix(path, ".tare"))
-        return fail(err, "'%s' is no name for a page; choose one such as prog.html", path);
+        return fail(err, "'%s' cannot be the name of a page; choose one such as prog.html", path);
     struct stat status;
     bool has_content = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
     if (has_content && !(is_chosen && is_named_like_a_page(path)) && !document_is_at(path))
-        return fail(err, "%s exists and is not a page of tare's, so it stays; choose another name",
+        return fail(err,
+                    "%s exists and is not a page that tare wrote, so it was not replaced; choose "
+                    "another name",
                     path);
     return atomic_file_open(output, path, err);
 }

@@ -75,7 +75,7 @@ static void print_text(const json_t *rows)
     if (json_array_size(rows))
         grid_print(grid, stdout, &style);
     else
-        puts("No static probes. Those of its libraries are listed by naming each library.");
+        puts("No static probes. To list those of a library, give its path.");
 }
 
 static bool list(int argc, char **argv, GError **err)

@@ -26,7 +26,7 @@ typedef struct choice {
     { "inlines", 0, 0, G_OPTION_ARG_NONE, &(choice).inlines,                                       \
       "Give inlined code rows of its own", NULL },                                                 \
     { "part", 0, 0, G_OPTION_ARG_FILENAME, &(choice).part,                                         \
-      "Read the Nth profile in a text, or the Nth job in a folder", "N" },                                 \
+      "Read the Nth profile in a text file, or the Nth job in a folder", "N" },                                 \
     { "binary", 0, 0, G_OPTION_ARG_FILENAME, &(choice).binary,                                     \
       "The program that a gmon.out belongs to", "FILE" },                                          \
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(choice).paths, NULL, \

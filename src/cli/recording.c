@@ -62,12 +62,12 @@ bool recording_flags_parse(struct recording_flags *flags, GOptionContext *contex
     g_autofree char *timeline_limit = NULL;
     const GOptionEntry entries[] = {
         { "timeline", 0, 0, G_OPTION_ARG_NONE, &timeline,
-          "Also keep when things happened, for 'tare export --to perfetto'", NULL },
+          "Also record when things happened, for 'tare html' and Perfetto", NULL },
         { "timeline-limit", 0, 0, G_OPTION_ARG_STRING, &timeline_limit,
-          "The same, within this size (default: " DEFAULT_TIMELINE_LIMIT ")", "SIZE" },
+          "Record a timeline of up to this size (default: " DEFAULT_TIMELINE_LIMIT ")", "SIZE" },
         { "for", 0, 0, G_OPTION_ARG_DOUBLE, &options->for_s, "Record for this long", "SECONDS" },
         { "rate", 0, 0, G_OPTION_ARG_INT, &options->rate_hz,
-          "Samples per second of CPU time; above the kernel's tick it needs the perf ring", "HZ" },
+          "Samples per second of CPU time; rates above the kernel's tick need perf events", "HZ" },
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
           "Save here rather than in PROGRAM.tare; for the ranks of a job, a folder", "PATH" },
         { "quiet", 'q', 0, G_OPTION_ARG_NONE, &flags->is_quiet, "Print no summary", NULL },

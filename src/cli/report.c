@@ -26,16 +26,17 @@ static char *describe_views_and_examples(void)
     for (const struct view *view = views; view->name; view++)
         g_string_append_printf(text, "  %-13s %s\n", view->name, view->purpose);
     g_string_append(
-        text, "\nExamples:\n"
-              "  tare report                                   functions, by their own CPU time\n"
-              "  tare report --sort calls --top 10             the ten most called\n"
-              "  tare report --view callers --filter 'mem*'    who calls memcpy and its kin\n"
-              "  tare report --view graph --filter parse       its callers and its callees\n"
-              "  tare report --view timed --sort p99           the slowest single calls\n"
-              "  tare report --view zones --group io           one group of the program's zones\n"
-              "  tare report --view tree --metric blocked      the call paths that wait\n"
-              "  tare report prog.old.tare --format json       the run before, for a script\n"
-              "  perf script | tare report - --view tree       another profiler's samples\n");
+        text,
+        "\nExamples:\n"
+        "  tare report                                   functions, by their own CPU time\n"
+        "  tare report --sort calls --top 10             the ten most called\n"
+        "  tare report --view callers --filter 'mem*'    the callers of memcpy, memset and so on\n"
+        "  tare report --view graph --filter parse       the callers and callees of parse\n"
+        "  tare report --view timed --sort p99           the slowest single calls\n"
+        "  tare report --view zones --group io           one group of the program's zones\n"
+        "  tare report --view tree --metric blocked      the call paths that wait\n"
+        "  tare report prog.old.tare --format json       the previous run, as JSON\n"
+        "  perf script | tare report - --view tree       another profiler's samples\n");
     return g_string_free(text, false);
 }
 
@@ -47,18 +48,18 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
         { "format", 0, 0, text, &o->format, "text (default), json or csv", "FORMAT" },
         { "sort", 0, 0, text, &o->sort, "Order by a JSON key, such as total or calls", "KEY" },
         { "top", 0, 0, text, &o->top, "Only the first N rows; 0 for all", "N" },
-        { "filter", 0, 0, list, &o->filters, "Only these functions or modules; may be repeated",
+        { "filter", 0, 0, list, &o->filters, "Only these functions or modules (repeatable)",
           "GLOB" },
         { "group", 0, 0, text, &o->group, "Only the zones or functions of this group", "NAME" },
         { "mean", 0, 0, G_OPTION_ARG_NONE, &o->mean,
-          "Divide by the number of ranks, or else of threads", NULL },
+          "Show the mean of the ranks or, outside a job, of the threads", NULL },
         CHOICE_ENTRIES(o->choice),
         { 0 },
     };
     g_autofree char *description = describe_views_and_examples();
     return command_parse(
-        "Prints a table from a profile: by default, the newest .tare in this folder.", description,
-        entries, argc, argv, err);
+        "Prints a table from a profile. The default is the newest .tare in this folder.",
+        description, entries, argc, argv, err);
 }
 
 static bool report(int argc, char **argv, GError **err)

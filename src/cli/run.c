@@ -7,17 +7,16 @@
 #include <unistd.h>
 
 static const char description[] =
-    "The program keeps standard input and output, and tare exits as the program did.\n"
+    "The program keeps its standard input and output, and tare exits with its status.\n"
     "\nExamples:\n"
     "  tare run ./prog input.txt                  save prog.tare and print a summary\n"
     "  tare run --count-in 'libz*' ./prog         also count the calls inside zlib\n"
-    "  tare run --arcs --time 'parse_*' ./prog    also who calls whom, and how single calls vary\n"
+    "  tare run --arcs --time 'parse_*' ./prog    count calls by caller, and time parse_*\n"
     "  tare run --probe 'libstdcxx:*' ./prog      also count exceptions, by libstdc++'s probes\n"
-    "  tare run --runs 5 ./prog                   exact counts, and times that counting cannot "
-    "touch\n"
+    "  tare run --runs 5 ./prog                   count in one run, and time five more\n"
     "  tare run --after 60 --for 10 ./server      record only ten seconds, once it has warmed up\n"
     "  tare run -o build.tare -- make -j8         follow every process that make starts\n"
-    "  mpirun -n 64 tare run -o job ./app         a folder with a file from each rank";
+    "  mpirun -n 64 tare run -o job ./app         save a file for each rank in job/";
 
 int command_run(int argc, char **argv, GError **err)
 {
@@ -37,11 +36,11 @@ int command_run(int argc, char **argv, GError **err)
           "Record these static probes, named as PROVIDER:NAME (repeatable)", "GLOB" },
         { "no-tsc", 0, 0, G_OPTION_ARG_NONE, &no_tsc,
           "Time calls and zones by the kernel's clock, not the cycle counter", NULL },
-        { "no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Leave CUDA, NVTX and OpenCL alone", NULL },
+        { "no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Do not record CUDA, NVTX or OpenCL", NULL },
         { "runs", 0, 0, G_OPTION_ARG_INT, &options->runs,
-          "Take counts from one run, and times from N more that are not patched", "N" },
-        { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s, "Leave out the start of the run",
-          "SECONDS" },
+          "Count calls in one run, and take times from N more runs without counting", "N" },
+        { "after", 0, 0, G_OPTION_ARG_DOUBLE, &options->after_s,
+          "Start recording this long after the program starts", "SECONDS" },
         { "signal", 0, 0, G_OPTION_ARG_INT, &options->signal,
           "Sample with this signal rather than 33", "NUMBER" },
         { 0 },
@@ -65,8 +64,8 @@ int command_run(int argc, char **argv, GError **err)
     }
 
     options->rank_env = rank_env_read(getpid());
+    /* A job of one rank, as under `srun -n 1`, has no other rank to wait for. */
     if (options->runs && options->rank_env.rank_count == 1)
-        /* As under `srun -n 1`, there is no other rank to wait for. */
         options->rank_env.job = NULL;
     if (options->rank_env.job && options->runs) {
         fail(err, "one rank cannot repeat a job; use 'tare run --runs N mpirun ...', or launch "

@@ -13,11 +13,11 @@ static bool show(int argc, char **argv, GError **err)
     gboolean is_complete = false;
     GOptionEntry entries[] = {
         { "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
-          "Where the source is now; may be repeated", "FOLDER" },
+          "Also look for source files here (repeatable)", "FOLDER" },
         { "top", 0, 0, G_OPTION_ARG_FILENAME, &top,
-          "The N heaviest of several matches (default: 3); 0 for all", "N" },
+          "Show the N most expensive matches (default: 3); 0 for all", "N" },
         { "all", 0, 0, G_OPTION_ARG_NONE, &is_complete,
-          "Also the callers, waits and lines with little time", NULL },
+          "Also show the callers, waits and lines that have little time", NULL },
         CHOICE_ENTRIES(choice),
         { 0 },
     };

@@ -75,9 +75,9 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
     const GOptionEntry entries[] = {
         { "profile", 0, 0, text, &o->profile, "Count the threads that ran each writer", "FILE" },
         { "format", 0, 0, text, &o->format, "text (default), json or csv", "FORMAT" },
-        { "class", 0, 0, list, &o->classes, "Only this class; may be repeated", "CLASS" },
+        { "class", 0, 0, list, &o->classes, "Only this class (repeatable)", "CLASS" },
         { "filter", 0, 0, list, &o->filters,
-          "Only these variables, or those of these writers, files or modules; may be repeated",
+          "Only these variables, or those of these writers, files or modules (repeatable)",
           "GLOB" },
         { "no-libraries", 0, 0, G_OPTION_ARG_NONE, &o->no_libraries,
           "Only the named files, without their libraries", NULL },

@@ -87,8 +87,8 @@ static json_t *describe_all(struct packing *packing, const struct scope *scope, 
     for (guint i = 0; i < scope->profile->functions->len; i++) {
         const char *why_no_text = !has_text ? "The source was left out of this page."
                                   : packing->room_bytes <= 0
-                                      ? "The page has the source of heavier functions only; "
-                                        "'tare show' has this one."
+                                      ? "The page has room only for the source of more expensive "
+                                        "functions; 'tare show' prints this one."
                                       : NULL;
         g_autoptr(GArray) listings = listings_of(all, order[i], 0);
         json_auto_t *described = json_array();

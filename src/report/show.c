@@ -65,8 +65,7 @@ static void print_hints(FILE *out, const struct style *style, const struct match
     if (!calls_have_arcs(scope))
         text_print_wrapped(out, style, "'tare run --arcs' counts the calls from each caller.");
     if (isnan(match->row->per_call.n))
-        text_print_wrapped(out, style,
-                           "'tare run --time FUNCTION' gives the spread of single calls.");
+        text_print_wrapped(out, style, "'tare run --time FUNCTION' times each call.");
 }
 
 static bool refuse(const struct profile *profile, const GArray *found, const char *pattern,

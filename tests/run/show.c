@@ -25,7 +25,7 @@ static void assert_shows(const struct scratch *scratch, const char *arguments, c
                 shown->err);
 }
 
-static void test_portrait(const void *compiler)
+static void test_function_detail(const void *compiler)
 {
     if (skipped_without_counting())
         return;
@@ -53,7 +53,7 @@ static void test_moved_and_changed_source(void)
     g_autoptr(Scratch) scratch = record("gcc", "");
     assert_shows(scratch, "mix_all", "Warning|Cannot", false);
     scratch_run(scratch, "mkdir far && mv tree far/away");
-    assert_shows(scratch, "mix_all", "^Cannot read .*/tree/src/annotated.c; --source-dir", true);
+    assert_shows(scratch, "mix_all", "^Cannot read .*/tree/src/annotated.c; .* --source-dir", true);
     assert_shows(scratch, "mix_all", AMOUNT " +23$", true);
     assert_shows(scratch, "mix_all --source-dir far/away", "23 +usleep", true);
 
@@ -92,8 +92,8 @@ static void test_foreign_profile(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/show/gcc", "gcc", test_portrait);
-    g_test_add_data_func("/show/clang", "clang", test_portrait);
+    g_test_add_data_func("/show/gcc", "gcc", test_function_detail);
+    g_test_add_data_func("/show/clang", "clang", test_function_detail);
     g_test_add_func("/show/moved-and-changed-source", test_moved_and_changed_source);
     g_test_add_func("/show/source-newer-than-the-program", test_source_newer_than_the_program);
     g_test_add_func("/show/foreign-profile", test_foreign_profile);

@@ -127,9 +127,9 @@ class File(PageCase):
         self.assertLess(page_of(recorded()).stat().st_size, 500_000)
         shell(f"tare html {recorded()} && tare html {recorded()} && "
               f"tare html {recorded()} -o - | cmp - program.html && echo mine >program.html")
-        for arguments, cause in (("", "is not a page of tare's"),
-                                 ("-o full/program.c", "is not a page of tare's"),
-                                 ("-o full.tare", "no name for a page"),
+        for arguments, cause in (("", "is not a page that tare wrote"),
+                                 ("-o full/program.c", "is not a page that tare wrote"),
+                                 ("-o full.tare", "cannot be the name of a page"),
                                  ("-o program.html --thread nobody", "no thread has"),
                                  ("-o /dev/full", "No space left")):
             done = attempt(f"tare html {recorded()} {arguments}")

@@ -111,15 +111,15 @@ char *source_files_warning(const struct found_source *source, const char *file)
                                source->path);
     case SOURCE_NEWER:
         return g_strdup_printf("Warning: %s was saved after the program was built, so the figures "
-                               "may stand beside the wrong lines.",
+                               "may be shown on the wrong lines.",
                                source->path);
     case SOURCE_CHANGED:
-        return g_strdup_printf("Warning: %s has changed since the run, so the figures may stand "
-                               "beside the wrong lines.",
+        return g_strdup_printf("Warning: %s has changed since the run, so the figures may be shown "
+                               "on the wrong lines.",
                                source->path);
     case SOURCE_MISSING:
         return g_strdup_printf(
-            "Cannot read %s; --source-dir names the folder that it has moved to.", file);
+            "Cannot read %s; if it has moved, give its folder with --source-dir.", file);
     default:
         return NULL;
     }
