@@ -19,6 +19,12 @@ static const struct measure known_measures[] = {
       .unit = UNIT_SECONDS,
       .label = "blocked time",
       .part_of = METRIC_WALL },
+    /* CPU time in which the thread was only waiting for another. */
+    { .name = MEASURE_SPINNING,
+      .unit = UNIT_SECONDS,
+      .label = "spinning time",
+      .part_of = MEASURE_CPU,
+      .is_sampled = true },
     /* CPU time that was sampled on a call counter, and so may belong to the function's caller or
      * callee, or to neither. It widens the interval of a function's share. */
     { .name = MEASURE_COUNTING,

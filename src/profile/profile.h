@@ -16,6 +16,7 @@ enum { PROFILE_NONE = -1 };
 #define MEASURE_CPU "cpu"
 #define MEASURE_RUNNABLE "runnable"
 #define MEASURE_BLOCKED "blocked"
+#define MEASURE_SPINNING "spinning"
 #define MEASURE_COUNTING "counting"
 #define MEASURE_GPU "gpu"
 #define MEASURE_CRITICAL "critical"

@@ -1,6 +1,7 @@
 #include "record/target/module.h"
 
 #include "base/headroom.h"
+#include "base/openmp_names.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -68,6 +69,7 @@ static struct module_file *add(struct module_table *module_table, const char *pa
      * hello. */
     module->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
                          g_str_has_suffix(path, "/" TARE_GPU_TRACER_NAME);
+    module->is_openmp = openmp_is_library(module_name(module));
     g_mutex_init(&module->planning);
     g_autoptr(GError) err = NULL;
     if (fd >= 0 && fstat(fd, &module->file) == 0)
@@ -171,6 +173,11 @@ bool module_is_gpu_library(const struct module_file *module)
         if (g_str_has_prefix(module_name(module), starts[i]))
             return true;
     return false;
+}
+
+bool module_serves_openmp(const struct module_file *module)
+{
+    return module->is_openmp || module->is_runtime || openmp_is_support(module_name(module));
 }
 
 bool module_is_of_system(const struct module_file *module)

@@ -25,6 +25,7 @@ struct module_file {
     struct binary *binary; /* NULL for generated code. */
     uint64_t start, end;   /* The range of its segments, in the file's own addresses. */
     bool is_program, is_runtime;
+    bool is_openmp;     /* It is an OpenMP library: that of GCC, LLVM or Intel. */
     pid_t generated_by; /* For generated code, the pid that names its perf map. */
 
     /* Patches are planned without the session's lock, under this one. */
@@ -65,6 +66,9 @@ struct module_file *module_table_add_generated(struct module_table *module_table
 const char *module_name(const struct module_file *module);
 /* Returns whether the module is one of the CUDA or OpenCL libraries, wherever it is installed. */
 bool module_is_gpu_library(const struct module_file *module);
+/* Returns whether the module is an OpenMP library, or one that such a library calls while it waits:
+ * libc, the loader, the vDSO or tare's runtime. */
+bool module_serves_openmp(const struct module_file *module);
 /* Returns whether the module is in a system folder, or is the vDSO or a GPU library. */
 bool module_is_of_system(const struct module_file *module);
 /* Returns the module's unwind rules, which it reads on first use. NULL for generated code. */

@@ -31,6 +31,7 @@ static struct cpu_sample weigh(const struct stack_sample *sample, int64_t sample
                                   .cpu_ns = sample->weight,
                                   .period_ns = sample->weight,
                                   .is_cut = sample->is_cut,
+                                  .is_spinning = sample->is_spinning,
                                   .is_on_counter = sample->is_on_counter };
     if (!sample->payload)
         return weighed;

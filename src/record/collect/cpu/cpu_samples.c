@@ -11,6 +11,7 @@ void cpu_samples_clear(struct cpu_samples *samples)
 {
     time_by_stack_clear(&samples->stacks);
     time_by_stack_clear(&samples->counting);
+    time_by_stack_clear(&samples->spinning);
     *samples = (struct cpu_samples){ .burst = samples->burst };
 }
 
@@ -42,9 +43,13 @@ void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
     samples->signals += !sample.is_tick;
     samples->cut_stacks += sample.is_cut ? count : 0;
     uint32_t caller = calltree_parent(tree, sample.node);
-    if (sample.is_on_counter && caller != NO_NODE &&
-        calltree_node_site(tree, caller) >= MARKER_SITE_COUNT)
+    if (sample.is_spinning) {
+        add_time(&samples->spinning, sample.node, sample.is_tick, sample.cpu_ns);
+        time_by_stack_at(&samples->spinning, sample.node, PROFILE_NONE)->samples += count;
+    } else if (sample.is_on_counter && caller != NO_NODE &&
+               calltree_node_site(tree, caller) >= MARKER_SITE_COUNT) {
         share_with_caller(samples, caller, &sample);
+    }
     add_time(&samples->stacks, sample.node, sample.is_tick, sample.cpu_ns);
     time_by_stack_at(&samples->stacks, sample.node, PROFILE_NONE)->samples += count;
 }
@@ -118,6 +123,8 @@ void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int6
         unsampled.measure = profile_measure(raw->rows, MEASURE_COUNTING);
         time_by_stack_append(&samples->counting, scale, unsampled, raw->rows->costs);
     }
+    unsampled.measure = profile_measure(raw->rows, MEASURE_SPINNING);
+    time_by_stack_append(&samples->spinning, scale, unsampled, raw->rows->costs);
 
     note_bias(samples, seen_ns, given.likely_ns, period_ns, raw);
     raw->samples += sum.samples;

@@ -15,6 +15,7 @@ struct cpu_samples {
     /* Samples from perf are in certain_ns, since they are unbiased. Ticks are in likely_ns. */
     struct time_by_stack stacks;
     struct time_by_stack counting; /* The part of that time which was sampled on a call counter. */
+    struct time_by_stack spinning; /* The part in which the thread was only waiting. */
     double variance_ns2;           /* The variance of the samples' sum. */
     int64_t late_ns;               /* Time in which the thread had the sampling signal blocked. */
     int64_t ticks_ns; /* The time of all ticks that were not late, with a stack or without. */
@@ -28,7 +29,7 @@ struct cpu_sample {
     uint32_t node;
     int64_t cpu_ns;
     int64_t period_ns; /* A long system call gives one sample for many periods. */
-    bool is_tick, is_cut;
+    bool is_tick, is_cut, is_spinning;
     bool is_on_counter; /* The thread had just run the counter at its function's entry. */
 };
 

@@ -128,6 +128,17 @@ static bool is_futex_of_libc(const GArray *frames)
     return is_inside(frames, "__lll_") || is_inside(frames, "__futex_abstimed");
 }
 
+/* libgomp makes its own futex calls, and libomp waits on a condition variable. */
+static bool is_for_openmp(const GArray *frames)
+{
+    for (guint i = 0; frames && i < frames->len; i++) {
+        const struct module_file *module = g_array_index(frames, struct unwind_frame, i).owner;
+        if (module->is_openmp || !module_serves_openmp(module))
+            return module->is_openmp;
+    }
+    return false;
+}
+
 static int32_t classify_futex(const struct syscall_state *syscall, pid_t pid, const GArray *frames)
 {
     enum { LOCKED_WITH_WAITERS = 2 };
@@ -137,6 +148,8 @@ static int32_t classify_futex(const struct syscall_state *syscall, pid_t pid, co
     if (!(operation & FUTEX_PRIVATE_FLAG) && value > LOCKED_WITH_WAITERS &&
         !task_is_gone(&(struct task){ .pid = pid, .tid = value }))
         return JOIN;
+    if (is_for_openmp(frames))
+        return is_inside(frames, "_critical") || is_inside(frames, "omp_set_") ? MUTEX : TEAM;
     if (is_inside(frames, "pthread_barrier_wait"))
         return BARRIER;
     /* A condition's wait also takes its mutex again, but that is a plain FUTEX_WAIT. */
@@ -144,11 +157,8 @@ static int32_t classify_futex(const struct syscall_state *syscall, pid_t pid, co
         return CONDITION;
     if (is_inside(frames, "pthread_rwlock_"))
         return RWLOCK;
-    if (command == FUTEX_LOCK_PI || is_inside(frames, "lock_contended") ||
-        is_inside(frames, "GOMP_critical") || is_inside(frames, "omp_set_"))
+    if (command == FUTEX_LOCK_PI || is_inside(frames, "lock_contended"))
         return MUTEX;
-    if (is_in_library(frames, "libgomp."))
-        return TEAM;
     if (is_inside(frames, "__atomic_futex_unsigned"))
         return FUTURE;
     if (!is_futex_of_libc(frames))

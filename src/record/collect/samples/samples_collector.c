@@ -1,6 +1,7 @@
 #include "record/collect/samples/samples_collector.h"
 
 #include "record/collect/samples/sample_ring.h"
+#include "record/collect/samples/spinning.h"
 #include "record/stack/stack_ids.h"
 #include "record/target/process.h"
 
@@ -8,6 +9,7 @@ struct samples_state {
     struct sample_ring *ring; /* NULL if the runtime does not follow the thread. */
     /* The page's running sums when the window opened. */
     uint64_t lost_before, sampling_before_ns;
+    bool was_spinning; /* At its last sample of CPU time. */
 };
 
 static struct samples_state *state_of(const struct traced_thread *thread)
@@ -20,11 +22,23 @@ static void attach(struct traced_thread *thread)
     state_of(thread)->ring = sample_ring_new(thread->page);
 }
 
-static void unwind(struct recording *recording, const struct stack_source *source,
+/* An attempt to take a lock is part of a spin only if the thread has been seen to pause. */
+static bool is_spinning(struct traced_thread *thread, const GArray *frames)
+{
+    struct samples_state *state = state_of(thread);
+    enum spin_verdict verdict = spinning_judge(COLLECTOR_STATE(samples, thread->recording), frames);
+    if (verdict != SPIN_MAYBE)
+        state->was_spinning = verdict == SPIN_YES;
+    return state->was_spinning;
+}
+
+static void unwind(struct traced_thread *thread, const struct stack_source *source,
                    struct stack_sample *sample)
 {
+    struct recording *recording = thread->recording;
     sample->is_cut = !unwind_thread(source, recording->frames);
     sample->node = calltree_add(&recording->tree, recording->frames, !sample->is_cut);
+    sample->is_spinning = sample->kind == SAMPLE_CPU_TIME && is_spinning(thread, recording->frames);
     sample->is_on_counter = address_space_follows_counter(source->space, source->module_map,
                                                           source->registers.value[REGISTER_PC]);
 }
@@ -35,7 +49,7 @@ void samples_add_from_perf(struct traced_thread *thread, const struct stack_sour
     struct stack_sample sample = { .kind = SAMPLE_CPU_TIME,
                                    .weight = thread->recording->sample_period_ns,
                                    .time_ns = time_ns };
-    unwind(thread->recording, source, &sample);
+    unwind(thread, source, &sample);
     COLLECTORS_CALL(on_sample, thread, &sample);
 }
 
@@ -53,7 +67,7 @@ static void take_sample(struct traced_thread *thread, const struct sample *recor
                                        .registers = unwind_registers_of(record->registers),
                                        .memory = ring,
                                        .read_word = sample_ring_read_word };
-        unwind(thread->recording, &source, &sample);
+        unwind(thread, &source, &sample);
         sample_ring_advise(ring, !sample.is_cut);
         /* If the runtime itself had blocked the signal, then that is where the time went. */
         sample.is_late = record->kind == SAMPLE_CPU_TIME && (record->cpu.flags & SAMPLE_IS_LATE) &&
@@ -111,7 +125,13 @@ static void clear(struct traced_thread *thread)
     sample_ring_free(state_of(thread)->ring);
 }
 
+static void clear_recording(struct recording *recording)
+{
+    spin_cache_clear(COLLECTOR_STATE(samples, recording));
+}
+
 const struct collector samples_collector = {
+    .recording_state_bytes = sizeof(struct spin_cache),
     .thread_state_bytes = sizeof(struct samples_state),
     .attach = attach,
     .drain = drain,
@@ -119,4 +139,5 @@ const struct collector samples_collector = {
     .reset = reset,
     .flush = flush,
     .clear = clear,
+    .clear_recording = clear_recording,
 };
