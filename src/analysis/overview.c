@@ -47,6 +47,8 @@ struct run overview_of(const struct profile *profile)
         all.overhead_s += run->overhead_s / timed;
         all.recorder_s += run->recorder_s / timed;
         all.held_s += run->held_s / timed;
+        all.cores = run->cores;
+        all.other_cpu_s += run->other_cpu_s / timed;
         all.tare_bytes = run->peak_bytes > all.peak_bytes ? run->tare_bytes : all.tare_bytes;
         all.peak_bytes = MAX(all.peak_bytes, run->peak_bytes);
         all.lost_samples = merge_counts(all.lost_samples, run->lost_samples);

@@ -19,7 +19,7 @@ typedef struct choice {
 // clang-format off
 #define CHOICE_ENTRIES(choice)                                                                     \
     { "metric", 0, 0, G_OPTION_ARG_FILENAME, &(choice).metric,                                     \
-      "cpu (default), runnable, blocked, wall, or another that the profile has", "NAME" },         \
+      "cpu (default), critical, blocked, wall, or another that the profile has", "NAME" },         \
     { "rank", 0, 0, G_OPTION_ARG_FILENAME, &(choice).rank, "Only this rank", "N" },                \
     { "thread", 0, 0, G_OPTION_ARG_FILENAME, &(choice).thread,                                     \
       "Only threads with this id or name", "THREAD" },                                             \

@@ -23,6 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 static char *describe_views_and_examples(void)
 {
     GString *text = g_string_new(PROFILES_HELP "\nViews:\n");
+    g_string_append_printf(text, "  %-13s %s\n", VIEW_SUMMARY,
+                           "what 'tare run' printed, as text only");
     for (const struct view *view = views; view->name; view++)
         g_string_append_printf(text, "  %-13s %s\n", view->name, view->purpose);
     g_string_append(
@@ -35,6 +37,7 @@ static char *describe_views_and_examples(void)
         "  tare report --view timed --sort p99           the slowest single calls\n"
         "  tare report --view zones --group io           one group of the program's zones\n"
         "  tare report --view tree --metric blocked      the call paths that wait\n"
+        "  tare report --metric critical                 what the wall time depended on\n"
         "  tare report prog.old.tare --format json       the previous run, as JSON\n"
         "  perf script | tare report - --view tree       another profiler's samples\n");
     return g_string_free(text, false);
@@ -71,6 +74,7 @@ static bool report(int argc, char **argv, GError **err)
         .view = o.view,
         .format = o.format,
         .arrangement = { .sort = o.sort, .filters = o.filters, .group = o.group },
+        .path = o.choice.paths ? o.choice.paths[0] : NULL,
     };
     if (!command_parse_number("--top", o.top, 0, &request.arrangement.top, err))
         return false;

@@ -41,6 +41,8 @@ struct profile_builder *builder_new(const char *origin)
                                .overhead_s = NAN,
                                .recorder_s = NAN,
                                .held_s = NAN,
+                               .cores = PROFILE_NONE,
+                               .other_cpu_s = NAN,
                                .tare_bytes = PROFILE_NONE,
                                .count_cost_s = NAN,
                                .clock_cost_s = NAN,

@@ -1,12 +1,11 @@
 /* Packs the description of the run, its threads and metrics, and the summary's sentences. */
 #include "analysis/overview.h"
-#include "analysis/waits/estimated_limits.h"
 #include "page/parts.h"
 #include "page/prose.h"
 #include "report/summary/data_quality.h"
+#include "report/summary/limited_by.h"
 #include "report/summary/summary.h"
 #include "report/views/views.h"
-#include "report/views/waits.h"
 
 static json_t *describe_threads(const struct profile *profile)
 {
@@ -96,8 +95,8 @@ static json_t *describe_limits(const struct scope *scope)
 {
     struct prose prose;
     prose_open(&prose);
-    g_autoptr(GArray) limits = estimated_limit_rows(scope);
-    waits_print_limits(prose.out, &prose.style, scope->profile, limits);
+    g_autoptr(GArray) limits = limit_rows(scope);
+    limited_by_print(prose.out, &prose.style, scope, limits);
     return prose_paragraphs(&prose);
 }
 

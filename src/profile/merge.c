@@ -238,6 +238,8 @@ static void join_run(struct run *job, const struct run *ranks)
     job->overhead_s += ranks->overhead_s;
     job->recorder_s += ranks->recorder_s;
     job->held_s = fmax(job->held_s, ranks->held_s);
+    job->cores = PROFILE_NONE; /* Ranks may share cores, or be on different hosts. */
+    job->other_cpu_s = NAN;
     job->tare_bytes = ranks->peak_bytes > job->peak_bytes ? ranks->tare_bytes : job->tare_bytes;
     job->peak_bytes = MAX(job->peak_bytes, ranks->peak_bytes);
     job->lost_samples = merge_counts(job->lost_samples, ranks->lost_samples);

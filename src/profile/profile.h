@@ -37,6 +37,8 @@ struct run {
     double overhead_s;                /* The estimate of tare's part in the user and system time. */
     double recorder_s; /* Tare's other CPU time: in the recorder, and in setting up each process. */
     double held_s;     /* How long the program's processes waited for tare, within the wall time. */
+    int32_t cores;     /* How many the program was allowed to run on. */
+    double other_cpu_s;  /* The CPU time that other programs used on those cores meanwhile. */
     double count_cost_s; /* The estimated cost of counting one call. */
     double clock_cost_s; /* The cost of timing one call, which is subtracted from timings. */
     bool has_arcs;
@@ -152,6 +154,7 @@ extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
 /* Two values of wait.call that only the critical path has: queued for a core, and busy-waiting. */
 #define WAIT_CALL_CORE "a core"
 #define WAIT_CALL_SPINNING "spinning"
+#define WAIT_CALL_TARE "tare" /* The program was waiting for the recorder. */
 
 struct wait {
     enum wait_kind kind;

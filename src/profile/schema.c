@@ -71,6 +71,8 @@ static const struct schema_field run_fields[] = {
     { FIELD(run, is_flat, BOOL) },
     { FIELD(run, job, TEXT) },
     { FIELD(run, rank_count, INT32) },
+    { FIELD(run, cores, INT32) },
+    { FIELD(run, other_cpu_s, AMOUNT) },
     { 0 },
 };
 

@@ -223,6 +223,8 @@ struct profile *execution_time_bare(struct execution *execution, GError **err)
     struct run run = { .started_unix_s = clock_seconds(clock_ns(CLOCK_REALTIME)),
                        .count_cost_s = NAN,
                        .clock_cost_s = NAN,
+                       .cores = PROFILE_NONE,
+                       .other_cpu_s = NAN,
                        .tare_bytes = PROFILE_NONE,
                        .rank_count = PROFILE_NONE };
     int64_t start_ns = clock_now_ns();

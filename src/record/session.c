@@ -49,6 +49,7 @@ struct session *session_new(const struct record_options *options, GError **err)
         .page = page,
         .page_fd = page_fd,
         .own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+        .load_before = core_load_read(),
         .own_peak_bytes = peak_memory_read(getpid()),
         .recording = { .registry = zone_registry_new(),
                        .start_ns = clock_now_ns(),
@@ -286,6 +287,7 @@ void session_reset(struct session *session)
 
     session->recording.start_ns = clock_now_ns();
     session->own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    session->load_before = core_load_read();
     session->first_hold_ns = session->later_holds_ns = 0;
     COLLECTORS_CALL(reset_recording, &session->recording);
     g_autoptr(GList) live = g_hash_table_get_values(session->live);

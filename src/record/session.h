@@ -17,6 +17,7 @@
 #include "channel/preload.h"
 #include "record/collect/cpu/perf_ring.h"
 #include "record/options.h"
+#include "record/target/core_load.h"
 #include "record/target/process.h"
 
 struct session {
@@ -48,6 +49,7 @@ struct session {
     /* The tare process's own CPU time and peak memory when the recording began. The program
      * inherits that peak when it is forked. */
     int64_t own_cpu_before_ns, own_peak_bytes;
+    struct core_load load_before; /* The load of the cores at that time. */
 };
 
 /* Borrows `options`. Returns NULL, with *err set, if this machine cannot be recorded on. The

@@ -2,6 +2,7 @@
 
 #include "analysis/overview.h"
 #include "base/fail.h"
+#include "report/summary/summary.h"
 #include "report/table/table_output.h"
 #include "report/views/views.h"
 
@@ -30,16 +31,41 @@ static const struct view *choose_view(const char *name, GError **err)
     const struct view *chosen = name ? view_named(name) : views;
     if (chosen)
         return chosen;
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(VIEW_SUMMARY);
     for (const struct view *view = views; view->name; view++)
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", view->name);
+        g_string_append_printf(names, ", %s", view->name);
     return fail(err, "there is no view '%s'; choose one of %s", name, names->str);
+}
+
+static bool finish_output(FILE *out, GError **err)
+{
+    return (fflush(out) == 0 && !ferror(out)) || fail_errno(err, "cannot write the report");
+}
+
+static bool print_summary(FILE *out, const struct profile *profile,
+                          const struct report_request *request, const struct format *format,
+                          GError **err)
+{
+    const struct selection *selection = &request->selection;
+    if (!format->for_people)
+        return fail(err, "the summary is only text; --view limits has its answer as %s",
+                    format->name);
+    if (selection->thread || selection->rank != PROFILE_NONE || selection->metric ||
+        selection->mean || request->arrangement.filters)
+        return fail(err, "the summary is of the whole run, and takes no --thread, --rank, "
+                         "--metric, --mean or --filter");
+    if (!measures_divide_wall(profile))
+        return fail(err, "only a profile that tare recorded has a summary; try --view flat");
+    summary_print_again(out, profile, request->path);
+    return finish_output(out, err);
 }
 
 bool report_print(FILE *out, const struct profile *profile, const struct report_request *request,
                   GError **err)
 {
     const struct format *format = choose_format(request->format, err);
+    if (format && g_strcmp0(request->view, VIEW_SUMMARY) == 0)
+        return print_summary(out, profile, request, format, err);
     const struct view *view = format ? choose_view(request->view, err) : NULL;
     if (!view)
         return false;
@@ -53,7 +79,5 @@ bool report_print(FILE *out, const struct profile *profile, const struct report_
     if (!table)
         return false;
     format->print(out, table);
-    if (fflush(out) != 0 || ferror(out))
-        return fail_errno(err, "cannot write the report");
-    return true;
+    return finish_output(out, err);
 }

@@ -5,10 +5,13 @@
 
 #include <stdio.h>
 
+#define VIEW_SUMMARY "summary" /* It is no table, so it is not among the views of views.h. */
+
 struct report_request {
     const char *view, *format; /* NULL for the flat view, and for text. */
     struct selection selection;
     struct arrangement arrangement;
+    const char *path; /* The profile's file, if the user named one. */
 };
 
 /* Prints the requested table to `out`. Fails before printing anything if the request is invalid,

@@ -89,6 +89,17 @@ static void test_idlers_are_no_limit(void)
             json_is_true(json_object_get(longest(report, "waits", "call", calls[i]), "idle")));
 }
 
+static void test_allowed_cores_are_recorded(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "taskset -c \"$(taskset -pc $$ | grep -o '[0-9]*$')\" "
+                         "\"$TARE\" run -q -o p.tare sleep 0.2");
+    /* The kernel counts in ticks, and tare reads them a little before and after the run. */
+    assert_prints(scratch,
+                  "sqlite3 p.tare 'SELECT cores, other_cpu_s BETWEEN 0 AND wall_s + 5 FROM runs'",
+                  "1|1\n");
+}
+
 static void test_example_leads_to_the_lock(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -96,10 +107,15 @@ static void test_example_leads_to_the_lock(void)
                          "make -s -f \"$TESTS/../examples/logger/Makefile\" shop");
     g_autoptr(Outcome) run = scratch_try(scratch, "\"$TARE\" run ./shop");
     g_test_message("%s", run->err);
+    /* On a loaded machine, a lack of cores may come first. */
     g_assert_true(g_regex_match_simple(
-        "(?i)limited by a lock: 4 threads .* the lock log_lock in "
-        "log_order .shop.c:28.(?s).*\nWaiting +time\n.*held (partly )?by sync_log",
+        "by a lock: 4 threads .* the lock log_lock in log_order .shop.c:28.(?s).*depends\\son\\s"
+        ".*\nWaiting +time\n.*held (partly )?by sync_log",
         run->err, 0, 0));
+    g_autoptr(Outcome) again = scratch_try(scratch, "\"$TARE\" report --view summary");
+    g_autoptr(GString) printed = g_string_new(strstr(run->err, "tare: ./shop"));
+    g_string_replace(printed, "Saved shop.tare. ", "", 1);
+    g_assert_cmpstr(again->out, ==, printed->str);
     assert_prints(scratch,
                   "\"$TARE\" show log_order | grep -c ' 28 .*pthread_mutex_lock.&log_lock'", "1\n");
 }
@@ -113,6 +129,7 @@ int main(int argc, char **argv)
     g_test_add_func("/causes/static-program", test_static_program);
     g_test_add_func("/causes/running-holder", test_running_holder);
     g_test_add_func("/causes/idlers-are-no-limit", test_idlers_are_no_limit);
+    g_test_add_func("/causes/allowed-cores-are-recorded", test_allowed_cores_are_recorded);
     g_test_add_func("/causes/example-leads-to-the-lock", test_example_leads_to_the_lock);
     return g_test_run();
 }

@@ -78,7 +78,7 @@ static void test_waker_is_named(void)
     g_autoptr(json_t) report = report_run(built, "./handoffs pipe");
     assert_prints(built,
                   "\"$TARE\" report --format json p.tare | jq -r '.waits[] | select(.where == "
-                  "\"take_bytes\" and .kind == \"io\") | .holder'",
+                  "\"take_bytes\" and .kind == \"io\") | .waker'",
                   "slow_step\n");
 }
 

@@ -125,7 +125,7 @@ static void collect_waits(struct collector *collector)
 {
     const struct profile *profile = collector->profile;
     g_autofree int32_t *responsible = location_find_responsible(profile);
-    g_autofree uint8_t *idleness = idleness_of_threads(collector->scope);
+    g_autofree bool *is_idle = idleness_of_costs(collector->scope);
     for (struct spending s = scope_spending(collector->scope, MEASURE_BLOCKED);
          spending_next(&s);) {
         struct wait wait = wait_of(profile, s.cost);
@@ -133,7 +133,7 @@ static void collect_waits(struct collector *collector)
         add(collector, series, s.cost->thread, s.cost->value, spending_effective_samples(&s));
         series->wait.call = series->wait.call == wait.call ? wait.call : NULL;
         series->wait.object = series->wait.object == wait.object ? wait.object : NULL;
-        if (idleness_is_idle(profile, idleness, s.cost))
+        if (is_idle[cost_index(profile, s.cost)])
             series->idle += s.cost->value / collector->metrics->side->runs;
     }
 }

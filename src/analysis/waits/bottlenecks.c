@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-static const double LEAST_RUN_S = 0.05; /* A shorter run has too few samples. */
 /* These three are fractions of the run. */
 static const double LEAST_SHARE = 0.1;
 static const double DOMINANT_SHARE = 0.25;
@@ -18,7 +17,8 @@ struct limit_row limit_row_of_kind(const char *kind)
     return (struct limit_row){ .location = none,
                                .kind = kind,
                                .function_share = NAN,
-                               .wait = { none, .holder = none, .holder_share = NAN },
+                               .activity = ACTIVITY_UNKNOWN,
+                               .wait = wait_row_at(none),
                                .hold = { none, .top = none },
                                .thread = PROFILE_NONE,
                                .runnable_share = NAN };
@@ -70,6 +70,7 @@ static struct limit_row limit_of_activity(const GArray *parts, enum activity act
                                           const struct path_part *named, double wall_s)
 {
     struct limit_row row = limit_row_of_kind(kind_of(activity));
+    row.activity = activity;
     for (guint i = 0; i < parts->len; i++) {
         const struct path_part *part = PROFILE_ROW(parts, path_part, i);
         if (part->activity != activity)
@@ -79,11 +80,11 @@ static struct limit_row limit_of_activity(const GArray *parts, enum activity act
             named = part;
     }
     row.share = fmin(row.seconds / wall_s, 1);
+    row.wait.kind = activity <= (enum activity)WAIT_OTHER ? (enum wait_kind)activity : WAIT_OTHER;
     if (!named)
         return row;
     row.location = row.wait.location = named->location;
     row.function_share = fmin(named->seconds / wall_s, 1);
-    row.wait.kind = named->wait.kind;
     row.wait.call = named->wait.call;
     row.wait.object = named->wait.object;
     row.wait.seconds = named->seconds;
@@ -110,24 +111,33 @@ static bool is_delayed_by_lock(const void *context, const struct cost *cost)
 
 /* The path does not say which of its parts ran under a lock. So each holder counts with its time on
  * the path, or with the time that others waited for it if that is less. */
-static double held_on_path_s(const struct profile *profile, const GArray *holds,
-                             const GArray *parts)
+static void add_holders(struct limit_row *row, const struct profile *profile, const GArray *holds,
+                        const GArray *parts, double wall_s)
 {
     g_autofree double *waited_s = g_new0(double, profile->functions->len + 1);
     for (guint i = 0; i < holds->len; i++) {
         const struct hold_row *hold = PROFILE_ROW(holds, hold_row, i);
         waited_s[hold->location.function + 1] += hold->seconds;
     }
-    double held_s = 0;
+    double longest_s = 0;
     for (guint i = 0; i < parts->len; i++) {
         const struct path_part *part = PROFILE_ROW(parts, path_part, i);
         if (part->location.function == PROFILE_NONE)
             continue;
         double seconds = fmin(part->seconds, waited_s[part->location.function + 1]);
         waited_s[part->location.function + 1] -= seconds;
-        held_s += seconds;
+        row->seconds += seconds;
+        if (seconds > longest_s) {
+            longest_s = seconds;
+            row->location = part->location;
+            row->activity = part->activity;
+        }
     }
-    return held_s;
+    row->share = fmin(row->seconds / wall_s, 1);
+    row->function_share = fmin(longest_s / wall_s, 1);
+    for (guint i = 0; i < holds->len && !row->hold.state; i++)
+        if (PROFILE_ROW(holds, hold_row, i)->location.function == row->location.function)
+            row->hold = *PROFILE_ROW(holds, hold_row, i);
 }
 
 /* Returns the row of the lock that the path's threads waited for longest. Its share may be 0. */
@@ -145,12 +155,8 @@ static struct limit_row limit_of_lock(const struct scope *scope, const GArray *p
     waiters.lock = PROFILE_ROW(all_holds, hold_row, 0)->lock;
     g_autoptr(GArray) waits = wait_rows_if(scope, filter), holds = hold_rows_if(scope, filter);
     row.wait = *PROFILE_ROW(waits, wait_row, 0);
-    row.location = row.wait.location;
     row.threads = row.wait.threads;
-    row.seconds = held_on_path_s(scope->profile, holds, parts);
-    row.share = fmin(row.seconds / wall_s, 1);
-    for (guint i = 0; i < holds->len && row.hold.location.function == PROFILE_NONE; i++)
-        row.hold = *PROFILE_ROW(holds, hold_row, i);
+    add_holders(&row, scope->profile, holds, parts, wall_s);
     return row;
 }
 
@@ -180,19 +186,23 @@ static GArray *measured_limit_rows(const struct scope *scope)
         else
             profile_add(rows, &row);
     }
+    struct limit_row lock = limit_of_lock(scope, parts, wall_s);
+    bool lock_leads = leading && lock.location.function == leading->location.function &&
+                      lock.function_share > first.function_share / 2;
+    if (!lock_leads && lock.share >= LEAST_SHARE)
+        profile_add(rows, &lock);
     g_array_sort(rows, compare_rows);
     if (leading)
         g_array_prepend_val(rows, first);
-    struct limit_row lock = limit_of_lock(scope, parts, wall_s);
-    if (lock.share >= LEAST_SHARE)
-        profile_add(rows, &lock);
+    if (lock_leads)
+        g_array_prepend_val(rows, lock);
     return rows;
 }
 
 GArray *limit_rows(const struct scope *scope)
 {
     if (!measures_divide_wall(scope->profile) ||
-        !(overview_of(scope->profile).wall_s >= LEAST_RUN_S))
+        !(overview_of(scope->profile).wall_s >= LIMITS_LEAST_RUN_S))
         return g_array_new(false, false, sizeof(struct limit_row));
     return critical_path_is_known(scope) ? measured_limit_rows(scope) : estimated_limit_rows(scope);
 }

@@ -6,14 +6,17 @@
 #include "analysis/waits/lock_holders.h"
 
 #define LIMIT_MPI "mpi"
+#define LIMITS_LEAST_RUN_S 0.05 /* A shorter run has too few samples to have limits. */
 
 struct limit_row {
-    /* The function with the most time in this limit. For a lock, the one that waited longest. */
+    /* The function with the most time in this limit. For a lock on a critical path, that is its
+     * holder, and `wait` has the function that waited. */
     struct location location;
     /* MEASURE_CPU, MEASURE_RUNNABLE, WAIT_CALL_SPINNING, LIMIT_MPI, or the kind of a wait. */
     const char *kind;
-    double share;          /* The fraction of the run's wall time that the limit covers. */
-    double function_share; /* The same for the function in `location`. NAN in an estimate. */
+    double share;           /* The fraction of the run's wall time that the limit covers. */
+    double function_share;  /* The same for the function in `location`. NAN in an estimate. */
+    enum activity activity; /* What that function was doing. ACTIVITY_UNKNOWN in an estimate. */
     int32_t threads;
     double seconds;       /* Summed over those threads. */
     struct wait_row wait; /* The longest wait, with its share of this limit. */
@@ -26,10 +29,10 @@ struct limit_row {
     double runnable_share; /* For CPU time, the part of it in which the threads had no core. */
 };
 
-/* Returns the limits as struct limit_row. A run that is too short to judge has none.
+/* Returns the limits as struct limit_row.
  *
  * On a critical path there is a row for each activity, largest first, except that the row of a
- * function that dominates the path leads. A contended lock comes last, and overlaps the others,
+ * function that dominates the path leads. The row of a contended lock overlaps the others,
  * since the path runs through what its holders did. */
 GArray *limit_rows(const struct scope *scope);
 

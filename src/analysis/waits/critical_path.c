@@ -37,6 +37,8 @@ enum activity critical_path_activity(const struct profile *profile, const struct
         return (enum activity)WAIT_GPU;
     if (g_strcmp0(wait->call, WAIT_CALL_CORE) == 0)
         return ACTIVITY_QUEUED;
+    if (g_strcmp0(wait->call, WAIT_CALL_TARE) == 0)
+        return ACTIVITY_UNKNOWN;
     if (g_strcmp0(wait->call, WAIT_CALL_SPINNING) == 0)
         return ACTIVITY_SPINNING;
     int32_t function = PROFILE_ROW(profile->nodes, node, cost->node)->function;

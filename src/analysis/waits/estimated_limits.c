@@ -3,27 +3,34 @@
 #include "analysis/aggregate.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/mpi.h"
-#include "analysis/waits/idleness.h"
+#include "analysis/waits/estimated_idleness.h"
 #include "analysis/waits/wall_coverage.h"
 #include "base/interner.h"
 
 #include <math.h>
 
-static const double LEAST_FIRST_SHARE = 1.0 / 3, LEAST_SHARE = 0.2; /* Of the run. */
-static const double THROUGHOUT = 0.9;                               /* Of the waiters' lives. */
-static const double LEAST_HOLDING = 0.1; /* Of the time that others waited for the lock. */
-static const double STANDS_OUT = 1.5;    /* Over the mean thread. */
+/* The fractions of the run that the first limit, and any other, must cover. */
+static const double LEAST_FIRST_SHARE = 1.0 / 3, LEAST_SHARE = 0.2;
+/* A thread computes throughout some waits if it does so for this fraction of the waiters' lives. */
+static const double THROUGHOUT = 0.9;
+/* Their lock is still a limit if that thread held it for this fraction of the waiting. */
+static const double LEAST_HOLDING = 0.1;
+/* One thread is named if it computes this many times as long as the mean thread. */
+static const double STANDS_OUT = 1.5;
 
 struct survey {
     const struct scope *scope;
     double wall_s;
-    bool assumes_turns;
+    bool assumes_turns; /* Whether shares assume that the threads never overlapped. */
     uint8_t *idleness;
-    int32_t *groups;  /* For each cost: its kind of wait, or its lock; none if it is no limit. */
-    int32_t count;    /* Of those. */
-    double *on_gpu_s; /* For each thread, in calls that wait for it, whether or not they spin. */
+    /* The group of each cost, which is its lock or else its kind of wait. PROFILE_NONE for a cost
+     * that cannot be a limit. */
+    int32_t *groups;
+    int32_t count; /* The number of groups. */
+    /* Each thread's time in calls that wait for the GPU, whether they block or spin. */
+    double *on_gpu_s;
     int32_t *mpi_calls;
-    double *in_mpi_s; /* Likewise. */
+    double *in_mpi_s; /* Each thread's time in calls of MPI. */
 };
 
 static void group_costs(struct survey *survey)
@@ -34,7 +41,7 @@ static void group_costs(struct survey *survey)
     survey->groups = g_new(int32_t, profile->costs->len);
     for (struct spending s = scope_spending(survey->scope, MEASURE_BLOCKED); spending_next(&s);) {
         struct wait wait = wait_of(profile, s.cost);
-        int32_t *group = &survey->groups[s.cost - (const struct cost *)profile->costs->data];
+        int32_t *group = &survey->groups[cost_index(profile, s.cost)];
         /* Locks without names are told apart by who waits. */
         uint64_t lock =
             wait.object ? (uintptr_t)wait.object
@@ -51,7 +58,7 @@ static void group_costs(struct survey *survey)
 
 static int32_t group_of(const struct survey *survey, const struct cost *cost)
 {
-    return survey->groups[cost - (const struct cost *)survey->scope->profile->costs->data];
+    return survey->groups[cost_index(survey->scope->profile, cost)];
 }
 
 struct chosen_group {
@@ -65,26 +72,26 @@ static bool is_in_group(const void *context, const struct cost *cost)
     return group_of(chosen->survey, cost) == chosen->group;
 }
 
-static double share_of(const struct survey *survey, const struct wall_coverage *crowd)
+static double share_of(const struct survey *survey, const struct wall_coverage *coverage)
 {
-    double covered_s =
-        survey->assumes_turns ? wall_coverage_utmost_s(crowd) : wall_coverage_reach_s(crowd);
+    double covered_s = survey->assumes_turns ? wall_coverage_upper_bound_s(coverage)
+                                             : wall_coverage_estimate_s(coverage);
     return fmin(covered_s / survey->wall_s, 1);
 }
 
 static struct limit_row row_for(const struct survey *survey, const char *kind,
-                                const struct wall_coverage *crowd)
+                                const struct wall_coverage *coverage)
 {
     struct limit_row row = limit_row_of_kind(kind);
-    row.share = share_of(survey, crowd);
-    row.threads = (int32_t)ceil(crowd->threads - 1e-6);
-    row.own_share = crowd->seconds / crowd->lives_s;
-    row.seconds = crowd->seconds;
+    row.share = share_of(survey, coverage);
+    row.threads = (int32_t)ceil(coverage->threads - 1e-6);
+    row.own_share = coverage->seconds / coverage->lives_s;
+    row.seconds = coverage->seconds;
     row.is_upper_bound = survey->assumes_turns;
     return row;
 }
 
-static struct limit_row limit_of_cpu(const struct survey *survey, struct wall_coverage *crowd)
+static struct limit_row limit_of_cpu(const struct survey *survey, struct wall_coverage *coverage)
 {
     const struct scope *scope = survey->scope;
     struct wall_coverage queued = { 0 };
@@ -92,20 +99,21 @@ static struct limit_row limit_of_cpu(const struct survey *survey, struct wall_co
         const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, i);
         if (survey->idleness[i])
             continue;
-        wall_coverage_add(crowd, scope, i,
+        wall_coverage_add(coverage, scope, i,
                           fmin(thread->cpu_s + thread->runnable_s,
                                thread->wall_s - survey->on_gpu_s[i] - survey->in_mpi_s[i]));
         wall_coverage_add(&queued, scope, i, thread->runnable_s);
     }
-    struct limit_row row = row_for(survey, MEASURE_CPU, crowd);
-    row.runnable_share = fmin(queued.seconds / crowd->seconds, 1);
+    struct limit_row row = row_for(survey, MEASURE_CPU, coverage);
+    row.runnable_share = fmin(queued.seconds / coverage->seconds, 1);
     if (row.threads > 1 && !survey->assumes_turns &&
-        crowd->longest_s > STANDS_OUT * wall_coverage_reach_s(crowd)) {
-        const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, crowd->longest);
-        row.share = fmin(crowd->longest_s / survey->wall_s, 1);
+        coverage->longest_s > STANDS_OUT * wall_coverage_estimate_s(coverage)) {
+        const struct thread *thread =
+            PROFILE_ROW(scope->profile->threads, thread, coverage->longest);
+        row.share = fmin(coverage->longest_s / survey->wall_s, 1);
         row.threads = 1;
-        row.thread = crowd->longest;
-        row.runnable_share = fmin(thread->runnable_s / crowd->longest_s, 1);
+        row.thread = coverage->longest;
+        row.runnable_share = fmin(thread->runnable_s / coverage->longest_s, 1);
     }
     return row;
 }
@@ -125,15 +133,15 @@ static struct limit_row limit_of_calls(const struct survey *survey, const char *
                                        const double *seconds)
 {
     const struct profile *profile = survey->scope->profile;
-    struct wall_coverage crowd = { 0 };
+    struct wall_coverage coverage = { 0 };
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++)
-        wall_coverage_add(&crowd, survey->scope, i, seconds[i]);
-    return row_for(survey, kind, &crowd);
+        wall_coverage_add(&coverage, survey->scope, i, seconds[i]);
+    return row_for(survey, kind, &coverage);
 }
 
 struct group {
-    struct wall_coverage crowd;
-    double held_s; /* By the busiest thread. */
+    struct wall_coverage coverage;
+    double held_s; /* The part of the waiting in which the busiest thread held the lock. */
 };
 
 struct share {
@@ -155,31 +163,33 @@ static struct group *sum_groups(const struct survey *survey, int32_t busiest)
         if (pair == (int32_t)shares->len)
             profile_add(shares, &(struct share){ group, s.cost->thread, 0 });
         PROFILE_ROW(shares, share, pair)->seconds += s.cost->value;
-        groups[group].held_s +=
-            wait_of(scope->profile, s.cost).holder == busiest ? s.cost->value : 0;
+        struct wait wait = wait_of(scope->profile, s.cost);
+        if (wait.holder == busiest && wait_is_for_held_lock(&wait))
+            groups[group].held_s += s.cost->value;
     }
-    /* A thread that only brushed against it would thin out the mean. */
+    /* Threads that waited only briefly are left out, since they would lower the mean. */
     for (guint i = 0; i < shares->len; i++) {
         const struct share *share = PROFILE_ROW(shares, share, i);
         if (share->seconds >=
             PROFILE_ROW(scope->profile->threads, thread, share->thread)->wall_s / 50)
-            wall_coverage_add(&groups[share->group].crowd, scope, share->thread, share->seconds);
+            wall_coverage_add(&groups[share->group].coverage, scope, share->thread, share->seconds);
     }
     return groups;
 }
 
 static struct limit_row limit_of_group(const struct survey *survey, int32_t group,
-                                       const struct wall_coverage *crowd)
+                                       const struct wall_coverage *coverage)
 {
     struct wait_filter filter = { is_in_group, &(struct chosen_group){ survey, group } };
     g_autoptr(GArray) waits = wait_rows_if(survey->scope, filter);
     g_autoptr(GArray) holds = hold_rows_if(survey->scope, filter);
     const struct wait_row *wait = PROFILE_ROW(waits, wait_row, 0);
-    struct limit_row row = row_for(survey, wait_kind_names[wait->kind], crowd);
+    struct limit_row row = row_for(survey, wait_kind_names[wait->kind], coverage);
     row.wait = *wait;
     row.location = wait->location;
     for (guint i = 0; i < holds->len && !row.hold.state; i++)
-        row.hold = *PROFILE_ROW(holds, hold_row, i);
+        if (PROFILE_ROW(holds, hold_row, i)->is_lock)
+            row.hold = *PROFILE_ROW(holds, hold_row, i);
     return row;
 }
 
@@ -199,12 +209,12 @@ static void add_waits(GArray *rows, const struct survey *survey, const struct wa
     enum { MAX_LOCKS = 8 };
     g_autofree struct group *groups = sum_groups(survey, busy->longest);
     for (int32_t i = 0; i < survey->count && rows->len < MAX_LOCKS; i++) {
-        const struct wall_coverage *crowd = &groups[i].crowd;
-        if (share_of(survey, crowd) < LEAST_SHARE ||
-            (computes_throughout(survey, busy, crowd) &&
-             groups[i].held_s < LEAST_HOLDING * crowd->seconds))
+        const struct wall_coverage *coverage = &groups[i].coverage;
+        if (share_of(survey, coverage) < LEAST_SHARE ||
+            (computes_throughout(survey, busy, coverage) &&
+             groups[i].held_s < LEAST_HOLDING * coverage->seconds))
             continue;
-        struct limit_row row = limit_of_group(survey, i, crowd);
+        struct limit_row row = limit_of_group(survey, i, coverage);
         profile_add(rows, &row);
     }
 }
@@ -221,12 +231,12 @@ static void add_limits(GArray *rows, const struct survey *survey, double least_f
     struct limit_row gpu = limit_of_calls(survey, wait_kind_names[WAIT_GPU], survey->on_gpu_s);
     struct limit_row mpi = limit_of_calls(survey, LIMIT_MPI, survey->in_mpi_s);
     struct limit_row cpu = limit_of_cpu(survey, &busy);
-    /* Beside a rank that computes nearly all the while, the others only wait for that. */
+    /* If one rank computes nearly all the time, the others are in MPI only to wait for it. */
     if (mpi.share >= LEAST_SHARE && cpu.share < 1 - LEAST_SHARE)
         profile_add(rows, &mpi);
     if (gpu.share >= LEAST_SHARE)
         profile_add(rows, &gpu);
-    /* A device that is really this CPU has threads of its own, which say the same again. */
+    /* A device that runs on the CPU, as PoCL's does, would count a second time as CPU time. */
     if (cpu.share >= LEAST_SHARE && gpu.share + cpu.share < 1 + LEAST_SHARE)
         profile_add(rows, &cpu);
     add_waits(rows, survey, &busy);

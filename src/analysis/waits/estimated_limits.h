@@ -1,9 +1,9 @@
 /* estimated_limits: the limits of a run that has no critical path, estimated from each thread's
  * totals. A limit's share is the part of the wall time that its threads cover (wall_coverage.h).
  *
- * Idle waits (idleness.h) are never a limit. If one thread computes throughout, the only waits that
- * can be a limit are those for the GPU and for a lock that this thread holds. Time in MPI counts
- * neither as computing nor as any other wait. */
+ * Idle waits (estimated_idleness.h) are never a limit. If one thread computes throughout, the only
+ * waits that can be a limit are those for the GPU and for a lock that this thread holds. Time in
+ * MPI counts neither as computing nor as any other wait. */
 #pragma once
 
 #include "analysis/waits/bottlenecks.h"

@@ -1,128 +1,63 @@
 #include "analysis/waits/idleness.h"
 
-#include "analysis/waits/wall_coverage.h"
+#include "analysis/waits/critical_path.h"
+#include "analysis/waits/estimated_idleness.h"
+#include "base/interner.h"
 
-#include <math.h>
-
-static const double HARDLY = 0.05; /* Of the busiest thread's CPU time. */
-static const double LOCKED = 0.2;  /* Of its life: a thread that contends is at work. */
-static const double COVERED = 0.8; /* Of a thread's life. */
-static const double LAUNCHING =
-    0.25; /* Of its life on CPU: any more, and it does work of its own. */
-
-static bool is_for_others(const struct wait *wait)
-{
-    static const char *const calls[] = { "pthread_cond_wait",
-                                         "pthread_barrier_wait",
-                                         "sem_wait",
-                                         "semop",
-                                         "semtimedop",
-                                         "OpenMP",
-                                         "std::future",
-                                         "rt_sigtimedwait",
-                                         "rt_sigsuspend",
-                                         "pause",
-                                         NULL };
-    return wait->kind == WAIT_JOIN || (wait->call && g_strv_contains(calls, wait->call));
-}
-
-bool idleness_is_in_doubt(const struct wait *wait)
-{
-    return !wait->call || (wait->kind == WAIT_LOCK && g_str_equal(wait->call, "futex"));
-}
-
-bool idleness_is_idle(const struct profile *profile, const uint8_t *threads,
-                      const struct cost *cost)
-{
-    if (cost->wait == PROFILE_NONE)
-        return false;
-    const struct wait *wait = PROFILE_ROW(profile->waits, wait, cost->wait);
-    if (wait->kind == WAIT_SLEEP && threads[cost->thread] & IDLE_IN_SLEEP)
-        return true;
-    if (wait->kind == WAIT_IO || idleness_is_in_doubt(wait))
-        return threads[cost->thread] & IDLE_IN_IO;
-    return is_for_others(wait);
-}
-
-struct habits {
-    double idle_s;
-    double locked_s; /* Its own waits for locks, and those of others for its locks. */
+/* The waiting on one stack, in all threads of the runs that have a path. */
+struct stack_waits {
+    double blocked_s, critical_s;
+    int32_t threads;
 };
 
-static struct habits *find_habits(const struct scope *scope, const uint8_t *flags)
+/* When several threads wait side by side on one stack, the path runs through only one of them, and
+ * yet a shorter wait would help. So the path's time is compared with that of the mean thread. */
+static void measure(const struct profile *profile, bool *is_idle)
 {
-    const struct profile *profile = scope->profile;
-    struct habits *habits = g_new0(struct habits, profile->threads->len);
-    for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);) {
-        if (idleness_is_idle(profile, flags, s.cost))
-            habits[s.cost->thread].idle_s += s.cost->value;
-        int32_t holder = s.cost->wait == PROFILE_NONE
-                             ? PROFILE_NONE
-                             : PROFILE_ROW(profile->waits, wait, s.cost->wait)->holder;
-        if (holder != PROFILE_NONE) {
-            habits[s.cost->thread].locked_s += s.cost->value;
-            habits[holder].locked_s += s.cost->value;
+    const double hardly = 0.1;
+    int32_t critical = measures_find(profile, MEASURE_CRITICAL);
+    int32_t blocked = measures_find(profile, MEASURE_BLOCKED);
+    g_autofree bool *has_path =
+        scope_find_runs(profile, measures_find_metric(profile, MEASURE_CRITICAL));
+    int32_t runs = 0;
+    for (guint i = 0; i < profile->runs->len; i++)
+        runs += has_path[i];
+    g_autofree struct stack_waits *stacks = g_new0(struct stack_waits, profile->nodes->len);
+    g_auto(Interner) waiters = { 0 };
+    for (guint i = 0; i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        struct stack_waits *stack = &stacks[cost->node];
+        if (!has_path[profile_process_of(profile, cost->thread)->run])
+            continue;
+        if (cost->measure == blocked) {
+            int32_t known = (int32_t)waiters.count;
+            stack->threads += interner_row_of_pair(&waiters, cost->node, cost->thread) == known;
+            stack->blocked_s += cost->value;
+        } else if (cost->measure == critical) {
+            enum activity activity = critical_path_activity(profile, cost);
+            if (activity != ACTIVITY_COMPUTING && activity != ACTIVITY_QUEUED)
+                stack->critical_s += cost->value / runs;
         }
     }
-    return habits;
-}
-
-/* Whether each process has started ranks, and is none itself. */
-static bool *find_launchers(const struct profile *profile)
-{
-    bool *launches = g_new0(bool, profile->processes->len);
-    for (guint i = profile->processes->len; i-- > 0;) {
-        const struct process *process = PROFILE_ROW(profile->processes, process, i);
-        if (process->parent != PROFILE_NONE && (process->rank != PROFILE_NONE || launches[i]))
-            launches[process->parent] =
-                PROFILE_ROW(profile->processes, process, process->parent)->rank == PROFILE_NONE;
+    for (guint i = 0; i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        const struct stack_waits *stack = &stacks[cost->node];
+        struct wait wait = wait_of(profile, cost);
+        is_idle[i] = cost->measure == blocked && !wait_is_for_held_lock(&wait) &&
+                     stack->critical_s * stack->threads < hardly * stack->blocked_s;
     }
-    return launches;
 }
 
-/* Where threads contend for a lock, even the busiest may have hardly any CPU time. */
-static struct wall_coverage find_workers(const struct scope *scope, uint8_t *flags)
+bool *idleness_of_costs(const struct scope *scope)
 {
-    const struct thread *threads = (const struct thread *)scope->profile->threads->data;
-    int32_t count = (int32_t)scope->profile->threads->len;
-    g_autofree struct habits *habits = find_habits(scope, flags);
-    double busiest_s = 0;
-    for (int32_t i = 0; i < count; i++)
-        if (scope->time_weights[i] > 0)
-            busiest_s =
-                fmax(busiest_s, habits[i].locked_s > LOCKED * threads[i].wall_s ? threads[i].wall_s
-                                                                                : threads[i].cpu_s);
-    struct wall_coverage workers = { 0 };
-    g_autofree bool *launches = find_launchers(scope->profile);
-    for (int32_t i = 0; i < count; i++)
-        if (launches[threads[i].process] && threads[i].cpu_s < LAUNCHING * threads[i].wall_s)
-            flags[i] = IDLE_HARDLY_COMPUTES | IDLE_IN_SLEEP | IDLE_IN_IO;
-        else if (threads[i].cpu_s < HARDLY * busiest_s &&
-                 habits[i].locked_s <= LOCKED * threads[i].wall_s)
-            flags[i] = IDLE_HARDLY_COMPUTES;
-        else
-            wall_coverage_add(&workers, scope, i, threads[i].wall_s - habits[i].idle_s);
-    return workers;
-}
-
-uint8_t *idleness_of_threads(const struct scope *scope)
-{
-    uint8_t *flags = g_new0(uint8_t, scope->profile->threads->len);
-    struct wall_coverage workers = find_workers(scope, flags);
-    for (guint i = 0; i < scope->profile->threads->len; i++) {
-        if (!flags[i])
-            continue;
-        /* At worst, all of the workers' slack falls within this thread's life. */
-        const struct thread *thread = PROFILE_ROW(scope->profile->threads, thread, i);
-        double start_s = fmax(thread->start_s, 0);
-        double beside_s =
-            fmin(start_s + thread->wall_s, workers.last_s) - fmax(start_s, workers.first_s);
-        double needed_s = workers.last_s - workers.first_s - beside_s + COVERED * thread->wall_s;
-        if (wall_coverage_utmost_s(&workers) >= needed_s)
-            flags[i] |= IDLE_IN_SLEEP;
-        /* A reader may be what the workers are short of, so it takes the lower estimate. */
-        if (fmax(wall_coverage_reach_s(&workers), workers.longest_s) >= needed_s)
-            flags[i] |= IDLE_IN_IO;
+    const struct profile *profile = scope->profile;
+    bool *is_idle = g_new0(bool, profile->costs->len);
+    if (critical_path_is_known(scope)) {
+        measure(profile, is_idle);
+        return is_idle;
     }
-    return flags;
+    g_autofree uint8_t *flags = idleness_of_threads(scope);
+    for (guint i = 0; i < profile->costs->len; i++)
+        is_idle[i] = idleness_is_idle(profile, flags, PROFILE_ROW(profile->costs, cost, i));
+    return is_idle;
 }

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-static const double LEAST_OBJECT_SHARE = 0.1; /* Of a function's waits of one kind. */
+/* An object needs this fraction of a function's waits of one kind to get a row of its own. */
+static const double LEAST_OBJECT_SHARE = 0.1;
 
 struct wait wait_of(const struct profile *profile, const struct cost *cost)
 {
@@ -15,7 +16,13 @@ struct wait wait_of(const struct profile *profile, const struct cost *cost)
     return *PROFILE_ROW(profile->waits, wait, cost->wait);
 }
 
-/* Seconds, by a key of two numbers. */
+struct wait_row wait_row_at(struct location location)
+{
+    const struct wait_cause none = { { .function = PROFILE_NONE }, NAN, PROFILE_NONE };
+    return (struct wait_row){ location, .holder = none, .waker = none };
+}
+
+/* Adds up seconds by a key of two numbers. */
 typedef struct sums {
     struct interner ids;
     GArray *seconds;
@@ -67,16 +74,61 @@ static struct part add_part(const struct gathering *all, const struct cost *cost
     return part;
 }
 
+/* The time of the function and of the thread that have caused most of a row's waiting so far. */
+struct growing_cause {
+    double function_s, thread_s, all_s;
+};
+
 struct growing_row {
     struct wait_row row;
-    double heaviest_s, idle_s, held_s;
+    double heaviest_s, idle_s;
+    struct growing_cause holder, waker;
 };
+
+struct cause_sums {
+    struct sums *functions, *threads;
+};
+
+static void add_cause(const struct gathering *all, struct cause_sums sums, int32_t id,
+                      struct growing_row *growing, const struct wait *wait, double seconds)
+{
+    if (wait->holder == PROFILE_NONE)
+        return;
+    bool is_lock = wait_is_for_held_lock(wait);
+    struct wait_cause *cause = is_lock ? &growing->row.holder : &growing->row.waker;
+    struct growing_cause *best = is_lock ? &growing->holder : &growing->waker;
+    int32_t key = 2 * id + is_lock;
+    int32_t function =
+        location_of_responsible(all->profile, all->responsible, wait->holder_node).function;
+    double function_s = sums_at(sums.functions, sums_add(sums.functions, key, function, seconds));
+    double thread_s = sums_at(sums.threads, sums_add(sums.threads, key, wait->holder, seconds));
+    best->all_s += seconds;
+    if (function != PROFILE_NONE && function_s > best->function_s) {
+        best->function_s = function_s;
+        cause->location = location_of_function(all->profile, function);
+    }
+    if (thread_s > best->thread_s) {
+        best->thread_s = thread_s;
+        cause->thread = wait->holder;
+    }
+}
+
+/* Each run has threads of its own, so one thread has only its run's part of the time. */
+static void finish_cause(struct wait_cause *cause, const struct growing_cause *best, double row_s,
+                         int32_t runs)
+{
+    cause->share = best->function_s > 0 ? best->function_s / row_s : NAN;
+    if (best->thread_s * runs <= best->all_s / 2)
+        cause->thread = PROFILE_NONE;
+}
 
 static void describe(struct growing_row *growing, const struct part *part, double seconds)
 {
     struct wait_row *row = &growing->row;
-    if (row->seconds == 0)
-        *row = (struct wait_row){ .object = part->wait.object, .holder.function = PROFILE_NONE };
+    if (row->seconds == 0) {
+        *row = wait_row_at(part->location);
+        row->object = part->wait.object;
+    }
     if (row->object != part->wait.object)
         row->object = WAIT_OTHER_OBJECTS;
     if (seconds > growing->heaviest_s) {
@@ -102,7 +154,8 @@ static GArray *finish(const struct scope *scope, const GArray *growing, double b
         row->threads = (row->threads + scope->runs - 1) / scope->runs;
         row->share = row->seconds / blocked_s;
         row->idle = grown->idle_s > row->seconds / 2;
-        row->holder_share = grown->held_s > 0 ? grown->held_s / row->seconds : NAN;
+        finish_cause(&row->holder, &grown->holder, row->seconds, scope->runs);
+        finish_cause(&row->waker, &grown->waker, row->seconds, scope->runs);
         profile_add(rows, row);
     }
     g_array_sort(rows, compare_rows);
@@ -113,9 +166,10 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
 {
     const struct profile *profile = scope->profile;
     g_autofree int32_t *responsible = location_find_responsible(profile);
-    g_autofree uint8_t *idleness = idleness_of_threads(scope);
+    g_autofree bool *is_idle = idleness_of_costs(scope);
     g_auto(Interner) names = { 0 }, numbers = { 0 }, waiters = { 0 };
-    g_auto(Sums) places = { 0 }, objects = { 0 }, holders = { 0 };
+    g_auto(Sums) places = { 0 }, objects = { 0 }, causing_functions = { 0 },
+                 causing_threads = { 0 };
     const struct gathering all = { profile, responsible, &names, &places, &objects };
     for (struct spending s = scope_spending(scope, MEASURE_BLOCKED); spending_next(&s);)
         if (wait_is_wanted(filter, &s))
@@ -139,16 +193,10 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
             interner_row_of_pair(&waiters, id, s.cost->thread) == waiters_before;
         growing->row.seconds += s.value;
         growing->row.samples += (double)s.samples;
-        growing->idle_s += idleness_is_idle(profile, idleness, s.cost) ? s.value : 0;
+        growing->idle_s += is_idle[cost_index(profile, s.cost)] ? s.value : 0;
         blocked_s += s.value;
-
-        struct location holder =
-            location_of_responsible(profile, responsible, part.wait.holder_node);
-        double held_s = sums_at(&holders, sums_add(&holders, id, holder.function, s.value));
-        if (holder.function != PROFILE_NONE && held_s > growing->held_s) {
-            growing->held_s = held_s;
-            growing->row.holder = location_of_function(profile, holder.function);
-        }
+        add_cause(&all, (struct cause_sums){ &causing_functions, &causing_threads }, id, growing,
+                  &part.wait, s.value);
     }
     return finish(scope, rows, blocked_s);
 }

@@ -6,28 +6,38 @@
 
 #define WAIT_OTHER_OBJECTS "[others]" /* A function's lesser objects share a row. */
 
+/* The function that held a lock, or the one that a waker ran before it ended another wait. */
+struct wait_cause {
+    struct location location; /* The function that accounts for most of the waiting, if known. */
+    double share;             /* Its part of the row's time, or NAN. */
+    int32_t thread;           /* The thread that caused most of the waiting, or PROFILE_NONE. */
+};
+
 struct wait_row {
     struct location location; /* Its line and call are those of the heaviest stack. */
     enum wait_kind kind;
     const char *call, *object;
     double seconds, samples;
-    double share;           /* Of all the rows' time. */
-    int32_t threads;        /* How many waited there, in the mean run. */
-    bool idle;              /* For most of its time: see idleness.h. */
-    struct location holder; /* The function that held the lock longest, */
-    double holder_share;    /* and for how much of the row's time; NAN without one. */
+    double share;    /* The fraction of all the rows' time. */
+    int32_t threads; /* How many threads waited there, in the mean run. */
+    bool idle;       /* Whether most of its time delayed nothing: see idleness.h. */
+    struct wait_cause holder, waker;
 };
+
+/* Returns a row without time, holder or waker. */
+struct wait_row wait_row_at(struct location location);
 
 /* Chooses among the costs of blocked time. */
 struct wait_filter {
-    bool (*wants)(const void *context, const struct cost *cost); /* NULL for all. */
+    bool (*wants)(const void *context, const struct cost *cost); /* NULL wants all. */
     const void *context;
 };
 
-GArray *wait_rows(const struct scope *scope); /* Of wait_row, longest first. */
+/* Both return struct wait_row, longest first. */
+GArray *wait_rows(const struct scope *scope);
 GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter);
 
-/* What a cost was waiting in, even if that is unknown. */
+/* Returns the cost's wait, or one of the kind WAIT_OTHER without a call if it has none. */
 struct wait wait_of(const struct profile *profile, const struct cost *cost);
 
 /* Returns whether the wait is for a lock that has an owner. For any other wait, the "holder" is the
@@ -35,6 +45,11 @@ struct wait wait_of(const struct profile *profile, const struct cost *cost);
 static inline bool wait_is_for_held_lock(const struct wait *wait)
 {
     return g_strcmp0(wait->call, "mutex") == 0 || g_strcmp0(wait->call, "rwlock") == 0;
+}
+
+static inline ptrdiff_t cost_index(const struct profile *profile, const struct cost *cost)
+{
+    return cost - (const struct cost *)profile->costs->data;
 }
 
 static inline bool wait_is_wanted(struct wait_filter filter, const struct spending *spending)

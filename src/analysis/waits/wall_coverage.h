@@ -1,20 +1,21 @@
-/* wall_coverage: how much of the wall clock some threads' time covers. Without a timeline that is
- * an estimate: their mean share of it, for as long as they lived. */
+/* wall_coverage: estimates how much of the wall time is covered by time that several threads spent.
+ * Totals do not say when the threads overlapped, so the estimate is their mean share of their own
+ * lives, applied to the part of the run in which any of them existed. */
 #pragma once
 
 #include "analysis/scope.h"
 
-/* All zeros is nobody. Its sums are for the mean run. */
+/* Starts as all zeros. Its sums are for the mean run. */
 struct wall_coverage {
     double threads, seconds, lives_s;
-    double first_s, last_s;
-    double longest_s; /* Of one thread, */
-    int32_t longest;  /* which is this. */
+    double first_s, last_s; /* When the first thread started, and when the last one ended. */
+    int32_t longest;        /* The thread with the most seconds. */
+    double longest_s;
 };
 
-/* Adds a thread once, with its own seconds, unless the scope leaves it out. */
-void wall_coverage_add(struct wall_coverage *crowd, const struct scope *scope, int32_t thread,
+/* Adds a thread and its seconds, unless the scope leaves it out. Call it once for each thread. */
+void wall_coverage_add(struct wall_coverage *coverage, const struct scope *scope, int32_t thread,
                        double seconds);
-double wall_coverage_reach_s(const struct wall_coverage *crowd);
-double
-wall_coverage_utmost_s(const struct wall_coverage *crowd); /* If no two had been at it at once. */
+double wall_coverage_estimate_s(const struct wall_coverage *coverage);
+/* Assumes that the threads never overlapped. */
+double wall_coverage_upper_bound_s(const struct wall_coverage *coverage);

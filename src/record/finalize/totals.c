@@ -165,6 +165,17 @@ static void find_own_peak(const struct session *session, struct run *run)
     run->tare_bytes = is_known ? largest.tare_bytes : PROFILE_NONE;
 }
 
+static void find_other_load(const struct session *session, const struct raw_profile *raw,
+                            struct run *run)
+{
+    struct core_load load = core_load_read();
+    double tare_s = clock_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->own_cpu_before_ns);
+    double other_s = load.busy_s - session->load_before.busy_s - tare_s - run->recorder_s -
+                     fmax(run->user_s + run->system_s, threads_cpu_s(raw));
+    run->cores = load.cores;
+    run->other_cpu_s = other_s < 0 ? 0 : other_s;
+}
+
 void totals_reconcile(const struct session *session, struct raw_profile *raw, struct run *run)
 {
     int64_t outside_ns = session->first_hold_ns;
@@ -177,6 +188,7 @@ void totals_reconcile(const struct session *session, struct raw_profile *raw, st
     run->held_s = clock_seconds(session->later_holds_ns);
     take_off_setup(raw, run);
     match_cpu_time(session, raw, run);
+    find_other_load(session, raw, run);
     mark_bias(session, raw);
     estimate_overhead(session, raw, run);
     find_own_peak(session, run);

@@ -137,9 +137,11 @@ static char *describe_name(const struct section *section, const struct change *c
 {
     if (section->topic != TOPIC_WAITS)
         return g_strdup(change->name);
-    struct wait_row row = { change->location,        change->wait.kind,
-                            change->wait.call,       change->wait.object,
-                            .idle = change->is_idle, .holder.function = PROFILE_NONE };
+    struct wait_row row = wait_row_at(change->location);
+    row.kind = change->wait.kind;
+    row.call = change->wait.call;
+    row.object = change->wait.object;
+    row.idle = change->is_idle;
     if (!row.call && row.kind != WAIT_JOIN && row.kind != WAIT_OTHER)
         row.call = row.kind == WAIT_LOCK ? "mutex" : "I/O";
     return waits_describe_row(change->profile, &row);

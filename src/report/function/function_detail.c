@@ -321,8 +321,12 @@ static void print_holds(const struct printer *printer, const struct presence *pr
     struct scale scale = text_scale(UNIT_SECONDS, rows->seconds, fmax(rows->seconds / 1000, 0.001));
     guint i = 0;
     for (; i < holds->len && is_shown(printer, i, i ? rows[i].share : 1); i++) {
-        GString *text = g_string_new("holding ");
-        g_string_append(text, rows[i].lock ? rows[i].lock : "a lock");
+        GString *text = g_string_new(NULL);
+        const struct wait *waited = &rows[i].waited;
+        if (rows[i].is_lock)
+            g_string_printf(text, "holding %s", rows[i].lock ? rows[i].lock : "a lock");
+        else
+            text_append(text, "", waits_describe(waited->kind, waited->call, waited->object), ",");
         const struct function *holder = location_function(presence->profile, &rows[i].location);
         if (holder && rows[i].location.function != printer->row->location.function)
             g_string_append_printf(text, " in %s", holder->name);

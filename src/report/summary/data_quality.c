@@ -5,6 +5,7 @@
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "base/reasons.h"
+#include "report/summary/limited_by.h"
 #include "report/summary/missing_ranks.h"
 #include "report/views/timings.h"
 #include "report/views/zones.h"
@@ -320,6 +321,18 @@ static void say_metric_samples(const struct trust *trust, const struct scope *sc
         scope->samples < TRUST_ENOUGH_SAMPLES ? ": too few to rank functions by" : "");
 }
 
+static void say_path_doubts(const struct trust *trust, const struct scope *scope)
+{
+    if (!critical_path_is_known(scope)) {
+        say(trust, "The critical path does not follow messages between ranks. Each rank has its "
+                   "own path, in which waiting for another rank counts as its own time.");
+        return;
+    }
+    g_autoptr(GString) doubts = limited_by_describe_doubts(scope);
+    if (doubts->len > 0)
+        say(trust, "%s", doubts->str);
+}
+
 void data_quality_print_brief(FILE *out, const struct style *style, const struct scope *scope,
                               bool is_sampled)
 {
@@ -328,6 +341,8 @@ void data_quality_print_brief(FILE *out, const struct style *style, const struct
         say(&trust, "The program was still running when this profile was saved.");
     if (trust.run.origin) {
         say_origin(&trust, scope);
+    } else if (is_sampled && g_str_equal(scope->metric->name, MEASURE_CRITICAL)) {
+        say_path_doubts(&trust, scope);
     } else if (is_sampled && !measure_is_thread_time(scope->metric)) {
         if (scope->metric->is_sampled)
             say_metric_samples(&trust, scope);

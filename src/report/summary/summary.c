@@ -6,21 +6,20 @@
 #include "analysis/ranks/mpi.h"
 #include "analysis/runs.h"
 #include "analysis/threads.h"
-#include "analysis/waits/estimated_limits.h"
 #include "base/name.h"
 #include "report/summary/data_quality.h"
+#include "report/summary/limited_by.h"
 #include "report/summary/summary_tables.h"
 #include "report/table/table_output.h"
 #include "report/views/gpu.h"
 #include "report/views/ranks.h"
 #include "report/views/views.h"
-#include "report/views/waits.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
-enum { NOTABLE_BYTES = 2000000 }; /* Of tare's estimated part in the peak. */
+enum { NOTABLE_BYTES = 2000000 }; /* The peak is "about" if tare's estimated part is larger. */
 enum { MAX_IMBALANCE_ROWS = 5 };
 static const double NOTABLE_EXCESS = 0.02; /* Of the run's wall time. */
 static const double LEAST_WAIT_S = 0.01;
@@ -105,7 +104,7 @@ static void print_resources(const struct summary *summary)
         text_append(line, "", text_duration(cpu_s), "");
     } else {
         struct scale scale = text_scale(UNIT_SECONDS, cpu_s, fmax(cpu_s / 1000, 5e-5));
-        double steps = scale.factor * pow(10, scale.decimals); /* In a second. */
+        double steps = scale.factor * pow(10, scale.decimals); /* Last digits in a second. */
         double system_s = (round(cpu_s * steps) - round(run->user_s * steps)) / steps;
         text_append(line, "", text_amount(scale, round(cpu_s * steps) / steps), "");
         g_string_append_printf(line, " (%.*f user, %.*f system)", scale.decimals,
@@ -142,14 +141,18 @@ static void print_processes(const struct summary *summary)
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
+/* With a critical path, the answer says this if it has delayed the run. */
 static void print_runnable(const struct summary *summary)
 {
     const struct health *health = &summary->health;
-    if (health->runnable_s < fmax(NOTABLE_RUNNABLE * health->cpu_s, LEAST_WAIT_S))
+    if (health->runnable_s < fmax(NOTABLE_RUNNABLE * health->cpu_s, LEAST_WAIT_S) ||
+        critical_path_is_known(summary->scope))
         return;
     g_autoptr(GString) line = g_string_new(NULL);
-    text_append(line, "  Threads waited ", text_duration(health->runnable_s),
-                " for a free core: more were ready to run than there were cores.");
+    g_autofree char *cause = limited_by_explain_queueing(summary->scope, health->runnable_s);
+    text_append(line, "  Threads waited ", text_duration(health->runnable_s), " for a free core: ");
+    g_string_append_printf(line, "%s.",
+                           cause ? cause : "more were ready to run than there were cores");
     text_print_wrapped(summary->out, &summary->style, line->str);
 }
 
@@ -190,7 +193,8 @@ static bool print_imbalance(FILE *out, const struct style *style, const struct s
     return notable > 0;
 }
 
-/* The program's own function behind the first row. */
+/* Returns the first row's function, or for a library's, the program's function that uses it most.
+ */
 static int32_t heaviest_function(const struct summary *summary, const GArray *functions)
 {
     const struct flat_row *row = PROFILE_ROW(functions, flat_row, 0);
@@ -202,26 +206,30 @@ static int32_t heaviest_function(const struct summary *summary, const GArray *fu
     return user == PROFILE_NONE ? row->location.function : user;
 }
 
-/* Whatever limits the run comes first. Returns the function to look at next, or none. */
-static int32_t print_rankings(const struct summary *summary, const GArray *functions,
-                              const GArray *limits)
+/* The table of waits comes first if the run is limited by a wait in the program's own code. */
+static void print_rankings(const struct summary *summary, const GArray *functions,
+                           const GArray *limits)
 {
     const struct scope *scope = summary->scope;
     const struct limit_row *limit = limits->len ? PROFILE_ROW(limits, limit_row, 0) : NULL;
-    bool waits_lead = limit && limit->location.function != PROFILE_NONE;
-    bool has_samples = scope->samples >= TRUST_ENOUGH_SAMPLES;
+    bool waits_lead = limit && limit->wait.location.function != PROFILE_NONE &&
+                      limit->wait.kind != WAIT_GPU && g_strv_contains(wait_kind_names, limit->kind);
     if (waits_lead)
         summary_print_waits(summary->out, &summary->style, scope);
-    if (has_samples)
+    if (scope->samples >= TRUST_ENOUGH_SAMPLES)
         summary_print_cpu(summary->out, &summary->style, scope, functions);
     else
         summary_print_calls(summary->out, &summary->style, scope->profile, functions);
-    if (waits_lead)
-        return limit->hold.location.function != PROFILE_NONE ? limit->hold.location.function
-                                                             : limit->location.function;
-    if (summary->health.blocked_s >= fmax(NOTABLE_WAIT * summary->run.wall_s, LEAST_WAIT_S))
+    if (!waits_lead &&
+        summary->health.blocked_s >= fmax(NOTABLE_WAIT * summary->run.wall_s, LEAST_WAIT_S))
         summary_print_waits(summary->out, &summary->style, scope);
-    return has_samples ? heaviest_function(summary, functions) : PROFILE_NONE;
+}
+
+/* Returns whether the ranking by CPU time may differ from that by time on the critical path. */
+static bool path_differs_from_cpu(const struct scope *scope, const GArray *limits)
+{
+    return limits->len > 0 && critical_path_is_known(scope) &&
+           (scope->threads > 1 || PROFILE_ROW(limits, limit_row, 0)->activity < ACTIVITY_COMPUTING);
 }
 
 static char *as_argument(const char *text)
@@ -230,7 +238,7 @@ static char *as_argument(const char *text)
     return is_plain ? g_strdup(text) : g_shell_quote(text);
 }
 
-/* NULL if it has no name that is fit to paste. */
+/* Returns "show NAME", or NULL if the function has no name that is fit to paste. */
 static char *show_command(const struct profile *profile, int32_t function)
 {
     const struct function *row = PROFILE_ROW(profile->functions, function, function);
@@ -242,24 +250,40 @@ static char *show_command(const struct profile *profile, int32_t function)
     return g_strconcat("show ", argument, NULL);
 }
 
-static void print_next_step(const struct summary *summary, const char *saved_as, const char *view,
-                            int32_t suspect)
+struct summary_file {
+    const char *path; /* NULL for the newest profile in this folder. */
+    bool is_new;      /* It has just been saved. */
+};
+
+struct next_step {
+    const char *view; /* A view that has more to show, or NULL. */
+    int32_t suspect;  /* The function that matters most, or PROFILE_NONE. */
+    bool needs_path;  /* The default metric would not show what matters. */
+};
+
+static void print_next_step(const struct summary *summary, struct summary_file file,
+                            struct next_step next)
 {
     const struct profile *profile = summary->scope->profile;
     /* Without a name, a command takes the newest profile in this folder. */
-    bool is_found = !strchr(saved_as, '/') && g_str_has_suffix(saved_as, ".tare") &&
-                    !g_str_has_suffix(saved_as, ".old.tare");
-    g_autofree char *path = as_argument(saved_as);
-    g_autofree char *file =
-        is_found ? g_strdup("") : g_strconcat(*saved_as == '-' ? " ./" : " ", path, NULL);
-    g_autofree char *show = suspect == PROFILE_NONE ? NULL : show_command(profile, suspect);
+    bool is_found = !file.path || (file.is_new && !strchr(file.path, '/') &&
+                                   g_str_has_suffix(file.path, ".tare") &&
+                                   !g_str_has_suffix(file.path, ".old.tare"));
+    g_autofree char *path = is_found ? NULL : as_argument(file.path);
+    g_autofree char *argument =
+        is_found ? g_strdup("") : g_strconcat(*file.path == '-' ? " ./" : " ", path, NULL);
+    g_autofree char *show =
+        next.suspect == PROFILE_NONE ? NULL : show_command(profile, next.suspect);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "Saved %s. Next: tare ", saved_as);
-    if (view)
-        g_string_append_printf(line, "report%s --view %s", file, view);
+    if (file.is_new)
+        g_string_printf(line, "Saved %s. ", file.path);
+    g_string_append(line, "Next: tare ");
+    if (next.view)
+        g_string_append_printf(line, "report%s --view %s", argument, next.view);
     else
-        g_string_append_printf(line, "%s%s", show ? show : "report", file);
-    g_string_append_printf(line, ", or tare html%s", file);
+        g_string_append_printf(line, "%s%s%s", show ? show : "report", argument,
+                               !show && next.needs_path ? " --metric " MEASURE_CRITICAL : "");
+    g_string_append_printf(line, ", or tare html%s", argument);
     g_autofree char *safe = text_escape(line->str); /* Not wrapped, so that it can be pasted. */
     fprintf(summary->out, "\n%s\n", safe);
 }
@@ -299,24 +323,36 @@ void summary_print_opening(FILE *out, const struct style *style, const struct pr
     print_opening(&summary, "");
 }
 
-void summary_print(FILE *out, const struct profile *profile, const char *saved_as)
+static void print_all(FILE *out, const struct profile *profile, const struct summary_file *file)
 {
     g_autoptr(Scope) scope = scope_of_cpu_time(profile);
     g_autoptr(GArray) functions = flat_rows(scope);
     struct summary summary = summary_of(out, style_for(out), scope);
     print_opening(&summary, "tare: ");
 
-    g_autoptr(GArray) limits = estimated_limit_rows(scope);
-    waits_print_limits(out, &summary.style, profile, limits);
-
-    int32_t suspect = print_rankings(&summary, functions, limits);
+    g_autoptr(GArray) limits = limit_rows(scope);
+    int32_t suspect = limited_by_print(out, &summary.style, scope, limits);
+    print_rankings(&summary, functions, limits);
+    bool needs_path = path_differs_from_cpu(scope, limits);
+    if (suspect == PROFILE_NONE && scope->samples >= TRUST_ENOUGH_SAMPLES && !needs_path)
+        suspect = heaviest_function(&summary, functions);
     const char *next_view = calls_have_arcs(scope) ? "graph" : NULL;
     if (print_imbalance(out, &summary.style, scope))
         next_view = "ranks";
     next_view = print_sections(&summary, next_view);
     fputc('\n', out);
     data_quality_print(out, &summary.style, scope, functions);
-    if (saved_as)
-        print_next_step(&summary, saved_as, next_view, suspect);
+    if (file)
+        print_next_step(&summary, *file, (struct next_step){ next_view, suspect, needs_path });
     fflush(out);
+}
+
+void summary_print(FILE *out, const struct profile *profile, const char *saved_as)
+{
+    print_all(out, profile, saved_as ? &(struct summary_file){ saved_as, .is_new = true } : NULL);
+}
+
+void summary_print_again(FILE *out, const struct profile *profile, const char *path)
+{
+    print_all(out, profile, &(struct summary_file){ path, .is_new = false });
 }

@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 static struct report_request ask(const char *view, const char *format)
 {
-    return (struct report_request){ view, format, SELECTION_ALL, ARRANGEMENT_DEFAULT };
+    return (struct report_request){ view, format, SELECTION_ALL, ARRANGEMENT_DEFAULT, NULL };
 }
 
 static char *report(const struct profile *profile, struct report_request request)
