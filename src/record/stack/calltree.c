@@ -79,6 +79,15 @@ static void descend(struct calltree *tree, struct descent *descent, uint32_t sit
                                  .has_left_out = false };
 }
 
+/* A frame of the runtime mostly just passes a call on. But it may be running itself, or reading the
+ * clock in the vDSO. */
+static bool is_runtime_at_work(const GArray *frames, guint depth)
+{
+    const struct module_file *callee =
+        depth ? g_array_index(frames, struct unwind_frame, depth - 1).owner : NULL;
+    return !callee || g_strcmp0(callee->path, "[vdso]") == 0;
+}
+
 uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole)
 {
     uint64_t stack = ++tree->stacks_seen;
@@ -90,11 +99,12 @@ uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole
     for (guint i = frames->len; i-- > 0;) {
         const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, i);
         const struct module_file *module = frame->owner;
-        if (module->is_runtime) {
-            if (i == 0)
-                descend(tree, &descent, SITE_TARE);
-            continue;
+        if (module->is_runtime && is_runtime_at_work(frames, i)) {
+            descend(tree, &descent, SITE_TARE);
+            break;
         }
+        if (module->is_runtime)
+            continue;
         uint32_t site = calltree_site(tree, module, frame->addr);
         bool is_repeat = i > 0 && facts_of(tree, site)->last_stack == stack;
         facts_of(tree, site)->last_stack = stack;

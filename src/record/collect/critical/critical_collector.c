@@ -249,6 +249,21 @@ static void add_explained_wait(struct traced_thread *thread, struct step wait,
     path_events_add_step(&shared_state(thread->recording)->events, wait, waker, false);
 }
 
+/* Returns whether the wakeup is that of a wait which polls have seen. A poll reads its clock a
+ * little before it looks at the thread. Only a thread that keeps asking for a child is woken from a
+ * sleep. */
+static bool has_ended_wait(const struct recording *recording, const struct wakeup *wakeup,
+                           const struct step *wait)
+{
+    const int64_t look_ns = 100000;
+    if (wait->weight_ns == 0 || (int64_t)wakeup->start_ns > wait->start_ns + look_ns ||
+        (int64_t)(wakeup->wake_ns + wakeup->latency_ns) < wait->end_ns)
+        return false;
+    int32_t type = PROFILE_ROW(recording->waits.rows, raw_wait, wait->wait)->type;
+    return wait_type_describe(type).kind != WAIT_SLEEP || wakeup->kind == WAKEUP_CHILD ||
+           wakeup->kind == WAKEUP_TIMEOUT;
+}
+
 static void take_wakeup(struct traced_thread *thread, struct wakeup wakeup)
 {
     struct critical_thread *own = state_of(thread);
@@ -263,11 +278,8 @@ static void take_wakeup(struct traced_thread *thread, struct wakeup wakeup)
     else if (wakeup.kind != WAKEUP_TIMEOUT)
         dependency.waker = index_of(thread->recording, wakeup.waker);
 
-    /* A poll reads its clock a little before it looks at the thread. */
-    const int64_t look_ns = 100000;
     struct step wait = own->ended_wait;
-    bool was_seen = wait.weight_ns > 0 && dependency.start_ns <= wait.end_ns + look_ns &&
-                    dependency.wake_ns + wakeup.latency_ns >= wait.end_ns;
+    bool was_seen = has_ended_wait(thread->recording, &wakeup, &wait);
     if (was_seen) {
         own->ended_wait.weight_ns = 0;
         add_explained_wait(thread, wait, &wakeup);
