@@ -165,12 +165,12 @@ export function totalOfAny(selection, isAmong, isStateAmong) {
 
 /**
  * A function's callers or callees, heaviest first. A caller of -1 is unknown.
- * @param {Selection} selection @param {number} subject @param {'callers' | 'callees'} side
+ * @param {Selection} selection @param {number} chosen @param {'callers' | 'callees'} side
  */
-export function arcsOf(selection, subject, side) {
+export function arcsOf(selection, chosen, side) {
     /** @param {number} caller @param {number} callee */
-    const farEnd = (caller, callee) => side === 'callers' ? (callee === subject ? caller : null)
-                                                          : (caller === subject ? callee : null);
+    const farEnd = (caller, callee) => side === 'callers' ? (callee === chosen ? caller : null)
+                                                          : (caller === chosen ? callee : null);
     /** @type {Map<number, Arc>} */
     const found = new Map();
     /** @param {number | null} fn @param {'total' | 'blocked' | 'calls'} what @param {number} part */
@@ -185,7 +185,7 @@ export function arcsOf(selection, subject, side) {
     if (page.run.isFlat) {
         eachStated(selection, (caller, fn, total) => caller >= 0 && add(farEnd(caller, fn), 'total', total));
     } else {
-        const rows = aggregateAround(selection, subject, node =>
+        const rows = aggregateAround(selection, chosen, node =>
             nodes.isCall[node] ? farEnd(callers[node], nodes.fn[node]) : null);
         for (const { key, total, blocked } of rows) {
             add(key, 'total', total);

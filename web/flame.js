@@ -5,7 +5,7 @@ import { amountIn, counted, percent, signed } from './format.js';
 import { buildTree, frameKey, frameAt, lineage } from './frames.js';
 import { chosenFunction, functionMatches, nameElement, searchTest } from './names.js';
 import { page } from './page.js';
-import { colorOf, subjects } from './paths.js';
+import { colorOf, symbols } from './paths.js';
 import { currentSelection } from './selection.js';
 import { STATES } from './states.js';
 import { Surface, scroller } from './surface.js';
@@ -69,7 +69,7 @@ function colorOfChange({ total, before }, root) {
 function colorsIn(rows) {
     if (page.comparison)
         return [['less-3', 'Less than before'], ['same', 'About the same'], ['more-3', 'More']];
-    const shades = new Set(rows.slice(1).flatMap(row => row.map(box => colorOf(box.frame.subject))));
+    const shades = new Set(rows.slice(1).flatMap(row => row.map(box => colorOf(box.frame.symbol))));
     const seen = new Set([...shades].map(shade => shade.replace(/-\d$/, '-0')));
     /** @type {[string, string][]} */
     const all = page.run.origin ? [] : [['own-0', 'Your code'], ['system-0', 'System libraries']];
@@ -130,7 +130,7 @@ class FlameGraph {
     find() {
         const test = searchTest(), { spent, metric } = this.selection;
         this.search = chosen('search');
-        this.matches = test && subjects.map(subject => functionMatches(test, subject));
+        this.matches = test && symbols.map(symbol => functionMatches(test, symbol));
         const { matches } = this, first = page.functions.length;
         const total = matches ? totalOfAny(this.selection, matches, matches.slice(first)) : 0;
         fill(this.found, matches && (total === 0 ? `Not found in ${page.comparison ? 'B' : 'the selection'}`
@@ -139,11 +139,11 @@ class FlameGraph {
 
     /** @param {Frame} frame */
     lookOf(frame) {
-        const name = subjects[frame.subject]?.name ?? 'all';
-        const isPassedOver = this.matches ? !this.matches[frame.subject] : frame.depth < this.focus.depth;
-        if (isPassedOver || (frame.subject < 0 && !page.comparison))
+        const name = symbols[frame.symbol]?.name ?? 'all';
+        const isPassedOver = this.matches ? !this.matches[frame.symbol] : frame.depth < this.focus.depth;
+        if (isPassedOver || (frame.symbol < 0 && !page.comparison))
             return { name, color: 'passed', ink: 'faint' };
-        const color = page.comparison ? colorOfChange(frame, this.tree.root) : colorOf(frame.subject);
+        const color = page.comparison ? colorOfChange(frame, this.tree.root) : colorOf(frame.symbol);
         return { name, color };
     }
 
@@ -180,8 +180,8 @@ class FlameGraph {
                 const y = frame.depth * ROW_PX - top;
                 surface.box(this.lookOf(frame), left, right, y, ROW_PX);
                 // In a comparison, colour shows change, so a search's matches need an outline.
-                const isFound = page.comparison && this.matches?.[frame.subject];
-                if (frame === cursor || isFound || (chosenFn >= 0 && frame.subject === chosenFn)) {
+                const isFound = page.comparison && this.matches?.[frame.symbol];
+                if (frame === cursor || isFound || (chosenFn >= 0 && frame.symbol === chosenFn)) {
                     const line = pen.lineWidth = frame === cursor ? 2 : 1;
                     pen.strokeRect(Math.round(left) + line / 2, y + line / 2,
                         Math.max(Math.round(right) - Math.round(left) - 1 - line, 0), ROW_PX - 1 - line);
@@ -193,11 +193,11 @@ class FlameGraph {
     /** @param {Frame} frame */
     describe(frame) {
         const { root, childrenOf } = this.tree, format = amountIn(this.selection.metric.unit);
-        const subject = subjects[frame.subject];
+        const symbol = symbols[frame.symbol];
         const self = childrenOf(frame).reduce((rest, child) => rest - child.total, frame.total);
         return [
-            el('div', { class: 'subject' }, nameElement(subject?.name ?? 'all'),
-                el('span', { class: 'faint' }, subject ? subject.place : 'Click a frame to zoom to it')),
+            el('div', { class: 'subject' }, nameElement(symbol?.name ?? 'all'),
+                el('span', { class: 'faint' }, symbol ? symbol.place : 'Click a frame to zoom to it')),
             facts(page.comparison ? [
                 ['Before', figure(frame.before, format)], ['After', figure(frame.total, format)],
                 ['Change', figure(frame.total - frame.before, signed(format))],
@@ -224,7 +224,7 @@ class FlameGraph {
     /** @param {Frame | null | undefined} frame */
     choose(frame) {
         if (frame)
-            go({ zoom: frameKey(frame), function: page.functions[frame.subject] ? String(frame.subject) : '' });
+            go({ zoom: frameKey(frame), function: page.functions[frame.symbol] ? String(frame.symbol) : '' });
     }
 
     /** @param {Frame} frame */

@@ -1,13 +1,13 @@
 // The tree that a flame graph draws. A frame's children are made when they are first asked for, so
 // only what is wide enough to see costs anything.
 import { page } from './page.js';
-import { pathFinder, pathOf, pathParents, pathSubjects } from './paths.js';
+import { pathFinder, pathOf, pathParents, pathSymbols } from './paths.js';
 import { eachCost } from './selection.js';
 import { stateOfCost } from './states.js';
 
 /**
  * @typedef {object} Frame
- * @property {number} subject An index in `subjects` of paths.js, or -1 at the root.
+ * @property {number} symbol An index in `symbols` of paths.js, or -1 at the root.
  * @property {Frame?} parent
  * @property {number} depth
  * @property {number} total
@@ -38,10 +38,10 @@ function addUpPaths(selection, find) {
     return amounts;
 }
 
-/** @param {Frame?} parent @param {number} subject @returns {Frame} */
-function newFrame(parent, subject) {
+/** @param {Frame?} parent @param {number} symbol @returns {Frame} */
+function newFrame(parent, symbol) {
     const depth = parent ? parent.depth + 1 : 0;
-    return { subject, parent, depth, total: 0, before: 0, cursors: [], origins: [] };
+    return { symbol, parent, depth, total: 0, before: 0, cursors: [], origins: [] };
 }
 
 /** @param {Float64Array} after @param {Float64Array} before */
@@ -58,7 +58,7 @@ function topDown(after, before) {
     }
     /** @param {Frame?} parent @param {number} path */
     const frameOf = (parent, path) =>
-        ({ ...newFrame(parent, pathSubjects[path]), total: after[path], before: before[path], cursors: [path] });
+        ({ ...newFrame(parent, pathSymbols[path]), total: after[path], before: before[path], cursors: [path] });
     /** @param {Frame} frame */
     const expand = frame => {
         const children = [];
@@ -89,8 +89,8 @@ function bottomUp(after, before) {
         frame.cursors.forEach((path, i) => {
             if (path === 0)
                 return;
-            const child = children.get(pathSubjects[path]) ?? newFrame(frame, pathSubjects[path]);
-            children.set(child.subject, child);
+            const child = children.get(pathSymbols[path]) ?? newFrame(frame, pathSymbols[path]);
+            children.set(child.symbol, child);
             add(child, pathParents[path], frame.origins[i]);
         });
         return [...children.values()];
@@ -135,7 +135,7 @@ export function lineage(frame) {
 
 /** @param {Frame} frame */
 export function frameKey(frame) {
-    return lineage(frame).slice(1).map(each => each.subject).join('.');
+    return lineage(frame).slice(1).map(each => each.symbol).join('.');
 }
 
 /**
@@ -144,8 +144,8 @@ export function frameKey(frame) {
  */
 export function frameAt(tree, key) {
     let frame = tree.root;
-    for (const subject of key.split('.')) {
-        const child = tree.childrenOf(frame).find(each => String(each.subject) === subject);
+    for (const symbol of key.split('.')) {
+        const child = tree.childrenOf(frame).find(each => String(each.symbol) === symbol);
         if (!child)
             break;
         frame = child;

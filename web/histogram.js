@@ -7,9 +7,9 @@ import { page } from './page.js';
 
 const histograms = new Map(Object.entries(page.histograms).map(([view, all]) => [view, new Map(Object.entries(all))]));
 
-/** @param {string} view @param {string | number} subject A name, or for timed calls a function. */
-export function histogramOf(view, subject) {
-    return histograms.get(view)?.get(String(subject));
+/** @param {string} view @param {string | number} key A name, or for timed calls a function. */
+export function histogramOf(view, key) {
+    return histograms.get(view)?.get(String(key));
 }
 
 /**

@@ -148,10 +148,10 @@ const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 prefersDark.addEventListener('change', () => setTheme(prefersDark.matches));
 setTheme(prefersDark.matches);
 addEventListener('keydown', press);
-const subject = comparison?.sides.map(side => side.label).join(' → ') ?? page.run.command ?? '';
+const command = comparison?.sides.map(side => side.label).join(' → ') ?? page.run.command ?? '';
 fill(document.body,
     el('header', { class: 'top' },
-        el('span', { class: 'brand' }, 'tare'), tabs, el('span', { class: 'command', title: subject }, subject),
+        el('span', { class: 'brand' }, 'tare'), tabs, el('span', { class: 'command', title: command }, command),
         el('button', { id: 'theme', 'aria-label': 'Theme', title: 'Light or dark (T)', click: switchTheme }, '◐'),
         el('button', { id: 'help', 'aria-label': 'Keys', title: 'Keys (?)', click: () => help.showModal() }, '?')),
     controls, stage, details, help);

@@ -146,7 +146,7 @@ import { unpack } from './archive.js';
  * @property {Record<string, Report | undefined>} tables
  * @property {string[]} tableOrder The keys of `tables`, in the order of the views.
  * @property {[number | string, NamePart[]][]} names The C++ names, each given as a function or as a text.
- * @property {Record<string, Record<string, Histogram>>} histograms By view and subject.
+ * @property {Record<string, Record<string, Histogram>>} histograms By view, and then by name or function.
  * @property {Record<number, Listing[] | undefined>} sources By function.
  * @property {{ lanes: PackedLane[], names: string[], gaps: string[] }} [timeline]
  * @property {Records<'thread' | 'name' | 'node' | 'fn' | 'wait' | 'isUnfinished' | 'isOnGpu' | 'dropped'
@@ -154,7 +154,7 @@ import { unpack } from './archive.js';
  * @property {Records<'gapNs' | 'lengthNs' | 'cutNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
  * @property {Records<'startNs' | 'endNs'>} lives The lifetime of each thread.
  * @property {Records<'value'>} values One for each span in a lane of values.
- * @property {{ ranks: number[], maps: HeatMap[], absences: string[] }} [heat]
+ * @property {{ ranks: number[], maps: HeatMap[], missingRanks: string[] }} [heat]
  * @property {Records<'value'>} heatCells Self time, map by map, row by row and rank by rank.
  * @property {Comparison} [comparison]
  * @property {Records<'parent' | 'fn'>} earlierNodes

@@ -7,27 +7,27 @@ import { STATES } from './states.js';
  * What a path can end in: the profile's functions, and then a stand-in for each state of waiting.
  * @type {import('./page.js').Fn[]}
  */
-export const subjects = [
+export const symbols = [
     ...page.functions,
     ...STATES.map(state => ({ name: state.frame ?? '', kind: /** @type {const} */ ('wait'), place: '' })),
 ];
 
 export const pathParents = [-1];
-export const pathSubjects = [-1];
+export const pathSymbols = [-1];
 
 /** @type {Map<number, number>} */
 const ids = new Map();
 
-/** @param {number} parent @param {number} subject */
-function extend(parent, subject) {
-    if (pathSubjects[parent] === subject)
+/** @param {number} parent @param {number} symbol */
+function extend(parent, symbol) {
+    if (pathSymbols[parent] === symbol)
         return parent;
-    const key = parent * subjects.length + subject;
+    const key = parent * symbols.length + symbol;
     let path = ids.get(key);
     if (path === undefined) {
         ids.set(key, path = pathParents.length);
         pathParents.push(parent);
-        pathSubjects.push(subject);
+        pathSymbols.push(symbol);
     }
     return path;
 }
@@ -51,12 +51,12 @@ export function pathFinder(nodes) {
 export const pathOf = pathFinder(page.nodes);
 
 /**
- * Returns the CSS variable for a subject's colour. Shades vary a little, to set neighbours apart.
- * @param {number} subject
+ * Returns the CSS variable for a symbol's colour. Shades vary a little, to set neighbours apart.
+ * @param {number} symbol
  */
-export function colorOf(subject) {
-    const { kind } = subjects[subject];
+export function colorOf(symbol) {
+    const { kind } = symbols[symbol];
     if (kind === 'wait')
-        return STATES[subject - page.functions.length].name;
-    return kind === 'own' ? `own-${subject % 4}` : kind === 'system' ? `system-${subject % 2}` : kind;
+        return STATES[symbol - page.functions.length].name;
+    return kind === 'own' ? `own-${symbol % 4}` : kind === 'system' ? `system-${symbol % 2}` : kind;
 }

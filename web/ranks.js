@@ -102,7 +102,7 @@ export const ranksView = {
     keys: ['sort'],
     build: () => ({
         element: el('div', { class: 'sheet' },
-            !!page.heat?.absences.length && card('Before you compare ranks', null, notes(page.heat.absences)),
+            !!page.heat?.missingRanks.length && card('Before you compare ranks', null, notes(page.heat.missingRanks)),
             heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks'),
             el('div', {}, notes(page.tables.ranks?.remarks ?? []))),
     }),

@@ -29,8 +29,8 @@ page.functions.forEach(({ name }, fn) => functionsByName.set(name, functionsByNa
  * @param {string} name The function's name, where the text says more than that.
  */
 function nameCell(report, row, text, name) {
-    const subject = report.functions[row];
-    const fn = page.functions[subject]?.name === name ? subject : functionsByName.get(name) ?? -1;
+    const ofRow = report.functions[row];
+    const fn = page.functions[ofRow]?.name === name ? ofRow : functionsByName.get(name) ?? -1;
     return fn >= 0 && !report.hasOwnNames ? functionLink(fn, text) : nameElement(text);
 }
 

@@ -5,7 +5,7 @@ import { el, facts, figure } from './dom.js';
 import { duration, number, timeScale } from './format.js';
 import { nameElement } from './names.js';
 import { page } from './page.js';
-import { colorOf, pathOf, pathParents, pathSubjects, subjects } from './paths.js';
+import { colorOf, pathOf, pathParents, pathSymbols, symbols } from './paths.js';
 import { firstEnding, trackName } from './spans.js';
 import { STATES, stateOfWait } from './states.js';
 
@@ -117,7 +117,7 @@ export function spanStrip(row, kind) {
                 tip: tip(nameOf(track), [
                     ['At', figure(start, timeScale(viewport.to, viewport.pixel))],
                     [tracks.isUnfinished[track] ? 'Unfinished after' : 'For', hasEnds && figure(length, duration)],
-                    [kind === 'stream' ? 'Launched from' : 'In', caller >= 0 && nameElement(subjects[caller].name)],
+                    [kind === 'stream' ? 'Launched from' : 'In', caller >= 0 && nameElement(symbols[caller].name)],
                 ]),
                 fn: kind === 'stream' ? page.nodes.fn[tracks.node[track]] ?? -1 : Math.max(tracks.fn[track], caller),
                 range: hasEnds ? [start, start + length] : undefined,
@@ -140,7 +140,7 @@ function stackOf(track) {
         for (let path = pathOf(tracks.node[track]); path > 0; path = pathParents[path])
             stack.push(path);
         const first = stack.reverse().findIndex(path => {
-            const { kind, name } = subjects[pathSubjects[path]];
+            const { kind, name } = symbols[pathSymbols[path]];
             return kind === 'own' && name !== '_start';
         });
         stacks.set(track, stack = stack.slice(Math.max(first, 0)).slice(0, DEEPEST));
@@ -164,8 +164,8 @@ export function stackStrip(row) {
             let end = 0;
             /** @param {number} kept */
             const closeTo = kept => open.splice(kept).forEach(({ path, left }, i) => {
-                const subject = pathSubjects[path];
-                viewport.surface.box(look(viewport, subjects[subject].name, colorOf(subject)), left, end,
+                const symbol = pathSymbols[path];
+                viewport.surface.box(look(viewport, symbols[symbol].name, colorOf(symbol)), left, end,
                     y + (kept + i) * ROW_PX, ROW_PX);
             });
             eachVisible(row, viewport, 2, (span, left, right) => {
@@ -183,8 +183,8 @@ export function stackStrip(row) {
         },
         hit(viewport, time, y) {
             const span = spanAt(row, viewport, time);
-            const fn = span < 0 ? undefined : pathSubjects[stackOf(row.tracks[span])[Math.floor(y / ROW_PX)]];
-            return fn === undefined ? null : { fn, tip: tip(subjects[fn].name, [['Source', subjects[fn].place]]) };
+            const fn = span < 0 ? undefined : pathSymbols[stackOf(row.tracks[span])[Math.floor(y / ROW_PX)]];
+            return fn === undefined ? null : { fn, tip: tip(symbols[fn].name, [['Source', symbols[fn].place]]) };
         },
     };
 }

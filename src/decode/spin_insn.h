@@ -16,7 +16,7 @@ struct spin_insn {
     enum spin_role role;
     enum insn_flow flow;
     uint8_t size_bytes;
-    uint64_t target; /* Of a direct branch or call. Otherwise 0. */
+    uint64_t target; /* The target of a direct branch or call. Otherwise 0. */
     /* Sets of general registers: those that it adds to, and those that it loads through. */
     uint32_t advanced, addressing;
 };

@@ -11,16 +11,15 @@
 /* One instruction, with the facts that are cheap to decode. */
 struct step {
     uint64_t addr;
-    uint64_t
-        /* The target of a direct branch, or the address of a PC-relative operand. Otherwise 0. */
-        target;
+    /* The target of a direct branch, or the address of a PC-relative operand. Otherwise 0. */
+    uint64_t target;
     int64_t displacement, immediate; /* Each is 0 unless it is wide enough to be an address. */
     const uint8_t *bytes;
     uint8_t flow, size_bytes;
     bool is_direct, is_filler, is_taken_if_zero, is_atomic;
     /* Its memory operand, or else its immediate, is an offset into thread-local storage. */
     bool is_thread_relative;
-    bool has_frame; /* An earlier instruction of the piece has set the frame pointer. */
+    bool has_frame; /* An earlier instruction of the decoded bytes has set the frame pointer. */
 };
 
 /* An operand is a register's number, counting from 0, or one of these. A set of registers has one

@@ -61,6 +61,6 @@ void heat_pack(struct archive *archive, const struct scope *scope)
     prose_open(&prose);
     missing_ranks_print(prose.out, &prose.style, scope->profile);
     archive_set(archive, "heat",
-                json_pack("{so so so}", "ranks", numbers, "maps", maps, "absences",
+                json_pack("{so so so}", "ranks", numbers, "maps", maps, "missingRanks",
                           prose_paragraphs(&prose)));
 }

@@ -26,7 +26,7 @@ struct member {
 struct row {
     GArray *members;
     int64_t end_ns;
-    const char *name; /* Of its last span. */
+    const char *name; /* The name of its last span. */
 };
 
 static const struct track *track_of(const struct profile *profile, const struct span *span)

@@ -35,7 +35,7 @@ static json_t *describe_text(struct packing *packing, const char *text)
     return archive_text(shown->str);
 }
 
-static json_t *describe_listing(struct packing *packing, const struct listing *listing,
+static json_t *describe_listing(struct packing *packing, const struct source_listing *listing,
                                 int32_t owner, const char *why_no_text)
 {
     json_t *lines = json_array();
@@ -93,10 +93,10 @@ static json_t *describe_all(struct packing *packing, const struct scope *scope, 
         g_autoptr(GArray) listings = listings_of(all, order[i], 0);
         json_auto_t *described = json_array();
         for (guint j = 0; j < listings->len; j++)
-            if (PROFILE_ROW(listings, listing, j)->file)
-                json_array_append_new(described,
-                                      describe_listing(packing, PROFILE_ROW(listings, listing, j),
-                                                       order[i], why_no_text));
+            if (PROFILE_ROW(listings, source_listing, j)->file)
+                json_array_append_new(
+                    described, describe_listing(packing, PROFILE_ROW(listings, source_listing, j),
+                                                order[i], why_no_text));
         g_autofree char *key = g_strdup_printf("%d", order[i]);
         if (json_array_size(described) > 0)
             json_object_set(sources, key, described);

@@ -31,7 +31,7 @@ enum {
 struct loader {
     struct profile *profile;
     sqlite3 *db;
-    GArray *files;                    /* Of const char *. */
+    GArray *files;                    /* Holds const char *. */
     const struct schema_table *table; /* The table being read. */
     GArray *rows;                     /* Its rows so far. */
     char *row;                        /* A buffer for its next row. */

@@ -13,7 +13,7 @@ static const struct format {
     void (*print)(FILE *out, const struct table *table);
     bool for_people;
 } formats[] = {
-    { "text", plain_print, true },
+    { "text", table_text_print, true },
     { "json", json_print, false },
     { "csv", csv_print, false },
 };

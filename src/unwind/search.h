@@ -1,6 +1,6 @@
 /* search: finds a frame by scanning the stack, when the registers are not enough. That happens when
  * a blocked thread's frame pointer is unknown, and in code with neither unwind tables nor a frame
- * pointer. */
+ * pointer. A cursor is the current frame of a walk up the stack (see cursor.h). */
 #pragma once
 
 #include "unwind/cursor.h"

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Each extra test makes Holm's correction stricter, so rows too small to matter are not tested. */
-static const double TESTED_FROM = 0.005; /* Of their topic's sum. */
+static const double TESTED_FROM = 0.005; /* A share of their topic's sum. */
 /* If this many samples are expected, the probability of seeing none is about 1 in 20,000. */
 static const double CONCLUSIVE_SAMPLES = 10;
 

@@ -30,7 +30,7 @@ struct design {
 
 typedef struct comparison {
     struct design design;
-    const char *unit; /* Of the sides' metric. */
+    const char *unit; /* The unit of the sides' metric. */
     GArray *sides;
     /* A struct contrast for every pair of sides. The pairs with A come first: B against A, C
      * against A and so on, then C against B. */

@@ -47,7 +47,7 @@ enum presence {
 struct change {
     /* For a function or a wait, this has no compiler suffix: see matching_strip_suffixes. */
     const char *name;
-    const char *kind; /* Of a wait or of GPU work, such as "lock" or "kernel"; else NULL. */
+    const char *kind; /* The kind of wait or GPU work, such as "lock" or "kernel", or NULL. */
     /* The profile that `location` refers to: the later side's, if it has the row. */
     const struct profile *profile;
     struct location location;

@@ -10,7 +10,7 @@ struct totals {
     const char *name;  /* As --by takes it. */
     const char *label; /* As a sentence has it. */
     const char *unit;
-    GArray *values; /* Of double: one for each run that supplies the total. NAN is unknown. */
+    GArray *values; /* Holds a double for each run that supplies the total. NAN is unknown. */
 };
 
 /* Finds the total called `name`, or wall time if that is NULL. `selection` chooses the threads of a

@@ -60,7 +60,7 @@ struct graph {
     FILE *out;
     const struct scope *scope;
     const GPtrArray *names;
-    int decimals; /* Of times. */
+    int decimals; /* The number of decimals with which times are written. */
     /* For each function: its index in the graph, its cycle, and its calls. Each is 0 for none. */
     int32_t *numbers, *cycles;
     double *calls;

@@ -9,7 +9,7 @@ struct file_run {
     const char *job; /* The launcher's name for the job, interned. NULL if the run is not a rank. */
     int32_t rank_count;
     double started_unix_s, wall_s;
-    GArray *ranks;  /* Of int32_t. */
+    GArray *ranks;  /* Holds int32_t. */
     int32_t number; /* The job's number, from 0. job_grouping_assign sets it. */
 };
 

@@ -25,7 +25,7 @@ struct perf_frame {
     const char *symbol;
     const char *dso; /* NULL if the line has none. */
     bool is_inlined;
-    int64_t offset; /* Of the address in the symbol, or PROFILE_NONE if the line has none. */
+    int64_t offset; /* The address's offset in the symbol, or PROFILE_NONE if the line has none. */
 };
 
 /* Parses a sample's heading, working outwards from its time. If there is none and `needs_time`

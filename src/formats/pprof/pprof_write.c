@@ -109,11 +109,11 @@ static uint64_t location_id(struct writer *writer, int32_t index)
 
 /* The values of all samples, which are gathered before any is written. */
 struct samples {
-    GPtrArray *types; /* Of const struct measure. */
+    GPtrArray *types; /* Holds const struct measure. */
     /* Whether a type "samples" comes before those, and counts the samples of the chosen metric. */
     bool adds_counts;
     struct interner stacks; /* Numbers the pairs that stack_key makes. */
-    GArray *values;         /* Of double: for each sample, its count and then one for each type. */
+    GArray *values; /* Holds doubles: for each sample, its count and then one for each type. */
 };
 
 /* Wall time is only the sum of other types, so it is written only if it was chosen. */

@@ -48,12 +48,12 @@ void tau_finish(struct profile_builder *builder);
 /* The rows to export for one thread. */
 struct tau_thread_rows {
     int node, thread;
-    GArray *rows, *events; /* Of tau_row and tau_event. */
+    GArray *rows, *events; /* These hold struct tau_row and struct tau_event. */
 };
 
 /* A scope's threads in the form that both of TAU's writers need. */
 typedef struct tau_export {
-    /* Of struct tau_thread_rows, ordered by node. */
+    /* Holds struct tau_thread_rows, ordered by node. */
     GArray *threads;
     /* The heading's word for the metric. */
     char *kind;

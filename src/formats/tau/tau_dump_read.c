@@ -34,7 +34,7 @@ struct half {
 /* One dump, with blanks for its line breaks. */
 struct text {
     GString *bytes;
-    GArray *line_ends; /* Of int. */
+    GArray *line_ends; /* Holds int. */
     int64_t first_line;
 };
 

@@ -21,7 +21,7 @@ struct reader {
     bool has_stddev, is_repeat, is_new_part;
     struct sums {
         double self, cut_off, largest, calls, child_calls;
-    } sums; /* Of this table. */
+    } sums; /* The sums of this table's rows. */
     int64_t rows;
     int64_t end_line; /* The first line after the table's rows, or 0 while they continue. */
 };

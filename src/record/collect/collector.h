@@ -51,7 +51,7 @@ struct collector {
     void (*on_blocked)(struct traced_thread *thread, const struct syscall_state *syscall);
     /* Takes whatever the runtime has queued for the thread in shared memory. */
     void (*drain)(struct traced_thread *thread);
-    /* The same, for a queue that fills too fast for polls. With a timeline, it is called every
+    /* Like drain, for a queue that fills too fast for polls. With a timeline, it is called every
      * millisecond. */
     void (*drain_often)(struct traced_thread *thread);
     void (*on_sample)(struct traced_thread *thread, const struct stack_sample *sample);

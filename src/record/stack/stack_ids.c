@@ -8,7 +8,7 @@ enum { MAX_STACK_IDS = 1 << 20 };
 
 struct reading {
     struct sample_ring *ring;
-    GArray *words; /* Of struct return_slot: every word that the unwinder has read. */
+    GArray *words; /* Holds struct return_slot: every word that the unwinder has read. */
 };
 
 static bool read_and_keep(void *context, uint64_t addr, uint64_t *word)

@@ -9,7 +9,7 @@
 
 enum { COMMAND_WIDTH = 100 };
 static const double BRIEF_S = 0.05;         /* In shorter runs, tare's start-up time matters. */
-static const double NOTABLE_RUNNABLE = 0.2; /* Of CPU time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* A share of the CPU time. */
 static const double NOTABLE_OVERHEAD = 0.02;
 static const double NOTABLE_OUTLIERS = 0.05; /* How far outliers move the ratio of the means. */
 
@@ -96,9 +96,9 @@ static void describe_side(struct caveats *caveats, const struct side *side)
         say(caveats, "%c's times include about %s of tare's own work%s.", letter, cost,
             caveats->comparison->design.is_paired ? ", which --bare leaves out" : "");
     }
-    g_autoptr(GPtrArray) absences = missing_ranks_of(side->profile);
-    for (guint i = 0; i < absences->len; i++)
-        say(caveats, "%c: %s", letter, (char *)absences->pdata[i]);
+    g_autoptr(GPtrArray) missing = missing_ranks_of(side->profile);
+    for (guint i = 0; i < missing->len; i++)
+        say(caveats, "%c: %s", letter, (char *)missing->pdata[i]);
     repeat_notes(caveats, side);
 }
 

@@ -104,8 +104,8 @@ static void print_gate_results(struct doc_writer *writer, const struct compariso
     }
 }
 
-static void print_writeup(struct doc_writer *writer, const struct comparison *comparison,
-                          const struct comparison_request *request)
+static void print_document(struct doc_writer *writer, const struct comparison *comparison,
+                           const struct comparison_request *request)
 {
     doc_writer_lead(writer, verdict_of_all(comparison));
     print_sides(writer, comparison);
@@ -130,7 +130,7 @@ void comparison_print(FILE *out, const struct comparison *comparison,
 {
     if (request->format != COMPARISON_JSON) {
         struct doc_writer writer = doc_writer_begin(out, request->format == COMPARISON_MARKDOWN);
-        print_writeup(&writer, comparison, request);
+        print_document(&writer, comparison, request);
         return;
     }
     json_t *document = comparison_json_for(comparison, request);

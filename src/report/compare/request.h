@@ -9,5 +9,5 @@ struct comparison_request {
     enum comparison_format format;
     int top;              /* Rows in a table: 0 for all, PROFILE_NONE for those that matter. */
     char *const *filters; /* Globs for the rows' names; NULL for all. */
-    const GArray *gate_results; /* Of struct gate_result. */
+    const GArray *gate_results; /* Holds struct gate_result. */
 };

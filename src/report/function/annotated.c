@@ -34,7 +34,7 @@ static void add_line(struct grid *grid, const struct listed_line *line,
     grid_take(grid, line->number ? expand_tabs(line->text) : g_strdup("[code without a line]"));
 }
 
-static void print_lines(FILE *out, const struct style *style, const struct listing *listing,
+static void print_lines(FILE *out, const struct style *style, const struct source_listing *listing,
                         const struct annotated_format *format)
 {
     static const struct grid_column columns[] = {
@@ -59,7 +59,7 @@ static void print_lines(FILE *out, const struct style *style, const struct listi
 }
 
 static void print_title(FILE *out, const struct style *style, const struct profile *profile,
-                        const struct listing *listing, bool is_inlined)
+                        const struct source_listing *listing, bool is_inlined)
 {
     g_autoptr(GString) title = g_string_new(is_inlined ? "Inlined: " : "Source: ");
     const char *name = PROFILE_ROW(profile->functions, function, listing->function)->name;
@@ -74,7 +74,7 @@ static void print_title(FILE *out, const struct style *style, const struct profi
 void annotated_print(FILE *out, const struct style *style, const struct scope *scope,
                      const GArray *listings, struct annotated_format format)
 {
-    const struct listing *all = (const struct listing *)listings->data;
+    const struct source_listing *all = (const struct source_listing *)listings->data;
     g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
     guint printed = 0, left_out = 0;
     for (guint i = 0; i < listings->len; i++) {

@@ -8,11 +8,11 @@
 /* A scope and its analyses, computed once for all the functions that are printed. */
 struct details {
     struct scope *scope;
-    GArray *functions;    /* Of flat_row. */
-    GArray *arcs;         /* Of caller_row, in the scope's metric. */
-    GArray *waiting_arcs; /* Of caller_row, in blocked time. */
+    GArray *functions;    /* Holds struct flat_row. */
+    GArray *arcs;         /* Holds struct caller_row, in the scope's metric. */
+    GArray *waiting_arcs; /* Holds struct caller_row, in blocked time. */
     struct listings *listings;
-    GArray *imbalance; /* Of imbalance_row. */
+    GArray *imbalance; /* Holds struct imbalance_row. */
 };
 
 /* Fails as scope_new does. See source_files.h for `source_folders`. */

@@ -33,20 +33,20 @@ void listings_free(struct listings *listings)
     g_free(listings);
 }
 
-static const char *text_of(const struct listing *listing, uint32_t number)
+static const char *text_of(const struct source_listing *listing, uint32_t number)
 {
     return number - 1 < listing->source->lines->len ? listing->source->lines->pdata[number - 1]
                                                     : NULL;
 }
 
-static uint32_t last_number(const struct listing *listing)
+static uint32_t last_number(const struct source_listing *listing)
 {
     const GArray *lines = listing->lines;
     return lines->len ? PROFILE_ROW(lines, listed_line, lines->len - 1)->number : 0;
 }
 
 /* A brace at the margin ends the function, in most styles. */
-static void add_context_after(struct listing *listing, uint32_t before)
+static void add_context_after(struct source_listing *listing, uint32_t before)
 {
     uint32_t last = last_number(listing);
     for (uint32_t n = last + 1; n <= last + CONTEXT_LINES && n < before; n++) {
@@ -56,7 +56,7 @@ static void add_context_after(struct listing *listing, uint32_t before)
     }
 }
 
-static void add_line(struct listing *listing, struct listed_line line)
+static void add_line(struct source_listing *listing, struct listed_line line)
 {
     uint32_t last = last_number(listing), from = last + 1;
     if (!last || line.number - last > WIDEST_BRIDGED_GAP + 1) {
@@ -80,13 +80,14 @@ struct threshold {
     double total, blocked;
 };
 
-static struct listing list(struct listings *all, const struct annotation_row *first,
-                           const struct annotation_row *end, struct threshold least)
+static struct source_listing list(struct listings *all, const struct annotation_row *first,
+                                  const struct annotation_row *end, struct threshold least)
 {
-    struct listing listing = { .function = first->location.function,
-                               .file = first->location.file,
-                               .source = source_files_find(all->files, first->location.file),
-                               .lines = g_array_new(false, false, sizeof(struct listed_line)) };
+    struct source_listing listing = { .function = first->location.function,
+                                      .file = first->location.file,
+                                      .source = source_files_find(all->files, first->location.file),
+                                      .lines =
+                                          g_array_new(false, false, sizeof(struct listed_line)) };
     struct location definition = location_of_function(all->profile, listing.function);
     for (const struct annotation_row *row = first; row < end; row++) {
         listing.weight += weight_of(row);
@@ -106,19 +107,19 @@ static struct listing list(struct listings *all, const struct annotation_row *fi
 
 static void listing_clear(void *listing)
 {
-    g_array_unref(((struct listing *)listing)->lines);
+    g_array_unref(((struct source_listing *)listing)->lines);
 }
 
 static int compare_listings(const void *first, const void *second, void *owner)
 {
-    const struct listing *a = first, *b = second;
+    const struct source_listing *a = first, *b = second;
     int order = (b->function == *(int32_t *)owner) - (a->function == *(int32_t *)owner);
     return order ? order : compare_descending(a->weight, b->weight);
 }
 
 GArray *listings_of(struct listings *all, int32_t function, double least_share)
 {
-    GArray *found = g_array_new(false, false, sizeof(struct listing));
+    GArray *found = g_array_new(false, false, sizeof(struct source_listing));
     g_array_set_clear_func(found, listing_clear);
     if (all->starts[function] == all->starts[function + 1])
         return found;
@@ -135,7 +136,7 @@ GArray *listings_of(struct listings *all, int32_t function, double least_share)
         while (next < end && next->location.function == first->location.function &&
                next->location.file == first->location.file)
             next++;
-        struct listing listing = list(all, first, next, least);
+        struct source_listing listing = list(all, first, next, least);
         if (listing.lines->len)
             g_array_append_val(found, listing);
         else

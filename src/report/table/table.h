@@ -18,7 +18,7 @@ typedef struct table {
     const struct view *view;
     const struct column *sorted_by; /* NULL in the view's own order. */
     GArray *rows;
-    /* Of struct entry: first those to print, then, in a list, the others that passed the
+    /* Holds struct entry: first those to print, then, in a list, the others that passed the
      * filters. */
     GArray *entries;
     unsigned passed; /* How many rows passed the filters. */

@@ -265,8 +265,8 @@ static void print_footnotes(FILE *out, const struct style *style, const struct p
     g_autofree char *shown = text_count(table->chosen);
     g_autofree char *all =
         text_counted(table->passed, table->view->row_noun, table->view->rows_noun);
-    g_autofree char *why = g_strdup_printf(", without branches under %d%% and long recursions",
-                                           BRANCHES_SMALL_PERCENT);
+    g_autofree char *why =
+        g_strdup_printf(", without branches under %d%% and long recursions", SMALL_BRANCH_PERCENT);
     g_autofree char *note =
         g_strdup_printf("%s of %s%s; --top 0 shows all.", shown, all, table->pruned ? why : "");
     text_print_wrapped(out, style, note);
@@ -291,7 +291,7 @@ static void print_table(FILE *out, const struct style *style, const struct table
     print_footnotes(out, style, &page);
 }
 
-void plain_print(FILE *out, const struct table *table)
+void table_text_print(FILE *out, const struct table *table)
 {
     const struct view *view = table->view;
     struct style style = style_for(out);

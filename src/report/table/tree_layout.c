@@ -23,7 +23,7 @@ unsigned tree_layout_choose(const GArray *rows, const bool *passes, bool prune, 
         int32_t parent = row_at(rows, i)->parent;
         *(parent == PROFILE_NONE ? &whole : &wanted[parent]) += wanted[i];
     }
-    double least = prune ? whole * BRANCHES_SMALL_PERCENT / 100 : 0;
+    double least = prune ? whole * SMALL_BRANCH_PERCENT / 100 : 0;
     unsigned count = 0;
     for (int32_t i = 0; i < (int32_t)rows->len; i++) {
         count += wanted[i] > 0;
@@ -75,7 +75,7 @@ static bool *find_repeats(const GArray *rows, const struct entry *entries, unsig
         if (depth < row->depth && path[depth] == row->location.function)
             repeats[i] = children[entries[i].row + 1] == 1 &&
                          row->aggregate.self / row->aggregate.total * row->aggregate.share * 100 <
-                             BRANCHES_SMALL_PERCENT;
+                             SMALL_BRANCH_PERCENT;
         else
             g_hash_table_insert(outermost, function, GINT_TO_POINTER(row->depth));
         path[row->depth] = row->location.function;

@@ -6,10 +6,10 @@
 
 #include <glib.h>
 
-enum { BRANCHES_SMALL_PERCENT = 1 };
+enum { SMALL_BRANCH_PERCENT = 1 };
 
 /* Appends an entry for each row that passes the filter, and for its ancestors and descendants. If
- * `passes` is NULL, all rows pass. With `prune`, branches under BRANCHES_SMALL_PERCENT get no
+ * `passes` is NULL, all rows pass. With `prune`, branches under SMALL_BRANCH_PERCENT get no
  * entry. Returns the number of rows before pruning. */
 unsigned tree_layout_choose(const GArray *rows, const bool *passes, bool prune, GArray *entries);
 /* Puts the entries in depth-first order, keeping the order of siblings. Each entry's parent must be

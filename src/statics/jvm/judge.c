@@ -27,7 +27,7 @@ struct jvm_value jvm_worse(struct jvm_value a, struct jvm_value b)
     return value;
 }
 
-struct jvm_value jvm_judge_once(struct jvm_judge *judge, const void *key, const void *subject,
+struct jvm_value jvm_judge_once(struct jvm_judge *judge, const void *key, const void *item,
                                 struct jvm_value (*work)(struct jvm_judge *, const void *))
 {
     struct jvm_value *verdict = g_hash_table_lookup(judge->verdicts, key);
@@ -36,7 +36,7 @@ struct jvm_value jvm_judge_once(struct jvm_judge *judge, const void *key, const 
     verdict = g_memdup2(&unknown, sizeof unknown);
     g_hash_table_insert(judge->verdicts, (void *)key, verdict);
     judge->depth++;
-    *verdict = work(judge, subject);
+    *verdict = work(judge, item);
     judge->depth--;
     return *verdict;
 }

@@ -34,9 +34,9 @@ struct jvm_judge *jvm_judge_new(struct jvm_program *program, const struct jvm_us
 void jvm_judge_free(struct jvm_judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JvmJudge, jvm_judge_free)
 
-/* Returns the verdict that is stored under `key`, and calls `work` on `subject` if there is none
+/* Returns the verdict that is stored under `key`, and calls `work` on `item` if there is none
  * yet. A verdict that depends on itself, or that is nested too deeply, is unknown at that point. */
-struct jvm_value jvm_judge_once(struct jvm_judge *judge, const void *key, const void *subject,
+struct jvm_value jvm_judge_once(struct jvm_judge *judge, const void *key, const void *item,
                                 struct jvm_value (*work)(struct jvm_judge *, const void *));
 /* Returns the decoded body of a method that has code. It lives as long as the judge. */
 const struct jvm_body *jvm_judge_body(struct jvm_judge *judge, const struct jvm_member *method);

@@ -52,9 +52,9 @@ static struct jvm_value judge_own_fields(struct jvm_judge *judge, const struct j
     return value;
 }
 
-static struct jvm_value judge_instances(struct jvm_judge *judge, const void *subject)
+static struct jvm_value judge_instances(struct jvm_judge *judge, const void *item)
 {
-    const struct jvm_class *class = subject;
+    const struct jvm_class *class = item;
     struct jvm_value value =
         class->file->super ? judge_class(judge, class->file->super, true) : immutable;
     if (jvm_nature_is_for_threads(value.nature))
@@ -107,10 +107,10 @@ static struct jvm_value judge_elements(struct jvm_judge *judge, const char *sign
     return value;
 }
 
-static struct jvm_value judge_returns(struct jvm_judge *judge, const void *subject)
+static struct jvm_value judge_returns(struct jvm_judge *judge, const void *item)
 {
     struct jvm_value value = null;
-    for (const struct jvm_member *method = subject; method; method = method->next_copy) {
+    for (const struct jvm_member *method = item; method; method = method->next_copy) {
         if (!method->declared->code)
             return unknown;
         const struct jvm_body *body = jvm_judge_body(judge, method);
@@ -203,9 +203,9 @@ static struct jvm_value judge_read(struct jvm_judge *judge, const struct class_c
     return value;
 }
 
-static struct jvm_value judge_maker(struct jvm_judge *judge, const void *subject)
+static struct jvm_value judge_maker(struct jvm_judge *judge, const void *item)
 {
-    const struct maker *maker = subject;
+    const struct maker *maker = item;
     const struct jvm_instruction *instruction = maker->instruction;
     struct jvm_value value = unknown;
     switch (instruction->opcode) {
@@ -265,9 +265,9 @@ static struct jvm_value judge_stored(struct jvm_judge *judge, const struct jvm_s
     return value;
 }
 
-static struct jvm_value judge_held(struct jvm_judge *judge, const void *subject)
+static struct jvm_value judge_held(struct jvm_judge *judge, const void *item)
 {
-    const struct jvm_member *field = subject;
+    const struct jvm_member *field = item;
     const char *type = field->declared->descriptor;
     g_autofree char *name = *type == 'L' ? g_strndup(type + 1, strlen(type) - 2) : NULL;
     if (name ? jvm_nature_of_class(name) == NATURE_IMMUTABLE : *type != '[')

@@ -33,8 +33,9 @@ struct linkage_pointer {
 };
 
 typedef struct linkage {
-    GPtrArray *binaries;         /* The path of an archive's member is "archive(member)". */
-    GArray *sections, *pointers; /* Of linkage_section and linkage_pointer, sorted by address. */
+    GPtrArray *binaries; /* The path of an archive's member is "archive(member)". */
+    /* These hold struct linkage_section and struct linkage_pointer, sorted by address. */
+    GArray *sections, *pointers;
     GPtrArray *imports; /* The names of the imported symbols, in the order of their addresses. */
                         /* Maps a name to its index in `imports`. */
     GHashTable *import_numbers;

@@ -188,7 +188,7 @@ static void describe_unit(struct variables *variables, struct binary *binary, Dw
         g_autofree char *type = die_type_name(&match->die, qualified);
         variable->type_name = type ? g_string_chunk_insert_const(variables->strings, type) : NULL;
         variable->type = die_type_of(&match->die);
-        variable->place = source_declaration(binary, unit, &match->die);
+        variable->declaration = source_declaration(binary, unit, &match->die);
     }
 }
 

@@ -16,7 +16,7 @@ struct static_variable {
     /* The rest is from debug data, and is zero if the variable has none. */
     /* Identifies its DWARF entry. The pieces of a variable that a compiler has split share one. */
     const void *entry;
-    struct source_position place;
+    struct source_position declaration;
     const char *type_name;
     struct die_type type;
 };

@@ -56,8 +56,8 @@ static void test_costs_add_up_to_the_total(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/tally/only-likely-time-is-scaled",
+    g_test_add_func("/time-by-stack/only-likely-time-is-scaled",
                     test_only_likely_time_is_scaled_and_only_within_the_slack);
-    g_test_add_func("/tally/costs-add-up-to-the-total", test_costs_add_up_to_the_total);
+    g_test_add_func("/time-by-stack/costs-add-up-to-the-total", test_costs_add_up_to_the_total);
     return g_test_run();
 }

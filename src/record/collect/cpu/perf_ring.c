@@ -23,9 +23,9 @@ enum {
  * for each thread and processor, and the events of one processor share a ring. */
 struct perf_ring {
     struct perf_event_attr attributes;
-    GArray *events; /* Of int. */
-    GArray *rings;  /* Of struct perf_event_mmap_page *. */
-    GArray *polls;  /* Of struct pollfd, by ring. */
+    GArray *events; /* Holds the perf events' descriptors. */
+    GArray *rings;  /* Holds struct perf_event_mmap_page *. */
+    GArray *polls;  /* Holds struct pollfd, by ring. */
     size_t ring_bytes;
     _Alignas(uint64_t) char record[UINT16_MAX + 1];
 };

@@ -96,7 +96,7 @@ static bool describe_label(const struct label_map *labels, struct track_key key,
 {
     if (key.id >= labels->refs->len)
         return false;
-    struct label_ref ref = g_array_index(labels->refs, struct label_ref, key.id);
+    struct registry_ref ref = g_array_index(labels->refs, struct registry_ref, key.id);
     *(key.kind == TRACK_ZONES    ? &row->zone
       : key.kind == TRACK_VALUES ? &row->quantity
                                  : &row->probe) = ref.row;

@@ -17,10 +17,10 @@ struct unfinished_zone {
 };
 
 typedef struct zone_buffer_copy {
-    /* Of struct path_row. A path in use has a label in use, and comes after its parent. */
+    /* Holds struct path_row. A path in use has a label in use, and comes after its parent. */
     GArray *paths;
-    GPtrArray *labels; /* Of struct label_row, with NULL for a label that is not in use. */
-    GArray *open;      /* Of struct unfinished_zone. */
+    GPtrArray *labels; /* Holds struct label_row, with NULL for a label that is not in use. */
+    GArray *open;      /* Holds struct unfinished_zone. */
 } ZoneBufferCopy;
 
 struct zone_buffer_moment {

@@ -127,7 +127,7 @@ static int32_t register_label(const struct reader *reader, uint32_t number)
             : zone_registry_probe(registry, label->is_rest ? ZONE_REGISTRY_REST : label->name);
     GArray *refs = reader->labels->refs;
     g_array_set_size(refs, MAX(refs->len, number + 1));
-    g_array_index(refs, struct label_ref, number) = (struct label_ref){ label->kind, row };
+    g_array_index(refs, struct registry_ref, number) = (struct registry_ref){ label->kind, row };
     return row;
 }
 
@@ -235,7 +235,7 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
     struct traced_process *process = thread->process;
     struct label_map *labels = &state_of(thread)->labels;
     clear_labels(labels);
-    labels->refs = g_array_new(false, true, sizeof(struct label_ref));
+    labels->refs = g_array_new(false, true, sizeof(struct registry_ref));
     labels->unfinished = g_array_new(false, false, sizeof(struct unfinished_zone));
     if (!process->has_zone_buffers || !thread->page)
         return;

@@ -6,15 +6,15 @@
 
 /* The runtime knows a zone, value or probe by its label. This is that label's row in the
  * registry. */
-struct label_ref {
+struct registry_ref {
     enum label_kind kind;
     int32_t row; /* The registry's zone, quantity or probe. */
 };
 
 /* What the timeline needs to know of a thread's zone buffers. */
 struct label_map {
-    GArray *refs;       /* Of struct label_ref, by label. Labels past its end are unknown. */
-    GArray *unfinished; /* Of struct unfinished_zone. */
+    GArray *refs;       /* Holds struct registry_ref, by label. Labels past its end are unknown. */
+    GArray *unfinished; /* Holds struct unfinished_zone. */
 };
 
 /* Returns what the thread's last flush has found. */
