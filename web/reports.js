@@ -12,7 +12,7 @@ import { bar, pictureColumn, table, textColumn } from './table.js';
 /** @typedef {import('./page.js').Report} Report */
 /** @typedef {import('./table.js').Column<number>} Column */
 
-const NAME_KEYS = ['name', 'where', 'launched_from', 'holder', 'object', 'lock', 'command'];
+const NAME_KEYS = ['name', 'where', 'launched_from', 'holder', 'waker', 'object', 'lock', 'command'];
 
 /** @param {Report} report @param {string} key */
 function cellsOf(report, key) {
@@ -71,6 +71,7 @@ function columnsOf(view, report, rows, isExcerpt) {
     const longest = largestOf(rows.map(row => lengths?.[row] ?? 0)), kinds = cellsOf(report, 'kind');
     /** @param {number} row */
     const color = row => view === 'waits' ? String(kinds?.[row]).replace('gpu', 'gpu-wait')
+                                          : cellsOf(report, 'waker')?.[row] ? 'other'
                                           : { gpu: 'gpu', holders: 'lock' }[view] ?? 'zone-0';
     /** @param {number} row */
     const histogram = row =>

@@ -12,13 +12,14 @@
 
 #include <math.h>
 
-static const double WORTH_SAYING = 0.01; /* Of CPU time, or of samples. */
-static const double NOTABLE_CUT = 0.02;  /* Of the time blocked, and of wall time. */
-static const double NOTABLE_TARE = 0.05; /* Of CPU time. */
+static const double WORTH_SAYING = 0.01; /* A fraction of the CPU time, or of the samples. */
+static const double NOTABLE_CUT = 0.02;  /* A fraction of both blocked time and wall time. */
+static const double NOTABLE_TARE = 0.05; /* A fraction of the CPU time. */
 static const double LEAST_OVERHEAD_BASIS_S = 0.1, LEAST_HELD_S = 0.02;
 static const double LEAST_UNSAMPLED_S = 0.1; /* Any short run has some unsampled time. */
-static const double LARGE_OVERHEAD = 0.5;    /* Of the program's own CPU time. */
-static const double MOST_OVERHEAD = 0.95; /* Of the CPU time; an estimate may exceed all of it. */
+static const double LARGE_OVERHEAD = 0.5;    /* A fraction of the program's own CPU time. */
+/* The estimate of overhead may exceed the CPU time, so it is capped at this fraction. */
+static const double MOST_OVERHEAD = 0.95;
 /* At the usual tick of 250 Hz, so much CPU time gives enough samples. */
 static const double ENOUGH_CPU_S = TRUST_ENOUGH_SAMPLES / 250.0;
 enum { MAX_MODULES = 3, MAX_GAPS = 3, MAX_NOTES_PER_TOPIC = 3, NAME_WIDTH = 60 };
@@ -169,7 +170,7 @@ static void say_timeline(const struct trust *trust)
         list->str);
 }
 
-/* The mean of different commands may be meant, or a slip. */
+/* Points out that different commands were merged, since the user may have done so by mistake. */
 static void say_commands(const struct trust *trust)
 {
     const GArray *runs = trust->profile->runs;
@@ -184,7 +185,7 @@ static void say_commands(const struct trust *trust)
     }
 }
 
-/* Each run or rank may note the same thing, in figures that differ a little. */
+/* Runs and ranks often repeat a note with slightly different figures, so each topic has a limit. */
 static void say_notes(const struct trust *trust)
 {
     missing_ranks_print(trust->out, trust->style, trust->profile);
@@ -208,7 +209,7 @@ static void say_notes(const struct trust *trust)
     say_timeline(trust);
 }
 
-/* A refused function matters if it is known to have run. */
+/* Names the functions that could not be counted, but only those that are known to have run. */
 static void say_refused(const struct trust *trust, const GArray *functions)
 {
     const struct function *first = NULL;

@@ -6,11 +6,11 @@
 
 enum { TRUST_ENOUGH_SAMPLES = 30 }; /* With fewer, a share's interval is wider than ± 17 points. */
 
-/* Under a table: the samples behind it, if any are, and whatever is missing from it. */
+/* Prints the lines under a table: how many samples it rests on, and what is missing from it. */
 void data_quality_print_brief(FILE *out, const struct style *style, const struct scope *scope,
                               bool is_sampled);
-/* Under the summary, whose functions (of struct flat_row) it also speaks of. */
+/* Prints the summary's last lines. `functions` are the scope's struct flat_row. */
 void data_quality_print(FILE *out, const struct style *style, const struct scope *scope,
                         const GArray *functions);
-/* Whatever is missing from the timeline. */
+/* Prints what is missing from the timeline. */
 void data_quality_print_timeline(FILE *out, const struct profile *profile);

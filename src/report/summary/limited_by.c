@@ -187,13 +187,23 @@ static const struct limit_row *limit_at(const GArray *limits, guint index)
     return PROFILE_ROW(limits, limit_row, index);
 }
 
-/* When cores are scarce, less CPU time anywhere leaves more for the path. */
+/* Work off the path can still matter. When cores are scarce, it takes them from the path. And a
+ * "GPU" may be threads on this CPU, as PoCL's is, which the path does not enter. */
+static bool may_depend_on_other_work(const struct scope *scope, const GArray *limits)
+{
+    for (guint i = 0; i < limits->len; i++) {
+        const struct limit_row *row = limit_at(limits, i);
+        if (row->activity == (enum activity)WAIT_GPU ||
+            (row->activity == ACTIVITY_QUEUED && row->share >= NOTABLE))
+            return true;
+    }
+    return path_doubts(scope).guessed_share >= NOTABLE;
+}
+
 static void append_bystander(GString *text, const struct answer *answer, const GArray *limits)
 {
-    for (guint i = 0; i < limits->len; i++)
-        if (limit_at(limits, i)->activity == ACTIVITY_QUEUED &&
-            limit_at(limits, i)->share >= NOTABLE)
-            return;
+    if (may_depend_on_other_work(answer->scope, limits))
+        return;
     struct path_subject bystander = path_find_bystander(answer->scope);
     const struct function *function = location_function(answer->profile, &bystander.location);
     if (!bystander.program)

@@ -7,7 +7,7 @@
 
 enum { MAX_RANGES = 8 };
 
-/* "Rank 3" or "Ranks 1, 4-7", then the verb that suits it, and the rest. */
+/* Builds a sentence that starts with "Rank 3" or "Ranks 1, 4-7" and a verb that agrees with it. */
 static void say_of_ranks(GPtrArray *sentences, const GArray *ranges, const char *const verbs[2],
                          const char *rest)
 {
@@ -53,7 +53,7 @@ struct fate {
     const char *ending;
     bool is_snapshot;
     const char *verbs[2], *rest;
-    int signal; /* Or 0 for any status but success. */
+    int signal; /* 0 matches any failure. */
 };
 
 static void say_fate(GPtrArray *sentences, const GArray *ranks, const struct fate *fate)
@@ -68,7 +68,8 @@ static void say_fate(GPtrArray *sentences, const GArray *ranks, const struct fat
     say_of_ranks(sentences, ranges, fate->verbs, fate->rest);
 }
 
-/* Signal by signal, so that the rank that crashed stands apart from those that were then ended. */
+/* Each signal gets its own sentence, which sets a rank that crashed apart from those that the
+ * launcher then killed. */
 static void say_endings(GPtrArray *sentences, const GArray *ranks)
 {
     static const struct fate fates[] = {

@@ -6,5 +6,6 @@
 #include "profile/profile.h"
 #include "report/text/text.h"
 
-GPtrArray *missing_ranks_of(const struct profile *profile); /* Of strings, which it owns. */
+/* Returns the sentences in an array that owns them. */
+GPtrArray *missing_ranks_of(const struct profile *profile);
 void missing_ranks_print(FILE *out, const struct style *style, const struct profile *profile);

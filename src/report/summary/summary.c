@@ -21,10 +21,10 @@
 enum { COMMAND_WIDTH = 50, MAX_PROGRAMS = 4, MAX_RUNS = 6, MAX_SECTION_ROWS = 10 };
 enum { NOTABLE_BYTES = 2000000 }; /* The peak is "about" if tare's estimated part is larger. */
 enum { MAX_IMBALANCE_ROWS = 5 };
-static const double NOTABLE_EXCESS = 0.02; /* Of the run's wall time. */
+static const double NOTABLE_EXCESS = 0.02; /* A fraction of the run's wall time. */
 static const double LEAST_WAIT_S = 0.01;
-static const double NOTABLE_WAIT = 0.05;    /* Of the run's wall time. */
-static const double NOTABLE_RUNNABLE = 0.2; /* Of its CPU time. */
+static const double NOTABLE_WAIT = 0.05;    /* A fraction of the run's wall time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* A fraction of the run's CPU time. */
 
 struct summary {
     FILE *out;

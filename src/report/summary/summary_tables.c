@@ -9,7 +9,8 @@
 
 enum { MAX_FUNCTIONS = 10, MAX_WAITS = 5, LEAST_SAMPLES = 3, BAR_WIDTH = 8, USER_WIDTH = 32 };
 static const double LEAST_SHARE = 0.01;
-static const double MOSTLY_FROM = 0.9; /* Below it, a library function has other users too. */
+/* The main user of a library function is given with its percentage if that is below this. */
+static const double MOSTLY_FROM = 0.9;
 
 /* Rounds parts to multiples of step so that they add up to their rounded sum, by rounding up those
  * with the largest remainders. */
@@ -255,7 +256,7 @@ static void drop_idle_drivers(const struct profile *profile, GArray *waits)
             PROFILE_ROW(waits, wait_row, i)->seconds / blocked_s;
 }
 
-/* Idle threads may well wait longest, and matter least. */
+/* Idle waits come last, because they are often the longest and matter least. */
 static int compare_concern(const void *first, const void *second)
 {
     const struct wait_row *a = first, *b = second;

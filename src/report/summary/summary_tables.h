@@ -1,5 +1,5 @@
 /* summary_tables: the summary's tables. Each starts with an empty line, or prints nothing if it has
- * no rows. functions are of struct flat_row, by CPU time. */
+ * no rows. `functions` holds struct flat_row, ordered by CPU time. */
 #pragma once
 
 #include "analysis/scope.h"

@@ -85,7 +85,7 @@ struct part {
     const char *purpose;
 };
 
-/* "3 ms in kernels, 1 ms in copies" */
+/* Lists amounts of time, as in "3 ms in kernels, 1 ms in copies". */
 static void append_parts(GString *line, const struct part *parts, size_t count)
 {
     const char *before = "";

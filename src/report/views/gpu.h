@@ -5,7 +5,7 @@
 
 extern const struct column gpu_columns[], gpu_host_columns[], gpu_device_columns[];
 
-/* How busy each device was, and what the host spent on them. Nothing if there was no GPU work. */
+/* Prints how busy each device was, and the host's time in calls to it, if there was GPU work. */
 void gpu_print_overview(FILE *out, const struct style *style, const struct scope *scope,
                         const char *indent);
 void gpu_remark(FILE *out, const struct style *style, const struct scope *scope);

@@ -2,7 +2,7 @@
 
 #include "report/table/columns.h"
 
-static const double NOTABLE_RUNNABLE = 0.2; /* Of the ranks' wall time. */
+static const double NOTABLE_RUNNABLE = 0.2; /* A fraction of the ranks' wall time. */
 
 #define NOISE_FOOTNOTE "~ Sampling alone could make the ranks differ this much."
 
@@ -98,7 +98,8 @@ static void print_division(FILE *out, const struct style *style, const GArray *r
     ranks_print_extent(out, style, "  In MPI, per rank: ", extent_of_mpi(ranks), UNIT_SECONDS);
 }
 
-/* Time in the queue goes to the next sample, and a call that yields at once gets hardly any. */
+/* Runnable time is attributed to the stack of the next CPU sample. An MPI call that yields the core
+ * at once is hardly ever sampled, so it gets too little of that time. */
 static void print_doubt(FILE *out, const struct style *style, const GArray *ranks)
 {
     double runnable_s = ranks_extent(ranks, offsetof(struct rank_row, runnable_s)).sum;

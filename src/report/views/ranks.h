@@ -6,14 +6,15 @@
 
 extern const struct column rank_columns[], imbalance_columns[], mpi_columns[];
 
-/* For the summary. Each prints nothing unless the scope has ranks. */
+/* Prints the summary's lines about ranks, or nothing if the scope has none. */
 void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope);
 
-/* Under the three views. */
+/* These print the remarks under the views ranks, imbalance and mpi. */
 void ranks_remark(FILE *out, const struct style *style, const struct scope *scope);
 void ranks_remark_on_mpi(FILE *out, const struct style *style, const struct scope *scope);
 void ranks_remark_on_imbalance(FILE *out, const struct style *style, const struct scope *scope);
 
-/* The title and "1.2 s, from 0.8 s in rank 3 to 2.0 s in rank 5", unless it is 0 or unknown. */
+/* Writes the title and a spread, such as "1.2 s, from 0.8 s in rank 3 to 2.0 s in rank 5". A spread
+ * that is 0 or unknown is left out. */
 void ranks_print_extent(FILE *out, const struct style *style, const char *title,
                         struct extent extent, const char *unit);

@@ -82,7 +82,7 @@ const struct column probe_columns[] = {
 };
 #undef ROW
 
-/* "3 calls of parse and others ", and what became of them. */
+/* Builds a sentence that starts like "3 calls of parse and others" and says how they ended. */
 static void print_odd_calls(FILE *out, const struct style *style, const GArray *zones,
                             size_t offset, const char *fate)
 {

@@ -114,6 +114,14 @@ static void test_pipeline(void)
     check_view(p, "waits", "held by", false);
 }
 
+static void test_device_on_the_cpu_is_no_bystander(void)
+{
+    g_autoptr(Profile) p = example_new();
+    on_path(p, 0, "main;draw;_finish", add_wait(p, WAIT_GPU, NULL, NULL), 5);
+    example_cpu(p, example_thread(p, 0, "device"), "kernel", 5);
+    assert_says(p, "^Limited by the GPU: 100% of the run depends on draw .*, waiting for it.$");
+}
+
 /* Halving the sleep saves more than halving either of the two that compute. */
 static void test_longest_function_leads(void)
 {
@@ -254,6 +262,7 @@ int main(int argc, char **argv)
     g_setenv("COLUMNS", "200", true);
     g_test_add_func("/limited-by/one-thread", test_one_thread);
     g_test_add_func("/limited-by/pipeline", test_pipeline);
+    g_test_add_func("/limited-by/device-on-the-cpu", test_device_on_the_cpu_is_no_bystander);
     g_test_add_func("/limited-by/longest-function-leads", test_longest_function_leads);
     g_test_add_func("/limited-by/time-is-spread", test_time_is_spread);
     g_test_add_func("/limited-by/queue-beside-computing", test_queue_beside_computing);
