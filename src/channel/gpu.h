@@ -31,10 +31,16 @@ enum gpu_stage {
     GPU_STAGES
 };
 
+/* What is known about a copy. */
+enum gpu_flag {
+    GPU_SYNCHRONOUS = 1 << 0, /* The call that launched it also waited for it. */
+    GPU_PAGEABLE = 1 << 1,    /* The host's memory was not pinned. Only CUDA tells that. */
+};
+
 /* In the ring, a message is followed by its text, padded to whole words. The text is usually the
  * name of a kernel or an API function. All times are on CLOCK_MONOTONIC. */
 struct gpu_message {
-    uint8_t kind, interface, stage;
+    uint8_t kind, interface, stage, flags;
     uint32_t text_bytes;
     uint32_t stack_id; /* The stack that made the call or launched the work (see stack_id.h). */
     uint32_t device, stream;

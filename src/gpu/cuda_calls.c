@@ -72,6 +72,7 @@ static struct launch {
     uint32_t outermost; /* The id of the outermost call that this one is part of, or its own. */
     uint64_t ns;
     uint32_t stack_id;
+    bool is_wait;
     _Atomic bool is_unreported;
     _Atomic uint16_t displaced; /* How many unreported launches this entry has overwritten. */
 } launches[REMEMBERED_CALLS];
@@ -118,6 +119,7 @@ static void remember(uint32_t correlation, bool expects_record)
         launch->displaced++;
     launch->outermost = current.correlation;
     launch->stack_id = current.call.stack_id;
+    launch->is_wait = current.call.kind == GPU_WAIT;
     launch->ns = current.call.start_ns;
     launch->correlation = correlation;
     if (expects_record)
@@ -226,6 +228,7 @@ void cuda_calls_match(uint32_t correlation, struct gpu_message *work)
     if (launch->correlation == correlation) {
         work->stack_id = launch->stack_id;
         work->launched_ns = launch->ns;
+        work->flags |= launch->is_wait ? GPU_SYNCHRONOUS : 0;
         correlation = launch->outermost;
     }
     mark_reported(correlation);

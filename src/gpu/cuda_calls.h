@@ -10,5 +10,6 @@ void cuda_calls_follow(CUpti_SubscriberHandle subscriber);
 void cuda_calls_on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                         const void *data);
 /* Fills in the stack id and launch time of *work from the call with this correlation id, if that is
- * still remembered, and marks the launch as reported. Any thread may call it. */
+ * still remembered, and flags it as synchronous if the call was a wait. Marks the launch as
+ * reported. Any thread may call it. */
 void cuda_calls_match(uint32_t correlation, struct gpu_message *work);

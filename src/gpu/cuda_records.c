@@ -63,7 +63,26 @@ static void send_transfer(struct gpu_message work, uint64_t size_bytes, uint32_t
 {
     work.size_bytes = size_bytes;
     cuda_calls_match(correlation, &work);
+    work.flags = 0; /* The host does not wait for a fill, or for a copy between devices. */
     gpu_writer_send(work, name);
+}
+
+static void send_copy(const CUpti_ActivityMemcpy6 *copy)
+{
+    struct gpu_message work = WORK_OF(copy, GPU_COPY);
+    work.count = copy->copyCount > 1 ? (uint32_t)copy->copyCount : 1;
+    work.size_bytes = copy->bytes;
+    cuda_calls_match(copy->correlationId, &work);
+    /* CUDA's rules for when a call waits for its copy depend on the memory, and not only on the
+     * function: never within the device, and even an Async copy does if it writes to pageable
+     * memory. */
+    if (copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD)
+        work.flags = 0;
+    if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
+        work.flags |= GPU_PAGEABLE;
+    if (copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
+        work.flags |= GPU_PAGEABLE | GPU_SYNCHRONOUS;
+    gpu_writer_send(work, direction_of(copy->copyKind));
 }
 
 static void send_record(const CUpti_Activity *record)
@@ -71,10 +90,7 @@ static void send_record(const CUpti_Activity *record)
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         send_kernel((const void *)record);
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-        const CUpti_ActivityMemcpy6 *copy = (const void *)record;
-        struct gpu_message work = WORK_OF(copy, GPU_COPY);
-        work.count = copy->copyCount > 1 ? (uint32_t)copy->copyCount : 1;
-        send_transfer(work, copy->bytes, copy->correlationId, direction_of(copy->copyKind));
+        send_copy((const void *)record);
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
         const CUpti_ActivityMemcpyPtoP4 *copy = (const void *)record;
         send_transfer(WORK_OF(copy, GPU_COPY), copy->bytes, copy->correlationId, "device to peer");

@@ -133,6 +133,7 @@ static void expect(struct launch *launch, cl_command_queue queue, cl_event *give
     if (given_event)
         opencl.clRetainEvent(*given_event);
     launch->work.stack_id = launch->call.stack_id;
+    launch->work.flags = launch->call.kind == GPU_WAIT ? GPU_SYNCHRONOUS : 0;
     launch->work.launched_ns = launch->call.start_ns;
     queues_expect(queue, given_event ? *given_event : launch->own_event, launch->work,
                   launch->kernel ? name : launch->name, returned_ns);

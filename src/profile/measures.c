@@ -44,6 +44,8 @@ static const struct measure known_measures[] = {
       .is_internal = true },
     /* A device's time, under the stack that launched the work. */
     { .name = MEASURE_GPU, .unit = UNIT_SECONDS, .label = "GPU time" },
+    /* The gaps in a device's work, under the stacks of the host that kept it waiting. */
+    { .name = MEASURE_GPU_IDLE, .unit = UNIT_SECONDS, .label = "GPU idle time" },
 };
 
 static const struct measure wall_time = { .name = METRIC_WALL,

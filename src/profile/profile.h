@@ -19,6 +19,7 @@ enum { PROFILE_NONE = -1 };
 #define MEASURE_SPINNING "spinning"
 #define MEASURE_COUNTING "counting"
 #define MEASURE_GPU "gpu"
+#define MEASURE_GPU_IDLE "gpu-idle"
 #define MEASURE_CRITICAL "critical"
 #define MEASURE_GUESSED "guessed"
 
@@ -91,11 +92,12 @@ enum function_kind {
     FUNCTION_MARKER,  /* Not code on the CPU: one of the markers below, or work on a GPU. */
 };
 
-#define MARKER_CUT "[cut stack]"       /* The root of a stack whose outer frames are unknown. */
-#define MARKER_RECURSION "[recursion]" /* Repeated frames left out of a very deep stack. */
-#define MARKER_UNSAMPLED "[unsampled]" /* Time that the kernel accounted and no sample saw. */
-#define MARKER_TARE "[tare]"           /* Time in tare's own runtime. */
-#define MARKER_EXIT "[exit]"           /* The kernel's time in ending a process. */
+#define MARKER_CUT "[cut stack]"          /* The root of a stack whose outer frames are unknown. */
+#define MARKER_RECURSION "[recursion]"    /* Repeated frames left out of a very deep stack. */
+#define MARKER_UNSAMPLED "[unsampled]"    /* Time that the kernel accounted and no sample saw. */
+#define MARKER_TARE "[tare]"              /* Time in tare's own runtime. */
+#define MARKER_EXIT "[exit]"              /* The kernel's time in ending a process. */
+#define MARKER_LATENCY "[launch latency]" /* A device was idle although work had been launched. */
 
 /* Only functions that were seen, called or refused by the patcher have a row. */
 struct function {
@@ -284,6 +286,7 @@ struct gpu_device {
     int32_t number;
     const char *name;
     double busy_s; /* The time during which any of the process's work was running on it. */
+    double idle_s; /* The rest of the time from the start of that work until its end. */
 };
 
 /* The first three are work on a device, and the rest are API calls on the host. */
@@ -311,6 +314,12 @@ struct gpu_activity {
     bool is_partial;
     int64_t n; /* Timed records, of which one may stand for a batch of copies. */
     double mean_s, stddev_s, min_s, max_s;
+    /* For a copy: whether the host waited for it, and whether the host's memory was not pinned. */
+    bool is_synchronous, is_pageable;
+    /* How long the device was idle between this work's launch and its start, and between its end
+     * and the next launch. */
+    double latency_s, delay_after_s;
+    int64_t slow_launches; /* Launches whose latency was longer than the work that followed. */
 };
 
 enum track_kind {

@@ -312,6 +312,7 @@ static const struct schema_field gpu_device_fields[] = {
     { FIELD(gpu_device, number, INT32), .required = true },
     { FIELD(gpu_device, name, TEXT) },
     { FIELD(gpu_device, busy_s, AMOUNT) },
+    { FIELD(gpu_device, idle_s, AMOUNT) },
     { 0 },
 };
 
@@ -333,6 +334,11 @@ static const struct schema_field gpu_activity_fields[] = {
     { FIELD(gpu_activity, stddev_s, AMOUNT) },
     { FIELD(gpu_activity, min_s, AMOUNT) },
     { FIELD(gpu_activity, max_s, AMOUNT) },
+    { FIELD(gpu_activity, is_synchronous, BOOL) },
+    { FIELD(gpu_activity, is_pageable, BOOL) },
+    { FIELD(gpu_activity, latency_s, AMOUNT) },
+    { FIELD(gpu_activity, delay_after_s, AMOUNT) },
+    { FIELD(gpu_activity, slow_launches, INT64) },
     { 0 },
 };
 

@@ -1,4 +1,4 @@
-# These need CUDA's headers, but no GPU. tests/run/cuda.c runs them.
+# These need CUDA's headers, but no GPU. tests/run/cuda.c and gpu-idle.c run them.
 add_library(cupti-stand-in SHARED stand-in.c)
 set_target_properties(cupti-stand-in PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 target_compile_definitions(cupti-stand-in PRIVATE CUPTI_PATH="${CUPTI_LIBRARY}")
@@ -11,3 +11,9 @@ target_link_libraries(cuda-user cupti-stand-in)
 
 add_executable(nvtx-user nvtx-user.c)
 target_include_directories(nvtx-user SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+
+add_dependencies(run-cuda cuda-user nvtx-user)
+add_dependencies(run-gpu-idle cuda-user)
+if(NOT CMAKE_CROSSCOMPILING)
+    add_dependencies(run-cuda manual) # The kit is an installation, so it needs the man pages.
+endif()

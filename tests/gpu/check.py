@@ -1,7 +1,9 @@
 """Checks tare on a real NVIDIA GPU. Usage: check.py KIT, a folder made by scripts/gpu-kit."""
 
+import contextlib
 import json
 import os
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -28,6 +30,24 @@ def figure(output: str) -> float:
 
 def report(view: str = "gpu") -> Any:
     return json.loads(run(TARE, "report", "p.tare", "--view", view, "--format", "json"))
+
+
+def totals(metric: str) -> dict[str, float]:
+    """Each function's total in a metric."""
+    rows = json.loads(run(TARE, "report", "p.tare", "--metric", metric, "--format", "json"))
+    return {row["name"]: row["total"] for row in rows["functions"]}
+
+
+def causes() -> list[tuple[str, float, str]]:
+    return [(row["cause"], row["calls"], row["where"])
+            for row in report("gpu-causes")["gpu_causes"]]
+
+
+def critical_gpu_waits_s() -> float:
+    with contextlib.closing(sqlite3.connect("p.tare")) as profile:
+        return float(profile.execute(
+            "SELECT total(value) FROM costs JOIN measures m ON m.id = measure JOIN waits w"
+            " ON w.id = wait WHERE m.name = 'critical' AND w.kind = 'gpu'").fetchone()[0])
 
 
 def cost_s(scenario: str) -> tuple[float, float]:
@@ -111,6 +131,22 @@ class OnDevice(unittest.TestCase):
 
     def test_second_cupti_client(self) -> None:
         self.assert_ten_spins_accounted_for(self.record(DEVICE, "second-client"))
+
+    def test_idle_time_after_synchronous_copies(self) -> None:
+        self.profile(DEVICE, "synchronous")
+        self.assertAlmostEqual(self.report["gpu_devices"][0]["idle"], 0.49, delta=0.03)
+        self.assertAlmostEqual(totals("gpu-idle")["prepare"], 0.49, delta=0.05)
+        self.assertEqual(causes(), [("synchronous pageable copy", 50, "steps")])
+        self.assertAlmostEqual(critical_gpu_waits_s(), 1, delta=0.15)
+
+    def test_overlapped_work_leaves_no_idle_time(self) -> None:
+        self.profile(DEVICE, "overlapped")
+        self.assertLess(self.report["gpu_devices"][0]["idle"], 0.02)
+        self.assertEqual(causes(), [])
+
+    def test_short_kernels(self) -> None:
+        self.profile(DEVICE, "short-kernels")
+        self.assertEqual(causes(), [("short kernel", 20000, "short_kernels")])
 
     def test_cost_of_long_kernels(self) -> None:
         plain_s, traced_s = cost_s("cost-long")

@@ -223,6 +223,99 @@ static void other_calls(void)
     stand_in_leave("cudaLaunchKernel_v7000", outer, 0);
 }
 
+static void record_copy(uint32_t id, uint8_t direction, uint8_t from, uint8_t to)
+{
+    uint64_t now_ns = stand_in_now_ns();
+    RECORD(CUpti_ActivityMemcpy6, CUPTI_ACTIVITY_KIND_MEMCPY, direction, .srcKind = from,
+           .dstKind = to, .bytes = 64, .start = now_ns, .end = now_ns + us, .correlationId = id);
+    usleep(100);
+}
+
+KEEP void copies(void)
+{
+    enum {
+        UP = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+        DOWN = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
+        WITHIN = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD,
+        PAGEABLE = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+        PINNED = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
+        DEVICE = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+    };
+    CALL("cudaMemcpy_v3020", record_copy(id, UP, PINNED, DEVICE));
+    CALL("cudaMemcpy_v3020", record_copy(id, WITHIN, DEVICE, DEVICE));
+    CALL("cudaMemcpyAsync_v3020", record_copy(id, UP, PINNED, DEVICE));
+    CALL("cudaMemcpyAsync_v3020", record_copy(id, UP, PAGEABLE, DEVICE));
+    CALL("cudaMemcpyAsync_v3020", record_copy(id, DOWN, DEVICE, PAGEABLE));
+    for (int i = 0; i < 10; i++) {
+        CALL("cuLaunchKernel", record_kernel("short", id, 7, stand_in_now_ns() + 20 * us, us));
+        usleep(100);
+    }
+}
+
+KEEP void covered(void)
+{
+    usleep(20000);
+    __asm__ volatile("");
+}
+
+KEEP void uncovered(void)
+{
+    usleep(200000);
+    __asm__ volatile("");
+}
+
+/* The thread has ended long before its kernel's record arrives. */
+KEEP void *late_launcher(void *unused)
+{
+    uncovered();
+    CALL("cuLaunchKernel", record_kernel("last", id, 7, stand_in_now_ns() + 3000 * us, us));
+    return unused;
+}
+
+/* A long kernel covers the gaps of another stream, and is the last of them to be reported. */
+KEEP void gaps(void)
+{
+    uint32_t long_id = stand_in_enter("cuLaunchKernel");
+    stand_in_leave("cuLaunchKernel", long_id, 0);
+    uint64_t start_ns = stand_in_now_ns();
+    for (int i = 0; i < 5; i++) {
+        cudaLaunchKernelStandIn("short", 8, us);
+        covered();
+    }
+    cuptiActivityFlushAll(0);
+    record_kernel("long", long_id, 7, start_ns, stand_in_now_ns() - start_ns);
+    pthread_t thread;
+    pthread_create(&thread, NULL, late_launcher, NULL);
+    pthread_join(thread, NULL);
+    usleep(10000);
+}
+
+/* More nodes than the recorder keeps. Each takes 2 ns, and is followed by a gap of 3 ns. */
+KEEP void huge_graph(void)
+{
+    CALL("cudaGraphLaunch_v10000", {
+        uint64_t start_ns = stand_in_now_ns();
+        for (uint64_t i = 0; i <= 1200000; i++)
+            record_kernel("node", id, 7, start_ns + 5 * i, 2);
+    });
+}
+
+static void too_late(void)
+{
+    uint64_t start_ns = stand_in_now_ns();
+    huge_graph();
+    CALL("cuLaunchKernel", record_kernel("late", id, 8, start_ns, us));
+}
+
+/* CUDA's threads spin while they wait, unless they are told to block. */
+static void waits(void)
+{
+    cudaLaunchKernelStandIn("long", 7, 300000 * us);
+    CALL("cudaDeviceSynchronize_v3020", SPIN(0.3));
+    cudaLaunchKernelStandIn("long", 7, 300000 * us);
+    CALL("cudaStreamSynchronize_v3020", usleep(300000));
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -240,6 +333,11 @@ int main(int argc, char **argv)
         { "later-client", later_client },
         { "wrap", wrap },
         { "other-calls", other_calls },
+        { "copies", copies },
+        { "gaps", gaps },
+        { "huge-graph", huge_graph },
+        { "too-late", too_late },
+        { "waits", waits },
     };
     stand_in_inject();
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)

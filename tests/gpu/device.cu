@@ -2,6 +2,7 @@
 // Usage: device SCENARIO, a name from the table at the end
 #include <tare_cuda.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cuda.h>
@@ -155,6 +156,40 @@ KEEP void second_client()
     start_long_work();
 }
 
+KEEP void prepare()
+{
+    auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(10);
+    while (std::chrono::steady_clock::now() < end)
+        continue;
+}
+
+// Fifty steps, each with 20 ms on the device and 10 ms on the host. Only the synchronous copy keeps
+// the two from overlapping.
+KEEP void steps(bool is_synchronous)
+{
+    enum { BYTES = 4096 };
+    static char pageable[BYTES];
+    char *device = nullptr, *pinned = nullptr;
+    cudaFuncAttributes loaded;
+    require(cudaFuncGetAttributes(&loaded, spin));
+    require(cudaMalloc(&device, BYTES));
+    require(cudaMallocHost(&pinned, BYTES));
+    for (int i = 0; i < 50; i++) {
+        prepare();
+        spin<<<1, 32>>>(20000000);
+        require(is_synchronous ? cudaMemcpy(pageable, device, BYTES, cudaMemcpyDeviceToHost)
+                               : cudaMemcpyAsync(pinned, device, BYTES, cudaMemcpyDeviceToHost));
+    }
+}
+
+KEEP void short_kernels()
+{
+    for (int i = 0; i < 20000; i++) {
+        nothing<<<1, 1>>>();
+        require(cudaDeviceSynchronize());
+    }
+}
+
 static void cost(int launches, long long ns)
 {
     tare_timer timer;
@@ -178,6 +213,9 @@ int main(int argc, char **argv)
         { "reset", reset },
         { "in-flight", in_flight },
         { "second-client", second_client },
+        { "synchronous", [] { steps(true); } },
+        { "overlapped", [] { steps(false); } },
+        { "short-kernels", short_kernels },
         { "cost-long", [] { cost(5000, 100000); } },
         { "cost-short", [] { cost(100000, 0); } },
     };

@@ -47,9 +47,10 @@ static const struct gpu_device *device_of(const struct profile *profile,
                : PROFILE_ROW(profile->gpu_devices, gpu_device, activity->device);
 }
 
-/* nvcc gives each kernel a function on the host, of the same name, which only launches it. */
-static struct location launcher_of(const struct profile *profile, const int32_t *responsible,
-                                   const struct gpu_activity *activity)
+/* nvcc gives each kernel a function on the host that has the same name, and only launches it. That
+ * function is skipped. */
+struct location gpu_launcher_of(const struct profile *profile, const int32_t *responsible,
+                                const struct gpu_activity *activity)
 {
     for (int32_t at = activity->node; at != PROFILE_NONE && responsible[at] != PROFILE_NONE;) {
         const struct node *node = PROFILE_ROW(profile->nodes, node, responsible[at]);
@@ -63,7 +64,9 @@ static struct location launcher_of(const struct profile *profile, const int32_t 
     return (struct location){ .function = PROFILE_NONE };
 }
 
-/* Equal strings of one profile are equal pointers. */
+/* Returns the number of the row that `part` belongs to. Its key has several words, which are
+ * interned one after another: steps[1] numbers the words, and steps[0] the prefixes of the key. A
+ * profile keeps each string once, so a string's address identifies it. */
 static int32_t group_of(struct interner *steps, struct interner *groups, const struct gpu_row *part,
                         const char *interface, enum detail detail)
 {
@@ -90,7 +93,7 @@ static struct gpu_row describe(const struct scope *scope, const int32_t *respons
     const struct gpu_device *device = device_of(scope->profile, activity);
     double weight = scope->time_weights[activity->thread];
     return (struct gpu_row){
-        .location = launcher_of(scope->profile, responsible, activity),
+        .location = gpu_launcher_of(scope->profile, responsible, activity),
         .name = activity->name,
         .kind = gpu_kind_names[activity->kind],
         .device = device ? device->number : PROFILE_NONE,
@@ -120,9 +123,11 @@ static void add_part(struct gpu_row *row, const struct gpu_row *part)
         row->bytes = part->bytes + (isnan(row->bytes) ? 0 : row->bytes);
 }
 
+/* One function's part of a row. */
 struct launcher {
     int32_t row;
-    struct location location; /* Of the heaviest of its lines' stacks. */
+    struct location
+        location; /* The line of its activity with the most time, which is `heaviest`. */
     double total, calls, heaviest;
 };
 
@@ -163,7 +168,8 @@ static void name_launchers(const struct profile *profile, GArray *launchers, GAr
     }
 }
 
-/* groups has the row of each activity whose calls are whole, and otherwise PROFILE_NONE. */
+/* Fills in each row's per_call. groups[] has the row of each activity, or PROFILE_NONE for one that
+ * is left out, such as one whose calls were cut off. */
 static void add_spreads(const struct scope *scope, const int32_t *groups, GArray *rows)
 {
     const struct profile *profile = scope->profile;
@@ -271,7 +277,7 @@ GArray *gpu_device_rows(const struct scope *scope)
         double weight = scope->time_weights[activity->thread];
         if (!device || weight == 0)
             continue;
-        /* Each process numbers the devices for itself. */
+        /* Each process numbers the devices for itself, so the names must match too. */
         int32_t model = interner_row_of_pair(
             &models, (uint32_t)interner_row(&texts, (uintptr_t)device->interface),
             (uint32_t)interner_row(&texts, (uintptr_t)device->name));
@@ -283,10 +289,11 @@ GArray *gpu_device_rows(const struct scope *scope)
         struct gpu_device_row *row = PROFILE_ROW(rows, gpu_device_row, id);
         if (!is_added[activity->device]) {
             row->busy += scope->selection.thread ? NAN : weight * device->busy_s;
+            row->idle += scope->selection.thread ? NAN : weight * device->idle_s;
             row->processes += weight;
         }
         is_added[activity->device] = true;
-        /* The weights of several runs add up to 1, but for rounding. */
+        /* One process in each of several runs adds up to 1, apart from rounding errors. */
         row->share = row->processes < 1 + 1e-6 ? row->busy / wall_s : NAN;
         *(activity->kind == GPU_KIND_KERNEL ? &row->kernels
           : activity->kind == GPU_KIND_COPY ? &row->copies

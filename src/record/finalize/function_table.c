@@ -145,7 +145,8 @@ static struct function describe_function(struct function_table *functions, struc
                                            [SITE_RECURSION] = MARKER_RECURSION,
                                            [SITE_UNSAMPLED] = MARKER_UNSAMPLED,
                                            [SITE_TARE] = MARKER_TARE,
-                                           [SITE_EXIT] = MARKER_EXIT };
+                                           [SITE_EXIT] = MARKER_EXIT,
+                                           [SITE_LATENCY] = MARKER_LATENCY };
     struct profile *profile = functions->profile;
     struct function function = { .module = module_of(functions, identity.module_id),
                                  .addr = PROFILE_NONE,

@@ -11,7 +11,15 @@
 #include "record/target/module.h"
 
 /* The first sites are markers, which belong to no module. */
-enum { SITE_CUT, SITE_RECURSION, SITE_UNSAMPLED, SITE_TARE, SITE_EXIT, MARKER_SITE_COUNT };
+enum {
+    SITE_CUT,
+    SITE_RECURSION,
+    SITE_UNSAMPLED,
+    SITE_TARE,
+    SITE_EXIT,
+    SITE_LATENCY,
+    MARKER_SITE_COUNT
+};
 
 enum { NO_NODE = UINT32_MAX };
 

@@ -8,6 +8,7 @@
 #include "analysis/calls/timed.h"
 #include "analysis/calls/tree.h"
 #include "analysis/events/gpu.h"
+#include "analysis/events/gpu_idle.h"
 #include "analysis/events/values.h"
 #include "analysis/events/zones.h"
 #include "analysis/runs.h"
@@ -510,6 +511,17 @@ const struct view views[] = {
       .print_remarks = gpu_remark,
       .always_in_json = true,
       .page = { .title = "Calls on the host", .tab = "gpu", .tab_title = "GPU" } },
+    { .name = "gpu-causes",
+      .purpose = "copies and launches that leave a device idle",
+      .array = "gpu_causes",
+      .row_noun = "cause of idle time",
+      .rows_noun = "causes of idle time",
+      .rows = gpu_cause_rows,
+      .columns = gpu_cause_columns,
+      .metric = METRIC_WALL,
+      .title = "the usual causes of a device's idle time",
+      .print_remarks = gpu_remark,
+      .page = { .title = "Causes of idle time", .tab = "gpu", .tab_title = "GPU" } },
     { .name = "gpu-devices",
       .purpose = "how busy each device was",
       .array = "gpu_devices",

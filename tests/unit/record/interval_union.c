@@ -3,6 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+static void add(struct interval_union *set, int64_t start_ns, int64_t end_ns)
+{
+    guint count = interval_union_add(set, (struct interval){ start_ns, .end_ns = end_ns });
+    if (count)
+        interval_union_fold(set, count);
+}
+
 static void test_agrees_with_painting(void)
 {
     enum { LENGTH = 5000 };
@@ -12,7 +19,7 @@ static void test_agrees_with_painting(void)
         char painted[LENGTH + 100] = { 0 };
         for (uint32_t i = 0; i < 4 * seed; i++) {
             int start = g_rand_int_range(rand, 0, LENGTH), length = g_rand_int_range(rand, 0, 100);
-            interval_union_add(&set, start, start + length);
+            add(&set, start, start + length);
             memset(painted + start, 1, (size_t)length);
         }
         int covered = 0;
@@ -27,10 +34,10 @@ static void test_stays_bounded_and_honest(void)
 {
     struct interval_union set = { 0 };
     for (int64_t i = 0; i < 3 * INTERVAL_UNION_RECENT; i++)
-        interval_union_add(&set, 10 * (i ^ 7), 10 * (i ^ 7) + 3);
+        add(&set, 10 * (i ^ 7), 10 * (i ^ 7) + 3);
     g_assert_cmpuint(set.recent->len, <, 2 * INTERVAL_UNION_RECENT);
     g_assert_cmpint(llround(interval_union_length_s(&set) * 1e9), ==, 9 * INTERVAL_UNION_RECENT);
-    interval_union_add(&set, 0, 100);
+    add(&set, 0, 100);
     g_assert_true(isnan(interval_union_length_s(&set)));
     interval_union_clear(&set);
 }

@@ -2,7 +2,8 @@
 
 #include "binary/demangle.h"
 #include "record/clock.h"
-#include "record/collect/gpu/interval_union.h"
+#include "record/collect/gpu/idle_time.h"
+#include "record/collect/offcpu/wait_type.h"
 #include "record/stack/stack_ids.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@ enum { MAX_DEVICES = 64, MAX_DETAILED_ROWS = 1 << 17, MAX_ROWS = 1 << 18 };
 
 struct identity {
     const char *name;
-    uint32_t kind, interface, stack_id, device, stream, grid[3], block[3], is_partial;
+    uint32_t kind, interface, stack_id, device, stream, grid[3], block[3], flags, is_partial;
 };
 
 struct row {
@@ -26,7 +27,10 @@ struct row {
 struct device {
     const char *name;
     struct interval_union busy;
-    int32_t row; /* Its row in the raw profile, during a flush. */
+    struct idle_time folded_idle; /* The gaps between the intervals that `busy` has folded. */
+    /* During a flush: the other gaps, and the device's row in the raw profile. */
+    struct idle_time recent_idle;
+    int32_t row;
 };
 
 struct open_call {
@@ -38,6 +42,9 @@ struct activities {
     struct recording *recording;
     GHashTable *by_identity;
     GPtrArray *rows;
+    GArray *launchers; /* For each row, the tid of its thread, or 0 if that is unknown. */
+    struct host_history history;
+    uint32_t last_wait_node; /* Of the last slice that was a wait for the GPU. */
     struct interner buckets; /* Pairs of a row and a bucket of its histogram. */
     GArray *bucket_counts;
     struct device devices[GPU_INTERFACES][MAX_DEVICES];
@@ -69,11 +76,18 @@ struct activities *activities_new(struct recording *recording)
 {
     struct activities *activities = g_new0(struct activities, 1);
     activities->recording = recording;
+    activities->last_wait_node = NO_NODE;
     activities->by_identity = g_hash_table_new(hash_identity, is_same_identity);
     activities->rows = g_ptr_array_new_with_free_func(g_free);
+    activities->launchers = g_array_new(false, false, sizeof(pid_t));
     activities->bucket_counts = g_array_new(false, true, sizeof(int64_t));
     activities->open_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return activities;
+}
+
+static struct device *device_at(struct activities *activities, int index)
+{
+    return &activities->devices[index / MAX_DEVICES][index % MAX_DEVICES];
 }
 
 void activities_reset(struct activities *activities)
@@ -82,8 +96,13 @@ void activities_reset(struct activities *activities)
     g_ptr_array_set_size(activities->rows, 0);
     interner_clear(&activities->buckets);
     g_array_set_size(activities->bucket_counts, 0);
-    for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
-        interval_union_clear(&activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].busy);
+    g_array_set_size(activities->launchers, 0);
+    slice_history_clear(&activities->history.waits);
+    slice_history_clear(&activities->history.samples);
+    for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++) {
+        interval_union_clear(&device_at(activities, i)->busy);
+        idle_time_clear(&device_at(activities, i)->folded_idle);
+    }
     tracks_clear(&activities->tracks);
     activities->failed = 0;
 }
@@ -93,6 +112,7 @@ void activities_free(struct activities *activities)
     activities_reset(activities);
     g_hash_table_unref(activities->by_identity);
     g_ptr_array_unref(activities->rows);
+    g_array_unref(activities->launchers);
     g_array_unref(activities->bucket_counts);
     g_hash_table_unref(activities->open_calls);
     g_free(activities);
@@ -112,6 +132,7 @@ static struct row *row_of(struct activities *activities, const struct gpu_messag
                                  .stack_id = message->stack_id,
                                  .device = message->device % MAX_DEVICES,
                                  .stream = message->stream,
+                                 .flags = message->flags,
                                  .is_partial = is_partial };
     memcpy(identity.grid, message->grid, sizeof identity.grid);
     memcpy(identity.block, message->block, sizeof identity.block);
@@ -134,6 +155,8 @@ static struct row *row_of(struct activities *activities, const struct gpu_messag
         sizeof *row);
     g_ptr_array_add(activities->rows, row);
     g_hash_table_add(activities->by_identity, row);
+    pid_t tid = stack_ids_lookup(activities->recording, identity.stack_id).tid;
+    g_array_append_val(activities->launchers, tid);
     return row;
 }
 
@@ -172,6 +195,52 @@ static void follow_call(struct activities *activities, const struct gpu_message 
                                       sizeof(struct open_call)));
 }
 
+void activities_add_slice(struct activities *activities, pid_t tid, const struct time_slice *slice)
+{
+    /* Waits for the GPU are timed exactly, and that includes the wait for a core afterwards. */
+    if (slice->wait == wait_type_for_gpu())
+        activities->last_wait_node = slice->node;
+    else if (slice->kind != SLICE_RUNNABLE || slice->node != activities->last_wait_node)
+        slice_history_add(&activities->history.samples, tid, slice);
+}
+
+static void remember_wait(struct activities *activities, uint32_t stack_id, int64_t start_ns,
+                          int64_t end_ns)
+{
+    struct thread_stack stack = stack_ids_lookup(activities->recording, stack_id);
+    slice_history_add(&activities->history.waits, stack.tid,
+                      &(struct time_slice){ .start_ns = start_ns,
+                                            .end_ns = end_ns,
+                                            .weight_ns = end_ns - start_ns,
+                                            .node = stack.node,
+                                            .wait = wait_type_for_gpu(),
+                                            .kind = SLICE_BLOCKED });
+}
+
+/* Drops the slices that no device needs any more. */
+static void forget_old_slices(struct activities *activities)
+{
+    int64_t needed_from_ns = INT64_MAX;
+    for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
+        if (device_at(activities, i)->busy.recent)
+            needed_from_ns = MIN(needed_from_ns, device_at(activities, i)->busy.folded_until_ns);
+    slice_history_forget(&activities->history.waits, needed_from_ns);
+    slice_history_forget(&activities->history.samples, needed_from_ns);
+}
+
+/* Gaps are divided as late as possible, since a record that is still to come may fill them. */
+static void add_busy_time(struct activities *activities, struct device *device,
+                          struct interval work)
+{
+    guint old_count = interval_union_add(&device->busy, work);
+    if (old_count == 0)
+        return;
+    idle_time_add_gaps(&device->folded_idle, interval_union_recent(&device->busy, &(guint){ 0 }),
+                       old_count + 1, (pid_t *)activities->launchers->data, &activities->history);
+    interval_union_fold(&device->busy, old_count);
+    forget_old_slices(activities);
+}
+
 void activities_add(struct activities *activities, const struct gpu_message *message,
                     const char *name)
 {
@@ -205,12 +274,19 @@ void activities_add(struct activities *activities, const struct gpu_message *mes
         return;
     add_span(activities, row, TRACK_GPU, start_ns, end_ns);
     uint64_t ns = end_ns - start_ns;
+    if (message->kind == GPU_WAIT)
+        remember_wait(activities, message->stack_id, (int64_t)start_ns, (int64_t)end_ns);
     if (!is_on_device(message->kind)) {
         add_time(activities, row, (int64_t)(ns - MIN(ns, message->size_bytes)));
         return;
     }
     add_time(activities, row, (int64_t)ns);
-    interval_union_add(&device->busy, (int64_t)start_ns, (int64_t)end_ns);
+    add_busy_time(activities, device,
+                  (struct interval){ .start_ns = (int64_t)start_ns,
+                                     .end_ns = (int64_t)end_ns,
+                                     .launched_ns = (int64_t)MIN(message->launched_ns, start_ns),
+                                     .first = row->number,
+                                     .last = row->number });
     if (message->launched_ns && message->launched_ns <= start_ns)
         add_span(activities, row, TRACK_LAUNCHES, message->launched_ns, start_ns);
 }
@@ -224,19 +300,40 @@ static const char *describe_shape(const uint32_t *sizes)
     return sizes[0] ? g_intern_string(text->str) : NULL;
 }
 
-static int32_t device_row(struct activities *activities, const struct identity *identity,
-                          int32_t process, struct raw_profile *raw)
+/* Returns the device of this work. If this flush has not yet met it, adds it to `raw`. */
+static const struct device *flush_device(struct activities *activities,
+                                         const struct identity *identity, int32_t process,
+                                         struct raw_profile *raw)
 {
     struct device *device = &activities->devices[identity->interface][identity->device];
-    if (device->row == PROFILE_NONE)
-        device->row = profile_add(
-            raw->rows->gpu_devices,
-            &(struct gpu_device){ .process = process,
-                                  .interface = identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
-                                  .number = (int32_t)identity->device,
-                                  .name = device->name,
-                                  .busy_s = interval_union_length_s(&device->busy) });
-    return device->row;
+    if (device->row != PROFILE_NONE)
+        return device;
+    guint count = 0;
+    const struct interval *recent = interval_union_recent(&device->busy, &count);
+    idle_time_add_gaps(&device->recent_idle, recent, count, (pid_t *)activities->launchers->data,
+                       &activities->history);
+    double idle_s = clock_seconds(device->folded_idle.total_ns + device->recent_idle.total_ns);
+    device->row = profile_add(
+        raw->rows->gpu_devices,
+        &(struct gpu_device){ .process = process,
+                              .interface = identity->interface == GPU_CUDA ? "CUDA" : "OpenCL",
+                              .number = (int32_t)identity->device,
+                              .name = device->name,
+                              .busy_s = interval_union_length_s(&device->busy),
+                              .idle_s = device->busy.is_unknown ? NAN : idle_s });
+    return device;
+}
+
+static void describe_gaps(const struct device *device, const struct row *row,
+                          struct gpu_activity *work)
+{
+    if (device->busy.is_unknown)
+        return;
+    struct idle_around folded = idle_time_around(&device->folded_idle, row->number);
+    struct idle_around recent = idle_time_around(&device->recent_idle, row->number);
+    work->latency_s = clock_seconds(folded.latency_ns + recent.latency_ns);
+    work->delay_after_s = clock_seconds(folded.delay_after_ns + recent.delay_after_ns);
+    work->slow_launches = folded.slow_launches + recent.slow_launches;
 }
 
 static struct gpu_activity describe(const struct row *row)
@@ -256,6 +353,11 @@ static struct gpu_activity describe(const struct row *row)
         .untimed = row->untimed,
         .bytes = row->size_bytes ? row->size_bytes : PROFILE_NONE,
         .is_partial = identity->is_partial,
+        .is_synchronous = identity->flags & GPU_SYNCHRONOUS,
+        .is_pageable = identity->flags & GPU_PAGEABLE,
+        .latency_s = NAN,
+        .delay_after_s = NAN,
+        .slow_launches = PROFILE_NONE,
         .n = row->n,
         .mean_s = second * (double)row->total_ns / (double)row->n,
         .stddev_s = second * sqrt(fmax(row->squares, 0) / (double)row->n),
@@ -314,15 +416,59 @@ static GHashTable *find_threads(const struct raw_profile *raw, int32_t process)
     return threads;
 }
 
+static int32_t thread_row(GHashTable *threads, pid_t tid)
+{
+    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(tid));
+    return GPOINTER_TO_INT(thread ? thread : g_hash_table_lookup(threads, NULL)) - 1;
+}
+
 static struct gpu_activity locate(struct activities *activities, GHashTable *threads,
                                   const struct row *row)
 {
     struct thread_stack stack = stack_ids_lookup(activities->recording, row->identity.stack_id);
-    void *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(stack.tid));
     struct gpu_activity activity = describe(row);
-    activity.thread = GPOINTER_TO_INT(thread ? thread : g_hash_table_lookup(threads, NULL)) - 1;
+    activity.thread = thread_row(threads, stack.tid);
     activity.node = (int32_t)stack.node;
     return activity;
+}
+
+static int compare_threads(const void *first, const void *second)
+{
+    return ((const struct cost *)first)->thread - ((const struct cost *)second)->thread;
+}
+
+/* Appends the costs in the measure gpu-idle. The activities' rows in `raw` begin at `first`. */
+static void flush_idle_costs(struct activities *activities, int32_t first, struct raw_profile *raw)
+{
+    g_autoptr(GArray) costs = g_array_new(false, false, sizeof(struct cost));
+    struct calltree *tree = &activities->recording->tree;
+    g_auto(Interner) flushed_delays = { 0 }; /* Pairs of a device and a tid. */
+    for (guint i = 0; i < activities->rows->len; i++) {
+        const struct identity *identity = &((struct row *)activities->rows->pdata[i])->identity;
+        const struct device *device = &activities->devices[identity->interface][identity->device];
+        const struct gpu_activity *work =
+            PROFILE_ROW(raw->rows->gpu_activities, gpu_activity, (guint)first + i);
+        if (isnan(work->latency_s) || work->n == 0)
+            continue;
+        struct cost cost = { .thread = work->thread,
+                             .node =
+                                 (int32_t)calltree_child(tree, (uint32_t)work->node, SITE_LATENCY),
+                             .measure = profile_measure(raw->rows, MEASURE_GPU_IDLE),
+                             .wait = PROFILE_NONE,
+                             .value = work->latency_s,
+                             .samples = work->n };
+        if (cost.value > 0)
+            profile_add(costs, &cost);
+        pid_t tid = g_array_index(activities->launchers, pid_t, i);
+        if (!interner_add_new_pair(&flushed_delays, (uint32_t)work->device, (uint32_t)tid))
+            continue;
+        cost.node = (int32_t)calltree_child(tree, NO_NODE, SITE_UNSAMPLED);
+        cost.samples = 0;
+        idle_time_flush_delays(&device->folded_idle, tid, cost, costs);
+        idle_time_flush_delays(&device->recent_idle, tid, cost, costs);
+    }
+    g_array_sort(costs, compare_threads);
+    g_array_append_vals(raw->rows->costs, costs->data, costs->len);
 }
 
 /* A call that has not returned is taken to last until its thread's recorded time ends. */
@@ -355,17 +501,25 @@ void activities_flush(struct activities *activities, int32_t process, const char
     if (g_hash_table_size(threads) == 0)
         return;
     for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
-        activities->devices[i / MAX_DEVICES][i % MAX_DEVICES].row = PROFILE_NONE;
+        device_at(activities, i)->row = PROFILE_NONE;
     int32_t first = (int32_t)raw->rows->gpu_activities->len;
     int64_t untimed = 0;
+    bool has_late_record = false;
     for (guint i = 0; i < activities->rows->len; i++) {
         const struct row *row = activities->rows->pdata[i];
         struct gpu_activity activity = locate(activities, threads, row);
-        if (is_on_device(row->identity.kind))
-            activity.device = device_row(activities, &row->identity, process, raw);
+        if (is_on_device(row->identity.kind)) {
+            const struct device *device = flush_device(activities, &row->identity, process, raw);
+            activity.device = device->row;
+            describe_gaps(device, row, &activity);
+            has_late_record |= device->busy.is_unknown;
+        }
         profile_add(raw->rows->gpu_activities, &activity);
         untimed += row->untimed;
     }
+    flush_idle_costs(activities, first, raw);
+    for (int i = 0; i < GPU_INTERFACES * MAX_DEVICES; i++)
+        idle_time_clear(&device_at(activities, i)->recent_idle);
     flush_open_calls(activities, threads, raw);
     flush_buckets(activities, first, raw);
     tracks_flush(&activities->tracks, describe_track, &(struct flushed){ raw, first }, raw);
@@ -380,6 +534,11 @@ void activities_flush(struct activities *activities, int32_t process, const char
                          " of the GPU's records for %s have no times, or impossible ones. "
                          "They are among the calls, and their time is missing.",
                          untimed, process_name);
+    if (has_late_record)
+        raw_profile_note(raw, "gpu-late",
+                         "A GPU record of %s came more than %d records late, so that device's busy "
+                         "and idle times are unknown.",
+                         process_name, INTERVAL_UNION_RECENT);
     if (activities->rows->len > MAX_DETAILED_ROWS)
         raw_profile_note(
             raw, "gpu-limit",

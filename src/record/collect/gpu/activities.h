@@ -1,5 +1,6 @@
 /* activities: adds up one process's GPU work, and its calls of CUDA and OpenCL. Work with the same
- * name, launching stack, device, stream and shape shares one row. */
+ * name, launching stack, device, stream and shape shares one row. It also follows when each device
+ * was busy and idle (see idle_time.h). */
 #pragma once
 
 #include "channel/gpu.h"
@@ -11,6 +12,8 @@ void activities_free(struct activities *activities);
  * is only counted. Work that began before the recorded window gets a separate row. */
 void activities_add(struct activities *activities, const struct gpu_message *message,
                     const char *name);
+/* Notes what a thread of the process did, which may have kept a device waiting. */
+void activities_add_slice(struct activities *activities, pid_t tid, const struct time_slice *slice);
 /* Forgets all that came before now. */
 void activities_reset(struct activities *activities);
 /* Appends the activities so far to `raw`, which must already have the threads of the process whose

@@ -78,6 +78,12 @@ static void drain(struct traced_process *process)
     atomic_store_explicit(&reader->ring->tail, head, memory_order_release);
 }
 
+static void on_slice(struct traced_thread *thread, const struct time_slice *slice)
+{
+    if (gpu_collector_is_open(thread->process))
+        activities_add_slice(reader_of(thread->process)->activities, thread->task.tid, slice);
+}
+
 static void reset(struct traced_process *process)
 {
     drain(process);
@@ -140,6 +146,7 @@ static void clear(struct traced_process *process)
 
 const struct collector gpu_collector = {
     .process_state_bytes = sizeof(struct gpu_reader),
+    .on_slice = on_slice,
     .drain_process = drain,
     .reset_process = reset,
     .flush_process = flush,
