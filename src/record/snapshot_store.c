@@ -159,13 +159,14 @@ static void remove_files(const char *folder, const char *prefix)
     rmdir(folder);
 }
 
-static void remove_oldest(void)
+static void remove_oldest(const char *store)
 {
     g_autoptr(GArray) entries = list_entries("");
     int abandoned = 0;
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
-        if (is_abandoned(entry) && (++abandoned > MAX_ABANDONED || age_s(entry) > MAX_AGE_S))
+        if (g_str_has_prefix(entry->path, store) && is_abandoned(entry) &&
+            (++abandoned > MAX_ABANDONED || age_s(entry) > MAX_AGE_S))
             remove_files(entry->path, "");
     }
 }
@@ -180,7 +181,7 @@ bool snapshot_store_save(const char *path, const struct profile *profile)
         if (snapshot_store_would_be_seen(entry) || !claim_store(*store))
             continue;
         if (mkdir(entry, S_IRWXU) == 0)
-            remove_oldest();
+            remove_oldest(*store);
         if (store_save(profile, file, NULL))
             return true;
         rmdir(entry);

@@ -19,14 +19,14 @@ static void stop(struct path_tracker *tracker, G_GNUC_UNUSED const void *unused)
     path_tracker_clear(tracker);
 }
 
-static struct step step_of(uint32_t thread, uint32_t node, int64_t start_ns, int64_t end_ns)
+static struct path_step step_of(uint32_t thread, uint32_t node, int64_t start_ns, int64_t end_ns)
 {
-    return (struct step){ .start_ns = start_ns,
-                          .end_ns = end_ns,
-                          .weight_ns = end_ns - start_ns,
-                          .thread = thread,
-                          .node = node,
-                          .kind = node == SPIN ? SLICE_SPINNING : SLICE_RUNNING };
+    return (struct path_step){ .start_ns = start_ns,
+                               .end_ns = end_ns,
+                               .weight_ns = end_ns - start_ns,
+                               .thread = thread,
+                               .node = node,
+                               .kind = node == SPIN ? SLICE_SPINNING : SLICE_RUNNING };
 }
 
 static void work(struct path_tracker *tracker, uint32_t thread, uint32_t node, int64_t start_ms,
@@ -53,10 +53,10 @@ struct sums {
 static struct sums sum_path(struct path_tracker *tracker, int64_t end_ms)
 {
     struct sums sums = { 0 };
-    path_id path =
-        path_tracker_path_to(tracker, MAIN, end_ms * NS_PER_MS, (struct step){ 0 }, WAKER_OUTSIDE);
+    path_id path = path_tracker_path_to(tracker, MAIN, end_ms * NS_PER_MS, (struct path_step){ 0 },
+                                        WAKER_OUTSIDE);
     for (; path != PATH_EMPTY; path = path_last(&tracker->store, path)->before) {
-        const struct step *step = path_last(&tracker->store, path);
+        const struct path_step *step = path_last(&tracker->store, path);
         double ms = (double)step->weight_ns / NS_PER_MS;
         *(step->kind == STEP_ELAPSED ? &sums.by_thread_ms[step->thread]
                                      : &sums.by_node_ms[step->node]) += ms;

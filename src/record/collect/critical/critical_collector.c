@@ -16,9 +16,9 @@ static const int64_t batch_ns = 30 * NS_PER_MS;
 /* What is kept of every thread that has been met or named, beside its struct path_thread. */
 struct known_thread {
     bool is_met;
-    int32_t row;           /* In the raw profile of the last flush, or PROFILE_NONE. */
-    int64_t last_seen_ns;  /* At that flush. */
-    struct step open_wait; /* The wait that it was then in. */
+    int32_t row;                /* In the raw profile of the last flush, or PROFILE_NONE. */
+    int64_t last_seen_ns;       /* At that flush. */
+    struct path_step open_wait; /* The wait that it was then in. */
 };
 
 struct known_process {
@@ -39,7 +39,7 @@ struct critical_thread {
     bool is_met;
     uint32_t index;
     uint64_t wakeups_taken;
-    struct step
+    struct path_step
         ended_wait;     /* It has no weight unless it still waits to be matched with a wakeup. */
     int64_t exit_ns;    /* The part of the exit's CPU time that has been added. */
     bool has_exit_hold; /* Its wait for the recorder at the exit has been added. */
@@ -163,15 +163,15 @@ static void attach(struct traced_thread *thread)
         add_creation(thread, index);
 }
 
-static struct step step_of(struct traced_thread *thread, const struct time_slice *slice)
+static struct path_step step_of(struct traced_thread *thread, const struct time_slice *slice)
 {
-    return (struct step){ .start_ns = slice->start_ns,
-                          .end_ns = slice->end_ns,
-                          .weight_ns = slice->weight_ns,
-                          .thread = state_of(thread)->index,
-                          .node = slice->node,
-                          .wait = (int16_t)slice->wait,
-                          .kind = slice->kind };
+    return (struct path_step){ .start_ns = slice->start_ns,
+                               .end_ns = slice->end_ns,
+                               .weight_ns = slice->weight_ns,
+                               .thread = state_of(thread)->index,
+                               .node = slice->node,
+                               .wait = (int16_t)slice->wait,
+                               .kind = slice->kind };
 }
 
 static enum wait_waker waker_of(const struct recording *recording, int32_t wait)
@@ -182,7 +182,7 @@ static enum wait_waker waker_of(const struct recording *recording, int32_t wait)
 /* No wakeup has come for the thread's last wait. */
 static void add_unexplained_wait(struct traced_thread *thread)
 {
-    struct step *wait = &state_of(thread)->ended_wait;
+    struct path_step *wait = &state_of(thread)->ended_wait;
     struct path_events *events = &shared_state(thread->recording)->events;
     if (wait->weight_ns == 0)
         return;
@@ -196,7 +196,7 @@ static void add_unexplained_wait(struct traced_thread *thread)
 
 static void on_slice(struct traced_thread *thread, const struct time_slice *slice)
 {
-    struct step step = step_of(thread, slice);
+    struct path_step step = step_of(thread, slice);
     if (slice->kind == SLICE_BLOCKED) {
         add_unexplained_wait(thread);
         state_of(thread)->ended_wait = step;
@@ -210,11 +210,11 @@ static void on_slice(struct traced_thread *thread, const struct time_slice *slic
 
 static void add_hold(struct traced_thread *thread, int64_t start_ns, int64_t end_ns)
 {
-    struct step hold = { .start_ns = start_ns,
-                         .end_ns = end_ns,
-                         .weight_ns = end_ns - start_ns,
-                         .thread = state_of(thread)->index,
-                         .kind = STEP_HELD };
+    struct path_step hold = { .start_ns = start_ns,
+                              .end_ns = end_ns,
+                              .weight_ns = end_ns - start_ns,
+                              .thread = state_of(thread)->index,
+                              .kind = STEP_HELD };
     path_events_add_step(&shared_state(thread->recording)->events, hold, WAKER_OUTSIDE, false);
 }
 
@@ -235,7 +235,7 @@ static bool is_plausible(const struct critical_recording *state, const struct wa
 
 /* What is left of a wait after its wakeup is mostly the time that the thread took to get going. But
  * it may have gone on waiting, as for the mutex of a condition variable. */
-static void add_explained_wait(struct traced_thread *thread, struct step wait,
+static void add_explained_wait(struct traced_thread *thread, struct path_step wait,
                                const struct wakeup *wakeup)
 {
     const int64_t longest_latency_ns = 2 * NS_PER_MS;
@@ -253,7 +253,7 @@ static void add_explained_wait(struct traced_thread *thread, struct step wait,
  * little before it looks at the thread. Only a thread that keeps asking for a child is woken from a
  * sleep. */
 static bool has_ended_wait(const struct recording *recording, const struct wakeup *wakeup,
-                           const struct step *wait)
+                           const struct path_step *wait)
 {
     const int64_t look_ns = 100000;
     if (wait->weight_ns == 0 || (int64_t)wakeup->start_ns > wait->start_ns + look_ns ||
@@ -278,7 +278,7 @@ static void take_wakeup(struct traced_thread *thread, struct wakeup wakeup)
     else if (wakeup.kind != WAKEUP_TIMEOUT)
         dependency.waker = index_of(thread->recording, wakeup.waker);
 
-    struct step wait = own->ended_wait;
+    struct path_step wait = own->ended_wait;
     bool was_seen = has_ended_wait(thread->recording, &wakeup, &wait);
     if (was_seen) {
         own->ended_wait.weight_ns = 0;

@@ -23,7 +23,7 @@ static void add_up(const struct path_store *store, path_id path, const int32_t *
                    struct sums *sums)
 {
     for (; path != PATH_EMPTY; path = path_last(store, path)->before) {
-        const struct step *step = path_last(store, path);
+        const struct path_step *step = path_last(store, path);
         int32_t row = rows[step->thread];
         if (row == PROFILE_NONE)
             continue;

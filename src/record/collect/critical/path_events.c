@@ -8,7 +8,7 @@ enum { MAX_STEPS = 1 << 17 };
 struct path_event {
     int64_t time_ns;
     union {
-        struct step step;
+        struct path_step step;
         struct {
             struct dependency dependency;
             int64_t seen_ns; /* The weight of the wait's step, or 0. */
@@ -43,7 +43,7 @@ void path_events_reset(struct path_events *events, int64_t now_ns)
     path_tracker_reset(&events->tracker, now_ns);
 }
 
-void path_events_add_step(struct path_events *events, struct step step, enum wait_waker waker,
+void path_events_add_step(struct path_events *events, struct path_step step, enum wait_waker waker,
                           bool is_progress)
 {
     struct path_event event = { .time_ns = step.end_ns,
@@ -55,7 +55,7 @@ void path_events_add_step(struct path_events *events, struct step step, enum wai
 }
 
 void path_events_add_dependency(struct path_events *events, struct dependency dependency,
-                                const struct step *wait)
+                                const struct path_step *wait)
 {
     struct path_event event = { .time_ns = dependency.wake_ns,
                                 .dependency = dependency,
@@ -88,10 +88,10 @@ static void apply(struct path_events *events, struct path_event *event, const st
     }
     struct dependency *dependency = &event->dependency;
     bool is_known = dependency->kind != WAKEUP_CHILD || find_child(events, dependency);
-    struct step wait = { .thread = dependency->waiter,
-                         .node = event->node,
-                         .wait = event->wait,
-                         .weight_ns = event->seen_ns };
+    struct path_step wait = { .thread = dependency->waiter,
+                              .node = event->node,
+                              .wait = event->wait,
+                              .weight_ns = event->seen_ns };
     if (event->seen_ns)
         wakers_add(&events->wakers, &wait, is_known ? dependency : NULL, &events->tracker, tree);
     if (is_known)

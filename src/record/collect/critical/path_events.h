@@ -30,9 +30,9 @@ void path_events_reset(struct path_events *events, int64_t now_ns);
 /* These queue the arguments of the tracker's functions of the same names. `wait` is the step that a
  * dependency has ended, if polls have seen it, and otherwise NULL. The waker of a WAKEUP_CHILD is
  * the child's pid. */
-void path_events_add_step(struct path_events *events, struct step step, enum wait_waker waker,
+void path_events_add_step(struct path_events *events, struct path_step step, enum wait_waker waker,
                           bool is_progress);
 void path_events_add_dependency(struct path_events *events, struct dependency dependency,
-                                const struct step *wait);
+                                const struct path_step *wait);
 /* Applies the events up to a time. */
 void path_events_apply(struct path_events *events, int64_t until_ns, const struct calltree *tree);

@@ -4,11 +4,11 @@ static const int64_t first_threshold_ns = 16000;
 
 void path_store_init(struct path_store *store, guint capacity)
 {
-    *store = (struct path_store){ .steps = g_array_new(false, false, sizeof(struct step)),
+    *store = (struct path_store){ .steps = g_array_new(false, false, sizeof(struct path_step)),
                                   .capacity = capacity,
                                   .random = g_rand_new_with_seed(1),
-                                  .scratch = g_array_new(false, false, sizeof(struct step)) };
-    g_array_append_val(store->steps, (struct step){ .end_ns = INT64_MIN });
+                                  .scratch = g_array_new(false, false, sizeof(struct path_step)) };
+    g_array_append_val(store->steps, (struct path_step){ .end_ns = INT64_MIN });
 }
 
 void path_store_clear(struct path_store *store)
@@ -18,7 +18,7 @@ void path_store_clear(struct path_store *store)
     g_rand_free(store->random);
 }
 
-struct step step_clip(struct step step, int64_t from_ns, int64_t to_ns)
+struct path_step step_clip(struct path_step step, int64_t from_ns, int64_t to_ns)
 {
     int64_t length_ns = step.end_ns - step.start_ns;
     if (step.end_ns <= from_ns || step.start_ns > to_ns) {
@@ -32,7 +32,7 @@ struct step step_clip(struct step step, int64_t from_ns, int64_t to_ns)
     return step;
 }
 
-path_id path_append(struct path_store *store, path_id path, struct step step)
+path_id path_append(struct path_store *store, path_id path, struct path_step step)
 {
     if (step.weight_ns <= 0)
         return path;
@@ -55,7 +55,8 @@ static path_id put_back(struct path_store *store, path_id path, int64_t from_ns,
                         bool is_guessed)
 {
     for (guint i = store->scratch->len; i-- > 0;) {
-        struct step step = step_clip(g_array_index(store->scratch, struct step, i), from_ns, to_ns);
+        struct path_step step =
+            step_clip(g_array_index(store->scratch, struct path_step, i), from_ns, to_ns);
         step.is_guessed |= is_guessed;
         path = path_append(store, path, step);
     }
@@ -82,7 +83,7 @@ bool path_store_is_full(const struct path_store *store)
     return store->steps->len >= store->capacity;
 }
 
-static bool survives(struct path_store *store, struct step *step)
+static bool survives(struct path_store *store, struct path_step *step)
 {
     if (step->weight_ns >= store->threshold_ns)
         return true;
@@ -96,7 +97,7 @@ static bool survives(struct path_store *store, struct step *step)
  * pass forwards moves them down. */
 static void drop_steps(struct path_store *store, path_id *paths, size_t count)
 {
-    struct step *steps = (struct step *)store->steps->data;
+    struct path_step *steps = (struct path_step *)store->steps->data;
     g_autofree path_id *new_ids = g_new0(path_id, store->steps->len);
     for (size_t i = 0; i < count; i++)
         new_ids[paths[i]] = true;
@@ -107,7 +108,7 @@ static void drop_steps(struct path_store *store, path_id *paths, size_t count)
     for (path_id id = 1; id < store->steps->len; id++) {
         if (!new_ids[id])
             continue;
-        struct step step = steps[id];
+        struct path_step step = steps[id];
         new_ids[id] = step.before = new_ids[step.before];
         if (survives(store, &step))
             steps[new_ids[id] = next++] = step;

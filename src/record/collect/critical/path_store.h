@@ -21,7 +21,7 @@ enum { PATH_EMPTY };
  * steps of each slice_kind are samples of what that thread did. */
 enum { STEP_ELAPSED = SLICE_KINDS, STEP_HELD /* An exact wait for tare, within elapsed time. */ };
 
-struct step {
+struct path_step {
     int64_t start_ns, end_ns, weight_ns; /* As in a time_slice. A path is ordered by end_ns. */
     path_id before;
     uint32_t thread;
@@ -43,16 +43,16 @@ void path_store_init(struct path_store *store, guint capacity);
 void path_store_clear(struct path_store *store);
 
 /* Returns the last step of a path that is not empty. It is valid until the store next changes. */
-static inline const struct step *path_last(const struct path_store *store, path_id path)
+static inline const struct path_step *path_last(const struct path_store *store, path_id path)
 {
-    return &g_array_index(store->steps, struct step, path);
+    return &g_array_index(store->steps, struct path_step, path);
 }
 
 /* Returns the part of a step that lies after from_ns and not after to_ns, with its share of the
  * weight. That is 0 if nothing is left. */
-struct step step_clip(struct step step, int64_t from_ns, int64_t to_ns);
+struct path_step step_clip(struct path_step step, int64_t from_ns, int64_t to_ns);
 /* Adds a step at the end, unless it has no weight. */
-path_id path_append(struct path_store *store, path_id path, struct step step);
+path_id path_append(struct path_store *store, path_id path, struct path_step step);
 /* Returns the path up to a time. */
 path_id path_until(struct path_store *store, path_id path, int64_t time_ns);
 /* Returns `early` up to a time, followed by `late` from then on. */

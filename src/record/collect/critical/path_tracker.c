@@ -72,11 +72,11 @@ static path_id path_at(struct path_tracker *tracker, uint32_t index, int64_t tim
 {
     const struct path_thread *thread = path_tracker_thread(tracker, index);
     return path_append(&tracker->store, path_until(&tracker->store, thread->path, time_ns),
-                       (struct step){ .start_ns = thread->elapsed_until_ns,
-                                      .end_ns = time_ns,
-                                      .weight_ns = time_ns - thread->elapsed_until_ns,
-                                      .thread = index,
-                                      .kind = STEP_ELAPSED });
+                       (struct path_step){ .start_ns = thread->elapsed_until_ns,
+                                           .end_ns = time_ns,
+                                           .weight_ns = time_ns - thread->elapsed_until_ns,
+                                           .thread = index,
+                                           .kind = STEP_ELAPSED });
 }
 
 /* Gives the waiter the waker's path: all of it, or only that from start_ns on. */
@@ -131,7 +131,7 @@ static int choose_waker(const struct path_tracker *tracker, const struct recent_
 {
     int candidates = 0;
     for (uint32_t i = recent->count; i-- > 0;) {
-        const struct step *work = &path_tracker_thread(tracker, recent->threads[i])->last_work;
+        const struct path_step *work = &path_tracker_thread(tracker, recent->threads[i])->last_work;
         if (recent->threads[i] == wait->waiter || work->end_ns < wait->start_ns)
             continue;
         if (candidates++ == 0 || work->kind == SLICE_RUNNING ||
@@ -163,7 +163,7 @@ static void end_spin(struct path_tracker *tracker, uint32_t index, int64_t end_n
         guess(tracker, index, since_ns, end_ns, WAKER_THREAD);
 }
 
-static void append(struct path_tracker *tracker, struct step step, enum wait_waker waker)
+static void append(struct path_tracker *tracker, struct path_step step, enum wait_waker waker)
 {
     struct path_thread *thread = path_tracker_thread(tracker, step.thread);
     bool spins = step.kind == SLICE_SPINNING && waker != WAKER_OUTSIDE;
@@ -180,8 +180,8 @@ static void append(struct path_tracker *tracker, struct step step, enum wait_wak
         guess(tracker, step.thread, began_ns, step.end_ns, waker);
 }
 
-void path_tracker_add_step(struct path_tracker *tracker, struct step step, enum wait_waker waker,
-                           bool is_progress)
+void path_tracker_add_step(struct path_tracker *tracker, struct path_step step,
+                           enum wait_waker waker, bool is_progress)
 {
     make_room(tracker, step.end_ns);
     append(tracker, step, waker);
@@ -201,7 +201,7 @@ void path_tracker_add_dependency(struct path_tracker *tracker, struct dependency
 }
 
 path_id path_tracker_path_to(struct path_tracker *tracker, uint32_t thread, int64_t end_ns,
-                             struct step open_wait, enum wait_waker waker)
+                             struct path_step open_wait, enum wait_waker waker)
 {
     make_room(tracker, end_ns);
     struct path_thread saved = *path_tracker_thread(tracker, thread);

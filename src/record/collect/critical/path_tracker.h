@@ -29,9 +29,9 @@ struct path_thread {
     int64_t switched_ns;      /* When its last wait for another thread ended. */
     /* When it last took over another's whole path, and how long it has waited since. */
     int64_t inherited_ns, waited_ns;
-    int64_t spinning_since_ns; /* 0 unless its last samples were spinning for an unknown waker. */
-    struct step last_work;     /* The last step in which it made progress. */
-    int64_t end_ns;            /* When it ended, or 0. The caller sets this. */
+    int64_t spinning_since_ns;  /* 0 unless its last samples were spinning for an unknown waker. */
+    struct path_step last_work; /* The last step in which it made progress. */
+    int64_t end_ns;             /* When it ended, or 0. The caller sets this. */
 };
 
 /* The threads of one process, or of all, that have made progress most recently. */
@@ -68,8 +68,8 @@ static inline struct path_thread *path_tracker_thread(const struct path_tracker 
 /* Notes what step.thread did. `waker` is WAKER_OUTSIDE unless the step is a wait whose waker is
  * unknown, and then says where to look for it. is_progress is false for any wait for another
  * thread, and for one that timed out. */
-void path_tracker_add_step(struct path_tracker *tracker, struct step step, enum wait_waker waker,
-                           bool is_progress);
+void path_tracker_add_step(struct path_tracker *tracker, struct path_step step,
+                           enum wait_waker waker, bool is_progress);
 void path_tracker_add_dependency(struct path_tracker *tracker, struct dependency dependency);
 /* Makes every path start anew at this time. */
 void path_tracker_reset(struct path_tracker *tracker, int64_t now_ns);
@@ -77,4 +77,4 @@ void path_tracker_reset(struct path_tracker *tracker, int64_t now_ns);
 /* Returns the path that leads to a thread at end_ns. `open_wait` is the wait that it is still in,
  * or has no weight. The result is valid until the next step or dependency is added. */
 path_id path_tracker_path_to(struct path_tracker *tracker, uint32_t thread, int64_t end_ns,
-                             struct step open_wait, enum wait_waker waker);
+                             struct path_step open_wait, enum wait_waker waker);

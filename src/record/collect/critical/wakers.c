@@ -9,7 +9,7 @@ enum { MAX_WAIT_ROWS = 1 << 14 };
 
 /* The part of one wait's time in which one waker did one thing. */
 struct waker_share {
-    struct step work;
+    struct path_step work;
     double waited_ns;
 };
 
@@ -24,7 +24,7 @@ void wakers_clear(struct wakers *wakers)
 }
 
 /* The samples in one function have many nodes, but mostly one caller. The first stands for all. */
-static void add_share(struct wakers *wakers, uint32_t wait, const struct step *work,
+static void add_share(struct wakers *wakers, uint32_t wait, const struct path_step *work,
                       double waited_ns, const struct calltree *tree)
 {
     if (wakers->pairs.count == MAX_PAIRS)
@@ -38,11 +38,11 @@ static void add_share(struct wakers *wakers, uint32_t wait, const struct step *w
 }
 
 /* Returns the waker's next step of work during the wait, going back from *path, or NULL. */
-static const struct step *next_work(const struct path_store *store, path_id *path,
-                                    const struct dependency *wait, int *steps_left)
+static const struct path_step *next_work(const struct path_store *store, path_id *path,
+                                         const struct dependency *wait, int *steps_left)
 {
     while (path_last(store, *path)->end_ns > wait->start_ns && (*steps_left)-- > 0) {
-        const struct step *step = path_last(store, *path);
+        const struct path_step *step = path_last(store, *path);
         *path = step->before;
         if (step->thread == wait->waker &&
             (step->kind == SLICE_RUNNING || step->kind == SLICE_BLOCKED))
@@ -51,8 +51,9 @@ static const struct step *next_work(const struct path_store *store, path_id *pat
     return NULL;
 }
 
-void wakers_add(struct wakers *wakers, const struct step *wait, const struct dependency *dependency,
-                const struct path_tracker *tracker, const struct calltree *tree)
+void wakers_add(struct wakers *wakers, const struct path_step *wait,
+                const struct dependency *dependency, const struct path_tracker *tracker,
+                const struct calltree *tree)
 {
     if (!wakers->shares) {
         wakers->waited_ns = g_array_new(false, true, sizeof(double));
@@ -68,15 +69,15 @@ void wakers_add(struct wakers *wakers, const struct step *wait, const struct dep
         return;
 
     const struct path_thread *waker = path_tracker_thread(tracker, dependency->waker);
-    const struct step *work = NULL;
+    const struct path_step *work = NULL;
     double work_ns = 0;
     path_id path = waker->path;
     for (int left = MAX_STEPS; (work = next_work(&tracker->store, &path, dependency, &left));)
         work_ns += (double)step_clip(*work, dependency->start_ns, INT64_MAX).weight_ns;
     if (work_ns == 0) {
-        struct step unknown = { .thread = dependency->waker,
-                                .node = NO_NODE,
-                                .wait = PROFILE_NONE };
+        struct path_step unknown = { .thread = dependency->waker,
+                                     .node = NO_NODE,
+                                     .wait = PROFILE_NONE };
         add_share(wakers, id, waker->last_work.weight_ns ? &waker->last_work : &unknown,
                   (double)wait->weight_ns, tree);
         return;

@@ -18,8 +18,9 @@ struct wakers {
 void wakers_clear(struct wakers *wakers);
 /* Notes a wait that polls have seen, and who ended it. The dependency may be NULL. Call it before
  * the tracker is given that dependency. */
-void wakers_add(struct wakers *wakers, const struct step *wait, const struct dependency *dependency,
-                const struct path_tracker *tracker, const struct calltree *tree);
+void wakers_add(struct wakers *wakers, const struct path_step *wait,
+                const struct dependency *dependency, const struct path_tracker *tracker,
+                const struct calltree *tree);
 /* Divides the blocked costs in `raw` that have no holder among their wakers. rows[] has each of the
  * tracker's threads' row there. */
 void wakers_divide_costs(const struct wakers *wakers, const int32_t *rows,
