@@ -11,17 +11,65 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
     return false;
 }
 
-bool is_system_module(const char *path)
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool is_in_system_folder(const char *path)
 {
     static const char *const folders[] = { "/bin/",     "/sbin/",      "/lib/",
                                            "/lib64/",   "/usr/bin/",   "/usr/sbin/",
                                            "/usr/lib/", "/usr/lib64/", "/usr/libexec/" };
-    static const char *const gpu_libraries[] = {
+    return starts_with_any(path, folders, G_N_ELEMENTS(folders));
+}
+
+bool is_gpu_library(const char *path)
+{
+    static const char *const names[] = {
         "libcuda.",   "libcudart", "libcupti",    "libcublas",   "libcudnn", "libcufft",
         "libcurand",  "libnccl",   "libcusolver", "libcusparse", "libnvrtc", "libnvJit",
         "libnvidia-", "libnvperf", "libOpenCL.",  "libpocl",
     };
-    const char *slash = strrchr(path, '/');
-    return starts_with_any(path, folders, G_N_ELEMENTS(folders)) ||
-           starts_with_any(slash ? slash + 1 : path, gpu_libraries, G_N_ELEMENTS(gpu_libraries));
+    return starts_with_any(name_of(path), names, G_N_ELEMENTS(names));
+}
+
+static bool is_of_glibc(const char *path)
+{
+    static const char *const names[] = { "ld-linux",     "libc.so.6",       "libm.so.6",
+                                         "libmvec.so.1", "libdl.so.2",      "librt.so.1",
+                                         "libutil.so.1", "libpthread.so.0", "libresolv.so.2" };
+    return starts_with_any(name_of(path), names, G_N_ELEMENTS(names));
+}
+
+/* conda and Spack install anywhere, but leave their records beside the bin and lib folders. */
+static bool is_package_prefix(const char *path, size_t length)
+{
+    static const char *const records[] = { "conda-meta", ".spack/spec.json", ".spack/spec.yaml" };
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++) {
+        g_autofree char *record = g_strdup_printf("%.*s/%s", (int)length, path, records[i]);
+        if (g_file_test(record, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
+static bool is_of_package(const char *path)
+{
+    static const char *const stores[] = { "/nix/store/", "/gnu/store/" };
+    static const char *const for_python[] = { "/site-packages/", "/dist-packages/" };
+    static const char *const in_prefix[] = { "/bin/", "/sbin/", "/lib/", "/lib64/", "/libexec/" };
+    for (const char *rest = strchr(path, '/'); rest; rest = strchr(rest + 1, '/'))
+        if (starts_with_any(rest, for_python, G_N_ELEMENTS(for_python)) ||
+            (starts_with_any(rest, in_prefix, G_N_ELEMENTS(in_prefix)) &&
+             is_package_prefix(path, (size_t)(rest - path))))
+            return true;
+    return starts_with_any(path, stores, G_N_ELEMENTS(stores));
+}
+
+bool is_system_module(const char *path)
+{
+    return is_in_system_folder(path) || is_gpu_library(path) || is_of_glibc(path) ||
+           is_of_package(path);
 }

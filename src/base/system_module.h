@@ -1,8 +1,13 @@
-/* system_module: tells the system's programs and libraries from the user's own. */
+/* system_module: tells other people's programs and libraries from the user's own. Paths must be
+ * absolute, with their symbolic links resolved. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Whether the file lies in one of the system's folders, or is a GPU vendor's library. The path
- * must be absolute, with its symbolic links resolved. */
+/* Whether the file lies in one of the system's folders, such as /usr/lib. */
+bool is_in_system_folder(const char *path);
+/* Whether the file is one of the CUDA or OpenCL libraries, wherever it is installed. */
+bool is_gpu_library(const char *path);
+/* Whether the file is either of those, is part of glibc, or belongs to a package that pip, conda,
+ * Spack, Nix or Guix has installed. It may look at the folders above the file. */
 bool is_system_module(const char *path);

@@ -79,7 +79,7 @@ struct thread {
 
 struct module {
     const char *path, *build_id;
-    bool is_system;          /* It lies in the system's library folders, and is not the program. */
+    bool is_system;          /* It is of the system or of a package, and is not the program. */
     bool is_stripped;        /* Only exported functions have names. */
     const char *not_counted; /* Why none of its functions is counted, as a clause. */
     int32_t functions, counted_functions; /* Including those that never ran. */

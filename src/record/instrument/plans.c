@@ -38,7 +38,7 @@ const char *plans_why_not_wanted(const struct session *session, const struct mod
                             module->file.st_ino == session->program.st_ino;
     return module_is_of_system(module) && !is_named_program &&
                    !is_named_by_count_in(session, module)
-               ? "it belongs to the system or a GPU vendor, and --count-in does not name it"
+               ? "it belongs to the system or an installed package, and --count-in does not name it"
                : NULL;
 }
 

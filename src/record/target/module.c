@@ -2,6 +2,7 @@
 
 #include "base/headroom.h"
 #include "base/openmp_names.h"
+#include "base/system_module.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -48,23 +49,13 @@ void module_table_clear(struct module_table *module_table)
     g_ptr_array_unref(module_table->modules);
 }
 
-static bool is_system_path(const char *path)
-{
-    static const char *const folders[] = { "/bin/",     "/sbin/",      "/lib/",
-                                           "/lib64/",   "/usr/bin/",   "/usr/sbin/",
-                                           "/usr/lib/", "/usr/lib64/", "/usr/libexec/" };
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        if (g_str_has_prefix(path, folders[i]))
-            return true;
-    return false;
-}
-
 static struct module_file *add(struct module_table *module_table, const char *path, int fd)
 {
     struct module_file *module = g_new0(struct module_file, 1);
     module->id = module_table->modules->len;
     module->path = g_strdup(path);
     module->fd = fd;
+    module->is_of_system = is_system_module(path) || strcmp(path, "[vdso]") == 0;
     /* The runtime is known by its name, since a thread may be sampled before its process has said
      * hello. */
     module->is_runtime = g_str_has_suffix(path, "/libtare-runtime.so") ||
@@ -126,7 +117,7 @@ struct module_file *module_table_add(struct module_table *module_table, int fd)
         close(fd);
     } else {
         g_autofree char *path = path_of(fd);
-        if (!is_system_path(path))
+        if (!is_in_system_folder(path))
             fd = replace_by_copy(module_table, fd, (size_t)file.st_size);
         module = add(module_table, path, fd);
     }
@@ -165,14 +156,7 @@ const char *module_name(const struct module_file *module)
 
 bool module_is_gpu_library(const struct module_file *module)
 {
-    static const char *const starts[] = { "libcuda.",    "libcudart", "libcupti",   "libcublas",
-                                          "libcudnn",    "libcufft",  "libcurand",  "libcusolver",
-                                          "libcusparse", "libnccl",   "libnvidia-", "libnvrtc",
-                                          "libnvJit",    "libnvperf", "libOpenCL.", "libpocl" };
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (g_str_has_prefix(module_name(module), starts[i]))
-            return true;
-    return false;
+    return is_gpu_library(module->path);
 }
 
 bool module_serves_openmp(const struct module_file *module)
@@ -182,8 +166,7 @@ bool module_serves_openmp(const struct module_file *module)
 
 bool module_is_of_system(const struct module_file *module)
 {
-    return is_system_path(module->path) || module_is_gpu_library(module) ||
-           strcmp(module->path, "[vdso]") == 0;
+    return module->is_of_system;
 }
 
 struct unwind_rules *module_rules(struct module_file *module)

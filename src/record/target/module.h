@@ -24,8 +24,8 @@ struct module_file {
     struct stat file;
     struct binary *binary; /* NULL for generated code. */
     uint64_t start, end;   /* The range of its segments, in the file's own addresses. */
-    bool is_program, is_runtime;
     bool is_openmp;     /* It is an OpenMP library: that of GCC, LLVM or Intel. */
+    bool is_program, is_runtime, is_of_system;
     pid_t generated_by; /* For generated code, the pid that names its perf map. */
 
     /* Patches are planned without the session's lock, under this one. */
@@ -70,6 +70,7 @@ bool module_is_gpu_library(const struct module_file *module);
  * libc, the loader, the vDSO or tare's runtime. */
 bool module_serves_openmp(const struct module_file *module);
 /* Returns whether the module is in a system folder, or is the vDSO or a GPU library. */
+/* Returns whether the module is the vDSO, or other people's code by base/system_module.h. */
 bool module_is_of_system(const struct module_file *module);
 /* Returns the module's unwind rules, which it reads on first use. NULL for generated code. */
 struct unwind_rules *module_rules(struct module_file *module);
