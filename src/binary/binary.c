@@ -18,9 +18,21 @@ enum { OWN_MACHINE = EM_AARCH64 };
 struct held_part {
     const struct binary_part *part;
     void *value;
+    bool is_borrowed; /* The family owns it. */
+};
+
+/* The binaries that binary_reopen() has made from one file, and the parts that they share. */
+struct family {
+    GMutex lock;
+    GArray *parts; /* struct held_part */
+    /* The binaries that have read those parts. A part points into its reader's mapping, so a reader
+     * is kept until the family ends. */
+    GPtrArray *readers;
 };
 
 struct binary {
+    struct family *family; /* A reference. */
+    bool is_reader;
     char *path;
     Elf *elf;
     const uint8_t *image;
@@ -30,6 +42,43 @@ struct binary {
      * reverse. */
     GArray *parts;
 };
+
+static void free_parts(GArray *parts)
+{
+    for (guint i = parts->len; i-- > 0;) {
+        const struct held_part *held = &g_array_index(parts, struct held_part, i);
+        if (held->value && !held->is_borrowed)
+            held->part->free(held->value);
+    }
+    g_array_unref(parts);
+}
+
+static void destroy(void *data)
+{
+    struct binary *binary = data;
+    free_parts(binary->parts);
+    g_array_unref(binary->segments);
+    elf_end(binary->elf);
+    g_free(binary->path);
+    g_free(binary);
+}
+
+static struct family *family_new(void)
+{
+    struct family *family = g_atomic_rc_box_new0(struct family);
+    g_mutex_init(&family->lock);
+    family->parts = g_array_new(false, false, sizeof(struct held_part));
+    family->readers = g_ptr_array_new_with_free_func(destroy);
+    return family;
+}
+
+static void family_clear(void *data)
+{
+    struct family *family = data;
+    g_ptr_array_unref(family->readers);
+    free_parts(family->parts);
+    g_mutex_clear(&family->lock);
+}
 
 static bool check_kind(const struct binary *binary, GError **err)
 {
@@ -52,6 +101,7 @@ static struct binary *map_file(int fd, const char *path, GError **err)
         return fail(err, "%s is not a regular file", path);
 
     g_autoptr(Binary) binary = g_new0(struct binary, 1);
+    binary->family = family_new();
     binary->path = g_strdup(path);
     binary->segments = g_array_new(false, false, sizeof(struct binary_segment));
     binary->parts = g_array_new(false, false, sizeof(struct held_part));
@@ -103,6 +153,16 @@ struct binary *binary_open_fd(int fd, const char *path, GError **err)
     return binary && read_segments(binary, err) ? g_steal_pointer(&binary) : NULL;
 }
 
+struct binary *binary_reopen(const struct binary *original, int fd)
+{
+    struct binary *binary = binary_open_fd(fd, original->path, NULL);
+    if (binary) {
+        g_atomic_rc_box_release_full(binary->family, family_clear);
+        binary->family = g_atomic_rc_box_acquire(original->family);
+    }
+    return binary;
+}
+
 static struct binary *map_path(const char *path, GError **err)
 {
     /* Without O_NONBLOCK, opening a FIFO at this path would block for ever. */
@@ -129,28 +189,54 @@ void binary_free(struct binary *binary)
 {
     if (!binary)
         return;
-    for (guint i = binary->parts->len; i-- > 0;) {
-        const struct held_part *held = &g_array_index(binary->parts, struct held_part, i);
-        if (held->value)
-            held->part->free(held->value);
-    }
-    g_array_unref(binary->parts);
-    g_array_unref(binary->segments);
-    elf_end(binary->elf);
-    g_free(binary->path);
-    g_free(binary);
+    struct family *family = binary->family;
+    if (!binary->is_reader)
+        destroy(binary);
+    g_atomic_rc_box_release_full(family, family_clear);
+}
+
+static const struct held_part *find_part(const GArray *parts, const struct binary_part *part)
+{
+    for (guint i = 0; i < parts->len; i++)
+        if (g_array_index(parts, struct held_part, i).part == part)
+            return &g_array_index(parts, struct held_part, i);
+    return NULL;
+}
+
+static void *borrow_part(struct binary *binary, const struct binary_part *part)
+{
+    struct family *family = binary->family;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&family->lock);
+    const struct held_part *known = find_part(family->parts, part);
+    if (known)
+        return known->value;
+    struct held_part held = { part, part->read(binary), false };
+    g_array_append_val(family->parts, held);
+    if (!binary->is_reader)
+        g_ptr_array_add(family->readers, binary);
+    binary->is_reader = true;
+    return held.value;
+}
+
+static void *hold_part(struct binary *binary, const struct binary_part *part, bool is_shared)
+{
+    const struct held_part *known = find_part(binary->parts, part);
+    if (known)
+        return known->value;
+    struct held_part held = { part, is_shared ? borrow_part(binary, part) : part->read(binary),
+                              is_shared };
+    g_array_append_val(binary->parts, held);
+    return held.value;
 }
 
 void *binary_part(struct binary *binary, const struct binary_part *part)
 {
-    for (guint i = 0; i < binary->parts->len; i++) {
-        const struct held_part *held = &g_array_index(binary->parts, struct held_part, i);
-        if (held->part == part)
-            return held->value;
-    }
-    struct held_part held = { part, part->read(binary) };
-    g_array_append_val(binary->parts, held);
-    return held.value;
+    return hold_part(binary, part, false);
+}
+
+void *binary_shared_part(struct binary *binary, const struct binary_part *part)
+{
+    return hold_part(binary, part, true);
 }
 
 const char *binary_path(const struct binary *binary)

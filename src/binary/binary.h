@@ -4,7 +4,7 @@
  * Addresses in this folder are the file's own, so subtract the load bias first. Opening is cheap,
  * because everything else is read on first use. Unless a function says otherwise, its result
  * belongs to the binary and lives as long. A binary, and whatever is made from it, belongs to one
- * thread at a time. Open the file again for another thread. */
+ * thread at a time. Use binary_reopen() for another thread. */
 #pragma once
 
 #include <glib.h>
@@ -21,6 +21,9 @@ struct binary *binary_open(const char *path, GError **err);
 /* Does the same as binary_open() for the open file `fd`. Afterwards, `fd` may be closed and the
  * file deleted. `path` is used for messages and to find debug files. */
 struct binary *binary_open_fd(int fd, const char *path, GError **err);
+/* Opens `fd`, which holds the same file as `original`, and returns NULL on failure. The two
+ * binaries share their index of functions, which is slow to build. Any thread may call this. */
+struct binary *binary_reopen(const struct binary *original, int fd);
 void binary_free(struct binary *binary); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 

@@ -12,6 +12,9 @@ struct binary_part {
 
 /* Returns the result of `part->read`, which runs once for each binary. The binary frees it. */
 void *binary_part(struct binary *binary, const struct binary_part *part);
+/* Does the same, but reads the part only once for all the binaries that binary_reopen() relates.
+ * The part must never change, and its `read` must not ask for another shared part. */
+void *binary_shared_part(struct binary *binary, const struct binary_part *part);
 
 /* Opens a separate debug file, which need not have loadable segments. Returns NULL on failure. The
  * caller frees the result. */

@@ -1,5 +1,6 @@
 #include "binary/dwarf/data_name.h"
 
+#include "binary/addresses.h"
 #include "binary/demangle.h"
 #include "binary/dwarf/debug_data.h"
 #include "binary/elf/elf_symbols.h"
@@ -26,12 +27,6 @@ static void add_objects(GArray *data, const struct symbol_table *table)
     }
 }
 
-static int compare_objects(const void *a, const void *b)
-{
-    return compare_addresses(((const struct data_symbol *)a)->addr,
-                             ((const struct data_symbol *)b)->addr);
-}
-
 static int compare_with_object(const void *addr, const void *element)
 {
     const struct data_symbol *object = element;
@@ -47,7 +42,7 @@ static void *read_objects(struct binary *binary)
         table = symbol_table_full(debug_file);
     GArray *data = g_array_new(false, false, sizeof(struct data_symbol));
     add_objects(data, table.count ? &table : symbol_table_dynamic(binary));
-    g_array_sort(data, compare_objects);
+    addresses_sort(data);
     return data;
 }
 

@@ -112,9 +112,10 @@ GStrv aliases_of(struct binary *binary, const struct symbol *function)
     if (function->strong_names)
         add_shared_symbols(binary, function, symbols);
     if (function->name && !function->is_plt) {
-        g_hash_table_add(seen, stem_of(function->name));
         linker_folds_find(binary, function, symbols);
         compiler_folds_find(binary, function, symbols);
+        if (symbols->len > 0) /* Demangling is slow, and most functions have no alias. */
+            g_hash_table_add(seen, stem_of(function->name));
     }
     GPtrArray *names = g_ptr_array_new();
     for (guint i = 0; i < symbols->len; i++) {

@@ -1,5 +1,6 @@
 #include "binary/functions/candidates.h"
 
+#include "binary/addresses.h"
 #include "binary/elf/eh_frame.h"
 #include "binary/elf/elf_symbols.h"
 #include "binary/elf/plt.h"
@@ -164,6 +165,6 @@ GArray *candidates_read(struct binary *binary, GStringChunk *names, bool *is_str
         add_symbols(&reader, dynamic);
     add_stubs(&reader);
     add_unwind_ranges(&reader);
-    g_array_sort(reader.found, compare_candidates);
+    addresses_sort_by(reader.found, compare_candidates);
     return reader.found;
 }

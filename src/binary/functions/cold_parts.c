@@ -5,7 +5,7 @@
 
 /* All the candidates that have one name. */
 struct namesakes {
-    GHashTable *local_by_file;
+    GHashTable *local_by_file; /* NULL until there is a second local one, which is rare. */
     const struct candidate *global, *local;
     bool has_several_locals;
 };
@@ -46,18 +46,23 @@ static guint hash_name(const void *name)
     return hash >> 32;
 }
 
-static struct namesakes *namesakes_new(void)
-{
-    struct namesakes *namesakes = g_new0(struct namesakes, 1);
-    namesakes->local_by_file = g_hash_table_new(NULL, NULL);
-    return namesakes;
-}
-
 static void namesakes_free(void *data)
 {
     struct namesakes *namesakes = data;
-    g_hash_table_unref(namesakes->local_by_file);
+    g_clear_pointer(&namesakes->local_by_file, g_hash_table_unref);
     g_free(namesakes);
+}
+
+static void index_by_file(struct namesakes *namesakes, const struct candidate *local)
+{
+    g_hash_table_insert(namesakes->local_by_file, GUINT_TO_POINTER(local->file), (void *)local);
+}
+
+static const struct candidate *local_in_file(const struct namesakes *namesakes, uint32_t file)
+{
+    if (namesakes->local_by_file)
+        return g_hash_table_lookup(namesakes->local_by_file, GUINT_TO_POINTER(file));
+    return namesakes->local && namesakes->local->file == file ? namesakes->local : NULL;
 }
 
 static void namesakes_add(struct namesakes *namesakes, const struct candidate *candidate)
@@ -67,8 +72,12 @@ static void namesakes_add(struct namesakes *namesakes, const struct candidate *c
             namesakes->global = candidate;
         return;
     }
-    g_hash_table_insert(namesakes->local_by_file, GUINT_TO_POINTER(candidate->file),
-                        (void *)candidate);
+    if (namesakes->local && !namesakes->local_by_file) {
+        namesakes->local_by_file = g_hash_table_new(NULL, NULL);
+        index_by_file(namesakes, namesakes->local);
+    }
+    if (namesakes->local_by_file)
+        index_by_file(namesakes, candidate);
     /* GNU ld makes hidden functions local and lists them under a last, nameless file. So the local
      * symbol of the last file may own a part from any file. */
     if (namesakes->local && namesakes->local->file == candidate->file)
@@ -81,8 +90,7 @@ static void namesakes_add(struct namesakes *namesakes, const struct candidate *c
 
 static const struct candidate *namesakes_choose(const struct namesakes *namesakes, uint32_t file)
 {
-    const struct candidate *own =
-        g_hash_table_lookup(namesakes->local_by_file, GUINT_TO_POINTER(file));
+    const struct candidate *own = local_in_file(namesakes, file);
     if (!own && namesakes->global)
         return namesakes->global;
     if (own && own->file != namesakes->local->file)
@@ -104,9 +112,12 @@ static GArray *list_parts(const GArray *candidates, GHashTable *by_name)
         if (length == 0)
             continue;
         g_autofree char *name = g_strndup(candidate->name, length);
-        if (!g_hash_table_contains(by_name, name))
-            g_hash_table_insert(by_name, g_strdup(name), namesakes_new());
-        struct part part = { candidate, g_hash_table_lookup(by_name, name) };
+        struct namesakes *owners = g_hash_table_lookup(by_name, name);
+        if (!owners) {
+            owners = g_new0(struct namesakes, 1);
+            g_hash_table_insert(by_name, g_steal_pointer(&name), owners);
+        }
+        struct part part = { candidate, owners };
         g_array_append_val(parts, part);
     }
     return parts;

@@ -39,9 +39,10 @@ struct unit {
 
 struct folding {
     struct binary *binary;
-    GHashTable *units;  /* Maps the Dwarf_Die.addr of a unit to its struct unit. */
-    GHashTable *thunks; /* Maps an address to a GPtrArray of the symbols that only jump there. */
-    GHashTable *files;  /* Maps a path to its struct lines, or to NULL if it cannot be read. */
+    GHashTable *units; /* Maps the Dwarf_Die.addr of a unit to its struct unit. */
+    /* Maps an address to a GPtrArray of the symbols that only jump there. NULL until needed. */
+    GHashTable *thunks;
+    GHashTable *files; /* Maps a path to its struct lines, or to NULL if it cannot be read. */
     GStringChunk *strings;
     struct die_names *names;
 };
@@ -98,7 +99,6 @@ static void *read_folding(struct binary *binary)
     *folding = (struct folding){
         .binary = binary,
         .units = g_hash_table_new_full(NULL, NULL, NULL, unit_free),
-        .thunks = find_thunks(binary),
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_lines),
         .strings = g_string_chunk_new(4096),
     };
@@ -110,7 +110,7 @@ static void free_folding(void *data)
 {
     struct folding *folding = data;
     g_hash_table_unref(folding->units);
-    g_hash_table_unref(folding->thunks);
+    g_clear_pointer(&folding->thunks, g_hash_table_unref);
     g_hash_table_unref(folding->files);
     die_names_free(folding->names);
     g_string_chunk_free(folding->strings);
@@ -434,6 +434,8 @@ void compiler_folds_find(struct binary *binary, const struct symbol *function, G
             : 0;
     if (!number || (!unit->is_rust && unit->orphans->len == 0))
         return;
+    if (!folding->thunks)
+        folding->thunks = find_thunks(binary);
     struct search search = {
         .folding = folding,
         .unit = unit,

@@ -151,7 +151,7 @@ static void free_symtab(void *data)
 const struct symtab *symtab_of(struct binary *binary)
 {
     static const struct binary_part part = { read_symtab, free_symtab };
-    return binary_part(binary, &part);
+    return binary_shared_part(binary, &part);
 }
 
 const struct symbol *symtab_all(const struct symtab *tab, size_t *count)

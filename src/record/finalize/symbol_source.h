@@ -12,6 +12,7 @@ struct named_module {
     const struct plan *counting; /* NULL unless its calls have been counted. */
     const char *not_counted;
     bool is_program;
+    bool is_planned; /* Its counters are being planned, or have been. */
 
     const struct symbol_source *source;
     bool is_open;

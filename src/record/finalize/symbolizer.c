@@ -1,5 +1,8 @@
 #include "record/finalize/symbolizer.h"
 
+#include "base/headroom.h"
+#include "binary/functions/symtab.h"
+
 /* The first that serves a module names it. The last takes all that are left. */
 static const struct symbol_source *const sources[] = { &elf_symbol_source, &jit_symbol_source };
 
@@ -51,6 +54,7 @@ void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *m
         struct named_module *named = module_at(symbolizer, id);
         named->module = module;
         named->counting = module->is_counted ? module->counting : NULL;
+        named->is_planned = g_atomic_pointer_get(&module->counting_job) != NULL;
         named->not_counted = module->not_counted;
         named->is_program = module->is_program;
         named->source = source_for(module);
@@ -103,9 +107,27 @@ static void resolve_sites(struct symbolizer *symbolizer, guint first, bool of_ch
     }
 }
 
+/* The profile will need the functions of every counted module. Reading them now overlaps with
+ * patching, and spares the poller from reading them while it holds the session's lock. */
+static void read_ahead(struct symbolizer *symbolizer)
+{
+    enum { READ_AHEAD_FILE_SIZES = 16 };
+    for (guint id = 1; id < symbolizer->modules->len; id++) {
+        const struct named_module *named = module_at(symbolizer, id);
+        /* If memory is short, planning needs it more, and may yet leave the module uncounted. */
+        if (!named->is_planned || named->is_open ||
+            !headroom_has(READ_AHEAD_FILE_SIZES * (size_t)named->module->file.st_size))
+            continue;
+        struct binary *binary = symbolizer_binary(symbolizer, id);
+        if (binary)
+            symtab_of(binary);
+    }
+}
+
 void symbolizer_resolve(struct symbolizer *symbolizer)
 {
     drop_overwritten(symbolizer);
+    read_ahead(symbolizer);
     resolve_sites(symbolizer, symbolizer->resolved_sites, false);
     symbolizer->resolved_sites = symbolizer->sites->len;
 }

@@ -191,5 +191,5 @@ const char *module_why_unopened(const struct module_file *module)
 
 struct binary *module_open(const struct module_file *module)
 {
-    return module_is_intact(module) ? binary_open_fd(module->fd, module->path, NULL) : NULL;
+    return module_is_intact(module) ? binary_reopen(module->binary, module->fd) : NULL;
 }

@@ -24,7 +24,7 @@ struct module_file {
     struct stat file;
     struct binary *binary; /* NULL for generated code. */
     uint64_t start, end;   /* The range of its segments, in the file's own addresses. */
-    bool is_openmp;     /* It is an OpenMP library: that of GCC, LLVM or Intel. */
+    bool is_openmp;        /* It is an OpenMP library: that of GCC, LLVM or Intel. */
     bool is_program, is_runtime, is_of_system;
     pid_t generated_by; /* For generated code, the pid that names its perf map. */
 

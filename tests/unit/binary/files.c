@@ -2,6 +2,7 @@
 #include "built.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -55,6 +56,22 @@ static void test_exports_agree_with_the_loader(void)
     g_assert_cmpstr(symtab_at(symtab_of(libc), binary_export(libc, "__libc_free"))->name, ==,
                     "free");
     dlclose(library);
+}
+
+static void test_reopened_share_functions(void)
+{
+    int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    struct binary *original = binary_open_fd(fd, "self", NULL);
+    struct binary *reader = binary_reopen(original, fd);
+    g_autoptr(Binary) last = binary_reopen(original, fd);
+    close(fd);
+    const struct symtab *functions = symtab_of(reader);
+    binary_free(reader);
+    g_assert_true(symtab_of(original) == functions);
+    binary_free(original);
+    /* The names lie in the mapping of the binary that has read them. */
+    g_assert_true(symtab_of(last) == functions);
+    g_assert_nonnull(symbol_named(last, "main"));
 }
 
 static void test_without_section_headers(const void *commands)
@@ -153,6 +170,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/files/no-sections/old-hash",
                          BUILD_SHAPES("gcc -O2 -rdynamic -Wl,--hash-style=sysv"),
                          test_without_section_headers);
+    g_test_add_func("/files/reopen", test_reopened_share_functions);
     g_test_add_func("/files/vdso", test_vdso);
     g_test_add_data_func("/files/debug-link/id", BUILD_SHAPES("gcc -O2 -g -Wl,--build-id"),
                          test_debug_link);
