@@ -123,6 +123,14 @@ struct piece *flow_piece_from(const struct flow *flow, uint64_t addr);
 /* Decodes the instruction at `addr`, which must lie in `piece`. */
 struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint64_t addr);
 
+/* Does the same as flow_piece_at(), but is faster if `addr` lies in `guess`, which may be NULL. */
+static inline struct piece *flow_piece_near(const struct flow *flow, const struct piece *guess,
+                                            uint64_t addr)
+{
+    return guess && addr >= guess->addr && addr < guess->end ? &flow->pieces[guess - flow->pieces]
+                                                             : flow_piece_at(flow, addr);
+}
+
 /* Returns the flow_mark bits of `addr`, or 0 if it is outside the code. */
 static inline unsigned flow_marks(const struct flow *flow, uint64_t addr)
 {

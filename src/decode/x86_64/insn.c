@@ -3,7 +3,8 @@
  * An instruction's "shape" is everything about it except the values of its displacement and
  * immediate. The shape depends only on the bytes that come before those values, and a program uses
  * only a few thousand such byte sequences. So Zydis decodes each sequence once, and a trie indexed
- * by those bytes remembers the shape. */
+ * by those bytes remembers the shape. Decoding mostly waits for memory, so equal shapes are stored
+ * once, and a link also holds the length that leads to the next instruction. */
 #include "decode/insn.h"
 
 #include <Zydis/Zydis.h>
@@ -16,10 +17,11 @@ struct shape {
     uint8_t immediate_offset, immediate_size_bytes;
     uint8_t modrm_offset;
 };
+enum { SHAPE_BYTES = offsetof(struct shape, modrm_offset) + 1 }; /* Without the padding. */
 
-/* A link in the trie is 0 if it has not been seen yet, the index of the next node, or the index of
- * a shape plus SHAPE_LINK. */
-enum { SHAPE_LINK = 0x8000 };
+/* A link in the trie is 0 if it has not been seen yet, or the index of the next node, or leads to a
+ * shape. It then holds SHAPE_LINK, the shape's index, and its size in the lowest SIZE_BITS. */
+enum { SHAPE_LINK = 0x8000, SIZE_BITS = 4, MAX_SHAPES = SHAPE_LINK >> SIZE_BITS };
 
 struct node {
     uint16_t links[256];
@@ -174,10 +176,19 @@ static struct shape shape_of(const ZydisDecodedInstruction *in)
     return shape;
 }
 
+/* Returns the index of `shape`, which is added if it is new. */
+static unsigned index_of(GArray *shapes, const struct shape *shape)
+{
+    for (unsigned i = 0; i < shapes->len; i++)
+        if (memcmp(&g_array_index(shapes, struct shape, i), shape, SHAPE_BYTES) == 0)
+            return i;
+    return g_array_append_vals(shapes, shape, 1)->len - 1;
+}
+
 static void remember(struct insn_decoder *decoder, const uint8_t *key, size_t key_bytes,
                      struct shape shape)
 {
-    if (decoder->nodes->len + key_bytes >= SHAPE_LINK || decoder->shapes->len >= SHAPE_LINK)
+    if (decoder->nodes->len + key_bytes >= SHAPE_LINK || decoder->shapes->len >= MAX_SHAPES)
         return;
     unsigned node = 0;
     for (size_t i = 0; i + 1 < key_bytes; i++) {
@@ -190,8 +201,7 @@ static void remember(struct insn_decoder *decoder, const uint8_t *key, size_t ke
         }
     }
     g_array_index(decoder->nodes, struct node, node).links[key[key_bytes - 1]] =
-        SHAPE_LINK + decoder->shapes->len;
-    g_array_append_val(decoder->shapes, shape);
+        SHAPE_LINK | index_of(decoder->shapes, &shape) << SIZE_BITS | shape.size_bytes;
 }
 
 static struct shape learn(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes)
@@ -210,21 +220,18 @@ static struct shape learn(struct insn_decoder *decoder, const uint8_t *bytes, si
     return shape;
 }
 
-static const struct shape *recall(const struct insn_decoder *decoder, const uint8_t *bytes,
-                                  size_t size_bytes)
+/* Returns the link to the shape of the instruction, or 0 if it is not known. */
+static unsigned recall(const struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes)
 {
     unsigned link = 0;
     for (size_t i = 0; i < size_bytes; i++) {
         link = g_array_index(decoder->nodes, struct node, link).links[bytes[i]];
-        if (link >= SHAPE_LINK) {
-            const struct shape *shape =
-                &g_array_index(decoder->shapes, struct shape, link - SHAPE_LINK);
-            return shape->size_bytes <= size_bytes ? shape : NULL;
-        }
+        if (link >= SHAPE_LINK)
+            return link % (1 << SIZE_BITS) <= size_bytes ? link : 0;
         if (!link)
             break;
     }
-    return NULL;
+    return 0;
 }
 
 /* Reads a signed number of `size_bytes`, or returns 0 if that is 0. Eight bytes must be readable.
@@ -241,10 +248,13 @@ void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size
                  uint64_t addr, struct insn *insn)
 {
     struct shape fresh;
-    const struct shape *shape = recall(decoder, bytes, size_bytes);
-    if (!shape) {
+    const struct shape *shape = &fresh;
+    unsigned link = recall(decoder, bytes, size_bytes), length = link % (1 << SIZE_BITS);
+    if (link) {
+        shape = &g_array_index(decoder->shapes, struct shape, (link - SHAPE_LINK) >> SIZE_BITS);
+    } else {
         fresh = learn(decoder, bytes, size_bytes);
-        shape = &fresh;
+        length = fresh.size_bytes;
     }
     uint8_t padded[ZYDIS_MAX_INSTRUCTION_LENGTH + sizeof(uint64_t)] = { 0 };
     if (size_bytes < sizeof padded)
@@ -252,11 +262,11 @@ void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size
     uint64_t distance = read_signed(bytes + shape->field_offset, shape->field_size_bytes);
     *insn = (struct insn){
         .addr = addr,
-        .target = addr + shape->size_bytes + distance,
+        .target = addr + length + distance,
         .immediate = read_signed(bytes + shape->immediate_offset, shape->immediate_size_bytes),
         .traits = shape->traits,
         .flow = shape->flow,
-        .size_bytes = shape->size_bytes,
+        .size_bytes = length,
         .field_offset = shape->field_offset,
         .field_size_bytes = shape->field_size_bytes,
         .modrm_offset = shape->modrm_offset,

@@ -27,6 +27,13 @@ struct tracked {
     unsigned local_count;
 };
 
+/* A slot in a cache of effects. Working out an effect is slow, and most instructions repeat. */
+struct known_effect {
+    uint64_t key; /* The instruction's bytes, and its size in the top byte. 0 for an empty slot. */
+    struct insn_effect effect;
+};
+enum { KNOWN_EFFECT_BITS = 13 };
+
 struct walk {
     struct flow *flow;
     /* The piece where the walk began. Arithmetic on its own labels is a computed goto, not a
@@ -35,7 +42,23 @@ struct walk {
     uint32_t loaded_from, bound;
     int steps_left;
     const struct stored_pointer *entry; /* The pointer that was last loaded from a table. */
+    struct known_effect *effects;
 };
+
+static struct insn_effect effect_of(const struct walk *walk, const uint8_t *bytes,
+                                    size_t size_bytes)
+{
+    if (size_bytes >= sizeof(uint64_t))
+        return insn_effect_of(bytes, size_bytes);
+    uint64_t key = (uint64_t)size_bytes << 56;
+    for (size_t i = 0; i < size_bytes; i++)
+        key |= (uint64_t)bytes[i] << i * CHAR_BIT;
+    struct known_effect *slot =
+        &walk->effects[key * 0x9e3779b97f4a7c15 >> (64 - KNOWN_EFFECT_BITS)];
+    if (slot->key != key)
+        *slot = (struct known_effect){ key, insn_effect_of(bytes, size_bytes) };
+    return slot->effect;
+}
 
 static void mark_range(struct flow *flow, uint64_t addr, uint64_t end)
 {
@@ -221,12 +244,12 @@ static void follow(struct walk *walk, struct tracked tracked, uint64_t addr, int
 {
     bool has_looped = false;
     for (const struct piece *piece = NULL;
-         walk->steps_left-- > 0 && (piece = flow_piece_at(walk->flow, addr));) {
+         walk->steps_left-- > 0 && (piece = flow_piece_near(walk->flow, piece, addr));) {
         struct insn insn = flow_decode(walk->flow, piece, addr);
         bool is_direct = insn.traits & INSN_DIRECT;
         if (insn.flow == FLOW_NEXT)
             step(walk, &tracked, &insn,
-                 insn_effect_of(piece->bytes + (addr - piece->addr), insn.size_bytes));
+                 effect_of(walk, piece->bytes + (addr - piece->addr), insn.size_bytes));
         if (insn.flow == FLOW_CALL || insn.flow == FLOW_JUMP)
             enter_callee(walk, tracked, &insn, depth);
         if (insn.flow == FLOW_CALL)
@@ -241,9 +264,11 @@ static void follow(struct walk *walk, struct tracked tracked, uint64_t addr, int
 
 static void follow_address_uses(struct flow *flow)
 {
+    g_autofree struct known_effect *effects = g_new0(struct known_effect, 1 << KNOWN_EFFECT_BITS);
     for (size_t i = 0; i < flow->address_uses->len; i++) {
         uint32_t addr = g_array_index(flow->address_uses, uint32_t, i);
-        struct walk walk = { flow, flow_piece_at(flow, addr), .steps_left = MAX_STEPS };
+        struct walk walk = { flow, flow_piece_at(flow, addr), .steps_left = MAX_STEPS,
+                             .effects = effects };
         follow(&walk, (struct tracked){ 0 }, addr, 0);
         /* Reading the ELF header is common, so a read from the start of the image counts only if
          * its upper bound is in the code. */

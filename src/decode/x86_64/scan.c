@@ -178,7 +178,7 @@ static void note_transfer(struct scan *scan, const struct insn *insn)
         return;
 
     flow_mark(flow, insn->target, piece->is_irregular ? FIXED_TARGET : MARK_TARGET);
-    struct piece *to = flow_piece_at(flow, insn->target);
+    struct piece *to = flow_piece_near(flow, piece, insn->target);
     if (to && insn->flow == FLOW_CALL && to->addr == insn->target) {
         to->is_called = true;
         to->caller_reads_flags |= reads_flags_after(scan, insn);
