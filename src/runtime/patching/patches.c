@@ -101,9 +101,35 @@ static long protect(const struct patch_command *command, uint32_t extra)
     return error;
 }
 
+/* Has the kernel make the pages present and private in one call, which costs about half as much as
+ * a fault for each. It is only a hint, and Linux before 5.14 refuses it. */
+static void prepare_for_writing(uint64_t start, uint64_t end)
+{
+    enum { ADVICE_POPULATE_WRITE = 23, MIN_BYTES = 16 << 10 };
+    struct address_span pages = runtime_pages(start, end);
+    if (end - start >= MIN_BYTES)
+        raw(SYS_madvise, pages.start, pages.end - pages.start, ADVICE_POPULATE_WRITE);
+}
+
+/* Prepares each run of pages that the edits touch, and no other page. */
+static void prepare_edited_pages(const struct patch_command *command,
+                                 const struct patch_edit *edits)
+{
+    for (uint32_t first = 0, i = 1; i <= command->edit_count; i++) {
+        uint32_t last_addr = edits[i - 1].addr;
+        if (i < command->edit_count &&
+            edits[i].addr / MEMORY_PAGE_BYTES <= last_addr / MEMORY_PAGE_BYTES + 1)
+            continue;
+        prepare_for_writing(command->bias + edits[first].addr, command->bias + last_addr + 1);
+        first = i;
+    }
+}
+
 static int64_t edit_module(const struct patch_command *command, const struct patch_edit *edits)
 {
     long error = protect(command, PROT_READ | PROT_WRITE);
+    if (!error)
+        prepare_edited_pages(command, edits);
     /* A debugger's breakpoint may be there, or the file may have been replaced. */
     for (uint32_t i = 0; i < command->edit_count && !error; i++)
         if (memcmp((void *)(command->bias + edits[i].addr), edits[i].before, edits[i].size_bytes) !=
@@ -159,6 +185,8 @@ int64_t patches_apply(int socket, const struct patch_command *command)
         return -EPIPE;
     patch->command = *command;
     patch->mapped_bytes = sizeof *patch + edits_bytes;
+    prepare_for_writing(command->area, command->area + area_bytes);
+    prepare_for_writing((uint64_t)patch, (uint64_t)patch + patch->mapped_bytes);
     int64_t result = -EPIPE;
     if (wire_receive(socket, (void *)command->area, area_bytes) &&
         wire_receive(socket, patch->edits, edits_bytes)) {
