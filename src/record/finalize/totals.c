@@ -1,12 +1,14 @@
 #include "record/finalize/totals.h"
 
+#include "record/finalize/count_cost.h"
+
 #include <math.h>
 
 /* The time that each of these events adds to the program, as `make bench` measures it. A process's
  * cost is that of loading the runtime and of following a fork or an exec, which tare cannot
  * time. */
-static const double count_cost_s = 0.3e-9, arc_lookup_cost_s = 4e-9, signal_cost_s = 3e-6,
-                    perf_interrupt_cost_s = 20e-6, thread_cost_s = 20e-6, process_cost_s = 100e-6;
+static const double arc_lookup_cost_s = 4e-9, signal_cost_s = 3e-6, perf_interrupt_cost_s = 20e-6,
+                    thread_cost_s = 20e-6, process_cost_s = 100e-6;
 
 static double threads_cpu_s(const struct raw_profile *raw)
 {
@@ -132,8 +134,8 @@ static void estimate_overhead(const struct session *session, const struct raw_pr
     if (session->module_maps.all->len > 1)
         processes_s =
             session->processes->len * process_cost_s + raw->rows->threads->len * thread_cost_s;
-    run->count_cost_s = count_cost_s;
-    run->overhead_s = calls * count_cost_s + fmax(by_events_s + processes_s, in_runtime_s) +
+    run->count_cost_s = count_cost_mean_s(raw->rows->counts);
+    run->overhead_s = calls * run->count_cost_s + fmax(by_events_s + processes_s, in_runtime_s) +
                       (session->perf ? 0 : ticks * signal_cost_s) +
                       (double)raw->perf_signals * perf_interrupt_cost_s +
                       clock_seconds(raw->sampling_ns);
