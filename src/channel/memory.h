@@ -75,6 +75,8 @@ struct thread_page {
     uint64_t start_ns;   /* On CLOCK_MONOTONIC. */
     /* The number of each of the thread's zone buffers plus one, or 0. */
     uint32_t zone_buffers[ZONE_BUFFERS_PER_THREAD];
+    /* When the call began in which it waits for a lock, a condition or the like; otherwise 0. */
+    volatile uint64_t wait_start_ns;
     /* Set while the thread is in a call that waits for the GPU. */
     volatile uint32_t waits_for_gpu;
     /* Set when the ring holds a request for a stack's id. */

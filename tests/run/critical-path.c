@@ -75,7 +75,7 @@ static void test_unknown_waker(void)
 
 static void test_waker_is_named(void)
 {
-    g_autoptr(json_t) report = report_run(built, "./handoffs pipe");
+    json_decref(report_run(built, "./handoffs pipe"));
     assert_prints(built,
                   "\"$TARE\" report --format json p.tare | jq -r '.waits[] | select(.where == "
                   "\"take_bytes\" and .kind == \"io\") | .waker'",
@@ -85,9 +85,9 @@ static void test_waker_is_named(void)
 /* The shell waits for the longer of two jobs, and then for a pipeline. */
 static void test_shell(void)
 {
-    g_autoptr(json_t) report =
-        record_path(built, "sh -c 'cp /bin/sleep long; cp /bin/sleep short; ./short 0.1 & ./long "
-                           "0.6 & wait; ./long 0.2 | cat'");
+    json_decref(record_path(built,
+                            "sh -c 'cp /bin/sleep long; cp /bin/sleep short; ./short 0.1 & ./long "
+                            "0.6 & wait; ./long 0.2 | cat'"));
     scratch_run(built, "sqlite3 -separator ' ' p.tare \"SELECT p.name, total(value * (m.name = "
                        "'critical')) FROM costs c JOIN "
                        "measures m ON m.id = measure JOIN threads t ON t.id = c.thread JOIN "
@@ -144,7 +144,8 @@ int main(int argc, char **argv)
     g_test_add_func("/critical-path/shell", test_shell);
     g_test_add_func("/critical-path/one-thread-equals-wall-time", test_one_thread_equals_wall_time);
     g_test_add_func("/critical-path/window", test_window);
-    g_autoptr(Scratch) scratch = built =
-        program_build("handoffs.c", "gcc -O2 -g -D_GNU_SOURCE -pthread");
-    return g_test_run();
+    built = program_build("handoffs.c", "gcc -O2 -g -D_GNU_SOURCE -pthread");
+    int status = g_test_run();
+    scratch_free(built);
+    return status;
 }

@@ -146,6 +146,9 @@ static void adopt_slot(struct traced_process *process, uint32_t slot)
         int64_t earliest_ns = MAX(process->start_ns, process->recording->start_ns);
         thread->start_ns =
             CLAMP((int64_t)page->start_ns, earliest_ns, MAX(thread->start_ns, earliest_ns));
+        /* Otherwise its first poll would not stand for the time before it was found. */
+        if (thread->last.dispatches == 0)
+            thread->polled_ns = thread->start_ns;
     }
     thread_attach(thread, slot, page);
     process->by_slot->pdata[slot] = thread;

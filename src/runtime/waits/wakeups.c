@@ -63,6 +63,7 @@ uint64_t wakeups_begin(struct thread_state *thread, uint32_t key)
 {
     uint64_t start_ns = wakeups_now_ns();
     thread->waits.is_waiting = true;
+    thread->slot.page->wait_start_ns = start_ns;
     wake_stamp_of(runtime.recording, key)->waiters++;
     return start_ns;
 }
@@ -82,4 +83,5 @@ void wakeups_end(struct thread_state *thread, uint32_t key, uint64_t start_ns,
     else
         wakeups_find(thread, key, end_ns, &wakeup);
     wakeups_send(thread, wakeup, end_ns);
+    thread->slot.page->wait_start_ns = 0;
 }

@@ -187,6 +187,14 @@ static void add_unexplained_wait(struct traced_thread *thread)
     if (wait->weight_ns == 0)
         return;
     enum wait_waker waker = waker_of(thread->recording, wait->wait);
+    /* A thread may be woken and go back to sleep within one call, as when another has taken the
+     * lock first. The wakeup for that call is yet to come. */
+    int64_t call_start_ns = thread->page ? (int64_t)thread->page->wait_start_ns : 0;
+    if (call_start_ns > 0 && call_start_ns <= wait->end_ns) {
+        path_events_add_step(events, *wait, WAKER_OUTSIDE, false);
+        wait->weight_ns = 0;
+        return;
+    }
     /* The waker's own last wait may have been seen by the same poll, but a moment later. */
     wait->end_ns += waker == WAKER_OUTSIDE ? 0 : NS_PER_MS / 2;
     path_events_add_step(events, *wait, waker, waker == WAKER_OUTSIDE);
