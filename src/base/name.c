@@ -147,7 +147,8 @@ GArray *name_split(const char *name, bool is_function)
 /* A name such as operator[] or [unsampled] should find itself, though it reads as a glob. */
 bool name_matches(const char *glob, const char *name)
 {
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+    /* fnmatch() is slow even for a plain name, because it converts both to wide characters. */
+    return strcmp(glob, name) == 0 || (strpbrk(glob, "*?[\\") && fnmatch(glob, name, 0) == 0);
 }
 
 bool name_matches_function(const char *glob, const char *name)

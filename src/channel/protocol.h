@@ -1,9 +1,9 @@
 /* protocol: the remote procedure calls between the runtime and the recorder.
  *
- * For each call, the runtime connects to the recorder's socket, sends a hello, and checks the
- * recorder's secret in the reply. The recorder then sends commands, which the runtime carries out
- * until COMMAND_DONE. Finally the runtime closes the socket, so it keeps no descriptor open. The
- * two sides are in runtime/rpc.h and record/ipc. */
+ * For each call, the runtime connects to the recorder's socket, sends a hello and perhaps the list
+ * of its modules, and checks the recorder's secret in the reply. The recorder then sends commands,
+ * which the runtime carries out until COMMAND_DONE. Finally the runtime closes the socket, so it
+ * keeps no descriptor open. The two sides are in runtime/rpc.h and record/ipc. */
 #pragma once
 
 #include "channel/hooks.h"
@@ -13,6 +13,7 @@
 
 #include <stdint.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 /* Tells a runtime how to reach the recorder. Anyone can see an abstract socket's name, or take it
@@ -52,6 +53,9 @@ struct hello {
     uint32_t withdrawal;
     uint32_t fit;   /* For HELLO_UNFOLLOWED, an enum preload_fit. */
     int32_t tracee; /* For HELLO_TRACER, a thread's id. */
+    /* For HELLO_START and HELLO_MODULES, so many of struct listed_module follow. The program comes
+     * first. */
+    uint32_t module_count;
     uint64_t vdso_addr;
     /* The addresses in the runtime that patches jump to. */
     uint64_t trampoline_calls[TRAMPOLINE_CALL_COUNT], timing_pool;
@@ -66,8 +70,6 @@ enum command_kind {
     /* Gives the settings. The descriptors of the recording's page and the process's memory
      * follow. */
     COMMAND_JOIN,
-    /* Asks for a loaded_module for each module. The program comes first, and zeros end the list. */
-    COMMAND_LIST,
     /* Asks for a descriptor of a module's file. */
     COMMAND_OPEN,
     /* Asks for an area of memory to put a patch in. The result is its address. */
@@ -92,6 +94,25 @@ enum command_kind {
 
 struct loaded_module {
     uint64_t bias, dynamic_addr;
+};
+
+/* Tells one version of a file from every other. */
+struct file_identity {
+    uint64_t device, inode, size_bytes, modified_s, modified_ns;
+};
+
+static inline struct file_identity file_identity_of(const struct stat *file)
+{
+    return (struct file_identity){ file->st_dev, file->st_ino, (uint64_t)file->st_size,
+                                   (uint64_t)file->st_mtim.tv_sec,
+                                   (uint64_t)file->st_mtim.tv_nsec };
+}
+
+struct listed_module {
+    struct loaded_module loaded;
+    /* Saves a COMMAND_OPEN if the recorder knows the file. It is all zeros if the runtime has not
+     * looked. */
+    struct file_identity file;
 };
 
 struct code_range {

@@ -10,6 +10,10 @@
  * often when they would take more than 3% of a core. */
 static const int64_t shortest_period_ns = 4 * NS_PER_MS, longest_period_ns = 200 * NS_PER_MS;
 enum { PERIOD_PER_COST = 33 };
+/* They also come less often while no thread runs. The end of those waits is then less certain, but
+ * only by about 1% of their length. */
+static const int64_t longest_idle_period_ns = 25 * NS_PER_MS;
+enum { IDLE_TIME_PER_PERIOD = 64 };
 
 struct poller {
     struct session *session;
@@ -49,23 +53,33 @@ static void answer_until(struct poller *poller, int64_t due_ns, uint32_t *rings_
     }
 }
 
+static int64_t choose_period(const struct session *session, int64_t usual_cost_ns, int64_t idle_ns)
+{
+    /* A timeline shows where each wait ends. */
+    int64_t idle_period_ns = session->settings.events_bytes
+                                 ? 0
+                                 : MIN(idle_ns / IDLE_TIME_PER_PERIOD, longest_idle_period_ns);
+    int64_t period_ns = MAX(usual_cost_ns * PERIOD_PER_COST, idle_period_ns);
+    return CLAMP(period_ns, shortest_period_ns, longest_period_ns);
+}
+
 static void *run_poller(void *context)
 {
     struct poller *poller = context;
     struct session *session = poller->session;
     declare_open(poller);
     uint32_t rings_heard = 0;
-    int64_t usual_cost_ns = 0;
+    int64_t usual_cost_ns = 0, idle_since_ns = clock_now_ns();
     while (!poller->is_stopping) {
-        int64_t period_ns =
-            CLAMP(usual_cost_ns * PERIOD_PER_COST, shortest_period_ns, longest_period_ns);
+        int64_t period_ns = choose_period(session, usual_cost_ns, clock_now_ns() - idle_since_ns);
         answer_until(
             poller, clock_now_ns() + (int64_t)((double)period_ns * g_random_double_range(0.5, 1.5)),
             &rings_heard);
 
         g_mutex_lock(&session->lock);
         int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        session_poll(session);
+        if (session_poll(session))
+            idle_since_ns = clock_now_ns();
         tracers_poll(session);
         int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
         /* This work grows with the time since the last poll, so fewer polls would not save it. */

@@ -80,6 +80,7 @@ void session_free(struct session *session)
 {
     perf_ring_close(session->perf);
     perf_permit_clear(&session->recording.perf_permit);
+    shared_memory_free(session->spare_memory);
     g_hash_table_unref(session->live);
     g_hash_table_unref(session->unfollowed_programs);
     g_ptr_array_unref(session->processes);
@@ -118,21 +119,22 @@ static bool stands_for_process_now(const struct traced_process *process)
 }
 
 /* Every process that a rank starts belongs to that rank, even another launcher. */
-static void find_rank(struct session *session, struct traced_process *process)
+static void find_rank(struct session *session, struct traced_process *process, bool is_fork)
 {
     struct process *row = &process->row;
     if (session->options->rank_env.job)
         row->rank = session->options->rank_env.rank;
     else if (row->parent != PROFILE_NONE)
         row->rank = ((struct traced_process *)session->processes->pdata[row->parent])->row.rank;
-    if (row->rank != PROFILE_NONE)
+    if (row->rank != PROFILE_NONE || is_fork) /* A fork has its parent's environment. */
         return;
     struct rank_env rank_env = rank_env_read(row->pid);
     row->rank = rank_env.rank;
     session->rank_count = MAX(session->rank_count, rank_env.rank_count);
 }
 
-struct traced_process *session_meet(struct session *session, pid_t pid, const char *name)
+struct traced_process *session_follow(struct session *session, pid_t pid,
+                                      const struct traced_process *parent)
 {
     struct traced_process *before = session_process_of(session, pid), *process = before;
     if (!before || !stands_for_process_now(before)) {
@@ -141,17 +143,30 @@ struct traced_process *session_meet(struct session *session, pid_t pid, const ch
                                        .pid = pid,
                                        .own_pid = pid };
         process = process_new(session->processes->len, &session->recording, space);
-        const struct traced_process *parent =
-            before ? before : session_process_of(session, procfs_parent(pid));
-        process->row.parent = parent ? (int32_t)parent->id : PROFILE_NONE;
+        if (!parent)
+            parent = before ? before : session_process_of(session, procfs_parent(pid));
         if (before)
             process_end(before, process);
         g_ptr_array_add(session->processes, process);
         g_hash_table_insert(session->live, GINT_TO_POINTER(pid), process);
     }
+    if (parent)
+        process->row.parent = (int32_t)parent->id;
     address_space_forget_unlisted_mappings(&process->space);
+    return process;
+}
+
+void session_identify(struct session *session, struct traced_process *process, const char *name,
+                      bool is_fork)
+{
     process_identify(process, name);
-    find_rank(session, process);
+    find_rank(session, process, is_fork);
+}
+
+struct traced_process *session_meet(struct session *session, pid_t pid, const char *name)
+{
+    struct traced_process *process = session_follow(session, pid, NULL);
+    session_identify(session, process, name, false);
     return process;
 }
 
@@ -257,13 +272,15 @@ static void find_vfork_children(struct session *session, const struct traced_pro
     }
 }
 
-void session_poll(struct session *session)
+bool session_poll(struct session *session)
 {
+    bool has_run = false;
     session_drain_perf(session);
     g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next) {
         struct traced_process *process = link->data;
         enum process_news news = process_poll(process);
+        has_run |= news != PROCESS_IDLE || process->is_held || process_is_in_exec(process);
         if (news == PROCESS_RAN && !process->shared) {
             find_children(session, process);
         } else if (news == PROCESS_IDLE || news == PROCESS_RAN) {
@@ -275,6 +292,7 @@ void session_poll(struct session *session)
             process_end(process, NULL);
         }
     }
+    return has_run;
 }
 
 void session_reset(struct session *session)

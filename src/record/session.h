@@ -28,7 +28,8 @@ struct session {
     /* Memory that is shared with all of the processes, and its descriptor. */
     struct recording_page *page;
     int page_fd;
-    struct stat program; /* The file that the user named. */
+    struct shared_memory *spare_memory; /* Made ahead for the next process, or NULL. */
+    struct stat program;                /* The file that the user named. */
 
     struct module_table module_table;
     struct module_maps module_maps;
@@ -63,6 +64,12 @@ struct traced_process *session_process_of(const struct session *session, pid_t p
  * it if it is new. After an exec, this ends the earlier process with that pid. If `name` is NULL,
  * it is read from /proc. The session owns the result. */
 struct traced_process *session_meet(struct session *session, pid_t pid, const char *name);
+/* The two halves of session_meet(), so that a caller can set the process to work in between. It
+ * must keep the lock until the second. If `parent` is NULL, it is looked up. */
+struct traced_process *session_follow(struct session *session, pid_t pid,
+                                      const struct traced_process *parent);
+void session_identify(struct session *session, struct traced_process *process, const char *name,
+                      bool is_fork);
 /* Adds a note that says what is missing because the runtime cannot be loaded into the program
  * called `name`. It does nothing if `fit` is PRELOAD_FITS. */
 void session_note_unfit(struct session *session, const char *name, enum preload_fit fit);
@@ -73,7 +80,8 @@ void session_drain_perf(struct session *session);
 void session_drain_events(struct session *session);
 /* Serves every process that has rung the doorbell. */
 void session_answer(struct session *session);
-/* Polls every running process, finds new children, and ends the processes that have gone. */
-void session_poll(struct session *session);
+/* Polls every running process, finds new children, and ends the processes that have gone.
+ * Returns false if all were idle since the last poll. */
+bool session_poll(struct session *session);
 /* Forgets all that came before now except the notes, because the recorded window opens. */
 void session_reset(struct session *session);

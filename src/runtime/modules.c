@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <string.h>
 
 /* There is one of these for each dlmopen namespace. Before glibc 2.35, r_version is 1 and `next`
  * does not exist. */
@@ -16,6 +17,7 @@ struct namespace
 
 static const struct namespace *first_namespace;
 static const char *program;
+static uint32_t last_listed_count;
 
 void modules_init(const char *program_path)
 {
@@ -50,22 +52,53 @@ bool modules_are_consistent(void)
     return !any_namespace_has_state(RT_ADD) && !modules_are_being_removed();
 }
 
+uint32_t modules_count(void)
+{
+    uint32_t count = 0;
+    for (const struct namespace *space = first_namespace; space; space = next_namespace(space))
+        for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
+            count += map->l_ld != NULL;
+    return count;
+}
+
+static const char *path_of_map(const struct link_map *map)
+{
+    return map == first_namespace->debug.r_map ? program : map->l_name;
+}
+
+static struct file_identity identify(const char *path)
+{
+    /* The vDSO has a name without a slash, and no file. */
+    long fd = strrchr(path, '/') ? raw(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC) : -1;
+    struct stat file = { 0 };
+    if (fd >= 0) {
+        raw(SYS_fstat, fd, &file);
+        raw(SYS_close, fd);
+    }
+    return file_identity_of(&file);
+}
+
+/* The loader appends new modules, so only the files at the end of the list are identified. The
+ * recorder asks for any other that turns out to be new. */
 bool modules_send_list(int socket)
 {
-    struct loaded_module batch[32];
-    size_t count = 0;
+    struct listed_module batch[16];
+    uint32_t count = 0, listed_count = 0;
     for (const struct namespace *space = first_namespace; space; space = next_namespace(space)) {
         for (const struct link_map *map = space->debug.r_map; map; map = map->l_next) {
-            if (map->l_ld)
-                batch[count++] = (struct loaded_module){ map->l_addr, (uint64_t)map->l_ld };
-            if (count < sizeof batch / sizeof *batch)
+            if (!map->l_ld)
+                continue;
+            batch[count] = (struct listed_module){ .loaded = { map->l_addr, (uint64_t)map->l_ld } };
+            if (listed_count++ >= last_listed_count)
+                batch[count].file = identify(path_of_map(map));
+            if (++count < sizeof batch / sizeof *batch)
                 continue;
             if (!wire_send(socket, batch, sizeof batch))
                 return false;
             count = 0;
         }
     }
-    batch[count++] = (struct loaded_module){ 0 };
+    last_listed_count = listed_count;
     return wire_send(socket, batch, count * sizeof *batch);
 }
 
@@ -74,7 +107,7 @@ static const char *path_of(const struct loaded_module *module)
     for (const struct namespace *space = first_namespace; space; space = next_namespace(space))
         for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
             if ((uint64_t)map->l_ld == module->dynamic_addr)
-                return map == first_namespace->debug.r_map ? program : map->l_name;
+                return path_of_map(map);
     return "";
 }
 

@@ -8,7 +8,9 @@
 
 /* program_path opens the main program, for which the loader has no name. It is not copied. */
 void modules_init(const char *program_path);
-/* These answer COMMAND_LIST and COMMAND_OPEN. They return false if the connection has broken. */
+uint32_t modules_count(void);
+/* Sends the list that follows a hello, and answers COMMAND_OPEN. They return false if the
+ * connection has broken. */
 bool modules_send_list(int socket);
 bool modules_send_file(int socket, const struct loaded_module *module);
 /* Returns false while the loader is in the middle of adding or removing modules. */

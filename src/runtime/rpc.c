@@ -32,13 +32,15 @@ static bool handshake(int socket, struct hello *hello)
     hello->process = runtime.settings.process;
     hello->module_map = runtime.module_map;
     hello->withdrawal = runtime.withdrawal;
+    bool has_list = hello->kind == HELLO_START || hello->kind == HELLO_MODULES;
+    hello->module_count = has_list ? modules_count() : 0;
     arch_describe(hello);
 
     struct sockaddr_un address;
     socklen_t address_bytes = ticket_address(ticket, &address);
     char countersign[sizeof ticket->countersign];
     return raw(SYS_connect, socket, &address, address_bytes) == 0 &&
-           wire_send(socket, hello, sizeof *hello) &&
+           wire_send(socket, hello, sizeof *hello) && (!has_list || modules_send_list(socket)) &&
            wire_receive(socket, countersign, sizeof countersign) &&
            memcmp(countersign, ticket->countersign, sizeof countersign) == 0;
 }
@@ -64,6 +66,9 @@ static bool join(int socket, const struct settings *settings)
 
 static bool send_result(int socket, int64_t result)
 {
+    /* The recorder may read this thread's schedstat as soon as it has the result. Reading this
+     * clock brings that up to date. */
+    runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     return result != -EPIPE && wire_send(socket, &result, sizeof result);
 }
 
@@ -72,8 +77,6 @@ static bool run_command(int socket, const struct rpc_command *command)
     switch (command->kind) {
     case COMMAND_JOIN:
         return join(socket, &command->join);
-    case COMMAND_LIST:
-        return modules_send_list(socket);
     case COMMAND_OPEN:
         return modules_send_file(socket, &command->open);
     case COMMAND_RESERVE:

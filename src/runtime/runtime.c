@@ -22,14 +22,20 @@ void runtime_report(enum warning warning)
         atomic_fetch_or(&runtime.process->warnings, warning);
 }
 
+uint32_t runtime_ask_for_poll(void)
+{
+    uint32_t request_id = atomic_fetch_add(&runtime.process->asked, 1) + 1;
+    atomic_fetch_add(&runtime.recording->doorbell, 1);
+    raw(SYS_futex, &runtime.recording->doorbell, FUTEX_WAKE, 1);
+    return request_id;
+}
+
 void runtime_await_poll(void)
 {
     struct process_page *process = runtime.process;
     /* Reading this clock makes the kernel bring the thread's CPU time up to date. */
     runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint32_t request_id = atomic_fetch_add(&process->asked, 1) + 1;
-    atomic_fetch_add(&runtime.recording->doorbell, 1);
-    raw(SYS_futex, &runtime.recording->doorbell, FUTEX_WAKE, 1);
+    uint32_t request_id = runtime_ask_for_poll();
 
     uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + POLL_TIMEOUT_NS;
     do {

@@ -59,6 +59,8 @@ void runtime_report(enum warning warning);
 /* Wakes the recorder, and waits up to POLL_TIMEOUT_NS for it to poll this process: to empty its
  * rings, and to read the statistics of any thread that is ending. */
 void runtime_await_poll(void);
+/* Rings the doorbell without waiting, and returns the serial number of the request. */
+uint32_t runtime_ask_for_poll(void);
 
 /* Returns 0 if the clock cannot be read. */
 uint64_t runtime_clock_ns(clockid_t clock);

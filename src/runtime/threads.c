@@ -16,6 +16,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+/* A new slot costs far more than a used one. So while threads come and go faster than the recorder
+ * polls, it is reminded to free their slots. */
+enum { SLOTS_PER_REMINDER = 32 };
+
 static _Thread_local bool is_creating;
 
 static struct thread_state *threads[MAX_SLOTS]; /* Indexed by slot, and reused along with it. */
@@ -110,6 +114,8 @@ static void on_end(void *value)
      * opening it here could take a descriptor number that another thread expects to get. */
     if (usage.ru_nvcsw > 0)
         runtime_await_poll();
+    else if (thread->slot.index % SLOTS_PER_REMINDER == SLOTS_PER_REMINDER - 1)
+        runtime_ask_for_poll();
     waits_before_thread_end();
 }
 

@@ -62,6 +62,20 @@ static void test_leaves(const void *command)
     g_assert_cmpfloat(waited(report, "never_waits_itself", "lock"), ==, 0);
 }
 
+/* Polls are at most 38 ms apart by then. The rest of the margin is for a busy machine. */
+static void test_end_of_long_idle(void)
+{
+    static const char *const waiters[] = { "long_wait", "short_wait" };
+    g_autoptr(Scratch) scratch = program_build("long-idle.c", "gcc -O2 -g");
+    g_autoptr(json_t) report = report_run(scratch, "./long-idle");
+    for (size_t i = 0; i < G_N_ELEMENTS(waiters); i++) {
+        const json_t *row = report_row(report, "functions", waiters[i]);
+        g_assert_cmpfloat_with_epsilon(report_number(row, "blocked") +
+                                           report_number(row, "runnable"),
+                                       program_figure(scratch, waiters[i]), 0.12);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -71,5 +85,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/waits/clang-O0", "clang -O0 -g -pthread", test_wall_time);
     g_test_add_data_func("/waits/leaves/gcc", "gcc -O2 -pthread", test_leaves);
     g_test_add_data_func("/waits/leaves/clang", "clang -O2 -pthread", test_leaves);
+    g_test_add_func("/waits/end-of-long-idle", test_end_of_long_idle);
     return g_test_run();
 }

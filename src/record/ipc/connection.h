@@ -4,6 +4,8 @@
 
 #include "record/session.h"
 
+enum { CONNECTION_BUFFER_BYTES = 16 << 10 };
+
 struct connection {
     struct session *session;
     /* The calling process. It may end whenever the lock is released. */
@@ -16,9 +18,14 @@ struct connection {
     bool has_go_code;     /* One of the new modules has Go's runtime. */
     /* The call has failed or been hung up. From then on, these functions do nothing. */
     bool is_broken;
+    /* What has not been sent yet. Each message that is sent may have to wake the runtime. */
+    size_t pending_bytes;
+    char pending[CONNECTION_BUFFER_BYTES];
 };
 
+/* Small messages are held back until the next flush, descriptor or receive. */
 void connection_send(struct connection *connection, const void *bytes, size_t size);
+void connection_flush(struct connection *connection);
 void connection_send_fd(struct connection *connection, int fd);
 /* Reads exactly `size` bytes. Returns false if the connection is broken. */
 bool connection_receive(struct connection *connection, void *bytes, size_t size);

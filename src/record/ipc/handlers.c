@@ -1,5 +1,5 @@
 /* Most of the work is in update_modules(), which runs when a program starts and after each change
- * by the loader. It lists the process's modules, releases the areas of those that have gone, opens
+ * by the loader. It reads the list of modules, releases the areas of those that have gone, opens
  * and patches the new ones, and stores the result as a new module map. Each sample carries the id
  * of the map that was current when it was taken. */
 #include "record/ipc/handlers.h"
@@ -20,15 +20,14 @@
 
 enum { MAX_MODULES = 1 << 16 };
 
-static GArray *list_modules(struct connection *connection)
+static GArray *receive_modules(struct connection *connection)
 {
-    GArray *modules = g_array_new(false, false, sizeof(struct loaded_module));
-    connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_LIST });
-    struct loaded_module loaded;
-    while (connection_receive(connection, &loaded, sizeof loaded) && loaded.dynamic_addr) {
-        g_array_append_val(modules, loaded);
-        connection->is_broken = modules->len > MAX_MODULES;
-    }
+    uint32_t count = connection->hello.module_count;
+    GArray *modules = g_array_new(false, false, sizeof(struct listed_module));
+    connection->is_broken |= count == 0 || count > MAX_MODULES;
+    g_array_set_size(modules, connection->is_broken ? 0 : count);
+    if (!connection_receive(connection, modules->data, modules->len * sizeof(struct listed_module)))
+        g_array_set_size(modules, 0);
     return modules;
 }
 
@@ -46,16 +45,24 @@ static bool holds(struct region region, uint64_t addr)
     return addr >= region.start && addr < region.end;
 }
 
-static struct module_file *open_module(struct connection *connection, struct loaded_module loaded)
+static struct module_file *ask_for_file(struct connection *connection, struct loaded_module loaded)
 {
+    connection_send_command(connection,
+                            (struct rpc_command){ .kind = COMMAND_OPEN, .open = loaded });
+    int fd = connection_receive_fd(connection);
+    return fd < 0 ? NULL : module_table_add(&connection->session->module_table, fd);
+}
+
+static struct module_file *open_module(struct connection *connection, struct listed_module listed)
+{
+    struct loaded_module loaded = listed.loaded;
     struct module_table *module_table = &connection->session->module_table;
     struct module_file *vdso = module_table_vdso(module_table);
     if (vdso && loaded.bias + vdso->start == connection->hello.vdso_addr)
         return vdso;
-    connection_send_command(connection,
-                            (struct rpc_command){ .kind = COMMAND_OPEN, .open = loaded });
-    int fd = connection_receive_fd(connection);
-    struct module_file *module = fd < 0 ? NULL : module_table_add(module_table, fd);
+    struct module_file *module = module_table_find(module_table, listed.file);
+    if (!module)
+        module = ask_for_file(connection, loaded);
     if (module_table->too_large)
         raw_profile_note(
             &connection->session->recording.raw, "memory",
@@ -71,7 +78,7 @@ static void keep_loaded(struct connection *connection, GArray *modules, GArray *
     struct interner listed = { 0 }, kept = { 0 };
     uint32_t number = 0;
     for (guint i = 0; i < modules->len; i++)
-        interner_add(&listed, g_array_index(modules, struct loaded_module, i).dynamic_addr);
+        interner_add(&listed, g_array_index(modules, struct listed_module, i).loaded.dynamic_addr);
     size_t count = 0;
     const struct region *before = module_maps_regions(
         &connection->session->module_maps, connection->process->space.module_map, &count);
@@ -87,10 +94,10 @@ static void keep_loaded(struct connection *connection, GArray *modules, GArray *
     }
     guint new_count = 0;
     for (guint i = 0; i < modules->len; i++) {
-        struct loaded_module loaded = g_array_index(modules, struct loaded_module, i);
+        struct listed_module module = g_array_index(modules, struct listed_module, i);
         uint32_t known = kept.count; /* The loader is listed once in each namespace. */
-        if (interner_add(&kept, loaded.dynamic_addr) == known)
-            g_array_index(modules, struct loaded_module, new_count++) = loaded;
+        if (interner_add(&kept, module.loaded.dynamic_addr) == known)
+            g_array_index(modules, struct listed_module, new_count++) = module;
     }
     g_array_set_size(modules, new_count);
     interner_clear(&listed);
@@ -118,7 +125,7 @@ static void patch_new_modules(struct connection *connection, GArray *regions, gu
         if (!g_array_index(regions, struct region, i).module->is_runtime)
             g_array_append_val(modules, g_array_index(regions, struct region, i));
     const struct region *mapping = (struct region *)modules->data;
-    if (!connection->hello.withdrawal && tracers_is_traced(connection->process))
+    if (modules->len > 0 && !connection->hello.withdrawal && tracers_is_traced(connection->process))
         connection->hello.withdrawal = WITHDRAWAL_TRACED;
     for (guint i = 0; i < modules->len; i++)
         install_hooks(connection, mapping[i], regions);
@@ -134,17 +141,17 @@ static void patch_new_modules(struct connection *connection, GArray *regions, gu
 static void update_modules(struct connection *connection)
 {
     bool is_start = connection->hello.kind == HELLO_START;
-    g_autoptr(GArray) modules = list_modules(connection);
+    g_autoptr(GArray) modules = receive_modules(connection);
     g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct region));
     keep_loaded(connection, modules, regions);
 
     guint first_new = regions->len;
     for (guint i = 0; i < modules->len; i++) {
-        struct loaded_module loaded = g_array_index(modules, struct loaded_module, i);
-        struct module_file *module = open_module(connection, loaded);
+        struct listed_module listed = g_array_index(modules, struct listed_module, i);
+        struct module_file *module = open_module(connection, listed);
         if (!module)
             continue;
-        struct region region = region_of(module, loaded);
+        struct region region = region_of(module, listed.loaded);
         module->is_program |= is_start && i == 0;
         module->is_runtime |= holds(region, connection->hello.handlers[0]);
         connection->has_go_code |= go_is_in(module->binary);
@@ -165,17 +172,18 @@ static void update_modules(struct connection *connection)
     address_space_forget_unlisted_mappings(&connection->process->space);
 }
 
-static void join(struct connection *connection)
+/* This never releases the lock. */
+static void join(struct connection *connection, const char *name)
 {
     struct session *session = connection->session;
     struct traced_process *process = connection->process;
     process->space.own_pid = connection->hello.pid;
-    process->shared = shared_memory_new(&session->settings);
+    process->shared = session->spare_memory ? g_steal_pointer(&session->spare_memory)
+                                            : shared_memory_new(&session->settings);
     if (!process->shared) {
         raw_profile_note(
             &session->recording.raw, "no-memory",
-            "There was no shared memory left for %s, so it was only watched from outside.",
-            process->row.name);
+            "There was no shared memory left for %s, so it was only watched from outside.", name);
         connection->is_broken = true;
         return;
     }
@@ -184,7 +192,7 @@ static void join(struct connection *connection)
     command.join.process = process->id;
     connection_send_command(connection, command);
     connection_send_fd(connection, session->page_fd);
-    connection_send_fd(connection, process->shared ? process->shared->fd : -1);
+    connection_send_fd(connection, process->shared->fd);
 }
 
 static const struct traced_process *named_process(const struct connection *connection)
@@ -202,8 +210,7 @@ static void on_fork(struct connection *connection, pid_t pid)
         return;
     }
     struct traced_process *child = connection->process =
-        session_meet(connection->session, pid, parent->row.name);
-    child->row.parent = (int32_t)parent->id;
+        session_follow(connection->session, pid, parent);
     child->space.module_map = connection->hello.module_map;
     child->space.timing_pool = parent->space.timing_pool;
     counter_slots_inherit(child, parent);
@@ -211,17 +218,21 @@ static void on_fork(struct connection *connection, pid_t pid)
 
 /* Handles a new or forked process. It is held from its hello until these commands are done, and
  * that time is tare's overhead. */
-static void on_process_start(struct connection *connection)
+static void on_process_start(struct connection *connection, const char *own_name)
 {
+    bool is_fork = connection->hello.kind == HELLO_FORK;
+    const char *name = is_fork ? named_process(connection)->row.name : own_name;
     struct traced_process *process = connection->process;
     if (process_main_thread(process))
-        thread_catch_up(process_main_thread(process));
+        thread_begin_hold(process_main_thread(process));
     process->is_held = true;
-    join(connection);
-    if (connection->hello.kind == HELLO_START)
-        update_modules(connection);
-    else
+    join(connection, name);
+    /* The runtime maps its memory meanwhile. */
+    session_identify(connection->session, process, name, is_fork);
+    if (is_fork)
         inherit_zone_buffers(connection, named_process(connection));
+    else
+        update_modules(connection);
     process->is_held = false;
     process->has_false_counts |= connection->is_broken;
 
@@ -277,7 +288,7 @@ void handle_hello(struct connection *connection, pid_t pid)
     g_autofree char *name = g_strndup(connection->hello.name, sizeof connection->hello.name);
     switch (connection->hello.kind) {
     case HELLO_START:
-        connection->process = session_meet(connection->session, pid, name);
+        connection->process = session_follow(connection->session, pid, NULL);
         break;
     case HELLO_FORK:
         on_fork(connection, pid);
@@ -310,7 +321,7 @@ void handle_hello(struct connection *connection, pid_t pid)
     } else if (connection->hello.kind == HELLO_ZONES) {
         open_zone_buffers(connection);
     } else {
-        on_process_start(connection);
+        on_process_start(connection, name);
     }
     const struct traced_process *process = connection->process;
     connection_send_command(

@@ -1,8 +1,8 @@
+/* Each of the server's threads accepts a call and serves it, so a call wakes only one thread. When
+ * the last idle thread takes a call, it starts another. */
 #include "record/ipc/server.h"
 
-#include "base/exhaustion.h"
 #include "base/fail.h"
-#include "channel/wire.h"
 #include "record/clock.h"
 #include "record/ipc/handlers.h"
 
@@ -18,9 +18,11 @@ struct server {
     struct session *session;
     struct ticket ticket;
     int socket;
-    GThread *acceptor;
-    GThreadPool *pool;
-    GHashTable *open_sockets; /* Protected by the session's lock. */
+    /* These are protected by the session's lock. */
+    GThread *threads[MAX_CALLS];
+    int thread_count;
+    GHashTable *open_sockets;
+    bool is_stopping;
 };
 
 struct server *server_new(struct session *session, struct ticket *ticket, GError **err)
@@ -55,8 +57,8 @@ static bool knows_password(const struct server *server, const struct hello *hell
     return difference == 0;
 }
 
-/* Reads and checks the hello, and replies with our secret. Anyone may connect, so a caller has only
- * a short time to give the password. */
+/* Reads and checks the hello. Anyone may connect, so a caller has only a short time to give the
+ * password. */
 static bool admit(const struct server *server, struct connection *connection, struct ucred *peer)
 {
     return poll(&(struct pollfd){ connection->socket, POLLIN, 0 }, 1, HELLO_TIMEOUT_MS) == 1 &&
@@ -64,24 +66,50 @@ static bool admit(const struct server *server, struct connection *connection, st
                sizeof connection->hello &&
            knows_password(server, &connection->hello) &&
            getsockopt(connection->socket, SOL_SOCKET, SO_PEERCRED, peer,
-                      &(socklen_t){ sizeof *peer }) == 0 &&
-           wire_send(connection->socket, server->ticket.countersign,
-                     sizeof server->ticket.countersign);
+                      &(socklen_t){ sizeof *peer }) == 0;
 }
 
-static void serve(void *socket, void *context)
+/* Makes the next process's memory now, while nobody is waiting for it. */
+static void prepare_memory(struct session *session)
 {
-    struct server *server = context;
-    struct connection connection = { server->session, .socket = GPOINTER_TO_INT(socket),
+    if (session->spare_memory || session->processes->len < 2)
+        return;
+    struct settings settings = session->settings;
+    g_mutex_unlock(&session->lock);
+    struct shared_memory *memory = shared_memory_new(&settings);
+    g_mutex_lock(&session->lock);
+    shared_memory_free(session->spare_memory);
+    session->spare_memory = memory;
+}
+
+/* The caller holds the session's lock. */
+static void serve(struct server *server, int socket)
+{
+    struct connection connection = { server->session, .socket = socket,
                                      .start_ns = clock_now_ns() };
     struct ucred peer;
+    g_mutex_unlock(&server->session->lock);
     bool is_ours = admit(server, &connection, &peer);
     g_mutex_lock(&server->session->lock);
-    if (is_ours)
-        handle_hello(&connection, peer.pid);
-    g_hash_table_remove(server->open_sockets, socket);
-    g_mutex_unlock(&server->session->lock);
-    close(connection.socket);
+    if (!is_ours)
+        return;
+    connection_send(&connection, server->ticket.countersign, sizeof server->ticket.countersign);
+    handle_hello(&connection, peer.pid);
+    connection_flush(&connection);
+    prepare_memory(server->session);
+}
+
+static void *accept_calls(void *context);
+
+/* If no thread can be started, callers wait for one of the others. */
+static void keep_one_thread_idle(struct server *server)
+{
+    if (server->thread_count > (int)g_hash_table_size(server->open_sockets) ||
+        server->thread_count == MAX_CALLS)
+        return;
+    GThread *thread = g_thread_try_new("server", accept_calls, server, NULL);
+    if (thread)
+        server->threads[server->thread_count++] = thread;
 }
 
 static void *accept_calls(void *context)
@@ -96,16 +124,22 @@ static void *accept_calls(void *context)
             continue;
         }
         g_mutex_lock(&server->session->lock);
-        g_hash_table_add(server->open_sockets, GINT_TO_POINTER(fd));
+        if (!server->is_stopping) {
+            g_hash_table_add(server->open_sockets, GINT_TO_POINTER(fd));
+            keep_one_thread_idle(server);
+            serve(server, fd);
+            g_hash_table_remove(server->open_sockets, GINT_TO_POINTER(fd));
+        }
         g_mutex_unlock(&server->session->lock);
-        exhaustion_push(server->pool, GINT_TO_POINTER(fd));
+        close(fd);
     }
 }
 
 void server_start(struct server *server)
 {
-    server->pool = g_thread_pool_new(serve, server, MAX_CALLS, false, NULL);
-    server->acceptor = g_thread_new("accept", accept_calls, server);
+    g_mutex_lock(&server->session->lock);
+    server->threads[server->thread_count++] = g_thread_new("server", accept_calls, server);
+    g_mutex_unlock(&server->session->lock);
 }
 
 static void hang_up(void *socket, G_GNUC_UNUSED void *same, G_GNUC_UNUSED void *context)
@@ -118,13 +152,12 @@ void server_free(struct server *server)
     if (!server)
         return;
     shutdown(server->socket, SHUT_RDWR);
-    if (server->acceptor) {
-        g_thread_join(server->acceptor);
-        g_mutex_lock(&server->session->lock);
-        g_hash_table_foreach(server->open_sockets, hang_up, NULL);
-        g_mutex_unlock(&server->session->lock);
-        g_thread_pool_free(server->pool, false, true);
-    }
+    g_mutex_lock(&server->session->lock);
+    server->is_stopping = true;
+    g_hash_table_foreach(server->open_sockets, hang_up, NULL);
+    g_mutex_unlock(&server->session->lock);
+    for (int i = 0; i < server->thread_count; i++)
+        g_thread_join(server->threads[i]);
     close(server->socket);
     g_hash_table_unref(server->open_sockets);
     g_free(server);

@@ -4,6 +4,7 @@
 #include "channel/arcs.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -85,6 +86,7 @@ struct shared_memory *shared_memory_new(const struct settings *settings)
         return NULL;
     struct shared_memory *shared = g_new(struct shared_memory, 1);
     *shared = (struct shared_memory){ fd, page, *settings, .zone_buffers_fd = -1 };
+    shared->page->ending = ENDING_NONE; /* This allocates the page, before the runtime needs it. */
     return shared;
 }
 
@@ -92,6 +94,9 @@ void shared_memory_free(struct shared_memory *shared)
 {
     if (!shared)
         return;
+    for (size_t slot = 0; slot < KEPT_SLOTS; slot++)
+        if (shared->kept_pages[slot])
+            munmap(shared->kept_pages[slot], COUNTERS_OFFSET);
     munmap(shared->page, MEMORY_PAGE_BYTES);
     close(shared->fd);
     if (shared->zone_buffers_fd >= 0)
@@ -104,16 +109,23 @@ static off_t offset_of(const struct shared_memory *shared, uint32_t slot)
     return (off_t)settings_slot_offset(&shared->settings, slot);
 }
 
-struct thread_page *shared_memory_map_slot(const struct shared_memory *shared, uint32_t slot)
+struct thread_page *shared_memory_map_slot(struct shared_memory *shared, uint32_t slot)
 {
+    if (slot < KEPT_SLOTS && shared->kept_pages[slot])
+        return shared->kept_pages[slot];
     void *page = mmap(NULL, COUNTERS_OFFSET, PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd,
                       offset_of(shared, slot));
-    return page == MAP_FAILED ? NULL : page;
+    if (page == MAP_FAILED)
+        return NULL;
+    if (slot < KEPT_SLOTS)
+        shared->kept_pages[slot] = page;
+    return page;
 }
 
-void shared_memory_unmap_slot(struct thread_page *page)
+void shared_memory_unmap_slot(uint32_t slot, struct thread_page *page)
 {
-    munmap(page, COUNTERS_OFFSET);
+    if (slot >= KEPT_SLOTS)
+        munmap(page, COUNTERS_OFFSET);
 }
 
 struct event_ring *shared_memory_map_events(const struct shared_memory *shared, uint32_t slot)
@@ -136,6 +148,24 @@ void shared_memory_free_slot(const struct shared_memory *shared, uint32_t slot)
     off_t start = offset_of(shared, slot), size = offset_of(shared, slot + 1) - start;
     if (fallocate(shared->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, size) == 0)
         shared->page->slot_states[slot] = SLOT_FREE;
+}
+
+bool shared_memory_recycle_slot(const struct shared_memory *shared, uint32_t slot,
+                                struct thread_page *page, uint32_t counter_count)
+{
+    enum { MOST_WAKEUPS = 64, MOST_COUNTERS = 2048 };
+    static const uint64_t zeros[MOST_COUNTERS];
+    const struct settings *settings = &shared->settings;
+    if (slot >= KEPT_SLOTS || counter_count > MOST_COUNTERS || page->head > 0 ||
+        page->wakeups_head > MOST_WAKEUPS || settings->arcs_offset || settings->timings_offset ||
+        settings->events_bytes)
+        return false;
+    size_t size = counter_count * sizeof *zeros;
+    if (pwrite(shared->fd, zeros, size, offset_of(shared, slot) + COUNTERS_OFFSET) != (ssize_t)size)
+        return false;
+    memset(page, 0, sizeof *page);
+    shared->page->slot_states[slot] = SLOT_FREE;
+    return true;
 }
 
 uint32_t shared_memory_counter_limit(const struct shared_memory *shared)

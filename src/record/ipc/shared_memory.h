@@ -8,6 +8,9 @@
 
 #include <glib.h>
 
+/* The first slots stay mapped, and may keep their pages, from one thread to the next. */
+enum { KEPT_SLOTS = 256 };
+
 struct shared_memory {
     int fd;
     struct process_page *page;
@@ -15,6 +18,7 @@ struct shared_memory {
     /* All zeros, and the descriptor is -1, unless the process has zone buffers. */
     struct zone_buffer_settings zone_buffers;
     int zone_buffers_fd;
+    struct thread_page *kept_pages[KEPT_SLOTS]; /* NULL until the slot is first mapped. */
 };
 
 /* Fills in the sizes and offsets of *settings, to suit the options and tare's resource limits.
@@ -28,13 +32,17 @@ int shared_memory_create_file(uint64_t size_bytes, void **page);
 struct shared_memory *shared_memory_new(const struct settings *settings); /* NULL on failure. */
 void shared_memory_free(struct shared_memory *shared);                    /* Accepts NULL. */
 /* Maps a slot's thread_page and its ring of samples. Returns NULL on failure. */
-struct thread_page *shared_memory_map_slot(const struct shared_memory *shared, uint32_t slot);
-void shared_memory_unmap_slot(struct thread_page *page);
+struct thread_page *shared_memory_map_slot(struct shared_memory *shared, uint32_t slot);
+void shared_memory_unmap_slot(uint32_t slot, struct thread_page *page);
 /* Maps a slot's ring of events. Returns NULL on failure, or if there is no timeline. */
 struct event_ring *shared_memory_map_events(const struct shared_memory *shared, uint32_t slot);
 void shared_memory_unmap_events(struct event_ring *ring);
 /* Zeroes a slot, releases its memory, and marks it as free for another thread. */
 void shared_memory_free_slot(const struct shared_memory *shared, uint32_t slot);
+/* Does the same for a slot that was hardly used, but keeps its few pages, which spares the next
+ * thread their faults. `page` is the slot's. Returns false if the slot does not qualify. */
+bool shared_memory_recycle_slot(const struct shared_memory *shared, uint32_t slot,
+                                struct thread_page *page, uint32_t counter_count);
 /* Returns how many counters each thread has room for. */
 uint32_t shared_memory_counter_limit(const struct shared_memory *shared);
 /* Returns a new array with a copy of `count` rows from a slot. `offset` is in bytes from the slot's

@@ -103,6 +103,19 @@ static char *path_of(int fd)
     return path ? path : g_strdup("[unknown]");
 }
 
+static char *key_of(struct file_identity file)
+{
+    return g_strdup_printf("%lx %lx %lx %lx.%lx", file.device, file.inode, file.size_bytes,
+                           file.modified_s, file.modified_ns);
+}
+
+struct module_file *module_table_find(const struct module_table *module_table,
+                                      struct file_identity file)
+{
+    g_autofree char *key = key_of(file);
+    return g_hash_table_lookup(module_table->by_file, key);
+}
+
 struct module_file *module_table_add(struct module_table *module_table, int fd)
 {
     struct stat file;
@@ -110,8 +123,7 @@ struct module_file *module_table_add(struct module_table *module_table, int fd)
         close(fd);
         return NULL;
     }
-    char *key = g_strdup_printf("%lx %lx %lx %lx.%lx", file.st_dev, file.st_ino, file.st_size,
-                                file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+    char *key = key_of(file_identity_of(&file));
     void *module = NULL;
     if (g_hash_table_lookup_extended(module_table->by_file, key, NULL, &module)) {
         close(fd);

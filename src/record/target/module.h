@@ -3,6 +3,7 @@
  * comment says otherwise. */
 #pragma once
 
+#include "channel/protocol.h"
 #include "patch/intercept.h"
 #include "record/instrument/planner.h"
 #include "unwind/unwind.h"
@@ -61,6 +62,10 @@ void module_table_clear(struct module_table *module_table);
 struct module_file *module_table_add(struct module_table *module_table, int fd);
 struct module_file *module_table_vdso(struct module_table *module_table);
 struct module_file *module_table_add_generated(struct module_table *module_table, pid_t pid);
+
+/* Returns the module of a file that has been added before, or NULL. */
+struct module_file *module_table_find(const struct module_table *module_table,
+                                      struct file_identity file);
 
 /* Returns the file's name without its folder. */
 const char *module_name(const struct module_file *module);

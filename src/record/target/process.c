@@ -115,7 +115,11 @@ static void finish_thread(struct traced_process *process, struct traced_thread *
     if (thread->page) {
         process->by_slot->pdata[thread->slot] = NULL;
         zone_buffers_release(process->shared, thread->page);
-        shared_memory_free_slot(process->shared, thread->slot);
+        /* Nothing is kept for a main thread, because its process is usually over. */
+        if (thread->task.tid == thread->task.pid ||
+            !shared_memory_recycle_slot(process->shared, thread->slot, thread->page,
+                                        process->counter_count))
+            shared_memory_free_slot(process->shared, thread->slot);
     }
 }
 
@@ -134,7 +138,7 @@ static void adopt_slot(struct traced_process *process, uint32_t slot)
     struct traced_thread *thread = known_thread(process, tid);
     if (tid <= 0 || (thread && thread->page && !thread->has_ended)) {
         process->is_damaged = true;
-        shared_memory_unmap_slot(page);
+        shared_memory_unmap_slot(slot, page);
         return;
     }
     /* The kernel has reused the tid of a thread that has ended. */
@@ -297,6 +301,20 @@ static void note_ending(struct traced_process *process, enum process_ending endi
     process->exec_began_ns = clock_now_ns();
 }
 
+/* Frees the slots of threads that have ended and gone, without waiting for the next poll. The last
+ * thread is left to that poll, which ends the process. */
+static void finish_gone_threads(struct traced_process *process)
+{
+    FOR_EACH_THREAD (thread, process) {
+        if (!thread->has_ended || thread->exit.has_begun ||
+            g_hash_table_size(process->threads) == 1 || !task_has_vanished(&thread->task))
+            continue;
+        thread_poll(thread);
+        finish_thread(process, thread);
+        g_hash_table_iter_remove(&iterator);
+    }
+}
+
 void process_answer(struct traced_process *process)
 {
     struct process_page *page = process->shared ? process->shared->page : NULL;
@@ -312,6 +330,8 @@ void process_answer(struct traced_process *process)
         note_ending(process, ending);
     page->answered = asked;
     syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    if (ending == ENDING_NONE && !process->is_held)
+        finish_gone_threads(process);
 }
 
 void process_drain_events(struct traced_process *process)

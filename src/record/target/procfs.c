@@ -3,7 +3,9 @@
 #include "base/fail.h"
 #include "base/secrets.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +16,14 @@
 
 enum { PATH_BYTES = 64, LINE_BYTES = 256 };
 
+/* The kernel makes an inode for each new part of a path, so the shorter one is cheaper. Only
+ * "children" is missing there. */
 static const char *task_path(char *path, pid_t pid, pid_t tid, const char *file)
 {
-    g_snprintf(path, PATH_BYTES, "/proc/%d/task/%d/%s", pid, tid, file);
+    if (tid == pid && !g_str_equal(file, "children"))
+        g_snprintf(path, PATH_BYTES, "/proc/%d/%s", pid, file);
+    else
+        g_snprintf(path, PATH_BYTES, "/proc/%d/task/%d/%s", pid, tid, file);
     return path;
 }
 
@@ -35,6 +42,12 @@ static bool is_plentiful(int fd)
     return (rlim_t)fd < limit.rlim_cur / 2;
 }
 
+/* Signal 0 only checks that the thread exists. */
+bool task_has_vanished(const struct task *task)
+{
+    return task->tid != task->pid && tgkill(task->pid, task->tid, 0) != 0 && errno == ESRCH;
+}
+
 enum { NOT_KEPT = -2 };
 
 /* Keeps the file open in *kept_fd, unless that is NOT_KEPT. */
@@ -43,7 +56,7 @@ static bool read_line(const struct task *task, const char *file, int *kept_fd, c
     char path[PATH_BYTES];
     int fd = *kept_fd;
     bool was_open = fd >= 0;
-    if (!was_open)
+    if (!was_open && !task_has_vanished(task))
         fd = open(task_path(path, task->pid, task->tid, file), O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
@@ -58,9 +71,18 @@ static bool read_line(const struct task *task, const char *file, int *kept_fd, c
 
 static char *read_whole(pid_t pid, pid_t tid, const char *file, size_t *size)
 {
-    char path[PATH_BYTES], *text = NULL;
-    g_file_get_contents(task_path(path, pid, tid, file), &text, size, NULL);
-    return text;
+    char path[PATH_BYTES], part[4096];
+    int fd = open(task_path(path, pid, tid, file), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    ssize_t length = 0;
+    while ((length = TEMP_FAILURE_RETRY(read(fd, part, sizeof part))) > 0)
+        g_string_append_len(text, part, length);
+    close(fd);
+    if (size && length == 0)
+        *size = text->len;
+    return g_string_free(text, length < 0);
 }
 
 struct task task_of(pid_t pid, pid_t tid)

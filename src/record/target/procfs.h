@@ -35,6 +35,8 @@ bool task_read_schedstat(struct task *task, struct schedstat *schedstat);
 enum task_state task_read_syscall(struct task *task, struct syscall_state *syscall);
 /* A zombie counts as gone. */
 bool task_is_gone(const struct task *task);
+/* A cheaper test, which is false for a main thread and for one that lingers as a zombie. */
+bool task_has_vanished(const struct task *task);
 /* Returns an interned string, or NULL. */
 const char *task_name(const struct task *task);
 /* Returns an array of pid_t. */

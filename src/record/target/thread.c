@@ -35,7 +35,8 @@ void thread_free(struct traced_thread *thread)
     for (int id = 0; id < COLLECTOR_COUNT; id++)
         g_free(thread->states[id]);
     task_close(&thread->task);
-    g_clear_pointer(&thread->page, shared_memory_unmap_slot);
+    if (thread->page)
+        shared_memory_unmap_slot(thread->slot, thread->page);
     tracks_clear(&thread->tracks);
     g_free(thread);
 }
@@ -118,15 +119,26 @@ void thread_poll(struct traced_thread *thread)
         refresh_name(thread, false);
 }
 
+static void catch_up(struct traced_thread *thread)
+{
+    thread->is_gone |= !advance(thread, &(struct poll_interval){ 0 });
+    COLLECTORS_CALL(drain, thread);
+}
+
 void thread_catch_up(struct traced_thread *thread)
 {
     if (thread->has_ended)
         return;
-    thread->is_gone |= !advance(thread, &(struct poll_interval){ 0 });
-    COLLECTORS_CALL(drain, thread);
-    if (thread->task.tid == thread->task.pid)
-        thread->ticks_before_hold = process_ticks_of(thread->task.pid);
+    catch_up(thread);
     refresh_name(thread, true);
+}
+
+void thread_begin_hold(struct traced_thread *thread)
+{
+    if (thread->has_ended)
+        return;
+    catch_up(thread);
+    thread->ticks_before_hold = process_ticks_of(thread->task.pid);
 }
 
 /* The program can overwrite the page, so its figures are kept within what is known otherwise. */
