@@ -8,6 +8,7 @@
  * is shared by all processes. */
 #pragma once
 
+#include "channel/openmp.h"
 #include "channel/process_page.h"
 #include "channel/registers.h"
 #include "channel/zone_buffer.h"
@@ -102,7 +103,14 @@ struct thread_page {
     _Atomic uint64_t wakeups_head; /* The same for the ring of wakeups (see wakeups.h). */
     _Alignas(64) _Atomic uint64_t tail, wakeups_tail;
     struct stack_gap gap; /* Set by the recorder when it finds a huge frame. */
+
+    /* For OpenMP (see openmp.h). */
+    _Alignas(64) struct region_context region;
+    _Atomic uint32_t region_count;
+    struct region_sums regions[MAX_REGIONS_PER_THREAD];
 };
+
+_Static_assert(sizeof(struct thread_page) <= MEMORY_PAGE_BYTES / 2, "see stack_id_reply_of");
 
 enum {
     STACK_BLOCK_WORDS = 32,
@@ -150,6 +158,7 @@ struct sample {
     };
     uint64_t stack_start, stack_end;
     struct stack_gap gap; /* This part of the stack was left out. */
+    struct region_context region;
     uint64_t registers[REGISTER_COUNT];
 };
 

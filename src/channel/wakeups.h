@@ -46,6 +46,8 @@ enum wakeup_kind {
     WAKEUP_JOIN,    /* It needed all that the waker had done: at a join, a barrier or a fork. */
     WAKEUP_CHILD,   /* It has reaped the child whose pid is waker.tid, which may have ended earlier.
                      */
+    /* The waker was the last of a team to end a phase that began for all of them at start_ns. */
+    WAKEUP_PHASE,
     WAKEUP_KINDS
 };
 

@@ -279,6 +279,15 @@ struct observation {
     double mean, stddev, min, max;
 };
 
+/* One thread's part in an OpenMP parallel region, whose body is `function`. The times are those of
+ * the calls that this thread started, as the region's master. */
+struct region_time {
+    int32_t thread, function;
+    int64_t calls, starts; /* How often it ran the body, and how often it started the region. */
+    double wall_s;
+    double team_s; /* The sum of each call's wall time, multiplied by the size of its team. */
+};
+
 /* A device, as one process knows it. */
 struct gpu_device {
     int32_t process;
@@ -381,6 +390,7 @@ typedef struct profile {
     GArray *zones, *zone_paths, *zone_costs, *zone_times;
     GArray *zone_buckets; /* Of struct bucket, whose timing is a zone_time. */
     GArray *probes, *probe_hits, *quantities, *observations;
+    GArray *region_times;
     GArray *gpu_devices, *gpu_activities;
     GArray *gpu_buckets; /* Of struct bucket, whose timing is a gpu_activity. */
     GArray *tracks, *chunks;

@@ -285,6 +285,16 @@ static const struct schema_field probe_hits_fields[] = {
     { 0 },
 };
 
+static const struct schema_field region_time_fields[] = {
+    { INDEX(region_time, thread, threads), .required = true },
+    { INDEX(region_time, function, functions), .required = true },
+    { FIELD(region_time, calls, INT64), .required = true },
+    { FIELD(region_time, starts, INT64), .required = true },
+    { FIELD(region_time, wall_s, AMOUNT), .required = true },
+    { FIELD(region_time, team_s, AMOUNT), .required = true },
+    { 0 },
+};
+
 static const struct schema_field quantity_fields[] = {
     { FIELD(quantity, name, TEXT), .required = true },
     { FIELD(quantity, argument, INT32) },
@@ -415,6 +425,7 @@ const struct schema_table schema_tables[] = {
     { TABLE(probe_hits, probe_hits) },
     { TABLE(quantities, quantity) },
     { TABLE(observations, observation) },
+    { TABLE(region_times, region_time) },
     { TABLE(gpu_devices, gpu_device) },
     { TABLE(gpu_activities, gpu_activity) },
     { .name = "gpu_buckets",

@@ -12,7 +12,7 @@
 #include "runtime/sampling/signals.h"
 #include "runtime/syscalls.h"
 #include "runtime/threads.h"
-#include "runtime/waits/wait_hooks.h"
+#include "runtime/waits/openmp_hooks.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -2,11 +2,22 @@
 #pragma once
 
 #include "runtime/slots.h"
+#include "runtime/waits/region_callers.h"
 
 #include <signal.h>
 
 /* How much is copied from a stack whose end is unknown, such as a coroutine's. */
 enum { OTHER_STACK_BYTES = 64 << 10 };
+
+/* The innermost OpenMP team that a thread is in, or that a worker was last in. */
+struct team_state {
+    uint64_t id;       /* 0 if there is none. */
+    uint32_t barriers; /* How many it has passed. */
+    bool is_master, is_at_barrier;
+    uint64_t phase_start_ns, arrived_ns;
+};
+
+enum { REGION_HINTS = 1024 };
 
 /* What runtime/waits keeps for a thread. */
 struct wait_state {
@@ -20,6 +31,7 @@ struct wait_state {
     uint32_t lock_key, handoff;
     uint64_t locked_ns;
     bool holds_that_lock;
+    struct team_state team;
 };
 
 struct thread_state {
@@ -49,6 +61,9 @@ struct thread_state {
     uint64_t hash_salt;
     uint64_t sent_hashes[STACK_MAX_BYTES / STACK_BLOCK_BYTES];
     uint64_t other_stack[OTHER_STACK_BYTES / sizeof(uint64_t)];
+
+    uint16_t region_hints[REGION_HINTS]; /* By a hash of its body, where a region's sums may be. */
+    struct region_callers region_callers;
 };
 
 /* The calling thread's state, or NULL if it is not followed. A child of vfork sees its parent's. */

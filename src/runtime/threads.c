@@ -65,6 +65,8 @@ static struct thread_state *claim(void)
     thread->slot = slot;
     thread->destructor_rounds = 0;
     thread->waits = (struct wait_state){ 0 };
+    if (thread->region_callers.count) /* Most threads never touch that page. */
+        thread->region_callers.count = 0;
     slot.page->start_ns = runtime_clock_ns(CLOCK_MONOTONIC);
     return thread;
 }

@@ -6,6 +6,7 @@
 #include "profile/schema.h"
 #include "record/clock.h"
 #include "record/finalize/named_tree.h"
+#include "record/finalize/region_names.h"
 #include "record/finalize/source_digests.h"
 #include "record/finalize/wait_names.h"
 
@@ -208,6 +209,7 @@ struct profile *build_profile(struct snapshot *snapshot, struct symbolizer *symb
     move_tables(&builder, true);
     wait_names_free(builder.waits);
     function_table_finish(builder.functions);
+    region_names_assign(profile);
     add_gpu_costs(profile);
     source_digests_record(profile);
 

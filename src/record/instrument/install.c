@@ -166,7 +166,7 @@ static void send_originals(struct connection *connection, const uint64_t *addrs,
 static bool is_second_copy(const struct region *mapping, const GArray *regions)
 {
     const struct region *first = (const struct region *)regions->data;
-    while (first->plan || !g_str_equal(module_name(first->module), module_name(mapping->module)))
+    while (first->plan || !module_match_copies(first->module, mapping->module))
         first++;
     return first->start != mapping->start;
 }

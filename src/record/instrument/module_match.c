@@ -25,7 +25,17 @@ bool module_match_hooks(const struct module_file *module, bool is_counted, uint6
         addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
         is_listed |= matches;
     }
+    /* Its handler needs that function to call a region's body. */
+    if (!addrs[LIBC_KMP_INVOKE])
+        addrs[HOOK_KMP_FORK] = 0;
     return is_listed;
+}
+
+bool module_match_copies(const struct module_file *first, const struct module_file *second)
+{
+    const char *a = module_name(first), *b = module_name(second);
+    return strcmp(a, b) == 0 || (name_matches(GOMP_FILE, a) && name_matches(GOMP_FILE, b)) ||
+           (name_matches(KMP_FILE, a) && name_matches(KMP_FILE, b));
 }
 
 bool module_match_glibc(const struct module_file *module)

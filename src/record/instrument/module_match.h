@@ -12,3 +12,5 @@ bool module_match_glibc(const struct module_file *module);
 bool module_match_hooks(const struct module_file *module, bool is_counted, uint64_t *addrs);
 /* Returns whether a glob from the command line names the module. It may leave out the version. */
 bool module_match_glob(const char *glob, const struct module_file *module);
+/* Returns whether the two modules would take the same hooks, which only one of them may. */
+bool module_match_copies(const struct module_file *first, const struct module_file *second);

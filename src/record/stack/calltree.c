@@ -90,11 +90,16 @@ static bool is_runtime_at_work(const GArray *frames, guint depth)
 
 uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole)
 {
+    bool is_cut = !is_whole || frames->len == 0;
+    return calltree_add_under(tree, is_cut ? calltree_child(tree, NO_NODE, SITE_CUT) : NO_NODE,
+                              frames);
+}
+
+uint32_t calltree_add_under(struct calltree *tree, uint32_t caller, const GArray *frames)
+{
     uint64_t stack = ++tree->stacks_seen;
     uint32_t whole_depth = tree->nodes.count < WHOLE_NODES ? WHOLE_DEPTH : 0;
-    struct descent descent = { .node = NO_NODE };
-    if (!is_whole || frames->len == 0)
-        descend(tree, &descent, SITE_CUT);
+    struct descent descent = { .node = caller, .depth = caller != NO_NODE };
 
     for (guint i = frames->len; i-- > 0;) {
         const struct unwind_frame *frame = &g_array_index(frames, struct unwind_frame, i);

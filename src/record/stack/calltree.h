@@ -59,3 +59,5 @@ uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t site);
  * module_file. Unless is_whole, the stack is put under SITE_CUT. The runtime's frames are left out,
  * or become SITE_TARE if they are innermost. Very deep recursion is shortened. */
 uint32_t calltree_add(struct calltree *tree, const GArray *frames, bool is_whole);
+/* Does the same for frames whose outermost was called from the node `caller`. */
+uint32_t calltree_add_under(struct calltree *tree, uint32_t caller, const GArray *frames);

@@ -1,7 +1,7 @@
 #include "record/stack/stack_ids.h"
 
 #include "channel/stack_id.h"
-#include "record/stack/unwind_thread.h"
+#include "record/stack/region_stack.h"
 #include "unwind/abi.h"
 
 enum { MAX_STACK_IDS = 1 << 20 };
@@ -86,7 +86,7 @@ void stack_ids_answer(struct traced_thread *thread, struct sample_ring *ring,
     drop_inner_frames(recording->frames);
     reply->number = STACK_ID_UNKNOWN;
     if (recording->stack_ids.count < MAX_STACK_IDS) {
-        uint32_t node = calltree_add(&recording->tree, recording->frames, is_whole);
+        uint32_t node = region_stack_add(recording, &source, sample->region, recording->frames, is_whole);
         reply->number = 1 + interner_add(&recording->stack_ids,
                                          interner_pair((uint32_t)thread->task.tid, node));
     }

@@ -150,6 +150,7 @@ bool sample_write(struct thread_state *thread, const ucontext_t *context)
     if (context) {
         sample->time_ns = runtime_clock_ns(CLOCK_MONOTONIC);
         sample->module_map = runtime.module_map;
+        sample->region = page->region;
         if (sample->kind == SAMPLE_CPU_TIME) {
             sample->cpu.held_locks = find_held_locks(thread);
             sample->cpu.flags |= (thread->waits.is_waiting ? SAMPLE_IN_WAIT : 0) |

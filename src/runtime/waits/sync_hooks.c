@@ -42,6 +42,13 @@ static uint64_t take_turn(struct thread_state *thread, uint32_t key, uint64_t st
     return start_ns;
 }
 
+uint64_t waits_after_locking(struct thread_state *thread, uint32_t key, uint64_t start_ns)
+{
+    bool was_released =
+        wakeups_find(thread, key, INT64_MAX, &(struct wakeup){ .start_ns = start_ns });
+    return was_released ? take_turn(thread, key, start_ns) : start_ns;
+}
+
 __attribute__((noinline)) static long wait_for_lock(ARGUMENTS)
 {
     struct thread_state *thread = wakeups_thread();
@@ -50,14 +57,13 @@ __attribute__((noinline)) static long wait_for_lock(ARGUMENTS)
     uint32_t key = wakeups_key(a);
     uint64_t start_ns = wakeups_begin(thread, key);
     long result = CALL_ORIGINAL();
-    if ((int)result == 0 && wakeups_thread() &&
-        wakeups_find(thread, key, INT64_MAX, &(struct wakeup){ .start_ns = start_ns }))
-        start_ns = take_turn(thread, key, start_ns);
+    if ((int)result == 0 && wakeups_thread())
+        start_ns = waits_after_locking(thread, key, start_ns);
     wakeups_end(thread, key, start_ns, (int)result ? WAKEUP_TIMEOUT : WAKEUP_LOCK);
     return result;
 }
 
-static void release_lock(struct thread_state *thread, uint32_t key)
+void waits_before_unlocking(struct thread_state *thread, uint32_t key)
 {
     struct wait_state *waits = &thread->waits;
     bool was_handed_over = waits->holds_that_lock && waits->lock_key == key;
@@ -84,7 +90,7 @@ __attribute__((noinline)) static long unlock(ARGUMENTS)
 {
     struct thread_state *thread = wakeups_thread();
     if (thread)
-        release_lock(thread, wakeups_key(a));
+        waits_before_unlocking(thread, wakeups_key(a));
     return CALL_ORIGINAL();
 }
 
@@ -119,7 +125,7 @@ static long wait_on_condition(ARGUMENTS)
 {
     struct thread_state *thread = wakeups_thread();
     if (thread)
-        release_lock(thread, wakeups_key(b));
+        waits_before_unlocking(thread, wakeups_key(b));
     return wait_for(a, b, c, d, hook, WAKEUP_SIGNAL);
 }
 

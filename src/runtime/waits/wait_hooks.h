@@ -9,7 +9,8 @@
 typedef long wait_function(long, long, long, long, long, long);
 
 #define DECLARE_WAIT_HOOK(name, ...) wait_function waits_on_##name;
-WAIT_HOOKS(DECLARE_WAIT_HOOK)
+SYNC_HOOKS(DECLARE_WAIT_HOOK)
+IO_HOOKS(DECLARE_WAIT_HOOK)
 
 static inline wait_function *wait_original(enum hook hook)
 {
@@ -18,6 +19,11 @@ static inline wait_function *wait_original(enum hook hook)
 
 /* Handles syscall(SYS_futex, ...), which the C++ and Rust libraries and many others use. */
 long waits_on_futex(long addr, long operation, long value, long d, long e, long f);
+struct thread_state;
+/* Call these when a thread has got a lock that it began to wait for at start_ns, and before it
+ * releases any lock. The first returns the start_ns for wakeups_end. */
+uint64_t waits_after_locking(struct thread_state *thread, uint32_t key, uint64_t start_ns);
+void waits_before_unlocking(struct thread_state *thread, uint32_t key);
 /* Call these as a thread and as a process ends, for those who wait for that. */
 void waits_before_thread_end(void);
 void waits_before_exit(void);

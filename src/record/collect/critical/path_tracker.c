@@ -87,6 +87,8 @@ static void follow(struct path_tracker *tracker, struct dependency wait, bool ma
     if (wait.wake_ns < waiter->switched_ns)
         return;
     int64_t start_ns = CLAMP(wait.start_ns, waiter->switched_ns, wait.wake_ns);
+    if (wait.kind == WAKEUP_PHASE) /* Its own waits during the phase did not matter either. */
+        start_ns = wait.start_ns;
     waiter->waited_ns += may_inherit ? wait.wake_ns - start_ns : 0;
     if (wait.waker == NO_THREAD)
         return;
@@ -197,7 +199,7 @@ void path_tracker_add_dependency(struct path_tracker *tracker, struct dependency
     make_room(tracker, dependency.wake_ns);
     if (dependency.waker != NO_THREAD)
         end_spin(tracker, dependency.waker, dependency.wake_ns);
-    follow(tracker, dependency, dependency.kind != WAKEUP_LOCK, false);
+    follow(tracker, dependency, dependency.kind != WAKEUP_LOCK && dependency.kind != WAKEUP_PHASE, false);
 }
 
 path_id path_tracker_path_to(struct path_tracker *tracker, uint32_t thread, int64_t end_ns,

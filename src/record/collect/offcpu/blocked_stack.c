@@ -4,7 +4,7 @@
 #include "record/collect/offcpu/blocked_stack.h"
 
 #include "record/collect/offcpu/wait_type.h"
-#include "record/stack/unwind_thread.h"
+#include "record/stack/region_stack.h"
 
 #include <string.h>
 
@@ -87,11 +87,11 @@ static bool recall(const struct wait_cache *cache, const struct syscall_state *s
 }
 
 struct waiting blocked_stack_find(const struct blocked_thread *thread, struct address_space *space,
-                                  struct calltree *tree)
+                                  struct recording *recording)
 {
     const struct syscall_state *syscall = thread->syscall;
     if (syscall->pc == 0)
-        return (struct waiting){ calltree_child(tree, NO_NODE, SITE_UNSAMPLED),
+        return (struct waiting){ calltree_child(&recording->tree, NO_NODE, SITE_UNSAMPLED),
                                  wait_type_classify(syscall, space->pid, NULL) };
 
     g_autofree struct window *window = g_new(struct window, 1);
@@ -113,7 +113,7 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
     struct waiting waiting;
     if (window->has_moved && recall(thread->cache, syscall, &waiting))
         return waiting;
-    waiting = (struct waiting){ calltree_add(tree, frames, is_whole),
+    waiting = (struct waiting){ region_stack_add(recording, &source, thread->region, frames, is_whole),
                                 wait_type_classify(syscall, space->pid, frames) };
     if (!window->has_moved)
         remember(thread->cache, syscall, waiting);

@@ -1,7 +1,7 @@
 /* blocked_stack: finds where a thread is waiting, from outside and without disturbing it. */
 #pragma once
 
-#include "record/stack/calltree.h"
+#include "record/collect/recording.h"
 #include "record/target/address_space.h"
 #include "record/target/procfs.h"
 
@@ -25,10 +25,11 @@ struct blocked_thread {
     const struct schedstat *schedstat; /* This was read just before `syscall`. */
     const struct syscall_state *syscall;
     struct wait_cache *cache;
+    struct region_context region; /* The OpenMP region that it is in, or all zeros. */
 };
 
-/* Unwinds the thread's stack, adds it to `tree`, and classifies the wait (see wait_type.h). If the
+/* Unwinds the thread's stack, adds it to the call tree, and classifies the wait (see wait_type.h). If the
  * thread wakes meanwhile, the stack is that of an earlier wait like this one, or else it is cut. It
  * is [unsampled] if tare may not read the thread's registers. */
 struct waiting blocked_stack_find(const struct blocked_thread *thread, struct address_space *space,
-                                  struct calltree *tree);
+                                  struct recording *recording);

@@ -11,7 +11,9 @@ struct waiting current_wait_find(struct traced_thread *thread, const struct sche
                                       .schedstat = schedstat,
                                       .syscall = syscall,
                                       .cache = &offcpu_state_of(thread)->cache };
-    struct waiting waiting = blocked_stack_find(&blocked, thread->space, &recording->tree);
+    if (thread->page)
+        blocked.region = thread->page->region;
+    struct waiting waiting = blocked_stack_find(&blocked, thread->space, recording);
     if (thread->page && thread->page->waits_for_gpu)
         waiting.wait = wait_type_for_gpu();
     *owner_addr = wait_type_owner_addr(&thread->task, syscall, waiting.wait);

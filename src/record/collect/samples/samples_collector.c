@@ -2,6 +2,7 @@
 
 #include "record/collect/samples/sample_ring.h"
 #include "record/collect/samples/spinning.h"
+#include "record/stack/region_stack.h"
 #include "record/stack/stack_ids.h"
 #include "record/target/process.h"
 
@@ -37,7 +38,9 @@ static void unwind(struct traced_thread *thread, const struct stack_source *sour
 {
     struct recording *recording = thread->recording;
     sample->is_cut = !unwind_thread(source, recording->frames);
-    sample->node = calltree_add(&recording->tree, recording->frames, !sample->is_cut);
+    struct region_context region =
+        sample->payload ? sample->payload->region : (struct region_context){ 0 };
+    sample->node = region_stack_add(recording, source, region, recording->frames, !sample->is_cut);
     sample->is_spinning = sample->kind == SAMPLE_CPU_TIME && is_spinning(thread, recording->frames);
     sample->is_on_counter = address_space_follows_counter(source->space, source->module_map,
                                                           source->registers.value[REGISTER_PC]);

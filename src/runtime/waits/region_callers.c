@@ -1,0 +1,62 @@
+#include "runtime/waits/region_callers.h"
+
+#include "runtime/hooks.h"
+#include "runtime/services.h"
+#include "runtime/waits/wakeups.h"
+
+/* Compares from the innermost frame outward, so that no slot is read unless it is on the stack. */
+static bool is_current(const struct region_callers *cache, const struct region_caller *caller)
+{
+    const struct return_slot *returns = &cache->returns[caller->first_return];
+    for (uint32_t i = 0; i < caller->return_count; i++)
+        if (*(const uint64_t *)returns[i].slot != returns[i].addr)
+            return false;
+    return true;
+}
+
+__attribute__((noinline)) static void ask_recorder(struct region_callers *cache,
+                                                   struct region_caller *caller)
+{
+    ucontext_t context = { 0 };
+    if (!hooks_originals[LIBC_GET_CONTEXT] || ORIGINAL(LIBC_GET_CONTEXT, getcontext)(&context))
+        return;
+    const struct stack_id_reply *reply = tare_services.ask_stack_id(&context);
+    if (!reply)
+        return;
+    caller->id = reply->number;
+    for (uint32_t i = 0, count = reply->return_count % (MAX_RETURN_SLOTS + 1); i < count; i++)
+        /* Skip the frames of the request itself, which are gone on the next lookup. */
+        if (reply->returns[i].slot >= caller->frame)
+            cache->returns[caller->first_return + caller->return_count++] = reply->returns[i];
+}
+
+uint32_t region_callers_current(struct thread_state *thread, uint64_t frame)
+{
+    struct region_callers *cache = &thread->region_callers;
+    if (cache->count == 0 || cache->module_map != runtime.module_map) {
+        cache->module_map = runtime.module_map;
+        cache->count = cache->return_count = 0;
+        for (int i = 0; i < REGION_CALLER_CHAINS; i++)
+            cache->chains[i] = 0;
+    }
+    const struct region_context *outer = &thread->slot.page->region;
+    uint32_t outer_id = outer->boundary ? outer->caller : 0;
+    uint16_t *chain = &cache->chains[frame / 16 % REGION_CALLER_CHAINS];
+    for (uint16_t link = *chain; link; link = cache->callers[link - 1].next) {
+        const struct region_caller *caller = &cache->callers[link - 1];
+        if (caller->frame == frame && caller->outer_id == outer_id && is_current(cache, caller))
+            return caller->id;
+    }
+    if (cache->count == MAX_REGION_CALLERS ||
+        cache->return_count + MAX_RETURN_SLOTS > MAX_CALLER_RETURNS)
+        return STACK_ID_UNKNOWN;
+
+    struct region_caller *caller = &cache->callers[cache->count++];
+    *caller = (struct region_caller){
+        .frame = frame, .outer_id = outer_id, .first_return = cache->return_count, .next = *chain
+    };
+    ask_recorder(cache, caller);
+    cache->return_count += caller->return_count;
+    *chain = (uint16_t)cache->count;
+    return caller->id;
+}
