@@ -7,6 +7,8 @@
 #include "analysis/calls/calls.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/mpi.h"
+#include "analysis/ranks/peers.h"
+#include "analysis/regions.h"
 #include "analysis/stats/binomial.h"
 
 #include <math.h>
@@ -219,16 +221,18 @@ static bool is_noise(const struct survey *survey, int32_t function)
     return ranks < 2 || binomial_excess_p_value(slowest, others, ranks - 1) * ranks > ALPHA;
 }
 
-static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
+typedef struct rank_list *rank_lister(const struct scope *scope);
+
+static GArray *find_rows(const struct scope *scope, rank_lister *list, bool is_for_mpi)
 {
     GArray *rows = g_array_new(false, false, sizeof(struct imbalance_row));
-    g_autoptr(RankList) chosen = rank_list_new(scope);
+    g_autoptr(RankList) chosen = list(scope);
     g_autofree int32_t *mpi_calls = mpi_find_calls(scope->profile);
     if (is_for_mpi ? !mpi_calls || chosen->count == 0 : chosen->count < 2)
         return rows;
     struct run run = overview_of(scope->profile);
     g_autoptr(Scope) folded = mpi_fold(scope);
-    g_autoptr(RankList) ranks = rank_list_new(folded);
+    g_autoptr(RankList) ranks = list(folded);
     struct survey survey = { .scope = folded, .ranks = ranks };
     if (is_for_mpi && measures_divide_wall(scope->profile))
         survey_times(&survey, METRIC_WALL, ranks->timed_runs);
@@ -236,8 +240,12 @@ static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
         survey_times(&survey, scope->selection.metric, ranks->metric_runs);
     survey_calls(&survey);
     g_autofree bool *is_call = g_new0(bool, scope->profile->functions->len);
-    for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++)
+    g_autofree bool *in_openmp = regions_find_library(scope->profile);
+    g_autofree bool *does_work = g_new0(bool, scope->profile->functions->len);
+    for (int32_t i = 0; i < (int32_t)scope->profile->nodes->len; i++) {
         is_call[scope_function(folded, i)] |= mpi_is_inside(mpi_calls, i);
+        does_work[scope_function(folded, i)] |= !in_openmp[i];
+    }
     for (int32_t i = 0; i < (int32_t)scope->profile->functions->len; i++) {
         const struct extent *self = &survey.self[i];
         if (!(survey.total[i].sum > 0 || survey.calls[i].sum > 0) || (is_for_mpi && !is_call[i]))
@@ -247,7 +255,7 @@ static GArray *find_rows(const struct scope *scope, bool is_for_mpi)
                       location_of_function(scope->profile, i), *self,
                       run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
                       fmax(self->max - self->mean, 0), self->max / self->mean, is_noise(&survey, i),
-                      !is_call[i] && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
+                      !is_call[i] && (does_work[i] || self->sum == 0) && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
                                          FUNCTION_MARKER });
     }
     g_free(survey.self);
@@ -270,8 +278,27 @@ static int by_sure_excess(const void *first, const void *second)
 
 GArray *imbalance_rows(const struct scope *scope)
 {
-    GArray *rows = find_rows(scope, false);
+    GArray *rows = find_rows(scope, rank_list_new, false);
     g_array_sort(rows, by_sure_excess);
+    return rows;
+}
+
+GArray *imbalance_thread_rows(const struct scope *scope)
+{
+    GArray *rows = find_rows(scope, peers_list_new, false);
+    g_array_sort(rows, by_sure_excess);
+    g_autoptr(RankList) peers = peers_list_new(scope);
+    g_autofree int32_t *tids = peers_list_tids(scope, peers);
+    for (guint i = 0; i < rows->len; i++) {
+        struct imbalance_row *row = PROFILE_ROW(rows, imbalance_row, i);
+        struct extent *extents[] = { &row->self, &row->total, &row->calls };
+        for (size_t j = 0; j < G_N_ELEMENTS(extents); j++) {
+            if (isnan(extents[j]->sum))
+                continue;
+            extents[j]->min_rank = tids[extents[j]->min_rank];
+            extents[j]->max_rank = tids[extents[j]->max_rank];
+        }
+    }
     return rows;
 }
 
@@ -283,7 +310,7 @@ int imbalance_compare_sums(const void *first, const void *second)
 
 GArray *imbalance_mpi_rows(const struct scope *scope)
 {
-    GArray *rows = find_rows(scope, true);
+    GArray *rows = find_rows(scope, rank_list_new, true);
     g_array_sort(rows, imbalance_compare_sums);
     return rows;
 }

@@ -178,7 +178,7 @@ bool module_serves_openmp(const struct module_file *module)
 
 bool module_is_of_system(const struct module_file *module)
 {
-    return module->is_of_system;
+    return module->is_of_system || module->is_openmp;
 }
 
 struct unwind_rules *module_rules(struct module_file *module)

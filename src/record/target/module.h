@@ -74,8 +74,8 @@ bool module_is_gpu_library(const struct module_file *module);
 /* Returns whether the module is an OpenMP library, or one that such a library calls while it waits:
  * libc, the loader, the vDSO or tare's runtime. */
 bool module_serves_openmp(const struct module_file *module);
-/* Returns whether the module is in a system folder, or is the vDSO or a GPU library. */
-/* Returns whether the module is the vDSO, or other people's code by base/system_module.h. */
+/* Returns whether the module is the vDSO, an OpenMP library, or other people's code by
+ * base/system_module.h. */
 bool module_is_of_system(const struct module_file *module);
 /* Returns the module's unwind rules, which it reads on first use. NULL for generated code. */
 struct unwind_rules *module_rules(struct module_file *module);

@@ -13,6 +13,7 @@
 #include "report/table/table_output.h"
 #include "report/views/gpu.h"
 #include "report/views/ranks.h"
+#include "report/views/regions.h"
 #include "report/views/views.h"
 
 #include <math.h>
@@ -176,7 +177,7 @@ static const char *print_sections(const struct summary *summary, const char *nex
 static bool print_imbalance(FILE *out, const struct style *style, const struct scope *scope)
 {
     g_autoptr(GArray) ranks = rank_rows(scope);
-    if (ranks_are_cut_unevenly(ranks))
+    if (scope->ranks < 2 || ranks_are_cut_unevenly(ranks))
         return false;
     g_autoptr(Table) table =
         table_new(scope, view_named("imbalance"), (struct arrangement){ .top = MAX_IMBALANCE_ROWS },
@@ -313,6 +314,7 @@ static void print_opening(const struct summary *summary, const char *prefix)
     print_processes(summary);
     ranks_print_overview(summary->out, &summary->style, summary->scope);
     print_runnable(summary);
+    regions_print_overview(summary->out, &summary->style, summary->scope);
     gpu_print_overview(summary->out, &summary->style, summary->scope, "  ");
 }
 

@@ -241,7 +241,9 @@ struct table *table_new(const struct scope *scope, const struct view *view,
         arrangement.sort = NULL;
         if (arrangement.top == PROFILE_NONE && companion->companion_rows)
             arrangement.top = companion->companion_rows;
-        table->companion = table_new(scope, companion, arrangement, true, NULL);
+        /* A job's imbalance follows its functions, but that of threads must be asked for. */
+        if (view_for(companion, scope, true) == companion)
+            table->companion = table_new(scope, companion, arrangement, true, NULL);
     }
     return table;
 }

@@ -4,7 +4,7 @@
 
 static const double NOTABLE_RUNNABLE = 0.2; /* A fraction of the ranks' wall time. */
 
-#define NOISE_FOOTNOTE "~ Sampling alone could make the ranks differ this much."
+#define NOISE_FOOTNOTE(plural) "~ Sampling alone could make the " plural " differ this much."
 
 static char *show_ratio(G_GNUC_UNUSED const struct profile *profile, const void *row)
 {
@@ -30,31 +30,44 @@ const struct column rank_columns[] = {
 
 // clang-format off
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define EXTENT_COLUMNS(extent, kind)                                                               \
+#define EXTENT_COLUMNS(extent, kind, id)                                                             \
     { #extent ".sum", NULL, AT(kind, extent.sum) },                                                \
     { #extent ".mean", NULL, AT(kind, extent.mean) },                                              \
     { #extent ".min", NULL, AT(kind, extent.min) },                                                \
-    { #extent ".min_rank", NULL, AT(ID, extent.min_rank) },                                        \
+    { #extent ".min_" id, NULL, AT(ID, extent.min_rank) },                                        \
     { #extent ".max", NULL, AT(kind, extent.max) },                                                \
-    { #extent ".max_rank", NULL, AT(ID, extent.max_rank) }
+    { #extent ".max_" id, NULL, AT(ID, extent.max_rank) }
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define SELF_COLUMNS                                                                               \
-    { "self.sum", "all ranks", AT(AMOUNT, self.sum), .adds = true, .is_detail = true },            \
+#define SELF_COLUMNS(id, plural)                                                                   \
+    { "self.sum", "all " plural, AT(AMOUNT, self.sum), .adds = true, .is_detail = true },            \
     { "self.mean", "mean", AT(AMOUNT, self.mean), .adds = true },                                  \
     { "self.min", "min", AT(AMOUNT, self.min) },                                                   \
-    { "self.min_rank", "min rank", AT(ID, self.min_rank) },                                         \
+    { "self.min_" id, "min " id, AT(ID, self.min_rank) },                                         \
     { "self.max", "max", AT(AMOUNT, self.max) },                                                   \
-    { "self.max_rank", "max rank", AT(ID, self.max_rank) }
+    { "self.max_" id, "max " id, AT(ID, self.max_rank) }
 // clang-format on
 
 #define ROW imbalance_row
 const struct column imbalance_columns[] = {
     { "excess", "max - mean", AT(AMOUNT, excess) },
-    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE },
+    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE("ranks") },
     { "ratio", "max/mean", AT(NUMBER, ratio), .show = show_ratio, .spare = true },
-    SELF_COLUMNS,
-    EXTENT_COLUMNS(total, AMOUNT),
-    EXTENT_COLUMNS(calls, COUNT),
+    SELF_COLUMNS("rank", "ranks"),
+    EXTENT_COLUMNS(total, AMOUNT, "rank"),
+    EXTENT_COLUMNS(calls, COUNT, "rank"),
+    { "name", "function", AT(TEXT, location), columns_read_name },
+    { NULL, "source", AT(PLACE, location), .spare = true },
+    LOCATION_COLUMNS,
+    { 0 },
+};
+
+const struct column thread_imbalance_columns[] = {
+    { "excess", "max - mean", AT(AMOUNT, excess) },
+    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE("threads") },
+    { "ratio", "max/mean", AT(NUMBER, ratio), .show = show_ratio, .spare = true },
+    SELF_COLUMNS("tid", "threads"),
+    EXTENT_COLUMNS(total, AMOUNT, "tid"),
+    EXTENT_COLUMNS(calls, COUNT, "tid"),
     { "name", "function", AT(TEXT, location), columns_read_name },
     { NULL, "source", AT(PLACE, location), .spare = true },
     LOCATION_COLUMNS,
@@ -62,8 +75,8 @@ const struct column imbalance_columns[] = {
 };
 
 const struct column mpi_columns[] = {
-    SELF_COLUMNS,
-    EXTENT_COLUMNS(calls, COUNT),
+    SELF_COLUMNS("rank", "ranks"),
+    EXTENT_COLUMNS(calls, COUNT, "rank"),
     { "name", "call of MPI", AT(TEXT, location), columns_read_name },
     LOCATION_COLUMNS,
     { 0 },

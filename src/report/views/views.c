@@ -17,6 +17,7 @@
 #include "report/views/aliases.h"
 #include "report/views/gpu.h"
 #include "report/views/ranks.h"
+#include "report/views/regions.h"
 #include "report/views/timings.h"
 #include "report/views/waits.h"
 #include "report/views/zones.h"
@@ -439,7 +440,7 @@ const struct view views[] = {
       .companion = "mpi",
       .page = { .title = "Each rank" } },
     { .name = "imbalance",
-      .purpose = "each function's self time over ranks: mean, least and most",
+      .purpose = "each function's self time over ranks or threads: mean, least and most",
       .array = "imbalance",
       .row_noun = "function",
       .rows_noun = "functions",
@@ -464,6 +465,17 @@ const struct view views[] = {
       .print_remarks = ranks_remark_on_mpi,
       .always_in_json = true,
       .page = { .title = "Wall time in calls of MPI" } },
+    { .name = "regions",
+      .purpose = "each OpenMP region's time, efficiency and imbalance",
+      .array = "regions",
+      .row_noun = "region",
+      .rows_noun = "regions",
+      .rows = region_rows,
+      .columns = region_columns,
+      .metric = METRIC_WALL,
+      .has_location = true,
+      .title = "OpenMP's parallel regions",
+      .print_remarks = regions_remark },
     { .name = "runs",
       .purpose = "each run's times, from 'tare run --runs'",
       .array = "runs",
@@ -622,6 +634,15 @@ const struct view *view_for(const struct view *view, const struct scope *scope, 
                                                    .columns = thread_metric_columns,
                                                    .crowded_sort = "self",
                                                    .shows_mean = true };
+    static const struct view imbalance_of_threads = { .name = "imbalance",
+                                                      .array = "imbalance",
+                                                      .row_noun = "function",
+                                                      .rows_noun = "functions",
+                                                      .rows = imbalance_thread_rows,
+                                                      .columns = thread_imbalance_columns,
+                                                      .has_location = true };
+    if (view->rows == imbalance_rows && scope->ranks < 2 && scope->threads > 1)
+        return &imbalance_of_threads;
     bool is_by_metric = !measures_divide_wall(scope->profile) ||
                         (for_people && !measure_is_thread_time(scope->metric));
     return view->rows == thread_rows && is_by_metric ? &threads_by_metric : view;
