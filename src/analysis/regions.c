@@ -51,8 +51,8 @@ static void add_times(struct survey *survey)
             continue;
         int32_t index = interner_row(&functions, time->function);
         if (index == (int32_t)survey->rows->len)
-            profile_add(survey->rows, &(struct region_row){
-                                          .location = location_of_function(profile, time->function) });
+            profile_add(survey->rows, &(struct region_row){ .location = location_of_function(
+                                                                profile, time->function) });
         struct region_row *row = PROFILE_ROW(survey->rows, region_row, index);
         row->calls += weight * (double)time->starts;
         row->wall_s += weight * time->wall_s;

@@ -116,62 +116,63 @@
 
 /* libgomp's other forms of a parallel loop are aliases of these. libomp also serves code that GCC
  * has compiled. */
-#define OPENMP_TEAM_HOOKS(WAIT) \
-    WAIT(GOMP_PARALLEL, GOMP_FILE, "GOMP_parallel", parallel) \
-    WAIT(GOMP_REDUCTIONS, GOMP_FILE, "GOMP_parallel_reductions", parallel) \
-    WAIT(GOMP_SECTIONS, GOMP_FILE, "GOMP_parallel_sections", parallel) \
-    WAIT(GOMP_STATIC, GOMP_FILE, "GOMP_parallel_loop_static", parallel) \
-    WAIT(GOMP_DYNAMIC, GOMP_FILE, "GOMP_parallel_loop_dynamic", parallel) \
-    WAIT(GOMP_GUIDED, GOMP_FILE, "GOMP_parallel_loop_guided", parallel) \
-    WAIT(GOMP_RUNTIME, GOMP_FILE, "GOMP_parallel_loop_runtime", parallel) \
-    WAIT(GOMP_BARRIER, GOMP_FILE, "GOMP_barrier", barrier) \
-    WAIT(GOMP_BARRIER_CANCEL, GOMP_FILE, "GOMP_barrier_cancel", barrier) \
-    WAIT(GOMP_LOOP_END, GOMP_FILE, "GOMP_loop_end", barrier) \
-    WAIT(GOMP_LOOP_END_CANCEL, GOMP_FILE, "GOMP_loop_end_cancel", barrier) \
-    WAIT(GOMP_SECTIONS_END, GOMP_FILE, "GOMP_sections_end", barrier) \
-    WAIT(GOMP_SECTIONS_END_CANCEL, GOMP_FILE, "GOMP_sections_end_cancel", barrier) \
-    WAIT(GOMP_TASK, GOMP_FILE, "GOMP_task", gomp_task) \
-    WAIT(GOMP_TASKLOOP, GOMP_FILE, "GOMP_taskloop", gomp_task) \
-    WAIT(GOMP_TASKLOOP_ULL, GOMP_FILE, "GOMP_taskloop_ull", gomp_task) \
-    WAIT(KMP_GOMP_PARALLEL, KMP_FILE, "GOMP_parallel", parallel) \
-    WAIT(KMP_GOMP_LOOP_END, KMP_FILE, "GOMP_loop_end", barrier) \
-    WAIT(KMP_BARRIER, KMP_FILE, "__kmpc_barrier", barrier) \
-    WAIT(KMP_REDUCE, KMP_FILE, "__kmpc_reduce", reduce) \
-    WAIT(KMP_REDUCE_NOWAIT, KMP_FILE, "__kmpc_reduce_nowait", reduce) \
-    WAIT(KMP_END_REDUCE, KMP_FILE, "__kmpc_end_reduce", reduce) \
+#define OPENMP_TEAM_HOOKS(WAIT)                                                                    \
+    WAIT(GOMP_PARALLEL, GOMP_FILE, "GOMP_parallel", parallel)                                      \
+    WAIT(GOMP_REDUCTIONS, GOMP_FILE, "GOMP_parallel_reductions", parallel)                         \
+    WAIT(GOMP_SECTIONS, GOMP_FILE, "GOMP_parallel_sections", parallel)                             \
+    WAIT(GOMP_STATIC, GOMP_FILE, "GOMP_parallel_loop_static", parallel)                            \
+    WAIT(GOMP_DYNAMIC, GOMP_FILE, "GOMP_parallel_loop_dynamic", parallel)                          \
+    WAIT(GOMP_GUIDED, GOMP_FILE, "GOMP_parallel_loop_guided", parallel)                            \
+    WAIT(GOMP_RUNTIME, GOMP_FILE, "GOMP_parallel_loop_runtime", parallel)                          \
+    WAIT(GOMP_BARRIER, GOMP_FILE, "GOMP_barrier", barrier)                                         \
+    WAIT(GOMP_BARRIER_CANCEL, GOMP_FILE, "GOMP_barrier_cancel", barrier)                           \
+    WAIT(GOMP_LOOP_END, GOMP_FILE, "GOMP_loop_end", barrier)                                       \
+    WAIT(GOMP_LOOP_END_CANCEL, GOMP_FILE, "GOMP_loop_end_cancel", barrier)                         \
+    WAIT(GOMP_SECTIONS_END, GOMP_FILE, "GOMP_sections_end", barrier)                               \
+    WAIT(GOMP_SECTIONS_END_CANCEL, GOMP_FILE, "GOMP_sections_end_cancel", barrier)                 \
+    WAIT(GOMP_TASK, GOMP_FILE, "GOMP_task", gomp_task)                                             \
+    WAIT(GOMP_TASKLOOP, GOMP_FILE, "GOMP_taskloop", gomp_task)                                     \
+    WAIT(GOMP_TASKLOOP_ULL, GOMP_FILE, "GOMP_taskloop_ull", gomp_task)                             \
+    WAIT(KMP_GOMP_PARALLEL, KMP_FILE, "GOMP_parallel", parallel)                                   \
+    WAIT(KMP_GOMP_LOOP_END, KMP_FILE, "GOMP_loop_end", barrier)                                    \
+    WAIT(KMP_BARRIER, KMP_FILE, "__kmpc_barrier", barrier)                                         \
+    WAIT(KMP_REDUCE, KMP_FILE, "__kmpc_reduce", reduce)                                            \
+    WAIT(KMP_REDUCE_NOWAIT, KMP_FILE, "__kmpc_reduce_nowait", reduce)                              \
+    WAIT(KMP_END_REDUCE, KMP_FILE, "__kmpc_end_reduce", reduce)                                    \
     WAIT(KMP_TASK, KMP_FILE, "__kmpc_omp_task_alloc", kmp_task)
 
-#define OPENMP_LOCK_HOOKS(WAIT) \
-    WAIT(GOMP_CRITICAL, GOMP_FILE, "GOMP_critical_start", gomp_enter) \
-    WAIT(GOMP_END_CRITICAL, GOMP_FILE, "GOMP_critical_end", gomp_exit) \
-    WAIT(GOMP_NAMED_CRITICAL, GOMP_FILE, "GOMP_critical_name_start", gomp_lock) \
-    WAIT(GOMP_END_NAMED_CRITICAL, GOMP_FILE, "GOMP_critical_name_end", gomp_unlock) \
-    WAIT(GOMP_SET_LOCK, GOMP_FILE, "omp_set_lock", gomp_lock) \
-    WAIT(GOMP_UNSET_LOCK, GOMP_FILE, "omp_unset_lock", gomp_unlock) \
-    WAIT(GOMP_SET_NEST_LOCK, GOMP_FILE, "omp_set_nest_lock", gomp_lock) \
-    WAIT(GOMP_UNSET_NEST_LOCK, GOMP_FILE, "omp_unset_nest_lock", gomp_unlock) \
-    WAIT(KMP_CRITICAL, KMP_FILE, "__kmpc_critical_with_hint", kmp_lock) \
-    WAIT(KMP_END_CRITICAL, KMP_FILE, "__kmpc_end_critical", kmp_unlock) \
-    WAIT(KMP_SET_LOCK, KMP_FILE, "__kmpc_set_lock", kmp_lock) \
-    WAIT(KMP_UNSET_LOCK, KMP_FILE, "__kmpc_unset_lock", kmp_unlock) \
-    WAIT(KMP_SET_NEST_LOCK, KMP_FILE, "__kmpc_set_nest_lock", kmp_lock) \
+#define OPENMP_LOCK_HOOKS(WAIT)                                                                    \
+    WAIT(GOMP_CRITICAL, GOMP_FILE, "GOMP_critical_start", gomp_enter)                              \
+    WAIT(GOMP_END_CRITICAL, GOMP_FILE, "GOMP_critical_end", gomp_exit)                             \
+    WAIT(GOMP_NAMED_CRITICAL, GOMP_FILE, "GOMP_critical_name_start", gomp_lock)                    \
+    WAIT(GOMP_END_NAMED_CRITICAL, GOMP_FILE, "GOMP_critical_name_end", gomp_unlock)                \
+    WAIT(GOMP_SET_LOCK, GOMP_FILE, "omp_set_lock", gomp_lock)                                      \
+    WAIT(GOMP_UNSET_LOCK, GOMP_FILE, "omp_unset_lock", gomp_unlock)                                \
+    WAIT(GOMP_SET_NEST_LOCK, GOMP_FILE, "omp_set_nest_lock", gomp_lock)                            \
+    WAIT(GOMP_UNSET_NEST_LOCK, GOMP_FILE, "omp_unset_nest_lock", gomp_unlock)                      \
+    WAIT(KMP_CRITICAL, KMP_FILE, "__kmpc_critical_with_hint", kmp_lock)                            \
+    WAIT(KMP_END_CRITICAL, KMP_FILE, "__kmpc_end_critical", kmp_unlock)                            \
+    WAIT(KMP_SET_LOCK, KMP_FILE, "__kmpc_set_lock", kmp_lock)                                      \
+    WAIT(KMP_UNSET_LOCK, KMP_FILE, "__kmpc_unset_lock", kmp_unlock)                                \
+    WAIT(KMP_SET_NEST_LOCK, KMP_FILE, "__kmpc_set_nest_lock", kmp_lock)                            \
     WAIT(KMP_UNSET_NEST_LOCK, KMP_FILE, "__kmpc_unset_nest_lock", kmp_unlock)
 
-#define WAIT_HOOKS(WAIT) \
-    SYNC_HOOKS(WAIT) IO_HOOKS(WAIT) OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT) \
-    WAIT(KMP_FORK, KMP_FILE, "__kmpc_fork_call", waits_on_KMP_FORK)
+#define WAIT_HOOKS(WAIT)                                                                           \
+    SYNC_HOOKS(WAIT)                                                                               \
+    IO_HOOKS(WAIT) OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT)                                 \
+        WAIT(KMP_FORK, KMP_FILE, "__kmpc_fork_call", waits_on_KMP_FORK)
 
 /* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. Those from
  * __errno_location on are called only before counting starts, or cannot be counted. */
 #define CALLED_FUNCTIONS(CALLED)                                                                   \
     CALLED(KEY_CREATE, LIBC_FILE, "pthread_key_create")                                            \
     CALLED(SET_SPECIFIC, LIBC_FILE, "pthread_setspecific")                                         \
-    CALLED(GET_CONTEXT, LIBC_FILE, "getcontext") \
+    CALLED(GET_CONTEXT, LIBC_FILE, "getcontext")                                                   \
     CALLED(ERRNO_LOCATION, LIBC_FILE, "__errno_location")                                          \
     CALLED(SELF, LIBC_FILE, "pthread_self")                                                        \
-    CALLED(GOMP_TEAM_SIZE, GOMP_FILE, "omp_get_num_threads") \
-    CALLED(KMP_TEAM_SIZE, KMP_FILE, "omp_get_num_threads") \
-    CALLED(KMP_INVOKE, KMP_FILE, "__kmp_invoke_microtask") \
+    CALLED(GOMP_TEAM_SIZE, GOMP_FILE, "omp_get_num_threads")                                       \
+    CALLED(KMP_TEAM_SIZE, KMP_FILE, "omp_get_num_threads")                                         \
+    CALLED(KMP_INVOKE, KMP_FILE, "__kmp_invoke_microtask")                                         \
     CALLED(CLOCK, VDSO_FILE, VDSO_CLOCK)
 
 #define AS_HOOK(name, ...) HOOK_##name,

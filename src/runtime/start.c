@@ -19,6 +19,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static const void *const handlers[HOOK_COUNT];
+
 /* The hook of _dl_debug_state(). The loader calls that for debuggers before and after each change,
  * under its lock and before any new code has run. */
 static void on_loader_change(void)
@@ -29,6 +31,7 @@ static void on_loader_change(void)
     if (!modules_are_consistent())
         return;
     struct hello hello = { .kind = HELLO_MODULES, .is_late = has_missed_one };
+    memcpy(hello.handlers, handlers, sizeof handlers);
     has_missed_one = !runtime_is_own_process() || !rpc_call(&hello);
     if (has_missed_one)
         runtime_report(WARNING_LOST_MODULE);

@@ -31,6 +31,9 @@ struct wait_state {
     uint32_t lock_key, handoff;
     uint64_t locked_ns;
     bool holds_that_lock;
+    /* When its last short wait for an OpenMP lock ended, and how many it will now ignore. */
+    uint64_t short_wait_ns;
+    uint32_t lock_waits_to_skip;
     struct team_state team;
 };
 

@@ -40,14 +40,14 @@ KEEP void barrier(void)
     }
 }
 
-/* The master needs the lock after its own step, and then has the last word. */
+/* The master lets the worker take the lock first, and is then the last to finish. */
 KEEP void critical(void)
 {
 #pragma omp parallel num_threads(2)
     {
         int is_master = omp_get_thread_num() == 0;
         if (is_master)
-            slack();
+            usleep(5000);
 #pragma omp critical
         (is_master ? slack : limit)();
     }

@@ -251,12 +251,13 @@ static GArray *find_rows(const struct scope *scope, rank_lister *list, bool is_f
         if (!(survey.total[i].sum > 0 || survey.calls[i].sum > 0) || (is_for_mpi && !is_call[i]))
             continue;
         profile_add(
-            rows, &(struct imbalance_row){
-                      location_of_function(scope->profile, i), *self,
-                      run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
-                      fmax(self->max - self->mean, 0), self->max / self->mean, is_noise(&survey, i),
-                      !is_call[i] && (does_work[i] || self->sum == 0) && PROFILE_ROW(scope->profile->functions, function, i)->kind !=
-                                         FUNCTION_MARKER });
+            rows,
+            &(struct imbalance_row){
+                location_of_function(scope->profile, i), *self,
+                run.is_flat ? EXTENT_UNKNOWN : survey.total[i], survey.calls[i],
+                fmax(self->max - self->mean, 0), self->max / self->mean, is_noise(&survey, i),
+                !is_call[i] && (does_work[i] || self->sum == 0) &&
+                    PROFILE_ROW(scope->profile->functions, function, i)->kind != FUNCTION_MARKER });
     }
     g_free(survey.self);
     g_free(survey.total);

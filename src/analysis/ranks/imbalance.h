@@ -11,7 +11,8 @@ struct imbalance_row {
     double excess; /* self.max - self.mean: what an even distribution of the work could save. */
     double ratio;  /* self.max / self.mean. */
     bool is_noise; /* Sampling error could explain the excess. */
-    /* False for MPI calls and the OpenMP library, which mostly wait for others' work, and for markers. */
+    /* False for MPI calls and the OpenMP library, which mostly wait for others' work, and for
+     * markers. */
     bool is_work;
 };
 
@@ -19,7 +20,8 @@ struct imbalance_row {
  * Significant rows come first, the program's own work before MPI calls, and then the largest
  * excess. */
 GArray *imbalance_rows(const struct scope *scope);
-/* Returns such rows for the threads that peers.h lists. Their extents name tids instead of ranks. */
+/* Returns such rows for the threads that peers.h lists. Their extents name tids instead of ranks.
+ */
 GArray *imbalance_thread_rows(const struct scope *scope);
 /* Returns such rows for the wall time of MPI calls only, the longest first. One rank is enough. */
 GArray *imbalance_mpi_rows(const struct scope *scope);

@@ -18,7 +18,8 @@
  * shared memory, which makes its counts unknown. The timeline uses the labels that zones flushed.
  * The last one reports the damage that any of the others has found. */
 #define COLLECTORS(X)                                                                              \
-    X(samples) X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(openmp) X(critical) X(warnings)
+    X(samples)                                                                                     \
+    X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(openmp) X(critical) X(warnings)
 
 struct recording;
 struct traced_process;

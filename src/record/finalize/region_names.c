@@ -70,10 +70,10 @@ void region_names_assign(struct profile *profile)
         g_autofree char *bare = name_without_parameters(enclosing);
         const char *outer = bare ? bare : enclosing;
         const char *number = strrchr(function->symbol, '.') + 1;
-        g_autofree char *name =
-            function->line ? g_strdup_printf("%s [OpenMP line %u]", outer, function->line)
-                           : g_strdup_printf("%s [OpenMP %s]", outer,
-                                             g_ascii_isdigit(*number) ? number : "region");
+        g_autofree char *name = function->line
+                                    ? g_strdup_printf("%s [OpenMP line %u]", outer, function->line)
+                                    : g_strdup_printf("%s [OpenMP %s]", outer,
+                                                      g_ascii_isdigit(*number) ? number : "region");
         function->name = profile_text(profile, name);
     }
 }

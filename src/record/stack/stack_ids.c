@@ -86,7 +86,8 @@ void stack_ids_answer(struct traced_thread *thread, struct sample_ring *ring,
     drop_inner_frames(recording->frames);
     reply->number = STACK_ID_UNKNOWN;
     if (recording->stack_ids.count < MAX_STACK_IDS) {
-        uint32_t node = region_stack_add(recording, &source, sample->region, recording->frames, is_whole);
+        uint32_t node =
+            region_stack_add(recording, &source, sample->region, recording->frames, is_whole);
         reply->number = 1 + interner_add(&recording->stack_ids,
                                          interner_pair((uint32_t)thread->task.tid, node));
     }

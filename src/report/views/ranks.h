@@ -4,7 +4,8 @@
 #include "analysis/ranks/imbalance.h"
 #include "report/table/view.h"
 
-extern const struct column rank_columns[], imbalance_columns[], thread_imbalance_columns[], mpi_columns[];
+extern const struct column rank_columns[], imbalance_columns[], thread_imbalance_columns[],
+    mpi_columns[];
 
 /* Prints the summary's lines about ranks, or nothing if the scope has none. */
 void ranks_print_overview(FILE *out, const struct style *style, const struct scope *scope);

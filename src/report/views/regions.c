@@ -37,7 +37,7 @@ const struct column region_columns[] = {
 
 static bool lacked_cores(const struct region_row *row)
 {
-    return row->runnable_s > row->lost_s * row->threads / 2;
+    return row->efficiency < 1 - NOTABLE_PART && row->runnable_s > row->lost_s * row->threads / 2;
 }
 
 void regions_remark(FILE *out, const struct style *style, const struct scope *scope)

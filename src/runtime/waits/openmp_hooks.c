@@ -23,10 +23,11 @@
 enum { SHORTEST_WAIT_NS = 50000 };
 enum { ARGUMENT_COUNT = 12 };
 
-/* One call of a parallel region. It lies on the master's stack until the whole team has finished. */
+/* One call of a parallel region. It lies on the master's stack until the whole team has finished,
+ * in one cache line of its own. */
 struct region_call {
     /* GOMP_parallel_reductions reads the first word of the body's data itself. */
-    void *reductions;
+    _Alignas(64) void *reductions;
     void *body, *data; /* For libomp, `data` is an array of argument_count arguments. */
     int argument_count;
     int32_t master_tid; /* 0 if the master is not followed. */
@@ -90,7 +91,9 @@ static void arrive(struct thread_state *thread)
     struct team_state *team = &thread->waits.team;
     team->arrived_ns = wakeups_now_ns();
     team->is_at_barrier = true;
-    wakeups_stamp(thread, barrier_key(team), team->arrived_ns);
+    /* Nobody can have waited long in a short phase, and a stamp would cost a cache miss. */
+    if (team->arrived_ns - team->phase_start_ns >= SHORTEST_WAIT_NS / 2)
+        wakeups_stamp(thread, barrier_key(team), team->arrived_ns);
     /* A wait for a task to be created has no wakeup, so the recorder must guess its waker. */
     thread->waits.is_waiting = !atomic_load_explicit(&has_tasks, memory_order_relaxed);
 }

@@ -6,8 +6,9 @@
 #include "runtime/waits/openmp_hooks.h"
 #include "runtime/waits/wakeups.h"
 
-/* These locks spin before they sleep, and may change hands millions of times a second. */
-enum { SHORTEST_WAIT_NS = 10000 };
+/* These locks spin before they sleep, and may change hands millions of times a second. So a
+ * short wait is not reported, and while those are frequent, only a few waits are even timed. */
+enum { SHORTEST_WAIT_NS = 10000, WAITS_TO_SKIP = 31 };
 enum { HINT_BITS = 12 };
 
 static _Atomic bool is_taken[1 << HINT_BITS];
@@ -26,6 +27,10 @@ __attribute__((noinline)) static long wait_for_lock(ARGUMENTS, long lock, _Atomi
     struct thread_state *thread = wakeups_thread();
     if (!thread)
         return CALL_ORIGINAL();
+    if (thread->waits.lock_waits_to_skip > 0) {
+        thread->waits.lock_waits_to_skip--;
+        return CALL_ORIGINAL();
+    }
     uint32_t key = wakeups_key(lock);
     uint64_t start_ns = wakeups_begin(thread, key);
     long result = CALL_ORIGINAL();
@@ -33,9 +38,13 @@ __attribute__((noinline)) static long wait_for_lock(ARGUMENTS, long lock, _Atomi
         atomic_store_explicit(hint, true, memory_order_relaxed);
     if (!wakeups_thread())
         return result;
-    if (wakeups_now_ns() - start_ns >= SHORTEST_WAIT_NS) {
+    uint64_t now_ns = wakeups_now_ns();
+    if (now_ns - start_ns >= SHORTEST_WAIT_NS) {
         wakeups_end(thread, key, waits_after_locking(thread, key, start_ns), WAKEUP_LOCK);
     } else {
+        bool is_frequent = now_ns - thread->waits.short_wait_ns < WAITS_TO_SKIP * SHORTEST_WAIT_NS;
+        thread->waits.lock_waits_to_skip = is_frequent ? WAITS_TO_SKIP : 0;
+        thread->waits.short_wait_ns = now_ns;
         thread->waits.is_waiting = false;
         wake_stamp_of(runtime.recording, key)->waiters--;
     }

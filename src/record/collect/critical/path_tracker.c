@@ -199,7 +199,8 @@ void path_tracker_add_dependency(struct path_tracker *tracker, struct dependency
     make_room(tracker, dependency.wake_ns);
     if (dependency.waker != NO_THREAD)
         end_spin(tracker, dependency.waker, dependency.wake_ns);
-    follow(tracker, dependency, dependency.kind != WAKEUP_LOCK && dependency.kind != WAKEUP_PHASE, false);
+    follow(tracker, dependency, dependency.kind != WAKEUP_LOCK && dependency.kind != WAKEUP_PHASE,
+           false);
 }
 
 path_id path_tracker_path_to(struct path_tracker *tracker, uint32_t thread, int64_t end_ns,

@@ -113,8 +113,9 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
     struct waiting waiting;
     if (window->has_moved && recall(thread->cache, syscall, &waiting))
         return waiting;
-    waiting = (struct waiting){ region_stack_add(recording, &source, thread->region, frames, is_whole),
-                                wait_type_classify(syscall, space->pid, frames) };
+    waiting =
+        (struct waiting){ region_stack_add(recording, &source, thread->region, frames, is_whole),
+                          wait_type_classify(syscall, space->pid, frames) };
     if (!window->has_moved)
         remember(thread->cache, syscall, waiting);
     return waiting;

@@ -28,8 +28,8 @@ struct blocked_thread {
     struct region_context region; /* The OpenMP region that it is in, or all zeros. */
 };
 
-/* Unwinds the thread's stack, adds it to the call tree, and classifies the wait (see wait_type.h). If the
- * thread wakes meanwhile, the stack is that of an earlier wait like this one, or else it is cut. It
- * is [unsampled] if tare may not read the thread's registers. */
+/* Unwinds the thread's stack, adds it to the call tree, and classifies the wait (see wait_type.h).
+ * If the thread wakes meanwhile, the stack is that of an earlier wait like this one, or else it is
+ * cut. It is [unsampled] if tare may not read the thread's registers. */
 struct waiting blocked_stack_find(const struct blocked_thread *thread, struct address_space *space,
                                   struct recording *recording);

@@ -19,7 +19,8 @@ static GArray *read_sums(const struct traced_thread *thread, uint64_t now_ns)
     uint32_t count = thread->page ? thread->page->region_count : 0;
     for (uint32_t i = 0; i < MIN(count, MAX_REGIONS_PER_THREAD); i++) {
         struct region_sums sums = thread->page->regions[i];
-        uint64_t open_ns = sums.started_ns && sums.started_ns < now_ns ? now_ns - sums.started_ns : 0;
+        uint64_t open_ns =
+            sums.started_ns && sums.started_ns < now_ns ? now_ns - sums.started_ns : 0;
         sums.wall_ns += open_ns;
         sums.team_ns += open_ns * sums.team_size;
         g_array_append_val(all, sums);
@@ -57,16 +58,16 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
         struct unwind_code body;
         if (!address_space_find_code(thread->space, sums->module_map, sums->body, &body))
             continue;
-        profile_add(raw->rows->region_times,
-                    &(struct region_time){
-                        .thread = (int32_t)raw->rows->threads->len,
-                        .function =
-                            (int32_t)calltree_site(&thread->recording->tree, body.owner, body.addr),
-                        .calls = growth(before.calls, sums->calls),
-                        .starts = growth(before.starts, sums->starts),
-                        .wall_s = clock_seconds(growth(before.wall_ns, sums->wall_ns)),
-                        .team_s = clock_seconds(growth(before.team_ns, sums->team_ns)),
-                    });
+        profile_add(
+            raw->rows->region_times,
+            &(struct region_time){
+                .thread = (int32_t)raw->rows->threads->len,
+                .function = (int32_t)calltree_site(&thread->recording->tree, body.owner, body.addr),
+                .calls = growth(before.calls, sums->calls),
+                .starts = growth(before.starts, sums->starts),
+                .wall_s = clock_seconds(growth(before.wall_ns, sums->wall_ns)),
+                .team_s = clock_seconds(growth(before.team_ns, sums->team_ns)),
+            });
     }
 }
 
