@@ -159,7 +159,8 @@
 
 #define WAIT_HOOKS(WAIT)                                                                           \
     SYNC_HOOKS(WAIT)                                                                               \
-    IO_HOOKS(WAIT) OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT)                                 \
+    IO_HOOKS(WAIT)                                                                                 \
+    OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT)                                                \
         WAIT(KMP_FORK, KMP_FILE, "__kmpc_fork_call", waits_on_KMP_FORK)
 
 /* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. Those from

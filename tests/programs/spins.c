@@ -22,7 +22,7 @@ static volatile unsigned table[256];
 static void finish(int signal)
 {
     is_done = signal;
-    pthread_spin_unlock(&lock); /* NOLINT(bugprone-signal-handler): it is only a store. */
+    pthread_spin_unlock(&lock); /* NOLINT(bugprone-signal-handler,cert-sig30-c): only a store. */
 }
 
 KEEP void relax(void)
