@@ -90,14 +90,16 @@ GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t
 
     const GArray *pending_edits = plan->parts[PART_EDITS];
     GArray *edits = g_array_sized_new(false, false, sizeof(struct patch_edit), pending_edits->len);
+    g_array_set_size(edits, pending_edits->len);
+    guint count = 0;
     for (size_t i = 0; i < pending_edits->len; i++) {
-        struct pending_edit pending = g_array_index(pending_edits, struct pending_edit, i);
-        if (interposed[pending.symbol])
+        const struct pending_edit *pending = &g_array_index(pending_edits, struct pending_edit, i);
+        if (interposed[pending->symbol])
             continue;
-        if (pending.field != NO_FIELD)
-            machine_move_target(pending.edit.after + pending.field,
-                                (int64_t)(site->area - site->bias));
-        g_array_append_val(edits, pending.edit);
+        struct patch_edit *edit = &g_array_index(edits, struct patch_edit, count++);
+        *edit = pending->edit;
+        if (pending->field != NO_FIELD)
+            machine_move_target(edit->after + pending->field, (int64_t)(site->area - site->bias));
     }
-    return edits;
+    return g_array_set_size(edits, count);
 }

@@ -2,6 +2,7 @@
 
 #include "base/headroom.h"
 #include "binary/functions/symtab.h"
+#include "channel/hooks.h"
 
 /* The first that serves a module names it. The last takes all that are left. */
 static const struct symbol_source *const sources[] = { &elf_symbol_source, &jit_symbol_source };
@@ -107,11 +108,24 @@ static void resolve_sites(struct symbolizer *symbolizer, guint first, bool of_ch
     }
 }
 
+/* Nearly every stack has a frame in libc, whose debug data takes tens of milliseconds to expand. */
+static void read_libc_ahead(struct symbolizer *symbolizer)
+{
+    for (guint id = 1; id < symbolizer->modules->len; id++) {
+        bool is_libc = g_str_equal(module_name(module_at(symbolizer, id)->module), LIBC_FILE);
+        struct binary *binary = is_libc ? symbolizer_binary(symbolizer, id) : NULL;
+        if (binary)
+            source_problem(binary);
+    }
+}
+
 /* The profile will need the functions of every counted module. Reading them now overlaps with
  * patching, and spares the poller from reading them while it holds the session's lock. */
 static void read_ahead(struct symbolizer *symbolizer)
 {
-    enum { READ_AHEAD_FILE_SIZES = 16 };
+    /* Patching a file of this size takes longer than reading libc's debug data. */
+    enum { LARGE_FILE_BYTES = 16 << 20, READ_AHEAD_FILE_SIZES = 16 };
+    bool has_large = false;
     for (guint id = 1; id < symbolizer->modules->len; id++) {
         const struct named_module *named = module_at(symbolizer, id);
         /* If memory is short, planning needs it more, and may yet leave the module uncounted. */
@@ -121,7 +135,10 @@ static void read_ahead(struct symbolizer *symbolizer)
         struct binary *binary = symbolizer_binary(symbolizer, id);
         if (binary)
             symtab_of(binary);
+        has_large |= named->module->file.st_size >= LARGE_FILE_BYTES;
     }
+    if (has_large)
+        read_libc_ahead(symbolizer);
 }
 
 void symbolizer_resolve(struct symbolizer *symbolizer)
