@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import (accuracy, events, footprint, header, intervals, large, page, page_speed, ranks,
-               recorder, slowdown, start_up)
+               recorder, short_lived, slowdown, start_up)
 from .lab import Lab
 from .process import Failed
 from .table import Table, format_table
@@ -26,6 +26,7 @@ PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "idle-header": header.measure_idle,
     "live-header": header.measure_live,
     "start-up": start_up.measure,
+    "short-lived": short_lived.measure,
     "large": large.measure,
     "ranks": ranks.measure,
     "html": page_speed.measure,
