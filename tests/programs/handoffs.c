@@ -317,7 +317,7 @@ static void *take_turns(void *uses_rwlock)
         uses_rwlock ? pthread_rwlock_wrlock(&shared->rwlock) : pthread_mutex_lock(&shared->mutex);
         slow_step();
         uses_rwlock ? pthread_rwlock_unlock(&shared->rwlock) : pthread_mutex_unlock(&shared->mutex);
-        for (int j = 0; j < 4; j++)
+        for (int j = 0; j < 2; j++)
             other_step();
     }
     return NULL;
