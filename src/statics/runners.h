@@ -47,7 +47,7 @@ const struct function_runners *runners_of(struct runners *runners, struct functi
  * apart from the C library's start-up code. */
 bool runners_ran_only(const struct runners *runners, GHashTable *symbols);
 bool runners_include(const struct function_runners *runners, int32_t thread);
-/* Of `threads`, which may hold repeats, the largest number that belong to one process. */
+/* Returns the largest number of `threads` that belong to one process. They may hold repeats. */
 int runners_count_in_process(const struct runners *runners, const GArray *threads);
 
 /* Whether a module of a profile is this file, going by its build id or else by its name. */

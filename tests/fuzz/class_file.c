@@ -1,5 +1,6 @@
 /* A libFuzzer target for the reader of class files. Whatever loads is also audited, half the time
  * in two copies, as in a multi-release jar. scripts/fuzz runs it. */
+#include "statics/jvm/class_reader.h"
 #include "statics/jvm/fields.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);

@@ -1,5 +1,4 @@
-/* class_file: reads a JVM class file, as chapter 4 of the JVM specification defines it. Any version
- * is accepted, as long as its constants are of known kinds.
+/* class_file: the contents of a JVM class file, once class_reader.h has parsed it.
  *
  * Names keep the file's form, such as "java/util/Map$Entry", but are converted to standard UTF-8. A
  * lone surrogate is written as in Java source: \ud800. Everything that a class_file points to lives
@@ -80,11 +79,6 @@ typedef struct class_file {
     GStringChunk *storage;
 } ClassFile;
 
-/* Whether the bytes start like a class file. It needs the first eight. */
-bool class_file_sniff(const uint8_t *bytes, size_t size_bytes);
-/* The result does not point into `bytes`. An error says what is wrong, and the caller adds the
- * file's name. */
-struct class_file *class_file_read(const uint8_t *bytes, size_t size_bytes, GError **err);
 void class_file_free(struct class_file *class);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClassFile, class_file_free)
 

@@ -1,4 +1,4 @@
-/* class_pool: the constant pool of a class file, for class_file.c alone. */
+/* class_pool: the constant pool of a class file, for class_reader.c alone. */
 #pragma once
 
 #include "statics/jvm/class_file.h"

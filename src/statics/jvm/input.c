@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/interner.h"
+#include "statics/jvm/class_reader.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -7,6 +7,7 @@
 #include "binary/dwarf/debug_data.h"
 #include "binary/dwarf/die_name.h"
 #include "binary/internal.h"
+#include "statics/link/linkage.h"
 
 #include <dwarf.h>
 
@@ -16,7 +17,8 @@ struct match {
 };
 
 struct walk {
-    struct variables *variables;
+    GArray *variables;
+    GStringChunk *names; /* Holds the names that the variables keep. */
     struct binary *binary;
     GArray *matches;
     QualifiedNames *qualified;
@@ -50,7 +52,7 @@ static bool is_named_by(const struct static_variable *variable, Dwarf_Die *die)
 
 static void match_at(struct walk *walk, uint64_t addr, Dwarf_Die *die, const char *function)
 {
-    GArray *all = walk->variables->all;
+    GArray *all = walk->variables;
     for (size_t i = addresses_below(all, addr); i < all->len; i++) {
         struct static_variable *variable = &g_array_index(all, struct static_variable, i);
         if (variable->addr != addr)
@@ -66,7 +68,7 @@ static void match_at(struct walk *walk, uint64_t addr, Dwarf_Die *die, const cha
             continue;
         g_autofree char *name = function ? g_strconcat(function, "::", own, NULL)
                                          : g_strconcat(walk->scope->str, own, NULL);
-        variable->name = g_string_chunk_insert(walk->variables->strings, name);
+        variable->name = g_string_chunk_insert(walk->names, name);
     }
 }
 
@@ -173,26 +175,26 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, const char *func
 
 /* Types are named after the walk, because a type may be defined later in the unit than a variable
  * that has it. */
-static void describe_unit(struct variables *variables, struct binary *binary, Dwarf_Die *unit,
-                          Dwarf_Die *contents)
+static void describe_unit(GArray *variables, GStringChunk *names, struct binary *binary,
+                          Dwarf_Die *unit, Dwarf_Die *contents)
 {
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof(struct match));
     g_autoptr(GHashTable) qualified = g_hash_table_new(NULL, NULL);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autoptr(GString) scope = g_string_new(NULL);
-    walk_children(&(struct walk){ variables, binary, matches, qualified, strings, scope }, contents,
-                  NULL, 0);
+    walk_children(&(struct walk){ variables, names, binary, matches, qualified, strings, scope },
+                  contents, NULL, 0);
     for (guint i = 0; i < matches->len; i++) {
         struct match *match = &g_array_index(matches, struct match, i);
         struct static_variable *variable = match->variable;
         g_autofree char *type = die_type_name(&match->die, qualified);
-        variable->type_name = type ? g_string_chunk_insert_const(variables->strings, type) : NULL;
+        variable->type_name = type ? g_string_chunk_insert_const(names, type) : NULL;
         variable->type = die_type_of(&match->die);
         variable->declaration = source_declaration(binary, unit, &match->die);
     }
 }
 
-void variable_dies_describe(struct variables *variables, struct binary *binary)
+void variable_dies_describe(GArray *variables, GStringChunk *names, struct binary *binary)
 {
     Dwarf *dwarf = debug_data_of(binary);
     Dwarf_CU *cu = NULL;
@@ -200,7 +202,7 @@ void variable_dies_describe(struct variables *variables, struct binary *binary)
     uint8_t type = 0;
     while (dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, &type, &unit, &split) == 0)
         if (type == DW_UT_skeleton && split.cu)
-            describe_unit(variables, binary, &unit, &split);
+            describe_unit(variables, names, binary, &unit, &split);
         else if (type == DW_UT_compile || type == DW_UT_partial)
-            describe_unit(variables, binary, &unit, &unit);
+            describe_unit(variables, names, binary, &unit, &unit);
 }

@@ -80,7 +80,7 @@ struct variables *variables_read(const struct linkage *linkage)
         add_symbols(variables, linkage->binaries->pdata[i]);
     addresses_sort(variables->all);
     for (guint i = 0; i < linkage->binaries->len; i++)
-        variable_dies_describe(variables, linkage->binaries->pdata[i]);
+        variable_dies_describe(variables->all, variables->strings, linkage->binaries->pdata[i]);
     return variables;
 }
 

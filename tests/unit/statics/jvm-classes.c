@@ -1,6 +1,7 @@
 /* Odd and damaged class files. */
 #include "jvm-made.h"
 
+#include "statics/jvm/class_reader.h"
 #include "statics/jvm/fields.h"
 #include "statics/jvm/java_text.h"
 
