@@ -4,7 +4,7 @@ set(web ${CMAKE_CURRENT_LIST_DIR}/../web)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
     set(script ${CMAKE_CURRENT_BINARY_DIR}/page.js)
-    file(GLOB modules CONFIGURE_DEPENDS ${web}/*.js)
+    file(GLOB modules CONFIGURE_DEPENDS ${web}/*.js ${web}/*/*.js)
     add_custom_command(OUTPUT ${script} DEPENDS ${modules} ${CMAKE_CURRENT_LIST_FILE} VERBATIM
         COMMAND ${CMAKE_COMMAND} -DOUTPUT=${script} -P ${CMAKE_CURRENT_LIST_FILE})
     set_source_files_properties(page/document.c PROPERTIES
@@ -15,22 +15,25 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 # Appends a module, after those that it imports, as a function that returns its exports. So modules
-# use only `import { a, b } from './name.js'`, and `export` before a function, class or constant.
-function(link name)
+# use only `import { a, b } from '../folder/name.js'`, and `export` before a function, class or
+# constant. No two modules may have the same name, even in different folders.
+function(link file)
+    get_filename_component(name ${file} NAME_WE)
+    get_filename_component(folder ${file} DIRECTORY)
     get_property(linked GLOBAL PROPERTY linked)
     if(";${linked};" MATCHES ";${name};")
         return()
     endif()
     set_property(GLOBAL APPEND PROPERTY linked ${name})
-    file(READ ${web}/${name}.js text)
+    file(READ ${file} text)
 
-    set(import "\nimport ({[^}]*}) from '\\./([a-z_]+)\\.js'")
+    set(import "\nimport ({[^}]*}) from '([./a-z_]*/)([a-z_]+)\\.js'")
     string(REGEX MATCHALL "${import}" imports "${text}")
     foreach(statement ${imports})
-        string(REGEX REPLACE "${import}" "\\2" imported "${statement}")
-        link(${imported})
+        string(REGEX REPLACE "${import}" "\\2\\3.js" imported "${statement}")
+        link(${folder}/${imported})
     endforeach()
-    string(REGEX REPLACE "${import}" "\nconst \\1 = modules.\\2" text "${text}")
+    string(REGEX REPLACE "${import}" "\nconst \\1 = modules.\\3" text "${text}")
 
     set(export "\nexport (async function|function|class|const) ([A-Za-z_]+)")
     string(REGEX MATCHALL "${export}" exports "${text}")
@@ -42,5 +45,5 @@ function(link name)
 endfunction()
 
 file(WRITE ${OUTPUT}.new "const modules = {};\n")
-link(main)
+link(${web}/main.js)
 file(RENAME ${OUTPUT}.new ${OUTPUT})

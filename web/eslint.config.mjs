@@ -6,7 +6,7 @@ const markup = 'Names from a profile must stay text: use el() or fill().';
 export default [
     js.configs.recommended,
     {
-        files: ['*.js'],
+        files: ['**/*.js'],
         rules: {
             'no-undef': 'off', // tsc knows the browser's globals.
             eqeqeq: 'error',

@@ -1,18 +1,18 @@
 // The entry point: builds the tabs and controls, and shows the view that the URL names.
-import { changesView, verdictView } from './comparison.js';
-import { controls, searchBox, showControls } from './controls.js';
-import { buildDetails } from './details.js';
-import { el, fill, hideTip, keyOf } from './dom.js';
-import { flameView } from './flame.js';
-import { functionsView } from './functions.js';
-import { chosenFunction } from './names.js';
-import { overviewView } from './overview.js';
-import { page } from './page.js';
-import { ranksView } from './ranks.js';
-import { reportViews } from './reports.js';
-import { SELECTION_KEYS, currentSelection } from './selection.js';
-import { timelineView } from './timeline.js';
-import { chosen, go, link, watchUrlState } from './url_state.js';
+import { changesView, verdictView } from './views/comparison.js';
+import { controls, searchBox, showControls } from './views/controls.js';
+import { buildDetails } from './views/details.js';
+import { el, fill, hideTip, keyOf } from './base/dom.js';
+import { flameView } from './views/flame.js';
+import { functionsView } from './views/functions.js';
+import { chosenFunction } from './widgets/names.js';
+import { overviewView } from './views/overview.js';
+import { page } from './data/page.js';
+import { ranksView } from './views/ranks.js';
+import { reportViews } from './views/reports.js';
+import { SELECTION_KEYS, currentSelection } from './data/selection.js';
+import { timelineView } from './timeline/timeline.js';
+import { chosen, go, link, watchUrlState } from './base/url_state.js';
 
 /**
  * @typedef {{ element: HTMLElement, update?: () => void }} Built
@@ -73,7 +73,7 @@ function showView(view) {
         link({ view: each.name }, { id: `view-${each.name}`, 'aria-current': each === view && 'page' }, each.title)));
 }
 
-/** @param {import('./selection.js').Selection} selection @param {number} fn */
+/** @param {import('./data/selection.js').Selection} selection @param {number} fn */
 function showDetails(selection, fn) {
     const hadFocus = details.contains(document.activeElement);
     details.hidden = fn < 0;

@@ -1,5 +1,5 @@
-/* archive: all of a page's data, as one compressed block that web/archive.js reads. It is a JSON
- * object, followed by the tables of numbers that would be too large and slow as JSON. */
+/* archive: all of a page's data, as one compressed block that web/data/archive.js reads. It is a
+ * JSON object, followed by the tables of numbers that would be too large and slow as JSON. */
 #pragma once
 
 #include "report/text/nullable.h"

@@ -1,4 +1,4 @@
-/* parts: each of these functions adds one part of the data to a page's archive. web/page.js
+/* parts: each of these functions adds one part of the data to a page's archive. web/data/page.js
  * declares the types of the result. Every `scope` covers the whole profile, and functions, nodes
  * and threads keep their indexes in it. */
 #pragma once

@@ -1,7 +1,7 @@
 // The stretch of time that the timeline shows: its ruler, and the ways to move it.
-import { timeScale } from './format.js';
-import { TIMELINE_END } from './spans.js';
-import { adjust, chosenPeriod, periodText } from './url_state.js';
+import { timeScale } from '../data/format.js';
+import { TIMELINE_END } from '../data/spans.js';
+import { adjust, chosenPeriod, periodText } from '../base/url_state.js';
 
 const NARROWEST_S = 2e-7, TICK_PX = 110;
 

@@ -1,17 +1,17 @@
 // The flame graph. Its root is at the top, and each frame's largest child is on the left.
-import { totalOfAny } from './aggregate.js';
-import { el, facts, figure, fill, legend, showTip } from './dom.js';
-import { amountIn, counted, percent, signed } from './format.js';
-import { buildTree, frameKey, frameAt, lineage } from './frames.js';
-import { chosenFunction, functionMatches, nameElement, searchTest } from './names.js';
-import { page } from './page.js';
-import { colorOf, symbols } from './paths.js';
-import { currentSelection } from './selection.js';
-import { STATES } from './states.js';
-import { Surface, scroller } from './surface.js';
-import { chosen, go, switches } from './url_state.js';
+import { totalOfAny } from '../data/aggregate.js';
+import { el, facts, figure, fill, legend, showTip } from '../base/dom.js';
+import { amountIn, counted, percent, signed } from '../data/format.js';
+import { buildTree, frameKey, frameAt, lineage } from '../data/frames.js';
+import { chosenFunction, functionMatches, nameElement, searchTest } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { colorOf, symbols } from '../data/paths.js';
+import { currentSelection } from '../data/selection.js';
+import { STATES } from '../data/states.js';
+import { Surface, scroller } from '../widgets/surface.js';
+import { chosen, go, switches } from '../base/url_state.js';
 
-/** @typedef {import('./frames.js').Frame} Frame */
+/** @typedef {import('../data/frames.js').Frame} Frame */
 /** @typedef {{ frame: Frame, left: number, right: number }} Box */
 /** @typedef {{ depth: number, left: number, right: number, count: number }} Crowd Siblings too thin to draw. */
 
@@ -23,7 +23,7 @@ let lastSeen = { zoom: '', top: 0 };
 
 /**
  * Returns each row's boxes from left to right, zoomed so that `focus` fills the width.
- * @param {import('./frames.js').Tree} tree @param {Frame} focus @param {number} width
+ * @param {import('../data/frames.js').Tree} tree @param {Frame} focus @param {number} width
  */
 function layOut(tree, focus, width) {
     const rows = lineage(focus).map(frame => [{ frame, left: 0, right: width }]);
@@ -71,8 +71,9 @@ function colorsIn(rows) {
         return [['less-3', 'Less than before'], ['same', 'About the same'], ['more-3', 'More']];
     const shades = new Set(rows.slice(1).flatMap(row => row.map(box => colorOf(box.frame.symbol))));
     const seen = new Set([...shades].map(shade => shade.replace(/-\d$/, '-0')));
+    const knowsSystemCode = page.functions.some(fn => fn.kind === 'system');
     /** @type {[string, string][]} */
-    const all = page.run.origin ? [] : [['own-0', 'Your code'], ['system-0', 'System libraries']];
+    const all = knowsSystemCode ? [['own-0', 'Your code'], ['system-0', 'System libraries']] : [];
     STATES.forEach(state => all.push([state.name, state.label]));
     return all.filter(([color]) => seen.has(color));
 }
@@ -261,7 +262,7 @@ class FlameGraph {
     }
 }
 
-/** @type {import('./main.js').View} */
+/** @type {import('../main.js').View} */
 export const flameView = {
     name: 'flame',
     title: 'Flame graph',

@@ -1,14 +1,14 @@
 // The table of functions.
-import { functionFigures } from './aggregate.js';
-import { card, el, figure, notes } from './dom.js';
-import { cellIn, columnScale, count, counted, largestOf, percent } from './format.js';
-import { functionLink, functionMatches, searchTest } from './names.js';
-import { page } from './page.js';
-import { currentSelection, isNotableWait, scaleOf } from './selection.js';
-import { METRICS } from './states.js';
-import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+import { functionFigures } from '../data/aggregate.js';
+import { card, el, figure, notes } from '../base/dom.js';
+import { cellIn, columnScale, count, counted, largestOf, percent } from '../data/format.js';
+import { functionLink, functionMatches, searchTest } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { currentSelection, isNotableWait, scaleOf } from '../data/selection.js';
+import { METRICS } from '../data/states.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from '../widgets/table.js';
 
-/** @typedef {import('./selection.js').Selection} Selection */
+/** @typedef {import('../data/selection.js').Selection} Selection */
 
 /** @param {Selection} selection @param {number} fn */
 export function isInflated({ metric }, fn) {
@@ -25,7 +25,7 @@ export function describeAliases(fn) {
 /**
  * Returns the columns for the functions in `rows`. A column that would be empty is false.
  * @param {Selection} selection @param {number[]} rows
- * @returns {Record<string, import('./table.js').Column<number> | false>}
+ * @returns {Record<string, import('../widgets/table.js').Column<number> | false>}
  */
 export function functionColumns(selection, rows) {
     const { self, total, blocked, calls } = functionFigures(selection);
@@ -85,7 +85,7 @@ function build() {
     };
 }
 
-/** @type {import('./main.js').View} */
+/** @type {import('../main.js').View} */
 export const functionsView = {
     name: 'functions',
     title: 'Functions',

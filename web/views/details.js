@@ -1,18 +1,18 @@
 // The panel about the chosen function, under whichever view is open.
-import { arcsOf, functionFigures } from './aggregate.js';
-import { card, el, facts, figure, notes } from './dom.js';
-import { amountIn, columnScale, count, largestOf, percent, signed } from './format.js';
+import { arcsOf, functionFigures } from '../data/aggregate.js';
+import { card, el, facts, figure, notes } from '../base/dom.js';
+import { amountIn, columnScale, count, largestOf, percent, signed } from '../data/format.js';
 import { describeAliases, isInflated } from './functions.js';
-import { histogramChart, histogramOf } from './histogram.js';
-import { functionLink, nameElement } from './names.js';
-import { page } from './page.js';
-import { isNotableWait, scaleOf } from './selection.js';
+import { histogramChart, histogramOf } from '../widgets/histogram.js';
+import { functionLink, nameElement } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { isNotableWait, scaleOf } from '../data/selection.js';
 import { annotatedSource } from './source.js';
-import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
-import { go } from './url_state.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from '../widgets/table.js';
+import { go } from '../base/url_state.js';
 
-/** @typedef {import('./selection.js').Selection} Selection */
-/** @typedef {import('./aggregate.js').Arc} Arc */
+/** @typedef {import('../data/selection.js').Selection} Selection */
+/** @typedef {import('../data/aggregate.js').Arc} Arc */
 
 const FEW_ARCS = 7;
 
@@ -21,7 +21,7 @@ function arcCard(selection, fn, side) {
     const arcs = arcsOf(selection, fn, side).filter(arc => arc.fn >= 0 || arc.calls > 0);
     const largest = largestOf(arcs.map(arc => arc.total)), longestWait = largestOf(arcs.map(arc => arc.blocked));
     const whole = Math.max(functionFigures(selection).total[fn] || 0, largest);
-    /** @type {(import('./table.js').Column<Arc> | false)[]} */
+    /** @type {(import('../widgets/table.js').Column<Arc> | false)[]} */
     const columns = [
         pictureColumn(arc => bar(arc.total / whole)),
         numberColumn('Total', arc => arc.total, scaleOf(selection, largest), 'Spent in this call'),
@@ -44,7 +44,7 @@ function arcCard(selection, fn, side) {
         notes([arcs.some(arc => arc.isTailCall) && page.footnotes.tailCall]));
 }
 
-/** @param {Selection} selection @param {number} fn @returns {[string, import('./dom.js').Child][]} */
+/** @param {Selection} selection @param {number} fn @returns {[string, import('../base/dom.js').Child][]} */
 function figuresOf(selection, fn) {
     const { self, total, blocked, calls } = functionFigures(selection);
     const { metric, spent } = selection, format = amountIn(metric.unit);

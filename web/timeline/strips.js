@@ -1,24 +1,24 @@
 // Draws each row of the timeline, and finds what is under the pointer. The cost depends on the
 // number of pixels, not of events.
-import { responsibleFor } from './aggregate.js';
-import { el, facts, figure } from './dom.js';
-import { duration, number, timeScale } from './format.js';
-import { nameElement } from './names.js';
-import { page } from './page.js';
-import { colorOf, pathOf, pathParents, pathSymbols, symbols } from './paths.js';
-import { firstEnding, trackName } from './spans.js';
-import { STATES, stateOfWait } from './states.js';
+import { responsibleFor } from '../data/aggregate.js';
+import { el, facts, figure } from '../base/dom.js';
+import { duration, number, timeScale } from '../data/format.js';
+import { nameElement } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { colorOf, pathOf, pathParents, pathSymbols, symbols } from '../data/paths.js';
+import { firstEnding, trackName } from '../data/spans.js';
+import { STATES, stateOfWait } from '../data/states.js';
 
-/** @typedef {import('./spans.js').Row} Row */
+/** @typedef {import('../data/spans.js').Row} Row */
 /**
  * @typedef {object} Viewport The visible range of time, and the canvas to draw on.
- * @property {import('./surface.js').Surface} surface
+ * @property {import('../widgets/surface.js').Surface} surface
  * @property {number} from
  * @property {number} to
  * @property {number} pixel The width of a pixel, in seconds.
  * @property {((text: string) => boolean)?} test The search.
  *
- * @typedef {{ tip: import('./dom.js').Child[], fn: number, range?: number[] }} Hit
+ * @typedef {{ tip: import('../base/dom.js').Child[], fn: number, range?: number[] }} Hit
  *
  * @typedef {object} Strip One band of the picture.
  * @property {number} height
@@ -76,12 +76,12 @@ function look({ test }, name, color) {
     return !test || test(name) ? { name, color } : { name, color: 'passed', ink: 'faint' };
 }
 
-/** @param {string} name @param {[string, import('./dom.js').Child][]} entries */
+/** @param {string} name @param {[string, import('../base/dom.js').Child][]} entries */
 function tip(name, entries) {
     return [el('div', { class: 'subject' }, nameElement(name)), facts(entries)];
 }
 
-/** @param {Row} row @param {import('./spans.js').Lane['kind']} kind @returns {Strip} */
+/** @param {Row} row @param {import('../data/spans.js').Lane['kind']} kind @returns {Strip} */
 export function spanStrip(row, kind) {
     /** @param {number} track */
     const nameOf = track => kind === 'stacks' ? STATES[stateOf(track)].label : trackName(track);

@@ -1,10 +1,10 @@
 // A function's source, with the selection's amounts beside each line.
-import { linesOf } from './aggregate.js';
-import { el, figure, notes } from './dom.js';
-import { columnScale, largestOf } from './format.js';
-import { nameElement } from './names.js';
-import { page } from './page.js';
-import { isNotableWait, scaleOf } from './selection.js';
+import { linesOf } from '../data/aggregate.js';
+import { el, figure, notes } from '../base/dom.js';
+import { columnScale, largestOf } from '../data/format.js';
+import { nameElement } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { isNotableWait, scaleOf } from '../data/selection.js';
 
 const SYNTAX = {
     comment: /\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\s.*|\/|$)/,
@@ -21,7 +21,7 @@ function highlight(text) {
         i % CLASSES.length === 0 ? piece : piece && el('span', { class: CLASSES[i % CLASSES.length] }, piece));
 }
 
-/** @param {import('./page.js').Listing} listing @param {boolean} hasWaits */
+/** @param {import('../data/page.js').Listing} listing @param {boolean} hasWaits */
 function heading({ file, inlined }, hasWaits) {
     return el('tr', {},
         ['Self', 'Total', hasWaits && 'Waiting', 'Line'].map(word => word && el('th', { class: 'number' }, word)),
@@ -31,7 +31,7 @@ function heading({ file, inlined }, hasWaits) {
 
 /**
  * Returns null if the function has no line information.
- * @param {import('./selection.js').Selection} selection @param {number} fn
+ * @param {import('../data/selection.js').Selection} selection @param {number} fn
  */
 export function annotatedSource(selection, fn) {
     const listings = page.sources[fn];

@@ -1,15 +1,15 @@
 // Tables of the waits, zones, timed calls and GPU work within a selection. Those in reports.js have
 // more columns, but always cover the whole profile.
-import { waitsOf } from './aggregate.js';
-import { card, el } from './dom.js';
-import { columnScale, count } from './format.js';
-import { functionLink, functionMatches, nameElement } from './names.js';
-import { page } from './page.js';
-import { eachWithin, lanes, trackName } from './spans.js';
-import { STATES } from './states.js';
-import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
+import { waitsOf } from '../data/aggregate.js';
+import { card, el } from '../base/dom.js';
+import { columnScale, count } from '../data/format.js';
+import { functionLink, functionMatches, nameElement } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { eachWithin, lanes, trackName } from '../data/spans.js';
+import { STATES } from '../data/states.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from '../widgets/table.js';
 
-/** @typedef {import('./selection.js').Selection} Selection */
+/** @typedef {import('../data/selection.js').Selection} Selection */
 /** @typedef {((text: string) => boolean)?} Test The search. */
 
 /** @type {Record<string, { kind: string, title: string } | undefined>} By view of `tare report`. */

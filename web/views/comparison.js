@@ -1,16 +1,16 @@
 // The views of `tare compare`: the verdict, and the rows that explain it.
-import { card, el, figure } from './dom.js';
-import { capitalized, columnScale, count, largestOf, signed } from './format.js';
-import { functionLink, nameElement, searchTest } from './names.js';
+import { card, el, figure } from '../base/dom.js';
+import { capitalized, columnScale, count, largestOf, signed } from '../data/format.js';
+import { functionLink, nameElement, searchTest } from '../widgets/names.js';
 import { answer, trustCard } from './overview.js';
-import { page } from './page.js';
-import { METRICS } from './states.js';
-import { bar, numberColumn, pictureColumn, table, textColumn } from './table.js';
-import { link } from './url_state.js';
+import { page } from '../data/page.js';
+import { METRICS } from '../data/states.js';
+import { bar, numberColumn, pictureColumn, table, textColumn } from '../widgets/table.js';
+import { link } from '../base/url_state.js';
 
-/** @typedef {import('./page.js').Comparison} Comparison */
-/** @typedef {import('./page.js').Change} Change */
-/** @typedef {import('./page.js').Side} Side */
+/** @typedef {import('../data/page.js').Comparison} Comparison */
+/** @typedef {import('../data/page.js').Change} Change */
+/** @typedef {import('../data/page.js').Side} Side */
 
 const TOP = 8;
 
@@ -35,7 +35,7 @@ function sidesCard({ sides, sideColumns }) {
     ], { sorts: false })));
 }
 
-/** @param {import('./page.js').ChangeTable} topic @param {Change[]} rows @param {boolean} sorts */
+/** @param {import('../data/page.js').ChangeTable} topic @param {Change[]} rows @param {boolean} sorts */
 function changesTable({ key: id, unit, isTested: hasRuns }, rows, sorts) {
     const isTested = hasRuns || rows.some(row => row.significant); // Else "no" would be a guess.
     /** @param {Change} row */
@@ -80,7 +80,7 @@ function changeCards(comparison, choose, isExcerpt) {
     });
 }
 
-/** @param {Comparison} comparison @returns {import('./main.js').View} */
+/** @param {Comparison} comparison @returns {import('../main.js').View} */
 export function verdictView(comparison) {
     /** @param {Change[]} rows */
     const largest = rows => rows.filter(row => row.before !== row.after && !row.idle).slice(0, TOP);
@@ -91,7 +91,7 @@ export function verdictView(comparison) {
     return { name: 'overview', title: 'Overview', exists: true, controls: [], keys: [], build };
 }
 
-/** @param {Comparison} comparison @returns {import('./main.js').View} */
+/** @param {Comparison} comparison @returns {import('../main.js').View} */
 export function changesView(comparison) {
     const build = () => {
         const test = searchTest();

@@ -1,9 +1,9 @@
 // Draws the distribution of single calls' times, on a logarithmic scale.
-import { el, facts, figure } from './dom.js';
-import { count, counted, duration, largestOf } from './format.js';
-import { page } from './page.js';
+import { el, facts, figure } from '../base/dom.js';
+import { count, counted, duration, largestOf } from '../data/format.js';
+import { page } from '../data/page.js';
 
-/** @typedef {import('./page.js').Histogram} Histogram */
+/** @typedef {import('../data/page.js').Histogram} Histogram */
 
 const histograms = new Map(Object.entries(page.histograms).map(([view, all]) => [view, new Map(Object.entries(all))]));
 

@@ -1,27 +1,27 @@
 // The timeline: each thread's states, stacks, zones, calls and values, and the GPU's streams.
-import { functionFigures } from './aggregate.js';
-import { card, el, hideTip, keyOf, legend, notes, showTip } from './dom.js';
-import { functionColumns } from './functions.js';
-import { searchTest } from './names.js';
-import { page } from './page.js';
-import { currentSelection, threadOrder, threadName } from './selection.js';
-import { selectionCard } from './selection_tables.js';
-import { lanes, trackName } from './spans.js';
-import { STATES, stateOfWait } from './states.js';
+import { functionFigures } from '../data/aggregate.js';
+import { card, el, hideTip, keyOf, legend, notes, showTip } from '../base/dom.js';
+import { functionColumns } from '../views/functions.js';
+import { searchTest } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { currentSelection, threadOrder, threadName } from '../data/selection.js';
+import { selectionCard } from '../views/selection_tables.js';
+import { lanes, trackName } from '../data/spans.js';
+import { STATES, stateOfWait } from '../data/states.js';
 import { spanStrip, stackStrip, valueStrip } from './strips.js';
-import { Surface, scroller } from './surface.js';
-import { table } from './table.js';
+import { Surface, scroller } from '../widgets/surface.js';
+import { table } from '../widgets/table.js';
 import { currentWindow, pan, ticks, zoom } from './time_window.js';
-import { chosen, go, link, periodText } from './url_state.js';
+import { chosen, go, link, periodText } from '../base/url_state.js';
 
 /** @typedef {import('./strips.js').Strip} Strip */
-/** @typedef {{ label: import('./dom.js').Child, strips: Strip[], startsGroup: boolean }} Band */
+/** @typedef {{ label: import('../base/dom.js').Child, strips: Strip[], startsGroup: boolean }} Band */
 
 const GROUP_GAP_PX = 10, BAND_GAP_PX = 3, LEAST_DRAG_PX = 4, TOP_ROWS = 8;
 const OPEN_THREADS = 8; // With more, the stacks of all but the first start folded.
 const KIND_LABELS = { zones: 'Zones', calls: 'Timed calls', 'gpu calls': 'GPU calls' };
 
-/** @param {import('./spans.js').Lane} lane @param {boolean} startsOpen @returns {Band} */
+/** @param {import('../data/spans.js').Lane} lane @param {boolean} startsOpen @returns {Band} */
 function threadBand(lane, startsOpen) {
     const flipped = chosen('fold').split('.').filter(Boolean), id = String(lane.thread);
     const isOpen = startsOpen !== flipped.includes(id), name = threadName(page.threads[lane.thread]);
@@ -37,14 +37,14 @@ function threadBand(lane, startsOpen) {
 
 /**
  * Devices come first, and then each thread with its lanes.
- * @param {import('./selection.js').Selection} selection
+ * @param {import('../data/selection.js').Selection} selection
  * @returns {Band[]}
  */
 function listBands({ includes }) {
-    /** @param {import('./spans.js').Lane} lane */
+    /** @param {import('../data/spans.js').Lane} lane */
     const place = lane => lane.stream ? -1 : threadOrder[lane.thread];
     const shown = lanes.filter(lane => lane.stream || includes[lane.thread]).sort((a, b) => place(a) - place(b));
-    /** @param {import('./spans.js').Row} row */
+    /** @param {import('../data/spans.js').Row} row */
     const nameOf = row => trackName(row.tracks[0]);
     const threads = shown.filter(lane => lane.kind === 'stacks');
     return shown.flatMap((lane, i) => {
@@ -65,7 +65,7 @@ function statesSeen() {
     return legend(STATES.flatMap(({ name, label }, state) => seen.has(state) ? [[name, label]] : []));
 }
 
-/** @param {import('./selection.js').Selection} selection */
+/** @param {import('../data/selection.js').Selection} selection */
 function rangeSummary(selection) {
     const { range, metric } = selection, { rows: all, self } = functionFigures(selection);
     const rows = all.slice(0, TOP_ROWS).filter(fn => self[fn] > 0), columns = functionColumns(selection, rows);
@@ -256,7 +256,7 @@ class Timeline {
     }
 }
 
-/** @type {import('./main.js').View} */
+/** @type {import('../main.js').View} */
 export const timelineView = {
     name: 'timeline',
     title: 'Timeline',

@@ -1,19 +1,19 @@
 // The Overview tab: the summary, the main tables, and notes on how reliable they are.
-import { functionFigures } from './aggregate.js';
-import { card, el } from './dom.js';
-import { counted } from './format.js';
+import { functionFigures } from '../data/aggregate.js';
+import { card, el } from '../base/dom.js';
+import { counted } from '../data/format.js';
 import { functionColumns, functionNotes } from './functions.js';
-import { page } from './page.js';
+import { page } from '../data/page.js';
 import { reportCard } from './reports.js';
-import { currentSelection, hasTooFewSamples } from './selection.js';
+import { currentSelection, hasTooFewSamples } from '../data/selection.js';
 import { selectionCard } from './selection_tables.js';
-import { table } from './table.js';
+import { table } from '../widgets/table.js';
 import { threadsCard } from './threads.js';
-import { link } from './url_state.js';
+import { link } from '../base/url_state.js';
 
 const TOP_FUNCTIONS = 10, TOP_ROWS = 5;
 
-/** @param {string[]} sentences The first is the headline. @param {...import('./dom.js').Child} more */
+/** @param {string[]} sentences The first is the headline. @param {...import('../base/dom.js').Child} more */
 export function answer([headline, ...rest], ...more) {
     return el('section', { class: 'answer', id: 'answer' },
         el('h1', {}, headline), rest.map(sentence => el('p', {}, sentence)), more);
@@ -33,7 +33,7 @@ function provenance() {
 
 /**
  * Ranks the functions by self amount or, if there are too few samples, by their exact calls.
- * @param {import('./selection.js').Selection} selection
+ * @param {import('../data/selection.js').Selection} selection
  */
 function rankingCard(selection) {
     const { rows: all, self, calls } = functionFigures(selection), byCalls = hasTooFewSamples(selection);
@@ -67,7 +67,7 @@ function build() {
     };
 }
 
-/** @type {import('./main.js').View} */
+/** @type {import('../main.js').View} */
 export const overviewView = {
     name: 'overview',
     title: 'Overview',

@@ -1,6 +1,6 @@
 // A table that sorts by any column, and makes its rows only as the reader nears them.
-import { el, figure } from './dom.js';
-import { chosen, go } from './url_state.js';
+import { el, figure } from '../base/dom.js';
+import { chosen, go } from '../base/url_state.js';
 
 /**
  * @template Row
@@ -9,7 +9,7 @@ import { chosen, go } from './url_state.js';
  * @property {string} [title] What it means.
  * @property {'number' | 'text' | 'name' | 'place' | 'picture'} kind
  * @property {(row: Row) => number | string} value To sort by. NaN is unknown.
- * @property {(row: Row) => import('./dom.js').Child | import('./dom.js').Child[]} cell
+ * @property {(row: Row) => import('../base/dom.js').Child | import('../base/dom.js').Child[]} cell
  */
 
 const ROWS_AT_ONCE = 100;

@@ -1,13 +1,13 @@
 // A canvas that covers only the visible part of a tall, scrolling picture, and draws in the theme's
 // colours.
-import { el, hideTip } from './dom.js';
+import { el, hideTip } from '../base/dom.js';
 import { fitName } from './names.js';
 
 const FONT_PX = 11.5, TEXT_INSET = 4, LEAST_LETTERS = 3;
 const INPUT_EVENTS = ['keydown', 'pointerdown', 'pointermove', 'click', 'wheel'];
 
 export class Surface {
-    /** @param {import('./dom.js').Attributes} attributes @param {() => void} paint */
+    /** @param {import('../base/dom.js').Attributes} attributes @param {() => void} paint */
     constructor(attributes, paint) {
         this.canvas = el('canvas', { ...attributes, pointerleave: hideTip });
         this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
@@ -78,7 +78,7 @@ export class Surface {
 
 /**
  * Inside a scroller, holds a surface in view while a picture of some height scrolls through it.
- * @param {Surface} surface @param {...import('./dom.js').Child} beside What scrolls with the picture.
+ * @param {Surface} surface @param {...import('../base/dom.js').Child} beside What scrolls with the picture.
  */
 export function scroller(surface, ...beside) {
     const picture = el('div', { class: 'picture' }, surface.canvas);

@@ -1,18 +1,20 @@
 // The tables of `tare report` that the page does not compute from stacks. They always cover the
 // whole profile.
-import { card, el, figure, notes } from './dom.js';
-import { capitalized, columnScale, count, counted, duration, largestOf, number, percent } from './format.js';
-import { histogramBars, histogramOf } from './histogram.js';
-import { functionLink, nameElement, searchTest } from './names.js';
-import { page } from './page.js';
-import { currentSelection } from './selection.js';
+import { card, el, figure, notes } from '../base/dom.js';
+import { capitalized, columnScale, count, counted, duration, largestOf, number, percent } from '../data/format.js';
+import { histogramBars, histogramOf } from '../widgets/histogram.js';
+import { functionLink, nameElement, searchTest } from '../widgets/names.js';
+import { page } from '../data/page.js';
+import { currentSelection } from '../data/selection.js';
 import { selectionCard } from './selection_tables.js';
-import { bar, pictureColumn, table, textColumn } from './table.js';
+import { bar, pictureColumn, table, textColumn } from '../widgets/table.js';
 
-/** @typedef {import('./page.js').Report} Report */
-/** @typedef {import('./table.js').Column<number>} Column */
+/** @typedef {import('../data/page.js').Report} Report */
+/** @typedef {import('../widgets/table.js').Column<number>} Column */
 
-const NAME_KEYS = ['name', 'where', 'launched_from', 'holder', 'waker', 'object', 'lock', 'command'];
+const NAME_KEYS = ['name', 'where', 'launched_from', 'object', 'lock', 'command'];
+const WAKER_HEADING = 'ended by';
+const NAME_HEADINGS = ['held by', WAKER_HEADING]; // Not all of these columns have a key.
 
 /** @param {Report} report @param {string} key */
 function cellsOf(report, key) {
@@ -35,7 +37,7 @@ function nameCell(report, row, text, name) {
 }
 
 /**
- * @param {Report} report @param {import('./page.js').ReportColumn} column
+ * @param {Report} report @param {import('../data/page.js').ReportColumn} column
  * @param {(seconds: number) => string} scale
  * @returns {Column}
  */
@@ -45,7 +47,7 @@ function adapt(report, { heading: word, key, type, cells, texts, firstItems, foo
     const text = row => String(cells[row] ?? '');
     if (type === 'flag')
         return textColumn('', 'text', text, row => !!cells[row] && el(footnote ? 'sup' : 'span', {}, word));
-    if (type === 'text' && NAME_KEYS.includes(key ?? '')) {
+    if (type === 'text' && (NAME_KEYS.includes(key ?? '') || NAME_HEADINGS.includes(heading))) {
         return textColumn(heading, 'name', text, row => text(row) && el('span',
             { class: 'indent', '--depth': report.indents[row] ?? 0 },
             nameCell(report, row, text(row), firstItems[row] ?? text(row))));
@@ -69,9 +71,10 @@ function columnsOf(view, report, rows, isExcerpt) {
     const scale = columnScale('s', largestOf(amounts.flatMap(column => column.cells.map(Number))));
     const lengths = (cellsOf(report, 'total') ?? cellsOf(report, 'seconds'))?.map(Number);
     const longest = largestOf(rows.map(row => lengths?.[row] ?? 0)), kinds = cellsOf(report, 'kind');
+    const wakers = report.columns.find(column => column.heading === WAKER_HEADING)?.cells;
     /** @param {number} row */
     const color = row => view === 'waits' ? String(kinds?.[row]).replace('gpu', 'gpu-wait')
-                                          : cellsOf(report, 'waker')?.[row] ? 'other'
+                                          : wakers?.[row] ? 'other'
                                           : { gpu: 'gpu', holders: 'lock' }[view] ?? 'zone-0';
     /** @param {number} row */
     const histogram = row =>
@@ -91,7 +94,7 @@ function columnsOf(view, report, rows, isExcerpt) {
 
 /**
  * Returns the view's table as a card, or null if the profile has no such rows.
- * @param {string} view @param {{ top?: number, aside?: import('./dom.js').Child }} [options]
+ * @param {string} view @param {{ top?: number, aside?: import('../base/dom.js').Child }} [options]
  */
 export function reportCard(view, { top, aside } = {}) {
     const report = page.tables[view], test = top ? null : searchTest();
@@ -114,7 +117,7 @@ export function reportCard(view, { top, aside } = {}) {
 
 /**
  * @param {string} name The tab's name.
- * @returns {import('./main.js').View}
+ * @returns {import('../main.js').View}
  */
 function reportView(name) {
     const views = page.tableOrder.filter(view => page.tables[view]?.tab === name)

@@ -1,14 +1,14 @@
 // Ranks by functions as a heat map, coloured by how far each lies from the function's mean.
-import { card, el, figure, hideTip, legend, notes, showTip } from './dom.js';
-import { amountIn, columnScale, count, largestOf } from './format.js';
-import { functionLink } from './names.js';
-import { page } from './page.js';
+import { card, el, figure, hideTip, legend, notes, showTip } from '../base/dom.js';
+import { amountIn, columnScale, count, largestOf } from '../data/format.js';
+import { functionLink } from '../widgets/names.js';
+import { page } from '../data/page.js';
 import { reportCard } from './reports.js';
-import { currentSelection } from './selection.js';
-import { numberColumn, table, textColumn } from './table.js';
-import { go, link } from './url_state.js';
+import { currentSelection } from '../data/selection.js';
+import { numberColumn, table, textColumn } from '../widgets/table.js';
+import { go, link } from '../base/url_state.js';
 
-/** @typedef {import('./page.js').HeatRow} HeatRow */
+/** @typedef {import('../data/page.js').HeatRow} HeatRow */
 
 const MAX_COLUMNS = 128, MAX_LABELS = 8, SHADES = 3;
 // The colour scale spans at least this share of a mean rank's time, so that a balanced job stays
@@ -64,7 +64,7 @@ function ruler() {
         el('span', { class: step === 1 && 'centred' }, column % step === 0 && String(ranks[column * perColumn]))));
 }
 
-/** @param {import('./page.js').Metric} metric */
+/** @param {import('../data/page.js').Metric} metric */
 function heatCard({ name, label, unit }) {
     const packed = page.heat?.maps.find(each => each.metric === name);
     if (!packed?.rows.length)
@@ -75,7 +75,7 @@ function heatCard({ name, label, unit }) {
     const format = amountIn(unit), scale = columnScale(unit, largestOf(rows.map(row => row.max)));
     /** @param {HeatRow} row */
     const valuesOf = row => page.heatCells.value.subarray(firstCell + rows.indexOf(row) * ranks.length);
-    /** @param {string} heading @param {'min' | 'max'} key @returns {import('./table.js').Column<HeatRow>} */
+    /** @param {string} heading @param {'min' | 'max'} key @returns {import('../widgets/table.js').Column<HeatRow>} */
     const extreme = (heading, key) => ({ heading, kind: 'number', value: row => row[key], cell: row => [
         figure(row[key], scale), link(flameOf(row[`${key}Rank`]), { class: 'rank' }, `in ${row[`${key}Rank`]}`)] });
     const map = table('heat', rows, [
@@ -93,7 +93,7 @@ function heatCard({ name, label, unit }) {
             "Click a cell for that rank's flame graph."]));
 }
 
-/** @type {import('./main.js').View} */
+/** @type {import('../main.js').View} */
 export const ranksView = {
     name: 'ranks',
     title: 'Ranks',

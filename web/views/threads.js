@@ -1,15 +1,15 @@
 // Each thread's or rank's time, as a bar divided by state.
-import { card, el, figure, legend } from './dom.js';
-import { amountIn, columnScale, count, largestOf } from './format.js';
-import { page } from './page.js';
-import { countRuns, threadOrder, threadName } from './selection.js';
-import { isOfStates, isStateMeasure, STATES, stateNamed, stateOfCost } from './states.js';
-import { chosen, link } from './url_state.js';
+import { card, el, figure, legend } from '../base/dom.js';
+import { amountIn, columnScale, count, largestOf } from '../data/format.js';
+import { page } from '../data/page.js';
+import { countRuns, threadOrder, threadName } from '../data/selection.js';
+import { isOfStates, isStateMeasure, STATES, stateNamed, stateOfCost } from '../data/states.js';
+import { chosen, link } from '../base/url_state.js';
 
 /**
  * @typedef {object} Group
  * @property {string} label
- * @property {import('./url_state.js').Changes} urlState The change that selects it.
+ * @property {import('../base/url_state.js').Changes} urlState The change that selects it.
  * @property {number} place
  * @property {boolean} isChosen
  * @property {number[]} amounts By state.
@@ -40,8 +40,8 @@ const numbers = numberByName();
 
 /**
  * Returns a bar's label and link. In a job, each bar is a rank until one rank is chosen.
- * @param {import('./page.js').Thread} thread @param {number} number
- * @returns {[string, import('./url_state.js').Changes]}
+ * @param {import('../data/page.js').Thread} thread @param {number} number
+ * @returns {[string, import('../base/url_state.js').Changes]}
  */
 function identify(thread, number) {
     if (hasRanks && !chosen('rank'))
@@ -51,7 +51,7 @@ function identify(thread, number) {
     return [threadName(thread), { thread: String(thread.tid ?? thread.name ?? '') }];
 }
 
-/** @param {import('./selection.js').Selection} selection */
+/** @param {import('../data/selection.js').Selection} selection */
 function addUpGroups({ costs, includes, metric, range }) {
     /** @type {Map<string, Group>} */
     const groups = new Map();
@@ -93,7 +93,7 @@ function hostTotal({ amounts }) {
     return amounts.reduce((sum, amount, state) => sum + (state === GPU ? 0 : amount), 0);
 }
 
-/** @param {import('./selection.js').Selection} selection */
+/** @param {import('../data/selection.js').Selection} selection */
 export function threadsCard(selection) {
     const groups = addUpGroups(selection), { metric } = selection, { unit } = metric;
     const longest = largestOf(groups.flatMap(group => [hostTotal(group), group.amounts[GPU]]));

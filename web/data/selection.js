@@ -4,7 +4,7 @@ import { page } from './page.js';
 import { costsWithin } from './range.js';
 import { lanes, TIMELINE_RUN } from './spans.js';
 import { isOfStates, METRICS, WAITING } from './states.js';
-import { chosen, chosenPeriod } from './url_state.js';
+import { chosen, chosenPeriod } from '../base/url_state.js';
 
 /**
  * @typedef {object} Selection

@@ -1,12 +1,12 @@
 // The bar of controls for the metric, threads, range and search, with the selection's total.
-import { el, figure, fill } from './dom.js';
-import { amountIn, capitalized, counted, period } from './format.js';
-import { page } from './page.js';
-import { countRuns, hasTooFewSamples, threadName } from './selection.js';
-import { isOfStates, METRICS } from './states.js';
-import { adjust, chosen, go, switches } from './url_state.js';
+import { el, figure, fill } from '../base/dom.js';
+import { amountIn, capitalized, counted, period } from '../data/format.js';
+import { page } from '../data/page.js';
+import { countRuns, hasTooFewSamples, threadName } from '../data/selection.js';
+import { isOfStates, METRICS } from '../data/states.js';
+import { adjust, chosen, go, switches } from '../base/url_state.js';
 
-/** @typedef {import('./selection.js').Selection} Selection */
+/** @typedef {import('../data/selection.js').Selection} Selection */
 
 /** Returns the menu of ranks, thread names and single threads. */
 function threadMenu() {
@@ -72,7 +72,7 @@ function describe(selection) {
             el('span', { class: 'caution' }, `${counted(selection.samples, 'sample')}: too few to rank functions by`));
 }
 
-/** @param {Selection} selection @param {import('./main.js').View['controls']} wanted */
+/** @param {Selection} selection @param {import('../main.js').View['controls']} wanted */
 export function showControls(selection, wanted) {
     const { metric, range } = selection, narrows = wanted.includes('metric');
     const isFiltered = selection.includes.includes(false);

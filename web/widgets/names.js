@@ -1,7 +1,7 @@
 // Functions' names, kept readable however long C++ makes them.
-import { el } from './dom.js';
-import { page } from './page.js';
-import { chosen, link } from './url_state.js';
+import { el } from '../base/dom.js';
+import { page } from '../data/page.js';
+import { chosen, link } from '../base/url_state.js';
 
 /** The names that src/page/names.c has taken apart. */
 const partsByName = new Map(page.names.map(([key, parts]) =>
@@ -10,7 +10,7 @@ const partsByName = new Map(page.names.map(([key, parts]) =>
 /**
  * Anything but a C++ name is one word.
  * @param {string} name
- * @returns {import('./page.js').NamePart[]}
+ * @returns {import('../data/page.js').NamePart[]}
  */
 function partsOf(name) {
     return partsByName.get(name) ?? [[name, '']];
@@ -80,7 +80,7 @@ export function searchTest() {
 }
 
 /**
- * @param {(text: string) => boolean} test @param {import('./page.js').Fn} fn
+ * @param {(text: string) => boolean} test @param {import('../data/page.js').Fn} fn
  */
 export function functionMatches(test, fn) {
     return test(fn.name) || test(fn.place) || test(fn.module ?? '') || (fn.aliases ?? []).some(test);
