@@ -1,6 +1,7 @@
 #include "analysis/runs.h"
 
 #include "analysis/overview.h"
+#include "analysis/threads.h"
 
 #include <math.h>
 
@@ -9,7 +10,14 @@ GArray *run_rows(const struct scope *scope)
     const GArray *runs = scope->profile->runs;
     GArray *rows = g_array_new(false, false, sizeof(struct run_row));
     for (int32_t i = 0; i < (int32_t)runs->len; i++)
-        profile_add(rows, &(struct run_row){ i, *PROFILE_ROW(runs, run, i) });
+        profile_add(rows, &(struct run_row){ i, *PROFILE_ROW(runs, run, i), NAN });
+    g_autoptr(GArray) processes = process_rows(scope);
+    for (unsigned i = 0; i < processes->len; i++) {
+        const struct process_row *row = PROFILE_ROW(processes, process_row, i);
+        double *self = &PROFILE_ROW(rows, run_row, row->process.run)->self;
+        bool adds = scope->metric->combine != COMBINE_MAX && !isnan(*self);
+        *self = adds ? *self + row->self : fmax(*self, row->self);
+    }
     return rows;
 }
 

@@ -6,6 +6,7 @@
 struct run_row {
     int32_t number;
     struct run run;
+    double self; /* Its amount in the scope's metric, or NAN if the run does not give one. */
 };
 
 /* Returns an array of struct run_row for all runs, in order. The caller frees it. */

@@ -41,12 +41,14 @@ GArray *process_rows(const struct scope *scope)
 {
     const struct profile *profile = scope->profile;
     g_autofree struct process_row *all = g_new0(struct process_row, profile->processes->len);
-    for (unsigned i = 0; i < profile->threads->len; i++) {
-        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
-        if (scope->time_weights[i] > 0) {
-            all[thread->process].threads++;
-            all[thread->process].cpu_s += thread->cpu_s;
-        }
+    g_autoptr(GArray) threads = thread_rows(scope);
+    for (unsigned i = 0; i < threads->len; i++) {
+        const struct thread_row *row = PROFILE_ROW(threads, thread_row, i);
+        struct process_row *process = &all[row->thread.process];
+        process->threads++;
+        process->cpu_s += row->thread.cpu_s;
+        process->self += row->self;
+        process->share += row->share;
     }
     GArray *rows = g_array_new(false, false, sizeof(struct process_row));
     for (unsigned i = 0; i < profile->processes->len; i++) {

@@ -14,6 +14,7 @@ struct process_row {
     struct process process;
     int32_t threads;
     double cpu_s;
+    double self, share; /* Its threads' part of the scope's metric. */
 };
 
 /* These two return their rows in the order in which the threads or processes started. */

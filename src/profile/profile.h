@@ -388,11 +388,11 @@ typedef struct profile {
     GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
     GArray *stated;
     GArray *zones, *zone_paths, *zone_costs, *zone_times;
-    GArray *zone_buckets; /* Of struct bucket, whose timing is a zone_time. */
+    GArray *zone_buckets; /* Holds struct bucket, whose timing is a zone_time. */
     GArray *probes, *probe_hits, *quantities, *observations;
     GArray *region_times;
     GArray *gpu_devices, *gpu_activities;
-    GArray *gpu_buckets; /* Of struct bucket, whose timing is a gpu_activity. */
+    GArray *gpu_buckets; /* Holds struct bucket, whose timing is a gpu_activity. */
     GArray *tracks, *chunks;
     GArray *sources;
     GStringChunk *strings;

@@ -61,6 +61,7 @@ static void test_static_program(void)
     g_autoptr(json_t) report = report_run(scratch, "./waiters");
     const json_t *row = longest(report, "waits", "object", "plain_lock");
     g_assert_cmpstr(report_string(row, "where"), ==, "take_plain");
+    g_assert_cmpstr(report_string(row, "holder_thread"), ==, "holder");
     g_assert_cmpstr(report_string(row, "holder"), ==, "doze");
 }
 

@@ -78,7 +78,7 @@ static void test_waker_is_named(void)
     json_decref(report_run(built, "./handoffs pipe"));
     assert_prints(built,
                   "\"$TARE\" report --format json p.tare | jq -r '.waits[] | select(.where == "
-                  "\"take_bytes\" and .kind == \"io\") | .waker'",
+                  "\"take_bytes\" and .kind == \"io\") | .holder'",
                   "slow_step\n");
 }
 

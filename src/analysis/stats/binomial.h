@@ -1,7 +1,7 @@
 /* binomial: tests whether one group of samples has more hits than other groups do. */
 #pragma once
 
-/* Of `trials` samples, `hits` fell in the code of interest. Neither need be a whole number. */
+/* `hits` of the `trials` samples fell in the code of interest. Neither need be a whole number. */
 struct binomial {
     double hits, trials;
 };

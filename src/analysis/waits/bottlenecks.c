@@ -11,19 +11,6 @@ static const double LEAST_SHARE = 0.1;
 static const double DOMINANT_SHARE = 0.25;
 static const double LEAST_THREAD_SHARE = 0.02;
 
-struct limit_row limit_row_of_kind(const char *kind)
-{
-    const struct location none = { .function = PROFILE_NONE };
-    return (struct limit_row){ .location = none,
-                               .kind = kind,
-                               .function_share = NAN,
-                               .activity = ACTIVITY_UNKNOWN,
-                               .wait = wait_row_at(none),
-                               .hold = { none, .top = none },
-                               .thread = PROFILE_NONE,
-                               .runnable_share = NAN };
-}
-
 static const char *kind_of(enum activity activity)
 {
     switch (activity) {

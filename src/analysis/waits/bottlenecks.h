@@ -2,32 +2,9 @@
  * the critical path where the profile has one, and otherwise from estimated_limits.h. */
 #pragma once
 
-#include "analysis/waits/critical_path.h"
-#include "analysis/waits/lock_holders.h"
+#include "analysis/waits/limit_row.h"
 
-#define LIMIT_MPI "mpi"
 #define LIMITS_LEAST_RUN_S 0.05 /* A shorter run has too few samples to have limits. */
-
-struct limit_row {
-    /* The function with the most time in this limit. For a lock on a critical path, that is its
-     * holder, and `wait` has the function that waited. */
-    struct location location;
-    /* MEASURE_CPU, MEASURE_RUNNABLE, WAIT_CALL_SPINNING, LIMIT_MPI, or the kind of a wait. */
-    const char *kind;
-    double share;           /* The fraction of the run's wall time that the limit covers. */
-    double function_share;  /* The same for the function in `location`. NAN in an estimate. */
-    enum activity activity; /* What that function was doing. ACTIVITY_UNKNOWN in an estimate. */
-    int32_t threads;
-    double seconds;       /* Summed over those threads. */
-    struct wait_row wait; /* The longest wait, with its share of this limit. */
-    struct hold_row hold; /* The lock's main holder. Its state is NULL if there is none. */
-
-    /* The rest is set only in an estimate. */
-    double own_share;      /* The fraction of the threads' lives. */
-    bool is_upper_bound;   /* `share` assumes that the threads never overlapped. */
-    int32_t thread;        /* For CPU time, the one thread that stands out, or PROFILE_NONE. */
-    double runnable_share; /* For CPU time, the part of it in which the threads had no core. */
-};
 
 /* Returns the limits as struct limit_row.
  *
@@ -35,6 +12,3 @@ struct limit_row {
  * function that dominates the path leads. The row of a contended lock overlaps the others,
  * since the path runs through what its holders did. */
 GArray *limit_rows(const struct scope *scope);
-
-/* Returns a row that has only its kind. */
-struct limit_row limit_row_of_kind(const char *kind);

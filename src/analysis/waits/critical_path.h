@@ -2,7 +2,9 @@
  * doing. The path is the chain of work and waiting that the end of the run depended on. */
 #pragma once
 
-#include "analysis/waits/waits.h"
+#include "analysis/location.h"
+#include "analysis/scope.h"
+#include "analysis/waits/wait_costs.h"
 
 /* What a thread on the path was doing. The first values are those of enum wait_kind. */
 enum activity {

@@ -1,6 +1,6 @@
 #include "analysis/waits/estimated_idleness.h"
 
-#include "analysis/waits/waits.h"
+#include "analysis/waits/wait_costs.h"
 #include "analysis/waits/wall_coverage.h"
 
 #include <math.h>

@@ -6,7 +6,7 @@
  * MPI counts neither as computing nor as any other wait. */
 #pragma once
 
-#include "analysis/waits/bottlenecks.h"
+#include "analysis/waits/limit_row.h"
 
 /* Returns struct limit_row, largest first. The profile must divide its threads' wall time. */
 GArray *estimated_limit_rows(const struct scope *scope);

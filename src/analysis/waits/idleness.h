@@ -1,7 +1,7 @@
 /* idleness: tells the waits that delay a program from those that only pass the time. */
 #pragma once
 
-#include "analysis/waits/waits.h"
+#include "analysis/scope.h"
 
 /* Returns, for each of the profile's costs, whether it is an idle wait. With a critical path, that
  * is any wait that the path hardly runs through, except one for a lock that has an owner. Without a

@@ -21,7 +21,7 @@ struct subject_time {
 
 typedef struct subject_times {
     struct interner programs, ids;
-    GArray *rows; /* Of struct subject_time. */
+    GArray *rows; /* An array of struct subject_time. */
 } SubjectTimes;
 
 static struct subject_times subject_times_new(void)
@@ -152,7 +152,7 @@ static double unsampled_beside(const struct scope *scope, const int32_t *respons
 
 struct path_subject path_find_bystander(const struct scope *scope)
 {
-    const double notable = 0.2, hardly = 0.1; /* Of the run. */
+    const double notable = 0.2, hardly = 0.1; /* These are fractions of the run. */
     const double least_of_cpu = 0.3;
     const struct profile *profile = scope->profile;
     g_autofree int32_t *responsible = location_find_responsible(profile);

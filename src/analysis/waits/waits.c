@@ -9,17 +9,10 @@
 /* An object needs this fraction of a function's waits of one kind to get a row of its own. */
 static const double LEAST_OBJECT_SHARE = 0.1;
 
-struct wait wait_of(const struct profile *profile, const struct cost *cost)
-{
-    if (cost->wait == PROFILE_NONE)
-        return WAIT_WITHOUT_HOLDER(WAIT_OTHER, NULL, NULL);
-    return *PROFILE_ROW(profile->waits, wait, cost->wait);
-}
-
 struct wait_row wait_row_at(struct location location)
 {
-    const struct wait_cause none = { { .function = PROFILE_NONE }, NAN, PROFILE_NONE };
-    return (struct wait_row){ location, .holder = none, .waker = none };
+    const struct wait_cause none = { { .function = PROFILE_NONE }, NAN, PROFILE_NONE, NAN };
+    return (struct wait_row){ location, .holder = none, .waker = none, .main_cause = none };
 }
 
 /* Adds up seconds by a key of two numbers. */
@@ -120,6 +113,8 @@ static void finish_cause(struct wait_cause *cause, const struct growing_cause *b
     cause->share = best->function_s > 0 ? best->function_s / row_s : NAN;
     if (best->thread_s * runs <= best->all_s / 2)
         cause->thread = PROFILE_NONE;
+    else
+        cause->thread_share = fmin(best->thread_s * runs, best->all_s) / row_s;
 }
 
 static void describe(struct growing_row *growing, const struct part *part, double seconds)
@@ -156,6 +151,7 @@ static GArray *finish(const struct scope *scope, const GArray *growing, double b
         row->idle = grown->idle_s > row->seconds / 2;
         finish_cause(&row->holder, &grown->holder, row->seconds, scope->runs);
         finish_cause(&row->waker, &grown->waker, row->seconds, scope->runs);
+        row->main_cause = grown->waker.all_s > grown->holder.all_s ? row->waker : row->holder;
         profile_add(rows, row);
     }
     g_array_sort(rows, compare_rows);

@@ -3,14 +3,14 @@
 
 #include "analysis/location.h"
 #include "analysis/scope.h"
-
-#define WAIT_OTHER_OBJECTS "[others]" /* A function's lesser objects share a row. */
+#include "analysis/waits/wait_costs.h"
 
 /* The function that held a lock, or the one that a waker ran before it ended another wait. */
 struct wait_cause {
     struct location location; /* The function that accounts for most of the waiting, if known. */
     double share;             /* Its part of the row's time, or NAN. */
     int32_t thread;           /* The thread that caused most of the waiting, or PROFILE_NONE. */
+    double thread_share;      /* That thread's part of the row's time, or NAN. */
 };
 
 struct wait_row {
@@ -21,7 +21,9 @@ struct wait_row {
     double share;    /* The fraction of all the rows' time. */
     int32_t threads; /* How many threads waited there, in the mean run. */
     bool idle;       /* Whether most of its time delayed nothing: see idleness.h. */
+    /* `holder` is for the row's waits on a lock that has an owner, and `waker` for the others. */
     struct wait_cause holder, waker;
+    struct wait_cause main_cause; /* Whichever of those two is known for more of the row's time. */
 };
 
 /* Returns a row without time, holder or waker. */
@@ -36,21 +38,6 @@ struct wait_filter {
 /* Both return struct wait_row, longest first. */
 GArray *wait_rows(const struct scope *scope);
 GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter);
-
-/* Returns the cost's wait, or one of the kind WAIT_OTHER without a call if it has none. */
-struct wait wait_of(const struct profile *profile, const struct cost *cost);
-
-/* Returns whether the wait is for a lock that has an owner. For any other wait, the "holder" is the
- * thread that ended it. */
-static inline bool wait_is_for_held_lock(const struct wait *wait)
-{
-    return g_strcmp0(wait->call, "mutex") == 0 || g_strcmp0(wait->call, "rwlock") == 0;
-}
-
-static inline ptrdiff_t cost_index(const struct profile *profile, const struct cost *cost)
-{
-    return cost - (const struct cost *)profile->costs->data;
-}
 
 static inline bool wait_is_wanted(struct wait_filter filter, const struct spending *spending)
 {

@@ -142,7 +142,8 @@ static void describe_machine(struct caveats *caveats)
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = PROFILE_ROW(sides, side, i);
         struct health health = overview_health(side->scope);
-        if (!profile_origin(side->profile) && !isnan(side->spent))
+        bool has_overhead = !isnan(overview_of(side->profile).overhead_s);
+        if (has_overhead && !isnan(side->spent))
             briefest_s = fmin(briefest_s, side->wall_s);
         cpu_s += health.cpu_s;
         runnable_s += health.runnable_s;

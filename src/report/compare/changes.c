@@ -17,7 +17,7 @@ struct section {
     const struct comparison *comparison;
     const struct contrast *contrast;
     enum change_topic topic;
-    GPtrArray *shown;   /* Of struct change. */
+    GPtrArray *shown;   /* Points to struct change. */
     struct change rest; /* The sum of the rows that are not shown. */
     unsigned others;    /* How many of those rows took any time. */
     struct scale scale;

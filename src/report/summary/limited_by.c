@@ -21,7 +21,7 @@ struct answer {
 
 char *limited_by_explain_queueing(const struct scope *scope, double queued_s)
 {
-    const double nearly_all = 0.8, notable = 0.2; /* Of the cores' time. */
+    const double nearly_all = 0.8, notable = 0.2; /* These are fractions of the cores' time. */
     struct run run = overview_of(scope->profile);
     struct health health = overview_health(scope);
     if (run.cores <= 0 || isnan(run.other_cpu_s) || scope->ranks > 0)

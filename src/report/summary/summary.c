@@ -165,7 +165,7 @@ static const char *print_sections(const struct summary *summary, const char *nex
             continue;
         g_autoptr(Table) table = table_new(
             summary->scope, view, (struct arrangement){ .top = MAX_SECTION_ROWS }, true, NULL);
-        plain_print_section(summary->out, &summary->style, table);
+        table_text_print_section(summary->out, &summary->style, table);
         if (table->shown < table->passed ||
             (table->passed > 0 && table->companion && table->companion->passed > 0))
             next_view = view->name;
@@ -190,7 +190,7 @@ static bool print_imbalance(FILE *out, const struct style *style, const struct s
             break;
     }
     table->shown = table->passed = notable;
-    plain_print_section(out, style, table);
+    table_text_print_section(out, style, table);
     return notable > 0;
 }
 

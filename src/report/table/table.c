@@ -129,9 +129,13 @@ static void sort(struct table *table, unsigned count, const struct column *colum
 
 static void arrange_list(struct table *table, const bool *passes, int top, bool for_people)
 {
-    for (int32_t i = 0; i < (int32_t)table->rows->len; i++)
-        if (!passes || passes[i])
+    const struct view *view = table->view;
+    for (int32_t i = 0; i < (int32_t)table->rows->len; i++) {
+        bool is_left_out = for_people && view->is_left_out_of_text &&
+                           view->is_left_out_of_text(table->scope, table_row(table, i));
+        if (!is_left_out && (!passes || passes[i]))
             profile_add(table->entries, &(struct entry){ .row = i });
+    }
     table->passed = table->entries->len;
     if (top == PROFILE_NONE)
         top = for_people ? ROWS_FOR_PEOPLE : 0;

@@ -8,7 +8,7 @@
 
 void table_text_print(FILE *out, const struct table *table);
 /* Prints an empty line and the table in the summary's short form, or nothing if it has no rows. */
-void plain_print_section(FILE *out, const struct style *style, const struct table *table);
+void table_text_print_section(FILE *out, const struct style *style, const struct table *table);
 /* Prints the whole JSON document, of which the table is one array. */
 void json_print(FILE *out, const struct table *table);
 void csv_print(FILE *out, const struct table *table);

@@ -307,7 +307,7 @@ void table_text_print(FILE *out, const struct table *table)
     data_quality_print_brief(out, &style, table->scope, !view->title && table->passed > 0);
 }
 
-void plain_print_section(FILE *out, const struct style *style, const struct table *table)
+void table_text_print_section(FILE *out, const struct style *style, const struct table *table)
 {
     if (table->passed > 0)
         print_table(out, style, table, true);

@@ -66,6 +66,8 @@ struct view {
     const char *array; /* Its key in JSON. */
     const char *row_noun, *rows_noun;
     GArray *(*rows)(const struct scope *scope);
+    /* Says whether text leaves a row out, because it would tell a reader nothing. May be NULL. */
+    bool (*is_left_out_of_text)(const struct scope *scope, const void *row);
     const struct column *columns; /* Ends at one with neither key nor heading. */
     const char *metric;           /* The view's fixed metric, or NULL if --metric chooses it. */
     const char *crowded_sort;     /* The key to sort by if not every row can be shown. */

@@ -141,7 +141,7 @@ void ranks_print_overview(FILE *out, const struct style *style, const struct sco
 
 static bool print_how_to_record(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (scope->ranks > 0 || scope->selection.thread || profile_origin(scope->profile))
+    if (scope->ranks > 0 || scope->selection.thread || !measures_divide_wall(scope->profile))
         return false;
     text_print_wrapped(out, style,
                        "'mpirun -n N tare run -o FOLDER PROGRAM' records the ranks of a job.");

@@ -87,6 +87,13 @@ static char *show_gives(G_GNUC_UNUSED const struct profile *profile, const void 
     return g_strdup(words[run->gives_counts][run->gives_times]);
 }
 
+/* A function that only ran or waited has no place in a table of bytes or events. */
+static bool has_none_of_the_metric(const struct scope *scope, const void *flat_row)
+{
+    const struct aggregate *aggregate = &((const struct flat_row *)flat_row)->aggregate;
+    return !measure_is_time(scope->metric) && aggregate->self == 0 && aggregate->total == 0;
+}
+
 static void remark_on_arcs(FILE *out, const struct style *style, const struct scope *scope)
 {
     if (!calls_have_arcs(scope) && !profile_origin(scope->profile))
@@ -287,6 +294,22 @@ static const struct column process_columns[] = {
     { "exit_status", "status", AT(ID, process.exit_status) },
     { "name", "process", AT(TEXT, process.name) },
     { "command", "command", AT(TEXT, process.command) },
+    { "self", NULL, AT(AMOUNT, self) },
+    { 0 },
+};
+
+static const struct column process_metric_columns[] = {
+    { "run", "run", AT(ID, process.run), .if_varied = true },
+    { "rank", "rank", AT(ID, process.rank) },
+    { "pid", "pid", AT(ID, process.pid) },
+    { "threads", "threads", AT(COUNT, threads), columns_read_int32, .adds = true },
+    { "cpu", .type = COLUMN_UNKNOWN },
+    { "self", "self", AT(AMOUNT, self), .adds = true },
+    { "share", "share", AT(SHARE, share), .adds = true },
+    { "ending", "ending", AT(TEXT, process.ending) },
+    { "exit_status", "status", AT(ID, process.exit_status) },
+    { "name", "process", AT(TEXT, process.name) },
+    { "command", "command", AT(TEXT, process.command) },
     { 0 },
 };
 #undef ROW
@@ -299,11 +322,20 @@ static const struct column run_columns[] = {
     { "system", "system", AT(AMOUNT, run.system_s) },
     { "overhead", "tare added", AT(AMOUNT, run.overhead_s), .spare = true },
     { "peak_bytes", "peak", AT(COUNT, run.peak_bytes), read_int64, show_peak },
+    { "self", NULL, AT(AMOUNT, self) },
     { "ending", NULL, AT(TEXT, run.ending) },
     { "exit_status", "status", AT(ID, run.exit_status) },
     { NULL, "gives", AT(TEXT, run.ending), .show = show_gives },
     { "gives_counts", NULL, AT(FLAG, run.gives_counts) },
     { "gives_times", NULL, AT(FLAG, run.gives_times) },
+    { 0 },
+};
+
+static const struct column run_metric_columns[] = {
+    { "run", "run", AT(ID, number) },
+    { "self", "self", AT(AMOUNT, self) },
+    { "exit_status", "status", AT(ID, run.exit_status) },
+    { NULL, "gives", AT(TEXT, run.ending), .show = show_gives },
     { 0 },
 };
 #undef ROW
@@ -315,6 +347,7 @@ const struct view views[] = {
       .row_noun = "function",
       .rows_noun = "functions",
       .rows = flat_rows,
+      .is_left_out_of_text = has_none_of_the_metric,
       .columns = flat_columns,
       .has_location = true,
       .always_in_json = true,
@@ -641,11 +674,30 @@ const struct view *view_for(const struct view *view, const struct scope *scope, 
                                                       .rows = imbalance_thread_rows,
                                                       .columns = thread_imbalance_columns,
                                                       .has_location = true };
+    static const struct view processes_by_metric = { .name = "processes",
+                                                     .row_noun = "process",
+                                                     .rows_noun = "processes",
+                                                     .rows = process_rows,
+                                                     .columns = process_metric_columns,
+                                                     .crowded_sort = "self" };
+    static const struct view runs_by_metric = { .name = "runs",
+                                                .row_noun = "run",
+                                                .rows_noun = "runs",
+                                                .rows = run_rows,
+                                                .columns = run_metric_columns };
     if (view->rows == imbalance_rows && scope->ranks < 2 && scope->threads > 1)
         return &imbalance_of_threads;
-    bool is_by_metric = !measures_divide_wall(scope->profile) ||
-                        (for_people && !measure_is_thread_time(scope->metric));
-    return view->rows == thread_rows && is_by_metric ? &threads_by_metric : view;
+    const struct profile *profile = scope->profile;
+    if (view->rows == thread_rows &&
+        (!measures_divide_wall(profile) || (for_people && !measure_is_thread_time(scope->metric))))
+        return &threads_by_metric;
+    bool is_default =
+        profile->measures->len == 0 || measures_find(profile, scope->metric->name) == 0;
+    if (for_people && !is_default && view->rows == process_rows)
+        return &processes_by_metric;
+    if (for_people && !is_default && view->rows == run_rows)
+        return &runs_by_metric;
+    return view;
 }
 
 const struct view *view_named(const char *name)

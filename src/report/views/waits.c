@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum { NAME_WIDTH = 48 };
-/* A waker's function is named only if it ran for this fraction of the wait. */
-static const double LEAST_WAKER_SHARE = 0.25;
+/* Text names a waker's function, and its thread, only if they cover these fractions of the row. */
+static const double LEAST_FUNCTION_SHARE = 0.25, LEAST_THREAD_SHARE = 0.1;
 
 static char *name_of(const struct profile *profile, const struct location *location)
 {
@@ -56,9 +56,8 @@ static char *describe_waker(const struct profile *profile, const void *wait_row)
 {
     const struct wait_row *row = wait_row;
     const struct function *function = location_function(profile, &row->waker.location);
-    bool has_thread = row->waker.thread != PROFILE_NONE;
     g_autofree char *thread = NULL;
-    if (has_thread) {
+    if (row->waker.thread_share >= LEAST_THREAD_SHARE) {
         const struct process *process = profile_process_of(profile, row->waker.thread);
         bool is_child =
             process->parent != PROFILE_NONE && process->name &&
@@ -68,7 +67,7 @@ static char *describe_waker(const struct profile *profile, const void *wait_row)
     }
     if (g_strcmp0(thread, row->object) == 0) /* As after a join, the wait has named it already. */
         g_clear_pointer(&thread, g_free);
-    if (!function || function->kind == FUNCTION_UNNAMED || row->waker.share < LEAST_WAKER_SHARE)
+    if (!function || function->kind == FUNCTION_UNNAMED || row->waker.share < LEAST_FUNCTION_SHARE)
         return g_steal_pointer(&thread);
     g_autofree char *name = name_of(profile, &row->waker.location);
     return g_strconcat(name, thread ? " in " : NULL, thread, NULL);
@@ -152,12 +151,12 @@ const struct column wait_columns[] = {
     { "where", "where", AT(TEXT, location), columns_read_name, .is_label = true },
     { NULL, "source", AT(PLACE, location) },
     LOCATION_COLUMNS,
-    { "holder", "held by", AT(TEXT, holder.location), columns_read_name },
-    { "holder_share", NULL, AT(SHARE, holder.share) },
-    { "waker", "ended by", AT(TEXT, waker.location), columns_read_name, describe_waker },
-    { "waker_share", NULL, AT(SHARE, waker.share) },
-    { "waker_thread", NULL, AT(TEXT, waker.thread), read_thread_name },
-    { "waker_tid", NULL, AT(ID, waker.thread), read_tid },
+    { NULL, "held by", AT(TEXT, holder.location), columns_read_name },
+    { NULL, "ended by", AT(TEXT, waker.location), columns_read_name, describe_waker },
+    { "holder", NULL, AT(TEXT, main_cause.location), columns_read_name },
+    { "holder_share", NULL, AT(SHARE, main_cause.share) },
+    { "holder_thread", NULL, AT(TEXT, main_cause.thread), read_thread_name },
+    { "holder_tid", NULL, AT(ID, main_cause.thread), read_tid },
     { 0 },
 };
 #undef ROW
@@ -170,7 +169,8 @@ const struct column hold_columns[] = {
     { "waited_in", "for", AT(TEXT, waited.call), .show = show_waited },
     { "waited_for", NULL, AT(TEXT, waited.object) },
     { "name", "held by", AT(TEXT, holder), columns_read_name },
-    { "waker", "ended by", AT(TEXT, waker), columns_read_name },
+    { NULL, "ended by", AT(TEXT, waker), columns_read_name },
+    { "holder", NULL, AT(TEXT, location), columns_read_name },
     { NULL, "source", AT(PLACE, location), .spare = true },
     LOCATION_COLUMNS,
     { "thread", "thread", AT(TEXT, thread), .spare = true },

@@ -114,6 +114,29 @@ static void test_pipeline(void)
     check_view(p, "waits", "held by", false);
 }
 
+static void test_a_minor_waker_is_only_in_data(void)
+{
+    g_autoptr(Profile) p = example_new();
+    int32_t db = example_thread(p, 0, "db"), none = PROFILE_NONE;
+    int32_t working = on_path(p, db, "work;look_up", COMPUTING, 5);
+    wait_for(p, 0, "main;push;_wait",
+             (struct wait){ WAIT_OTHER, "pthread_cond_wait", "room", db, working, none }, 0.25);
+    wait_for(p, 0, "main;push;_wait",
+             (struct wait){ WAIT_OTHER, "pthread_cond_wait", "room", none, none, none }, 4.75);
+    assert_says(p, "on room in push");
+    assert_omits(p, "ended by");
+
+    g_autofree char *json = NULL;
+    size_t size;
+    FILE *out = open_memstream(&json, &size);
+    g_assert_true(report_print(
+        out, p, &(struct report_request){ .format = "json", .selection = SELECTION_ALL }, NULL));
+    fclose(out);
+    g_assert_nonnull(
+        strstr(json, "\"holder\": \"look_up\", \"holder_share\": 0.05, \"holder_thread\": \"db\""));
+    g_assert_null(strstr(json, "waker"));
+}
+
 static void test_device_on_the_cpu_is_no_bystander(void)
 {
     g_autoptr(Profile) p = example_new();
@@ -262,6 +285,8 @@ int main(int argc, char **argv)
     g_setenv("COLUMNS", "200", true);
     g_test_add_func("/limited-by/one-thread", test_one_thread);
     g_test_add_func("/limited-by/pipeline", test_pipeline);
+    g_test_add_func("/limited-by/a-minor-waker-is-only-in-data",
+                    test_a_minor_waker_is_only_in_data);
     g_test_add_func("/limited-by/device-on-the-cpu", test_device_on_the_cpu_is_no_bystander);
     g_test_add_func("/limited-by/longest-function-leads", test_longest_function_leads);
     g_test_add_func("/limited-by/time-is-spread", test_time_is_spread);

@@ -441,6 +441,30 @@ static void test_summary_on_a_terminal(void)
     assert_lacks(plain, "\\x1b|^[^\r\n]{73}");
 }
 
+static void test_a_metric_in_bytes(void)
+{
+    g_autoptr(Profile) p = example_new();
+    example_cost(p, (struct cost){ 0, example_stack(p, "main;doze"), BLOCKED, PROFILE_NONE, 1, 0 });
+    int32_t heap = profile_add(p->measures, &(struct measure){ .name = profile_text(p, "heap"),
+                                                               .unit = profile_text(p, "bytes"),
+                                                               .label = profile_text(p, "heap") });
+    int32_t node = example_stack(p, "main;grow"), other = example_thread(p, 0, "other");
+    profile_add(p->costs, &(struct cost){ 0, node, heap, PROFILE_NONE, 1e9, 0 });
+    profile_add(p->costs, &(struct cost){ other, node, heap, PROFILE_NONE, 2e9, 0 });
+    const char *const view_names[] = { "flat", "processes", "runs" };
+    for (size_t i = 0; i < G_N_ELEMENTS(view_names); i++) {
+        struct report_request request = ask(view_names[i], "text");
+        request.selection.metric = "heap";
+        g_autofree char *text = report(p, request);
+        assert_has(text, " self .*\n.* 3\\.0+ GB");
+        assert_matches(text, "doze", false);
+        request.format = "csv";
+        g_autofree char *csv = report(p, request);
+        assert_has(csv, ",3000000000");
+        assert_matches(csv, "doze", i == 0);
+    }
+}
+
 static void test_a_full_disk_is_noticed(void)
 {
     g_autoptr(Profile) profile = example_typical();
@@ -561,6 +585,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/folded-functions", test_folded_functions);
     g_test_add_func("/report/hostile-names", test_hostile_names);
     g_test_add_func("/report/long-names", test_long_names);
+    g_test_add_func("/report/a-metric-in-bytes", test_a_metric_in_bytes);
     g_test_add_func("/report/crowded-views-stay-short", test_crowded_views_stay_short);
     g_test_add_func("/report/a-full-disk-is-noticed", test_a_full_disk_is_noticed);
     g_test_add_func("/report/whatever-loads-prints", test_whatever_loads_prints);
