@@ -81,8 +81,9 @@ awkward(gcc-O3-all-modules variant --level=3 "--run-flags=--count-in '*'")
 awkward(clang-O0 variant --compiler=clang --level=0)
 awkward(clang-O1-no-pie-arcs variant --compiler=clang --level=1 --no-pie --run-flags=--arcs)
 awkward(clang-O3-unprivileged variant --compiler=clang --level=3 --unprivileged)
-# These two inspect their return addresses, where a timed function has a stub.
-set(untimed -s /backtrace -s /return-address)
+# Two of these inspect their return addresses, where a timed function has a stub. The third forbids
+# the cycle counter, which times calls.
+set(untimed -s /backtrace -s /return-address -s /no-cycle-counter)
 awkward(gcc-O2-timed variant "--run-flags=--time '*'" ${untimed})
 awkward(clang-O2-timed-arcs variant --compiler=clang "--run-flags=--time '*' --arcs" ${untimed})
 

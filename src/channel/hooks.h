@@ -157,11 +157,10 @@
     WAIT(KMP_SET_NEST_LOCK, KMP_FILE, "__kmpc_set_nest_lock", kmp_lock)                            \
     WAIT(KMP_UNSET_NEST_LOCK, KMP_FILE, "__kmpc_unset_nest_lock", kmp_unlock)
 
-#define WAIT_HOOKS(WAIT)                                                                           \
-    SYNC_HOOKS(WAIT)                                                                               \
-    IO_HOOKS(WAIT)                                                                                 \
-    OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT)                                                \
-        WAIT(KMP_FORK, KMP_FILE, "__kmpc_fork_call", waits_on_KMP_FORK)
+#define FORK_HOOKS(WAIT) WAIT(KMP_FORK, KMP_FILE, "__kmpc_fork_call", waits_on_KMP_FORK)
+#define OPENMP_HOOKS(WAIT) OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT) FORK_HOOKS(WAIT)
+
+#define WAIT_HOOKS(WAIT) SYNC_HOOKS(WAIT) IO_HOOKS(WAIT) OPENMP_HOOKS(WAIT)
 
 /* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. Those from
  * __errno_location on are called only before counting starts, or cannot be counted. */

@@ -43,7 +43,8 @@ enum wakeup_kind {
     WAKEUP_LOCK,    /* It needed the lock's holder to finish, but not that thread's earlier work. */
     WAKEUP_SIGNAL,  /* It was told of work or of room: by a condition, semaphore, pipe or the like.
                      */
-    WAKEUP_JOIN,    /* It needed all that the waker had done: at a join, a barrier or a fork. */
+    WAKEUP_JOIN,    /* It needed all that the waker had done: at a barrier, or to be created. */
+    WAKEUP_END,     /* It has joined a thread that ended during the wait. */
     WAKEUP_CHILD,   /* It has reaped the child whose pid is waker.tid, which may have ended earlier.
                      */
     /* The waker was the last of a team to end a phase that began for all of them at start_ns. */

@@ -150,6 +150,11 @@ static void prepare_for(const struct call *call)
         tracing_before_ptrace((int)call->a, (int32_t)call->b);
         break;
     case SYS_prctl:
+        /* The vDSO's clock reads the cycle counter, which the program may be about to forbid. */
+        if ((int)call->a == PR_SET_TSC)
+            hooks_originals[LIBC_CLOCK] = 0;
+        expect_seccomp(call);
+        break;
     case SYS_seccomp:
         expect_seccomp(call);
         break;

@@ -353,6 +353,23 @@ static void work_beside_bystander(void)
     }
 }
 
+static void *tick(void *unused)
+{
+    while (!shared->count)
+        other_step();
+    return unused;
+}
+
+/* The wait for that thread's end is short, and its earlier work does not matter. */
+static void stop_ticker(void)
+{
+    pthread_t ticker = start(tick, NULL);
+    for (int i = 0; i < ITEMS; i++)
+        slow_step();
+    shared->count++;
+    pthread_join(ticker, NULL);
+}
+
 int main(int argc, char **argv)
 {
     const char *way = argv[argc - 1];
@@ -388,6 +405,8 @@ int main(int argc, char **argv)
         form_convoy(shared);
     else if (strcmp(way, "bystander") == 0)
         work_beside_bystander();
+    else if (strcmp(way, "stopped-ticker") == 0)
+        stop_ticker();
     else
         return 2;
     return 0;

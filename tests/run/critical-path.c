@@ -126,7 +126,7 @@ int main(int argc, char **argv)
         "child-signal", "child-asked",
         "child-output", "full-pipe",
         "mutex",        "rwlock",
-        "bystander",
+        "bystander",    "stopped-ticker",
     };
     static const char *const cpp_ways[] = { "future", "latch", "counting-semaphore", "atomic" };
     g_test_init(&argc, &argv, NULL);

@@ -179,8 +179,10 @@ GArray *wait_rows_if(const struct scope *scope, struct wait_filter filter)
         struct part part = add_part(&all, s.cost, 0);
         bool is_lesser =
             sums_at(&objects, part.object) < LEAST_OBJECT_SHARE * sums_at(&places, part.place);
-        int32_t id =
-            interner_row_of_pair(&numbers, part.place, is_lesser ? PROFILE_NONE : part.object);
+        /* A wait that held the run up is kept apart from idle ones of other threads. */
+        bool holds_up = !is_idle[cost_index(profile, s.cost)];
+        int32_t id = interner_row_of_pair(&numbers, 2 * part.place + holds_up,
+                                          is_lesser ? PROFILE_NONE : part.object);
         g_array_set_size(rows, numbers.count);
         struct growing_row *growing = PROFILE_ROW(rows, growing_row, id);
         describe(growing, &part, s.value);

@@ -15,15 +15,9 @@
 #define ARGUMENTS long a, long b, long c, long d, long e, long f, enum hook hook
 #define ALL_ARGUMENTS a, b, c, d, e, f, hook
 #define CALL_ORIGINAL() wait_original(hook)(a, b, c, d, e, f)
+#define WAIT_IN_ORIGINAL() wait_call(a, b, c, d, e, f, 0, wait_original(hook))
 /* A seventh argument goes on the stack, and that would rule out a tail call. */
 #define ROLE __attribute__((always_inline)) static inline long
-
-/* An event loop often waits for an eventfd that it never reads, so each process has one more key
- * that stands for all of its eventfds. */
-static uint32_t any_event_key(void)
-{
-    return wakeups_key(2 + (uint64_t)runtime.settings.process);
-}
 
 static void stamp(const struct thread_state *thread, uint32_t key, uint64_t now_ns)
 {
@@ -51,12 +45,10 @@ static long transfer(ARGUMENTS, struct fd_keys from, struct fd_keys to)
     struct thread_state *thread = current_thread;
     uint64_t start_ns = wakeups_now_ns();
     stamp(thread, to.outgoing, start_ns);
-    if (to.is_event)
-        stamp(thread, any_event_key(), start_ns);
     /* One end of a socketpair cannot tell which of two keys is its peer's. */
     stamp(thread, fd_keys_room(from.incoming[0]), start_ns);
     stamp(thread, fd_keys_room(from.incoming[1]), start_ns);
-    long result = CALL_ORIGINAL();
+    long result = WAIT_IN_ORIGINAL();
     if (!wakeups_thread())
         return result;
 
@@ -150,7 +142,7 @@ static long await_event(ARGUMENTS)
 {
     struct thread_state *thread = current_thread;
     uint64_t start_ns = wakeups_now_ns();
-    long result = CALL_ORIGINAL();
+    long result = WAIT_IN_ORIGINAL();
     if (!wakeups_thread())
         return result;
     uint64_t end_ns = wakeups_now_ns();
@@ -163,8 +155,6 @@ static long await_event(ARGUMENTS)
     }
     thread->waits.event_start_ns = start_ns;
     thread->waits.event_end_ns = end_ns;
-    if (send_if_stamped(thread, (uint32_t[MAX_KEYS]){ any_event_key() }, start_ns, end_ns))
-        thread->waits.event_end_ns = 0;
     return result;
 }
 
@@ -213,7 +203,7 @@ ROLE io_wait_for_pid(ARGUMENTS)
     if (!wakeups_thread())
         return CALL_ORIGINAL();
     uint64_t start_ns = wakeups_now_ns();
-    long pid = CALL_ORIGINAL();
+    long pid = WAIT_IN_ORIGINAL();
     after_child_wait(current_thread, (pid_t)pid, start_ns);
     return pid;
 }
@@ -224,7 +214,7 @@ ROLE io_wait_for_id(ARGUMENTS)
     if (!wakeups_thread() || !info)
         return CALL_ORIGINAL();
     uint64_t start_ns = wakeups_now_ns();
-    long result = CALL_ORIGINAL();
+    long result = WAIT_IN_ORIGINAL();
     after_child_wait(current_thread, (int)result == 0 ? info->si_pid : -1, start_ns);
     return result;
 }

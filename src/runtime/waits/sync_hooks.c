@@ -14,6 +14,7 @@
 /* None of these functions takes more than four arguments, or returns more than an int. */
 #define ARGUMENTS long a, long b, long c, long d, enum hook hook
 #define CALL_ORIGINAL() wait_original(hook)(a, b, c, d, 0, 0)
+#define WAIT_IN_ORIGINAL() wait_call(a, b, c, d, 0, 0, 0, wait_original(hook))
 
 static long wait_for(ARGUMENTS, enum wakeup_kind kind)
 {
@@ -21,7 +22,7 @@ static long wait_for(ARGUMENTS, enum wakeup_kind kind)
     if (!thread)
         return CALL_ORIGINAL();
     uint64_t start_ns = wakeups_begin(thread, wakeups_key(a));
-    long result = CALL_ORIGINAL();
+    long result = WAIT_IN_ORIGINAL();
     wakeups_end(thread, wakeups_key(a), start_ns, (int)result ? WAKEUP_TIMEOUT : kind);
     return result;
 }
@@ -56,7 +57,7 @@ __attribute__((noinline)) static long wait_for_lock(ARGUMENTS)
         return CALL_ORIGINAL();
     uint32_t key = wakeups_key(a);
     uint64_t start_ns = wakeups_begin(thread, key);
-    long result = CALL_ORIGINAL();
+    long result = WAIT_IN_ORIGINAL();
     if ((int)result == 0 && wakeups_thread())
         start_ns = waits_after_locking(thread, key, start_ns);
     wakeups_end(thread, key, start_ns, (int)result ? WAKEUP_TIMEOUT : WAKEUP_LOCK);
@@ -150,14 +151,14 @@ static long wait_at_barrier(ARGUMENTS)
         return CALL_ORIGINAL();
     uint64_t start_ns = wakeups_begin(thread, wakeups_key(a));
     wakeups_stamp(thread, wakeups_key(a), start_ns);
-    long result = CALL_ORIGINAL();
+    long result = WAIT_IN_ORIGINAL();
     wakeups_end(thread, wakeups_key(a), start_ns, WAKEUP_JOIN);
     return result;
 }
 
 static long join(ARGUMENTS)
 {
-    return wait_for(a, b, c, d, hook, WAKEUP_JOIN);
+    return wait_for(a, b, c, d, hook, WAKEUP_END);
 }
 
 void waits_before_thread_end(void)
@@ -189,7 +190,7 @@ long waits_on_futex(long addr, long operation, long value, long d, long e, long 
         return original(SYS_futex, addr, operation, value, d, e, f);
     }
     uint64_t start_ns = wakeups_begin(thread, key);
-    long result = original(SYS_futex, addr, operation, value, d, e, f);
+    long result = wait_call(SYS_futex, addr, operation, value, d, e, f, original);
     enum wakeup_kind kind = (int)value == LOCKED_WITH_WAITERS ? WAKEUP_LOCK : WAKEUP_SIGNAL;
     wakeups_end(thread, key, start_ns,
                 result < 0 && *hooks_errno() == ETIMEDOUT ? WAKEUP_TIMEOUT : kind);

@@ -17,6 +17,16 @@ static inline wait_function *wait_original(enum hook hook)
     return (wait_function *)hooks_originals[hook];
 }
 
+/* Calls a function that may block, where that is not a tail call. Only syscall() takes `g`. */
+#ifdef __aarch64__
+long wait_call(long a, long b, long c, long d, long e, long f, long g, void *function);
+#else
+static inline long wait_call(long a, long b, long c, long d, long e, long f, long g, void *function)
+{
+    return ((long (*)(long, ...))function)(a, b, c, d, e, f, g);
+}
+#endif
+
 /* Handles syscall(SYS_futex, ...), which the C++ and Rust libraries and many others use. */
 long waits_on_futex(long addr, long operation, long value, long d, long e, long f);
 struct thread_state;

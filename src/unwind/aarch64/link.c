@@ -3,6 +3,7 @@
  * address of a call that can lead to that caller. */
 #include "unwind/link.h"
 
+#include "channel/wait_marker.h"
 #include "decode/aarch64/word.h"
 #include "unwind/aarch64/callers.h"
 #include "unwind/fit.h"
@@ -84,9 +85,20 @@ static void try_module(struct recovery *recovery, struct unwind_module module, s
     }
 }
 
+static bool recover_from_marker(struct state *state)
+{
+    const struct unwind_target *target = state->target;
+    uint64_t sp = state->value[REGISTER_SP], marker = 0, return_addr = 0;
+    if (!target->read_word(target->context, sp, &marker) || marker != WAIT_MARKER ||
+        !target->read_word(target->context, sp + sizeof marker, &return_addr))
+        return false;
+    state_set(state, REGISTER_LINK, return_addr);
+    return true;
+}
+
 uint64_t link_recover(struct cursor *cursor)
 {
-    if (cursor->state.known & register_bit(REGISTER_LINK))
+    if (cursor->state.known & register_bit(REGISTER_LINK) || recover_from_marker(&cursor->state))
         return 0;
     struct recovery recovery = { .leaf = *cursor };
     if (!cursor_locate(&recovery.leaf) || !(recovery.leaf.rule->kept & register_bit(REGISTER_LINK)))

@@ -199,6 +199,7 @@ int main(int argc, char **argv)
     ADD("lock-is-only-borrowed", GINT_TO_POINTER(WAKEUP_LOCK), test_only_the_wait_is_borrowed);
     ADD("negligible-wait-is-only-borrowed", GINT_TO_POINTER(WAKEUP_SIGNAL),
         test_only_the_wait_is_borrowed);
+    ADD("brief-join-is-only-borrowed", GINT_TO_POINTER(WAKEUP_END), test_only_the_wait_is_borrowed);
     ADD("timeouts-count-as-waiting", NULL, test_timeouts_count_as_waiting);
     ADD("late-wakeup", NULL, test_late_wakeup);
     ADD("only-candidate-is-followed", NULL, test_only_candidate_is_followed);

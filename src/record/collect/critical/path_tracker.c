@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A thread depends on its wakers' past once it has waited for one part in this many of its time. */
-enum { NEGLIGIBLE_PARTS = 20 };
+enum { NEGLIGIBLE_PARTS = 20, NEGLIGIBLE_PARTS_AT_END = 8 };
 /* Nobody can be woken by a thread that has been gone for this long, so its path is dropped. */
 static const int64_t forgotten_ns = 10 * NS_PER_S;
 /* A long spin is given a waker this often, since only recent progress is remembered. */
@@ -79,6 +79,20 @@ static path_id path_at(struct path_tracker *tracker, uint32_t index, int64_t tim
                                            .kind = STEP_ELAPSED });
 }
 
+/* A thread or process that is joined after a short wait has often just been told to stop. Each is
+ * judged only by the time since it was created. */
+static bool depends_on_past(const struct path_tracker *tracker, const struct dependency *wait)
+{
+    const struct path_thread *waiter = path_tracker_thread(tracker, wait->waiter);
+    if (wait->kind == WAKEUP_JOIN)
+        return true;
+    if (wait->kind == WAKEUP_SIGNAL)
+        return waiter->waited_ns * NEGLIGIBLE_PARTS >= wait->wake_ns - waiter->inherited_ns;
+    int64_t since_ns =
+        MAX(waiter->inherited_ns, path_tracker_thread(tracker, wait->waker)->created_ns);
+    return waiter->waited_ns * NEGLIGIBLE_PARTS_AT_END >= wait->wake_ns - since_ns;
+}
+
 /* Gives the waiter the waker's path: all of it, or only that from start_ns on. */
 static void follow(struct path_tracker *tracker, struct dependency wait, bool may_inherit,
                    bool is_guessed)
@@ -92,9 +106,7 @@ static void follow(struct path_tracker *tracker, struct dependency wait, bool ma
     waiter->waited_ns += may_inherit ? wait.wake_ns - start_ns : 0;
     if (wait.waker == NO_THREAD)
         return;
-    bool inherits = may_inherit &&
-                    (wait.kind != WAKEUP_SIGNAL ||
-                     waiter->waited_ns * NEGLIGIBLE_PARTS >= wait.wake_ns - waiter->inherited_ns);
+    bool inherits = may_inherit && depends_on_past(tracker, &wait);
     path_id path = path_at(tracker, wait.waker, wait.wake_ns);
     if (!inherits || is_guessed)
         path =
@@ -104,6 +116,7 @@ static void follow(struct path_tracker *tracker, struct dependency wait, bool ma
     waiter->elapsed_until_ns = waiter->switched_ns = wait.wake_ns;
     waiter->spinning_since_ns = 0;
     if (inherits) {
+        waiter->created_ns = waiter->created_ns ? waiter->created_ns : wait.wake_ns;
         waiter->inherited_ns = wait.wake_ns;
         waiter->waited_ns = 0;
     }

@@ -10,7 +10,8 @@
  * thread holds, would put that thread's whole past on the path, although making it faster could
  * save only the microsecond. So a thread may instead only borrow the waker's path for the length of
  * the wait, and keep its own past. It does that for every lock, and for other wakeups as long as
- * its waits have been a negligible part of its time.
+ * its waits have been a negligible part of its time. That includes the brief join of a thread that
+ * has just been told to stop.
  *
  * Where the waker is unknown, as for a loop that spins on a flag, it is guessed among the threads
  * that made progress during the wait. That part of the path is marked. */
@@ -26,6 +27,7 @@ struct path_thread {
     uint32_t process;
     path_id path;
     int64_t elapsed_until_ns; /* The path has elapsed steps up to here. */
+    int64_t created_ns;       /* When it first took over another's path, or 0. */
     int64_t switched_ns;      /* When its last wait for another thread ended. */
     /* When it last took over another's whole path, and how long it has waited since. */
     int64_t inherited_ns, waited_ns;
