@@ -53,6 +53,27 @@ static void add_runner(struct runners *runners, int32_t function, int32_t thread
         g_array_append_val(threads, thread);
 }
 
+/* The stack of an OpenMP worker continues, above the region's body, with that of the thread which
+ * started the region. The worker ran only the frames up to the body. If the stack has no body, only
+ * its innermost function is sure to be the worker's. */
+static void add_worker_frames(struct runners *runners, const struct cost *cost, const bool *is_body)
+{
+    const GArray *nodes = runners->profile->nodes;
+    int32_t last = PROFILE_NONE;
+    for (int32_t at = cost->node; at != PROFILE_NONE; at = PROFILE_ROW(nodes, node, at)->parent) {
+        int32_t function = PROFILE_ROW(nodes, node, at)->function;
+        if (is_body[function] || (last == PROFILE_NONE && runners->threads[function]))
+            last = at;
+        if (is_body[function])
+            break;
+    }
+    for (int32_t at = cost->node; last != PROFILE_NONE; at = PROFILE_ROW(nodes, node, at)->parent) {
+        add_runner(runners, PROFILE_ROW(nodes, node, at)->function, cost->thread);
+        if (at == last)
+            break;
+    }
+}
+
 static void read_counts_and_samples(struct runners *runners)
 {
     const struct profile *profile = runners->profile;
@@ -61,9 +82,20 @@ static void read_counts_and_samples(struct runners *runners)
         if (count->calls > 0)
             add_runner(runners, count->function, count->thread);
     }
+    g_autofree bool *is_body = g_new0(bool, profile->functions->len);
+    g_autofree bool *is_worker = g_new0(bool, profile->threads->len);
+    for (guint i = 0; i < profile->region_times->len; i++) {
+        const struct region_time *part = PROFILE_ROW(profile->region_times, region_time, i);
+        is_body[part->function] = true;
+        is_worker[part->thread] |= part->calls > part->starts;
+    }
     struct interner climbed = { 0 };
     for (guint i = 0; i < profile->costs->len; i++) {
         const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        if (cost->thread != PROFILE_NONE && is_worker[cost->thread]) {
+            add_worker_frames(runners, cost, is_body);
+            continue;
+        }
         for (int32_t at = cost->node; at != PROFILE_NONE;) {
             uint32_t count = climbed.count;
             if (interner_add(&climbed, interner_pair(cost->thread, at)) != count)
