@@ -31,16 +31,20 @@ static uint64_t area_bytes(const struct plan *plan)
 
 /* No area lies below this, so that a null pointer with an offset still faults. */
 enum { LOWEST_MAPPING = 1 << 20 };
+/* AddressSanitizer stops the program if it finds anything from here upward, for 16 TB. */
+enum { ASAN_SHADOW_START = 0x7fff7000 };
 
 static int64_t reserve(struct connection *connection, const struct region *mapping,
                        const struct plan *plan)
 {
-    uint64_t reach = plan_reach();
+    uint64_t reach = plan_reach(), highest = mapping->start + reach;
+    if (mapping->end < ASAN_SHADOW_START)
+        highest = MIN(highest, ASAN_SHADOW_START);
     connection_send_command(
         connection, (struct rpc_command){
                         .kind = COMMAND_RESERVE,
                         .reserve = { .lowest = MAX(mapping->end, reach + LOWEST_MAPPING) - reach,
-                                     .highest = mapping->start + reach,
+                                     .highest = highest,
                                      .below = mapping->start,
                                      .size_bytes = area_bytes(plan) },
                     });

@@ -70,9 +70,13 @@ int64_t patches_reserve(const struct rpc_command *command)
     uint64_t size = command->reserve.size_bytes, lowest = command->reserve.lowest;
     uint64_t step = size + (2 << 20);
     int64_t area = 0;
-    for (uint64_t end = command->reserve.below; !area && end >= lowest + size && end > size;
-         end = end > step ? end - step : 0)
+    /* The first steps are short, because a program at a fixed address has only 3 MB below it. */
+    for (uint64_t end = command->reserve.below, stride = 64 << 10;
+         !area && end >= lowest + size && end > size;
+         stride = 2 * stride < step ? 2 * stride : step) {
         area = reserve_at((end - size) & -(uint64_t)MEMORY_PAGE_BYTES, command);
+        end = end > stride ? end - stride : 0;
+    }
     /* There is no room below the module, so try above it. Start as far away as a jump can reach,
      * because the heap grows upward from the program. */
     for (uint64_t end = command->reserve.highest; !area && end > command->reserve.below + step;
