@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+/* Adds two independent errors. hypot would need glibc 2.35. */
+static double combine_errors(double a, double b)
+{
+    return sqrt(a * a + b * b);
+}
+
 static bool is_unsampled(const struct scope *scope, int32_t node)
 {
     const struct profile *profile = scope->profile;
@@ -59,9 +65,9 @@ struct share_interval share_interval_of(const struct share_errors *errors, doubl
      * last case every other share was larger without counting. */
     double counting_above =
         fmax(counting, (share - counting) / fmax(1 - errors->counting, 0.01) - share);
-    double below = hypot((p - sampling.low) * errors->sampled, counting) + errors->biased;
-    double above = hypot((sampling.high - p) * errors->sampled, counting_above) + errors->biased +
-                   errors->unsampled;
+    double below = combine_errors((p - sampling.low) * errors->sampled, counting) + errors->biased;
+    double above = combine_errors((sampling.high - p) * errors->sampled, counting_above) +
+                   errors->biased + errors->unsampled;
     return (struct share_interval){ fmax(share - below, 0), fmin(share + above, fmax(share, 1)) };
 }
 
