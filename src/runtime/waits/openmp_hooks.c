@@ -275,6 +275,7 @@ static long parallel(long *args, enum hook hook)
     struct outer_state outer = begin_region(thread, &call);
     long result = call_original(hook, args);
     end_region(&call, &outer);
+    args[1] = (long)call.data; /* No pointer to this frame may outlive it. */
     return result;
 }
 
@@ -371,6 +372,7 @@ static long kmp_task(long *args, enum hook hook)
     long waits_on_##name(long a, long b, long c, long d, long e, long f, long g, long h, long i,   \
                          long j, long k, long l)                                                   \
     {                                                                                              \
-        return role((long[ARGUMENT_COUNT]){ a, b, c, d, e, f, g, h, i, j, k, l }, HOOK_##name);    \
+        long args[ARGUMENT_COUNT] = { a, b, c, d, e, f, g, h, i, j, k, l };                        \
+        return role(args, HOOK_##name);                                                            \
     }
 OPENMP_TEAM_HOOKS(DEFINE)
