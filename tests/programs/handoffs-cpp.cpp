@@ -40,13 +40,13 @@ template <typename Give, typename Take> static void pass_items(Give give, Take t
     }
 }
 
-static std::array<std::promise<void>, items> promises;
 static std::array<std::unique_ptr<std::latch>, items> latches;
 static std::counting_semaphore<> semaphore(0);
 static std::atomic<int> given;
 
 int main(int argc, char **argv)
 {
+    static std::array<std::promise<void>, items> promises;
     const char *way = argv[argc - 1];
     for (auto &latch : latches)
         latch = std::make_unique<std::latch>(1);

@@ -8,7 +8,7 @@ static volatile int spinning, released;
 
 extern "C" KEEP void release()
 {
-    released++;
+    released = released + 1;
 }
 
 struct Guard {
@@ -25,7 +25,7 @@ extern "C" KEEP long mix(long x)
 
 extern "C" KEEP void spin()
 {
-    spinning++;
+    spinning = spinning + 1;
     for (long x = 0; spinning;)
         x = mix(x);
     pthread_testcancel(); // Keeps the compiler from deciding that nothing unwinds from here.

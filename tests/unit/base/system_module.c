@@ -1,5 +1,7 @@
 #include "base/system_module.h"
 
+#include "support/scratch.h"
+
 #include <glib.h>
 #include <glib/gstdio.h>
 
@@ -26,7 +28,8 @@ static bool is_system_under(const char *prefix, const char *file)
 
 static void test_prefixes(void)
 {
-    const char *prefix = g_get_home_dir();
+    g_autoptr(Scratch) scratch = scratch_new();
+    const char *prefix = scratch->dir;
     g_autofree char *spack = g_build_filename(prefix, ".spack", NULL);
     g_autofree char *spec = g_build_filename(spack, "spec.json", NULL);
     g_autofree char *conda = g_build_filename(prefix, "env", "conda-meta", NULL);
@@ -46,7 +49,7 @@ static void test_prefixes(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/system-module/paths", test_paths);
     g_test_add_func("/system-module/prefixes", test_prefixes);
     return g_test_run();
