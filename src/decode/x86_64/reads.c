@@ -189,12 +189,22 @@ static uint32_t take_from_table(struct walk *walk, const struct tracked *tracked
     return entry->function;
 }
 
+/* A patch neither removes nor adds an endbr64, so it cannot change the result of a test for one. */
+static bool tests_for_landing_pad(const struct insn_effect *effect)
+{
+    const uint32_t endbr64 = 0xfa1e0ff3;
+    return effect->operation == OPERATION_COMPARE && effect->memory_bytes == sizeof endbr64 &&
+           effect->offset == 0 && effect->index == OPERAND_OTHER &&
+           (uint32_t)effect->constant == endbr64;
+}
+
 static void step(struct walk *walk, struct tracked *tracked, const struct insn *insn,
                  struct insn_effect effect)
 {
     /* A call through a C++ member pointer has a path that treats the pointer as 1 plus an offset
      * into the vtable. That load does not read code. */
-    if (effect.offset != -1 || effect.memory_bytes != sizeof(uint64_t))
+    bool may_read_vtable = effect.offset == -1 && effect.memory_bytes == sizeof(uint64_t);
+    if (!may_read_vtable && !tests_for_landing_pad(&effect))
         note_loads(walk, tracked, effect.addressing);
     const uint32_t *source = value_of(tracked, &effect, effect.second, false);
     uint32_t second = flow_address_taken(walk->flow, insn);

@@ -46,6 +46,10 @@ int main(void)
     for (int i = 0; i < 12000; i++)
         sum += dispatch(i % 6, 10);
     CHECK(sum == 74000);
+    /* A test for the landing pad alone does not keep a function from being counted. */
+    int has_pad = 0;
+    __asm__ volatile("cmpl $0xfa1e0ff3, (%1)" : "=@ccz"(has_pad) : "r"(table[0]));
+    CHECK(has_pad);
     /* If tare could see this read, it would leave the functions unpatched. */
     static void *volatile hidden;
     for (int i = 0; i < 2; i++) {
