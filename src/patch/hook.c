@@ -1,26 +1,19 @@
 #include "patch/hook.h"
 
+#include "binary/elf/elf_symbols.h"
 #include "patch/machine.h"
-
-#include <gelf.h>
 
 /* Sets the request's `size_bytes` from the dynamic symbols, and limits `available_bytes` to the
  * distance to the next symbol. */
-static void bound_by_symbols(Elf *elf, struct hook_request *request)
+static void bound_by_symbols(struct binary *binary, struct hook_request *request)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        const Elf_Data *data = elf_getdata(section, NULL);
-        for (size_t i = 0; data && i < data->d_size / sizeof(Elf64_Sym); i++) {
-            const Elf64_Sym *symbol = (const Elf64_Sym *)data->d_buf + i;
-            if (symbol->st_value == request->addr)
-                request->size_bytes = MAX(request->size_bytes, symbol->st_size);
-            else if (symbol->st_value > request->addr)
-                request->available_bytes =
-                    MIN(request->available_bytes, symbol->st_value - request->addr);
-        }
+    const struct symbol_table *symbols = symbol_table_dynamic(binary);
+    for (size_t i = 0; i < symbols->count; i++) {
+        uint64_t addr = symbols->entries[i].st_value;
+        if (addr == request->addr)
+            request->size_bytes = MAX(request->size_bytes, symbols->entries[i].st_size);
+        else if (addr > request->addr)
+            request->available_bytes = MIN(request->available_bytes, addr - request->addr);
     }
 }
 
@@ -30,7 +23,7 @@ static uint32_t hook_one(struct plan *plan, struct binary *binary, uint64_t addr
     request.bytes = binary_bytes_at(binary, addr, &request.available_bytes);
     if (!addr || addr > INT32_MAX || !request.bytes)
         return 0;
-    bound_by_symbols(binary_elf(binary), &request);
+    bound_by_symbols(binary, &request);
     request.size_bytes = MIN(request.size_bytes, request.available_bytes);
     return request.size_bytes ? machine_hook(plan, &request) : 0;
 }

@@ -1,24 +1,16 @@
 #include "record/instrument/got.h"
 
-#include <gelf.h>
-#include <string.h>
+#include "binary/elf/elf_symbols.h"
 
-static bool imports(Elf *elf, const char *wanted)
+#include <gelf.h>
+
+static bool imports(struct binary *binary, const char *wanted)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        const Elf_Data *data = elf_getdata(section, NULL);
-        for (size_t i = 0; data && i < data->d_size / sizeof(Elf64_Sym); i++) {
-            const Elf64_Sym *symbol = (const Elf64_Sym *)data->d_buf + i;
-            const char *name = symbol->st_shndx == SHN_UNDEF
-                                   ? elf_strptr(elf, header.sh_link, symbol->st_name)
-                                   : NULL;
-            if (name && strcmp(name, wanted) == 0)
-                return true;
-        }
-    }
+    const struct symbol_table *symbols = symbol_table_dynamic(binary);
+    for (size_t i = 0; i < symbols->count; i++)
+        if (symbols->entries[i].st_shndx == SHN_UNDEF &&
+            g_strcmp0(symbol_table_name(symbols, i), wanted) == 0)
+            return true;
     return false;
 }
 
@@ -34,7 +26,7 @@ bool got_may_be_rewritten(const GArray *regions)
             (module_is_of_system(module) && !module->is_program))
             continue;
         for (size_t j = 0; j < G_N_ELEMENTS(means); j++)
-            if (imports(binary_elf(module->binary), means[j]))
+            if (imports(module->binary, means[j]))
                 return true;
     }
     return false;
