@@ -23,7 +23,7 @@ function(layer name)
 endfunction()
 
 layer(base)
-layer(binary base PkgConfig::elfutils PkgConfig::deflate ${IBERTY_LIBRARY})
+layer(binary base PkgConfig::elfutils PkgConfig::deflate PkgConfig::zstd ${IBERTY_LIBRARY})
 layer(decode binary ${ZYDIS_LIBRARY})
 layer(patch decode)
 layer(unwind decode)

@@ -198,8 +198,6 @@ static bool relocate_section(struct linker *linker, const struct object_file *ob
     const unaligned_section *section = &object->sections[table->sh_info];
     const unaligned_relocation *entries = (const void *)object_file_section(object, table);
     uint8_t *contents = object_file_section(object, section);
-    if (section->sh_flags & SHF_COMPRESSED)
-        return true; /* It is still compressed, in a format that libdw cannot read either. */
     for (size_t i = 0; i < table->sh_size / sizeof *entries; i++) {
         Elf64_Rela entry = entries[i];
         struct relocation how = relocation_of(ELF64_R_TYPE(entry.r_info));

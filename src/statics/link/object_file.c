@@ -1,6 +1,7 @@
 #include "statics/link/object_file.h"
 
 #include "base/fail.h"
+#include "binary/elf/compressed.h"
 
 #include <ar.h>
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 
 #define THIN_MAGIC "!<thin>\n"
 #define BITCODE_MAGIC "BC\xc0\xde"
-enum { MAX_OBJECT_BYTES = 1 << 30, MAX_DEFLATE_RATIO = 1032 };
+enum { MAX_OBJECT_BYTES = 1 << 30 };
 
 static bool begins_with(const void *bytes, size_t size_bytes, const char *magic)
 {
@@ -49,20 +50,14 @@ void object_file_free(void *object)
  * header at them. */
 static bool expand(GByteArray *bytes, Elf_Scn *section, Elf64_Shdr *header)
 {
-    Elf64_Chdr compression;
-    if (!gelf_getchdr(section, &compression) || compression.ch_type != ELFCOMPRESS_ZLIB)
-        return true;
-    if (compression.ch_size / MAX_DEFLATE_RATIO > header->sh_size ||
-        bytes->len + compression.ch_size > MAX_OBJECT_BYTES || elf_compress(section, 0, 0) < 0)
-        return false;
-    Elf_Data *data = elf_getdata(section, NULL);
-    if (!data)
+    ssize_t size_bytes = compressed_section_size(section);
+    if (size_bytes < 0 || (size_t)size_bytes + bytes->len > MAX_OBJECT_BYTES)
         return false;
     header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     header->sh_offset = bytes->len;
-    header->sh_size = data->d_size;
-    g_byte_array_append(bytes, data->d_buf, data->d_size);
-    return true;
+    header->sh_size = size_bytes;
+    g_byte_array_set_size(bytes, bytes->len + size_bytes);
+    return compressed_section_expand(section, bytes->data + header->sh_offset);
 }
 
 static bool copy_sections(struct object_file *object, Elf *elf, uint64_t table_offset)

@@ -114,10 +114,16 @@ static void test_names_without_linkage(void)
     g_assert_true(find_inlined(binary, "main", "_ZNSt6vector*", frames));
 }
 
+/* Overwrites the first compressed bytes of .debug_line, which follow a header of 24 bytes. */
+#define DAMAGE_LINES                                                                               \
+    "at=$(objdump -h program | awk '$2 == \".debug_line\" { print $6 }') && "                      \
+    "printf damaged | dd of=program bs=1 seek=$((0x$at + 24)) conv=notrunc status=none"
+
 static void test_problems(void)
 {
     static const char *const cases[][2] = {
-        { "objcopy --compress-debug-sections=zstd program", "*zstd*" },
+        { "objcopy --compress-debug-sections=zlib program && " DAMAGE_LINES, "*damaged*" },
+        { "objcopy --compress-debug-sections=zstd program && " DAMAGE_LINES, "*damaged*" },
         { "rm *.dwo", "*.dwo*" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -126,9 +132,8 @@ static void test_problems(void)
             g_strconcat(BUILD_SHAPES("gcc -O2 -g -gsplit-dwarf") " && ", cases[i][0], NULL);
         g_autoptr(Binary) binary = build(scratch, commands);
         g_autoptr(GArray) frames = frames_new();
-        /* A newer libdw reads zstd. */
-        if (!find_inlined(binary, "twin", "innermost", frames))
-            g_assert_true(g_pattern_match_simple(cases[i][1], source_problem(binary)));
+        g_assert_false(find_inlined(binary, "twin", "innermost", frames));
+        g_assert_true(g_pattern_match_simple(cases[i][1], source_problem(binary)));
     }
 }
 
@@ -146,6 +151,16 @@ int main(int argc, char **argv)
         { "/source/names/gcc", BUILD_SHAPES("gcc -O2 -g") },
         { "/source/names/clang-4", BUILD_SHAPES("clang -O2 -gdwarf-4") },
         { "/source/names/clang-5", BUILD_SHAPES("clang -O2 -gdwarf-5") },
+        { "/source/names/zlib", BUILD_SHAPES("gcc -O2 -g -gz=zlib") },
+        { "/source/names/zlib-split", BUILD_SHAPES("gcc -O2 -g -gz=zlib -gsplit-dwarf") },
+        { "/source/names/zlib-gnu",
+          BUILD_SHAPES("gcc -O2 -g") " && objcopy --compress-debug-sections=zlib-gnu program" },
+        { "/source/names/zstd",
+          BUILD_SHAPES("gcc -O2 -g") " && objcopy --compress-debug-sections=zstd program" },
+        { "/source/names/dwz-zlib",
+          BUILD_SHAPES("gcc -O2 -g") " && cp program other && dwz -m common program other"
+                                     " && objcopy --compress-debug-sections program && objcopy "
+                                     "--compress-debug-sections common" },
         { "/source/names/lto", BUILD_SHAPES("gcc -O2 -g -flto -fno-ipa-icf") },
         { "/source/names/gcc-split-4", BUILD_SHAPES("gcc -O2 -gdwarf-4 -gsplit-dwarf") },
         { "/source/names/gcc-split-5", BUILD_SHAPES("gcc -O2 -gdwarf-5 -gsplit-dwarf") },
