@@ -152,7 +152,7 @@ static int follow(const struct exec *exec, char *const *env)
     bool is_own_process = runtime_is_own_process();
     if (is_own_process) {
         announce_ending(ENDING_EXEC, 0);
-        sampler_discard_pending();
+        sampler_prepare_for_exec();
     }
     if (!preload_is_unwelcome(env))
         try_to_follow(exec, env, is_own_process);

@@ -67,6 +67,19 @@ static void test_static_program(void)
     g_assert_cmpfloat(report_number(report_row(child, "processes", "split"), "cpu"), >, 0.9);
 }
 
+/* The new program has no handler yet, so the timer's signal would end it. */
+static void test_timer_that_starts_during_an_exec(void)
+{
+    g_autoptr(Scratch) scratch = program_build("late-timer.c", "gcc -O2");
+    if (skipped_without_perf(scratch))
+        return;
+    scratch_run(scratch, "ln -s \"$TESTS/programs/late-timer.c\" source.c && "
+                         "gcc -O2 -DSLOW_TO_LOAD source.c -o slow && "
+                         "gcc -shared -fPIC -D_GNU_SOURCE -DDELAY source.c -o delay.so");
+    scratch_run(scratch, "ASAN_OPTIONS=\"$ASAN_OPTIONS:verify_asan_link_order=0\" "
+                         "LD_PRELOAD=./delay.so \"$TARE\" run -q -o p.tare ./late-timer ./slow");
+}
+
 /* The tick may or may not be fooled here; either way no time may be misplaced in silence. */
 static void test_thread_between_the_ticks(void)
 {
@@ -197,6 +210,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/perf/rate-above-the-tick", test_rate_above_the_tick);
     g_test_add_func("/perf/static-program", test_static_program);
+    g_test_add_func("/perf/timer-that-starts-during-an-exec",
+                    test_timer_that_starts_during_an_exec);
     g_test_add_func("/perf/thread-between-the-ticks", test_thread_between_the_ticks);
     g_test_add_func("/perf/loop-in-step-with-the-tick", test_loop_in_step_with_the_tick);
     g_test_add_func("/perf/attach", test_attach);

@@ -3,8 +3,6 @@
 #include "record/clock.h"
 
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,10 +10,7 @@ static const int64_t check_period_ns = 100 * NS_PER_MS, answer_timeout_ns = NS_P
 
 static pid_t tracer_of(pid_t pid)
 {
-    static const char key[] = "\nTracerPid:";
-    g_autofree char *status = task_read_file(&(struct task){ .pid = pid, .tid = pid }, "status");
-    const char *line = status ? strstr(status, key) : NULL;
-    return line ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
+    return (pid_t)task_read_status(&(struct task){ .pid = pid, .tid = pid }, "TracerPid", 10);
 }
 
 bool tracers_is_traced(const struct traced_process *process)

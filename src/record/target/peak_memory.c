@@ -3,18 +3,13 @@
 #include "record/target/procfs.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { FAULT_AROUND_BYTES = 64 << 10 }; /* The kernel's default. */
 
 int64_t peak_memory_read(pid_t pid)
 {
-    static const char key[] = "\nVmHWM:";
-    g_autofree char *status = task_read_file(&(struct task){ .pid = pid, .tid = pid }, "status");
-    const char *line = status ? strstr(status, key) : NULL;
-    return line ? strtoll(line + strlen(key), NULL, 10) * 1024 : 0;
+    return (int64_t)task_read_status(&(struct task){ .pid = pid, .tid = pid }, "VmHWM", 10) * 1024;
 }
 
 void peak_memory_reset(pid_t pid)

@@ -167,6 +167,19 @@ char *task_read_file(const struct task *task, const char *file)
     return read_whole(task->pid, task->tid, file, NULL);
 }
 
+uint64_t task_read_status(const struct task *task, const char *key, unsigned base)
+{
+    g_autofree char *status = task_read_file(task, "status");
+    g_autofree char *start = g_strconcat("\n", key, ":", NULL);
+    const char *line = status ? strstr(status, start) : NULL;
+    return line ? g_ascii_strtoull(line + strlen(start), NULL, base) : 0;
+}
+
+bool task_catches_signal(const struct task *task, int signal)
+{
+    return task_read_status(task, "SigCgt", 16) >> (signal - 1) & 1;
+}
+
 size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, size_t size_bytes)
 {
     struct iovec to = { bytes, size_bytes }, from = { (void *)addr, size_bytes };

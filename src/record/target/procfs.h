@@ -43,6 +43,10 @@ const char *task_name(const struct task *task);
 GArray *task_children(const struct task *task);
 /* Returns the text of a file in the thread's folder, or NULL. */
 char *task_read_file(const struct task *task, const char *file);
+/* Returns the number after `key` in the thread's status file, or 0. `base` is 10 or 16. */
+uint64_t task_read_status(const struct task *task, const char *key, unsigned base);
+/* Returns whether the thread's process has a handler for this signal. */
+bool task_catches_signal(const struct task *task, int signal);
 /* Copies the process's memory at `addr` into `bytes`, and returns how much could be read. */
 size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, size_t size_bytes);
 

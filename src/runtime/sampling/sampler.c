@@ -198,14 +198,19 @@ void sampler_stop(struct thread_state *thread)
     raw(SYS_timer_delete, timer - 1);
 }
 
+static void await_end_of_perf_timer(const struct thread_state *thread)
+{
+    while (thread->slot.page->perf_period_ns && runtime_recorder_alive() &&
+           runtime.process->slot_states[thread->slot.index] != SLOT_FREE)
+        runtime_await_poll();
+}
+
 void sampler_silence(struct thread_state *thread)
 {
     if (!thread->timer)
         return;
     sampler_stop(thread);
-    while (thread->slot.page->perf_period_ns && runtime_recorder_alive() &&
-           runtime.process->slot_states[thread->slot.index] != SLOT_FREE)
-        runtime_await_poll();
+    await_end_of_perf_timer(thread);
     sample_signal_lift_guard(SIGIO);
 }
 
@@ -216,8 +221,10 @@ uint64_t sampler_block_other_signals(void)
     return before;
 }
 
-void sampler_discard_pending(void)
+void sampler_prepare_for_exec(void)
 {
+    if (current_thread)
+        await_end_of_perf_timer(current_thread);
     uint64_t signals = 1ULL << (SIGNAL_SETXID - 1);
     while (raw(SYS_rt_sigtimedwait, &signals, NULL, &(struct timespec){ 0 }, sizeof signals) > 0)
         continue;

@@ -15,9 +15,10 @@ void sampler_silence(struct thread_state *thread);
 /* Blocks every signal except the sampling signal, so that the time of a call that the runtime makes
  * for the program is still sampled there. Returns the mask to restore. */
 uint64_t sampler_block_other_signals(void);
-/* Discards sampling signals that are pending for this thread. They would survive an exec, and kill
- * a program that has no handler for them. */
-void sampler_discard_pending(void);
+/* Call this once an exec has been announced. It waits until the recorder has stopped the calling
+ * thread's perf timer, and discards the sampling signals that are pending. They would survive the
+ * exec, and kill a program that has no handler for them. */
+void sampler_prepare_for_exec(void);
 /* Sends a sample that asks for the id of its stack (see channel/stack_id.h). Returns false if the
  * ring is full. */
 bool sampler_request_stack_id(struct thread_state *thread, const ucontext_t *context,

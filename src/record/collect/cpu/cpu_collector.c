@@ -93,7 +93,7 @@ static void update_perf_timer(struct traced_thread *thread)
     int64_t period_ns = MAX(thread->recording->sample_period_ns, shortest_period_ns);
     perf_timer_update(&state->perf_timer, &thread->recording->perf_permit,
                       &(struct perf_timer_target){
-                          .tid = thread->task.tid,
+                          .task = &thread->task,
                           .page = thread->page,
                           .schedstat = thread->last,
                           .now_ns = thread->polled_ns,

@@ -24,6 +24,8 @@ static int open_event(pid_t tid, int64_t period_ns)
         .size = sizeof attributes,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = (uint64_t)period_ns,
+        /* A period that ended before its signal was set up would be signalled at the exec. */
+        .disabled = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,
         .remove_on_exec = 1, /* The next program has no handler. This needs Linux 5.13. */
@@ -103,17 +105,25 @@ static bool has_many_more(int fd)
     return fd < sysconf(_SC_OPEN_MAX) / 2;
 }
 
+/* This is asked after the event has been opened. An exec that comes later removes the event, and
+ * one that came earlier has reset the handler, without which the signal would end the program. */
+static bool can_take_signal(const struct perf_timer_target *target)
+{
+    return target->page->accepts_perf_timer && task_catches_signal(target->task, SIGNAL_SETXID);
+}
+
 static void start(struct perf_timer *timer, const struct perf_timer_target *target)
 {
     int64_t period_ns = choose_period(timer, target);
     target->page->perf_from_ns = (uint64_t)(clock_now_ns() + period_ns / 2);
-    timer->fd = open_event(target->tid, period_ns);
+    timer->fd = open_event(target->task->tid, period_ns);
     timer->is_running = timer->fd >= 0;
-    struct f_owner_ex owner = { F_OWNER_TID, target->tid };
-    timer->has_failed =
-        !timer->is_running || !has_many_more(timer->fd) || !target->page->accepts_perf_timer ||
-        fcntl(timer->fd, F_SETOWN_EX, &owner) != 0 ||
-        fcntl(timer->fd, F_SETSIG, SIGNAL_SETXID) != 0 || fcntl(timer->fd, F_SETFL, O_ASYNC) != 0;
+    struct f_owner_ex owner = { F_OWNER_TID, target->task->tid };
+    timer->has_failed = !timer->is_running || !has_many_more(timer->fd) ||
+                        !can_take_signal(target) || fcntl(timer->fd, F_SETOWN_EX, &owner) != 0 ||
+                        fcntl(timer->fd, F_SETSIG, SIGNAL_SETXID) != 0 ||
+                        fcntl(timer->fd, F_SETFL, O_ASYNC) != 0 ||
+                        ioctl(timer->fd, PERF_EVENT_IOC_ENABLE, 0) != 0;
     if (timer->has_failed)
         perf_timer_stop(timer, target->page);
 }

@@ -44,7 +44,7 @@ struct perf_timer {
 
 /* What the recorder has just seen of a thread. */
 struct perf_timer_target {
-    pid_t tid;
+    const struct task *task;
     struct thread_page *page;
     struct schedstat schedstat;
     int64_t now_ns;
