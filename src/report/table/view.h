@@ -40,6 +40,7 @@ struct column {
      * returns NULL or a string that the caller frees. */
     char *(*show)(const struct profile *profile, const void *row);
     bool adds;            /* Its values can be summed in the rows for "others" and totals. */
+    bool is_of_metric;    /* Such sums leave out the rows that did not record the metric. */
     bool spare;           /* A narrow terminal can do without it. */
     bool indents;         /* It shows a tree's depth. */
     bool dittos;          /* It is blank where the row above has the same function. */
