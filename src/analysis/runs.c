@@ -14,6 +14,8 @@ GArray *run_rows(const struct scope *scope)
     g_autoptr(GArray) processes = process_rows(scope);
     for (unsigned i = 0; i < processes->len; i++) {
         const struct process_row *row = PROFILE_ROW(processes, process_row, i);
+        if (isnan(row->self))
+            continue;
         double *self = &PROFILE_ROW(rows, run_row, row->process.run)->self;
         bool adds = scope->metric->combine != COMBINE_MAX && !isnan(*self);
         *self = adds ? *self + row->self : fmax(*self, row->self);

@@ -6,7 +6,8 @@
 struct run_row {
     int32_t number;
     struct run run;
-    double self; /* Its amount in the scope's metric, or NAN if the run does not give one. */
+    /* Its amount in the scope's metric, over the ranks that recorded it. NAN if there are none. */
+    double self;
 };
 
 /* Returns an array of struct run_row for all runs, in order. The caller frees it. */

@@ -43,44 +43,89 @@ static bool continues_after_exec(const struct profile *profile, int32_t thread)
            PROFILE_ROW(profile->processes, process, process->parent)->pid == process->pid;
 }
 
-/* Returns the weights that give the mean of the runs for which `is_used` is true. */
-static struct weights weigh(const struct scope *scope, const bool *is_used)
+/* Returns the weight 1 for each selected thread of the runs for which `is_used` is true, except in
+ * the processes for which `is_unknown` is. Its counts are sums over the runs, and not yet means. */
+static struct weights select_threads(const struct scope *scope, const bool *is_used,
+                                     const bool *is_unknown)
 {
     const struct profile *profile = scope->profile;
-    double *weights = g_new(double, profile->threads->len);
+    struct weights all = { .of_threads = g_new(double, profile->threads->len) };
     g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
     g_auto(Interner) ranks = { 0 };
     /* An imported profile has no idle threads or launcher to leave out of a mean. */
     bool counts_ranks = measures_divide_wall(profile) && !scope->selection.thread;
-    int32_t threads = 0, runs = 0;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         const struct process *process = profile_process_of(profile, i);
-        weights[i] = is_used[process->run] && is_selected(&scope->selection, process,
-                                                          PROFILE_ROW(profile->threads, thread, i));
-        if (weights[i] == 0)
+        all.of_threads[i] = is_used[process->run] && !(is_unknown && is_unknown[thread->process]) &&
+                            is_selected(&scope->selection, process, thread);
+        if (all.of_threads[i] == 0)
             continue;
-        threads += scope->selection.thread || !continues_after_exec(profile, i);
-        runs += !has_threads[process->run];
+        all.threads += scope->selection.thread || !continues_after_exec(profile, i);
+        all.runs += !has_threads[process->run];
         has_threads[process->run] = true;
         if (process->rank != PROFILE_NONE && counts_ranks)
-            interner_row_of_pair(&ranks, process->run, process->rank);
+            all.ranks += interner_add_new_pair(&ranks, process->run, process->rank);
     }
-    if (runs == 0)
-        return (struct weights){ .of_threads = weights };
-    threads = MAX(threads, runs);
-    int32_t rank_count = (int32_t)ranks.count;
+    return all;
+}
+
+/* A rank may have recorded a measure in only some of the runs that count. Those then stand in for
+ * the others, so that the rank contributes its own mean. Updates the result of select_threads. */
+static void fill_gaps(const struct profile *profile, const bool *is_unknown, struct weights *all)
+{
+    g_autofree bool *has_threads = g_new0(bool, profile->runs->len);
+    g_auto(Interner) ranks = { 0 }, gaps = { 0 };
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        if (all->of_threads[i] == 0)
+            continue;
+        has_threads[profile_process_of(profile, i)->run] = true;
+        interner_row(&ranks, profile_process_of(profile, i)->rank);
+    }
+    int32_t known_ranks = (int32_t)ranks.count;
+    g_autofree int32_t *gap_counts = g_new0(int32_t, known_ranks);
+    for (guint i = 0; i < profile->processes->len; i++) {
+        const struct process *process = PROFILE_ROW(profile->processes, process, i);
+        if (!is_unknown[i] || !has_threads[process->run])
+            continue;
+        int32_t rank = interner_row(&ranks, process->rank);
+        if (rank < known_ranks && interner_add_new_pair(&gaps, process->run, rank))
+            gap_counts[rank]++;
+    }
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        if (all->of_threads[i] == 0)
+            continue;
+        int32_t rank = interner_row(&ranks, profile_process_of(profile, i)->rank);
+        all->of_threads[i] = (double)all->runs / MAX(all->runs - gap_counts[rank], 1);
+    }
+    all->ranks += all->ranks > 0 ? (int32_t)gaps.count : 0;
+    all->threads += (int32_t)gaps.count;
+}
+
+/* Returns the weights that give the mean of the runs for which `is_used` is true. `is_unknown` says
+ * which processes to leave out, and may be NULL. */
+static struct weights weigh(const struct scope *scope, const bool *is_used, const bool *is_unknown)
+{
+    const struct profile *profile = scope->profile;
+    struct weights all = select_threads(scope, is_used, is_unknown);
+    if (all.runs == 0)
+        return all;
     /* Divide by ranks, since MPI's idle threads would dilute a mean over threads. The launcher is
      * left out. */
-    bool is_by_rank = scope->selection.mean && rank_count > runs;
+    bool is_job = all.ranks > all.runs || (is_unknown && all.ranks > 0 && scope->ranks > 1);
+    bool is_by_rank = scope->selection.mean && is_job;
+    if (is_unknown)
+        fill_gaps(profile, is_unknown, &all);
+    int32_t threads = MAX(all.threads, all.runs);
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
-        weights[i] /= is_by_rank ? rank_count : scope->selection.mean ? threads : runs;
+        all.of_threads[i] /= is_by_rank ? all.ranks : scope->selection.mean ? threads : all.runs;
         if (is_by_rank && profile_process_of(profile, i)->rank == PROFILE_NONE)
-            weights[i] = 0;
+            all.of_threads[i] = 0;
     }
-    return (struct weights){ .of_threads = weights,
-                             .runs = runs,
-                             .threads = (threads + runs / 2) / runs,
-                             .ranks = (rank_count + runs - 1) / runs };
+    return (struct weights){ .of_threads = all.of_threads,
+                             .runs = all.runs,
+                             .threads = (threads + all.runs / 2) / all.runs,
+                             .ranks = (all.ranks + all.runs - 1) / all.runs };
 }
 
 /* Gives all the weight to the process that has the most of the measure, or to each run's. */
@@ -134,8 +179,10 @@ static void weigh_measures(struct scope *scope)
     for (int32_t i = 0; i < (int32_t)profile->measures->len; i++) {
         const struct measure *measure = PROFILE_ROW(profile->measures, measure, i);
         g_autofree bool *is_used = scope_find_runs(profile, measure);
+        g_autofree bool *is_unknown =
+            profile->unknown_measures->len ? measures_find_unknown(profile, measure) : NULL;
         struct weights *weights = &scope->measure_weights[i];
-        *weights = weigh(scope, is_used);
+        *weights = weigh(scope, is_used, is_unknown);
         if (weights->runs > 0 && scope_takes_largest(scope, measure))
             keep_largest_process(profile, i, scope->selection.peaks == PEAK_OF_EACH_RUN, weights);
     }
@@ -150,7 +197,8 @@ static bool choose_threads(struct scope *scope, GError **err)
         gives_times[i] = PROFILE_ROW(runs, run, i)->gives_times;
         gives_counts[i] = PROFILE_ROW(runs, run, i)->gives_counts;
     }
-    struct weights timed = weigh(scope, gives_times), counted = weigh(scope, gives_counts);
+    struct weights timed = weigh(scope, gives_times, NULL);
+    struct weights counted = weigh(scope, gives_counts, NULL);
     scope->time_weights = timed.of_threads;
     scope->count_weights = counted.of_threads;
     scope->runs = timed.runs;
@@ -158,10 +206,11 @@ static bool choose_threads(struct scope *scope, GError **err)
     scope->ranks = timed.ranks;
     weigh_measures(scope);
     if (timed.threads && scope_metric_weights(scope).runs == 0)
-        return fail(
-            err, "the metric '%s' is unknown, because %s did not record it", selection->metric,
-            selection->thread || selection->rank != PROFILE_NONE ? "the runs of the chosen threads"
-                                                                 : "the timed runs");
+        return fail(err, "the metric '%s' is unknown, because %s did not record it",
+                    selection->metric,
+                    selection->thread                 ? "the chosen threads"
+                    : selection->rank != PROFILE_NONE ? "the chosen rank"
+                                                      : "the timed runs");
     if (counted.threads || timed.threads)
         return true;
     if (selection->thread)

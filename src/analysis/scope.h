@@ -40,8 +40,8 @@ typedef struct scope {
     /* What each thread's times and counts are multiplied by: 0 outside the selection and in runs
      * that do not give them, and less than 1 to make a mean. */
     double *time_weights, *count_weights;
-    /* The weights for the costs in each measure. They differ from time_weights where a run lacks
-     * the measure, and where it combines by maximum. */
+    /* The weights for the costs in each measure. They differ from time_weights where a run or a
+     * rank lacks the measure, and where it combines by maximum. */
     struct weights *measure_weights;
     guint measure_count;
     /* For each node, the node whose function gets its time. That is the node itself unless it is
@@ -56,7 +56,7 @@ typedef struct scope {
 } Scope;
 
 /* Fails if the profile has no such rank, thread or metric, or if the chosen threads are all in runs
- * that did not record the metric. */
+ * or ranks that did not record the metric. */
 struct scope *scope_new(const struct profile *profile, struct selection selection, GError **err);
 /* Returns a new scope that has only `thread`, with a weight of 1. */
 struct scope *scope_of_thread(const struct scope *scope, int32_t thread);

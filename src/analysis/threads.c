@@ -28,11 +28,12 @@ GArray *thread_rows(const struct scope *chosen)
         double self = metric_weights[i] > 0 ? spent[i].self : NAN;
         if (scope->time_weights[i] > 0 || metric_weights[i] > 0)
             profile_add(rows,
-                        &(struct thread_row){ .thread = *thread,
-                                              .process = *process,
-                                              .self = self,
-                                              .share = self * metric_weights[i] / scope->spent,
-                                              .samples = scope->samples ? spent[i].samples : NAN });
+                        &(struct thread_row){
+                            .thread = *thread,
+                            .process = *process,
+                            .self = self,
+                            .share = self * metric_weights[i] / scope->spent,
+                            .samples = scope->samples && !isnan(self) ? spent[i].samples : NAN });
     }
     return rows;
 }

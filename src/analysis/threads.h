@@ -7,7 +7,7 @@
 struct thread_row {
     struct thread thread;
     struct process process;
-    double self, share, samples; /* Its part of the scope's metric. */
+    double self, share, samples; /* Its part of the scope's metric, or NAN if unknown. */
 };
 
 struct process_row {

@@ -149,6 +149,10 @@ static bool export(int argc, char **argv, GError **err)
                 format->name, format->drops, describe_lost_totals(format, scope));
     struct style style = style_for(stderr);
     missing_ranks_print(stderr, &style, profile);
+    g_autoptr(GPtrArray) metrics = measures_list_metrics(profile);
+    for (guint i = 0; i < metrics->len; i++)
+        if (format->holds_all_metrics || metrics->pdata[i] == scope->metric)
+            missing_ranks_print_without(stderr, &style, scope, metrics->pdata[i]);
     return true;
 }
 

@@ -44,8 +44,13 @@ static json_t *describe_metric(const struct profile *profile, const struct measu
     g_autofree bool *is_used = scope_find_runs(profile, metric);
     for (guint i = 0; i < profile->runs->len; i++)
         json_array_append_new(runs, json_boolean(is_used[i]));
+    json_t *unknown_in = json_array();
+    g_autofree bool *is_unknown = measures_find_unknown(profile, metric);
+    for (guint i = 0; i < profile->processes->len; i++)
+        if (is_unknown[i])
+            json_array_append_new(unknown_in, json_integer(i));
     // clang-format off
-    return json_pack("{so so so sb sb sb so so}",
+    return json_pack("{so so so sb sb sb so so so}",
         "name", archive_text(metric->name),
         "label", archive_text(metric->label),
         "unit", archive_text(metric->unit),
@@ -53,7 +58,8 @@ static json_t *describe_metric(const struct profile *profile, const struct measu
         "isSampled", metric->is_sampled,
         "isThreadTime", measure_is_thread_time(metric),
         "includes", includes,
-        "runs", runs);
+        "runs", runs,
+        "unknownIn", unknown_in);
     // clang-format on
 }
 

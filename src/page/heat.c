@@ -17,12 +17,20 @@ static json_t *describe_row(const struct imbalance_row *row)
                      "maxRank", row->self.max_rank, "isNoise", row->is_noise);
 }
 
-static json_t *pack_map(struct records *cells, int *cell_count, const struct scope *scope,
-                        const struct rank_list *ranks)
+static json_t *list_numbers(const struct rank_list *ranks)
 {
+    json_t *numbers = json_array();
+    for (int32_t i = 0; i < ranks->count; i++)
+        json_array_append_new(numbers, json_integer(ranks->numbers[i]));
+    return numbers;
+}
+
+static json_t *pack_map(struct records *cells, int *cell_count, const struct scope *scope)
+{
+    g_autoptr(RankList) ranks = rank_list_of_metric(scope);
     g_autoptr(GArray) rows = imbalance_rows(scope);
     g_array_sort(rows, imbalance_compare_sums);
-    guint most = CLAMP(MAX_CELLS / ranks->count, MIN_ROWS, MAX_ROWS), count = 0;
+    guint most = CLAMP(MAX_CELLS / MAX(ranks->count, 1), MIN_ROWS, MAX_ROWS), count = 0;
     json_t *described = json_array();
     for (; count < MIN(rows->len, most) &&
            PROFILE_ROW(rows, imbalance_row, count)->self.sum > LEAST_SHARE * scope->spent;
@@ -33,7 +41,11 @@ static json_t *pack_map(struct records *cells, int *cell_count, const struct sco
     int first = *cell_count;
     for (size_t i = 0; i < (size_t)count * ranks->count; i++, ++*cell_count)
         records_add(cells, &matrix[i]);
-    return json_pack("{so si}", "rows", described, "firstCell", first);
+    struct prose prose;
+    prose_open(&prose);
+    missing_ranks_print_without(prose.out, &prose.style, scope, scope->metric);
+    return json_pack("{so so si so}", "ranks", list_numbers(ranks), "rows", described, "firstCell",
+                     first, "missingRanks", prose_paragraphs(&prose));
 }
 
 void heat_pack(struct archive *archive, const struct scope *scope)
@@ -41,9 +53,7 @@ void heat_pack(struct archive *archive, const struct scope *scope)
     g_autoptr(RankList) ranks = rank_list_new(scope);
     if (ranks->count < 2)
         return;
-    json_t *numbers = json_array(), *maps = json_array();
-    for (int32_t i = 0; i < ranks->count; i++)
-        json_array_append_new(numbers, json_integer(ranks->numbers[i]));
+    json_t *maps = json_array();
     struct records *cells = archive_records(archive, "heatCells", cell_fields);
     int cell_count = 0;
     g_autoptr(GPtrArray) metrics = measures_list_metrics(scope->profile);
@@ -53,7 +63,7 @@ void heat_pack(struct archive *archive, const struct scope *scope)
         g_autoptr(Scope) own = scope_new(scope->profile, selection, NULL);
         if (!own)
             continue;
-        json_t *map = pack_map(cells, &cell_count, own, ranks);
+        json_t *map = pack_map(cells, &cell_count, own);
         json_object_set_new(map, "metric", archive_text(selection.metric));
         json_array_append_new(maps, map);
     }
@@ -61,6 +71,5 @@ void heat_pack(struct archive *archive, const struct scope *scope)
     prose_open(&prose);
     missing_ranks_print(prose.out, &prose.style, scope->profile);
     archive_set(archive, "heat",
-                json_pack("{so so so}", "ranks", numbers, "maps", maps, "missingRanks",
-                          prose_paragraphs(&prose)));
+                json_pack("{so so}", "maps", maps, "missingRanks", prose_paragraphs(&prose)));
 }

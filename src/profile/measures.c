@@ -172,6 +172,11 @@ bool measure_counts_towards(const struct measure *measure, const char *name)
            (g_str_equal(name, METRIC_WALL) && is_part_of_wall(measure));
 }
 
+bool measure_is_always_recorded(const struct measure *measure)
+{
+    return is_part_of_wall(measure) || measure->is_internal;
+}
+
 bool *measures_find_runs(const struct profile *profile, const struct measure *measure)
 {
     int32_t index = measures_find(profile, measure->name);
@@ -181,11 +186,23 @@ bool *measures_find_runs(const struct profile *profile, const struct measure *me
         if (row->measure == index)
             is_in_any = has_it[row->run] = true;
     }
-    /* The recorder adds an internal measure only to the runs that have some of it. */
-    if (!is_in_any || is_part_of_wall(measure) || measure->is_internal)
+    if (!is_in_any || measure_is_always_recorded(measure))
         for (guint i = 0; i < profile->runs->len; i++)
             has_it[i] = true;
     return has_it;
+}
+
+bool *measures_find_unknown(const struct profile *profile, const struct measure *measure)
+{
+    int32_t index =
+        measure_is_always_recorded(measure) ? PROFILE_NONE : measures_find(profile, measure->name);
+    bool *is_unknown = g_new0(bool, profile->processes->len);
+    for (guint i = 0; i < profile->unknown_measures->len; i++) {
+        const struct unknown_measure *row =
+            PROFILE_ROW(profile->unknown_measures, unknown_measure, i);
+        is_unknown[row->process] |= row->measure == index;
+    }
+    return is_unknown;
 }
 
 /* Older versions of tare saved no descriptions, and neither does a user who adds a measure. */
@@ -221,8 +238,27 @@ static void complete_runs(struct profile *profile)
     }
 }
 
+static void complete_processes(struct profile *profile)
+{
+    GArray *rows = profile->unknown_measures;
+    g_auto(Interner) pairs = { 0 };
+    for (guint i = 0; rows->len > 0 && i < profile->costs->len; i++) {
+        const struct cost *cost = PROFILE_ROW(profile->costs, cost, i);
+        interner_row_of_pair(&pairs, PROFILE_ROW(profile->threads, thread, cost->thread)->process,
+                             cost->measure);
+    }
+    guint kept = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        struct unknown_measure row = *PROFILE_ROW(rows, unknown_measure, i);
+        if (interner_add_new_pair(&pairs, (uint32_t)row.process, (uint32_t)row.measure))
+            *PROFILE_ROW(rows, unknown_measure, kept++) = row;
+    }
+    g_array_set_size(rows, kept);
+}
+
 void measures_complete(struct profile *profile)
 {
     complete_descriptions(profile);
     complete_runs(profile);
+    complete_processes(profile);
 }

@@ -32,11 +32,17 @@ const struct measure *measures_find_metric(const struct profile *profile, const 
 bool measure_counts_towards(const struct measure *measure, const char *name);
 /* Returns whether the metric is the threads' wall time, or one of the states that divide it. */
 bool measure_is_thread_time(const struct measure *metric);
+/* Returns whether a recording that does not list the measure had none of it. That holds for the
+ * parts of wall time and for internal measures. Any other is unknown in such a recording. */
+bool measure_is_always_recorded(const struct measure *measure);
 /* Returns whether each run has recorded the measure or metric. The caller frees the array. */
 bool *measures_find_runs(const struct profile *profile, const struct measure *measure);
+/* Returns whether each process lacks the measure or metric although its run has recorded it. The
+ * caller frees the array. */
+bool *measures_find_unknown(const struct profile *profile, const struct measure *measure);
 
 /* Fills in what a file has left unsaid, since a measure needs only a name and a unit there: the
- * rest of its description, and that a run with costs in it has recorded it. */
+ * rest of its description, and that a run or process with costs in it has recorded it. */
 void measures_complete(struct profile *profile);
 
 static inline bool measure_is_time(const struct measure *measure)

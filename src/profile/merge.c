@@ -6,6 +6,7 @@
  * joined with the new one. All other rows are appended. */
 #include "profile/merge.h"
 
+#include "profile/measures.h"
 #include "profile/schema.h"
 
 #include <math.h>
@@ -284,6 +285,8 @@ struct addition {
     bool has_counts;
     const int32_t *runs;
     GHashTable *moved;
+    /* The sizes of these tables in the merged profile, before this addition. */
+    int32_t earlier_runs, earlier_processes, earlier_run_measures;
 };
 
 static void join_row(struct merger *merger, const struct addition *addition, GArray *rows,
@@ -335,14 +338,56 @@ static void add_table(struct merger *merger, const struct addition *addition,
     }
 }
 
+/* Marks the measure as unknown in the run's processes from index `first` to before `end`. */
+static void mark_unknown(struct profile *profile, struct run_measure recorded, int32_t first,
+                         int32_t end)
+{
+    if (measure_is_always_recorded(PROFILE_ROW(profile->measures, measure, recorded.measure)))
+        return;
+    for (int32_t i = first; i < end; i++)
+        if (PROFILE_ROW(profile->processes, process, i)->run == recorded.run)
+            profile_add(profile->unknown_measures,
+                        &(struct unknown_measure){ i, recorded.measure });
+}
+
+/* A joined run has the measures of both its earlier ranks and the added ones. Each of the two
+ * groups gets marks for the measures that only the other has. */
+static void mark_unknown_measures(struct profile *profile, const struct addition *addition)
+{
+    g_autofree bool *is_added = g_new0(bool, profile->run_measures->len);
+    const int32_t *added = g_hash_table_lookup(addition->moved, "run_measures");
+    for (guint i = 0; i < addition->other->run_measures->len; i++)
+        is_added[added[i]] = true;
+    for (int32_t i = 0; i < (int32_t)profile->run_measures->len; i++) {
+        struct run_measure row = *PROFILE_ROW(profile->run_measures, run_measure, i);
+        if (!is_added[i])
+            mark_unknown(profile, row, addition->earlier_processes,
+                         (int32_t)profile->processes->len);
+        else if (i >= addition->earlier_run_measures && row.run < addition->earlier_runs)
+            mark_unknown(profile, row, 0, addition->earlier_processes);
+    }
+}
+
 void merger_add(struct merger *merger, const struct profile *other, int32_t *runs)
 {
+    struct profile *profile = merger->profile;
     g_autoptr(GHashTable) moved = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    struct addition addition = { other, has_counts(other), runs, moved };
+    struct addition addition = { .other = other,
+                                 .has_counts = has_counts(other),
+                                 .runs = runs,
+                                 .moved = moved,
+                                 .earlier_runs = (int32_t)profile->runs->len,
+                                 .earlier_processes = (int32_t)profile->processes->len,
+                                 .earlier_run_measures = (int32_t)profile->run_measures->len };
     for (const struct schema_table *table = schema_tables; table->name; table++)
         add_table(merger, &addition, table);
-    for (guint i = 0; runs && i < other->runs->len; i++)
+    bool has_joined = false;
+    for (guint i = 0; runs && i < other->runs->len; i++) {
         runs[i] = ((int32_t *)g_hash_table_lookup(moved, "runs"))[i];
+        has_joined |= runs[i] < addition.earlier_runs;
+    }
+    if (has_joined)
+        mark_unknown_measures(profile, &addition);
 }
 
 void profile_append(struct profile *profile, const struct profile *other)

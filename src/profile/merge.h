@@ -11,7 +11,8 @@ typedef struct merger Merger;
 struct merger *merger_new(struct profile *into);
 /* Copies the runs of `other`, with all their data. `runs` is NULL, or has an entry for each of
  * those runs. An entry that names an existing run makes the new one join it, as more ranks of the
- * same job, and PROFILE_NONE adds a separate run. On return, each entry is the run's index in the
+ * same job, and PROFILE_NONE adds a separate run. A measure that only some of a job's ranks have
+ * stays unknown in the others. On return, each entry is the run's index in the
  * merged profile. */
 void merger_add(struct merger *merger, const struct profile *other, int32_t *runs);
 void merger_free(struct merger *merger);

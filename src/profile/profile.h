@@ -150,6 +150,12 @@ struct run_measure {
     int32_t run, measure;
 };
 
+/* An exception to its run's struct run_measure: the process is of a rank whose own file lacked the
+ * measure, so its amount is unknown. Merging the ranks of a job adds these rows. */
+struct unknown_measure {
+    int32_t process, measure;
+};
+
 enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
 extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
 
@@ -384,7 +390,7 @@ struct note {
 typedef struct profile {
     GArray *runs, *processes, *threads, *modules, *functions, *nodes;
     GArray *measures; /* The first is the default. */
-    GArray *run_measures;
+    GArray *run_measures, *unknown_measures;
     GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
     GArray *stated;
     GArray *zones, *zone_paths, *zone_costs, *zone_times;

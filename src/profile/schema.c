@@ -155,6 +155,12 @@ static const struct schema_field run_measure_fields[] = {
     { 0 },
 };
 
+static const struct schema_field unknown_measure_fields[] = {
+    { INDEX(unknown_measure, process, processes), .required = true },
+    { INDEX(unknown_measure, measure, measures), .required = true },
+    { 0 },
+};
+
 static const struct schema_field wait_fields[] = {
     { FIELD(wait, kind, ENUM), .required = true, .words = wait_kind_names },
     { FIELD(wait, call, TEXT) },
@@ -406,6 +412,7 @@ const struct schema_table schema_tables[] = {
     { TABLE(nodes, node), .required = true },
     { TABLE(measures, measure), .required = true },
     { TABLE(run_measures, run_measure) },
+    { TABLE(unknown_measures, unknown_measure) },
     { TABLE(waits, wait), .required = true },
     { TABLE(costs, cost), .required = true },
     { TABLE(counts, count), .required = true },

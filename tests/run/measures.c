@@ -153,6 +153,77 @@ static void test_ranks_of_a_maximum(void)
     g_assert_cmpfloat(self_of_heavy(scratch, "job.tare --metric heap --rank 2"), ==, 1e9);
 }
 
+/* Makes the folder `job` of three ranks, where rank 0 has 3 GB of heap, rank 2 has 1 GB, and rank 1
+ * did not record it. In the later job `whole`, they have 3, 5 and 1 GB. */
+static struct scratch *copy_jobs(void)
+{
+    struct scratch *scratch = copy_recordings();
+    scratch_run(scratch, SHELL
+                "add_rank() { mkdir -p $1 && cp one.tare $1/$2.tare && sqlite3 $1/$2.tare \"UPDATE "
+                "runs SET job = '$1', rank_count = 3; UPDATE processes SET rank = $2\" && { [ -z "
+                "$3 ] || add_measure $1/$2.tare heap bytes heavy $3; }; }; add_rank job 0 3e9 && "
+                "add_rank job 1 && add_rank job 2 1e9 && add_rank whole 0 3e9 && add_rank whole 1 "
+                "5e9 && add_rank whole 2 1e9");
+    return scratch;
+}
+
+static void test_a_rank_without_it_is_unknown(void)
+{
+    g_autoptr(Scratch) scratch = copy_jobs();
+    scratch_run(scratch, SHELL "tare merge job/1.tare job/2.tare -o half.tare && "
+                               "tare merge half.tare job/0.tare -o steps.tare");
+    static const char *const inputs[] = { "job", "steps.tare", "job/1.tare job/0.tare job/2.tare" };
+    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
+        g_autofree char *total = g_strconcat(inputs[i], " --metric heap", NULL);
+        g_autofree char *mean = g_strconcat(total, " --mean", NULL);
+        g_autoptr(json_t) report = report_read(scratch, total);
+        g_assert_cmpfloat(report_sum(report, "functions", "heavy", "self"), ==, 4e9);
+        g_assert_cmpfloat(self_of_heavy(scratch, mean), ==, 2e9);
+        const json_t *self = json_object_get(report_row(report, "imbalance", "heavy"), "self");
+        g_assert_cmpfloat(report_number(self, "mean"), ==, 2e9);
+        g_assert_cmpfloat(report_number(self, "min"), ==, 1e9);
+        g_assert_cmpfloat(report_number(self, "min_rank"), ==, 2);
+    }
+    assert_says(scratch, "tare report job --metric heap", 0,
+                "4.00 GB of heap in the 2 of 3 ranks that recorded it");
+    assert_says(scratch, "tare show heavy job --metric heap", 0, "Rank 1 did not record heap.");
+    assert_says(scratch, "tare report job --metric heap --format json", 0,
+                "\"missing_ranks\": [{\"first\": 1, \"last\": 1}]");
+    assert_says(scratch, "tare report job --metric heap --view threads | tr -s ' ' | grep mean", 0,
+                " 2.00 GB ");
+    assert_says(scratch, "tare report job --metric heap --view runs", 0, "0  4.00 GB");
+    assert_says(scratch, "tare report job --metric heap --rank 1", 2,
+                "the metric 'heap' is unknown, because the chosen rank did not record it");
+    assert_says(scratch, "tare report job", 0, "of CPU time in 3 ranks");
+    assert_says(scratch, "tare report job/0.tare job/1.tare --metric heap --mean", 0,
+                "3.00 GB of heap in the mean of the 1 of 2 ranks that recorded it");
+
+    assert_says(scratch, "tare export job --to pprof -o all", 0, "Rank 1 did not record heap.");
+    assert_says(scratch, "tare export job --metric heap --to tau -o tau 2>log && echo tau/*", 0,
+                "tau/profile.0.0.0 tau/profile.2.0.0\n");
+}
+
+static void test_a_rank_without_it_in_one_run(void)
+{
+    g_autoptr(Scratch) scratch = copy_jobs();
+    scratch_run(scratch, SHELL "tare merge job whole -o both.tare");
+    g_assert_cmpfloat(self_of_heavy(scratch, "both.tare --metric heap"), ==, 9e9);
+    g_assert_cmpfloat_with_epsilon(self_of_heavy(scratch, "both.tare --metric heap --mean"), 3e9,
+                                   1);
+    g_assert_cmpfloat(self_of_heavy(scratch, "both.tare --metric heap --rank 1"), ==, 5e9);
+    assert_says(scratch,
+                "sqlite3 both.tare \"SELECT sum(value) FROM stacks WHERE measure = 'heap'\"", 0,
+                "9000000000.0\n");
+
+    /* A gate must not pass just because a rank's share went unrecorded. */
+    assert_says(scratch, "tare compare whole job --by heap --fail-if-slower 5%", 2,
+                "the ranks that recorded 'heap' are not the same in every run");
+    assert_says(scratch, "tare compare both.tare both.tare --metric heap", 2, "not the same");
+    assert_says(scratch, "tare compare whole job --by heap --rank 2", 0, "1.00 GB");
+    assert_says(scratch, "tare merge job -o same.tare && tare compare job same.tare --by heap", 0,
+                "4.00 GB");
+}
+
 static void test_an_internal_measure_is_not_offered(void)
 {
     g_autoptr(Scratch) scratch = copy_recordings();
@@ -206,6 +277,8 @@ int main(int argc, char **argv)
     g_test_add_func("/measures/a-maximum-takes-the-largest-process",
                     test_a_maximum_takes_the_largest_process);
     g_test_add_func("/measures/ranks-of-a-maximum", test_ranks_of_a_maximum);
+    g_test_add_func("/measures/a-rank-without-it-is-unknown", test_a_rank_without_it_is_unknown);
+    g_test_add_func("/measures/a-rank-without-it-in-one-run", test_a_rank_without_it_in_one_run);
     g_test_add_func("/measures/an-internal-measure-is-not-offered",
                     test_an_internal_measure_is_not_offered);
     g_test_add_func("/measures/verdicts-and-gates-on-any-total",

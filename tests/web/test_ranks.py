@@ -54,6 +54,24 @@ class Ranks(PageCase):
         self.assertIn("Rank 1 is missing from all figures: nothing was saved.",
                       self.texts("main .note"))
 
+    def test_a_rank_without_the_metric_is_left_out(self) -> None:
+        shell("for rank in 0 1 2; do PMI_RANK=$rank PMI_SIZE=3 tare run -q -o ranks true; done; "
+              "for file in ranks/*.tare; do sqlite3 $file \""
+              "INSERT INTO measures (id, name, unit) "
+              "SELECT (SELECT count(*) FROM measures), 'heap', 'bytes' FROM processes "
+              "WHERE rank != 1 LIMIT 1; "
+              "INSERT INTO costs (id, thread, node, measure, value) "
+              "SELECT (SELECT count(*) FROM costs), 0, 0, m.id, 1e9 * (1 + rank) "
+              "FROM measures m, processes WHERE m.name = 'heap' LIMIT 1\"; done")
+        self.browser.open(page_of("ranks"), "view=ranks&metric=heap")
+        self.assertIn("Rank 1 did not record heap.", self.texts("main .note")[0])
+        self.assertEqual([cell[0] for cell in self.cells(1)], [0, 2])
+        self.browser.open(page_of("ranks"), "view=overview&metric=heap")
+        self.assertRegex(self.texts("#spent")[0], "^4.00 GB of heap .*1 rank did not record it")
+        self.assertEqual(self.texts("#threads .label"), ["Rank 0", "Rank 2"])
+        self.browser.open(page_of("ranks"), "view=flame&metric=heap&rank=1")
+        self.assertEqual(self.texts("#spent"), ["This selection did not record heap."])
+
     def test_one_rank_has_no_map(self) -> None:
         self.browser.open(page_of(tau_job(1)))
         self.assertNotIn("Ranks", self.texts("nav a"))

@@ -41,6 +41,7 @@ import { unpack } from './archive.js';
  * @property {boolean} isThreadTime It is wall time, or one of the states that divide it.
  * @property {boolean[]} includes Whether each measure counts towards it.
  * @property {boolean[]} runs Whether each run supplies it.
+ * @property {number[]} unknownIn The processes of those runs that did not record it.
  *
  * @typedef {{ symbol: string, perUnit: number }} UnitStep
  * @typedef {{ unit: string, steps: UnitStep[], isWhole: boolean }} UnitFormat See src/base/units.h.
@@ -83,7 +84,7 @@ import { unpack } from './archive.js';
  * @property {number[]} sizes How many spans each of its rows has.
  *
  * @typedef {Record<'fn' | 'mean' | 'min' | 'max' | 'minRank' | 'maxRank', number> & { isNoise: boolean }} HeatRow
- * @typedef {{ metric: string, rows: HeatRow[], firstCell: number }} HeatMap
+ * @typedef {{ metric: string, ranks: number[], rows: HeatRow[], firstCell: number, missingRanks: string[] }} HeatMap
  *
  * @typedef {object} Side
  * @property {string} label
@@ -154,7 +155,7 @@ import { unpack } from './archive.js';
  * @property {Records<'gapNs' | 'lengthNs' | 'cutNs' | 'track' | 'isRecursive'>} spans Lane by lane, and row by row.
  * @property {Records<'startNs' | 'endNs'>} lives The lifetime of each thread.
  * @property {Records<'value'>} values One for each span in a lane of values.
- * @property {{ ranks: number[], maps: HeatMap[], missingRanks: string[] }} [heat]
+ * @property {{ maps: HeatMap[], missingRanks: string[] }} [heat]
  * @property {Records<'value'>} heatCells Self time, map by map, row by row and rank by rank.
  * @property {Comparison} [comparison]
  * @property {Records<'parent' | 'fn'>} earlierNodes

@@ -17,7 +17,8 @@ import { chosen, chosenPeriod } from '../base/url_state.js';
  * @property {number[]} timeWeights The same for blocked time, which other runs may supply.
  * @property {number} runs How many runs supply the metric.
  * @property {number} threads The mean number of threads in a run.
- * @property {number} spent NaN if no run of the chosen threads has recorded the metric.
+ * @property {number} unknownRanks How many of the selected ranks did not record the metric in some run.
+ * @property {number} spent NaN if none of the chosen threads has recorded the metric.
  * @property {number} samples
  */
 
@@ -72,13 +73,42 @@ function keepLargestProcess(isUsed, { includes }) {
     return threads.map((thread, i) => isUsed[i] && largest[groupOf(thread)] === thread.process);
 }
 
+/**
+ * Whether each thread is of a rank that did not record the metric, although other ranks did.
+ * @param {import('./page.js').Metric} metric
+ */
+export function findUnknown({ unknownIn }) {
+    const processes = new Set(unknownIn);
+    return page.threads.map(thread => processes.has(thread.process));
+}
+
+/**
+ * Returns the weights that make a mean run of the used threads. A rank that lacks the metric in
+ * some of their runs gets the mean of its other runs.
+ * @param {boolean[]} isUsed @param {boolean[]} isUnknown
+ */
+export function weighRuns(isUsed, isUnknown) {
+    const runs = new Set(page.threads.flatMap(({ run }, i) => isUsed[i] ? [run] : []));
+    /** @type {Map<number?, Set<number>>} For each rank, the runs in which it lacks the metric. */
+    const gaps = new Map();
+    for (const { rank, run } of page.threads.filter(({ run }, i) => isUnknown[i] && runs.has(run)))
+        gaps.set(rank, (gaps.get(rank) ?? new Set()).add(run));
+    return page.threads.map(({ rank }, i) => isUsed[i] ? 1 / Math.max(runs.size - (gaps.get(rank)?.size ?? 0), 1) : 0);
+}
+
 /** @param {boolean[]} includes @param {number[]?} range @param {import('./page.js').Metric} metric */
 function weigh(includes, range, metric) {
-    const isSupplied = page.threads.map(({ run }, i) =>
-        includes[i] && (range ? run === TIMELINE_RUN && (metric.runs[run] || isOfStates(metric)) : metric.runs[run]));
+    const isUnknown = findUnknown(metric);
+    const isSupplied = page.threads.map(({ run }, i) => includes[i] && !isUnknown[i] &&
+        (range ? run === TIMELINE_RUN && (metric.runs[run] || isOfStates(metric)) : metric.runs[run]));
     const isUsed = metric.isMax ? keepLargestProcess(isSupplied, metric) : isSupplied;
     const used = page.threads.filter((_, i) => isUsed[i]), runs = countRuns(used);
-    return { weights: isUsed.map(is => is ? 1 / runs : 0), runs, threads: runs && Math.round(used.length / runs) };
+    return {
+        weights: weighRuns(isUsed, metric.isMax ? [] : isUnknown),
+        runs,
+        threads: runs && Math.round(used.length / runs),
+        unknownRanks: new Set(page.threads.flatMap(({ rank }, i) => includes[i] && isUnknown[i] ? [rank] : [])).size,
+    };
 }
 
 /** @returns {Selection} */

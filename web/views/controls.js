@@ -58,15 +58,16 @@ function showChosenThreads() {
 
 /** @param {Selection} selection */
 function describe(selection) {
-    const { metric, spent, threads, runs, range } = selection;
+    const { metric, spent, threads, runs, unknownRanks, range } = selection;
     if (Number.isNaN(spent))
-        return el('span', { id: 'spent', class: 'caution' }, `This selection's run did not record ${metric.label}.`);
+        return el('span', { id: 'spent', class: 'caution' }, `This selection did not record ${metric.label}.`);
     return el('span', { id: 'spent', class: 'faint' },
         el('b', {}, figure(spent, amountIn(metric.unit))),
         !metric.unit.endsWith(metric.label) && ` of ${metric.label}`,
         ` in ${counted(threads, 'thread')}`, runs > 1 && `, in the mean of ${runs} runs`, page.comparison && ' of B',
         metric.isMax && page.threads.some(thread => thread.process > 0) && ', in the process that had the most',
         range && ', in the range',
+        unknownRanks > 0 && el('span', { class: 'caution' }, `${counted(unknownRanks, 'rank')} did not record it`),
         range && !isOfStates(metric) && el('span', { class: 'caution' }, 'estimated from when each stack ran'),
         hasTooFewSamples(selection) &&
             el('span', { class: 'caution' }, `${counted(selection.samples, 'sample')}: too few to rank functions by`));

@@ -15,17 +15,22 @@ const MAX_COLUMNS = 128, MAX_LABELS = 8, SHADES = 3;
 // pale.
 const LEAST_RANGE = 0.1;
 
-const ranks = page.heat?.ranks ?? [];
-const perColumn = Math.ceil(ranks.length / MAX_COLUMNS), columns = Math.ceil(ranks.length / perColumn);
+/** @typedef {{ ranks: number[], perColumn: number, columns: number }} Layout */
+
+/** @param {number[]} ranks @returns {Layout} */
+function layOut(ranks) {
+    const perColumn = Math.ceil(ranks.length / MAX_COLUMNS);
+    return { ranks, perColumn, columns: Math.ceil(ranks.length / perColumn) };
+}
 
 /** @param {number} rank */
 const flameOf = rank => ({ view: 'flame', rank: String(rank), thread: '' });
 
 /**
  * A column of several ranks shows the one farthest from the mean, so that no outlier is lost.
- * @param {Float64Array} values @param {number} mean @param {number} column
+ * @param {Layout} layout @param {Float64Array} values @param {number} mean @param {number} column
  */
-function farthest(values, mean, column) {
+function farthest({ ranks, perColumn }, values, mean, column) {
     let best = column * perColumn;
     for (let i = best; i < Math.min((column + 1) * perColumn, ranks.length); i++)
         best = Math.abs(values[i] - mean) > Math.abs(values[best] - mean) ? i : best;
@@ -41,10 +46,13 @@ function colorOf(shade, side) {
                  : 'var(--grid)';
 }
 
-/** @param {HeatRow} row @param {Float64Array} values @param {number} range @param {(value: number) => string} format */
-function strip({ fn, mean }, values, range, format) {
-    return el('div', { class: 'heat', mouseleave: hideTip }, Array.from({ length: columns }, (_, column) => {
-        const at = farthest(values, mean, column), value = values[at], rank = ranks[at];
+/**
+ * @param {Layout} layout @param {HeatRow} row @param {Float64Array} values @param {number} range
+ * @param {(value: number) => string} format
+ */
+function strip(layout, { fn, mean }, values, range, format) {
+    return el('div', { class: 'heat', mouseleave: hideTip }, Array.from({ length: layout.columns }, (_, column) => {
+        const at = farthest(layout, values, mean, column), value = values[at], rank = layout.ranks[at];
         const shade = Math.round(SHADES * Math.abs(value - mean) / range);
         return el('data', {
             value,
@@ -58,18 +66,18 @@ function strip({ fn, mean }, values, range, format) {
     }));
 }
 
-function ruler() {
+/** @param {Layout} layout */
+function ruler({ ranks, perColumn, columns }) {
     const step = 2 ** Math.max(0, Math.ceil(Math.log2(columns / MAX_LABELS)));
     return el('div', { class: 'heat numbers' }, Array.from({ length: columns }, (_, column) =>
         el('span', { class: step === 1 && 'centred' }, column % step === 0 && String(ranks[column * perColumn]))));
 }
 
-/** @param {import('../data/page.js').Metric} metric */
-function heatCard({ name, label, unit }) {
-    const packed = page.heat?.maps.find(each => each.metric === name);
+/** @param {import('../data/page.js').Metric} metric @param {import('../data/page.js').HeatMap} [packed] */
+function heatCard({ label, unit }, packed) {
     if (!packed?.rows.length)
         return null;
-    const { rows, firstCell } = packed;
+    const { ranks, rows, firstCell } = packed, layout = layOut(ranks), { perColumn } = layout;
     const range = largestOf([LEAST_RANGE * rows.reduce((sum, row) => sum + row.mean, 0),
         ...rows.flatMap(row => [row.max - row.mean, row.mean - row.min])]);
     const format = amountIn(unit), scale = columnScale(unit, largestOf(rows.map(row => row.max)));
@@ -81,10 +89,10 @@ function heatCard({ name, label, unit }) {
     const map = table('heat', rows, [
         textColumn('Function', 'name', () => '',
             row => [functionLink(row.fn), row.isNoise && el('span', { class: 'faint' }, '\u00a0~')]),
-        textColumn('', 'text', () => '', row => strip(row, valuesOf(row), range, format)),
+        textColumn('', 'text', () => '', row => strip(layout, row, valuesOf(row), range, format)),
         numberColumn('Mean', row => row.mean, scale), extreme('Least', 'min'), extreme('Most', 'max'),
     ], { sorts: false });
-    map.querySelector('th.text')?.append(ruler());
+    map.querySelector('th.text')?.append(ruler(layout));
     return card(`Each function's own ${label}, by rank`,
         legend([['less-3', `${format(range)} below its mean`], ['grid', 'Near it'], ['more-3', 'As far above']]),
         el('div', { class: 'wide' }, map),
@@ -97,13 +105,17 @@ function heatCard({ name, label, unit }) {
 export const ranksView = {
     name: 'ranks',
     title: 'Ranks',
-    exists: ranks.length > 0,
+    exists: !!page.heat,
     controls: ['metric'],
     keys: ['sort'],
-    build: () => ({
-        element: el('div', { class: 'sheet' },
-            !!page.heat?.missingRanks.length && card('Before you compare ranks', null, notes(page.heat.missingRanks)),
-            heatCard(currentSelection().metric), reportCard('mpi'), reportCard('ranks'),
-            el('div', {}, notes(page.tables.ranks?.remarks ?? []))),
-    }),
+    build: () => {
+        const { metric } = currentSelection(), map = page.heat?.maps.find(each => each.metric === metric.name);
+        const missing = [...page.heat?.missingRanks ?? [], ...map?.missingRanks ?? []];
+        return {
+            element: el('div', { class: 'sheet' },
+                missing.length > 0 && card('Before you compare ranks', null, notes(missing)),
+                heatCard(metric, map), reportCard('mpi'), reportCard('ranks'),
+                el('div', {}, notes(page.tables.ranks?.remarks ?? []))),
+        };
+    },
 };

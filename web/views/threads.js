@@ -2,7 +2,7 @@
 import { card, el, figure, legend } from '../base/dom.js';
 import { amountIn, columnScale, count, largestOf } from '../data/format.js';
 import { page } from '../data/page.js';
-import { countRuns, threadOrder, threadName } from '../data/selection.js';
+import { countRuns, findUnknown, threadOrder, threadName, weighRuns } from '../data/selection.js';
 import { isOfStates, isStateMeasure, STATES, stateNamed, stateOfCost } from '../data/states.js';
 import { chosen, link } from '../base/url_state.js';
 
@@ -55,9 +55,12 @@ function identify(thread, number) {
 function addUpGroups({ costs, includes, metric, range }) {
     /** @type {Map<string, Group>} */
     const groups = new Map();
+    const byState = isOfStates(metric), measures = byState ? isStateMeasure : metric.includes;
+    const isUnknown = byState ? [] : findUnknown(metric);
+    const isUsed = page.threads.map(({ run, givesTimes }, i) =>
+        byState ? givesTimes : metric.runs[run] && !isUnknown[i]);
     const groupOf = page.threads.map((thread, i) => {
-        if (!(isOfStates(metric) ? thread.givesTimes : metric.runs[thread.run]) ||
-            !['', String(thread.rank)].includes(chosen('rank')))
+        if (!isUsed[i] || !['', String(thread.rank)].includes(chosen('rank')))
             return null;
         const [label, urlState] = identify(thread, numbers[i]);
         const group = groups.get(label) ??
@@ -66,8 +69,7 @@ function addUpGroups({ costs, includes, metric, range }) {
         groups.set(label, group);
         return group;
     });
-    const byState = isOfStates(metric), measures = byState ? isStateMeasure : metric.includes;
-    const divisor = range ? 1 : byState ? runs : metric.runs.filter(Boolean).length;
+    const weights = weighRuns(isUsed, isUnknown);
     /** @type {Map<Group, Map<number, number>>} Each process's amount, for a metric that combines by maximum. */
     const peaks = new Map();
     for (let row = 0; row < costs.count; row++) {
@@ -75,7 +77,7 @@ function addUpGroups({ costs, includes, metric, range }) {
         if (!group || !(costs.value[row] > 0) || !measures[costs.measure[row]])
             continue;
         if (!metric.isMax) {
-            group.amounts[stateOfCost(costs, row)] += costs.value[row] / divisor;
+            group.amounts[stateOfCost(costs, row)] += costs.value[row] * (range ? 1 : weights[costs.thread[row]]);
             continue;
         }
         const own = peaks.get(group) ?? new Map(), { process } = page.threads[costs.thread[row]];

@@ -3,10 +3,12 @@
 #include "analysis/compare/changes.h"
 #include "analysis/events/gpu.h"
 #include "analysis/overview.h"
+#include "analysis/ranks/ranks.h"
 #include "analysis/runs.h"
 #include "base/fail.h"
 
 #include <math.h>
+#include <string.h>
 
 static double device_seconds(const struct scope *scope)
 {
@@ -80,6 +82,47 @@ static bool add_side(struct comparison *comparison, const struct compare_input *
            check_units(first, first->totals.unit, &side, totals.unit, err);
 }
 
+/* Returns whether one of the `lacking` ranks has the scope's metric in another run. */
+static bool is_known_elsewhere(const struct scope *scope, const GArray *lacking)
+{
+    g_autoptr(RankList) known = rank_list_of_metric(scope);
+    for (guint i = 0; i < lacking->len; i++) {
+        const struct rank_range *range = PROFILE_ROW(lacking, rank_range, i);
+        for (int64_t rank = range->first; rank <= range->last; rank++)
+            if (rank_list_find(known, (int32_t)rank) != PROFILE_NONE)
+                return true;
+    }
+    return false;
+}
+
+/* A job's total is the sum over the ranks that recorded the metric. Such totals can be compared
+ * only if the same ranks are left out of every run of every side. */
+static bool check_ranks(const GArray *sides, const char *metric, GError **err)
+{
+    bool is_any_unknown = false;
+    for (guint i = 0; i < sides->len; i++)
+        is_any_unknown |= PROFILE_ROW(sides, side, i)->profile->unknown_measures->len > 0;
+    g_autoptr(GArray) first = NULL;
+    for (guint i = 0; is_any_unknown && i < sides->len; i++) {
+        const struct side *side = PROFILE_ROW(sides, side, i);
+        struct selection selection = side->scope->selection;
+        selection.metric = metric ? metric : selection.metric;
+        g_autoptr(Scope) scope = scope_new(side->profile, selection, NULL);
+        if (!scope)
+            continue;
+        g_autoptr(GArray) lacking = ranks_without_metric(scope, scope->metric);
+        first = first ? first : g_array_ref(lacking);
+        if (lacking->len != first->len || is_known_elsewhere(scope, lacking) ||
+            (first->len &&
+             memcmp(first->data, lacking->data, first->len * sizeof(struct rank_range)) != 0))
+            return fail(err,
+                        "the ranks that recorded '%s' are not the same in every run, so its totals "
+                        "cannot be compared; use --rank to choose a rank that always has it",
+                        scope->metric->name);
+    }
+    return true;
+}
+
 static struct measurements totals_of(const struct side *side)
 {
     return (struct measurements){ (double *)side->totals.values->data,
@@ -127,6 +170,9 @@ struct comparison *comparison_new(const struct compare_input *inputs, int32_t co
     for (int32_t i = 0; i < count; i++)
         if (!add_side(comparison, &inputs[i], selection, err))
             return NULL;
+    if (!check_ranks(comparison->sides, NULL, err) ||
+        (design.by && !check_ranks(comparison->sides, design.by, err)))
+        return NULL;
     const struct side *sides = PROFILE_ROW(comparison->sides, side, 0);
     for (int32_t before = 0; before < count; before++) {
         for (int32_t after = before + 1; after < count; after++) {

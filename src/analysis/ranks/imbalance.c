@@ -279,7 +279,7 @@ static int by_sure_excess(const void *first, const void *second)
 
 GArray *imbalance_rows(const struct scope *scope)
 {
-    GArray *rows = find_rows(scope, rank_list_new, false);
+    GArray *rows = find_rows(scope, rank_list_of_metric, false);
     g_array_sort(rows, by_sure_excess);
     return rows;
 }
@@ -311,7 +311,8 @@ int imbalance_compare_sums(const void *first, const void *second)
 
 GArray *imbalance_mpi_rows(const struct scope *scope)
 {
-    GArray *rows = find_rows(scope, rank_list_new, true);
+    bool divides_wall = measures_divide_wall(scope->profile);
+    GArray *rows = find_rows(scope, divides_wall ? rank_list_new : rank_list_of_metric, true);
     g_array_sort(rows, imbalance_compare_sums);
     return rows;
 }
@@ -319,7 +320,7 @@ GArray *imbalance_mpi_rows(const struct scope *scope)
 double *imbalance_matrix(const struct scope *scope, const GArray *rows)
 {
     g_autoptr(Scope) folded = mpi_fold(scope);
-    g_autoptr(RankList) ranks = rank_list_new(folded);
+    g_autoptr(RankList) ranks = rank_list_of_metric(folded);
     g_autofree double **lines = g_new0(double *, scope->profile->functions->len);
     double *matrix = g_new0(double, (size_t)rows->len * ranks->count);
     for (size_t i = 0; i < rows->len; i++)

@@ -16,9 +16,9 @@ struct imbalance_row {
     bool is_work;
 };
 
-/* Returns an array of struct imbalance_row, which is empty with fewer than two ranks.
- * Significant rows come first, the program's own work before MPI calls, and then the largest
- * excess. */
+/* Returns an array of struct imbalance_row, which is empty unless two ranks or more have the
+ * scope's metric. Significant rows come first, the program's own work before MPI calls, and then
+ * the largest excess. */
 GArray *imbalance_rows(const struct scope *scope);
 /* Returns such rows for the threads that peers.h lists. Their extents name tids instead of ranks.
  */
@@ -28,6 +28,6 @@ GArray *imbalance_mpi_rows(const struct scope *scope);
 /* Orders rows by descending self.sum. */
 int imbalance_compare_sums(const void *first, const void *second);
 
-/* Returns a matrix of self times, with a row for each of `rows` and a column for each of
- * `ranks`. The caller frees it. */
+/* Returns a matrix of self times, with a row for each of `rows` and a column for each rank of
+ * rank_list_of_metric(). The caller frees it. */
 double *imbalance_matrix(const struct scope *scope, const GArray *rows);

@@ -27,7 +27,8 @@ int32_t rank_list_find(const struct rank_list *list, int32_t rank)
     return found ? (int32_t)(found - list->numbers) : PROFILE_NONE;
 }
 
-struct rank_list *rank_list_new(const struct scope *scope)
+/* Lists only the ranks that have a thread with a weight in `required`, unless that is NULL. */
+static struct rank_list *list_ranks(const struct scope *scope, const double *required)
 {
     int32_t threads = (int32_t)scope->profile->threads->len;
     struct rank_list list = { .numbers = g_new(int32_t, threads + 1),
@@ -35,7 +36,7 @@ struct rank_list *rank_list_new(const struct scope *scope)
     g_auto(Interner) ranks = { 0 }, timed = { 0 }, counted = { 0 }, measured = { 0 };
     const double *metric_weights = scope_metric_weights(scope).of_threads;
     for (int32_t i = 0; i < threads; i++)
-        if (chosen_rank(scope, i) != PROFILE_NONE)
+        if (chosen_rank(scope, i) != PROFILE_NONE && (!required || required[i] > 0))
             list.numbers[interner_row(&ranks, chosen_rank(scope, i))] = chosen_rank(scope, i);
     list.count = (int32_t)ranks.count;
     qsort(list.numbers, list.count, sizeof *list.numbers, compare_ints);
@@ -53,6 +54,25 @@ struct rank_list *rank_list_new(const struct scope *scope)
             list.counted_runs[at] += interner_add_new_pair(&counted, run, at);
     }
     return g_memdup2(&list, sizeof list);
+}
+
+struct rank_list *rank_list_new(const struct scope *scope)
+{
+    return list_ranks(scope, NULL);
+}
+
+struct rank_list *rank_list_of_metric(const struct scope *scope)
+{
+    /* A profile that has only a counting run has no metric at all, but its calls are known. */
+    if (scope_metric_weights(scope).runs == 0)
+        return rank_list_new(scope);
+    struct selection selection = scope->selection;
+    selection.peaks = PEAK_OF_EACH_PROCESS;
+    g_autoptr(Scope) all = scope_takes_largest(scope, scope->metric)
+                               ? scope_new(scope->profile, selection, NULL)
+                               : NULL;
+    scope = all ? all : scope;
+    return list_ranks(scope, scope_metric_weights(scope).of_threads);
 }
 
 void rank_list_free(struct rank_list *list)
@@ -144,17 +164,19 @@ static void add_threads(struct rank_row *rows, const struct scope *scope,
         if (mpi_is_apart(calls, s.cost->node))
             compute_s[s.cost->thread] += s.cost->value;
     bool is_divided = divides_wall ? run.sampler != NULL : measure_is_time(scope->metric);
+    const double *metric_weights = scope_metric_weights(scope).of_threads;
     for (guint i = 0; i < profile->threads->len; i++) {
         const struct thread *thread = PROFILE_ROW(profile->threads, thread, i);
         if (list->of_thread[i] == PROFILE_NONE || scope->time_weights[i] == 0)
             continue;
+        bool is_known = is_divided && (divides_wall || metric_weights[i] > 0);
         struct rank_row *row = &rows[list->of_thread[i]];
         int32_t runs = list->timed_runs[list->of_thread[i]];
         row->cpu_s += thread->cpu_s / runs;
         row->runnable_s += thread->runnable_s / runs;
         row->blocked_s += thread->blocked_s / runs;
-        row->mpi_s += is_divided ? mpi_s[i] / runs : NAN;
-        row->compute_s += is_divided ? compute_s[i] / runs : NAN;
+        row->mpi_s += is_known ? mpi_s[i] / runs : NAN;
+        row->compute_s += is_known ? compute_s[i] / runs : NAN;
     }
 }
 
@@ -220,6 +242,17 @@ void ranks_add_to_ranges(GArray *ranges, int32_t first, int32_t last)
         profile_add(ranges, &(struct rank_range){ first, last });
 }
 
+/* Sorts `parts`, and returns new ranges in which those that touch or overlap are one. */
+static GArray *join_ranges(GArray *parts)
+{
+    g_array_sort(parts, compare_ints);
+    GArray *ranges = g_array_new(false, false, sizeof(struct rank_range));
+    for (guint i = 0; i < parts->len; i++)
+        ranks_add_to_ranges(ranges, PROFILE_ROW(parts, rank_range, i)->first,
+                            PROFILE_ROW(parts, rank_range, i)->last);
+    return ranges;
+}
+
 static int by_run_and_rank(const void *first, const void *second)
 {
     const struct process *a = first, *b = second;
@@ -243,10 +276,20 @@ GArray *ranks_missing(const struct profile *profile)
         if (is_last && process->rank < run->rank_count - 1)
             profile_add(gaps, &(struct rank_range){ process->rank + 1, run->rank_count - 1 });
     }
-    g_array_sort(gaps, compare_ints);
-    GArray *ranges = g_array_new(false, false, sizeof(struct rank_range));
-    for (guint i = 0; i < gaps->len; i++)
-        ranks_add_to_ranges(ranges, PROFILE_ROW(gaps, rank_range, i)->first,
-                            PROFILE_ROW(gaps, rank_range, i)->last);
-    return ranges;
+    return join_ranges(gaps);
+}
+
+GArray *ranks_without_metric(const struct scope *scope, const struct measure *metric)
+{
+    const struct profile *profile = scope->profile;
+    g_autofree bool *is_used = scope_find_runs(profile, metric);
+    g_autofree bool *is_unknown = measures_find_unknown(profile, metric);
+    g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(struct rank_range));
+    for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
+        int32_t rank = chosen_rank(scope, i);
+        if (rank != PROFILE_NONE && is_used[profile_process_of(profile, i)->run] &&
+            is_unknown[PROFILE_ROW(profile->threads, thread, i)->process])
+            profile_add(ranks, &(struct rank_range){ rank, rank });
+    }
+    return join_ranges(ranks);
 }

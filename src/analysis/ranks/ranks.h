@@ -15,6 +15,8 @@ typedef struct rank_list {
 } RankList;
 
 struct rank_list *rank_list_new(const struct scope *scope);
+/* Like rank_list_new, but leaves out the ranks in which the scope's metric is unknown. */
+struct rank_list *rank_list_of_metric(const struct scope *scope);
 void rank_list_free(struct rank_list *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RankList, rank_list_free)
 /* Returns the index of `rank` in the list, or PROFILE_NONE. */
@@ -60,6 +62,9 @@ struct rank_range {
 /* Returns an array of struct rank_range: the ranks that a run was launched with, but that the
  * profile lacks. */
 GArray *ranks_missing(const struct profile *profile);
+/* Returns an array of struct rank_range: the scope's ranks that did not record `metric` in a run
+ * whose other ranks did. */
+GArray *ranks_without_metric(const struct scope *scope, const struct measure *metric);
 /* Appends a range, or extends the last one if they touch. Add ranges in ascending order of
  * `first`. */
 void ranks_add_to_ranges(GArray *ranges, int32_t first, int32_t last);

@@ -87,8 +87,10 @@ struct tau_export tau_export_new(const struct scope *scope)
     /* Threads without a rank, such as a launcher's, go in a node after the last rank. */
     g_autoptr(RankList) ranks = rank_list_new(scope);
     g_autofree int *threads = g_new0(int, ranks->count + 1);
+    /* TAU's formats cannot say "unknown", so a thread without the metric is left out. */
+    const double *metric_weights = scope_metric_weights(scope).of_threads;
     for (int32_t i = 0; i < (int32_t)profile->threads->len; i++) {
-        if (scope->time_weights[i] == 0)
+        if (scope->time_weights[i] == 0 || metric_weights[i] == 0)
             continue;
         int32_t at = ranks->of_thread[i];
         int node = at != PROFILE_NONE ? ranks->numbers[at]

@@ -354,6 +354,7 @@ void data_quality_print_brief(FILE *out, const struct style *style, const struct
         say_samples(&quality, has_enough_samples(&quality) ? "" : ": too few to rank functions by");
         say_gaps(&quality);
     }
+    missing_ranks_print_without(out, style, scope, scope->metric);
     say_notes(&quality);
 }
 

@@ -135,3 +135,16 @@ void missing_ranks_print(FILE *out, const struct style *style, const struct prof
     for (guint i = 0; i < sentences->len; i++)
         text_print_wrapped(out, style, sentences->pdata[i]);
 }
+
+void missing_ranks_print_without(FILE *out, const struct style *style, const struct scope *scope,
+                                 const struct measure *metric)
+{
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) ranges = ranks_without_metric(scope, metric);
+    g_autofree char *rest = g_strdup_printf(
+        " not record %s%s. Totals and means cover only what was recorded.", metric->label,
+        overview_timed_runs(scope->profile) > 1 ? " in one or more of the runs" : "");
+    say_of_ranks(sentences, ranges, (const char *[]){ "did", "did" }, rest);
+    if (sentences->len > 0)
+        text_print_wrapped(out, style, sentences->pdata[0]);
+}

@@ -168,8 +168,22 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     return value;
 }
 
-static json_t *metrics_value(const struct profile *profile)
+/* Frees `ranges`, which holds struct rank_range. */
+static json_t *ranges_value(GArray *ranges)
 {
+    json_t *list = json_array();
+    for (unsigned i = 0; i < ranges->len; i++) {
+        const struct rank_range *range = PROFILE_ROW(ranges, rank_range, i);
+        json_array_append_new(list,
+                              json_pack("{si si}", "first", range->first, "last", range->last));
+    }
+    g_array_unref(ranges);
+    return list;
+}
+
+static json_t *metrics_value(const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
     json_t *list = json_array();
     g_autoptr(GPtrArray) metrics = measures_list_metrics(profile);
     for (guint i = 0; i < metrics->len; i++) {
@@ -180,13 +194,14 @@ static json_t *metrics_value(const struct profile *profile)
             if (is_used[run])
                 json_array_append_new(runs, json_integer(run));
         // clang-format off
-        json_array_append_new(list, json_pack("{ss ss ss ss sb so}",
+        json_array_append_new(list, json_pack("{ss ss ss ss sb so so}",
             "name", metric->name,
             "label", metric->label,
             "unit", metric->unit,
             "combine", measure_combine_names[metric->combine],
             "sampled", metric->is_sampled,
-            "runs", runs));
+            "runs", runs,
+            "missing_ranks", ranges_value(ranks_without_metric(scope, metric))));
         // clang-format on
     }
     return list;
@@ -247,18 +262,6 @@ static json_t *timeline_value(const struct profile *profile)
                      cut);
 }
 
-static json_t *missing_ranks_value(const struct profile *profile)
-{
-    json_t *list = json_array();
-    g_autoptr(GArray) ranges = ranks_missing(profile);
-    for (unsigned i = 0; i < ranges->len; i++) {
-        const struct rank_range *range = PROFILE_ROW(ranges, rank_range, i);
-        json_array_append_new(list,
-                              json_pack("{si si}", "first", range->first, "last", range->last));
-    }
-    return list;
-}
-
 static json_t *health_value(const struct scope *scope, const struct run *run)
 {
     struct health health = overview_health(scope);
@@ -280,7 +283,7 @@ static json_t *health_value(const struct scope *scope, const struct run *run)
     json_object_set_new(value, "tare_bytes", nullable_integer(run->tare_bytes));
     json_object_set_new(value, "clock_cost", nullable_real(run->clock_cost_s));
     json_object_set_new(value, "uncounted_threads", json_integer(health.uncounted_threads));
-    json_object_set_new(value, "missing_ranks", missing_ranks_value(scope->profile));
+    json_object_set_new(value, "missing_ranks", ranges_value(ranks_missing(scope->profile)));
     json_object_set_new(value, "timeline", timeline_value(scope->profile));
     json_object_set_new(value, "not_counted", not_counted_value(scope->profile));
     json_object_set_new(value, "modules", modules_value(scope->profile));
@@ -295,7 +298,7 @@ void json_print(FILE *out, const struct table *table)
     print_value(out, "{\"schema\": ", json_integer(JSON_SCHEMA));
     print_value(out, ",\n \"metric\": ", json_string(scope->selection.metric));
     print_value(out, ",\n \"unit\": ", json_string(scope->metric->unit));
-    print_value(out, ",\n \"metrics\": ", metrics_value(scope->profile));
+    print_value(out, ",\n \"metrics\": ", metrics_value(scope));
     print_value(out, ",\n \"run\": ", run_value(scope->profile, &run));
     for (const struct view *view = views; view->name; view++) {
         if (view_for(view, scope, false) == table->view) {

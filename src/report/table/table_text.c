@@ -1,5 +1,6 @@
 /* Prints a table as text for people: a title, a grid and footnotes. */
 #include "analysis/overview.h"
+#include "analysis/ranks/ranks.h"
 #include "report/summary/data_quality.h"
 #include "report/table/columns.h"
 #include "report/table/table_output.h"
@@ -138,18 +139,38 @@ static char *format_cell(const struct page *page, unsigned index, const struct c
     return column->indents ? indent_name(entry, text) : g_steal_pointer(&text);
 }
 
-/* Adds a row with the sums of the entries from `first` on, divided by `divisor`. */
-static void add_sums(const struct page *page, const char *label, unsigned first, double divisor)
+/* Returns what turns the metric's sum over all runs into a total per run. That is NAN if the runs
+ * may differ in which ranks they cover. */
+static double count_metric_runs(const struct scope *scope)
+{
+    int32_t runs = scope_metric_weights(scope).runs;
+    g_autoptr(GArray) lacking = ranks_without_metric(scope, scope->metric);
+    return runs > 1 && lacking->len > 0 ? NAN : (double)runs;
+}
+
+/* Adds a row with the sums of the entries from `first` on, divided by `runs`, or with their means
+ * if `runs` is 0. Like the title, a column of the metric covers the entries in which it is known.
+ */
+static void add_sums(const struct page *page, const char *label, unsigned first, int32_t runs)
 {
     const struct table *table = page->table;
     for (unsigned c = 0; c < page->columns->len; c++) {
         const struct column *column = page->columns->pdata[c];
-        double sum = 0;
-        for (unsigned i = first; column->adds && i < table->passed; i++)
-            sum += table_cell(table, table_entry(table, i), column).number;
+        double sum = 0, known = 0;
+        for (unsigned i = first; column->adds && i < table->passed; i++) {
+            double number = table_cell(table, table_entry(table, i), column).number;
+            if (isnan(number) && column->is_of_metric)
+                continue;
+            sum += number;
+            known++;
+        }
+        double divisor = runs == 0                          ? known
+                         : runs > 1 && column->is_of_metric ? count_metric_runs(table->scope)
+                                                            : runs;
         bool is_name = column->is_label || g_strcmp0(column->key, "name") == 0;
-        grid_take(page->grid, column->adds ? format_number(page, column, sum / divisor)
-                                           : g_strdup(is_name ? label : NULL));
+        grid_take(page->grid, column->adds
+                                  ? format_number(page, column, known ? sum / divisor : NAN)
+                                  : g_strdup(is_name ? label : NULL));
     }
 }
 
@@ -186,7 +207,7 @@ static void fill_grid(const struct page *page)
     if (table->view->shows_mean && table->passed > 1) {
         int32_t runs = table->view->spans_runs ? 1 : table->scope->runs;
         add_sums(page, runs > 1 ? "total per run" : "total", 0, runs);
-        add_sums(page, "mean", 0, table->passed);
+        add_sums(page, "mean", 0, 0);
     }
 }
 
@@ -216,10 +237,17 @@ static char *describe_spending(const struct table *table)
         spent += s.value;
     GString *text = g_string_new(NULL);
     append_amount(text, metric, spent);
-    text_append(text, scope->selection.mean ? " in the mean of " : " in ",
-                weights.ranks > 1 ? text_counted(weights.ranks, "rank", "ranks")
-                                  : text_counted(weights.threads, "thread", "threads"),
-                "");
+    g_string_append(text, scope->selection.mean ? " in the mean of " : " in ");
+    g_autoptr(GArray) lacking = ranks_without_metric(scope, metric);
+    if (lacking->len > 0 && weights.ranks > 0 && weights.ranks < scope->ranks) {
+        text_append(text, "the ", text_count(weights.ranks), "");
+        text_append(text, " of ", text_count(scope->ranks), " ranks that recorded it");
+    } else {
+        text_append(text, "",
+                    weights.ranks > 1 ? text_counted(weights.ranks, "rank", "ranks")
+                                      : text_counted(weights.threads, "thread", "threads"),
+                    "");
+    }
     if (scope->selection.rank != PROFILE_NONE)
         g_string_append_printf(text, " of rank %d", scope->selection.rank);
     if (scope_takes_largest(scope, metric))

@@ -168,6 +168,6 @@ void ranks_remark_on_mpi(FILE *out, const struct style *style, const struct scop
 
 void ranks_remark_on_imbalance(FILE *out, const struct style *style, const struct scope *scope)
 {
-    if (!print_how_to_record(out, style, scope) && scope->ranks == 1)
+    if (!print_how_to_record(out, style, scope) && scope_metric_weights(scope).ranks == 1)
         text_print_wrapped(out, style, "Imbalance takes two ranks or more.");
 }
