@@ -76,6 +76,65 @@ static void test_end_of_long_idle(void)
     }
 }
 
+#define WAIT_CALLS                                                                                 \
+    "\"$TARE\" report --format json --view waits p.tare | jq -r '.waits | map(select(.seconds > "  \
+    "0.03 and .kind != \"sleep\") | \"\\(.where) \\(.kind) \\(.call) \\(.object) \\(if .kind == "  \
+    "\"lock\" and .call != \"sem_wait\" then .holder else null end)\") | "                         \
+    "unique[]'"
+
+/* Without its debug file, libc has no names for the functions that really wait. A copy without a
+ * build id has no debug file. */
+static void test_libc_waits(const void *preparation)
+{
+    g_autoptr(Scratch) scratch =
+        program_build("wait-calls.c", "gcc -O2 -g -pthread -Wl,-rpath,'$ORIGIN'");
+    scratch_run(scratch, "%s && \"$TARE\" run -q -o p.tare ./wait-calls libc",
+                (const char *)preparation);
+    assert_prints(scratch, WAIT_CALLS,
+                  "c11_join join futex thread third null\n"
+                  "condition other pthread_cond_wait changed null\n"
+                  "inheriting_lock lock mutex inheriting hold_all\n"
+                  "join join futex thread first null\n"
+                  "read_lock lock rwlock table hold_all\n"
+                  "robust_lock lock mutex robust hold_all\n"
+                  "timed_join join futex thread second null\n"
+                  "timed_lock lock mutex plain hold_all\n"
+                  "timed_token lock sem_wait tokens null\n"
+                  "token lock sem_wait tokens null\n");
+}
+
+static bool skipped_if_refused(const struct scratch *scratch, const char *group)
+{
+    enum { REFUSED = 77 };
+    g_autoptr(Outcome) ran =
+        scratch_try(scratch, "\"$TARE\" run -o p.tare ./wait-calls %s 2>summary", group);
+    if (ran->status == REFUSED)
+        g_test_skip("the kernel refuses these system calls");
+    else
+        g_assert_cmpint(ran->status, ==, 0);
+    return ran->status == REFUSED;
+}
+
+static void test_futex_waitv(void)
+{
+    g_autoptr(Scratch) scratch = program_build("wait-calls.c", "gcc -O2 -g -pthread");
+    if (!skipped_if_refused(scratch, "futex"))
+        assert_prints(scratch, WAIT_CALLS, "several_futexes lock futex_waitv null null\n");
+}
+
+static void test_io_uring(void)
+{
+    g_autoptr(Scratch) scratch = program_build("wait-calls.c", "gcc -O2 -g -pthread");
+    if (skipped_if_refused(scratch, "io_uring"))
+        return;
+    assert_prints(scratch, WAIT_CALLS,
+                  "null other kernel worker null null\n"
+                  "read_through_ring io io_uring_enter null null\n");
+    scratch_run(scratch, "! grep 'not counted' summary");
+    g_autoptr(json_t) report = report_read(scratch, "p.tare");
+    report_assert_calls(report, "read_through_ring", 20);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -86,5 +145,12 @@ int main(int argc, char **argv)
     g_test_add_data_func("/waits/leaves/gcc", "gcc -O2 -pthread", test_leaves);
     g_test_add_data_func("/waits/leaves/clang", "clang -O2 -pthread", test_leaves);
     g_test_add_func("/waits/end-of-long-idle", test_end_of_long_idle);
+    g_test_add_data_func("/waits/libc/installed", "true", test_libc_waits);
+    g_test_add_data_func("/waits/libc/stripped",
+                         "objcopy -R .note.gnu.build-id -R .gnu_debuglink "
+                         "$(gcc -print-file-name=libc.so.6) libc.so.6",
+                         test_libc_waits);
+    g_test_add_func("/waits/futex-waitv", test_futex_waitv);
+    g_test_add_func("/waits/io-uring", test_io_uring);
     return g_test_run();
 }

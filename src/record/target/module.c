@@ -19,6 +19,7 @@ static void module_free(void *data)
     if (!module)
         return;
     unwind_rules_free(module->rules);
+    g_clear_pointer(&module->futex_uses, g_hash_table_unref);
     plan_free(module->hooks);
     g_free(module->hook_addrs);
     plan_free(module->counting);

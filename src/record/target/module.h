@@ -42,6 +42,7 @@ struct module_file {
     bool has_probes_enabled, is_counted;
     const char *not_counted; /* Why some or all of its calls went uncounted; interned. */
     struct unwind_rules *rules;
+    GHashTable *futex_uses; /* See collect/offcpu/futex_use.c. NULL until it is needed. */
 };
 
 struct module_table {

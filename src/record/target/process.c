@@ -187,7 +187,9 @@ struct traced_thread *process_thread(struct traced_process *process, pid_t tid)
     struct traced_thread *thread = known_thread(process, tid);
     if (thread || task_is_gone(&(struct task){ .pid = process->space.pid, .tid = tid }))
         return thread;
-    return add_thread(process, tid);
+    thread = add_thread(process, tid);
+    thread->is_kernel_worker = task_is_kernel_worker(&thread->task);
+    return thread;
 }
 
 static void find_threads(struct traced_process *process)

@@ -130,6 +130,22 @@ bool task_is_gone(const struct task *task)
     return is_dead(*read_stat(task, line));
 }
 
+/* Returns a number from what read_stat() has returned. `field` counts as in proc(5). */
+static int64_t stat_field(const char *fields, int field)
+{
+    enum { STATE_FIELD = 3 };
+    for (int i = STATE_FIELD; i < field && fields; i++)
+        fields = *fields ? strchr(fields + 1, ' ') : NULL;
+    return fields ? strtoll(fields, NULL, 10) : 0;
+}
+
+bool task_is_kernel_worker(const struct task *task)
+{
+    enum { FLAGS_FIELD = 9, PF_IO_WORKER = 0x10, PF_USER_WORKER = 0x4000 };
+    char line[LINE_BYTES];
+    return stat_field(read_stat(task, line), FLAGS_FIELD) & (PF_IO_WORKER | PF_USER_WORKER);
+}
+
 enum task_state task_read_syscall(struct task *task, struct syscall_state *syscall)
 {
     char line[LINE_BYTES], *next = line;

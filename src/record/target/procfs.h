@@ -37,6 +37,8 @@ enum task_state task_read_syscall(struct task *task, struct syscall_state *sysca
 bool task_is_gone(const struct task *task);
 /* A cheaper test, which is false for a main thread and for one that lingers as a zombie. */
 bool task_has_vanished(const struct task *task);
+/* Whether the kernel has started the thread to work for the process, as io_uring does. */
+bool task_is_kernel_worker(const struct task *task);
 /* Returns an interned string, or NULL. */
 const char *task_name(const struct task *task);
 /* Returns an array of pid_t. */

@@ -26,6 +26,7 @@ struct traced_thread {
     struct task task;
     const char *name; /* Interned, or NULL if it has not been read. */
     int64_t name_due_ns;
+    bool is_kernel_worker; /* The kernel has started it, as for io_uring. It runs no user code. */
 
     int64_t start_ns, polled_ns; /* The recorded part of its life, by CLOCK_MONOTONIC. */
     struct schedstat base, last; /* The kernel's sums at those two times. */

@@ -36,9 +36,7 @@ static void reset(struct traced_thread *thread)
 static void warn_of_unfollowed_thread(const struct traced_process *process,
                                       const struct traced_thread *thread)
 {
-    bool is_kernel_worker = thread->name && g_str_has_prefix(thread->name, "iou-");
-    if (process->shared && !process->is_held && !is_kernel_worker &&
-        thread->last.cpu_ns > NS_PER_MS)
+    if (process->shared && !process->is_held && thread->last.cpu_ns > NS_PER_MS)
         process->shared->page->warnings |= WARNING_LOST_THREAD;
 }
 
@@ -106,13 +104,15 @@ static void append_block(struct calltree *tree, const struct counter_block *bloc
 static bool append_calls(struct traced_process *process, const struct traced_thread *thread,
                          struct raw_profile *raw)
 {
-    if (!thread->page) {
+    if (!thread->page && !thread->is_kernel_worker) {
         warn_of_unfollowed_thread(process, thread);
         return process->counts_in_parent;
     }
-    if (!process->shared->settings.counters_bytes || process->is_damaged ||
+    if (!process->shared || !process->shared->settings.counters_bytes || process->is_damaged ||
         process->has_false_counts || process->is_held)
         return false;
+    if (!thread->page)
+        return true; /* A worker of the kernel's is known to have made no calls. */
     g_autoptr(GArray) calls = read_calls(process, thread);
     process->is_damaged = !calls || !timings_flush(process, thread, state_of(thread)->timings, raw);
     if (process->is_damaged)

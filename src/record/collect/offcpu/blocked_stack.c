@@ -92,7 +92,7 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
     const struct syscall_state *syscall = thread->syscall;
     if (syscall->pc == 0)
         return (struct waiting){ calltree_child(&recording->tree, NO_NODE, SITE_UNSAMPLED),
-                                 wait_type_classify(syscall, space->pid, NULL) };
+                                 wait_type_classify(syscall, NULL) };
 
     g_autofree struct window *window = g_new(struct window, 1);
     window->thread = thread;
@@ -115,7 +115,7 @@ struct waiting blocked_stack_find(const struct blocked_thread *thread, struct ad
         return waiting;
     waiting =
         (struct waiting){ region_stack_add(recording, &source, thread->region, frames, is_whole),
-                          wait_type_classify(syscall, space->pid, frames) };
+                          wait_type_classify(syscall, frames) };
     if (!window->has_moved)
         remember(thread->cache, syscall, waiting);
     return waiting;

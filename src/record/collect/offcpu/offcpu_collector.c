@@ -58,7 +58,8 @@ static int32_t wait_with_holder(const struct traced_thread *thread)
 static void on_blocked(struct traced_thread *thread, const struct syscall_state *syscall)
 {
     struct offcpu_state *state = offcpu_state_of(thread);
-    struct waiting waiting = current_wait_find(thread, &thread->last, syscall, &state->owner_addr);
+    struct waiting waiting =
+        current_wait_find(thread, &thread->last, syscall, &state->owner_addr, &state->join_addr);
     state->wait = waiting.wait;
     offcpu_times_begin_wait(&state->times, waiting.node, wait_with_holder(thread));
 }
@@ -77,6 +78,18 @@ static void on_sample(struct traced_thread *thread, const struct stack_sample *s
     lock_owner_note_sample(thread, sample);
 }
 
+/* A join often begins before the thread that it waits for has run. */
+static void find_joined_thread(const struct traced_thread *thread)
+{
+    struct offcpu_state *state = offcpu_state_of(thread);
+    int32_t join =
+        state->join_addr ? current_wait_for_join(thread, state->join_addr) : PROFILE_NONE;
+    if (join == PROFILE_NONE)
+        return;
+    state->wait = state->times.wait = join;
+    state->join_addr = 0;
+}
+
 /* A lock may change hands during one wait. A thread that has been woken and has no core yet keeps
  * its last holder, from whom that time will be taken back. */
 static void after_poll(struct traced_thread *thread)
@@ -84,6 +97,7 @@ static void after_poll(struct traced_thread *thread)
     struct offcpu_times *times = &offcpu_state_of(thread)->times;
     if (thread->has_run || !times->is_waiting)
         return;
+    find_joined_thread(thread);
     int32_t wait = wait_with_holder(thread);
     if (wait != times->wait &&
         task_read_syscall(&thread->task, &(struct syscall_state){ 0 }) == TASK_BLOCKED)

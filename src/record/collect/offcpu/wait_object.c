@@ -62,8 +62,6 @@ struct wait_object wait_object_find(const struct task *task, const struct syscal
     switch (wait_type_argument(type)) {
     case ARGUMENT_VARIABLE:
         return variable_at(space, arguments[0]);
-    case ARGUMENT_THREAD:
-        return (struct wait_object){ OBJECT_THREAD, 0, (uint32_t)arguments[2] };
     case ARGUMENT_DESCRIPTOR:
         return described_as(fd_describe(&space->sockets, task, (int)arguments[0]));
     case ARGUMENT_POLLED:

@@ -1,12 +1,24 @@
 #include "record/collect/offcpu/wait_type.h"
 
 #include "binary/functions/symtab.h"
+#include "record/collect/offcpu/futex_use.h"
 #include "record/target/module.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/syscall.h>
+
+/* Older headers lack these. The calls have the same numbers on every architecture. */
+#ifndef SYS_futex_waitv
+#define SYS_futex_waitv 449
+#endif
+#ifndef SYS_futex_wait
+#define SYS_futex_wait 455
+#endif
+#ifndef FUTEX_LOCK_PI2
+#define FUTEX_LOCK_PI2 13
+#endif
 
 enum {
     UNKNOWN,
@@ -23,6 +35,7 @@ enum {
     GPU,
     CORE,
     SPINNING,
+    KERNEL_WORKER,
 };
 
 // clang-format off
@@ -38,7 +51,7 @@ static const struct {
     enum wait_argument argument;
 } table[] = {
     [UNKNOWN] = { SYSCALL_UNKNOWN, WAIT_OTHER, NULL, ARGUMENT_NONE },
-    [JOIN] = { SYSCALL_UNKNOWN, WAIT_JOIN, "futex", ARGUMENT_THREAD },
+    [JOIN] = { SYSCALL_UNKNOWN, WAIT_JOIN, "futex", ARGUMENT_NONE },
     [MUTEX] = { SYSCALL_UNKNOWN, WAIT_LOCK, "mutex", ARGUMENT_VARIABLE },
     [RWLOCK] = { SYSCALL_UNKNOWN, WAIT_LOCK, "rwlock", ARGUMENT_VARIABLE },
     [SEMAPHORE] = { SYSCALL_UNKNOWN, WAIT_LOCK, "sem_wait", ARGUMENT_VARIABLE },
@@ -51,11 +64,12 @@ static const struct {
     [GPU] = { SYSCALL_UNKNOWN, WAIT_GPU, NULL, ARGUMENT_NONE },
     [CORE] = { SYSCALL_UNKNOWN, WAIT_OTHER, WAIT_CALL_CORE, ARGUMENT_NONE },
     [SPINNING] = { SYSCALL_UNKNOWN, WAIT_OTHER, WAIT_CALL_SPINNING, ARGUMENT_NONE },
+    [KERNEL_WORKER] = { SYSCALL_UNKNOWN, WAIT_OTHER, "kernel worker", ARGUMENT_NONE },
     { SYSCALL_PAGE_FAULT, WAIT_IO, "page fault", ARGUMENT_NONE },
     { SYSCALL_SUSPENDED, WAIT_OTHER, "stopped", ARGUMENT_NONE },
     // clang-format off
     CALL(futex, LOCK, VARIABLE), CALL(flock, LOCK, DESCRIPTOR), CALL(fcntl, LOCK, DESCRIPTOR),
-    BARE(semop, LOCK), BARE(semtimedop, LOCK),
+    CALL(futex_wait, LOCK, VARIABLE), BARE(futex_waitv, LOCK), BARE(semop, LOCK), BARE(semtimedop, LOCK),
 
     BARE(nanosleep, SLEEP), BARE(clock_nanosleep, SLEEP), BARE(rt_sigsuspend, SLEEP),
 
@@ -71,7 +85,8 @@ static const struct {
     CALL(ppoll, IO, POLLED),
     /* These may be waiting for any of several descriptors, or have none. */
     BARE(pselect6, IO), BARE(epoll_pwait, IO), BARE(epoll_pwait2, IO), BARE(io_uring_enter, IO),
-    BARE(io_getevents, IO), BARE(io_pgetevents, IO), BARE(io_submit, IO), BARE(sendfile, IO),
+    BARE(io_uring_register, IO), BARE(io_getevents, IO), BARE(io_pgetevents, IO),
+    BARE(io_submit, IO), BARE(sendfile, IO),
     BARE(splice, IO), BARE(tee, IO), BARE(copy_file_range, IO), BARE(sync, IO), BARE(msync, IO),
     BARE(close, IO), BARE(msgrcv, IO), BARE(msgsnd, IO),
 
@@ -139,33 +154,34 @@ static bool is_for_openmp(const GArray *frames)
     return false;
 }
 
-static int32_t classify_futex(const struct syscall_state *syscall, pid_t pid, const GArray *frames)
+static int32_t classify_futex(const struct syscall_state *syscall, const GArray *frames)
 {
+    static const int32_t types[] = {
+        [FUTEX_USE_JOIN] = JOIN,           [FUTEX_USE_MUTEX] = MUTEX,
+        [FUTEX_USE_RWLOCK] = RWLOCK,       [FUTEX_USE_SEMAPHORE] = SEMAPHORE,
+        [FUTEX_USE_CONDITION] = CONDITION, [FUTEX_USE_BARRIER] = BARRIER,
+    };
     enum { LOCKED_WITH_WAITERS = 2 };
-    uint64_t operation = syscall->arguments[1], command = operation & FUTEX_CMD_MASK;
-    pid_t value = (pid_t)syscall->arguments[2];
-    /* pthread_join waits for the kernel to clear the other thread's id. */
-    if (!(operation & FUTEX_PRIVATE_FLAG) && value > LOCKED_WITH_WAITERS &&
-        !task_is_gone(&(struct task){ .pid = pid, .tid = value }))
-        return JOIN;
-    if (is_for_openmp(frames))
+    uint64_t command = syscall->arguments[1] & FUTEX_CMD_MASK;
+    uint32_t value = (uint32_t)syscall->arguments[2];
+    enum futex_use use = futex_use_find(frames);
+    if (use != FUTEX_USE_JOIN && is_for_openmp(frames))
         return is_inside(frames, "_critical") || is_inside(frames, "omp_set_") ? MUTEX : TEAM;
-    if (is_inside(frames, "pthread_barrier_wait"))
-        return BARRIER;
-    /* A condition's wait also takes its mutex again, but that is a plain FUTEX_WAIT. */
-    if (command == FUTEX_WAIT_BITSET && is_inside(frames, "pthread_cond_"))
-        return CONDITION;
-    if (is_inside(frames, "pthread_rwlock_"))
-        return RWLOCK;
-    if (command == FUTEX_LOCK_PI || is_inside(frames, "lock_contended"))
+    if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
+        is_inside(frames, "lock_contended"))
         return MUTEX;
+    /* A condition's wait also takes its mutex again, but that is a plain FUTEX_WAIT. */
+    if (use == FUTEX_USE_CONDITION && command == FUTEX_WAIT)
+        return MUTEX;
+    if (use != FUTEX_USE_UNKNOWN)
+        return types[use];
     if (is_inside(frames, "__atomic_futex_unsigned"))
         return FUTURE;
-    if (!is_futex_of_libc(frames))
-        return row_of(SYS_futex);
-    if (value == LOCKED_WITH_WAITERS || (uint32_t)value & FUTEX_WAITERS)
-        return MUTEX;
-    return value == 0 ? SEMAPHORE : row_of(SYS_futex);
+    /* A short wait may end before its stack has been read. These are the values of the usual futex
+     * mutex and of the kernel's robust one. */
+    bool looks_like_mutex =
+        command == FUTEX_WAIT && (value == LOCKED_WITH_WAITERS || value & FUTEX_WAITERS);
+    return looks_like_mutex && is_futex_of_libc(frames) ? MUTEX : row_of(SYS_futex);
 }
 
 static bool watches_no_descriptor(const struct syscall_state *syscall)
@@ -183,20 +199,37 @@ static bool is_in_runtime(const GArray *frames)
                ->is_runtime;
 }
 
-int32_t wait_type_classify(const struct syscall_state *syscall, pid_t pid, const GArray *frames)
+int32_t wait_type_classify(const struct syscall_state *syscall, const GArray *frames)
 {
     enum wait_kind kind = table[row_of(syscall->call)].kind;
     /* The runtime also makes an exec or a fork for the program. */
     if (is_in_runtime(frames) && (kind == WAIT_IO || kind == WAIT_LOCK))
         return TARE;
     if (syscall->call == SYS_futex)
-        return classify_futex(syscall, pid, frames);
+        return classify_futex(syscall, frames);
     return watches_no_descriptor(syscall) ? TIMEOUT : row_of(syscall->call);
 }
 
 int32_t wait_type_unknown(void)
 {
     return UNKNOWN;
+}
+
+bool wait_type_may_be_join(int32_t type, const struct syscall_state *syscall)
+{
+    /* The kernel's wake at the end of a thread reaches only those who wait on a shared futex. */
+    return type == JOIN ||
+           (table[type].call == SYS_futex && !(syscall->arguments[1] & FUTEX_PRIVATE_FLAG));
+}
+
+int32_t wait_type_for_join(void)
+{
+    return JOIN;
+}
+
+int32_t wait_type_for_kernel_worker(void)
+{
+    return KERNEL_WORKER;
 }
 
 int32_t wait_type_for_gpu(void)
@@ -222,7 +255,8 @@ int32_t wait_type_for_tare(void)
 enum wait_waker wait_type_waker(int32_t type)
 {
     static const char *const for_signals[] = { "rt_sigsuspend", "rt_sigtimedwait", "pause", NULL };
-    if ((type >= JOIN && type <= FUTURE) || type == SPINNING || table[type].call == SYS_futex)
+    if ((type >= JOIN && type <= FUTURE) || type == SPINNING ||
+        (table[type].name && g_str_has_prefix(table[type].name, "futex")))
         return WAKER_THREAD;
     if (table[type].kind == WAIT_JOIN || table[type].kind == WAIT_LOCK ||
         (table[type].name && g_strv_contains(for_signals, table[type].name)))

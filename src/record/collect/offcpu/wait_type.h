@@ -5,10 +5,14 @@
 #include "profile/profile.h"
 #include "record/target/procfs.h"
 
-/* Returns the type of a wait in process `pid`. `frames` has the thread's unwind_frames, or is NULL
- * if its stack is unknown. */
-int32_t wait_type_classify(const struct syscall_state *syscall, pid_t pid, const GArray *frames);
+/* Returns the type of a wait. `frames` has the thread's unwind_frames, or is NULL if its stack is
+ * unknown. */
+int32_t wait_type_classify(const struct syscall_state *syscall, const GArray *frames);
+/* Returns whether a wait of this `type` is a join, or might be one whose stack was not read. */
+bool wait_type_may_be_join(int32_t type, const struct syscall_state *syscall);
 int32_t wait_type_unknown(void);
+int32_t wait_type_for_join(void);
+int32_t wait_type_for_kernel_worker(void);
 int32_t wait_type_for_gpu(void);
 int32_t wait_type_for_core(void); /* The thread could run, but has no core. */
 int32_t wait_type_for_spinning(void);
@@ -31,7 +35,6 @@ int32_t wait_type_count(void);
 enum wait_argument {
     ARGUMENT_NONE,
     ARGUMENT_VARIABLE,
-    ARGUMENT_THREAD,
     ARGUMENT_DESCRIPTOR,
     ARGUMENT_POLLED,
     ARGUMENT_PATH,
