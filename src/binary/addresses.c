@@ -1,6 +1,6 @@
 #include "binary/addresses.h"
 
-#include "binary/internal.h"
+#include "binary/binary.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "binary/binary.h"
 
 #include "base/fail.h"
-#include "binary/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>

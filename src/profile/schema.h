@@ -1,7 +1,7 @@
 /* schema: the one description of the model's tables, from which they are made, saved, loaded and
  * checked. docs/file-format.md is its manual.
  *
- * To add a column, add a member to the row's struct in profile.h and one line to its fields in
+ * To add a column, add a member to the row's struct in tables.h and one line to its fields in
  * schema.c. Leave `required` unset: a file that lacks the column then loads with the member
  * unknown, or false for a flag. A new table likewise loads as empty. So older files need no
  * migration.
@@ -10,7 +10,7 @@
  * tests/fixtures keeps a file of each version, which must always open. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/tables.h"
 
 enum {
     SCHEMA_APPLICATION_ID = 0x74617265, /* "tare" */

@@ -4,7 +4,6 @@
 #include "binary/demangle.h"
 #include "binary/dwarf/debug_data.h"
 #include "binary/elf/elf_symbols.h"
-#include "binary/internal.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -3,7 +3,6 @@
 #include "base/exhaustion.h"
 #include "base/headroom.h"
 #include "binary/dwarf/expanded_copy.h"
-#include "binary/internal.h"
 
 #include <elfutils/libdwelf.h>
 

@@ -1,5 +1,5 @@
 /* Finds separate debug files where GDB looks for them, on this machine only. */
-#include "binary/internal.h"
+#include "binary/binary.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>

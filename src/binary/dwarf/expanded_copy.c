@@ -3,7 +3,6 @@
 #include "binary/dwarf/expanded_copy.h"
 
 #include "binary/elf/compressed.h"
-#include "binary/internal.h"
 
 #include <gelf.h>
 

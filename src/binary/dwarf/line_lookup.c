@@ -6,7 +6,6 @@
 #include "binary/dwarf/debug_data.h"
 #include "binary/dwarf/die_name.h"
 #include "binary/dwarf/spans.h"
-#include "binary/internal.h"
 
 #include <dwarf.h>
 

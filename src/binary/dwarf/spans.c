@@ -1,7 +1,5 @@
 #include "binary/dwarf/spans.h"
 
-#include "binary/internal.h"
-
 struct span {
     uint64_t addr, end;
     uint64_t max_end; /* The greatest end of this span and those before it. */

@@ -1,8 +1,6 @@
 /* libdw splits .eh_frame into entries, but leaves their addresses encoded. */
 #include "binary/elf/eh_frame.h"
 
-#include "binary/internal.h"
-
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 

@@ -1,7 +1,5 @@
 #include "binary/elf/elf_symbols.h"
 
-#include "binary/internal.h"
-
 #include <gelf.h>
 
 typedef uint32_t unaligned_u32 __attribute__((aligned(1)));

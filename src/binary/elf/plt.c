@@ -1,7 +1,6 @@
 #include "binary/elf/plt.h"
 
 #include "binary/elf/elf_symbols.h"
-#include "binary/internal.h"
 
 #include <gelf.h>
 

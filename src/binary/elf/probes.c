@@ -1,6 +1,5 @@
 #include "binary/elf/probes.h"
 
-#include "binary/internal.h"
 #include "channel/abi.h"
 
 #include <gelf.h>

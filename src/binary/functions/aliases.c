@@ -12,7 +12,6 @@
 #include "binary/dwarf/line_lookup.h"
 #include "binary/functions/compiler_folds.h"
 #include "binary/functions/linker_folds.h"
-#include "binary/internal.h"
 
 #include <dwarf.h>
 

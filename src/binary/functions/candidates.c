@@ -4,7 +4,6 @@
 #include "binary/elf/eh_frame.h"
 #include "binary/elf/elf_symbols.h"
 #include "binary/elf/plt.h"
-#include "binary/internal.h"
 
 struct reader {
     struct binary *binary;

@@ -21,7 +21,6 @@
 #include "binary/dwarf/die_name.h"
 #include "binary/dwarf/line_lookup.h"
 #include "binary/functions/call_text.h"
-#include "binary/internal.h"
 
 #include <dwarf.h>
 

@@ -11,7 +11,6 @@
 #include "binary/demangle.h"
 #include "binary/dwarf/debug_data.h"
 #include "binary/dwarf/die_name.h"
-#include "binary/internal.h"
 
 #include <dwarf.h>
 

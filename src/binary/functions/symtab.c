@@ -2,7 +2,6 @@
 
 #include "binary/demangle.h"
 #include "binary/functions/candidates.h"
-#include "binary/internal.h"
 
 struct symtab {
     GArray *symbols;

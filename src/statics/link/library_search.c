@@ -1,7 +1,6 @@
 #include "statics/link/library_search.h"
 
 #include "binary/elf/elf_symbols.h"
-#include "binary/internal.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "base/fail.h"
 #include "binary/addresses.h"
 #include "binary/elf/elf_symbols.h"
-#include "binary/internal.h"
 #include "statics/link/relocation.h"
 
 #include <gelf.h>

@@ -6,7 +6,6 @@
 #include "binary/addresses.h"
 #include "binary/dwarf/debug_data.h"
 #include "binary/dwarf/die_name.h"
-#include "binary/internal.h"
 #include "statics/link/linkage.h"
 
 #include <dwarf.h>

@@ -1,0 +1,405 @@
+/* tables: the rows of the data model, and struct profile, which holds a table of each kind.
+ * profile.h has the functions that make and read one, and schema.c describes how it is saved.
+ *
+ * Rows refer to each other by index. Strings belong to the profile (see profile_text) and are valid
+ * UTF-8. An unknown value is NULL for a string, NAN for a real number, 0 for a line and
+ * PROFILE_NONE for anything else. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PROFILE_NONE = -1 };
+
+/* The measures that tare's own code refers to by name. profile/measures.c describes them. */
+#define MEASURE_CPU "cpu"
+#define MEASURE_RUNNABLE "runnable"
+#define MEASURE_BLOCKED "blocked"
+#define MEASURE_SPINNING "spinning"
+#define MEASURE_COUNTING "counting"
+#define MEASURE_GPU "gpu"
+#define MEASURE_GPU_IDLE "gpu-idle"
+#define MEASURE_CRITICAL "critical"
+#define MEASURE_GUESSED "guessed"
+
+/* One execution of the command. */
+struct run {
+    const char *command; /* Its arguments, quoted as for a shell. */
+    const char *host;
+    double started_unix_s;
+    const char *ending; /* "exit", "signal", or "unfinished" while the program was still running. */
+    int32_t exit_status;             /* As a shell gives it: 128+N after signal N. */
+    double wall_s, user_s, system_s; /* These exclude tare's work before a process starts. */
+    int64_t peak_bytes;  /* The peak resident memory of the largest process, without tare_bytes. */
+    int64_t tare_bytes;  /* An estimate of the memory that tare added to that process. */
+    const char *sampler; /* "timer" or "perf"; NULL if nothing could sample. */
+    int64_t lost_samples, cut_stacks; /* Both are numbers of CPU samples. */
+    double overhead_s;                /* The estimate of tare's part in the user and system time. */
+    double recorder_s; /* Tare's other CPU time: in the recorder, and in setting up each process. */
+    double held_s;     /* How long the program's processes waited for tare, within the wall time. */
+    int32_t cores;     /* How many the program was allowed to run on. */
+    double other_cpu_s;  /* The CPU time that other programs used on those cores meanwhile. */
+    double count_cost_s; /* The estimated cost of counting one call. */
+    double clock_cost_s; /* The cost of timing one call, which is subtracted from timings. */
+    bool has_arcs;
+    bool gives_counts, gives_times; /* Whether reports use this run's call counts, and its times. */
+    const char *origin;             /* The tool that took an imported profile, or NULL for tare. */
+    /* The run has no stacks: every node is a root, and totals are in struct stated. */
+    bool is_flat;
+    /* If each rank was recorded by its own tare, a digest of the launcher's name for the job. Some
+     * launchers give every job the same name. */
+    const char *job;
+    int32_t rank_count; /* How many ranks were launched. The profile may lack some. */
+};
+
+/* A process while it runs one program. An exec starts another row with the same pid. */
+struct process {
+    int32_t run, rank, pid;
+    int32_t parent; /* The process that forked it, or that it replaced. */
+    const char *name, *command;
+    const char *ending; /* As for a run, or "exec"; NULL if nobody saw it end. */
+    int32_t exit_status;
+    /* For a rank of a job, where and when its recording started. Its threads' times count from
+     * then. */
+    const char *host;
+    double recorded_unix_s;
+};
+
+struct thread {
+    int32_t process, tid;
+    const char *name;
+    double start_s;                              /* From the start of the run. */
+    double wall_s, cpu_s, runnable_s, blocked_s; /* The last three add up to the first. */
+    bool counted; /* If false, the thread's call counts are unknown. */
+    /* How much of its CPU time may be attributed to the wrong stack, because the thread ran in step
+     * with the kernel's timer tick. */
+    double biased_s;
+};
+
+struct module {
+    const char *path, *build_id;
+    bool is_system;          /* It is of the system or of a package, and is not the program. */
+    bool is_stripped;        /* Only exported functions have names. */
+    const char *not_counted; /* Why none of its functions is counted, as a clause. */
+    int32_t functions, counted_functions; /* Including those that never ran. */
+};
+
+enum function_kind {
+    FUNCTION_REAL,
+    FUNCTION_INLINED,
+    FUNCTION_UNNAMED, /* No symbol covers it, and its name is module+offset. */
+    FUNCTION_MARKER,  /* Not code on the CPU: one of the markers below, or work on a GPU. */
+};
+
+#define MARKER_CUT "[cut stack]"          /* The root of a stack whose outer frames are unknown. */
+#define MARKER_RECURSION "[recursion]"    /* Repeated frames left out of a very deep stack. */
+#define MARKER_UNSAMPLED "[unsampled]"    /* Time that the kernel accounted and no sample saw. */
+#define MARKER_TARE "[tare]"              /* Time in tare's own runtime. */
+#define MARKER_EXIT "[exit]"              /* The kernel's time in ending a process. */
+#define MARKER_LATENCY "[launch latency]" /* A device was idle although work had been launched. */
+
+/* Only functions that were seen, called or refused by the patcher have a row. */
+struct function {
+    const char *name;   /* Demangled. */
+    const char *symbol; /* As linked. */
+    int32_t module;
+    int64_t addr;
+    const char *file;
+    uint32_t line;
+    const char *group;
+    enum function_kind kind;
+    bool counted;            /* If true, a thread without a count for it never called it. */
+    const char *not_counted; /* Why it is not counted although its module is, as a clause. */
+    /* The demangled names of the other functions that a compiler or linker folded into this code,
+     * one on each line. Empty if none was found, and NULL if the profile's maker did not look. */
+    const char *aliases;
+};
+
+/* The call tree, shared by all threads. A parent comes before its children, and an inlined
+ * function is a child of the one that it was inlined into. */
+struct node {
+    int32_t parent, function;
+    const char *file; /* The line being run, or the call that leads on. */
+    uint32_t line;
+};
+
+/* How the amounts of different processes and runs combine. Within a process they always add up. */
+enum measure_combine {
+    COMBINE_SUM, /* Processes add up, and several runs give their mean. */
+    COMBINE_MAX, /* The process with the largest total stands for all, as for a peak of memory. */
+};
+extern const char *const measure_combine_names[]; /* "sum" and "max", then NULL. */
+
+/* Something that is attributed to stacks, such as CPU time or allocated bytes. Reports work from
+ * this description alone. See profile/measures.h. */
+struct measure {
+    const char *name;  /* As --metric takes it. */
+    const char *unit;  /* See base/units.h. */
+    const char *label; /* Its name in a sentence, as in "2.41 s of CPU time". */
+    /* The name of a metric that already includes these amounts, or NULL. */
+    const char *part_of;
+    enum measure_combine combine;
+    bool is_sampled;  /* Its division among stacks is estimated from each cost's `samples`. */
+    bool is_internal; /* It only serves tare's own calculations, and is not offered as a metric. */
+};
+
+/* Says that a run recorded a measure, so that a stack without a cost had none of it. In any other
+ * run the measure is unknown. */
+struct run_measure {
+    int32_t run, measure;
+};
+
+/* An exception to its run's struct run_measure: the process is of a rank whose own file lacked the
+ * measure, so its amount is unknown. Merging the ranks of a job adds these rows. */
+struct unknown_measure {
+    int32_t process, measure;
+};
+
+enum wait_kind { WAIT_LOCK, WAIT_SLEEP, WAIT_IO, WAIT_JOIN, WAIT_GPU, WAIT_OTHER };
+extern const char *const wait_kind_names[]; /* "lock" and so on, then NULL. */
+
+/* Two values of wait.call that only the critical path has: queued for a core, and busy-waiting. */
+#define WAIT_CALL_CORE "a core"
+#define WAIT_CALL_SPINNING "spinning"
+#define WAIT_CALL_TARE "tare" /* The program was waiting for the recorder. */
+
+struct wait {
+    enum wait_kind kind;
+    const char *call;   /* The system call, or what a futex is used as, such as "mutex". */
+    const char *object; /* A variable, a path, "pipe 3", "thread 1234" and the like. */
+    /* For a lock: the thread that held it meanwhile, that thread's stack, and its own wait, which
+     * is an earlier row, or none while it was running. */
+    int32_t holder, holder_node, holder_wait;
+};
+
+#define WAIT_WITHOUT_HOLDER(kind, call, object)                                                    \
+    ((struct wait){ kind, call, object, PROFILE_NONE, PROFILE_NONE, PROFILE_NONE })
+
+/* The amount of a measure that a thread used with `node` on top of its stack. A thread's costs in
+ * CPU, runnable and blocked time add up to the times in its struct thread. */
+struct cost {
+    int32_t thread, node, measure;
+    int32_t wait; /* For blocked time. */
+    double value;
+    int64_t samples;
+};
+
+/* How many times a thread called a function. */
+struct count {
+    int32_t thread, function;
+    int64_t calls;
+};
+
+/* The arcs into a function add up to its count. The caller may be unknown, or not counted. */
+struct arc {
+    int32_t thread, caller, callee;
+    int64_t calls;
+};
+
+/* The totals that an imported file without stacks gives for a function in a thread or, if `caller`
+ * is set, for one arc. Rows with the same keys add up. A function's self amount is also in the
+ * costs. */
+struct stated {
+    int32_t thread, measure, function, caller;
+    double self, total, child_calls;
+};
+
+/* The wall time of a function's calls that returned. The standard deviations describe these n
+ * calls, and are not estimates for a population. Self time excludes timed callees. */
+struct timing {
+    int32_t thread, function;
+    int64_t n;
+    double mean_s, stddev_s, min_s, max_s, self_mean_s, self_stddev_s;
+};
+
+/* A histogram bucket: `n` of a timing's calls took from low_s to high_s. The buckets of different
+ * timings may overlap. */
+struct bucket {
+    int32_t timing;
+    double low_s, high_s;
+    int64_t n;
+};
+
+/* A region of code that the program has named with tare.h. Its file and line are those of its first
+ * use. */
+struct zone {
+    const char *name, *group, *file;
+    uint32_t line;
+};
+
+/* The tree of zones, shared by all threads. A parent comes before its children. A zone inside
+ * itself has no path of its own, so none is on a path twice. */
+struct zone_path {
+    int32_t parent, zone;
+};
+
+/* A thread's wall time in one path of zones. Recursion counts once, and self time excludes nested
+ * zones. */
+struct zone_cost {
+    int32_t thread, path;
+    int64_t calls;
+    double self_s, total_s;
+};
+
+/* A thread's wall time in one zone, over all its paths. A thread may have several rows for a zone.
+ * A call counts in `calls` on the thread where it began, and in `n` and the statistics (see struct
+ * timing) on the thread where it ended. */
+struct zone_time {
+    int32_t thread, zone;
+    int64_t calls;
+    /* Calls that ended on another thread or out of order. All their time is self time. */
+    int64_t displaced;
+    double self_s, total_s;
+    double clock_cost_s; /* The cost of timing one call, which is subtracted from these times. */
+    int64_t n;
+    double mean_s, stddev_s, min_s, max_s, self_mean_s, self_stddev_s;
+};
+
+/* A static probe that was asked for. */
+struct probe {
+    const char *name; /* PROVIDER:NAME */
+    bool is_recorded; /* At least one of its sites was recorded. Otherwise its hits are unknown. */
+    const char *missed; /* Why a site was not recorded, as a clause. */
+};
+
+struct probe_hits {
+    int32_t thread, probe;
+    int64_t hits;
+};
+
+/* A value that the program reports, or an argument of the probe of this name. */
+struct quantity {
+    const char *name;
+    int32_t argument; /* The argument's number from 0, or PROFILE_NONE for a value. */
+    bool is_address;
+    const char *file;
+    uint32_t line;
+};
+
+/* Statistics of the values that a quantity had in one thread. */
+struct observation {
+    int32_t thread, quantity;
+    int64_t n;
+    int64_t left_out; /* Values that are not among the n: infinite, NaN or unreadable. */
+    double mean, stddev, min, max;
+};
+
+/* One thread's part in an OpenMP parallel region, whose body is `function`. The times are those of
+ * the calls that this thread started, as the region's master. */
+struct region_time {
+    int32_t thread, function;
+    int64_t calls, starts; /* How often it ran the body, and how often it started the region. */
+    double wall_s;
+    double team_s; /* The sum of each call's wall time, multiplied by the size of its team. */
+};
+
+/* A device, as one process knows it. */
+struct gpu_device {
+    int32_t process;
+    const char *interface; /* "CUDA" or "OpenCL" */
+    int32_t number;
+    const char *name;
+    double busy_s; /* The time during which any of the process's work was running on it. */
+    double idle_s; /* The rest of the time from the start of that work until its end. */
+};
+
+/* The first three are work on a device, and the rest are API calls on the host. */
+enum gpu_kind {
+    GPU_KIND_KERNEL,
+    GPU_KIND_COPY,
+    GPU_KIND_FILL,
+    GPU_KIND_START_UP,
+    GPU_KIND_ALLOCATION,
+    GPU_KIND_LAUNCH,
+    GPU_KIND_WAIT,
+};
+extern const char *const gpu_kind_names[]; /* "kernel" and so on, then NULL. */
+
+/* The GPU work of one name and shape that a thread launched from one stack, or the API calls that
+ * it made from there. */
+struct gpu_activity {
+    int32_t thread, node;
+    enum gpu_kind kind;
+    const char *name;
+    int32_t device, stream;   /* Both are PROFILE_NONE for an API call. */
+    const char *grid, *block; /* Such as "64x64". */
+    int64_t calls, untimed, bytes;
+    /* The recording began or ended during each of these, and covers only part of it. */
+    bool is_partial;
+    int64_t n; /* Timed records, of which one may stand for a batch of copies. */
+    double mean_s, stddev_s, min_s, max_s;
+    /* For a copy: whether the host waited for it, and whether the host's memory was not pinned. */
+    bool is_synchronous, is_pageable;
+    /* How long the device was idle between this work's launch and its start, and between its end
+     * and the next launch. */
+    double latency_s, delay_after_s;
+    int64_t slow_launches; /* Launches whose latency was longer than the work that followed. */
+};
+
+enum track_kind {
+    TRACK_SAMPLES, /* Each event is the CPU time that a sample stands for, ending as it was taken.
+                    */
+    TRACK_WAITS,   /* Their ends are right to a few milliseconds. */
+    TRACK_CALLS,
+    TRACK_ZONES,
+    TRACK_VALUES,
+    TRACK_PROBES,
+    TRACK_GPU,
+    TRACK_LAUNCHES, /* Each event lasts from a launch until its work starts. */
+};
+
+/* One series of the timeline: a thread's events of one kind about one stack, zone or the like. The
+ * events themselves are in chunks. */
+struct track {
+    int32_t thread;
+    enum track_kind kind;
+    /* Only those that apply to its kind are set. */
+    int32_t node, wait, function, zone, quantity, probe, activity;
+    bool is_unfinished; /* Its events were still going on when the thread was last seen. */
+    double tick_s;      /* Tick 0 is the start of the run. */
+    /* How many events came after the track had used its share of the size limit. */
+    int64_t dropped;
+    double dropped_from_s; /* When the first of those ended. */
+};
+
+struct blob {
+    const char *bytes;
+    size_t size_bytes;
+};
+
+struct chunk {
+    int32_t track;
+    int64_t n;
+    struct blob events; /* See profile/events.h. */
+};
+
+/* A source file, as it was during the run. */
+struct source_file {
+    const char *file;
+    const char *digest; /* See base/source_text.h. */
+    bool is_newer;      /* It was newer than the binary, so its lines may already have moved. */
+};
+
+/* Something that the reader should know in order to trust the figures. */
+struct note {
+    const char *topic; /* A fixed word for scripts, such as "tick-bias". */
+    const char *text;  /* Whole sentences, with the remedy if there is one. */
+};
+
+typedef struct profile {
+    GArray *runs, *processes, *threads, *modules, *functions, *nodes;
+    GArray *measures; /* The first is the default. */
+    GArray *run_measures, *unknown_measures;
+    GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
+    GArray *stated;
+    GArray *zones, *zone_paths, *zone_costs, *zone_times;
+    GArray *zone_buckets; /* Holds struct bucket, whose timing is a zone_time. */
+    GArray *probes, *probe_hits, *quantities, *observations;
+    GArray *region_times;
+    GArray *gpu_devices, *gpu_activities;
+    GArray *gpu_buckets; /* Holds struct bucket, whose timing is a gpu_activity. */
+    GArray *tracks, *chunks;
+    GArray *sources;
+    GStringChunk *strings;
+} Profile;
