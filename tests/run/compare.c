@@ -79,13 +79,9 @@ static void test_only_one_run_is_patched(void)
 {
     if (skipped_without_counting())
         return;
-    g_autoptr(Scratch) scratch = scratch_new();
-    scratch_run(
-        scratch,
-        "echo 'void peek(void) { printf(\"%%x\", ((int *)__builtin_return_address(0))[-1]); }"
-        "int main(void) { peek(); return puts(\"\") < 0; }' | "
-        "gcc -include stdio.h -xc - -o own-code && ./own-code > plain && " COMPARE
-        "--runs 3 -c './own-code >> out' -c true");
+    g_autoptr(Scratch) scratch = program_build("peek-own-code.c", "gcc -O0");
+    scratch_run(scratch, "./peek-own-code > plain && " COMPARE
+                         "--runs 3 -c './peek-own-code >> out' -c true");
     assert_prints(scratch, "grep -n -x -f plain out | cut -d: -f1 | xargs", "1 3 4 5\n");
 }
 

@@ -27,14 +27,9 @@ static void test_only_the_first_is_patched(void)
 {
     if (skipped_without_counting())
         return;
-    g_autoptr(Scratch) scratch = scratch_new();
-    /* By the return address, since code that a program reads by name is left alone. */
-    scratch_run(
-        scratch,
-        "echo 'void peek(void) { printf(\"%%x\", ((int *)__builtin_return_address(0))[-1]); }"
-        "int main(void) { peek(); return puts(\"\") < 0; }' | "
-        "gcc -include stdio.h -xc - -o own-code && ./own-code > plain && "
-        "\"$TARE\" run -q --runs 2 ./own-code > out");
+    g_autoptr(Scratch) scratch = program_build("peek-own-code.c", "gcc -O0");
+    scratch_run(scratch,
+                "./peek-own-code > plain && \"$TARE\" run -q --runs 2 ./peek-own-code > out");
     assert_prints(scratch, "grep -n -x -f plain out | cut -d: -f1", "2\n3\n");
 }
 

@@ -45,34 +45,21 @@ const struct column rank_columns[] = {
     { "self.min_" id, "min " id, AT(ID, self.min_rank) },                                         \
     { "self.max", "max", AT(AMOUNT, self.max) },                                                   \
     { "self.max_" id, "max " id, AT(ID, self.max_rank) }
+#define IMBALANCE_COLUMNS(id, plural)                                                              \
+    { "excess", "max - mean", AT(AMOUNT, excess) },                                                \
+    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE(plural) },                      \
+    { "ratio", "max/mean", AT(NUMBER, ratio), .show = show_ratio, .spare = true },                 \
+    SELF_COLUMNS(id, plural),                                                                      \
+    EXTENT_COLUMNS(total, AMOUNT, id),                                                             \
+    EXTENT_COLUMNS(calls, COUNT, id),                                                              \
+    { "name", "function", AT(TEXT, location), columns_read_name },                                 \
+    { NULL, "source", AT(PLACE, location), .spare = true },                                        \
+    LOCATION_COLUMNS
 // clang-format on
 
 #define ROW imbalance_row
-const struct column imbalance_columns[] = {
-    { "excess", "max - mean", AT(AMOUNT, excess) },
-    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE("ranks") },
-    { "ratio", "max/mean", AT(NUMBER, ratio), .show = show_ratio, .spare = true },
-    SELF_COLUMNS("rank", "ranks"),
-    EXTENT_COLUMNS(total, AMOUNT, "rank"),
-    EXTENT_COLUMNS(calls, COUNT, "rank"),
-    { "name", "function", AT(TEXT, location), columns_read_name },
-    { NULL, "source", AT(PLACE, location), .spare = true },
-    LOCATION_COLUMNS,
-    { 0 },
-};
-
-const struct column thread_imbalance_columns[] = {
-    { "excess", "max - mean", AT(AMOUNT, excess) },
-    { "noise", "~", AT(FLAG, is_noise), .footnote = NOISE_FOOTNOTE("threads") },
-    { "ratio", "max/mean", AT(NUMBER, ratio), .show = show_ratio, .spare = true },
-    SELF_COLUMNS("tid", "threads"),
-    EXTENT_COLUMNS(total, AMOUNT, "tid"),
-    EXTENT_COLUMNS(calls, COUNT, "tid"),
-    { "name", "function", AT(TEXT, location), columns_read_name },
-    { NULL, "source", AT(PLACE, location), .spare = true },
-    LOCATION_COLUMNS,
-    { 0 },
-};
+const struct column imbalance_columns[] = { IMBALANCE_COLUMNS("rank", "ranks"), { 0 } };
+const struct column thread_imbalance_columns[] = { IMBALANCE_COLUMNS("tid", "threads"), { 0 } };
 
 const struct column mpi_columns[] = {
     SELF_COLUMNS("rank", "ranks"),
