@@ -11,6 +11,7 @@ struct run overview_of(const struct profile *profile);
 /* Returns how many runs give times. */
 int32_t overview_timed_runs(const struct profile *profile);
 
+/* The figures that say how far a profile can be trusted. */
 struct health {
     int64_t samples; /* The number of CPU samples. */
     double cpu_s, runnable_s, blocked_s;
@@ -21,4 +22,5 @@ struct health {
     int32_t counted_threads;   /* Threads whose calls were counted. */
 };
 
+/* Adds up those figures over the scope's threads. */
 struct health overview_health(const struct scope *scope);

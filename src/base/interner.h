@@ -8,7 +8,7 @@
 
 /* All zeros is an empty interner. */
 typedef struct interner {
-    uint64_t *keys; /* By number. */
+    uint64_t *keys; /* Indexed by their numbers. */
     uint32_t count;
     uint32_t *cells, cell_count;
 } Interner;

@@ -34,6 +34,7 @@ struct help *help_parse(const char *text);
 void help_free(struct help *help);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Help, help_free)
 
+/* Returns whether the block lists example commands, which its heading says. */
 bool help_is_examples(const struct help_block *block);
 
 #define HELP_ITEM(array, type, i) (&g_array_index(array, struct type, i))

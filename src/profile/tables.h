@@ -58,7 +58,7 @@ struct process {
     int32_t run, rank, pid;
     int32_t parent; /* The process that forked it, or that it replaced. */
     const char *name, *command;
-    const char *ending; /* As for a run, or "exec"; NULL if nobody saw it end. */
+    const char *ending; /* "exit", "signal", "unfinished" or "exec"; NULL if nobody saw it end. */
     int32_t exit_status;
     /* For a rank of a job, where and when its recording started. Its threads' times count from
      * then. */

@@ -139,6 +139,7 @@ void audit_filter(struct audit *audit, char *const *globs);
  * writers are sorted too, with the unprotected ones first. */
 void audit_sort(struct audit *audit);
 
+/* Returns the word that reports and baselines use for a class, such as "mutable". */
 const char *audit_class_name(enum audit_class class);
 
 enum audit_concern {

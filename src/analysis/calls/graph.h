@@ -4,6 +4,7 @@
 
 #include "analysis/aggregate.h"
 
+/* How a row of the graph relates to the function whose block it is in. */
 enum graph_relation { GRAPH_CALLER, GRAPH_FUNCTION, GRAPH_CALLEE };
 
 struct graph_row {

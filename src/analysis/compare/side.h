@@ -24,6 +24,7 @@ struct side {
     struct scope *scope;
 };
 
+/* The tables in which a comparison lists what has changed. */
 enum change_topic { TOPIC_FUNCTIONS, TOPIC_WAITS, TOPIC_GPU, TOPIC_ZONES, TOPIC_COUNT };
 
 /* Returns how many runs are behind a side's amounts in a topic. */

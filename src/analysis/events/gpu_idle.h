@@ -20,6 +20,7 @@ GArray *gpu_idle_rows(const struct scope *scope);
  * blocked, as the holders of its waits. The location has no function if none stands out. */
 struct location gpu_idle_waited_for(const struct scope *scope, int32_t function);
 
+/* Common ways in which a program leaves a device idle. docs/gpu.md explains each. */
 enum gpu_cause {
     GPU_CAUSE_SYNCHRONOUS_COPY,
     GPU_CAUSE_PAGEABLE_COPY,

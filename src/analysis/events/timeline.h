@@ -4,10 +4,11 @@
 
 #include "profile/profile.h"
 
+/* A lane is one strip of a thread's timeline, with the events of one kind. */
 enum lane {
-    LANE_STACKS,
-    LANE_ZONES, /* Also holds the hits of probes. */
-    LANE_CALLS,
+    LANE_STACKS, /* CPU samples and waits, each with its stack. */
+    LANE_ZONES,  /* Also holds the hits of probes. */
+    LANE_CALLS,  /* Calls of the functions that --time names. */
     LANE_VALUES,
     LANE_GPU_CALLS,
     LANE_STREAM, /* A stream of a GPU, which threads share. */
@@ -15,11 +16,12 @@ enum lane {
     LANE_COUNT
 };
 
+/* One event of a lane, such as a sample, a wait or a call of a zone. */
 struct span {
     int64_t start_ns, end_ns; /* From the start of the run. */
     int64_t recorded_ns; /* Its duration before it was trimmed to fit between its neighbours. */
     double value;        /* Used only in LANE_VALUES. */
-    int32_t track;
+    int32_t track; /* The profile's struct track that it comes from, which says what it is of. */
     bool is_wait;
     bool is_astray; /* It overlaps an earlier span of its lane without lying inside it. */
 };

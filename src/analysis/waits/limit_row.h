@@ -13,7 +13,7 @@ struct limit_row {
     /* MEASURE_CPU, MEASURE_RUNNABLE, WAIT_CALL_SPINNING, LIMIT_MPI, or the kind of a wait. */
     const char *kind;
     double share;           /* The fraction of the run's wall time that the limit covers. */
-    double function_share;  /* The same for the function in `location`. NAN in an estimate. */
+    double function_share;  /* That fraction for `location`'s function. NAN in an estimate. */
     enum activity activity; /* What that function was doing. ACTIVITY_UNKNOWN in an estimate. */
     int32_t threads;
     double seconds;       /* Summed over those threads. */

@@ -32,6 +32,7 @@ struct path_process {
 /* Returns struct path_process, longest first. The array owns their sources. */
 GArray *path_processes(const struct scope *scope);
 
+/* The parts of the critical path that are uncertain, each as a fraction of its length. */
 struct path_doubts {
     double guessed_share;   /* The path ran through a wait whose waker had to be guessed. */
     double unsampled_share; /* No sample saw what the thread on the path was doing. */

@@ -10,7 +10,7 @@
 enum { ROWS_OF_TWO = 10, ROWS_OF_MANY = 4, MAX_OFFENDERS = 20, USER_WIDTH = 32 };
 /* The smallest change to show, as a share of the slower side's time, if it is significant. */
 static const double LEAST_CHANGE = 0.01;
-static const double LEAST_DOUBTFUL = 0.03; /* The same if it is not significant. */
+static const double LEAST_DOUBTFUL = 0.03; /* The limit for a change that is not significant. */
 static const double MOSTLY_FROM = 0.8;
 
 struct section {

@@ -4,27 +4,29 @@
 #include "analysis/calls/annotation.h"
 #include "report/function/source_files.h"
 
-/* The figures are those of an annotation_row, and 0 on a line that is only there for context. */
+/* One line of source. Its figures are 0 if it is listed only as context for its neighbours. */
 struct listed_line {
     uint32_t number;  /* 0 for time that has no line. */
     const char *text; /* NULL if the file lacks it. */
-    double self, total, blocked;
+    double self;      /* The scope's metric on this line, with the code that was inlined there. */
+    double total;     /* Also includes the calls that the line makes. */
+    double blocked;   /* The time that threads were blocked in this line. */
 };
 
 /* The lines of one file. */
 struct source_listing {
     int32_t function; /* The one that was asked for, or one that was inlined into it. */
     const char *file; /* NULL if unknown. */
-    const struct found_source *source;
-    double weight;    /* The sum of its lines' time, busy or blocked. */
-    GArray *lines;    /* Holds struct listed_line, by rising number, with gaps. */
-    int32_t left_out; /* Lines with too little time. */
+    const struct found_source *source; /* The result of looking for that file. */
+    double weight;                     /* The sum of its lines' time, busy or blocked. */
+    GArray *lines;                     /* Holds struct listed_line, by rising number, with gaps. */
+    int32_t left_out;                  /* How many lines had too little time to be listed. */
 };
 
 typedef struct listings Listings;
 
-/* Prepares the listings of all functions in one pass over the profile. See source_files.h for
- * `folders`. */
+/* Prepares the listings of all functions in one pass over the profile. `folders` is a list of
+ * other places to look for source files, as --source-dir gives them. */
 struct listings *listings_new(const struct scope *scope, char *const *folders);
 void listings_free(struct listings *listings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listings, listings_free)

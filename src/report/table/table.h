@@ -36,6 +36,7 @@ struct table *table_new(const struct scope *scope, const struct view *view,
 void table_free(struct table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
+/* Returns the value that the entry's row has in `column`. Its text is borrowed. */
 struct cell table_cell(const struct table *table, const struct entry *entry,
                        const struct column *column);
 

@@ -39,6 +39,7 @@ struct successors {
     uint32_t count;
 };
 
+/* Returns the steps that may run right after the step at `index`. */
 struct successors cfg_successors(struct cfg *cfg, uint32_t index);
 
 static inline uint32_t successor(const struct successors *successors, uint32_t number)

@@ -1,6 +1,6 @@
 /* perf_ring: takes samples from outside the program, through the ring buffers of perf_event_open.
  * Each has the thread's registers and a copy of the top of its stack. It is used for high rates,
- * and for programs that cannot take the runtime. */
+ * and for programs into which the runtime cannot be loaded. */
 #pragma once
 
 #include "channel/registers.h"

@@ -8,8 +8,9 @@
 
 struct activities *activities_new(struct recording *recording);
 void activities_free(struct activities *activities);
-/* Adds a message of any kind but GPU_NOTE, with its text as `name`. Work whose times are impossible
- * is only counted. Work that began before the recorded window gets a separate row. */
+/* Adds a message from the GPU tracer, which describes a device, a piece of work or an API call, and
+ * must not be a GPU_NOTE. `name` is its text. Work whose times are impossible is counted but not
+ * timed. Work that began before the recorded window gets a separate row. */
 void activities_add(struct activities *activities, const struct gpu_message *message,
                     const char *name);
 /* Notes what a thread of the process did, which may have kept a device waiting. */
