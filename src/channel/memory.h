@@ -57,6 +57,8 @@ struct recording_page {
     _Atomic uint32_t recorder;
     /* How many forks and execs have begun, and have not yet sent their hello. */
     _Atomic int32_t arrivals;
+    /* Set once an OpenCL loader, in any process, has accepted the GPU tracer as a layer. */
+    _Atomic uint32_t has_opencl_layer;
 };
 
 /* Returns whether the recorder is still alive and recording. */

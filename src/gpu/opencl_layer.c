@@ -283,8 +283,9 @@ static void keep_loaded(const void *loader_code)
 
 #define ON(function) .function = on_##function
 
-EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+static cl_int start_layer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret,
+                          const void *loader_code)
 {
     // clang-format off
     static const cl_icd_dispatch layer = {
@@ -312,9 +313,44 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
             "has two OpenCL loaders, so the work that goes through the second is missing");
         return CL_INVALID_VALUE;
     }
-    keep_loaded(__builtin_return_address(0));
+    keep_loaded(loader_code);
+    tare_services.note_opencl_layer();
     *num_entries_ret = num_entries < known ? num_entries : known;
     memcpy(&opencl, target_dispatch, *num_entries_ret * sizeof(void *));
     *layer_dispatch_ret = &layer;
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    return start_layer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret,
+                       __builtin_return_address(0));
+}
+
+/* Loaders from 2026 on call these two instead, and older headers do not declare them. No property
+ * has been defined that would concern this layer. */
+// NOLINTBEGIN(readability-redundant-declaration)
+EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries,
+                                          const cl_icd_dispatch *target_dispatch,
+                                          cl_uint *num_entries_ret,
+                                          const cl_icd_dispatch **layer_dispatch_ret,
+                                          const cl_ulong *properties);
+EXPORTED cl_int clDeinitLayer(void);
+// NOLINTEND(readability-redundant-declaration)
+
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                 cl_uint *num_entries_ret,
+                                 const cl_icd_dispatch **layer_dispatch_ret,
+                                 const cl_ulong *properties)
+{
+    (void)properties;
+    return start_layer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret,
+                       __builtin_return_address(0));
+}
+
+cl_int clDeinitLayer(void)
+{
+    queues_end();
     return CL_SUCCESS;
 }

@@ -179,9 +179,11 @@ void queues_report_finished(void)
             continue;
 }
 
-static void report_at_exit(void)
+void queues_end(void)
 {
-    if (getpid() == owner) /* A forked child lacks the driver's threads. */
+    static atomic_bool has_ended;
+    /* A forked child lacks the driver's threads. */
+    if (getpid() == owner && !atomic_exchange(&has_ended, true))
         queues_report_finished();
 }
 
@@ -195,7 +197,7 @@ void queues_add(cl_command_queue handle)
 
     pthread_mutex_lock(&lock);
     /* Register the exit handler this late so that it runs before those of the driver. */
-    if (!owner && atexit(report_at_exit) == 0)
+    if (!owner && atexit(queues_end) == 0)
         owner = getpid();
     struct device *device = find_device(device_handle, name);
     struct queue *queue = find_queue(handle);

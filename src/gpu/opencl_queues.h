@@ -21,3 +21,6 @@ void queues_expect(cl_command_queue handle, cl_event event, struct gpu_message w
                    const char *name, uint64_t returned_ns);
 /* Reports the commands that have finished, on all queues. It does not wait for the others. */
 void queues_report_finished(void);
+/* Reports finished commands for the last time, before the drivers are shut down or unloaded. It
+ * runs at exit unless it has been called before. */
+void queues_end(void);

@@ -49,11 +49,18 @@ static void set_waiting_for_gpu(bool is_waiting)
         current_thread->slot.page->waits_for_gpu = is_waiting;
 }
 
+static void note_opencl_layer(void)
+{
+    if (runtime.recording)
+        runtime.recording->has_opencl_layer = true;
+}
+
 const struct services tare_services = {
     .open_ring = open_ring,
     .open_zones = open_zones,
     .await_recorder = await_recorder,
     .ask_stack_id = ask_stack_id,
     .set_waiting_for_gpu = set_waiting_for_gpu,
+    .note_opencl_layer = note_opencl_layer,
     .module_map = &runtime.module_map,
 };

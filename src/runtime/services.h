@@ -22,6 +22,8 @@ struct services {
     const struct stack_id_reply *(*ask_stack_id)(const ucontext_t *context);
     /* While this is set, the recorder counts the thread's blocked time as a wait for the GPU. */
     void (*set_waiting_for_gpu)(bool is_waiting);
+    /* Tells the recorder that an OpenCL loader has accepted the tracer as a layer. */
+    void (*note_opencl_layer)(void);
     /* The id of the loaded modules. When it changes, an address may mean different code. */
     const _Atomic uint32_t *module_map;
 };

@@ -223,6 +223,29 @@ static void test_loaders(void)
     assert_view_says("gpu", "has two OpenCL loaders");
 }
 
+#define DRIVER "\"$(cat /etc/OpenCL/vendors/*.icd | head -n 1)\""
+
+static void test_other_loaders(void)
+{
+    if (skipped_without_device())
+        return;
+    scratch_run(scratch, "gcc -O2 \"$TESTS/programs/opencl-loader.c\" -o loader");
+    g_autoptr(json_t) report = report_run(scratch, "./loader " DRIVER " layers");
+    g_assert_cmpfloat(report_sum(report, "gpu", "fill", "calls"), ==, 5);
+    assert_prints(scratch, NOTES, "");
+
+    json_decref(report_run(scratch, "./loader " DRIVER " plain"));
+    assert_prints(scratch, NOTES, "gpu-no-layer\n");
+    json_decref(report_run(scratch, "--no-gpu ./loader " DRIVER " plain"));
+    assert_prints(scratch, NOTES, "");
+
+    /* Many programs link with OpenCL, and do not use it. */
+    scratch_run(scratch, "echo 'int main(void) { return 0; }' | "
+                         "gcc -xc - -o idle -Wl,--no-as-needed -lOpenCL");
+    json_decref(report_run(scratch, "./idle"));
+    assert_prints(scratch, NOTES, "");
+}
+
 static void test_rasteriser(void)
 {
     if (skipped_without_device())
@@ -262,6 +285,7 @@ int main(int argc, char **argv)
     g_test_add_func("/opencl/streams-are-new", test_streams_are_new);
     g_test_add_func("/opencl/program-sees-no-change", test_program_sees_no_change);
     g_test_add_func("/opencl/loaders", test_loaders);
+    g_test_add_func("/opencl/other-loaders", test_other_loaders);
     g_test_add_func("/opencl/rasteriser", test_rasteriser);
     int status = g_test_run();
     scratch_free(scratch);

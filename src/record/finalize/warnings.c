@@ -1,5 +1,6 @@
 #include "record/finalize/warnings.h"
 
+#include "record/collect/gpu/opencl_loader.h"
 #include "record/instrument/code_readers.h"
 #include "record/instrument/module_match.h"
 
@@ -32,6 +33,28 @@ static void note_missing_driver(const struct session *session, struct raw_profil
             "%s has CUDA code, but NVIDIA's driver (libcuda.so.1) was missing or never "
             "asked for, so nothing ran on a GPU.",
             module_name(user));
+}
+
+/* A loader that has layers starts them at the program's first call, together with the drivers. So
+ * it is no sign of missing work, but a driver or any other loader is. All of them export the same
+ * function. */
+static void note_missing_layer(const struct session *session, struct raw_profile *raw)
+{
+    if (!TARE_OPENCL || !session->settings.traces_gpu || session->page->has_opencl_layer)
+        return;
+    for (guint id = 1; id < session->module_table.modules->len; id++) {
+        const struct module_file *module = session->module_table.modules->pdata[id];
+        if (module->binary && module_is_intact(module) &&
+            binary_export(module->binary, "clGetExtensionFunctionAddress") &&
+            !opencl_loader_has_layers(module->binary)) {
+            raw_profile_note(
+                raw, "gpu-no-layer",
+                "OpenCL was loaded (%s), but tare's layer was not, so any OpenCL work "
+                "is missing. Use a libOpenCL.so.1 that has layers, such as ocl-icd 2.3.",
+                module_name(module));
+            return;
+        }
+    }
 }
 
 static void note_timeline(struct raw_profile *raw)
@@ -77,6 +100,7 @@ void warnings_note(struct session *session, const struct run *run, struct raw_pr
 {
     note_clocks(raw);
     note_missing_driver(session, raw);
+    note_missing_layer(session, raw);
     note_timeline(raw);
     note_idle_globs(session, raw);
     code_readers_note(session, run, raw);
