@@ -58,7 +58,7 @@ static void wait_for_window(pid_t pid, double seconds, const sigset_t *interrupt
             return;
 }
 
-static struct profile *record(struct session *session, pid_t pid, const struct output *output)
+static struct profile *record(struct session *session, pid_t pid, struct output *output)
 {
     sigset_t interrupts;
     sigemptyset(&interrupts);

@@ -9,7 +9,7 @@
 struct execution {
     const struct record_options *options;
     struct launch *launch;
-    const struct output *output; /* Where snapshots are written. */
+    struct output *output; /* Where snapshots are written. */
     bool is_our_shell; /* The program is a shell that tare added, so its calls are not counted. */
 
     struct session *session;

@@ -10,11 +10,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define RANK_PREFIX "rank-"
+#define CONCURRENT_TAG "concurrent-"
 
 static char *with_tag(const char *path, const char *tag)
 {
@@ -55,7 +57,7 @@ static off_t smallest_profile_bytes(void)
  * the folder's time of modification as it is, but NFS and some others do not have it. */
 static int open_trial(const char *path)
 {
-    g_autofree char *longest_name = g_strconcat(path, ".XXXXXX.XXXXXX", NULL);
+    g_autofree char *longest_name = g_strconcat(path, "." CONCURRENT_TAG "XXXXXX.XXXXXX", NULL);
     if (access(longest_name, F_OK) != 0 && errno == ENAMETOOLONG)
         return -1;
     g_autofree char *folder = g_path_get_dirname(path);
@@ -104,11 +106,15 @@ struct output *output_new(const char *path, const char *program, GError **err)
     g_autofree char *usual = default_path(program);
     bool is_of_job = g_file_test(usual, G_FILE_TEST_IS_DIR);
     output->path = path ? g_strdup(path) : is_of_job ? with_tag(usual, "single") : g_strdup(usual);
-    output->started = time(NULL);
+    output->started_unix_s = (double)g_get_real_time() / G_USEC_PER_SEC;
     output->snapshot = with_tag(output->path, "partial");
     output->stores_snapshot = snapshot_store_would_be_seen(output->snapshot);
     output->previous = path ? NULL : with_tag(output->path, "old");
-    return check_writable(output->path, err) ? g_steal_pointer(&output) : NULL;
+    if (!check_writable(output->path, err))
+        return NULL;
+    output->path_version = file_version_of(output->path);
+    output->snapshot_version = file_version_of(output->snapshot);
+    return g_steal_pointer(&output);
 }
 
 /* Moves an earlier profile out of the way of the job's folder. It uses link and unlink, because
@@ -187,66 +193,115 @@ static void recommend(const char *path)
     exhaustion_set_advice(text);
 }
 
+/* Creates an empty file NAME.concurrent-XXXXXX.tare for `path`, with `suffix` in place of ".tare".
+ * Returns its path, or NULL. */
+static char *create_concurrent(const char *path, const char *suffix)
+{
+    g_autofree char *name = with_tag(path, CONCURRENT_TAG "XXXXXX");
+    name[strlen(name) - strlen(".tare")] = '\0';
+    g_autofree char *unique = g_strconcat(name, suffix, NULL);
+    int fd = g_mkstemp_full(unique, O_WRONLY | O_CLOEXEC, 0600);
+    return fd >= 0 && close(fd) == 0 ? g_steal_pointer(&unique) : NULL;
+}
+
+/* Saves the profile under a temporary name, ready to replace `target`. Returns that name, or
+ * NULL. */
+static char *save_beside(const struct profile *profile, const char *target, GError **err)
+{
+    g_autofree char *path = g_strdup_printf("%s.%08x", target, g_random_int());
+    if (!store_save(profile, path, err))
+        return NULL;
+    if (!g_file_test(target, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&path);
+    /* Without the sync, a crash could leave neither the old profile nor the new. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    atomic_file_copy_permissions(fd, target);
+    bool is_on_disk = fsync(fd) == 0 || fail_errno(err, "cannot save %s", target);
+    close(fd);
+    if (!is_on_disk)
+        unlink(path);
+    return is_on_disk ? g_steal_pointer(&path) : NULL;
+}
+
+/* Saves the final profile or the snapshot, and updates the output's name and version for it. */
+static bool save(struct output *output, bool is_snapshot, const struct profile *profile,
+                 GError **err)
+{
+    char **path = is_snapshot ? &output->snapshot : &output->path;
+    struct file_version *seen = is_snapshot ? &output->snapshot_version : &output->path_version;
+    const char *backup = is_snapshot ? NULL : output->previous;
+    /* If the user has named a symbolic link, its target is replaced. */
+    g_autofree char *resolved = backup ? NULL : realpath(*path, NULL);
+    const char *target = resolved ? resolved : *path;
+    g_autofree char *saved = save_beside(profile, target, err);
+    if (!saved)
+        return false;
+    struct file_version own = file_version_of(saved);
+    enum replacement result = file_version_replace(target, *seen, saved, backup);
+    if (result == REPLACEMENT_OVERTAKEN) {
+        g_autofree char *other =
+            create_concurrent(output->path, is_snapshot ? SNAPSHOT_SUFFIX : ".tare");
+        if (other && rename(saved, other) == 0) {
+            if (!is_snapshot)
+                fprintf(stderr, "tare: another run has saved %s meanwhile, so this one is in %s\n",
+                        *path, other);
+            g_free(*path);
+            *path = g_steal_pointer(&other);
+            result = REPLACEMENT_DONE;
+        }
+    }
+    if (result == REPLACEMENT_DONE) {
+        *seen = own;
+        return true;
+    }
+    fail_errno(err, "cannot replace %s", *path);
+    unlink(saved);
+    return false;
+}
+
 /* A failure is not reported, since the final save will say what is wrong. */
-void output_snapshot(const struct output *output, const struct profile *profile)
+void output_snapshot(struct output *output, const struct profile *profile)
 {
     if (output->path && (output->stores_snapshot ? snapshot_store_save(output->snapshot, profile)
-                                                 : store_save(profile, output->snapshot, NULL)))
+                                                 : save(output, true, profile, NULL)))
         recommend(output->snapshot);
 }
 
-/* The new file gets the permissions of the file named prefix, if there is one. */
-static char *save_unique(const struct profile *profile, const char *prefix, const char *suffix,
-                         GError **err)
+/* Saves the profile in the temporary folder. Returns its path, or NULL. */
+static char *rescue(const struct profile *profile)
 {
     int fd = -1;
-    g_autofree char *path = create_unique(prefix, suffix, &fd);
+    g_autofree char *prefix = g_build_filename(g_get_tmp_dir(), "rescued", NULL);
+    g_autofree char *path = create_unique(prefix, ".tare", &fd);
     if (!path)
-        return fail_errno(err, "cannot save %s", prefix);
-    atomic_file_copy_permissions(fd, prefix);
+        return NULL;
     close(fd);
-    if (store_save(profile, path, err))
+    if (store_save(profile, path, NULL))
         return g_steal_pointer(&path);
     unlink(path);
     return NULL;
 }
 
-/* The previous profile is moved aside only once the new one is safely on disk. */
-static bool save_in_place(const struct output *output, const struct profile *profile, GError **err)
-{
-    if (!output->previous || !g_file_test(output->path, G_FILE_TEST_EXISTS))
-        return store_save(profile, output->path, err);
-    g_autofree char *saved = save_unique(profile, output->path, NULL, err);
-    if (!saved)
-        return false;
-    if ((rename(output->path, output->previous) == 0 || errno == ENOENT) &&
-        rename(saved, output->path) == 0)
-        return true;
-    fail_errno(err, "cannot replace %s", output->path);
-    unlink(saved);
-    return false;
-}
-
 static bool is_from_this_run(const struct output *output, const char *path)
 {
     struct stat file;
-    return stat(path, &file) == 0 && file.st_mtime >= output->started;
+    return stat(path, &file) == 0 && file.st_mtime >= (time_t)output->started_unix_s;
 }
 
-bool output_save(const struct output *output, const struct profile *profile, GError **err)
+bool output_save(struct output *output, const struct profile *profile, GError **err)
 {
     if (!output->path)
         return true;
     g_autoptr(GError) cause = NULL;
-    if (save_in_place(output, profile, &cause)) {
+    if (save(output, false, profile, &cause)) {
         recommend(output->path);
-        unlink(output->snapshot);
+        if (file_version_is_current(output->snapshot, output->snapshot_version))
+            unlink(output->snapshot);
         if (!output->folder)
-            snapshot_store_remove(output->snapshot);
+            snapshot_store_remove(output->snapshot, output->started_unix_s);
         return true;
     }
-    g_autofree char *prefix = g_build_filename(g_get_tmp_dir(), "rescued", NULL);
-    g_autofree char *rescued = save_unique(profile, prefix, ".tare", NULL);
+    g_autofree char *rescued = rescue(profile);
     if (rescued)
         return fail(err, "%s; the profile is in %s instead", cause->message, rescued);
     g_auto(GStrv) stored = snapshot_store_find(output->snapshot);

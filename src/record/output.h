@@ -1,10 +1,13 @@
 /* output: decides where a profile and its snapshots are saved, and saves them so that a failure
- * never destroys an earlier profile. */
+ * never destroys an earlier profile.
+ *
+ * A file that was there when the output was made is replaced. A file that has been saved since then
+ * belongs to a tare that ran at the same time, such as a rank of an unknown launcher. That one is
+ * kept, and the output changes its own name to NAME.concurrent-XXXXXX.tare. */
 #pragma once
 
 #include "profile/profile.h"
-
-#include <time.h>
+#include "record/file_version.h"
 
 typedef struct output {
     char *path;           /* NULL if the profile is to be thrown away. */
@@ -12,8 +15,10 @@ typedef struct output {
     bool stores_snapshot; /* The snapshot is kept in a store instead; see snapshot_store.h. */
     /* NAME.old.tare, where an earlier profile is moved. NULL if the user chose the name. */
     char *previous;
-    char *folder;   /* The job's folder if this is a rank, and otherwise NULL. */
-    time_t started; /* A snapshot from before this time is another run's. */
+    char *folder;          /* The job's folder if this is a rank, and otherwise NULL. */
+    double started_unix_s; /* A snapshot from before this time is an earlier run's. */
+    /* The files that this output may replace. */
+    struct file_version path_version, snapshot_version;
 } Output;
 
 /* Chooses the files for a profile of `program`. A NULL `path` means PROGRAM.tare. Returns NULL,
@@ -29,7 +34,8 @@ void output_free(struct output *output); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 /* Saves `profile` as the snapshot, in place of the last one. A failure is ignored. */
-void output_snapshot(const struct output *output, const struct profile *profile);
-/* Saves the final profile and removes the snapshot. If that fails, it tries a temporary folder, and
- * returns false with an error that names the rescued file, or else the snapshot, which is kept. */
-bool output_save(const struct output *output, const struct profile *profile, GError **err);
+void output_snapshot(struct output *output, const struct profile *profile);
+/* Saves the final profile and removes the snapshot. If it has to change its path, it tells the user
+ * so. If saving fails, it tries a temporary folder, and returns false with an error that names the
+ * rescued file, or else the snapshot, which is kept. */
+bool output_save(struct output *output, const struct profile *profile, GError **err);

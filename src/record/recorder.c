@@ -17,7 +17,7 @@ struct recorder {
     struct session *session;
     struct server *server;
     struct poller *poller;
-    const struct output *output;
+    struct output *output;
     char *command;
     double started_unix_s;
 
@@ -113,7 +113,7 @@ static void *symbolizer_thread(void *context)
 }
 
 struct recorder *recorder_start(struct session *session, struct server *server,
-                                const struct output *output, const char *command)
+                                struct output *output, const char *command)
 {
     struct recorder *recorder = g_new(struct recorder, 1);
     *recorder = (struct recorder){ .session = session,

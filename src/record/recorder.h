@@ -16,7 +16,7 @@ struct recorder;
 /* Starts the server, the poller and the symbolizer's thread. The recorder takes over `server`,
  * which may be NULL, and borrows `session` and `output`. */
 struct recorder *recorder_start(struct session *session, struct server *server,
-                                const struct output *output, const char *command);
+                                struct output *output, const char *command);
 /* Opens the recorded window now, and forgets all that came before. */
 void recorder_open_window(struct recorder *recorder);
 /* Returns the run's row as it stands, with its ending and the kernel's totals unknown. Its strings

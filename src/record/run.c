@@ -61,7 +61,7 @@ static struct profile *repeat(struct series *series, bool counts, bool is_last, 
     if (series->profile)
         options.timeline_bytes = 0;
     /* Later runs write no snapshots, which would replace that of the runs that are complete. */
-    const struct output *snapshots = series->profile ? &(struct output){ 0 } : series->output;
+    struct output *snapshots = series->profile ? &(struct output){ 0 } : series->output;
     struct execution execution = {
         .options = &options, .launch = &series->launch, .output = snapshots, .status = 0
     };

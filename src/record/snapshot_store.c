@@ -1,6 +1,6 @@
 /* A store has one subfolder for each recording, named FOLDER.HOST.PID. The first two parts are
- * digests, of the folder that the profile is meant for and of the recording host's name. So tares
- * that run at once never share a file, also in a home that many hosts have mounted. */
+ * digests, of the folder that the profile is meant for and of the host and pid namespace. So
+ * tares that run at once never share a file, also in a home that many hosts have mounted. */
 #include "record/snapshot_store.h"
 
 #include "profile/store.h"
@@ -84,9 +84,17 @@ static char *digest_of_folder(const char *path)
     return digest_of(absolute);
 }
 
+/* Containers may share a host name, and still use the same pids. */
+static char *digest_of_host(void)
+{
+    g_autofree char *pid_namespace = g_file_read_link("/proc/self/ns/pid", NULL);
+    g_autofree char *host = g_strconcat(g_get_host_name(), " ", pid_namespace, NULL);
+    return digest_of(host);
+}
+
 static char *own_entry_name(const char *path)
 {
-    g_autofree char *folder = digest_of_folder(path), *host = digest_of(g_get_host_name());
+    g_autofree char *folder = digest_of_folder(path), *host = digest_of_host();
     return g_strdup_printf("%s.%s.%d", folder, host, getpid());
 }
 
@@ -136,7 +144,7 @@ static double age_s(const struct entry *entry)
  * is that the entry is no longer renewed. */
 static bool is_abandoned(const struct entry *entry)
 {
-    g_autofree char *host = digest_of(g_get_host_name());
+    g_autofree char *host = digest_of_host();
     g_auto(GStrv) parts = g_strsplit(entry->name, ".", -1);
     guint64 pid = 0;
     if (g_strv_length(parts) != 3 ||
@@ -189,14 +197,15 @@ bool snapshot_store_save(const char *path, const struct profile *profile)
     return false;
 }
 
-void snapshot_store_remove(const char *path)
+void snapshot_store_remove(const char *path, double since_unix_s)
 {
     g_autofree char *folder = digest_of_folder(path), *own = own_entry_name(path);
     g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GArray) entries = list_entries(folder);
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
-        if (g_str_equal(entry->name, own) || is_abandoned(entry))
+        if (g_str_equal(entry->name, own) ||
+            (entry->changed_unix_s < since_unix_s && is_abandoned(entry)))
             remove_files(entry->path, name);
     }
 }

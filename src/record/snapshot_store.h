@@ -15,8 +15,9 @@ bool snapshot_store_would_be_seen(const char *path);
 /* Saves the profile in a store, as this process's snapshot for path, and removes the oldest of
  * those that killed tares have left. Fails if there is no store that can be written. */
 bool snapshot_store_save(const char *path, const struct profile *profile);
-/* Removes this process's snapshot for path, and those that killed tares have left for it. */
-void snapshot_store_remove(const char *path);
+/* Removes this process's snapshot for path, and those that killed tares had left for it before
+ * `since_unix_s`. Later ones are those of tares that ran at the same time as this one. */
+void snapshot_store_remove(const char *path, double since_unix_s);
 
 /* Returns the files in the stores that stand for path, newest first. The last part of path may have
  * the wildcards * and ?. The caller frees the list, which may be empty. */

@@ -1,6 +1,7 @@
 /* Jobs and their folders, with launchers imitated by their variables. */
 #include "support/program.h"
 #include "support/report.h"
+#include "support/terminal.h"
 
 /* `rank R ARGUMENT...` is one of four ranks of a job whose name is that of every other. */
 #define RANK                                                                                       \
@@ -21,6 +22,9 @@ static void test_each_launcher_is_recognised(void)
         "PMI_ID=2 PMI_SIZE=5",
         "PMIX_RANK=2 PMIX_NAMESPACE=slurm.pmix.7.0 SLURM_STEP_NUM_TASKS=5",
         "SLURM_PROCID=2 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=5 SLURM_NTASKS=64",
+        "FLUX_TASK_RANK=2 FLUX_JOB_SIZE=5 FLUX_JOB_ID=f2 SLURM_PROCID=0 SLURM_STEP_ID=0",
+        "FLUX_TASK_RANK=2 FLUX_JOB_SIZE=5 FLUX_JOB_ID=f2 PMIX_RANK=2 SLURM_STEP_NUM_TASKS=3",
+        "PALS_RANKID=2 PALS_APID=5c1e PMI_SIZE=5",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
         g_autoptr(Scratch) scratch = scratch_new();
@@ -36,7 +40,6 @@ static void test_a_script_or_shell_is_no_rank(void)
     static const char *const environments[] = {
         "SLURM_PROCID=0 SLURM_JOB_ID=7 SLURM_NTASKS=8",
         "SLURM_PROCID=0 SLURM_JOB_ID=7 SLURM_STEP_ID=4294967290",
-        "SLURM_PROCID=0 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PTY_PORT=4000",
         "RANK=1",
         "RANK=captain WORLD_SIZE=large",
         "PMI_RANK=-1",
@@ -48,6 +51,34 @@ static void test_a_script_or_shell_is_no_rank(void)
                             JSON("", ".ranks"));
         assert_prints(scratch, line, "[]\n");
     }
+}
+
+/* The shell of `srun --pty` has a terminal. The tasks of a step that is started from it have its
+ * variables, but no terminal. */
+static void test_step_from_an_interactive_shell(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    struct terminal terminal = terminal_open(scratch, "bash --norc --noediting -i");
+    terminal_type(&terminal,
+                  "export SLURM_PTY_PORT=4000 SLURM_JOB_ID=7 SLURM_STEP_NUM_TASKS=4 "
+                  "SLURM_PROCID=0 SLURM_STEP_ID=0; \"$TARE\" run -q -o shell.tare true; "
+                  "for r in 0 1 2 3; do SLURM_STEP_ID=1 SLURM_PROCID=$r setsid -w \"$TARE\" run -q "
+                  "true; done; echo ended $((6 * 7))\n",
+                  "ended 42");
+    terminal_close(&terminal);
+    assert_prints(scratch, "test -f shell.tare && " JSON("true.tare", "[.ranks[].rank]"),
+                  "[0,1,2,3]\n");
+}
+
+/* Flux and PALS set PMI's variables, but no PMI_JOBID. */
+static void test_launcher_names_a_job_of_pmi(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(
+        scratch,
+        "for v in FLUX_JOB_ID PALS_APID; do for r in 0 1; do env $v=$r PMI_RANK=$r "
+        "PMI_SIZE=2 \"$TARE\" run -q -o $v true; done; " JSON("$v", "[.processes[].rank]") "; done",
+        "[1]\n[1]\n");
 }
 
 static void test_only_the_first_rank_prints(void)
@@ -238,5 +269,7 @@ int main(int argc, char **argv)
     g_test_add_func("/jobs/single-run", test_a_job_and_a_single_run_keep_out_of_each_others_way);
     g_test_add_func("/jobs/every-command", test_every_command_takes_the_folder);
     g_test_add_func("/jobs/merge-refuses", test_merging_refuses_what_would_be_false);
+    g_test_add_func("/jobs/step-from-an-interactive-shell", test_step_from_an_interactive_shell);
+    g_test_add_func("/jobs/launcher-names-a-job-of-pmi", test_launcher_names_a_job_of_pmi);
     return g_test_run();
 }

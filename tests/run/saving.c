@@ -109,6 +109,33 @@ static void test_earlier_profiles_are_kept(void)
     g_assert_cmpfloat(saved_status(scratch, ""), ==, 3);
 }
 
+/* No run ends before all have begun, and then all end together. */
+static void test_concurrent_runs_are_all_kept(const void *option)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch,
+                "printf '#!/bin/sh\\ntouch begun/$1\\n%%s\\nexit $1\\n' '%s' >job && "
+                "chmod +x job",
+                AWAIT_FILE("begun/all"));
+    for (int round = 0; round < 2; round++) { /* The second has a file to replace. */
+        scratch_run(scratch,
+                    "rm -rf begun job.concurrent-* && mkdir begun; for n in 1 2 3 4 5 6; do "
+                    "\"$TARE\" run -q %s ./job $n 2>said-$n & " AWAIT_FILE(
+                        "begun/$n") "; done; touch begun/all; wait",
+                    (const char *)option);
+        assert_prints(scratch,
+                      "echo $(for f in job.tare job.concurrent-*.tare; do "
+                      "sqlite3 $f 'SELECT exit_status FROM runs'; done | sort)",
+                      "1 2 3 4 5 6\n");
+        assert_prints(scratch, "ls $(cat said-* | grep -o 'job.concurrent-.*') | wc -l", "5\n");
+    }
+    /* A later run replaces the file as ever, even if a killed tare has left its lock. */
+    scratch_run(scratch, "rm job.concurrent-* said-*; %s \"$TARE\" run -q %s ./job 0",
+                *(const char *)option ? "" : "touch job.tare.lock~;", (const char *)option);
+    g_assert_cmpfloat(saved_status(scratch, "job.tare"), ==, 0);
+    assert_prints(scratch, "ls -I job.old.tare", "begun\njob\njob.tare\n");
+}
+
 static void test_ending_is_saved(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -194,6 +221,9 @@ int main(int argc, char **argv)
     g_test_add_func("/saving/refusals", test_refusals);
     g_test_add_func("/saving/full-disk", test_full_disk);
     g_test_add_func("/saving/earlier-profiles-are-kept", test_earlier_profiles_are_kept);
+    g_test_add_data_func("/saving/concurrent/default", "", test_concurrent_runs_are_all_kept);
+    g_test_add_data_func("/saving/concurrent/named", "-o job.tare",
+                         test_concurrent_runs_are_all_kept);
     g_test_add_func("/saving/ending-is-saved", test_ending_is_saved);
     g_test_add_func("/saving/damaged-profiles", test_damaged_profiles);
     g_test_add_func("/saving/other-files", test_other_files_are_not_replaced);

@@ -77,6 +77,27 @@ static void test_another_tare_keeps_its_own(void)
                   "1\n");
 }
 
+/* One tare is killed while another runs, which then saves under the same name. */
+static void test_killed_tare_keeps_its_own(void)
+{
+    static const char *const cases[][2] = { { "", "sh.partial.tare" },
+                                            { "-o ../p.tare", "../p.*partial.tare" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Scratch) scratch = prepare();
+        scratch_run(scratch,
+                    "echo 'until [ $(find .. -name \"*.partial.tare\" -size +0 | wc -l) -ge $1 ]; "
+                    "do sleep 0.05; done' >count");
+        g_autofree char *line =
+            g_strdup_printf("cd work; timeout 60 \"$TARE\" run -q %1$s sh -c 'until [ -e ../killed "
+                            "]; do sleep 0.05; done' & "
+                            "timeout 60 \"$TARE\" run %1$s sh -c 'sh ../count 2; kill -9 $PPID'; "
+                            "touch ../killed; wait; "
+                            "\"$TARE\" report %2$s --format json | jq -r '.run.command[2]'",
+                            cases[i][0], cases[i][1]);
+        assert_prints(scratch, line, "sh ../count 2; kill -9 $PPID\n");
+    }
+}
+
 static void test_without_a_usable_home(void)
 {
     static const char *const caches[] = { "/proc/none", "\"$PWD/cache\"" };
@@ -115,5 +136,6 @@ int main(int argc, char **argv)
     g_test_add_func("/snapshots/another-tare", test_another_tare_keeps_its_own);
     g_test_add_func("/snapshots/no-home", test_without_a_usable_home);
     g_test_add_func("/snapshots/old-ones", test_old_snapshots_are_removed);
+    g_test_add_func("/snapshots/killed-tare-keeps-its-own", test_killed_tare_keeps_its_own);
     return g_test_run();
 }

@@ -7,25 +7,29 @@
 
 enum { JOB_DIGITS = 16, MAX_WRAPPERS = 8 };
 
-static bool has_world_size(char **environment)
+static bool has_world_size(G_GNUC_UNUSED pid_t pid, char **environment)
 {
     return g_environ_getenv(environment, "WORLD_SIZE"); /* RANK alone could mean anything. */
 }
 
-static bool is_torchrun_rank(char **environment)
+static bool is_torchrun_rank(pid_t pid, char **environment)
 {
-    return has_world_size(environment) && (g_environ_getenv(environment, "LOCAL_RANK") ||
-                                           g_environ_getenv(environment, "TORCHELASTIC_RUN_ID"));
+    return has_world_size(pid, environment) &&
+           (g_environ_getenv(environment, "LOCAL_RANK") ||
+            g_environ_getenv(environment, "TORCHELASTIC_RUN_ID"));
 }
 
-/* A batch script and an interactive shell also have a rank, but are not tasks of a parallel
- * step. */
-static bool is_slurm_task(char **environment)
+/* A batch script and an interactive shell also have a rank, but are not tasks of a parallel step.
+ * Steps that are started from such a shell inherit SLURM_PTY_PORT, but not its terminal, which only
+ * the first task of `srun --pty` gets. */
+static bool is_slurm_task(pid_t pid, char **environment)
 {
     const char *step = g_environ_getenv(environment, "SLURM_STEP_ID");
-    /* Slurm numbers those special steps downward from 2^32. */
-    return step && g_ascii_string_to_unsigned(step, 10, 0, INT32_MAX, NULL, NULL) &&
-           !g_environ_getenv(environment, "SLURM_PTY_PORT");
+    bool is_in_shell = g_environ_getenv(environment, "SLURM_PTY_PORT") &&
+                       g_strcmp0(g_environ_getenv(environment, "SLURM_PROCID"), "0") == 0 &&
+                       procfs_has_terminal(pid);
+    /* Slurm numbers the special steps downward from 2^32. */
+    return step && g_ascii_string_to_unsigned(step, 10, 0, INT32_MAX, NULL, NULL) && !is_in_shell;
 }
 
 /* The variables that each launcher sets. Launchers can nest, so the innermost comes first. In
@@ -33,7 +37,7 @@ static bool is_slurm_task(char **environment)
 static const struct launcher {
     const char *ranks[3], *sizes[4];
     const char *jobs[4]; /* The values of all of these together identify the job. */
-    bool (*is_rank)(char **environment);
+    bool (*is_rank)(pid_t pid, char **environment);
     /* An option of the launcher's process whose value also identifies the job. */
     const char *job_option;
 } launchers[] = {
@@ -46,11 +50,18 @@ static const struct launcher {
       .sizes = { "OMPI_COMM_WORLD_SIZE" },
       .jobs = { "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
                 "OMPI_MCA_orte_precondition_transports" } },
+    /* Flux and PALS also serve PMI or PMIx, and do not always name the job in those terms. */
     { .ranks = { "PMI_RANK", "PMI_ID" },
       .sizes = { "PMI_SIZE", "SLURM_STEP_NUM_TASKS" },
-      .jobs = { "PMI_JOBID" },
+      .jobs = { "PMI_JOBID", "FLUX_JOB_ID", "PALS_APID" },
       .job_option = "--control-port" },
-    { .ranks = { "PMIX_RANK" }, .sizes = { "SLURM_STEP_NUM_TASKS" }, .jobs = { "PMIX_NAMESPACE" } },
+    { .ranks = { "PMIX_RANK" },
+      .sizes = { "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS" },
+      .jobs = { "PMIX_NAMESPACE", "FLUX_JOB_ID", "PALS_APID" } },
+    { .ranks = { "FLUX_TASK_RANK" }, .sizes = { "FLUX_JOB_SIZE" }, .jobs = { "FLUX_JOB_ID" } },
+    { .ranks = { "PALS_RANKID" },
+      .sizes = { "PMI_SIZE", "SLURM_STEP_NUM_TASKS" },
+      .jobs = { "PALS_APID" } },
     { .ranks = { "SLURM_PROCID" },
       .sizes = { "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS" },
       .jobs = { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
@@ -107,7 +118,7 @@ struct rank_env rank_env_read(pid_t pid)
         const struct launcher *launcher = &launchers[i];
         int32_t rank = first_number(environment, launcher->ranks);
         int32_t count = first_number(environment, launcher->sizes);
-        if (rank != PROFILE_NONE && (!launcher->is_rank || launcher->is_rank(environment)))
+        if (rank != PROFILE_NONE && (!launcher->is_rank || launcher->is_rank(pid, environment)))
             return (struct rank_env){ name_job(launcher, pid, environment), rank,
                                       count > rank ? count : PROFILE_NONE };
     }

@@ -1,5 +1,5 @@
-/* rank_env: finds a process's rank in a parallel job, from the environment variables that mpirun,
- * srun or torchrun has set. */
+/* rank_env: finds a process's rank in a parallel job, from the environment variables that a
+ * launcher such as mpirun, srun or torchrun has set. */
 #pragma once
 
 #include <stdbool.h>

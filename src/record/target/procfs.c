@@ -269,6 +269,13 @@ pid_t procfs_parent(pid_t pid)
     return *fields ? (pid_t)strtol(fields + 1, NULL, 10) : 0;
 }
 
+bool procfs_has_terminal(pid_t pid)
+{
+    enum { TERMINAL_FIELD = 7 };
+    char line[LINE_BYTES];
+    return stat_field(read_stat(&(struct task){ .pid = pid, .tid = pid }, line), TERMINAL_FIELD);
+}
+
 char procfs_state(pid_t pid)
 {
     char line[LINE_BYTES];

@@ -63,6 +63,8 @@ int procfs_thread_count(pid_t pid);
 /* Returns the tid of the thread that is own_tid in the process's own pid namespace, or 0. */
 pid_t procfs_find_thread(pid_t pid, pid_t own_tid);
 pid_t procfs_parent(pid_t pid);
+/* Whether the process has a controlling terminal. */
+bool procfs_has_terminal(pid_t pid);
 /* Returns the state's letter as ps shows it, or 0. */
 char procfs_state(pid_t pid);
 /* Returns a number that identifies the process's executable file, or 0 if it is unknown. */
