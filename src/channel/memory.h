@@ -85,7 +85,8 @@ struct thread_page {
     /* Set when the ring holds a request for a stack's id. */
     _Atomic uint32_t has_request;
 
-    /* These are written when the thread ends. The times are also written when it calls exit. */
+    /* These are written when the thread ends, and for a self-reported exit or exec (see
+     * process_page.h). The times are written for any exit. */
     uint64_t end_ns, cpu_ns;
     uint32_t ever_blocked;
     char name[16];

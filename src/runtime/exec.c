@@ -1,9 +1,10 @@
 /* Follows a process through exec and exit (see process.h).
  *
  * Both destroy the kernel's statistics of the threads, so the recorder is first given time to read
- * them. For an exec, the runtime then tries the system call itself, with an environment that
- * preloads it into the new program. If that is not possible or fails, the program's own call is
- * made unchanged, so the result and errno are those that it would get without tare. */
+ * them. A very short process reports them itself instead. For an exec, the runtime then tries the
+ * system call itself, with an environment that preloads it into the new program. If that is not
+ * possible or fails, the program's own call is made unchanged, so the result and errno are those
+ * that it would get without tare. */
 #include "runtime/process.h"
 
 #include "channel/cutoff.h"
@@ -11,6 +12,7 @@
 #include "runtime/rpc.h"
 #include "runtime/runtime.h"
 #include "runtime/sampling/sampler.h"
+#include "runtime/threads.h"
 #include "runtime/waits/wait_hooks.h"
 
 #include <errno.h>
@@ -33,14 +35,20 @@ struct exec {
 static void announce_ending(enum process_ending ending, int exit_status)
 {
     struct process_page *process = runtime.process;
-    if (current_thread && ending == ENDING_EXIT) {
+    /* The first process always waits, since the run's own figures come from it. */
+    bool is_self_reported = runtime.settings.process != 0 && threads_report_short_life();
+    if (current_thread && ending == ENDING_EXIT && !is_self_reported) {
         current_thread->slot.page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         current_thread->slot.page->end_ns = runtime_clock_ns(CLOCK_MONOTONIC);
     }
+    process->is_self_reported = is_self_reported;
     process->ending_slot = current_thread ? (int32_t)current_thread->slot.index : -1;
     process->exit_status = exit_status;
     process->ending = ending;
-    runtime_await_poll();
+    if (is_self_reported)
+        process->asked++; /* The next poll will do, so the doorbell is not rung. */
+    else
+        runtime_await_poll();
 }
 
 void process_on_exit(int status)

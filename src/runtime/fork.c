@@ -78,9 +78,11 @@ static void init_child(const struct fork_context *saved)
 
     struct process_page *parent = slots_detach();
     bool joined = saved->recorder_alive && join_as_child();
-    if (!joined)
+    if (joined)
+        threads_note_start();
+    else
         atomic_fetch_or(&parent->warnings, WARNING_LOST_FORK);
-    else if (spare)
+    if (joined && spare)
         raw(SYS_munmap, spare, spare_bytes);
     slots_unmap_process(parent);
 }

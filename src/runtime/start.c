@@ -112,8 +112,10 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
                            .vdso_addr = auxiliary_value(env, AT_SYSINFO_EHDR) };
     memcpy(hello.handlers, handlers, sizeof handlers);
     rpc_name(&hello, (const char *)auxiliary_value(env, AT_EXECFN));
-    if (rpc_call(&hello))
-        threads_watch_for_ends();
-    else
+    if (!rpc_call(&hello)) {
         runtime_report(WARNING_UNFINISHED_START);
+        return;
+    }
+    threads_watch_for_ends();
+    threads_note_start();
 }

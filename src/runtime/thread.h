@@ -44,6 +44,8 @@ struct thread_state {
     void *(*routine)(void *), *argument;
     /* How often the destructor that notices the thread's end has run. */
     int destructor_rounds;
+    /* How often a main thread had blocked when tare let it start, and the peak memory then. */
+    long blocks_at_start, peak_kb_at_start;
 
     char *signal_stack;
     stack_t program_stack; /* The alternate stack that the program has set (see altstack.h). */

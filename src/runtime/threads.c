@@ -9,6 +9,7 @@
 #include "runtime/thread.h"
 #include "runtime/timing.h"
 #include "runtime/waits/wait_hooks.h"
+#include "runtime/waits/wakeups.h"
 #include "runtime/zones/events.h"
 
 #include <bits/local_lim.h>
@@ -64,10 +65,11 @@ static struct thread_state *claim(void)
     }
     thread->slot = slot;
     thread->destructor_rounds = 0;
+    thread->blocks_at_start = 0;
     thread->waits = (struct wait_state){ 0 };
     if (thread->region_callers.count) /* Most threads never touch that page. */
         thread->region_callers.count = 0;
-    slot.page->start_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+    slot.page->start_ns = wakeups_now_ns();
     return thread;
 }
 
@@ -93,28 +95,66 @@ static void notice_end_of(struct thread_state *thread)
         ORIGINAL(LIBC_SET_SPECIFIC, pthread_setspecific)(end_key, thread);
 }
 
+static struct rusage read_usage(void)
+{
+    struct rusage usage = { 0 };
+    raw(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return usage;
+}
+
+/* A thread that has never blocked was either running or waiting for a core, so these figures tell
+ * the recorder all that it would read from /proc. */
+static void write_totals(const struct thread_state *thread, const struct rusage *usage)
+{
+    struct thread_page *page = thread->slot.page;
+    raw(SYS_prctl, PR_GET_NAME, page->name);
+    page->ever_blocked = usage->ru_nvcsw > thread->blocks_at_start;
+    page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    page->end_ns = wakeups_now_ns();
+}
+
+void threads_note_start(void)
+{
+    struct rusage usage = read_usage();
+    current_thread->blocks_at_start = usage.ru_nvcsw;
+    current_thread->peak_kb_at_start = usage.ru_maxrss;
+}
+
+bool threads_report_short_life(void)
+{
+    const struct thread_state *thread = current_thread;
+    /* With its timer running, a thread that has written no sample has run for under a tick. */
+    if (!thread || !thread->timer || thread->slot.page->head > 0 ||
+        runtime.process->slots_used > 1 || runtime.has_foreign_threads)
+        return false;
+    struct rusage usage = read_usage();
+    write_totals(thread, &usage);
+    /* An exec keeps the peak of the program before it, so only a higher one is known to be this
+     * program's. */
+    runtime.process->peak_bytes =
+        usage.ru_maxrss > thread->peak_kb_at_start ? usage.ru_maxrss * 1024 : 0;
+    return !thread->slot.page->ever_blocked;
+}
+
 static void on_end(void *value)
 {
     struct thread_state *thread = value;
-    if (thread != current_thread || !runtime_is_own_process())
+    if (thread != current_thread || !runtime_recorder_alive())
         return;
     /* Ask to run again until the last round, so that the program's own destructors are measured. */
     if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
         notice_end_of(thread);
         return;
     }
+    if (!runtime_is_own_process())
+        return;
     sampler_stop(thread);
-    struct thread_page *page = thread->slot.page;
-    struct rusage usage = { 0 };
-    raw(SYS_getrusage, RUSAGE_THREAD, &usage);
-    raw(SYS_prctl, PR_GET_NAME, page->name);
-    page->ever_blocked = usage.ru_nvcsw > 0;
-    page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    page->end_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+    struct rusage usage = read_usage();
+    write_totals(thread, &usage);
     slots_set_state(&thread->slot, SLOT_ENDED);
     /* Only /proc tells blocked time from runnable time. The recorder has to read it, because
      * opening it here could take a descriptor number that another thread expects to get. */
-    if (usage.ru_nvcsw > 0)
+    if (thread->slot.page->ever_blocked)
         runtime_await_poll();
     else if (thread->slot.index % SLOTS_PER_REMINDER == SLOTS_PER_REMINDER - 1)
         runtime_ask_for_poll();

@@ -12,6 +12,11 @@ uint64_t threads_main_stack(void);
 /* Starts to follow the only thread of a new or forked process. Returns false if there is no
  * slot. */
 bool threads_adopt_first(void);
+/* Call this on that thread once the recorder has let the process go. */
+void threads_note_start(void);
+/* If this process has one thread, which has hardly run and has never blocked, this writes its
+ * totals for the recorder and returns true. The process can then end without waiting for a poll. */
+bool threads_report_short_life(void);
 /* Arranges to notice when threads end. Call it once the addresses of libc's functions are known. */
 void threads_watch_for_ends(void);
 /* Call this in a forked child. It inherits no timers, and the kernel may reuse their ids. */

@@ -47,7 +47,8 @@ void peak_memory_note_ending(struct peak_memory *memory, pid_t pid,
     struct stat file = { 0 };
     fstat(shared->fd, &file);
     memory->tare_bytes = file.st_blocks * S_BLKSIZE;
-    int64_t peak_bytes = peak_memory_read(pid);
+    int64_t peak_bytes =
+        shared->page->is_self_reported ? shared->page->peak_bytes : peak_memory_read(pid);
     memory->peak_bytes = MAX(memory->peak_bytes, peak_bytes);
 }
 

@@ -208,6 +208,11 @@ static enum process_ending ending_of(const struct traced_process *process)
     return process->shared && !process->is_damaged ? process->shared->page->ending : ENDING_NONE;
 }
 
+static bool is_self_reported(const struct traced_process *process)
+{
+    return ending_of(process) != ENDING_NONE && process->shared->page->is_self_reported;
+}
+
 bool process_is_in_exec(const struct traced_process *process)
 {
     return ending_of(process) == ENDING_EXEC;
@@ -226,6 +231,49 @@ static enum process_news await_exec(struct traced_process *process)
                                                                                 : PROCESS_REPLACED;
 }
 
+void process_limit_time(struct traced_process *process, int64_t end_ns)
+{
+    FOR_EACH_THREAD (thread, process)
+        if (!thread->end_limit_ns)
+            thread->end_limit_ns = end_ns;
+}
+
+/* The thread that has announced an exit or an exec, or NULL. */
+static struct traced_thread *ending_thread(const struct traced_process *process)
+{
+    uint32_t slot = (uint32_t)process->shared->page->ending_slot;
+    return slot < process->by_slot->len ? process->by_slot->pdata[slot] : NULL;
+}
+
+static void note_exit(struct traced_process *process)
+{
+    const struct traced_thread *caller = ending_thread(process);
+    int64_t now_ns = clock_now_ns(), exit_ns = caller ? (int64_t)caller->page->end_ns : 0;
+    if (!process->row.ending && exit_ns > process->start_ns && exit_ns < now_ns) {
+        process_limit_time(process, exit_ns);
+        process->exit_hold_ns =
+            is_self_reported(process) ? 0 : MIN(now_ns - exit_ns, POLL_TIMEOUT_NS);
+    }
+    FOR_EACH_THREAD (thread, process)
+        thread_exit(thread, thread == caller, thread == caller && is_self_reported(process));
+    process->row.ending = "exit";
+    process->row.exit_status = process->shared->page->exit_status & 0xff;
+}
+
+static void note_ending(struct traced_process *process, enum process_ending ending)
+{
+    peak_memory_note_ending(&process->memory, process->space.pid, process->shared);
+    if (ending == ENDING_EXIT) {
+        note_exit(process);
+        return;
+    }
+    process->exec_began_ns = clock_now_ns();
+    if (is_self_reported(process))
+        return; /* /proc may show the next program by now. */
+    FOR_EACH_THREAD (thread, process)
+        thread_catch_up(thread);
+}
+
 static bool poll_threads(struct traced_process *process)
 {
     bool has_run = false;
@@ -234,7 +282,9 @@ static bool poll_threads(struct traced_process *process)
         has_run |= thread->has_run || thread->is_gone;
         if (!thread->is_gone)
             continue;
-        /* It may have ended since the slots were scanned. */
+        /* It may have ended since the slots were scanned, and so may its process. */
+        if (ending_of(process) == ENDING_EXIT && !process->row.ending)
+            note_ending(process, ENDING_EXIT);
         if (thread->page && process->shared->page->slot_states[thread->slot] == SLOT_ENDED)
             thread_end(thread, true);
         finish_thread(process, thread);
@@ -261,46 +311,6 @@ enum process_news process_poll(struct traced_process *process)
     uint64_t executable_id = procfs_executable_id(process->space.pid);
     bool has_changed = executable_id && executable_id != process->executable_id;
     return has_changed && !process_is_in_exec(process) ? PROCESS_REPLACED : PROCESS_RAN;
-}
-
-void process_limit_time(struct traced_process *process, int64_t end_ns)
-{
-    FOR_EACH_THREAD (thread, process)
-        if (!thread->end_limit_ns)
-            thread->end_limit_ns = end_ns;
-}
-
-/* The thread that has announced an exit or an exec, or NULL. */
-static struct traced_thread *ending_thread(const struct traced_process *process)
-{
-    uint32_t slot = (uint32_t)process->shared->page->ending_slot;
-    return slot < process->by_slot->len ? process->by_slot->pdata[slot] : NULL;
-}
-
-static void note_exit(struct traced_process *process)
-{
-    const struct traced_thread *caller = ending_thread(process);
-    int64_t now_ns = clock_now_ns(), exit_ns = caller ? (int64_t)caller->page->end_ns : 0;
-    if (!process->row.ending && exit_ns > process->start_ns && exit_ns < now_ns) {
-        process_limit_time(process, exit_ns);
-        process->exit_hold_ns = MIN(now_ns - exit_ns, POLL_TIMEOUT_NS);
-    }
-    FOR_EACH_THREAD (thread, process)
-        thread_exit(thread, thread == caller);
-    process->row.ending = "exit";
-    process->row.exit_status = process->shared->page->exit_status & 0xff;
-}
-
-static void note_ending(struct traced_process *process, enum process_ending ending)
-{
-    peak_memory_note_ending(&process->memory, process->space.pid, process->shared);
-    if (ending == ENDING_EXIT) {
-        note_exit(process);
-        return;
-    }
-    FOR_EACH_THREAD (thread, process)
-        thread_catch_up(thread);
-    process->exec_began_ns = clock_now_ns();
 }
 
 /* Frees the slots of threads that have ended and gone, without waiting for the next poll. The last
@@ -379,6 +389,10 @@ static void hand_over(const struct traced_process *process, struct traced_thread
 void process_end(struct traced_process *process, struct traced_process *successor)
 {
     scan_slots(process);
+    if (process_is_in_exec(process) && is_self_reported(process) && ending_thread(process)) {
+        note_ending(process, ENDING_EXEC);
+        thread_end(ending_thread(process), true);
+    }
     if (successor) {
         process->row.ending = "exec";
         hand_over(process, process_main_thread(successor));

@@ -151,8 +151,9 @@ static void read_exit_stats(struct traced_thread *thread)
     int64_t wall_ns = thread->polled_ns - thread->start_ns;
     thread->last.cpu_ns = (int64_t)MIN(page.cpu_ns, (uint64_t)(thread->base.cpu_ns + wall_ns));
     if (!page.ever_blocked)
-        thread->last.runnable_ns =
-            thread->base.runnable_ns + wall_ns - (thread->last.cpu_ns - thread->base.cpu_ns);
+        thread->last.runnable_ns = thread->base.runnable_ns + wall_ns -
+                                   (thread->last.cpu_ns - thread->base.cpu_ns) -
+                                   thread->blocked_before_hold_ns;
     g_autofree char *name = g_strndup(page.name, sizeof page.name);
     thread->name = g_intern_string(name);
 }
@@ -169,11 +170,11 @@ void thread_end(struct traced_thread *thread, bool by_page)
     thread->has_ended = true;
 }
 
-void thread_exit(struct traced_thread *thread, bool is_caller)
+void thread_exit(struct traced_thread *thread, bool is_caller, bool by_page)
 {
     if (thread->has_ended)
         return;
-    thread_end(thread, false);
+    thread_end(thread, by_page);
     thread->exit = (struct thread_exit){ .has_begun = true,
                                          .is_caller = is_caller,
                                          .read_ns = thread->polled_ns,
@@ -211,6 +212,7 @@ int64_t thread_skip(struct traced_thread *thread)
     thread->start_ns += held.end_ns - held.start_ns;
     thread->base.cpu_ns += cpu_ns;
     thread->base.runnable_ns += held.after.runnable_ns - held.before.runnable_ns;
+    thread->blocked_before_hold_ns = thread_totals(thread).blocked_ns;
     account_for_setup(thread, cpu_ns);
     if (cpu_ns > large_patch_ns)
         peak_memory_reset(thread->task.pid);
@@ -223,6 +225,7 @@ void thread_reset(struct traced_thread *thread)
     COLLECTORS_CALL(drain, thread);
     thread->base = thread->last;
     thread->start_ns = thread->polled_ns;
+    thread->blocked_before_hold_ns = 0;
     COLLECTORS_CALL(reset, thread);
 }
 

@@ -32,6 +32,7 @@ struct traced_thread {
     struct schedstat base, last; /* The kernel's sums at those two times. */
     int64_t end_limit_ns;        /* Its process is known to have ended by then; 0 if it is not. */
     struct process_ticks ticks_before_hold;
+    int64_t blocked_before_hold_ns; /* Its page tells only whether it has blocked since. */
 
     /* What the last poll found. */
     bool has_run;      /* It has had a core since the poll before. */
@@ -68,8 +69,9 @@ int64_t thread_skip(struct traced_thread *thread);
  * what totals. Otherwise its time stops now. */
 void thread_end(struct traced_thread *thread, bool by_page);
 /* Stops the thread's time because its process has called exit, on this thread if is_caller. It is
- * still polled, for the time that the kernel then takes to free the process's memory. */
-void thread_exit(struct traced_thread *thread, bool is_caller);
+ * still polled, for the time that the kernel then takes to free the process's memory. by_page is
+ * as for thread_end(). */
+void thread_exit(struct traced_thread *thread, bool is_caller, bool by_page);
 /* Forgets all that came before now. */
 void thread_reset(struct traced_thread *thread);
 
