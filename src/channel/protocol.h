@@ -45,7 +45,7 @@ enum hello_kind {
 struct hello {
     char password[32];
     uint32_t kind;
-    int32_t pid;                  /* As seen in the caller's own pid namespace. */
+    int32_t pid, parent_pid;      /* As seen in the caller's own pid namespace. */
     uint32_t process, module_map; /* The ids that the recorder last gave to the caller. */
     /* An earlier change of modules went unreported, so new modules may be running already. */
     uint32_t is_late;
@@ -57,6 +57,8 @@ struct hello {
      * first. */
     uint32_t module_count;
     uint64_t vdso_addr;
+    /* For HELLO_START, addresses that have been reserved ahead for the areas of hooks. */
+    uint64_t spare_start, spare_end;
     /* The addresses in the runtime that patches jump to. */
     uint64_t trampoline_calls[TRAMPOLINE_CALL_COUNT], timing_pool;
     uint64_t handlers[HOOK_COUNT];

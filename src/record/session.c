@@ -119,18 +119,13 @@ static bool stands_for_process_now(const struct traced_process *process)
 }
 
 /* Every process that a rank starts belongs to that rank, even another launcher. */
-static void find_rank(struct session *session, struct traced_process *process, bool is_fork)
+static int32_t inherited_rank(const struct session *session, const struct process *row)
 {
-    struct process *row = &process->row;
     if (session->options->rank_env.job)
-        row->rank = session->options->rank_env.rank;
-    else if (row->parent != PROFILE_NONE)
-        row->rank = ((struct traced_process *)session->processes->pdata[row->parent])->row.rank;
-    if (row->rank != PROFILE_NONE || is_fork) /* A fork has its parent's environment. */
-        return;
-    struct rank_env rank_env = rank_env_read(row->pid);
-    row->rank = rank_env.rank;
-    session->rank_count = MAX(session->rank_count, rank_env.rank_count);
+        return session->options->rank_env.rank;
+    return row->parent == PROFILE_NONE
+               ? PROFILE_NONE
+               : ((struct traced_process *)session->processes->pdata[row->parent])->row.rank;
 }
 
 struct traced_process *session_follow(struct session *session, pid_t pid,
@@ -152,21 +147,28 @@ struct traced_process *session_follow(struct session *session, pid_t pid,
     }
     if (parent)
         process->row.parent = (int32_t)parent->id;
+    process->row.rank = inherited_rank(session, &process->row);
     address_space_forget_unlisted_mappings(&process->space);
     return process;
 }
 
-void session_identify(struct session *session, struct traced_process *process, const char *name,
-                      bool is_fork)
+void session_identify(struct session *session, struct traced_process *process, bool is_fork)
 {
-    process_identify(process, name);
-    find_rank(session, process, is_fork);
+    process_identify(process);
+    /* A fork has its parent's environment. */
+    if (process->row.rank != PROFILE_NONE || is_fork)
+        return;
+    struct rank_env rank_env = rank_env_read(process->row.pid);
+    process->row.rank = rank_env.rank;
+    session->rank_count = MAX(session->rank_count, rank_env.rank_count);
 }
 
 struct traced_process *session_meet(struct session *session, pid_t pid, const char *name)
 {
     struct traced_process *process = session_follow(session, pid, NULL);
-    session_identify(session, process, name, false);
+    name = name ? g_intern_string(name) : task_name(&(struct task){ .pid = pid, .tid = pid });
+    process->row.name = name ? name : "?";
+    session_identify(session, process, false);
     return process;
 }
 

@@ -65,11 +65,11 @@ struct traced_process *session_process_of(const struct session *session, pid_t p
  * it is read from /proc. The session owns the result. */
 struct traced_process *session_meet(struct session *session, pid_t pid, const char *name);
 /* The two halves of session_meet(), so that a caller can set the process to work in between. It
- * must keep the lock until the second. If `parent` is NULL, it is looked up. */
+ * must give the process a name before it releases the lock. If `parent` is NULL, it is looked up.
+ * The second half reads the process's command and rank from /proc. */
 struct traced_process *session_follow(struct session *session, pid_t pid,
                                       const struct traced_process *parent);
-void session_identify(struct session *session, struct traced_process *process, const char *name,
-                      bool is_fork);
+void session_identify(struct session *session, struct traced_process *process, bool is_fork);
 /* Adds a note that says what is missing because the runtime cannot be loaded into the program
  * called `name`. It does nothing if `fit` is PRELOAD_FITS. */
 void session_note_unfit(struct session *session, const char *name, enum preload_fit fit);

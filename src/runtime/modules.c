@@ -68,13 +68,9 @@ static const char *path_of_map(const struct link_map *map)
 
 static struct file_identity identify(const char *path)
 {
-    /* The vDSO has a name without a slash, and no file. */
-    long fd = strrchr(path, '/') ? raw(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC) : -1;
     struct stat file = { 0 };
-    if (fd >= 0) {
-        raw(SYS_fstat, fd, &file);
-        raw(SYS_close, fd);
-    }
+    if (strrchr(path, '/')) /* The vDSO has a name without a slash, and no file. */
+        raw(SYS_newfstatat, AT_FDCWD, path, &file, 0);
     return file_identity_of(&file);
 }
 

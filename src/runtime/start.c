@@ -17,6 +17,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const void *const handlers[HOOK_COUNT];
@@ -108,7 +109,13 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     runtime.page_bytes = auxiliary_value(env, AT_PAGESZ);
     threads_set_main_stack((uint64_t)argv);
 
+    enum { SPARE_BYTES = 2 * MEMORY_PAGE_BYTES }; /* For the hooks of libc and of the loader. */
+    uint64_t spare =
+        (uint64_t)runtime_map(0, SPARE_BYTES, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
     struct hello hello = { .kind = HELLO_START,
+                           .parent_pid = (int32_t)raw(SYS_getppid),
+                           .spare_start = spare,
+                           .spare_end = spare ? spare + SPARE_BYTES : 0,
                            .vdso_addr = auxiliary_value(env, AT_SYSINFO_EHDR) };
     memcpy(hello.handlers, handlers, sizeof handlers);
     rpc_name(&hello, (const char *)auxiliary_value(env, AT_EXECFN));

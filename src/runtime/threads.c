@@ -56,7 +56,8 @@ static struct thread_state *claim(void)
     struct slot slot;
     if (!slots_claim(&slot))
         return NULL;
-    if (!threads[slot.index])
+    bool is_new = !threads[slot.index];
+    if (is_new)
         threads[slot.index] = allocate();
     struct thread_state *thread = threads[slot.index];
     if (!thread) {
@@ -67,7 +68,7 @@ static struct thread_state *claim(void)
     thread->destructor_rounds = 0;
     thread->blocks_at_start = 0;
     thread->waits = (struct wait_state){ 0 };
-    if (thread->region_callers.count) /* Most threads never touch that page. */
+    if (!is_new && thread->region_callers.count) /* Most threads never touch that page. */
         thread->region_callers.count = 0;
     slot.page->start_ns = wakeups_now_ns();
     return thread;

@@ -34,20 +34,29 @@ enum { LOWEST_MAPPING = 1 << 20 };
 /* AddressSanitizer stops the program if it finds anything from here upward, for 16 TB. */
 enum { ASAN_SHADOW_START = 0x7fff7000 };
 
+/* Returns the address of a new area for the plan, or minus an error number. It takes the next part
+ * of the hello's spare area if that will do, which saves asking the runtime. */
 static int64_t reserve(struct connection *connection, const struct region *mapping,
                        const struct plan *plan)
 {
     uint64_t reach = plan_reach(), highest = mapping->start + reach;
+    uint64_t lowest = MAX(mapping->end, reach + LOWEST_MAPPING) - reach;
     if (mapping->end < ASAN_SHADOW_START)
         highest = MIN(highest, ASAN_SHADOW_START);
-    connection_send_command(
-        connection, (struct rpc_command){
-                        .kind = COMMAND_RESERVE,
-                        .reserve = { .lowest = MAX(mapping->end, reach + LOWEST_MAPPING) - reach,
-                                     .highest = highest,
-                                     .below = mapping->start,
-                                     .size_bytes = area_bytes(plan) },
-                    });
+    struct hello *hello = &connection->hello;
+    uint64_t spare = hello->spare_start, end = spare + area_bytes(plan);
+    if (plan == mapping->module->hooks && spare >= lowest &&
+        end <= MIN(highest, hello->spare_end)) {
+        hello->spare_start = round_up(end, (uint64_t)getpagesize());
+        return (int64_t)spare;
+    }
+    connection_send_command(connection, (struct rpc_command){
+                                            .kind = COMMAND_RESERVE,
+                                            .reserve = { .lowest = lowest,
+                                                         .highest = highest,
+                                                         .below = mapping->start,
+                                                         .size_bytes = area_bytes(plan) },
+                                        });
     return connection_receive_result(connection);
 }
 
@@ -88,9 +97,10 @@ static void classify_hooks(const struct module_file *module, GArray *edits)
     }
 }
 
-static int64_t send_patch(struct connection *connection, const struct region *mapping,
-                          const struct plan *plan, const struct plan_site *site,
-                          struct patch_command patch)
+/* Returns false if the patch cannot be sent. Otherwise the runtime will answer with a result. */
+static bool send_patch(struct connection *connection, const struct region *mapping,
+                       const struct plan *plan, const struct plan_site *site,
+                       struct patch_command patch)
 {
     size_t origin_count = 0;
     const struct patch_origin *origins = plan_origins(plan, &origin_count);
@@ -100,7 +110,7 @@ static int64_t send_patch(struct connection *connection, const struct region *ma
     patch.origin_count = origin_count;
     find_code_ranges(mapping, &patch);
     if (patch.range_count > PATCH_MAX_RANGES)
-        return -E2BIG;
+        return false;
 
     g_autofree uint8_t *code = g_malloc0(area_origins_offset(patch.code_bytes));
     g_autoptr(GArray) edits = plan_link(plan, site, code);
@@ -112,35 +122,63 @@ static int64_t send_patch(struct connection *connection, const struct region *ma
     connection_send(connection, code, area_origins_offset(patch.code_bytes));
     connection_send(connection, origins, origin_count * sizeof *origins);
     connection_send(connection, edits->data, edits->len * sizeof(struct patch_edit));
-    return connection_receive_result(connection);
+    return true;
 }
 
-/* Applies a plan, and returns NULL or a clause that says why it failed. site->area is the result of
- * reserve(). The caller sets the kind of `command`, and the rest is filled in here. */
-static const char *apply(struct connection *connection, const struct region *mapping,
-                         const struct plan *plan, const struct plan_site *site,
-                         struct patch_command command, GArray *regions)
+/* A patch that has been sent, or that has failed before that. */
+struct sent_patch {
+    struct region area; /* It has no plan if there was nothing to send. */
+    bool awaits_result;
+};
+
+/* Sends a plan. site->area is the result of reserve(). The caller sets the kind of `command`, and
+ * the rest is filled in here. Results come in order, so call finish_patch() in the same order, and
+ * before any other command that has a result. */
+static struct sent_patch begin_patch(struct connection *connection, const struct region *mapping,
+                                     const struct plan *plan, const struct plan_site *site,
+                                     struct patch_command command)
 {
     if (plan_code_size(plan) == 0)
-        return NULL;
-    if ((int64_t)site->area <= 0)
-        return "there was no free address space near it";
+        return (struct sent_patch){ 0 };
     struct region area = { .start = site->area,
                            .end = site->area + plan_code_size(plan),
                            .bias = mapping->bias,
                            .dynamic_addr = mapping->dynamic_addr,
                            .module = mapping->module,
                            .plan = plan };
-    int64_t error = send_patch(connection, mapping, plan, site, command);
+    return (struct sent_patch){
+        .area = area,
+        .awaits_result =
+            (int64_t)site->area > 0 && send_patch(connection, mapping, plan, site, command),
+    };
+}
+
+/* Returns NULL if the patch has been applied, and otherwise a clause that says why not. */
+static const char *finish_patch(struct connection *connection, const struct sent_patch *sent,
+                                GArray *regions)
+{
+    if (!sent->area.plan)
+        return NULL;
+    if ((int64_t)sent->area.start <= 0)
+        return "there was no free address space near it";
+    int64_t error = sent->awaits_result ? connection_receive_result(connection) : -E2BIG;
     if (error == 0) {
-        g_array_append_val(regions, area);
+        g_array_append_val(regions, sent->area);
         return NULL;
     }
-    install_release(connection, &area);
+    install_release(connection, &sent->area);
     if (error == -ESTALE)
         return "its code in memory differs from its file";
     return error == -EACCES || error == -EPERM ? "this system forbids changing code in memory"
                                                : "the patch could not be applied";
+}
+
+static const char *apply(struct connection *connection, const struct region *mapping,
+                         const struct plan *plan, const struct plan_site *site,
+                         struct patch_command command, GArray *regions)
+{
+    struct sent_patch sent = begin_patch(connection, mapping, plan, site, command);
+    return finish_patch(connection, &sent, regions);
 }
 
 static struct plan_site site_for(struct connection *connection, const struct region *mapping,
@@ -175,25 +213,34 @@ static bool is_second_copy(const struct region *mapping, const GArray *regions)
     return first->start != mapping->start;
 }
 
-void install_hooks(struct connection *connection, struct region mapping, GArray *regions)
+/* Returns whether the module has any of the functions that channel/hooks.h lists. */
+static bool plan_hooks(const struct session *session, struct module_file *module)
 {
-    struct module_file *module = mapping.module;
+    if (module->has_looked_for_hooks)
+        return module->hooks;
+    module->has_looked_for_hooks = true;
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
-    bool is_counted = !plans_why_not_wanted(connection->session, module);
-    if (!module_match_hooks(module, is_counted, addrs) || is_second_copy(&mapping, regions))
-        return;
-    if (!module->hooks) {
-        module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
-        module->hook_addrs = g_memdup2(addrs, sizeof addrs);
-    }
-    struct plan_site site = site_for(connection, &mapping, module->hooks);
-    site.handlers = connection->hello.handlers;
-    send_originals(connection, addrs, module->hooks, &site);
+    if (!module_match_hooks(module, !plans_why_not_wanted(session, module), addrs))
+        return false;
+    module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
+    module->hook_addrs = g_memdup2(addrs, sizeof addrs);
+    return true;
+}
 
-    const char *failure = apply(connection, &mapping, module->hooks, &site,
-                                (struct patch_command){ .kind = PATCH_HOOKS }, regions);
+struct hooked_module {
+    struct region mapping;
+    struct plan_site site;
+    struct sent_patch sent;
+};
+
+static void finish_hooks(struct connection *connection, const struct hooked_module *hooked,
+                         GArray *regions)
+{
+    const struct module_file *module = hooked->mapping.module;
+    const uint64_t *addrs = module->hook_addrs;
+    const char *failure = finish_patch(connection, &hooked->sent, regions);
     if (failure)
-        send_originals(connection, addrs, NULL, &site);
+        send_originals(connection, addrs, NULL, &hooked->site);
     if (!module_match_glibc(module))
         return;
     for (size_t i = 0; i < FIRST_WAIT_HOOK && !failure; i++)
@@ -208,6 +255,36 @@ void install_hooks(struct connection *connection, struct region mapping, GArray 
         "%s could not be hooked, because %s. New threads, processes and libraries may have gone "
         "unsampled, and calls are unknown; --rate 1000 samples them through the perf ring.",
         module_name(module), failure);
+}
+
+GArray *install_hooks_begin(struct connection *connection, const struct region *mappings,
+                            size_t count, const GArray *regions)
+{
+    GArray *all = g_array_new(false, false, sizeof(struct hooked_module));
+    for (const struct region *mapping = mappings; mapping < mappings + count; mapping++) {
+        if (!plan_hooks(connection->session, mapping->module) || is_second_copy(mapping, regions))
+            continue;
+        struct hooked_module hooked = { .mapping = *mapping };
+        hooked.site = site_for(connection, mapping, mapping->module->hooks);
+        hooked.site.handlers = connection->hello.handlers;
+        g_array_append_val(all, hooked);
+    }
+    for (guint i = 0; i < all->len; i++) {
+        struct hooked_module *hooked = &g_array_index(all, struct hooked_module, i);
+        const struct module_file *module = hooked->mapping.module;
+        send_originals(connection, module->hook_addrs, module->hooks, &hooked->site);
+        hooked->sent = begin_patch(connection, &hooked->mapping, module->hooks, &hooked->site,
+                                   (struct patch_command){ .kind = PATCH_HOOKS });
+    }
+    connection_flush(connection);
+    return all;
+}
+
+void install_hooks_finish(struct connection *connection, GArray *begun, GArray *regions)
+{
+    for (guint i = 0; i < begun->len; i++)
+        finish_hooks(connection, &g_array_index(begun, struct hooked_module, i), regions);
+    g_array_unref(begun);
 }
 
 static uint64_t reserve_exactly(struct connection *connection, uint64_t addr,

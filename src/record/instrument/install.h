@@ -7,9 +7,12 @@
 
 #include "record/ipc/connection.h"
 
-/* Hooks the module's functions that channel/hooks.h lists. On failure it adds a note to the
- * profile. */
-void install_hooks(struct connection *connection, struct region mapping, GArray *regions);
+/* These hook the functions that channel/hooks.h lists, in each of `count` modules. The first sends
+ * the patches. The second waits for the results, adds a note to the profile if one has failed, and
+ * frees what the first returned. In between, the caller may do other work, but sends nothing. */
+GArray *install_hooks_begin(struct connection *connection, const struct region *mappings,
+                            size_t count, const GArray *regions);
+void install_hooks_finish(struct connection *connection, GArray *begun, GArray *regions);
 /* Starts to plan the module's counters, if it is to have any. It does not wait long. */
 void install_prepare_counters(struct connection *connection, struct module_file *module);
 /* Waits for that plan and applies it, or else records why the module's calls are unknown. */

@@ -4,7 +4,6 @@
  * of the map that was current when it was taken. */
 #include "record/ipc/handlers.h"
 
-#include "patch/go.h"
 #include "record/clock.h"
 #include "record/collect/gpu/gpu_collector.h"
 #include "record/instrument/counter_slots.h"
@@ -12,6 +11,7 @@
 #include "record/instrument/install.h"
 #include "record/instrument/interception.h"
 #include "record/instrument/module_match.h"
+#include "record/instrument/plans.h"
 #include "record/instrument/tracers.h"
 #include "record/ipc/cutoffs.h"
 
@@ -116,6 +116,16 @@ static enum unwinder unwinder_among(const GArray *regions)
     return UNWINDER_LIBGCC;
 }
 
+static void check_for_tracer(struct connection *connection, const struct region *mappings,
+                             size_t count)
+{
+    bool wants_counters = false;
+    for (size_t i = 0; i < count; i++)
+        wants_counters |= !plans_why_not_wanted(connection->session, mappings[i].module);
+    if (wants_counters && !connection->hello.withdrawal && tracers_is_traced(connection->process))
+        connection->hello.withdrawal = WITHDRAWAL_TRACED;
+}
+
 /* Hooks come first and counters last, since without hooks, new threads would share counters and
  * lose calls. All plans are started before any is waited for, so that they are made in parallel. */
 static void patch_new_modules(struct connection *connection, GArray *regions, guint first_new)
@@ -125,10 +135,12 @@ static void patch_new_modules(struct connection *connection, GArray *regions, gu
         if (!g_array_index(regions, struct region, i).module->is_runtime)
             g_array_append_val(modules, g_array_index(regions, struct region, i));
     const struct region *mapping = (struct region *)modules->data;
-    if (modules->len > 0 && !connection->hello.withdrawal && tracers_is_traced(connection->process))
-        connection->hello.withdrawal = WITHDRAWAL_TRACED;
-    for (guint i = 0; i < modules->len; i++)
-        install_hooks(connection, mapping[i], regions);
+    GArray *hooks = install_hooks_begin(connection, mapping, modules->len, regions);
+    /* Reading /proc takes about as long as the runtime takes to apply the hooks. */
+    if (connection->hello.kind == HELLO_START)
+        session_identify(connection->session, connection->process, false);
+    check_for_tracer(connection, mapping, modules->len);
+    install_hooks_finish(connection, hooks, regions);
     for (guint i = 0; i < modules->len; i++) {
         interception_install(connection, mapping[i], regions);
         enable_probes(connection, mapping[i], regions);
@@ -154,7 +166,7 @@ static void update_modules(struct connection *connection)
         struct region region = region_of(module, listed.loaded);
         module->is_program |= is_start && i == 0;
         module->is_runtime |= holds(region, connection->hello.handlers[0]);
-        connection->has_go_code |= go_is_in(module->binary);
+        connection->has_go_code |= module->has_go_code;
         g_array_append_val(regions, region);
     }
     if (connection->session->settings.timing_clock != TIMING_OFF) {
@@ -202,6 +214,16 @@ static const struct traced_process *named_process(const struct connection *conne
                                                       : NULL;
 }
 
+/* Returns the parent that the hello names, which saves reading /proc, or NULL. After an exec the
+ * parent is the earlier program, and in another pid namespace the hello's ids mean nothing here. */
+static const struct traced_process *parent_of_new_process(const struct connection *connection,
+                                                          pid_t pid)
+{
+    return connection->hello.pid != pid || session_process_of(connection->session, pid)
+               ? NULL
+               : session_process_of(connection->session, connection->hello.parent_pid);
+}
+
 static void on_fork(struct connection *connection, pid_t pid)
 {
     const struct traced_process *parent = named_process(connection);
@@ -226,13 +248,14 @@ static void on_process_start(struct connection *connection, const char *own_name
     if (process_main_thread(process))
         thread_begin_hold(process_main_thread(process));
     process->is_held = true;
+    process->row.name = g_intern_string(name);
     join(connection, name);
-    /* The runtime maps its memory meanwhile. */
-    session_identify(connection->session, process, name, is_fork);
-    if (is_fork)
+    if (is_fork) {
+        session_identify(connection->session, process, true);
         inherit_zone_buffers(connection, named_process(connection));
-    else
+    } else {
         update_modules(connection);
+    }
     process->is_held = false;
     process->has_false_counts |= connection->is_broken;
 
@@ -288,7 +311,8 @@ void handle_hello(struct connection *connection, pid_t pid)
     g_autofree char *name = g_strndup(connection->hello.name, sizeof connection->hello.name);
     switch (connection->hello.kind) {
     case HELLO_START:
-        connection->process = session_follow(connection->session, pid, NULL);
+        connection->process =
+            session_follow(connection->session, pid, parent_of_new_process(connection, pid));
         break;
     case HELLO_FORK:
         on_fork(connection, pid);

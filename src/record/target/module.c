@@ -3,6 +3,7 @@
 #include "base/headroom.h"
 #include "base/openmp_names.h"
 #include "base/system_module.h"
+#include "patch/go.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -75,6 +76,7 @@ static struct module_file *add(struct module_table *module_table, const char *pa
     if (module->binary) {
         size_t count = 0;
         const struct binary_segment *segments = binary_segments(module->binary, &count);
+        module->has_go_code = go_is_in(module->binary);
         module->start = segments[0].addr;
         module->end = segments[count - 1].addr + segments[count - 1].size_bytes;
     }

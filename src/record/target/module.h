@@ -26,6 +26,7 @@ struct module_file {
     struct binary *binary; /* NULL for generated code. */
     uint64_t start, end;   /* The range of its segments, in the file's own addresses. */
     bool is_openmp;        /* It is an OpenMP library: that of GCC, LLVM or Intel. */
+    bool has_go_code;
     bool is_program, is_runtime, is_of_system;
     pid_t generated_by; /* For generated code, the pid that names its perf map. */
 
@@ -37,6 +38,7 @@ struct module_file {
     GArray *probes; /* Of wanted_probe. */
 
     struct plan *hooks, *counting;
+    bool has_looked_for_hooks;
     uint64_t *hook_addrs;         /* By enum hook, for that plan of hooks. */
     const char *planning_failure; /* Interned. */
     bool has_probes_enabled, is_counted;

@@ -75,13 +75,10 @@ void process_free(struct traced_process *process)
     g_free(process);
 }
 
-void process_identify(struct traced_process *process, const char *name)
+void process_identify(struct traced_process *process)
 {
     pid_t pid = process->space.pid;
     g_autofree char *command = procfs_command(pid);
-    process->row.name =
-        name ? g_intern_string(name) : task_name(&(struct task){ .pid = pid, .tid = pid });
-    process->row.name = process->row.name ? process->row.name : "?";
     process->row.command = g_intern_string(command);
     process->executable_id = procfs_executable_id(pid);
 }

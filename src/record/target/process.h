@@ -46,8 +46,8 @@ struct traced_process {
 struct traced_process *process_new(uint32_t id, struct recording *recording,
                                    struct address_space space);
 void process_free(struct traced_process *process);
-/* Reads the process's command from /proc, and also its name if that is NULL. */
-void process_identify(struct traced_process *process, const char *name);
+/* Reads the process's command and the identity of its executable from /proc. */
+void process_identify(struct traced_process *process);
 
 /* These return NULL if there is no such thread, or it has gone. process_thread starts to follow a
  * thread that is new. An own id is the one that the thread has in its own pid namespace. */

@@ -109,10 +109,9 @@ static long protect(const struct patch_command *command, uint32_t extra)
  * a fault for each. It is only a hint, and Linux before 5.14 refuses it. */
 static void prepare_for_writing(uint64_t start, uint64_t end)
 {
-    enum { ADVICE_POPULATE_WRITE = 23, MIN_BYTES = 16 << 10 };
+    enum { ADVICE_POPULATE_WRITE = 23 };
     struct address_span pages = runtime_pages(start, end);
-    if (end - start >= MIN_BYTES)
-        raw(SYS_madvise, pages.start, pages.end - pages.start, ADVICE_POPULATE_WRITE);
+    raw(SYS_madvise, pages.start, pages.end - pages.start, ADVICE_POPULATE_WRITE);
 }
 
 /* Prepares each run of pages that the edits touch, and no other page. */
@@ -122,7 +121,7 @@ static void prepare_edited_pages(const struct patch_command *command,
     for (uint32_t first = 0, i = 1; i <= command->edit_count; i++) {
         uint32_t last_addr = edits[i - 1].addr;
         if (i < command->edit_count &&
-            edits[i].addr / MEMORY_PAGE_BYTES <= last_addr / MEMORY_PAGE_BYTES + 1)
+            edits[i].addr / runtime.page_bytes <= last_addr / runtime.page_bytes + 1)
             continue;
         prepare_for_writing(command->bias + edits[first].addr, command->bias + last_addr + 1);
         first = i;
