@@ -17,9 +17,9 @@ static void bound_by_symbols(struct binary *binary, struct hook_request *request
     }
 }
 
-static uint32_t hook_one(struct plan *plan, struct binary *binary, uint64_t addr, size_t index)
+static uint32_t hook_one(struct plan *plan, struct binary *binary, struct hook_request request)
 {
-    struct hook_request request = { .addr = addr, .index = index };
+    uint64_t addr = request.addr;
     request.bytes = binary_bytes_at(binary, addr, &request.available_bytes);
     if (!addr || addr > INT32_MAX || !request.bytes)
         return 0;
@@ -28,14 +28,18 @@ static uint32_t hook_one(struct plan *plan, struct binary *binary, uint64_t addr
     return request.size_bytes ? machine_hook(plan, &request) : 0;
 }
 
-struct plan *hook_plan(struct binary *binary, const uint64_t *functions, size_t count)
+struct plan *hook_plan(struct binary *binary, const uint64_t *functions,
+                       const struct hook_bypass *bypasses, size_t count)
 {
     struct plan *plan = plan_builder_new();
     for (size_t i = 0; i < count; i++) {
         bool is_repeat = false;
         for (size_t j = 0; j < i; j++)
             is_repeat |= functions[j] == functions[i];
-        uint32_t original = is_repeat ? 0 : hook_one(plan, binary, functions[i], i);
+        struct hook_request request = { .addr = functions[i], .index = i };
+        if (bypasses)
+            request.bypass = bypasses[i];
+        uint32_t original = is_repeat ? 0 : hook_one(plan, binary, request);
         g_array_append_val(plan->parts[PART_ORIGINALS], original);
     }
     plan_builder_finish(plan);

@@ -2,6 +2,7 @@
  * plan_reach(). */
 #pragma once
 
+#include "patch/hook.h"
 #include "patch/plan_builder.h"
 
 /* Adds `distance_bytes` to the target of the 32-bit relative `field`. On AArch64 the field is a
@@ -15,6 +16,7 @@ struct hook_request {
     size_t size_bytes; /* The size of the function. */
     /* The bytes that may be read: the function, and any gap before the next known symbol. */
     size_t available_bytes;
+    struct hook_bypass bypass;
 };
 
 /* Adds the hook to `plan`. Returns the offset in the area of code that behaves as the original

@@ -57,7 +57,7 @@ static void test_hooked(const void *name)
 {
     function hooked = (function)dlsym(library, name);
     g_assert_cmpint(hooked(4), ==, 5);
-    g_autoptr(Plan) plan = hook_plan(binary, &(uint64_t){ binary_export(binary, name) }, 1);
+    g_autoptr(Plan) plan = hook_plan(binary, &(uint64_t){ binary_export(binary, name) }, NULL, 1);
     uint32_t offset = 0;
     g_assert_true(hook_original(plan, 0, &offset));
     apply(plan, offset);
@@ -68,7 +68,7 @@ static void test_refused(const void *name)
 {
     uint64_t addr = binary_export(binary, name);
     g_assert_cmpuint(addr, !=, 0);
-    g_autoptr(Plan) plan = hook_plan(binary, &addr, 1);
+    g_autoptr(Plan) plan = hook_plan(binary, &addr, NULL, 1);
     g_assert_false(hook_original(plan, 0, &(uint32_t){ 0 }));
 }
 

@@ -9,6 +9,7 @@
 #include "patch/plan_builder.h"
 
 enum { JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2, DISTANCE_BYTES = 4, MAX_INSN_BYTES = 15 };
+enum { CACHE_LINE_BYTES = 64 };
 enum { OP_CALL = 0xe8, OP_JUMP = 0xe9, OP_SHORT_JUMP = 0xeb, OP_TRAP = 0xcc };
 
 /* Appends a jump and returns its field. `addr` and `sp_adjust_bytes` are its origin, as for

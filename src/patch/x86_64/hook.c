@@ -1,6 +1,9 @@
 /* Hooks a function on x86-64. Its first five bytes, after any endbr64, are replaced by a jump to a
  * stub, which jumps to the handler. The replaced instructions move to the area, where they are
- * followed by a jump back, so that the handler can call the original function. */
+ * followed by a jump back, so that the handler can call the original function.
+ *
+ * With a bypass, the entry jumps to a test instead, which falls through to the moved instructions.
+ * Their copy then goes on as far as it can, which usually saves the jump back too. */
 #include "patch/machine.h"
 #include "patch/x86_64/emit.h"
 
@@ -68,23 +71,46 @@ static uint32_t emit_stub(struct plan *plan, const struct hook_request *request)
     return start;
 }
 
-static uint32_t emit_original(struct plan *plan, const struct hook_request *request,
-                              const struct head *head)
+/* Appends the bypass's test, which branches to `stub` if it fails. Returns its offset. */
+static uint32_t emit_bypass(struct plan *plan, const struct hook_request *request, uint32_t stub)
+{
+    const uint8_t compare_at_rdi[] = { 0x83, 0x3f, (uint8_t)request->bypass.value };
+    static const uint8_t jump_if_unequal[2 + DISTANCE_BYTES] = { 0x0f, 0x85 };
+    plan_builder_align(plan, CACHE_LINE_BYTES, OP_TRAP);
+    uint32_t start = plan_builder_offset(plan);
+    plan_builder_put(plan, compare_at_rdi, sizeof compare_at_rdi);
+    plan_builder_put(plan, jump_if_unequal, sizeof jump_if_unequal);
+    emit_aim_at_area(plan, plan_builder_offset(plan) - DISTANCE_BYTES, stub);
+    return start;
+}
+
+static void emit_copy(struct plan *plan, const struct hook_request *request,
+                      const struct insn *insn)
+{
+    uint32_t field = emit_moved(plan, insn, request->bytes + (insn->addr - request->addr));
+    if (insn->traits & INSN_DIRECT)
+        emit_aim_at_module(plan, field, insn->target);
+}
+
+static uint32_t emit_original(struct plan *plan, struct insn_decoder *decoder,
+                              const struct hook_request *request, const struct head *head)
 {
     static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
     uint32_t start = plan_builder_offset(plan);
     plan_builder_put(plan, endbr64, sizeof endbr64);
-    for (size_t i = 0; i < head->count; i++) {
-        const struct insn *insn = &head->insns[i];
-        uint32_t field = emit_moved(plan, insn, request->bytes + (insn->addr - request->addr));
-        if (insn->traits & INSN_DIRECT)
-            emit_aim_at_module(plan, field, insn->target);
+    for (size_t i = 0; i < head->count; i++)
+        emit_copy(plan, request, &head->insns[i]);
+    struct insn last = head->insns[head->count - 1];
+    while (request->bypass.is_allowed && last.flow <= FLOW_BRANCH &&
+           insn_end(&last) < request->addr + request->size_bytes) {
+        struct insn next = decode_at(decoder, request, insn_end(&last));
+        if (next.flow == FLOW_CALL || !emit_can_move(&next))
+            break;
+        emit_copy(plan, request, &next);
+        last = next;
     }
-    const struct insn *last = &head->insns[head->count - 1];
-    if (insn_goes_on(last) && last->flow != FLOW_CALL) {
-        uint64_t rest = insn_end(last);
-        emit_aim_at_module(plan, emit_jump(plan, rest, 0), rest);
-    }
+    if (last.flow <= FLOW_BRANCH)
+        emit_aim_at_module(plan, emit_jump(plan, insn_end(&last), 0), insn_end(&last));
     return start;
 }
 
@@ -102,6 +128,8 @@ uint32_t machine_hook(struct plan *plan, const struct hook_request *request)
         .before = request->bytes + (head.addr - request->addr),
         .size_bytes = JUMP_BYTES,
     };
-    emit_transfer(plan, entry, OP_JUMP, emit_stub(plan, request));
-    return emit_original(plan, request, &head);
+    uint32_t stub = emit_stub(plan, request);
+    emit_transfer(plan, entry, OP_JUMP,
+                  request->bypass.is_allowed ? emit_bypass(plan, request, stub) : stub);
+    return emit_original(plan, decoder, request, &head);
 }

@@ -213,6 +213,12 @@ static bool is_second_copy(const struct region *mapping, const GArray *regions)
     return first->start != mapping->start;
 }
 
+/* The handlers have nothing to note for a mutex that is free, or that nobody has waited for. */
+static const struct hook_bypass bypasses[HOOK_COUNT] = {
+    [HOOK_MUTEX_LOCK] = { .is_allowed = true, .value = 0 },
+    [HOOK_MUTEX_UNLOCK] = { .is_allowed = true, .value = 1 },
+};
+
 /* Returns whether the module has any of the functions that channel/hooks.h lists. */
 static bool plan_hooks(const struct session *session, struct module_file *module)
 {
@@ -222,7 +228,9 @@ static bool plan_hooks(const struct session *session, struct module_file *module
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
     if (!module_match_hooks(module, !plans_why_not_wanted(session, module), addrs))
         return false;
-    module->hooks = hook_plan(module->binary, addrs, HOOK_COUNT);
+    /* A bypass would miss the probes that glibc may have in these functions. */
+    module->hooks =
+        hook_plan(module->binary, addrs, session->options->probes ? NULL : bypasses, HOOK_COUNT);
     module->hook_addrs = g_memdup2(addrs, sizeof addrs);
     return true;
 }
