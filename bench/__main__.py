@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import (accuracy, events, footprint, header, intervals, large, page, page_speed, ranks,
-               recorder, short_lived, slowdown, start_up)
+from . import (accuracy, collectors, events, footprint, header, intervals, large, page, page_speed,
+               ranks, recorder, short_lived, slowdown, start_up)
 from .lab import Lab
 from .process import Failed
 from .table import Table, format_table
@@ -18,6 +18,7 @@ from .workloads import WORKLOADS
 
 PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "slowdown": slowdown.measure,
+    "collectors": collectors.measure,
     "accuracy": accuracy.measure,
     "intervals": intervals.measure,
     "footprint": footprint.measure,

@@ -16,7 +16,7 @@ static void choose_sampling(struct session *session)
     session->recording.sample_period_ns = period_ns;
     session->settings.sampling = (struct sampling_settings){
         .signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID,
-        .period_ns = (uint64_t)period_ns,
+        .period_ns = collector_is_skipped(COLLECTOR_ID_samples) ? 0 : (uint64_t)period_ns,
         .tick_ns = (uint64_t)tick_ns,
     };
 }
@@ -30,6 +30,11 @@ static void open_timeline(struct session *session)
 
 struct session *session_new(const struct record_options *options, GError **err)
 {
+    const char *skipped = g_getenv("TARE_SKIP_COLLECTOR");
+    if (skipped && !collector_skip(skipped, err)) {
+        g_prefix_error(err, "TARE_SKIP_COLLECTOR: ");
+        return NULL;
+    }
     struct settings settings = { .recorder_pid = getpid(),
                                  .may_detour = options->probes != NULL,
                                  .traces_gpu = !options->ignores_gpu };
@@ -66,6 +71,11 @@ struct session *session_new(const struct record_options *options, GError **err)
     calltree_init(&session->recording.tree);
     wait_table_init(&session->recording.waits);
     raw_profile_init(&session->recording.raw);
+    if (skipped)
+        raw_profile_note(&session->recording.raw, "skipped-collector",
+                         "TARE_SKIP_COLLECTOR turned off the collector '%s', so this profile is "
+                         "incomplete, and serves only to measure tare's cost.",
+                         skipped);
     session->recording.clock = clock;
     if (options->after_s == 0)
         open_timeline(session);

@@ -92,7 +92,13 @@ struct collector {
 #define AS_COLLECTOR_DECLARATION(name) extern const struct collector name##_collector;
 enum { COLLECTORS(AS_COLLECTOR_ID) COLLECTOR_COUNT };
 COLLECTORS(AS_COLLECTOR_DECLARATION)
-extern const struct collector *const collectors[COLLECTOR_COUNT];
+extern const struct collector *collectors[COLLECTOR_COUNT];
+
+/* Turns a collector off for the rest of this process, so that `make bench` can measure its cost.
+ * Call it before recording. Fails if there is no collector of that name. */
+bool collector_skip(const char *name, GError **err);
+/* Code that has the runtime work for a collector asks this first. `id` is a COLLECTOR_ID_name. */
+bool collector_is_skipped(int id);
 
 /* A collector's private state for a thread, a process or the recording: COLLECTOR_STATE(cpu,
  * thread). */

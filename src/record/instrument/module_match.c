@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "channel/hooks.h"
+#include "record/collect/collector.h"
 
 #include <string.h>
 
@@ -16,12 +17,21 @@ bool module_match_libc(const struct module_file *module)
     return strcmp(module_name(module), LIBC_FILE) == 0;
 }
 
+/* Wait hooks are optional. Those of OpenMP come last, and serve a collector of their own. */
+static bool is_wanted(enum hook hook, bool is_counted)
+{
+    if (hook < FIRST_WAIT_HOOK || hook >= HOOK_COUNT)
+        return true;
+    int id = hook >= HOOK_GOMP_PARALLEL ? COLLECTOR_ID_openmp : COLLECTOR_ID_critical;
+    return !is_counted && !collector_is_skipped(id);
+}
+
 bool module_match_hooks(const struct module_file *module, bool is_counted, uint64_t *addrs)
 {
     bool is_listed = false;
     for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
         bool matches = name_matches(library_functions[i].module, module_name(module)) &&
-                       !(is_counted && i >= FIRST_WAIT_HOOK && i < HOOK_COUNT);
+                       is_wanted(i, is_counted);
         addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
         is_listed |= matches;
     }
