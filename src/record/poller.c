@@ -12,7 +12,7 @@ static const int64_t shortest_period_ns = 4 * NS_PER_MS, longest_period_ns = 200
 enum { PERIOD_PER_COST = 33 };
 /* They also come less often while no thread runs. The end of those waits is then less certain, but
  * only by about 1% of their length. */
-static const int64_t longest_idle_period_ns = 25 * NS_PER_MS;
+static const int64_t longest_idle_period_ns = 50 * NS_PER_MS;
 enum { IDLE_TIME_PER_PERIOD = 64 };
 
 struct poller {

@@ -5,11 +5,14 @@
 #include "record/ipc/cutoffs.h"
 #include "record/poller.h"
 
+#include <malloc.h>
 #include <math.h>
 
 /* Names are looked up while the program runs, so that little is left to do when it ends. The first
- * lookups come soon, because the first name in a large file is the slow one. */
-static const int64_t first_naming_ns = 2 * NS_PER_MS, naming_period_ns = 50 * NS_PER_MS;
+ * lookups come soon, because the first name in a large file is the slow one. They come less
+ * often once they find nothing new. */
+static const int64_t first_naming_ns = 2 * NS_PER_MS, naming_period_ns = 50 * NS_PER_MS,
+                     idle_naming_period_ns = 250 * NS_PER_MS;
 static const int64_t first_snapshot_ns = NS_PER_S, snapshot_period_ns = 5 * NS_PER_S;
 enum { DEFAULT_PERF_RATE_HZ = 1000, SNAPSHOTS_PER_PERIOD = 256 };
 
@@ -67,8 +70,10 @@ static void write_snapshot(struct recorder *recorder)
     struct snapshot snapshot = snapshot_take(session, run_so_far(recorder));
     symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
     g_mutex_unlock(&session->lock);
-    g_autoptr(Profile) profile = build_profile(&snapshot, &recorder->symbolizer);
+    struct profile *profile = build_profile(&snapshot, &recorder->symbolizer);
     output_snapshot(recorder->output, profile);
+    profile_free(profile);
+    malloc_trim(0); /* Otherwise the heap would keep the snapshot's megabytes for good. */
     g_mutex_lock(&session->lock);
 }
 
@@ -100,7 +105,9 @@ static void *symbolizer_thread(void *context)
         if (g_cond_wait_until(&recorder->stop, lock, (clock_now_ns() + pause_ns) / 1000))
             continue;
         cutoffs_note(recorder->session);
-        pause_ns = MIN(pause_ns * 5 / 4, naming_period_ns);
+        bool has_news =
+            recorder->symbolizer.sites->len < recorder->session->recording.tree.sites.count;
+        pause_ns = MIN(pause_ns * 5 / 4, has_news ? naming_period_ns : idle_naming_period_ns);
         if (!recorder->is_window_open || clock_now_ns() < snapshot_due_ns) {
             look_up_names(recorder);
             continue;

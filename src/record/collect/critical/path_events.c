@@ -2,8 +2,10 @@
 
 #include "record/clock.h"
 
-/* This many steps take 5 MB, and hold nine minutes of one thread without any thinning. */
-enum { MAX_STEPS = 1 << 17 };
+/* The paths get room for each thread that there has been, up to 5 MB in all. One thread's room
+ * holds two minutes of samples. Thinning then leaves enough of them to give a share to about one
+ * point. */
+enum { STEPS_PER_THREAD = 1 << 15, MAX_THREADS_WITH_ROOM = 4 };
 
 struct path_event {
     int64_t time_ns;
@@ -25,7 +27,7 @@ void path_events_init(struct path_events *events)
     *events =
         (struct path_events){ .ends = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                               .pending = g_array_new(false, false, sizeof(struct path_event)) };
-    path_tracker_init(&events->tracker, MAX_STEPS);
+    path_tracker_init(&events->tracker, STEPS_PER_THREAD);
 }
 
 void path_events_clear(struct path_events *events)
@@ -98,18 +100,44 @@ static void apply(struct path_events *events, struct path_event *event, const st
         path_tracker_add_dependency(&events->tracker, *dependency);
 }
 
-static int compare_times(const void *first, const void *second)
+/* Returns the end of the events from `first` on that are already in order. */
+static struct path_event *end_of_run(struct path_event *first, struct path_event *end)
 {
-    const struct path_event *a = first, *b = second;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    struct path_event *next = MIN(first + 1, end);
+    while (next < end && next[-1].time_ns <= next->time_ns)
+        next++;
+    return next;
+}
+
+/* A natural merge sort. Each poll of a thread adds its events in order, so a busy program's come in
+ * a few long runs. Returns the sorted events, which are in `from` or in `to`. */
+static struct path_event *sort_by_time(struct path_event *from, struct path_event *to, size_t count)
+{
+    struct path_event *end = from + count, *out = to;
+    if (end_of_run(from, end) == end)
+        return from;
+    for (struct path_event *left = from; left < end;) {
+        struct path_event *middle = end_of_run(left, end), *stop = end_of_run(middle, end);
+        for (struct path_event *right = middle; left < middle || right < stop;) {
+            bool takes_left = right == stop || (left < middle && left->time_ns <= right->time_ns);
+            *out++ = takes_left ? *left++ : *right++;
+        }
+        left = stop;
+    }
+    return sort_by_time(to, from, count);
 }
 
 void path_events_apply(struct path_events *events, int64_t until_ns, const struct calltree *tree)
 {
-    g_array_sort(events->pending, compare_times);
+    events->tracker.store.capacity =
+        STEPS_PER_THREAD * CLAMP(events->tracker.threads->len, 1, MAX_THREADS_WITH_ROOM);
     struct path_event *all = (struct path_event *)events->pending->data;
-    guint count = 0;
-    while (count < events->pending->len && all[count].time_ns <= until_ns)
-        apply(events, &all[count++], tree);
-    g_array_remove_range(events->pending, 0, count);
+    g_autofree struct path_event *due = g_new(struct path_event, 2 * events->pending->len + 1);
+    guint due_count = 0, later_count = 0;
+    for (guint i = 0; i < events->pending->len; i++)
+        *(all[i].time_ns <= until_ns ? &due[due_count++] : &all[later_count++]) = all[i];
+    g_array_set_size(events->pending, later_count);
+    struct path_event *sorted = sort_by_time(due, due + due_count, due_count);
+    for (guint i = 0; i < due_count; i++)
+        apply(events, &sorted[i], tree);
 }
