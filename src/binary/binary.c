@@ -33,6 +33,8 @@ struct binary {
     struct family *family; /* A reference. */
     bool is_reader;
     char *path;
+    struct stat status;
+    const char *cache_folder;
     Elf *elf;
     const uint8_t *image;
     size_t image_bytes;
@@ -102,6 +104,7 @@ static struct binary *map_file(int fd, const char *path, GError **err)
     g_autoptr(Binary) binary = g_new0(struct binary, 1);
     binary->family = family_new();
     binary->path = g_strdup(path);
+    binary->status = status;
     binary->segments = g_array_new(false, false, sizeof(struct binary_segment));
     binary->parts = g_array_new(false, false, sizeof(struct held_part));
     elf_version(EV_CURRENT);
@@ -158,6 +161,7 @@ struct binary *binary_reopen(const struct binary *original, int fd)
     if (binary) {
         g_atomic_rc_box_release_full(binary->family, family_clear);
         binary->family = g_atomic_rc_box_acquire(original->family);
+        binary_use_cache(binary, original->cache_folder, &original->status);
     }
     return binary;
 }
@@ -238,6 +242,22 @@ void *binary_shared_part(struct binary *binary, const struct binary_part *part)
     return hold_part(binary, part, true);
 }
 
+void binary_use_cache(struct binary *binary, const char *folder, const struct stat *original)
+{
+    binary->cache_folder = folder;
+    binary->status = *original;
+}
+
+const char *binary_cache_folder(const struct binary *binary)
+{
+    return binary->cache_folder;
+}
+
+const struct stat *binary_file_status(const struct binary *binary)
+{
+    return &binary->status;
+}
+
 const char *binary_path(const struct binary *binary)
 {
     return binary->path;
@@ -287,6 +307,15 @@ size_t binary_code_size_at(struct binary *binary, uint64_t addr)
     if (!binary_bytes_at(binary, addr, &size_bytes))
         return 0;
     return binary_segment_at(binary, addr)->flags & PF_X ? size_bytes : 0;
+}
+
+size_t binary_code_bytes(struct binary *binary)
+{
+    size_t code_bytes = 0, count = 0;
+    const struct binary_segment *segments = binary_segments(binary, &count);
+    for (size_t i = 0; i < count; i++)
+        code_bytes += binary_code_size_at(binary, segments[i].addr);
+    return code_bytes;
 }
 
 bool binary_find_header(struct binary *binary, uint32_t type, Elf64_Phdr *header)

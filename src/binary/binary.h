@@ -11,6 +11,7 @@
 #include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 typedef struct binary Binary;
 
@@ -35,6 +36,14 @@ struct binary *binary_open_supplement(struct binary *binary, const char *name, c
 void binary_free(struct binary *binary); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
+/* Lets what is slow to read from `binary` be kept in the cache at `folder`, which must outlive it.
+ * `original` is the status of the file that the binary was opened or copied from. Call it before
+ * anything has been read; binary_reopen() passes both on. */
+void binary_use_cache(struct binary *binary, const char *folder, const struct stat *original);
+const char *binary_cache_folder(const struct binary *binary); /* NULL if it uses no cache. */
+/* Returns the status that the file had when it was opened, or that `original`. */
+const struct stat *binary_file_status(const struct binary *binary);
+
 const char *binary_path(const struct binary *binary);
 Elf *binary_elf(struct binary *binary);
 /* Returns the GNU build id in hex, or NULL if there is none. */
@@ -57,6 +66,8 @@ const struct binary_segment *binary_segment_at(struct binary *binary, uint64_t a
 /* Returns how many bytes of an executable segment the file holds from `addr` on. The result is 0 if
  * `addr` is not in such a segment. */
 size_t binary_code_size_at(struct binary *binary, uint64_t addr);
+/* Returns how many bytes of executable segments the file holds in all. */
+size_t binary_code_bytes(struct binary *binary);
 /* Returns the file's bytes at `addr`, and sets `size_bytes` to how many it holds from there to the
  * end of the segment. Returns NULL and sets it to 0 if the file holds no bytes for `addr`. */
 const uint8_t *binary_bytes_at(struct binary *binary, uint64_t addr, size_t *size_bytes);

@@ -34,6 +34,7 @@
     FUNCTION(SYSCALL, LIBC_FILE, "syscall", on_syscall)                                            \
     FUNCTION(GETENV, LIBC_FILE, "getenv", gpu_loader_on_getenv)                                    \
     FUNCTION(OPEN, LIBC_FILE, "open", on_open)                                                     \
+    FUNCTION(OPEN_NOCANCEL, LIBC_FILE, "__open64_nocancel", on_open_nocancel)                      \
     WRAPPER(OPENAT, LIBC_FILE, "openat", SYS_openat)                                               \
     WRAPPER(EXECVE, LIBC_FILE, "execve", SYS_execve)                                               \
     WRAPPER(EXECVEAT, LIBC_FILE, "execveat", SYS_execveat)                                         \
@@ -163,13 +164,15 @@
 #define WAIT_HOOKS(WAIT) SYNC_HOOKS(WAIT) IO_HOOKS(WAIT) OPENMP_HOOKS(WAIT)
 
 /* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. Those from
- * __errno_location on are called only before counting starts, or cannot be counted. */
+ * __errno_location on are called only before counting starts, or cannot be counted. DATA is no
+ * function, and only tells where libc's variables lie. */
 #define CALLED_FUNCTIONS(CALLED)                                                                   \
     CALLED(KEY_CREATE, LIBC_FILE, "pthread_key_create")                                            \
     CALLED(SET_SPECIFIC, LIBC_FILE, "pthread_setspecific")                                         \
     CALLED(GET_CONTEXT, LIBC_FILE, "getcontext")                                                   \
     CALLED(ERRNO_LOCATION, LIBC_FILE, "__errno_location")                                          \
     CALLED(SELF, LIBC_FILE, "pthread_self")                                                        \
+    CALLED(DATA, LIBC_FILE, "_IO_2_1_stdin_")                                                      \
     CALLED(GOMP_TEAM_SIZE, GOMP_FILE, "omp_get_num_threads")                                       \
     CALLED(KMP_TEAM_SIZE, KMP_FILE, "omp_get_num_threads")                                         \
     CALLED(KMP_INVOKE, KMP_FILE, "__kmp_invoke_microtask")                                         \
@@ -210,6 +213,7 @@ static inline enum hook_class hook_class_of(enum hook hook)
     case HOOK_CLONE:
     case HOOK_SYSCALL:
     case HOOK_OPEN:
+    case HOOK_OPEN_NOCANCEL:
     case HOOK_OPENAT:
     case HOOK_PRCTL:
     case HOOK_PTRACE:

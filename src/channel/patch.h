@@ -44,6 +44,17 @@ struct patch_origin {
     int16_t sp_adjust_bytes;
 };
 
+/* Returns the offset of the origins in an area, where they follow the code. */
+static inline uint64_t area_origins_offset(uint64_t code_bytes)
+{
+    return (code_bytes + 63) & ~(uint64_t)63;
+}
+
+/* An address that is written into an area which is mapped from a file. */
+struct area_word {
+    uint64_t area_offset, value;
+};
+
 /* Returns the origin that covers area_offset. The origins must be sorted, with the first at offset
  * 0. Async-signal-safe. */
 static inline const struct patch_origin *patch_origin_at(const struct patch_origin *origins,

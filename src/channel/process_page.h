@@ -51,13 +51,15 @@ enum withdrawal {
 };
 
 /* The recorder's request to take all counters out, because a tracer is about to attach. It comes
- * with a SIGNAL_SETXID whose code is SI_QUEUE (see runtime/patching/tracing.h). */
+ * with a SIGNAL_SETXID whose code is SI_QUEUE (see runtime/patching/tracing.h). If the signal's
+ * value is REQUEST_LEAVE_IMAGES, the process is only to stop using the cache's files. */
 struct tracer_request {
     /* The system call that the signalled thread was blocked in, or zeros. */
     uint64_t call, first_argument, sp, pc;
     _Atomic uint32_t answer; /* An enum tracer_answer. */
 };
 
+enum request_kind { REQUEST_WITHDRAW, REQUEST_LEAVE_IMAGES };
 enum tracer_answer { TRACER_UNANSWERED, TRACER_TRY_AGAIN, TRACER_WITHDRAWN };
 
 struct process_page {
@@ -80,6 +82,7 @@ struct process_page {
     _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
     struct tracer_request tracer_request;
     _Atomic uint32_t has_withdrawn_all; /* The process has no counters left, and takes no more. */
+    _Atomic uint32_t has_left_images;   /* It maps no file of the cache, and will map none. */
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
     /* An enum withdrawal for each block of counters. */

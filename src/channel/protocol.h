@@ -80,6 +80,9 @@ enum command_kind {
     COMMAND_LIBC,
     /* Applies a patch, whose code, origins and edits follow. The result is 0. */
     COMMAND_PATCH,
+    /* Applies a patch by mapping its image (see patch/image.h). The descriptors of the image's code
+     * and area follow, and then the area's words. The result is 0. */
+    COMMAND_MAP_IMAGE,
     /* Frees an area. */
     COMMAND_RELEASE,
     /* Gives the id of the modules that are now loaded. */
@@ -132,14 +135,9 @@ struct patch_command {
     uint64_t got_start, got_end; /* The GOT that patched calls now bypass, or zeros. */
     uint64_t area, bias;
     uint32_t code_bytes, origin_count, edit_count, range_count;
+    uint32_t word_count;                        /* For an image, the number of struct area_word. */
     struct code_range ranges[PATCH_MAX_RANGES]; /* The module's code, in which the edits lie. */
 };
-
-/* Returns the offset of the origins in an area, where they follow the code. */
-static inline uint64_t area_origins_offset(uint64_t code_bytes)
-{
-    return (code_bytes + 63) & ~(uint64_t)63;
-}
 
 /* What the recorder tells a process when it joins the recording. */
 struct settings {

@@ -61,10 +61,7 @@ static struct plan *make_plan(struct binary *binary, const struct counting_optio
 static size_t planning_bytes(struct binary *binary, const struct counting_options *options)
 {
     enum { SMALL_CODE_BYTES = 4 << 20 };
-    size_t code_bytes = 0, count = 0;
-    const struct binary_segment *segments = binary_segments(binary, &count);
-    for (size_t i = 0; i < count; i++)
-        code_bytes += binary_code_size_at(binary, segments[i].addr);
+    size_t code_bytes = binary_code_bytes(binary);
     return 7 * MIN(code_bytes, SMALL_CODE_BYTES) + (options->arcs ? 6 : 3) * code_bytes;
 }
 
@@ -83,6 +80,18 @@ static struct plan *load_if_it_fits(const char *path)
     return plan;
 }
 
+/* Stores `plan`, and returns the stored one in its place if possible. Only that can have an image,
+ * and it takes less memory. */
+static struct plan *replace_by_stored(struct plan *plan, const char *path)
+{
+    cache_store(path, plan);
+    struct plan *stored = cache_load(path);
+    if (!stored)
+        return plan;
+    plan_free(plan);
+    return stored;
+}
+
 struct plan *counting_plan(struct binary *binary, const struct counting_options *options,
                            GError **err)
 {
@@ -96,7 +105,7 @@ struct plan *counting_plan(struct binary *binary, const struct counting_options 
         return fail(err, HEADROOM_LACKING " to prepare it");
     plan = make_plan(binary, options, err);
     if (plan && path)
-        cache_store(path, plan);
+        plan = replace_by_stored(plan, path);
     headroom_release(needed_bytes);
     return plan;
 }

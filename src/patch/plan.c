@@ -1,3 +1,4 @@
+#include "binary/cache/cache_file.h"
 #include "patch/machine.h"
 
 #include <string.h>
@@ -6,8 +7,11 @@ void plan_free(struct plan *plan)
 {
     if (!plan)
         return;
-    for (int i = 0; i < PLAN_PARTS; i++)
+    for (int i = 0; !plan->file && i < PLAN_PARTS; i++)
         g_array_unref(plan->parts[i]);
+    g_array_unref(plan->pooled_words);
+    cache_file_close(plan->file);
+    g_free(plan->path);
     g_free(plan);
 }
 
@@ -32,6 +36,17 @@ bool plan_bypasses_got(const struct plan *plan)
     return plan->parts[PART_SYMBOLS]->len > 0;
 }
 
+bool plan_changes(const struct plan *plan, uint64_t start, uint64_t end)
+{
+    const GArray *edits = plan->parts[PART_EDITS];
+    for (size_t i = 0; i < edits->len; i++) {
+        const struct patch_edit *edit = &g_array_index(edits, struct pending_edit, i).edit;
+        if (edit->addr < end && edit->addr + edit->size_bytes > start)
+            return true;
+    }
+    return false;
+}
+
 static void apply_fixup(enum fixup_kind kind, const struct plan_site *site, uint8_t *field)
 {
     uint32_t counter;
@@ -54,8 +69,7 @@ static void apply_fixup(enum fixup_kind kind, const struct plan_site *site, uint
     }
 }
 
-/* Returns an array, indexed by symbol number, that says which symbols may be interposed. */
-static bool *find_interposed(const struct plan *plan, const struct plan_site *site)
+bool *plan_find_interposed(const struct plan *plan, const struct plan_site *site)
 {
     const GArray *symbols = plan->parts[PART_SYMBOLS];
     bool *interposed = g_new0(bool, symbols->len + 1);
@@ -66,8 +80,8 @@ static bool *find_interposed(const struct plan *plan, const struct plan_site *si
     return interposed;
 }
 
-static void link_code(const struct plan *plan, const struct plan_site *site, const bool *interposed,
-                      uint8_t *code)
+void plan_link_code(const struct plan *plan, const struct plan_site *site, const bool *interposed,
+                    uint8_t *code)
 {
     memcpy(code, plan_builder_code_at(plan, 0), plan_code_size(plan));
     const GArray *fixups = plan->parts[PART_FIXUPS], *shortcuts = plan->parts[PART_SHORTCUTS];
@@ -82,24 +96,30 @@ static void link_code(const struct plan *plan, const struct plan_site *site, con
     }
 }
 
-GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t *code)
+size_t plan_link_edits(const struct plan *plan, const struct plan_site *site,
+                       const bool *interposed, struct patch_edit *edits)
 {
-    g_autofree bool *interposed = find_interposed(plan, site);
-    if (plan_code_size(plan))
-        link_code(plan, site, interposed, code);
-
     const GArray *pending_edits = plan->parts[PART_EDITS];
-    GArray *edits = g_array_sized_new(false, false, sizeof(struct patch_edit), pending_edits->len);
-    g_array_set_size(edits, pending_edits->len);
-    guint count = 0;
+    size_t count = 0;
     for (size_t i = 0; i < pending_edits->len; i++) {
         const struct pending_edit *pending = &g_array_index(pending_edits, struct pending_edit, i);
         if (interposed[pending->symbol])
             continue;
-        struct patch_edit *edit = &g_array_index(edits, struct patch_edit, count++);
+        struct patch_edit *edit = &edits[count++];
         *edit = pending->edit;
         if (pending->field != NO_FIELD)
             machine_move_target(edit->after + pending->field, (int64_t)(site->area - site->bias));
     }
-    return g_array_set_size(edits, count);
+    return count;
+}
+
+GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t *code)
+{
+    g_autofree bool *interposed = plan_find_interposed(plan, site);
+    if (plan_code_size(plan))
+        plan_link_code(plan, site, interposed, code);
+    GArray *edits =
+        g_array_sized_new(false, false, sizeof(struct patch_edit), plan_edit_count(plan));
+    g_array_set_size(edits, plan_edit_count(plan));
+    return g_array_set_size(edits, plan_link_edits(plan, site, interposed, (void *)edits->data));
 }

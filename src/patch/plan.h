@@ -23,7 +23,8 @@
  *
  * A plan does not depend on where the module is loaded, so it can be cached and used for many
  * processes. plan_link() fills in the addresses for one process. A finished plan never changes,
- * does not refer to its binary, and may be shared between threads. */
+ * does not refer to its binary, and may be shared between threads. For a large module, the cache
+ * also keeps the result of linking and patching; see image.h. */
 #pragma once
 
 #include "binary/binary.h"
@@ -44,6 +45,9 @@ const struct patch_origin *plan_origins(const struct plan *plan, size_t *count);
  * calls would not notice if the program later rewrote the GOT. */
 bool plan_bypasses_got(const struct plan *plan);
 
+/* Whether an edit overlaps the module's addresses from `start` up to `end`. */
+bool plan_changes(const struct plan *plan, uint64_t start, uint64_t end);
+
 /* The addresses and other facts of one process that a plan is linked for. */
 struct plan_site {
     uint64_t bias; /* The module's load bias. */
@@ -61,6 +65,9 @@ struct plan_site {
 };
 
 uint64_t plan_reach(void); /* Returns how far a jump can go, in bytes. */
+/* Returns a flag for each of the plan's symbol numbers, which says whether another module may
+ * supply that symbol at `site`. The caller frees it. */
+bool *plan_find_interposed(const struct plan *plan, const struct plan_site *site);
 /* Links `plan` for `site`. Writes the area's contents to `code`, which must hold plan_code_size()
  * bytes. Returns an array of struct patch_edit in address order, which the caller frees. */
 GArray *plan_link(const struct plan *plan, const struct plan_site *site, uint8_t *code);

@@ -6,6 +6,11 @@
 
 enum { FIELD_BYTES = 4 };
 
+struct pooled_word {
+    uint32_t field;
+    uint64_t addr;
+};
+
 struct plan *plan_builder_new(void)
 {
     static const size_t element_bytes[PLAN_PARTS] = {
@@ -21,7 +26,8 @@ struct plan *plan_builder_new(void)
         [PART_ORIGINALS] = sizeof(uint32_t),
         [PART_CODE_USE] = sizeof(uint32_t),
     };
-    struct plan *plan = g_new(struct plan, 1);
+    struct plan *plan = g_new0(struct plan, 1);
+    plan->pooled_words = g_array_new(false, false, sizeof(struct pooled_word));
     for (int i = 0; i < PLAN_PARTS; i++)
         plan->parts[i] = g_array_new(false, false, element_bytes[i]);
     return plan;
@@ -40,8 +46,21 @@ static void sort_by_byte(const struct pending_edit *from, struct pending_edit *t
         to[starts[(uint8_t)(from[i].edit.addr >> shift)]++] = from[i];
 }
 
+static void append_pooled_words(struct plan *plan)
+{
+    for (guint i = 0; i < plan->pooled_words->len; i++) {
+        struct pooled_word word = g_array_index(plan->pooled_words, struct pooled_word, i);
+        plan_builder_align(plan, sizeof word.addr, 0);
+        uint32_t distance = plan_builder_offset(plan) - (word.field + FIELD_BYTES);
+        memcpy(plan_builder_code_at(plan, word.field), &distance, sizeof distance);
+        plan_builder_put_word(plan, FIXUP_MODULE_ADDR, word.addr);
+    }
+    g_array_set_size(plan->pooled_words, 0);
+}
+
 void plan_builder_finish(struct plan *plan)
 {
+    append_pooled_words(plan);
     GArray *edits = plan->parts[PART_EDITS];
     g_autofree struct pending_edit *scratch = g_new(struct pending_edit, edits->len);
     for (int shift = 0; shift < 32; shift += 2 * CHAR_BIT) {
@@ -136,6 +155,11 @@ void plan_builder_put_word(struct plan *plan, enum fixup_kind kind, uint64_t val
 {
     plan_builder_fixup(plan, kind, plan_builder_offset(plan));
     plan_builder_put(plan, &value, sizeof value);
+}
+
+void plan_builder_aim_at_address(struct plan *plan, uint32_t area_offset, uint64_t addr)
+{
+    g_array_append_vals(plan->pooled_words, &(struct pooled_word){ area_offset, addr }, 1);
 }
 
 uint32_t plan_builder_symbol(struct plan *plan, const char *name)

@@ -51,6 +51,12 @@ enum plan_part {
 
 struct plan {
     GArray *parts[PLAN_PARTS];
+    GArray *pooled_words; /* Those that plan_builder_finish() has yet to append. */
+    /* A plan from the cache has its file and that file's path. Its parts are then these views of
+     * the file, of which only `data` and `len` may be used. */
+    struct cache_file *file;
+    char *path;
+    GArray views[PLAN_PARTS];
 };
 
 /* Returns an empty plan. Call plan_builder_finish(), which sorts the edits, before linking it. */
@@ -76,8 +82,19 @@ void plan_builder_origin(struct plan *plan, enum patch_origin_kind kind, uint64_
 void plan_builder_fixup(struct plan *plan, enum fixup_kind kind, uint32_t area_offset);
 /* Appends the 64-bit word `value`, with a fixup of this `kind`. */
 void plan_builder_put_word(struct plan *plan, enum fixup_kind kind, uint64_t value);
+/* Aims the 32-bit relative field at `area_offset`, which ends an instruction, at a word that holds
+ * `addr` plus the load bias. Such words differ in each process, so they are kept together after the
+ * code, and processes can share all the other pages of the area. x86-64 only. */
+void plan_builder_aim_at_address(struct plan *plan, uint32_t area_offset, uint64_t addr);
 /* Adds a symbol that may be interposed, and returns its number. Numbers start at 1. */
 uint32_t plan_builder_symbol(struct plan *plan, const char *name);
+
+/* The two halves of plan_link(), given the result of plan_find_interposed(). The second writes up
+ * to plan_edit_count() edits, and returns their number. */
+void plan_link_code(const struct plan *plan, const struct plan_site *site, const bool *interposed,
+                    uint8_t *code);
+size_t plan_link_edits(const struct plan *plan, const struct plan_site *site,
+                       const bool *interposed, struct patch_edit *edits);
 
 /* A replacement for `size_bytes` of the module's code at `addr`. */
 struct code_change {

@@ -1,6 +1,7 @@
 #include "record/poller.h"
 
 #include "record/clock.h"
+#include "record/instrument/images.h"
 #include "record/instrument/tracers.h"
 
 #include <sys/syscall.h>
@@ -81,6 +82,7 @@ static void *run_poller(void *context)
         if (session_poll(session))
             idle_since_ns = clock_now_ns();
         tracers_poll(session);
+        images_poll(session);
         int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
         /* This work grows with the time since the last poll, so fewer polls would not save it. */
         COLLECTORS_CALL(after_polls, &session->recording);

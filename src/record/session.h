@@ -42,6 +42,10 @@ struct session {
     /* For each glob of --time, whether it has matched a function. */
     atomic_bool *timed_globs_used;
     int32_t rank_count;
+    /* When to look next whether somebody waits to change the cache's files, and whether somebody
+     * has; see instrument/images.h. */
+    int64_t cache_check_ns;
+    bool is_cache_wanted;
 
     /* How long tare held the program up before it began. This is left out of its wall time. */
     int64_t first_hold_ns;

@@ -18,6 +18,12 @@ int *hooks_errno(void)
     return (int *)((char *)__builtin_thread_pointer() + errno_offset);
 }
 
+bool hooks_is_libc_constant(const void *pointer)
+{
+    return (uint64_t)pointer > hooks_originals[LIBC_ERRNO_LOCATION] &&
+           (uint64_t)pointer < hooks_originals[LIBC_DATA];
+}
+
 bool hooks_receive_originals(int socket)
 {
     uint64_t received[LIBRARY_FUNCTION_COUNT];

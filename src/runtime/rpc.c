@@ -85,6 +85,8 @@ static bool run_command(int socket, const struct rpc_command *command)
         return hooks_receive_originals(socket);
     case COMMAND_PATCH:
         return send_result(socket, patches_apply(socket, &command->patch));
+    case COMMAND_MAP_IMAGE:
+        return send_result(socket, patches_apply_image(socket, &command->patch));
     case COMMAND_RELEASE:
         patches_release(command->release.area, command->release.size_bytes);
         return true;
@@ -93,6 +95,9 @@ static bool run_command(int socket, const struct rpc_command *command)
         runtime.counts_libc = command->module_map.counts_libc;
         runtime.has_unloaded |= command->module_map.has_unloaded;
         runtime.has_go_code |= command->module_map.has_go_code;
+        /* Go's system calls are not intercepted, so it could read the maps unseen. */
+        if (runtime.has_go_code)
+            code_guard_leave_images();
         timing_set_unwinder(command->module_map.unwinder);
         return true;
     case COMMAND_ZONE_BUFFERS:

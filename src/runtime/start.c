@@ -64,6 +64,15 @@ static int on_open(const char *path, int flags, mode_t mode)
     return ORIGINAL(HOOK_OPEN, open)(path, flags, mode);
 }
 
+/* libc opens /proc/self/maps with this for itself, as in pthread_getattr_np(), but never to look
+ * for a file. */
+static int on_open_nocancel(const char *path, int flags, mode_t mode)
+{
+    if (!hooks_is_libc_constant(path))
+        code_guard_before_open(AT_FDCWD, path, flags);
+    return ORIGINAL(HOOK_OPEN_NOCANCEL, open)(path, flags, mode);
+}
+
 static int on_fexecve(int fd, char *const *argv, char *const *env)
 {
     return arguments_can_read_list(env) ? process_on_fexecve(fd, argv, env)

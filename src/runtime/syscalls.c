@@ -102,6 +102,7 @@ static struct interception on_replacement(const struct call *call, long addr, lo
 {
     if (!code_guard_covers((uint64_t)addr, (size_t)size_bytes))
         return NOT_INTERCEPTED;
+    code_guard_before_replace((uint64_t)addr, (size_t)size_bytes);
     long result = make(call);
     if (result == (call->number == SYS_munmap ? 0 : addr))
         code_guard_after_replace((uint64_t)addr, (size_t)size_bytes);
@@ -113,6 +114,7 @@ static void expect_seccomp(const struct call *call)
     bool is_prctl = call->number == SYS_prctl;
     if (is_prctl && (int)call->a != PR_SET_SECCOMP)
         return;
+    code_guard_leave_images();
     /* libseccomp probes both modes with invalid arguments, which install nothing. */
     if (is_prctl ? call->b == SECCOMP_MODE_STRICT
                  : (int)call->a == SECCOMP_SET_MODE_STRICT && !(int)call->b)

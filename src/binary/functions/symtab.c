@@ -1,9 +1,12 @@
 #include "binary/functions/symtab.h"
 
+#include "binary/cache/cache_key.h"
 #include "binary/demangle.h"
 #include "binary/functions/candidates.h"
+#include "binary/functions/saved_symtab.h"
 
 struct symtab {
+    struct saved_symtab *saved; /* If it is set, it has the symbols, and the next three are NULL. */
     GArray *symbols;
     GStringChunk *names;
     GPtrArray *name_lists; /* Owns the symbols' strong_names. */
@@ -114,9 +117,8 @@ static const struct symbol *find_owner(const struct symtab *tab, GHashTable *own
     return owner && !g_hash_table_contains(owners, GSIZE_TO_POINTER(owner->addr)) ? owner : NULL;
 }
 
-static void *read_symtab(struct binary *binary)
+static void read_symbols(struct symtab *tab, struct binary *binary)
 {
-    struct symtab *tab = g_new(struct symtab, 1);
     tab->symbols = g_array_new(false, false, sizeof(struct symbol));
     tab->names = g_string_chunk_new(4096);
     tab->name_lists = g_ptr_array_new_with_free_func(g_free);
@@ -135,15 +137,28 @@ static void *read_symtab(struct binary *binary)
         struct symbol *symbol = &g_array_index(tab->symbols, struct symbol, i);
         symbol->owner = find_owner(tab, owners, symbol->addr);
     }
+}
+
+static void *read_symtab(struct binary *binary)
+{
+    struct symtab *tab = g_new0(struct symtab, 1);
+    g_autofree char *path = cache_key_path_for(binary, ".functions");
+    tab->saved = path ? saved_symtab_open(path, &tab->is_stripped) : NULL;
+    if (tab->saved)
+        return tab;
+    read_symbols(tab, binary);
+    if (path)
+        saved_symtab_store(path, tab->symbols, tab->is_stripped);
     return tab;
 }
 
 static void free_symtab(void *data)
 {
     struct symtab *tab = data;
-    g_array_unref(tab->symbols);
-    g_string_chunk_free(tab->names);
-    g_ptr_array_unref(tab->name_lists);
+    g_clear_pointer(&tab->saved, saved_symtab_free);
+    g_clear_pointer(&tab->symbols, g_array_unref);
+    g_clear_pointer(&tab->names, g_string_chunk_free);
+    g_clear_pointer(&tab->name_lists, g_ptr_array_unref);
     g_free(tab);
 }
 
@@ -155,6 +170,8 @@ const struct symtab *symtab_of(struct binary *binary)
 
 const struct symbol *symtab_all(const struct symtab *tab, size_t *count)
 {
+    if (tab->saved)
+        return saved_symtab_all(tab->saved, count);
     *count = tab->symbols->len;
     return (const struct symbol *)tab->symbols->data;
 }
@@ -168,6 +185,8 @@ static int compare_with_symbol(const void *key, const void *element)
 
 const struct symbol *symtab_at(const struct symtab *tab, uint64_t addr)
 {
+    if (tab->saved)
+        return saved_symtab_at(tab->saved, addr);
     if (tab->symbols->len == 0)
         return NULL;
     return bsearch(&addr, tab->symbols->data, tab->symbols->len, sizeof(struct symbol),

@@ -69,9 +69,7 @@ static uint32_t emit_call(struct plan *plan, const struct insn *insn, const uint
         *plan_builder_code_at(plan, put_copy(plan, insn, bytes) + insn->modrm_offset) ^=
             CALL_TO_JUMP;
     }
-    plan_builder_align(plan, sizeof(uint64_t), OP_TRAP);
-    emit_aim_at_area(plan, push_field, plan_builder_offset(plan));
-    plan_builder_put_word(plan, FIXUP_MODULE_ADDR, insn_end(insn));
+    plan_builder_aim_at_address(plan, push_field, insn_end(insn));
     return field;
 }
 

@@ -31,6 +31,7 @@ void counter_slots_inherit(struct traced_process *child, const struct traced_pro
     g_array_append_vals(child->counter_blocks, parent->counter_blocks->data,
                         parent->counter_blocks->len);
     child->counter_count = parent->counter_count;
+    child->has_images = parent->has_images;
     child->has_false_counts = parent->has_false_counts;
 }
 

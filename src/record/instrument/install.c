@@ -8,6 +8,7 @@
 #include "record/instrument/code_protection.h"
 #include "record/instrument/counter_slots.h"
 #include "record/instrument/got.h"
+#include "record/instrument/images.h"
 #include "record/instrument/module_match.h"
 #include "record/instrument/plans.h"
 #include "record/ipc/cutoffs.h"
@@ -97,6 +98,29 @@ static void classify_hooks(const struct module_file *module, GArray *edits)
     }
 }
 
+/* Fills in all of `patch` that does not depend on linking. */
+static void describe_patch(const struct region *mapping, const struct plan *plan,
+                           struct patch_command *patch)
+{
+    size_t origin_count = 0;
+    plan_origins(plan, &origin_count);
+    patch->bias = mapping->bias;
+    patch->code_bytes = plan_code_size(plan);
+    patch->origin_count = origin_count;
+    find_code_ranges(mapping, patch);
+}
+
+static struct region area_region(const struct region *mapping, const struct plan *plan,
+                                 uint64_t area)
+{
+    return (struct region){ .start = area,
+                            .end = area + plan_code_size(plan),
+                            .bias = mapping->bias,
+                            .dynamic_addr = mapping->dynamic_addr,
+                            .module = mapping->module,
+                            .plan = plan };
+}
+
 /* Returns false if the patch cannot be sent. Otherwise the runtime will answer with a result. */
 static bool send_patch(struct connection *connection, const struct region *mapping,
                        const struct plan *plan, const struct plan_site *site,
@@ -104,11 +128,8 @@ static bool send_patch(struct connection *connection, const struct region *mappi
 {
     size_t origin_count = 0;
     const struct patch_origin *origins = plan_origins(plan, &origin_count);
+    describe_patch(mapping, plan, &patch);
     patch.area = site->area;
-    patch.bias = site->bias;
-    patch.code_bytes = plan_code_size(plan);
-    patch.origin_count = origin_count;
-    find_code_ranges(mapping, &patch);
     if (patch.range_count > PATCH_MAX_RANGES)
         return false;
 
@@ -140,14 +161,8 @@ static struct sent_patch begin_patch(struct connection *connection, const struct
 {
     if (plan_code_size(plan) == 0)
         return (struct sent_patch){ 0 };
-    struct region area = { .start = site->area,
-                           .end = site->area + plan_code_size(plan),
-                           .bias = mapping->bias,
-                           .dynamic_addr = mapping->dynamic_addr,
-                           .module = mapping->module,
-                           .plan = plan };
     return (struct sent_patch){
-        .area = area,
+        .area = area_region(mapping, plan, site->area),
         .awaits_result =
             (int64_t)site->area > 0 && send_patch(connection, mapping, plan, site, command),
     };
@@ -374,6 +389,28 @@ void install_prepare_counters(struct connection *connection, struct module_file 
         plans_request(connection, module);
 }
 
+/* Applies the counting plan by mapping its image, and returns whether that has worked. */
+static bool apply_image(struct connection *connection, const struct region *mapping,
+                        struct plan_site site, struct patch_command command, GArray *regions)
+{
+    const struct plan *plan = mapping->module->counting;
+    describe_patch(mapping, plan, &command);
+    uint64_t addr = command.range_count <= PATCH_MAX_RANGES && plan_code_size(plan)
+                        ? images_area_for(connection, mapping, regions, &command, area_bytes(plan))
+                        : 0;
+    if (!addr || reserve_exactly(connection, addr, plan) != addr)
+        return false;
+    site.area = command.area = addr;
+    struct region area = area_region(mapping, plan, addr);
+    area.is_image = true;
+    bool is_applied = images_install(connection, mapping, &site, command);
+    if (is_applied)
+        g_array_append_val(regions, area);
+    else
+        install_release(connection, &area);
+    return is_applied;
+}
+
 static const char *count_in(struct connection *connection, const struct region *mapping,
                             GArray *regions)
 {
@@ -392,7 +429,7 @@ static const char *count_in(struct connection *connection, const struct region *
     if (may_bypass_got)
         got_find(mapping, &command.got_start, &command.got_end);
     struct interposers interposers = { module, may_bypass_got ? regions : NULL };
-    struct plan_site site = site_for(connection, mapping, module->counting);
+    struct plan_site site = { .bias = mapping->bias };
     site.counters_offset =
         g_array_index(connection->process->counter_blocks, struct counter_block, command.block)
             .first *
@@ -400,6 +437,9 @@ static const char *count_in(struct connection *connection, const struct region *
     site.is_interposed = is_interposed;
     site.context = &interposers;
     site.handlers = connection->hello.trampoline_calls;
+    if (apply_image(connection, mapping, site, command, regions))
+        return NULL;
+    site.area = site_for(connection, mapping, module->counting).area;
     return apply(connection, mapping, module->counting, &site, command, regions);
 }
 

@@ -3,8 +3,8 @@
 #include "base/headroom.h"
 #include "base/name.h"
 #include "base/reasons.h"
+#include "binary/cache/cache_file.h"
 #include "binary/demangle.h"
-#include "patch/cache.h"
 #include "record/clock.h"
 #include "record/instrument/module_match.h"
 
@@ -75,11 +75,10 @@ void plans_request(struct connection *connection, struct module_file *module)
     }
     if (module->detours)
         append_all(kept, module->detours->kept);
-    g_autofree char *cache_dir = g_build_filename(g_get_user_cache_dir(), "tare", NULL);
     struct counting_options options = {
         .hooked = (uint64_t *)hooked->data,
         .hooked_count = hooked->len,
-        .cache_dir = cache_dir,
+        .cache_dir = cache_user_folder(),
         .arcs = session->options->arcs,
         .is_timed = session->options->timed ? is_timed : NULL,
         .context = session,
@@ -89,7 +88,7 @@ void plans_request(struct connection *connection, struct module_file *module)
     g_mutex_lock(&module->planning);
     struct binary *binary = module->counting_job ? NULL : module_open(module);
     if (binary) {
-        size_t code_bytes = connection->planned_bytes + cache_code_bytes(binary);
+        size_t code_bytes = connection->planned_bytes + binary_code_bytes(binary);
         bool is_assured = code_bytes <= ASSURED_CODE_BYTES;
         if (is_assured)
             connection->planned_bytes = code_bytes;

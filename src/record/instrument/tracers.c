@@ -65,7 +65,7 @@ static gboolean takes_requests(G_GNUC_UNUSED void *tid, void *value, G_GNUC_UNUS
     return thread->page && !thread->has_ended && thread->page->accepts_perf_timer;
 }
 
-static bool send_request(struct traced_process *process)
+bool tracers_send_request(struct traced_process *process, enum request_kind kind)
 {
     struct traced_thread *thread = g_hash_table_find(process->threads, takes_requests, NULL);
     /* A stopped process would only answer once the tracer has set its breakpoints. */
@@ -80,7 +80,7 @@ static bool send_request(struct traced_process *process)
     request->sp = blocked.sp;
     request->pc = is_in_call ? blocked.pc : 0;
     request->answer = TRACER_UNANSWERED;
-    siginfo_t info = { .si_signo = SIGNAL_SETXID, .si_code = SI_QUEUE };
+    siginfo_t info = { .si_signo = SIGNAL_SETXID, .si_code = SI_QUEUE, .si_value.sival_int = kind };
     return syscall(SYS_rt_tgsigqueueinfo, thread->task.pid, thread->task.tid, SIGNAL_SETXID,
                    &info) == 0;
 }
@@ -94,7 +94,7 @@ void tracers_prepare_for_attach(struct session *session, pid_t tid)
     int64_t deadline_ns = clock_now_ns() + answer_timeout_ns;
     uint32_t answer = TRACER_TRY_AGAIN;
     while (answer != TRACER_WITHDRAWN && clock_now_ns() < deadline_ns &&
-           (answer == TRACER_UNANSWERED || send_request(process))) {
+           (answer == TRACER_UNANSWERED || tracers_send_request(process, REQUEST_WITHDRAW))) {
         g_mutex_unlock(&session->lock);
         g_usleep(G_TIME_SPAN_MILLISECOND);
         g_mutex_lock(&session->lock);

@@ -16,5 +16,8 @@ bool tracers_is_traced(const struct traced_process *process);
 /* Has the process with the thread `tid` take its counters out, if it is one that is counted. It
  * releases the session's lock while it waits. */
 void tracers_prepare_for_attach(struct session *session, pid_t tid);
+/* Signals a thread of the process, which then answers in the process's tracer_request. Returns
+ * false if no thread can take the signal. */
+bool tracers_send_request(struct traced_process *process, enum request_kind kind);
 /* Looks now and then for a tracer that has come unannounced, and sets WARNING_TRACED if so. */
 void tracers_poll(struct session *session);

@@ -15,6 +15,9 @@ struct region {
     struct module_file *module;
     /* Set if the region has this plan's trampolines, and not the module itself. */
     const struct plan *plan;
+    /* Whether that plan was applied by an image. It is a whole word, because regions are compared
+     * as bytes. */
+    uintptr_t is_image;
 };
 
 /* A module map is the list of regions that the loader reported at some moment. It never changes,

@@ -3,6 +3,7 @@
 #include "base/headroom.h"
 #include "base/openmp_names.h"
 #include "base/system_module.h"
+#include "binary/cache/cache_file.h"
 #include "patch/go.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ static void module_free(void *data)
     g_clear_pointer(&module->futex_uses, g_hash_table_unref);
     plan_free(module->hooks);
     g_free(module->hook_addrs);
+    g_clear_pointer(&module->images, g_hash_table_unref);
     plan_free(module->counting);
     planner_release(module->counting_job);
     intercepts_free(module->intercepts);
@@ -135,6 +137,8 @@ struct module_file *module_table_add(struct module_table *module_table, int fd)
         if (!is_in_system_folder(path))
             fd = replace_by_copy(module_table, fd, (size_t)file.st_size);
         module = add(module_table, path, fd);
+        if (module)
+            binary_use_cache(((struct module_file *)module)->binary, cache_user_folder(), &file);
     }
     g_hash_table_insert(module_table->by_file, key, module);
     return module;

@@ -35,7 +35,8 @@ struct module_file {
     struct planning *counting_job;
     struct intercepts *intercepts;
     struct detours *detours;
-    GArray *probes; /* Of wanted_probe. */
+    GArray *probes;     /* Of wanted_probe. */
+    GHashTable *images; /* Maps an image_name() to that image, or to NULL if it failed. */
 
     struct plan *hooks, *counting;
     bool has_looked_for_hooks;

@@ -31,14 +31,13 @@ void peak_memory_note_calls(struct peak_memory *memory, const struct calltree *t
     }
 }
 
-static int64_t code_bytes_of(const struct module_file *module)
+static int64_t used_bytes_of(const struct peak_memory *memory, const struct module_file *module)
 {
-    size_t count = 0;
-    const struct binary_segment *segments = binary_segments(module->binary, &count);
-    int64_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += segments[i].flags & PF_X ? (int64_t)segments[i].size_bytes : 0;
-    return bytes;
+    int64_t used_bytes = 0;
+    for (uint32_t i = 0; i < memory->used_code.count; i++)
+        if (calltree_site_module(memory->used_code.keys[i] * FAULT_AROUND_BYTES) == module->id)
+            used_bytes += FAULT_AROUND_BYTES;
+    return used_bytes;
 }
 
 void peak_memory_note_ending(struct peak_memory *memory, pid_t pid,
@@ -46,6 +45,7 @@ void peak_memory_note_ending(struct peak_memory *memory, pid_t pid,
 {
     struct stat file = { 0 };
     fstat(shared->fd, &file);
+    memory->has_left_images = shared->page->has_left_images || shared->page->has_withdrawn_all;
     memory->tare_bytes = file.st_blocks * S_BLKSIZE;
     int64_t peak_bytes =
         shared->page->is_self_reported ? shared->page->peak_bytes : peak_memory_read(pid);
@@ -54,19 +54,23 @@ void peak_memory_note_ending(struct peak_memory *memory, pid_t pid,
 
 void peak_memory_finish(struct peak_memory *memory, const struct address_space *space)
 {
-    int64_t patched_bytes = 0;
     size_t count = 0;
     const struct region *regions =
         module_maps_regions(space->module_maps, space->module_map, &count);
     for (const struct region *region = regions; count-- > 0; region++) {
         if (!region->plan || region->plan != region->module->counting)
             continue;
+        int64_t code_bytes = (int64_t)binary_code_bytes(region->module->binary);
+        int64_t used_bytes = MIN(used_bytes_of(memory, region->module), code_bytes);
+        int64_t trampolines_bytes = (int64_t)(region->end - region->start);
         size_t origins = 0;
         plan_origins(region->plan, &origins);
-        memory->tare_bytes +=
-            (int64_t)(region->end - region->start + origins * sizeof(struct patch_origin));
-        patched_bytes += code_bytes_of(region->module);
+        if (region->is_image && !memory->has_left_images)
+            memory->tare_bytes += trampolines_bytes * used_bytes / code_bytes;
+        else
+            memory->tare_bytes +=
+                code_bytes - used_bytes + trampolines_bytes +
+                (int64_t)(origins * sizeof(struct patch_origin) +
+                          plan_edit_count(region->plan) * sizeof(struct patch_edit));
     }
-    memory->tare_bytes +=
-        MAX(patched_bytes - (int64_t)memory->used_code.count * FAULT_AROUND_BYTES, 0);
 }

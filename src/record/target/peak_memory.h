@@ -2,7 +2,10 @@
  *
  * Patching makes all of a module's code resident, and adds trampolines. Without tare, only the code
  * that ran would be, along with the pages that the kernel maps around each fault. The call counts
- * say which code ran, so that part can be estimated and given back. */
+ * say which code ran, so that part can be estimated and given back.
+ *
+ * A module that runs from an image (see patch/image.h) has the same pages of code resident as it
+ * would without tare, and about the same share of its trampolines. */
 #pragma once
 
 #include "profile/profile.h"
@@ -14,6 +17,7 @@
 struct peak_memory {
     int64_t peak_bytes; /* As the kernel gives it; 0 if the process did not announce its end. */
     int64_t tare_bytes; /* The part of that which is tare's. */
+    bool has_left_images;
     struct interner
         used_code; /* The stretches of counted code in which some function was called. */
 };

@@ -28,6 +28,7 @@ struct traced_process {
     GArray *counter_blocks;
     uint32_t counter_count;
     bool has_zone_buffers;
+    bool has_images;       /* It has been sent patched code from the cache. */
     bool has_false_counts; /* Some calls may have been missed, so none is reported. */
     bool has_unloaded;     /* It has closed a library, so an address may have several meanings. */
     enum unwinder unwinder;

@@ -12,6 +12,7 @@
 #include "runtime/patching/code_guard.h"
 
 #include "runtime/arguments.h"
+#include "runtime/patching/images.h"
 #include "runtime/patching/stale_edits.h"
 #include "runtime/patching/withdrawal.h"
 #include "runtime/sandbox.h"
@@ -111,6 +112,14 @@ static void guard_patch(struct patch *patch, struct address_span span, enum chan
         withdraw(patch, span, change);
 }
 
+static void leave_images_in(struct address_span span)
+{
+    struct patch *patch = NULL;
+    for (size_t next = 0; (patch = patches_next(&next, span));)
+        if (touches_code(patch, span))
+            images_leave(patch);
+}
+
 static void guard(uint64_t addr, size_t size_bytes, enum change change)
 {
     if (!code_guard_covers(addr, size_bytes))
@@ -118,6 +127,7 @@ static void guard(uint64_t addr, size_t size_bytes, enum change change)
     struct address_span span = runtime_pages(addr, addr + size_bytes);
     bool is_sandboxed = runtime.is_sandboxed;
     uint64_t mask = lock();
+    leave_images_in(span);
     struct patch *patch = NULL;
     for (size_t next = 0; (patch = patches_next(&next, span));)
         guard_patch(patch, span, change);
@@ -148,9 +158,27 @@ void code_guard_before_move(uint64_t addr, size_t size_bytes)
     guard(addr, size_bytes, CHANGE_DROP);
 }
 
+void code_guard_before_replace(uint64_t addr, size_t size_bytes)
+{
+    bool is_sandboxed = runtime.is_sandboxed;
+    uint64_t mask = lock();
+    leave_images_in(runtime_pages(addr, addr + size_bytes));
+    unlock(mask, is_sandboxed);
+}
+
 void code_guard_after_replace(uint64_t addr, size_t size_bytes)
 {
     guard(addr, size_bytes, CHANGE_REPLACEMENT);
+}
+
+void code_guard_leave_images(void)
+{
+    if (images_are_refused())
+        return;
+    bool is_sandboxed = runtime.is_sandboxed;
+    uint64_t mask = lock();
+    images_leave_all();
+    unlock(mask, is_sandboxed);
 }
 
 void code_guard_stop_counting(enum withdrawal reason)
@@ -193,11 +221,31 @@ static bool may_be_on_procfs(int dir_fd, const char *path)
     return system.f_type == PROC_SUPER_MAGIC;
 }
 
+/* Returns whether path could be one of the files in /proc that name a process's mapped files. */
+static bool may_name_maps(const char *path)
+{
+    static const char *const names[] = { "maps", "smaps", "numa_maps", "map_files" };
+    for (const char *part = path, *end = path;; part = ++end) {
+        while (*end && *end != '/')
+            end++;
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            if (strlen(names[i]) == (size_t)(end - part) &&
+                memcmp(part, names[i], (size_t)(end - part)) == 0)
+                return true;
+        if (!*end)
+            return false;
+    }
+}
+
 /* Writes to /proc/self/mem ignore page protection, so no later call would warn us of them. */
 void code_guard_before_open(int dir_fd, const char *path, int flags)
 {
-    if ((flags & O_ACCMODE) != O_RDONLY && runtime.settings.counters_bytes &&
-        arguments_can_read_string(path) && may_name_own_memory(path) &&
-        may_be_on_procfs(dir_fd, path))
+    bool is_for_writing = (flags & O_ACCMODE) != O_RDONLY;
+    if (!runtime.settings.counters_bytes || (!is_for_writing && images_are_refused()) ||
+        !arguments_can_read_string(path))
+        return;
+    if (is_for_writing && may_name_own_memory(path) && may_be_on_procfs(dir_fd, path))
         code_guard_stop_counting(WITHDRAWAL_MEMORY_FILE);
+    else if (may_name_maps(path) && may_be_on_procfs(dir_fd, path))
+        code_guard_leave_images();
 }

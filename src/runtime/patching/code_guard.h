@@ -13,9 +13,13 @@ void code_guard_before_move(uint64_t addr, size_t size_bytes);
 void code_guard_before_open(int dir_fd, const char *path, int flags);
 
 /* Returns whether unmapping these pages, or mapping others over them, may affect a patch. If so,
- * the caller makes the system call itself, and calls code_guard_after_replace() if it succeeded. */
+ * the caller calls code_guard_before_replace(), makes the system call itself, and calls
+ * code_guard_after_replace() if it succeeded. */
 bool code_guard_covers(uint64_t addr, size_t size_bytes);
+void code_guard_before_replace(uint64_t addr, size_t size_bytes);
 void code_guard_after_replace(uint64_t addr, size_t size_bytes);
 
+/* Stops using patched code from the cache for good, but keeps the counters. See images.h. */
+void code_guard_leave_images(void);
 /* Removes every module's counters for good. The profile gives `reason` for the missing counts. */
 void code_guard_stop_counting(enum withdrawal reason);

@@ -2,6 +2,7 @@
 
 #include "channel/patch.h"
 #include "channel/wire.h"
+#include "runtime/patching/images.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
@@ -115,16 +116,15 @@ static void prepare_for_writing(uint64_t start, uint64_t end)
 }
 
 /* Prepares each run of pages that the edits touch, and no other page. */
-static void prepare_edited_pages(const struct patch_command *command,
-                                 const struct patch_edit *edits)
+void patch_prepare_pages(uint64_t bias, const struct patch_edit *first,
+                         const struct patch_edit *end)
 {
-    for (uint32_t first = 0, i = 1; i <= command->edit_count; i++) {
-        uint32_t last_addr = edits[i - 1].addr;
-        if (i < command->edit_count &&
-            edits[i].addr / runtime.page_bytes <= last_addr / runtime.page_bytes + 1)
+    for (const struct patch_edit *edit = first; edit < end; edit++) {
+        if (edit + 1 < end &&
+            edit[1].addr / runtime.page_bytes <= edit->addr / runtime.page_bytes + 1)
             continue;
-        prepare_for_writing(command->bias + edits[first].addr, command->bias + last_addr + 1);
-        first = i;
+        prepare_for_writing(bias + first->addr, bias + edit->addr + 1);
+        first = edit + 1;
     }
 }
 
@@ -132,7 +132,7 @@ static int64_t edit_module(const struct patch_command *command, const struct pat
 {
     long error = protect(command, PROT_READ | PROT_WRITE);
     if (!error)
-        prepare_edited_pages(command, edits);
+        patch_prepare_pages(command->bias, edits, edits + command->edit_count);
     /* A debugger's breakpoint may be there, or the file may have been replaced. */
     for (uint32_t i = 0; i < command->edit_count && !error; i++)
         if (memcmp((void *)(command->bias + edits[i].addr), edits[i].before, edits[i].size_bytes) !=
@@ -188,6 +188,7 @@ int64_t patches_apply(int socket, const struct patch_command *command)
         return -EPIPE;
     patch->command = *command;
     patch->mapped_bytes = sizeof *patch + edits_bytes;
+    patch->edits = (struct patch_edit *)(patch + 1);
     prepare_for_writing(command->area, command->area + area_bytes);
     prepare_for_writing((uint64_t)patch, (uint64_t)patch + patch->mapped_bytes);
     int64_t result = -EPIPE;
@@ -202,6 +203,48 @@ int64_t patches_apply(int socket, const struct patch_command *command)
     return result;
 }
 
+static int64_t install_image(struct patch *patch, int code_fd, int area_fd,
+                             const struct area_word *words)
+{
+    struct area *area = free_area();
+    if (!area)
+        return -ENOMEM;
+    int64_t error = runtime.withdrawal ? -ECANCELED : images_map(patch, code_fd, area_fd, words);
+    if (!error)
+        keep(area, patch);
+    return error;
+}
+
+/* The words are received after the patch, and the edits are mapped from the next page on. */
+int64_t patches_apply_image(int socket, const struct patch_command *command)
+{
+    size_t words_bytes = command->word_count * sizeof(struct area_word);
+    size_t edits_offset = runtime_pages(0, sizeof(struct patch) + words_bytes).end;
+    size_t mapped_bytes = edits_offset + command->edit_count * sizeof(struct patch_edit);
+    struct patch *patch = runtime_allocate(mapped_bytes);
+    if (!patch)
+        return -EPIPE;
+    *patch = (struct patch){ .command = *command,
+                             .mapped_bytes = mapped_bytes,
+                             .edits = (void *)((char *)patch + edits_offset) };
+    int code_fd = wire_receive_fd(socket), area_fd = wire_receive_fd(socket);
+    struct area_word *words = (void *)(patch + 1);
+    int64_t result = -EPIPE;
+    if (wire_receive(socket, words, words_bytes)) {
+        patches_lock();
+        result =
+            code_fd < 0 || area_fd < 0 ? -EMFILE : install_image(patch, code_fd, area_fd, words);
+        patches_unlock();
+    }
+    if (code_fd >= 0)
+        raw(SYS_close, code_fd);
+    if (area_fd >= 0)
+        raw(SYS_close, area_fd);
+    if (result != 0)
+        raw(SYS_munmap, patch, mapped_bytes);
+    return result;
+}
+
 void patches_forget(struct patch *patch)
 {
     for (struct area *area = areas; area < areas + areas_used; area++) {
@@ -210,8 +253,10 @@ void patches_forget(struct patch *patch)
             area->lowest = area->highest = 0;
         }
     }
-    if (!runtime.is_sandboxed)
-        raw(SYS_munmap, patch, patch->mapped_bytes);
+    if (runtime.is_sandboxed)
+        return;
+    images_forget(patch);
+    raw(SYS_munmap, patch, patch->mapped_bytes);
 }
 
 void patches_release(uint64_t area, uint64_t size_bytes)
@@ -241,9 +286,9 @@ bool patches_may_touch(struct address_span span)
     return false;
 }
 
-/* Checks that the patch's module is still mapped. The loader unmaps a library before it tells us,
- * and another thread may reuse the addresses meanwhile. */
-static bool is_still_there(const struct patch *patch)
+/* The loader unmaps a library before it tells us, and another thread may reuse the addresses
+ * meanwhile. */
+bool patch_is_still_there(const struct patch *patch)
 {
     const void *code = (void *)patch_edit_span(patch, patch->edits).start;
     size_t size_bytes = patch->edits->size_bytes;
@@ -254,11 +299,20 @@ static bool is_still_there(const struct patch *patch)
             memcmp(code, patch->edits->after, size_bytes) == 0);
 }
 
+/* The kernel refuses a hint whose range would overlap the pages, as a hint of 0 does for a large
+ * program at a fixed address. The hint is then a range that is partly taken, which it ignores. */
+long patches_move_aside(uint64_t start, uint64_t size_bytes)
+{
+    uint64_t taken = ((uint64_t)areas & -runtime.page_bytes) + runtime.page_bytes - size_bytes;
+    return raw(SYS_mremap, start, size_bytes, size_bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP,
+               start < size_bytes ? taken : 0);
+}
+
 struct patch *patches_next(size_t *next, struct address_span span)
 {
     while (*next < areas_used) {
         const struct area *area = &areas[(*next)++];
-        if (may_touch(area, span) && is_still_there(area->patch))
+        if (may_touch(area, span) && patch_is_still_there(area->patch))
             return area->patch;
     }
     return NULL;

@@ -12,6 +12,8 @@ int64_t patches_reserve(const struct rpc_command *command);
  * either all edits or none. Returns 0, or minus an error number: -ESTALE if the code in memory is
  * not what the edits expect, and -EPIPE if the call cannot go on. */
 int64_t patches_apply(int socket, const struct patch_command *command);
+/* Carries out COMMAND_MAP_IMAGE, and has the same results. */
+int64_t patches_apply_image(int socket, const struct patch_command *command);
 /* Unmaps an area and forgets its patch, without undoing the edits. */
 void patches_release(uint64_t area, uint64_t size_bytes);
 
@@ -33,7 +35,11 @@ struct patch {
         replaced;
     size_t mapped_bytes;
     bool is_withdrawn; /* Its edits have been undone, and are only kept for stale_edits.h. */
-    struct patch_edit edits[]; /* Sorted by address. */
+    /* Whether its code is mapped from the cache, and if so where the module's own pages of each
+     * range are kept meanwhile. See images.h. */
+    bool has_image;
+    uint64_t aside[PATCH_MAX_RANGES];
+    struct patch_edit *edits; /* Sorted by address. They lie within the patch's mapped_bytes. */
 };
 
 /* Returns whether the span may overlap the code of a patched module, or a GOT that patched calls
@@ -49,6 +55,15 @@ void patches_unlock(void);
 struct patch *patches_next(size_t *next, struct address_span span);
 /* Frees the patch. Its area stays mapped, since threads may still be running there. */
 void patches_forget(struct patch *patch);
+/* Moves pages of code elsewhere, and leaves their file's own pages in their place. Returns the new
+ * address, or minus an error number; before Linux 5.13 it always fails. */
+long patches_move_aside(uint64_t start, uint64_t size_bytes);
+/* Returns whether the patch's module is still mapped. */
+bool patch_is_still_there(const struct patch *patch);
+/* Makes the writable pages that these edits touch private in advance, which is faster than a fault
+ * for each. The edits' addresses are taken from `bias`. */
+void patch_prepare_pages(uint64_t bias, const struct patch_edit *first,
+                         const struct patch_edit *end);
 /* Returns the addresses in this process that an edit covers. */
 struct address_span patch_edit_span(const struct patch *patch, const struct patch_edit *edit);
 /* Sets *first and *end to the range of edits that overlap the span. */

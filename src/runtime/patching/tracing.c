@@ -2,6 +2,7 @@
 
 #include "runtime/arch.h"
 #include "runtime/patching/code_guard.h"
+#include "runtime/patching/images.h"
 #include "runtime/patching/withdrawal.h"
 #include "runtime/rpc.h"
 
@@ -48,12 +49,22 @@ static bool try_to_withdraw(const ucontext_t *context)
     return is_safe;
 }
 
-bool tracing_answer(ucontext_t *context)
+static void try_to_leave_images(void)
+{
+    if (!patches_try_lock())
+        return;
+    images_leave_all();
+    patches_unlock();
+}
+
+bool tracing_answer(ucontext_t *context, enum request_kind kind)
 {
     struct tracer_request *request = runtime.process ? &runtime.process->tracer_request : NULL;
     if (!request || !runtime.settings.counters_bytes)
         return false;
-    bool is_withdrawn = try_to_withdraw(context);
+    if (kind == REQUEST_LEAVE_IMAGES)
+        try_to_leave_images();
+    bool is_withdrawn = kind == REQUEST_WITHDRAW && try_to_withdraw(context);
     arch_restart_system_call(context, request);
     request->answer = is_withdrawn ? TRACER_WITHDRAWN : TRACER_TRY_AGAIN;
     return true;

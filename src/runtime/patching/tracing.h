@@ -3,6 +3,8 @@
  * instructions. record/instrument/tracers.h is the recorder's side. */
 #pragma once
 
+#include "channel/process_page.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -11,4 +13,4 @@
 void tracing_before_ptrace(int request, int32_t tracee);
 /* Answers the recorder's struct tracer_request, in the handler of the signal that announced it.
  * Returns false if this process has no counters, and so gets no such request. */
-bool tracing_answer(ucontext_t *context);
+bool tracing_answer(ucontext_t *context, enum request_kind kind);

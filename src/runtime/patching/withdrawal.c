@@ -14,6 +14,7 @@
 #include "runtime/patching/withdrawal.h"
 
 #include "runtime/arch.h"
+#include "runtime/patching/images.h"
 #include "runtime/patching/stale_edits.h"
 #include "runtime/runtime.h"
 #include "runtime/sandbox.h"
@@ -94,8 +95,7 @@ static bool park_threads(const struct batch *batch)
 /* Step 3. Returns false if the pages cannot be moved, which for a file's needs Linux 5.13. */
 static bool undo_aside(const struct batch *batch, bool is_parked)
 {
-    long aside = raw(SYS_mremap, batch->start, batch->size_bytes, batch->size_bytes,
-                     MREMAP_MAYMOVE | MREMAP_DONTUNMAP);
+    long aside = patches_move_aside(batch->start, batch->size_bytes);
     if (raw_failed(aside))
         return false;
     if (protect(batch, aside, PROT_READ | PROT_WRITE)) {
@@ -144,6 +144,7 @@ void withdrawal_of_counters(struct patch *patch, enum withdrawal reason)
     if (patch->is_withdrawn)
         return;
     withdrawal_report(patch, reason);
+    images_leave(patch);
     restore(patch, (struct address_span){ 0, UINT64_MAX }, false);
     if (reason == WITHDRAWAL_CODE_REMAPPED || runtime.is_sandboxed) {
         patches_forget(patch);

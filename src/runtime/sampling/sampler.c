@@ -142,7 +142,8 @@ static void take_sample(struct thread_state *thread, const ucontext_t *context, 
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
-    if (signal == SIGNAL_SETXID && info->si_code == SI_QUEUE && tracing_answer(context))
+    if (signal == SIGNAL_SETXID && info->si_code == SI_QUEUE &&
+        tracing_answer(context, info->si_value.sival_int))
         return;
     bool is_tick = info->si_code == SI_TIMER && info->si_value.sival_ptr == &runtime;
     if (!is_tick && (signal != SIGNAL_SETXID || info->si_code != POLL_IN)) {

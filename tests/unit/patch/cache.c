@@ -1,5 +1,7 @@
 /* The cache gives back the plan that would have been made, or nothing. */
 #include "patch/cache.h"
+#include "binary/cache/cache_file.h"
+#include "binary/cache/cache_key.h"
 #include "patch/counting.h"
 #include "patch/plan_builder.h"
 #include "support/program.h"
@@ -62,7 +64,7 @@ static void assert_same(const struct plan *a, const struct plan *b)
 {
     g_assert_nonnull(a);
     for (int i = 0; i < PLAN_PARTS; i++) {
-        size_t element_bytes = g_array_get_element_size(a->parts[i]);
+        size_t element_bytes = g_array_get_element_size(b->parts[i]);
         g_assert_cmpmem(a->parts[i]->data, a->parts[i]->len * element_bytes, b->parts[i]->data,
                         b->parts[i]->len * element_bytes);
     }
@@ -144,6 +146,7 @@ static void test_damaged(struct fixture *fixture, const void *data G_GNUC_UNUSED
         size_t length = i < size_bytes ? size_bytes : i - size_bytes + (i == 2 * size_bytes);
         if (i < size_bytes)
             damaged[i] ^= 1 << i % CHAR_BIT;
+        g_assert_cmpint(chmod(fixture->path, 0600), ==, 0);
         g_assert_true(g_file_set_contents_full(fixture->path, damaged, length, 0, 0600, NULL));
         g_assert_null(cache_load(fixture->path));
     }
@@ -241,16 +244,17 @@ static void test_concurrent(struct fixture *fixture, const void *data G_GNUC_UNU
 static void test_bounded(struct fixture *fixture, const void *data G_GNUC_UNUSED)
 {
     /* Sparse files, of which two fit. Ours is the oldest until it is used. */
+    g_autofree char *key = g_strnfill(CACHE_KEY_DIGITS, '0');
     scratch_run(
         fixture->scratch,
-        "cd %s && touch -d '9 days ago' * && n=0 && for f in a.plan b.plan c.plan.XY notes; "
+        "cd %s && touch -d '9 days ago' * && n=0 && for f in $(printf '%s.%%s ' a b c.XY) notes; "
         "do truncate -s %d $f && n=$((n + 1)) && touch -d \"$n days ago\" $f; done",
-        fixture->folder, CACHE_MAX_BYTES / 5 * 2);
+        fixture->folder, key, CACHE_MAX_BYTES / 5 * 2);
     plan_free(cache_load(fixture->path));
     g_autofree char *other = g_build_filename(fixture->folder, "new.plan", NULL);
     cache_store(other, fixture->plan);
-    scratch_run(fixture->scratch, "cd %s && rm %s a.plan b.plan new.plan notes && rmdir $PWD",
-                fixture->folder, fixture->path);
+    scratch_run(fixture->scratch, "cd %s && rm %s %s.a %s.b new.plan notes && rmdir $PWD",
+                fixture->folder, fixture->path, key, key);
 }
 
 static bool time_all(void *context G_GNUC_UNUSED, const char *symbol G_GNUC_UNUSED)

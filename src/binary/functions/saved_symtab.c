@@ -1,0 +1,196 @@
+#include "binary/functions/saved_symtab.h"
+
+#include "binary/cache/cache_file.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+/* The arrays of the file, each with the type of its elements. */
+enum part {
+    PART_ROWS,        /* struct row */
+    PART_NAMES,       /* char: the names in address order, each with its terminator. */
+    PART_NAME_LISTS,  /* uint32_t: offsets of names. Each list ends with `none`. */
+    PART_IS_STRIPPED, /* bool: exactly one. */
+    PARTS
+};
+
+/* An offset or index that refers to nothing. */
+static const uint32_t none = UINT32_MAX;
+
+/* A struct symbol, with offsets and indexes in place of its pointers. */
+struct row {
+    uint64_t addr;
+    uint32_t size_bytes : 30, is_plt : 1, may_be_data : 1;
+    uint32_t name, owner, strong_names;
+};
+
+struct saved_symtab {
+    struct cache_file *file;
+    GArray parts[PARTS];
+    GMutex lock; /* Held while symbols are filled in. */
+    /* There is one of each for every row. The pages of those that are never filled in stay
+     * untouched. */
+    struct symbol *symbols;
+    atomic_bool *is_filled;
+    GPtrArray *name_lists;
+};
+
+static void parts_init(GArray **parts)
+{
+    parts[PART_ROWS] = g_array_new(false, false, sizeof(struct row));
+    parts[PART_NAMES] = g_array_new(false, false, 1);
+    parts[PART_NAME_LISTS] = g_array_new(false, false, sizeof(uint32_t));
+    parts[PART_IS_STRIPPED] = g_array_new(false, false, sizeof(bool));
+}
+
+static void parts_clear(GArray **parts)
+{
+    for (int i = 0; i < PARTS; i++)
+        g_array_unref(parts[i]);
+}
+
+static uint32_t add_name(GArray **parts, const char *name)
+{
+    uint32_t offset = name ? parts[PART_NAMES]->len : none;
+    if (name)
+        g_array_append_vals(parts[PART_NAMES], name, strlen(name) + 1);
+    return offset;
+}
+
+static uint32_t add_name_list(GArray **parts, const char *const *names)
+{
+    if (!names)
+        return none;
+    uint32_t first = parts[PART_NAME_LISTS]->len;
+    do
+        g_array_append_vals(parts[PART_NAME_LISTS], &(uint32_t){ add_name(parts, *names) }, 1);
+    while (*names++);
+    return first;
+}
+
+void saved_symtab_store(const char *path, const GArray *symbols, bool is_stripped)
+{
+    GArray *parts[PARTS];
+    parts_init(parts);
+    g_array_append_val(parts[PART_IS_STRIPPED], is_stripped);
+    const struct symbol *all = (const struct symbol *)symbols->data;
+    bool fits = true;
+    for (const struct symbol *symbol = all; fits && symbol < all + symbols->len; symbol++) {
+        struct row row = { .addr = symbol->addr,
+                           .size_bytes = symbol->size_bytes,
+                           .is_plt = symbol->is_plt,
+                           .may_be_data = symbol->may_be_data,
+                           .name = add_name(parts, symbol->name),
+                           .owner = symbol->owner ? symbol->owner - all : none };
+        row.strong_names = add_name_list(parts, symbol->strong_names);
+        g_array_append_val(parts[PART_ROWS], row);
+        fits = row.size_bytes == symbol->size_bytes && parts[PART_NAMES]->len < CACHE_MAX_BYTES;
+    }
+    if (fits)
+        cache_store_arrays(path, parts, PARTS);
+    parts_clear(parts);
+}
+
+static bool is_sound(const GArray *parts)
+{
+    const GArray *names = &parts[PART_NAMES], *lists = &parts[PART_NAME_LISTS];
+    return parts[PART_ROWS].len > 0 && parts[PART_IS_STRIPPED].len == 1 &&
+           (!names->len || names->data[names->len - 1] == '\0') &&
+           (!lists->len || g_array_index(lists, uint32_t, lists->len - 1) == none);
+}
+
+struct saved_symtab *saved_symtab_open(const char *path, bool *is_stripped)
+{
+    g_autoptr(CacheFile) file = cache_file_open(path);
+    if (!file)
+        return NULL;
+    g_autofree struct saved_symtab *tab = g_new0(struct saved_symtab, 1);
+    GArray *like[PARTS];
+    parts_init(like);
+    bool fits = cache_file_view_arrays(file, like, PARTS, tab->parts);
+    parts_clear(like);
+    if (!fits || !is_sound(tab->parts))
+        return NULL;
+    tab->file = g_steal_pointer(&file);
+    g_mutex_init(&tab->lock);
+    tab->symbols = g_new(struct symbol, tab->parts[PART_ROWS].len);
+    tab->is_filled = g_new0(atomic_bool, tab->parts[PART_ROWS].len);
+    tab->name_lists = g_ptr_array_new_with_free_func(g_free);
+    *is_stripped = tab->parts[PART_IS_STRIPPED].data[0] != 0;
+    return g_steal_pointer(&tab);
+}
+
+void saved_symtab_free(struct saved_symtab *tab)
+{
+    cache_file_close(tab->file);
+    g_mutex_clear(&tab->lock);
+    g_free(tab->symbols);
+    g_free(tab->is_filled);
+    g_ptr_array_unref(tab->name_lists);
+    g_free(tab);
+}
+
+static const char *name_at(const struct saved_symtab *tab, uint32_t offset)
+{
+    return offset < tab->parts[PART_NAMES].len ? tab->parts[PART_NAMES].data + offset : NULL;
+}
+
+static const char *const *name_list_at(struct saved_symtab *tab, uint32_t first)
+{
+    if (first >= tab->parts[PART_NAME_LISTS].len)
+        return NULL;
+    const uint32_t *offsets = &g_array_index(&tab->parts[PART_NAME_LISTS], uint32_t, first);
+    size_t count = 0;
+    while (offsets[count] != none)
+        count++;
+    const char **names = g_new0(const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        names[i] = name_at(tab, offsets[i]);
+    g_ptr_array_add(tab->name_lists, names);
+    return names;
+}
+
+/* Fills in a symbol and its owner. An owner has no owner of its own. */
+static const struct symbol *fill(struct saved_symtab *tab, size_t index, bool may_have_owner)
+{
+    const struct row *row = &g_array_index(&tab->parts[PART_ROWS], struct row, index);
+    if (tab->is_filled[index])
+        return &tab->symbols[index];
+    bool has_owner = may_have_owner && row->owner < tab->parts[PART_ROWS].len;
+    tab->symbols[index] = (struct symbol){ .addr = row->addr,
+                                           .size_bytes = row->size_bytes,
+                                           .name = name_at(tab, row->name),
+                                           .owner = has_owner ? fill(tab, row->owner, false) : NULL,
+                                           .strong_names = name_list_at(tab, row->strong_names),
+                                           .is_plt = row->is_plt,
+                                           .may_be_data = row->may_be_data };
+    atomic_store_explicit(&tab->is_filled[index], true, memory_order_release);
+    return &tab->symbols[index];
+}
+
+const struct symbol *saved_symtab_all(struct saved_symtab *tab, size_t *count)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tab->lock);
+    *count = tab->parts[PART_ROWS].len;
+    for (size_t i = 0; i < *count; i++)
+        fill(tab, i, true);
+    return tab->symbols;
+}
+
+static int compare_with_row(const void *key, const void *element)
+{
+    uint64_t addr = *(const uint64_t *)key;
+    const struct row *row = element;
+    return addr < row->addr ? -1 : addr - row->addr >= row->size_bytes;
+}
+
+const struct symbol *saved_symtab_at(struct saved_symtab *tab, uint64_t addr)
+{
+    const struct row *rows = (const struct row *)tab->parts[PART_ROWS].data;
+    const struct row *row =
+        bsearch(&addr, rows, tab->parts[PART_ROWS].len, sizeof *rows, compare_with_row);
+    if (!row || tab->is_filled[row - rows])
+        return row ? &tab->symbols[row - rows] : NULL;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tab->lock);
+    return fill(tab, row - rows, true);
+}

@@ -1,0 +1,174 @@
+#include "runtime/patching/images.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static _Atomic bool are_refused;
+
+static struct address_span span_of(const struct code_range *range)
+{
+    return (struct address_span){ range->start, range->start + range->size_bytes };
+}
+
+static bool move(uint64_t from, uint64_t size_bytes, uint64_t to)
+{
+    return !raw_failed(
+        raw(SYS_mremap, from, size_bytes, size_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to));
+}
+
+static bool map_writable(uint64_t start, uint64_t size_bytes, int fd, uint64_t offset)
+{
+    return !raw_failed(raw(SYS_mmap, start, size_bytes, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset));
+}
+
+static uint64_t area_bytes_of(const struct patch_command *command)
+{
+    return area_origins_offset(command->code_bytes) +
+           command->origin_count * sizeof(struct patch_origin);
+}
+
+static uint64_t edits_bytes_of(const struct patch_command *command)
+{
+    return command->edit_count * sizeof(struct patch_edit);
+}
+
+/* Makes the edits of `patch` that lie in `range`, in a writable copy of that range at `copy`. */
+static void edit_copy(const struct patch *patch, const struct code_range *range, uint64_t copy)
+{
+    const struct patch_edit *first = NULL, *end = NULL;
+    patch_find_edits(patch, span_of(range), &first, &end);
+    uint64_t bias = patch->command.bias - range->start + copy;
+    patch_prepare_pages(bias, first, end);
+    for (const struct patch_edit *edit = first; edit < end; edit++)
+        memcpy((void *)(bias + edit->addr), edit->after, edit->size_bytes);
+}
+
+/* Maps one range of the image anywhere, and adds the edits of the module's other patches. Returns
+ * its address, or 0. */
+static uint64_t map_range(const struct code_range *range, int fd, uint64_t offset)
+{
+    long code = raw(SYS_mmap, 0, range->size_bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_NORESERVE, fd, offset);
+    if (raw_failed(code))
+        return 0;
+    const struct patch *other = NULL;
+    for (size_t next = 0; (other = patches_next(&next, span_of(range)));)
+        edit_copy(other, range, code);
+    if (raw(SYS_mprotect, code, range->size_bytes, range->protection) == 0)
+        return code;
+    raw(SYS_munmap, code, range->size_bytes);
+    return 0;
+}
+
+/* Moves the module's own pages of `range` aside, and the image at `code` into their place. Returns
+ * where the module's pages now are, or 0 if nothing has changed. */
+static uint64_t swap_in(const struct code_range *range, uint64_t code)
+{
+    long aside = patches_move_aside(range->start, range->size_bytes);
+    if (!raw_failed(aside) && move(code, range->size_bytes, range->start))
+        return aside;
+    if (!raw_failed(aside))
+        move(aside, range->size_bytes, range->start);
+    raw(SYS_munmap, code, range->size_bytes);
+    return 0;
+}
+
+static bool map_code(struct patch *patch, int fd)
+{
+    const struct code_range *ranges = patch->command.ranges;
+    uint32_t count = 0;
+    for (uint64_t offset = 0; count < patch->command.range_count;
+         offset += ranges[count++].size_bytes) {
+        uint64_t code = map_range(&ranges[count], fd, offset);
+        if (!code || !(patch->aside[count] = swap_in(&ranges[count], code)))
+            break;
+    }
+    bool is_whole = count == patch->command.range_count;
+    for (uint32_t i = 0; i < count; i++) {
+        /* Tools that read the maps from outside look for the executable mapping of a file. */
+        if (is_whole)
+            raw(SYS_mprotect, patch->aside[i], ranges[i].size_bytes, PROT_NONE);
+        else
+            move(patch->aside[i], ranges[i].size_bytes, ranges[i].start);
+    }
+    return is_whole;
+}
+
+int64_t images_map(struct patch *patch, int code_fd, int area_fd, const struct area_word *words)
+{
+    const struct patch_command *command = &patch->command;
+    uint64_t edits_offset = 0;
+    for (uint32_t i = 0; i < command->range_count; i++)
+        edits_offset += command->ranges[i].size_bytes;
+    /* After mlockall(), mapping the files would read all of their pages. */
+    if (are_refused || runtime.locks_future ||
+        !map_writable((uint64_t)patch->edits, edits_bytes_of(command), code_fd, edits_offset) ||
+        !map_writable(command->area, area_bytes_of(command), area_fd, 0))
+        return -EPERM;
+    for (const struct area_word *word = words; word < words + command->word_count; word++)
+        memcpy((void *)(command->area + word->area_offset), &word->value, sizeof word->value);
+    patch->has_image =
+        raw(SYS_mprotect, command->area, area_bytes_of(command), PROT_READ | PROT_EXEC) == 0 &&
+        map_code(patch, code_fd);
+    return patch->has_image ? 0 : -EPERM;
+}
+
+/* Replaces pages of a file by a copy, in one step. */
+static void replace_by_copy(uint64_t start, uint64_t size_bytes, int protection)
+{
+    size_t pages_bytes = runtime_pages(0, size_bytes).end;
+    void *copy = runtime_allocate(pages_bytes);
+    if (!copy)
+        return;
+    memcpy(copy, (void *)start, size_bytes);
+    if (raw(SYS_mprotect, copy, pages_bytes, protection) != 0 ||
+        !move((uint64_t)copy, pages_bytes, start))
+        raw(SYS_munmap, copy, pages_bytes);
+}
+
+static bool move_back(const struct patch *patch, const struct code_range *range, uint64_t aside)
+{
+    if (raw(SYS_mprotect, aside, range->size_bytes, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    edit_copy(patch, range, aside);
+    /* That took a while, and another thread may have closed the library meanwhile. */
+    return raw(SYS_mprotect, aside, range->size_bytes, range->protection) == 0 &&
+           patch_is_still_there(patch) && move(aside, range->size_bytes, range->start);
+}
+
+/* If memory runs out, the image stays, which is still a correct patch. */
+void images_leave(struct patch *patch)
+{
+    const struct patch_command *command = &patch->command;
+    if (!patch->has_image)
+        return;
+    for (uint32_t i = 0; i < command->range_count; i++)
+        if (!move_back(patch, &command->ranges[i], patch->aside[i]))
+            raw(SYS_munmap, patch->aside[i], command->ranges[i].size_bytes);
+    replace_by_copy(command->area, area_bytes_of(command), PROT_READ | PROT_EXEC);
+    replace_by_copy((uint64_t)patch->edits, edits_bytes_of(command), PROT_READ | PROT_WRITE);
+    patch->has_image = false;
+}
+
+void images_leave_all(void)
+{
+    struct patch *patch = NULL;
+    for (size_t next = 0; (patch = patches_next(&next, (struct address_span){ 0, UINT64_MAX }));)
+        images_leave(patch);
+    are_refused = true;
+    if (runtime.process)
+        runtime.process->has_left_images = true;
+}
+
+bool images_are_refused(void)
+{
+    return are_refused;
+}
+
+void images_forget(struct patch *patch)
+{
+    for (uint32_t i = 0; patch->has_image && i < patch->command.range_count; i++)
+        raw(SYS_munmap, patch->aside[i], patch->command.ranges[i].size_bytes);
+}

@@ -1,0 +1,28 @@
+/* images: applies a patch by mapping files from tare's cache, which hold a large module's code with
+ * the edits already made (see patch/image.h).
+ *
+ * /proc/self/maps then names the cache's file where it should name the module. Sanitizers,
+ * backtrace libraries and virtual machines look for their files there, and must not see that. So
+ * the module's own mapping is kept aside, and a patch can "leave" its image at any time: we make
+ * the edits in the module's own pages, and move those back. Both hold the same bytes, so other
+ * threads may go on running and no call is lost. The patch is then like any other.
+ *
+ * A patch leaves its image before the program opens its maps, changes or moves the code, or
+ * installs a seccomp filter, and before the file in the cache is changed.
+ *
+ * The caller must hold the patches' lock. */
+#pragma once
+
+#include "runtime/patching/patches.h"
+
+/* Maps the image of `patch` in place of its area, its edits and its module's code. On failure it
+ * returns minus an error number, and the module's code is unchanged. */
+int64_t images_map(struct patch *patch, int code_fd, int area_fd, const struct area_word *words);
+/* Has the patch leave its image, if it has one. */
+void images_leave(struct patch *patch);
+/* Has all patches leave their images, and refuses images from now on. */
+void images_leave_all(void);
+/* Whether images_leave_all() has been called. This needs no lock. */
+bool images_are_refused(void);
+/* Unmaps the code that was kept aside for a patch whose module has gone. */
+void images_forget(struct patch *patch);

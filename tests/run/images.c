@@ -1,0 +1,170 @@
+/* A large module runs from patched code in the cache. The program must not notice, whatever it does
+ * and whatever becomes of the cache. */
+#include "support/program.h"
+#include "support/report.h"
+
+#include <math.h>
+
+/* A step that prints how many ranges of the program's code are mapped from the cache. Another
+ * process reads the maps, so the program does not leave its images for it. */
+#define IMAGES "'grep -c \"r-xp.*[.]code$\" /proc/$PPID/maps; true' "
+#define CACHE ".cache/tare/"
+#define RUN "\"$TARE\" run -q -o p.tare "
+
+static struct scratch *build(const char *flags)
+{
+    g_autofree char *command = g_strconcat("gcc -O1 -pthread ", flags, NULL);
+    return program_build("large.c", command);
+}
+
+/* Runs the program's `steps`, which must print `expected` and call `chain` so many times. */
+static void check(const struct scratch *scratch, const char *steps, const char *expected, int calls)
+{
+    g_autofree char *arguments = g_strconcat("./large ", steps, NULL);
+    g_autoptr(json_t) report = report_run(scratch, arguments);
+    assert_prints(scratch, "sed /^rounds/d out", expected);
+    if (g_str_has_prefix(steps, "thread"))
+        calls += (int)program_figure(scratch, "rounds");
+    report_assert_calls(report, "chain", calls);
+    g_assert_cmpfloat(report_sum(report, "functions", "filler*", "calls"), ==, 150.0 * calls);
+}
+
+static void test_counts(const void *flags)
+{
+    g_autoptr(Scratch) scratch = build(flags);
+    for (int run = 0; run < 2; run++)
+        check(scratch, "stack call " IMAGES, "42\n1\n", 1);
+    g_autoptr(json_t) report = report_run(scratch, "--arcs ./large call " IMAGES);
+    assert_prints(scratch, "cat out", "42\n1\n");
+    report_assert_calls(report, "answer", 1);
+}
+
+static void test_own_maps(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    static const char *const ways[] = { "fopen", "nocancel", "openat", "raw" };
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        g_autofree char *steps = g_strconcat("thread " IMAGES, ways[i], " call " IMAGES, NULL);
+        check(scratch, steps, "1\nlarge\n42\n0\n", 1);
+    }
+    check(scratch, "fork " IMAGES "fopen call", "1\nlarge\n42\n1\nlarge\n42\n", 2);
+}
+
+static void test_mock(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    g_autoptr(json_t) report = report_run(scratch, "./large thread " IMAGES "mock call " IMAGES);
+    assert_prints(scratch, "sed /^rounds/d out", "1\n7\n0\n");
+    g_assert_true(isnan(report_sum(report, "functions", "*", "calls")));
+}
+
+static void test_library(void)
+{
+    g_autoptr(Scratch) scratch = build("-no-pie");
+    scratch_run(scratch, "gcc -DLIBRARY -DANSWER=43 -shared -fPIC \"$TESTS/programs/large.c\" "
+                         "-o liblarge.so");
+    g_autoptr(json_t) report = report_run(
+        scratch, "--count-in liblarge.so ./large dlopen call " IMAGES "dlclose " IMAGES
+                 "'! grep liblarge /proc/$PPID/maps' dlopen fopen call dlclose dlopen " IMAGES);
+    assert_prints(scratch, "cat out", "43\n2\n1\nliblarge.so\n43\n0\n");
+    g_assert_cmpfloat(report_sum(report, "functions", "answer", "calls"), ==, 2);
+}
+
+/* The second file is too large to be known by its contents. */
+static void test_rebuilt(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    static const char *const paddings[] = { "0", "9M" };
+    for (size_t i = 0; i < G_N_ELEMENTS(paddings); i++) {
+        for (int answer = 1; answer <= 2; answer++) {
+            scratch_run(scratch,
+                        "gcc -O1 -DANSWER=%d -Wl,--build-id=0x12 \"$TESTS/programs/large.c\" -o new"
+                        " && truncate -s +%s new && cat new >large && touch -d 2020-01-01 large",
+                        answer, paddings[i]);
+            check(scratch, "call " IMAGES, answer == 1 ? "1\n1\n" : "2\n1\n", 1);
+        }
+    }
+}
+
+/* Each file keeps its size and its time of modification. */
+#define DAMAGE                                                                                     \
+    "for f in " CACHE "*.code " CACHE "*.area " CACHE "*.plan " CACHE "*.functions; do "           \
+    "chmod u+w $f && touch -r $f was && tr '\\0-\\377' '\\314' <$f | head -c -4 | "                \
+    "dd of=$f conv=notrunc status=none bs=1M && touch -r was $f || exit; done"
+
+static void test_damaged(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    check(scratch, "call", "42\n", 1);
+    scratch_run(scratch, "%s", DAMAGE);
+    check(scratch, "call " IMAGES, "42\n1\n", 1);
+    scratch_run(scratch, "chmod u+w " CACHE "*.code && truncate -s 1M " CACHE "*.code");
+    check(scratch, "call " IMAGES, "42\n1\n", 1);
+}
+
+static void test_truncated_in_use(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    scratch_run(scratch, "echo 'for f in $(find " CACHE " -type f); do chmod u+w $f; : >$f; done' "
+                         ">truncate.sh");
+    check(scratch, "thread " IMAGES "'sh truncate.sh' call " IMAGES, "1\n42\n0\n", 1);
+    check(scratch, "fork 'sh truncate.sh' call " IMAGES, "42\n0\n42\n0\n", 2);
+    check(scratch, "'rm -r " CACHE "' call fopen", "42\nlarge\n", 1);
+}
+
+static void test_ranks(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    assert_prints(scratch,
+                  "for i in 1 2 3 4; do \"$TARE\" run -q -o $i.tare ./large call & done; wait",
+                  "42\n42\n42\n42\n");
+    g_autoptr(json_t) report = report_read(scratch, "3.tare");
+    report_assert_calls(report, "chain", 1);
+    check(scratch, "call " IMAGES, "42\n1\n", 1);
+}
+
+static void test_writable_by_others(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    check(scratch, "call", "42\n", 1);
+    scratch_run(scratch, "chmod o+w " CACHE "*.code");
+    check(scratch, "call " IMAGES, "42\n1\n", 1);
+    assert_prints(scratch, "stat -c %a " CACHE "*.code", "400\n");
+    scratch_run(scratch, "chmod o+w " CACHE);
+    check(scratch, "call " IMAGES, "42\n0\n", 1);
+}
+
+static void test_noexec(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    g_autoptr(Outcome) allowed = scratch_try(scratch, "unshare -rm true");
+    if (allowed->status != 0) {
+        g_test_skip("this machine cannot make a mount namespace");
+        return;
+    }
+    check(scratch, "call", "42\n", 1);
+    scratch_run(scratch, "cat >run.sh <<'END'\nmount --bind -o noexec .cache .cache && " RUN
+                         "./large call " IMAGES "\nEND");
+    assert_prints(scratch, "unshare -rm sh run.sh", "42\n0\n");
+    g_autoptr(json_t) report = report_read(scratch, "p.tare");
+    report_assert_calls(report, "chain", 1);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    if (!TARE_COUNTING)
+        return g_test_run();
+    g_test_add_data_func("/images/counts", "-pie -fPIE", test_counts);
+    g_test_add_data_func("/images/counts-at-fixed-address", "-no-pie", test_counts);
+    g_test_add_func("/images/own-maps", test_own_maps);
+    g_test_add_func("/images/mock", test_mock);
+    g_test_add_func("/images/library", test_library);
+    g_test_add_func("/images/rebuilt", test_rebuilt);
+    g_test_add_func("/images/damaged", test_damaged);
+    g_test_add_func("/images/truncated-in-use", test_truncated_in_use);
+    g_test_add_func("/images/ranks", test_ranks);
+    g_test_add_func("/images/writable-by-others", test_writable_by_others);
+    g_test_add_func("/images/noexec", test_noexec);
+    return g_test_run();
+}
