@@ -66,6 +66,9 @@ struct process_page {
     /* Serial numbers of requests for a poll. An ending thread increments `asked`, and waits until
      * the recorder has read its times from /proc and has advanced `answered`. */
     _Atomic uint32_t asked, answered;
+    /* The id of the module map that the runtime is using, or 0 before it has one. It may change
+     * without a call to the recorder (see runtime/patching/reloads.h). */
+    _Atomic uint32_t module_map;
     /* A set of enum warning. */
     _Atomic uint32_t warnings;
     /* An enum process_ending. ending_slot is the thread that caused it, or -1. */

@@ -159,14 +159,16 @@ static inline uint64_t settings_slot_offset(const struct settings *settings, uin
     return slot_offset(slot, settings->counters_bytes + settings->events_bytes);
 }
 
+struct module_map_command {
+    uint32_t id; /* Identifies the modules now loaded. Each sample carries it. */
+    uint32_t counts_libc, has_unloaded, has_go_code;
+    enum unwinder unwinder;
+};
+
 struct rpc_command {
     uint32_t kind;
     union {
-        struct {
-            uint32_t id; /* Identifies the modules now loaded. Each sample carries it. */
-            uint32_t counts_libc, has_unloaded, has_go_code;
-            enum unwinder unwinder;
-        } module_map;
+        struct module_map_command module_map;
         struct settings join;
         struct loaded_module open;
         struct {

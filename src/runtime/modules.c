@@ -98,6 +98,40 @@ bool modules_send_list(int socket)
     return wire_send(socket, batch, count * sizeof *batch);
 }
 
+/* One step of a hash: a multiplication by the golden ratio, whose upper half is folded back in. */
+static uint64_t mix(uint64_t digest, uint64_t value)
+{
+    digest = (digest ^ value) * 0x9e3779b97f4a7c15;
+    return digest ^ digest >> 32;
+}
+
+uint64_t modules_digest(void)
+{
+    /* With several namespaces, the new modules need not be the last. */
+    if (next_namespace(first_namespace))
+        return 0;
+    uint64_t digest = 1;
+    uint32_t count = 0;
+    for (const struct link_map *map = first_namespace->debug.r_map; map; map = map->l_next) {
+        if (!map->l_ld)
+            continue;
+        digest = mix(mix(digest, map->l_addr), (uint64_t)map->l_ld);
+        if (count++ < last_listed_count)
+            continue;
+        struct file_identity file = identify(path_of_map(map));
+        if (!file.inode)
+            return 0;
+        digest = mix(mix(mix(digest, file.device), file.inode), file.size_bytes);
+        digest = mix(mix(digest, file.modified_s), file.modified_ns);
+    }
+    return digest;
+}
+
+void modules_note_listed(void)
+{
+    last_listed_count = modules_count();
+}
+
 static const char *path_of(const struct loaded_module *module)
 {
     for (const struct namespace *space = first_namespace; space; space = next_namespace(space))

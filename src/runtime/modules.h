@@ -13,6 +13,11 @@ uint32_t modules_count(void);
  * connection has broken. */
 bool modules_send_list(int socket);
 bool modules_send_file(int socket, const struct loaded_module *module);
+/* Returns a hash of all modules' addresses, and of the identities of the files that have been
+ * loaded since the last list. Returns 0 if those cannot be told. */
+uint64_t modules_digest(void);
+/* Takes the place of modules_send_list(), for a list that the recorder already knows. */
+void modules_note_listed(void);
 /* Returns false while the loader is in the middle of adding or removing modules. */
 bool modules_are_consistent(void);
 bool modules_are_being_removed(void);

@@ -7,6 +7,7 @@
 #include "runtime/modules.h"
 #include "runtime/patching/code_guard.h"
 #include "runtime/patching/patches.h"
+#include "runtime/patching/reloads.h"
 #include "runtime/runtime.h"
 #include "runtime/slots.h"
 #include "runtime/threads.h"
@@ -72,6 +73,18 @@ static bool send_result(int socket, int64_t result)
     return result != -EPIPE && wire_send(socket, &result, sizeof result);
 }
 
+static void use_module_map(const struct module_map_command *map)
+{
+    runtime.module_map = runtime.process->module_map = map->id;
+    runtime.counts_libc = map->counts_libc;
+    runtime.has_unloaded |= map->has_unloaded;
+    runtime.has_go_code |= map->has_go_code;
+    /* Go's system calls are not intercepted, so it could read the maps unseen. */
+    if (runtime.has_go_code)
+        code_guard_leave_images();
+    timing_set_unwinder(map->unwinder);
+}
+
 static bool run_command(int socket, const struct rpc_command *command)
 {
     switch (command->kind) {
@@ -91,14 +104,7 @@ static bool run_command(int socket, const struct rpc_command *command)
         patches_release(command->release.area, command->release.size_bytes);
         return true;
     case COMMAND_MODULE_MAP:
-        runtime.module_map = command->module_map.id;
-        runtime.counts_libc = command->module_map.counts_libc;
-        runtime.has_unloaded |= command->module_map.has_unloaded;
-        runtime.has_go_code |= command->module_map.has_go_code;
-        /* Go's system calls are not intercepted, so it could read the maps unseen. */
-        if (runtime.has_go_code)
-            code_guard_leave_images();
-        timing_set_unwinder(command->module_map.unwinder);
+        use_module_map(&command->module_map);
         return true;
     case COMMAND_ZONE_BUFFERS:
         return send_result(socket, header_api_start(socket, &command->zone_buffers));
@@ -119,25 +125,49 @@ static bool run_command(int socket, const struct rpc_command *command)
     }
 }
 
-static bool serve(int socket)
+/* `change` is NULL unless the call reports a change of modules. */
+static bool serve(int socket, struct module_change *change)
 {
     struct rpc_command command;
     while (wire_receive(socket, &command, sizeof command)) {
         if (command.kind == COMMAND_DONE)
             return true;
-        if (!run_command(socket, &command))
+        if (!(change && reloads_note_command(change, &command)) && !run_command(socket, &command))
             break;
     }
     return false;
 }
 
+static bool call(struct hello *hello, struct module_change *change)
+{
+    int socket = (int)raw(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool complete = socket >= 0 && handshake(socket, hello) && serve(socket, change);
+    if (socket >= 0)
+        raw(SYS_close, socket);
+    return complete;
+}
+
 bool rpc_call(struct hello *hello)
 {
     uint64_t mask = runtime_block_signals();
-    int socket = (int)raw(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool complete = socket >= 0 && handshake(socket, hello) && serve(socket);
-    if (socket >= 0)
-        raw(SYS_close, socket);
+    bool complete = call(hello, NULL);
+    runtime_restore_signals(mask);
+    return complete;
+}
+
+bool rpc_report_modules(struct hello *hello)
+{
+    uint64_t mask = runtime_block_signals();
+    struct module_change change = { .from_map = runtime.module_map,
+                                    .list_digest = hello->is_late ? 0 : modules_digest() };
+    bool complete = reloads_repeat(&change);
+    if (complete) {
+        modules_note_listed();
+        use_module_map(&change.result);
+    } else if (call(hello, &change)) {
+        complete = true;
+        reloads_remember(&change);
+    }
     runtime_restore_signals(mask);
     return complete;
 }

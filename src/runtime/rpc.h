@@ -10,3 +10,6 @@ void rpc_name(struct hello *hello, const char *program_path);
 /* Fills in the rest of the hello, sends it, and carries out the recorder's commands, with all
  * signals blocked. Returns false if the recorder could not be reached or the call broke off. */
 bool rpc_call(struct hello *hello);
+/* Does the same for a HELLO_MODULES, but makes no call if the answer is known from an earlier one.
+ * Call it under the loader's lock. */
+bool rpc_report_modules(struct hello *hello);

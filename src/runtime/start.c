@@ -33,7 +33,7 @@ static void on_loader_change(void)
         return;
     struct hello hello = { .kind = HELLO_MODULES, .is_late = has_missed_one };
     memcpy(hello.handlers, handlers, sizeof handlers);
-    has_missed_one = !runtime_is_own_process() || !rpc_call(&hello);
+    has_missed_one = !runtime_is_own_process() || !rpc_report_modules(&hello);
     if (has_missed_one)
         runtime_report(WARNING_LOST_MODULE);
     else

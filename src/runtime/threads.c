@@ -178,7 +178,7 @@ bool threads_adopt_first(void)
         altstack_install(thread);
     }
     begin(thread);
-    sampler_start(thread);
+    sampler_start(thread, false);
     return true;
 }
 
@@ -235,7 +235,7 @@ static void prepare(struct thread_state *thread)
         thread->stack_end = libc_frames_end;
     altstack_install(thread);
     notice_end_of(thread);
-    sampler_start(thread);
+    sampler_start(thread, true);
 }
 
 static void *start_thread(void *value)

@@ -39,6 +39,33 @@ static void test_parallel_make(void)
     check_both_ran(report, "make");
 }
 
+/* These children end too soon for the recorder to read /proc, so they report their own totals. */
+static void test_short_children(void)
+{
+    enum { ROUNDS = 50 };
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autofree char *script = g_strdup_printf(
+        "sh -c 'for i in $(seq %d); do /bin/true; (exec /bin/false); done; true'", ROUNDS);
+    json_decref(report_run(scratch, script));
+    g_autoptr(json_t) report = report_read(scratch, "p.tare --view processes --top 0");
+    const json_t *rows = json_object_get(report, "processes");
+    int counts[2] = { 0 };
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        bool is_false = g_str_equal(report_string(row, "name"), "false");
+        if (!is_false && !g_str_equal(report_string(row, "name"), "true"))
+            continue;
+        counts[is_false]++;
+        g_assert_cmpfloat(report_number(row, "exit_status"), ==, is_false);
+        g_assert_cmpfloat(report_number(row, "cpu"), >, 0);
+    }
+    g_assert_cmpint(counts[0], ==, ROUNDS);
+    g_assert_cmpint(counts[1], ==, ROUNDS);
+    const json_t *notes = json_object_get(json_object_get(report, "health"), "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        g_assert_cmpstr(report_string(json_array_get(notes, i), "topic"), !=, "unfollowed");
+}
+
 static void test_descendants_left_running(void)
 {
     g_autoptr(Scratch) scratch = program_build("server.c", "gcc -O2 -pthread");
@@ -83,6 +110,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/processes/script", test_script);
     g_test_add_func("/processes/parallel-make", test_parallel_make);
+    g_test_add_func("/processes/short-children", test_short_children);
     g_test_add_func("/processes/descendants-left-running", test_descendants_left_running);
     g_test_add_func("/processes/tare-under-tare", test_tare_under_tare);
     g_test_add_func("/processes/children-of-stopped", test_children_of_a_stopped_program);

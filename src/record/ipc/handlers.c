@@ -80,8 +80,8 @@ static void keep_loaded(struct connection *connection, GArray *modules, GArray *
     for (guint i = 0; i < modules->len; i++)
         interner_add(&listed, g_array_index(modules, struct listed_module, i).loaded.dynamic_addr);
     size_t count = 0;
-    const struct region *before = module_maps_regions(
-        &connection->session->module_maps, connection->process->space.module_map, &count);
+    const struct region *before = module_maps_regions(&connection->session->module_maps,
+                                                      connection->hello.module_map, &count);
     for (const struct region *region = before; count-- > 0; region++) {
         if (interner_find(&listed, region->dynamic_addr, &number)) {
             g_array_append_val(regions, *region);

@@ -290,10 +290,22 @@ static bool poll_threads(struct traced_process *process)
     return has_run;
 }
 
+/* Stacks of blocked threads are read from outside, so they carry no module map of their own. */
+static void follow_module_map(struct traced_process *process)
+{
+    struct address_space *space = &process->space;
+    uint32_t id = process->shared ? process->shared->page->module_map : 0;
+    if (id == 0 || id == space->module_map || id >= space->module_maps->all->len)
+        return;
+    space->module_map = id;
+    address_space_forget_unlisted_mappings(space);
+}
+
 enum process_news process_poll(struct traced_process *process)
 {
     if (process->is_held)
         return PROCESS_IDLE;
+    follow_module_map(process);
     process_answer(process);
     COLLECTORS_CALL(drain_process, process);
     if (process_is_in_exec(process))

@@ -178,10 +178,15 @@ static int64_t install(struct patch *patch, size_t area_bytes)
     return error;
 }
 
+static size_t area_bytes_of(const struct patch_command *command)
+{
+    return area_origins_offset(command->code_bytes) +
+           command->origin_count * sizeof(struct patch_origin);
+}
+
 int64_t patches_apply(int socket, const struct patch_command *command)
 {
-    size_t area_bytes = area_origins_offset(command->code_bytes) +
-                        command->origin_count * sizeof(struct patch_origin);
+    size_t area_bytes = area_bytes_of(command);
     size_t edits_bytes = command->edit_count * sizeof(struct patch_edit);
     struct patch *patch = runtime_allocate(sizeof *patch + edits_bytes);
     if (!patch)
@@ -271,6 +276,36 @@ void patches_release(uint64_t area, uint64_t size_bytes)
     }
     patches_unlock();
     raw(SYS_munmap, area, size_bytes);
+}
+
+struct patch *patches_detach(uint64_t start, uint32_t most_code_bytes)
+{
+    struct area *area = areas;
+    while (area < areas + areas_used && (area->start != start || !area->patch))
+        area++;
+    struct patch *patch = area < areas + areas_used ? area->patch : NULL;
+    if (!patch || patch->command.kind != PATCH_COUNTERS || patch->is_withdrawn ||
+        patch->has_image || patch->replaced.end || patch->command.code_bytes > most_code_bytes)
+        return NULL;
+    area->code_bytes = 0;
+    area->patch = NULL;
+    area->lowest = area->highest = 0;
+    return patch;
+}
+
+bool patches_reattach(struct patch *patch)
+{
+    struct area *area = free_area();
+    if (!area || runtime.withdrawal || edit_module(&patch->command, patch->edits) != 0)
+        return false;
+    keep(area, patch);
+    return true;
+}
+
+void patch_free_detached(struct patch *patch)
+{
+    raw(SYS_munmap, patch->command.area, area_bytes_of(&patch->command));
+    raw(SYS_munmap, patch, patch->mapped_bytes);
 }
 
 static bool may_touch(const struct area *area, struct address_span span)

@@ -64,6 +64,13 @@ bool patch_is_still_there(const struct patch *patch);
  * for each. The edits' addresses are taken from `bias`. */
 void patch_prepare_pages(uint64_t bias, const struct patch_edit *first,
                          const struct patch_edit *end);
+/* Takes the counters whose area is at `start` out of the list, because their module has been
+ * unloaded. The area stays mapped. Returns NULL, and does nothing, if the patch is of another kind,
+ * has been changed since it was applied, or has more code than most_code_bytes. */
+struct patch *patches_detach(uint64_t start, uint32_t most_code_bytes);
+/* Applies such a patch again, to the same file at the same address. Returns false on failure. */
+bool patches_reattach(struct patch *patch);
+void patch_free_detached(struct patch *patch);
 /* Returns the addresses in this process that an edit covers. */
 struct address_span patch_edit_span(const struct patch *patch, const struct patch_edit *edit);
 /* Sets *first and *end to the range of edits that overlap the span. */

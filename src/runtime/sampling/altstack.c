@@ -56,7 +56,7 @@ static void reinstall_ours(struct thread_state *thread)
     }
     stand_in_for(thread, installed);
     if (!thread->timer && runtime_is_own_process())
-        sampler_start(thread);
+        sampler_start(thread, false);
 }
 
 int altstack_on_sigaltstack(const stack_t *stack, stack_t *old)

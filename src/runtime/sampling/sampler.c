@@ -159,7 +159,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         sampler_stop(thread);
 }
 
-void sampler_start(struct thread_state *thread)
+void sampler_start(struct thread_state *thread, bool is_new)
 {
     /* Shorter than any tick, so that the timer is always due. */
     static const struct itimerspec always = { .it_interval.tv_nsec = 20000,
@@ -181,7 +181,9 @@ void sampler_start(struct thread_state *thread)
         runtime_report(WARNING_NO_TIMER);
         return;
     }
-    read_tick_clocks(thread);
+    thread->user_ns = thread->system_ns = 0;
+    if (!is_new)
+        read_tick_clocks(thread);
     thread->perf_clock_ns = thread->samples_taken = 0;
     thread->timer = timer + 1;
     /* With any other signal, a perf timer's could not be told from one for the program's own

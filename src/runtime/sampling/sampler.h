@@ -6,8 +6,9 @@
 #include <ucontext.h>
 
 /* Starts to sample the calling thread, whose state is `thread`. It does nothing if the samples come
- * from the perf ring. If no timer can be made, it reports a warning. */
-void sampler_start(struct thread_state *thread);
+ * from the perf ring. If no timer can be made, it reports a warning. is_new says that the thread
+ * has only just begun, so that its clocks need not be read. */
+void sampler_start(struct thread_state *thread, bool is_new);
 /* Stops sampling a thread. A few more signals may come from the perf timer, and are ignored. */
 void sampler_stop(struct thread_state *thread);
 /* Stops sampling a thread, and waits until no more signals can come. */
