@@ -34,10 +34,21 @@ bool skipped_without_counting(void)
     return !TARE_COUNTING;
 }
 
+/* jq prints the JSON number 600.0 as 600 before version 1.7, and unchanged since. */
+static bool is_same_from_jq(const char *got, const char *expected)
+{
+    g_autoptr(GRegex) zero_fraction = g_regex_new("(?<=[0-9])\\.0(?![0-9])", 0, 0, NULL);
+    g_autofree char *a = g_regex_replace_literal(zero_fraction, got, -1, 0, "", 0, NULL);
+    g_autofree char *b = g_regex_replace_literal(zero_fraction, expected, -1, 0, "", 0, NULL);
+    return g_strcmp0(a, b) == 0 && a;
+}
+
 void assert_prints(const struct scratch *scratch, const char *line, const char *expected)
 {
     g_autoptr(Outcome) got = scratch_try(scratch, "%s", line);
-    if (got->status != 0 || !g_str_equal(got->out, expected))
+    bool is_same = g_str_equal(got->out, expected) ||
+                   (strstr(line, "jq ") && is_same_from_jq(got->out, expected));
+    if (got->status != 0 || !is_same)
         g_error("status %d from: %s\nprinted: %s\nexpected: %s\n%s", got->status, line, got->out,
                 expected, got->err);
 }

@@ -41,7 +41,7 @@ double sequential_test_row_alpha(enum stop_reason stop)
 /* Returns NULL unless all the times are known and positive. */
 static double *logarithms(struct measurements times)
 {
-    g_autofree double *values = g_new(double, times.count);
+    g_autofree double *values = g_new(double, (uint32_t)times.count);
     for (int32_t i = 0; i < times.count; i++) {
         values[i] = log(times.values[i]);
         if (!isfinite(values[i]))

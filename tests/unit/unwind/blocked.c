@@ -21,11 +21,16 @@ static struct unwind_registers wait_until_blocked(const struct process *process)
     }
 }
 
-/* The first two frames are read and the function that called it. */
+/* The first frames are in libc, where read has more of them since glibc 2.41. The next is the
+ * function that called read, and its callers follow. */
 static bool has_callers(const GArray *frames, const char *expected)
 {
     g_autoptr(GString) callers = g_string_new(NULL);
-    for (guint i = 2; i < frames->len; i++)
+    const struct unwind_frame *frame = (const struct unwind_frame *)frames->data;
+    guint libc_count = 1;
+    while (libc_count < frames->len && frame[libc_count].owner == frame[0].owner)
+        libc_count++;
+    for (guint i = libc_count + 1; i < frames->len; i++)
         g_string_append_printf(callers, "%p ", (void *)frames_return_addr(frames, i));
     g_string_append_c(callers, '\n');
     return g_str_equal(callers->str, expected);

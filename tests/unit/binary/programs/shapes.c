@@ -43,7 +43,9 @@ int known64(int value) __attribute__((weak, alias("known")));
 
 static int (*choose(void))(int)
 {
-    return known;
+    /* Clang calls the function directly if it can tell what the resolver returns. */
+    int (*volatile choice)(int) = known;
+    return choice;
 }
 int chosen(int value) __attribute__((ifunc("choose")));
 
