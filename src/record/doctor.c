@@ -8,6 +8,7 @@
 #include "record/ipc/shared_memory.h"
 #include "record/launch/launch.h"
 #include "record/target/procfs.h"
+#include "record/tick_timer_check.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -36,36 +37,10 @@ static char *check_schedstat(GError **err)
                : NULL;
 }
 
-static void ignore_signal(G_GNUC_UNUSED int signal)
-{
-}
-
-/* Old kernels raise a CPU timer's signal inside a system call, which cuts a long read short. */
-static bool survives_long_read(timer_t timer)
-{
-    enum { SIZE_BYTES = 256 << 20 };
-    void *buffer = mmap(NULL, SIZE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    int fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
-    timer_settime(timer, 0, &(struct itimerspec){ { 0, 1 }, { 0, 1 } }, NULL);
-    ssize_t size = read(fd, buffer, SIZE_BYTES);
-    close(fd);
-    munmap(buffer, SIZE_BYTES);
-    return size == SIZE_BYTES;
-}
-
 static char *check_timer(GError **err)
 {
-    signal(SIGPROF, ignore_signal);
-    timer_t timer = NULL;
-    struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF };
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
-        return fail_errno(err, "a CPU timer cannot be made; try raising `ulimit -i`");
-    bool is_harmless = survives_long_read(timer);
-    timer_delete(timer);
-    if (!is_harmless)
-        return fail(err,
-                    "this kernel lets a CPU timer cut a long read or write short; use Linux 5.9 or "
-                    "later (5.16 on Arm), or sample through the perf ring with --rate 2000");
+    if (!tick_timer_check(err))
+        return NULL;
     return g_strdup_printf("%d samples a second, %s", (int)(NS_PER_S / clock_tick_ns()),
                            perf_timer_is_allowed()
                                ? "at random moments"

@@ -1,6 +1,7 @@
 #include "record/execution.h"
 
 #include "record/clock.h"
+#include "record/tick_timer_check.h"
 
 #include <math.h>
 #include <sys/resource.h>
@@ -11,20 +12,24 @@ static void choose_sampler(struct execution *execution, const char *name)
     struct session *session = execution->session;
     int rate_hz = execution->options->rate_hz;
     bool fits = execution->launch->fit == PRELOAD_FITS;
-    if (fits && (rate_hz == 0 || NS_PER_S / rate_hz >= clock_tick_ns()))
+    bool can_use_timers = fits && !tick_timer_interrupts_calls();
+    if (can_use_timers && (rate_hz == 0 || NS_PER_S / rate_hz >= clock_tick_ns()))
         return;
     g_autoptr(GError) why = NULL;
     if (recorder_use_perf(session, &execution->launch->pid, 1, &why))
         return;
-    if (fits) {
+    if (can_use_timers) {
         raw_profile_note(&session->recording.raw, "no-perf",
                          "Samples came at the kernel's tick, %d Hz, rather than at %d Hz: %s.",
                          (int)(NS_PER_S / clock_tick_ns()), rate_hz, why->message);
     } else {
         raw_profile_note(&session->recording.raw, "no-perf",
-                         "Only the perf ring can say where %s spends its CPU time, but %s.", name,
-                         why->message);
+                         "%sOnly the perf ring can say where %s spends its CPU time, but %s.",
+                         fits ? "This kernel's CPU timers would interrupt system calls. " : "",
+                         name, why->message);
         session->recording.sample_period_ns = 0;
+        if (fits)
+            session->settings.sampling.period_ns = 0;
     }
 }
 

@@ -205,6 +205,38 @@ static void test_forbidden_attach(void)
     g_assert_nonnull(note_on(report, "no-perf"));
 }
 
+/* Profiles split.c as on an old kernel. `flags` build the imitation, and `launcher` starts tare. */
+static json_t *run_on_old_kernel(const struct scratch *scratch, const char *flags,
+                                 const char *launcher)
+{
+    scratch_run(scratch, "gcc -shared -fPIC %s \"$TESTS/programs/old-kernel.c\" -o old.so", flags);
+    scratch_run(scratch,
+                "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=./old.so %s \"$TARE\" run -q -o "
+                "p.tare ./split",
+                launcher);
+    json_t *report = report_read(scratch, "p.tare");
+    report_assert_calls(report, "heavy", 1);
+    return report;
+}
+
+static void test_old_kernel(void)
+{
+    g_autoptr(Scratch) scratch = program_build("split.c", "gcc -O2");
+    if (skipped_without_perf(scratch))
+        return;
+    g_autoptr(json_t) report = run_on_old_kernel(scratch, "", "");
+    assert_split(report, 500);
+
+    g_autoptr(json_t) backported = run_on_old_kernel(scratch, "-DIS_BACKPORTED", "");
+    g_assert_cmpstr(report_string(health_of(backported), "sampler"), !=, "perf");
+    g_assert_cmpfloat(report_number(health_of(backported), "samples"), >, 0);
+
+    scratch_run(scratch, BUILD_FORBID_PERF);
+    g_autoptr(json_t) forbidden = run_on_old_kernel(scratch, "", "./forbid-perf");
+    g_assert_cmpfloat(report_number(health_of(forbidden), "samples"), ==, 0);
+    g_assert_nonnull(strstr(note_on(forbidden, "no-perf"), "would interrupt system calls"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -214,6 +246,7 @@ int main(int argc, char **argv)
                     test_timer_that_starts_during_an_exec);
     g_test_add_func("/perf/thread-between-the-ticks", test_thread_between_the_ticks);
     g_test_add_func("/perf/loop-in-step-with-the-tick", test_loop_in_step_with_the_tick);
+    g_test_add_func("/perf/old-kernel", test_old_kernel);
     g_test_add_func("/perf/attach", test_attach);
     g_test_add_func("/perf/attach-refusals", test_attach_refusals);
     g_test_add_func("/perf/forbidden/rate", test_forbidden_rate);
