@@ -18,6 +18,7 @@ include(cmake/gpu.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
+include(cmake/left_out.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,7 +1,7 @@
 # What everything in the tare process is built with. The runtime has rules of its own.
 add_library(host INTERFACE)
 target_include_directories(host INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(host INTERFACE PkgConfig::glib Threads::Threads m)
+target_link_libraries(host INTERFACE PkgConfig::glib Threads::Threads m rt ${CMAKE_DL_LIBS})
 target_compile_definitions(host INTERFACE
     GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
     TARE_VERSION="${PROJECT_VERSION}" TARE_COUNTING=$<BOOL:${TARE_COUNTING}>)
@@ -24,7 +24,8 @@ endfunction()
 
 layer(base)
 layer(binary base PkgConfig::elfutils PkgConfig::deflate PkgConfig::zstd ${IBERTY_LIBRARY})
-layer(decode binary ${ZYDIS_LIBRARY})
+target_include_directories(binary SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
+layer(decode binary ${ZYDIS})
 layer(patch decode)
 layer(unwind decode)
 layer(profile base PkgConfig::sqlite PkgConfig::zstd)

@@ -1,7 +1,7 @@
 #include "binary/demangle.h"
 
+#include <demangle.h>
 #include <glib.h>
-#include <libiberty/demangle.h>
 
 bool demangle_is_mangled(const char *symbol)
 {

@@ -3,6 +3,7 @@
 add_library(tare-gpu MODULE nvtx.c gpu_writer.c stack_ids.c)
 target_include_directories(tare-gpu PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(tare-gpu PRIVATE -fvisibility=hidden)
+target_link_libraries(tare-gpu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tare-gpu PRIVATE LINKER:-z,nodelete)
 set_target_properties(tare-gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS tare-gpu DESTINATION lib/tare)
