@@ -2,11 +2,14 @@
  * finds them by symbol, and the runtime supplies the handlers.
  *
  * A row may name any module, by a glob for its file name. Its hooks are installed when the module
- * is loaded. If a process loads a second copy, as dlmopen does, that one is left alone. */
+ * is loaded. If a process loads a second copy, as dlmopen does, that one is left alone. The rows
+ * describe glibc 2.34 and later; record/instrument/old_glibc.h applies them to earlier ones. */
 #pragma once
 
 #define LIBC_FILE "libc.so.6"
+#define LIBPTHREAD_FILE "libpthread.so.0"
 #define LOADER_FILE "ld-linux*"
+#define LIBDL_FILE "libdl.so.2"
 #define VDSO_FILE "?vdso?"
 #define GOMP_FILE "libgomp[.-]*"
 #define KMP_FILE "lib[io]*mp[.5-]*" /* LLVM's libomp, and Intel's libiomp5. */
@@ -31,6 +34,7 @@
     FUNCTION(EXIT, LIBC_FILE, "_exit", process_on_exit)                                            \
     FUNCTION(SIGACTION, LIBC_FILE, "__libc_sigaction", signals_on_sigaction)                       \
     FUNCTION(SIGALTSTACK, LIBC_FILE, "sigaltstack", altstack_on_sigaltstack)                       \
+    FUNCTION(DLMOPEN, LIBC_FILE, "dlmopen", on_dlmopen)                                            \
     FUNCTION(SYSCALL, LIBC_FILE, "syscall", on_syscall)                                            \
     FUNCTION(GETENV, LIBC_FILE, "getenv", gpu_loader_on_getenv)                                    \
     FUNCTION(OPEN, LIBC_FILE, "open", on_open)                                                     \
@@ -113,6 +117,8 @@
     WAIT(SIGTIMEDWAIT, LIBC_FILE, "sigtimedwait", io_await_event)                                  \
     WAIT(PAUSE, LIBC_FILE, "pause", io_await_event)                                                \
     WAIT(WAIT4, LIBC_FILE, "wait4", io_wait_for_pid)                                               \
+    WAIT(WAIT_ANY, LIBC_FILE, "wait", io_wait_for_pid)                                             \
+    WAIT(WAITPID, LIBC_FILE, "waitpid", io_wait_for_pid)                                           \
     WAIT(WAITID, LIBC_FILE, "waitid", io_wait_for_id)
 
 /* libgomp's other forms of a parallel loop are aliases of these. libomp also serves code that GCC
@@ -183,6 +189,8 @@
 enum hook {
     HOOKS(AS_HOOK, AS_HOOK) WAIT_HOOKS(AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBRARY_FUNCTION_COUNT,
     FIRST_WAIT_HOOK = HOOK_MUTEX_LOCK,
+    FIRST_IO_HOOK = HOOK_READ,
+    FIRST_OPENMP_HOOK = HOOK_GOMP_PARALLEL,
     HOOK_COUNT = LIBC_KEY_CREATE,
     /* The functions before this one are not counted, since the runtime's own calls would add to
      * them. */

@@ -9,6 +9,8 @@
 enum intercept_scope {
     INTERCEPT_ALL,
     INTERCEPT_SIGNALS, /* Only the system calls that sampling needs to see. */
+    /* Only rt_sigaction and the clone in fork(), for a libc from before glibc 2.34. */
+    INTERCEPT_OLD_LIBC,
 };
 
 struct intercepts {
@@ -16,6 +18,7 @@ struct intercepts {
     GArray *kept;          /* struct kept_code: the ranges that the plan patches or copies. */
     GArray *taken_entries; /* uint64_t: the functions whose first bytes the plan changes. */
     bool may_set_actions;  /* Some instruction in the module may call rt_sigaction. */
+    bool may_clone;        /* Some instruction in the module may call clone. */
     /* Whether some instruction had no room for a patch, and whether such an instruction may call
      * rt_sigaction. */
     bool has_missed, missed_may_set_actions;

@@ -34,7 +34,7 @@ static void declare_open(struct poller *poller)
     poller->robust_head.list.next = &poller->robust_entry;
     poller->robust_head.futex_offset = (long)((uintptr_t)futex - (uintptr_t)&poller->robust_entry);
     syscall(SYS_set_robust_list, &poller->robust_head, sizeof poller->robust_head);
-    *futex = (uint32_t)gettid();
+    *futex = (uint32_t)syscall(SYS_gettid);
 }
 
 static void answer_until(struct poller *poller, int64_t due_ns, uint32_t *rings_heard)
@@ -127,7 +127,7 @@ struct poller *poller_start(struct session *session)
     struct poller *poller = g_new0(struct poller, 1);
     poller->session = session;
     /* This id stands in until the poller's thread has stored its own. */
-    session->page->recorder = (uint32_t)gettid();
+    session->page->recorder = (uint32_t)syscall(SYS_gettid);
     poller->thread = g_thread_new("poller", run_poller, poller);
     if (session->perf)
         poller->perf_thread = g_thread_new("perf", drain_perf, poller);

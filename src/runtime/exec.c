@@ -66,8 +66,10 @@ static int exec_in_libc(const struct exec *exec, char *const *env)
         return ORIGINAL(HOOK_EXECVE, execve)(exec->path, exec->argv, env);
     if (exec->hook == HOOK_FEXECVE)
         return ORIGINAL(HOOK_FEXECVE, fexecve)(exec->dir_fd, exec->argv, env);
-    return ORIGINAL(HOOK_EXECVEAT, execveat)(exec->dir_fd, exec->path, exec->argv, env,
-                                             exec->flags);
+    /* libc has no such function before glibc 2.34. */
+    *hooks_errno() =
+        (int)-raw(SYS_execveat, exec->dir_fd, exec->path, exec->argv, env, exec->flags);
+    return -1;
 }
 
 static void exec_with_runtime(const struct exec *exec, char *const *env)

@@ -4,6 +4,7 @@
 #include "runtime/gpu_loader.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
+#include "runtime/old_glibc.h"
 #include "runtime/patching/code_guard.h"
 #include "runtime/process.h"
 #include "runtime/rpc.h"
@@ -14,6 +15,7 @@
 #include "runtime/threads.h"
 #include "runtime/waits/openmp_hooks.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
@@ -79,6 +81,15 @@ static int on_fexecve(int fd, char *const *argv, char *const *env)
                                         : ORIGINAL(HOOK_FEXECVE, fexecve)(fd, argv, env);
 }
 
+/* Only hooked before glibc 2.35, whose loader does not list the modules of other namespaces. The
+ * original is tail-called, because it looks at its return address. */
+static void *on_dlmopen(Lmid_t namespace, const char *path, int flags)
+{
+    if (namespace != LM_ID_BASE)
+        code_guard_stop_counting(WITHDRAWAL_HIDDEN_NAMESPACE);
+    return ORIGINAL(HOOK_DLMOPEN, dlmopen)(namespace, path, flags);
+}
+
 typedef long any_wrapper(long, long, long, long, long, long);
 
 #define NOTHING(...)
@@ -107,8 +118,9 @@ static uint64_t auxiliary_value(char **env, uint64_t type)
     return 0;
 }
 
-/* Runs before every other constructor, libc's included, because of -z initfirst. */
-__attribute__((constructor)) static void start(int argc, char **argv, char **env)
+/* Runs before every other constructor, libc's included, because of -z initfirst. A second call
+ * finds the environment clean, and does nothing. */
+__attribute__((constructor)) void runtime_start(int argc, char **argv, char **env)
 {
     if (argc < 1 || env != argv + argc + 1 || !preload_take(&runtime.preload, env))
         return;

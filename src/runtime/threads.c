@@ -257,6 +257,9 @@ int threads_on_create(pthread_t *id, const pthread_attr_t *attributes, void *(*r
         runtime_report(WARNING_LOST_THREAD);
         return ORIGINAL(HOOK_PTHREAD_CREATE, pthread_create)(id, attributes, routine, argument);
     }
+    /* Before glibc 2.34, libpthread may have been loaded after the runtime started. */
+    if (!has_end_key)
+        threads_watch_for_ends();
     thread->slot.page->creator_tid = current_thread ? current_thread->tid : 0;
     thread->routine = routine;
     thread->argument = argument;

@@ -6,7 +6,7 @@
  *   // What:    what it does and what must hold
  *   // Build:   flags, which follow and so override the variant's (optional)
  *   // Library: flags to build the same file first as libNAME.so; again for libNAME2.so (optional)
- *   // Needs:   any of gcc, root, x86_64 and avx, without which it is skipped (optional)
+ *   // Needs:   any of gcc, root, x86_64, avx and glibc-2.N, or it is skipped (optional)
  *   // Exit:    the shell's status, 128+N for signal N
  *   // Calls:   function=entries ... over all threads and processes, or none (may be repeated);
  *               after the entries, ? also allows tare to say that it does not know
@@ -53,8 +53,21 @@ static char *header_value(const char *text, const char *key)
     return g_strjoinv(" ", values);
 }
 
+/* Asks the compiler, since it may build for another glibc than this program's. */
+static bool has_glibc(const char *minor_version)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Outcome) minor =
+        scratch_try(scratch, "echo __GLIBC_MINOR__ | %s -E -P -include features.h - | tail -1",
+                    variant.compiler);
+    g_assert_true(g_ascii_isdigit(*minor->out));
+    return g_ascii_strtoll(minor->out, NULL, 10) >= g_ascii_strtoll(minor_version, NULL, 10);
+}
+
 static bool is_met(const char *need)
 {
+    if (g_str_has_prefix(need, "glibc-2."))
+        return has_glibc(need + strlen("glibc-2."));
     if (g_str_equal(need, "gcc"))
         return g_str_equal(variant.compiler, "gcc");
     if (g_str_equal(need, "root"))

@@ -187,7 +187,7 @@ static void test_edges(const void *edges)
             edge->query ? scratch_try(scratch, "\"$TARE\" report in --format json %s | jq -cj '%s'",
                                       edge->options, edge->query)
                         : scratch_try(scratch, "\"$TARE\" report in");
-        if (edge->query ? !g_str_equal(read->out, edge->expected)
+        if (edge->query ? !is_same_from_jq(read->out, edge->expected)
                         : read->status != 2 || !strstr(read->err, edge->expected)) {
             g_test_message("%s gave: %s%s", edge->input, read->out, read->err);
             g_test_fail();

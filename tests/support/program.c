@@ -34,8 +34,7 @@ bool skipped_without_counting(void)
     return !TARE_COUNTING;
 }
 
-/* jq prints the JSON number 600.0 as 600 before version 1.7, and unchanged since. */
-static bool is_same_from_jq(const char *got, const char *expected)
+bool is_same_from_jq(const char *got, const char *expected)
 {
     g_autoptr(GRegex) zero_fraction = g_regex_new("(?<=[0-9])\\.0(?![0-9])", 0, 0, NULL);
     g_autofree char *a = g_regex_replace_literal(zero_fraction, got, -1, 0, "", 0, NULL);

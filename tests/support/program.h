@@ -17,5 +17,8 @@ double program_figure(const struct scratch *scratch, const char *key);
 bool skipped_without(const char *command);
 /* The same for a build that does not count calls. */
 bool skipped_without_counting(void);
+/* Returns whether two outputs of jq are the same. It prints the JSON number 600.0 as 600 before
+ * version 1.7, and unchanged since. */
+bool is_same_from_jq(const char *got, const char *expected);
 /* Asserts that a line of sh succeeds and prints exactly this. */
 void assert_prints(const struct scratch *scratch, const char *line, const char *expected);

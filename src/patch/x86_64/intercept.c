@@ -142,6 +142,8 @@ static void emit_window(struct planner *planner, struct window window, const str
 
 static bool is_wanted(int64_t number, enum intercept_scope scope)
 {
+    if (scope == INTERCEPT_OLD_LIBC)
+        return number == SYS_rt_sigaction || number == SYS_clone;
     switch (number) {
     case NUMBER_UNKNOWN:
     case SYS_rt_sigaction:
@@ -156,17 +158,26 @@ static bool is_wanted(int64_t number, enum intercept_scope scope)
     }
 }
 
+/* libc's clone() is hooked, and is short. */
+static bool is_in_clone(struct binary *binary, const struct insn *site)
+{
+    enum { CLONE_BYTES = 64 };
+    return site->addr - binary_export(binary, "clone") < CLONE_BYTES;
+}
+
 static void plan_site(struct planner *planner, const struct insn *site, enum intercept_scope scope)
 {
     int64_t number = is_system_call(site) ? sites_number(&planner->listing, site) : SYS_arch_prctl;
     /* Outside a known function the bytes may be data. They count as code only if a system call's
      * number is loaded first. */
     bool is_code = planner->listing.is_function || (is_system_call(site) && number >= 0);
-    if (!is_code || !is_wanted(number, scope))
+    if (!is_code || !is_wanted(number, scope) ||
+        (scope == INTERCEPT_OLD_LIBC && is_in_clone(planner->listing.binary, site)))
         return;
     struct intercepts *intercepts = planner->intercepts;
     bool may_set_action = number == NUMBER_UNKNOWN || number == SYS_rt_sigaction;
     intercepts->may_set_actions |= may_set_action;
+    intercepts->may_clone |= number == NUMBER_UNKNOWN || number == SYS_clone;
     struct window window;
     if (site->addr < INT32_MAX && find_window(planner, site, &window)) {
         emit_window(planner, window, site);

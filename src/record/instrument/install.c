@@ -10,6 +10,7 @@
 #include "record/instrument/got.h"
 #include "record/instrument/images.h"
 #include "record/instrument/module_match.h"
+#include "record/instrument/old_glibc.h"
 #include "record/instrument/plans.h"
 #include "record/ipc/cutoffs.h"
 
@@ -205,13 +206,16 @@ static struct plan_site site_for(struct connection *connection, const struct reg
                                            : 0 };
 }
 
-static void send_originals(struct connection *connection, const uint64_t *addrs,
+static void send_originals(struct connection *connection, const struct module_file *module,
                            const struct plan *hooks, const struct plan_site *site)
 {
+    const uint64_t *addrs = module->hook_addrs;
     uint64_t originals[LIBRARY_FUNCTION_COUNT];
     for (size_t i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
         uint32_t offset = 0;
-        if (hooks && i < HOOK_COUNT && hook_original(hooks, i, &offset))
+        if (old_glibc_is_duplicate(module, i))
+            originals[i] = 0;
+        else if (hooks && i < HOOK_COUNT && hook_original(hooks, i, &offset))
             originals[i] = site->area + offset;
         else
             originals[i] = addrs[i] ? site->bias + addrs[i] : 0;
@@ -234,14 +238,28 @@ static const struct hook_bypass bypasses[HOOK_COUNT] = {
     [HOOK_MUTEX_UNLOCK] = { .is_allowed = true, .value = 1 },
 };
 
+/* A counted module gets no wait hooks. Those of an old libpthread call the originals in libc, so
+ * they are also left out if libc is counted. */
+static bool lacks_wait_hooks(const struct session *session, const struct module_file *module,
+                             const GArray *regions)
+{
+    for (guint i = 0; old_glibc_is_duplicate(module, FIRST_IO_HOOK) && i < regions->len; i++) {
+        const struct module_file *other = g_array_index(regions, struct region, i).module;
+        if (module_match_libc(other) && !plans_why_not_wanted(session, other))
+            return true;
+    }
+    return !plans_why_not_wanted(session, module);
+}
+
 /* Returns whether the module has any of the functions that channel/hooks.h lists. */
-static bool plan_hooks(const struct session *session, struct module_file *module)
+static bool plan_hooks(const struct session *session, struct module_file *module,
+                       const GArray *regions)
 {
     if (module->has_looked_for_hooks)
         return module->hooks;
     module->has_looked_for_hooks = true;
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
-    if (!module_match_hooks(module, !plans_why_not_wanted(session, module), addrs))
+    if (!module_match_hooks(module, lacks_wait_hooks(session, module, regions), addrs))
         return false;
     /* A bypass would miss the probes that glibc may have in these functions. */
     module->hooks =
@@ -263,13 +281,20 @@ static void finish_hooks(struct connection *connection, const struct hooked_modu
     const uint64_t *addrs = module->hook_addrs;
     const char *failure = finish_patch(connection, &hooked->sent, regions);
     if (failure)
-        send_originals(connection, addrs, NULL, &hooked->site);
-    if (!module_match_glibc(module))
+        send_originals(connection, module, NULL, &hooked->site);
+    if (!module_match_glibc(module) && !addrs[HOOK_PTHREAD_CREATE] && !addrs[HOOK_DLMOPEN])
         return;
     for (size_t i = 0; i < FIRST_WAIT_HOOK && !failure; i++)
         if (addrs[i] && !hook_original(module->hooks, i, &(uint32_t){ 0 }))
             failure = "tare does not understand its code";
-    if (!failure || connection->is_broken)
+    if (failure)
+        install_give_up_on_hooks(connection, module, failure);
+}
+
+void install_give_up_on_hooks(struct connection *connection, const struct module_file *module,
+                              const char *failure)
+{
+    if (connection->is_broken)
         return;
     connection->process->has_false_counts = true;
     connection->lacks_hooks = true;
@@ -285,7 +310,8 @@ GArray *install_hooks_begin(struct connection *connection, const struct region *
 {
     GArray *all = g_array_new(false, false, sizeof(struct hooked_module));
     for (const struct region *mapping = mappings; mapping < mappings + count; mapping++) {
-        if (!plan_hooks(connection->session, mapping->module) || is_second_copy(mapping, regions))
+        if (!plan_hooks(connection->session, mapping->module, regions) ||
+            is_second_copy(mapping, regions))
             continue;
         struct hooked_module hooked = { .mapping = *mapping };
         hooked.site = site_for(connection, mapping, mapping->module->hooks);
@@ -295,7 +321,7 @@ GArray *install_hooks_begin(struct connection *connection, const struct region *
     for (guint i = 0; i < all->len; i++) {
         struct hooked_module *hooked = &g_array_index(all, struct hooked_module, i);
         const struct module_file *module = hooked->mapping.module;
-        send_originals(connection, module->hook_addrs, module->hooks, &hooked->site);
+        send_originals(connection, module, module->hooks, &hooked->site);
         hooked->sent = begin_patch(connection, &hooked->mapping, module->hooks, &hooked->site,
                                    (struct patch_command){ .kind = PATCH_HOOKS });
     }

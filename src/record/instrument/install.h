@@ -13,6 +13,10 @@
 GArray *install_hooks_begin(struct connection *connection, const struct region *mappings,
                             size_t count, const GArray *regions);
 void install_hooks_finish(struct connection *connection, GArray *begun, GArray *regions);
+/* Notes that the process lacks a hook that it needs in `module`, and that its calls are therefore
+ * unknown. `failure` is a clause that says why. */
+void install_give_up_on_hooks(struct connection *connection, const struct module_file *module,
+                              const char *failure);
 /* Starts to plan the module's counters, if it is to have any. It does not wait long. */
 void install_prepare_counters(struct connection *connection, struct module_file *module);
 /* Waits for that plan and applies it, or else records why the module's calls are unknown. */

@@ -2,6 +2,7 @@
 
 #include "record/instrument/install.h"
 #include "record/instrument/module_match.h"
+#include "record/instrument/old_glibc.h"
 
 static bool counts(const struct session *session)
 {
@@ -45,8 +46,27 @@ static bool is_exempt(const struct connection *connection, const struct module_f
            (connection->hello.kind == HELLO_START && module_match_glibc(module));
 }
 
+/* Intercepts the two system calls for which an old libc has no function to hook. */
+static void intercept_in_old_libc(struct connection *connection, struct region mapping,
+                                  GArray *regions)
+{
+    struct module_file *module = mapping.module;
+    if (!module->hook_intercepts)
+        module->hook_intercepts = intercepts_plan(module->binary, INTERCEPT_OLD_LIBC);
+    const struct intercepts *intercepts = module->hook_intercepts;
+    const char *failure =
+        intercepts->has_missed || !intercepts->may_set_actions || !intercepts->may_clone
+            ? "tare does not understand its code"
+            : install_intercepts(connection, &mapping, intercepts->plan, regions);
+    if (failure)
+        install_give_up_on_hooks(connection, module, failure);
+}
+
 void interception_install(struct connection *connection, struct region mapping, GArray *regions)
 {
+    if (!connection->lacks_hooks && connection->hello.kind == HELLO_START &&
+        old_glibc_is_split_libc(mapping.module))
+        intercept_in_old_libc(connection, mapping, regions);
     if (is_exempt(connection, mapping.module))
         return;
     plan_intercepts(connection->session, mapping.module);

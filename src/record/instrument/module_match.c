@@ -3,6 +3,7 @@
 #include "base/name.h"
 #include "channel/hooks.h"
 #include "record/collect/collector.h"
+#include "record/instrument/old_glibc.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ static bool is_wanted(enum hook hook, bool is_counted)
 {
     if (hook < FIRST_WAIT_HOOK || hook >= HOOK_COUNT)
         return true;
-    int id = hook >= HOOK_GOMP_PARALLEL ? COLLECTOR_ID_openmp : COLLECTOR_ID_critical;
+    int id = hook >= FIRST_OPENMP_HOOK ? COLLECTOR_ID_openmp : COLLECTOR_ID_critical;
     return !is_counted && !collector_is_skipped(id);
 }
 
@@ -30,10 +31,10 @@ bool module_match_hooks(const struct module_file *module, bool is_counted, uint6
 {
     bool is_listed = false;
     for (int i = 0; i < LIBRARY_FUNCTION_COUNT; i++) {
-        bool matches = name_matches(library_functions[i].module, module_name(module)) &&
-                       is_wanted(i, is_counted);
+        bool row_names_it = name_matches(library_functions[i].module, module_name(module));
+        bool matches = old_glibc_is_provider(module, i, row_names_it) && is_wanted(i, is_counted);
         addrs[i] = matches ? binary_export(module->binary, library_functions[i].symbol) : 0;
-        is_listed |= matches;
+        is_listed |= addrs[i] != 0;
     }
     /* Its handler needs that function to call a region's body. */
     if (!addrs[LIBC_KMP_INVOKE])

@@ -69,9 +69,11 @@ void plans_request(struct connection *connection, struct module_file *module)
     uint64_t hook_addrs[LIBRARY_FUNCTION_COUNT];
     if (module_match_hooks(module, true, hook_addrs))
         g_array_append_vals(hooked, hook_addrs, UNCOUNTED_FUNCTION_COUNT);
-    if (module->intercepts && !module_match_glibc(module)) {
-        append_all(hooked, module->intercepts->taken_entries);
-        append_all(kept, module->intercepts->kept);
+    const struct intercepts *intercepts =
+        module_match_glibc(module) ? module->hook_intercepts : module->intercepts;
+    if (intercepts) {
+        append_all(hooked, intercepts->taken_entries);
+        append_all(kept, intercepts->kept);
     }
     if (module->detours)
         append_all(kept, module->detours->kept);

@@ -3,6 +3,7 @@
 #include "record/clock.h"
 #include "record/target/procfs.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -37,12 +38,26 @@ static void wake_with_program(int socket, pid_t program)
             kill(getppid(), SIGCONT);
 }
 
+/* closefrom would need glibc 2.34. */
+static void close_all_but_standard_input(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int fd = (int)g_ascii_strtoll(entry->d_name, NULL, 10);
+        if (fd != STDIN_FILENO && fd != dirfd(folder))
+            close(fd);
+    }
+    closedir(folder);
+}
+
 static G_GNUC_NORETURN void be_witness(int socket, pid_t program)
 {
     /* Change the name, or `pkill tare` would look like a signal to the group. */
     prctl(PR_SET_NAME, "witness");
     dup2(socket, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
+    close_all_but_standard_input();
     for (char request; read(STDIN_FILENO, &request, 1) == 1;) {
         if (request == WAKE_ME_WITH_THE_PROGRAM) {
             wake_with_program(STDIN_FILENO, program);

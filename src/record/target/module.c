@@ -6,6 +6,8 @@
 #include "binary/cache/cache_file.h"
 #include "patch/go.h"
 
+#include <fnmatch.h>
+#include <gnu/lib-names.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -28,6 +30,7 @@ static void module_free(void *data)
     plan_free(module->counting);
     planner_release(module->counting_job);
     intercepts_free(module->intercepts);
+    intercepts_free(module->hook_intercepts);
     detours_free(module->detours);
     g_clear_pointer(&module->probes, g_array_unref);
     binary_free(module->binary);
@@ -99,13 +102,41 @@ static int replace_by_copy(struct module_table *module_table, int fd, size_t siz
     return is_whole ? copy : fd;
 }
 
+/* Before 2.34, glibc's files have names such as libc-2.28.so. This returns the path of the link
+ * beside such a file, whose name is the same in every version. It takes over `path`. */
+static char *usual_path_of_glibc(char *path)
+{
+    static const struct {
+        const char *glob, *link;
+    } files[] = {
+        { "ld-2.[0-9][0-9].so", LD_SO },
+        { "libc-2.[0-9][0-9].so", "libc.so.6" },
+        { "libdl-2.[0-9][0-9].so", "libdl.so.2" },
+        { "libm-2.[0-9][0-9].so", "libm.so.6" },
+        { "libmvec-2.[0-9][0-9].so", "libmvec.so.1" },
+        { "libpthread-2.[0-9][0-9].so", "libpthread.so.0" },
+        { "libresolv-2.[0-9][0-9].so", "libresolv.so.2" },
+        { "librt-2.[0-9][0-9].so", "librt.so.1" },
+        { "libutil-2.[0-9][0-9].so", "libutil.so.1" },
+    };
+    char *name = strrchr(path, '/');
+    for (size_t i = 0; name && i < G_N_ELEMENTS(files); i++) {
+        if (fnmatch(files[i].glob, name + 1, 0) == 0) {
+            g_autofree char *folder = path;
+            *name = '\0';
+            return g_strconcat(folder, "/", files[i].link, NULL);
+        }
+    }
+    return path;
+}
+
 static char *path_of(int fd)
 {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
     char *path = g_file_read_link(link, NULL);
     if (path && g_str_has_suffix(path, " (deleted)"))
         path[strlen(path) - strlen(" (deleted)")] = '\0';
-    return path ? path : g_strdup("[unknown]");
+    return path ? usual_path_of_glibc(path) : g_strdup("[unknown]");
 }
 
 static char *key_of(struct file_identity file)

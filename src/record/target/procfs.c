@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -45,7 +46,8 @@ static bool is_plentiful(int fd)
 /* Signal 0 only checks that the thread exists. */
 bool task_has_vanished(const struct task *task)
 {
-    return task->tid != task->pid && tgkill(task->pid, task->tid, 0) != 0 && errno == ESRCH;
+    return task->tid != task->pid && syscall(SYS_tgkill, task->pid, task->tid, 0) != 0 &&
+           errno == ESRCH;
 }
 
 enum { NOT_KEPT = -2 };

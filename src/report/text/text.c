@@ -3,6 +3,7 @@
 #include "base/name.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -143,8 +144,17 @@ char *text_bytes(double bytes)
 
 char *text_signal(int number)
 {
-    const char *name = sigabbrev_np(number);
-    return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
+    /* sigabbrev_np would need glibc 2.32. */
+#define ROW(name) [SIG##name] = "SIG" #name
+    static const char *const names[] = {
+        ROW(HUP),  ROW(INT),    ROW(QUIT), ROW(ILL),   ROW(TRAP), ROW(ABRT), ROW(BUS),  ROW(FPE),
+        ROW(KILL), ROW(USR1),   ROW(SEGV), ROW(USR2),  ROW(PIPE), ROW(ALRM), ROW(TERM), ROW(STKFLT),
+        ROW(CHLD), ROW(CONT),   ROW(STOP), ROW(TSTP),  ROW(TTIN), ROW(TTOU), ROW(URG),  ROW(XCPU),
+        ROW(XFSZ), ROW(VTALRM), ROW(PROF), ROW(WINCH), ROW(POLL), ROW(PWR),  ROW(SYS),
+    };
+#undef ROW
+    bool has_name = number > 0 && number < (int)G_N_ELEMENTS(names);
+    return has_name ? g_strdup(names[number]) : g_strdup_printf("signal %d", number);
 }
 
 char *text_percent(double fraction)

@@ -20,6 +20,7 @@
 #include "runtime/sandbox.h"
 #include "runtime/threads.h"
 
+#include <linux/mman.h>
 #include <string.h>
 #include <sys/mman.h>
 

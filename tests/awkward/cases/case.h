@@ -16,6 +16,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Older versions of glibc lack these. */
+#if !__GLIBC_PREREQ(2, 34)
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#define closefrom(first) syscall(SYS_close_range, first, ~0U, 0)
+#define execveat(...) (int)syscall(SYS_execveat, __VA_ARGS__)
+#endif
+
 /* Every call of a KEEP function in the source is one in the binary. Clang has no noipa, but assumes
  * nothing about a weak function. That cannot be static, so a LOCAL one needs a side effect. */
 #ifdef __clang__

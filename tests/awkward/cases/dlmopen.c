@@ -1,6 +1,7 @@
 // What: Loads one library twice, once in a new namespace with a libc of its own; the copies must
 //       keep separate state, and both must count.
 // Library: -DLIBRARY
+// Needs: glibc-2.35
 // Exit: 0
 // Calls: plugin_run=3 tick=900
 #include "case.h"

@@ -1,5 +1,6 @@
 // What: Forks by _Fork, which runs no pthread_atfork handlers, and races the child; no call may be
 //       lost.
+// Needs: glibc-2.34
 // Exit: 0
 // Calls: race=40000000
 #include "case.h"

@@ -7,7 +7,6 @@
 // Calls: tick=400?
 #include "case.h"
 
-#include <asm/hwcap2.h>
 #include <sys/auxv.h>
 
 #ifdef LIBRARY
@@ -16,7 +15,8 @@ long plugin_data[4096];
 KEEP int plugin_run(void)
 {
     unsigned long base = 0;
-    if (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE)
+    enum { CAN_USE_GS_BASE = 2 }; /* The kernel's HWCAP2_FSGSBASE. */
+    if (getauxval(AT_HWCAP2) & CAN_USE_GS_BASE)
         __asm__ volatile("rdgsbase %0\n wrgsbase %1" : "=&r"(base) : "r"(plugin_data));
     return base != 0;
 }

@@ -52,6 +52,8 @@ const char *missed_calls_withdrawal_text(uint32_t withdrawal)
         [WITHDRAWAL_LOST_THREAD] =
             "a thread or process shared the counters of the one that started it",
         [WITHDRAWAL_TRACED] = "a debugger or another tracer needed the original code",
+        [WITHDRAWAL_HIDDEN_NAMESPACE] =
+            "the program called dlmopen, and before glibc 2.35 tare cannot see what that loads",
     };
     return withdrawal < WITHDRAWAL_KINDS ? texts[withdrawal]
                                          : "the program wrote over tare's memory";
