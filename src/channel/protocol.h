@@ -56,6 +56,7 @@ struct hello {
     /* For HELLO_START and HELLO_MODULES, so many of struct listed_module follow. The program comes
      * first. */
     uint32_t module_count;
+    uint64_t sent_ns; /* When the caller began to wait, on CLOCK_MONOTONIC. */
     uint64_t vdso_addr;
     /* For HELLO_START, addresses that have been reserved ahead for the areas of hooks. */
     uint64_t spare_start, spare_end;

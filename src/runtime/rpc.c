@@ -35,6 +35,7 @@ static bool handshake(int socket, struct hello *hello)
     hello->withdrawal = runtime.withdrawal;
     bool has_list = hello->kind == HELLO_START || hello->kind == HELLO_MODULES;
     hello->module_count = has_list ? modules_count() : 0;
+    hello->sent_ns = runtime_clock_ns(CLOCK_MONOTONIC);
     arch_describe(hello);
 
     struct sockaddr_un address;

@@ -17,7 +17,7 @@ static const uint16_t our_calls[] = {
     SYS_recvmsg,       SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn,
     SYS_sched_yield,   SYS_sendmsg,      SYS_sigaltstack,    SYS_socket,
     SYS_timer_create,  SYS_timer_delete, SYS_timer_settime,  SYS_rt_sigtimedwait,
-    SYS_getpeername,   SYS_getsockname,
+    SYS_getpeername,   SYS_getsockname,  SYS_getppid,        SYS_newfstatat,
 #ifdef SYS_arch_prctl
     SYS_arch_prctl,
 #endif

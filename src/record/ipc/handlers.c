@@ -246,7 +246,7 @@ static void on_process_start(struct connection *connection, const char *own_name
     const char *name = is_fork ? named_process(connection)->row.name : own_name;
     struct traced_process *process = connection->process;
     if (process_main_thread(process))
-        thread_begin_hold(process_main_thread(process));
+        thread_begin_hold(process_main_thread(process), (int64_t)connection->hello.sent_ns);
     process->is_held = true;
     process->row.name = g_intern_string(name);
     join(connection, name);

@@ -41,17 +41,28 @@ void thread_free(struct traced_thread *thread)
     g_free(thread);
 }
 
-/* Reads the kernel's sums and tells the collectors. Returns false if the thread has gone. */
-static bool advance(struct traced_thread *thread, struct poll_interval *interval)
+/* Reads the kernel's sums and tells the collectors. The interval ends now, or as near to latest_ns
+ * as the sums allow. Returns false if the thread has gone. */
+static bool advance_until(struct traced_thread *thread, struct poll_interval *interval,
+                          int64_t latest_ns)
 {
     if (!task_read_schedstat(&thread->task, &interval->after))
         return false;
     interval->before = thread->last;
     interval->start_ns = thread->polled_ns;
-    interval->end_ns = thread->polled_ns = clock_now_ns();
+    int64_t earliest_ns = interval->start_ns + interval->after.cpu_ns - interval->before.cpu_ns +
+                          interval->after.runnable_ns - interval->before.runnable_ns;
+    int64_t now_ns = clock_now_ns();
+    latest_ns = MAX(latest_ns, MAX(earliest_ns, interval->start_ns));
+    interval->end_ns = thread->polled_ns = MIN(now_ns, latest_ns);
     thread->last = interval->after;
     COLLECTORS_CALL(on_interval, thread, interval);
     return true;
+}
+
+static bool advance(struct traced_thread *thread, struct poll_interval *interval)
+{
+    return advance_until(thread, interval, INT64_MAX);
 }
 
 static bool starts_process(int64_t call)
@@ -133,11 +144,12 @@ void thread_catch_up(struct traced_thread *thread)
     refresh_name(thread, true);
 }
 
-void thread_begin_hold(struct traced_thread *thread)
+void thread_begin_hold(struct traced_thread *thread, int64_t since_ns)
 {
     if (thread->has_ended)
         return;
-    catch_up(thread);
+    thread->is_gone |= !advance_until(thread, &(struct poll_interval){ 0 }, since_ns);
+    COLLECTORS_CALL(drain, thread);
     thread->ticks_before_hold = process_ticks_of(thread->task.pid);
 }
 

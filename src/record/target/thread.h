@@ -61,8 +61,9 @@ void thread_free(struct traced_thread *thread);
 void thread_poll(struct traced_thread *thread);
 /* Does the same for a thread that is waiting for tare, which is not a wait of the program's. */
 void thread_catch_up(struct traced_thread *thread);
-/* Catches up with a main thread that tare begins to hold. thread_skip() ends the hold. */
-void thread_begin_hold(struct traced_thread *thread);
+/* Catches up with a main thread that has been waiting for tare since `since_ns`, by its own
+ * account. thread_skip() ends the hold. */
+void thread_begin_hold(struct traced_thread *thread, int64_t since_ns);
 /* Leaves out the time since the last poll, during which tare held the thread up, and returns it. */
 int64_t thread_skip(struct traced_thread *thread);
 /* Stops the thread's time. With by_page it has ended by itself, and its page says when and with
