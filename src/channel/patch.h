@@ -3,6 +3,7 @@
  * Addresses are those of the ELF file, so add the load bias first. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,6 +35,9 @@ enum patch_origin_kind {
     ORIGIN_STAND_IN,
     /* Like ORIGIN_STAND_IN, but the code counts a call, so its time is tare's overhead. */
     ORIGIN_COUNTER,
+    /* Like ORIGIN_COUNTER, but the code has borrowed registers. The sp_adjust_bytes on the stack
+     * hold the program's rax, and below it rcx. */
+    ORIGIN_BORROWING,
 };
 
 /* Maps the area's code, from area_offset up to the next origin, to the original code at addr. */
@@ -67,6 +71,11 @@ static inline const struct patch_origin *patch_origin_at(const struct patch_orig
         count -= half;
     }
     return origins;
+}
+
+static inline bool patch_origin_counts(const struct patch_origin *origin)
+{
+    return origin->kind == ORIGIN_COUNTER || origin->kind == ORIGIN_BORROWING;
 }
 
 /* Returns the original address that the code at area_offset stands for. */

@@ -24,7 +24,7 @@ char *cache_path(struct binary *binary, const struct counting_options *options)
     if (!key)
         return NULL;
     cache_key_add_binary(key, binary);
-    cache_key_add_number(key, options->arcs);
+    cache_key_add_number(key, options->arcs_offset);
     for (size_t i = 0; i < options->hooked_count; i++)
         cache_key_add_number(key, options->hooked[i]);
     if (options->kept)

@@ -62,7 +62,7 @@ static size_t planning_bytes(struct binary *binary, const struct counting_option
 {
     enum { SMALL_CODE_BYTES = 4 << 20 };
     size_t code_bytes = binary_code_bytes(binary);
-    return 7 * MIN(code_bytes, SMALL_CODE_BYTES) + (options->arcs ? 6 : 3) * code_bytes;
+    return 7 * MIN(code_bytes, SMALL_CODE_BYTES) + (options->arcs_offset ? 6 : 3) * code_bytes;
 }
 
 /* Loads the cached plan at `path` if there is enough memory. The estimate includes the copies that

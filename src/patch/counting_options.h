@@ -9,7 +9,9 @@ struct counting_options {
     const uint64_t *hooked;
     size_t hooked_count;
     const char *cache_dir; /* The folder for cached plans, or NULL for no cache. */
-    bool arcs;             /* Count the calls from each caller separately. */
+    /* To count the calls from each caller separately, the offset of each thread's struct arc_table
+     * from the GS base. Otherwise 0. */
+    uint32_t arcs_offset;
     /* Returns whether to time the function named `symbol`. If it is NULL, none is timed. A plan
      * with arcs or timing must be linked with a handler for each trampoline_call. */
     bool (*is_timed)(void *context, const char *symbol);

@@ -33,6 +33,9 @@ bool arch_follows_unblocking(const ucontext_t *context);
 void arch_restart_system_call(ucontext_t *context, const struct tracer_request *request);
 /* Makes the calling thread count its calls in this block of counters. */
 void arch_use_counters(void *counters);
+/* Drops what every thread has cached about return addresses for --arcs. Call it when an address may
+ * have come to mean other code. */
+void arch_forget_callers(void);
 /* Returns whether the last byte of the edit is the distance of a short jump. `end` is the end of
  * the array that holds the edit. */
 bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *end);

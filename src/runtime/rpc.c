@@ -79,6 +79,8 @@ static void use_module_map(const struct module_map_command *map)
     runtime.module_map = runtime.process->module_map = map->id;
     runtime.counts_libc = map->counts_libc;
     runtime.has_unloaded |= map->has_unloaded;
+    if (runtime.has_unloaded)
+        arch_forget_callers();
     runtime.has_go_code |= map->has_go_code;
     /* Go's system calls are not intercepted, so it could read the maps unseen. */
     if (runtime.has_go_code)

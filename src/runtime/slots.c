@@ -110,6 +110,11 @@ bool slots_claim(struct slot *slot)
     return found;
 }
 
+void *slots_counters(uint32_t index)
+{
+    return index < mapped_count ? mappings[index] + COUNTERS_OFFSET : NULL;
+}
+
 bool slots_hold_counters_at(uint64_t addr)
 {
     for (uint32_t i = 0; i < mapped_count; i++)

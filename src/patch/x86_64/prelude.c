@@ -1,11 +1,13 @@
 #include "patch/x86_64/prelude.h"
 
+#include "channel/arcs.h"
 #include "channel/timing.h"
 #include "patch/x86_64/emit.h"
 
 #include <fnmatch.h>
 
 enum { WORD_BYTES = sizeof(uint64_t) };
+enum { OP_PUSH = 0x50, OP_POP = 0x58 }; /* Add the register's number. */
 
 void prelude_put_slots(struct plan *plan)
 {
@@ -14,9 +16,9 @@ void prelude_put_slots(struct plan *plan)
         plan_builder_put_word(plan, FIXUP_HANDLER, call);
 }
 
-static void put_counter_offset(struct plan *plan, size_t counter)
+static void put_counter_offset(struct plan *plan, uint32_t base, size_t counter)
 {
-    uint32_t offset = counter * WORD_BYTES;
+    uint32_t offset = base + counter * WORD_BYTES;
     plan_builder_fixup(plan, FIXUP_COUNTER, plan_builder_offset(plan));
     plan_builder_put(plan, &offset, sizeof offset);
 }
@@ -26,7 +28,7 @@ void prelude_count(struct plan *plan, uint64_t addr, size_t counter)
     static const uint8_t inc_in_gs[] = { 0x65, 0x48, 0xff, 0x04, 0x25 };
     plan_builder_origin(plan, ORIGIN_COUNTER, addr, 0);
     plan_builder_put(plan, inc_in_gs, sizeof inc_in_gs);
-    put_counter_offset(plan, counter);
+    put_counter_offset(plan, 0, counter);
 }
 
 /* Adds `bytes` to the stack pointer with lea, which leaves the flags alone. `sp_adjust_bytes`
@@ -49,16 +51,63 @@ static void call_runtime(struct plan *plan, uint64_t addr, size_t counter,
     static const uint8_t push[] = { 0x68 }, call_through[2 + DISTANCE_BYTES] = { 0xff, 0x15 };
     plan_builder_origin(plan, ORIGIN_COUNTER, addr, 0);
     plan_builder_put(plan, push, sizeof push);
-    put_counter_offset(plan, counter);
+    put_counter_offset(plan, 0, counter);
     plan_builder_origin(plan, ORIGIN_COUNTER, addr, WORD_BYTES);
     plan_builder_put(plan, call_through, sizeof call_through);
     emit_aim_at_area(plan, plan_builder_offset(plan) - DISTANCE_BYTES, call * WORD_BYTES);
 }
 
-void prelude_count_caller(struct plan *plan, uint64_t addr, size_t counter)
+/* Appends an instruction that ends in the 32-bit `field`. */
+static void put_with_field(struct plan *plan, const uint8_t *bytes, size_t size_bytes,
+                           uint32_t field)
 {
+    plan_builder_put(plan, bytes, size_bytes);
+    plan_builder_put(plan, &field, sizeof field);
+}
+
+static void give_registers_back(struct plan *plan, uint64_t addr)
+{
+    plan_builder_put(plan, &(uint8_t){ OP_POP + GPR_CX }, 1);
+    plan_builder_origin(plan, ORIGIN_BORROWING, addr, WORD_BYTES);
+    plan_builder_put(plan, &(uint8_t){ OP_POP + GPR_AX }, 1);
+}
+
+uint32_t prelude_count_caller(struct plan *plan, uint64_t addr, size_t counter,
+                              uint32_t arcs_offset)
+{
+    static const uint8_t load_return_addr[] = { 0x48, 0x8b, 0x4c, 0x24, 2 * WORD_BYTES },
+                         take_low_bits[] = { 0x0f, 0xb7, 0xc1 },
+                         load_hint[] = { 0x65, 0x0f, 0xb7, 0x04, 0x45 },
+                         compare[] = { 0x65, 0x48, 0x3b, 0x0c, 0xc5 },
+                         jump_if_unequal[] = { 0x0f, 0x85 },
+                         increment[] = { 0x65, 0x48, 0xff, 0x04, 0xc5 };
+    plan_builder_put(plan, &(uint8_t){ OP_PUSH + GPR_AX }, 1);
+    plan_builder_origin(plan, ORIGIN_COUNTER, addr, WORD_BYTES);
+    plan_builder_put(plan, &(uint8_t){ OP_PUSH + GPR_CX }, 1);
+    plan_builder_origin(plan, ORIGIN_BORROWING, addr, 2 * WORD_BYTES);
+    plan_builder_put(plan, load_return_addr, sizeof load_return_addr);
+    plan_builder_put(plan, take_low_bits, sizeof take_low_bits);
+    plan_builder_put(plan, load_hint, sizeof load_hint);
+    put_counter_offset(plan, arcs_offset + offsetof(struct arc_table, hints), counter);
+    put_with_field(plan, compare, sizeof compare,
+                   arcs_offset + offsetof(struct arc_table, no_record.return_addr));
+    put_with_field(plan, jump_if_unequal, sizeof jump_if_unequal, 0);
+    uint32_t field = plan_builder_offset(plan) - DISTANCE_BYTES;
+    put_with_field(plan, increment, sizeof increment,
+                   arcs_offset + offsetof(struct arc_table, no_record.calls));
+    give_registers_back(plan, addr);
+    return field;
+}
+
+void prelude_search_caller(struct plan *plan, uint64_t addr, size_t counter, uint32_t resume_offset)
+{
+    plan_builder_origin(plan, ORIGIN_BORROWING, addr, 2 * WORD_BYTES);
+    give_registers_back(plan, addr);
     call_runtime(plan, addr, counter, TRAMPOLINE_CALL_ARCS);
     move_sp(plan, addr, WORD_BYTES, WORD_BYTES);
+    plan_builder_origin(plan, ORIGIN_COUNTER, addr, 0);
+    put_with_field(plan, &(uint8_t){ OP_JUMP }, 1, 0);
+    emit_aim_at_area(plan, plan_builder_offset(plan) - DISTANCE_BYTES, resume_offset);
 }
 
 void prelude_time(struct plan *plan, uint64_t addr, size_t counter)

@@ -80,14 +80,19 @@ static void emit_trampoline(struct writer *writer, const struct piece *piece, si
     if (entry->kind == ENTRY_CALL)
         prelude_drop_return_address(plan, entry->start);
     prelude_count(plan, entry->start, counter);
-    if (options->arcs)
-        prelude_count_caller(plan, entry->start, counter);
+    uint32_t search_field = 0;
+    if (options->arcs_offset)
+        search_field = prelude_count_caller(plan, entry->start, counter, options->arcs_offset);
     entry->counted_offset = plan_builder_offset(plan);
     entry->is_timed = should_time(writer, piece);
     if (entry->is_timed)
         prelude_time(plan, entry->start, counter);
     entry->first_origin = plan->parts[PART_ORIGINS]->len;
     emit_body(writer, piece);
+    if (search_field) {
+        emit_aim_at_area(plan, search_field, plan_builder_offset(plan));
+        prelude_search_caller(plan, entry->start, counter, entry->counted_offset);
+    }
 }
 
 /* Returns the offset of the trampoline that counts calls from `from` to `to`, and emits it if
@@ -122,7 +127,7 @@ static uint32_t copy_of(const struct plan *plan, const struct function_entry *en
     const struct patch_origin *origins = plan_origins(plan, &count);
     size_t i = entry->first_origin;
     while (origins[i].addr != addr && i + 1 < count && origins[i + 1].addr <= addr &&
-           origins[i + 1].kind != ORIGIN_COUNTER)
+           !patch_origin_counts(&origins[i + 1]))
         i++;
     return origins[i].area_offset + (addr - origins[i].addr);
 }
@@ -133,9 +138,10 @@ static struct destination trampoline_of(struct writer *writer, const struct piec
     const struct function_entry *entry = entry_plan_entry(writer->entry_plan, to);
     if (!entry->kind || entry->kind == ENTRY_CALL)
         return (struct destination){ 0 };
-    return (struct destination){
-        true, writer->options->arcs ? pair_trampoline(writer, from, to) : entry->area_offset, 0
-    };
+    return (struct destination){ true,
+                                 writer->options->arcs_offset ? pair_trampoline(writer, from, to)
+                                                              : entry->area_offset,
+                                 0 };
 }
 
 static struct destination through_slot(struct writer *writer, const struct piece *from,
@@ -268,7 +274,7 @@ struct plan *entry_plan_emit(struct entry_plan *entry_plan, const struct countin
         .pair_offsets = pair_offsets,
         .symbols = symbols,
     };
-    if (options->arcs || options->is_timed)
+    if (options->arcs_offset || options->is_timed)
         prelude_put_slots(writer.plan);
     GArray *functions = writer.plan->parts[PART_FUNCTIONS];
     for (size_t i = 0; i < flow->piece_count; i++) {

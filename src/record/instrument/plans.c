@@ -81,7 +81,7 @@ void plans_request(struct connection *connection, struct module_file *module)
         .hooked = (uint64_t *)hooked->data,
         .hooked_count = hooked->len,
         .cache_dir = cache_user_folder(),
-        .arcs = session->options->arcs,
+        .arcs_offset = session->settings.arcs_offset,
         .is_timed = session->options->timed ? is_timed : NULL,
         .context = session,
         .kept = kept->len ? kept : NULL,

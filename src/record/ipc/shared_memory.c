@@ -41,7 +41,8 @@ bool shared_memory_choose_size(struct settings *settings, const struct record_op
     if (options->counts && TARE_COUNTING) {
         append_to_block(settings, is_scarce ? SCARCE_COUNTERS_BYTES : COUNTERS_BYTES);
         if (options->arcs)
-            settings->arcs_offset = append_to_block(settings, sizeof(struct arc_table));
+            settings->arcs_offset = append_to_block(
+                settings, sizeof(struct arc_table) + arc_hints_bytes(settings->counters_bytes));
         if (options->timed)
             settings->timings_offset = append_to_block(settings, TIMING_RECORDS_BYTES);
     }

@@ -227,7 +227,7 @@ bool address_space_follows_counter(const struct address_space *space, uint32_t m
     if (!region || !region->plan || region->plan != region->module->counting)
         return false;
     const struct patch_origin *origins = plan_origins(region->plan, &count);
-    return patch_origin_at(origins, count, addr - 1 - region->start)->kind == ORIGIN_COUNTER;
+    return patch_origin_counts(patch_origin_at(origins, count, addr - 1 - region->start));
 }
 
 bool address_space_find_module(const struct address_space *space, uint32_t module_map, size_t index,

@@ -50,6 +50,10 @@ void arch_read_context(const ucontext_t *context, struct sample *sample)
     sample->registers[REGISTER_PC] = context->uc_mcontext.pc;
 }
 
+void arch_forget_callers(void)
+{
+}
+
 void arch_use_counters(void *counters)
 {
     (void)counters;

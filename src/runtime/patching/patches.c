@@ -395,8 +395,9 @@ bool patches_find_original(uint64_t pc, struct original_position *original)
             continue;
         const struct patch_origin *origin = patch_origin_at(
             (void *)(area->start + area_origins_offset(code_bytes)), area->origin_count, offset);
-        *original = (struct original_position){ area->bias + patch_origin_addr(origin, offset),
-                                                origin->sp_adjust_bytes };
+        *original =
+            (struct original_position){ area->bias + patch_origin_addr(origin, offset),
+                                        origin->sp_adjust_bytes, origin->kind == ORIGIN_BORROWING };
         return true;
     }
     return false;

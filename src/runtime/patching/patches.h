@@ -21,6 +21,7 @@ void patches_release(uint64_t area, uint64_t size_bytes);
 struct original_position {
     uint64_t pc;
     int sp_adjust_bytes;
+    bool is_borrowing; /* See ORIGIN_BORROWING. */
 };
 
 /* If pc lies in an area, fills in the original position that it stands for and returns true. It

@@ -4,7 +4,11 @@
 #include "runtime/x86_64/trampoline_calls.h"
 
 #include "channel/arcs.h"
+#include "runtime/arch.h"
 #include "runtime/runtime.h"
+#include "runtime/slots.h"
+
+#include <sys/mman.h>
 
 TRAMPOLINE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t return_addr,
                                       uint32_t counter)
@@ -22,6 +26,15 @@ TRAMPOLINE_INLINE uint32_t add_record(struct arc_table __seg_gs *table, uint64_t
     record->module_map = runtime.module_map;
     record->calls = 1;
     return number + 1;
+}
+
+/* A record that lies too far for a hint gets an empty one. */
+TRAMPOLINE_INLINE void set_hint(struct arc_table __seg_gs *table, uint64_t return_addr,
+                                uint32_t counter, uint32_t number)
+{
+    uint32_t words = number * (sizeof(struct arc_record) / sizeof(uint64_t));
+    table->hints[counter * (sizeof(uint64_t) / sizeof(uint16_t)) + (uint16_t)return_addr] =
+        words <= UINT16_MAX ? words : 0;
 }
 
 void arcs_count(void)
@@ -45,7 +58,17 @@ void arcs_count(void)
         if (record->return_addr == return_addr && record->counter == counter &&
             (!runtime.has_unloaded || record->module_map == runtime.module_map)) {
             __asm__("incq %0" : "+m"(record->calls));
+            set_hint(table, return_addr, counter, number);
             return;
         }
     }
+}
+
+void arch_forget_callers(void)
+{
+    uint32_t offset = runtime.settings.arcs_offset;
+    char *counters = NULL;
+    for (uint32_t slot = 0; offset && (counters = slots_counters(slot)); slot++)
+        raw(SYS_madvise, counters + offset + offsetof(struct arc_table, hints),
+            arc_hints_bytes(offset), MADV_REMOVE);
 }

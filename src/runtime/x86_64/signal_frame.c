@@ -23,6 +23,21 @@ struct handler_call signal_prepare_frame(int signal, siginfo_t *info, ucontext_t
                                          void (**return_slot)(void));
 void signal_resume_copy(ucontext_t *context);
 
+/* Exchanges the registers that a trampoline has borrowed with the program's values on the stack. So
+ * the first call shows the program its own values, and the second gives the trampoline its own
+ * back. The context's stack pointer must be the program's, whose red zone a handler leaves alone.
+ */
+static void swap_borrowed(greg_t *registers, const struct original_position *original)
+{
+    static const int borrowed[] = { REG_RAX, REG_RCX };
+    int count = original->is_borrowing ? original->sp_adjust_bytes / (int)sizeof(greg_t) : 0;
+    for (int i = 0; i < count && i < 2; i++) {
+        greg_t *saved = (greg_t *)registers[REG_RSP] - 1 - i, value = *saved;
+        *saved = registers[borrowed[i]];
+        registers[borrowed[i]] = value;
+    }
+}
+
 /* If the context is in copied code, changes it to the original code and returns true. Copied code
  * has no unwind tables, and a handler may compare the address with those of its own code. */
 static bool show_original(int signal, siginfo_t *info, ucontext_t *context)
@@ -38,6 +53,7 @@ static bool show_original(int signal, siginfo_t *info, ucontext_t *context)
     spare[SPARE_SHOWN_PC] = original.pc;
     registers[REG_RIP] = (greg_t)original.pc;
     registers[REG_RSP] += original.sp_adjust_bytes;
+    swap_borrowed(registers, &original);
     return true;
 }
 
@@ -103,5 +119,6 @@ void signal_resume_copy(ucontext_t *context)
         !patches_find_original(spare[SPARE_PC] + step, &original) || original.pc != wanted)
         return;
     registers[REG_RIP] = (greg_t)(spare[SPARE_PC] + step);
+    swap_borrowed(registers, &original);
     registers[REG_RSP] -= original.sp_adjust_bytes;
 }

@@ -117,7 +117,7 @@ static void test_key(struct fixture *fixture, const void *data G_GNUC_UNUSED)
     scratch_run(fixture->scratch, "strip --strip-symbol=two full");
     assert_key_changes(fixture);
 
-    fixture->options.arcs = true;
+    fixture->options.arcs_offset = 1 << 20;
     assert_key_changes(fixture);
     fixture->options.hooked = &(uint64_t){ 0x1000 };
     fixture->options.hooked_count = 1;
