@@ -6,6 +6,11 @@
  * redirected to the trampoline, which saves them a jump. All other callers enter the function as
  * usual, and meet a patch at its entry that leads to the trampoline.
  *
+ * A small function that calls nothing is copied whole, and its forward branches stay in the copy,
+ * so that the processor's caches and predictors need not hold two versions of it. Its loops still
+ * lead back to the original. A thread therefore soon leaves the copy, as a debugger or a program
+ * that changes its own code needs it to.
+ *
  * The patch overwrites instructions, so no branch may still lead into the overwritten bytes. Such a
  * branch is redirected to the copy of its target, and if that is impossible the function is
  * refused. A short branch cannot reach the area, so it goes through an "island": a five-byte jump
@@ -39,6 +44,9 @@ struct function_entry {
      * overwritten, those up to `dead_end` never run again, and those up to `trampoline_end` are
      * copied. */
     uint32_t start, patch_end, dead_end, trampoline_end;
+    /* The end of the trampoline's copy. It is `trampoline_end`, unless the function is small enough
+     * to be copied whole. */
+    uint32_t copy_end;
     uint32_t island; /* The address of the island, for ENTRY_SHORT. */
     /* The remaining members are set when the trampoline is emitted. */
     uint32_t area_offset, first_origin, counter;

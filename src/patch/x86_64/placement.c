@@ -10,7 +10,7 @@
 enum {
     MAX_TRAMPOLINE_BYTES = 256,
     MAX_LOOP_BYTES = 512,
-    PLAIN_TRAMPOLINE_BYTES = 18, /* With the counter and the jump back, this fills 32 bytes. */
+    PLAIN_TRAMPOLINE_BYTES = 18, /* With the counter and the jump back, this makes 32 bytes. */
     MAX_ISLANDS = 8,
     MARK_SPARE = 1 << 7,
 };
@@ -142,6 +142,21 @@ static void extend_trampoline(const struct flow *flow, struct trial *trial)
     entry->dead_end = entry->kind == ENTRY_CALLERS
                           ? entry->start
                           : first_marked(flow, entry->patch_end, end, MARK_TARGET | MARK_READ);
+}
+
+static bool can_copy_whole(const struct flow *flow, const struct trial *trial)
+{
+    const struct piece *piece = trial->piece;
+    if (piece->jumps_indirectly || piece->end - piece->addr > MAX_TRAMPOLINE_BYTES ||
+        trial->entry.trampoline_end >= piece->end)
+        return false;
+    struct insn insn = { 0 };
+    for (uint64_t addr = trial->entry.start; addr < piece->end; addr = insn_end(&insn)) {
+        insn = flow_decode(flow, piece, addr);
+        if (insn.flow == FLOW_CALL || (addr > trial->entry.start && !can_extend_over(flow, &insn)))
+            return false;
+    }
+    return !insn_goes_on(&insn);
 }
 
 /* Handles a loop that leads back into the patch by copying the whole loop to the trampoline. It
@@ -280,6 +295,8 @@ static enum refusal try_entry(const struct placer *placer, const struct piece *p
         !take_room(placer, &trial))
         return REFUSAL_BRANCH_IN;
     trial.entry.refusal = REFUSAL_NONE;
+    trial.entry.copy_end =
+        can_copy_whole(placer->flow, &trial) ? piece->end : trial.entry.trampoline_end;
     *entry = trial.entry;
     return REFUSAL_NONE;
 }

@@ -8,13 +8,16 @@
 #include "patch/x86_64/entry_plan.h"
 #include "patch/x86_64/prelude.h"
 
-enum { TRAMPOLINE_ALIGNMENT_BYTES = 32, MAX_PAIR_COPY_BYTES = 96 };
+/* A processor fetches about one cache line in each cycle. Trampolines that began in the middle of
+ * one were measured to cost about a point more in call-dense programs. */
+enum { TRAMPOLINE_ALIGNMENT_BYTES = CACHE_LINE_BYTES, MAX_PAIR_COPY_BYTES = 256 };
 
 /* A branch in a trampoline. It is aimed once every trampoline has its offset. */
 struct exit {
     const struct piece *from;
     uint32_t field, target;
     enum insn_flow flow;
+    bool stays_in_copy;
 };
 
 struct writer {
@@ -39,19 +42,22 @@ static void add_exit(struct writer *writer, struct exit exit)
     g_array_append_val(writer->exits, exit);
 }
 
-static void emit_body(struct writer *writer, const struct piece *piece)
+/* Copies the function's instructions up to `end`. */
+static void emit_body(struct writer *writer, const struct piece *piece, uint32_t end)
 {
     struct plan *plan = writer->plan;
     const struct function_entry *entry = entry_plan_entry(writer->entry_plan, piece);
     struct insn insn = { .flow = FLOW_NEXT };
-    for (uint64_t addr = entry->start; addr < entry->trampoline_end; addr = insn_end(&insn)) {
+    for (uint64_t addr = entry->start; addr < end; addr = insn_end(&insn)) {
         insn = flow_decode(writer->entry_plan->flow, piece, addr);
         uint32_t field = emit_moved(plan, &insn, piece->bytes + (addr - piece->addr));
+        bool stays_in_copy = entry->copy_end == piece->end && insn.target > addr &&
+                             insn.target < piece->end && insn.flow != FLOW_CALL;
         if (insn.traits & INSN_DIRECT)
-            add_exit(writer, (struct exit){ piece, field, insn.target, insn.flow });
+            add_exit(writer, (struct exit){ piece, field, insn.target, insn.flow, stays_in_copy });
     }
     if (insn.flow <= FLOW_BRANCH)
-        emit_aim_at_module(plan, emit_jump(plan, entry->trampoline_end, 0), entry->trampoline_end);
+        emit_aim_at_module(plan, emit_jump(plan, end, 0), end);
 }
 
 /* A function is timed if the user has named it or any function that was folded into it. */
@@ -88,7 +94,7 @@ static void emit_trampoline(struct writer *writer, const struct piece *piece, si
     if (entry->is_timed)
         prelude_time(plan, entry->start, counter);
     entry->first_origin = plan->parts[PART_ORIGINS]->len;
-    emit_body(writer, piece);
+    emit_body(writer, piece, entry->copy_end);
     if (search_field) {
         emit_aim_at_area(plan, search_field, plan_builder_offset(plan));
         prelude_search_caller(plan, entry->start, counter, entry->counted_offset);
@@ -114,7 +120,7 @@ static uint32_t pair_trampoline(struct writer *writer, const struct piece *from,
     if (entry->is_timed || entry->trampoline_end - entry->start > MAX_PAIR_COPY_BYTES)
         emit_aim_at_area(plan, emit_jump(plan, entry->start, 0), entry->counted_offset);
     else
-        emit_body(writer, to);
+        emit_body(writer, to, entry->trampoline_end);
     g_array_append_val(plan->parts[PART_PAIRS], pair);
     g_array_append_val(writer->pair_offsets, offset);
     return offset;
@@ -180,6 +186,11 @@ static struct destination resolve(struct writer *writer, const struct piece *fro
 
 static void aim_exit(struct writer *writer, struct exit exit)
 {
+    if (exit.stays_in_copy) {
+        const struct function_entry *entry = entry_plan_entry(writer->entry_plan, exit.from);
+        emit_aim_at_area(writer->plan, exit.field, copy_of(writer->plan, entry, exit.target));
+        return;
+    }
     struct destination to = resolve(writer, exit.from, exit.flow, exit.target);
     if (to.is_in_area && !to.symbol) {
         emit_aim_at_area(writer->plan, exit.field, to.area_offset);
