@@ -81,6 +81,20 @@ static void test_across_libraries(const void *command)
     assert_arc(report, "call_back", "callback", 1);
 }
 
+static void test_address_used_again(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(Scratch) scratch = program_build("reloaded-callers.c", "gcc -O2");
+    scratch_run(scratch, "for name in one two six; do gcc -O2 -fPIC -shared -DCALLER=$name "
+                         "$TESTS/programs/reloaded-callers.c -o $name.so || exit; done");
+    g_autoptr(json_t) report =
+        run_with_arcs(scratch, "./reloaded-callers ./one.so ./two.so ./six.so");
+    assert_arc(report, "one", "callback", 100);
+    assert_arc(report, "two", "callback", 200);
+    assert_arc(report, "six", "callback", 300);
+}
+
 static void test_unknown_unless_asked_for(void)
 {
     g_autoptr(Scratch) scratch = program_build("callers.c", "gcc -O2 -pthread");
@@ -135,6 +149,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/arcs/libraries/gcc-O2", "gcc -O2", test_across_libraries);
     g_test_add_data_func("/arcs/libraries/clang-O2-now", "clang -O2 -Wl,-z,now",
                          test_across_libraries);
+    g_test_add_func("/arcs/address-used-again", test_address_used_again);
     g_test_add_func("/arcs/unknown-unless-asked-for", test_unknown_unless_asked_for);
     g_test_add_func("/arcs/equal-callgrinds", test_arcs_equal_callgrinds);
     return g_test_run();
