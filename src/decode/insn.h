@@ -119,6 +119,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(InsnDecoder, insn_decoder_free)
  * least 1. It never fails: bytes that are not an instruction give FLOW_INVALID. */
 void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
                  uint64_t addr, struct insn *insn);
+/* Code at `addr`. From `bytes` on, `readable_bytes` may be read, which is at least `size_bytes`. */
+struct insn_span {
+    const uint8_t *bytes;
+    size_t size_bytes, readable_bytes;
+    uint64_t addr;
+};
+
+/* Decodes the span as one sequence into `insns`, which has room for an instruction for each byte,
+ * and returns their number. For spans in ascending order, this is several times as fast as
+ * insn_decode(). The bytes must not change while the decoder exists. */
+size_t insn_decode_all(struct insn_decoder *decoder, struct insn_span span, struct insn *insns);
 /* Returns the effect on the registers of the instruction at the start of `bytes`, which must be
  * valid. This is much slower than insn_decode(). */
 struct insn_effect insn_effect_of(const uint8_t *bytes, size_t size_bytes);

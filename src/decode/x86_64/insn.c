@@ -27,16 +27,28 @@ struct node {
     uint16_t links[256];
 };
 
+/* Node 0 is always empty, so that a link which has not been seen leads to no other. */
+enum { ROOT_NODE = 1 };
+
+enum { WINDOW_BYTES = 16 << 10, LANES = 4, LANE_KEY_BYTES = 5 };
+/* An instruction's values are read as whole words. */
+enum { READ_BYTES = ZYDIS_MAX_INSTRUCTION_LENGTH + sizeof(uint64_t) };
+
 struct insn_decoder {
     ZydisDecoder zydis;
     GArray *nodes, *shapes;
+    /* The code that insn_decode_all() has last looked ahead in, and the link to the shape at each
+     * of its bytes where that has been looked up. The others have no SHAPE_LINK. */
+    const uint8_t *window;
+    size_t window_bytes;
+    uint16_t *window_links;
 };
 
 struct insn_decoder *insn_decoder_new(void)
 {
-    struct insn_decoder *decoder = g_new(struct insn_decoder, 1);
+    struct insn_decoder *decoder = g_new0(struct insn_decoder, 1);
     ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    decoder->nodes = g_array_set_size(g_array_new(false, true, sizeof(struct node)), 1);
+    decoder->nodes = g_array_set_size(g_array_new(false, true, sizeof(struct node)), ROOT_NODE + 1);
     decoder->shapes = g_array_new(false, false, sizeof(struct shape));
     return decoder;
 }
@@ -45,6 +57,7 @@ void insn_decoder_free(struct insn_decoder *decoder)
 {
     g_array_unref(decoder->nodes);
     g_array_unref(decoder->shapes);
+    g_free(decoder->window_links);
     g_free(decoder);
 }
 
@@ -190,7 +203,7 @@ static void remember(struct insn_decoder *decoder, const uint8_t *key, size_t ke
 {
     if (decoder->nodes->len + key_bytes >= SHAPE_LINK || decoder->shapes->len >= MAX_SHAPES)
         return;
-    unsigned node = 0;
+    unsigned node = ROOT_NODE;
     for (size_t i = 0; i + 1 < key_bytes; i++) {
         uint16_t *link = &g_array_index(decoder->nodes, struct node, node).links[key[i]];
         if (*link) {
@@ -223,7 +236,7 @@ static struct shape learn(struct insn_decoder *decoder, const uint8_t *bytes, si
 /* Returns the link to the shape of the instruction, or 0 if it is not known. */
 static unsigned recall(const struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes)
 {
-    unsigned link = 0;
+    unsigned link = ROOT_NODE;
     for (size_t i = 0; i < size_bytes; i++) {
         link = g_array_index(decoder->nodes, struct node, link).links[bytes[i]];
         if (link >= SHAPE_LINK)
@@ -244,31 +257,100 @@ static uint64_t read_signed(const uint8_t *bytes, size_t size_bytes)
     return (uint64_t)((int64_t)(word << unused_bits) >> unused_bits) & -(uint64_t)(size_bytes != 0);
 }
 
-void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
-                 uint64_t addr, struct insn *insn)
+/* READ_BYTES must be readable. */
+static inline void describe(const struct shape *shape, const uint8_t *bytes, uint64_t addr,
+                            struct insn *insn)
 {
-    struct shape fresh;
-    const struct shape *shape = &fresh;
-    unsigned link = recall(decoder, bytes, size_bytes), length = link % (1 << SIZE_BITS);
-    if (link) {
-        shape = &g_array_index(decoder->shapes, struct shape, (link - SHAPE_LINK) >> SIZE_BITS);
-    } else {
-        fresh = learn(decoder, bytes, size_bytes);
-        length = fresh.size_bytes;
-    }
-    uint8_t padded[ZYDIS_MAX_INSTRUCTION_LENGTH + sizeof(uint64_t)] = { 0 };
-    if (size_bytes < sizeof padded)
-        bytes = memcpy(padded, bytes, size_bytes);
     uint64_t distance = read_signed(bytes + shape->field_offset, shape->field_size_bytes);
     *insn = (struct insn){
         .addr = addr,
-        .target = addr + length + distance,
+        .target = addr + shape->size_bytes + distance,
         .immediate = read_signed(bytes + shape->immediate_offset, shape->immediate_size_bytes),
         .traits = shape->traits,
         .flow = shape->flow,
-        .size_bytes = length,
+        .size_bytes = shape->size_bytes,
         .field_offset = shape->field_offset,
         .field_size_bytes = shape->field_size_bytes,
         .modrm_offset = shape->modrm_offset,
     };
+}
+
+static const struct shape *shape_at(const struct insn_decoder *decoder, unsigned link)
+{
+    return &g_array_index(decoder->shapes, struct shape, (link - SHAPE_LINK) >> SIZE_BITS);
+}
+
+void insn_decode(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes,
+                 uint64_t addr, struct insn *insn)
+{
+    unsigned link = recall(decoder, bytes, size_bytes);
+    if (link && size_bytes >= READ_BYTES) {
+        describe(shape_at(decoder, link), bytes, addr, insn);
+        return;
+    }
+    struct shape shape = link ? *shape_at(decoder, link) : learn(decoder, bytes, size_bytes);
+    uint8_t padded[READ_BYTES] = { 0 };
+    describe(&shape, memcpy(padded, bytes, shape.size_bytes), addr, insn);
+}
+
+/* Does what recall() does for a key of up to LANE_KEY_BYTES, without a branch. Once it has reached
+ * a shape, it reads zeros from the empty node. */
+static inline uint16_t recall_blindly(const struct node *nodes, const uint8_t *bytes)
+{
+    uint16_t link = nodes[ROOT_NODE].links[bytes[0]];
+#pragma GCC unroll 8
+    for (int i = 1; i < LANE_KEY_BYTES; i++) {
+        uint16_t found = link & (uint16_t)((int16_t)link >> 15);
+        link = found | nodes[link ^ found].links[bytes[i]];
+    }
+    return link;
+}
+
+/* An instruction begins where the last one ends, so a sweep waits for each look-up in turn. To keep
+ * the processor busy, this sweeps several parts of the window at once. Each lane starts at an
+ * arbitrary byte, and meets the true boundaries within a few instructions. */
+static void look_ahead(struct insn_decoder *decoder, const uint8_t *bytes, size_t size_bytes)
+{
+    if (!decoder->window_links)
+        decoder->window_links = g_new(uint16_t, WINDOW_BYTES + 1);
+    size_t lane_bytes = MIN(size_bytes - READ_BYTES, WINDOW_BYTES) / LANES;
+    decoder->window = bytes;
+    decoder->window_bytes = lane_bytes * LANES;
+    uint16_t *links = memset(decoder->window_links, 0, decoder->window_bytes * sizeof *links);
+    const struct node *nodes = (const struct node *)decoder->nodes->data;
+    size_t offsets[LANES] = { 0 };
+    for (size_t done_bytes = 0; done_bytes < decoder->window_bytes;) {
+        done_bytes = 0;
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            size_t at = lane * lane_bytes + offsets[lane];
+            uint16_t link = links[at] = recall_blindly(nodes, bytes + at);
+            size_t length = link % (1 << SIZE_BITS);
+            offsets[lane] = MIN(offsets[lane] + MAX(length, 1), lane_bytes);
+            done_bytes += offsets[lane];
+        }
+    }
+}
+
+size_t insn_decode_all(struct insn_decoder *decoder, struct insn_span span, struct insn *insns)
+{
+    struct insn *insn = insns;
+    for (size_t at = 0; at < span.size_bytes; insn++) {
+        const uint8_t *bytes = span.bytes + at;
+        size_t offset = (uintptr_t)bytes - (uintptr_t)decoder->window;
+        if (offset >= decoder->window_bytes && span.readable_bytes - at >= 2 * READ_BYTES) {
+            look_ahead(decoder, bytes, span.readable_bytes - at);
+            offset = 0;
+        }
+        unsigned link = offset < decoder->window_bytes ? decoder->window_links[offset] : 0;
+        size_t length = link % (1 << SIZE_BITS);
+        if (link >= SHAPE_LINK && length <= span.size_bytes - at) {
+            describe(shape_at(decoder, link), bytes, span.addr + at, insn);
+            at += length;
+        } else {
+            insn_decode(decoder, bytes, span.size_bytes - at, span.addr + at, insn);
+            at += insn->size_bytes;
+        }
+    }
+    return insn - insns;
 }

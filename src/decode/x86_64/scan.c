@@ -3,7 +3,11 @@
  * Each piece is first decoded from start to end in one linear sweep. Then control flow is followed
  * from its entry, through direct branches and jump tables. An instruction that is reached in this
  * way is "sure". Any other may really be data, so it is never listed for editing. It may also be
- * code, so the addresses that it refers to are marked as fixed. */
+ * code, so the addresses that it refers to are marked as fixed.
+ *
+ * Most instructions are "plain": they refer to no address, and go on to the next one. Telling them
+ * from the others is a branch that the processor cannot predict, so the passes go through lists of
+ * the others. */
 #include "decode/flow.h"
 
 #include <string.h>
@@ -19,7 +23,11 @@ struct scan {
     uint32_t *index_by_offset;
     bool *is_sure;
     size_t count;
-    GArray *pending;
+    /* For each instruction, the index of the first one from there on that is not plain, or else of
+     * the last. */
+    uint32_t *next_stops;
+    uint32_t *noted; /* Room for the indexes of the instructions that note_insns() looks at. */
+    GArray *pending; /* uint32_t: the indexes of those that follow() is yet to visit. */
 };
 
 static struct insn *insn_at(const struct scan *scan, uint64_t addr)
@@ -75,7 +83,7 @@ static void reach(struct scan *scan, uint64_t addr)
 {
     const struct insn *insn = insn_at(scan, addr);
     if (insn && !scan->is_sure[insn - scan->insns])
-        g_array_append_val(scan->pending, insn);
+        g_array_append_vals(scan->pending, &(uint32_t){ insn - scan->insns }, 1);
     else if (!insn && addr >= scan->piece->addr)
         follow_misaligned(scan, addr);
 }
@@ -83,11 +91,16 @@ static void reach(struct scan *scan, uint64_t addr)
 static void follow(struct scan *scan)
 {
     while (scan->pending->len) {
-        const struct insn *insn =
-            g_array_index(scan->pending, const struct insn *, scan->pending->len - 1);
+        size_t i = g_array_index(scan->pending, uint32_t, scan->pending->len - 1);
         g_array_set_size(scan->pending, scan->pending->len - 1);
-        for (size_t i = insn - scan->insns; i < scan->count && !scan->is_sure[i]; i++, insn++) {
-            scan->is_sure[i] = true;
+        while (i < scan->count && !scan->is_sure[i]) {
+            size_t stop = scan->next_stops[i];
+            bool was_sure = scan->is_sure[stop];
+            memset(scan->is_sure + i, true, stop + 1 - i);
+            if (was_sure)
+                break;
+            const struct insn *insn = &scan->insns[stop];
+            i = stop + 1;
             note_references(scan->flow, insn, scan->piece);
             if (insn->traits & INSN_DIRECT)
                 reach(scan, insn->target);
@@ -190,15 +203,38 @@ static void note_transfer(struct scan *scan, const struct insn *insn)
         g_array_append_val(flow->branches, branch);
 }
 
+/* An instruction whose address is stored somewhere may be jumped to. */
+static void fix_pointed_insns(struct scan *scan)
+{
+    const uint64_t pointers = MARK_POINTER * (UINT64_MAX / UINT8_MAX);
+    struct flow *flow = scan->flow;
+    for (uint64_t addr = scan->piece->addr, marks = 0; addr < scan->piece->end; addr++) {
+        for (; addr + sizeof marks < scan->piece->end; addr += sizeof marks) {
+            memcpy(&marks, flow->marks + (addr - flow->start), sizeof marks);
+            if (marks & pointers)
+                break;
+        }
+        if (flow_marks(flow, addr) & MARK_POINTER && insn_at(scan, addr))
+            flow_mark(flow, addr, FIXED_TARGET);
+    }
+}
+
 static void note_insns(struct scan *scan)
 {
     struct flow *flow = scan->flow;
-    for (size_t i = 0; i < scan->count; i++)
-        scan->piece->is_irregular |= scan->is_sure[i] && scan->insns[i].flow == FLOW_INVALID;
+    size_t count = 0;
     for (size_t i = 0; i < scan->count; i++) {
+        scan->noted[count] = i;
+        count += (scan->next_stops[i] == i) | !scan->is_sure[i];
+    }
+    bool is_invalid = false;
+    for (const uint32_t *i = scan->noted; i < scan->noted + count; i++)
+        is_invalid |= scan->is_sure[*i] & (scan->insns[*i].flow == FLOW_INVALID);
+    scan->piece->is_irregular |= is_invalid;
+    fix_pointed_insns(scan);
+    for (size_t n = 0; n < count; n++) {
+        size_t i = scan->noted[n];
         const struct insn *insn = &scan->insns[i];
-        if (flow_marks(flow, insn->addr) & MARK_POINTER)
-            flow_mark(flow, insn->addr, FIXED_TARGET);
         if (scan->is_sure[i]) {
             flow->uses_gs |= insn->traits & INSN_USES_GS && !scan->piece->is_irregular;
             if (insn->flow != FLOW_NEXT)
@@ -214,18 +250,28 @@ static void note_insns(struct scan *scan)
     }
 }
 
+static void decode_piece(struct scan *scan)
+{
+    const struct piece *piece = scan->piece;
+    struct insn_span span = { piece->bytes, piece->end - piece->addr, .addr = piece->addr };
+    binary_bytes_at(scan->flow->binary, piece->addr, &span.readable_bytes);
+    scan->count = insn_decode_all(scan->flow->decoder, span, scan->insns);
+    uint64_t address_mask = scan->flow->is_fixed_address ? UINT64_MAX : 0;
+    for (uint32_t i = scan->count, stop = i - 1; i-- > 0;) {
+        const struct insn *insn = &scan->insns[i];
+        scan->index_by_offset[insn->addr - span.addr] = i;
+        uint64_t features = insn->flow | (insn->immediate & address_mask) |
+                            (insn->traits & (INSN_DIRECT | INSN_PC_RELATIVE | INSN_USES_GS));
+        stop ^= (stop ^ i) & -(uint32_t)(features != 0);
+        scan->next_stops[i] = stop;
+    }
+}
+
 /* Returns whether control may fall through the end of `piece`. */
 static bool scan_piece(struct scan *scan, struct piece *piece)
 {
     scan->piece = piece;
-    scan->count = 0;
-    for (uint64_t addr = piece->addr; addr < piece->end; scan->count++) {
-        struct insn *insn = &scan->insns[scan->count];
-        insn_decode(scan->flow->decoder, piece->bytes + (addr - piece->addr), piece->end - addr,
-                    addr, insn);
-        scan->index_by_offset[addr - piece->addr] = scan->count;
-        addr = insn_end(insn);
-    }
+    decode_piece(scan);
     memset(scan->is_sure, 0, scan->count);
     reach(scan, piece->addr);
     follow(scan);
@@ -286,12 +332,16 @@ void flow_scan_code(struct flow *flow)
     g_autofree uint32_t *index_by_offset = g_new0(uint32_t, max_piece_bytes);
     g_autofree bool *is_sure = g_new0(bool, max_piece_bytes);
     g_autofree bool *falls_through = g_new0(bool, flow->piece_count);
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct insn *));
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
+    g_autofree uint32_t *next_stops = g_new(uint32_t, max_piece_bytes);
+    g_autofree uint32_t *noted = g_new(uint32_t, max_piece_bytes);
     struct scan scan = {
         .flow = flow,
         .insns = insns,
         .index_by_offset = index_by_offset,
         .is_sure = is_sure,
+        .next_stops = next_stops,
+        .noted = noted,
         .pending = pending,
     };
     for (size_t i = 0; i < flow->piece_count; i++)
