@@ -1,6 +1,10 @@
 """Measures tare's start-up on a tiny program and on very large ones, which do next to nothing."""
 
+import json
+import os
 import shutil
+import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -12,37 +16,74 @@ from .workloads import COMPILER, Workload, output_of
 TRUE = Workload("true", Path("/bin/true"))
 # Debian's node is a small program around libnode; other builds are one file.
 NODE = Workload("node", Path(shutil.which("node") or "node"), count_in=("libnode.so",))
+PYTHON = Workload("python", Path(shutil.which("python3") or "python3"))
 FIRST_TIME = TARE.variant("tare, the first time")
+COLUMNS = ["Start to saved file", "Without a tool", FIRST_TIME.name, "tare, with its cache",
+           NO_COUNTS.name, PERF.name, "CPU time that tare adds", "Its own estimate"]
 
 
-def row(lab: Lab, title: str, workload: Workload, arguments: list[str], rounds: int) -> list[str]:
-    def wall_s(tool: Tool) -> float:
+@dataclass(frozen=True)
+class Trial:
+    wall_s: float
+    cpu_s: float
+    estimate_s: float = 0  # The CPU time that tare says it has added.
+
+
+def row(lab: Lab, title: str, workload: Workload, arguments: list[str], rounds: int,
+        rivals: int = 0) -> list[str]:
+    """Measures a command while `rivals` more copies of it, without a tool, compete for the cores."""
+    def trial(tool: Tool) -> Trial:
         if tool is FIRST_TIME:
             shutil.rmtree(lab.folder / "cache", ignore_errors=True)
-        return lab.launch(tool, workload, arguments).wall_s
+        others = [subprocess.Popen([workload.program, *arguments]) for _ in range(rivals)]
+        done = lab.launch(tool, workload, arguments)
+        for other in others:
+            other.wait()
+        if tool is not TARE:
+            return Trial(done.wall_s, done.cpu_s)
+        health = json.loads(lab.report(tool, workload).output)["health"]
+        return Trial(done.wall_s, done.cpu_s, health["overhead"] + health["recorder_cpu"])
 
-    first = compare([FIRST_TIME], lab.rounds, wall_s)
-    walls = compare([PLAIN, TARE, NO_COUNTS, PERF], rounds, wall_s)
-    return [title, seconds(median(required(walls.pop(PLAIN)))),
-            *(each if isinstance(each, str) else seconds(median(each))
-              for each in (first | walls).values())]
+    trial(PLAIN)  # Warms the page cache.
+    first = compare([FIRST_TIME], lab.rounds, trial)
+    os.sync()  # Otherwise the kernel would write tare's new cache out during the next runs.
+    trials = first | compare([PLAIN, TARE, NO_COUNTS, PERF], rounds, trial)
+    plain, under_tare = required(trials.pop(PLAIN)), required(trials[TARE])
+    added_s = median(each.cpu_s for each in under_tare) - median(each.cpu_s for each in plain)
+    return [title, seconds(median(each.wall_s for each in plain)),
+            *(runs if isinstance(runs, str) else seconds(median(each.wall_s for each in runs))
+              for runs in trials.values()),
+            seconds(added_s), seconds(median(each.estimate_s for each in under_tare))]
 
 
-def rustc_rows(lab: Lab) -> list[list[str]]:
-    """Measures the compiler itself, and not rustup's proxy. There is no row without Rust."""
+def skipped(title: str, reason: str) -> list[str]:
+    return [title, reason, *[""] * (len(COLUMNS) - 2)]
+
+
+def rustc_row(lab: Lab) -> list[str]:
+    """Measures the compiler itself, and not rustup's proxy."""
+    title = "`rustc -O` on one line"
     if not shutil.which("rustc"):
-        return []
+        return skipped(title, "needs Rust")
     rustc = Workload("rustc", Path(output_of("rustc", "--print", "sysroot")) / "bin" / "rustc",
                      count_in=("librustc_driver*", "libLLVM*"))
     source = lab.folder / "line.rs"
     source.write_text('fn main() { println!("hello"); }\n')
-    return [row(lab, "`rustc -O` on one line", rustc, ["-O", str(source)], lab.rounds)]
+    return row(lab, title, rustc, ["-O", str(source)], 3 * lab.rounds)
+
+
+def torch_row(lab: Lab) -> list[str]:
+    title = "`import torch`, with every core busy"
+    arguments = ["-c", "import torch"]
+    if subprocess.run([PYTHON.program, *arguments], capture_output=True, check=False).returncode:
+        return skipped(title, "needs PyTorch")
+    return row(lab, title, PYTHON, arguments, lab.rounds, rivals=len(os.sched_getaffinity(0)))
 
 
 def measure(lab: Lab) -> list[Table]:
-    return [[["Start to saved file", "Without a tool", FIRST_TIME.name, "tare, plans cached",
-              NO_COUNTS.name, PERF.name],
+    return [[COLUMNS,
              row(lab, "`true`", TRUE, [], 3 * lab.rounds),
              row(lab, "cc1plus, with no work", COMPILER, COMPILER.arguments(0, lab.folder),
-                 lab.rounds),
-             row(lab, "`node -e 0`", NODE, ["-e", "0"], lab.rounds), *rustc_rows(lab)]]
+                 3 * lab.rounds),
+             row(lab, "`node -e 0`", NODE, ["-e", "0"], lab.rounds),
+             rustc_row(lab), torch_row(lab)]]
