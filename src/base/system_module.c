@@ -68,8 +68,12 @@ static bool is_of_package(const char *path)
     return starts_with_any(path, stores, G_N_ELEMENTS(stores));
 }
 
+bool is_installed(const char *path)
+{
+    return is_in_system_folder(path) || is_of_package(path);
+}
+
 bool is_system_module(const char *path)
 {
-    return is_in_system_folder(path) || is_gpu_library(path) || is_of_glibc(path) ||
-           is_of_package(path);
+    return is_gpu_library(path) || is_of_glibc(path) || is_installed(path);
 }

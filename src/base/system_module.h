@@ -11,3 +11,5 @@ bool is_gpu_library(const char *path);
 /* Whether the file is either of those, is part of glibc, or belongs to a package that pip, conda,
  * Spack, Nix or Guix has installed. It may look at the folders above the file. */
 bool is_system_module(const char *path);
+/* Whether `path` lies in one of the system's folders, or belongs to an installed package. */
+bool is_installed(const char *path);

@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/text_hash.h"
 #include "profile/schema.h"
 
 struct profile *profile_new(void)
@@ -9,6 +10,7 @@ struct profile *profile_new(void)
         G_STRUCT_MEMBER(GArray *, profile, table->offset) =
             g_array_new(false, true, table->row_size);
     profile->strings = g_string_chunk_new(4096);
+    profile->texts = g_hash_table_new(text_hash, g_str_equal);
     return profile;
 }
 
@@ -18,6 +20,7 @@ void profile_free(struct profile *profile)
         return;
     for (const struct schema_table *table = schema_tables; table->name; table++)
         g_array_unref(schema_rows(profile, table->offset));
+    g_hash_table_unref(profile->texts);
     g_string_chunk_free(profile->strings);
     g_free(profile);
 }
@@ -26,10 +29,17 @@ const char *profile_text(struct profile *profile, const char *text)
 {
     if (!text)
         return NULL;
-    if (g_utf8_validate(text, -1, NULL))
-        return g_string_chunk_insert_const(profile->strings, text);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return g_string_chunk_insert_const(profile->strings, valid);
+    char *copy = g_hash_table_lookup(profile->texts, text);
+    if (copy)
+        return copy;
+    size_t length = strlen(text);
+    if (!g_utf8_validate_len(text, length, NULL)) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        return profile_text(profile, valid);
+    }
+    copy = g_string_chunk_insert_len(profile->strings, text, (gssize)length);
+    g_hash_table_add(profile->texts, copy);
+    return copy;
 }
 
 struct blob profile_blob(struct profile *profile, struct blob blob)

@@ -402,4 +402,5 @@ typedef struct profile {
     GArray *tracks, *chunks;
     GArray *sources;
     GStringChunk *strings;
+    GHashTable *texts; /* The set of those strings that profile_text() has returned. */
 } Profile;

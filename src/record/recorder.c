@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "base/huge_heap.h"
 #include "record/clock.h"
 #include "record/finalize/build_profile.h"
 #include "record/ipc/cutoffs.h"
@@ -15,6 +16,9 @@ static const int64_t first_naming_ns = 2 * NS_PER_MS, naming_period_ns = 50 * NS
                      idle_naming_period_ns = 250 * NS_PER_MS;
 static const int64_t first_snapshot_ns = NS_PER_S, snapshot_period_ns = 5 * NS_PER_S;
 enum { DEFAULT_PERF_RATE_HZ = 1000, SNAPSHOTS_PER_PERIOD = 256 };
+
+/* About the memory that naming a site and saving it take, in a large C++ program. */
+enum { BYTES_PER_SITE = 1500 };
 
 struct recorder {
     struct session *session;
@@ -107,7 +111,7 @@ static void *symbolizer_thread(void *context)
         cutoffs_note(recorder->session);
         bool has_news =
             recorder->symbolizer.sites->len < recorder->session->recording.tree.sites.count;
-        pause_ns = MIN(pause_ns * 5 / 4, has_news ? naming_period_ns : idle_naming_period_ns);
+        pause_ns = MIN(pause_ns * 21 / 20, has_news ? naming_period_ns : idle_naming_period_ns);
         if (!recorder->is_window_open || clock_now_ns() < snapshot_due_ns) {
             look_up_names(recorder);
             continue;
@@ -172,6 +176,7 @@ struct profile *recorder_finish(struct recorder *recorder, struct run run)
     g_thread_join(recorder->symbolizer_thread);
 
     symbolizer_copy(&recorder->symbolizer, &session->module_table, &session->recording.tree);
+    huge_heap_prepare((size_t)recorder->symbolizer.sites->len * BYTES_PER_SITE);
     struct profile *profile = build_profile(&snapshot, &recorder->symbolizer);
     symbolizer_clear(&recorder->symbolizer);
     g_cond_clear(&recorder->stop);

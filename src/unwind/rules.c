@@ -1,6 +1,7 @@
 #include "unwind/rules.h"
 
 #include "binary/dwarf/debug_data.h"
+#include "binary/elf/eh_frame.h"
 #include "unwind/abi.h"
 #include "unwind/edge.h"
 
@@ -29,7 +30,7 @@ struct unwind_rules *unwind_rules_new(struct binary *binary)
 {
     struct unwind_rules *rules = g_new0(struct unwind_rules, 1);
     rules->binary = binary;
-    rules->eh_frame = dwarf_getcfi_elf(binary_elf(binary));
+    rules->eh_frame = eh_frame_open_rules(binary);
     rules->by_key = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rule_free);
     rules->outlines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)outline_free);
     rules->callers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);

@@ -287,12 +287,17 @@ struct cache_writer *cache_writer_new(const char *path, size_t size_bytes)
     return writer;
 }
 
+/* The kernel keeps what one write() brings in one block of memory, and maps the whole block when a
+ * process touches any of it. Larger writes made rustc a quarter larger. */
 void cache_writer_put(struct cache_writer *writer, const void *bytes, size_t size_bytes)
 {
-    if (writer->has_failed || size_bytes == 0)
-        return;
-    writer->has_failed = write(writer->fd, bytes, size_bytes) != (ssize_t)size_bytes;
-    writer->checksum = libdeflate_crc32(writer->checksum, bytes, size_bytes);
+    enum { WRITE_BYTES = 64 << 10 };
+    for (size_t done = 0; done < size_bytes && !writer->has_failed; done += WRITE_BYTES) {
+        size_t part_bytes = MIN(size_bytes - done, WRITE_BYTES);
+        const char *part = (const char *)bytes + done;
+        writer->checksum = libdeflate_crc32(writer->checksum, part, part_bytes);
+        writer->has_failed = write(writer->fd, part, part_bytes) != (ssize_t)part_bytes;
+    }
 }
 
 /* We skip fsync, which the program would have to wait for. The checksum catches a torn file. */

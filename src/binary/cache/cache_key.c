@@ -20,14 +20,12 @@ void cache_key_add_bytes(GChecksum *key, const void *bytes, size_t size_bytes)
     cache_key_add_number(key, bytes ? libdeflate_crc32(0, bytes, size_bytes) : 0);
 }
 
-/* Adds what tells this version of a large file from every other, and returns whether there is such
- * a thing. Nobody can set a file's ctime back, but some file systems keep only whole seconds. The
- * device is left out, because machines that share a file number it differently. */
-static bool add_identity(GChecksum *key, const struct binary *binary)
+/* Nobody can set a file's ctime back, but some file systems keep only whole seconds. The device is
+ * left out, because machines that share a file number it differently. */
+bool cache_key_add_identity(GChecksum *key, const struct binary *binary)
 {
     const struct stat *file = binary_file_status(binary);
-    bool may_change_unseen = file->st_ctim.tv_nsec == 0 && time(NULL) - file->st_ctime < 2;
-    if (file->st_size <= MAX_HASHED_FILE_BYTES || may_change_unseen)
+    if (file->st_ctim.tv_nsec == 0 && time(NULL) - file->st_ctime < 2)
         return false;
     const uint64_t numbers[] = {
         file->st_ino,          file->st_size,        file->st_mtim.tv_sec,
@@ -35,6 +33,12 @@ static bool add_identity(GChecksum *key, const struct binary *binary)
     };
     g_checksum_update(key, (const uint8_t *)numbers, sizeof numbers);
     return true;
+}
+
+static bool add_identity_if_large(GChecksum *key, const struct binary *binary)
+{
+    return binary_file_status(binary)->st_size > MAX_HASHED_FILE_BYTES &&
+           cache_key_add_identity(key, binary);
 }
 
 static void add_symbols(GChecksum *key, struct binary *binary)
@@ -61,12 +65,12 @@ static void add_segments(GChecksum *key, struct binary *binary)
 
 void cache_key_add_binary(GChecksum *key, struct binary *binary)
 {
-    if (!add_identity(key, binary)) {
+    if (!add_identity_if_large(key, binary)) {
         add_segments(key, binary);
         add_symbols(key, binary);
     }
     struct binary *debug_file = binary_debug_file(binary);
-    if (debug_file && !add_identity(key, debug_file))
+    if (debug_file && !add_identity_if_large(key, debug_file))
         add_symbols(key, debug_file);
 }
 

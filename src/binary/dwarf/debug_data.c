@@ -2,6 +2,9 @@
 
 #include "base/exhaustion.h"
 #include "base/headroom.h"
+#include "base/system_module.h"
+#include "binary/cache/cache_file.h"
+#include "binary/cache/cache_key.h"
 #include "binary/dwarf/expanded_copy.h"
 
 #include <elfutils/libdwelf.h>
@@ -9,7 +12,9 @@
 /* The DWARF of one file. */
 struct dwarf_file {
     Dwarf *dwarf;
-    uint8_t *copy_bytes; /* The expanded copy, or NULL if libdw reads the file itself. */
+    /* The expanded copy is in one of these, unless libdw reads the file itself. */
+    uint8_t *copy_bytes;
+    struct cache_file *saved_copy;
     Elf *copy;
 };
 
@@ -38,19 +43,49 @@ static void close_dwarf(struct dwarf_file *opened)
     dwarf_end(opened->dwarf);
     elf_end(opened->copy);
     g_free(opened->copy_bytes);
+    cache_file_close(opened->saved_copy);
     *opened = (struct dwarf_file){ 0 };
 }
 
-/* Opens the DWARF of `file`. Returns NULL, or on failure a clause that says why, which the caller
- * frees. Either way the caller closes `opened`. */
-static char *open_dwarf(struct binary *file, struct dwarf_file *opened)
+/* Returns the path in the cache at `folder` for the expanded copy of `file`, or NULL. Only an
+ * installed file is worth it, since it stays the same from run to run. Nearly every run meets
+ * libc, so this alone is no reason to create the folder, which the program might see. */
+static char *saved_copy_path(struct binary *file, const char *folder, size_t size_bytes)
+{
+    enum { MIN_SAVED_BYTES = 512 << 10, MAX_SAVED_BYTES = 64 << 20 };
+    bool is_worth_it = folder && size_bytes >= MIN_SAVED_BYTES && size_bytes <= MAX_SAVED_BYTES &&
+                       is_in_system_folder(binary_path(file)) &&
+                       g_file_test(folder, G_FILE_TEST_IS_DIR);
+    g_autoptr(GChecksum) key = is_worth_it ? cache_key_new() : NULL;
+    return key && cache_key_add_identity(key, file) ? cache_key_path(key, folder, ".dwarf") : NULL;
+}
+
+static void save_copy(const char *path, const uint8_t *bytes, size_t size_bytes)
+{
+    struct cache_writer *writer = cache_writer_new(path, size_bytes);
+    if (!writer)
+        return;
+    cache_writer_put(writer, bytes, size_bytes);
+    cache_writer_finish(writer);
+}
+
+/* Opens the DWARF of `file`, with the cache at `folder` unless that is NULL. Returns NULL, or on
+ * failure a clause that says why, which the caller frees. Either way the caller closes `opened`. */
+static char *open_dwarf(struct binary *file, const char *folder, struct dwarf_file *opened)
 {
     ssize_t size_bytes = expanded_copy_size(file);
-    if (size_bytes > 0) {
-        if (!headroom_has(size_bytes) || !(opened->copy_bytes = g_try_malloc(size_bytes)))
+    g_autofree char *path = size_bytes > 0 ? saved_copy_path(file, folder, size_bytes) : NULL;
+    opened->saved_copy = path ? cache_file_open(path) : NULL;
+    if (opened->saved_copy) {
+        opened->copy =
+            elf_memory((char *)opened->saved_copy->bytes, opened->saved_copy->size_bytes);
+    } else if (size_bytes > 0) {
+        if (!headroom_has(size_bytes) || !(opened->copy_bytes = g_try_malloc0(size_bytes)))
             return g_strdup(HEADROOM_LACKING " to read its debug data");
         if (expanded_copy_write(file, opened->copy_bytes))
             opened->copy = elf_memory((char *)opened->copy_bytes, size_bytes);
+        if (opened->copy && path)
+            save_copy(path, opened->copy_bytes, size_bytes);
     }
     if (size_bytes != 0 && !opened->copy)
         return g_strdup("its debug data is damaged (a compressed section cannot be expanded)");
@@ -76,7 +111,7 @@ static char *attach_supplement(struct debug_data *data, struct binary *file)
     data->supplement_file = binary_open_supplement(file, name, id, id_bytes);
     if (!data->supplement_file)
         return g_strdup_printf("its debug data needs %s, which is missing or differs", name);
-    char *problem = open_dwarf(data->supplement_file, &data->supplement);
+    char *problem = open_dwarf(data->supplement_file, NULL, &data->supplement);
     if (!problem)
         dwarf_setalt(data->main.dwarf, data->supplement.dwarf);
     return problem;
@@ -88,7 +123,7 @@ static void *read_debug_data(struct binary *binary)
     struct binary *file = file_with_section(binary, ".debug_info", ".zdebug_info");
     if (!file)
         return data;
-    data->problem = open_dwarf(file, &data->main);
+    data->problem = open_dwarf(file, binary_cache_folder(binary), &data->main);
     if (!data->problem)
         data->problem = attach_supplement(data, file);
     if (data->problem) {

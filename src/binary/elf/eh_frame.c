@@ -2,7 +2,7 @@
 #include "binary/elf/eh_frame.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+#include <sys/mman.h>
 
 struct cursor {
     const uint8_t *at, *end;
@@ -122,4 +122,53 @@ GArray *eh_frame_ranges(struct binary *binary)
         add_range(ranges, &fde, &cie);
     }
     return ranges;
+}
+
+/* A second mapping of a file, whose header says that it has no sections. */
+struct bare_view {
+    Elf64_Ehdr *start;
+    size_t size_bytes;
+    Elf *elf;
+};
+
+static void *map_bare_view(struct binary *binary)
+{
+    size_t size_bytes = 0;
+    char *file = elf_rawfile(binary_elf(binary), &size_bytes);
+    Elf64_Ehdr *start =
+        mremap(file, size_bytes, size_bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    if (start == MAP_FAILED)
+        return NULL;
+    struct bare_view *view = g_new(struct bare_view, 1);
+    *view = (struct bare_view){ start, size_bytes, NULL };
+    if (mprotect(start, sizeof *start, PROT_READ | PROT_WRITE) == 0) {
+        start->e_shoff = start->e_shnum = start->e_shstrndx = 0;
+        view->elf = elf_memory((char *)start, size_bytes);
+    }
+    return view;
+}
+
+static void free_bare_view(void *data)
+{
+    struct bare_view *view = data;
+    elf_end(view->elf);
+    munmap(view->start, view->size_bytes);
+    g_free(view);
+}
+
+/* libdw overlooks the index in .eh_frame_hdr if that section comes after .eh_frame, where gold and
+ * BOLT put it. It then reads every entry up to the one that it wants, which takes 50 ms in LLVM. In
+ * a file without sections it finds the index by its program header. */
+Dwarf_CFI *eh_frame_open_rules(struct binary *binary)
+{
+    enum { MIN_SLOW_BYTES = 256 << 10 };
+    static const struct binary_part part = { map_bare_view, free_bare_view };
+    Elf64_Shdr frames, index;
+    Elf_Scn *frames_section = binary_section(binary, ".eh_frame", &frames);
+    Elf_Scn *index_section = binary_section(binary, ".eh_frame_hdr", &index);
+    bool is_overlooked = frames_section && index_section && frames.sh_size >= MIN_SLOW_BYTES &&
+                         elf_ndxscn(index_section) > elf_ndxscn(frames_section);
+    const struct bare_view *view = is_overlooked ? binary_part(binary, &part) : NULL;
+    Dwarf_CFI *rules = view && view->elf ? dwarf_getcfi_elf(view->elf) : NULL;
+    return rules ? rules : dwarf_getcfi_elf(binary_elf(binary));
 }

@@ -3,6 +3,8 @@
  * files may share a name, so a function from the part's own object file is preferred. */
 #include "binary/functions/candidates.h"
 
+#include "base/text_hash.h"
+
 /* All the candidates that have one name. */
 struct namesakes {
     GHashTable *local_by_file; /* NULL until there is a second local one, which is rare. */
@@ -28,22 +30,6 @@ static size_t owner_name_length(const char *name)
             return end - length;
     }
     return 0;
-}
-
-/* Hashes eight bytes at a time. With long C++ names, g_str_hash took a quarter of the time to read
- * all symbols. */
-static guint hash_name(const void *name)
-{
-    size_t length = strlen(name);
-    uint64_t word = 0;
-    if (length < sizeof word)
-        return g_str_hash(name);
-    uint64_t hash = length;
-    for (size_t at = 0; at < length; at += sizeof word) {
-        memcpy(&word, (const char *)name + MIN(at, length - sizeof word), sizeof word);
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
-    }
-    return hash >> 32;
 }
 
 static void namesakes_free(void *data)
@@ -126,7 +112,7 @@ static GArray *list_parts(const GArray *candidates, GHashTable *by_name)
 GHashTable *candidates_find_owners(const GArray *candidates)
 {
     g_autoptr(GHashTable) by_name =
-        g_hash_table_new_full(hash_name, g_str_equal, g_free, namesakes_free);
+        g_hash_table_new_full(text_hash, g_str_equal, g_free, namesakes_free);
     g_autoptr(GArray) parts = list_parts(candidates, by_name);
     for (guint i = 0; parts->len > 0 && i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);

@@ -2,6 +2,7 @@
 #include "decode/flow.h"
 
 #include "base/fail.h"
+#include "binary/elf/eh_frame.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -84,7 +85,7 @@ static void make_part(struct piece *part, const struct piece *whole)
  * them. */
 static void find_nameless_parts(struct flow *flow)
 {
-    Dwarf_CFI *cfi = dwarf_getcfi_elf(binary_elf(flow->binary));
+    Dwarf_CFI *cfi = eh_frame_open_rules(flow->binary);
     for (struct piece *piece = flow->pieces; piece < flow->pieces + flow->piece_count; piece++)
         if (!piece->name && piece->role == ROLE_FUNCTION && !piece->is_called &&
             begins_in_a_frame(cfi, piece->addr))

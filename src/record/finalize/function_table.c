@@ -1,7 +1,7 @@
 #include "record/finalize/function_table.h"
 
 #include "binary/demangle.h"
-#include "binary/functions/aliases.h"
+#include "binary/functions/symtab.h"
 #include "patch/counting.h"
 
 #include <inttypes.h>
@@ -105,13 +105,6 @@ static void set_position(struct profile *profile, struct function *function,
     function->line = position.line;
 }
 
-static void set_aliases(struct profile *profile, struct function *function, struct binary *binary)
-{
-    g_auto(GStrv) aliases = aliases_of(binary, symtab_at(symtab_of(binary), function->addr));
-    g_autofree char *lines = g_strjoinv("\n", aliases);
-    function->aliases = profile_text(profile, lines);
-}
-
 static int compare_planned(const void *addr, const void *planned)
 {
     uint64_t left = *(const uint64_t *)addr,
@@ -136,7 +129,7 @@ struct identity {
     uint32_t module_id;
     uint64_t addr;
     const char *symbol;
-    bool has_source;
+    const struct named_site *site; /* A site in it, if its ELF file can be read. Otherwise NULL. */
 };
 
 static struct function describe_function(struct function_table *functions, struct identity identity)
@@ -158,18 +151,20 @@ static struct function describe_function(struct function_table *functions, struc
     }
     const struct named_module *named = named_module(functions, identity.module_id);
     function.addr = (int64_t)identity.addr;
-    if (identity.symbol) {
+    if (identity.site) {
+        struct named_function found = symbolizer_function(functions->symbolizer, identity.site);
+        function.name = profile_text(profile, found.name);
+        function.symbol = profile_text(profile, identity.symbol);
+        function.aliases = profile_text(profile, found.aliases);
+        set_position(profile, &function, found.definition);
+    } else if (identity.symbol) {
         set_symbol(profile, &function, identity.symbol);
-    } else {
+    }
+    if (!identity.symbol) {
         g_autofree char *name =
             g_strdup_printf("%s+0x%" PRIx64, module_name(named->module), identity.addr);
         function.name = profile_text(profile, named->module->binary ? name : named->module->path);
         function.kind = FUNCTION_UNNAMED;
-    }
-    if (identity.has_source) {
-        struct binary *binary = symbolizer_binary(functions->symbolizer, identity.module_id);
-        set_position(profile, &function, source_definition(binary, identity.addr));
-        set_aliases(profile, &function, binary);
     }
     set_counting(profile, &function, named->counting);
     return function;
@@ -195,7 +190,7 @@ int32_t function_table_at(struct function_table *functions, const struct named_s
     if (site->has_function) {
         identity.addr = site->function_addr;
         identity.symbol = site->symbol;
-        identity.has_source = symbolizer_binary(functions->symbolizer, site->module);
+        identity.site = symbolizer_binary(functions->symbolizer, site->module) ? site : NULL;
     }
     return function_of(functions, identity);
 }
@@ -233,7 +228,7 @@ static void add_refused(struct function_table *functions, uint32_t module_id,
         function_of(functions, (struct identity){ .module_id = module_id,
                                                   .addr = planned[i].addr,
                                                   .symbol = symbol ? symbol->name : NULL,
-                                                  .has_source = false });
+                                                  .site = NULL });
     }
 }
 

@@ -3,8 +3,16 @@
  * define a symbol_source and add it to the table in symbolizer.c. */
 #pragma once
 
+#include "base/interner.h"
 #include "binary/dwarf/line_lookup.h"
 #include "record/target/module.h"
+
+/* What a profile says of a function beyond its symbol, which is slow to work out. */
+struct named_function {
+    const char *name;    /* Demangled. It is NULL if the function has no symbol. */
+    const char *aliases; /* One on each line. */
+    struct source_position definition;
+};
 
 /* A module as it stood when the symbolizer last copied it. */
 struct named_module {
@@ -16,8 +24,11 @@ struct named_module {
 
     const struct symbol_source *source;
     bool is_open;
+    bool is_checked;      /* The next field is up to date in this round of naming. */
     bool was_overwritten; /* Its file has changed, so nothing that was read from it may be used. */
     void *state;          /* What the source's open has returned. It may be NULL. */
+    struct interner function_addrs; /* The functions of an ELF file that some site lies in. */
+    GArray *functions;              /* Of struct named_function, by their number there. */
 };
 
 /* An address in a module, and what is known of the code there. */

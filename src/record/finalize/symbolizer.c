@@ -1,7 +1,8 @@
 #include "record/finalize/symbolizer.h"
 
 #include "base/headroom.h"
-#include "binary/functions/symtab.h"
+#include "binary/demangle.h"
+#include "binary/functions/aliases.h"
 #include "channel/hooks.h"
 
 /* The first that serves a module names it. The last takes all that are left. */
@@ -13,6 +14,7 @@ void symbolizer_init(struct symbolizer *symbolizer)
         .modules = g_array_new(false, true, sizeof(struct named_module)),
         .sites = g_array_new(false, false, sizeof(struct named_site)),
         .frames = g_array_new(false, false, sizeof(struct source_frame)),
+        .names = g_string_chunk_new(64 << 10),
         .started = time(NULL) - 1, /* The times of files are coarse. */
     };
 }
@@ -31,8 +33,13 @@ static void close_source(struct named_module *named)
 
 void symbolizer_clear(struct symbolizer *symbolizer)
 {
-    for (guint id = 1; id < symbolizer->modules->len; id++)
-        close_source(module_at(symbolizer, id));
+    for (guint id = 1; id < symbolizer->modules->len; id++) {
+        struct named_module *named = module_at(symbolizer, id);
+        close_source(named);
+        interner_clear(&named->function_addrs);
+        g_clear_pointer(&named->functions, g_array_unref);
+    }
+    g_string_chunk_free(symbolizer->names);
     g_array_unref(symbolizer->modules);
     g_array_unref(symbolizer->sites);
     g_array_unref(symbolizer->frames);
@@ -69,16 +76,16 @@ void symbolizer_copy(struct symbolizer *symbolizer, const struct module_table *m
 }
 
 /* Nothing of an overwritten file may be touched again: it is mapped, and may have shrunk. */
-static void drop_overwritten(struct symbolizer *symbolizer)
+static void check_file(struct named_module *named)
 {
-    for (guint id = 1; id < symbolizer->modules->len; id++) {
-        struct named_module *named = module_at(symbolizer, id);
+    if (!named->is_checked && named->module)
         named->was_overwritten |= named->module->binary && !module_is_intact(named->module);
-    }
+    named->is_checked = true;
 }
 
 static void *state_of(const struct symbolizer *symbolizer, struct named_module *named)
 {
+    check_file(named);
     if (!named->is_open)
         named->state = named->source->open(named->module, symbolizer->started);
     named->is_open = true;
@@ -89,6 +96,33 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t module)
 {
     struct named_module *named = module_at(symbolizer, module);
     return named->source == &elf_symbol_source ? state_of(symbolizer, named) : NULL;
+}
+
+static struct named_function name_function(struct symbolizer *symbolizer, struct binary *binary,
+                                           const struct named_site *site)
+{
+    g_autofree char *name = site->symbol ? demangle(site->symbol) : NULL;
+    g_auto(GStrv) aliases = aliases_of(binary, symtab_at(symtab_of(binary), site->function_addr));
+    g_autofree char *lines = *aliases ? g_strjoinv("\n", aliases) : NULL;
+    return (struct named_function){
+        .name = name ? g_string_chunk_insert(symbolizer->names, name) : NULL,
+        .aliases = lines ? g_string_chunk_insert(symbolizer->names, lines) : "",
+        .definition = source_definition(binary, site->function_addr),
+    };
+}
+
+struct named_function symbolizer_function(struct symbolizer *symbolizer,
+                                          const struct named_site *site)
+{
+    struct named_module *named = module_at(symbolizer, site->module);
+    if (!named->functions)
+        named->functions = g_array_new(false, false, sizeof(struct named_function));
+    uint32_t number = interner_add(&named->function_addrs, site->function_addr);
+    if (number == named->functions->len) {
+        struct named_function function = name_function(symbolizer, named->state, site);
+        g_array_append_val(named->functions, function);
+    }
+    return g_array_index(named->functions, struct named_function, number);
 }
 
 /* Names the sites from `first` on, either those of changing sources or those of the others. */
@@ -105,6 +139,8 @@ static void resolve_sites(struct symbolizer *symbolizer, guint first, bool of_ch
         site->first_frame = symbolizer->frames->len;
         site->frame_count = frames->len;
         g_array_append_vals(symbolizer->frames, frames->data, frames->len);
+        if (site->has_function && named->source == &elf_symbol_source)
+            symbolizer_function(symbolizer, site);
     }
 }
 
@@ -143,7 +179,8 @@ static void read_ahead(struct symbolizer *symbolizer)
 
 void symbolizer_resolve(struct symbolizer *symbolizer)
 {
-    drop_overwritten(symbolizer);
+    for (guint id = 1; id < symbolizer->modules->len; id++)
+        module_at(symbolizer, id)->is_checked = false;
     read_ahead(symbolizer);
     resolve_sites(symbolizer, symbolizer->resolved_sites, false);
     symbolizer->resolved_sites = symbolizer->sites->len;
@@ -152,9 +189,11 @@ void symbolizer_resolve(struct symbolizer *symbolizer)
 void symbolizer_complete(struct symbolizer *symbolizer)
 {
     symbolizer_resolve(symbolizer);
-    for (guint id = 1; id < symbolizer->modules->len; id++)
+    for (guint id = 1; id < symbolizer->modules->len; id++) {
+        check_file(module_at(symbolizer, id));
         if (module_at(symbolizer, id)->source->is_changing)
             close_source(module_at(symbolizer, id));
+    }
     resolve_sites(symbolizer, 0, true);
 }
 

@@ -8,9 +8,10 @@
 #include "record/stack/calltree.h"
 
 struct symbolizer {
-    GArray *modules; /* Of struct named_module, by id. The first is empty. */
-    GArray *sites;   /* Of struct named_site, numbered as in the call tree. */
-    GArray *frames;  /* Of struct source_frame. */
+    GArray *modules;     /* Of struct named_module, by id. The first is empty. */
+    GArray *sites;       /* Of struct named_site, numbered as in the call tree. */
+    GArray *frames;      /* Of struct source_frame. */
+    GStringChunk *names; /* Those of the named functions. */
     guint resolved_sites;
     time_t started;
 };
@@ -30,5 +31,8 @@ struct named_site symbolizer_site(const struct symbolizer *symbolizer, uint32_t 
 /* Returns the site's frame_count frames, outermost first, or NULL if it has none. */
 const struct source_frame *symbolizer_frames(const struct symbolizer *symbolizer,
                                              const struct named_site *site);
+/* Returns the function of a site that has one, in a module that has a symbolizer_binary(). */
+struct named_function symbolizer_function(struct symbolizer *symbolizer,
+                                          const struct named_site *site);
 /* Returns NULL for generated code, and for a file that has been overwritten. */
 struct binary *symbolizer_binary(struct symbolizer *symbolizer, uint32_t module);

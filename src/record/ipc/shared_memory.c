@@ -187,6 +187,28 @@ GArray *shared_memory_read(const struct shared_memory *shared, uint32_t slot, ui
     return rows;
 }
 
+/* A thread of a large program touches few pages of its counters, so this skips the file's holes. */
+GArray *shared_memory_read_counters(const struct shared_memory *shared, uint32_t slot,
+                                    uint32_t count)
+{
+    uint64_t block[2048];
+    GArray *values = g_array_new(false, false, sizeof(struct counter_value));
+    off_t start = offset_of(shared, slot) + COUNTERS_OFFSET;
+    off_t end = start + (off_t)(count * sizeof *block);
+    for (off_t at = start; at < end; at += (off_t)sizeof block) {
+        at = end - at > (off_t)sizeof block ? lseek(shared->fd, at, SEEK_DATA) : at;
+        if (at < 0 || at >= end)
+            break;
+        ssize_t size = pread(shared->fd, block, MIN(sizeof block, (size_t)(end - at)), at);
+        g_assert(size > 0);
+        uint32_t first = (at - start) / sizeof *block;
+        for (uint32_t i = 0; i < size / sizeof *block; i++)
+            if (block[i])
+                g_array_append_vals(values, &(struct counter_value){ first + i, block[i] }, 1);
+    }
+    return values;
+}
+
 GArray *shared_memory_read_rows(const struct shared_memory *shared, uint32_t slot,
                                 uint64_t count_offset, uint64_t offset, size_t row_bytes,
                                 uint32_t limit)

@@ -49,6 +49,15 @@ uint32_t shared_memory_counter_limit(const struct shared_memory *shared);
  * first counter. */
 GArray *shared_memory_read(const struct shared_memory *shared, uint32_t slot, uint64_t offset,
                            size_t row_bytes, uint32_t count);
+struct counter_value {
+    uint32_t counter;
+    uint64_t calls;
+};
+
+/* Returns a struct counter_value for each of a slot's first `count` counters that is not zero, in
+ * order. The caller frees the array. */
+GArray *shared_memory_read_counters(const struct shared_memory *shared, uint32_t slot,
+                                    uint32_t count);
 /* Like shared_memory_read(), but the number of rows is the uint32_t at count_offset, or `limit` if
  * that is smaller. */
 GArray *shared_memory_read_rows(const struct shared_memory *shared, uint32_t slot,
