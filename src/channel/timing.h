@@ -79,8 +79,10 @@ static inline uint64_t timing_bucket_start(uint32_t bucket)
 /* The statistics of one function or zone on one thread, in ticks. Integers are used because they
  * add up exactly, however many calls there are. */
 struct timing_record {
-    unsigned __int128 squares, self_squares;
-    uint64_t sum, self_sum, min, max;
+    /* An `excess` is by how much that sum would be smaller for self time. Most calls have no timed
+     * callees, and so need not add to it. */
+    unsigned __int128 squares, excess_squares;
+    uint64_t sum, excess_sum, min, max;
     uint32_t key; /* The index of the function's counter, plus one. */
     uint64_t buckets[TIMING_BUCKETS];
 };
@@ -91,11 +93,15 @@ static inline __attribute__((always_inline)) void timing_add(struct timing_recor
     record->buckets[timing_bucket(ticks)]++;
     record->sum += ticks;
     record->squares += (unsigned __int128)ticks * ticks;
-    record->self_sum += self_ticks;
-    record->self_squares += (unsigned __int128)self_ticks * self_ticks;
-    if (ticks < record->min)
+    if (__builtin_expect(self_ticks != ticks, 0)) {
+        int64_t excess = (int64_t)(ticks - self_ticks);
+        record->excess_sum += (uint64_t)excess;
+        record->excess_squares +=
+            (unsigned __int128)((__int128)excess * (int64_t)(ticks + self_ticks));
+    }
+    if (__builtin_expect(ticks < record->min, 0))
         record->min = ticks;
-    if (ticks > record->max)
+    if (__builtin_expect(ticks > record->max, 0))
         record->max = ticks;
 }
 

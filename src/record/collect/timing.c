@@ -66,8 +66,8 @@ void timing_take_off(struct timing_record *record, const struct timing_record *b
 {
     record->sum -= before->sum;
     record->squares -= before->squares;
-    record->self_sum -= before->self_sum;
-    record->self_squares -= before->self_squares;
+    record->excess_sum -= before->excess_sum;
+    record->excess_squares -= before->excess_squares;
     uint64_t min = UINT64_MAX, max = 0;
     for (uint32_t i = 0; i < TIMING_BUCKETS; i++) {
         record->buckets[i] -= before->buckets[i];
@@ -129,14 +129,18 @@ bool timing_describe(const struct timing_record *record, struct timing_scale sca
     if (n >> TIMING_TICKS_BITS)
         return false;
     append_buckets(record, scale, number, buckets);
+    /* A running thread's excess may be a call ahead of its sums. */
+    uint64_t self_sum = (uint64_t)MAX((int64_t)(record->sum - record->excess_sum), 0);
+    unsigned __int128 self_squares =
+        (unsigned __int128)MAX((__int128)(record->squares - record->excess_squares), 0);
     *timing = (struct timing){
         .n = (int64_t)n,
         .mean_s = to_seconds(scale, (double)record->sum / (double)n),
         .stddev_s = deviation_ticks(record->sum, record->squares, n) * scale.tick_s,
         .min_s = to_seconds(scale, (double)record->min),
         .max_s = to_seconds(scale, (double)record->max),
-        .self_mean_s = to_seconds(scale, (double)record->self_sum / (double)n),
-        .self_stddev_s = deviation_ticks(record->self_sum, record->self_squares, n) * scale.tick_s,
+        .self_mean_s = to_seconds(scale, (double)self_sum / (double)n),
+        .self_stddev_s = deviation_ticks(self_sum, self_squares, n) * scale.tick_s,
     };
     timing->self_mean_s = MIN(timing->self_mean_s, timing->mean_s);
     return true;

@@ -11,12 +11,13 @@
  * together. */
 #include "runtime/x86_64/timed_call.h"
 
+#include "cycles.h"
 #include "runtime/zones/events.h"
 
 #include <sys/syscall.h>
 #include <time.h>
 
-#define LIKELY(condition) __builtin_expect(condition, true)
+#define LIKELY(condition) __builtin_expect(!!(condition), true)
 
 enum {
     STUB_COUNT = TIMING_POOL_BYTES / TIMING_STUB_BYTES,
@@ -30,7 +31,7 @@ _Thread_local struct timed_thread *timed_thread;
 TRAMPOLINE_INLINE uint64_t read_clock(void)
 {
     if (LIKELY(timed_process.uses_cycles))
-        return __builtin_ia32_rdtsc();
+        return cycles_now();
     struct timespec now = { 0 };
     long call = SYS_clock_gettime;
     __asm__ volatile("syscall"
@@ -127,9 +128,10 @@ void timing_enter(void)
     volatile struct trampoline_frame *frame = TRAMPOLINE_FRAME();
     uint64_t return_addr = frame->return_addr, body = frame->trampoline_addr + TIMING_BODY_OFFSET;
     const struct timing_stub *stub = stub_at(return_addr, body, 0);
-    if (LIKELY(stub->return_addr == return_addr && stub->body == body && timed_thread)) {
+    if (LIKELY(stub->return_addr == return_addr) && LIKELY(stub->body == body) &&
+        LIKELY(timed_thread) && LIKELY(timed_process.uses_cycles)) {
         struct open_call *call = open_call(timed_thread, frame, code_of(stub));
-        call->start_ticks = read_clock();
+        call->start_ticks = cycles_now();
     } else {
         CALL_KEEPING_REGISTERS(timing_enter_any, "D"(frame));
     }
@@ -206,6 +208,8 @@ TRAMPOLINE_INLINE void close_call(struct timed_thread *thread, struct open_call 
 
 void timing_leave_any(uint64_t sp, uint64_t end_ticks)
 {
+    if (!timed_process.uses_cycles)
+        end_ticks = read_clock();
     struct timed_thread *thread = timed_thread;
     struct open_call *call = open_call_at(sp);
     while (thread && call->sp == sp) {
@@ -224,21 +228,40 @@ void timing_leave_any(uint64_t sp, uint64_t end_ticks)
     }
 }
 
+/* Ends a call that had timed callees, but is otherwise fit for the fast path. */
+KEEPS_REGISTERS __attribute__((used)) static void leave_parent(struct open_call *call,
+                                                               uint64_t ticks)
+{
+    struct timed_thread *thread = timed_thread;
+    add_own_call(hinted_record(thread, call), ticks, &call->before, &thread->now);
+    thread->now.cost_parts += timed_process.cost.outer_parts;
+    call->sp = 0;
+}
+
 /* The fast path is for a call whose record exists, that ends on the thread where it began, that is
  * not a tail call, and that needs no event for a timeline. */
 void timing_leave(void)
 {
-    uint64_t end_ticks = read_clock(), sp = (uint64_t)__builtin_dwarf_cfa() - sizeof sp;
+    /* Without the cycle counter, the duration comes out implausible, which leads to the general
+     * case. */
+    uint64_t end_ticks = LIKELY(timed_process.uses_cycles) ? cycles_now() : 0;
+    uint64_t sp = (uint64_t)__builtin_dwarf_cfa() - sizeof sp;
     struct timed_thread *thread = timed_thread;
     struct open_call *call = open_call_at(sp);
     uint64_t ticks = end_ticks - call->start_ticks;
-    if (LIKELY(thread && call->sp == sp && call->before.identity == thread->now.identity &&
-               is_plausible(ticks) && hinted_record(thread, call)->key == call->key &&
-               !thread_events)) {
-        add_own_call(hinted_record(thread, call), ticks, &call->before, &thread->now);
-        call->sp = 0;
-        thread->now.cost_parts += timed_process.cost.outer_parts;
-    } else {
+    if (!(LIKELY(thread) && LIKELY(call->sp == sp) &&
+          LIKELY(call->before.identity == thread->now.identity) && LIKELY(is_plausible(ticks)) &&
+          LIKELY(hinted_record(thread, call)->key == call->key) && LIKELY(!thread_events))) {
         CALL_KEEPING_REGISTERS(timing_leave_any, "D"(sp), "S"(end_ticks));
+    } else if (LIKELY(thread->now.cost_parts == call->before.cost_parts)) {
+        struct timing_record *record = hinted_record(thread, call);
+        thread->now.callees_parts =
+            call->before.callees_parts + ticks * TIMING_TICK_PARTS - timed_process.cost.inner_parts;
+        thread->now.cost_parts += timed_process.cost.outer_parts;
+        call->sp = 0;
+        atomic_signal_fence(memory_order_seq_cst);
+        timing_add(record, ticks, ticks);
+    } else {
+        CALL_KEEPING_REGISTERS(leave_parent, "D"(call), "S"(ticks));
     }
 }

@@ -91,7 +91,9 @@ static inline struct memo *zone_writer_memo(struct zone_writer *writer, struct m
 
 static inline bool memo_is(const struct memo *memo, struct memo key)
 {
-    return memo->name == key.name && memo->site == key.site && memo->context == key.context;
+    return __builtin_expect(memo->name == key.name, true) &&
+           __builtin_expect(memo->site == key.site, true) &&
+           __builtin_expect(memo->context == key.context, true);
 }
 
 /* Returns the id of a name, and makes sure that its rows are in the buffer. `parent` is the path of

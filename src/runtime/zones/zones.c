@@ -17,6 +17,7 @@
 
 #include <sys/mman.h>
 
+#define LIKELY(condition) __builtin_expect(condition, true)
 #define UNLIKELY(condition) __builtin_expect(condition, false)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE static __attribute__((noinline))
@@ -44,7 +45,7 @@ ALWAYS_INLINE struct open_zone *top_of(struct zone_buffer *buffer)
 ALWAYS_INLINE bool may_have_gone(const struct open_zone *zone, uint64_t sp, uint64_t pc)
 {
     uint64_t zone_sp = atomic_load_explicit(&zone->sp, memory_order_relaxed);
-    return zone_sp < sp || (zone_sp == sp && zone->pc == pc);
+    return UNLIKELY(zone_sp <= sp) && (zone_sp < sp || zone->pc == pc);
 }
 
 /* Drops the zones that were ended elsewhere or left by longjmp, and makes room if the stack is
@@ -75,7 +76,7 @@ ALWAYS_INLINE struct tare_zone push(struct zone_writer *writer, struct open_zone
     zone->children_before_parts = buffer->head.children_parts;
     zone->label_before_parts = buffer->labels[zone_label(id)].total_parts;
     zone->path_before_parts = path->total_parts;
-    if (flags & TARE_SCOPED_) {
+    if (LIKELY((flags & TARE_SCOPED_) != 0)) {
         id |= ZONE_IS_SCOPED;
     } else {
         sp = atomic_load_explicit(&top->sp, memory_order_relaxed);
@@ -132,8 +133,8 @@ struct tare_zone zones_begin(const char *site, const char *name, size_t size, un
     struct memo key = zone_writer_key(LABEL_ZONE, zone_path(top->id),
                                       (struct label_ref){ site, name, size, true });
     const struct memo *memo = zone_writer_memo(writer, key);
-    if (UNLIKELY(!memo_is(memo, key) || may_have_gone(top, sp, pc) ||
-                 top == &buffer->open[MAX_ZONE_DEPTH - 1])) {
+    if (UNLIKELY(!memo_is(memo, key)) || UNLIKELY(may_have_gone(top, sp, pc)) ||
+        UNLIKELY(top == &buffer->open[MAX_ZONE_DEPTH - 1])) {
         zone_writer_release(writer);
         return begin_slowly(site, name, SIZE_MAX, flags, sp, pc);
     }
@@ -145,7 +146,7 @@ ALWAYS_INLINE uint64_t record_ticks(int64_t parts)
 {
     uint64_t ticks =
         ((uint64_t)parts + cost.inner_parts + TIMING_TICK_PARTS / 2) / TIMING_TICK_PARTS;
-    return ticks >> TIMING_TICKS_BITS ? 0 : ticks;
+    return UNLIKELY(ticks >> TIMING_TICKS_BITS != 0) ? 0 : ticks;
 }
 
 /* Subtracts a page fault in the runtime's own memory from the zones that are still open. */
@@ -156,15 +157,23 @@ NEVER_INLINE void subtract_delay(struct zone_buffer *buffer, uint64_t end_ticks)
         buffer->head.cost_parts += parts;
 }
 
-ALWAYS_INLINE void record_call(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks,
-                               struct zone_parts parts)
+ALWAYS_INLINE struct label_row *label_of(struct zone_buffer *buffer, uint64_t id)
 {
-    struct zone_buffer *buffer = writer->buffer;
-    struct timing_record *calls = &buffer->labels[zone_label(handle.id_)].calls;
-    bool may_have_faulted = calls->buckets[timing_bucket(record_ticks(parts.total))] == 0;
-    timing_add(calls, record_ticks(parts.total), record_ticks(parts.self));
+    struct label_row *label = &buffer->labels[zone_label(id)];
+    __asm__("" : "+r"(label)); /* Otherwise gcc works the address out again for each member. */
+    return label;
+}
+
+ALWAYS_INLINE void record_call(struct zone_buffer *buffer, struct label_row *label,
+                               struct tare_zone handle, uint64_t ticks, struct zone_parts parts,
+                               bool has_timeline)
+{
     buffer->head.cost_parts += cost.outer_parts;
-    if (UNLIKELY(thread_events != NULL))
+    uint64_t total_ticks = record_ticks(parts.total);
+    bool may_have_faulted = label->calls.buckets[timing_bucket(total_ticks)] == 0;
+    timing_add(&label->calls, total_ticks,
+               UNLIKELY(parts.self != parts.total) ? record_ticks(parts.self) : total_ticks);
+    if (has_timeline)
         may_have_faulted |=
             events_push(LABEL_ZONE, zone_label(handle.id_), handle.start_ + ticks, ticks);
     if (UNLIKELY(may_have_faulted))
@@ -174,21 +183,22 @@ ALWAYS_INLINE void record_call(struct zone_writer *writer, struct tare_zone hand
 ALWAYS_INLINE bool is_open_in(const struct zone_buffer *buffer, struct tare_zone handle)
 {
     const struct open_zone *zone = &buffer->open[depth_of(handle.id_)];
-    return zone->id == handle.id_ && zone->start_ticks == handle.start_ &&
-           depth_of(handle.id_) <= buffer->head.depth;
+    return LIKELY(zone->id == handle.id_) && LIKELY(zone->start_ticks == handle.start_) &&
+           LIKELY(depth_of(handle.id_) <= buffer->head.depth);
 }
 
 /* Ends a zone that is on the stack. Any zones above it are dropped: they were left by longjmp, will
  * never end, or will end later as displaced zones. */
-ALWAYS_INLINE void pop(struct zone_writer *writer, struct tare_zone handle, uint64_t ticks)
+ALWAYS_INLINE void pop(struct zone_buffer *buffer, struct tare_zone handle, uint64_t ticks,
+                       bool has_timeline)
 {
     uint64_t id = handle.id_;
-    struct zone_buffer *buffer = writer->buffer;
+    struct label_row *label = label_of(buffer, id);
     buffer->head.depth = depth_of(id) - 1;
-    record_call(writer, handle, ticks,
-                zone_buffer_close(&buffer->head, &buffer->open[depth_of(id)],
-                                  &buffer->labels[zone_label(id)], &buffer->paths[zone_path(id)],
-                                  ticks, cost));
+    record_call(buffer, label, handle, ticks,
+                zone_buffer_close(&buffer->head, &buffer->open[depth_of(id)], label,
+                                  &buffer->paths[zone_path(id)], ticks, cost),
+                has_timeline);
 }
 
 static bool is_inside_itself(struct zone_writer *writer, uint64_t id)
@@ -217,7 +227,8 @@ static void end_displaced(struct zone_writer *writer, struct tare_zone handle, u
     writer->buffer->labels[zone_label(id)].displaced++;
     if (!is_inside_itself(writer, id))
         writer->buffer->paths[zone_path(id)].displaced_parts += parts;
-    record_call(writer, handle, ticks, (struct zone_parts){ parts, parts });
+    record_call(writer->buffer, label_of(writer->buffer, id), handle, ticks,
+                (struct zone_parts){ parts, parts }, thread_events);
 }
 
 NEVER_INLINE void end_slowly(struct tare_zone handle, uint64_t end_ticks, uint64_t sp)
@@ -230,7 +241,7 @@ NEVER_INLINE void end_slowly(struct tare_zone handle, uint64_t end_ticks, uint64
     /* The clocks of two processors may differ by a few ticks. */
     uint64_t ticks = end_ticks > handle.start_ ? end_ticks - handle.start_ : 0;
     if (is_open_in(writer->buffer, handle))
-        pop(writer, handle, ticks);
+        pop(writer->buffer, handle, ticks, thread_events);
     else
         end_displaced(writer, handle, ticks);
     zone_writer_release(writer);
@@ -244,11 +255,12 @@ void zones_end(uint64_t id, uint64_t start_ticks)
         return end_slowly(handle, 0, sp);
     uint64_t end_ticks = ticks_now(true);
     struct zone_writer *writer = first_zone_writer;
-    if (UNLIKELY(!writer || writer->busy_sp || end_ticks < start_ticks ||
-                 !is_open_in(writer->buffer, handle)))
+    if (UNLIKELY(!writer) || UNLIKELY(writer->busy_sp != 0) || UNLIKELY(end_ticks < start_ticks) ||
+        UNLIKELY(thread_events != NULL) || UNLIKELY(!is_open_in(writer->buffer, handle)))
         return end_slowly(handle, end_ticks, sp);
+    struct zone_buffer *buffer = writer->buffer;
     zone_writer_hold(writer, sp);
-    pop(writer, handle, end_ticks - start_ticks);
+    pop(buffer, handle, end_ticks - start_ticks, false);
     zone_writer_release(writer);
 }
 
