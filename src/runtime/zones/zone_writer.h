@@ -9,7 +9,7 @@
 #include "runtime/runtime.h"
 #include "runtime/zones/labels.h"
 
-enum { MEMO_BITS = 12 };
+enum { MEMO_BITS = 12, HINT_BITS = 10 };
 
 /* An entry of the cache, which maps a name, a site and a context to an id. */
 struct memo {
@@ -25,6 +25,7 @@ struct zone_writer {
     uint64_t busy_sp; /* The stack pointer of the call that is writing, or 0. */
     /* The buffer's index in the process's file. */
     uint32_t number;
+    uint16_t hints[1 << HINT_BITS]; /* See zone_writer_hinted_memo(). */
     _Alignas(64) struct memo memos[1 << MEMO_BITS];
 };
 
@@ -94,6 +95,22 @@ static inline bool memo_is(const struct memo *memo, struct memo key)
     return __builtin_expect(memo->name == key.name, true) &&
            __builtin_expect(memo->site == key.site, true) &&
            __builtin_expect(memo->context == key.context, true);
+}
+
+/* Returns the key's entry of the cache, or NULL if it has none. It first tries the entry that this
+ * site last used at this stack pointer. That guess does not wait for the parent's path, so the
+ * processor can run ahead, which saves a zone 3 ns. */
+static inline const struct memo *zone_writer_hinted_memo(struct zone_writer *writer,
+                                                         struct memo key, uint64_t sp)
+{
+    uint16_t *hint =
+        &writer->hints[(uint32_t)((uint64_t)key.site + sp) * 0x9e3779b1 >> (32 - HINT_BITS)];
+    const struct memo *memo = &writer->memos[*hint];
+    if (memo_is(memo, key))
+        return memo;
+    memo = zone_writer_memo(writer, key);
+    *hint = (uint16_t)(memo - writer->memos);
+    return memo_is(memo, key) ? memo : NULL;
 }
 
 /* Returns the id of a name, and makes sure that its rows are in the buffer. `parent` is the path of

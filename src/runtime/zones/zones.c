@@ -132,8 +132,8 @@ struct tare_zone zones_begin(const char *site, const char *name, size_t size, un
     struct open_zone *top = top_of(buffer);
     struct memo key = zone_writer_key(LABEL_ZONE, zone_path(top->id),
                                       (struct label_ref){ site, name, size, true });
-    const struct memo *memo = zone_writer_memo(writer, key);
-    if (UNLIKELY(!memo_is(memo, key)) || UNLIKELY(may_have_gone(top, sp, pc)) ||
+    const struct memo *memo = zone_writer_hinted_memo(writer, key, sp);
+    if (UNLIKELY(!memo) || UNLIKELY(may_have_gone(top, sp, pc)) ||
         UNLIKELY(top == &buffer->open[MAX_ZONE_DEPTH - 1])) {
         zone_writer_release(writer);
         return begin_slowly(site, name, SIZE_MAX, flags, sp, pc);
