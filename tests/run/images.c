@@ -14,7 +14,9 @@
 static struct scratch *build(const char *flags)
 {
     g_autofree char *command = g_strconcat("gcc -O1 -pthread ", flags, NULL);
-    return program_build("large.c", command);
+    struct scratch *scratch = program_build("large.c", command);
+    scratch_run(scratch, "mkdir -p -m 700 " CACHE);
+    return scratch;
 }
 
 /* Runs the program's `steps`, which must print `expected` and call `chain` so many times. */

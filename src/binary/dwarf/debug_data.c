@@ -48,14 +48,12 @@ static void close_dwarf(struct dwarf_file *opened)
 }
 
 /* Returns the path in the cache at `folder` for the expanded copy of `file`, or NULL. Only an
- * installed file is worth it, since it stays the same from run to run. Nearly every run meets
- * libc, so this alone is no reason to create the folder, which the program might see. */
+ * installed file is worth it, since it stays the same from run to run. */
 static char *saved_copy_path(struct binary *file, const char *folder, size_t size_bytes)
 {
     enum { MIN_SAVED_BYTES = 512 << 10, MAX_SAVED_BYTES = 64 << 20 };
     bool is_worth_it = folder && size_bytes >= MIN_SAVED_BYTES && size_bytes <= MAX_SAVED_BYTES &&
-                       is_in_system_folder(binary_path(file)) &&
-                       g_file_test(folder, G_FILE_TEST_IS_DIR);
+                       is_in_system_folder(binary_path(file));
     g_autoptr(GChecksum) key = is_worth_it ? cache_key_new() : NULL;
     return key && cache_key_add_identity(key, file) ? cache_key_path(key, folder, ".dwarf") : NULL;
 }

@@ -149,6 +149,17 @@ static char *path_of(int fd)
     return path ? usual_path_of_glibc(path) : g_strdup("[unknown]");
 }
 
+/* Returns the cache's folder, or NULL if creating it would change the program's working folder.
+ * Only a plan saves enough time for that. */
+static const char *cache_for_indexes(void)
+{
+    const char *folder = cache_user_folder();
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return folder;
+    g_autofree char *working = g_get_current_dir();
+    return g_str_has_prefix(folder, working) && folder[strlen(working)] == '/' ? NULL : folder;
+}
+
 static char *key_of(struct file_identity file)
 {
     return g_strdup_printf("%lx %lx %lx %lx.%lx", file.device, file.inode, file.size_bytes,
@@ -179,7 +190,7 @@ struct module_file *module_table_add(struct module_table *module_table, int fd)
             fd = replace_by_copy(module_table, fd, (size_t)file.st_size);
         module = add(module_table, path, fd);
         if (module)
-            binary_use_cache(((struct module_file *)module)->binary, cache_user_folder(), &file);
+            binary_use_cache(((struct module_file *)module)->binary, cache_for_indexes(), &file);
     }
     g_hash_table_insert(module_table->by_file, key, module);
     return module;
