@@ -7,6 +7,7 @@
 #   make fuzz     fuzz each reader for FUZZ_SECONDS
 #   make test-gpu checks on a real NVIDIA GPU, from the kit that `make gpu-kit` has built
 #   make package  a .deb and a tarball, in build/packages
+#   make conda-package  a conda channel with tare, in build/packages/conda
 #   make test-aarch64  cross-compile, and test under QEMU
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -21,7 +22,8 @@ define build
 	cmake --build "$(BUILD)" --parallel $(JOBS) $(if $(2),--target $(2))
 endef
 
-.PHONY: all deps demo test test-quick gpu-kit test-gpu test-aarch64 fuzz bench install package clean
+.PHONY: all deps demo test test-quick gpu-kit test-gpu test-aarch64 fuzz bench install package \
+	conda-package clean
 
 all:
 	$(call build,OFF)
@@ -70,6 +72,9 @@ package:
 	$(call build,OFF)
 	packaging/deb "$(BUILD)" "$(BUILD)/packages"
 	packaging/tarball "$(BUILD)" "$(BUILD)/packages"
+
+conda-package:
+	packaging/conda "$(BUILD)" "$(BUILD)/packages"
 
 clean:
 	rm -rf "$(BUILD)"

@@ -187,6 +187,7 @@ static void parse_variant(int *argc, char ***argv)
         { "no-pie", 0, 0, G_OPTION_ARG_NONE, &variant.no_pie, "Link at a fixed address", NULL },
         { "unprivileged", 0, 0, G_OPTION_ARG_NONE, &variant.unprivileged, "Give up root", NULL },
         { "run-flags", 0, 0, G_OPTION_ARG_STRING, &variant.run_flags, "For tare run", "FLAGS" },
+        { "tare", 0, 0, G_OPTION_ARG_FILENAME, &tare, "Test this installed tare", "PATH" },
         { "plain", 0, 0, G_OPTION_ARG_NONE, &variant.plain, "Only run without tare", NULL },
         { 0 },
     };
