@@ -19,6 +19,7 @@ bool openmp_is_library(const char *file_name)
 
 bool openmp_is_support(const char *file_name)
 {
-    static const char *const prefixes[] = { "libc.so", "ld-linux", "[vdso]", NULL };
+    static const char *const prefixes[] = { "libc.so", "libpthread.so", "ld-linux", "[vdso]",
+                                            NULL };
     return has_any_prefix(file_name, prefixes);
 }

@@ -4,7 +4,6 @@
 #include "runtime/runtime.h"
 
 #include <errno.h>
-#include <linux/mman.h>
 #include <sys/mman.h>
 
 static char *mappings[MAX_SLOTS];

@@ -20,7 +20,6 @@
 #include "runtime/sandbox.h"
 #include "runtime/threads.h"
 
-#include <linux/mman.h>
 #include <string.h>
 #include <sys/mman.h>
 

@@ -138,7 +138,7 @@ static bool is_in_library(const GArray *frames, const char *start)
  * a stripped libc. */
 static bool is_futex_of_libc(const GArray *frames)
 {
-    if (is_in_library(frames, "libc."))
+    if (is_in_library(frames, "libc.") || is_in_library(frames, "libpthread."))
         return !g_str_equal(name_at(frames, 0), "syscall");
     return is_inside(frames, "__lll_") || is_inside(frames, "__futex_abstimed");
 }
@@ -170,17 +170,17 @@ static int32_t classify_futex(const struct syscall_state *syscall, const GArray 
     if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
         is_inside(frames, "lock_contended"))
         return MUTEX;
-    /* A condition's wait also takes its mutex again, but that is a plain FUTEX_WAIT. */
-    if (use == FUTEX_USE_CONDITION && command == FUTEX_WAIT)
+    /* These are the values of the usual futex mutex and of the kernel's robust one. */
+    bool looks_like_mutex =
+        command == FUTEX_WAIT && (value == LOCKED_WITH_WAITERS || value & FUTEX_WAITERS);
+    /* A condition's wait also takes its mutex again. */
+    if (use == FUTEX_USE_CONDITION && looks_like_mutex)
         return MUTEX;
     if (use != FUTEX_USE_UNKNOWN)
         return types[use];
     if (is_inside(frames, "__atomic_futex_unsigned"))
         return FUTURE;
-    /* A short wait may end before its stack has been read. These are the values of the usual futex
-     * mutex and of the kernel's robust one. */
-    bool looks_like_mutex =
-        command == FUTEX_WAIT && (value == LOCKED_WITH_WAITERS || value & FUTEX_WAITERS);
+    /* A short wait may end before its stack has been read. */
     return looks_like_mutex && is_futex_of_libc(frames) ? MUTEX : row_of(SYS_futex);
 }
 
