@@ -80,10 +80,14 @@ static void take_condition_impatiently(void)
     pthread_mutex_lock(&shared->mutex);
     while (shared->count == taken) {
         struct timespec due;
-        clock_gettime(CLOCK_MONOTONIC, &due);
+        clock_gettime(CLOCK_REALTIME, &due);
         due.tv_sec += (due.tv_nsec + 3000000) / 1000000000;
         due.tv_nsec = (due.tv_nsec + 3000000) % 1000000000;
-        pthread_cond_clockwait(&shared->condition, &shared->mutex, CLOCK_MONOTONIC, &due);
+#if __GLIBC_PREREQ(2, 30)
+        pthread_cond_clockwait(&shared->condition, &shared->mutex, CLOCK_REALTIME, &due);
+#else
+        pthread_cond_timedwait(&shared->condition, &shared->mutex, &due);
+#endif
     }
     pthread_mutex_unlock(&shared->mutex);
 }

@@ -95,7 +95,11 @@ TIMED_STEP(timed_lock, CLOCK_REALTIME, pthread_mutex_timedlock(&plain, &until))
 TIMED_STEP(robust_lock, CLOCK_REALTIME, pthread_mutex_timedlock(&robust, &until))
 TIMED_STEP(inheriting_lock, CLOCK_REALTIME, pthread_mutex_timedlock(&inheriting, &until))
 TIMED_STEP(read_lock, CLOCK_REALTIME, pthread_rwlock_timedrdlock(&table, &until))
+#if __GLIBC_PREREQ(2, 30)
 TIMED_STEP(timed_token, CLOCK_MONOTONIC, sem_clockwait(&tokens, CLOCK_MONOTONIC, &until))
+#else
+TIMED_STEP(timed_token, CLOCK_REALTIME, sem_timedwait(&tokens, &until))
+#endif
 
 STEP condition(void)
 {

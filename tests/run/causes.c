@@ -52,7 +52,8 @@ static void test_objects(const void *command)
     const json_t *hold = longest(report, "holders", "lock", "plain_lock");
     g_assert_cmpstr(report_string(hold, "thread"), ==, "holder");
     g_assert_cmpstr(report_string(hold, "state"), ==, "blocked");
-    g_assert_cmpstr(report_string(hold, "call"), ==, "clock_nanosleep");
+    /* Since 2.31, glibc sleeps in clock_nanosleep. */
+    g_assert_true(g_str_has_suffix(report_string(hold, "call"), "nanosleep"));
 }
 
 static void test_static_program(void)
@@ -84,7 +85,8 @@ static void test_idlers_are_no_limit(void)
         const char *kind = report_string(json_array_get(limits, i), "kind");
         g_assert_true(g_str_equal(kind, "cpu") || g_str_equal(kind, "runnable"));
     }
-    const char *calls[] = { "pthread_cond_wait", "clock_nanosleep", "futex" };
+    const char *calls[] = { "pthread_cond_wait", "futex" };
+    g_assert_true(json_is_true(json_object_get(longest(report, "waits", "kind", "sleep"), "idle")));
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
         g_assert_true(
             json_is_true(json_object_get(longest(report, "waits", "call", calls[i]), "idle")));

@@ -152,11 +152,15 @@ static void test_planted(const void *data)
     const struct build *build = data;
     g_autoptr(Scratch) scratch = scratch_new();
     bool is_c = g_str_has_suffix(build->source, ".c");
+    /* With recent versions of glibc, clang fortifies snprintf by a wrapper that it cannot inline.
+     * That wrapper is then the writer. */
+    bool is_clang = g_str_has_prefix(build->compiler, "clang");
     scratch_run(scratch,
-                "CC='%s -g -O%d %s -w' P=\"$TESTS/programs/statics\"; $CC %s -c \"$P/%s\" && "
+                "CC='%s -g -O%d %s %s -w' P=\"$TESTS/programs/statics\"; $CC %s -c \"$P/%s\" && "
                 "$CC -x c -c \"$P/rest.c\" && %s",
-                build->compiler, build->level, build->form->flags, is_c ? "" : "-std=c++17",
-                build->source, build->form->link);
+                build->compiler, build->level, build->form->flags,
+                is_clang ? "-U_FORTIFY_SOURCE" : "", is_c ? "" : "-std=c++17", build->source,
+                build->form->link);
     g_autoptr(json_t) report = audit(scratch);
     check_comments(report, build->source);
     (is_c ? check_c : check_cpp)(report);

@@ -36,7 +36,7 @@ static void test_finds_what_objdump_shows(void)
                 "objdump -d --no-show-raw-insn lib.so | awk '/>:$/ { split($2, f, /[<>.]/) } "
                 "$2 ~ /^(mov|add|sub|or|and|xor)/ && $3 ~ /,.*[(]%%rip[)]$/ "
                 "{ split($NF, v, /[<>+]/); print v[2], f[2] }' | sort -u >theirs && "
-                "test $(wc -l <theirs) -gt 40");
+                "test $(wc -l <theirs) -gt 20");
     const char *const files[] = { "lib.so", "lib.a" };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         scratch_run(

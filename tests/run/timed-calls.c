@@ -131,7 +131,11 @@ static void test_libunwind_prevents_timing(void)
         return;
     g_autoptr(Outcome) ran = scratch_try(scratch, "\"$TARE\" run --time '*' ./throws");
     g_assert_cmpint(ran->status, ==, 0);
-    g_assert_nonnull(strstr(ran->err, "LD_PRELOAD=libgcc_s.so.1"));
+    /* Some builds of libunwind leave exceptions to libgcc. */
+    g_autoptr(Outcome) throws = scratch_try(
+        scratch,
+        "nm -D \"$(gcc -print-file-name=libunwind.so.8)\" | grep 'T _Unwind_RaiseException'");
+    g_assert_cmpint(strstr(ran->err, "LD_PRELOAD=libgcc_s.so.1") != NULL, ==, throws->status == 0);
 
     g_autoptr(json_t) report =
         report_run(scratch, "--time '*' env LD_PRELOAD=libgcc_s.so.1 ./throws");
