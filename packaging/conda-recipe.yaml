@@ -18,7 +18,8 @@ build:
       $CC $CFLAGS -w -c -Ilibiberty/include -DHAVE_{STDLIB,STRING,LIMITS,ALLOCA}_H
       libiberty/libiberty/{{cp,d,rust}-demangle,cplus-dem,safe-ctype,xexit,xmalloc,xstrdup}.c
     - $AR rcs libiberty.a ./*.o
-    - export CFLAGS="$CFLAGS -isystem $PREFIX/$HOST/sysroot/usr/include"
+    # The kernel's headers also define the flags of mremap and madvise that glibc 2.28 lacks.
+    - export CFLAGS="$CFLAGS -isystem $PREFIX/$HOST/sysroot/usr/include -include linux/mman.h"
     # The runtime and the GPU tracer are guests in the profiled program, and must not lead its loader
     # to this environment's libraries. So they get neither conda's linker flags nor an RPATH.
     - >-

@@ -10,7 +10,6 @@
 #include "channel/preload.h"
 #include "channel/raw.h"
 
-#include <linux/mman.h> /* For the flags of mremap that an old glibc does not define. */
 #include <stddef.h>
 #include <time.h>
 
