@@ -41,6 +41,13 @@
 #ifndef TARE_H
 #define TARE_H
 
+/* MSVC reports old versions of both languages unless it is told otherwise. C99 passes, because gcc
+ * and clang allow there all that this header uses of C11. */
+#if !defined _MSC_VER && !(defined __cplusplus && __cplusplus >= 201103L) &&                       \
+    !(defined __STDC_VERSION__ && __STDC_VERSION__ >= 199901L)
+#error "tare.h needs C11 or C++11 or later; compile with -std=c11 or -std=c++11"
+#else
+
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
@@ -503,4 +510,5 @@ TARE_TAKES_(long double x, TARE_DOUBLE_, tare_bits_of_(static_cast<double>(x)))
     } while (0)
 
 #endif /* TARE_ENABLED */
+#endif /* The language is new enough. */
 #endif /* TARE_H */

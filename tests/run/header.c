@@ -92,6 +92,17 @@ static void test_timers(const void *command)
     g_assert_cmpfloat(program_figure(scratch, "cpu"), <, all - 0.16);
 }
 
+static void test_old_languages(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(
+        scratch,
+        "echo '#include <tare.h>' >a.c; for compiler in 'gcc -std=c89' 'clang -std=gnu89' "
+        "'g++ -xc++ -std=c++98' 'gcc -std=c99'; do $compiler " CURRENT " -c a.c 2>&1 | "
+        "grep 'error:' | sed 's/.*tare.h needs C11.*/too old/' | xargs; done",
+        "too old\ntoo old\ntoo old\n\n");
+}
+
 static void test_compiles_for_windows(void)
 {
     if (skipped_without("x86_64-w64-mingw32-g++"))
@@ -183,5 +194,6 @@ int main(int argc, char **argv)
     g_test_add_func("/header/constants", test_constants_need_no_address);
     g_test_add_func("/header/windows", test_compiles_for_windows);
     g_test_add_func("/header/readelf", test_readelf_agrees);
+    g_test_add_func("/header/old-languages", test_old_languages);
     return g_test_run();
 }
