@@ -1,7 +1,6 @@
 /* Waits once in each way, for a tenth of a second, in a function that is named after the way. The
  * argument chooses the group: "libc", "futex" or "io_uring". It exits with 77 if the kernel refuses
  * that group's system calls. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/io_uring.h>
@@ -16,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define STEP __attribute__((noipa)) static void
+#define STEP __attribute__((noinline, weak)) void
 /* Keeps the call before it from becoming a jump, so that the step stays on the stack. */
 #define KEEP_FRAME() __asm__ volatile("")
 

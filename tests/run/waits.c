@@ -87,7 +87,7 @@ static void test_end_of_long_idle(void)
 static void test_libc_waits(const void *preparation)
 {
     g_autoptr(Scratch) scratch =
-        program_build("wait-calls.c", "gcc -O2 -g -pthread -Wl,-rpath,'$ORIGIN'");
+        program_build("wait-calls.c", "gcc -O2 -g -pthread -D_GNU_SOURCE -Wl,-rpath,'$ORIGIN'");
     scratch_run(scratch, "%s && \"$TARE\" run -q -o p.tare ./wait-calls libc",
                 (const char *)preparation);
     assert_prints(scratch, WAIT_CALLS,
@@ -117,14 +117,14 @@ static bool skipped_if_refused(const struct scratch *scratch, const char *group)
 
 static void test_futex_waitv(void)
 {
-    g_autoptr(Scratch) scratch = program_build("wait-calls.c", "gcc -O2 -g -pthread");
+    g_autoptr(Scratch) scratch = program_build("wait-calls.c", "gcc -O2 -g -pthread -D_GNU_SOURCE");
     if (!skipped_if_refused(scratch, "futex"))
         assert_prints(scratch, WAIT_CALLS, "several_futexes lock futex_waitv null null\n");
 }
 
 static void test_io_uring(void)
 {
-    g_autoptr(Scratch) scratch = program_build("wait-calls.c", "gcc -O2 -g -pthread");
+    g_autoptr(Scratch) scratch = program_build("wait-calls.c", "gcc -O2 -g -pthread -D_GNU_SOURCE");
     if (skipped_if_refused(scratch, "io_uring"))
         return;
     assert_prints(scratch, WAIT_CALLS,
