@@ -50,6 +50,7 @@ struct piece {
     uint32_t slot;       /* For a stub, the GOT slot that it jumps through. */
     enum piece_role role;
     bool is_irregular;       /* Its bytes do not decode as one sequence of instructions. */
+    bool is_restartable;     /* A restartable sequence (rseq) begins at its first byte. */
     bool is_read;            /* The program may copy, compare or rewrite its bytes. */
     bool jumps_indirectly;   /* It jumps through a register or a table. */
     bool loops_indirectly;   /* A jump table may lead back to its first byte. */

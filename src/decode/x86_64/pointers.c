@@ -21,6 +21,19 @@ static uint64_t word_in(const uint8_t *bytes)
     return word;
 }
 
+/* Whether `value`, stored at `addr`, is the abort address in a struct rseq_cs. That struct is
+ * aligned to 32 bytes, and the kernel requires glibc's signature before the abort handler. */
+static bool is_abort_address(struct binary *binary, uint64_t addr, uint64_t value)
+{
+    enum { RSEQ_CS_BYTES = 32, ABORT_OFFSET = 24 };
+    static const uint8_t signature[] = { 0x53, 0x30, 0x05, 0x53 };
+    size_t size_bytes = 0;
+    const uint8_t *before = addr % RSEQ_CS_BYTES == ABORT_OFFSET
+                                ? binary_bytes_at(binary, value - sizeof signature, &size_bytes)
+                                : NULL;
+    return size_bytes >= sizeof signature && memcmp(before, signature, sizeof signature) == 0;
+}
+
 /* Records that the word at `addr` holds `value`. */
 static void note_pointer(struct finder *finder, uint64_t addr, uint64_t value)
 {
@@ -36,6 +49,13 @@ static void note_pointer(struct finder *finder, uint64_t addr, uint64_t value)
     struct piece *ended = piece ? NULL : flow_piece_at(finder->flow, value - 1);
     if (ended && addr == finder->last_addr + WORD_BYTES && finder->last_value == ended->addr)
         ended->is_read = true;
+    /* The start of a restartable sequence is stored two words before its abort address. */
+    if (addr == finder->last_addr + 2 * WORD_BYTES &&
+        is_abort_address(finder->flow->binary, addr, value)) {
+        struct piece *started = flow_piece_at(finder->flow, finder->last_value);
+        if (started && started->addr == finder->last_value)
+            started->is_restartable = true;
+    }
     finder->last_addr = addr;
     finder->last_value = value;
 }

@@ -59,6 +59,9 @@ static enum refusal find_refusal(const struct flow *flow, const struct piece *pi
         return REFUSAL_LIKELY_PART;
     if (piece->is_irregular)
         return REFUSAL_DATA;
+    /* The kernel protects a restartable sequence only at its own addresses, and not in a copy. */
+    if (piece->is_restartable)
+        return REFUSAL_PINNED;
     if (has_own_convention(piece->name) || needs_flags(flow, piece))
         return REFUSAL_CONVENTION;
     return piece->loops_indirectly && piece->jumps_indirectly ? REFUSAL_INDIRECT_LOOP
