@@ -36,6 +36,8 @@ layer(statics decode report PkgConfig::zip)
 layer(page report PkgConfig::zlib)
 include(${PROJECT_SOURCE_DIR}/cmake/web.cmake)
 layer(channel)
+set_source_files_properties(record/doctor_gpu.c PROPERTIES
+    COMPILE_DEFINITIONS CUPTI_PATH="${CUPTI_LIBRARY}")
 layer(record channel patch unwind profile)
 
 set(TARE_RUNTIME_NAME tare-before-libasan.so)

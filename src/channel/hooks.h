@@ -50,6 +50,7 @@
     WRAPPER(MMAP, LIBC_FILE, "mmap", SYS_mmap)                                                     \
     WRAPPER(MUNMAP, LIBC_FILE, "munmap", SYS_munmap)                                               \
     WRAPPER(MREMAP, LIBC_FILE, "mremap", SYS_mremap)                                               \
+    WRAPPER(MSEAL, LIBC_FILE, "mseal", SYS_mseal)                                                  \
     WRAPPER(MLOCKALL, LIBC_FILE, "mlockall", SYS_mlockall)                                         \
     MACHINE_HOOKS(WRAPPER)
 
@@ -82,6 +83,13 @@
     WAIT(JOIN, LIBC_FILE, "pthread_join", join)                                                    \
     WAIT(TIMEDJOIN_NP, LIBC_FILE, "pthread_timedjoin_np", join)                                    \
     WAIT(CLOCKJOIN_NP, LIBC_FILE, "pthread_clockjoin_np", join)
+
+/* These are hooked only where the sampling timer must be paused for them. */
+#define SLEEP_HOOKS(WAIT)                                                                          \
+    WAIT(CLOCK_NANOSLEEP, LIBC_FILE, "clock_nanosleep", paused_call)                               \
+    WAIT(MSGRCV, LIBC_FILE, "msgrcv", paused_call)                                                 \
+    WAIT(MSGSND, LIBC_FILE, "msgsnd", paused_call)                                                 \
+    WAIT(SEMTIMEDOP, LIBC_FILE, "semtimedop", paused_call)
 
 #define IO_HOOKS(WAIT)                                                                             \
     WAIT(READ, LIBC_FILE, "read", io_receive)                                                      \
@@ -167,7 +175,7 @@
 #define FORK_HOOKS(WAIT) WAIT(KMP_FORK, KMP_FILE, "__kmpc_fork_call", waits_on_KMP_FORK)
 #define OPENMP_HOOKS(WAIT) OPENMP_TEAM_HOOKS(WAIT) OPENMP_LOCK_HOOKS(WAIT) FORK_HOOKS(WAIT)
 
-#define WAIT_HOOKS(WAIT) SYNC_HOOKS(WAIT) IO_HOOKS(WAIT) OPENMP_HOOKS(WAIT)
+#define WAIT_HOOKS(WAIT) SYNC_HOOKS(WAIT) SLEEP_HOOKS(WAIT) IO_HOOKS(WAIT) OPENMP_HOOKS(WAIT)
 
 /* CALLED(name, module, symbol) is a function that the runtime calls, but does not hook. Those from
  * __errno_location on are called only before counting starts, or cannot be counted. DATA is no
@@ -227,6 +235,7 @@ static inline enum hook_class hook_class_of(enum hook hook)
     case HOOK_PTRACE:
     case HOOK_MPROTECT:
     case HOOK_PKEY_MPROTECT:
+    case HOOK_MSEAL:
         return HOOK_IS_KEPT;
     default:
         return hook >= FIRST_WAIT_HOOK ? HOOK_IS_DISPENSABLE : HOOK_IS_NEEDED;

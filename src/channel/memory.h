@@ -41,6 +41,8 @@ enum { SIGNAL_SETXID = 33 };
 /* How the runtime samples each thread. */
 struct sampling_settings {
     uint32_t signal;
+    /* A CPU timer may fire just after its thread has blocked (see runtime/waits/paused_call.h). */
+    uint32_t interrupts_waits;
     uint64_t period_ns; /* The CPU time between samples; 0 if they come from the perf ring. */
     uint64_t tick_ns;   /* The period of the kernel's tick. */
 };

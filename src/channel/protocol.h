@@ -143,7 +143,7 @@ struct patch_command {
 /* What the recorder tells a process when it joins the recording. */
 struct settings {
     uint32_t process;
-    int32_t recorder_pid;
+    int32_t recorder_pid; /* The tracer to declare to Yama, or 0 to leave that as it is. */
     struct sampling_settings sampling;
     uint32_t slot_limit, signal_stack_bytes;
     /* Each thread has a block that holds its counters, its table of arcs and its timing records. */

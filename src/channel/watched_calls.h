@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <sys/syscall.h>
 
+#ifndef SYS_mseal /* It came with Linux 6.10, and has this number on every architecture. */
+#define SYS_mseal 462
+#endif
+
 static inline bool system_call_is_watched(long number)
 {
     switch (number) {
@@ -22,6 +26,7 @@ static inline bool system_call_is_watched(long number)
     case SYS_mmap:
     case SYS_mprotect:
     case SYS_mremap:
+    case SYS_mseal:
     case SYS_munmap:
     case SYS_openat:
     case SYS_openat2:

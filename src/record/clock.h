@@ -1,6 +1,7 @@
 /* clock: reads the system's clocks, in nanoseconds. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -22,12 +23,25 @@ static inline int64_t clock_now_ns(void)
 /* Reads the processor's cycle counter. */
 uint64_t clock_cycles(void);
 
-/* Returns the length of the kernel's tick. A CPU timer cannot fire more often than that. */
+static inline int64_t clock_coarse_step_ns(void)
+{
+    struct timespec step = { 0 };
+    clock_getres(CLOCK_MONOTONIC_COARSE, &step);
+    return step.tv_sec * NS_PER_S + step.tv_nsec;
+}
+
+/* Returns whether the kernel only emulates Linux, as gVisor does. Its coarse clock then has no
+ * steps, while those of Linux are never as short as this. */
+static inline bool clock_is_emulated(void)
+{
+    return clock_coarse_step_ns() < NS_PER_MS / 10;
+}
+
+/* Returns the length of the kernel's tick. A CPU timer cannot fire more often than that. gVisor
+ * advances CPU clocks a hundred times a second. */
 static inline int64_t clock_tick_ns(void)
 {
-    struct timespec tick = { 0 };
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return tick.tv_nsec;
+    return clock_is_emulated() ? 10 * NS_PER_MS : clock_coarse_step_ns();
 }
 
 static inline double clock_seconds(int64_t ns)

@@ -5,14 +5,19 @@
 #include "record/clock.h"
 #include "record/collect/cpu/perf_ring.h"
 #include "record/collect/cpu/perf_timer.h"
+#include "record/counting_support.h"
+#include "record/doctor_gpu.h"
 #include "record/ipc/shared_memory.h"
 #include "record/launch/launch.h"
+#include "record/output.h"
+#include "record/snapshot_store.h"
 #include "record/target/procfs.h"
 #include "record/tick_timer_check.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -32,9 +37,12 @@ static char *check_runtime(GError **err)
 
 static char *check_schedstat(GError **err)
 {
-    return procfs_check_schedstat(err)
-               ? g_strdup("on CPU, runnable and blocked, from the kernel's accounts")
-               : NULL;
+    if (!procfs_check_mounted(err))
+        return NULL;
+    if (!procfs_has_schedstat())
+        return fail(err, "only CPU time is known, because this kernel has no /proc/PID/schedstat; "
+                         "that needs CONFIG_SCHED_INFO, which gVisor lacks");
+    return g_strdup("on CPU, runnable and blocked, from the kernel's accounts");
 }
 
 static char *check_timer(GError **err)
@@ -70,6 +78,8 @@ static long yama_scope(void)
 
 static char *check_blocked_stacks(GError **err)
 {
+    if (!procfs_has_schedstat())
+        return fail(err, "waits and the critical path are unknown without schedstat");
     pid_t child = fork();
     if (child < 0)
         return fail_errno(err, "cannot start a process");
@@ -105,7 +115,34 @@ static char *check_patching(GError **err)
     mprotect(page, page_bytes, PROT_READ | PROT_EXEC);
     if (!TARE_COUNTING)
         return fail(err, "counting, --arcs and --time need x86-64 for now; all else works");
+    if (counting_why_unsupported())
+        return fail(err, "%s", counting_why_unsupported());
     return g_strdup("exact, with no rebuild");
+}
+
+static char *check_shadow_stacks(GError **err)
+{
+    const char *tunables = g_getenv("GLIBC_TUNABLES");
+    if (tunables && (strstr(tunables, "x86_shstk=on") || strstr(tunables, "aarch64_gcs=")))
+        return fail(err,
+                    "GLIBC_TUNABLES asks for a shadow stack. tare changes no code in a process "
+                    "that has one, so it counts nothing there; --rate 1000 still samples it");
+    return g_strdup("no shadow stack is forced on programs");
+}
+
+static char *check_saving(GError **err)
+{
+    g_autoptr(Output) output = output_new(NULL, "PROGRAM", err);
+    return output ? g_strdup("this folder can hold a profile") : NULL;
+}
+
+static char *check_snapshots(GError **err)
+{
+    g_autofree char *store = snapshot_store_choose();
+    if (!store)
+        return fail(err, "no private folder can be written outside this one, so a killed tare "
+                         "leaves nothing; set XDG_CACHE_HOME");
+    return g_strdup_printf("a killed tare leaves its profile under %s", store);
 }
 
 static char *check_libc_names(GError **err)
@@ -135,7 +172,9 @@ GArray *doctor_run(void)
         { "Runtime", check_runtime },      { "Thread time", check_schedstat },
         { "CPU samples", check_timer },    { "Waiting", check_blocked_stacks },
         { "Call counts", check_patching }, { "Perf ring", check_perf },
-        { "Names", check_libc_names },
+        { "Names", check_libc_names },     { "Protection", check_shadow_stacks },
+        { "CUDA", doctor_check_cuda },     { "OpenCL", doctor_check_opencl },
+        { "Saving", check_saving },        { "Snapshots", check_snapshots },
     };
     GArray *findings = g_array_new(false, false, sizeof(struct finding));
     g_array_set_clear_func(findings, clear_finding);

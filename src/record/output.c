@@ -54,7 +54,7 @@ static off_t smallest_profile_bytes(void)
 }
 
 /* Returns a file without a name in the folder of path, or -1 with errno set. O_TMPFILE leaves even
- * the folder's time of modification as it is, but NFS and some others do not have it. */
+ * the folder's time of modification as it is, but NFS, gVisor and others do not have it. */
 static int open_trial(const char *path)
 {
     g_autofree char *longest_name = g_strconcat(path, "." CONCURRENT_TAG "XXXXXX.XXXXXX", NULL);
@@ -62,7 +62,7 @@ static int open_trial(const char *path)
         return -1;
     g_autofree char *folder = g_path_get_dirname(path);
     int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    if (fd >= 0 || errno != EOPNOTSUPP)
+    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
         return fd;
     g_autofree char *trial = create_unique(path, NULL, &fd);
     if (trial)

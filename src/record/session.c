@@ -18,6 +18,7 @@ static void choose_sampling(struct session *session)
         .signal = options->signal ? (uint32_t)options->signal : SIGNAL_SETXID,
         .period_ns = collector_is_skipped(COLLECTOR_ID_samples) ? 0 : (uint64_t)period_ns,
         .tick_ns = (uint64_t)tick_ns,
+        .interrupts_waits = clock_is_emulated(),
     };
 }
 
@@ -38,7 +39,7 @@ struct session *session_new(const struct record_options *options, GError **err)
     struct settings settings = { .recorder_pid = getpid(),
                                  .may_detour = options->probes != NULL,
                                  .traces_gpu = !options->ignores_gpu };
-    if (!procfs_check_schedstat(err) || !shared_memory_choose_size(&settings, options, err))
+    if (!procfs_check_mounted(err) || !shared_memory_choose_size(&settings, options, err))
         return NULL;
     enum timing_clock clock = timing_choose_clock(!options->avoids_cycle_counter);
     settings.timing_clock = settings.timings_offset ? clock : TIMING_OFF;

@@ -61,13 +61,18 @@ bool snapshot_store_would_be_seen(const char *path)
 }
 
 /* Under sudo, HOME may be that of a user who could not remove what root puts there. */
-static bool claim_store(const char *store)
+static bool may_create_in_parent(const char *store)
 {
     g_autofree char *parent = existing_ancestor(store);
     struct stat status;
     return parent && stat(parent, &status) == 0 &&
-           (status.st_uid == geteuid() || status.st_mode & S_ISVTX) &&
-           g_mkdir_with_parents(store, S_IRWXU) == 0 && is_private_folder(store);
+           (status.st_uid == geteuid() || status.st_mode & S_ISVTX);
+}
+
+static bool claim_store(const char *store)
+{
+    return may_create_in_parent(store) && g_mkdir_with_parents(store, S_IRWXU) == 0 &&
+           is_private_folder(store);
 }
 
 static char *digest_of(const char *text)
@@ -177,6 +182,19 @@ static void remove_oldest(const char *store)
             (++abandoned > MAX_ABANDONED || age_s(entry) > MAX_AGE_S))
             remove_files(entry->path, "");
     }
+}
+
+char *snapshot_store_choose(void)
+{
+    g_auto(GStrv) stores = list_stores();
+    for (char **store = stores; *store; store++) {
+        g_autofree char *entry = g_build_filename(*store, "entry", NULL);
+        g_autofree char *nearest = existing_ancestor(entry);
+        if (!snapshot_store_would_be_seen(entry) && may_create_in_parent(*store) &&
+            access(nearest, W_OK) == 0 && (access(*store, F_OK) != 0 || is_private_folder(*store)))
+            return g_strdup(*store);
+    }
+    return NULL;
 }
 
 bool snapshot_store_save(const char *path, const struct profile *profile)

@@ -12,6 +12,10 @@
 /* Whether a file at path would be in the working folder or below it. */
 bool snapshot_store_would_be_seen(const char *path);
 
+/* Returns the store that a snapshot would go to, which need not exist yet, or NULL if there is
+ * none. It changes nothing. The caller frees the result. */
+char *snapshot_store_choose(void);
+
 /* Saves the profile in a store, as this process's snapshot for path, and removes the oldest of
  * those that killed tares have left. Fails if there is no store that can be written. */
 bool snapshot_store_save(const char *path, const struct profile *profile);

@@ -1,6 +1,7 @@
 #include "record/tick_timer_check.h"
 
 #include "base/fail.h"
+#include "record/clock.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -46,7 +47,8 @@ bool tick_timer_check(GError **err)
     sigaddset(&only_ours, SIGPROF);
     sigaction(SIGPROF, &(struct sigaction){ .sa_handler = ignore_signal }, &old_action);
     pthread_sigmask(SIG_UNBLOCK, &only_ours, &old_mask);
-    bool is_harmless = survives_long_read(timer);
+    /* Under gVisor the runtime pauses the timer for such calls; see runtime/waits/paused_call.h. */
+    bool is_harmless = clock_is_emulated() || survives_long_read(timer);
     timer_delete(timer);
     signal(SIGPROF, SIG_IGN); /* This discards a signal that is still pending. */
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);

@@ -31,6 +31,8 @@ bool arch_follows_unblocking(const ucontext_t *context);
 /* If the signal has made the request's system call fail with EINTR, has the thread make it again.
  */
 void arch_restart_system_call(ucontext_t *context, const struct tracer_request *request);
+/* Returns whether the processor checks the calling thread's returns against a shadow stack. */
+bool arch_has_shadow_stack(void);
 /* Makes the calling thread count its calls in this block of counters. */
 void arch_use_counters(void *counters);
 /* Drops what every thread has cached about return addresses for --arcs. Call it when an address may

@@ -62,7 +62,8 @@ static bool join(int socket, const struct settings *settings)
     runtime.pid = (int32_t)raw(SYS_getpid);
     /* Under Yama, only an ancestor may read a blocked thread's stack, and tare is no longer an
      * ancestor of a daemon. */
-    raw(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
+    if (settings->recorder_pid)
+        raw(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
     return slots_attach(socket) && timing_start() && threads_adopt_first();
 }
 

@@ -1,5 +1,6 @@
 /* The runtime's entry points: its constructor, and the table of handlers for the hooked
  * functions. */
+#include "channel/watched_calls.h"
 #include "runtime/arguments.h"
 #include "runtime/gpu_loader.h"
 #include "runtime/hooks.h"
@@ -14,6 +15,7 @@
 #include "runtime/syscalls.h"
 #include "runtime/threads.h"
 #include "runtime/waits/openmp_hooks.h"
+#include "runtime/waits/paused_call.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -53,6 +55,8 @@ static long to_libc(long result)
 
 static long on_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (paused_call_is_needed() && !system_call_is_watched((int)number))
+        return paused_call(number, a, b, c, d, e, f, ORIGINAL(HOOK_SYSCALL, syscall));
     if (number == SYS_futex)
         return waits_on_futex(a, b, c, d, e, f);
     struct interception call = syscalls_intercept(number, a, b, c, d, e, f);

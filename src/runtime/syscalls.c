@@ -133,6 +133,9 @@ static void prepare_for(const struct call *call)
     case SYS_pkey_mprotect:
         code_guard_before_protect((uint64_t)call->a, (size_t)call->b, (int)call->c);
         break;
+    case SYS_mseal:
+        code_guard_before_seal((uint64_t)call->a, (size_t)call->b);
+        break;
     case SYS_madvise:
         code_guard_before_advice((uint64_t)call->a, (size_t)call->b, (int)call->c);
         break;

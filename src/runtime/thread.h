@@ -51,6 +51,7 @@ struct thread_state {
     stack_t program_stack; /* The alternate stack that the program has set (see altstack.h). */
 
     _Atomic int timer; /* The tick timer's id plus one, or 0 if the thread is not being sampled. */
+    volatile bool is_paused;     /* The timer is stopped for a call; see waits/paused_call.h. */
     uint64_t user_ns, system_ns; /* The kernel's tick-based CPU clocks, as read at the last tick. */
     uint64_t perf_clock_ns;      /* The thread's CPU clock, when its perf timer last fired. */
     uint64_t samples_taken;

@@ -244,6 +244,7 @@ static void test_other_loaders(void)
                          "gcc -xc - -o idle -Wl,--no-as-needed -lOpenCL");
     json_decref(report_run(scratch, "./idle"));
     assert_prints(scratch, NOTES, "");
+    scratch_run(scratch, "\"$TARE\" doctor | grep '^OpenCL  *yes'");
 }
 
 static void test_rasteriser(void)

@@ -1,6 +1,7 @@
 #include "record/collect/raw_profile.h"
 
 #include "profile/schema.h"
+#include "record/target/procfs.h"
 
 enum { MAX_NOTES_PER_TOPIC = 3 };
 
@@ -12,6 +13,11 @@ void raw_profile_init(struct raw_profile *raw)
         .unseen_exits = g_array_new(false, false, sizeof(struct unseen_exit)),
     };
     profile_measure(raw->rows, MEASURE_CPU);
+    if (!procfs_has_schedstat()) {
+        /* The other parts of wall time are unknown, so this one has to stand alone. */
+        PROFILE_ROW(raw->rows->measures, measure, RAW_MEASURE_CPU)->part_of = NULL;
+        return;
+    }
     profile_measure(raw->rows, MEASURE_RUNNABLE);
     profile_measure(raw->rows, MEASURE_BLOCKED);
 }

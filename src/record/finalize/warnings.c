@@ -98,6 +98,10 @@ static void note_idle_globs(const struct session *session, struct raw_profile *r
 
 void warnings_note(struct session *session, const struct run *run, struct raw_profile *raw)
 {
+    if (!procfs_has_schedstat())
+        raw_profile_note(raw, "no-schedstat",
+                         "This kernel has no schedstat, so waits, time queued for a core and the "
+                         "critical path are unknown, and CPU time is in steps of 10 ms.");
     note_clocks(raw);
     note_missing_driver(session, raw);
     note_missing_layer(session, raw);

@@ -183,6 +183,8 @@ static const char *finish_patch(struct connection *connection, const struct sent
         return NULL;
     }
     install_release(connection, &sent->area);
+    if (error == -EOPNOTSUPP)
+        return "the process has a shadow stack, which would reject tare's patches";
     if (error == -ESTALE)
         return "its code in memory differs from its file";
     return error == -EACCES || error == -EPERM ? "this system forbids changing code in memory"
@@ -261,6 +263,10 @@ static bool plan_hooks(const struct session *session, struct module_file *module
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
     if (!module_match_hooks(module, lacks_wait_hooks(session, module, regions), addrs))
         return false;
+#define LEAVE_OUT(name, ...) addrs[HOOK_##name] = 0;
+    if (!session->settings.sampling.interrupts_waits) {
+        SLEEP_HOOKS(LEAVE_OUT)
+    }
     /* A bypass would miss the probes that glibc may have in these functions. */
     module->hooks =
         hook_plan(module->binary, addrs, session->options->probes ? NULL : bypasses, HOOK_COUNT);

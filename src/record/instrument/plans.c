@@ -6,6 +6,7 @@
 #include "binary/cache/cache_file.h"
 #include "binary/demangle.h"
 #include "record/clock.h"
+#include "record/counting_support.h"
 #include "record/instrument/module_match.h"
 
 #include <poll.h>
@@ -30,8 +31,8 @@ const char *plans_why_not_wanted(const struct session *session, const struct mod
 {
     if (!session->options->counts)
         return "--no-counts was given";
-    if (!TARE_COUNTING)
-        return "counting needs x86-64";
+    if (counting_why_unsupported())
+        return counting_why_unsupported();
     if (module == session->module_table.vdso)
         return "it is part of the kernel";
     bool is_named_program = module->file.st_dev == session->program.st_dev &&

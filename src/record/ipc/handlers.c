@@ -184,6 +184,18 @@ static void update_modules(struct connection *connection)
     address_space_forget_unlisted_mappings(&connection->process->space);
 }
 
+/* Yama keeps one declared tracer for each process, also across an exec. So a new program must not
+ * replace one that the program before it has chosen. And in another pid
+ * namespace, our pid would name some other process. */
+static bool may_declare_tracer(const struct session *session, const struct traced_process *process)
+{
+    const struct traced_process *parent =
+        process->row.parent == PROFILE_NONE ? NULL : session->processes->pdata[process->row.parent];
+    bool follows_exec =
+        parent && parent->space.pid == process->space.pid && !parent->is_vfork_child;
+    return !follows_exec && process->space.pid == process->space.own_pid;
+}
+
 /* This never releases the lock. */
 static void join(struct connection *connection, const char *name)
 {
@@ -202,6 +214,8 @@ static void join(struct connection *connection, const char *name)
     process->shared->page->has_withdrawn_all = connection->hello.withdrawal != WITHDRAWAL_NONE;
     struct rpc_command command = { .kind = COMMAND_JOIN, .join = session->settings };
     command.join.process = process->id;
+    if (!may_declare_tracer(session, process))
+        command.join.recorder_pid = 0;
     connection_send_command(connection, command);
     connection_send_fd(connection, session->page_fd);
     connection_send_fd(connection, process->shared->fd);

@@ -94,7 +94,8 @@ static void serve(struct server *server, int socket)
     if (!is_ours)
         return;
     connection_send(&connection, server->ticket.countersign, sizeof server->ticket.countersign);
-    handle_hello(&connection, peer.pid);
+    /* gVisor gives our own pid in place of the caller's. */
+    handle_hello(&connection, peer.pid == getpid() ? connection.hello.pid : peer.pid);
     connection_flush(&connection);
     prepare_memory(server->session);
 }
@@ -124,7 +125,8 @@ static void *accept_calls(void *context)
             continue;
         }
         g_mutex_lock(&server->session->lock);
-        if (!server->is_stopping) {
+        bool is_stopping = server->is_stopping;
+        if (!is_stopping) {
             g_hash_table_add(server->open_sockets, GINT_TO_POINTER(fd));
             keep_one_thread_idle(server);
             serve(server, fd);
@@ -132,6 +134,8 @@ static void *accept_calls(void *context)
         }
         g_mutex_unlock(&server->session->lock);
         close(fd);
+        if (is_stopping)
+            return NULL;
     }
 }
 
@@ -147,6 +151,20 @@ static void hang_up(void *socket, G_GNUC_UNUSED void *same, G_GNUC_UNUSED void *
     shutdown(GPOINTER_TO_INT(socket), SHUT_RDWR);
 }
 
+/* gVisor cannot shut down a listening socket, so there each thread is woken by a call. */
+static void call_each_thread(const struct server *server)
+{
+    struct sockaddr_un address;
+    socklen_t address_bytes = ticket_address(&server->ticket, &address);
+    for (int i = 0; i < server->thread_count; i++) {
+        int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        if (fd < 0)
+            continue;
+        G_GNUC_UNUSED int result = connect(fd, (struct sockaddr *)&address, address_bytes);
+        close(fd);
+    }
+}
+
 void server_free(struct server *server)
 {
     if (!server)
@@ -156,6 +174,8 @@ void server_free(struct server *server)
     server->is_stopping = true;
     g_hash_table_foreach(server->open_sockets, hang_up, NULL);
     g_mutex_unlock(&server->session->lock);
+    if (clock_is_emulated())
+        call_each_thread(server);
     for (int i = 0; i < server->thread_count; i++)
         g_thread_join(server->threads[i]);
     close(server->socket);

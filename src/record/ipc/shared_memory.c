@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "channel/arcs.h"
+#include "record/counting_support.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -38,7 +39,7 @@ bool shared_memory_choose_size(struct settings *settings, const struct record_op
     bool is_scarce = address_space.rlim_cur != RLIM_INFINITY ||
                      file_size.rlim_cur < slot_offset(MAX_SLOTS + 1, COUNTERS_BYTES);
     settings->signal_stack_bytes = is_scarce ? SCARCE_SIGNAL_STACK_BYTES : SIGNAL_STACK_BYTES;
-    if (options->counts && TARE_COUNTING) {
+    if (options->counts && !counting_why_unsupported()) {
         append_to_block(settings, is_scarce ? SCARCE_COUNTERS_BYTES : COUNTERS_BYTES);
         if (options->arcs)
             settings->arcs_offset = append_to_block(
@@ -144,10 +145,24 @@ void shared_memory_unmap_events(struct event_ring *ring)
     munmap(ring, sizeof *ring);
 }
 
+/* gVisor cannot punch holes. Only pages that are in use are written, since writing allocates. */
+static bool write_zeros(int fd, off_t start, off_t size)
+{
+    static char zeros[MEMORY_PAGE_BYTES]; /* As a constant, it would take room in the file. */
+    g_autofree char *page = g_malloc(sizeof zeros);
+    for (off_t at = start; at < start + size; at += sizeof zeros)
+        if (pread(fd, page, sizeof zeros, at) != sizeof zeros ||
+            (memcmp(page, zeros, sizeof zeros) != 0 &&
+             pwrite(fd, zeros, sizeof zeros, at) != sizeof zeros))
+            return false;
+    return true;
+}
+
 void shared_memory_free_slot(const struct shared_memory *shared, uint32_t slot)
 {
     off_t start = offset_of(shared, slot), size = offset_of(shared, slot + 1) - start;
-    if (fallocate(shared->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, size) == 0)
+    if (fallocate(shared->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, size) == 0 ||
+        write_zeros(shared->fd, start, size))
         shared->page->slot_states[slot] = SLOT_FREE;
 }
 

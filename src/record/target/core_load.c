@@ -27,5 +27,7 @@ struct core_load core_load_read(void)
             ticks += field == IDLE || field == IO_WAIT ? 0 : value;
         }
     }
-    return (struct core_load){ CPU_COUNT(&allowed), ticks / (double)sysconf(_SC_CLK_TCK) };
+    /* gVisor gives 0 for every time. */
+    return (struct core_load){ CPU_COUNT(&allowed),
+                               ticks > 0 ? ticks / (double)sysconf(_SC_CLK_TCK) : NAN };
 }

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/secrets.h"
+#include "record/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,7 +102,7 @@ void task_close(struct task *task)
     *task = task_of(task->pid, task->tid);
 }
 
-bool task_read_schedstat(struct task *task, struct schedstat *schedstat)
+static bool read_schedstat(struct task *task, struct schedstat *schedstat)
 {
     char line[LINE_BYTES], *next = line;
     if (!read_line(task, "schedstat", &task->schedstat_fd, line))
@@ -139,6 +140,29 @@ static int64_t stat_field(const char *fields, int field)
     for (int i = STATE_FIELD; i < field && fields; i++)
         fields = *fields ? strchr(fields + 1, ' ') : NULL;
     return fields ? strtoll(fields, NULL, 10) : 0;
+}
+
+/* /proc/PID/stat has the time of all threads, so a main thread also needs the long path here. */
+static bool read_ticks(struct task *task, struct schedstat *schedstat)
+{
+    enum { USER_TICKS_FIELD = 14, SYSTEM_TICKS_FIELD = 15 };
+    char line[LINE_BYTES], file[PATH_BYTES];
+    g_snprintf(file, sizeof file, "task/%d/stat", task->tid);
+    const struct task process = { .pid = task->pid, .tid = task->pid };
+    const char *name_end =
+        read_line(&process, file, &(int){ NOT_KEPT }, line) ? strrchr(line, ')') : NULL;
+    if (!name_end || !name_end[1])
+        return false;
+    int64_t ticks =
+        stat_field(name_end + 2, USER_TICKS_FIELD) + stat_field(name_end + 2, SYSTEM_TICKS_FIELD);
+    *schedstat = (struct schedstat){ .cpu_ns = ticks * (NS_PER_S / sysconf(_SC_CLK_TCK)),
+                                     .dispatches = ++task->readings };
+    return true;
+}
+
+bool task_read_schedstat(struct task *task, struct schedstat *schedstat)
+{
+    return procfs_has_schedstat() ? read_schedstat(task, schedstat) : read_ticks(task, schedstat);
 }
 
 bool task_is_kernel_worker(const struct task *task)
@@ -215,15 +239,26 @@ GArray *task_children(const struct task *task)
     return children;
 }
 
-bool procfs_check_schedstat(GError **err)
+bool procfs_check_mounted(GError **err)
+{
+    return procfs_state(getpid()) ||
+           fail(err, "/proc does not show this process, and tare takes each thread's time from "
+                     "there; mount /proc");
+}
+
+static void *try_schedstat(G_GNUC_UNUSED void *nothing)
 {
     struct task self = task_of(getpid(), getpid());
     struct schedstat schedstat = { 0 };
-    task_read_schedstat(&self, &schedstat);
+    read_schedstat(&self, &schedstat);
     task_close(&self);
-    return schedstat.dispatches > 0 ||
-           fail(err, "this system has no /proc/PID/schedstat, from which tare takes each thread's "
-                     "time; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
+    return GINT_TO_POINTER(schedstat.dispatches > 0);
+}
+
+bool procfs_has_schedstat(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, try_schedstat, NULL);
 }
 
 GArray *procfs_threads(pid_t pid)

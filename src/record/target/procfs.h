@@ -26,10 +26,13 @@ enum task_state { TASK_RUNNING, TASK_BLOCKED, TASK_GONE };
 struct task {
     pid_t pid, tid;
     int schedstat_fd, syscall_fd;
+    int64_t readings; /* Stands in for the number of dispatches, where that is unknown. */
 };
 
 struct task task_of(pid_t pid, pid_t tid);
 void task_close(struct task *task);
+/* Unless procfs_has_schedstat(), the CPU time is in whole ticks, the runnable time is 0, and every
+ * reading counts as a dispatch, since the thread may have run. */
 bool task_read_schedstat(struct task *task, struct schedstat *schedstat);
 /* Returns the thread's state. *syscall is meaningful only if that is TASK_BLOCKED. */
 enum task_state task_read_syscall(struct task *task, struct syscall_state *syscall);
@@ -55,8 +58,11 @@ size_t task_read_memory(const struct task *task, uint64_t addr, void *bytes, siz
 /* Raises tare's own limit on descriptors. Call it after forking the program, which would inherit
  * it. */
 void procfs_allow_many_descriptors(void);
-/* Returns false, with *err set, if this kernel has no schedstat for threads. */
-bool procfs_check_schedstat(GError **err);
+/* Returns false, with *err set, if /proc does not show tare's own process. */
+bool procfs_check_mounted(GError **err);
+/* Whether the kernel accounts for each thread's time in the run queue. Without that, only CPU time
+ * is known, and not how long or where a thread has waited. */
+bool procfs_has_schedstat(void);
 /* Returns the tids, as an array of pid_t. */
 GArray *procfs_threads(pid_t pid);
 int procfs_thread_count(pid_t pid);

@@ -4,6 +4,7 @@
 #include "record/ipc/shared_memory.h"
 #include "record/target/peak_memory.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -79,7 +80,8 @@ static void look_for_wait(struct traced_thread *thread)
     struct syscall_state syscall;
     enum task_state state = task_read_syscall(&thread->task, &syscall);
     thread->is_gone = state == TASK_GONE;
-    thread->is_blocked = state == TASK_BLOCKED;
+    /* Without schedstat, nothing tells one long wait from many short ones. */
+    thread->is_blocked = state == TASK_BLOCKED && procfs_has_schedstat();
     thread->awaits_vfork = thread->is_blocked && starts_process(syscall.call);
     if (thread->is_blocked)
         COLLECTORS_CALL(on_blocked, thread, &syscall);
@@ -258,8 +260,8 @@ void thread_flush(struct traced_thread *thread, struct thread row, struct raw_pr
     row.start_s = clock_seconds(MAX(thread->start_ns - thread->recording->start_ns, 0));
     row.wall_s = clock_seconds(totals.wall_ns + thread->exit.cpu_ns);
     row.cpu_s = clock_seconds(totals.cpu_ns + thread->exit.cpu_ns);
-    row.runnable_s = clock_seconds(totals.runnable_ns);
-    row.blocked_s = clock_seconds(totals.blocked_ns);
+    row.runnable_s = procfs_has_schedstat() ? clock_seconds(totals.runnable_ns) : NAN;
+    row.blocked_s = procfs_has_schedstat() ? clock_seconds(totals.blocked_ns) : NAN;
     COLLECTORS_CALL(drain, thread);
     COLLECTORS_CALL(flush, thread, &row, raw);
     g_array_append_val(raw->rows->threads, row);

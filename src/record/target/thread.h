@@ -2,7 +2,8 @@
  *
  * The kernel's schedstat gives the thread's totals: time on a CPU, time waiting for one, and the
  * rest, in which it was blocked. This file reads those at each poll and tells the collectors (see
- * collect/collector.h), which divide the totals among stacks. */
+ * collect/collector.h), which divide the totals among stacks. On a kernel without schedstat, only
+ * the first total is known. */
 #pragma once
 
 #include "record/collect/collector.h"

@@ -71,3 +71,12 @@ void arch_restart_system_call(ucontext_t *context, const struct tracer_request *
 {
     (void)context, (void)request;
 }
+
+/* A kernel without the Guarded Control Stack refuses the call. Headers before Linux 6.13 lack the
+ * constants. */
+bool arch_has_shadow_stack(void)
+{
+    enum { GET_SHADOW_STACK_STATUS = 74, SHADOW_STACK_IS_ON = 1 };
+    uint64_t features = SHADOW_STACK_IS_ON;
+    return raw(SYS_prctl, GET_SHADOW_STACK_STATUS, &features) == 0 && features & SHADOW_STACK_IS_ON;
+}

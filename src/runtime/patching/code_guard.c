@@ -153,6 +153,22 @@ void code_guard_before_advice(uint64_t addr, size_t size_bytes, int advice)
         guard(addr, size_bytes, CHANGE_DROP);
 }
 
+/* Sealed code can never be restored, and counters would then corrupt a program that goes on to use
+ * the GS base. Hooks do no such harm, so they stay. */
+void code_guard_before_seal(uint64_t addr, size_t size_bytes)
+{
+    if (!code_guard_covers(addr, size_bytes))
+        return;
+    struct address_span span = runtime_pages(addr, addr + size_bytes);
+    bool is_sandboxed = runtime.is_sandboxed;
+    uint64_t mask = lock();
+    struct patch *patch = NULL;
+    for (size_t next = 0; (patch = patches_next(&next, span));)
+        if (patch->command.kind == PATCH_COUNTERS && touches_code(patch, span))
+            withdrawal_of_counters(patch, WITHDRAWAL_SEALED);
+    unlock(mask, is_sandboxed);
+}
+
 void code_guard_before_move(uint64_t addr, size_t size_bytes)
 {
     guard(addr, size_bytes, CHANGE_DROP);

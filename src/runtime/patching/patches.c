@@ -2,6 +2,7 @@
 
 #include "channel/patch.h"
 #include "channel/wire.h"
+#include "runtime/arch.h"
 #include "runtime/patching/images.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
@@ -167,6 +168,10 @@ static int64_t install(struct patch *patch, size_t area_bytes)
     struct area *area = free_area();
     if (!area)
         return -ENOMEM;
+    /* A trampoline may imitate a call with a push and a jump, and a timed call or a signal handler
+     * may get another return address. A shadow stack would end the program for either. */
+    if (arch_has_shadow_stack())
+        return -EOPNOTSUPP;
     if (command->kind == PATCH_COUNTERS && runtime.withdrawal)
         return -ECANCELED;
     __builtin___clear_cache((char *)command->area, (char *)command->area + command->code_bytes);
@@ -214,6 +219,8 @@ static int64_t install_image(struct patch *patch, int code_fd, int area_fd,
     struct area *area = free_area();
     if (!area)
         return -ENOMEM;
+    if (arch_has_shadow_stack())
+        return -EOPNOTSUPP;
     int64_t error = runtime.withdrawal ? -ECANCELED : images_map(patch, code_fd, area_fd, words);
     if (!error)
         keep(area, patch);

@@ -26,6 +26,9 @@ enum { CHEAP_STACK_BYTES = 256 << 10 };
  * and the kernel's CPUCLOCK_PROF and CPUCLOCK_VIRT; libc has no names for them. */
 enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
 
+/* Shorter than any tick, so that the timer is always due. */
+static const struct itimerspec always = { .it_interval.tv_nsec = 20000, .it_value.tv_nsec = 20000 };
+
 bool sampler_request_stack_id(struct thread_state *thread, const ucontext_t *context,
                               uint64_t request_id)
 {
@@ -88,6 +91,9 @@ static void describe_tick(struct thread_state *thread, const ucontext_t *context
     bool in_kernel = system_ns > user_ns / 2;
     bool is_late = user_ns > tick_ns * 3 / 2 || (arch_follows_unblocking(context) &&
                                                  (!in_kernel || system_ns > tick_ns * 5 / 2));
+    /* gVisor's signal lags behind the tick, so the thread may have entered or left a call since. */
+    if (runtime.settings.sampling.interrupts_waits)
+        is_late |= thread->is_paused || in_kernel != arch_follows_system_call(context);
     struct rusage usage = { 0 };
     raw(SYS_getrusage, RUSAGE_THREAD, &usage);
 
@@ -161,9 +167,6 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 void sampler_start(struct thread_state *thread, bool is_new)
 {
-    /* Shorter than any tick, so that the timer is always due. */
-    static const struct itimerspec always = { .it_interval.tv_nsec = 20000,
-                                              .it_value.tv_nsec = 20000 };
     const struct sampling_settings *settings = &runtime.settings.sampling;
     /* The recorder's copy of the stack starts empty. A new salt makes every block count as
      * changed. */
@@ -190,6 +193,20 @@ void sampler_start(struct thread_state *thread, bool is_new)
      * I/O. */
     thread->slot.page->accepts_perf_timer = settings->signal == SIGNAL_SETXID;
     raw(SYS_timer_settime, timer, 0, &always);
+}
+
+void sampler_pause(struct thread_state *thread)
+{
+    thread->is_paused = true;
+    if (thread->timer)
+        raw(SYS_timer_settime, thread->timer - 1, 0, &(struct itimerspec){ 0 });
+}
+
+void sampler_resume(struct thread_state *thread)
+{
+    if (thread->timer)
+        raw(SYS_timer_settime, thread->timer - 1, 0, &always);
+    thread->is_paused = false;
 }
 
 void sampler_stop(struct thread_state *thread)

@@ -9,6 +9,9 @@
  * from the perf ring. If no timer can be made, it reports a warning. is_new says that the thread
  * has only just begun, so that its clocks need not be read. */
 void sampler_start(struct thread_state *thread, bool is_new);
+/* Stop the calling thread's tick timer for a while, and start it again. */
+void sampler_pause(struct thread_state *thread);
+void sampler_resume(struct thread_state *thread);
 /* Stops sampling a thread. A few more signals may come from the perf timer, and are ignored. */
 void sampler_stop(struct thread_state *thread);
 /* Stops sampling a thread, and waits until no more signals can come. */

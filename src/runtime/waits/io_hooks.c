@@ -7,6 +7,7 @@
  * ended the wait. So the thread only remembers when that was. When it then reads, writes or reaps a
  * child, it looks for a stamp from that time. */
 #include "runtime/waits/fd_keys.h"
+#include "runtime/waits/paused_call.h"
 #include "runtime/waits/wait_hooks.h"
 #include "runtime/waits/wakeups.h"
 
@@ -222,6 +223,8 @@ ROLE io_wait_for_id(ARGUMENTS)
 #define DEFINE(name, module, symbol, role)                                                         \
     long waits_on_##name(long a, long b, long c, long d, long e, long f)                           \
     {                                                                                              \
+        if (paused_call_is_needed())                                                               \
+            return paused_call(a, b, c, d, e, f, 0, wait_original(HOOK_##name));                   \
         return role(a, b, c, d, e, f, HOOK_##name);                                                \
     }
 IO_HOOKS(DEFINE)

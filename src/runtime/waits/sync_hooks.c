@@ -4,6 +4,7 @@
  * Locks and semaphores are mostly free, so these hooks first look at the object, and step aside if
  * the call is unlikely to wait. That look is only a hint. If it is wrong, the call still does what
  * it always does, and the recorder only has to guess who ended the wait. */
+#include "runtime/waits/paused_call.h"
 #include "runtime/waits/wait_hooks.h"
 #include "runtime/waits/wakeups.h"
 
@@ -140,6 +141,9 @@ static long notify(ARGUMENTS)
 
 static long wait_on_semaphore(ARGUMENTS)
 {
+    /* Of the functions in this file, only these can fail with EINTR. */
+    if (paused_call_is_needed())
+        return paused_call(a, b, c, d, 0, 0, 0, wait_original(hook));
     return first_word(a) ? CALL_ORIGINAL() : wait_for(a, b, c, d, hook, WAKEUP_SIGNAL);
 }
 

@@ -10,6 +10,7 @@ typedef long wait_function(long, long, long, long, long, long);
 
 #define DECLARE_WAIT_HOOK(name, ...) wait_function waits_on_##name;
 SYNC_HOOKS(DECLARE_WAIT_HOOK)
+SLEEP_HOOKS(DECLARE_WAIT_HOOK)
 IO_HOOKS(DECLARE_WAIT_HOOK)
 
 static inline wait_function *wait_original(enum hook hook)

@@ -72,3 +72,12 @@ bool arch_is_short_jump(const struct patch_edit *edit, const struct patch_edit *
                       edit[1].addr == edit->addr + edit->size_bytes;
     return edit->size_bytes <= SHORT_JUMP_BYTES && !is_padding;
 }
+
+/* A kernel without shadow stacks refuses the call. Headers before Linux 6.6 lack the constants. */
+bool arch_has_shadow_stack(void)
+{
+    enum { GET_SHADOW_STACK_STATUS = 0x5005, SHADOW_STACK_IS_ON = 1 };
+    uint64_t features = SHADOW_STACK_IS_ON;
+    return raw(SYS_arch_prctl, GET_SHADOW_STACK_STATUS, &features) == 0 &&
+           features & SHADOW_STACK_IS_ON;
+}

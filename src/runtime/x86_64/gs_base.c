@@ -25,6 +25,9 @@ void arch_use_counters(void *counters)
 
 struct interception gs_base_on_arch_prctl(int code, uint64_t *argument)
 {
+    enum { ENABLE_SHADOW_STACK = 0x5001 };
+    if (code == ENABLE_SHADOW_STACK)
+        code_guard_stop_counting(WITHDRAWAL_SHADOW_STACK);
     if (code == ARCH_SET_GS)
         code_guard_stop_counting(WITHDRAWAL_GS_BASE);
     if (code != ARCH_GET_GS)

@@ -46,6 +46,9 @@ const char *missed_calls_withdrawal_text(uint32_t withdrawal)
         [WITHDRAWAL_MEMORY_FILE] = ("the program opened /proc/self/mem, through which it can "
                                     "change its code"),
         [WITHDRAWAL_GS_BASE] = "the program uses the GS base, which the counters need",
+        [WITHDRAWAL_SHADOW_STACK] =
+            "the program asked for a shadow stack, which would reject the counters",
+        [WITHDRAWAL_SEALED] = "the program sealed that code, so tare had to restore it first",
         [WITHDRAWAL_HOOK_LOST] = "the program changed code that tare had hooked",
         [WITHDRAWAL_UNSEEN_INSTRUCTION] = ("the program has an instruction that tare must see, and "
                                            "could not intercept"),

@@ -91,6 +91,9 @@ static int open_events(struct perf_ring *perf, const pid_t *tids, size_t count)
     int error = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
     for (int cpu = 0; cpu < cpus && !error; cpu++)
         error = open_processor(perf, cpu, tids, count);
+    /* gVisor says of every processor that it is offline. */
+    if (!error && perf->events->len == 0 && count > 0 && errno == ENODEV)
+        error = ENODEV;
     if (error)
         close_events(perf);
     return error;
@@ -111,6 +114,8 @@ static void *explain(int error, GError **err)
     if (error == EACCES)
         return fail(err, "the perf ring may not look into that process; run tare as the process's "
                          "own user, or as root");
+    if (error == ENODEV)
+        return fail(err, "this kernel has no perf events");
     if (error == EPERM || error == ENOSYS)
         return fail(err, "perf_event_open is forbidden here, probably by a seccomp filter; in a "
                          "container, start it with --cap-add PERFMON");

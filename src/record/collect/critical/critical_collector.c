@@ -443,7 +443,7 @@ static void flush_recording(struct recording *recording, const struct run *run,
     struct critical_recording *state = shared_state(recording);
     const struct process_end *end =
         g_hash_table_lookup(state->events.ends, GINT_TO_POINTER(state->first_pid));
-    if (!end || known_thread(state, end->thread)->row == PROFILE_NONE)
+    if (!end || known_thread(state, end->thread)->row == PROFILE_NONE || !procfs_has_schedstat())
         return;
     path_events_apply(&state->events, INT64_MAX, &recording->tree);
     g_autofree int32_t *rows = g_new(int32_t, state->threads->len);

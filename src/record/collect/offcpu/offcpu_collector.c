@@ -112,6 +112,8 @@ static void reset(struct traced_thread *thread)
 static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row,
                   struct raw_profile *raw)
 {
+    if (!procfs_has_schedstat())
+        return;
     const struct offcpu_times *times = &offcpu_state_of(thread)->times;
     struct thread_totals totals = thread_totals(thread);
     struct cost unsampled = thread_marker_cost(thread, SITE_UNSAMPLED, MEASURE_RUNNABLE, raw);
