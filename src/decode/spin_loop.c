@@ -90,6 +90,7 @@ struct search {
     struct binary *binary;
     uint64_t start;
     bool must_end_in_call;
+    bool takes_calls_for_pauses;
     int budget;
     uint64_t visited[LONGEST_LOOP]; /* The addresses on the current path. */
 };
@@ -122,7 +123,7 @@ static enum spin_verdict follow(struct search *search, uint64_t addr, struct pat
 
     struct spin_insn insn = decode(search->binary, addr);
     if (insn.flow == FLOW_CALL)
-        insn.role = role_of_call(search->binary, insn.target, 0);
+        insn.role = search->takes_calls_for_pauses && insn.target ? SPIN_ROLE_PAUSE : role_of_call(search->binary, insn.target, 0);
     path.last = insn;
     path.arithmetic += insn.role == SPIN_ROLE_ARITHMETIC;
     path.advanced |= insn.advanced;
@@ -140,18 +141,26 @@ static enum spin_verdict follow(struct search *search, uint64_t addr, struct pat
     return verdict;
 }
 
+/* Judging a call needs the binary's symbols, which are slow to read in a large one. So a first search
+ * finds out whether there would be a spin loop even if every call were a pause. */
+static enum spin_verdict search_from(struct binary *binary, uint64_t addr, bool must_end_in_call)
+{
+    struct search search = { binary, addr, must_end_in_call, .budget = SEARCH_BUDGET };
+    struct search hopeful = search;
+    hopeful.takes_calls_for_pauses = true;
+    if (follow(&hopeful, addr, (struct path){ 0 }) == SPIN_NO && hopeful.budget > 0)
+        return SPIN_NO;
+    return follow(&search, addr, (struct path){ 0 });
+}
+
 enum spin_verdict spin_loop_at(struct binary *binary, uint64_t addr)
 {
-    struct search search = { .binary = binary, .start = addr, .budget = SEARCH_BUDGET };
-    return follow(&search, addr, (struct path){ 0 });
+    return search_from(binary, addr, false);
 }
 
 enum spin_verdict spin_loop_around_call(struct binary *binary, uint64_t return_addr)
 {
-    struct search search = {
-        .binary = binary, .start = return_addr, .must_end_in_call = true, .budget = SEARCH_BUDGET
-    };
-    return follow(&search, return_addr, (struct path){ 0 });
+    return search_from(binary, return_addr, true);
 }
 
 bool spin_loop_has_pause(struct binary *binary, const struct symbol *function)

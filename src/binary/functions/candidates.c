@@ -82,16 +82,17 @@ static bool classify(const unaligned_symbol *entry, struct candidate *candidate)
 }
 
 /* Removes the version from a name. name@@VERSION is the default version, and name@VERSION an older
- * one. */
-static void strip_version(struct reader *reader, struct candidate *candidate)
+ * one. Returns the length of what is left. */
+static size_t strip_version(struct reader *reader, struct candidate *candidate)
 {
-    const char *mark = strchr(candidate->name, '@');
-    if (!mark || mark == candidate->name)
-        return;
+    const char *mark = strchrnul(candidate->name, '@');
+    size_t length = mark - candidate->name;
+    if (!*mark || length == 0)
+        return length ? length : strlen(mark);
     if (mark[1] != '@')
         candidate->scope = SCOPE_OLD_VERSION;
-    candidate->name =
-        g_string_chunk_insert_len(reader->names, candidate->name, mark - candidate->name);
+    candidate->name = g_string_chunk_insert_len(reader->names, candidate->name, (gssize)length);
+    return length;
 }
 
 static void add_symbols(struct reader *reader, const struct symbol_table *table)
@@ -109,9 +110,12 @@ static void add_symbols(struct reader *reader, const struct symbol_table *table)
             continue;
         if (symbol_table_is_old_version(table, i))
             candidate.scope = SCOPE_OLD_VERSION;
-        strip_version(reader, &candidate);
-        if (candidate.kind == CANDIDATE_RESOLVER)
+        size_t length = strip_version(reader, &candidate);
+        if (candidate.kind == CANDIDATE_RESOLVER) {
             note_resolver(reader, &candidate);
+            length = strlen(candidate.name);
+        }
+        candidate.name_mark = candidates_mark_name(candidate.name, length);
         add(reader, candidate);
     }
 }

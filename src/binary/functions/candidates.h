@@ -22,6 +22,7 @@ struct candidate {
     const char *name;
     uint32_t file; /* The local symbols of one object file have the same number here. */
     uint8_t kind, scope;
+    uint16_t name_mark; /* The candidates_mark_name() of a symbol's name, and otherwise 0. */
 };
 
 /* Returns an array of struct candidate in address order, with the best first at each address. The
@@ -29,6 +30,9 @@ struct candidate {
  * `is_stripped` if neither the binary nor its debug file has a full symbol table. */
 GArray *candidates_read(struct binary *binary, GStringChunk *names, bool *is_stripped);
 
+/* Returns a few bits about the name of `length` bytes at `name`, with which candidates_find_owners()
+ * can pass over most names without reading them again. */
+uint16_t candidates_mark_name(const char *name, size_t length);
 /* Returns a table that maps the address of each cold part among `candidates` to the address of its
  * function. The caller frees it. */
 GHashTable *candidates_find_owners(const GArray *candidates);

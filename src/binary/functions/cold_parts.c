@@ -32,6 +32,27 @@ static size_t owner_name_length(const char *name)
     return 0;
 }
 
+/* The lowest bit of a name's mark says that it may be a cold part's. The others are a hash. */
+enum { MARK_MAY_BE_PART = 1, MARK_HASHES = 1 << 15 };
+
+static unsigned hash_of(const char *name, size_t length)
+{
+    uint64_t middle = 0, last = 0;
+    size_t word_bytes = MIN(length, sizeof last);
+    memcpy(&middle, name + (length - word_bytes) / 2, word_bytes);
+    memcpy(&last, name + length - word_bytes, word_bytes);
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    return (((middle + length) * golden_ratio ^ last) * golden_ratio >> 48) % MARK_HASHES;
+}
+
+uint16_t candidates_mark_name(const char *name, size_t length)
+{
+    enum { MAX_SUFFIX_BYTES = 32 };
+    size_t end_bytes = MIN(length, MAX_SUFFIX_BYTES);
+    bool has_suffix = memchr(name + length - end_bytes, '.', end_bytes);
+    return hash_of(name, length) << 1 | (has_suffix ? MARK_MAY_BE_PART : 0);
+}
+
 static void namesakes_free(void *data)
 {
     struct namesakes *namesakes = data;
@@ -89,14 +110,16 @@ struct part {
     const struct namesakes *owners;
 };
 
-static GArray *list_parts(const GArray *candidates, GHashTable *by_name)
+/* Also sets `is_wanted` for the hash of each owner's name. */
+static GArray *list_parts(const GArray *candidates, GHashTable *by_name, bool *is_wanted)
 {
     GArray *parts = g_array_new(false, false, sizeof(struct part));
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
-        size_t length = owner_name_length(candidate->name);
+        size_t length = candidate->name_mark & MARK_MAY_BE_PART ? owner_name_length(candidate->name) : 0;
         if (length == 0)
             continue;
+        is_wanted[hash_of(candidate->name, length)] = true;
         g_autofree char *name = g_strndup(candidate->name, length);
         struct namesakes *owners = g_hash_table_lookup(by_name, name);
         if (!owners) {
@@ -113,11 +136,12 @@ GHashTable *candidates_find_owners(const GArray *candidates)
 {
     g_autoptr(GHashTable) by_name =
         g_hash_table_new_full(text_hash, g_str_equal, g_free, namesakes_free);
-    g_autoptr(GArray) parts = list_parts(candidates, by_name);
+    g_autofree bool *is_wanted = g_new0(bool, MARK_HASHES);
+    g_autoptr(GArray) parts = list_parts(candidates, by_name, is_wanted);
     for (guint i = 0; parts->len > 0 && i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
         struct namesakes *namesakes =
-            candidate->name ? g_hash_table_lookup(by_name, candidate->name) : NULL;
+            candidate->name && is_wanted[candidate->name_mark >> 1] ? g_hash_table_lookup(by_name, candidate->name) : NULL;
         if (namesakes)
             namesakes_add(namesakes, candidate);
     }

@@ -1,6 +1,7 @@
 #include "binary/functions/saved_symtab.h"
 
 #include "binary/cache/cache_file.h"
+#include "binary/elf/elf_symbols.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 /* The arrays of the file, each with the type of its elements. */
 enum part {
     PART_ROWS,        /* struct row */
-    PART_NAMES,       /* char: the names in address order, each with its terminator. */
+    PART_NAMES,       /* char: the names that tare has made up, each with its terminator. */
     PART_NAME_LISTS,  /* uint32_t: offsets of names. Each list ends with `none`. */
     PART_IS_STRIPPED, /* bool: exactly one. */
     PARTS
@@ -16,6 +17,15 @@ enum part {
 
 /* An offset or index that refers to nothing. */
 static const uint32_t none = UINT32_MAX;
+
+/* The tables that names lie in: three of the binary's, and PART_NAMES. A name's offset counts from
+ * the start of the first, as if they followed each other. */
+enum { OWN_NAMES = 3, NAME_TABLES };
+
+struct name_table {
+    const char *start;
+    size_t size_bytes;
+};
 
 /* A struct symbol, with offsets and indexes in place of its pointers. */
 struct row {
@@ -27,6 +37,7 @@ struct row {
 struct saved_symtab {
     struct cache_file *file;
     GArray parts[PARTS];
+    struct name_table names[NAME_TABLES];
     GMutex lock; /* Held while symbols are filled in. */
     /* There is one of each for every row. The pages of those that are never filled in stay
      * untouched. */
@@ -49,40 +60,68 @@ static void parts_clear(GArray **parts)
         g_array_unref(parts[i]);
 }
 
-static uint32_t add_name(GArray **parts, const char *name)
+/* Fills in the binary's tables, and returns their total size. */
+static size_t find_name_tables(struct binary *binary, struct name_table *names)
 {
-    uint32_t offset = name ? parts[PART_NAMES]->len : none;
-    if (name)
-        g_array_append_vals(parts[PART_NAMES], name, strlen(name) + 1);
+    struct binary *debug_file = binary_debug_file(binary);
+    const struct symbol_table tables[OWN_NAMES] = {
+        symbol_table_full(binary),
+        *symbol_table_dynamic(binary),
+        debug_file ? symbol_table_full(debug_file) : (struct symbol_table){ 0 },
+    };
+    size_t total_bytes = 0;
+    for (int i = 0; i < OWN_NAMES; i++) {
+        names[i] = (struct name_table){ tables[i].strings, tables[i].strings_bytes };
+        total_bytes += names[i].size_bytes;
+    }
+    return total_bytes;
+}
+
+static uint32_t add_name(GArray **parts, const struct name_table *tables, const char *name)
+{
+    if (!name)
+        return none;
+    size_t offset = 0;
+    for (const struct name_table *table = tables; table < tables + OWN_NAMES; table++) {
+        if ((uintptr_t)name - (uintptr_t)table->start < table->size_bytes)
+            return offset + (name - table->start);
+        offset += table->size_bytes;
+    }
+    offset += parts[PART_NAMES]->len;
+    g_array_append_vals(parts[PART_NAMES], name, strlen(name) + 1);
     return offset;
 }
 
-static uint32_t add_name_list(GArray **parts, const char *const *names)
+static uint32_t add_name_list(GArray **parts, const struct name_table *tables,
+                              const char *const *names)
 {
     if (!names)
         return none;
-    uint32_t first = parts[PART_NAME_LISTS]->len;
+    GArray *lists = parts[PART_NAME_LISTS];
+    uint32_t first = lists->len;
     do
-        g_array_append_vals(parts[PART_NAME_LISTS], &(uint32_t){ add_name(parts, *names) }, 1);
+        g_array_append_vals(lists, &(uint32_t){ add_name(parts, tables, *names) }, 1);
     while (*names++);
     return first;
 }
 
-void saved_symtab_store(const char *path, const GArray *symbols, bool is_stripped)
+void saved_symtab_store(const char *path, struct binary *binary, const GArray *symbols,
+                        bool is_stripped)
 {
+    struct name_table tables[OWN_NAMES];
+    bool fits = find_name_tables(binary, tables) < INT32_MAX;
     GArray *parts[PARTS];
     parts_init(parts);
     g_array_append_val(parts[PART_IS_STRIPPED], is_stripped);
     const struct symbol *all = (const struct symbol *)symbols->data;
-    bool fits = true;
     for (const struct symbol *symbol = all; fits && symbol < all + symbols->len; symbol++) {
         struct row row = { .addr = symbol->addr,
                            .size_bytes = symbol->size_bytes,
                            .is_plt = symbol->is_plt,
                            .may_be_data = symbol->may_be_data,
-                           .name = add_name(parts, symbol->name),
+                           .name = add_name(parts, tables, symbol->name),
                            .owner = symbol->owner ? symbol->owner - all : none };
-        row.strong_names = add_name_list(parts, symbol->strong_names);
+        row.strong_names = add_name_list(parts, tables, symbol->strong_names);
         g_array_append_val(parts[PART_ROWS], row);
         fits = row.size_bytes == symbol->size_bytes && parts[PART_NAMES]->len < CACHE_MAX_BYTES;
     }
@@ -99,7 +138,7 @@ static bool is_sound(const GArray *parts)
            (!lists->len || g_array_index(lists, uint32_t, lists->len - 1) == none);
 }
 
-struct saved_symtab *saved_symtab_open(const char *path, bool *is_stripped)
+struct saved_symtab *saved_symtab_open(const char *path, struct binary *binary, bool *is_stripped)
 {
     g_autoptr(CacheFile) file = cache_file_open(path);
     if (!file)
@@ -112,6 +151,9 @@ struct saved_symtab *saved_symtab_open(const char *path, bool *is_stripped)
     if (!fits || !is_sound(tab->parts))
         return NULL;
     tab->file = g_steal_pointer(&file);
+    find_name_tables(binary, tab->names);
+    tab->names[OWN_NAMES] =
+        (struct name_table){ tab->parts[PART_NAMES].data, tab->parts[PART_NAMES].len };
     g_mutex_init(&tab->lock);
     tab->symbols = g_new(struct symbol, tab->parts[PART_ROWS].len);
     tab->is_filled = g_new0(atomic_bool, tab->parts[PART_ROWS].len);
@@ -132,7 +174,12 @@ void saved_symtab_free(struct saved_symtab *tab)
 
 static const char *name_at(const struct saved_symtab *tab, uint32_t offset)
 {
-    return offset < tab->parts[PART_NAMES].len ? tab->parts[PART_NAMES].data + offset : NULL;
+    for (const struct name_table *table = tab->names; table < tab->names + NAME_TABLES; table++) {
+        if (offset < table->size_bytes)
+            return table->start + offset;
+        offset -= table->size_bytes;
+    }
+    return NULL;
 }
 
 static const char *const *name_list_at(struct saved_symtab *tab, uint32_t first)

@@ -5,12 +5,12 @@
 
 #include "binary/functions/symtab.h"
 
-/* Writes `symbols`, an array of struct symbol in address order, to the cache file at `path`. */
-void saved_symtab_store(const char *path, const GArray *symbols, bool is_stripped);
+/* Writes `symbols`, the array of struct symbol of `binary`, to the cache file at `path`. */
+void saved_symtab_store(const char *path, struct binary *binary, const GArray *symbols, bool is_stripped);
 
 /* Returns the table in the cache file at `path` and sets `is_stripped`, or returns NULL if there is
- * none that can be trusted. */
-struct saved_symtab *saved_symtab_open(const char *path, bool *is_stripped);
+ * none that can be trusted. `binary` must outlive it. */
+struct saved_symtab *saved_symtab_open(const char *path, struct binary *binary, bool *is_stripped);
 void saved_symtab_free(struct saved_symtab *tab);
 
 /* These do the work of symtab_all() and symtab_at(). */

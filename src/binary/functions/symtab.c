@@ -143,12 +143,12 @@ static void *read_symtab(struct binary *binary)
 {
     struct symtab *tab = g_new0(struct symtab, 1);
     g_autofree char *path = cache_key_path_for(binary, ".functions");
-    tab->saved = path ? saved_symtab_open(path, &tab->is_stripped) : NULL;
+    tab->saved = path ? saved_symtab_open(path, binary, &tab->is_stripped) : NULL;
     if (tab->saved)
         return tab;
     read_symbols(tab, binary);
     if (path)
-        saved_symtab_store(path, tab->symbols, tab->is_stripped);
+        saved_symtab_store(path, binary, tab->symbols, tab->is_stripped);
     return tab;
 }
 

@@ -26,11 +26,15 @@ static bool is_openmp_wait(struct binary *binary, const struct symbol *function)
     return may_be_wait && spin_loop_has_pause(binary, function);
 }
 
-static enum spin_verdict answer(struct binary *binary, uint64_t addr, enum question question)
+static enum spin_verdict answer(const struct module_file *module, uint64_t addr,
+                                enum question question)
 {
+    struct binary *binary = module->binary;
     if (question == IS_CALLED_IN_LOOP)
         return spin_loop_around_call(binary, addr + 1);
-    const struct symbol *function = symtab_at(symtab_of(binary), addr);
+    /* Only glibc and a static program define the functions that yield. */
+    bool needs_name = question == IS_OPENMP_WAIT || module->is_program || module_serves_openmp(module);
+    const struct symbol *function = needs_name ? symtab_at(symtab_of(binary), addr) : NULL;
     if (question == IS_OPENMP_WAIT)
         return function && is_openmp_wait(binary, function) ? SPIN_YES : SPIN_NO;
     return spin_loop_is_yield(function) ? SPIN_YES : spin_loop_at(binary, addr);
@@ -47,7 +51,7 @@ static enum spin_verdict ask(struct spin_cache *cache, const struct unwind_frame
     uint64_t key = (uint64_t)module->id << (64 - MODULE_ID_BITS) ^ (frame->addr << 2 | question);
     uint32_t number = interner_add(&cache->keys, key);
     if (number == cache->verdicts->len) {
-        uint8_t verdict = answer(module->binary, frame->addr, question);
+        uint8_t verdict = answer(module, frame->addr, question);
         g_byte_array_append(cache->verdicts, &verdict, 1);
     }
     return cache->verdicts->data[number];
