@@ -121,8 +121,15 @@ struct piece *flow_piece_at(const struct flow *flow, uint64_t addr);
 /* Returns the first piece that ends after `addr`, or the end of the array if there is none. `addr`
  * must lie between the flow's `start` and `end`. */
 struct piece *flow_piece_from(const struct flow *flow, uint64_t addr);
+
 /* Decodes the instruction at `addr`, which must lie in `piece`. */
-struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint64_t addr);
+static inline struct insn flow_decode(const struct flow *flow, const struct piece *piece,
+                                      uint64_t addr)
+{
+    struct insn insn;
+    insn_decode(flow->decoder, piece->bytes + (addr - piece->addr), piece->end - addr, addr, &insn);
+    return insn;
+}
 
 /* Does the same as flow_piece_at(), but is faster if `addr` lies in `guess`, which may be NULL. */
 static inline struct piece *flow_piece_near(const struct flow *flow, const struct piece *guess,

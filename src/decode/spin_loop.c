@@ -123,7 +123,9 @@ static enum spin_verdict follow(struct search *search, uint64_t addr, struct pat
 
     struct spin_insn insn = decode(search->binary, addr);
     if (insn.flow == FLOW_CALL)
-        insn.role = search->takes_calls_for_pauses && insn.target ? SPIN_ROLE_PAUSE : role_of_call(search->binary, insn.target, 0);
+        insn.role = search->takes_calls_for_pauses && insn.target
+                        ? SPIN_ROLE_PAUSE
+                        : role_of_call(search->binary, insn.target, 0);
     path.last = insn;
     path.arithmetic += insn.role == SPIN_ROLE_ARITHMETIC;
     path.advanced |= insn.advanced;
@@ -141,8 +143,8 @@ static enum spin_verdict follow(struct search *search, uint64_t addr, struct pat
     return verdict;
 }
 
-/* Judging a call needs the binary's symbols, which are slow to read in a large one. So a first search
- * finds out whether there would be a spin loop even if every call were a pause. */
+/* Judging a call needs the binary's symbols, which are slow to read in a large one. So a first
+ * search finds out whether there would be a spin loop even if every call were a pause. */
 static enum spin_verdict search_from(struct binary *binary, uint64_t addr, bool must_end_in_call)
 {
     struct search search = { binary, addr, must_end_in_call, .budget = SEARCH_BUDGET };

@@ -30,8 +30,8 @@ struct candidate {
  * `is_stripped` if neither the binary nor its debug file has a full symbol table. */
 GArray *candidates_read(struct binary *binary, GStringChunk *names, bool *is_stripped);
 
-/* Returns a few bits about the name of `length` bytes at `name`, with which candidates_find_owners()
- * can pass over most names without reading them again. */
+/* Returns a few bits about the name of `length` bytes at `name`, with which
+ * candidates_find_owners() can pass over most names without reading them again. */
 uint16_t candidates_mark_name(const char *name, size_t length);
 /* Returns a table that maps the address of each cold part among `candidates` to the address of its
  * function. The caller frees it. */

@@ -116,7 +116,8 @@ static GArray *list_parts(const GArray *candidates, GHashTable *by_name, bool *i
     GArray *parts = g_array_new(false, false, sizeof(struct part));
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
-        size_t length = candidate->name_mark & MARK_MAY_BE_PART ? owner_name_length(candidate->name) : 0;
+        size_t length =
+            candidate->name_mark & MARK_MAY_BE_PART ? owner_name_length(candidate->name) : 0;
         if (length == 0)
             continue;
         is_wanted[hash_of(candidate->name, length)] = true;
@@ -140,8 +141,9 @@ GHashTable *candidates_find_owners(const GArray *candidates)
     g_autoptr(GArray) parts = list_parts(candidates, by_name, is_wanted);
     for (guint i = 0; parts->len > 0 && i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
-        struct namesakes *namesakes =
-            candidate->name && is_wanted[candidate->name_mark >> 1] ? g_hash_table_lookup(by_name, candidate->name) : NULL;
+        struct namesakes *namesakes = candidate->name && is_wanted[candidate->name_mark >> 1]
+                                          ? g_hash_table_lookup(by_name, candidate->name)
+                                          : NULL;
         if (namesakes)
             namesakes_add(namesakes, candidate);
     }

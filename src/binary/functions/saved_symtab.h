@@ -6,7 +6,8 @@
 #include "binary/functions/symtab.h"
 
 /* Writes `symbols`, the array of struct symbol of `binary`, to the cache file at `path`. */
-void saved_symtab_store(const char *path, struct binary *binary, const GArray *symbols, bool is_stripped);
+void saved_symtab_store(const char *path, struct binary *binary, const GArray *symbols,
+                        bool is_stripped);
 
 /* Returns the table in the cache file at `path` and sets `is_stripped`, or returns NULL if there is
  * none that can be trusted. `binary` must outlive it. */

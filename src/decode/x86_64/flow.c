@@ -33,13 +33,6 @@ struct piece *flow_piece_at(const struct flow *flow, uint64_t addr)
     return piece < flow->pieces + flow->piece_count && piece->addr <= addr ? piece : NULL;
 }
 
-struct insn flow_decode(const struct flow *flow, const struct piece *piece, uint64_t addr)
-{
-    struct insn insn;
-    insn_decode(flow->decoder, piece->bytes + (addr - piece->addr), piece->end - addr, addr, &insn);
-    return insn;
-}
-
 const char *flow_callee_name(const struct flow *flow, const struct insn *insn)
 {
     const struct piece *callee =

@@ -5,6 +5,7 @@
  * code, and follows the address for a few dozen instructions, through the registers and a few stack
  * variables. A function is marked as read if memory is loaded from its address, or if the address
  * is passed to a function such as memcpy, or is the lower of a pair of bounds. */
+#include "binary/demangle.h"
 #include "decode/flow.h"
 
 #include <gelf.h>
@@ -29,10 +30,11 @@ struct tracked {
 
 /* A slot in a cache of effects. Working out an effect is slow, and most instructions repeat. */
 struct known_effect {
-    uint64_t key; /* The instruction's bytes, and its size in the top byte. 0 for an empty slot. */
+    uint64_t
+        key[2]; /* The instruction's bytes, and its size in the last. Zeros for an empty slot. */
     struct insn_effect effect;
 };
-enum { KNOWN_EFFECT_BITS = 13 };
+enum { KNOWN_EFFECT_BITS = 14 };
 
 struct walk {
     struct flow *flow;
@@ -45,18 +47,24 @@ struct walk {
     struct known_effect *effects;
 };
 
-static struct insn_effect effect_of(const struct walk *walk, const uint8_t *bytes,
-                                    size_t size_bytes)
+/* The displacement of a RIP-relative operand differs every time, and the walk takes it from `insn`.
+ * So the effect is worked out as if it were 0. */
+static struct insn_effect effect_of(const struct walk *walk, const struct insn *insn,
+                                    const uint8_t *bytes)
 {
-    if (size_bytes >= sizeof(uint64_t))
-        return insn_effect_of(bytes, size_bytes);
-    uint64_t key = (uint64_t)size_bytes << 56;
-    for (size_t i = 0; i < size_bytes; i++)
-        key |= (uint64_t)bytes[i] << i * CHAR_BIT;
-    struct known_effect *slot =
-        &walk->effects[key * 0x9e3779b97f4a7c15 >> (64 - KNOWN_EFFECT_BITS)];
-    if (slot->key != key)
-        *slot = (struct known_effect){ key, insn_effect_of(bytes, size_bytes) };
+    union {
+        uint64_t words[2];
+        uint8_t bytes[2 * sizeof(uint64_t)];
+    } key = { .bytes = { [sizeof key - 1] = insn->size_bytes } };
+    memcpy(key.bytes, bytes, insn->size_bytes);
+    if (insn->traits & INSN_PC_RELATIVE)
+        memset(key.bytes + insn->field_offset, 0, sizeof(int32_t));
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t hash = (key.words[0] * golden_ratio ^ key.words[1]) * golden_ratio;
+    struct known_effect *slot = &walk->effects[hash >> (64 - KNOWN_EFFECT_BITS)];
+    if (slot->key[0] != key.words[0] || slot->key[1] != key.words[1])
+        *slot = (struct known_effect){ { key.words[0], key.words[1] },
+                                       insn_effect_of(key.bytes, insn->size_bytes) };
     return slot->effect;
 }
 
@@ -112,7 +120,7 @@ static unsigned buffers_of(const char *name)
         { "write", SECOND },          { "pwrite", SECOND },          { "pwrite64", SECOND },
         { "mprotect", FIRST },
     };
-    if (!name)
+    if (!name || demangle_is_mangled(name))
         return 0;
     name += strspn(name, "_");
     size_t length = strcspn(name, "_@"); /* As in __memcpy_chk and memcpy@plt. */
@@ -123,13 +131,12 @@ static unsigned buffers_of(const char *name)
     return 0;
 }
 
-/* Returns a bit for each entry of `values` that holds an address. */
-static unsigned held(const struct tracked *tracked)
+static bool holds_any(const struct tracked *tracked)
 {
-    unsigned mask = 0;
+    uint32_t all = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(tracked->values); i++)
-        mask |= (unsigned)(tracked->values[i] != 0) << i;
-    return mask;
+        all |= tracked->values[i];
+    return all != 0;
 }
 
 static void forget(struct tracked *tracked, unsigned mask)
@@ -242,9 +249,9 @@ static void enter_callee(struct walk *walk, struct tracked tracked, const struct
         flow_examine_header_callback(walk->flow, tracked.values[GPR_DI]);
     unsigned buffers = buffers_of(name);
     note_loads(walk, &tracked, buffers);
-    forget(&tracked, held(&tracked) & ~GPR_ARGUMENTS);
+    forget(&tracked, ((1U << G_N_ELEMENTS(tracked.values)) - 1) & ~GPR_ARGUMENTS);
     tracked.local_count = 0;
-    if (!buffers && callee && insn->flow == FLOW_CALL && depth < MAX_DEPTH && held(&tracked))
+    if (!buffers && callee && insn->flow == FLOW_CALL && depth < MAX_DEPTH && holds_any(&tracked))
         follow(walk, tracked, insn->target, depth + 1);
 }
 
@@ -259,12 +266,12 @@ static void follow(struct walk *walk, struct tracked tracked, uint64_t addr, int
         bool is_direct = insn.traits & INSN_DIRECT;
         if (insn.flow == FLOW_NEXT)
             step(walk, &tracked, &insn,
-                 effect_of(walk, piece->bytes + (addr - piece->addr), insn.size_bytes));
+                 effect_of(walk, &insn, piece->bytes + (addr - piece->addr)));
         if (insn.flow == FLOW_CALL || insn.flow == FLOW_JUMP)
             enter_callee(walk, tracked, &insn, depth);
         if (insn.flow == FLOW_CALL)
             forget(&tracked, GPR_SCRATCH);
-        if (!held(&tracked) || !(insn_goes_on(&insn) || is_direct))
+        if (!holds_any(&tracked) || !(insn_goes_on(&insn) || is_direct))
             return;
         bool loops = insn.flow == FLOW_BRANCH && insn.target < addr && !has_looped;
         has_looped |= loops;

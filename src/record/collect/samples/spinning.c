@@ -33,7 +33,8 @@ static enum spin_verdict answer(const struct module_file *module, uint64_t addr,
     if (question == IS_CALLED_IN_LOOP)
         return spin_loop_around_call(binary, addr + 1);
     /* Only glibc and a static program define the functions that yield. */
-    bool needs_name = question == IS_OPENMP_WAIT || module->is_program || module_serves_openmp(module);
+    bool needs_name =
+        question == IS_OPENMP_WAIT || module->is_program || module_serves_openmp(module);
     const struct symbol *function = needs_name ? symtab_at(symtab_of(binary), addr) : NULL;
     if (question == IS_OPENMP_WAIT)
         return function && is_openmp_wait(binary, function) ? SPIN_YES : SPIN_NO;
