@@ -111,7 +111,7 @@ static void test_truncated_in_use(void)
                          ">truncate.sh");
     check(scratch, "thread " IMAGES "'sh truncate.sh' call " IMAGES, "1\n42\n0\n", 1);
     check(scratch, "fork 'sh truncate.sh' call " IMAGES, "42\n0\n42\n0\n", 2);
-    check(scratch, "'rm -r " CACHE "' call fopen", "42\nlarge\n", 1);
+    check(scratch, "'rm -f " CACHE "*' call fopen", "42\nlarge\n", 1);
 }
 
 static void test_ranks(void)
