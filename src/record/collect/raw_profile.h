@@ -32,7 +32,7 @@ struct unseen_exit {
 struct raw_profile {
     struct profile *rows; /* Its strings hold the timeline's blobs, which a copy only borrows. */
     double clock_cost_s, zones_cost_s;
-    int64_t looked_up_calls; /* Calls whose arc the runtime had to look up, which costs more. */
+    int64_t looked_up_calls; /* Calls whose arc had to be looked up, which costs more. */
     int64_t samples, lost_samples, cut_stacks;
     /* Events that came when the timeline was full, and events that came too fast to be taken. */
     int64_t trackless_events, lost_events;

@@ -1,5 +1,5 @@
-/* A count is cheap while the function's trampoline and counter stay in the processor's caches. In a
- * large program, such as a compiler, many do not. So calls of each thread's most called functions
+/* A count is cheap while the function's trampoline stays in the processor's caches. In a large
+ * program, such as a compiler, many do not. So calls through each thread's most used trampolines
  * are taken as cheap, and all other calls as slow. The constants are fitted to `make bench`. */
 #include "record/finalize/count_cost.h"
 
@@ -7,15 +7,16 @@
 
 #include <math.h>
 
-enum { HOT_FUNCTIONS = 256, SIZE_CLASSES = 65 };
-static const double hot_cost_s = 0.3e-9, cold_cost_s = 2.3e-9;
+/* With arcs, each pair of a caller and a callee has a trampoline, and fewer of them fit. */
+enum { HOT_FUNCTIONS = 256, HOT_ARCS = 128, SIZE_CLASSES = 65 };
+static const double hot_cost_s = 0.22e-9, cold_cost_s = 1.6e-9;
 
 /* The functions whose counts have the same number of bits. They stand in for a sort. */
 struct size_class {
     double functions, calls;
 };
 
-static double cold_calls_of(const struct count *first, const struct count *end)
+static double cold_calls_of(const struct count *first, const struct count *end, double room)
 {
     struct size_class classes[SIZE_CLASSES] = { 0 };
     for (const struct count *count = first; count < end; count++) {
@@ -23,7 +24,7 @@ static double cold_calls_of(const struct count *first, const struct count *end)
         class->functions++;
         class->calls += (double)count->calls;
     }
-    double room = HOT_FUNCTIONS, cold_calls = 0;
+    double cold_calls = 0;
     for (int bits = SIZE_CLASSES - 1; bits > 0; bits--) {
         if (classes[bits].functions > room)
             cold_calls += classes[bits].calls * (1 - room / classes[bits].functions);
@@ -32,14 +33,29 @@ static double cold_calls_of(const struct count *first, const struct count *end)
     return cold_calls;
 }
 
-double count_cost_mean_s(const GArray *counts)
+static double mean_cost_s(const GArray *counts, double hot_rows)
 {
     const struct count *rows = (const struct count *)counts->data;
     double calls = 0, cold_calls = 0;
     for (guint first = 0, end = 0; first < counts->len; first = end) {
         for (; end < counts->len && rows[end].thread == rows[first].thread; end++)
             calls += (double)rows[end].calls;
-        cold_calls += cold_calls_of(rows + first, rows + end);
+        cold_calls += cold_calls_of(rows + first, rows + end, hot_rows);
     }
     return hot_cost_s + (calls > 0 ? (cold_cost_s - hot_cost_s) * cold_calls / calls : 0);
+}
+
+double count_cost_mean_s(const GArray *counts)
+{
+    return mean_cost_s(counts, HOT_FUNCTIONS);
+}
+
+double count_cost_with_arcs_s(const GArray *arcs)
+{
+    g_autoptr(GArray) counts = g_array_sized_new(false, false, sizeof(struct count), arcs->len);
+    for (guint i = 0; i < arcs->len; i++) {
+        const struct arc *arc = &g_array_index(arcs, struct arc, i);
+        g_array_append_vals(counts, &(struct count){ arc->thread, arc->callee, arc->calls }, 1);
+    }
+    return mean_cost_s(counts, HOT_ARCS);
 }

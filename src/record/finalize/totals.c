@@ -7,7 +7,7 @@
 /* The time that each of these events adds to the program, as `make bench` measures it. A process's
  * cost is that of loading the runtime and of following a fork or an exec, which tare cannot
  * time. */
-static const double arc_lookup_cost_s = 4e-9, signal_cost_s = 3e-6, perf_interrupt_cost_s = 20e-6,
+static const double arc_lookup_cost_s = 1.4e-9, signal_cost_s = 3e-6, perf_interrupt_cost_s = 20e-6,
                     thread_cost_s = 20e-6, process_cost_s = 240e-6;
 
 static double threads_cpu_s(const struct raw_profile *raw)
@@ -127,15 +127,16 @@ static void estimate_overhead(const struct session *session, const struct raw_pr
             in_runtime_s += cost->value;
     }
     /* Samples in the runtime measure the same work as these estimates, and also any other. */
-    double by_events_s = (double)raw->looked_up_calls * arc_lookup_cost_s +
-                         timed_calls * raw->clock_cost_s + raw->zones_cost_s;
+    double by_events_s = timed_calls * raw->clock_cost_s + raw->zones_cost_s;
     double ticks = threads_cpu_s(raw) / clock_seconds(clock_tick_ns());
     double processes_s = 0;
     if (session->module_maps.all->len > 1)
         processes_s =
             session->processes->len * process_cost_s + raw->rows->threads->len * thread_cost_s;
-    run->count_cost_s = count_cost_mean_s(raw->rows->counts);
-    run->overhead_s = calls * run->count_cost_s + fmax(by_events_s + processes_s, in_runtime_s) +
+    run->count_cost_s = raw->rows->arcs->len ? count_cost_with_arcs_s(raw->rows->arcs)
+                                             : count_cost_mean_s(raw->rows->counts);
+    run->overhead_s = calls * run->count_cost_s + (double)raw->looked_up_calls * arc_lookup_cost_s +
+                      fmax(by_events_s + processes_s, in_runtime_s) +
                       (session->perf ? 0 : ticks * signal_cost_s) +
                       (double)raw->perf_signals * perf_interrupt_cost_s +
                       clock_seconds(raw->sampling_ns);

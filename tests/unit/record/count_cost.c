@@ -27,9 +27,20 @@ static void test_grows_with_the_working_set(void)
     g_assert_cmpfloat(count_cost_mean_s(counts), >, 4 * hot_s);
 }
 
+static void test_each_arc_takes_room(void)
+{
+    g_autoptr(GArray) arcs = g_array_new(false, false, sizeof(struct arc));
+    g_array_append_vals(arcs, &(struct arc){ .calls = 1000000 }, 1);
+    double hot_s = count_cost_with_arcs_s(arcs);
+    for (int32_t caller = 1; caller < 10000; caller++)
+        g_array_append_vals(arcs, &(struct arc){ .caller = caller, .calls = 1000000 }, 1);
+    g_assert_cmpfloat(count_cost_with_arcs_s(arcs), >, 4 * hot_s);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/count-cost/working-set", test_grows_with_the_working_set);
+    g_test_add_func("/count-cost/arcs", test_each_arc_takes_room);
     return g_test_run();
 }
