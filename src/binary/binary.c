@@ -242,6 +242,17 @@ void *binary_shared_part(struct binary *binary, const struct binary_part *part)
     return hold_part(binary, part, true);
 }
 
+bool binary_has_shared_part(struct binary *binary, const struct binary_part *part)
+{
+    if (find_part(binary->parts, part))
+        return true;
+    if (!g_mutex_trylock(&binary->family->lock))
+        return false;
+    bool is_read = find_part(binary->family->parts, part);
+    g_mutex_unlock(&binary->family->lock);
+    return is_read;
+}
+
 void binary_use_cache(struct binary *binary, const char *folder, const struct stat *original)
 {
     binary->cache_folder = folder;

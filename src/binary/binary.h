@@ -98,6 +98,8 @@ void *binary_part(struct binary *binary, const struct binary_part *part);
 /* Does the same, but reads the part only once for all the binaries that binary_reopen() relates.
  * The part must never change, and its `read` must not ask for another shared part. */
 void *binary_shared_part(struct binary *binary, const struct binary_part *part);
+/* Whether binary_shared_part() would return `part` without reading it or waiting. */
+bool binary_has_shared_part(struct binary *binary, const struct binary_part *part);
 
 /* Orders two addresses for a sort: returns -1, 0 or 1. */
 static inline int compare_addresses(uint64_t a, uint64_t b)

@@ -143,14 +143,16 @@ static enum spin_verdict follow(struct search *search, uint64_t addr, struct pat
     return verdict;
 }
 
-/* Judging a call needs the binary's symbols, which are slow to read in a large one. So a first
- * search finds out whether there would be a spin loop even if every call were a pause. */
+/* Judging a call needs the binary's symbols, which are slow to read in a large one. So until they
+ * have been read, a first search finds out whether there would be a spin loop even if every call
+ * were a pause. */
 static enum spin_verdict search_from(struct binary *binary, uint64_t addr, bool must_end_in_call)
 {
     struct search search = { binary, addr, must_end_in_call, .budget = SEARCH_BUDGET };
     struct search hopeful = search;
     hopeful.takes_calls_for_pauses = true;
-    if (follow(&hopeful, addr, (struct path){ 0 }) == SPIN_NO && hopeful.budget > 0)
+    if (!symtab_is_read(binary) && follow(&hopeful, addr, (struct path){ 0 }) == SPIN_NO &&
+        hopeful.budget > 0)
         return SPIN_NO;
     return follow(&search, addr, (struct path){ 0 });
 }

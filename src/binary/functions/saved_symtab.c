@@ -9,7 +9,7 @@
 /* The arrays of the file, each with the type of its elements. */
 enum part {
     PART_ROWS,        /* struct row */
-    PART_NAMES,       /* char: the names that tare has made up, each with its terminator. */
+    PART_NAMES,       /* char: names, each with its terminator. */
     PART_NAME_LISTS,  /* uint32_t: offsets of names. Each list ends with `none`. */
     PART_IS_STRIPPED, /* bool: exactly one. */
     PARTS
@@ -77,13 +77,18 @@ static size_t find_name_tables(struct binary *binary, struct name_table *names)
     return total_bytes;
 }
 
+/* A run uses functions that lie close together, so copies of their names in address order are on
+ * far fewer pages than the originals. A larger table would take too long to copy. */
+enum { MAX_COPIED_TABLE_BYTES = 24 << 20 };
+
 static uint32_t add_name(GArray **parts, const struct name_table *tables, const char *name)
 {
     if (!name)
         return none;
     size_t offset = 0;
     for (const struct name_table *table = tables; table < tables + OWN_NAMES; table++) {
-        if ((uintptr_t)name - (uintptr_t)table->start < table->size_bytes)
+        if (table->size_bytes > MAX_COPIED_TABLE_BYTES &&
+            (uintptr_t)name - (uintptr_t)table->start < table->size_bytes)
             return offset + (name - table->start);
         offset += table->size_bytes;
     }

@@ -162,10 +162,16 @@ static void free_symtab(void *data)
     g_free(tab);
 }
 
+static const struct binary_part symtab_part = { read_symtab, free_symtab };
+
 const struct symtab *symtab_of(struct binary *binary)
 {
-    static const struct binary_part part = { read_symtab, free_symtab };
-    return binary_shared_part(binary, &part);
+    return binary_shared_part(binary, &symtab_part);
+}
+
+bool symtab_is_read(struct binary *binary)
+{
+    return binary_has_shared_part(binary, &symtab_part);
 }
 
 const struct symbol *symtab_all(const struct symtab *tab, size_t *count)

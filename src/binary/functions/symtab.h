@@ -21,6 +21,8 @@ struct symbol {
 struct symtab;
 /* Returns the functions of `binary`, and never NULL. A stripped file is not an error. */
 const struct symtab *symtab_of(struct binary *binary);
+/* Whether symtab_of() would return at once. */
+bool symtab_is_read(struct binary *binary);
 /* Returns all the functions in address order, and sets `count`. They never overlap:
  *
  * - Symbols at one address become one entry, with the most familiar name.
