@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import (accuracy, collectors, events, footprint, header, intervals, large, page, page_speed,
-               ranks, recorder, short_lived, slowdown, start_up)
+from . import (accuracy, collectors, events, footprint, header, heap, intervals, large, page,
+               page_speed, ranks, recorder, short_lived, slowdown, start_up)
 from .lab import Lab
 from .process import Failed
 from .table import Table, format_table
@@ -24,6 +24,8 @@ PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "footprint": footprint.measure,
     "events": events.measure,
     "waits": events.measure_waits,
+    "heap": heap.measure,
+    "heap-flood": heap.measure_flood,
     "idle-header": header.measure_idle,
     "live-header": header.measure_live,
     "start-up": start_up.measure,

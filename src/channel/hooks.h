@@ -6,6 +6,8 @@
  * describe glibc 2.34 and later; record/instrument/old_glibc.h applies them to earlier ones. */
 #pragma once
 
+#include "channel/heap_hooks.h"
+
 #define LIBC_FILE "libc.so.6"
 #define LIBPTHREAD_FILE "libpthread.so.0"
 #define LOADER_FILE "ld-linux*"
@@ -195,10 +197,13 @@
 #define AS_HOOK(name, ...) HOOK_##name,
 #define AS_CALLED(name, ...) LIBC_##name,
 enum hook {
-    HOOKS(AS_HOOK, AS_HOOK) WAIT_HOOKS(AS_HOOK) CALLED_FUNCTIONS(AS_CALLED) LIBRARY_FUNCTION_COUNT,
+    HOOKS(AS_HOOK, AS_HOOK) WAIT_HOOKS(AS_HOOK) HEAP_HOOKS(AS_HOOK) CALLED_FUNCTIONS(AS_CALLED)
+        LIBRARY_FUNCTION_COUNT,
     FIRST_WAIT_HOOK = HOOK_MUTEX_LOCK,
     FIRST_IO_HOOK = HOOK_READ,
     FIRST_OPENMP_HOOK = HOOK_GOMP_PARALLEL,
+    FIRST_HEAP_HOOK = HOOK_GLIBC_MALLOC,
+    FIRST_POOL_HOOK = HOOK_POOL_ALLOCATE_0,
     HOOK_COUNT = LIBC_KEY_CREATE,
     /* The functions before this one are not counted, since the runtime's own calls would add to
      * them. */
@@ -212,6 +217,7 @@ enum hook_class {
     HOOK_IS_DISPENSABLE, /* It is taken out, and counting goes on. */
     /* It stays in. These are needed too, but they share their pages with the dispensable ones. */
     HOOK_IS_KEPT,
+    HOOK_IS_FOR_HEAP, /* It is taken out, and the heap is unknown. */
 };
 
 static inline enum hook_class hook_class_of(enum hook hook)
@@ -238,6 +244,8 @@ static inline enum hook_class hook_class_of(enum hook hook)
     case HOOK_MSEAL:
         return HOOK_IS_KEPT;
     default:
+        if (hook >= FIRST_HEAP_HOOK)
+            return HOOK_IS_FOR_HEAP;
         return hook >= FIRST_WAIT_HOOK ? HOOK_IS_DISPENSABLE : HOOK_IS_NEEDED;
     }
 }

@@ -8,6 +8,7 @@
  * is shared by all processes. */
 #pragma once
 
+#include "channel/heap.h"
 #include "channel/openmp.h"
 #include "channel/process_page.h"
 #include "channel/registers.h"
@@ -61,6 +62,7 @@ struct recording_page {
     _Atomic int32_t arrivals;
     /* Set once an OpenCL loader, in any process, has accepted the GPU tracer as a layer. */
     _Atomic uint32_t has_opencl_layer;
+    _Alignas(64) struct heap_rate heap_rates[HEAP_CLASSES];
 };
 
 /* Returns whether the recorder is still alive and recording. */
@@ -109,6 +111,10 @@ struct thread_page {
     _Alignas(64) _Atomic uint64_t tail, wakeups_tail;
     struct stack_gap gap; /* Set by the recorder when it finds a huge frame. */
 
+    /* For the heap (see heap.h). heap_words is the part of `head` that its events have taken. */
+    _Alignas(64) struct heap_totals heap[HEAP_CLASSES];
+    uint64_t heap_words;
+
     /* For OpenMP (see openmp.h). */
     _Alignas(64) struct region_context region;
     _Atomic uint32_t region_count;
@@ -127,6 +133,7 @@ enum {
 enum sample_kind {
     SAMPLE_CPU_TIME,      /* The weight is in nanoseconds. */
     SAMPLE_STACK_REQUEST, /* It has no weight, and only asks for its stack's id (see stack_id.h). */
+    SAMPLE_HEAP,          /* The weight is 1 for an event that has a stack, and otherwise 0. */
     SAMPLE_KINDS
 };
 
@@ -159,6 +166,7 @@ struct sample {
     uint64_t time_ns;    /* CLOCK_MONOTONIC */
     union {
         struct cpu_payload cpu;
+        struct heap_payload heap;
         uint64_t request_id;
     };
     uint64_t stack_start, stack_end;

@@ -89,6 +89,7 @@ struct process_page {
     struct tracer_request tracer_request;
     _Atomic uint32_t has_withdrawn_all; /* The process has no counters left, and takes no more. */
     _Atomic uint32_t has_left_images;   /* It maps no file of the cache, and will map none. */
+    _Atomic uint32_t has_lost_heap;     /* Some allocation or free could not be recorded. */
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
     /* An enum withdrawal for each block of counters. */

@@ -150,7 +150,8 @@ struct settings {
     uint64_t counters_bytes; /* The size of the whole block, or 0 if nothing is counted. */
     uint32_t arcs_offset, timings_offset;
     uint32_t timing_clock;
-    uint32_t may_detour, traces_gpu;
+    uint32_t may_detour, traces_gpu, records_heap;
+    struct pool_arguments pools[MAX_POOLS];
     /* The size of the event ring after the block, or 0 without a timeline. */
     uint64_t events_bytes;
 };

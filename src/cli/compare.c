@@ -43,13 +43,13 @@ typedef struct options {
 
 static void options_clear(struct options *o)
 {
-    char *texts[] = { o->format,           o->top,    o->runs, o->warmup,
-                      o->max_time,         o->folder, o->by,   o->gates[GATE_TIME],
-                      o->gates[GATE_CALLS] };
+    char *texts[] = { o->format, o->top, o->runs, o->warmup, o->max_time, o->folder, o->by };
     char **lists[] = { o->filters, o->parts, o->binaries, o->benchmark.commands,
                        o->benchmark.options.count_in };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    for (enum gate gate = 0; gate < GATE_COUNT; gate++)
+        g_free(o->gates[gate]);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     choice_clear(&o->choice);
@@ -82,6 +82,10 @@ static bool parse(struct options *o, int argc, char **argv, GError **err)
           "Fail if another side is slower than A by more than this", "PERCENT" },
         { gate_names[GATE_CALLS], 0, 0, text, &o->gates[GATE_CALLS],
           "Fail if a function's call count grows by more than this", "PERCENT" },
+        { gate_names[GATE_ALLOCATIONS], 0, 0, text, &o->gates[GATE_ALLOCATIONS],
+          "Fail if allocations grow by more than this", "PERCENT" },
+        { gate_names[GATE_PEAK], 0, 0, text, &o->gates[GATE_PEAK],
+          "Fail if the heap's peak grows by more than this", "PERCENT" },
         { "format", 0, 0, text, &o->format, "text (default), markdown or json", "FORMAT" },
         { "html", 0, 0, text, &o->page_path, "Also write the comparison as an HTML page", "PAGE" },
         { "no-source", 0, 0, flag, &o->no_source, "Leave the source out of that page", NULL },
@@ -159,10 +163,11 @@ static bool check_benchmark(struct options *o, GError **err)
         return fail(err, "--runs and --warmup go up to %d", SEQUENTIAL_MAX_ROUNDS);
     benchmark->is_bare = o->is_bare;
     benchmark->options.counts = !o->no_counts && !o->is_bare && TARE_COUNTING;
-    if (benchmark->commands && o->gates[GATE_CALLS] && !benchmark->options.counts)
-        return fail(err, "--%s needs counting, %s", gate_names[GATE_CALLS],
-                    TARE_COUNTING ? "so leave out --no-counts and --bare"
-                                  : "and that needs x86-64");
+    for (enum gate gate = GATE_CALLS; benchmark->commands && gate < GATE_COUNT; gate++)
+        if (o->gates[gate] && !benchmark->options.counts)
+            return fail(err, "--%s needs counting, %s", gate_names[gate],
+                        TARE_COUNTING ? "so leave out --no-counts and --bare"
+                                      : "and that needs x86-64");
     benchmark->gate = 1 + o->limits.growth[GATE_TIME];
     benchmark->shows_progress =
         !o->is_quiet && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;

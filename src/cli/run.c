@@ -4,6 +4,7 @@
 #include "cli/recording.h"
 #include "record/launch/launch.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static const char description[] =
@@ -18,11 +19,47 @@ static const char description[] =
     "  tare run -o build.tare -- make -j8         follow every process that make starts\n"
     "  mpirun -n 64 tare run -o job ./app         save a file for each rank in job/";
 
+/* Parses NAME or NAME@N, where N numbers an argument from 1. */
+static bool parse_pool_function(const char *text, char **name, uint8_t *argument)
+{
+    const char *at = strchrnul(text, '@');
+    guint64 number = 1;
+    *name = g_strndup(text, (gsize)(at - text));
+    bool is_valid = at > text && (!*at || g_ascii_string_to_unsigned(at + 1, 10, 1, POOL_ARGUMENTS,
+                                                                     &number, NULL));
+    *argument = (uint8_t)(number - 1);
+    return is_valid;
+}
+
+static bool parse_pools(char **texts, struct record_options *options, GError **err)
+{
+    if (texts && (!options->counts || options->ignores_heap || !TARE_COUNTING))
+        return fail(err, "--allocator needs the heap to be recorded, %s",
+                    TARE_COUNTING ? "so leave out --no-memory and --no-counts"
+                                  : "and that needs x86-64 for now");
+    for (int i = 0; texts && texts[i]; i++) {
+        if (i == MAX_POOLS)
+            return fail(err, "--allocator can be given at most %d times", MAX_POOLS);
+        struct pool_option *pool = &options->pools[i];
+        g_auto(GStrv) names = g_strsplit(texts[i], ",", -1);
+        if (g_strv_length(names) != 2 ||
+            !parse_pool_function(names[0], &pool->allocate_function, &pool->arguments.size) ||
+            !parse_pool_function(names[1], &pool->free_function, &pool->arguments.block))
+            return fail(err,
+                        "--allocator takes two functions, such as pool_get@2,pool_put@2, where "
+                        "each number from 1 to %d says which argument is the size or the block; "
+                        "not '%s'",
+                        POOL_ARGUMENTS, texts[i]);
+    }
+    return true;
+}
+
 int command_run(int argc, char **argv, GError **err)
 {
     exhaustion_set_status(EXIT_TARE_FAILED);
     g_auto(RecordingFlags) flags = { 0 };
-    gboolean no_counts = false, arcs = false, no_tsc = false, no_gpu = false;
+    gboolean no_counts = false, arcs = false, no_tsc = false, no_gpu = false, no_memory = false;
+    g_auto(GStrv) pools = NULL;
     struct record_options *options = &flags.options;
     const GOptionEntry entries[] = {
         { "no-counts", 0, 0, G_OPTION_ARG_NONE, &no_counts,
@@ -36,6 +73,9 @@ int command_run(int argc, char **argv, GError **err)
           "Record these static probes, named as PROVIDER:NAME (repeatable)", "GLOB" },
         { "no-tsc", 0, 0, G_OPTION_ARG_NONE, &no_tsc,
           "Time calls and zones by the kernel's clock, not the cycle counter", NULL },
+        { "no-memory", 0, 0, G_OPTION_ARG_NONE, &no_memory, "Do not record the heap", NULL },
+        { "allocator", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &pools,
+          "Record a pool's blocks too, as in pool_get@2,pool_put@2 (repeatable)", "ALLOC,FREE" },
         { "no-gpu", 0, 0, G_OPTION_ARG_NONE, &no_gpu, "Do not record CUDA, NVTX or OpenCL", NULL },
         { "runs", 0, 0, G_OPTION_ARG_INT, &options->runs,
           "Count calls in one run, and take times from N more runs without counting", "N" },
@@ -57,6 +97,9 @@ int command_run(int argc, char **argv, GError **err)
     options->arcs = arcs;
     options->avoids_cycle_counter = no_tsc;
     options->ignores_gpu = no_gpu;
+    options->ignores_heap = no_memory;
+    if (!parse_pools(pools, options, err))
+        return EXIT_TARE_FAILED;
     if ((arcs || options->timed) && (no_counts || !TARE_COUNTING)) {
         fail(err, "--arcs and --time need counting, %s",
              no_counts ? "so leave out --no-counts" : "and that needs x86-64 for now");

@@ -1,6 +1,7 @@
 #include "patch/hook.h"
 
 #include "binary/elf/elf_symbols.h"
+#include "binary/functions/symtab.h"
 #include "patch/machine.h"
 
 /* Sets the request's `size_bytes` from the dynamic symbols, and limits `available_bytes` to the
@@ -24,6 +25,10 @@ static uint32_t hook_one(struct plan *plan, struct binary *binary, struct hook_r
     if (!addr || addr > INT32_MAX || !request.bytes)
         return 0;
     bound_by_symbols(binary, &request);
+    /* An allocator that is linked into a program need not export all of its functions. */
+    const struct symbol *symbol = request.size_bytes ? NULL : symtab_at(symtab_of(binary), addr);
+    if (symbol && symbol->addr == addr)
+        request.size_bytes = symbol->size_bytes;
     request.size_bytes = MIN(request.size_bytes, request.available_bytes);
     return request.size_bytes ? machine_hook(plan, &request) : 0;
 }

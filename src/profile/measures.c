@@ -46,6 +46,25 @@ static const struct measure known_measures[] = {
     { .name = MEASURE_GPU, .unit = UNIT_SECONDS, .label = "GPU time" },
     /* The gaps in a device's work, under the stacks of the host that kept it waiting. */
     { .name = MEASURE_GPU_IDLE, .unit = UNIT_SECONDS, .label = "GPU idle time" },
+    /* The heap. The totals of the first two are exact, and the table of variances says how exact
+     * each cost is. */
+    { .name = MEASURE_ALLOCATIONS, .unit = MEASURE_ALLOCATIONS, .label = "allocations" },
+    { .name = MEASURE_ALLOCATED, .unit = UNIT_BYTES, .label = "allocated memory" },
+    { .name = MEASURE_PEAK,
+      .unit = UNIT_BYTES,
+      .label = "heap at its peak",
+      .combine = COMBINE_MAX },
+    { .name = MEASURE_LEAKED, .unit = UNIT_BYTES, .label = "heap at the end" },
+    /* Blocks that were freed before their thread allocated another. */
+    { .name = MEASURE_TEMPORARY,
+      .unit = MEASURE_ALLOCATIONS,
+      .label = "temporary allocations",
+      .part_of = MEASURE_ALLOCATIONS },
+    /* What a stack has gained, if it was still growing steadily at the end. */
+    { .name = MEASURE_GROWTH,
+      .unit = UNIT_BYTES,
+      .label = "steady growth of the heap",
+      .part_of = MEASURE_LEAKED },
 };
 
 static const struct measure wall_time = { .name = METRIC_WALL,

@@ -181,6 +181,23 @@ static const struct schema_field cost_fields[] = {
     { 0 },
 };
 
+static const struct schema_field variance_fields[] = {
+    { INDEX(variance, thread, threads), .required = true },
+    { INDEX(variance, node, nodes), .required = true },
+    { INDEX(variance, measure, measures), .required = true },
+    { FIELD(variance, value, NUMBER), .required = true },
+    { 0 },
+};
+
+static const struct schema_field memory_point_fields[] = {
+    { INDEX(memory_point, process, processes), .required = true },
+    { FIELD(memory_point, time_s, TIME), .required = true },
+    { FIELD(memory_point, heap_bytes, INT64) },
+    { FIELD(memory_point, resident_bytes, INT64), .required = true },
+    { FIELD(memory_point, file_bytes, INT64), .required = true },
+    { 0 },
+};
+
 static const struct schema_field count_fields[] = {
     { INDEX(count, thread, threads), .required = true },
     { INDEX(count, function, functions), .required = true },
@@ -420,6 +437,8 @@ const struct schema_table schema_tables[] = {
     { TABLE(timings, timing) },
     { TABLE(buckets, bucket) },
     { TABLE(stated, stated) },
+    { TABLE(variances, variance) },
+    { TABLE(memory_points, memory_point) },
     { TABLE(zones, zone) },
     { TABLE(zone_paths, zone_path) },
     { TABLE(zone_costs, zone_cost) },

@@ -22,6 +22,12 @@ enum { PROFILE_NONE = -1 };
 #define MEASURE_GPU_IDLE "gpu-idle"
 #define MEASURE_CRITICAL "critical"
 #define MEASURE_GUESSED "guessed"
+#define MEASURE_ALLOCATIONS "allocations"
+#define MEASURE_ALLOCATED "allocated"
+#define MEASURE_PEAK "peak"
+#define MEASURE_LEAKED "leaked"
+#define MEASURE_TEMPORARY "temporary"
+#define MEASURE_GROWTH "growth"
 
 /* One execution of the command. */
 struct run {
@@ -183,6 +189,21 @@ struct cost {
     int32_t wait; /* For blocked time. */
     double value;
     int64_t samples;
+};
+
+/* The sampling variance of a cost whose samples differ too much in weight for their number to give
+ * it. The heap's costs have these rows, unless they are exact. Rows with the same keys add up. */
+struct variance {
+    int32_t thread, node, measure;
+    double value;
+};
+
+/* A process's memory at one moment. */
+struct memory_point {
+    int32_t process;
+    double time_s; /* From the start of the run. */
+    int64_t heap_bytes, resident_bytes;
+    int64_t file_bytes; /* The resident part of mapped files and of shared memory. */
 };
 
 /* How many times a thread called a function. */
@@ -387,12 +408,15 @@ struct note {
     const char *text;  /* Whole sentences, with the remedy if there is one. */
 };
 
+#define NOTE_HEAP_UNKNOWN "heap-unknown" /* The topic for a process that the heap's costs lack. */
+
 typedef struct profile {
     GArray *runs, *processes, *threads, *modules, *functions, *nodes;
     GArray *measures; /* The first is the default. */
     GArray *run_measures, *unknown_measures;
     GArray *waits, *costs, *counts, *arcs, *timings, *buckets, *notes;
     GArray *stated;
+    GArray *variances, *memory_points;
     GArray *zones, *zone_paths, *zone_costs, *zone_times;
     GArray *zone_buckets; /* Holds struct bucket, whose timing is a zone_time. */
     GArray *probes, *probe_hits, *quantities, *observations;

@@ -1,10 +1,17 @@
 /* options: what the user asks of a recording. */
 #pragma once
 
+#include "channel/heap.h"
 #include "record/launch/rank_env.h"
 
 #include <stdbool.h>
 #include <stdint.h>
+
+/* A pool's own functions, as --allocator names them. */
+struct pool_option {
+    char *allocate_function, *free_function; /* NULL if there is no such pool. */
+    struct pool_arguments arguments;
+};
 
 struct record_options {
     char *output; /* NULL for PROGRAM.tare. */
@@ -15,6 +22,8 @@ struct record_options {
     char **probes;          /* Globs of the probes to turn on, or NULL. */
     int64_t timeline_bytes; /* The limit on the timeline's size, or 0 for no timeline. */
     bool avoids_cycle_counter, ignores_gpu;
+    bool ignores_heap; /* The heap is only recorded in a run that counts calls. */
+    struct pool_option pools[MAX_POOLS];
     int runs;    /* How many unpatched runs follow the patched one. */
     int rate_hz; /* The sampling rate, or 0 for that of the kernel's tick. */
     int signal;  /* The sampling signal, or 0 for the default. */

@@ -41,6 +41,10 @@ struct session *session_new(const struct record_options *options, GError **err)
                                  .traces_gpu = !options->ignores_gpu };
     if (!procfs_check_mounted(err) || !shared_memory_choose_size(&settings, options, err))
         return NULL;
+    settings.records_heap = settings.counters_bytes && !options->ignores_heap &&
+                            !collector_is_skipped(COLLECTOR_ID_heap);
+    for (int i = 0; i < MAX_POOLS; i++)
+        settings.pools[i] = options->pools[i].arguments;
     enum timing_clock clock = timing_choose_clock(!options->avoids_cycle_counter);
     settings.timing_clock = settings.timings_offset ? clock : TIMING_OFF;
     void *page = NULL;
@@ -78,6 +82,7 @@ struct session *session_new(const struct record_options *options, GError **err)
                          "incomplete, and serves only to measure tare's cost.",
                          skipped);
     session->recording.clock = clock;
+    session->recording.records_heap = settings.records_heap;
     if (options->after_s == 0)
         open_timeline(session);
     choose_sampling(session);

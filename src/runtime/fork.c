@@ -7,6 +7,7 @@
 
 #include "runtime/arch.h"
 #include "runtime/gpu_mapping.h"
+#include "runtime/heap/heap_sampler.h"
 #include "runtime/hooks.h"
 #include "runtime/patching/code_guard.h"
 #include "runtime/patching/patches.h"
@@ -64,6 +65,7 @@ static void init_child(const struct fork_context *saved)
     timing_leave_parent();
     header_api_leave_parent();
     gpu_mapping_leave_parent();
+    heap_sampler_leave_parent();
     thread_events = NULL;
     /* Patched code goes on counting even if joining fails, so give it private memory to count
      * in. */

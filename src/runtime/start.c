@@ -3,6 +3,7 @@
 #include "channel/watched_calls.h"
 #include "runtime/arguments.h"
 #include "runtime/gpu_loader.h"
+#include "runtime/heap/heap_hooks.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
 #include "runtime/old_glibc.h"
@@ -106,11 +107,32 @@ typedef long any_wrapper(long, long, long, long, long, long);
     }
 HOOKS(NOTHING, DEFINE_WRAPPER)
 
+static long on_mmap(long a, long b, long c, long d, long e, long f)
+{
+    return heap_on_mmap(on_MMAP, a, b, c, d, e, f);
+}
+
+static long on_mremap(long a, long b, long c, long d, long e)
+{
+    return heap_on_mremap(on_MREMAP, a, b, c, d, e);
+}
+
+/* The heap's handlers of these two go round the ordinary ones. */
+#define WITH_HEAP(number, handler)                                                                 \
+    ((number) == SYS_mmap     ? (void *)on_mmap                                                    \
+     : (number) == SYS_mremap ? (void *)on_mremap                                                  \
+                              : (void *)(handler))
+
 #define OWN_HANDLER(name, module, symbol, handler) handler,
-#define WRAPPER_HANDLER(name, module, symbol, number) on_##name,
+#define WRAPPER_HANDLER(name, module, symbol, number) WITH_HEAP(number, on_##name),
 #define WAIT_HANDLER(name, ...) waits_on_##name,
-static const void *const handlers[HOOK_COUNT] = { HOOKS(OWN_HANDLER, WRAPPER_HANDLER)
-                                                      WAIT_HOOKS(WAIT_HANDLER) };
+#ifdef __x86_64__
+#define HEAP_HANDLER(name, ...) heap_on_##name,
+#else
+#define HEAP_HANDLER(...) NULL, /* The heap is only recorded on x86-64. */
+#endif
+static const void *const handlers[HOOK_COUNT] = { HOOKS(OWN_HANDLER, WRAPPER_HANDLER) WAIT_HOOKS(
+    WAIT_HANDLER) HEAP_HOOKS(HEAP_HANDLER) };
 
 static uint64_t auxiliary_value(char **env, uint64_t type)
 {

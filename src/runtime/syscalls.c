@@ -3,6 +3,7 @@
 #include "channel/watched_calls.h"
 #include "runtime/arch.h"
 #include "runtime/arguments.h"
+#include "runtime/heap/heap_hooks.h"
 #include "runtime/hooks.h"
 #include "runtime/mlock.h"
 #include "runtime/patching/code_guard.h"
@@ -197,6 +198,8 @@ struct interception syscalls_intercept(long number, long a, long b, long c, long
         return mlock_on_mlockall((int)a);
     case SYS_mmap:
     case SYS_munmap:
+        if (call.number == SYS_munmap || d & MAP_FIXED)
+            heap_before_unmap((uint64_t)a, (uint64_t)b);
         return on_replacement(&call, a, b);
     case SYS_mremap:
         code_guard_before_move((uint64_t)a, (size_t)b);

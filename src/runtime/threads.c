@@ -124,8 +124,9 @@ void threads_note_start(void)
 bool threads_report_short_life(void)
 {
     const struct thread_state *thread = current_thread;
-    /* With its timer running, a thread that has written no sample has run for under a tick. */
-    if (!thread || !thread->timer || thread->slot.page->head > 0 ||
+    /* With its timer running, a thread that has written no sample of CPU time has run for under a
+     * tick. */
+    if (!thread || !thread->timer || thread->slot.page->head > thread->slot.page->heap_words ||
         runtime.process->slots_used > 1 || runtime.has_foreign_threads)
         return false;
     struct rusage usage = read_usage();

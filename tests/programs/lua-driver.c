@@ -77,7 +77,11 @@ static long scale;
 
 static void run_script(void)
 {
+#ifdef USE_MALLOC
+    lua_State *lua = luaL_newstate();
+#else
     lua_State *lua = lua_newstate(reallocate, NULL);
+#endif
     luaL_openlibs(lua);
     lua_pushinteger(lua, scale);
     lua_setglobal(lua, "scale");

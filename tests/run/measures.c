@@ -13,7 +13,7 @@ static struct scratch *copy_recordings(void)
 {
     if (!recordings) {
         recordings = program_build("split.c", "gcc -O2 -g");
-        scratch_run(recordings, SHELL "tare run -q -o one.tare ./split && "
+        scratch_run(recordings, SHELL "tare run -q --no-memory -o one.tare ./split && "
                                       "tare run -q --runs 2 -o two.tare ./split");
     }
     struct scratch *scratch = scratch_new();

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-const char *const gate_names[] = { "fail-if-slower", "fail-if-more-calls" };
+const char *const gate_names[] = { "fail-if-slower", "fail-if-more-calls",
+                                   "fail-if-more-allocations", "fail-if-higher-peak" };
 
 bool gates_filter_passes(char *const *filters, const struct change *change)
 {
@@ -85,6 +86,25 @@ static void check_calls(struct gate_result *result, char *const *filters)
         set_undecided(result, UNDECIDED_HALF_COUNTED);
 }
 
+/* The number of allocations is exact. A peak may be an estimate, so its whole interval has to lie
+ * on one side of the limit. */
+static void check_heap(struct gate_result *result)
+{
+    enum memory_figure figure = result->gate == GATE_PEAK ? MEMORY_PEAK : MEMORY_ALLOCATIONS;
+    struct memory_amount a = result->heap_before =
+        memory_of_run(result->contrast->before->profile, figure);
+    struct memory_amount b = result->heap_after =
+        memory_of_run(result->contrast->after->profile, figure);
+    double a_margin = (a.high - a.value) * (1 + result->limit), b_margin = b.high - b.value;
+    double margin = sqrt(a_margin * a_margin + b_margin * b_margin);
+    if (isnan(a.value + b.value))
+        set_undecided(result, UNDECIDED_NO_DATA);
+    else if (exceeds(a.value, b.value - margin, result->limit))
+        result->outcome = GATE_FAILED;
+    else if (exceeds(a.value, b.value + margin, result->limit))
+        set_undecided(result, UNDECIDED_NOISE);
+}
+
 /* A program that crashes early takes little time and makes few calls. Some programs exit with a
  * nonzero status by design, as diff does, so a status that the first side shares is no failure. */
 static bool has_failed(const struct contrast *contrast)
@@ -132,8 +152,10 @@ GArray *gates_check(const struct comparison *comparison, const struct gate_limit
                                           .offenders = g_ptr_array_new() };
             if (gate == GATE_TIME)
                 check_time(&result);
-            else
+            else if (gate == GATE_CALLS)
                 check_calls(&result, limits->filters);
+            else
+                check_heap(&result);
             if (result.outcome == GATE_PASSED && has_failed(result.contrast))
                 set_undecided(&result, UNDECIDED_ENDING);
             if (result.outcome == GATE_PASSED && is_incomplete(result.contrast->after->profile))

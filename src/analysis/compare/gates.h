@@ -3,8 +3,9 @@
 #pragma once
 
 #include "analysis/compare/comparison.h"
+#include "analysis/memory.h"
 
-enum gate { GATE_TIME, GATE_CALLS, GATE_COUNT };
+enum gate { GATE_TIME, GATE_CALLS, GATE_ALLOCATIONS, GATE_PEAK, GATE_COUNT };
 extern const char *const gate_names[]; /* Their option names, without the dashes. */
 
 struct gate_limits {
@@ -30,6 +31,7 @@ struct gate_result {
     enum undecided_reason undecided_reason; /* Valid only for GATE_UNDECIDED. */
     /* For the gate on calls: the sums over the functions that both sides counted. */
     double calls_before, calls_after;
+    struct memory_amount heap_before, heap_after; /* For the two gates on the heap. */
     /* The struct changes over the limit, those with the most added calls first. */
     GPtrArray *offenders;
     const struct change *half_counted; /* A function that only one side counted, or NULL. */

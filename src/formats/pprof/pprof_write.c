@@ -1,5 +1,6 @@
 /* Writes pprof's format: a gzipped protocol buffer with a sample type for each measure, and a
  * sample for each thread and stack. */
+#include "analysis/memory.h"
 #include "analysis/overview.h"
 #include "base/fail.h"
 #include "base/interner.h"
@@ -116,6 +117,18 @@ struct samples {
     GArray *values; /* Holds doubles: for each sample, its count and then one for each type. */
 };
 
+/* With a metric of the heap, the file is a heap profile. Tools know those by these names. */
+static const char *type_name(const struct scope *scope, const char *metric)
+{
+    static const char *const names[][2] = { { MEASURE_ALLOCATIONS, "alloc_objects" },
+                                            { MEASURE_ALLOCATED, "alloc_space" },
+                                            { MEASURE_LEAKED, "inuse_space" } };
+    for (size_t i = 0; memory_is_of_heap(scope->metric) && i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(metric, names[i][0]))
+            return names[i][1];
+    return metric;
+}
+
 /* Wall time is only the sum of other types, so it is written only if it was chosen. */
 static GPtrArray *choose_types(const struct scope *scope)
 {
@@ -206,7 +219,7 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
     struct writer writer = { scope, bytes,       message,
                              inner, texts,       .node_locations = node_locations,
                              names, has_namesake };
-    const char *metric = scope->selection.metric;
+    const char *metric = type_name(scope, scope->selection.metric);
     text_index(&writer, "");
     g_autoptr(GPtrArray) types = choose_types(scope);
     g_autoptr(GArray) values = g_array_new(false, true, sizeof(double));
@@ -220,9 +233,9 @@ bool pprof_write(FILE *out, const struct scope *scope, GError **err)
         put_type(&writer, "samples", "count");
     for (guint i = 0; i < types->len; i++) {
         const struct measure *type = types->pdata[i];
-        put_type(&writer, type->name,
+        put_type(&writer, type_name(scope, type->name),
                  measure_is_time(type) ? "nanoseconds"
-                 : g_str_equal(type->unit, type->name) &&
+                 : (g_str_equal(type->unit, type->name) || memory_is_of_heap(type)) &&
                          unit_kind_of(type->unit) == UNIT_KIND_COUNT
                      ? "count"
                      : type->unit);

@@ -19,7 +19,7 @@
  * The last one reports the damage that any of the others has found. */
 #define COLLECTORS(X)                                                                              \
     X(samples)                                                                                     \
-    X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(openmp) X(critical) X(warnings)
+    X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(openmp) X(critical) X(heap) X(warnings)
 
 struct recording;
 struct traced_process;

@@ -2,6 +2,7 @@
 
 #include "record/finalize/totals.h"
 #include "record/finalize/warnings.h"
+#include "record/instrument/allocators.h"
 #include "record/instrument/enable_probes.h"
 
 #include <math.h>
@@ -44,6 +45,7 @@ struct snapshot snapshot_take(struct session *session, struct run run)
     COLLECTORS_CALL(flush_recording, recording, &run, &raw);
     warnings_note(session, &run, &raw);
     list_wanted_probes(session, &raw);
+    allocators_note_missing(session, &raw);
     complete_run(session, &raw, &run);
     profile_add(raw.rows->runs, &run);
 

@@ -5,6 +5,7 @@
 #include "patch/counting.h"
 #include "patch/hook.h"
 #include "record/collect/calls/missed_calls.h"
+#include "record/instrument/allocators.h"
 #include "record/instrument/code_protection.h"
 #include "record/instrument/counter_slots.h"
 #include "record/instrument/got.h"
@@ -261,7 +262,8 @@ static bool plan_hooks(const struct session *session, struct module_file *module
         return module->hooks;
     module->has_looked_for_hooks = true;
     uint64_t addrs[LIBRARY_FUNCTION_COUNT];
-    if (!module_match_hooks(module, lacks_wait_hooks(session, module, regions), addrs))
+    bool is_listed = module_match_hooks(module, lacks_wait_hooks(session, module, regions), addrs);
+    if (!allocators_find(session, module, is_listed, addrs) && !is_listed)
         return false;
 #define LEAVE_OUT(name, ...) addrs[HOOK_##name] = 0;
     if (!session->settings.sampling.interrupts_waits) {

@@ -8,10 +8,11 @@
 #include <string.h>
 
 #define AS_ROW(name, module, symbol, ...) { module, symbol },
+#define AS_NO_ROW(...) { "", "" }, /* allocators.c finds these. */
 static const struct {
     const char *module, *symbol;
-} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) WAIT_HOOKS(AS_ROW)
-                                                    CALLED_FUNCTIONS(AS_ROW) };
+} library_functions[LIBRARY_FUNCTION_COUNT] = { HOOKS(AS_ROW, AS_ROW) WAIT_HOOKS(AS_ROW) HEAP_HOOKS(
+    AS_NO_ROW) CALLED_FUNCTIONS(AS_ROW) };
 
 bool module_match_libc(const struct module_file *module)
 {
@@ -42,10 +43,19 @@ bool module_match_hooks(const struct module_file *module, bool is_counted, uint6
     return is_listed;
 }
 
+static bool share_heap_hook(const uint64_t *first, const uint64_t *second)
+{
+    for (int hook = FIRST_HEAP_HOOK; first && second && hook < HOOK_COUNT; hook++)
+        if (first[hook] && second[hook])
+            return true;
+    return false;
+}
+
 bool module_match_copies(const struct module_file *first, const struct module_file *second)
 {
     const char *a = module_name(first), *b = module_name(second);
-    return strcmp(a, b) == 0 || (name_matches(GOMP_FILE, a) && name_matches(GOMP_FILE, b)) ||
+    return strcmp(a, b) == 0 || share_heap_hook(first->hook_addrs, second->hook_addrs) ||
+           (name_matches(GOMP_FILE, a) && name_matches(GOMP_FILE, b)) ||
            (name_matches(KMP_FILE, a) && name_matches(KMP_FILE, b));
 }
 

@@ -70,6 +70,9 @@ void plans_request(struct connection *connection, struct module_file *module)
     uint64_t hook_addrs[LIBRARY_FUNCTION_COUNT];
     if (module_match_hooks(module, true, hook_addrs))
         g_array_append_vals(hooked, hook_addrs, UNCOUNTED_FUNCTION_COUNT);
+    if (module->hook_addrs)
+        g_array_append_vals(hooked, module->hook_addrs + FIRST_HEAP_HOOK,
+                            HOOK_COUNT - FIRST_HEAP_HOOK);
     const struct intercepts *intercepts =
         module_match_glibc(module) ? module->hook_intercepts : module->intercepts;
     if (intercepts) {

@@ -6,6 +6,7 @@
 
 #include "record/clock.h"
 #include "record/collect/gpu/gpu_collector.h"
+#include "record/instrument/allocators.h"
 #include "record/instrument/counter_slots.h"
 #include "record/instrument/enable_probes.h"
 #include "record/instrument/install.h"
@@ -175,6 +176,8 @@ static void update_modules(struct connection *connection)
         connection->process->unwinder = unwinder_among(regions);
     }
     patch_new_modules(connection, regions, first_new);
+    if (is_start)
+        connection->process->why_heap_unknown = allocators_why_unknown(connection, regions);
     if (connection->is_broken)
         return;
     /* Samples in the perf ring carry no module map, so read them while the old one is current. */
@@ -249,6 +252,7 @@ static void on_fork(struct connection *connection, pid_t pid)
         session_follow(connection->session, pid, parent);
     child->space.module_map = connection->hello.module_map;
     child->space.timing_pool = parent->space.timing_pool;
+    child->why_heap_unknown = parent->why_heap_unknown;
     counter_slots_inherit(child, parent);
 }
 

@@ -31,6 +31,7 @@ struct traced_process {
     bool has_images;       /* It has been sent patched code from the cache. */
     bool has_false_counts; /* Some calls may have been missed, so none is reported. */
     bool has_unloaded;     /* It has closed a library, so an address may have several meanings. */
+    const char *why_heap_unknown; /* An interned clause, or NULL if its allocator is hooked. */
     enum unwinder unwinder;
     bool is_damaged; /* The program has written over the shared memory. */
     bool is_held;    /* It has said hello, and is waiting for its patches. */

@@ -247,6 +247,26 @@ static char *explain_calls_gate(const struct gate_result *result, char b)
                            result->offenders->len ? " past the limit" : "");
 }
 
+static char *explain_heap_gate(const struct gate_result *result, char b)
+{
+    double before = result->heap_before.value, after = result->heap_after.value;
+    if (isnan(before + after))
+        return g_strdup_printf("the heap of %c was not recorded in all of its processes",
+                               isnan(before) ? 'A' : b);
+    GString *text = g_string_new(NULL);
+    g_string_append_c(text, b);
+    if (result->gate == GATE_PEAK) {
+        text_append(text, "'s heap peaks at ", text_bytes(after), "");
+        text_append(text, ", against ", text_bytes(before), "");
+    } else {
+        text_append(text, " makes ", text_counted(after, "allocation", "allocations"), "");
+        text_append(text, ", against ", text_count(before), "");
+    }
+    if (result->outcome == GATE_UNDECIDED)
+        g_string_append(text, ", and these estimates are too near the limit to tell");
+    return g_string_free(text, false);
+}
+
 static const char *advise_on_noise(struct design design)
 {
     if (!design.is_paired)
@@ -268,6 +288,8 @@ static char *explain_undecided(const struct comparison *comparison,
         return g_strdup_printf("the calls of %s are known on one side only; choose the functions "
                                "to check with --filter",
                                result->half_counted->name);
+    if (result->gate >= GATE_ALLOCATIONS)
+        return explain_heap_gate(result, b);
     bool is_by_wall = comparison_is_by_wall(comparison);
     if (result->undecided_reason == UNDECIDED_NOISE) {
         g_autofree char *worst =
@@ -292,7 +314,8 @@ char *verdict_of_gate(const struct comparison *comparison, const struct gate_res
     g_autofree char *reason = result->outcome == GATE_UNDECIDED
                                   ? explain_undecided(comparison, result, b)
                               : result->gate == GATE_TIME ? explain_time_gate(comparison, result, b)
-                                                          : explain_calls_gate(result, b);
+                              : result->gate == GATE_CALLS ? explain_calls_gate(result, b)
+                                                           : explain_heap_gate(result, b);
     return g_strdup_printf("--%s %g%% %s: %s", gate_names[result->gate], 100 * result->limit,
                            outcomes[result->outcome], reason);
 }

@@ -7,6 +7,7 @@
 #include "report/function/annotated.h"
 #include "report/text/grid.h"
 #include "report/views/aliases.h"
+#include "report/views/memory.h"
 #include "report/views/ranks.h"
 #include "report/views/waits.h"
 
@@ -31,7 +32,8 @@ struct details *details_new(const struct profile *profile, struct selection sele
                                    waiting ? caller_rows(waiting)
                                            : g_array_new(false, false, sizeof(struct caller_row)),
                                .listings = listings_new(scope, source_folders),
-                               .imbalance = imbalance_rows(scope) };
+                               .imbalance = imbalance_rows(scope),
+                               .memory = memory_rows(scope) };
     return g_memdup2(&details, sizeof details);
 }
 
@@ -41,6 +43,7 @@ void details_free(struct details *details)
     g_array_unref(details->functions);
     g_array_unref(details->arcs);
     g_array_unref(details->imbalance);
+    g_array_unref(details->memory);
     g_array_unref(details->waiting_arcs);
     scope_free(details->scope);
     g_free(details);
@@ -373,6 +376,7 @@ void function_detail_print(FILE *out, const struct style *style, struct details 
     }
     print_waits(&printer, &(struct presence){ profile, nodes });
     print_holds(&printer, &(struct presence){ profile, nodes });
+    memory_print_lines(out, style, profile, details->memory, row->location.function);
 
     g_autoptr(GArray) listings =
         listings_of(details->listings, row->location.function, is_complete ? 0 : LEAST_SHARE);

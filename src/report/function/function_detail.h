@@ -13,6 +13,7 @@ struct details {
     GArray *waiting_arcs; /* Holds struct caller_row, in blocked time. */
     struct listings *listings;
     GArray *imbalance; /* Holds struct imbalance_row. */
+    GArray *memory;    /* Holds struct memory_row. */
 };
 
 /* Fails as scope_new does. See source_files.h for `source_folders`. */

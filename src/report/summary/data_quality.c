@@ -2,6 +2,7 @@
 
 #include "analysis/calls/flat.h"
 #include "analysis/events/timeline.h"
+#include "analysis/memory.h"
 #include "analysis/overview.h"
 #include "analysis/runs.h"
 #include "base/reasons.h"
@@ -350,6 +351,8 @@ void data_quality_print_brief(FILE *out, const struct style *style, const struct
     } else if (is_sampled && !measure_is_thread_time(scope->metric)) {
         if (scope->metric->is_sampled)
             say_metric_samples(&quality, scope);
+        else if (memory_is_of_heap(scope->metric) && scope->profile->variances->len > 0)
+            say(&quality, "Some blocks were sampled; --view memory gives the margins.");
     } else if (is_sampled) {
         say_samples(&quality, has_enough_samples(&quality) ? "" : ": too few to rank functions by");
         say_gaps(&quality);

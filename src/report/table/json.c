@@ -1,5 +1,6 @@
 #include "analysis/events/timeline.h"
 #include "analysis/location.h"
+#include "analysis/memory.h"
 #include "analysis/overview.h"
 #include "analysis/ranks/ranks.h"
 #include "analysis/runs.h"
@@ -160,6 +161,12 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     json_object_set_new(value, "user", nullable_real(run->user_s));
     json_object_set_new(value, "system", nullable_real(run->system_s));
     json_object_set_new(value, "peak_bytes", nullable_integer(run->peak_bytes));
+    json_object_set_new(value, "allocations",
+                        nullable_count(memory_of_run(profile, MEMORY_ALLOCATIONS).value));
+    json_object_set_new(value, "allocated_bytes",
+                        nullable_count(memory_of_run(profile, MEMORY_ALLOCATED).value));
+    json_object_set_new(value, "heap_peak_bytes",
+                        nullable_count(memory_of_run(profile, MEMORY_PEAK).value));
     json_object_set_new(value, "origin", nullable_text(run->origin));
     json_object_set_new(value, "host", nullable_text(run->host));
     json_object_set_new(value, "started", nullable_real(run->started_unix_s));

@@ -18,7 +18,8 @@ bool format_append_number(GString *line, const struct column *column, double num
         g_string_append(line, number != 0 ? "true" : "false");
     } else if (number >= 0 && number < 0x1p63 && number == floor(number)) {
         append_whole(line, (uint64_t)number);
-        if (column->type != COLUMN_ID && column->type != COLUMN_COUNT)
+        if (column->type != COLUMN_ID && column->type != COLUMN_COUNT &&
+            column->type != COLUMN_BYTES)
             g_string_append(line, ".0"); /* So that a reader gives a column one type. */
     } else if (isfinite(number)) {
         char text[G_ASCII_DTOSTR_BUF_SIZE];

@@ -85,6 +85,8 @@ static char *format_number(const struct page *page, const struct column *column,
         return g_strdup_printf("%.0f", number);
     case COLUMN_COUNT:
         return text_count(number);
+    case COLUMN_BYTES:
+        return text_bytes(number);
     case COLUMN_AMOUNT:
         return text_amount(page->scale, number);
     case COLUMN_PER_CALL:

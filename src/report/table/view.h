@@ -12,6 +12,7 @@ enum column_type {
     COLUMN_FLAG,       /* bool. Text shows the heading as a mark in each true row. */
     COLUMN_ID,         /* int32_t, sorted in ascending order. */
     COLUMN_COUNT,      /* double */
+    COLUMN_BYTES,      /* double, a size whatever the view's unit. */
     COLUMN_AMOUNT,     /* double, in the view's unit. */
     COLUMN_PER_CALL,   /* double, in the view's unit, with a scale for each cell. */
     COLUMN_NUMBER,     /* double, without a unit. */

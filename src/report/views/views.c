@@ -14,6 +14,7 @@
 #include "analysis/threads.h"
 #include "report/views/calls.h"
 #include "report/views/gpu.h"
+#include "report/views/memory.h"
 #include "report/views/ranks.h"
 #include "report/views/regions.h"
 #include "report/views/threads.h"
@@ -190,6 +191,27 @@ const struct view views[] = {
       .has_location = true,
       .title = "OpenMP's parallel regions",
       .print_remarks = regions_remark },
+    { .name = "memory",
+      .purpose = "the heap by line: allocations, bytes, the peak and leaks",
+      .array = "memory",
+      .row_noun = "line",
+      .rows_noun = "lines that allocate",
+      .rows = memory_rows,
+      .columns = memory_columns,
+      .metric = METRIC_WALL,
+      .has_location = true,
+      .title = "the heap",
+      .print_remarks = memory_remark },
+    { .name = "memory-history",
+      .purpose = "the size of the heap and resident memory, over time",
+      .array = "memory_history",
+      .row_noun = "moment",
+      .rows_noun = "moments",
+      .rows = memory_point_rows,
+      .columns = memory_point_columns,
+      .metric = METRIC_WALL,
+      .title = "memory over time",
+      .print_remarks = memory_remark_on_points },
     { .name = "runs",
       .purpose = "each run's times, from 'tare run --runs'",
       .array = "runs",

@@ -14,6 +14,7 @@
 #include "runtime/patching/withdrawal.h"
 
 #include "runtime/arch.h"
+#include "runtime/heap/heap_events.h"
 #include "runtime/patching/images.h"
 #include "runtime/patching/stale_edits.h"
 #include "runtime/runtime.h"
@@ -66,6 +67,8 @@ static void undo(const struct batch *batch, uint64_t start, bool is_parked)
 {
     for (const struct patch_edit *edit = batch->first; edit < batch->end; edit++) {
         char *code = (char *)(patch_edit_span(batch->patch, edit).start - batch->start + start);
+        if (edit->hook_class == HOOK_IS_FOR_HEAP)
+            heap_events_give_up();
         bool jumps_to_itself = is_parked && arch_is_short_jump(edit, batch->end);
         if (edit->is_in_padding || (batch->keeps_hooks && edit->hook_class == HOOK_IS_KEPT) ||
             memcmp(code, edit->after, edit->size_bytes - jumps_to_itself) != 0)

@@ -1,5 +1,6 @@
 #include "record/collect/samples/samples_collector.h"
 
+#include "record/collect/heap/heap_frames.h"
 #include "record/collect/samples/sample_ring.h"
 #include "record/collect/samples/spinning.h"
 #include "record/stack/region_stack.h"
@@ -38,6 +39,8 @@ static void unwind(struct traced_thread *thread, const struct stack_source *sour
 {
     struct recording *recording = thread->recording;
     sample->is_cut = !unwind_thread(source, recording->frames);
+    if (sample->kind == SAMPLE_HEAP)
+        heap_frames_trim(recording->frames);
     struct region_context region =
         sample->payload ? sample->payload->region : (struct region_context){ 0 };
     sample->node = region_stack_add(recording, source, region, recording->frames, !sample->is_cut);
