@@ -24,6 +24,7 @@ PARTS: dict[str, Callable[[Lab], list[Table]]] = {
     "footprint": footprint.measure,
     "events": events.measure,
     "waits": events.measure_waits,
+    "syscalls": events.measure_system_calls,
     "heap": heap.measure,
     "heap-flood": heap.measure_flood,
     "idle-header": header.measure_idle,

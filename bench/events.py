@@ -15,6 +15,10 @@ PROCESS_EVENTS = (("thread", "Start and join a thread", 1000), ("fork", "Fork an
 WAIT_EVENTS = (("ping-pong", "One turn of a ping-pong of condition variables", 400_000),
                ("lock", "Lock and unlock a free mutex", 20_000_000),
                ("pipe", "Write a byte to a pipe, and read it", 500_000))
+SYSTEM_CALLS = (("write", "Write 7 bytes to a file", 500_000),
+                ("print", "Print a line to a line-buffered file", 500_000),
+                ("write-null", "Write 7 bytes to `/dev/null`", 2_000_000))
+STRACE = Tool("strace -c", ("strace", "-c", "-o", "/dev/null"))
 
 
 def each_s(lab: Lab, tools: Iterable[Tool], operation: str,
@@ -63,6 +67,19 @@ def measure_waits(lab: Lab) -> list[Table]:
         results = each_s(lab, [TARE], operation, count)
         plain_s, under_s = (median(required(results[tool])) for tool in (PLAIN, TARE))
         table.append([title, seconds(plain_s), seconds(under_s), f"{under_s / plain_s:.2f}x"])
+    return [table]
+
+
+def measure_system_calls(lab: Lab) -> list[Table]:
+    """What it costs to count system calls. strace gets a shorter loop, since it is so slow."""
+    table = [["One system call", "Without a tool", TARE.name, STRACE.name]]
+    for operation, title, count in SYSTEM_CALLS:
+        results = each_s(lab, [TARE], operation, count)
+        results[STRACE] = each_s(lab, [STRACE], operation, count // 50)[STRACE]
+        plain_s = median(required(results[PLAIN]))
+        table.append([title, seconds(plain_s),
+                      *(each if isinstance(each, str) else f"{median(each) / plain_s:.2f}x"
+                        for each in (results[TARE], results[STRACE]))])
     return [table]
 
 

@@ -39,6 +39,9 @@ layer(channel)
 set_source_files_properties(record/doctor_gpu.c PROPERTIES
     COMPILE_DEFINITIONS CUPTI_PATH="${CUPTI_LIBRARY}")
 layer(record channel patch unwind profile)
+include(${PROJECT_SOURCE_DIR}/cmake/syscall_names.cmake)
+set_source_files_properties(record/collect/syscalls/syscall_names.c PROPERTIES
+                            INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 set(TARE_RUNTIME_NAME tare-before-libasan.so)
 target_compile_definitions(record PRIVATE TARE_RUNTIME_NAME="${TARE_RUNTIME_NAME}")

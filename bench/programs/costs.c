@@ -119,6 +119,32 @@ static void pipe_bytes(long count)
         require(write(ends[1], &byte, 1) == 1 && read(ends[0], &byte, 1) == 1, "a pipe");
 }
 
+static void write_to(const char *path, long count)
+{
+    FILE *file = fopen(path, "w");
+    require(file != NULL, path);
+    for (int fd = fileno(file); count--;)
+        require(write(fd, "a line\n", 7) == 7, "write");
+}
+
+static void write_file(long count)
+{
+    write_to("lines", count);
+}
+
+static void write_null(long count)
+{
+    write_to("/dev/null", count);
+}
+
+static void print_lines(long count)
+{
+    FILE *file = fopen("lines", "w");
+    require(file && !setvbuf(file, NULL, _IOLBF, 0), "lines");
+    while (count--)
+        fprintf(file, "%6ld\n", count);
+}
+
 static void *rest(void *unused)
 {
     pause();
@@ -147,9 +173,18 @@ int main(int argc, char **argv)
         const char *name;
         void (*repeat)(long count);
     } operations[] = {
-        { "call", calls },          { "rdtsc", clock_pairs }, { "thread", threads },
-        { "fork", forks },          { "exec", execs },        { "idle", idle },
-        { "ping-pong", ping_pong }, { "lock", free_locks },   { "pipe", pipe_bytes },
+        { "call", calls },
+        { "rdtsc", clock_pairs },
+        { "thread", threads },
+        { "fork", forks },
+        { "exec", execs },
+        { "idle", idle },
+        { "ping-pong", ping_pong },
+        { "lock", free_locks },
+        { "pipe", pipe_bytes },
+        { "write", write_file },
+        { "write-null", write_null },
+        { "print", print_lines },
     };
     for (size_t i = 0; argc == 3 && i < sizeof operations / sizeof *operations; i++) {
         if (strcmp(argv[1], operations[i].name) != 0)

@@ -51,6 +51,7 @@ struct run overview_of(const struct profile *profile)
         all.other_cpu_s += run->other_cpu_s / timed;
         all.tare_bytes = run->peak_bytes > all.peak_bytes ? run->tare_bytes : all.tare_bytes;
         all.peak_bytes = MAX(all.peak_bytes, run->peak_bytes);
+        all.faults = merge_counts(all.faults, run->faults);
         all.lost_samples = merge_counts(all.lost_samples, run->lost_samples);
         all.cut_stacks = merge_counts(all.cut_stacks, run->cut_stacks);
         if (run->gives_counts && run->count_cost_s > 0)
@@ -58,6 +59,7 @@ struct run overview_of(const struct profile *profile)
     }
     if (all.peak_bytes == PROFILE_NONE)
         all.peak_bytes = any_peak_bytes;
+    all.faults = timed == 0 || all.faults == PROFILE_NONE ? PROFILE_NONE : all.faults / timed;
     if (timed == 0)
         all.wall_s = all.user_s = all.system_s = all.overhead_s = all.recorder_s = all.held_s = NAN;
     return all;

@@ -3,10 +3,10 @@
 
 #include "analysis/scope.h"
 
-/* Returns one run that summarises all of them. Times are means over the runs that give times, and
- * lost samples and cut stacks are sums over those. The peak is the largest of theirs or, if none of
- * them has one, of any run. count_cost_s is 0 unless those times include counting, and clock_cost_s
- * comes from the runs that give counts. The other members are the last run's. */
+/* Returns one run that summarises all of them. Times and faults are means over the runs that give
+ * times, and lost samples and cut stacks are sums over those. The peak is the largest of theirs or,
+ * if none of them has one, of any run. count_cost_s is 0 unless those times include counting, and
+ * clock_cost_s comes from the runs that give counts. The other members are the last run's. */
 struct run overview_of(const struct profile *profile);
 /* Returns how many runs give times. */
 int32_t overview_timed_runs(const struct profile *profile);

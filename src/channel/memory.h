@@ -3,15 +3,16 @@
  * everything that it reads there.
  *
  * Each process has a sparse file, which holds a process_page and then a slot for each thread. A
- * slot consists of a thread_page, a ring of samples, a ring of wakeups, the thread's block of
- * counters and, if a timeline is recorded, its ring of events. One more page, the recording_page,
- * is shared by all processes. */
+ * slot consists of a thread_page, a ring of samples, a ring of wakeups, a tree of system calls, the
+ * thread's block of counters and, if a timeline is recorded, its ring of events. One more page, the
+ * recording_page, is shared by all processes. */
 #pragma once
 
 #include "channel/heap.h"
 #include "channel/openmp.h"
 #include "channel/process_page.h"
 #include "channel/registers.h"
+#include "channel/syscall_tree.h"
 #include "channel/zone_buffer.h"
 
 #include <linux/futex.h>
@@ -25,11 +26,12 @@ enum {
     RING_WORDS = 64 << 10,
     WAKEUP_RING_OFFSET = MEMORY_PAGE_BYTES + RING_WORDS * sizeof(uint64_t),
     WAKEUP_RING_BYTES = 128 << 10,
-    COUNTERS_OFFSET = WAKEUP_RING_OFFSET + WAKEUP_RING_BYTES,
+    SYSCALL_TREE_OFFSET = WAKEUP_RING_OFFSET + WAKEUP_RING_BYTES,
+    COUNTERS_OFFSET = SYSCALL_TREE_OFFSET + MAX_SYSCALL_NODES * sizeof(struct syscall_node),
 };
 
 /* Returns where a slot starts in the process's file. block_bytes is the size of all that follows
- * the ring of wakeups. */
+ * the tree of system calls. */
 static inline uint64_t slot_offset(uint32_t slot, uint64_t block_bytes)
 {
     return MEMORY_PAGE_BYTES + slot * (COUNTERS_OFFSET + block_bytes);
@@ -103,6 +105,9 @@ struct thread_page {
     /* The timer's first sample stands for the time since this moment, on CLOCK_MONOTONIC. */
     uint64_t perf_from_ns;
     uint64_t sampling_ns; /* The CPU time that the thread has spent copying its stack. */
+    /* Its page faults when tare let it start, and at its last tick or its end. */
+    uint64_t faults_at_start, faults;
+    uint32_t syscall_nodes; /* How many nodes its tree of system calls has. */
 
     /* The ring of samples. Positions are in words and never wrap, and `lost` counts dropped
      * samples. */
@@ -120,6 +125,11 @@ struct thread_page {
     _Atomic uint32_t region_count;
     struct region_sums regions[MAX_REGIONS_PER_THREAD];
 };
+
+static inline struct syscall_node *syscall_tree_of(struct thread_page *page)
+{
+    return (void *)((char *)page + SYSCALL_TREE_OFFSET);
+}
 
 _Static_assert(sizeof(struct thread_page) <= MEMORY_PAGE_BYTES / 2, "see stack_id_reply_of");
 
@@ -145,12 +155,15 @@ enum sample_flag {
     SAMPLE_IS_LATE = 1 << 2,
     SAMPLE_IN_WAIT = 1 << 3,       /* The thread was in a wait that will be reported as a wakeup. */
     SAMPLE_WAITS_FOR_GPU = 1 << 4, /* It was in a call that waits for the GPU. */
+    /* It was in the kernel without a system call, and has had page faults since the last tick. */
+    SAMPLE_IN_FAULT = 1 << 5,
 };
 
 struct cpu_payload {
     uint64_t ticks_ns;    /* For a tick, the CPU time of all ticks since the last such sample. */
     uint64_t clock_ns;    /* The thread's CPU clock. */
     uint64_t preemptions; /* For a tick, how often the thread has been preempted so far. */
+    uint64_t faults;      /* For a tick, how many page faults it has had so far. */
     uint8_t flags;
     uint8_t held_locks; /* A bit for each of the process's owner_addrs that had this thread's id. */
 };

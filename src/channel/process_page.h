@@ -82,14 +82,16 @@ struct process_page {
      * instead. The process's peak memory is then given here, or is 0 if it is not known. */
     uint32_t is_self_reported;
     int64_t peak_bytes;
+    uint32_t setup_faults; /* The page faults that it had while tare set it up. */
     struct timing_cost timing_cost, zone_cost;
     /* Set by the recorder: for each contended lock, the address of the word that holds its owner's
      * thread id. Unused entries are 0. */
     _Atomic uint64_t owner_addrs[MAX_CONTENDED_LOCKS];
     struct tracer_request tracer_request;
-    _Atomic uint32_t has_withdrawn_all; /* The process has no counters left, and takes no more. */
-    _Atomic uint32_t has_left_images;   /* It maps no file of the cache, and will map none. */
-    _Atomic uint32_t has_lost_heap;     /* Some allocation or free could not be recorded. */
+    _Atomic uint32_t has_withdrawn_all;   /* The process has no counters left, and takes no more. */
+    _Atomic uint32_t has_left_images;     /* It maps no file of the cache, and will map none. */
+    _Atomic uint32_t has_lost_heap;       /* Some allocation or free could not be recorded. */
+    _Atomic uint32_t has_missed_syscalls; /* Some of its system calls may not have been counted. */
     _Atomic uint32_t slots_used;
     _Atomic uint8_t slot_states[MAX_SLOTS];
     /* An enum withdrawal for each block of counters. */

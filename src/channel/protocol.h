@@ -62,6 +62,7 @@ struct hello {
     uint64_t spare_start, spare_end;
     /* The addresses in the runtime that patches jump to. */
     uint64_t trampoline_calls[TRAMPOLINE_CALL_COUNT], timing_pool;
+    uint64_t syscall_counter;
     uint64_t handlers[HOOK_COUNT];
     char name[64];
 };
@@ -96,6 +97,8 @@ enum command_kind {
     COMMAND_GPU,
     /* Removes all counters for good. */
     COMMAND_WITHDRAW,
+    /* Lets the walks that attribute system calls pass through a module. */
+    COMMAND_FRAME_INDEX,
 };
 
 struct loaded_module {
@@ -128,7 +131,13 @@ struct code_range {
 
 enum { PATCH_MAX_RANGES = 8 };
 
-enum patch_kind { PATCH_COUNTERS, PATCH_HOOKS, PATCH_INSTRUCTIONS, PATCH_PROBES };
+enum patch_kind {
+    PATCH_COUNTERS,
+    PATCH_HOOKS,
+    PATCH_INSTRUCTIONS,
+    PATCH_PROBES,
+    PATCH_SYSCALL_COUNTERS
+};
 
 struct patch_command {
     uint32_t kind;
@@ -190,6 +199,7 @@ struct rpc_command {
                  * knowledge. */
                 stops_sampling;
         } withdraw;
+        struct frame_index frame_index;
         struct zone_buffer_settings zone_buffers;
         struct {
             /* The address of a module's pointer to the hooks of tare.h, or of a probe's

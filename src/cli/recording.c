@@ -21,6 +21,7 @@ void recording_flags_clear(struct recording_flags *flags)
     g_strfreev(flags->options.count_in);
     g_strfreev(flags->options.timed);
     g_strfreev(flags->options.probes);
+    g_strfreev(flags->options.events);
     for (int i = 0; i < MAX_POOLS; i++) {
         g_free(flags->options.pools[i].allocate_function);
         g_free(flags->options.pools[i].free_function);

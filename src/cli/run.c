@@ -2,6 +2,7 @@
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
+#include "record/collect/events/perf_events.h"
 #include "record/launch/launch.h"
 
 #include <string.h>
@@ -71,6 +72,8 @@ int command_run(int argc, char **argv, GError **err)
           "Time each call of these functions (repeatable)", "GLOB" },
         { "probe", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->probes,
           "Record these static probes, named as PROVIDER:NAME (repeatable)", "GLOB" },
+        { "event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->events,
+          "Also sample this perf event, such as cache-misses (repeatable)", "NAME" },
         { "no-tsc", 0, 0, G_OPTION_ARG_NONE, &no_tsc,
           "Time calls and zones by the kernel's clock, not the cycle counter", NULL },
         { "no-memory", 0, 0, G_OPTION_ARG_NONE, &no_memory, "Do not record the heap", NULL },
@@ -121,6 +124,8 @@ int command_run(int argc, char **argv, GError **err)
         fail(err, "name the program to run, as in 'tare run ./prog'");
         return EXIT_TARE_FAILED;
     }
+    if (!perf_events_check(options->events, err))
+        return EXIT_TARE_FAILED;
     struct record_listener listener = recording_listener(&flags);
     return record_run(options, command, &listener, err);
 }

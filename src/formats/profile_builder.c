@@ -36,6 +36,7 @@ struct profile_builder *builder_new(const char *origin)
                                .user_s = NAN,
                                .system_s = NAN,
                                .peak_bytes = PROFILE_NONE,
+                               .faults = PROFILE_NONE,
                                .lost_samples = PROFILE_NONE,
                                .cut_stacks = PROFILE_NONE,
                                .overhead_s = NAN,
@@ -146,8 +147,8 @@ int32_t builder_thread(struct profile_builder *builder, int32_t rank, int32_t pi
         profile_add(profile->processes,
                     &(struct process){ 0, rank, pid, PROFILE_NONE, name,
                                        .exit_status = PROFILE_NONE, .recorded_unix_s = NAN });
-    return profile_add(profile->threads,
-                       &(struct thread){ process, tid, name, NAN, NAN, NAN, NAN, NAN, false, NAN });
+    return profile_add(profile->threads, &(struct thread){ process, tid, name, NAN, NAN, NAN, NAN,
+                                                           NAN, false, .biased_s = NAN });
 }
 
 int32_t builder_only_thread(struct profile_builder *builder)

@@ -80,6 +80,28 @@ struct intercepts *intercepts_plan(struct binary *binary, enum intercept_scope s
     return intercepts;
 }
 
+/* Every recording needs this plan for libc, so it is cached however small the module is. */
+struct intercepts *intercepts_plan_syscall_counters(struct binary *binary, const GArray *kept)
+{
+    const char *folder = binary_cache_folder(binary);
+    g_autoptr(GChecksum) key = folder ? cache_key_new() : NULL;
+    g_autofree char *path = NULL;
+    if (key) {
+        cache_key_add_binary(key, binary);
+        cache_key_add_bytes(key, kept->data, kept->len * sizeof(struct kept_code));
+        path = cache_key_path(key, folder, ".syscalls");
+    }
+    struct intercepts *intercepts = path ? load(path) : NULL;
+    if (intercepts)
+        return intercepts;
+    intercepts = intercepts_new();
+    machine_count_syscalls(intercepts, binary, kept);
+    plan_builder_finish(intercepts->plan);
+    if (path)
+        store(path, intercepts);
+    return intercepts;
+}
+
 void intercepts_free(struct intercepts *intercepts)
 {
     if (!intercepts)

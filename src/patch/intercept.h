@@ -26,9 +26,15 @@ struct intercepts {
 
 /* Plans the intercepts for `binary`. It never returns NULL, but the plan is often empty. */
 struct intercepts *intercepts_plan(struct binary *binary, enum intercept_scope scope);
+/* Plans the patches that count the system calls of `binary`, which is a part of glibc. They avoid
+ * the struct kept_code ranges in `kept`. Link the plan with one handler, the runtime's counter. Of
+ * the result, only `plan` and `has_missed` are set. */
+struct intercepts *intercepts_plan_syscall_counters(struct binary *binary, const GArray *kept);
 void intercepts_free(struct intercepts *intercepts); /* Accepts NULL. */
 
-/* Each processor implements this for intercepts_plan(). It fills in `intercepts`, which starts
- * empty. */
+/* Each processor implements these for the two planners above. They fill in `intercepts`, which
+ * starts empty. */
+void machine_count_syscalls(struct intercepts *intercepts, struct binary *binary,
+                            const GArray *kept);
 void machine_intercept(struct intercepts *intercepts, struct binary *binary,
                        enum intercept_scope scope);

@@ -14,7 +14,7 @@
  * Four planners make plans, and all write them through plan_builder.h:
  *
  *   hook.h       sends calls of a few library functions to the runtime.
- *   intercept.h  calls the runtime before system calls that bypass libc.
+ *   intercept.h  calls the runtime before system calls that bypass libc, and counts libc's own.
  *   detour.h     calls the runtime at static probes.
  *   counting.h   counts and times the calls of every function.
  *

@@ -25,6 +25,19 @@ static const struct measure known_measures[] = {
       .label = "spinning time",
       .part_of = MEASURE_CPU,
       .is_sampled = true },
+    { .name = MEASURE_SYSTEM,
+      .unit = UNIT_SECONDS,
+      .label = "system time",
+      .part_of = MEASURE_CPU,
+      .is_sampled = true },
+    /* The part of that in which the kernel served page faults, outside any system call. */
+    { .name = MEASURE_FAULTING,
+      .unit = UNIT_SECONDS,
+      .label = "time in page faults",
+      .part_of = MEASURE_SYSTEM,
+      .is_sampled = true,
+      .is_internal = true },
+    { .name = MEASURE_FAULTS, .unit = "faults", .label = "faults", .is_sampled = true },
     /* CPU time that was sampled on a call counter, and so may belong to the function's caller or
      * callee, or to neither. It widens the interval of a function's share. */
     { .name = MEASURE_COUNTING,

@@ -243,6 +243,7 @@ static void join_run(struct run *job, const struct run *ranks)
     job->other_cpu_s = NAN;
     job->tare_bytes = ranks->peak_bytes > job->peak_bytes ? ranks->tare_bytes : job->tare_bytes;
     job->peak_bytes = MAX(job->peak_bytes, ranks->peak_bytes);
+    job->faults = merge_counts(job->faults, ranks->faults);
     job->lost_samples = merge_counts(job->lost_samples, ranks->lost_samples);
     job->cut_stacks = merge_counts(job->cut_stacks, ranks->cut_stacks);
     job->count_cost_s = fmax(job->count_cost_s, ranks->count_cost_s);

@@ -73,6 +73,7 @@ static const struct schema_field run_fields[] = {
     { FIELD(run, rank_count, INT32) },
     { FIELD(run, cores, INT32) },
     { FIELD(run, other_cpu_s, AMOUNT) },
+    { FIELD(run, faults, INT64) },
     { 0 },
 };
 
@@ -101,6 +102,8 @@ static const struct schema_field thread_fields[] = {
     { FIELD(thread, blocked_s, AMOUNT) },
     { FIELD(thread, counted, BOOL), .required = true },
     { FIELD(thread, biased_s, AMOUNT) },
+    { FIELD(thread, counts_syscalls, BOOL) },
+    { FIELD(thread, lacks_syscalls, BOOL) },
     { 0 },
 };
 
@@ -318,6 +321,16 @@ static const struct schema_field region_time_fields[] = {
     { 0 },
 };
 
+static const struct schema_field syscall_count_fields[] = {
+    { INDEX(syscall_count, thread, threads), .required = true },
+    { INDEX(syscall_count, node, nodes), .required = true },
+    { FIELD(syscall_count, name, TEXT), .required = true },
+    { FIELD(syscall_count, calls, INT64), .required = true },
+    { FIELD(syscall_count, errors, INT64), .required = true },
+    { FIELD(syscall_count, bytes, INT64) },
+    { 0 },
+};
+
 static const struct schema_field quantity_fields[] = {
     { FIELD(quantity, name, TEXT), .required = true },
     { FIELD(quantity, argument, INT32) },
@@ -452,6 +465,7 @@ const struct schema_table schema_tables[] = {
     { TABLE(quantities, quantity) },
     { TABLE(observations, observation) },
     { TABLE(region_times, region_time) },
+    { TABLE(syscalls, syscall_count) },
     { TABLE(gpu_devices, gpu_device) },
     { TABLE(gpu_activities, gpu_activity) },
     { .name = "gpu_buckets",

@@ -17,6 +17,9 @@ enum { PROFILE_NONE = -1 };
 #define MEASURE_RUNNABLE "runnable"
 #define MEASURE_BLOCKED "blocked"
 #define MEASURE_SPINNING "spinning"
+#define MEASURE_SYSTEM "system"
+#define MEASURE_FAULTING "faulting"
+#define MEASURE_FAULTS "faults"
 #define MEASURE_COUNTING "counting"
 #define MEASURE_GPU "gpu"
 #define MEASURE_GPU_IDLE "gpu-idle"
@@ -39,6 +42,7 @@ struct run {
     double wall_s, user_s, system_s; /* These exclude tare's work before a process starts. */
     int64_t peak_bytes;  /* The peak resident memory of the largest process, without tare_bytes. */
     int64_t tare_bytes;  /* An estimate of the memory that tare added to that process. */
+    int64_t faults;      /* Page faults, without those of tare's work before a process starts. */
     const char *sampler; /* "timer" or "perf"; NULL if nothing could sample. */
     int64_t lost_samples, cut_stacks; /* Both are numbers of CPU samples. */
     double overhead_s;                /* The estimate of tare's part in the user and system time. */
@@ -81,6 +85,8 @@ struct thread {
     /* How much of its CPU time may be attributed to the wrong stack, because the thread ran in step
      * with the kernel's timer tick. */
     double biased_s;
+    /* Whether its system calls were counted, and if so, whether some may have been missed. */
+    bool counts_syscalls, lacks_syscalls;
 };
 
 struct module {
@@ -315,6 +321,15 @@ struct region_time {
     double team_s; /* The sum of each call's wall time, multiplied by the size of its team. */
 };
 
+/* The system calls of one name that a thread made from one stack. `node` has only the innermost
+ * frames of that stack, as far as the program's own code. Rows with the same keys add up. */
+struct syscall_count {
+    int32_t thread, node;
+    const char *name;
+    int64_t calls, errors;
+    int64_t bytes; /* What they read or wrote. It is unknown for a call that moves no data. */
+};
+
 /* A device, as one process knows it. */
 struct gpu_device {
     int32_t process;
@@ -421,6 +436,7 @@ typedef struct profile {
     GArray *zone_buckets; /* Holds struct bucket, whose timing is a zone_time. */
     GArray *probes, *probe_hits, *quantities, *observations;
     GArray *region_times;
+    GArray *syscalls;
     GArray *gpu_devices, *gpu_activities;
     GArray *gpu_buckets; /* Holds struct bucket, whose timing is a gpu_activity. */
     GArray *tracks, *chunks;

@@ -1,6 +1,7 @@
 #include "record/execution.h"
 
 #include "record/clock.h"
+#include "record/collect/events/events_collector.h"
 #include "record/tick_timer_check.h"
 
 #include <math.h>
@@ -48,6 +49,7 @@ int execution_start(struct execution *execution, bool is_last, GError **err)
         execution->relay = signal_relay_start(launch->pid);
         g_autofree char *name = g_path_get_basename(launch->path);
         choose_sampler(execution, name);
+        events_collector_open(&session->recording, execution->options->events, launch->pid);
         session_note_unfit(session, name, launch->fit);
         session->page->arrivals = launch->fit == PRELOAD_FITS;
         session->recording.start_ns = clock_now_ns();
@@ -111,6 +113,8 @@ static void reap(pid_t pid, struct run *run, bool is_whole_run)
     if (is_whole_run) {
         run->user_s = seconds_of(usage.ru_utime);
         run->system_s = seconds_of(usage.ru_stime);
+        /* Every process has some faults, but gVisor reports none. */
+        run->faults = usage.ru_minflt ? usage.ru_minflt + usage.ru_majflt : PROFILE_NONE;
     }
 }
 

@@ -20,6 +20,7 @@ struct record_options {
     bool arcs;
     char **timed;           /* Globs of the functions to time, or NULL. */
     char **probes;          /* Globs of the probes to turn on, or NULL. */
+    char **events;          /* The names of the perf events to sample, or NULL. */
     int64_t timeline_bytes; /* The limit on the timeline's size, or 0 for no timeline. */
     bool avoids_cycle_counter, ignores_gpu;
     bool ignores_heap; /* The heap is only recorded in a run that counts calls. */

@@ -59,6 +59,7 @@ static struct run run_so_far(const struct recorder *recorder)
         .user_s = NAN,
         .system_s = NAN,
         .peak_bytes = PROFILE_NONE,
+        .faults = PROFILE_NONE,
     };
 }
 

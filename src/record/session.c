@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "record/clock.h"
+#include "record/collect/events/events_collector.h"
 #include "record/collect/samples/samples_collector.h"
 #include "record/collect/timing.h"
 
@@ -206,22 +207,41 @@ void session_note_unfit(struct session *session, const char *name, enum preload_
                      name, reasons[fit], cure);
 }
 
-static void take_perf_sample(void *context, struct perf_sample *sample)
+/* Returns the sample's thread and fills in `source`, or returns NULL if the sample is of no use. */
+static struct traced_thread *locate(struct session *session, struct perf_sample *sample,
+                                    struct stack_source *source)
 {
-    struct session *session = context;
     struct traced_process *process = session_process_of(session, sample->pid);
     if (!process && !task_is_gone(&(struct task){ .pid = sample->pid, .tid = sample->tid }))
         process = session_meet(session, sample->pid, NULL);
     if (!process || process->is_held || process_is_in_exec(process))
-        return;
-    struct traced_thread *thread = process_thread(process, sample->tid);
-    struct stack_source source = { .space = &process->space,
-                                   .module_map = process->space.module_map,
-                                   .registers = unwind_registers_of(sample->registers),
-                                   .memory = sample,
-                                   .read_word = perf_ring_read_word };
+        return NULL;
+    *source = (struct stack_source){ .space = &process->space,
+                                     .module_map = process->space.module_map,
+                                     .registers = unwind_registers_of(sample->registers),
+                                     .memory = sample,
+                                     .read_word = perf_ring_read_word };
+    return process_thread(process, sample->tid);
+}
+
+static void take_perf_sample(void *session, struct perf_sample *sample)
+{
+    struct stack_source source;
+    struct traced_thread *thread = locate(session, sample, &source);
     if (thread)
         samples_add_from_perf(thread, &source, sample->time_ns);
+}
+
+static void take_event_sample(void *context, struct perf_sample *sample)
+{
+    struct session *session = context;
+    struct stack_source source;
+    struct traced_thread *thread = locate(session, sample, &source);
+    const struct traced_process *process = session_process_of(session, sample->pid);
+    if (thread)
+        events_collector_add(thread, &source, sample);
+    else if (process && process->is_held)
+        events_collector_ignore(&session->recording, sample);
 }
 
 void session_drain_perf(struct session *session)
@@ -229,6 +249,7 @@ void session_drain_perf(struct session *session)
     if (session->perf)
         session->recording.raw.lost_samples +=
             perf_ring_drain(session->perf, take_perf_sample, session);
+    events_collector_drain(&session->recording, take_event_sample, session);
 }
 
 void session_drain_events(struct session *session)

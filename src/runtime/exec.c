@@ -37,6 +37,8 @@ static void announce_ending(enum process_ending ending, int exit_status)
     struct process_page *process = runtime.process;
     /* The first process always waits, since the run's own figures come from it. */
     bool is_self_reported = runtime.settings.process != 0 && threads_report_short_life();
+    if (current_thread && !is_self_reported)
+        current_thread->slot.page->faults = threads_count_faults();
     if (current_thread && ending == ENDING_EXIT && !is_self_reported) {
         current_thread->slot.page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         current_thread->slot.page->end_ns = runtime_clock_ns(CLOCK_MONOTONIC);

@@ -15,6 +15,7 @@
 #include "runtime/runtime.h"
 #include "runtime/sampling/sampler.h"
 #include "runtime/slots.h"
+#include "runtime/syscall_counts/syscall_counts.h"
 #include "runtime/threads.h"
 #include "runtime/timing.h"
 #include "runtime/zones/events.h"
@@ -79,9 +80,10 @@ static void init_child(const struct fork_context *saved)
         arch_use_counters(spare);
 
     struct process_page *parent = slots_detach();
+    syscall_counts_leave_parent();
     bool joined = saved->recorder_alive && join_as_child();
     if (joined)
-        threads_note_start();
+        threads_note_start(0);
     else
         atomic_fetch_or(&parent->warnings, WARNING_LOST_FORK);
     if (joined && spare)

@@ -10,6 +10,7 @@
 #include "runtime/patching/reloads.h"
 #include "runtime/runtime.h"
 #include "runtime/slots.h"
+#include "runtime/syscall_counts/frame_rules.h"
 #include "runtime/threads.h"
 #include "runtime/timing.h"
 #include "runtime/zones/header_api.h"
@@ -120,6 +121,9 @@ static bool run_command(int socket, const struct rpc_command *command)
         code_guard_stop_counting(WITHDRAWAL_UNSEEN_INSTRUCTION);
         if (command->withdraw.stops_sampling)
             stop_sampling();
+        return true;
+    case COMMAND_FRAME_INDEX:
+        frame_rules_add_index(&command->frame_index);
         return true;
     case COMMAND_ARM:
         header_api_arm(command->arm.addr, command->arm.is_semaphore);

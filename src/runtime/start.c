@@ -150,6 +150,7 @@ __attribute__((constructor)) void runtime_start(int argc, char **argv, char **en
 {
     if (argc < 1 || env != argv + argc + 1 || !preload_take(&runtime.preload, env))
         return;
+    uint64_t faults_before = threads_count_faults();
     /* If the loader was run as the command, AT_BASE is 0 and /proc/self/exe is the loader. */
     modules_init(auxiliary_value(env, AT_BASE) ? "/proc/self/exe" : argv[0]);
     runtime.hwcap = auxiliary_value(env, AT_HWCAP);
@@ -171,5 +172,5 @@ __attribute__((constructor)) void runtime_start(int argc, char **argv, char **en
         return;
     }
     threads_watch_for_ends();
-    threads_note_start();
+    threads_note_start(faults_before);
 }

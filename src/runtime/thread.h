@@ -37,6 +37,17 @@ struct wait_state {
     struct team_state team;
 };
 
+/* What syscall_counts.c keeps for a thread. */
+struct syscall_count_state {
+    struct syscall_node *nodes; /* NULL while its system calls are not counted. */
+    _Atomic uint32_t node_count;
+    struct syscall_children roots;
+    volatile bool is_counting;
+    /* The thread's own stack is known to be readable from stack_low up, and to end above
+     * stack_floor. */
+    uint64_t stack_low, stack_floor;
+};
+
 struct thread_state {
     struct slot slot;
     int32_t tid;
@@ -58,6 +69,7 @@ struct thread_state {
     uint32_t thinning_phase;
 
     struct wait_state waits;
+    struct syscall_count_state syscalls;
 
     uint64_t stack_end;
     struct sample sample; /* The sample that is being taken. */

@@ -6,6 +6,7 @@
 #include "runtime/runtime.h"
 #include "runtime/sampling/altstack.h"
 #include "runtime/sampling/sampler.h"
+#include "runtime/syscall_counts/syscall_counts.h"
 #include "runtime/thread.h"
 #include "runtime/timing.h"
 #include "runtime/waits/wait_hooks.h"
@@ -85,6 +86,7 @@ static void begin(struct thread_state *thread)
     use_counters(thread);
     timing_begin_thread(thread->slot.index, thread->slot.counters);
     events_begin_thread(thread->slot.counters);
+    syscall_counts_begin_thread(thread);
     current_thread = thread;
     thread->tid = thread->slot.page->tid = (int32_t)raw(SYS_gettid);
     slots_set_state(&thread->slot, SLOT_RUNNING);
@@ -103,20 +105,35 @@ static struct rusage read_usage(void)
     return usage;
 }
 
+static uint64_t faults_in(const struct rusage *usage)
+{
+    return (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+}
+
+uint64_t threads_count_faults(void)
+{
+    struct rusage usage = read_usage();
+    return faults_in(&usage);
+}
+
 /* A thread that has never blocked was either running or waiting for a core, so these figures tell
  * the recorder all that it would read from /proc. */
 static void write_totals(const struct thread_state *thread, const struct rusage *usage)
 {
     struct thread_page *page = thread->slot.page;
     raw(SYS_prctl, PR_GET_NAME, page->name);
+    page->faults = faults_in(usage);
     page->ever_blocked = usage->ru_nvcsw > thread->blocks_at_start;
     page->cpu_ns = runtime_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     page->end_ns = wakeups_now_ns();
 }
 
-void threads_note_start(void)
+void threads_note_start(uint64_t faults_before)
 {
     struct rusage usage = read_usage();
+    struct thread_page *page = current_thread->slot.page;
+    page->faults = page->faults_at_start = faults_in(&usage);
+    runtime.process->setup_faults = (uint32_t)(page->faults - faults_before);
     current_thread->blocks_at_start = usage.ru_nvcsw;
     current_thread->peak_kb_at_start = usage.ru_maxrss;
 }

@@ -12,8 +12,11 @@ uint64_t threads_main_stack(void);
 /* Starts to follow the only thread of a new or forked process. Returns false if there is no
  * slot. */
 bool threads_adopt_first(void);
-/* Call this on that thread once the recorder has let the process go. */
-void threads_note_start(void);
+/* Returns how many page faults the calling thread has had. */
+uint64_t threads_count_faults(void);
+/* Call this on the first thread once the recorder has let the process go. faults_before is the
+ * number of its page faults when tare began to set it up. */
+void threads_note_start(uint64_t faults_before);
 /* If this process has one thread, which has hardly run and has never blocked, this writes its
  * totals for the recorder and returns true. The process can then end without waiting for a poll. */
 bool threads_report_short_life(void);

@@ -230,7 +230,7 @@ static void test_an_internal_measure_is_not_offered(void)
     scratch_run(scratch, SHELL "sqlite3 one.tare \"UPDATE measures SET name = 'earlier' WHERE name "
                                "= 'counting'\" && add_measure one.tare counting s heavy 0.5");
     assert_says(scratch, "tare report one.tare --metric counting", 2,
-                "it has cpu, runnable, blocked, spinning, critical, wall\n");
+                "it has cpu, runnable, blocked, spinning, system, faults, critical, wall\n");
     g_assert_cmpfloat(self_of_heavy(scratch, "one.tare --metric wall"), ==,
                       self_of_heavy(scratch, "heap.tare --metric wall"));
 }

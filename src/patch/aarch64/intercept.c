@@ -6,3 +6,8 @@ void machine_intercept(G_GNUC_UNUSED struct intercepts *intercepts,
                        G_GNUC_UNUSED enum intercept_scope scope)
 {
 }
+
+void machine_count_syscalls(G_GNUC_UNUSED struct intercepts *intercepts,
+                            G_GNUC_UNUSED struct binary *binary, G_GNUC_UNUSED const GArray *kept)
+{
+}

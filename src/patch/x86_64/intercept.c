@@ -1,11 +1,6 @@
 /* Plans intercepts on x86-64. A site, the instruction to intercept, is too short to be replaced by
  * a jump. So a window of instructions around it moves to the area, where the runtime is called just
- * before the site would run.
- *
- * The best window begins with an instruction of five bytes or more, usually the one that loads the
- * system call's number. Only that instruction is overwritten, so an unknown branch into the window
- * does no harm, and the site still runs at its own address. Otherwise the jump covers several
- * instructions, and we must know that no branch leads between them. */
+ * before the site would run. windows.h chooses it. */
 #include "patch/intercept.h"
 
 #include "channel/detour.h"
@@ -14,81 +9,16 @@
 #include "patch/x86_64/emit.h"
 #include "patch/x86_64/hit.h"
 #include "patch/x86_64/prelude.h"
-#include "patch/x86_64/sites.h"
-
-enum { MAX_WINDOW_BYTES = 48 };
+#include "patch/x86_64/windows.h"
 
 struct planner {
     struct intercepts *intercepts;
-    struct listing listing;
-    const GArray *sites;
-    GHashTable *far_targets; /* Computed when first needed, because that reads all the code. */
-    uint64_t free_addr;      /* Code before this address may belong to an earlier window. */
-};
-
-/* The instructions that are copied, from `first` up to but not including `end`. The site is either
- * among them or is `end`. */
-struct window {
-    const struct insn *first, *end;
+    struct window_finder finder;
 };
 
 static bool is_system_call(const struct insn *site)
 {
     return !(site->traits & INSN_USES_GS);
-}
-
-/* Two more kinds must stay in place: the loader may still relocate a 64-bit operand, and a one-byte
- * nop may be a probe. */
-static bool can_move(const struct insn *insn)
-{
-    enum { WIDE_OPERAND_INSN_BYTES = 10 };
-    return emit_can_move(insn) && insn->flow != FLOW_CALL && !(insn->traits & INSN_LANDING) &&
-           !(insn->traits & INSN_FILLER && insn->size_bytes == 1) &&
-           !(insn->size_bytes >= WIDE_OPERAND_INSN_BYTES && !insn->modrm_offset);
-}
-
-static bool may_be_entered(struct planner *planner, const struct insn *insn)
-{
-    if (!planner->far_targets)
-        planner->far_targets = sites_far_targets(planner->listing.binary, planner->sites);
-    return g_hash_table_contains(planner->far_targets, GSIZE_TO_POINTER(insn->addr)) ||
-           listing_has_target(&planner->listing, insn->addr);
-}
-
-/* Extends a window until it has room for the jump. Returns whether that is possible. */
-static bool make_room(struct planner *planner, struct window *window, const struct insn *site)
-{
-    const struct insn *insn = window->first;
-    for (bool is_reached = true; insn_end(insn) < window->first->addr + JUMP_BYTES;) {
-        is_reached &= insn_goes_on(insn);
-        if (++insn == listing_end(&planner->listing) || !planner->listing.is_function)
-            return false;
-        if (!is_reached && insn->traits & INSN_FILLER)
-            continue;
-        if (may_be_entered(planner, insn) || (insn != site && !can_move(insn)))
-            return false;
-        window->end = MAX(window->end, insn + 1);
-    }
-    return true;
-}
-
-static bool find_window(struct planner *planner, const struct insn *site, struct window *window)
-{
-    const struct insn *earliest = site;
-    while (earliest > listing_first(&planner->listing) && earliest[-1].addr >= planner->free_addr &&
-           site->addr - earliest[-1].addr <= MAX_WINDOW_BYTES && can_move(earliest - 1) &&
-           !listing_has_target(&planner->listing, earliest->addr))
-        earliest--;
-    for (int takes_several = 0; takes_several <= 1 && site->addr >= planner->free_addr;
-         takes_several++) {
-        for (ptrdiff_t back = 0; back <= site - earliest; back++) {
-            *window = (struct window){ site - back, back ? site : site + 1 };
-            if (takes_several ? make_room(planner, window, site)
-                              : window->first->size_bytes >= JUMP_BYTES)
-                return true;
-        }
-    }
-    return false;
 }
 
 /* Emits the call to the runtime. The runtime may make the system call itself, and then the site is
@@ -115,28 +45,22 @@ static void emit_window(struct planner *planner, struct window window, const str
     struct plan *plan = intercepts->plan;
     if (plan_builder_offset(plan) == 0)
         prelude_put_slots(plan);
-    struct code_change change = { window.first->addr,
-                                  listing_bytes(&planner->listing, window.first),
-                                  .size_bytes = JUMP_BYTES };
-    emit_transfer(plan, change, OP_JUMP, plan_builder_offset(plan));
+    window_enter(plan, &planner->finder, window);
     for (const struct insn *insn = window.first; insn < window.end; insn++) {
         if (insn == site)
             emit_site(plan, site, true);
-        uint32_t field = emit_moved(plan, insn, listing_bytes(&planner->listing, insn));
-        if (insn->traits & INSN_DIRECT)
-            emit_aim_at_module(plan, field, insn->target);
+        window_copy(plan, &planner->finder, insn);
     }
     if (window.end == site)
         emit_site(plan, site, false);
-    uint64_t rest = insn_end(window.end - 1);
-    emit_aim_at_module(plan, emit_jump(plan, rest, 0), rest);
+    window_leave(plan, &planner->finder, window);
 
-    planner->free_addr = MAX(MAX(rest, insn_end(site)), change.addr + JUMP_BYTES);
-    g_array_append_vals(intercepts->kept, &(struct kept_code){ change.addr, planner->free_addr },
-                        1);
-    const struct insn *entry = listing_first(&planner->listing);
+    planner->finder.free_addr = MAX(planner->finder.free_addr, insn_end(site));
+    g_array_append_vals(intercepts->kept,
+                        &(struct kept_code){ window.first->addr, planner->finder.free_addr }, 1);
+    const struct insn *entry = listing_first(&planner->finder.listing);
     uint64_t start = entry->traits & INSN_LANDING ? insn_end(entry) : entry->addr;
-    if (change.addr < start + JUMP_BYTES)
+    if (window.first->addr < start + JUMP_BYTES)
         g_array_append_val(intercepts->taken_entries, entry->addr);
 }
 
@@ -167,19 +91,20 @@ static bool is_in_clone(struct binary *binary, const struct insn *site)
 
 static void plan_site(struct planner *planner, const struct insn *site, enum intercept_scope scope)
 {
-    int64_t number = is_system_call(site) ? sites_number(&planner->listing, site) : SYS_arch_prctl;
+    int64_t number =
+        is_system_call(site) ? sites_number(&planner->finder.listing, site) : SYS_arch_prctl;
     /* Outside a known function the bytes may be data. They count as code only if a system call's
      * number is loaded first. */
-    bool is_code = planner->listing.is_function || (is_system_call(site) && number >= 0);
+    bool is_code = planner->finder.listing.is_function || (is_system_call(site) && number >= 0);
     if (!is_code || !is_wanted(number, scope) ||
-        (scope == INTERCEPT_OLD_LIBC && is_in_clone(planner->listing.binary, site)))
+        (scope == INTERCEPT_OLD_LIBC && is_in_clone(planner->finder.listing.binary, site)))
         return;
     struct intercepts *intercepts = planner->intercepts;
     bool may_set_action = number == NUMBER_UNKNOWN || number == SYS_rt_sigaction;
     intercepts->may_set_actions |= may_set_action;
     intercepts->may_clone |= number == NUMBER_UNKNOWN || number == SYS_clone;
     struct window window;
-    if (site->addr < INT32_MAX && find_window(planner, site, &window)) {
+    if (site->addr < INT32_MAX && window_before(&planner->finder, site, &window)) {
         emit_window(planner, window, site);
     } else {
         intercepts->has_missed = true;
@@ -194,20 +119,8 @@ void machine_intercept(struct intercepts *intercepts, struct binary *binary,
      * libc is loaded, Go starts its threads through it and leaves its signals alone. */
     if (go_is_in(binary))
         return;
-    g_autoptr(InsnDecoder) decoder = insn_decoder_new();
-    g_autoptr(GArray) sites = sites_search(binary, decoder);
-    g_autoptr(GArray) insns = g_array_new(false, false, sizeof(struct insn));
-    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
-    struct planner planner = {
-        .intercepts = intercepts,
-        .listing = { .binary = binary, .insns = insns, .targets = targets },
-        .sites = sites,
-    };
-    for (guint i = 0; i < sites->len; i++) {
-        const struct insn *site =
-            sites_list(&planner.listing, decoder, g_array_index(sites, uint64_t, i));
-        if (site)
-            plan_site(&planner, site, scope);
-    }
-    g_clear_pointer(&planner.far_targets, g_hash_table_unref);
+    struct planner planner = { intercepts, window_finder_new(binary) };
+    for (const struct insn *site; (site = window_finder_next(&planner.finder));)
+        plan_site(&planner, site, scope);
+    window_finder_clear(&planner.finder);
 }

@@ -17,9 +17,11 @@
 /* Collectors are called in this order. The first two may find that the program has damaged the
  * shared memory, which makes its counts unknown. The timeline uses the labels that zones flushed.
  * The last one reports the damage that any of the others has found. */
-#define COLLECTORS(X)                                                                              \
-    X(samples)                                                                                     \
-    X(zones) X(timeline) X(calls) X(cpu) X(offcpu) X(gpu) X(openmp) X(critical) X(heap) X(warnings)
+// clang-format off
+#define COLLECTORS(X) \
+    X(samples) X(zones) X(timeline) X(calls) X(cpu) X(faults) X(syscalls) X(events) \
+    X(offcpu) X(gpu) X(openmp) X(critical) X(heap) X(warnings)
+// clang-format on
 
 struct recording;
 struct traced_process;

@@ -104,6 +104,9 @@ static void take_off_setup(const struct raw_profile *raw, struct run *run)
 {
     double setup_s = clock_seconds(raw->setup_user_ns + raw->setup_system_ns);
     run->recorder_s = setup_s;
+    if (run->faults != PROFILE_NONE)
+        run->faults =
+            run->faults > raw->setup_faults ? run->faults - raw->setup_faults : PROFILE_NONE;
     if (isnan(run->user_s))
         return;
     double own_s = fmax(run->user_s + run->system_s - setup_s, 0);

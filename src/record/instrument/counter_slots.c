@@ -31,6 +31,9 @@ void counter_slots_inherit(struct traced_process *child, const struct traced_pro
     g_array_append_vals(child->counter_blocks, parent->counter_blocks->data,
                         parent->counter_blocks->len);
     child->counter_count = parent->counter_count;
+    child->syscall_coverage = parent->syscall_coverage;
+    if (parent->shared && parent->shared->page->has_missed_syscalls)
+        child->syscall_coverage = MIN(child->syscall_coverage, SYSCALLS_SOME);
     child->has_images = parent->has_images;
     child->has_false_counts = parent->has_false_counts;
 }

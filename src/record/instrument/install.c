@@ -380,6 +380,15 @@ const char *install_intercepts(struct connection *connection, const struct regio
                  (struct patch_command){ .kind = PATCH_INSTRUCTIONS }, regions);
 }
 
+const char *install_syscall_counters(struct connection *connection, const struct region *mapping,
+                                     const struct plan *plan, GArray *regions)
+{
+    struct plan_site site = site_for(connection, mapping, plan);
+    site.handlers = &connection->hello.syscall_counter;
+    return apply(connection, mapping, plan, &site,
+                 (struct patch_command){ .kind = PATCH_SYSCALL_COUNTERS }, regions);
+}
+
 struct interposers {
     const struct module_file *module;
     /* The process's modules, or NULL if any of the module's calls to itself may be intercepted. */

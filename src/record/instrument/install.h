@@ -21,11 +21,13 @@ void install_give_up_on_hooks(struct connection *connection, const struct module
 void install_prepare_counters(struct connection *connection, struct module_file *module);
 /* Waits for that plan and applies it, or else records why the module's calls are unknown. */
 void install_counters(struct connection *connection, struct region mapping, GArray *regions);
-/* These apply the patches for a module's system calls, and for its foreign probes. They return
- * NULL, or a clause that says why they failed. */
+/* These apply the patches that intercept a module's system calls, that record its foreign probes,
+ * and that count glibc's system calls. They return NULL, or a clause that says why they failed. */
 const char *install_intercepts(struct connection *connection, const struct region *mapping,
                                const struct plan *plan, GArray *regions);
 const char *install_detour(struct connection *connection, const struct region *mapping,
                            const struct detour_plan *detour, GArray *regions);
+const char *install_syscall_counters(struct connection *connection, const struct region *mapping,
+                                     const struct plan *plan, GArray *regions);
 /* Frees an area whose module has been unloaded. */
 void install_release(struct connection *connection, const struct region *area);

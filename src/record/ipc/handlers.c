@@ -13,6 +13,7 @@
 #include "record/instrument/interception.h"
 #include "record/instrument/module_match.h"
 #include "record/instrument/plans.h"
+#include "record/instrument/syscall_counters.h"
 #include "record/instrument/tracers.h"
 #include "record/ipc/cutoffs.h"
 
@@ -147,6 +148,7 @@ static void patch_new_modules(struct connection *connection, GArray *regions, gu
         enable_probes(connection, mapping[i], regions);
         install_prepare_counters(connection, mapping[i].module);
     }
+    syscall_counters_install(connection, regions, first_new);
     for (guint i = 0; i < modules->len; i++)
         install_counters(connection, mapping[i], regions);
 }

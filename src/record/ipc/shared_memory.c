@@ -169,7 +169,7 @@ void shared_memory_free_slot(const struct shared_memory *shared, uint32_t slot)
 bool shared_memory_recycle_slot(const struct shared_memory *shared, uint32_t slot,
                                 struct thread_page *page, uint32_t counter_count)
 {
-    enum { MOST_WAKEUPS = 64, MOST_COUNTERS = 2048 };
+    enum { MOST_WAKEUPS = 64, MOST_SYSCALL_NODES = 128, MOST_COUNTERS = 2048 };
     static const uint64_t zeros[MOST_COUNTERS];
     const struct settings *settings = &shared->settings;
     if (slot >= KEPT_SLOTS || counter_count > MOST_COUNTERS || page->head > 0 ||
@@ -179,6 +179,10 @@ bool shared_memory_recycle_slot(const struct shared_memory *shared, uint32_t slo
     size_t size = counter_count * sizeof *zeros;
     if (pwrite(shared->fd, zeros, size, offset_of(shared, slot) + COUNTERS_OFFSET) != (ssize_t)size)
         return false;
+    uint32_t syscall_nodes = page->syscall_nodes;
+    if (syscall_nodes > MOST_SYSCALL_NODES)
+        return false;
+    memset(syscall_tree_of(page), 0, syscall_nodes * sizeof(struct syscall_node));
     memset(page, 0, sizeof *page);
     shared->page->slot_states[slot] = SLOT_FREE;
     return true;

@@ -31,6 +31,7 @@ static void module_free(void *data)
     planner_release(module->counting_job);
     intercepts_free(module->intercepts);
     intercepts_free(module->hook_intercepts);
+    intercepts_free(module->syscall_counters);
     detours_free(module->detours);
     g_clear_pointer(&module->probes, g_array_unref);
     binary_free(module->binary);

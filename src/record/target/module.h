@@ -42,7 +42,9 @@ struct module_file {
     bool has_looked_for_hooks;
     struct intercepts *hook_intercepts; /* What an old libc needs besides its hooks. */
     uint64_t *hook_addrs;               /* By enum hook, for that plan of hooks. */
-    const char *planning_failure;       /* Interned. */
+    struct intercepts *syscall_counters;
+    uint32_t starts;              /* How many processes have had it as their program. */
+    const char *planning_failure; /* Interned. */
     bool has_probes_enabled, is_counted;
     const char *not_counted; /* Why some or all of its calls went uncounted; interned. */
     struct unwind_rules *rules;

@@ -13,6 +13,9 @@ struct counter_block {
     uint32_t first;
 };
 
+/* How many of the system calls that a process makes through glibc are counted. */
+enum syscall_coverage { SYSCALLS_NONE, SYSCALLS_SOME, SYSCALLS_ALL };
+
 struct traced_process {
     uint32_t id;        /* Its index in the session, and its row in the profile. */
     struct process row; /* Its strings are interned. */
@@ -31,6 +34,7 @@ struct traced_process {
     bool has_images;       /* It has been sent patched code from the cache. */
     bool has_false_counts; /* Some calls may have been missed, so none is reported. */
     bool has_unloaded;     /* It has closed a library, so an address may have several meanings. */
+    enum syscall_coverage syscall_coverage;
     const char *why_heap_unknown; /* An interned clause, or NULL if its allocator is hooked. */
     enum unwinder unwinder;
     bool is_damaged; /* The program has written over the shared memory. */

@@ -1,6 +1,7 @@
 #include "report/summary/limited_by.h"
 
 #include "analysis/aggregate.h"
+#include "analysis/kernel/faults.h"
 #include "analysis/overview.h"
 #include "analysis/waits/path_findings.h"
 #include "report/summary/limited_by_estimate.h"
@@ -97,11 +98,37 @@ static bool stands_for(const struct path_subject *subject, const struct limit_ro
     return subject->share >= fmin(most * row->share, 0.5);
 }
 
+/* Describes computing that is mostly the kernel's work on page faults, and returns whether it is.
+ * `subject` is the function that has most of the row's time, or NULL if the time is spread. */
+static bool append_faulting(GString *text, struct answer *answer, const struct limit_row *row,
+                            const struct path_subject *subject)
+{
+    struct fault_costs costs =
+        faults_of(answer->scope, subject ? subject->location.function : PROFILE_NONE);
+    if (!(costs.faulting_s > costs.cpu_s / 2))
+        return false;
+    g_string_append(text, "page faults");
+    if (subject) {
+        waits_append_location(text, " in ", answer->profile, &costs.location);
+        text_append(text, ": ", text_percent(subject->share), " of the run depends on it, and ");
+        note_named(answer, subject);
+    } else {
+        text_append(text, ": ", text_percent(row->share), " of the run is computing, and ");
+    }
+    text_append(text, "", text_percent(costs.faulting_s / costs.cpu_s),
+                subject ? " of its CPU time" : " of the CPU time");
+    g_string_append(text, " is the kernel serving them");
+    return true;
+}
+
 static void append_computing(GString *text, struct answer *answer, const struct limit_row *row)
 {
     struct path_subject subject = subject_of(answer, row);
-    g_string_append(text, "CPU time: ");
     bool is_function = subject.location.function != PROFILE_NONE;
+    if (append_faulting(text, answer, row,
+                        is_function && subject.share > row->share / 2 ? &subject : NULL))
+        return;
+    g_string_append(text, "CPU time: ");
     if (is_function && stands_for(&subject, row)) {
         append_dependence(text, answer, &subject);
         return;

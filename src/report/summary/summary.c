@@ -12,6 +12,7 @@
 #include "report/summary/summary_tables.h"
 #include "report/table/table_output.h"
 #include "report/views/gpu.h"
+#include "report/views/kernel.h"
 #include "report/views/memory.h"
 #include "report/views/ranks.h"
 #include "report/views/regions.h"
@@ -315,6 +316,7 @@ static void print_opening(const struct summary *summary, const char *prefix)
     print_processes(summary);
     ranks_print_overview(summary->out, &summary->style, summary->scope);
     print_runnable(summary);
+    kernel_print_overview(summary->out, &summary->style, summary->scope);
     regions_print_overview(summary->out, &summary->style, summary->scope);
     memory_print_overview(summary->out, &summary->style, summary->scope);
     gpu_print_overview(summary->out, &summary->style, summary->scope, "  ");

@@ -161,6 +161,7 @@ static json_t *run_value(const struct profile *profile, const struct run *run)
     json_object_set_new(value, "user", nullable_real(run->user_s));
     json_object_set_new(value, "system", nullable_real(run->system_s));
     json_object_set_new(value, "peak_bytes", nullable_integer(run->peak_bytes));
+    json_object_set_new(value, "faults", nullable_integer(run->faults));
     json_object_set_new(value, "allocations",
                         nullable_count(memory_of_run(profile, MEMORY_ALLOCATIONS).value));
     json_object_set_new(value, "allocated_bytes",

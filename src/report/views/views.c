@@ -14,6 +14,7 @@
 #include "analysis/threads.h"
 #include "report/views/calls.h"
 #include "report/views/gpu.h"
+#include "report/views/kernel.h"
 #include "report/views/memory.h"
 #include "report/views/ranks.h"
 #include "report/views/regions.h"
@@ -93,6 +94,17 @@ const struct view views[] = {
       .has_location = true,
       .always_in_json = true,
       .page = { .title = "Who kept them waiting", .tab = "waits", .tab_title = "Waits" } },
+    { .name = "syscalls",
+      .purpose = "each system call's number, bytes and time, by who made it",
+      .array = "syscalls",
+      .row_noun = "system call",
+      .rows_noun = "system calls",
+      .rows = syscall_rows,
+      .columns = syscall_columns,
+      .metric = METRIC_WALL,
+      .has_location = true,
+      .title = "system calls",
+      .print_remarks = kernel_remark_on_syscalls },
     { .name = "timed",
       .purpose = "the spread of single calls, from 'tare run --time'",
       .array = "timed",

@@ -80,7 +80,7 @@ static void withdraw(struct patch *patch, struct address_span span, enum change 
     if (patch->command.kind == PATCH_COUNTERS)
         withdrawal_of_counters(patch, change == CHANGE_PROTECTION ? WITHDRAWAL_CODE_CHANGED
                                                                   : WITHDRAWAL_CODE_REMAPPED);
-    else if (change != CHANGE_PROTECTION)
+    else if (change != CHANGE_PROTECTION || patch->command.kind == PATCH_SYSCALL_COUNTERS)
         withdrawal_of_hooks(patch, span);
     else if (patch->command.kind == PATCH_HOOKS)
         withdrawal_of_hooks_for_writing(patch, span);

@@ -113,6 +113,7 @@ bool reloads_note_command(struct module_change *change, const struct rpc_command
     case COMMAND_MODULE_MAP:
         change->result = command->module_map;
         break;
+    case COMMAND_FRAME_INDEX:
     case COMMAND_OPEN:
     case COMMAND_RESERVE:
         break;

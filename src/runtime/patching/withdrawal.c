@@ -19,6 +19,7 @@
 #include "runtime/patching/stale_edits.h"
 #include "runtime/runtime.h"
 #include "runtime/sandbox.h"
+#include "runtime/syscall_counts/syscall_counts.h"
 #include "runtime/threads.h"
 
 #include <string.h>
@@ -178,6 +179,8 @@ void withdrawal_of_hooks(struct patch *patch, struct address_span span)
         return;
     if (patch->command.kind == PATCH_PROBES) {
         runtime_report(WARNING_LOST_PROBE);
+    } else if (patch->command.kind == PATCH_SYSCALL_COUNTERS) {
+        syscall_counts_report_missed();
     } else {
         runtime_report(WARNING_LOST_HOOK);
         withdrawal_of_all_counters(WITHDRAWAL_HOOK_LOST);

@@ -102,6 +102,11 @@ static void describe_tick(struct thread_state *thread, const ucontext_t *context
         SAMPLE_AT_TICK | (in_kernel ? SAMPLE_IN_KERNEL : 0) | (is_late ? SAMPLE_IS_LATE : 0);
     sample->cpu.ticks_ns = user_ns + system_ns;
     sample->cpu.preemptions = (uint64_t)usage.ru_nivcsw;
+    sample->cpu.faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    if (in_kernel && sample->cpu.faults > thread->slot.page->faults &&
+        !arch_follows_system_call(context))
+        sample->cpu.flags |= SAMPLE_IN_FAULT;
+    thread->slot.page->faults = sample->cpu.faults;
     uint64_t cpu_ns = has_perf_timer(thread) ? system_ns : sample->cpu.ticks_ns;
     sample->weight = is_late ? sample->cpu.ticks_ns : cpu_ns;
     if (sample->weight && !is_late)

@@ -30,6 +30,7 @@ void trampoline_call_arcs(void);
 void trampoline_call_timing(void);
 
 void trampoline_call_detour(void); /* In detour_entry.S. */
+void syscall_counter(void);        /* In syscall_counter.S. */
 
 KEEPS_REGISTERS void arcs_count(void);
 KEEPS_REGISTERS void timing_enter(void);

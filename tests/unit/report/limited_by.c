@@ -95,6 +95,29 @@ static void test_one_thread(void)
     assert_says(p, "^Next: tare show parse,");
 }
 
+static void add_faulting(struct profile *p, int32_t node, double seconds)
+{
+    profile_add(p->costs, &(struct cost){ 0, node, profile_measure(p, MEASURE_FAULTING),
+                                          PROFILE_NONE, seconds, 0 });
+}
+
+static void test_page_faults(void)
+{
+    g_autoptr(Profile) p = example_new();
+    PROFILE_ROW(p->runs, run, 0)->faults = 618000;
+    on_path(p, 0, "main;sort", COMPUTING, 1);
+    int32_t copying = on_path(p, 0, "main;copy_rows;_memcpy", COMPUTING, 4);
+    add_faulting(p, copying, 0.5);
+    assert_omits(p, "page faults");
+    add_faulting(p, copying, 1);
+    assert_says(p, "618,000 page faults took 30% of the CPU time, mostly in copy_rows");
+    assert_says(p, "^Limited by CPU time: 80% of the run depends on copy_rows");
+    add_faulting(p, copying, 1.5);
+    assert_says(p,
+                "^Limited by page faults in copy_rows .*: 80% of the run depends on it, and 75%");
+    assert_says(p, "^Next: tare show copy_rows,");
+}
+
 static void test_pipeline(void)
 {
     g_autoptr(Profile) p = example_new();
@@ -284,6 +307,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_setenv("COLUMNS", "200", true);
     g_test_add_func("/limited-by/one-thread", test_one_thread);
+    g_test_add_func("/limited-by/page-faults", test_page_faults);
     g_test_add_func("/limited-by/pipeline", test_pipeline);
     g_test_add_func("/limited-by/a-minor-waker-is-only-in-data",
                     test_a_minor_waker_is_only_in_data);

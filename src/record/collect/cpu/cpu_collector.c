@@ -36,6 +36,8 @@ static struct cpu_sample weigh(const struct stack_sample *sample, int64_t sample
     if (!sample->payload)
         return weighed;
     weighed.is_tick = sample->payload->cpu.flags & SAMPLE_AT_TICK;
+    weighed.is_in_kernel = sample->payload->cpu.flags & SAMPLE_IN_KERNEL;
+    weighed.is_in_fault = sample->payload->cpu.flags & SAMPLE_IN_FAULT;
     if (!weighed.is_tick)
         weighed.cpu_ns = perf_timer_weight_ns(weighed.cpu_ns);
     else if (sample->payload->weight <= sample->payload->cpu.ticks_ns) /* It was not thinned. */
@@ -151,6 +153,13 @@ static void flush(struct traced_thread *thread, G_GNUC_UNUSED struct thread *row
         end_burst(thread, &samples);
     cpu_samples_flush(&samples, thread_totals(thread).cpu_ns, thread->recording->sample_period_ns,
                       thread_marker_cost(thread, SITE_UNSAMPLED, MEASURE_CPU, raw), raw);
+    if (!thread_is_sampled_at_ticks(thread))
+        return;
+    /* This also says that the run has the measure, if no tick has found a thread in the kernel. */
+    struct cost ending = thread_marker_cost(thread, SITE_EXIT, MEASURE_SYSTEM, raw);
+    ending.value = clock_seconds(thread->exit.cpu_ns);
+    if (ending.value > 0)
+        profile_add(raw->rows->costs, &ending);
 }
 
 static void clear(struct traced_thread *thread)

@@ -12,6 +12,8 @@ void cpu_samples_clear(struct cpu_samples *samples)
     time_by_stack_clear(&samples->stacks);
     time_by_stack_clear(&samples->counting);
     time_by_stack_clear(&samples->spinning);
+    time_by_stack_clear(&samples->system);
+    time_by_stack_clear(&samples->faulting);
     *samples = (struct cpu_samples){ .burst = samples->burst };
 }
 
@@ -19,6 +21,12 @@ static void add_time(struct time_by_stack *times, uint32_t node, bool is_tick, i
 {
     struct stack_time *entry = time_by_stack_at(times, node, PROFILE_NONE);
     *(is_tick ? &entry->likely_ns : &entry->certain_ns) += cpu_ns;
+}
+
+static void add_sample(struct time_by_stack *times, const struct cpu_sample *sample, int64_t count)
+{
+    add_time(times, sample->node, sample->is_tick, sample->cpu_ns);
+    time_by_stack_at(times, sample->node, PROFILE_NONE)->samples += count;
 }
 
 /* A processor takes an interrupt after the instruction that it was waiting for. A counter is the
@@ -43,15 +51,16 @@ void cpu_samples_add(struct cpu_samples *samples, const struct calltree *tree,
     samples->signals += !sample.is_tick;
     samples->cut_stacks += sample.is_cut ? count : 0;
     uint32_t caller = calltree_parent(tree, sample.node);
-    if (sample.is_spinning) {
-        add_time(&samples->spinning, sample.node, sample.is_tick, sample.cpu_ns);
-        time_by_stack_at(&samples->spinning, sample.node, PROFILE_NONE)->samples += count;
-    } else if (sample.is_on_counter && caller != NO_NODE &&
-               calltree_node_site(tree, caller) >= MARKER_SITE_COUNT) {
+    if (sample.is_spinning)
+        add_sample(&samples->spinning, &sample, count);
+    else if (sample.is_on_counter && !sample.is_in_kernel && caller != NO_NODE &&
+             calltree_node_site(tree, caller) >= MARKER_SITE_COUNT)
         share_with_caller(samples, caller, &sample);
-    }
-    add_time(&samples->stacks, sample.node, sample.is_tick, sample.cpu_ns);
-    time_by_stack_at(&samples->stacks, sample.node, PROFILE_NONE)->samples += count;
+    add_sample(&samples->stacks, &sample, count);
+    if (sample.is_in_kernel)
+        add_sample(&samples->system, &sample, count);
+    if (sample.is_in_fault)
+        add_sample(&samples->faulting, &sample, count);
 }
 
 void cpu_samples_note_tick(struct cpu_samples *samples, const struct cpu_payload *tick)
@@ -125,6 +134,14 @@ void cpu_samples_flush(const struct cpu_samples *samples, int64_t total_ns, int6
     }
     unsampled.measure = profile_measure(raw->rows, MEASURE_SPINNING);
     time_by_stack_append(&samples->spinning, scale, unsampled, raw->rows->costs);
+    if (samples->system.entries) {
+        unsampled.measure = profile_measure(raw->rows, MEASURE_SYSTEM);
+        time_by_stack_append(&samples->system, scale, unsampled, raw->rows->costs);
+    }
+    if (samples->faulting.entries) {
+        unsampled.measure = profile_measure(raw->rows, MEASURE_FAULTING);
+        time_by_stack_append(&samples->faulting, scale, unsampled, raw->rows->costs);
+    }
 
     note_bias(samples, seen_ns, given.likely_ns, period_ns, raw);
     raw->samples += sum.samples;

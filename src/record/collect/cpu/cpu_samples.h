@@ -16,6 +16,8 @@ struct cpu_samples {
     struct time_by_stack stacks;
     struct time_by_stack counting; /* The part of that time which was sampled on a call counter. */
     struct time_by_stack spinning; /* The part in which the thread was only waiting. */
+    struct time_by_stack system;   /* The part in the kernel. */
+    struct time_by_stack faulting; /* The part of that in page faults. */
     double variance_ns2;           /* The variance of the samples' sum. */
     int64_t late_ns;               /* Time in which the thread had the sampling signal blocked. */
     int64_t ticks_ns; /* The time of all ticks that were not late, with a stack or without. */
@@ -29,7 +31,7 @@ struct cpu_sample {
     uint32_t node;
     int64_t cpu_ns;
     int64_t period_ns; /* A long system call gives one sample for many periods. */
-    bool is_tick, is_cut, is_spinning;
+    bool is_tick, is_cut, is_spinning, is_in_kernel, is_in_fault;
     bool is_on_counter; /* The thread had just run the counter at its function's entry. */
 };
 

@@ -116,13 +116,18 @@ static void *explain(int error, GError **err)
                          "own user, or as root");
     if (error == ENODEV)
         return fail(err, "this kernel has no perf events");
+    if (error == ENOENT || error == EOPNOTSUPP)
+        return fail(err, "this machine has no counter that can sample it; virtual machines often "
+                         "have no hardware counters at all");
     if (error == EPERM || error == ENOSYS)
         return fail(err, "perf_event_open is forbidden here, probably by a seccomp filter; in a "
                          "container, start it with --cap-add PERFMON");
     return fail(err, "the perf ring cannot be opened (%s)", g_strerror(error));
 }
 
-struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err)
+/* `attributes` has only the event and how often to sample it. */
+static struct perf_ring *open_ring(struct perf_event_attr attributes, const pid_t *tids,
+                                   size_t count, GError **err)
 {
     struct perf_ring *perf = g_new0(struct perf_ring, 1);
     perf->events = g_array_new(false, false, sizeof(int));
@@ -131,11 +136,12 @@ struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period
     perf->ring_bytes = LARGEST_RING_BYTES;
     perf->attributes = (struct perf_event_attr){
         .size = sizeof perf->attributes,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = (uint64_t)period_ns,
-        .sample_type =
-            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .type = attributes.type,
+        .config = attributes.config,
+        .freq = attributes.freq,
+        .sample_period = attributes.sample_period,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = perf_register_mask,
         .sample_stack_user = STACK_BYTES,
         .inherit = 1,
@@ -157,6 +163,43 @@ struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period
         return perf;
     perf_ring_close(perf);
     return explain(error, err);
+}
+
+struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err)
+{
+    return open_ring((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+                                               .config = PERF_COUNT_SW_TASK_CLOCK,
+                                               .sample_period = (uint64_t)period_ns },
+                     tids, count, err);
+}
+
+struct perf_ring *perf_ring_open_event(pid_t tid, const struct perf_ring_event *event, GError **err)
+{
+    enum { RATE_HZ = 1000 };
+    struct perf_event_attr attributes = {
+        .type = event->type, .config = event->config, .freq = 1, .sample_freq = RATE_HZ
+    };
+    struct perf_ring *perf = open_ring(attributes, &tid, 1, err);
+    if (!perf)
+        return NULL;
+    if (perf->events->len > 0 && (perf_ring_sees_kernel(perf) || !event->is_in_kernel))
+        return perf;
+    bool is_missing = perf->events->len == 0;
+    perf_ring_close(perf);
+    return is_missing ? explain(ENOENT, err)
+                      : fail(err, "it happens in the kernel, which perf may not see here; root can "
+                                  "allow that with `sysctl kernel.perf_event_paranoid=1`");
+}
+
+int64_t perf_ring_count(const struct perf_ring *perf)
+{
+    int64_t sum = 0;
+    for (guint i = 0; i < perf->events->len; i++) {
+        int64_t count = 0;
+        if (read(g_array_index(perf->events, int, i), &count, sizeof count) == sizeof count)
+            sum += count;
+    }
+    return sum;
 }
 
 bool perf_ring_sees_kernel(const struct perf_ring *perf)
@@ -185,7 +228,7 @@ static void copy_out(const struct perf_ring *perf, const struct perf_event_mmap_
 struct sample_head {
     struct perf_event_header header;
     pid_t pid, tid;
-    int64_t time_ns;
+    int64_t time_ns, period;
     uint64_t abi, registers[REGISTER_COUNT], stack_room_bytes;
 };
 
@@ -197,9 +240,11 @@ static bool read_sample(struct perf_ring *perf, const struct perf_event_mmap_pag
     copy_out(perf, ring, position, &head, sizeof head);
     if (head.header.size < sizeof head || head.abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    *sample = (struct perf_sample){
-        .pid = head.pid, .tid = head.tid, .time_ns = head.time_ns, .stack = perf->record
-    };
+    *sample = (struct perf_sample){ .pid = head.pid,
+                                    .tid = head.tid,
+                                    .time_ns = head.time_ns,
+                                    .period = head.period,
+                                    .stack = perf->record };
     for (int i = 0; i < REGISTER_COUNT; i++)
         sample->registers[perf_register_order[i]] = head.registers[i];
     position += sizeof head;

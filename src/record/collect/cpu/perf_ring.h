@@ -1,6 +1,6 @@
 /* perf_ring: takes samples from outside the program, through the ring buffers of perf_event_open.
  * Each has the thread's registers and a copy of the top of its stack. It is used for high rates,
- * and for programs into which the runtime cannot be loaded. */
+ * for programs into which the runtime cannot be loaded, and for --event. */
 #pragma once
 
 #include "channel/registers.h"
@@ -15,6 +15,21 @@ struct perf_ring;
 /* Samples the `count` threads in `tids`, and all that they start, after each period_ns of CPU time.
  * Returns NULL on failure, with an error that says what is missing and how to get it. */
 struct perf_ring *perf_ring_open(const pid_t *tids, size_t count, int64_t period_ns, GError **err);
+
+/* Something other than CPU time that perf can count. */
+struct perf_ring_event {
+    const char *name;
+    uint32_t type; /* This and the next are as in struct perf_event_attr. */
+    uint64_t config;
+    bool is_in_kernel; /* It never happens in user mode. */
+};
+
+/* Like perf_ring_open(), for one thread and an event, of which it takes a few hundred samples a
+ * second. */
+struct perf_ring *perf_ring_open_event(pid_t tid, const struct perf_ring_event *event,
+                                       GError **err);
+/* Returns how often the event has happened so far, in all threads. */
+int64_t perf_ring_count(const struct perf_ring *perf);
 void perf_ring_close(struct perf_ring *perf); /* Accepts NULL. */
 /* Returns whether time in the kernel is sampled too. */
 bool perf_ring_sees_kernel(const struct perf_ring *perf);
@@ -24,6 +39,7 @@ void perf_ring_wait(struct perf_ring *perf, int timeout_ms);
 struct perf_sample {
     pid_t pid, tid;
     int64_t time_ns; /* CLOCK_MONOTONIC */
+    int64_t period;  /* How many events it stands for. */
     uint64_t registers[REGISTER_COUNT];
     const char *stack; /* A copy of the stack, from the stack pointer upward. */
     uint64_t stack_bytes;
