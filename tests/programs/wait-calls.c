@@ -122,6 +122,23 @@ STEP token(void)
     KEEP_FRAME();
 }
 
+/* glibc puts a thread's descriptor at the top of its stack, so this futex lies right beside one. */
+static struct {
+    _Alignas(4096) char stack[1 << 20];
+    uint32_t word;
+} neighbour;
+
+STEP own_futex(void)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, neighbour.stack, sizeof neighbour.stack);
+    pthread_create(&thread, &attributes, doze, "neighbour");
+    usleep(WAIT_US / 5);
+    syscall(SYS_futex, &neighbour.word, FUTEX_WAIT, 0, &(struct timespec){ 0, WAIT_US * 1000L });
+}
+
 static void wait_in_libc(void)
 {
     pthread_mutexattr_t attributes;
@@ -146,6 +163,7 @@ static void wait_in_libc(void)
     timed_token();
     token();
     condition();
+    own_futex();
 }
 
 STEP several_futexes(void)

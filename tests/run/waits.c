@@ -95,6 +95,7 @@ static void test_libc_waits(const void *preparation)
                   "condition other pthread_cond_wait changed null\n"
                   "inheriting_lock lock mutex inheriting hold_all\n"
                   "join join futex thread first null\n"
+                  "own_futex lock futex neighbour.word null\n"
                   "read_lock lock rwlock table hold_all\n"
                   "robust_lock lock mutex robust hold_all\n"
                   "timed_join join futex thread second null\n"
