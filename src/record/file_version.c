@@ -49,18 +49,20 @@ static enum replacement take_lock(const char *lock, const char *path, struct fil
     return REPLACEMENT_OVERTAKEN;
 }
 
-enum replacement file_version_replace(const char *path, struct file_version seen,
+enum replacement file_version_replace(const char *path, struct file_version *seen,
                                       const char *new_file, const char *backup)
 {
     g_autofree char *lock = g_strconcat(path, ".lock~", NULL);
-    enum replacement result = take_lock(lock, path, seen);
+    enum replacement result = take_lock(lock, path, *seen);
     if (result != REPLACEMENT_DONE)
         return result;
-    if (!file_version_is_current(path, seen))
+    if (!file_version_is_current(path, *seen))
         result = REPLACEMENT_OVERTAKEN;
     else if ((backup && rename(path, backup) != 0 && errno != ENOENT) ||
              rename(new_file, path) != 0)
         result = REPLACEMENT_FAILED;
+    else /* On a mounted object store, a rename is a copy, which has another inode and time. */
+        *seen = file_version_of(path);
     int error = errno;
     unlink(lock);
     errno = error;

@@ -22,6 +22,7 @@ enum replacement {
 };
 
 /* Renames `new_file` to `path`, if that still holds the file that was `seen`, or no file. The file
- * that is replaced is renamed to `backup`, unless that is NULL. */
-enum replacement file_version_replace(const char *path, struct file_version seen,
+ * that is replaced is renamed to `backup`, unless that is NULL. On success, *seen describes the new
+ * file. */
+enum replacement file_version_replace(const char *path, struct file_version *seen,
                                       const char *new_file, const char *backup);

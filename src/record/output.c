@@ -228,6 +228,9 @@ static bool save(struct output *output, bool is_snapshot, const struct profile *
                  GError **err)
 {
     char **path = is_snapshot ? &output->snapshot : &output->path;
+    /* A rank's names are its own. A lock would only load the file system that all ranks share. */
+    if (output->folder)
+        return store_save(profile, *path, err);
     struct file_version *seen = is_snapshot ? &output->snapshot_version : &output->path_version;
     const char *backup = is_snapshot ? NULL : output->previous;
     /* If the user has named a symbolic link, its target is replaced. */
@@ -236,24 +239,23 @@ static bool save(struct output *output, bool is_snapshot, const struct profile *
     g_autofree char *saved = save_beside(profile, target, err);
     if (!saved)
         return false;
-    struct file_version own = file_version_of(saved);
-    enum replacement result = file_version_replace(target, *seen, saved, backup);
+    enum replacement result = file_version_replace(target, seen, saved, backup);
     if (result == REPLACEMENT_OVERTAKEN) {
-        g_autofree char *other =
-            create_concurrent(output->path, is_snapshot ? SNAPSHOT_SUFFIX : ".tare");
+        /* A link's target may be on another file system than the link. */
+        g_autofree char *other = is_snapshot ? create_concurrent(output->path, SNAPSHOT_SUFFIX)
+                                             : create_concurrent(target, ".tare");
         if (other && rename(saved, other) == 0) {
             if (!is_snapshot)
                 fprintf(stderr, "tare: another run has saved %s meanwhile, so this one is in %s\n",
                         *path, other);
             g_free(*path);
             *path = g_steal_pointer(&other);
+            *seen = file_version_of(*path);
             result = REPLACEMENT_DONE;
         }
     }
-    if (result == REPLACEMENT_DONE) {
-        *seen = own;
+    if (result == REPLACEMENT_DONE)
         return true;
-    }
     fail_errno(err, "cannot replace %s", *path);
     unlink(saved);
     return false;
@@ -295,7 +297,7 @@ bool output_save(struct output *output, const struct profile *profile, GError **
     g_autoptr(GError) cause = NULL;
     if (save(output, false, profile, &cause)) {
         recommend(output->path);
-        if (file_version_is_current(output->snapshot, output->snapshot_version))
+        if (output->folder || file_version_is_current(output->snapshot, output->snapshot_version))
             unlink(output->snapshot);
         if (!output->folder)
             snapshot_store_remove(output->snapshot, output->started_unix_s);

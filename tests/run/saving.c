@@ -136,6 +136,20 @@ static void test_concurrent_runs_are_all_kept(const void *option)
     assert_prints(scratch, "ls -I job.old.tare", "begun\njob\njob.tare\n");
 }
 
+/* The later run saves first. The link leads to another file system, as from a home to scratch. */
+static void test_concurrent_run_through_a_link(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    assert_prints(scratch,
+                  "far=$(mktemp -d -p /dev/shm); trap 'rm -r $far' EXIT; touch $far/p.tare; "
+                  "ln -s $far/p.tare link.tare; \"$TARE\" run -q -o link.tare sh -c "
+                  "'touch begun; " AWAIT_FILE("saved") "' 2>said & " AWAIT_FILE(
+                      "begun") "; "
+                               "\"$TARE\" run -q -o link.tare true; touch saved; wait $!; echo $?; "
+                               "ls $far | sed 's/-....../-X/'; ls *.tare",
+                  "0\np.concurrent-X.tare\np.tare\nlink.tare\n");
+}
+
 static void test_ending_is_saved(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -224,6 +238,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/saving/concurrent/default", "", test_concurrent_runs_are_all_kept);
     g_test_add_data_func("/saving/concurrent/named", "-o job.tare",
                          test_concurrent_runs_are_all_kept);
+    g_test_add_func("/saving/concurrent/link", test_concurrent_run_through_a_link);
     g_test_add_func("/saving/ending-is-saved", test_ending_is_saved);
     g_test_add_func("/saving/damaged-profiles", test_damaged_profiles);
     g_test_add_func("/saving/other-files", test_other_files_are_not_replaced);
