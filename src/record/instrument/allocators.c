@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#define AS_SYMBOL(name, symbol, role) [HOOK_##name] = symbol,
+#define AS_SYMBOL(name, symbol, role) [HOOK_##name] = (symbol),
 static const char *const symbols[FIRST_POOL_HOOK] = { ALLOCATOR_HOOKS(AS_SYMBOL) };
 
 /* Each has its name in its error messages, which a stripped program keeps too. */
