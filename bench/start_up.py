@@ -31,7 +31,7 @@ class Trial:
 
 def row(lab: Lab, title: str, workload: Workload, arguments: list[str], rounds: int,
         rivals: int = 0) -> list[str]:
-    """Measures a command while `rivals` more copies of it, without a tool, compete for the cores."""
+    """Measures a command while `rivals` plain copies of it compete for the cores."""
     def trial(tool: Tool) -> Trial:
         if tool is FIRST_TIME:
             shutil.rmtree(lab.folder / "cache", ignore_errors=True)
@@ -74,7 +74,7 @@ def rustc_row(lab: Lab) -> list[str]:
 
 def torch_row(lab: Lab) -> list[str]:
     title = "`import torch`, with every core busy"
-    arguments = ["-c", "import torch"]
+    arguments = ["-E", "-c", "import torch"]  # Our PYTHONHOME is for another Python.
     if subprocess.run([PYTHON.program, *arguments], capture_output=True, check=False).returncode:
         return skipped(title, "needs PyTorch")
     return row(lab, title, PYTHON, arguments, lab.rounds, rivals=len(os.sched_getaffinity(0)))
