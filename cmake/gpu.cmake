@@ -4,7 +4,8 @@ cmake_dependent_option(TARE_OPENCL "Build the GPU tracer for OpenCL" ON OPENCL_I
 
 find_program(NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
 get_filename_component(nvcc_dir "${NVCC}" DIRECTORY)
-set(toolkit HINTS ENV CUDA_HOME ${nvcc_dir}/.. /usr/local/cuda)
+# conda's build confines searches to its own folders. The toolkit lies outside, and is not linked.
+set(toolkit CMAKE_FIND_ROOT_PATH_BOTH HINTS ENV CUDA_HOME ${nvcc_dir}/.. /usr/local/cuda)
 find_path(CUDA_INCLUDE_DIR cuda.h ${toolkit} PATH_SUFFIXES include)
 find_path(CUPTI_INCLUDE_DIR cupti_activity.h ${toolkit} PATH_SUFFIXES include extras/CUPTI/include)
 find_file(CUPTI_LIBRARY libcupti.so.13 ${toolkit} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
