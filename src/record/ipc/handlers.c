@@ -326,6 +326,20 @@ static bool counts_libc(const struct traced_process *process)
     return false;
 }
 
+/* Call this only after the runtime has told us its modules. Otherwise it may be using a newer map
+ * than we know of (see runtime/patching/reloads.h). */
+static void send_module_map(struct connection *connection)
+{
+    const struct traced_process *process = connection->process;
+    connection_send_command(
+        connection, (struct rpc_command){ .kind = COMMAND_MODULE_MAP,
+                                          .module_map = { .id = process->space.module_map,
+                                                          .counts_libc = counts_libc(process),
+                                                          .has_unloaded = process->has_unloaded,
+                                                          .has_go_code = connection->has_go_code,
+                                                          .unwinder = process->unwinder } });
+}
+
 void handle_hello(struct connection *connection, pid_t pid)
 {
     g_autofree char *name = g_strndup(connection->hello.name, sizeof connection->hello.name);
@@ -360,20 +374,14 @@ void handle_hello(struct connection *connection, pid_t pid)
     if (connection->hello.kind == HELLO_MODULES) {
         update_modules(connection);
         connection->session->later_holds_ns += clock_now_ns() - connection->start_ns;
+        send_module_map(connection);
     } else if (connection->hello.kind == HELLO_GPU) {
         open_gpu_ring(connection);
     } else if (connection->hello.kind == HELLO_ZONES) {
         open_zone_buffers(connection);
     } else {
         on_process_start(connection, name);
+        send_module_map(connection);
     }
-    const struct traced_process *process = connection->process;
-    connection_send_command(
-        connection, (struct rpc_command){ .kind = COMMAND_MODULE_MAP,
-                                          .module_map = { .id = process->space.module_map,
-                                                          .counts_libc = counts_libc(process),
-                                                          .has_unloaded = process->has_unloaded,
-                                                          .has_go_code = connection->has_go_code,
-                                                          .unwinder = process->unwinder } });
     connection_send_command(connection, (struct rpc_command){ .kind = COMMAND_DONE });
 }
