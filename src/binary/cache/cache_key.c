@@ -20,13 +20,18 @@ void cache_key_add_bytes(GChecksum *key, const void *bytes, size_t size_bytes)
     cache_key_add_number(key, bytes ? libdeflate_crc32(0, bytes, size_bytes) : 0);
 }
 
-/* Nobody can set a file's ctime back, but some file systems keep only whole seconds. The device is
- * left out, because machines that share a file number it differently. */
-bool cache_key_add_identity(GChecksum *key, const struct binary *binary)
+/* Nobody can set a file's ctime back, but some file systems keep only whole seconds. Among them are
+ * images such as squashfs, whose builder may give every version of a file the same inode and times,
+ * so there a build id is needed too. The device is left out, because machines that share a file
+ * number it differently. */
+bool cache_key_add_identity(GChecksum *key, struct binary *binary)
 {
     const struct stat *file = binary_file_status(binary);
-    if (file->st_ctim.tv_nsec == 0 && time(NULL) - file->st_ctime < 2)
+    const char *build_id = binary_build_id(binary);
+    if (file->st_ctim.tv_nsec == 0 && (!build_id || time(NULL) - file->st_ctime < 2))
         return false;
+    if (build_id)
+        g_checksum_update(key, (const uint8_t *)build_id, -1);
     const uint64_t numbers[] = {
         file->st_ino,          file->st_size,        file->st_mtim.tv_sec,
         file->st_mtim.tv_nsec, file->st_ctim.tv_sec, file->st_ctim.tv_nsec
@@ -35,7 +40,7 @@ bool cache_key_add_identity(GChecksum *key, const struct binary *binary)
     return true;
 }
 
-static bool add_identity_if_large(GChecksum *key, const struct binary *binary)
+static bool add_identity_if_large(GChecksum *key, struct binary *binary)
 {
     return binary_file_status(binary)->st_size > MAX_HASHED_FILE_BYTES &&
            cache_key_add_identity(key, binary);

@@ -13,9 +13,9 @@ enum { CACHE_MIN_INDEXED_CODE_BYTES = 2 << 20 };
 GChecksum *cache_key_new(void);
 /* Makes the key depend on the code, data and symbols of `binary`, and of its debug file. */
 void cache_key_add_binary(GChecksum *key, struct binary *binary);
-/* Makes the key depend on the inode and times of the binary's file. Returns false, and adds
- * nothing, if the file could still change without changing those. */
-bool cache_key_add_identity(GChecksum *key, const struct binary *binary);
+/* Makes the key depend on the binary's build id, and on the inode and times of its file. Returns
+ * false, and adds nothing, if the file could differ without a change in those. */
+bool cache_key_add_identity(GChecksum *key, struct binary *binary);
 void cache_key_add_number(GChecksum *key, uint64_t number);
 void cache_key_add_bytes(GChecksum *key, const void *bytes, size_t size_bytes);
 /* Returns the path in `folder` for `key`, which ends in `suffix`. The caller frees it. Returns NULL

@@ -124,6 +124,24 @@ static void test_key(struct fixture *fixture, const void *data G_GNUC_UNUSED)
     assert_key_changes(fixture);
 }
 
+/* In two builds of a reproducible squashfs image, a large file may have the same inode, size and
+ * times, and other code. */
+static void test_key_in_image(struct fixture *fixture, const void *data G_GNUC_UNUSED)
+{
+    const struct stat status = { .st_ino = 7, .st_size = 1 << 30, .st_mtime = 1, .st_ctime = 1 };
+    static const char *const build_ids[] = { "0x11", "0x22", "none", "none" };
+    for (size_t i = 0; i < G_N_ELEMENTS(build_ids); i++) {
+        scratch_run(fixture->scratch,
+                    "echo 'int number = %zu;' | gcc -Wl,--build-id=%s program.c -xc - -o program",
+                    i + 1, build_ids[i]);
+        g_autoptr(Binary) binary = open_program(fixture);
+        binary_use_cache(binary, fixture->folder, &status);
+        g_autofree char *before = fixture->path;
+        fixture->path = cache_path(binary, &fixture->options);
+        g_assert_cmpstr(fixture->path, !=, before);
+    }
+}
+
 /* Two runs of one tare share a plan, and a tare whose file has changed makes its own. */
 static void test_another_tare(struct fixture *fixture, const void *data G_GNUC_UNUSED)
 {
@@ -279,6 +297,7 @@ int main(int argc, char **argv)
     } tests[] = {
         { "/cache/round-trip", test_round_trip },
         { "/cache/key", test_key },
+        { "/cache/key-in-image", test_key_in_image },
         { "/cache/another-tare", test_another_tare },
         { "/cache/damaged", test_damaged },
         { "/cache/unsound", test_unsound },
