@@ -105,16 +105,25 @@ struct loaded_module {
     uint64_t bias, dynamic_addr;
 };
 
-/* Tells one version of a file from every other. */
+/* Tells one version of a file from every other, provided that file_is_settled() was true. */
 struct file_identity {
-    uint64_t device, inode, size_bytes, modified_s, modified_ns;
+    uint64_t device, inode, size_bytes;
+    uint64_t changed_unix_ns; /* The ctime. A program can set the mtime back, as `cp -p` does. */
 };
 
 static inline struct file_identity file_identity_of(const struct stat *file)
 {
     return (struct file_identity){ file->st_dev, file->st_ino, (uint64_t)file->st_size,
-                                   (uint64_t)file->st_mtim.tv_sec,
-                                   (uint64_t)file->st_mtim.tv_nsec };
+                                   (uint64_t)file->st_ctim.tv_sec * 1000000000 +
+                                       (uint64_t)file->st_ctim.tv_nsec };
+}
+
+/* Returns whether a later write would change the file's identity. Its times may advance only at the
+ * kernel's tick, and on some file systems only once a second. */
+static inline bool file_is_settled(struct file_identity file, uint64_t now_unix_ns)
+{
+    uint64_t margin_ns = file.changed_unix_ns % 1000000000 ? 20000000 : 2000000000;
+    return now_unix_ns - file.changed_unix_ns > margin_ns;
 }
 
 struct listed_module {

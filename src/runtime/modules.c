@@ -2,6 +2,7 @@
 
 #include "channel/raw.h"
 #include "channel/wire.h"
+#include "runtime/runtime.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -119,10 +120,10 @@ uint64_t modules_digest(void)
         if (count++ < last_listed_count)
             continue;
         struct file_identity file = identify(path_of_map(map));
-        if (!file.inode)
+        if (!file.inode || !file_is_settled(file, runtime_clock_ns(CLOCK_REALTIME)))
             return 0;
-        digest = mix(mix(mix(digest, file.device), file.inode), file.size_bytes);
-        digest = mix(mix(digest, file.modified_s), file.modified_ns);
+        digest = mix(mix(digest, file.device), file.inode);
+        digest = mix(mix(digest, file.size_bytes), file.changed_unix_ns);
     }
     return digest;
 }

@@ -5,6 +5,7 @@
 #include "base/system_module.h"
 #include "binary/cache/cache_file.h"
 #include "patch/go.h"
+#include "record/clock.h"
 
 #include <fnmatch.h>
 #include <gnu/lib-names.h>
@@ -163,8 +164,8 @@ static const char *cache_for_indexes(void)
 
 static char *key_of(struct file_identity file)
 {
-    return g_strdup_printf("%lx %lx %lx %lx.%lx", file.device, file.inode, file.size_bytes,
-                           file.modified_s, file.modified_ns);
+    return g_strdup_printf("%lx %lx %lx %lx", file.device, file.inode, file.size_bytes,
+                           file.changed_unix_ns);
 }
 
 struct module_file *module_table_find(const struct module_table *module_table,
@@ -174,26 +175,68 @@ struct module_file *module_table_find(const struct module_table *module_table,
     return g_hash_table_lookup(module_table->by_file, key);
 }
 
+static bool have_same_bytes(int fd, int other_fd)
+{
+    char bytes[16 << 10], other_bytes[sizeof bytes];
+    for (off_t offset = 0;; offset += sizeof bytes) {
+        ssize_t count = pread(fd, bytes, sizeof bytes, offset);
+        if (count < 0 || pread(other_fd, other_bytes, sizeof bytes, offset) != count ||
+            memcmp(bytes, other_bytes, (size_t)count) != 0)
+            return false;
+        if (count < (ssize_t)sizeof bytes)
+            return true;
+    }
+}
+
+/* Returns whether the open `file` still holds `module`, which was read from the same inode. Only a
+ * copy can tell a write from a change such as chmod or a new link. */
+static bool still_holds(int fd, const struct stat *file, const struct module_file *module)
+{
+    bool is_copy = module->file.st_dev != file->st_dev || module->file.st_ino != file->st_ino;
+    return is_copy ? have_same_bytes(fd, module->fd)
+                   : file_identity_of(&module->file).changed_unix_ns ==
+                         file_identity_of(file).changed_unix_ns;
+}
+
+/* Returns the last module that was read from this inode, if it is unchanged, or else a new one. It
+ * takes over `fd`. */
+static struct module_file *reuse_or_add(struct module_table *module_table, int fd,
+                                        const struct stat *file)
+{
+    g_autofree char *key = key_of((struct file_identity){ file->st_dev, file->st_ino, 0, 0 });
+    g_autofree char *path = path_of(fd);
+    struct module_file *module = g_hash_table_lookup(module_table->by_file, key);
+    /* A new file may have been given the inode of a deleted one. */
+    if (module && strcmp(module->path, path) == 0 && still_holds(fd, file, module)) {
+        close(fd);
+        return module;
+    }
+    if (may_be_overwritten(path, file))
+        fd = replace_by_copy(module_table, fd, (size_t)file->st_size);
+    module = add(module_table, path, fd);
+    if (module)
+        binary_use_cache(module->binary, cache_for_indexes(), file);
+    g_hash_table_insert(module_table->by_file, g_steal_pointer(&key), module);
+    return module;
+}
+
 struct module_file *module_table_add(struct module_table *module_table, int fd)
 {
+    uint64_t now_unix_ns = (uint64_t)clock_ns(CLOCK_REALTIME);
     struct stat file;
     if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode)) {
         close(fd);
         return NULL;
     }
-    char *key = key_of(file_identity_of(&file));
+    g_autofree char *key = key_of(file_identity_of(&file));
     void *module = NULL;
     if (g_hash_table_lookup_extended(module_table->by_file, key, NULL, &module)) {
         close(fd);
-    } else {
-        g_autofree char *path = path_of(fd);
-        if (may_be_overwritten(path, &file))
-            fd = replace_by_copy(module_table, fd, (size_t)file.st_size);
-        module = add(module_table, path, fd);
-        if (module)
-            binary_use_cache(((struct module_file *)module)->binary, cache_for_indexes(), &file);
+        return module;
     }
-    g_hash_table_insert(module_table->by_file, key, module);
+    module = reuse_or_add(module_table, fd, &file);
+    if (file_is_settled(file_identity_of(&file), now_unix_ns))
+        g_hash_table_insert(module_table->by_file, g_steal_pointer(&key), module);
     return module;
 }
 

@@ -53,6 +53,8 @@ struct module_file {
 
 struct module_table {
     GPtrArray *modules; /* Of struct module_file, by id. The first is NULL. */
+    /* Maps the identity of each settled file to its module. An identity that has only a device and
+     * an inode leads to the last module that was read from there. */
     GHashTable *by_file;
     size_t copied_bytes;
     struct module_file *vdso;
