@@ -6,6 +6,7 @@
  * anonymous memory with no swap reserved on which runtime_map() has set MADV_RANDOM. */
 #include "runtime/mlock.h"
 
+#include "runtime/patching/code_guard.h"
 #include "runtime/runtime.h"
 #include "runtime/sandbox.h"
 
@@ -128,6 +129,9 @@ static long lock_current(int smaps_fd, int flags)
 
 struct interception mlock_on_mlockall(int flags)
 {
+    /* A module with an image has its code mapped twice, and both would count against the limit. */
+    if (flags & MCL_CURRENT)
+        code_guard_leave_images();
     if (runtime.is_sandboxed || !sandbox_allows(SYS_mlock2) || !sandbox_allows(SYS_munlock) ||
         !sandbox_allows(SYS_munlockall)) {
         runtime_report(WARNING_LOCKED_MEMORY);

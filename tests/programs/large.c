@@ -106,6 +106,8 @@ static void run_step(const char *step)
         print_file_of_code(fdopen(open_without_libc("/proc/self/maps"), "r"));
     } else if (!strcmp(step, "stack")) {
         pthread_getattr_np(pthread_self(), &attributes);
+    } else if (!strcmp(step, "mlockall")) {
+        mlockall(MCL_CURRENT);
     } else if (!strcmp(step, "mock")) {
         mock(code);
     } else if (!strcmp(step, "fork")) {

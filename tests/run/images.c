@@ -60,6 +60,15 @@ static void test_mock(void)
     g_assert_true(isnan(report_sum(report, "functions", "*", "calls")));
 }
 
+/* The program maps about 7 MB, of which 5 MB are its code. */
+static void test_mlockall(void)
+{
+    g_autoptr(Scratch) scratch = build("");
+    scratch_run(scratch, "%s", "echo '/^VmLck/ { print ($2 < 10000 ? \"fits\" : $2) }' >fits.awk");
+    check(scratch, IMAGES "mlockall 'awk -f fits.awk /proc/$PPID/status' call " IMAGES,
+          "1\nfits\n42\n0\n", 1);
+}
+
 static void test_library(void)
 {
     g_autoptr(Scratch) scratch = build("-no-pie");
@@ -161,6 +170,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/images/counts-at-fixed-address", "-no-pie", test_counts);
     g_test_add_func("/images/own-maps", test_own_maps);
     g_test_add_func("/images/mock", test_mock);
+    g_test_add_func("/images/mlockall", test_mlockall);
     g_test_add_func("/images/library", test_library);
     g_test_add_func("/images/rebuilt", test_rebuilt);
     g_test_add_func("/images/damaged", test_damaged);

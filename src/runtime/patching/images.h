@@ -7,8 +7,8 @@
  * the edits in the module's own pages, and move those back. Both hold the same bytes, so other
  * threads may go on running and no call is lost. The patch is then like any other.
  *
- * A patch leaves its image before the program opens its maps, changes or moves the code, or
- * installs a seccomp filter, and before the file in the cache is changed.
+ * A patch leaves its image before the program opens its maps, changes or moves the code, locks
+ * all its memory or installs a seccomp filter, and before the file in the cache is changed.
  *
  * The caller must hold the patches' lock. */
 #pragma once
