@@ -32,11 +32,12 @@ enum insn_trait {
     INSN_USES_GS = 1 << 6,
     INSN_USES_SP = 1 << 7,     /* An explicit operand uses the stack pointer. */
     INSN_OPENS_FRAME = 1 << 8, /* It pushes a register, or subtracts from the stack pointer. */
-    /* It reads a status flag other than carry. Carry does not matter, because a counter's `inc`
-     * preserves it. */
+    /* It reads a status flag other than carry, which a counter's `inc` preserves. */
     INSN_READS_FLAGS = 1 << 9,
     INSN_SETS_FLAGS = 1 << 10, /* It always overwrites all of those flags. */
     INSN_ABSOLUTE = 1 << 11,   /* `immediate` is the displacement of its memory operand. */
+    INSN_READS_CARRY = 1 << 12,
+    INSN_SETS_CARRY = 1 << 13,
 };
 
 struct insn {

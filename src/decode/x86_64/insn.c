@@ -133,13 +133,15 @@ static unsigned traits_of_flags(const ZydisDecodedInstruction *in)
     const ZydisAccessedFlags *flags = in->cpu_flags;
     if (!flags || in->meta.category == ZYDIS_CATEGORY_SYSCALL)
         return 0;
-    if (flags->tested & status)
-        return INSN_READS_FLAGS;
     ZydisAccessedFlagsMask set = flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
     /* A shift or a repetition by a count of zero leaves the flags as they were. */
     bool by_cl = in->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && (in->opcode & 0xfe) == 0xd2;
     bool may_skip = by_cl || in->meta.category == ZYDIS_CATEGORY_STRINGOP;
-    return (set & status) == status && !may_skip ? INSN_SETS_FLAGS : 0;
+    set = may_skip ? 0 : set;
+    return (flags->tested & status ? INSN_READS_FLAGS : 0) |
+           ((set & status) == status ? INSN_SETS_FLAGS : 0) |
+           (flags->tested & ZYDIS_CPUFLAG_CF ? INSN_READS_CARRY : 0) |
+           (set & ZYDIS_CPUFLAG_CF ? INSN_SETS_CARRY : 0);
 }
 
 static unsigned traits_of_stack(const ZydisDecodedInstruction *in)

@@ -29,16 +29,17 @@ static bool is_restorer(const struct piece *piece)
            memmem(piece->bytes, size_bytes, "\x0f\0\0\0\x0f\x05", 6);
 }
 
-/* Whether the status flags carry a value into or through `piece`. A counter's `inc` would destroy
- * it. */
-static bool needs_flags(const struct flow *flow, const struct piece *piece)
+/* Whether some status flags bring a value into or through `piece`. `reads` and `sets` are the
+ * traits of the instructions that read and overwrite those flags. */
+static bool needs_flags(const struct flow *flow, const struct piece *piece, unsigned reads,
+                        unsigned sets)
 {
     uint64_t addr = piece->addr;
     bool caller_reads_flags = piece->caller_reads_flags;
     for (int i = 0; i < FLAGS_HORIZON && piece && addr < piece->end; i++) {
         struct insn insn = flow_decode(flow, piece, addr);
-        if (insn.traits & (INSN_READS_FLAGS | INSN_SETS_FLAGS))
-            return insn.traits & INSN_READS_FLAGS;
+        if (insn.traits & (reads | sets))
+            return insn.traits & reads;
         if (insn.flow == FLOW_RETURN)
             return caller_reads_flags || piece->caller_reads_flags;
         bool jumps = insn.flow == FLOW_JUMP && insn.traits & INSN_DIRECT;
@@ -50,8 +51,18 @@ static bool needs_flags(const struct flow *flow, const struct piece *piece)
     return false;
 }
 
+/* A counter's `inc` changes every status flag but carry. The code for arcs and for timed calls
+ * changes that one too. */
+static bool would_lose_flags(const struct flow *flow, const struct piece *piece,
+                             const struct counting_options *options)
+{
+    return needs_flags(flow, piece, INSN_READS_FLAGS, INSN_SETS_FLAGS) ||
+           ((options->arcs_offset || options->is_timed) &&
+            needs_flags(flow, piece, INSN_READS_CARRY, INSN_SETS_CARRY));
+}
+
 static enum refusal find_refusal(const struct flow *flow, const struct piece *piece,
-                                 uint64_t file_entry)
+                                 uint64_t file_entry, const struct counting_options *options)
 {
     if (piece->addr == file_entry || is_restorer(piece))
         return REFUSAL_NOT_CALLED;
@@ -62,7 +73,7 @@ static enum refusal find_refusal(const struct flow *flow, const struct piece *pi
     /* The kernel protects a restartable sequence only at its own addresses, and not in a copy. */
     if (piece->is_restartable)
         return REFUSAL_PINNED;
-    if (has_own_convention(piece->name) || needs_flags(flow, piece))
+    if (has_own_convention(piece->name) || would_lose_flags(flow, piece, options))
         return REFUSAL_CONVENTION;
     return piece->loops_indirectly && piece->jumps_indirectly ? REFUSAL_INDIRECT_LOOP
                                                               : REFUSAL_NONE;
@@ -112,7 +123,7 @@ void entry_plan_check_eligibility(struct entry_plan *entry_plan,
         struct insn first = flow_decode(flow, piece, piece->addr);
         entry->start = first.traits & INSN_LANDING ? insn_end(&first) : piece->addr;
         entry->opens_frame = first.traits & INSN_OPENS_FRAME;
-        entry->refusal = find_refusal(flow, piece, file.e_entry);
+        entry->refusal = find_refusal(flow, piece, file.e_entry, options);
         if (piece->is_read)
             freeze(entry, REFUSAL_READ);
         if (piece->name && (g_str_has_prefix(piece->name, "Builtins_") ||
