@@ -3,13 +3,8 @@
  * still run the original function, through hook_original(). */
 #pragma once
 
+#include "patch/hook_bypass.h"
 #include "patch/plan.h"
-
-/* Lets a call skip the handler if its first argument points at a 32-bit word with this value. */
-struct hook_bypass {
-    bool is_allowed;
-    int8_t value;
-};
 
 /* Returns a plan that hooks the `count` addresses in `functions`. Link it with one handler for
  * each, in the same order. An address that is 0, is repeated or cannot be hooked is skipped. Only

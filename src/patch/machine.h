@@ -2,7 +2,7 @@
  * plan_reach(). */
 #pragma once
 
-#include "patch/hook.h"
+#include "patch/hook_bypass.h"
 #include "patch/plan_builder.h"
 
 /* Adds `distance_bytes` to the target of the 32-bit relative `field`. On AArch64 the field is a

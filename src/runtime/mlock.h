@@ -1,7 +1,7 @@
 /* mlock: makes mlockall() lock the program's memory, but not the runtime's. */
 #pragma once
 
-#include "runtime/syscalls.h"
+#include "runtime/interception.h"
 
 /* Handles the mlockall system call. If the runtime's memory cannot be left out, it adds a
  * warning. */

@@ -6,6 +6,7 @@
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
 #include "runtime/patching/code_guard.h"
+#include "runtime/patching/images.h"
 #include "runtime/patching/patches.h"
 #include "runtime/patching/reloads.h"
 #include "runtime/runtime.h"
@@ -104,7 +105,7 @@ static bool run_command(int socket, const struct rpc_command *command)
     case COMMAND_PATCH:
         return send_result(socket, patches_apply(socket, &command->patch));
     case COMMAND_MAP_IMAGE:
-        return send_result(socket, patches_apply_image(socket, &command->patch));
+        return send_result(socket, images_apply(socket, &command->patch));
     case COMMAND_RELEASE:
         patches_release(command->release.area, command->release.size_bytes);
         return true;

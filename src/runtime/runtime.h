@@ -23,6 +23,7 @@ struct runtime {
     struct settings settings;
     uint64_t hwcap; /* AT_HWCAP */
     uint64_t page_bytes;
+    uint64_t main_stack_end; /* The upper end of the main thread's stack. */
     int32_t pid;
     struct recording_page *recording;
     struct process_page *process; /* NULL while this process is not being recorded. */

@@ -2,7 +2,6 @@
 
 #include "runtime/arch.h"
 #include "runtime/runtime.h"
-#include "runtime/threads.h"
 
 #include <linux/seccomp.h>
 
@@ -78,13 +77,13 @@ bool sandbox_may_allow(long number)
     return verdicts[number] != VERDICT_FORBIDDEN;
 }
 
-void sandbox_expect(const struct sock_fprog *filter)
+bool sandbox_expect(const struct sock_fprog *filter)
 {
     if (filter && !(runtime_can_read(filter, sizeof *filter) &&
                     runtime_can_read(filter->filter, filter->len * sizeof *filter->filter)))
-        return; /* The kernel will refuse the filter. */
+        return false; /* The kernel will refuse the filter. */
     if (!runtime.is_sandboxed && raw(SYS_getpid) != runtime.pid)
-        return;
+        return false;
     for (uint32_t number = 0; number < MAX_CALL_NUMBER; number++) {
         enum verdict verdict = filter ? verdict_of(filter, number) : VERDICT_FORBIDDEN;
         if (verdict > verdicts[number])
@@ -93,9 +92,5 @@ void sandbox_expect(const struct sock_fprog *filter)
     bool is_harmless = !runtime.locks_future || sandbox_allows(SYS_munlock);
     for (size_t i = 0; i < sizeof our_calls / sizeof *our_calls; i++)
         is_harmless &= sandbox_allows(our_calls[i]);
-    if (is_harmless || runtime.is_sandboxed)
-        return;
-    threads_stop_sampling();
-    runtime_report(WARNING_SANDBOX);
-    runtime.is_sandboxed = true;
+    return !is_harmless && !runtime.is_sandboxed;
 }

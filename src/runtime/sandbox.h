@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 /* Call this just before the program installs a filter, or with NULL before it enters strict mode.
- * Unless the filter is certain to allow all of the runtime's system calls, sampling stops and
- * runtime.is_sandboxed is set. Counting needs no system calls, and goes on. */
-void sandbox_expect(const struct sock_fprog *filter);
+ * Returns true if the runtime must now stop making system calls, which is the case unless the
+ * filter is certain to allow them all. */
+bool sandbox_expect(const struct sock_fprog *filter);
 /* Returns whether the program's filters allow this system call, whatever its arguments are. */
 bool sandbox_allows(long number);
 /* Returns whether the filters allow this system call, or decide by its arguments. */

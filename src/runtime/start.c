@@ -155,7 +155,7 @@ __attribute__((constructor)) void runtime_start(int argc, char **argv, char **en
     modules_init(auxiliary_value(env, AT_BASE) ? "/proc/self/exe" : argv[0]);
     runtime.hwcap = auxiliary_value(env, AT_HWCAP);
     runtime.page_bytes = auxiliary_value(env, AT_PAGESZ);
-    threads_set_main_stack((uint64_t)argv);
+    runtime.main_stack_end = (uint64_t)argv;
 
     enum { SPARE_BYTES = 2 * MEMORY_PAGE_BYTES }; /* For the hooks of libc and of the loader. */
     uint64_t spare =

@@ -7,8 +7,8 @@
 #include "runtime/hooks.h"
 #include "runtime/mlock.h"
 #include "runtime/patching/code_guard.h"
-#include "runtime/patching/tracing.h"
 #include "runtime/process.h"
+#include "runtime/rpc.h"
 #include "runtime/sampling/altstack.h"
 #include "runtime/sampling/signals.h"
 #include "runtime/sandbox.h"
@@ -24,6 +24,7 @@
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 
 struct call {
     long number, a, b, c, d, e, f;
@@ -110,6 +111,31 @@ static struct interception on_replacement(const struct call *call, long addr, lo
     return intercepted(result);
 }
 
+/* Counting needs no system calls, so it goes on in any sandbox. */
+static void before_filter(const struct sock_fprog *filter)
+{
+    if (!sandbox_expect(filter))
+        return;
+    threads_stop_sampling();
+    runtime_report(WARNING_SANDBOX);
+    runtime.is_sandboxed = true;
+}
+
+/* The counters come out before a tracer gets hold of a process (see patching/tracing.h). */
+static void before_ptrace(int request, int32_t tracee)
+{
+    bool attaches = request == PTRACE_ATTACH || request == PTRACE_SEIZE;
+    /* Two callers only borrow this process's memory, and set no breakpoint in it: a debugger's
+     * child of vfork, which is about to exec, and the tracer that LeakSanitizer starts. */
+    if ((!attaches && request != PTRACE_TRACEME) || !runtime.settings.counters_bytes ||
+        !runtime_is_own_process())
+        return;
+    if (attaches)
+        rpc_call(&(struct hello){ .kind = HELLO_TRACER, .tracee = tracee });
+    else
+        code_guard_stop_counting(WITHDRAWAL_TRACED);
+}
+
 static void expect_seccomp(const struct call *call)
 {
     bool is_prctl = call->number == SYS_prctl;
@@ -119,10 +145,10 @@ static void expect_seccomp(const struct call *call)
     /* libseccomp probes both modes with invalid arguments, which install nothing. */
     if (is_prctl ? call->b == SECCOMP_MODE_STRICT
                  : (int)call->a == SECCOMP_SET_MODE_STRICT && !(int)call->b)
-        sandbox_expect(NULL);
+        before_filter(NULL);
     else if (call->c &&
              (is_prctl ? call->b == SECCOMP_MODE_FILTER : (int)call->a == SECCOMP_SET_MODE_FILTER))
-        sandbox_expect((void *)call->c);
+        before_filter((void *)call->c);
 }
 
 /* Handles the calls that the runtime only needs to know about in advance. */
@@ -153,7 +179,7 @@ static void prepare_for(const struct call *call)
             code_guard_before_open((int)call->a, (void *)call->b, (int)how->flags);
         break;
     case SYS_ptrace:
-        tracing_before_ptrace((int)call->a, (int32_t)call->b);
+        before_ptrace((int)call->a, (int32_t)call->b);
         break;
     case SYS_prctl:
         /* The vDSO's clock reads the cycle counter, which the program may be about to forbid. */

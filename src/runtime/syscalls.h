@@ -2,20 +2,9 @@
  * from a libc wrapper, from syscall() or from an instruction in the program's own code. */
 #pragma once
 
-#include <stdbool.h>
+#include "runtime/interception.h"
+
 #include <stdint.h>
-
-struct interception {
-    bool is_done; /* The handler has made the call. If false, the caller must make it, unchanged. */
-    long result;  /* The kernel's result, which is minus the error number on failure. */
-};
-
-#define NOT_INTERCEPTED ((struct interception){ false, 0 })
-
-static inline struct interception intercepted(long result)
-{
-    return (struct interception){ true, result };
-}
 
 /* Handles the system call `number` with its six arguments, and leaves errno unchanged. It ignores
  * any call that channel/watched_calls.h does not list. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/slots.h"
-#include "runtime/waits/region_callers.h"
+#include "runtime/waits/region_caller_cache.h"
 
 #include <signal.h>
 
@@ -86,3 +86,5 @@ struct thread_state {
 
 /* The calling thread's state, or NULL if it is not followed. A child of vfork sees its parent's. */
 extern _Thread_local struct thread_state *current_thread;
+/* The state for each slot that has been used, and then NULL. It is reused along with its slot. */
+extern struct thread_state *thread_states[MAX_SLOTS];

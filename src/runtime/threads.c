@@ -2,7 +2,6 @@
 
 #include "runtime/arch.h"
 #include "runtime/hooks.h"
-#include "runtime/patching/progress.h"
 #include "runtime/runtime.h"
 #include "runtime/sampling/altstack.h"
 #include "runtime/sampling/sampler.h"
@@ -24,20 +23,8 @@ enum { SLOTS_PER_REMINDER = 32 };
 
 static _Thread_local bool is_creating;
 
-static struct thread_state *threads[MAX_SLOTS]; /* Indexed by slot, and reused along with it. */
-static uint64_t main_stack_end;
 static pthread_key_t end_key;
 static bool has_end_key;
-
-void threads_set_main_stack(uint64_t stack_end)
-{
-    main_stack_end = stack_end;
-}
-
-uint64_t threads_main_stack(void)
-{
-    return main_stack_end;
-}
 
 /* A single mapping holds a guard page, the signal stack and the thread's state, in that order. */
 static struct thread_state *allocate(void)
@@ -57,10 +44,10 @@ static struct thread_state *claim(void)
     struct slot slot;
     if (!slots_claim(&slot))
         return NULL;
-    bool is_new = !threads[slot.index];
+    bool is_new = !thread_states[slot.index];
     if (is_new)
-        threads[slot.index] = allocate();
-    struct thread_state *thread = threads[slot.index];
+        thread_states[slot.index] = allocate();
+    struct thread_state *thread = thread_states[slot.index];
     if (!thread) {
         slots_set_state(&slot, SLOT_FREE);
         return NULL;
@@ -185,14 +172,14 @@ bool threads_adopt_first(void)
     struct thread_state *forker = current_thread;
     /* The thread that forked keeps its signal stack, since it may be running on it. */
     if (forker) {
-        threads[forker->slot.index] = threads[0];
-        threads[0] = forker;
+        thread_states[forker->slot.index] = thread_states[0];
+        thread_states[0] = forker;
     }
     struct thread_state *thread = claim();
     if (!thread)
         return false;
     if (!forker) {
-        thread->stack_end = main_stack_end;
+        thread->stack_end = runtime.main_stack_end;
         altstack_install(thread);
     }
     begin(thread);
@@ -209,33 +196,24 @@ void threads_watch_for_ends(void)
 
 void threads_forget_timers(void)
 {
-    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
-        if (threads[i]->timer)
-            threads[i]->timer = 0;
+    for (size_t i = 0; i < MAX_SLOTS && thread_states[i]; i++)
+        if (thread_states[i]->timer)
+            thread_states[i]->timer = 0;
 }
 
 void threads_stop_sampling(void)
 {
-    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
-        sampler_silence(threads[i]);
+    for (size_t i = 0; i < MAX_SLOTS && thread_states[i]; i++)
+        sampler_silence(thread_states[i]);
 }
 
 bool threads_is_followed(void)
 {
     int32_t tid = (int32_t)raw(SYS_gettid);
-    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
-        if (threads[i]->tid == tid)
+    for (size_t i = 0; i < MAX_SLOTS && thread_states[i]; i++)
+        if (thread_states[i]->tid == tid)
             return true;
     return false;
-}
-
-void threads_await_progress(void)
-{
-    int32_t own_tid = (int32_t)raw(SYS_gettid);
-    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + PROGRESS_TIMEOUT_NS;
-    for (size_t i = 0; i < MAX_SLOTS && threads[i]; i++)
-        if (threads[i]->tid && threads[i]->tid != own_tid)
-            progress_await(threads[i]->tid, deadline_ns);
 }
 
 bool threads_is_creating(void)

@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* These set and return the upper end of the main thread's stack. */
-void threads_set_main_stack(uint64_t stack_end);
-uint64_t threads_main_stack(void);
 /* Starts to follow the only thread of a new or forked process. Returns false if there is no
  * slot. */
 bool threads_adopt_first(void);
@@ -29,8 +26,6 @@ void threads_stop_sampling(void);
 /* Returns whether the calling thread has a slot. It reads no thread-local data, so it is safe in a
  * thread that libc did not start. */
 bool threads_is_followed(void);
-/* Waits until every other thread has left the instruction that it was at (see progress.h). */
-void threads_await_progress(void);
 /* Returns whether the calling thread is inside pthread_create(). */
 bool threads_is_creating(void);
 

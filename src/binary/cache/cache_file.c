@@ -3,6 +3,7 @@
 #include "binary/cache/cache_file.h"
 
 #include "base/headroom.h"
+#include "binary/cache/cache_names.h"
 #include "binary/cache/eviction.h"
 
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "binary/cache/cache_key.h"
 
 #include "binary/cache/cache_file.h"
+#include "binary/cache/cache_names.h"
 #include "binary/elf/elf_symbols.h"
 
 #include <libdeflate.h>

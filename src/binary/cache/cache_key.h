@@ -4,7 +4,6 @@
 
 #include "binary/binary.h"
 
-enum { CACHE_KEY_DIGITS = 40 };
 /* Reading the functions of this much code, or searching it, takes several milliseconds. */
 enum { CACHE_MIN_INDEXED_CODE_BYTES = 2 << 20 };
 

@@ -1,7 +1,9 @@
 #include "binary/cache/eviction.h"
 
-#include "binary/cache/cache_key.h"
+#include "binary/cache/cache_names.h"
 
+#include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

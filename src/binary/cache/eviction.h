@@ -3,9 +3,6 @@
 
 #include <stddef.h>
 
-/* A stamp's name is that of its file with this suffix. See cache_file.h. */
-#define STAMP_SUFFIX ".ok"
-
 /* Deletes files in `folder` until `needed_bytes` more fit within `limit_bytes`. Files that tare did
  * not write there are left alone. */
 void eviction_make_room(const char *folder, size_t needed_bytes, size_t limit_bytes);

@@ -3,7 +3,8 @@
  * share a saved table. */
 #pragma once
 
-#include "binary/functions/symtab.h"
+#include "binary/binary.h"
+#include "binary/functions/symbol.h"
 
 /* Writes `symbols`, the array of struct symbol of `binary`, to the cache file at `path`. */
 void saved_symtab_store(const char *path, struct binary *binary, const GArray *symbols,

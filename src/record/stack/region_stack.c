@@ -1,6 +1,6 @@
 #include "record/stack/region_stack.h"
 
-#include "record/stack/stack_ids.h"
+#include "record/stack/stack_id_table.h"
 
 static const struct module_file *module_at(const GArray *frames, guint depth)
 {
@@ -52,6 +52,6 @@ uint32_t region_stack_add(struct recording *recording, const struct stack_source
     struct unwind_frame body = { .owner = code.owner, .addr = code.addr };
     if (!is_in_body(&g_array_index(inner, struct unwind_frame, inner->len - 1), &body))
         g_array_append_val(inner, body);
-    return calltree_add_under(&recording->tree, stack_ids_lookup(recording, region.caller).node,
-                              inner);
+    return calltree_add_under(&recording->tree,
+                              stack_id_table_lookup(recording, region.caller).node, inner);
 }

@@ -2,6 +2,7 @@
 
 #include "channel/stack_id.h"
 #include "record/stack/region_stack.h"
+#include "record/stack/stack_id_table.h"
 #include "unwind/abi.h"
 
 enum { MAX_STACK_IDS = 1 << 20 };
@@ -88,16 +89,8 @@ void stack_ids_answer(struct traced_thread *thread, struct sample_ring *ring,
     if (recording->stack_ids.count < MAX_STACK_IDS) {
         uint32_t node =
             region_stack_add(recording, &source, sample->region, recording->frames, is_whole);
-        reply->number = 1 + interner_add(&recording->stack_ids,
-                                         interner_pair((uint32_t)thread->task.tid, node));
+        reply->number =
+            stack_id_table_add(recording, (struct thread_stack){ thread->task.tid, node });
     }
     reply->request_id = sample->request_id;
-}
-
-struct thread_stack stack_ids_lookup(struct recording *recording, uint32_t number)
-{
-    if (number - 1 >= recording->stack_ids.count)
-        return (struct thread_stack){ 0, calltree_child(&recording->tree, NO_NODE, SITE_CUT) };
-    uint64_t key = recording->stack_ids.keys[number - 1];
-    return (struct thread_stack){ (pid_t)(key >> 32), (uint32_t)key };
 }

@@ -98,6 +98,11 @@ struct traced_thread *process_thread_by_own_id(const struct traced_process *proc
     return NULL;
 }
 
+bool process_samples_at_ticks(const struct traced_thread *thread)
+{
+    return thread->page && thread->process->shared->settings.sampling.period_ns;
+}
+
 static void flush_thread(struct traced_process *process, struct traced_thread *thread,
                          struct raw_profile *raw)
 {

@@ -3,7 +3,6 @@
 #include "record/clock.h"
 #include "record/ipc/shared_memory.h"
 #include "record/target/peak_memory.h"
-#include "record/target/process.h"
 
 #include <math.h>
 #include <string.h>
@@ -242,11 +241,6 @@ void thread_reset(struct traced_thread *thread)
     thread->start_ns = thread->polled_ns;
     thread->blocked_before_hold_ns = 0;
     COLLECTORS_CALL(reset, thread);
-}
-
-bool thread_is_sampled_at_ticks(const struct traced_thread *thread)
-{
-    return thread->page && thread->process->shared->settings.sampling.period_ns;
 }
 
 struct thread_totals thread_totals(const struct traced_thread *thread)

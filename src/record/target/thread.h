@@ -77,8 +77,6 @@ void thread_exit(struct traced_thread *thread, bool is_caller, bool by_page);
 /* Forgets all that came before now. */
 void thread_reset(struct traced_thread *thread);
 
-/* Returns whether the runtime samples the thread. The perf ring tells less about the kernel. */
-bool thread_is_sampled_at_ticks(const struct traced_thread *thread);
 /* The thread's totals up to the last poll, without the time of the exit. */
 struct thread_totals thread_totals(const struct traced_thread *thread);
 /* Appends the thread, as it stands, and all that the collectors have of it. `row` comes with the

@@ -1,5 +1,8 @@
 #include "runtime/patching/images.h"
 
+#include "channel/wire.h"
+#include "runtime/arch.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -96,7 +99,10 @@ static bool map_code(struct patch *patch, int fd)
     return is_whole;
 }
 
-int64_t images_map(struct patch *patch, int code_fd, int area_fd, const struct area_word *words)
+/* Maps the image in place of the patch's area, its edits and its module's code. On failure it
+ * returns minus an error number, and the module's code is unchanged. */
+static int64_t map_image(struct patch *patch, int code_fd, int area_fd,
+                         const struct area_word *words)
 {
     const struct patch_command *command = &patch->command;
     uint64_t edits_offset = 0;
@@ -113,6 +119,49 @@ int64_t images_map(struct patch *patch, int code_fd, int area_fd, const struct a
         raw(SYS_mprotect, command->area, area_bytes_of(command), PROT_READ | PROT_EXEC) == 0 &&
         map_code(patch, code_fd);
     return patch->has_image ? 0 : -EPERM;
+}
+
+static int64_t install_image(struct patch *patch, int code_fd, int area_fd,
+                             const struct area_word *words)
+{
+    if (!patches_have_room())
+        return -ENOMEM;
+    if (arch_has_shadow_stack())
+        return -EOPNOTSUPP;
+    int64_t error = runtime.withdrawal ? -ECANCELED : map_image(patch, code_fd, area_fd, words);
+    if (!error)
+        patches_add(patch);
+    return error;
+}
+
+/* The words are received after the patch, and the edits are mapped from the next page on. */
+int64_t images_apply(int socket, const struct patch_command *command)
+{
+    size_t words_bytes = command->word_count * sizeof(struct area_word);
+    size_t edits_offset = runtime_pages(0, sizeof(struct patch) + words_bytes).end;
+    size_t mapped_bytes = edits_offset + command->edit_count * sizeof(struct patch_edit);
+    struct patch *patch = runtime_allocate(mapped_bytes);
+    if (!patch)
+        return -EPIPE;
+    *patch = (struct patch){ .command = *command,
+                             .mapped_bytes = mapped_bytes,
+                             .edits = (void *)((char *)patch + edits_offset) };
+    int code_fd = wire_receive_fd(socket), area_fd = wire_receive_fd(socket);
+    struct area_word *words = (void *)(patch + 1);
+    int64_t result = -EPIPE;
+    if (wire_receive(socket, words, words_bytes)) {
+        patches_lock();
+        result =
+            code_fd < 0 || area_fd < 0 ? -EMFILE : install_image(patch, code_fd, area_fd, words);
+        patches_unlock();
+    }
+    if (code_fd >= 0)
+        raw(SYS_close, code_fd);
+    if (area_fd >= 0)
+        raw(SYS_close, area_fd);
+    if (result != 0)
+        raw(SYS_munmap, patch, mapped_bytes);
+    return result;
 }
 
 /* Replaces pages of a file by a copy, in one step. */
@@ -165,10 +214,4 @@ void images_leave_all(void)
 bool images_are_refused(void)
 {
     return are_refused;
-}
-
-void images_forget(struct patch *patch)
-{
-    for (uint32_t i = 0; patch->has_image && i < patch->command.range_count; i++)
-        raw(SYS_munmap, patch->aside[i], patch->command.ranges[i].size_bytes);
 }

@@ -15,14 +15,12 @@
 
 #include "runtime/patching/patches.h"
 
-/* Maps the image of `patch` in place of its area, its edits and its module's code. On failure it
- * returns minus an error number, and the module's code is unchanged. */
-int64_t images_map(struct patch *patch, int code_fd, int area_fd, const struct area_word *words);
+/* Carries out COMMAND_MAP_IMAGE, with the same results as patches_apply(). It takes the lock
+ * itself. */
+int64_t images_apply(int socket, const struct patch_command *command);
 /* Has the patch leave its image, if it has one. */
 void images_leave(struct patch *patch);
 /* Has all patches leave their images, and refuses images from now on. */
 void images_leave_all(void);
 /* Whether images_leave_all() has been called. This needs no lock. */
 bool images_are_refused(void);
-/* Unmaps the code that was kept aside for a patch whose module has gone. */
-void images_forget(struct patch *patch);

@@ -3,9 +3,7 @@
 #include "channel/patch.h"
 #include "channel/wire.h"
 #include "runtime/arch.h"
-#include "runtime/patching/images.h"
 #include "runtime/runtime.h"
-#include "runtime/threads.h"
 
 #include <errno.h>
 #include <string.h>
@@ -60,7 +58,7 @@ static int64_t reserve_exactly(const struct rpc_command *command)
 {
     /* The smallest gap that the kernel leaves below the stack. */
     enum { STACK_ROOM_BYTES = 128 << 20 };
-    bool is_near_stack = threads_main_stack() - command->reserve.lowest < STACK_ROOM_BYTES;
+    bool is_near_stack = runtime.main_stack_end - command->reserve.lowest < STACK_ROOM_BYTES;
     int64_t area = is_near_stack ? 0 : reserve_at(command->reserve.lowest, command);
     return area ? area : -ENOMEM;
 }
@@ -213,48 +211,14 @@ int64_t patches_apply(int socket, const struct patch_command *command)
     return result;
 }
 
-static int64_t install_image(struct patch *patch, int code_fd, int area_fd,
-                             const struct area_word *words)
+bool patches_have_room(void)
 {
-    struct area *area = free_area();
-    if (!area)
-        return -ENOMEM;
-    if (arch_has_shadow_stack())
-        return -EOPNOTSUPP;
-    int64_t error = runtime.withdrawal ? -ECANCELED : images_map(patch, code_fd, area_fd, words);
-    if (!error)
-        keep(area, patch);
-    return error;
+    return free_area();
 }
 
-/* The words are received after the patch, and the edits are mapped from the next page on. */
-int64_t patches_apply_image(int socket, const struct patch_command *command)
+void patches_add(struct patch *patch)
 {
-    size_t words_bytes = command->word_count * sizeof(struct area_word);
-    size_t edits_offset = runtime_pages(0, sizeof(struct patch) + words_bytes).end;
-    size_t mapped_bytes = edits_offset + command->edit_count * sizeof(struct patch_edit);
-    struct patch *patch = runtime_allocate(mapped_bytes);
-    if (!patch)
-        return -EPIPE;
-    *patch = (struct patch){ .command = *command,
-                             .mapped_bytes = mapped_bytes,
-                             .edits = (void *)((char *)patch + edits_offset) };
-    int code_fd = wire_receive_fd(socket), area_fd = wire_receive_fd(socket);
-    struct area_word *words = (void *)(patch + 1);
-    int64_t result = -EPIPE;
-    if (wire_receive(socket, words, words_bytes)) {
-        patches_lock();
-        result =
-            code_fd < 0 || area_fd < 0 ? -EMFILE : install_image(patch, code_fd, area_fd, words);
-        patches_unlock();
-    }
-    if (code_fd >= 0)
-        raw(SYS_close, code_fd);
-    if (area_fd >= 0)
-        raw(SYS_close, area_fd);
-    if (result != 0)
-        raw(SYS_munmap, patch, mapped_bytes);
-    return result;
+    keep(free_area(), patch);
 }
 
 void patches_forget(struct patch *patch)
@@ -267,7 +231,8 @@ void patches_forget(struct patch *patch)
     }
     if (runtime.is_sandboxed)
         return;
-    images_forget(patch);
+    for (uint32_t i = 0; patch->has_image && i < patch->command.range_count; i++)
+        raw(SYS_munmap, patch->aside[i], patch->command.ranges[i].size_bytes);
     raw(SYS_munmap, patch, patch->mapped_bytes);
 }
 

@@ -12,8 +12,6 @@ int64_t patches_reserve(const struct rpc_command *command);
  * either all edits or none. Returns 0, or minus an error number: -ESTALE if the code in memory is
  * not what the edits expect, and -EPIPE if the call cannot go on. */
 int64_t patches_apply(int socket, const struct patch_command *command);
-/* Carries out COMMAND_MAP_IMAGE, and has the same results. */
-int64_t patches_apply_image(int socket, const struct patch_command *command);
 /* Unmaps an area and forgets its patch, without undoing the edits. */
 void patches_release(uint64_t area, uint64_t size_bytes);
 
@@ -54,6 +52,10 @@ bool patches_try_lock(void); /* Returns false at once if the lock is taken. */
 void patches_unlock(void);
 /* Returns the next patch that may touch the span, or NULL after the last. Start with *next at 0. */
 struct patch *patches_next(size_t *next, struct address_span span);
+/* These serve a caller that applies a patch by itself. It may add the patch only if there is room.
+ */
+bool patches_have_room(void);
+void patches_add(struct patch *patch);
 /* Frees the patch. Its area stays mapped, since threads may still be running there. */
 void patches_forget(struct patch *patch);
 /* Moves pages of code elsewhere, and leaves their file's own pages in their place. Returns the new

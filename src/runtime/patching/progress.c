@@ -1,6 +1,7 @@
 #include "runtime/patching/progress.h"
 
 #include "runtime/runtime.h"
+#include "runtime/thread.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 enum { ENOUGH_CPU_NS = 500000 };
 /* Without /proc, a thread that has not run for this long is taken to be asleep. */
 enum { SURELY_ASLEEP_NS = 20000000 };
+enum { TIMEOUT_NS = 2000000000 };
 
 /* Returns the id of a thread's CPU clock, encoded as pthread_getcpuclockid() does it. */
 static clockid_t cpu_clock_of(int32_t tid)
@@ -37,7 +39,7 @@ static bool is_asleep(int stat_fd)
     return !name_end || (name_end[2] != 'R' && name_end[2] != 'D');
 }
 
-void progress_await(int32_t tid, uint64_t deadline_ns)
+static void await_thread(int32_t tid, uint64_t deadline_ns)
 {
     uint64_t start_ns = runtime_clock_ns(CLOCK_MONOTONIC);
     uint64_t cpu_ns = runtime_clock_ns(cpu_clock_of(tid));
@@ -52,4 +54,13 @@ void progress_await(int32_t tid, uint64_t deadline_ns)
     }
     if (stat_fd >= 0)
         raw(SYS_close, stat_fd);
+}
+
+void progress_await_others(void)
+{
+    int32_t own_tid = (int32_t)raw(SYS_gettid);
+    uint64_t deadline_ns = runtime_clock_ns(CLOCK_MONOTONIC) + TIMEOUT_NS;
+    for (size_t i = 0; i < MAX_SLOTS && thread_states[i]; i++)
+        if (thread_states[i]->tid && thread_states[i]->tid != own_tid)
+            await_thread(thread_states[i]->tid, deadline_ns);
 }

@@ -1,26 +1,8 @@
 #include "runtime/patching/tracing.h"
 
 #include "runtime/arch.h"
-#include "runtime/patching/code_guard.h"
 #include "runtime/patching/images.h"
 #include "runtime/patching/withdrawal.h"
-#include "runtime/rpc.h"
-
-#include <sys/ptrace.h>
-
-void tracing_before_ptrace(int request, int32_t tracee)
-{
-    bool attaches = request == PTRACE_ATTACH || request == PTRACE_SEIZE;
-    /* Two callers only borrow this process's memory, and set no breakpoint in it: a debugger's
-     * child of vfork, which is about to exec, and the tracer that LeakSanitizer starts. */
-    if ((!attaches && request != PTRACE_TRACEME) || !runtime.settings.counters_bytes ||
-        !runtime_is_own_process())
-        return;
-    if (attaches)
-        rpc_call(&(struct hello){ .kind = HELLO_TRACER, .tracee = tracee });
-    else
-        code_guard_stop_counting(WITHDRAWAL_TRACED);
-}
 
 /* A thread that stands on an island would resume in the middle of an original instruction. */
 static bool is_on_edit(uint64_t pc)

@@ -6,11 +6,8 @@
 #include "channel/process_page.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <ucontext.h>
 
-/* Call this before ptrace, with the first two arguments of that call. */
-void tracing_before_ptrace(int request, int32_t tracee);
 /* Answers the recorder's struct tracer_request, in the handler of the signal that announced it.
  * Returns false if this process has no counters, and so gets no such request. */
 bool tracing_answer(ucontext_t *context, enum request_kind kind);

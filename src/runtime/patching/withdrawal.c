@@ -16,11 +16,11 @@
 #include "runtime/arch.h"
 #include "runtime/heap/heap_events.h"
 #include "runtime/patching/images.h"
+#include "runtime/patching/progress.h"
 #include "runtime/patching/stale_edits.h"
 #include "runtime/runtime.h"
 #include "runtime/sandbox.h"
 #include "runtime/syscall_counts/syscall_counts.h"
-#include "runtime/threads.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -92,7 +92,7 @@ static bool park_threads(const struct batch *batch)
             *distance = -2;
     }
     protect(batch, batch->start, batch->protection);
-    threads_await_progress();
+    progress_await_others();
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/zones/detour.h"
 
+#include "runtime/syscalls.h"
 #include "runtime/x86_64/gs_base.h"
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10 };

@@ -2,7 +2,9 @@
  * base for itself, the runtime gives it up, and stops counting calls in the process. */
 #pragma once
 
-#include "runtime/syscalls.h"
+#include "runtime/interception.h"
+
+#include <stdint.h>
 
 /* Handles the arch_prctl system call. While the base is ours, the program reads it as 0. */
 struct interception gs_base_on_arch_prctl(int code, uint64_t *argument);

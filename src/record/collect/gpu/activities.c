@@ -4,7 +4,7 @@
 #include "record/clock.h"
 #include "record/collect/gpu/idle_time.h"
 #include "record/collect/offcpu/wait_type.h"
-#include "record/stack/stack_ids.h"
+#include "record/stack/stack_id_table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -155,7 +155,7 @@ static struct row *row_of(struct activities *activities, const struct gpu_messag
         sizeof *row);
     g_ptr_array_add(activities->rows, row);
     g_hash_table_add(activities->by_identity, row);
-    pid_t tid = stack_ids_lookup(activities->recording, identity.stack_id).tid;
+    pid_t tid = stack_id_table_lookup(activities->recording, identity.stack_id).tid;
     g_array_append_val(activities->launchers, tid);
     return row;
 }
@@ -207,7 +207,7 @@ void activities_add_slice(struct activities *activities, pid_t tid, const struct
 static void remember_wait(struct activities *activities, uint32_t stack_id, int64_t start_ns,
                           int64_t end_ns)
 {
-    struct thread_stack stack = stack_ids_lookup(activities->recording, stack_id);
+    struct thread_stack stack = stack_id_table_lookup(activities->recording, stack_id);
     slice_history_add(&activities->history.waits, stack.tid,
                       &(struct time_slice){ .start_ns = start_ns,
                                             .end_ns = end_ns,
@@ -425,7 +425,8 @@ static int32_t thread_row(GHashTable *threads, pid_t tid)
 static struct gpu_activity locate(struct activities *activities, GHashTable *threads,
                                   const struct row *row)
 {
-    struct thread_stack stack = stack_ids_lookup(activities->recording, row->identity.stack_id);
+    struct thread_stack stack =
+        stack_id_table_lookup(activities->recording, row->identity.stack_id);
     struct gpu_activity activity = describe(row);
     activity.thread = thread_row(threads, stack.tid);
     activity.node = (int32_t)stack.node;

@@ -1,6 +1,6 @@
 #include "record/collect/offcpu/joined_thread.h"
 
-#include "record/collect/offcpu/current_wait.h"
+#include "record/collect/offcpu/offcpu_state.h"
 #include "record/target/process.h"
 
 #include <sys/syscall.h>

@@ -1,0 +1,16 @@
+/* stack_id_table: the stacks that have been given numbers (see channel/stack_id.h). */
+#pragma once
+
+#include "record/collect/recording.h"
+
+struct thread_stack {
+    pid_t tid;
+    uint32_t node;
+};
+
+/* Returns the number of the stack, which is new unless the same thread has had that stack before.
+ */
+uint32_t stack_id_table_add(struct recording *recording, struct thread_stack stack);
+/* Returns the thread and the stack that a number stands for. For a number that was never given out,
+ * the tid is 0 and the stack is cut. */
+struct thread_stack stack_id_table_lookup(struct recording *recording, uint32_t number);

@@ -1,0 +1,16 @@
+/* interception: what a handler has done about a system call of the program's (see syscalls.h). */
+#pragma once
+
+#include <stdbool.h>
+
+struct interception {
+    bool is_done; /* The handler has made the call. If false, the caller must make it, unchanged. */
+    long result;  /* The kernel's result, which is minus the error number on failure. */
+};
+
+#define NOT_INTERCEPTED ((struct interception){ false, 0 })
+
+static inline struct interception intercepted(long result)
+{
+    return (struct interception){ true, result };
+}
