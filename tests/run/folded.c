@@ -85,7 +85,7 @@ static void test_cpp(void)
     if (skipped_without_counting())
         return;
     g_autoptr(Scratch) scratch = program_build("folded.cpp", "g++ -O2 -g");
-    g_autoptr(json_t) report = report_run(scratch, "--count-in 'libc.so*' ./folded");
+    g_autoptr(json_t) report = report_run(scratch, "--no-memory --count-in 'libc.so*' ./folded");
     assert_folded(report, "interest", "penalty", 1);
     const char *const unfolded[] = { "Account::Account(int)", "Account::~Account()", "malloc",
                                      "puts" };

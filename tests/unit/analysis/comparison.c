@@ -207,8 +207,9 @@ static struct profile *repeated(const char *waiter, double wait_s)
 static struct gate_result judge(const struct comparison *comparison, enum gate gate, double limit,
                                 char *filter)
 {
-    struct gate_limits limits = { { NAN, NAN }, filter ? (char *[]){ filter, NULL } : NULL };
-    limits.growth[gate] = limit;
+    struct gate_limits limits = { .filters = filter ? (char *[]){ filter, NULL } : NULL };
+    for (unsigned each = 0; each < GATE_COUNT; each++)
+        limits.growth[each] = each == gate ? limit : NAN;
     g_autoptr(GArray) gate_results = gates_check(comparison, &limits);
     g_assert_cmpuint(gate_results->len, ==, 1);
     return *PROFILE_ROW(gate_results, gate_result, 0);

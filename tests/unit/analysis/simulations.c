@@ -118,7 +118,7 @@ static void mark(struct score *score, const struct trial *trial, const struct co
     score->rounds += last->after->runs;
     if (trial->gate) {
         g_autoptr(GArray) gates =
-            gates_check(result, &(struct gate_limits){ .growth = { trial->gate, NAN } });
+            gates_check(result, &(struct gate_limits){ .growth = { trial->gate, NAN, NAN, NAN } });
         score->passed += PROFILE_ROW(gates, gate_result, gates->len - 1)->outcome == GATE_PASSED;
     }
 }
