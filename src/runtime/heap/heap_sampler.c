@@ -13,7 +13,8 @@
 #include "runtime/heap/heap_events.h"
 #include "runtime/waits/wakeups.h"
 
-enum { EXACT_BLOCKS = 1000, EXACT_PROCESSES = 16, SHORTEST_STRIDE_BYTES = 4096 };
+enum { EXACT_BLOCKS = 1000, EXACT_PROCESSES = 16, SHARING_CLASSES = 3 };
+enum { SHORTEST_STRIDE_BYTES = 4096 };
 /* The shortest stride doubles with each so many live samples, which bounds their number. */
 enum { SAMPLES_PER_DOUBLING = 8192 };
 /* A sample and its free were measured to take the program 6 to 10 µs, so these charges keep the
@@ -71,9 +72,17 @@ static uint64_t stride_of(const struct heap_rate *rate)
     return stride_bytes > shortest_bytes ? stride_bytes : shortest_bytes;
 }
 
-static bool samples_all(const struct heap_rate *rate)
+/* Returns the number of blocks that have been sampled for being among the first. The smaller
+ * classes share one allowance, since a program that exceeds it does not have a small heap. */
+static _Atomic uint64_t *first_blocks_of(struct heap_rate *rate)
 {
-    return rate->samples < EXACT_BLOCKS && runtime.settings.process < EXACT_PROCESSES;
+    struct heap_rate *smallest = runtime.recording->heap_rates;
+    return rate - smallest < SHARING_CLASSES ? &smallest->samples : &rate->samples;
+}
+
+static bool samples_all(struct heap_rate *rate)
+{
+    return *first_blocks_of(rate) < EXACT_BLOCKS && runtime.settings.process < EXACT_PROCESSES;
 }
 
 static uint64_t credit_ns(const struct heap_rate *rate, uint64_t now_ns)
@@ -105,7 +114,7 @@ static void charge(struct heap_rate *rate)
     /* No sample may cost more than the credit can reach, or the stride would never stop growing. */
     cost_ns = cost_ns < MOST_CREDIT_NS / 2 ? cost_ns : MOST_CREDIT_NS / 2;
     if (samples_all(rate)) {
-        rate->samples += stack_cost();
+        *first_blocks_of(rate) += stack_cost();
         return;
     }
     uint64_t now_ns = wakeups_now_ns(), left_ns = credit_ns(rate, now_ns);

@@ -2,6 +2,7 @@
 
 #include "runtime/arch.h"
 #include "runtime/runtime.h"
+#include "runtime/waits/wakeups.h"
 
 #include <sys/uio.h>
 
@@ -148,7 +149,7 @@ bool sample_write(struct thread_state *thread, const ucontext_t *context)
     uint64_t end = head + SAMPLE_WORDS;
     sample->block_count = 0;
     if (context) {
-        sample->time_ns = runtime_clock_ns(CLOCK_MONOTONIC);
+        sample->time_ns = wakeups_now_ns();
         sample->module_map = runtime.module_map;
         sample->region = page->region;
         if (sample->kind == SAMPLE_CPU_TIME) {

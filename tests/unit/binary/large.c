@@ -1,6 +1,7 @@
 /* The shortcuts that are taken for a large file give the same answers as reading all of it. */
 #include "binary/elf/eh_frame.h"
 #include "binary/functions/saved_symtab.h"
+#include "binary/functions/symtab.h"
 #include "support/program.h"
 
 #include <dlfcn.h>

@@ -30,7 +30,7 @@ static char *write_up(const double *before_s, const double *after_s)
         comparison_new((struct compare_input[]){ { "a", a }, { "b", b } }, 2, SELECTION_ALL,
                        (struct design){ .is_paired = true }, NULL);
     g_autoptr(GArray) gate_results =
-        gates_check(comparison, &(struct gate_limits){ .growth = { 0.05, NAN } });
+        gates_check(comparison, &(struct gate_limits){ .growth = { 0.05, NAN, NAN, NAN } });
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
