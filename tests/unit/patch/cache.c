@@ -2,6 +2,7 @@
 #include "patch/cache.h"
 #include "binary/cache/cache_file.h"
 #include "binary/cache/cache_key.h"
+#include "binary/cache/cache_names.h"
 #include "patch/counting.h"
 #include "patch/plan_builder.h"
 #include "support/program.h"
