@@ -132,16 +132,6 @@ static char *usual_path_of_glibc(char *path)
     return path;
 }
 
-/* Copying takes half a millisecond for each megabyte, while the program waits. Package managers
- * replace a file by renaming, and a large file that has long been the same is not being worked on.
- */
-static bool may_be_overwritten(const char *path, const struct stat *file)
-{
-    enum { LARGE_BYTES = 4 << 20, SETTLED_S = 24 * 60 * 60 };
-    bool is_settled = file->st_size >= LARGE_BYTES && time(NULL) - file->st_ctime > SETTLED_S;
-    return !is_settled && !is_installed(path);
-}
-
 static char *path_of(int fd)
 {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
@@ -211,7 +201,7 @@ static struct module_file *reuse_or_add(struct module_table *module_table, int f
         close(fd);
         return module;
     }
-    if (may_be_overwritten(path, file))
+    if (!is_installed(path)) /* Package managers replace a file by renaming. */
         fd = replace_by_copy(module_table, fd, (size_t)file->st_size);
     module = add(module_table, path, fd);
     if (module)
