@@ -223,11 +223,17 @@ static void append_amount(GString *text, const struct measure *metric, double am
         g_string_append_printf(text, " of %s", metric->label);
 }
 
+/* Whether the view is about a part of the wall time that the profile does not have. */
+static bool is_unknown(const struct table *table)
+{
+    return table->view->metric && !measures_divide_wall(table->scope->profile);
+}
+
 static char *describe_spending(const struct table *table)
 {
     const struct scope *scope = table->scope;
     const char *own = table->view->metric;
-    if (own && !measures_divide_wall(scope->profile))
+    if (is_unknown(table))
         return g_strdup_printf("%s time is unknown", text_metric_heading(own));
     const struct measure *metric = own ? measures_find_metric(scope->profile, own) : scope->metric;
     struct weights weights = own ? (struct weights){ .runs = scope->runs,
@@ -328,7 +334,7 @@ void table_text_print(FILE *out, const struct table *table)
     print_title(out, &style, table);
     if (table->passed > 0)
         print_table(out, &style, table, false);
-    else
+    else if (view->title || !is_unknown(table))
         fprintf(out, "No %s%s.\n", view->rows_noun, table->is_filtered ? " match" : "");
     if (table->companion && table->companion->passed > 0)
         print_table(out, &style, table->companion, false);
