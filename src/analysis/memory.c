@@ -27,10 +27,11 @@ static bool is_recorded(const struct scope *scope, enum memory_figure figure)
 }
 
 /* The samples behind a value are nearly a Poisson count, whose interval reaches further up than
- * down. The extra term is twice the weight of a typical sample. */
+ * down. The extra term is twice the weight of a typical sample, which cannot exceed the standard
+ * deviation. */
 static struct memory_amount estimate_of(double value, double variance)
 {
-    double margin = 2 * sqrt(variance), skew = value > 0 ? 2 * variance / value : 0;
+    double margin = 2 * sqrt(variance), skew = value > 0 ? fmin(2 * variance / value, margin) : 0;
     return (struct memory_amount){ round(value), round(fmax(value - margin, 0)),
                                    round(value + margin + skew) };
 }
@@ -134,6 +135,19 @@ static double add_figure(struct grouper *grouper, enum memory_figure figure)
     return total;
 }
 
+/* Blocks that no sample has met may have been live or temporary as often as the others. */
+static void allow_for_missed_blocks(struct memory_row *row)
+{
+    const struct memory_amount *allocated = &row->figures[MEMORY_ALLOCATED];
+    if (!(allocated->value > 0))
+        return;
+    for (enum memory_figure figure = MEMORY_PEAK; figure < MEMORY_FIGURES; figure++) {
+        struct memory_amount *amount = &row->figures[figure];
+        amount->high =
+            fmax(amount->high, round(amount->value * allocated->high / allocated->value));
+    }
+}
+
 static double largest_share(const struct memory_row *row, const double *totals)
 {
     double share = 0;
@@ -167,6 +181,7 @@ GArray *memory_rows(const struct scope *scope)
             row.figures[figure] = is_recorded(scope, figure)
                                       ? estimate_of(sums->values[figure], sums->variances[figure])
                                       : (struct memory_amount){ NAN, NAN, NAN };
+        allow_for_missed_blocks(&row);
         profile_add(rows, &row);
     }
     g_array_sort_with_data(rows, compare_rows, totals);

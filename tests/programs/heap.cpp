@@ -199,6 +199,15 @@ static void killed()
     raise(SIGKILL);
 }
 
+/* Of 50 leaked blocks, one is among the first. The others hide among 180 MB of churn. */
+static void rare()
+{
+    for (int i = 0; i < 50; i++) {
+        leak(1, 8);
+        churn(4000, 900);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -206,7 +215,8 @@ int main(int argc, char **argv)
         void (*run)();
     } modes[] = { { "small", small },       { "large", large },   { "map", map },
                   { "threads", hand_over }, { "fork", forked },   { "throw", thrown },
-                  { "grow", grow },         { "pool", use_pool }, { "kill", killed } };
+                  { "grow", grow },         { "pool", use_pool }, { "kill", killed },
+                  { "rare", rare } };
     for (const auto &mode : modes)
         for (int i = 1; i < argc; i++)
             if (strcmp(argv[i], mode.name) == 0)

@@ -106,6 +106,16 @@ static void test_allocator(const void *libraries)
         3 * (sum_in(large, "leak", "leaked_interval", 1) - figure(large, "leak", "leaked")));
 }
 
+static void test_rare_blocks(void)
+{
+    if (skipped_without_counting())
+        return;
+    g_autoptr(json_t) report = record(plain_program(), "./heap rare");
+    g_assert_cmpfloat(sum_in(report, "leak", "allocations_interval", 1), >=, 50);
+    g_assert_cmpfloat(sum_in(report, "leak", "allocated_interval", 1), >=, 50 * 8);
+    g_assert_cmpfloat(sum_in(report, "leak", "leaked_interval", 1), >=, 50 * 8);
+}
+
 static void test_threads_and_processes(void)
 {
     if (skipped_without_counting())
@@ -262,6 +272,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/mimalloc", "-lmimalloc", test_allocator);
     g_test_add_data_func("/jemalloc-linked-in", "-l:libjemalloc_pic.a", test_allocator);
     g_test_add_data_func("/tcmalloc-linked-in", "-l:libtcmalloc_minimal.a", test_allocator);
+    g_test_add_func("/rare-blocks", test_rare_blocks);
     g_test_add_func("/threads-and-processes", test_threads_and_processes);
     g_test_add_func("/killed", test_killed);
     g_test_add_func("/mappings", test_mappings);

@@ -17,7 +17,8 @@ static char *show_margin(G_GNUC_UNUSED const struct profile *profile, const void
         bytes = &figures[MEMORY_PEAK];
     if (!(bytes->high > bytes->value))
         return NULL;
-    return g_strdup_printf("%.0f%%", ceil(100 * (bytes->high - bytes->value) / bytes->value));
+    double percent = ceil(100 * (bytes->high - bytes->value) / bytes->value);
+    return percent > 999 ? g_strdup(">999%") : g_strdup_printf("%.0f%%", percent);
 }
 
 #define ROW memory_row

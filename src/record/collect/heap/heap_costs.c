@@ -18,6 +18,8 @@ static const double LARGEST_FACTOR = 2;
 struct scaling {
     double factors[HEAP_CLASSES];
     double unsampled;
+    /* The part of each class that was left to chance, and the most bytes between its samples. */
+    double rests[HEAP_CLASSES], strides_bytes[HEAP_CLASSES];
 };
 
 /* `figure` is FIGURE_ALLOCATIONS or FIGURE_ALLOCATED. */
@@ -25,20 +27,44 @@ static struct scaling scale_to_totals(const struct heap_process_result *result,
                                       enum heap_figure figure)
 {
     struct heap_amount sums[HEAP_CLASSES] = { 0 };
+    struct scaling scaling = { 0 };
     for (guint i = 0; i < result->stacks->len; i++) {
         const struct heap_stack *stack = PROFILE_ROW(result->stacks, heap_stack, i);
         sums[stack->size_class].exact += stack->figures[figure].exact;
         sums[stack->size_class].estimated += stack->figures[figure].estimated;
+        double *stride_bytes = &scaling.strides_bytes[stack->size_class];
+        *stride_bytes = fmax(*stride_bytes, (double)stack->widest_stride_bytes);
     }
-    struct scaling scaling = { 0 };
     for (int i = 0; i < HEAP_CLASSES; i++) {
         const struct heap_totals *totals = &result->totals[i];
         double total = (double)(figure == FIGURE_ALLOCATIONS ? totals->blocks : totals->bytes);
         double rest = fmax(total - sums[i].exact, 0), estimated = sums[i].estimated;
+        scaling.rests[i] = rest;
         scaling.factors[i] = estimated > 0 ? fmin(rest / estimated, LARGEST_FACTOR) : 0;
         scaling.unsampled += rest - scaling.factors[i] * estimated;
     }
     return scaling;
+}
+
+/* A stack may have allocated many blocks that no sample met, even if all that were seen were among
+ * the first and so were certain. Returns what one more sample would have added to the figure. */
+static double missed_weight(const struct heap_stack *stack, enum heap_figure figure,
+                            const struct scaling *scaling)
+{
+    if (figure != FIGURE_ALLOCATIONS && figure != FIGURE_ALLOCATED)
+        return 0;
+    const struct heap_amount *blocks = &stack->figures[FIGURE_ALLOCATIONS];
+    const struct heap_amount *bytes = &stack->figures[FIGURE_ALLOCATED];
+    double size_bytes = (bytes->exact + bytes->estimated) / (blocks->exact + blocks->estimated);
+    double stride_bytes = scaling->strides_bytes[stack->size_class];
+    double rest = scaling->rests[stack->size_class];
+    if (stride_bytes == 0) /* The class has no sample, so any stack may have all of the rest. */
+        return rest;
+    /* Such a block is always sampled, and so many samples give a variance that can be trusted. */
+    if (size_bytes + 1 >= stride_bytes || bytes->estimated >= stride_bytes)
+        return 0;
+    double count = stride_bytes / (size_bytes + 1);
+    return fmin(figure == FIGURE_ALLOCATIONS ? count : count * size_bytes, rest);
 }
 
 static int compare_stacks(const void *first, const void *second)
@@ -83,7 +109,8 @@ static void append_figure(const struct heap_process_result *result, enum heap_fi
         double factor = scaling->factors[stack->size_class];
         cost.value += amount->exact + factor * amount->estimated;
         cost.samples += amount->samples;
-        variance += factor * factor * amount->variance;
+        double missed = missed_weight(stack, figure, scaling);
+        variance += fmax(factor * factor * amount->variance, missed * missed);
         if (i + 1 < result->stacks->len && compare_stacks(stack, stack + 1) == 0)
             continue;
         cost.thread = result->thread_rows[stack->thread];

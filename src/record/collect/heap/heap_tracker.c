@@ -216,6 +216,7 @@ static void allocate(struct heap_tracker *tracker, const struct heap_event *even
     block.is_exact = stride_bytes == 0;
     block.count = block.is_exact ? 1 : (double)stride_bytes / (double)(block.size_bytes + 1);
     struct heap_stack *row = &stack_of(tracker, &block)->row;
+    row->widest_stride_bytes = MAX(row->widest_stride_bytes, stride_bytes);
     add_to(&row->figures[FIGURE_ALLOCATIONS], &block, 1, block.count, 1);
     add_to(&row->figures[FIGURE_ALLOCATED], &block, (double)block.size_bytes, block.count, 1);
     /* A pool may have released all of its blocks at once, without a call for each. */

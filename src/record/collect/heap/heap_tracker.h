@@ -27,6 +27,7 @@ struct heap_amount {
 /* The blocks of one class of sizes that one thread has allocated from one stack. */
 struct heap_stack {
     uint32_t thread, node, size_class;
+    uint64_t widest_stride_bytes; /* Among its samples; 0 if all were certain. */
     struct heap_amount figures[HEAP_FIGURES];
 };
 
