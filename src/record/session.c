@@ -60,7 +60,6 @@ struct session *session_new(const struct record_options *options, GError **err)
         .page = page,
         .page_fd = page_fd,
         .own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-        .load_before = core_load_read(),
         .own_peak_bytes = peak_memory_read(getpid()),
         .recording = { .registry = zone_registry_new(),
                        .start_ns = clock_now_ns(),
@@ -77,6 +76,7 @@ struct session *session_new(const struct record_options *options, GError **err)
     calltree_init(&session->recording.tree);
     wait_table_init(&session->recording.waits);
     raw_profile_init(&session->recording.raw);
+    session_mark_load(session);
     if (skipped)
         raw_profile_note(&session->recording.raw, "skipped-collector",
                          "TARE_SKIP_COLLECTOR turned off the collector '%s', so this profile is "
@@ -334,6 +334,14 @@ bool session_poll(struct session *session)
     return has_run;
 }
 
+void session_mark_load(struct session *session)
+{
+    const struct raw_profile *raw = &session->recording.raw;
+    session->load_before = core_load_read();
+    session->cpu_at_load_ns =
+        clock_ns(CLOCK_PROCESS_CPUTIME_ID) + raw->setup_user_ns + raw->setup_system_ns;
+}
+
 void session_reset(struct session *session)
 {
     session_poll(session);
@@ -344,7 +352,7 @@ void session_reset(struct session *session)
 
     session->recording.start_ns = clock_now_ns();
     session->own_cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    session->load_before = core_load_read();
+    session_mark_load(session);
     session->first_hold_ns = session->later_holds_ns = 0;
     COLLECTORS_CALL(reset_recording, &session->recording);
     g_autoptr(GList) live = g_hash_table_get_values(session->live);

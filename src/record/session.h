@@ -54,7 +54,10 @@ struct session {
     /* The tare process's own CPU time and peak memory when the recording began. The program
      * inherits that peak when it is forked. */
     int64_t own_cpu_before_ns, own_peak_bytes;
-    struct core_load load_before; /* The load of the cores at that time. */
+    /* The load of the cores when the program's wall time began, and the CPU time that tare had
+     * used by then, in its own process and in the program's. */
+    struct core_load load_before;
+    int64_t cpu_at_load_ns;
 };
 
 /* Borrows `options`. Returns NULL, with *err set, if this machine cannot be recorded on. The
@@ -87,5 +90,7 @@ void session_answer(struct session *session);
 /* Polls every running process, finds new children, and ends the processes that have gone.
  * Returns false if all were idle since the last poll. */
 bool session_poll(struct session *session);
+/* Takes the present as the start of the time in which the load of the cores is measured. */
+void session_mark_load(struct session *session);
 /* Forgets all that came before now except the notes, because the recorded window opens. */
 void session_reset(struct session *session);

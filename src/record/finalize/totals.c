@@ -175,7 +175,7 @@ static void find_other_load(const struct session *session, const struct raw_prof
                             struct run *run)
 {
     struct core_load load = core_load_read();
-    double tare_s = clock_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->own_cpu_before_ns);
+    double tare_s = clock_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_load_ns);
     double other_s = load.busy_s - session->load_before.busy_s - tare_s - run->recorder_s -
                      fmax(run->user_s + run->system_s, threads_cpu_s(raw));
     run->cores = load.cores;

@@ -280,10 +280,12 @@ static void on_process_start(struct connection *connection, const char *own_name
     process->has_false_counts |= connection->is_broken;
 
     int64_t held_ns = process_main_thread(process) ? thread_skip(process_main_thread(process)) : 0;
-    if (process->id == 0)
+    if (process->id == 0) {
         connection->session->first_hold_ns = held_ns;
-    else
+        session_mark_load(connection->session);
+    } else {
         connection->session->later_holds_ns += held_ns;
+    }
     connection->session->page->arrivals--;
 }
 

@@ -32,7 +32,10 @@ char *limited_by_explain_queueing(const struct scope *scope, double queued_s)
         run.cores == 1 ? g_strdup("the only core") : g_strdup_printf("the %d cores", run.cores);
     if (health.cpu_s >= nearly_all * capacity_s)
         return g_strdup_printf("its own threads filled %s", cores);
-    double taken_s = fmax(run.other_cpu_s, run.recorder_s);
+    /* Some of tare's work comes before and after the run, so it may not all have been in the way.
+     */
+    double tare_s = fmin(run.recorder_s, capacity_s - health.cpu_s - run.other_cpu_s);
+    double taken_s = fmax(run.other_cpu_s, tare_s);
     if (taken_s >= fmax(notable * capacity_s, queued_s / 2)) {
         g_autofree char *percent = text_percent(fmin(taken_s / capacity_s, 1));
         return g_strdup_printf("%s took %s of %s",
