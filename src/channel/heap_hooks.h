@@ -57,12 +57,7 @@
     MALLOC_HOOKS(HEAP, GLIBC) MALLOC_HOOKS(HEAP, OTHER) OPERATOR_HOOKS(HEAP) EXTENSION_HOOKS(HEAP)
 
 /* The two functions of each pool that --allocator names. */
-#define POOL_HOOKS(HEAP)                                                                           \
-    HEAP(POOL_ALLOCATE_0, "", none)                                                                \
-    HEAP(POOL_FREE_0, "", none)                                                                    \
-    HEAP(POOL_ALLOCATE_1, "", none)                                                                \
-    HEAP(POOL_FREE_1, "", none)                                                                    \
-    HEAP(POOL_ALLOCATE_2, "", none) HEAP(POOL_FREE_2, "", none) HEAP(POOL_ALLOCATE_3, "", none)    \
-        HEAP(POOL_FREE_3, "", none)
+#define ONE_POOL(HEAP, n) HEAP(POOL_ALLOCATE_##n, "", none) HEAP(POOL_FREE_##n, "", none)
+#define POOL_HOOKS(HEAP) ONE_POOL(HEAP, 0) ONE_POOL(HEAP, 1) ONE_POOL(HEAP, 2) ONE_POOL(HEAP, 3)
 
 #define HEAP_HOOKS(HEAP) ALLOCATOR_HOOKS(HEAP) POOL_HOOKS(HEAP)
