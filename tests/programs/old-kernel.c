@@ -14,6 +14,7 @@ int uname(struct utsname *name)
 }
 
 #ifndef IS_BACKPORTED
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc has reserved names.
 ssize_t read(int fd, void *buffer, size_t size_bytes)
 {
     enum { LONGEST_BYTES = 1 << 20 };

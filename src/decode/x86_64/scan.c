@@ -334,7 +334,7 @@ void flow_scan_code(struct flow *flow)
     g_autofree bool *falls_through = g_new0(bool, flow->piece_count);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
     g_autofree uint32_t *next_stops = g_new(uint32_t, max_piece_bytes);
-    g_autofree uint32_t *noted = g_new(uint32_t, max_piece_bytes);
+    g_autofree uint32_t *noted = g_new0(uint32_t, max_piece_bytes);
     struct scan scan = {
         .flow = flow,
         .insns = insns,
