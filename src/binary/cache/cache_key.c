@@ -5,6 +5,8 @@
 #include "binary/elf/elf_symbols.h"
 
 #include <libdeflate.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <time.h>
 
 /* A larger file is known by its inode and times, because reading it would take too long. */
@@ -21,15 +23,28 @@ void cache_key_add_bytes(GChecksum *key, const void *bytes, size_t size_bytes)
     cache_key_add_number(key, bytes ? libdeflate_crc32(0, bytes, size_bytes) : 0);
 }
 
+/* Whether the file lies on the same file system as the cache, so that replacing that file system
+ * would replace the cache too. An overlay does not count, since its layers are replaced singly. */
+static bool is_on_caches_file_system(struct binary *binary)
+{
+    const char *folder = binary_cache_folder(binary);
+    struct stat status;
+    struct statfs system;
+    return folder && stat(folder, &status) == 0 &&
+           status.st_dev == binary_file_status(binary)->st_dev && statfs(folder, &system) == 0 &&
+           system.f_type != OVERLAYFS_SUPER_MAGIC;
+}
+
 /* Nobody can set a file's ctime back, but some file systems keep only whole seconds. Among them are
  * images such as squashfs, whose builder may give every version of a file the same inode and times,
- * so there a build id is needed too. The device is left out, because machines that share a file
- * number it differently. */
+ * so there a build id is needed too, unless the cache is part of the image. The device is left out,
+ * because machines that share a file number it differently. */
 bool cache_key_add_identity(GChecksum *key, struct binary *binary)
 {
     const struct stat *file = binary_file_status(binary);
     const char *build_id = binary_build_id(binary);
-    if (file->st_ctim.tv_nsec == 0 && (!build_id || time(NULL) - file->st_ctime < 2))
+    if (file->st_ctim.tv_nsec == 0 &&
+        (time(NULL) - file->st_ctime < 2 || (!build_id && !is_on_caches_file_system(binary))))
         return false;
     if (build_id)
         g_checksum_update(key, (const uint8_t *)build_id, -1);
