@@ -64,11 +64,13 @@ static void test_without_schedstat(void)
     report_assert_calls(report, "compute", 240);
 }
 
+/* In a sanitized build, the leak checker would need ptrace, which a filter may refuse. */
 static struct scratch *run_filtered(const char *kind)
 {
     struct scratch *scratch = program_build("four-threads.c", "gcc -O2 -g -pthread");
     scratch_run(scratch,
-                BUILD("filtered", "") " && ./filtered %s \"$TARE\" run -q -o p.tare "
+                BUILD("filtered", "") " && ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\" "
+                                      "./filtered %s \"$TARE\" run -q -o p.tare "
                                       "sh -c './four-threads; true' >out",
                 kind);
     return scratch;
