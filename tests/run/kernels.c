@@ -64,12 +64,14 @@ static void test_without_schedstat(void)
     report_assert_calls(report, "compute", 240);
 }
 
-/* In a sanitized build, the leak checker would need ptrace, which a filter may refuse. */
+/* In a sanitized build, the leak checker declares a tracer and uses ptrace. */
+#define NO_LEAK_CHECK "ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\" "
+
 static struct scratch *run_filtered(const char *kind)
 {
     struct scratch *scratch = program_build("four-threads.c", "gcc -O2 -g -pthread");
     scratch_run(scratch,
-                BUILD("filtered", "") " && ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\" "
+                BUILD("filtered", "") " && " NO_LEAK_CHECK
                                       "./filtered %s \"$TARE\" run -q -o p.tare "
                                       "sh -c './four-threads; true' >out",
                 kind);
@@ -102,6 +104,7 @@ static void test_yama(void)
     g_autoptr(Scratch) scratch = program_build("yama-calls.c", "gcc -O2");
     assert_prints(
         scratch,
+        NO_LEAK_CHECK
         "./yama-calls \"$TARE\" run -q -o p.tare bash -c '(exec env true); exec env true' "
         "| xargs -n 1 basename",
         "bash\nbash\n");
