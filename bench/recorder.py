@@ -41,7 +41,7 @@ def measure_long(lab: Lab) -> list[Table]:
         try:
             for mark_s in LONG_MARKS_S:
                 time.sleep(start_s + mark_s - time.monotonic())
-                [snapshot] = lab.run_folder.glob("*.partial.tare")
+                [snapshot] = (lab.folder / "cache/tare/snapshots").rglob("*.tare")
                 table.append([f"{mark_s} s", size(proc_bytes(tare.pid, "status", "VmRSS")),
                               size(snapshot.stat().st_size), f"{cpu_s(tare.pid) / mark_s:.1%}"])
         finally:
