@@ -9,7 +9,7 @@ endif()
 list(JOIN conditions " " conditions)
 
 # Tests look for tools in these folders after those of PATH.
-set(tool_path ${PROJECT_BINARY_DIR}/tools/bin ${nvcc_dir})
+set(tool_path ${PROJECT_BINARY_DIR}/tools/gprof2dot/bin ${nvcc_dir})
 list(JOIN tool_path : tool_path)
 
 # tare_test(NAME COMMAND...) adds a test. support/run-test runs it, and tells CTest of its skips.
